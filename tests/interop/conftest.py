@@ -1,0 +1,90 @@
+"""One warehouse and one Spark session for the run. Use the Python of scripts/setup-peers.sh."""
+
+import itertools
+import os
+import sqlite3  # noqa: F401 (before pyarrow, which loads a libstdc++ too old for conda's SQLite)
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from pyiceberg.catalog.sql import SqlCatalog
+from pyspark.sql import SparkSession
+
+pytest.register_assert_rewrite("engines")
+
+from engines import Bergy, PyIceberg, Spark  # noqa: E402
+
+PEERS = Path(sys.prefix).parent
+TABLE_NUMBERS = itertools.count()
+
+
+def pytest_configure():
+    os.environ.pop("SPARK_HOME", None)
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
+        JAVA_HOME=str(PEERS / "java"),
+        PYSPARK_PYTHON=sys.executable,
+        SPARK_LOCAL_IP="127.0.0.1",
+        TZ="UTC",
+    )
+    time.tzset()
+
+
+@pytest.fixture(scope="session")
+def warehouse(tmp_path_factory):
+    return tmp_path_factory.mktemp("warehouse")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bergy(warehouse):
+    """Runs first, so that the peers work on a catalog.db that Bergy laid out."""
+    engine = Bergy(Path(os.environ.get("BERGY", "build/release/bergy")).resolve(), warehouse)
+    engine.run("CREATE NAMESPACE local.db")
+    return engine
+
+
+@pytest.fixture(scope="session")
+def spark(warehouse, tmp_path_factory):
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.extraClassPath": str(PEERS / "jars" / "*"),
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.catalog.local": "org.apache.iceberg.spark.SparkCatalog",
+        "spark.sql.catalog.local.type": "jdbc",
+        "spark.sql.catalog.local.uri": f"jdbc:sqlite:{warehouse}/catalog.db",
+        "spark.sql.catalog.local.warehouse": f"file://{warehouse}/local",
+        "spark.sql.catalog.local.cache-enabled": "false",
+    }
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield Spark(session)
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def pyiceberg(warehouse):
+    uri = f"sqlite:///{warehouse}/catalog.db"
+    with SqlCatalog("local", uri=uri, warehouse=f"file://{warehouse}/local") as catalog:
+        yield PyIceberg(catalog)
+
+
+@pytest.fixture(params=["spark", "pyiceberg"])
+def peer(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=[1, 2, 3], ids="v{}".format)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def table():
+    """A table name that is not yet taken."""
+    return f"local.db.t{next(TABLE_NUMBERS)}"
