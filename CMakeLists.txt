@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.29)
+project(bergy VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+
+find_package(Arrow CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(libdeflate CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(roaring CONFIG REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+include(cmake/DuckDB.cmake)
+
+function(bergy_sources variable)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cc")
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# The table format, with no query engine.
+bergy_sources(core_sources util format io catalog scan commit write)
+add_library(bergy_core STATIC ${core_sources})
+add_library(bergy::core ALIAS bergy_core)
+target_include_directories(bergy_core PUBLIC src)
+target_compile_definitions(bergy_core PUBLIC BERGY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bergy_core
+  PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
+  PRIVATE Parquet::parquet_shared libdeflate::libdeflate_shared nlohmann_json::nlohmann_json
+          Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
+
+# The only code that includes DuckDB.
+bergy_sources(duckdb_sources engine)
+add_library(bergy_duckdb OBJECT ${duckdb_sources})
+target_link_libraries(bergy_duckdb PRIVATE bergy::core duckdb::duckdb)
+
+bergy_sources(sql_sources sql)
+add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
+add_library(bergy::engine ALIAS bergy_engine)
+target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)
+
+bergy_sources(cli_sources cli)
+add_executable(bergy ${cli_sources})
+target_link_libraries(bergy PRIVATE bergy::engine CLI11::CLI11)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,57 @@
+# Each target installs what it needs, in the user's cache folder.
+
+export BERGY_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bergy
+export BERGY_CONDA ?= $(or $(shell command -v micromamba),$(MAMBA_EXE),$(shell command -v mamba),$(shell command -v conda),$(CONDA_EXE))
+ENV_KEY := $(shell cat environment.yml cmake/duckdb-headers.txt tests/requirements.txt | cksum | cut -d' ' -f1)
+export BERGY_ENV := $(BERGY_CACHE)/env-$(ENV_KEY)
+
+export CCACHE_DIR ?= $(BERGY_CACHE)/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := true
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+export AWS_EC2_METADATA_DISABLED := true
+
+PRESET ?= release
+JOBS ?= $(shell nproc)
+BUILD := build/$(PRESET)
+RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy"
+CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
+
+.PHONY: build demo test sanitize lint format interop setup clean
+.NOTPARALLEL:
+
+build: $(CONFIGURED)
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS) --target bergy
+
+demo: build
+	@rm -rf build/demo
+	@$(BUILD)/bergy sql --warehouse build/demo --echo -f examples/tour.sql
+
+test: $(CONFIGURED)
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
+	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	@$(RUN) python -m pytest -q -rs tests --ignore tests/interop
+
+sanitize:
+	@$(MAKE) --no-print-directory test PRESET=sanitize
+
+lint: $(CONFIGURED)
+	@$(RUN) python scripts/lint.py $(BUILD)
+
+format: $(CONFIGURED)
+	@$(RUN) python scripts/lint.py --fix $(BUILD)
+
+interop: build
+	@scripts/setup-peers.sh
+	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
+
+setup:
+	@scripts/setup.sh
+
+$(CONFIGURED): | setup
+	@rm -f $(BUILD)/configured-*
+	@$(RUN) cmake --preset $(PRESET) --fresh --log-level WARNING
+	@touch $@
+
+clean:
+	rm -rf build

@@ -1,0 +1,28 @@
+# What building, testing and linting need. `make` installs it in the user's cache folder.
+name: bergy
+channels:
+  - conda-forge
+dependencies:
+  # Tools
+  - gxx_linux-64=14
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - clang-tools=21
+  - python=3.12
+  - pip
+  # Libraries. libduckdb must be the version in cmake/duckdb-headers.txt.
+  - libduckdb=1.5.1
+  - libarrow=25.0
+  - libparquet=25.0
+  - cli11=2.7
+  - croaring=4.7
+  - fmt=12.2
+  - libdeflate=1.26
+  - libsqlite=3
+  - nlohmann_json=3.12
+  - snappy=1.2
+  - yaml-cpp=0.8
+  - zstd=1.5
+  - gtest=1.18

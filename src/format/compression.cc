@@ -1,0 +1,79 @@
+#include "format/compression.h"
+
+#include <libdeflate.h>
+#include <snappy-c.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <memory>
+
+#include "util/error.h"
+
+namespace bergy {
+namespace {
+
+constexpr size_t kLargestOutput = size_t{2} << 30;
+constexpr int kDeflateLevel = 6;
+
+enum class Outcome : uint8_t { kDone, kNeedsSpace, kBad };
+
+Outcome Inflate(Codec codec, std::string_view in, std::string& out) {
+  thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>
+      inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  const auto inflate =
+      codec == Codec::kGzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress;
+  size_t size = 0;
+  const libdeflate_result result =
+      inflate(inflater.get(), in.data(), in.size(), out.data(), out.size(), &size);
+  if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return Outcome::kNeedsSpace;
+  if (result != LIBDEFLATE_SUCCESS) return Outcome::kBad;
+  out.resize(size);
+  return Outcome::kDone;
+}
+
+// Decompresses into the space that `out` has, and cuts it to the size of the result.
+Outcome TryDecompress(Codec codec, std::string_view in, std::string& out) {
+  size_t size = out.size();
+  if (codec == Codec::kSnappy) {
+    if (snappy_validate_compressed_buffer(in.data(), in.size()) != SNAPPY_OK) return Outcome::kBad;
+    if (snappy_uncompress(in.data(), in.size(), out.data(), &size) != SNAPPY_OK) {
+      return Outcome::kNeedsSpace;
+    }
+  } else if (codec == Codec::kZstd) {
+    size = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
+    if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return Outcome::kNeedsSpace;
+    if (ZSTD_isError(size) != 0) return Outcome::kBad;
+  } else {
+    return Inflate(codec, in, out);
+  }
+  out.resize(size);
+  return Outcome::kDone;
+}
+
+}  // namespace
+
+bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
+
+std::string Decompress(Codec codec, std::string_view bytes) {
+  std::string out;
+  for (size_t space = bytes.size() * 8 + 256;; space *= 4) {
+    out.resize(std::min(space, kLargestOutput));
+    const Outcome outcome = TryDecompress(codec, bytes, out);
+    if (outcome == Outcome::kDone) return out;
+    if (outcome == Outcome::kBad) throw Corrupt("its compressed data is damaged or cut short");
+    if (space >= kLargestOutput) throw Corrupt("its compressed data expands beyond 2 GB");
+  }
+}
+
+std::string Compress(Codec codec, std::string_view bytes) {
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
+      deflater(libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
+  const auto deflate = codec == Codec::kGzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
+  std::string out(libdeflate_gzip_compress_bound(deflater.get(), bytes.size()), '\0');
+  out.resize(deflate(deflater.get(), bytes.data(), bytes.size(), out.data(), out.size()));
+  return out;
+}
+
+uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
+
+}  // namespace bergy

@@ -1,0 +1,227 @@
+#include "format/metadata_json.h"
+
+#include <algorithm>
+
+#include "format/compression.h"
+#include "format/json.h"
+#include "format/schema_json.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+Snapshot SnapshotFromJson(const Json& json) {
+  JsonObject object(json, "a snapshot");
+  Snapshot snapshot;
+  snapshot.id = object.Get<int64_t>("snapshot-id");
+  snapshot.parent_id = object.Optional<int64_t>("parent-snapshot-id");
+  snapshot.sequence_number = object.Optional<int64_t>("sequence-number").value_or(0);
+  snapshot.timestamp_ms = object.Get<int64_t>("timestamp-ms");
+  if (object.Find("manifests") == nullptr || object.Find("manifest-list") != nullptr) {
+    snapshot.manifest_list = object.Get<std::string>("manifest-list");
+    if (snapshot.manifest_list.empty()) throw Corrupt("a snapshot's manifest-list is empty");
+  } else {
+    snapshot.manifests =
+        object.List("manifests", [](const Json& path) { return As<std::string>(path, "a path"); });
+  }
+  snapshot.summary = object.StringMap("summary");
+  if (const auto operation = snapshot.summary.extract("operation")) {
+    snapshot.operation = operation.mapped();
+  }
+  snapshot.schema_id = object.Optional<int32_t>("schema-id");
+  snapshot.first_row_id = object.Optional<int64_t>("first-row-id");
+  snapshot.added_rows = object.Optional<int64_t>("added-rows");
+  snapshot.extras = object.Rest();
+  return snapshot;
+}
+
+Json SnapshotToJson(const Snapshot& snapshot, int format_version) {
+  Json json = Json::object();
+  if (format_version > 1) json["sequence-number"] = snapshot.sequence_number;
+  json["snapshot-id"] = snapshot.id;
+  SetIfPresent(json, "parent-snapshot-id", snapshot.parent_id);
+  json["timestamp-ms"] = snapshot.timestamp_ms;
+  if (!snapshot.operation.empty()) json["summary"]["operation"] = snapshot.operation;
+  for (const auto& [key, value] : snapshot.summary) json["summary"][key] = value;
+  if (snapshot.manifest_list.empty()) {
+    json["manifests"] = snapshot.manifests;
+  } else {
+    json["manifest-list"] = snapshot.manifest_list;
+  }
+  SetIfPresent(json, "schema-id", snapshot.schema_id);
+  SetIfPresent(json, "first-row-id", snapshot.first_row_id);
+  SetIfPresent(json, "added-rows", snapshot.added_rows);
+  return WithExtras(std::move(json), snapshot.extras);
+}
+
+SnapshotRef RefFromJson(const Json& json) {
+  JsonObject object(json, "a snapshot reference");
+  const std::string type = Lower(object.Get<std::string>("type"));
+  if (type != "branch" && type != "tag") throw Corrupt("{} is not a type of reference", type);
+  return {object.Get<int64_t>("snapshot-id"),
+          type == "tag",
+          object.Optional<int32_t>("min-snapshots-to-keep"),
+          object.Optional<int64_t>("max-snapshot-age-ms"),
+          object.Optional<int64_t>("max-ref-age-ms"),
+          object.Rest()};
+}
+
+Json RefToJson(const SnapshotRef& ref) {
+  Json json = {{"snapshot-id", ref.snapshot_id}, {"type", ref.is_tag ? "tag" : "branch"}};
+  SetIfPresent(json, "min-snapshots-to-keep", ref.min_snapshots_to_keep);
+  SetIfPresent(json, "max-snapshot-age-ms", ref.max_snapshot_age_ms);
+  SetIfPresent(json, "max-ref-age-ms", ref.max_ref_age_ms);
+  return WithExtras(std::move(json), ref.extras);
+}
+
+// Version 1 may have a single schema and spec in place of the lists, and no sort order.
+void ReadLayout(JsonObject& object, TableMetadata& table) {
+  const auto has = [&](const char* key) {
+    if (table.format_version > 1) object.Member(key);
+    return object.Find(key) != nullptr;
+  };
+  if (has("schemas")) {
+    object.Find("schema");
+    table.schemas = object.List("schemas", SchemaFromJson);
+    table.current_schema_id = object.Get<int32_t>("current-schema-id");
+  } else {
+    table.schemas = {SchemaFromJson(object.Member("schema"))};
+    table.current_schema_id = table.schemas[0].id;
+  }
+  if (has("partition-specs")) {
+    object.Find("partition-spec");
+    table.specs = object.List("partition-specs", SpecFromJson);
+    table.default_spec_id = object.Get<int32_t>("default-spec-id");
+  } else {
+    table.specs = {{0, PartitionFieldsFromJson(object.Member("partition-spec"))}};
+    table.default_spec_id = 0;
+  }
+  if (has("last-partition-id")) table.last_partition_id = object.Get<int32_t>("last-partition-id");
+  if (has("sort-orders")) table.sort_orders = object.List("sort-orders", SortOrderFromJson);
+  if (table.sort_orders.empty()) table.sort_orders.emplace_back();
+  table.default_sort_order_id = object.Optional<int32_t>("default-sort-order-id").value_or(0);
+
+  // An id must never be given out twice, whatever the recorded counters say.
+  table.last_column_id = object.Get<int32_t>("last-column-id");
+  for (const Schema& schema : table.schemas) {
+    table.last_column_id = std::max(table.last_column_id, HighestId(schema.fields));
+  }
+  for (const PartitionSpec& spec : table.specs) {
+    for (const PartitionField& field : spec.fields) {
+      table.last_partition_id = std::max(table.last_partition_id, Number(field.id));
+    }
+  }
+}
+
+void ReadHistory(JsonObject& object, TableMetadata& table) {
+  table.snapshots = object.List("snapshots", SnapshotFromJson);
+  if (const Json* refs = object.Find("refs")) {
+    if (!refs->is_object()) throw Corrupt("refs is not a JSON object");
+    for (const auto& [name, ref] : refs->items()) table.refs[name] = RefFromJson(ref);
+  }
+  const int64_t current = object.Optional<int64_t>("current-snapshot-id").value_or(-1);
+  if (current != -1) {
+    const SnapshotRef& main = table.refs.try_emplace(kMainBranch, SnapshotRef{current}).first->second;
+    if (main.snapshot_id != current) {
+      throw Corrupt("the current snapshot is {}, but main is at {}", current, main.snapshot_id);
+    }
+  }
+  table.snapshot_log = object.List("snapshot-log", [](const Json& json) -> SnapshotLogEntry {
+    JsonObject entry(json, "a snapshot log entry");
+    return {entry.Get<int64_t>("timestamp-ms"), entry.Get<int64_t>("snapshot-id"), entry.Rest()};
+  });
+  table.metadata_log = object.List("metadata-log", [](const Json& json) -> MetadataLogEntry {
+    JsonObject entry(json, "a metadata log entry");
+    return {entry.Get<int64_t>("timestamp-ms"), entry.Get<std::string>("metadata-file"),
+            entry.Rest()};
+  });
+}
+
+void CheckReferences(const TableMetadata& table) {
+  try {
+    table.schema();
+    table.spec();
+    table.sort_order();
+    for (const auto& [name, ref] : table.refs) table.snapshot(ref.snapshot_id);
+  } catch (const Error& error) {
+    throw Corrupt("{}", error.what());
+  }
+}
+
+}  // namespace
+
+TableMetadata ParseTableMetadata(std::string_view bytes) {
+  const Json json = IsGzip(bytes) ? ParseJson(Decompress(Codec::kGzip, bytes)) : ParseJson(bytes);
+  JsonObject object(json, "the table metadata");
+  TableMetadata table;
+  table.format_version = object.Get<int32_t>("format-version");
+  if (table.format_version < 1 || table.format_version > kNewestFormatVersion) {
+    throw Unsupported("format version {} is not supported; Bergy reads versions 1 to {}",
+                      table.format_version, kNewestFormatVersion);
+  }
+  table.uuid = object.Optional<std::string>("table-uuid").value_or("");
+  table.location = object.Get<std::string>("location");
+  table.last_updated_ms = object.Get<int64_t>("last-updated-ms");
+  if (table.format_version > 1) object.Member("last-sequence-number");
+  table.last_sequence_number = object.Optional<int64_t>("last-sequence-number").value_or(0);
+  table.next_row_id = object.Optional<int64_t>("next-row-id").value_or(0);
+  table.properties = object.StringMap("properties");
+  ReadLayout(object, table);
+  ReadHistory(object, table);
+  table.extras = object.Rest();
+  CheckReferences(table);
+  return table;
+}
+
+std::string TableMetadataToJson(const TableMetadata& metadata) {
+  const int version = metadata.format_version;
+  Json json = {{"format-version", version}};
+  if (!metadata.uuid.empty()) json["table-uuid"] = metadata.uuid;
+  json["location"] = metadata.location;
+  if (version > 1) json["last-sequence-number"] = metadata.last_sequence_number;
+  json["last-updated-ms"] = metadata.last_updated_ms;
+  json["last-column-id"] = metadata.last_column_id;
+  if (version == 1) json["schema"] = SchemaToJson(metadata.schema());
+  json["current-schema-id"] = metadata.current_schema_id;
+  json["schemas"] = JsonList(metadata.schemas, SchemaToJson);
+  if (version == 1) json["partition-spec"] = PartitionFieldsToJson(metadata.spec().fields);
+  json["default-spec-id"] = metadata.default_spec_id;
+  json["partition-specs"] = JsonList(metadata.specs, SpecToJson);
+  json["last-partition-id"] = metadata.last_partition_id;
+  json["default-sort-order-id"] = metadata.default_sort_order_id;
+  json["sort-orders"] = JsonList(metadata.sort_orders, SortOrderToJson);
+  json["properties"] = Json::object();
+  for (const auto& [key, value] : metadata.properties) json["properties"][key] = value;
+  // Older readers need the member, and take -1 for no snapshot.
+  const Json no_snapshot = version < 3 ? Json(-1) : Json();
+  json["current-snapshot-id"] = metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
+  if (version >= 3) json["next-row-id"] = metadata.next_row_id;
+  json["refs"] = Json::object();
+  for (const auto& [name, ref] : metadata.refs) json["refs"][name] = RefToJson(ref);
+  json["snapshots"] = JsonList(metadata.snapshots, [&](const Snapshot& snapshot) {
+    return SnapshotToJson(snapshot, version);
+  });
+  json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
+    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
+                      entry.extras);
+  });
+  json["metadata-log"] = JsonList(metadata.metadata_log, [](const MetadataLogEntry& entry) {
+    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}},
+                      entry.extras);
+  });
+  return Dump(WithExtras(std::move(json), metadata.extras));
+}
+
+std::vector<std::string> StatisticsFiles(const TableMetadata& metadata) {
+  std::vector<std::string> paths;
+  for (const char* key : {"statistics", "partition-statistics"}) {
+    const auto found = metadata.extras.members.find(key);
+    if (found == metadata.extras.members.end()) continue;
+    for (const Json& file : ParseJson(found->second)) {
+      paths.push_back(JsonObject(file, "a statistics file").Get<std::string>("statistics-path"));
+    }
+  }
+  return paths;
+}
+
+}  // namespace bergy

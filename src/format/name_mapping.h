@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/schema.h"
+
+namespace bergy {
+
+// Gives field ids to the columns of imported files, which have none.
+struct MappedField {
+  std::optional<FieldId> id;
+  std::vector<std::string> names;
+  std::vector<MappedField> fields;
+};
+
+using NameMapping = std::vector<MappedField>;
+
+// The table's mapping, if it has one.
+std::optional<NameMapping> NameMappingOf(const Properties& properties);
+
+std::string NameMappingToJson(const NameMapping& mapping);
+
+// Adds the names that `fields` have now. A field keeps its old names, unless another has taken one.
+void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields);
+
+}  // namespace bergy

@@ -1,0 +1,223 @@
+#include "format/updates.h"
+
+#include <algorithm>
+
+#include "util/calendar.h"
+#include "util/error.h"
+#include "util/overloaded.h"
+
+namespace bergy {
+namespace {
+
+// Returns the id of an item that differs from `item` only by id, after adding one if need be.
+template <typename Item>
+int32_t AddUnlessPresent(std::vector<Item>& items, Item item, int32_t lowest_id) {
+  int32_t next_id = lowest_id;
+  for (const Item& other : items) {
+    item.id = other.id;
+    if (item == other) return other.id;
+    next_id = std::max(next_id, other.id + 1);
+  }
+  item.id = next_id;
+  items.push_back(std::move(item));
+  return next_id;
+}
+
+class Applier {
+ public:
+  explicit Applier(TableMetadata& table)
+      : table_(table), now_(std::max(NowMillis(), table.last_updated_ms)) {}
+
+  void operator()(const update::AssignUuid& change) { table_.uuid = change.uuid; }
+
+  void operator()(const update::UpgradeFormatVersion& change) {
+    if (change.version < 1 || change.version > kNewestFormatVersion) {
+      throw Unsupported("format version {} is not supported; Bergy writes versions 1 to {}",
+                        change.version, kNewestFormatVersion);
+    }
+    if (change.version < table_.format_version) {
+      throw Invalid("cannot lower the format version from {} to {}", table_.format_version,
+                    change.version);
+    }
+    table_.format_version = change.version;
+  }
+
+  void operator()(const update::AddSchema& change) {
+    Validate(change.schema, table_.format_version);
+    added_schema_ = AddUnlessPresent(table_.schemas, change.schema, 0);
+    table_.last_column_id = std::max(table_.last_column_id, HighestId(change.schema.fields));
+  }
+
+  void operator()(const update::SetCurrentSchema& change) {
+    table_.current_schema_id = table_.schema(Resolve(change.id, added_schema_)).id;
+    layout_changed_ = true;
+  }
+
+  void operator()(const update::AddSpec& change) {
+    added_spec_ = AddUnlessPresent(table_.specs, change.spec, 0);
+    for (const PartitionField& field : change.spec.fields) {
+      table_.last_partition_id = std::max(table_.last_partition_id, Number(field.id));
+    }
+  }
+
+  void operator()(const update::SetDefaultSpec& change) {
+    table_.default_spec_id = table_.spec(Resolve(change.id, added_spec_)).id;
+    layout_changed_ = true;
+  }
+
+  void operator()(const update::AddSortOrder& change) {
+    if (!change.order.fields.empty()) {
+      added_order_ = AddUnlessPresent(table_.sort_orders, change.order, 1);
+      return;
+    }
+    added_order_ = 0;
+    if (std::ranges::count(table_.sort_orders, 0, &SortOrder::id) == 0) {
+      table_.sort_orders.emplace_back();
+    }
+  }
+
+  void operator()(const update::SetDefaultSortOrder& change) {
+    table_.default_sort_order_id = table_.sort_order(Resolve(change.id, added_order_)).id;
+    layout_changed_ = true;
+  }
+
+  void operator()(const update::AddSnapshot& change) {
+    const Snapshot& snapshot = change.snapshot;
+    if (table_.FindSnapshot(snapshot.id) != nullptr) {
+      throw Invalid("snapshot {} already exists", snapshot.id);
+    }
+    if (table_.format_version > 1) {
+      if (snapshot.sequence_number <= table_.last_sequence_number) {
+        throw Error(ErrorCode::kStale, "sequence number {} is taken", snapshot.sequence_number);
+      }
+      table_.last_sequence_number = snapshot.sequence_number;
+    }
+    if (table_.format_version >= 3) {
+      if (snapshot.first_row_id < table_.next_row_id) {
+        throw Error(ErrorCode::kStale, "the row ids of snapshot {} are taken", snapshot.id);
+      }
+      table_.next_row_id = *snapshot.first_row_id + snapshot.added_rows.value_or(0);
+    }
+    table_.snapshots.push_back(snapshot);
+    added_snapshots_.push_back(snapshot.id);
+  }
+
+  void operator()(const update::SetRef& change) {
+    table_.snapshot(change.ref.snapshot_id);
+    if (change.name == kMainBranch && change.ref.is_tag) throw Invalid("main must be a branch");
+    table_.refs[change.name] = change.ref;
+  }
+
+  void operator()(const update::RemoveRef& change) { table_.refs.erase(change.name); }
+  void operator()(const update::SetLocation& change) { table_.location = change.location; }
+
+  void operator()(const update::SetProperties& change) {
+    for (const auto& [key, value] : change.values) table_.properties[key] = value;
+  }
+
+  void operator()(const update::RemoveProperties& change) {
+    for (const std::string& key : change.keys) table_.properties.erase(key);
+  }
+
+  // Only the last state of main is logged, since no reader could have seen the others.
+  void Finish(std::optional<SnapshotId> old_head) {
+    if (layout_changed_) {
+      Validate(table_.spec(), table_.schema());
+      Validate(table_.sort_order(), table_.schema());
+    }
+    const Snapshot* head = table_.Head();
+    if (head != nullptr && head->id != old_head) {
+      // Travel to the time that a new snapshot records must find that snapshot.
+      const bool is_new = std::ranges::count(added_snapshots_, head->id) > 0;
+      now_ = is_new ? head->timestamp_ms : std::max(now_, NextSnapshotTime(table_));
+      table_.snapshot_log.push_back({now_, head->id});
+    }
+    table_.last_updated_ms = std::max(now_, table_.last_updated_ms);
+  }
+
+ private:
+  static int32_t Resolve(int32_t id, int32_t last_added) {
+    return id == kLastAdded ? last_added : id;
+  }
+
+  TableMetadata& table_;
+  int64_t now_;
+  int32_t added_schema_ = kLastAdded;
+  int32_t added_spec_ = kLastAdded;
+  int32_t added_order_ = kLastAdded;
+  std::vector<SnapshotId> added_snapshots_;
+  bool layout_changed_ = false;
+};
+
+}  // namespace
+
+std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Updates& updates) {
+  if (base.is_blank()) return {require::Absent{}};
+  std::vector<Requirement> requirements = {require::Uuid{base.uuid}};
+  bool layout_changes = false;
+  const auto pin_ref = [&](const std::string& name) {
+    requirements.emplace_back(require::RefAt{name, IdOf(base.Head(name))});
+  };
+  for (const Update& update : updates) {
+    std::visit(Overloaded{[&](const update::SetRef& change) { pin_ref(change.name); },
+                          [&](const update::RemoveRef& change) { pin_ref(change.name); },
+                          [&](const update::AddSchema&) { layout_changes = true; },
+                          [&](const update::SetCurrentSchema&) { layout_changes = true; },
+                          [&](const update::AddSpec&) { layout_changes = true; },
+                          [&](const update::SetDefaultSpec&) { layout_changes = true; },
+                          [&](const update::AddSortOrder&) { layout_changes = true; },
+                          [&](const update::SetDefaultSortOrder&) { layout_changes = true; },
+                          [](const auto&) {}},
+               update);
+  }
+  // The schema, spec and order constrain each other, so a change to one depends on all.
+  if (layout_changes) {
+    requirements.insert(
+        requirements.end(),
+        {require::LastColumnId{base.last_column_id}, require::CurrentSchema{base.current_schema_id},
+         require::LastPartitionId{base.last_partition_id},
+         require::DefaultSpec{base.default_spec_id},
+         require::DefaultSortOrder{base.default_sort_order_id}});
+  }
+  return requirements;
+}
+
+void Check(const std::vector<Requirement>& requirements, const TableMetadata& metadata) {
+  const auto same = [](bool holds, std::string_view what) {
+    if (!holds) throw Error(ErrorCode::kStale, "another commit changed {}", what);
+  };
+  const Overloaded check{
+      [&](const require::Absent&) { same(metadata.is_blank(), "whether the table exists"); },
+      [&](const require::Uuid& r) { same(!metadata.is_blank() && r.uuid == metadata.uuid, "the table's UUID"); },
+      [&](const require::RefAt& r) { same(IdOf(metadata.Head(r.name)) == r.snapshot_id, r.name); },
+      [&](const require::LastColumnId& r) { same(r.id == metadata.last_column_id, "the columns"); },
+      [&](const require::CurrentSchema& r) { same(r.id == metadata.current_schema_id, "the schema"); },
+      [&](const require::LastPartitionId& r) {
+        same(r.id == metadata.last_partition_id, "the partition fields");
+      },
+      [&](const require::DefaultSpec& r) {
+        same(r.id == metadata.default_spec_id, "the partition spec");
+      },
+      [&](const require::DefaultSortOrder& r) {
+        same(r.id == metadata.default_sort_order_id, "the sort order");
+      }};
+  for (const Requirement& requirement : requirements) std::visit(check, requirement);
+}
+
+TableMetadata Apply(TableMetadata metadata, const Updates& updates) {
+  const std::optional<SnapshotId> old_head = IdOf(metadata.Head());
+  Applier applier(metadata);
+  for (const Update& update : updates) std::visit(applier, update);
+  applier.Finish(old_head);
+  return metadata;
+}
+
+update::SetRef MoveBranch(const TableMetadata& metadata, const std::string& branch, SnapshotId id) {
+  const auto found = metadata.refs.find(branch);
+  SnapshotRef ref = found == metadata.refs.end() ? SnapshotRef{} : found->second;
+  if (ref.is_tag) throw Invalid("{} is a tag, which cannot be moved", branch);
+  ref.snapshot_id = id;
+  return {branch, ref};
+}
+
+}  // namespace bergy

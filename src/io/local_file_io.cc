@@ -1,0 +1,155 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "io/file_io.h"
+#include "io/location.h"
+#include "util/error.h"
+
+namespace bergy {
+namespace {
+
+[[noreturn]] void ThrowSystemError(std::string_view verb, const std::string& path, int number = errno) {
+  const ErrorCode code = number == ENOENT   ? ErrorCode::kNotFound
+                         : number == EEXIST ? ErrorCode::kAlreadyExists
+                                            : ErrorCode::kIo;
+  throw Error(code, "cannot {} {}: {}", verb, path, std::generic_category().message(number));
+}
+
+std::string LocalPath(const std::string& location) {
+  const std::string scheme = Scheme(location);
+  if (!scheme.empty() && scheme != "file") {
+    throw Unsupported("cannot reach {}: {} storage is not supported", location, scheme);
+  }
+  if (location.find('\0') != std::string::npos) throw Invalid("a path cannot hold a NUL byte");
+  return NormalForm(location);
+}
+
+class Descriptor {
+ public:
+  Descriptor(std::string path, int flags, std::string_view verb)
+      : path_(std::move(path)), number_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+    if (number_ < 0) ThrowSystemError(verb, path_);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
+
+  int number() const { return number_; }
+  const std::string& path() const { return path_; }
+
+  void Sync() const {
+    // Some file systems cannot sync a folder, and say so with EINVAL.
+    if (fsync(number_) != 0 && errno != EINVAL) ThrowSystemError("sync", path_);
+  }
+
+ private:
+  std::string path_;
+  int number_;
+};
+
+// A new name is durable only once the folder that holds it is synced.
+void SyncFolder(const std::string& path) { Descriptor(path, O_RDONLY | O_DIRECTORY, "open").Sync(); }
+
+void MakeFolders(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0) return;
+  if (errno != ENOENT) ThrowSystemError("create folder", path);
+  MakeFolders(ParentOf(path));
+  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) ThrowSystemError("create folder", path);
+  SyncFolder(ParentOf(path));
+}
+
+class LocalInput final : public InputFile {
+ public:
+  explicit LocalInput(std::string path) : file_(std::move(path), O_RDONLY, "open") {
+    struct stat status {};
+    if (fstat(file_.number(), &status) != 0) ThrowSystemError("open", file_.path());
+    if (S_ISDIR(status.st_mode)) ThrowSystemError("open", file_.path(), EISDIR);
+    size_ = status.st_size;
+  }
+
+  int64_t size() const override { return size_; }
+
+  void ReadAt(int64_t offset, std::span<char> out) const override {
+    while (!out.empty()) {
+      const ssize_t count = pread(file_.number(), out.data(), out.size(), offset);
+      if (count == 0) throw Corrupt("{} is cut short", file_.path());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) ThrowSystemError("read", file_.path());
+      out = out.subspan(count);
+      offset += count;
+    }
+  }
+
+ private:
+  Descriptor file_;
+  int64_t size_ = 0;
+};
+
+class LocalOutput final : public OutputFile {
+ public:
+  explicit LocalOutput(std::string path)
+      : file_(std::move(path), O_WRONLY | O_CREAT | O_EXCL, "create") {}
+
+  void Append(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = write(file_.number(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) ThrowSystemError("write", file_.path());
+      bytes.remove_prefix(count);
+    }
+  }
+
+  void Close() override {
+    file_.Sync();
+    SyncFolder(ParentOf(file_.path()));
+  }
+
+ private:
+  Descriptor file_;
+};
+
+class Local final : public FileIO {
+ public:
+  std::shared_ptr<InputFile> Open(const std::string& location) override {
+    return std::make_shared<LocalInput>(LocalPath(location));
+  }
+
+  std::unique_ptr<OutputFile> Create(const std::string& location) override {
+    const std::string path = LocalPath(location);
+    MakeFolders(ParentOf(path));
+    return std::make_unique<LocalOutput>(path);
+  }
+
+  void Delete(const std::string& location) override {
+    const std::string path = LocalPath(location);
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) ThrowSystemError("delete", path);
+  }
+
+  std::vector<std::string> List(const std::string& folder) override {
+    const std::string path = LocalPath(folder);
+    std::vector<std::string> names;
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      std::error_code vanished;
+      if (entry->is_regular_file(vanished)) names.push_back(entry->path().filename());
+    }
+    if (failure && failure.value() != ENOENT && failure.value() != ENOTDIR) {
+      ThrowSystemError("list", path, failure.value());
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<FileIO> LocalFileIO() { return std::make_shared<Local>(); }
+
+}  // namespace bergy

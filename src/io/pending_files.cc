@@ -1,0 +1,41 @@
+#include "io/pending_files.h"
+
+#include <exception>
+
+namespace bergy {
+
+std::unique_ptr<OutputFile> PendingFiles::Create(const std::string& location) {
+  // Creation comes first: if the name is taken, the file is someone else's.
+  std::unique_ptr<OutputFile> file = io_->Create(location);
+  const std::scoped_lock lock(mutex_);
+  locations_.insert(location);
+  return file;
+}
+
+void PendingFiles::WriteFile(const std::string& location, std::string_view bytes) {
+  const std::unique_ptr<OutputFile> file = Create(location);
+  file->Append(bytes);
+  file->Close();
+}
+
+void PendingFiles::Keep() {
+  const std::scoped_lock lock(mutex_);
+  locations_.clear();
+}
+
+void PendingFiles::Discard() noexcept {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& location : locations_) TryDelete(*io_, location);
+  locations_.clear();
+}
+
+bool TryDelete(FileIO& io, const std::string& location) noexcept {
+  try {
+    io.Delete(location);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace bergy

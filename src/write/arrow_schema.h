@@ -1,0 +1,30 @@
+#pragma once
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <vector>
+
+#include "format/type.h"
+
+namespace bergy {
+
+// The Arrow form in which rows are written. Every field carries its id as "PARQUET:field_id".
+// Strings, binaries, lists and maps have 32-bit offsets, every decimal is a decimal128, a uuid is
+// the `arrow.uuid` extension over 16 big-endian bytes, and times are in microseconds.
+//
+// The array of a required field has no nulls, even in the rows where a struct around it is null.
+// What any field holds in such rows is ignored.
+std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<Field>& fields);
+
+// Throws Arrow's failures as Errors.
+void CheckArrow(const arrow::Status& status);
+
+template <typename T>
+T CheckArrow(arrow::Result<T> result) {
+  CheckArrow(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+}  // namespace bergy
