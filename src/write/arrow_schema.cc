@@ -1,0 +1,86 @@
+#include "write/arrow_schema.h"
+
+#include <arrow/extension/uuid.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+
+#include "format/schema.h"
+#include "util/error.h"
+
+namespace bergy {
+namespace {
+
+using enum Type::Kind;
+
+arrow::FieldVector ToArrowFields(const std::vector<Field>& fields);
+
+std::shared_ptr<arrow::DataType> ToArrowType(const Type& type) {
+  const arrow::FieldVector children = ToArrowFields(type.fields);
+  switch (type.kind) {
+    case kBoolean:
+      return arrow::boolean();
+    case kInt:
+      return arrow::int32();
+    case kLong:
+      return arrow::int64();
+    case kFloat:
+      return arrow::float32();
+    case kDouble:
+      return arrow::float64();
+    case kDecimal:
+      return arrow::decimal128(type.width, type.scale);
+    case kDate:
+      return arrow::date32();
+    case kTime:
+      return arrow::time64(arrow::TimeUnit::MICRO);
+    case kTimestamp:
+      return arrow::timestamp(arrow::TimeUnit::MICRO);
+    case kTimestampTz:
+      return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    case kString:
+      return arrow::utf8();
+    case kUuid:
+      return arrow::extension::uuid();
+    case kFixed:
+      return arrow::fixed_size_binary(type.width);
+    case kBinary:
+      return arrow::binary();
+    case kStruct:
+      return arrow::struct_(children);
+    case kList:
+      return arrow::list(children[0]);
+    case kMap:
+      return std::make_shared<arrow::MapType>(children[0], children[1]);
+    default:
+      throw Unsupported("type {} is not supported", ToString(type));
+  }
+}
+
+arrow::FieldVector ToArrowFields(const std::vector<Field>& fields) {
+  arrow::FieldVector result;
+  result.reserve(fields.size());
+  for (const Field& field : fields) {
+    result.push_back(arrow::field(
+        field.name, ToArrowType(field.type), !field.required,
+        arrow::key_value_metadata({"PARQUET:field_id"}, {std::to_string(Number(field.id))})));
+  }
+  return result;
+}
+
+}  // namespace
+
+std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<Field>& fields) {
+  for (const Field& field : fields) RequireSupportedType(field);
+  return arrow::schema(ToArrowFields(fields));
+}
+
+void CheckArrow(const arrow::Status& status) {
+  if (status.ok()) return;
+  const ErrorCode code = status.IsNotImplemented()                      ? ErrorCode::kUnsupported
+                         : status.IsCancelled()                         ? ErrorCode::kCancelled
+                         : status.IsIOError() || status.IsOutOfMemory() ? ErrorCode::kIo
+                                                                        : ErrorCode::kInvalid;
+  throw Error(code, "{}", status.message());
+}
+
+}  // namespace bergy

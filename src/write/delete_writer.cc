@@ -1,0 +1,156 @@
+#include "write/delete_writer.h"
+
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+
+#include <algorithm>
+#include <span>
+
+#include "util/error.h"
+#include "write/arrow_schema.h"
+#include "write/file_names.h"
+#include "write/parquet_file.h"
+#include "write/size_plan.h"
+
+namespace bergy {
+namespace {
+
+constexpr int64_t kGroupBytes = 64 << 20;  // in memory
+constexpr size_t kPuffinBytes = 64 << 20;
+constexpr size_t kBatchRows = 8192;
+
+// Writes one delete file, on the calling thread.
+class DeleteFile {
+ public:
+  DeleteFile(const TableMetadata& metadata, PendingFiles& files, const Partition& partition,
+             const GroupEncoder& encoder)
+      : encoder_(encoder),
+        file_(encoder, files, FileNames(metadata).Next(&partition, "-deletes.parquet"), partition) {
+  }
+
+  void Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
+    rows_.Append(batch);
+    while (rows_.bytes() > kGroupBytes || rows_.count() > kMostRowsInGroup) Flush();
+  }
+
+  ContentFile Close(FileContent content) {
+    while (rows_.count() > 0) Flush();
+    ContentFile entry = file_.Close();
+    entry.content = content;
+    return entry;
+  }
+
+ private:
+  void Flush() {
+    const int64_t count = std::clamp<int64_t>(rows_.CountWithin(kGroupBytes), 1, kMostRowsInGroup);
+    file_.Append(encoder_.Encode(rows_.TakeFront(count)));
+  }
+
+  const GroupEncoder& encoder_;
+  ParquetFile file_;
+  Rows rows_;
+};
+
+std::vector<Field> Prune(std::vector<Field> fields, const std::vector<FieldId>& ids) {
+  for (Field& field : fields) field.type.fields = Prune(std::move(field.type.fields), ids);
+  std::erase_if(fields, [&](const Field& field) {
+    return field.type.fields.empty() && std::ranges::count(ids, field.id) == 0;
+  });
+  return fields;
+}
+
+}  // namespace
+
+ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& files,
+                                 const Partition& partition,
+                                 const std::map<std::string, PositionSet>& positions) {
+  const auto has_any = [](const auto& entry) { return entry.second.size() > 0; };
+  const auto data_files = std::ranges::count_if(positions, has_any);
+  if (data_files == 0) throw Invalid("a delete file needs at least one position");
+
+  const std::vector<Field> fields = {{kDeletedFileId, "file_path", {Type::Kind::kString}, true},
+                                     {kDeletedPositionId, "pos", {Type::Kind::kLong}, true}};
+  // Settings by column are for the table's columns, even one that is called `pos`.
+  Properties properties = metadata.properties;
+  std::erase_if(properties, [](const auto& entry) { return ColumnProperty(entry.first); });
+  constexpr MetricsMode kFull{MetricsMode::Kind::kFull};
+  const GroupEncoder encoder({.fields = fields}, properties,
+                             {{kDeletedFileId, kFull}, {kDeletedPositionId, kFull}});
+
+  const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
+  DeleteFile file(metadata, files, partition, encoder);
+  for (const auto& [path, set] : positions) {
+    const auto count = static_cast<size_t>(set.size());
+    const arrow::Int64Array numbers(set.size(), arrow::Buffer::FromVector(set.ToVector()));
+    const auto paths = CheckArrow(arrow::MakeArrayFromScalar(
+        arrow::StringScalar(path), static_cast<int64_t>(std::min(count, kBatchRows))));
+    for (int64_t first = 0; first < numbers.length(); first += paths->length()) {
+      const auto some = numbers.Slice(first, paths->length());
+      file.Write(arrow::RecordBatch::Make(schema, some->length(),
+                                          {paths->Slice(0, some->length()), some}));
+    }
+  }
+  ContentFile entry = file.Close(FileContent::kPositionDeletes);
+  if (data_files == 1) entry.referenced_data_file = std::ranges::find_if(positions, has_any)->first;
+  return entry;
+}
+
+std::vector<Field> EqualityFields(const TableMetadata& metadata,
+                                  const std::vector<FieldId>& equality_ids) {
+  if (equality_ids.empty()) throw Invalid("an equality delete needs at least one column");
+  for (const FieldId id : equality_ids) {
+    const FieldPath path = FindPath(metadata.schema().fields, id);
+    if (path.empty()) throw Invalid("cannot delete by field {}: it is not in the schema", id);
+    if (path.back()->type.is_nested() || IsRepeated(path)) {
+      throw Invalid("cannot delete by {}: it is not one primitive value", DottedName(path));
+    }
+  }
+  return Prune(metadata.schema().fields, equality_ids);
+}
+
+ContentFile WriteEqualityDeletes(const TableMetadata& metadata, PendingFiles& files,
+                                 const Partition& partition,
+                                 const std::vector<FieldId>& equality_ids,
+                                 const std::shared_ptr<arrow::RecordBatch>& keys) {
+  const GroupEncoder encoder({.fields = EqualityFields(metadata, equality_ids)},
+                             metadata.properties, MetricsModesOf(metadata));
+  encoder.CheckSchema(*keys->schema());
+  if (keys->num_rows() == 0) throw Invalid("a delete file needs at least one key");
+  DeleteFile file(metadata, files, partition, encoder);
+  file.Write(keys);
+  ContentFile entry = file.Close(FileContent::kEqualityDeletes);
+  entry.equality_ids = equality_ids;
+  return entry;
+}
+
+std::vector<ContentFile> WriteDeletionVectors(const TableMetadata& metadata, PendingFiles& files,
+                                              const std::vector<DeletedRows>& deletes) {
+  RequireUnencrypted(metadata.properties);
+  FileNames names(metadata);
+  std::vector<ContentFile> entries;
+  while (entries.size() < deletes.size()) {
+    PuffinEncoder puffin;
+    for (const DeletedRows& rows : std::span(deletes).subspan(entries.size())) {
+      puffin.Add(rows.data_file, rows.positions);
+      if (puffin.size() >= kPuffinBytes) break;
+    }
+    const std::string location = names.Next(nullptr, "-deletes.puffin");
+    const std::string bytes = puffin.Finish();
+    files.WriteFile(location, bytes);
+    for (const PuffinEncoder::Blob& blob : puffin.blobs()) {
+      entries.push_back({.content = FileContent::kPositionDeletes,
+                         .path = location,
+                         .format = kPuffin,
+                         .partition = deletes[entries.size()].partition,
+                         .record_count = blob.cardinality,
+                         .size = std::ssize(bytes),
+                         .referenced_data_file = blob.data_file,
+                         .content_offset = blob.offset,
+                         .content_size = blob.size});
+    }
+  }
+  return entries;
+}
+
+}  // namespace bergy

@@ -1,0 +1,229 @@
+#include "write/group_encoder.h"
+
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+#include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/bloom_filter.h>
+
+#include <algorithm>
+
+#include "format/json.h"
+#include "format/schema_json.h"
+#include "util/error.h"
+#include "util/search.h"
+#include "util/text.h"
+#include "write/arrow_schema.h"
+
+namespace bergy {
+namespace {
+
+using Settings = parquet::WriterProperties::Builder;
+using arrow::util::Codec;
+
+// Longer least and greatest values are left out of Parquet's statistics, which repeat them for
+// every page. The manifest's bounds do not come from there.
+constexpr size_t kLongestStatistic = 512;
+
+// In one column of one row group, as far as a bloom filter is concerned.
+constexpr int64_t kMostDistinct = 1 << 24;
+
+void SetCompression(Settings& settings, const Properties& properties) {
+  const std::string name = GetText(properties, property::kCodec);
+  // Arrow's "lz4_raw" is Parquet's LZ4_RAW. The older LZ4 has a framing that readers disagree on.
+  const auto codec = CheckArrow(Codec::GetCompressionType(name == "lz4" ? "lz4_raw" : name));
+  if (!Codec::IsAvailable(codec)) {
+    throw Unsupported("table property {} cannot be '{}': this build lacks that codec",
+                      property::kCodec.name, name);
+  }
+  settings.compression(codec);
+
+  const std::optional<int64_t> level = FindInteger(properties, property::kCompressionLevel);
+  if (!level) {
+    // The codecs' own defaults, which Java uses. Arrow's are 1 and 9.
+    if (codec == arrow::Compression::ZSTD) settings.compression_level(3);
+    if (codec == arrow::Compression::GZIP) settings.compression_level(6);
+    return;
+  }
+  if (!Codec::SupportsCompressionLevel(codec)) {
+    throw Invalid("table property {} cannot be set: codec {} has no levels",
+                  property::kCompressionLevel.name, name);
+  }
+  const int least = CheckArrow(Codec::MinimumCompressionLevel(codec));
+  const int most = CheckArrow(Codec::MaximumCompressionLevel(codec));
+  if (*level < least || *level > most) {
+    throw Invalid("table property {} cannot be '{}': the levels of {} are {} to {}",
+                  property::kCompressionLevel.name, *level, name, least, most);
+  }
+  settings.compression_level(static_cast<int>(*level));
+}
+
+Settings FileSettings(const Properties& properties) {
+  // A page's size and number of values are 32-bit numbers.
+  const auto page_limit = [&](const Property& property) {
+    return std::min<int64_t>(GetInteger(properties, property), 1 << 30);
+  };
+  Settings settings;
+  settings.data_pagesize(page_limit(property::kPageSize))
+      ->max_rows_per_page(page_limit(property::kPageRowLimit))
+      ->dictionary_pagesize_limit(page_limit(property::kDictionarySize))
+      ->data_page_version(GetText(properties, property::kPageVersion) == "v2"
+                              ? parquet::ParquetDataPageVersion::V2
+                              : parquet::ParquetDataPageVersion::V1)
+      ->max_statistics_size(kLongestStatistic)
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+      ->disable_write_page_index()
+      ->enable_page_checksum()
+      ->enable_store_decimal_as_integer();
+  SetCompression(settings, properties);
+  return settings;
+}
+
+// Arrow sizes a filter by its number of distinct values, and then shrinks it to fit the data.
+parquet::BloomFilterOptions BloomFilter(const Properties& properties, const std::string& column) {
+  const double fpp = ParseDouble(GetText(properties, property::kColumnBloomFpp, column)).value();
+  const int64_t most_bytes = GetInteger(properties, property::kBloomFilterSize);
+  const auto fits = [&](int64_t ndv) {
+    return parquet::BlockSplitBloomFilter::OptimalNumOfBytes(ndv, fpp) <= most_bytes;
+  };
+  const int64_t wanted =
+      std::min(FindInteger(properties, property::kColumnBloomNdv, column).value_or(kMostDistinct),
+               kMostDistinct);
+  return {.ndv = FirstWhereNot(2, wanted + 1, fits) - 1, .fpp = fpp};
+}
+
+const std::shared_ptr<parquet::ArrowWriterProperties>& ArrowSettings() {
+  static const auto settings = parquet::ArrowWriterProperties::Builder()
+                                   .enable_compliant_nested_types()
+                                   ->set_time_adjusted_to_utc(false)
+                                   ->set_use_threads(false)
+                                   ->build();
+  return settings;
+}
+
+// Arrow gives up on a dictionary only when it is full, which for values that rarely repeat is slow
+// and leaves a larger file. So judge by the first values: among n drawn from d distinct ones, about
+// n * n / 2d are repeats.
+bool RarelyRepeats(const arrow::RecordBatchVector& batches, const Leaf& leaf, int64_t rows) {
+  constexpr size_t kSample = 4096;
+  std::vector<size_t> hashes;
+  for (size_t i = 0; i < batches.size() && hashes.size() < kSample; ++i) {
+    const std::shared_ptr<arrow::Array> array = LeafArray(*batches[i], leaf);
+    WithValues(*array, [&](const auto& value_at) {
+      for (int64_t row = 0; row < array->length() && hashes.size() < kSample; ++row) {
+        if (array->IsNull(row)) continue;
+        if constexpr (std::is_same_v<decltype(value_at(row)), Int128>) {
+          hashes.push_back(static_cast<size_t>(value_at(row)));
+        } else {
+          hashes.push_back(std::hash<decltype(value_at(row))>()(value_at(row)));
+        }
+      }
+    });
+  }
+  std::ranges::sort(hashes);
+  const int64_t repeats = std::ssize(std::ranges::unique(hashes));
+  const int64_t count = std::ssize(hashes);
+  return repeats <= std::min(count / 8, count * count / rows);
+}
+
+}  // namespace
+
+void RequireUnencrypted(const Properties& properties) {
+  if (properties.contains("encryption.key-id")) {
+    throw Unsupported("cannot write to an encrypted table: it has property encryption.key-id");
+  }
+}
+
+GroupEncoder::GroupEncoder(const Schema& schema, const Properties& properties, MetricsModes modes)
+    : leaves_(Leaves(schema.fields)),
+      modes_(std::move(modes)),
+      arrow_schema_(ToArrowSchema(schema.fields)),
+      key_values_(arrow::key_value_metadata({"iceberg.schema"}, {Dump(SchemaToJson(schema))})),
+      settings_(FileSettings(properties)) {
+  if (const std::string format = GetText(properties, property::kFileFormat); format != "parquet") {
+    throw Unsupported("cannot write {} files, which table property {} asks for", format,
+                      property::kFileFormat.name)
+        .WithHint("set it to 'parquet'");
+  }
+  RequireUnencrypted(properties);
+  if (leaves_.empty()) throw Invalid("cannot write rows that have no columns");
+  CheckArrow(parquet::arrow::ToParquetSchema(arrow_schema_.get(), *settings_.build(),
+                                             *ArrowSettings(), &parquet_schema_));
+
+  for (size_t i = 0; i < leaves_.size(); ++i) {
+    const Leaf& leaf = leaves_[i];
+    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
+    const bool is_boolean = leaf.type.kind == Type::Kind::kBoolean;
+    if (!GetBoolean(properties, property::kColumnDictionary, leaf.name)) {
+      settings_.disable_dictionary(path);
+    } else if (!leaf.repeated && !is_boolean &&
+               !properties.contains(std::string(property::kColumnDictionary.name) + leaf.name)) {
+      undecided_.push_back(i);
+    }
+    if (!GetBoolean(properties, property::kColumnStatistics, leaf.name)) {
+      settings_.disable_statistics(path);
+    }
+    // Parquet defines no hash of a boolean.
+    if (GetBoolean(properties, property::kColumnBloomFilter, leaf.name) && !is_boolean) {
+      settings_.enable_bloom_filter(path, BloomFilter(properties, leaf.name));
+    }
+  }
+  built_ = settings_.build();
+
+  const auto footer_size = [&](const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) {
+    const auto builder = parquet::FileMetaDataBuilder::Make(parquet_schema_.get(), built_);
+    return std::ssize(builder->Finish(key_values)->SerializeToString());
+  };
+  bare_footer_size_ = footer_size(nullptr);
+  empty_file_size_ = footer_size(key_values_) + 4 + 2 * std::ssize(kParquetMagic);
+}
+
+void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
+  if (schema.Equals(*arrow_schema_)) return;
+  throw Invalid("cannot write rows with columns\n{}\nwhere these are expected:\n{}",
+                schema.ToString(), arrow_schema_->ToString());
+}
+
+EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
+  const arrow::RecordBatchVector batches = rows.batches();
+  Settings settings = settings_;
+  // Arrow looks at a page's size only after each step of this many values.
+  const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
+  settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
+  for (const size_t i : undecided_) {
+    if (RarelyRepeats(batches, leaves_[i], rows.count())) {
+      settings.disable_dictionary(parquet_schema_->Column(static_cast<int>(i))->path());
+    }
+  }
+
+  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create());
+  const auto writer = CheckArrow(parquet::arrow::FileWriter::Open(
+      *arrow_schema_, arrow::default_memory_pool(), sink, settings.build(), ArrowSettings()));
+  const auto table = CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches));
+  CheckArrow(writer->WriteTable(*table, rows.count()));
+  CheckArrow(writer->Close());
+
+  EncodedGroup group{.file = CheckArrow(sink->Finish()), .footer = writer->metadata()};
+  const std::string_view file(*group.file);
+  const auto footer_size = LoadLittleEndian<uint32_t>(file.substr(file.size() - 8));
+  group.body = file.substr(4, file.size() - 12 - footer_size);
+  // A chunk's offsets take a few more bytes further into a file.
+  group.size = std::ssize(group.body) + footer_size - bare_footer_size_ + 3 * std::ssize(leaves_);
+
+  const auto chunks = group.footer->RowGroup(0);
+  for (int i = 0; i < chunks->num_columns(); ++i) {
+    const Leaf& leaf = leaves_[i];
+    LeafSummary summary{.size = chunks->ColumnChunk(i)->total_compressed_size()};
+    // NaNs are always counted, since they decide whether Parquet's own bounds are kept.
+    if (!leaf.repeated &&
+        (mode(leaf).kind != MetricsMode::Kind::kNone || leaf.type.is_floating())) {
+      for (const auto& batch : batches) Merge(summary, Summarize(*LeafArray(*batch, leaf)));
+    }
+    group.summaries.push_back(std::move(summary));
+  }
+  return group;
+}
+
+}  // namespace bergy
