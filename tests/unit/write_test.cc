@@ -1,0 +1,654 @@
+#include <arrow/array.h>
+#include <arrow/io/file.h>
+#include <arrow/table.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/bloom_filter.h>
+#include <parquet/bloom_filter_reader.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
+#include <parquet/statistics.h>
+
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <regex>
+#include <set>
+
+#include "format/json.h"
+#include "format/schema_json.h"
+#include "io/location.h"
+#include "support.h"
+#include "util/calendar.h"
+#include "write/arrow_schema.h"
+#include "write/delete_writer.h"
+#include "write/table_writer.h"
+
+namespace bergy {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+const Literal kNull;
+
+std::unique_ptr<parquet::ParquetFileReader> OpenParquet(const ContentFile& file) {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  return parquet::ParquetFileReader::OpenFile(NormalForm(file.path), false, properties);
+}
+
+std::shared_ptr<parquet::FileMetaData> Footer(const ContentFile& file) {
+  return OpenParquet(file)->metadata();
+}
+
+// The types of the first column's pages, in the first row group.
+std::vector<parquet::PageType::type> Pages(const ContentFile& file) {
+  const auto reader = OpenParquet(file);
+  const auto pages = reader->RowGroup(0)->GetColumnPageReader(0);
+  std::vector<parquet::PageType::type> types;
+  while (const auto page = pages->NextPage()) types.push_back(page->type());
+  return types;
+}
+
+void ExpectRows(const ContentFile& file, const std::vector<Field>& fields,
+                const std::vector<Row>& rows) {
+  parquet::ArrowReaderProperties properties;
+  properties.set_arrow_extensions_enabled(true);
+  const auto reader = CheckArrow(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                                  OpenParquet(file), properties));
+  const auto actual = CheckArrow(CheckArrow(reader->ReadTable())->CombineChunksToBatch());
+  const auto expected = MakeBatch(fields, rows);
+  EXPECT_TRUE(actual->Equals(*expected)) << actual->ToString() << expected->ToString();
+  EXPECT_EQ(file.record_count, std::ssize(rows));
+  EXPECT_EQ(file.size, std::filesystem::file_size(NormalForm(file.path)));
+}
+
+// One column, with `count` rows that take `distinct` values in turn.
+std::vector<Row> Numbers(int64_t count, int64_t distinct) {
+  std::vector<Row> rows;
+  for (int64_t i = 0; i < count; ++i) rows.push_back({i % distinct});
+  return rows;
+}
+
+class Writer : public testing::Test {
+ protected:
+  void Define(std::vector<Field> columns, std::vector<Term> partitioning = {},
+              Properties properties = {}) {
+    table_ = MakeTable(std::move(columns), std::move(partitioning), std::move(properties),
+                       folder_.location() + "/db/t");
+  }
+
+  const std::vector<Field>& fields() const { return table_.schema().fields; }
+
+  // Feeds slices of one batch, so that every array has an offset.
+  std::vector<ContentFile> Write(const std::vector<Row>& rows, int64_t batch_rows = 2048) {
+    const auto batch = MakeBatch(fields(), rows);
+    TableWriter writer(table_, files_, {Threads(2)});
+    for (int64_t i = 0; i < batch->num_rows(); i += batch_rows) {
+      writer.Write(batch->Slice(i, batch_rows));
+    }
+    return writer.Finish();
+  }
+
+  // The file of a table with one column, `c`.
+  ContentFile WriteColumn(std::string_view type, const std::vector<Row>& rows,
+                          Properties properties = {}) {
+    Define({Column("c", type)}, {}, std::move(properties));
+    return Write(rows).at(0);
+  }
+
+  using Bounds = std::pair<std::optional<std::string>, std::optional<std::string>>;
+  Bounds BoundsOf(std::string_view type, const std::vector<Row>& rows, const std::string& mode) {
+    const ColumnMetrics metrics =
+        WriteColumn(type, rows, {{"write.metadata.metrics.default", mode}}).metrics.at(0);
+    return {metrics.lower, metrics.upper};
+  }
+
+  ColumnMetrics MetricsOf(const ContentFile& file, std::string_view column) const {
+    const ColumnMetrics* metrics = file.FindMetrics(IdOfColumn(table_, column));
+    return metrics == nullptr ? ColumnMetrics{} : *metrics;
+  }
+
+  // The file's folder, from the temporary one on.
+  std::string FolderOf(const ContentFile& file) const {
+    return ParentOf(file.path).substr(folder_.location().size());
+  }
+
+  TempFolder folder_;
+  PendingFiles files_{LocalFileIO()};
+  TableMetadata table_;
+};
+
+std::vector<Field> EveryType() {
+  std::vector<Field> columns;
+  for (const char* type : {"boolean", "int", "long", "float", "double", "decimal(9,2)",
+                           "decimal(18,2)", "decimal(20,2)", "date", "time", "timestamp",
+                           "timestamptz", "string", "uuid", "fixed[3]", "binary"}) {
+    columns.push_back(Column(type, type));
+  }
+  return columns;
+}
+
+Row EveryValue(int n) {
+  const std::string letter(1, static_cast<char>(n < 0 ? 'a' : 'z'));
+  const char byte = static_cast<char>(n < 0 ? 0x01 : 0xF0);
+  return {Literal(n > 0),
+          n,
+          int64_t{n} << 40,
+          n * 1.5,
+          n * 1e100,
+          Int128{n} * 500,
+          Int128{n} << 50,
+          Int128{n} << 65,
+          n,
+          n + 5,
+          n,
+          n,
+          letter,
+          std::string(16, byte),
+          std::string(3, byte),
+          std::string(2, byte)};
+}
+
+TEST_F(Writer, EveryPrimitiveTypeComesBackWithItsBounds) {
+  Define(EveryType());
+  const std::vector<Row> rows = {EveryValue(1), Row(fields().size()), EveryValue(-1)};
+  const ContentFile file = Write(rows, 2).at(0);
+  ExpectRows(file, fields(), rows);
+  ASSERT_EQ(file.metrics.size(), fields().size());
+  const auto group = Footer(file);
+  for (size_t i = 0; i < fields().size(); ++i) {
+    const Type& type = fields()[i].type;
+    const ColumnMetrics expected{fields()[i].id,
+                                 group->RowGroup(0)->ColumnChunk(i)->total_compressed_size(),
+                                 3,
+                                 1,
+                                 type.is_floating() ? std::optional(0) : std::nullopt,
+                                 ToBytes(rows[2][i], type),
+                                 ToBytes(rows[0][i], type)};
+    EXPECT_EQ(file.metrics[i], expected) << ToString(type);
+  }
+  EXPECT_EQ(file.sort_order_id, 0);
+  EXPECT_EQ(file.split_offsets, std::vector<int64_t>{4});
+}
+
+TEST_F(Writer, StoresTypesAsTheSpecSays) {
+  Define(EveryType());
+  const auto footer = Footer(Write({EveryValue(1)}).at(0));
+  const auto column = [&](const char* name) {
+    return footer->schema()->Column(footer->schema()->ColumnIndex(name));
+  };
+  EXPECT_EQ(column("decimal(9,2)")->physical_type(), parquet::Type::INT32);
+  EXPECT_EQ(column("decimal(18,2)")->physical_type(), parquet::Type::INT64);
+  EXPECT_EQ(column("decimal(20,2)")->type_length(), 9);
+  EXPECT_EQ(column("uuid")->type_length(), 16);
+  EXPECT_TRUE(column("uuid")->logical_type()->is_UUID());
+  constexpr auto kMicros = parquet::LogicalType::TimeUnit::MICROS;
+  EXPECT_TRUE(column("time")->logical_type()->Equals(*parquet::LogicalType::Time(false, kMicros)));
+  for (const bool utc : {false, true}) {
+    EXPECT_TRUE(column(utc ? "timestamptz" : "timestamp")
+                    ->logical_type()
+                    ->Equals(*parquet::LogicalType::Timestamp(utc, kMicros)));
+  }
+  ASSERT_EQ(footer->key_value_metadata()->keys(), std::vector<std::string>{"iceberg.schema"});
+  EXPECT_EQ(SchemaFromJson(ParseJson(footer->key_value_metadata()->value(0))), table_.schema());
+}
+
+TEST_F(Writer, NestedFieldsHaveIdsAndOnlyStructFieldsHaveCounts) {
+  Define({Column("s", StructType({Required(Column("v", "double")), Column("u", "uuid")})),
+          Column("l", ListType(ParseTypeName("int"))),
+          Column("m", MapType(ParseTypeName("string"), ParseTypeName("long")))});
+  const std::vector<Row> rows = {
+      {kNull, kNull, kNull},
+      {Nested({1.0, std::string(16, 'u')}), Nested({1, kNull}), Nested({"k", 2, "j", kNull})},
+      {kNull, Nested({}), Nested({})}};
+  const ContentFile file = Write(rows, 1).at(0);
+  ExpectRows(file, fields(), rows);
+
+  const auto footer = Footer(file);
+  std::vector<std::string> paths;
+  for (int i = 0; i < footer->num_columns(); ++i) {
+    const auto& column = *footer->schema()->Column(i);
+    paths.push_back(fmt::format("{} {} {}", footer->schema()->GetColumnRoot(i)->field_id(),
+                                column.path()->ToDotString(), column.schema_node()->field_id()));
+  }
+  EXPECT_EQ(paths, (std::vector<std::string>{"1 s.v 4", "1 s.u 5", "2 l.list.element 6",
+                                             "3 m.key_value.key 7", "3 m.key_value.value 8"}));
+
+  const ColumnMetrics v = MetricsOf(file, "s.v");
+  EXPECT_EQ(v.values, 3);
+  EXPECT_EQ(v.nulls, 2);
+  EXPECT_EQ(v.lower, LittleEndianBytes(1.0));
+  for (const char* name : {"l.element", "m.key", "m.value"}) {
+    const ColumnMetrics metrics = MetricsOf(file, name);
+    EXPECT_EQ(metrics, (ColumnMetrics{IdOfColumn(table_, name), metrics.size.value()}));
+  }
+}
+
+TEST_F(Writer, NoRowsMakeNoFile) {
+  Define({Column("c", "int")}, {By("c")});
+  TableWriter writer(table_, files_, {});
+  writer.Write(MakeBatch(fields(), {}));
+  EXPECT_TRUE(writer.Finish().empty());
+  EXPECT_TRUE(folder_.Files().empty());
+}
+
+TEST_F(Writer, ManyTinyBatchesMakeOneGroup) {
+  Define(EveryType());
+  std::vector<Row> rows;
+  for (int i = 0; i < 600; ++i) rows.push_back(EveryValue(i % 3 - 1));
+  const ContentFile file = Write(rows, 1).at(0);
+  ExpectRows(file, fields(), rows);
+  EXPECT_EQ(file.split_offsets.size(), 1);
+}
+
+TEST_F(Writer, NanIsCountedAndIsNeverABound) {
+  const ContentFile file = WriteColumn("double", {{kNan}, {3.0}});
+  EXPECT_EQ(file.metrics.at(0).nans, 1);
+  EXPECT_EQ(file.metrics[0].lower, LittleEndianBytes(3.0));
+  EXPECT_EQ(file.metrics[0].upper, LittleEndianBytes(3.0));
+  EXPECT_FALSE(Footer(file)->RowGroup(0)->ColumnChunk(0)->statistics()->HasMinMax());
+  EXPECT_EQ(BoundsOf("float", {{kNan}, {kNull}}, "full"), Bounds());
+}
+
+TEST_F(Writer, NegativeZeroComesBeforeZero) {
+  const Bounds both(LittleEndianBytes(-0.0), LittleEndianBytes(0.0));
+  EXPECT_EQ(BoundsOf("double", {{0.0}, {-0.0}}, "full"), both);
+  EXPECT_EQ(BoundsOf("double", {{-0.0}, {0.0}}, "full"), both);
+  EXPECT_EQ(BoundsOf("float", {{-0.0}}, "full").second, LittleEndianBytes(-0.0F));
+}
+
+TEST_F(Writer, TruncatedBoundsStillEncloseTheValues) {
+  EXPECT_EQ(BoundsOf("string", {{"aéz"}}, "truncate(2)"), Bounds("aé", "aê"));
+  EXPECT_EQ(BoundsOf("string", {{"aé"}}, "truncate(2)"), Bounds("aé", "aé"));
+  EXPECT_EQ(BoundsOf("string", {{""}, {"é"}, {"z"}}, "truncate(2)"), Bounds("", "é"));
+  EXPECT_EQ(BoundsOf("binary", {{Bytes("01 FF 07")}}, "truncate(2)"),
+            Bounds(Bytes("01 FF"), Bytes("02")));
+  EXPECT_EQ(BoundsOf("binary", {{Bytes("FF FF 07")}}, "truncate(2)"),
+            Bounds(Bytes("FF FF"), std::nullopt));
+  EXPECT_EQ(BoundsOf("fixed[3]", {{"abc"}}, "truncate(2)"), Bounds("abc", "abc"));
+  EXPECT_EQ(BoundsOf("int", {{-1}}, "truncate(2)").first, Bytes("FF FF FF FF"));
+}
+
+TEST_F(Writer, EachMetricsModeRecordsItsShare) {
+  Define({Column("n", "string"), Column("c", "string"), Column("t", "string"),
+          Column("s", StructType({Column("f", "string")}))},
+         {},
+         {{"write.metadata.metrics.column.n", "none"},
+          {"write.metadata.metrics.column.c", "Counts"},
+          {"write.metadata.metrics.column.s.f", "full"}});
+  const std::string text(20, 'a');
+  const ContentFile file = Write({{text, text, text, Nested({text})}}).at(0);
+  EXPECT_EQ(file.FindMetrics(IdOfColumn(table_, "n")), nullptr);
+  const ColumnMetrics counts = MetricsOf(file, "c");
+  EXPECT_EQ(counts, (ColumnMetrics{IdOfColumn(table_, "c"), counts.size.value(), 1, 0}));
+  EXPECT_EQ(MetricsOf(file, "t").upper, std::string(15, 'a') + 'b');
+  EXPECT_EQ(MetricsOf(file, "s.f").upper, text);
+}
+
+TEST_F(Writer, WideTablesHaveMetricsForTheirFirstAndSortedColumns) {
+  Define({Column("s", StructType({Column("x", "int"), Column("y", "int")})), Column("a", "int"),
+          Column("b", "int")},
+         {}, {{"write.metadata.metrics.max-inferred-column-defaults", "3"}});
+  const auto bounded = [&] {
+    std::string names;
+    const ContentFile file = Write({{Nested({1, 2}), 3, 4}}).at(0);
+    for (const ColumnMetrics& metrics : file.metrics) {
+      if (metrics.lower) names += FindField(fields(), metrics.id)->name;
+    }
+    return names;
+  };
+  EXPECT_EQ(bounded(), "abx");
+  table_.properties["write.metadata.metrics.default"] = "truncate(4)";
+  EXPECT_EQ(bounded(), "abxy");
+  table_ = Apply(table_, ReplaceSortOrder(table_, {{By("a", "bucket[2]")}, {By("s.y")}}));
+  table_.properties["write.metadata.metrics.default"] = "counts";
+  EXPECT_EQ(bounded(), "y");
+  table_.properties["write.metadata.metrics.column.s.y"] = "none";
+  EXPECT_EQ(bounded(), "");
+}
+
+TEST_F(Writer, EachChangeOfPartitionStartsAFile) {
+  Define({Column("s", StructType({Required(Column("at", "timestamptz"))})), Column("d", "double")},
+         {By("s.at", "day"), By("d")});
+  const std::vector<Row> rows = {{Nested({-1}), kNan}, {Nested({-2}), kNan}, {Nested({0}), kNan},
+                                 {kNull, kNan},        {kNull, 0.0},         {kNull, -0.0},
+                                 {kNull, kNull},       {kNull, kNull},       {Nested({-3}), kNan}};
+  for (const int64_t batch_rows : {1, 4, 100}) {
+    std::vector<Row> found;
+    for (const ContentFile& file : Write(rows, batch_rows)) {
+      found.push_back({FolderOf(file), Nested(file.partition.values), file.record_count});
+    }
+    EXPECT_EQ(found,
+              (std::vector<Row>{{"/db/t/data/s.at_day=1969-12-31/d=NaN", Nested({-1, kNan}), 2},
+                                {"/db/t/data/s.at_day=1970-01-01/d=NaN", Nested({0, kNan}), 1},
+                                {"/db/t/data/s.at_day=null/d=NaN", Nested({kNull, kNan}), 1},
+                                {"/db/t/data/s.at_day=null/d=0.0", Nested({kNull, 0.0}), 1},
+                                {"/db/t/data/s.at_day=null/d=-0.0", Nested({kNull, -0.0}), 1},
+                                {"/db/t/data/s.at_day=null/d=null", Nested({kNull, kNull}), 2},
+                                {"/db/t/data/s.at_day=1969-12-31/d=NaN", Nested({-1, kNan}), 1}}));
+  }
+}
+
+TEST_F(Writer, FolderNamesAreEscapedAndShortWhileValuesStayWhole) {
+  Define({Column("a#b", "string")}, {By("a#b")});
+  const std::string slashes(500, '/');
+  const auto files = Write({{"x/y z"}, {"null"}, {kNull}, {slashes}, {"x" + slashes}});
+  ASSERT_EQ(files.size(), 5);
+  EXPECT_EQ(FolderOf(files[0]), "/db/t/data/a%23b=x%2Fy+z");
+  EXPECT_EQ(FolderOf(files[1]), FolderOf(files[2]));
+  EXPECT_NE(files[1].partition, files[2].partition);
+  EXPECT_EQ(files[3].partition.values, Row{slashes});
+  for (const ContentFile& file : {files[3], files[4]}) {
+    EXPECT_LT(FileName(FolderOf(file)).size(), 255);
+    EXPECT_TRUE(FolderOf(file).ends_with("%2F"));
+  }
+}
+
+TEST_F(Writer, AVoidFieldWhoseColumnIsGoneIsNull) {
+  Define({Column("c", "int")});
+  table_.specs[0].fields = {{FieldId{9}, FieldId{1000}, "p", {Transform::Kind::kVoid}}};
+  const ContentFile file = Write({{1}}).at(0);
+  EXPECT_EQ(file.partition.values, Row(1));
+  EXPECT_EQ(FolderOf(file), "/db/t/data");
+}
+
+TEST_F(Writer, LocationsFollowTheProperties) {
+  Define({Column("p", "int")}, {By("p")}, {{"write.data.path", folder_.location() + "/db/t2/"}});
+  const auto expect = [&](std::string_view pattern) {
+    const std::string path = Write({{1}}).at(0).path.substr(folder_.location().size());
+    const std::string whole = fmt::format(fmt::runtime(pattern), "([01]{4}/){3}[01]{8}");
+    EXPECT_TRUE(std::regex_match(path, std::regex(whole + R"([-0-9a-f]+\.parquet)"))) << path;
+  };
+  expect("/db/t2/p=1/");
+  table_.properties["write.object-storage.enabled"] = "true";
+  expect("/db/t2/{}/db/t/p=1/");
+  table_.properties.erase("write.data.path");
+  expect("/db/t/data/{}/p=1/");
+  table_.properties["write.object-storage.partitioned-paths"] = "false";
+  expect("/db/t/data/{}-");
+}
+
+TEST_F(Writer, UsesEachCodec) {
+  using arrow::Compression;
+  const std::vector<Row> rows = Numbers(100, 7);
+  for (const auto& [name, codec] : {std::pair{"zstd", Compression::ZSTD},
+                                    {"GZIP", Compression::GZIP},
+                                    {"snappy", Compression::SNAPPY},
+                                    {"lz4", Compression::LZ4},
+                                    {"lz4_raw", Compression::LZ4},
+                                    {"brotli", Compression::BROTLI},
+                                    {"uncompressed", Compression::UNCOMPRESSED}}) {
+    const ContentFile file = WriteColumn("long", rows, {{"write.parquet.compression-codec", name}});
+    EXPECT_EQ(Footer(file)->RowGroup(0)->ColumnChunk(0)->compression(), codec) << name;
+    ExpectRows(file, fields(), rows);
+  }
+}
+
+TEST_F(Writer, UsesOrRefusesACompressionLevel) {
+  const auto size = [&](const char* codec, const char* level) {
+    return WriteColumn("long", Numbers(20000, 20000),
+                       {{"write.parquet.compression-codec", codec},
+                        {"write.parquet.compression-level", level}})
+        .size;
+  };
+  EXPECT_LT(size("zstd", "9"), size("zstd", "-100"));
+  EXPECT_ERROR(size("gzip", "10"), kInvalid, "write.parquet.compression-level");
+  EXPECT_ERROR(size("snappy", "1"), kInvalid, "write.parquet.compression-level");
+}
+
+TEST_F(Writer, PagesFollowTheProperties) {
+  using Type = parquet::PageType;
+  const std::vector<Row> rows = Numbers(1000, 1000);
+  EXPECT_EQ(Pages(WriteColumn("long", rows)), std::vector{Type::DATA_PAGE});
+  EXPECT_EQ(Pages(WriteColumn("long", rows, {{"write.parquet.page-row-limit", "250"}})),
+            std::vector(4, Type::DATA_PAGE));
+  const ContentFile v2 = WriteColumn("long", rows, {{"write.parquet.page-version", "v2"}});
+  EXPECT_EQ(Pages(v2), std::vector{Type::DATA_PAGE_V2});
+  ExpectRows(v2, fields(), rows);
+  const size_t small =
+      Pages(WriteColumn("long", rows, {{"write.parquet.page-size-bytes", "1000"}})).size();
+  EXPECT_GE(small, 6);
+  EXPECT_LE(small, 9);
+}
+
+TEST_F(Writer, PagesHaveChecksums) {
+  const ContentFile file =
+      WriteColumn("string", {{"needle"}}, {{"write.parquet.compression-codec", "uncompressed"}});
+  std::string bytes = LocalFileIO()->ReadFile(file.path);
+  bytes[3 + file.metrics.at(0).size.value()] ^= 1;
+  files_.WriteFile(file.path + ".bad", bytes);
+  EXPECT_EQ(Pages(file).size(), 1);
+  EXPECT_THROW(Pages({.path = file.path + ".bad"}), parquet::ParquetException);
+}
+
+TEST_F(Writer, DictionariesAreForValuesThatRepeatUnlessThePropertiesSayOtherwise) {
+  const std::string enabled = "write.parquet.dict-encoding-enabled.column.c";
+  const auto encodings = [&](int64_t distinct, Properties properties) {
+    const ContentFile file = WriteColumn("long", Numbers(5000, distinct), std::move(properties));
+    ExpectRows(file, fields(), Numbers(5000, distinct));
+    const auto footer = Footer(file);
+    const auto chunk = footer->RowGroup(0)->ColumnChunk(0);
+    std::set<std::string> found;
+    for (const auto& pages : chunk->encoding_stats()) {
+      if (pages.page_type == parquet::PageType::DICTIONARY_PAGE) continue;
+      found.insert(parquet::EncodingToString(pages.encoding));
+    }
+    return found;
+  };
+  using Names = std::set<std::string>;
+  EXPECT_EQ(encodings(100, {}), Names{"RLE_DICTIONARY"});
+  EXPECT_EQ(encodings(5000, {}), Names{"PLAIN"});
+  EXPECT_EQ(encodings(100, {{enabled, "false"}}), Names{"PLAIN"});
+  EXPECT_EQ(encodings(5000, {{enabled, "true"}}), Names{"RLE_DICTIONARY"});
+  EXPECT_EQ(encodings(2000, {{"write.parquet.dict-size-bytes", "100"}}),
+            (Names{"PLAIN", "RLE_DICTIONARY"}));
+}
+
+TEST_F(Writer, ParquetStatisticsCanBeTurnedOffWithoutLosingMetrics) {
+  Define({Column("l", ListType(ParseTypeName("int"))), Column("a", "int"), Column("b", "int")}, {},
+         {{"write.parquet.stats-enabled.column.l.element", "false"},
+          {"write.parquet.stats-enabled.column.a", "false"}});
+  const ContentFile file = Write({{Nested({1}), 2, -3}, {kNull, 2, kNull}, {kNull, 2, 4}}).at(0);
+  const auto footer = Footer(file);
+  EXPECT_FALSE(footer->RowGroup(0)->ColumnChunk(0)->is_stats_set());
+  EXPECT_FALSE(footer->RowGroup(0)->ColumnChunk(1)->is_stats_set());
+  const auto kept = footer->RowGroup(0)->ColumnChunk(2)->encoded_statistics();
+  EXPECT_EQ(kept->min() + kept->max(), LittleEndianBytes(-3) + LittleEndianBytes(4));
+  EXPECT_EQ(kept->null_count, 1);
+  EXPECT_EQ(MetricsOf(file, "a").lower, LittleEndianBytes(2));
+}
+
+TEST_F(Writer, EachRowGroupKeepsItsPlaceAndItsBloomFilter) {
+  const std::vector<Row> rows = Numbers(20000, 20000);
+  const ContentFile file = WriteColumn("long", rows,
+                                       {{"write.parquet.row-group-size-bytes", "16000"},
+                                        {"write.parquet.bloom-filter-enabled.column.c", "true"}});
+  ExpectRows(file, fields(), rows);
+  const auto reader = OpenParquet(file);
+  ASSERT_GT(file.split_offsets.size(), 2);
+  ASSERT_EQ(reader->metadata()->num_row_groups(), file.split_offsets.size());
+  int64_t first = 0;
+  for (int i = 0; i < reader->metadata()->num_row_groups(); ++i) {
+    const auto group = reader->metadata()->RowGroup(i);
+    EXPECT_EQ(group->file_offset(), file.split_offsets[i]);
+    EXPECT_LE(group->total_compressed_size(), 16000);
+    EXPECT_EQ(group->ColumnChunk(0)->encoded_statistics()->min(), LittleEndianBytes(first));
+    const auto filter = reader->GetBloomFilterReader().RowGroup(i)->GetColumnBloomFilter(0);
+    const int64_t end = first + group->num_rows();
+    int64_t own = 0;
+    int64_t others = 0;
+    for (int64_t n = 0; n < 20000; ++n) {
+      if (filter->FindHash(filter->Hash(n))) ++(n >= first && n < end ? own : others);
+    }
+    EXPECT_EQ(own, group->num_rows());
+    EXPECT_LT(others, 400);
+    first = end;
+  }
+}
+
+TEST_F(Writer, BloomFilterSizesFollowTheProperties) {
+  const auto size = [&](const std::string& key, const char* value) {
+    const ContentFile file = WriteColumn("long", Numbers(10000, 10000),
+                                         {{"write.parquet.bloom-filter-enabled.column.c", "true"},
+                                          {"write.parquet.bloom-filter-" + key, value}});
+    const auto reader = OpenParquet(file);
+    return reader->GetBloomFilterReader().RowGroup(0)->GetColumnBloomFilter(0)->GetBitsetSize();
+  };
+  EXPECT_EQ(size("fpp.column.c", "0.01"), 16384);
+  EXPECT_EQ(size("fpp.column.c", "0.00001"), 65536);
+  EXPECT_EQ(size("ndv.column.c", "1000"), 2048);
+  EXPECT_EQ(size("max-bytes", "5000"), 4096);
+  const ContentFile flags = WriteColumn("boolean", {{Literal(true)}},
+                                        {{"write.parquet.bloom-filter-enabled.column.c", "true"}});
+  EXPECT_FALSE(Footer(flags)->RowGroup(0)->ColumnChunk(0)->bloom_filter_offset());
+}
+
+TEST_F(Writer, RefusesTablesThatItCannotWrite) {
+  const auto open = [&] { TableWriter(table_, files_, {}); };
+  Define({Column("c", "int")}, {}, {{"write.format.default", "orc"}});
+  EXPECT_ERROR(open(), kUnsupported, "write.format.default");
+  Define({Column("c", "variant")}, {}, {{"format-version", "3"}});
+  EXPECT_ERROR(open(), kUnsupported, "column c has type variant");
+  Define({Column("c", "int")}, {By("c")});
+  table_.properties["encryption.key-id"] = "k";
+  EXPECT_ERROR(open(), kUnsupported, "encryption.key-id");
+  EXPECT_ERROR(WriteDeletionVectors(table_, files_, {}), kUnsupported, "encryption.key-id");
+  table_.properties = {{"write.target-file-size-bytes", "big"}};
+  EXPECT_ERROR(open(), kInvalid, "write.target-file-size-bytes");
+  table_.properties = {};
+  table_.specs[0].fields[0] = {FieldId{1}, FieldId{1000}, "z", ParseTransform("zorder")};
+  EXPECT_ERROR(open(), kUnsupported, "zorder");
+}
+
+TEST_F(Writer, RefusesRowsThatDoNotFit) {
+  Define({Required(Column("c", "long"))}, {By("c", "truncate[10]")});
+  EXPECT_ERROR(Write({{kNull}}), kInvalid, "'c'");
+  EXPECT_ERROR(Write({{1}, {std::numeric_limits<int64_t>::min()}}), kInvalid, "does not fit");
+  EXPECT_ERROR(TableWriter(table_, files_, {}).Write(MakeBatch({Column("c", "int")}, {{1}})),
+               kInvalid, "int32");
+}
+
+// Local storage whose `steps`th creation, append or close fails.
+class FailingIO : public FileIO {
+ public:
+  explicit FailingIO(int steps) : steps_(steps) {}
+
+  std::unique_ptr<OutputFile> Create(const std::string& location) override {
+    Step();
+    return std::make_unique<Output>(*this, io_->Create(location));
+  }
+  std::shared_ptr<InputFile> Open(const std::string& location) override {
+    return io_->Open(location);
+  }
+  void Delete(const std::string& location) override { io_->Delete(location); }
+  std::vector<std::string> List(const std::string& folder) override { return io_->List(folder); }
+
+ private:
+  struct Output : OutputFile {
+    Output(FailingIO& io, std::unique_ptr<OutputFile> file) : io(io), file(std::move(file)) {}
+    void Append(std::string_view /*bytes*/) override { io.Step(); }
+    void Close() override { io.Step(); }
+    FailingIO& io;
+    std::unique_ptr<OutputFile> file;
+  };
+
+  void Step() {
+    if (--steps_ == 0) throw Error(ErrorCode::kCancelled, "the disk gave up");
+  }
+
+  int steps_;
+  std::shared_ptr<FileIO> io_ = LocalFileIO();
+};
+
+TEST_F(Writer, AStorageErrorComesOutUnchangedAndLeavesNoFiles) {
+  Define({Column("c", "long")}, {By("c")});
+  for (int step = 1; step <= 30; ++step) {
+    const auto write = [&] {
+      PendingFiles files(std::make_shared<FailingIO>(step));
+      TableWriter writer(table_, files, {Threads(3)});
+      writer.Write(MakeBatch(fields(), Numbers(12, 12)));
+      writer.Finish();
+    };
+    EXPECT_ERROR(write(), kCancelled, "the disk gave up");
+    EXPECT_TRUE(folder_.Files().empty());
+  }
+}
+
+PositionSet Positions(const std::vector<int64_t>& positions) {
+  PositionSet set;
+  for (const int64_t position : positions) set.Add(position);
+  return set;
+}
+
+TEST_F(Writer, PositionDeletesAreSortedAndHaveWholePathsAsBounds) {
+  Define({Column("pos", "int")}, {By("pos")}, {{"write.metadata.metrics.default", "none"}});
+  table_ = Apply(table_, EvolveSpec(table_, {.drop = By("pos")}));
+  const std::string a = "file:/a/long/way/down/a.parquet";
+  const std::string b = "file:/a/long/way/down/b.parquet";
+  std::map<std::string, PositionSet> deletes;
+  deletes[b] = Positions({});
+  EXPECT_ERROR(WritePositionDeletes(table_, files_, {0, {7}}, deletes), kInvalid, "at least one");
+
+  std::vector<Row> rows;
+  for (int64_t i = 0; i < 20000; i += 2) {
+    deletes[a].Add(i);
+    rows.push_back({a, i});
+  }
+  EXPECT_EQ(WritePositionDeletes(table_, files_, {0, {7}}, deletes).referenced_data_file, a);
+
+  deletes[b] = Positions({int64_t{1} << 40, 1});
+  rows.insert(rows.end(), {{b, 1}, {b, int64_t{1} << 40}});
+  const ContentFile file = WritePositionDeletes(table_, files_, {0, {7}}, deletes);
+  ExpectRows(file, {Required(Column("file_path", "string")), Required(Column("pos", "long"))},
+             rows);
+  EXPECT_EQ(Footer(file)->schema()->Column(1)->schema_node()->field_id(), 2147483545);
+  EXPECT_EQ(file.content, FileContent::kPositionDeletes);
+  EXPECT_EQ(FolderOf(file), "/db/t/data/pos=7");
+  EXPECT_EQ(file.FindMetrics(kDeletedFileId)->lower, a);
+  EXPECT_EQ(file.FindMetrics(kDeletedFileId)->upper, b);
+  EXPECT_EQ(ReferencedDataFile(file), std::nullopt);
+  EXPECT_EQ(file.sort_order_id, std::nullopt);
+}
+
+TEST_F(Writer, EqualityDeletesHoldOnlyTheirColumns) {
+  Define({Column("id", "int"), Column("l", ListType(ParseTypeName("int"))),
+          Column("s", StructType({Column("x", "int"), Column("y", "string")}))});
+  const std::vector<FieldId> ids = {IdOfColumn(table_, "s.y"), IdOfColumn(table_, "id")};
+  const std::vector<Field> keys = EqualityFields(table_, ids);
+  EXPECT_EQ(ToString(StructType(keys)), "struct<id: int, s: struct<y: string>>");
+  const std::vector<Row> rows = {{1, Nested({"a"})}, {kNull, kNull}};
+  const ContentFile file = WriteEqualityDeletes(table_, files_, {}, ids, MakeBatch(keys, rows));
+  ExpectRows(file, keys, rows);
+  EXPECT_EQ(file.content, FileContent::kEqualityDeletes);
+  EXPECT_EQ(file.equality_ids, ids);
+  EXPECT_EQ(MetricsOf(file, "s.y").nulls, 1);
+  EXPECT_ERROR(EqualityFields(table_, {IdOfColumn(table_, "l.element")}), kInvalid, "l.element");
+  EXPECT_ERROR(EqualityFields(table_, {FieldId{99}}), kInvalid, "99");
+}
+
+TEST_F(Writer, DeletionVectorsShareAPuffinFile) {
+  Define({Column("p", "int")}, {By("p")}, {{"format-version", "3"}});
+  std::vector<DeletedRows> deletes;
+  EXPECT_TRUE(WriteDeletionVectors(table_, files_, deletes).empty());
+  deletes.push_back({"a", {0, {1}}, Positions({0})});
+  deletes.push_back({"b", {0, {2}}, Positions({1, 5})});
+  const std::vector<ContentFile> vectors = WriteDeletionVectors(table_, files_, deletes);
+  ASSERT_EQ(vectors.size(), 2);
+  ASSERT_EQ(folder_.Files().size(), 1);
+  for (size_t i = 0; i < vectors.size(); ++i) {
+    const ContentFile& vector = vectors[i];
+    const auto input = LocalFileIO()->Open(vector.path);
+    const std::string blob =
+        input->Read(vector.content_offset.value(), vector.content_size.value());
+    EXPECT_EQ(PositionSet::FromBlob(blob).ToVector(), deletes[i].positions.ToVector());
+    EXPECT_TRUE(vector.is_deletion_vector());
+    EXPECT_EQ(vector.size, input->size());
+    EXPECT_EQ(vector.record_count, i + 1);
+    EXPECT_EQ(vector.partition, deletes[i].partition);
+    EXPECT_EQ(ReferencedDataFile(vector), deletes[i].data_file);
+  }
+}
+
+}  // namespace
+}  // namespace bergy
