@@ -55,6 +55,8 @@ Outcome TryDecompress(Codec codec, std::string_view in, std::string& out) {
 bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 std::string Decompress(Codec codec, std::string_view bytes) {
+  // To zstd, no bytes are a whole stream of no frames.
+  if (bytes.empty()) throw Corrupt("its compressed data is missing");
   std::string out;
   for (size_t space = bytes.size() * 8 + 256;; space *= 4) {
     out.resize(std::min(space, kLargestOutput));

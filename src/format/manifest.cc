@@ -116,17 +116,22 @@ constexpr std::array<FieldCodec<ManifestEntry>, 5> kEntryFields = {
      }},
 };
 
-void Check(const ManifestEntry& entry, const ManifestFile& manifest, size_t partition_fields) {
+// `code` says whose fault it is: a stored manifest's, or that of the caller who is writing one.
+void Check(const ManifestEntry& entry, const ManifestFile& manifest, size_t partition_fields,
+           ErrorCode code) {
   const ContentFile& file = entry.file;
   const auto refuse = [&](std::string_view fault) {
-    return Corrupt("the entry for {} {}", file.path, fault);
+    return Error(code, "the entry for {} {}", file.path, fault);
   };
   if (entry.status > EntryStatus::kDeleted) throw refuse("has an unknown status");
   if (file.content > FileContent::kEqualityDeletes ||
       (file.content == FileContent::kData) != (manifest.content == ManifestContent::kData)) {
     throw refuse("has the wrong kind of content");
   }
-  if (file.partition.values.size() != partition_fields) throw refuse("has no partition");
+  if (file.partition.spec_id != manifest.spec_id ||
+      file.partition.values.size() != partition_fields) {
+    throw refuse("has no partition of the manifest's spec");
+  }
   if (file.content == FileContent::kEqualityDeletes && file.equality_ids.empty()) {
     throw refuse("has no equality ids");
   }
@@ -209,7 +214,7 @@ void ParseManifest(std::string_view bytes, const ManifestFile& manifest,
     entry.file.partition.spec_id = manifest.spec_id;
     ReadRecord<ManifestEntry>(in, file.schema(), kEntryFields, entry, context);
     if (entry.file.format != kParquet) entry.file.format = Upper(entry.file.format);
-    Check(entry, manifest, context.partition_fields.size());
+    Check(entry, manifest, context.partition_fields.size(), ErrorCode::kCorrupt);
     Inherit(entry, manifest, next_row_id);
     live += entry.is_live() ? 1 : 0;
     ++all;
@@ -220,7 +225,7 @@ void ParseManifest(std::string_view bytes, const ManifestFile& manifest,
   // so it only counts when there is nothing better.
   const std::optional<int64_t> expected = manifest.live_files();
   if (expected ? live < *expected || all < *expected + manifest.deleted_files.value_or(0)
-               : all == 0 && std::ssize(bytes) < manifest.length) {
+               : std::ssize(bytes) < manifest.length) {
     throw Corrupt("it is cut short: it has fewer entries than the manifest list records");
   }
 }
@@ -234,6 +239,9 @@ struct ManifestEncoder::State {
 
 ManifestEncoder::ManifestEncoder(const TableMetadata& metadata, int32_t spec_id,
                                  ManifestContent content, SnapshotId snapshot_id) {
+  if (content == ManifestContent::kDeletes && metadata.format_version < 2) {
+    throw Invalid("delete files need format version 2");
+  }
   const PartitionSpec& spec = metadata.spec(spec_id);
   const RecordContext context{metadata.format_version, PartitionFields(metadata, spec)};
 
@@ -265,8 +273,23 @@ ManifestEncoder::ManifestEncoder(const TableMetadata& metadata, int32_t spec_id,
 ManifestEncoder::~ManifestEncoder() = default;
 
 void ManifestEncoder::Add(const ManifestEntry& entry) {
-  WriteRecord<ManifestEntry>(state_->file.NextRecord(), kEntryFields, entry, state_->context);
   ManifestFile& manifest = state_->manifest;
+  const int version = state_->context.format_version;
+  Check(entry, manifest, state_->ranges.size(), ErrorCode::kInvalid);
+  if (entry.file.is_deletion_vector() && version < 3) {
+    throw Invalid("deletion vectors need format version 3");
+  }
+  if (entry.status == EntryStatus::kExisting && !entry.sequence_number && version > 1) {
+    throw Invalid("the entry for {} has no sequence number", entry.file.path);
+  }
+  if (!entry.snapshot_id && version == 1) {
+    // Inheritance came with version 2.
+    ManifestEntry numbered = entry;
+    numbered.snapshot_id = manifest.added_snapshot_id;
+    Add(numbered);
+    return;
+  }
+  WriteRecord<ManifestEntry>(state_->file.NextRecord(), kEntryFields, entry, state_->context);
   const auto count = [&](std::optional<int64_t>& files, std::optional<int64_t>& rows) {
     ++*files;
     *rows += entry.file.record_count;

@@ -64,7 +64,8 @@ std::optional<std::string> ReferencedDataFile(const ContentFile& deletes);
 
 enum class EntryStatus : uint8_t { kExisting, kAdded, kDeleted };
 
-// Entries that have been read have all their numbers. An added entry may be written without them.
+// Live entries that have been read have a sequence number, though early v2 writers left out the
+// file's own. An added entry may be written with no numbers, and then inherits them.
 struct ManifestEntry {
   EntryStatus status = EntryStatus::kAdded;
   std::optional<SnapshotId> snapshot_id;
@@ -141,6 +142,7 @@ class ManifestEncoder {
                   SnapshotId snapshot_id);
   ~ManifestEncoder();
 
+  // Throws kInvalid for an entry that this manifest, in this format version, cannot hold.
   void Add(const ManifestEntry& entry);
 
   // Roughly the size of the file so far.

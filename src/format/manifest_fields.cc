@@ -199,11 +199,14 @@ void ReadPartition(Decoder& in, const Node& node, Partition& partition,
     throw Corrupt("its partitions do not have the fields of spec {}", partition.spec_id);
   }
   partition.values.resize(fields.size());
+  // Version 1 did not keep partition field ids, so positions stand in unless all the ids match.
+  const bool by_id = std::ranges::is_permutation(
+      fields, node.children, {}, [](const Field& field) { return std::optional(field.id); },
+      &Node::field_id);
   for (size_t i = 0; i < fields.size(); ++i) {
-    // Version 1 did not keep partition field ids, so the position stands in for one that differs.
     const Node& child = node.children[i];
-    const auto by_id = std::ranges::find(fields, child.field_id.value_or(fields[i].id), &Field::id);
-    const size_t place = by_id == fields.end() ? i : by_id - fields.begin();
+    const size_t place =
+        by_id ? std::ranges::find(fields, *child.field_id, &Field::id) - fields.begin() : i;
     partition.values[place] = ReadValue(in, in.Branch(child), fields[place]);
   }
 }

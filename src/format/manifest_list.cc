@@ -11,6 +11,10 @@ namespace {
 
 using namespace avro;  // NOLINT(google-build-using-namespace): the vocabulary of the tables below
 
+// Avro has no end marker, so a file that is cut between two blocks looks whole, and nothing records
+// how long a manifest list is. Ours say so in their header, under a key that others ignore.
+constexpr const char* kCountKey = "bergy.manifest-count";
+
 constexpr std::array kSummaryFields = {
     Member<&PartitionSummary::contains_null>({509, "contains_null", "rrr", BooleanType}),
     Member<&PartitionSummary::contains_nan>({518, "contains_nan", "ooo", BooleanType}),
@@ -85,6 +89,10 @@ std::vector<ManifestFile> ParseManifestList(std::string_view bytes) {
       if (count && (*count < 0 || !std::in_range<int32_t>(*count))) ThrowWrongType();
     }
   });
+  const auto count = file.metadata().find(kCountKey);
+  if (count != file.metadata().end() && ParseInteger(count->second) != std::ssize(manifests)) {
+    throw Corrupt("it is cut short: it has fewer manifests than its header records");
+  }
   return manifests;
 }
 
@@ -94,12 +102,12 @@ std::string EncodeManifestList(const std::vector<ManifestFile>& manifests, const
   Properties header = {
       {"snapshot-id", std::to_string(snapshot.id)},
       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"},
-      {"format-version", std::to_string(format_version)}};
+      {"format-version", std::to_string(format_version)},
+      {kCountKey, std::to_string(manifests.size())}};
   if (format_version > 1) header["sequence-number"] = std::to_string(snapshot.sequence_number);
   if (snapshot.first_row_id) header["first-row-id"] = std::to_string(*snapshot.first_row_id);
 
-  // Avro has no end marker, so a file that is cut between two blocks looks whole. Nothing records
-  // how long a manifest list is, and so it gets a single block.
+  // A single block, so that other readers too see a cut anywhere but at its start.
   FileWriter file(Dump(RecordType("manifest_file", Shapes<ManifestFile>(kListFields), context)),
                   std::move(header), std::numeric_limits<size_t>::max());
   for (const ManifestFile& manifest : manifests) {

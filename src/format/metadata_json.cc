@@ -10,11 +10,23 @@
 namespace bergy {
 namespace {
 
+// Some writers make up ids of 64 unsigned bits. Those that are too large wrap to negative ones.
+std::optional<SnapshotId> OptionalId(JsonObject& object, const char* key) {
+  const Json* id = object.Find(key);
+  if (id == nullptr) return std::nullopt;
+  return id->is_number_unsigned() ? id->get<SnapshotId>() : As<SnapshotId>(*id, key);
+}
+
+SnapshotId RequiredId(JsonObject& object) {
+  object.Member("snapshot-id");
+  return *OptionalId(object, "snapshot-id");
+}
+
 Snapshot SnapshotFromJson(const Json& json) {
   JsonObject object(json, "a snapshot");
   Snapshot snapshot;
-  snapshot.id = object.Get<int64_t>("snapshot-id");
-  snapshot.parent_id = object.Optional<int64_t>("parent-snapshot-id");
+  snapshot.id = RequiredId(object);
+  snapshot.parent_id = OptionalId(object, "parent-snapshot-id");
   snapshot.sequence_number = object.Optional<int64_t>("sequence-number").value_or(0);
   snapshot.timestamp_ms = object.Get<int64_t>("timestamp-ms");
   if (object.Find("manifests") == nullptr || object.Find("manifest-list") != nullptr) {
@@ -58,7 +70,7 @@ SnapshotRef RefFromJson(const Json& json) {
   JsonObject object(json, "a snapshot reference");
   const std::string type = Lower(object.Get<std::string>("type"));
   if (type != "branch" && type != "tag") throw Corrupt("{} is not a type of reference", type);
-  return {object.Get<int64_t>("snapshot-id"),
+  return {RequiredId(object),
           type == "tag",
           object.Optional<int32_t>("min-snapshots-to-keep"),
           object.Optional<int64_t>("max-snapshot-age-ms"),
@@ -115,11 +127,21 @@ void ReadLayout(JsonObject& object, TableMetadata& table) {
 
 void ReadHistory(JsonObject& object, TableMetadata& table) {
   table.snapshots = object.List("snapshots", SnapshotFromJson);
+  // As with field ids, so with sequence numbers and row ids.
+  for (const Snapshot& snapshot : table.snapshots) {
+    table.last_sequence_number = std::max(table.last_sequence_number, snapshot.sequence_number);
+    int64_t end = 0;
+    if (__builtin_add_overflow(snapshot.first_row_id.value_or(0), snapshot.added_rows.value_or(0),
+                               &end)) {
+      throw Corrupt("the row ids of snapshot {} overflow", snapshot.id);
+    }
+    table.next_row_id = std::max(table.next_row_id, end);
+  }
   if (const Json* refs = object.Find("refs")) {
     if (!refs->is_object()) throw Corrupt("refs is not a JSON object");
     for (const auto& [name, ref] : refs->items()) table.refs[name] = RefFromJson(ref);
   }
-  const int64_t current = object.Optional<int64_t>("current-snapshot-id").value_or(-1);
+  const int64_t current = OptionalId(object, "current-snapshot-id").value_or(-1);
   if (current != -1) {
     const SnapshotRef& main = table.refs.try_emplace(kMainBranch, SnapshotRef{current}).first->second;
     if (main.snapshot_id != current) {
@@ -128,7 +150,7 @@ void ReadHistory(JsonObject& object, TableMetadata& table) {
   }
   table.snapshot_log = object.List("snapshot-log", [](const Json& json) -> SnapshotLogEntry {
     JsonObject entry(json, "a snapshot log entry");
-    return {entry.Get<int64_t>("timestamp-ms"), entry.Get<int64_t>("snapshot-id"), entry.Rest()};
+    return {entry.Get<int64_t>("timestamp-ms"), RequiredId(entry), entry.Rest()};
   });
   table.metadata_log = object.List("metadata-log", [](const Json& json) -> MetadataLogEntry {
     JsonObject entry(json, "a metadata log entry");

@@ -1,11 +1,14 @@
 #include "format/schema_change.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "format/layout_change.h"
 #include "format/name_mapping.h"
 #include "format/properties.h"
+#include "format/schema_json.h"
+#include "util/calendar.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -16,6 +19,14 @@ using Kind = Type::Kind;
 
 bool Holds(const Field& field, FieldId id) {
   return field.id == id || FindField(field.type.fields, id) != nullptr;
+}
+
+// The JSON for the same value once its type, `from`, has been promoted.
+std::string PromoteDefault(const std::string& json, const Type& from) {
+  const Literal value = InitialDefault({.type = from, .initial_default = json});
+  if (from.kind == Kind::kDate) return JsonString(FormatDate(value.integer()) + "T00:00:00");
+  const bool is_number = from.kind == Kind::kFloat && std::isfinite(value.real());
+  return is_number ? FormatReal(value.real(), false) : json;
 }
 
 class Editor {
@@ -86,7 +97,12 @@ class Editor {
               "format version 3, date to timestamp_ntz");
     }
     if (field.type.kind == Kind::kDate) RefuseIfValuesPartition(path);
-    Mutable(path).type = change.type;
+    Field& changed = Mutable(path);
+    for (std::string* value : {&changed.initial_default, &changed.write_default}) {
+      if (!value->empty()) *value = PromoteDefault(*value, changed.type);
+    }
+    changed.type = change.type;
+    AssignIds(changed.type.fields, last_id_);
   }
 
   void operator()(const column::SetRequired& change) {

@@ -49,8 +49,17 @@ Json TypeToJson(const Type& type) {
   return WithExtras(std::move(json), type.extras);
 }
 
+Type NamedType(const std::string& name) {
+  try {
+    return ParseTypeName(name);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kInvalid) throw Corrupt("{}", error.what());
+    throw;
+  }
+}
+
 Type TypeFromJson(const Json& json) {
-  if (json.is_string()) return ParseTypeName(json.get<std::string>());
+  if (json.is_string()) return NamedType(json.get<std::string>());
   JsonObject object(json, "a type");
   const auto kind = object.Get<std::string>("type");
   Type type;

@@ -23,7 +23,7 @@ static_assert(kNames.size() == static_cast<size_t>(kGeography) + 1);
 // The numbers in "(9, 2)" or "[16]".
 std::vector<int64_t> Numbers(std::string_view bracketed) {
   std::vector<int64_t> numbers;
-  if (bracketed.size() < 3) return numbers;
+  if (bracketed.size() < 3 || bracketed.back() != (bracketed[0] == '(' ? ')' : ']')) return numbers;
   for (const std::string& part : Split(bracketed.substr(1, bracketed.size() - 2), ',')) {
     numbers.push_back(ParseInteger(Trim(part)).value_or(-1));
   }

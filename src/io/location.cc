@@ -26,15 +26,15 @@ std::string Scheme(std::string_view location) {
 }
 
 std::string NormalForm(std::string_view location) {
-  location = WithoutTrailingSlashes(location);
   const std::string scheme = Scheme(location);
-  if (scheme == "s3a" || scheme == "s3n") return "s3" + std::string(location.substr(3));
   if (scheme == "file") {
     location.remove_prefix(scheme.size() + 1);
     if (location.starts_with("//")) location.remove_prefix(2);
     if (location.starts_with("localhost/")) location.remove_prefix(location.find('/'));
   }
-  while (location.starts_with("./")) location.remove_prefix(2);
+  location = WithoutTrailingSlashes(location);
+  if (scheme == "s3a" || scheme == "s3n") return "s3" + std::string(location.substr(3));
+  while (location.starts_with("./")) location.remove_prefix(location.find_first_not_of('/', 1));
   return std::string(location);
 }
 

@@ -79,6 +79,7 @@ std::optional<int64_t> ParseTime(std::string_view text) {
     fraction = text.substr(point + 1);
     text = text.substr(0, point);
   }
+  if (fraction.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
   fraction.resize(6, '0');
   std::vector<std::string> parts = Split(text, ':');
   if (parts.size() == 2) parts.emplace_back("0");
@@ -97,7 +98,8 @@ std::optional<int64_t> ParseTimestamp(std::string_view text) {
   std::string_view clock = text.substr(separator + 1);
   std::optional<int64_t> offset = 0;
   if (const size_t zone = clock.find_first_of("Z+-"); zone != std::string_view::npos) {
-    if (clock.substr(zone) != "Z") offset = ParseTime(clock.substr(zone + 1));
+    if (clock[zone] == 'Z' && zone + 1 < clock.size()) return std::nullopt;
+    if (clock[zone] != 'Z') offset = ParseTime(clock.substr(zone + 1));
     if (offset && clock[zone] == '-') offset = -*offset;
     clock = clock.substr(0, zone);
   }
