@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
+#include <random>
 #include <thread>
 
 #include "util/text.h"
@@ -105,6 +106,39 @@ testing::AssertionResult Throws(const std::function<void()>& work, ErrorCode cod
   return testing::AssertionFailure() << "it threw nothing";
 }
 
+void ExpectEveryTruncationIsCorrupt(std::string_view bytes, const Parser& parse) {
+  for (size_t size = 0; size < bytes.size(); ++size) {
+    // A copy, so that a sanitizer sees any read past the end.
+    const std::vector<char> cut(bytes.begin(), bytes.begin() + size);
+    EXPECT_ERROR(parse({cut.data(), size}), kCorrupt, "") << size << " of " << bytes.size();
+  }
+}
+
+int CountRefusedDamage(std::string_view bytes, int tries, const Parser& parse) {
+  int refused = 0;
+  for (int seed = 0; seed < tries; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::string damaged(bytes);
+    for (int flips = 1 + seed % 3; flips > 0; --flips) {
+      const size_t place = random() % bytes.size();
+      // Single bits keep text plausible, and so reach further than random bytes do.
+      const auto mask = seed % 2 == 0 ? 1 << random() % 8 : 1 + random() % 255;
+      damaged[place] = static_cast<char>(bytes[place] ^ mask);
+    }
+    try {
+      parse(damaged);
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  return refused;
+}
+
+std::string CorpusPath(std::string_view name) {
+  return std::string(BERGY_SOURCE_DIR "/../shared/corpus/").append(name);
+}
+
 void PrintTo(const Literal& value, std::ostream* out) {
   if (value.is_null()) *out << "null";
   if (const auto* flag = value.If<bool>()) *out << (*flag ? "true" : "false");
@@ -172,6 +206,12 @@ TableMetadata MakeTable(std::vector<Field> columns, std::vector<Term> partitioni
 
 FieldId IdOfColumn(const TableMetadata& table, std::string_view dotted_name) {
   return ResolvePath(table.schema(), Split(dotted_name, '.')).back()->id;
+}
+
+PositionSet Positions(const std::vector<int64_t>& positions) {
+  PositionSet set;
+  for (const int64_t position : positions) set.Add(position);
+  return set;
 }
 
 Literal Nested(Literal::List values) { return Literal(std::move(values)); }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "format/definition.h"
+#include "format/deletion_vector.h"
 #include "format/table_metadata.h"
 #include "util/error.h"
 #include "util/workers.h"
@@ -28,6 +29,18 @@ namespace bergy {
 
 testing::AssertionResult Throws(const std::function<void()>& work, ErrorCode code,
                                 std::string_view substring);
+
+using Parser = std::function<void(std::string_view)>;
+
+// Expects kCorrupt for each prefix of `bytes` but the whole.
+void ExpectEveryTruncationIsCorrupt(std::string_view bytes, const Parser& parse);
+
+// Parses `tries` copies of `bytes`, each with one to three bytes changed, the same in every run.
+// Returns how many gave an Error: where there is no checksum, some damage is just other data.
+int CountRefusedDamage(std::string_view bytes, int tries, const Parser& parse);
+
+// Within the files that other engines wrote, which lie beside the source tree if they are there.
+std::string CorpusPath(std::string_view name);
 
 // How GoogleTest shows a value.
 void PrintTo(const Literal& value, std::ostream* out);
@@ -72,6 +85,8 @@ FieldId IdOfColumn(const TableMetadata& table, std::string_view dotted_name);
 
 // A value of a struct, a list or a map.
 Literal Nested(Literal::List values);
+
+PositionSet Positions(const std::vector<int64_t>& positions);
 
 using Row = std::vector<Literal>;
 std::shared_ptr<arrow::RecordBatch> MakeBatch(const std::vector<Field>& fields,

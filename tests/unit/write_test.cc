@@ -575,12 +575,6 @@ TEST_F(Writer, AStorageErrorComesOutUnchangedAndLeavesNoFiles) {
   }
 }
 
-PositionSet Positions(const std::vector<int64_t>& positions) {
-  PositionSet set;
-  for (const int64_t position : positions) set.Add(position);
-  return set;
-}
-
 TEST_F(Writer, PositionDeletesAreSortedAndHaveWholePathsAsBounds) {
   Define({Column("pos", "int")}, {By("pos")}, {{"write.metadata.metrics.default", "none"}});
   table_ = Apply(table_, EvolveSpec(table_, {.drop = By("pos")}));
