@@ -156,6 +156,8 @@ GroupEncoder::GroupEncoder(const Schema& schema, const Properties& properties, M
     const Leaf& leaf = leaves_[i];
     const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
     const bool is_boolean = leaf.type.kind == Type::Kind::kBoolean;
+    // In v2 pages Arrow would choose RLE, which Iceberg's vectorised reader for Spark refuses.
+    if (is_boolean) settings_.encoding(path, parquet::Encoding::PLAIN);
     if (!GetBoolean(properties, property::kColumnDictionary, leaf.name)) {
       settings_.disable_dictionary(path);
     } else if (!leaf.repeated && !is_boolean &&

@@ -412,6 +412,13 @@ TEST_F(Writer, PagesFollowTheProperties) {
   EXPECT_LE(small, 9);
 }
 
+TEST_F(Writer, BooleansArePlainEvenInVersionTwoPages) {
+  const auto footer =
+      Footer(WriteColumn("boolean", {{Literal(true)}}, {{"write.parquet.page-version", "v2"}}));
+  EXPECT_EQ(footer->RowGroup(0)->ColumnChunk(0)->encoding_stats().at(0).encoding,
+            parquet::Encoding::PLAIN);
+}
+
 TEST_F(Writer, PagesHaveChecksums) {
   const ContentFile file =
       WriteColumn("string", {{"needle"}}, {{"write.parquet.compression-codec", "uncompressed"}});
