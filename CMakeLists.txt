@@ -42,7 +42,8 @@ target_link_libraries(bergy_core
 # The only code that includes DuckDB.
 bergy_sources(duckdb_sources engine)
 add_library(bergy_duckdb OBJECT ${duckdb_sources})
-target_link_libraries(bergy_duckdb PRIVATE bergy::core duckdb::duckdb)
+# DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
+target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
 bergy_sources(sql_sources sql)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)

@@ -6,7 +6,7 @@ find_path(DUCKDB_SOURCE_DIR src/include/duckdb.hpp PATH_SUFFIXES duckdb-source R
 
 set(duckdb_includes
     src/include extension/parquet/include third_party/parquet third_party/thrift
-    third_party/utf8proc/include third_party/yyjson/include)
+    third_party/fastpforlib third_party/utf8proc/include third_party/yyjson/include)
 list(TRANSFORM duckdb_includes PREPEND "${DUCKDB_SOURCE_DIR}/")
 
 add_library(duckdb::duckdb SHARED IMPORTED)

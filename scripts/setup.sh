@@ -22,7 +22,7 @@ flock 9
 
 echo "Installing the compiler and libraries in $BERGY_ENV" >&2
 rm -rf "$BERGY_ENV"
-mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - //p' environment.yml)
+mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' environment.yml)
 "$BERGY_CONDA" create --yes --quiet --prefix "$BERGY_ENV" \
   --override-channels --channel conda-forge "${packages[@]}"
 

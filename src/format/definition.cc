@@ -32,7 +32,8 @@ Updates PropertyUpdates(const TableMetadata& table, const Schema& schema, Proper
     updates.emplace_back(update::UpgradeFormatVersion{static_cast<int>(*number)});
   }
   for (const char* key : kDerivedProperties) {
-    if (values.contains(key)) throw Invalid("table property {} is reserved, and cannot be set", key);
+    if (values.contains(key))
+      throw Invalid("table property {} is reserved, and cannot be set", key);
   }
   if (values.contains("encryption.key-id")) throw Unsupported("encrypted tables are not supported");
   ValidateProperties(values, schema);
@@ -47,11 +48,14 @@ Updates DefineTable(const TableMetadata& table, const TableDefinition& definitio
   RequireDistinctNames(definition.columns);
   Schema schema{0, definition.columns};
   int32_t last_id = table.last_column_id;
-  AssignIds(schema.fields, last_id, table.is_blank() ? std::vector<Field>{} : table.schema().fields);
+  AssignIds(schema.fields, last_id,
+            table.is_blank() ? std::vector<Field>{} : table.schema().fields);
 
-  // What SHOW CREATE TABLE prints can be run again.
+  for (const ColumnName& name : definition.identifiers) {
+    schema.identifier_ids.push_back(ResolvePath(schema, name).back()->id);
+  }
+
   Properties properties = definition.properties;
-  for (const char* shown : {"current-snapshot-id", "format"}) properties.erase(shown);
   if (table.is_blank()) {
     properties.try_emplace(kFormatVersion, "2");
     properties.try_emplace(std::string(property::kCodec.name), property::kCodec.fallback);
@@ -60,9 +64,11 @@ Updates DefineTable(const TableMetadata& table, const TableDefinition& definitio
   Updates updates = PropertyUpdates(table, schema, properties);
   const TableMetadata configured = Apply(table, updates);
   ReplaceSchema(configured, schema, updates);
-  updates.insert(updates.end(),
-                 {update::AddSpec{BuildSpec(configured, schema, definition.partitioning)},
-                  update::SetDefaultSpec{}, update::AddSortOrder{}, update::SetDefaultSortOrder{}});
+  updates.insert(
+      updates.end(),
+      {update::AddSpec{BuildSpec(configured, schema, definition.partitioning)},
+       update::SetDefaultSpec{}, update::AddSortOrder{BuildSortOrder(schema, definition.order)},
+       update::SetDefaultSortOrder{}});
   if (!definition.location.empty()) updates.emplace_back(update::SetLocation{definition.location});
   if (!table.is_blank()) updates.emplace_back(update::RemoveRef{kMainBranch});
   return updates;

@@ -10,7 +10,9 @@ namespace bergy {
 struct TableDefinition {
   std::vector<Field> columns;  // their ids are ignored
   std::vector<Term> partitioning;
-  std::string location;  // empty keeps that of the table being replaced
+  std::vector<SortTerm> order;
+  std::vector<ColumnName> identifiers;
+  std::string location;   // empty keeps that of the table being replaced
   Properties properties;  // may hold "format-version"
 };
 

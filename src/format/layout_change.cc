@@ -18,15 +18,16 @@ std::string DefaultName(const std::string& column, const Transform& transform, b
                              : transform.kind == kVoid   ? "null"
                                                          : ToString(Transform{transform.kind});
   const bool has_width = with_width && transform.width > 0;
-  return fmt::format("{}_{}{}", column, suffix, has_width ? fmt::format("_{}", transform.width) : "");
+  return fmt::format("{}_{}{}", column, suffix,
+                     has_width ? fmt::format("_{}", transform.width) : "");
 }
 
 std::string Spell(const std::string& column, const Transform& transform) {
-    if (transform.kind == kIdentity) return column;
-    if (transform.is_temporal()) return fmt::format("{}s({})", ToString(transform), column);
-    if (transform.width == 0) return fmt::format("{}({})", ToString(transform), column);
-    return fmt::format("{}({}, {})", ToString(Transform{transform.kind}), transform.width, column);
-  }
+  if (transform.kind == kIdentity) return column;
+  if (transform.is_temporal()) return fmt::format("{}s({})", ToString(transform), column);
+  if (transform.width == 0) return fmt::format("{}({})", ToString(transform), column);
+  return fmt::format("{}({}, {})", ToString(Transform{transform.kind}), transform.width, column);
+}
 
 // Builds the next spec of a table from some fields of the present one.
 class SpecBuilder {
@@ -52,7 +53,8 @@ class SpecBuilder {
     auto found = Find(term);
     if (found == fields.end() && term.transform.kind == kIdentity) {
       found = std::ranges::find_if(fields, [&](const PartitionField& field) {
-        return field.transform.kind != kVoid && EqualsIgnoreCase(field.name, Join(term.column, "."));
+        return field.transform.kind != kVoid &&
+               EqualsIgnoreCase(field.name, Join(term.column, "."));
       });
     }
     if (found != fields.end()) return found;
@@ -61,7 +63,8 @@ class SpecBuilder {
       if (field.transform.kind == kVoid) continue;
       present.push_back(TermToString(schema_, field.source_id, field.transform));
     }
-    throw NotFound("the table is not partitioned by {}", Spell(Join(term.column, "."), term.transform))
+    throw NotFound("the table is not partitioned by {}",
+                   Spell(Join(term.column, "."), term.transform))
         .WithHint(present.empty() ? "" : "it is partitioned by " + Join(present, ", "));
   }
 
@@ -80,9 +83,11 @@ class SpecBuilder {
       throw Error(ErrorCode::kAlreadyExists, "the table is already partitioned by {}",
                   Spell(DottedName(source), term.transform));
     }
-    PartitionField field{source.back()->id, {},
-                         name.value_or(DefaultName(DottedName(source), term.transform, name_has_width)),
-                         term.transform};
+    PartitionField field{
+        source.back()->id,
+        {},
+        name.value_or(DefaultName(DottedName(source), term.transform, name_has_width)),
+        term.transform};
     if (const PartitionField* earlier = Earlier(field)) {
       field.id = earlier->id;
       if (!name && name_has_width) field.name = earlier->name;
@@ -177,13 +182,18 @@ PartitionSpec BuildSpec(const TableMetadata& table, const Schema& schema,
   return result.spec();
 }
 
-Updates ReplaceSortOrder(const TableMetadata& table, const std::vector<SortTerm>& terms) {
+SortOrder BuildSortOrder(const Schema& schema, const std::vector<SortTerm>& terms) {
   SortOrder order;
   for (const SortTerm& term : terms) {
-    order.fields.push_back({ResolvePath(table.schema(), term.term.column).back()->id,
-                            term.term.transform, term.descending, term.nulls_first});
+    order.fields.push_back({ResolvePath(schema, term.term.column).back()->id, term.term.transform,
+                            term.descending, term.nulls_first});
   }
-  return {update::AddSortOrder{order}, update::SetDefaultSortOrder{}};
+  return order;
+}
+
+Updates ReplaceSortOrder(const TableMetadata& table, const std::vector<SortTerm>& terms) {
+  return {update::AddSortOrder{BuildSortOrder(table.schema(), terms)},
+          update::SetDefaultSortOrder{}};
 }
 
 }  // namespace bergy

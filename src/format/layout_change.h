@@ -39,6 +39,7 @@ struct SortTerm {
   bool nulls_first = true;
 };
 
+SortOrder BuildSortOrder(const Schema& schema, const std::vector<SortTerm>& terms);
 Updates ReplaceSortOrder(const TableMetadata& table, const std::vector<SortTerm>& terms);
 
 }  // namespace bergy

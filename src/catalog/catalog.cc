@@ -1,0 +1,52 @@
+#include "catalog/catalog.h"
+
+#include "format/layout_change.h"
+#include "io/location.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace bergy {
+
+std::string Table::FullName() const {
+  if (!catalog) return "iceberg." + Quote(name.name, '`');
+  return bergy::FullName(*catalog, name.space) + '.' + QuoteName(name.name);
+}
+
+std::string FullName(const Catalog& catalog, const Namespace& space) {
+  std::string name = QuoteName(catalog.name());
+  for (const std::string& level : space) name += '.' + QuoteName(level);
+  return name;
+}
+
+Table LoadTable(const std::shared_ptr<Catalog>& catalog, const TableName& name) {
+  return {catalog->LoadTable(name), catalog, name};
+}
+
+void RequireWritable(const Table& table) {
+  if (!table.catalog) {
+    throw Unsupported("cannot change {}: a table that is opened by path is read-only",
+                      table.FullName());
+  }
+}
+
+std::string DefaultLocation(Catalog& catalog, const TableName& table) {
+  return JoinPath(catalog.NamespaceLocation(table.space), FolderName(table.name));
+}
+
+std::string FolderName(const std::string& name) {
+  if (name.empty()) throw Invalid("a name cannot be empty");
+  // Besides separators, this escapes what other engines would take for part of a URI.
+  constexpr std::string_view kSpecial = "/\\?#%:";
+  const bool only_dots = name.find_first_not_of('.') == std::string::npos;
+  std::string folder;
+  for (const char c : name) {
+    if (only_dots || static_cast<uint8_t>(c) < ' ' || kSpecial.find(c) != std::string_view::npos) {
+      folder += '%' + ToHex({&c, 1});
+    } else {
+      folder += c;
+    }
+  }
+  return folder;
+}
+
+}  // namespace bergy

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/updates.h"
+#include "io/file_io.h"
+
+namespace bergy {
+
+using Namespace = std::vector<std::string>;
+
+struct TableName {
+  Namespace space;
+  std::string name;
+
+  std::strong_ordering operator<=>(const TableName&) const = default;
+};
+
+// One version of a table, and the storage that its files are in.
+struct TableState {
+  std::string metadata_location;
+  std::shared_ptr<const TableMetadata> metadata;
+  std::shared_ptr<FileIO> io;
+};
+
+// Maps names to tables' current metadata. Implementations are thread-safe.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual const std::string& name() const = 0;
+
+  // The namespaces directly inside `parent`, in order.
+  virtual std::vector<Namespace> ListNamespaces(const Namespace& parent) = 0;
+
+  // A namespace's properties, or nothing if it does not exist.
+  virtual std::optional<Properties> LoadNamespace(const Namespace& space) = 0;
+
+  // Throws kAlreadyExists.
+  virtual void CreateNamespace(const Namespace& space, const Properties& properties) = 0;
+
+  virtual void UpdateNamespace(const Namespace& space, const Properties& set,
+                               const std::vector<std::string>& remove) = 0;
+
+  // Refuses a namespace that holds anything.
+  virtual void DropNamespace(const Namespace& space) = 0;
+
+  virtual std::vector<std::string> ListTables(const Namespace& space) = 0;
+
+  // For a table that does not exist, the metadata is blank and has no location.
+  virtual TableState LoadTable(const TableName& table) = 0;
+
+  // Where a namespace's tables go unless they are given a location.
+  virtual std::string NamespaceLocation(const Namespace& space) = 0;
+
+  // Applies `updates` at one stroke if `requirements` hold. Updates to a blank create the table.
+  // Throws kCommitUnknown if they may have been applied; any other Error proves that they were
+  // not, and kStale means that another commit came first.
+  virtual TableState Commit(const TableName& table, const std::vector<Requirement>& requirements,
+                            const Updates& updates) = 0;
+
+  // Forgets the table, and leaves its files.
+  virtual void DropTable(const TableName& table) = 0;
+
+  virtual void RenameTable(const TableName& from, const TableName& to) = 0;
+};
+
+// A table as it was when it was loaded.
+struct Table : TableState {
+  std::shared_ptr<Catalog> catalog;  // null for a table that was opened by path
+  TableName name;
+
+  bool exists() const { return !metadata->is_blank(); }
+
+  // For messages.
+  std::string FullName() const;
+};
+
+std::string FullName(const Catalog& catalog, const Namespace& space);
+
+// The table need not exist.
+Table LoadTable(const std::shared_ptr<Catalog>& catalog, const TableName& name);
+
+// Throws kUnsupported for a table that was opened by path.
+void RequireWritable(const Table& table);
+
+// The folder that a new table gets.
+std::string DefaultLocation(Catalog& catalog, const TableName& table);
+
+// A catalog's, namespace's or table's name as that of a folder. It never leaves its parent.
+std::string FolderName(const std::string& name);
+
+}  // namespace bergy

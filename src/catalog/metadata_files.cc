@@ -1,0 +1,123 @@
+#include "catalog/metadata_files.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "format/compression.h"
+#include "format/metadata_json.h"
+#include "format/properties.h"
+#include "io/location.h"
+#include "util/error.h"
+#include "util/random.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+bool IsMetadataFile(std::string_view name) {
+  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
+}
+
+// The 3 of "00003-<uuid>.metadata.json" or "v3.metadata.json".
+std::optional<int64_t> VersionOf(std::string_view name) {
+  if (name.starts_with('v')) name.remove_prefix(1);
+  const std::optional<int64_t> version = ParseInteger(name.substr(0, name.find_first_of("-.")));
+  return version < int64_t{1} << 62 ? version : std::nullopt;
+}
+
+[[noreturn]] void ThrowAmbiguous(const std::string& folder, const std::vector<std::string>& names) {
+  throw Invalid("cannot tell which of {} in {} is current", Join(names, " and "), folder)
+      .WithHint("give the path of the metadata file, or read the table through its catalog");
+}
+
+// A version hint is written after the commit that it is about, so it may be behind, and a file with
+// a higher number wins. It only settles a tie, or names a file that has no number.
+std::string NewestMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& folder) {
+  std::map<std::optional<int64_t>, std::vector<std::string>> by_version;
+  std::string hint;
+  for (const std::string& name : io->List(folder)) {
+    if (IsMetadataFile(name)) by_version[VersionOf(name)].push_back(name);
+    if (name == "version-hint.text") hint = Trim(io->ReadFile(JoinPath(folder, name)));
+  }
+  if (by_version.empty()) throw NotFound("there is no table metadata in {}", folder);
+  const std::vector<std::string>& newest = by_version.rbegin()->second;
+  for (const std::string& name : newest) {
+    if (name == hint || name == hint + ".metadata.json") return name;
+  }
+  if (newest.size() > 1) ThrowAmbiguous(folder, newest);
+
+  // A table that was dropped and made again shares its folder with the old one.
+  if (const std::vector<std::string>& first = by_version.begin()->second; first.size() > 1) {
+    std::set<std::string> uuids;
+    for (const std::string& name : first) {
+      uuids.insert(ReadMetadataFile(io, JoinPath(folder, name)).metadata->uuid);
+    }
+    if (uuids.size() > 1) ThrowAmbiguous(folder, {"several tables' files"});
+  }
+  return newest[0];
+}
+
+}  // namespace
+
+TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& location) {
+  const std::string bytes = io->ReadFile(location);
+  return Within("cannot read table metadata " + location, [&]() -> TableState {
+    return {location, std::make_shared<const TableMetadata>(ParseTableMetadata(bytes)), io};
+  });
+}
+
+std::string MetadataFolder(const TableMetadata& metadata) {
+  return FindText(metadata.properties, property::kMetadataPath)
+      .value_or(JoinPath(metadata.location, "metadata"));
+}
+
+TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files) {
+  int64_t version = 0;
+  if (!base.metadata_location.empty()) {
+    version = VersionOf(FileName(base.metadata_location)).value_or(-1) + 1;
+    std::vector<MetadataLogEntry>& log = next.metadata_log;
+    log.push_back({base.metadata->last_updated_ms, base.metadata_location});
+    const int64_t most =
+        std::max<int64_t>(GetInteger(next.properties, property::kPreviousVersions), 1);
+    if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
+  }
+  const bool gzip = GetText(next.properties, property::kMetadataCodec) == "gzip";
+  const std::string location =
+      JoinPath(MetadataFolder(next),
+               fmt::format("{:05}-{}{}.metadata.json", version, RandomUuid(), gzip ? ".gz" : ""));
+  const std::string json = TableMetadataToJson(next);
+  files.WriteFile(location, gzip ? Compress(Codec::kGzip, json) : json);
+  return {location, std::make_shared<const TableMetadata>(std::move(next)), base.io};
+}
+
+void DeleteUnloggedMetadata(const TableState& base, const TableState& committed) {
+  const TableMetadata& metadata = *committed.metadata;
+  // The commit has happened, so a bad value must not turn into an error.
+  const auto setting = metadata.properties.find(property::kDeleteAfterCommit.name);
+  if (setting == metadata.properties.end() || !EqualsIgnoreCase(Trim(setting->second), "true"))
+    return;
+  for (const MetadataLogEntry& entry : base.metadata->metadata_log) {
+    if (std::ranges::count(metadata.metadata_log, entry.file, &MetadataLogEntry::file) == 0) {
+      TryDelete(*committed.io, entry.file);
+    }
+  }
+}
+
+Table OpenTableByPath(const std::shared_ptr<FileIO>& io, const std::string& path) {
+  std::string file = AbsoluteLocation(path);
+  if (!file.ends_with(".json") && !file.ends_with(".json.gz")) {
+    const std::string folder = JoinPath(file, "metadata");
+    file = JoinPath(folder, NewestMetadataFile(io, folder));
+  }
+  Table table{ReadMetadataFile(io, file), nullptr, {{}, path}};
+  const bool in_table_folder = FileName(ParentOf(file)) == "metadata";
+  const std::string& recorded = table.metadata->location;
+  // Metadata that the table keeps elsewhere on purpose says nothing of where the table is.
+  const bool in_place = NormalForm(MetadataFolder(*table.metadata)) == NormalForm(ParentOf(file));
+  table.io = RelocatedFileIO(io, recorded,
+                             in_table_folder && !in_place ? ParentOf(ParentOf(file)) : recorded);
+  return table;
+}
+
+}  // namespace bergy

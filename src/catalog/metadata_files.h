@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "catalog/catalog.h"
+#include "io/pending_files.h"
+
+// A table's numbered metadata files, for catalogs that only keep a pointer to the current one.
+namespace bergy {
+
+TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& location);
+
+// Where a table's manifests and metadata files go.
+std::string MetadataFolder(const TableMetadata& metadata);
+
+// Writes the version that follows `base`, with `base` in its metadata log.
+TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files);
+
+// After a commit, deletes the versions that it took out of the log, if the table asks for that.
+void DeleteUnloggedMetadata(const TableState& base, const TableState& committed);
+
+// Opens a table, read-only, by its folder or by one of its metadata files. If it was moved, the
+// files under its recorded location are read from where it is now.
+Table OpenTableByPath(const std::shared_ptr<FileIO>& io, const std::string& path);
+
+}  // namespace bergy

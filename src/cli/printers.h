@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <ostream>
+
+#include "sql/session.h"
+
+namespace bergy::cli {
+
+enum class Format : uint8_t { kTable, kCsv, kJson };
+
+// Prints results on `results` and everything else on `messages`. With `echo`, each statement is
+// printed before it runs.
+std::unique_ptr<Output> MakePrinter(Format format, bool echo, std::ostream& results,
+                                    std::ostream& messages);
+
+}  // namespace bergy::cli

@@ -1,0 +1,194 @@
+#include "commit/snapshot_builder.h"
+
+#include <algorithm>
+#include <map>
+
+#include "catalog/metadata_files.h"
+#include "commit/manifest_writer.h"
+#include "commit/summary.h"
+#include "io/location.h"
+#include "scan/snapshot_files.h"
+#include "util/error.h"
+#include "util/random.h"
+
+namespace bergy {
+namespace {
+
+// Other writers choose which snapshots to check for conflicts by their operation.
+std::string OperationOf(const Change& change) {
+  if (change.intent == Intent::kAppend) return "append";
+  const bool adds_data =
+      std::ranges::count(change.added, FileContent::kData, &ContentFile::content) > 0;
+  return adds_data ? "overwrite" : "delete";
+}
+
+class Builder {
+ public:
+  Builder(const TableState& table, const Change& change, SnapshotId id, PendingFiles& files)
+      : table_(table),
+        metadata_(*table.metadata),
+        change_(change),
+        files_(files),
+        parent_(metadata_.Head(change.branch)) {
+    snapshot_.id = id;
+    snapshot_.parent_id = IdOf(parent_);
+    snapshot_.sequence_number =
+        metadata_.format_version > 1 ? metadata_.last_sequence_number + 1 : 0;
+    snapshot_.operation = OperationOf(change);
+    snapshot_.schema_id = metadata_.current_schema_id;
+    if (change.remove_matching) scope_.emplace(*change.remove_matching, metadata_);
+    for (const ContentFile& file : change.removed) to_remove_.insert(file.key());
+  }
+
+  Snapshot Build() && {
+    const std::vector<ManifestFile> before = ReadManifestList(table_, parent_);
+    std::vector<ManifestFile> manifests;
+    // Data comes first, since removing it may leave deletes with nothing to apply to.
+    for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
+      WriteAdded(content, manifests);
+      for (const ManifestFile& manifest : before) {
+        if (manifest.content == content && manifest.live_files() != 0)
+          CarryOver(manifest, manifests);
+      }
+    }
+    if (!to_remove_.empty()) {
+      throw Error(ErrorCode::kConflict, "another commit has removed {}",
+                  std::get<0>(*to_remove_.begin()));
+    }
+    manifests = MergeManifests(table_, snapshot_, manifests, files_);
+    for (ManifestFile& manifest : manifests) Complete(manifest);
+    if (metadata_.format_version >= 3) AssignRowIds(manifests);
+
+    Summarize(before, manifests);
+    snapshot_.manifest_list = JoinPath(
+        MetadataFolder(metadata_), fmt::format("snap-{}-1-{}.avro", snapshot_.id, RandomUuid()));
+    files_.WriteFile(snapshot_.manifest_list,
+                     EncodeManifestList(manifests, snapshot_, metadata_.format_version));
+    snapshot_.timestamp_ms = NextSnapshotTime(metadata_);
+    return std::move(snapshot_);
+  }
+
+ private:
+  void WriteAdded(ManifestContent content, std::vector<ManifestFile>& manifests) {
+    std::map<int32_t, ManifestWriter> writers;
+    for (const ContentFile& file : change_.added) {
+      if ((file.content == FileContent::kData) != (content == ManifestContent::kData)) continue;
+      const int32_t spec_id = file.partition.spec_id;
+      writers.try_emplace(spec_id, metadata_, snapshot_, spec_id, content, files_)
+          .first->second.Add(file);
+      summary_.Added(file);
+    }
+    for (auto& [spec_id, writer] : writers) {
+      std::ranges::move(writer.Finish(), std::back_inserter(manifests));
+    }
+  }
+
+  bool MayLoseEntries(const ManifestFile& manifest) const {
+    return !to_remove_.empty() || (scope_ && scope_->MayMatch(manifest)) ||
+           (manifest.content == ManifestContent::kDeletes && !removed_data_.empty());
+  }
+
+  bool Removes(const ManifestEntry& entry) {
+    const ContentFile& file = entry.file;
+    if (!entry.is_live()) return false;
+    if (to_remove_.erase(file.key()) > 0) return true;
+    const Match match = scope_ ? scope_->Test(file) : Match::kNone;
+    if (file.content != FileContent::kData) {
+      return match == Match::kAll || removed_data_.contains(ReferencedDataFile(file).value_or(""));
+    }
+    if (match == Match::kSome) {
+      throw Invalid("cannot overwrite only some of the rows of {}", file.path)
+          .WithHint("it was written under another partition spec; overwrite the whole table");
+    }
+    return match == Match::kAll;
+  }
+
+  // Keeps a manifest of the parent, or rewrites it with the removed files marked as deleted.
+  void CarryOver(const ManifestFile& manifest, std::vector<ManifestFile>& manifests) {
+    std::vector<std::pair<ManifestEntry, bool>> entries;
+    if (MayLoseEntries(manifest)) {
+      ReadManifest(table_, manifest, std::nullopt, [&](ManifestEntry& entry) {
+        const bool removed = Removes(entry);
+        entries.emplace_back(std::move(entry), removed);
+      });
+    }
+    if (std::ranges::none_of(entries, &std::pair<ManifestEntry, bool>::second)) {
+      manifests.push_back(manifest);
+      return;
+    }
+    ManifestWriter writer(metadata_, snapshot_, manifest.spec_id, manifest.content, files_);
+    for (auto& [entry, removed] : entries) {
+      if (!removed) {
+        writer.Keep(std::move(entry));
+        continue;
+      }
+      summary_.Removed(entry.file);
+      if (entry.file.content == FileContent::kData) removed_data_.insert(entry.file.path);
+      writer.Delete(std::move(entry));
+    }
+    std::ranges::move(writer.Finish(), std::back_inserter(manifests));
+  }
+
+  // Fills in what early v1 writers left out of the list, and later versions require.
+  void Complete(ManifestFile& manifest) const {
+    if (manifest.has_counts() && manifest.added_snapshot_id) return;
+    std::array<int64_t, 3> files{};  // by EntryStatus
+    std::array<int64_t, 3> rows{};
+    std::optional<SnapshotId> writer;
+    ReadManifest(table_, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+      ++files[static_cast<size_t>(entry.status)];
+      rows[static_cast<size_t>(entry.status)] += entry.file.record_count;
+      if (entry.status != EntryStatus::kExisting) writer = entry.snapshot_id;
+    });
+    std::tie(manifest.existing_files, manifest.added_files, manifest.deleted_files) =
+        std::tuple_cat(files);
+    std::tie(manifest.existing_rows, manifest.added_rows, manifest.deleted_rows) =
+        std::tuple_cat(rows);
+    if (!manifest.added_snapshot_id) manifest.added_snapshot_id = writer ? writer : IdOf(parent_);
+  }
+
+  void AssignRowIds(std::vector<ManifestFile>& manifests) {
+    int64_t next = metadata_.next_row_id;
+    for (ManifestFile& manifest : manifests) {
+      if (manifest.content != ManifestContent::kData || manifest.first_row_id) continue;
+      manifest.first_row_id = next;
+      next += *manifest.added_rows + *manifest.existing_rows;
+    }
+    snapshot_.first_row_id = metadata_.next_row_id;
+    snapshot_.added_rows = next - metadata_.next_row_id;
+  }
+
+  void Summarize(const std::vector<ManifestFile>& before, const std::vector<ManifestFile>& after) {
+    Properties& summary = snapshot_.summary;
+    summary = summary_.Build(parent_);
+    const int64_t created =
+        std::ranges::count(after, std::optional(snapshot_.id), &ManifestFile::added_snapshot_id);
+    const int64_t kept = std::ssize(after) - created;
+    const int64_t live_before = std::ranges::count_if(
+        before, [](const ManifestFile& manifest) { return manifest.live_files() != 0; });
+    summary["manifests-created"] = std::to_string(created);
+    summary["manifests-kept"] = std::to_string(kept);
+    summary["manifests-replaced"] = std::to_string(live_before - kept);
+    summary.insert(change_.summary.begin(), change_.summary.end());
+  }
+
+  const TableState& table_;
+  const TableMetadata& metadata_;
+  const Change& change_;
+  PendingFiles& files_;
+  const Snapshot* parent_;
+  Snapshot snapshot_;
+  SummaryBuilder summary_;
+  std::optional<ScopeFilter> scope_;
+  std::set<ContentFile::Key> to_remove_;
+  std::set<std::string> removed_data_;
+};
+
+}  // namespace
+
+Snapshot BuildSnapshot(const TableState& table, const Change& change, SnapshotId id,
+                       PendingFiles& files) {
+  return Builder(table, change, id, files).Build();
+}
+
+}  // namespace bergy

@@ -1,0 +1,162 @@
+#include "engine/delete_loader.h"
+
+#include <algorithm>
+#include <duckdb/function/create_sort_key.hpp>
+
+#include "engine/file_reader.h"
+#include "scan/snapshot_files.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::FlatVector;
+
+std::string_view View(const duckdb::string_t& text) { return {text.GetData(), text.GetSize()}; }
+
+}  // namespace
+
+EqualityKeys::EqualityKeys(const TableMetadata& metadata, const std::vector<FieldId>& ids)
+    : ids_(ids) {
+  for (const FieldId id : ids) {
+    const FieldPath path = FindInAnySchema(metadata, id);
+    if (path.empty() || IsRepeated(path)) {
+      throw Corrupt("an equality delete is keyed by field {}, which is not a column of the table",
+                    id);
+    }
+    fields_.push_back(PruneTo(path));
+  }
+}
+
+duckdb::Vector EqualityKeys::Encode(duckdb::DataChunk& rows, size_t first) const {
+  duckdb::DataChunk keys;
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    duckdb::Vector* key = &rows.data[first + i];
+    for (const Field* field = &fields_[i]; field->id != ids_[i];
+         field = field->type.fields.data()) {
+      key->Flatten(rows.size());
+      key = &Child(*key, 0);
+    }
+    keys.data.emplace_back(*key);
+  }
+  keys.SetCardinality(rows.size());
+  const duckdb::OrderModifiers any(duckdb::OrderType::ASCENDING,
+                                   duckdb::OrderByNullType::NULLS_FIRST);
+  duckdb::Vector encoded(LogicalType::BLOB);
+  duckdb::CreateSortKeyHelpers::CreateSortKey(
+      keys, duckdb::vector<duckdb::OrderModifiers>(fields_.size(), any), encoded);
+  encoded.Flatten(rows.size());
+  return encoded;
+}
+
+void EqualityKeys::Load(duckdb::ClientContext& context, FileIO& io) {
+  const std::scoped_lock lock(mutex_);
+  if (loaded_) return;
+  for (const SharedEntry& entry : files_) {
+    FileReader reader(context, io, entry->file, fields_, {}, nullptr);
+    for (const FieldId id : ids_) {
+      if (!reader.Stores(id))
+        throw Corrupt("{} lacks field {}, which is its key", entry->file.path, id);
+    }
+    FileReader::Cursor cursor(reader, 0, reader.parts());
+    while (duckdb::DataChunk* rows = cursor.Next()) {
+      duckdb::Vector encoded = Encode(*rows, 0);
+      const auto* keys = FlatVector::GetData<duckdb::string_t>(encoded);
+      for (idx_t row = 0; row < rows->size(); ++row) {
+        int64_t& newest = newest_[keys[row].GetString()];
+        newest = std::max(newest, *entry->sequence_number);
+      }
+    }
+  }
+  loaded_ = true;
+}
+
+void EqualityKeys::Filter(duckdb::DataChunk& rows, size_t first,
+                          int64_t data_sequence_number) const {
+  if (rows.size() == 0) return;
+  duckdb::Vector encoded = Encode(rows, first);
+  const auto* keys = FlatVector::GetData<duckdb::string_t>(encoded);
+  duckdb::SelectionVector kept(rows.size());
+  idx_t count = 0;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    const auto found = newest_.find(View(keys[row]));
+    if (found == newest_.end() || found->second <= data_sequence_number)
+      kept.set_index(count++, row);
+  }
+  if (count < rows.size()) rows.Slice(kept, count);
+}
+
+DeleteLoader::DeleteLoader(duckdb::ClientContext& context, const TableState& table,
+                           const std::vector<ScanTask>& tasks)
+    : context_(context), table_(table) {
+  std::set<SharedEntry> entries;
+  for (const ScanTask& task : tasks) entries.insert(task.deletes.begin(), task.deletes.end());
+  for (const SharedEntry& entry : entries) {
+    const ContentFile& file = entry->file;
+    if (file.content == FileContent::kEqualityDeletes) {
+      equalities_
+          .try_emplace({file.equality_ids, file.partition}, *table.metadata, file.equality_ids)
+          .first->second.files_.insert(entry);
+    } else if (!ReferencedDataFile(file)) {
+      position_files_.try_emplace(entry);
+    }
+  }
+}
+
+void DeleteLoader::Load(const ContentFile& file, PositionFile& positions) {
+  const std::scoped_lock lock(positions.mutex);
+  if (positions.loaded) return;
+  const std::vector<Field> fields = {{kDeletedFileId, "file_path", {Type::Kind::kString}},
+                                     {kDeletedPositionId, "pos", {Type::Kind::kLong}}};
+  const NameMapping by_name = {{kDeletedFileId, {"file_path"}}, {kDeletedPositionId, {"pos"}}};
+  FileReader reader(context_, *table_.io, file, fields, {}, &by_name);
+  FileReader::Cursor cursor(reader, 0, reader.parts());
+  auto current = positions.by_data_file.end();
+  while (duckdb::DataChunk* rows = cursor.Next()) {
+    rows->Flatten();
+    const auto* paths = FlatVector::GetData<duckdb::string_t>(rows->data[0]);
+    const auto* places = FlatVector::GetData<int64_t>(rows->data[1]);
+    for (idx_t row = 0; row < rows->size(); ++row) {
+      if (FlatVector::IsNull(rows->data[0], row) || FlatVector::IsNull(rows->data[1], row) ||
+          places[row] < 0) {
+        throw Corrupt("{} has a row with no file or no position", file.path);
+      }
+      if (current == positions.by_data_file.end() || current->first != View(paths[row])) {
+        current = positions.by_data_file.try_emplace(paths[row].GetString()).first;
+      }
+      current->second.Add(places[row]);
+    }
+  }
+  positions.loaded = true;
+}
+
+std::optional<PositionSet> DeleteLoader::Positions(const ScanTask& task) {
+  std::optional<PositionSet> deleted;
+  for (const SharedEntry& entry : task.deletes) {
+    if (entry->file.content != FileContent::kPositionDeletes) continue;
+    if (entry->file.is_deletion_vector()) return ReadDeletionVector(*table_.io, entry->file);
+    // A file that serves only this task is not kept.
+    PositionFile own;
+    const auto shared = position_files_.find(entry);
+    PositionFile& file = shared != position_files_.end() ? shared->second : own;
+    Load(entry->file, file);
+    const auto found = file.by_data_file.find(task.data.file.path);
+    if (found == file.by_data_file.end()) continue;
+    if (!deleted) deleted.emplace();
+    deleted->AddAll(found->second);
+  }
+  return deleted;
+}
+
+std::vector<const EqualityKeys*> DeleteLoader::Equalities(const ScanTask& task) {
+  std::vector<const EqualityKeys*> groups;
+  for (const SharedEntry& entry : task.deletes) {
+    if (entry->file.content != FileContent::kEqualityDeletes) continue;
+    EqualityKeys& keys = equalities_.at({entry->file.equality_ids, entry->file.partition});
+    if (std::ranges::count(groups, &keys) > 0) continue;
+    keys.Load(context_, *table_.io);
+    groups.push_back(&keys);
+  }
+  return groups;
+}
+
+}  // namespace bergy

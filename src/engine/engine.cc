@@ -1,0 +1,284 @@
+#include "engine/engine.h"
+
+#include <duckdb.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
+#include <filesystem>
+
+#include "engine/arrow_export.h"
+#include "engine/file_system.h"
+#include "engine/functions.h"
+#include "engine/render.h"
+#include "engine/sources.h"
+#include "engine/sql_text.h"
+#include "format/schema.h"
+#include "util/random.h"
+#include "util/text.h"
+#include "write/arrow_schema.h"
+
+namespace bergy {
+namespace {
+
+constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
+constexpr int64_t kLeastMemory = 32'000'000;
+constexpr int64_t kMostThreads = 1024;
+
+duckdb::DuckDB OpenDatabase() {
+  duckdb::DBConfig config;
+  std::error_code ignored;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(ignored);
+  config.options.temporary_directory = temporary / ("bergy-" + RandomUuid());
+  for (const char* name : {"autoinstall_known_extensions", "autoload_known_extensions",
+                           "enable_external_file_cache"}) {
+    config.SetOptionByName(name, false);
+  }
+  // Nothing is stored in DuckDB, so it has no state that a failed query could have spoilt.
+  config.SetOptionByName("disable_database_invalidation", true);
+  config.SetOptionByName("default_null_order", "nulls_first_on_asc_last_on_desc");
+  return duckdb::DuckDB(nullptr, &config);
+}
+
+class OfferedTask final : public duckdb::Task {
+ public:
+  explicit OfferedTask(std::function<void()> work) : work_(std::move(work)) {}
+
+  duckdb::TaskExecutionResult Execute(duckdb::TaskExecutionMode /*mode*/) override {
+    work_();
+    return duckdb::TaskExecutionResult::TASK_FINISHED;
+  }
+
+ private:
+  std::function<void()> work_;
+};
+
+[[noreturn]] void Fail(const duckdb::ErrorData& failure, const std::string& query) {
+  Error error = FromDuck(failure);
+  const auto& extra = failure.ExtraInfo();
+  const auto get = [&](const char* key) { return extra.contains(key) ? extra.at(key) : ""; };
+  const std::vector<std::string> candidates = Split(get("candidates"), ',');
+  if (get("error_subtype") == "COLUMN_NOT_FOUND") {
+    error = NotFound("column {} does not exist", get("name"))
+                .WithHint(Suggestion(get("name"), candidates));
+  } else if (get("error_subtype") == "MISSING_ENTRY" && get("type").ends_with("Function")) {
+    error = NotFound("function {} does not exist, or is not supported", get("name"))
+                .WithHint(Suggestion(get("name"), candidates));
+  }
+  const std::optional<int64_t> position = ParseInteger(get("position"));
+  const std::optional<size_t> offset =
+      position ? engine_sql::FindMark(query, *position) : std::nullopt;
+  throw offset ? std::move(error).At(*offset) : std::move(error);
+}
+
+// ICU knows no offsets by themselves, and its zones for whole hours have the opposite sign.
+std::string ZoneName(const std::string& zone) {
+  if (zone == "Z") return "UTC";
+  for (const std::string_view prefix : {"", "UTC", "GMT"}) {
+    const std::string offset = zone.starts_with(prefix) ? zone.substr(prefix.size()) : "";
+    if (!offset.starts_with('+') && !offset.starts_with('-')) continue;
+    const std::vector<std::string> parts = Split(offset, ':');
+    const std::optional<int64_t> hours = ParseInteger(parts[0]);
+    if (!hours || parts.size() > 2 || (parts.size() == 2 && parts[1] != "00")) {
+      throw Unsupported("time zone {} is not supported: an offset must be whole hours", zone)
+          .WithHint("name the zone, such as 'Asia/Kolkata'");
+    }
+    return fmt::format("Etc/GMT{:+}", -*hours);
+  }
+  return zone;
+}
+
+}  // namespace
+
+class Engine::Impl {
+ public:
+  Impl() : database(OpenDatabase()), connection(database), producer(scheduler().CreateProducer()) {
+    database.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
+    duckdb::ExtensionLoader loader(*database.instance, "bergy");
+    for (duckdb::TableFunction function : {TableScanFunction(), RelationScanFunction()}) {
+      function.function_info = sources;
+      loader.RegisterFunction(std::move(function));
+    }
+    loader.RegisterFunction(CastFunction());
+    loader.RegisterFunction(SortKeyFunction());
+    for (duckdb::ScalarFunction& function : OperatorFunctions())
+      loader.RegisterFunction(std::move(function));
+
+    context().config.streaming_buffer_size = 8 << 20;
+    memory_limit = static_cast<int64_t>(database.instance->config.options.maximum_memory);
+    sources->workers = {static_cast<size_t>(scheduler().NumberOfThreads()),
+                        [this](std::function<void()> work) {
+                          scheduler().ScheduleTask(
+                              *producer, duckdb::make_shared_ptr<OfferedTask>(std::move(work)));
+                        }};
+  }
+
+  duckdb::ClientContext& context() const { return *connection.context; }
+  duckdb::TaskScheduler& scheduler() const {
+    return duckdb::TaskScheduler::GetScheduler(*database.instance);
+  }
+
+  // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
+  // well.
+  void Stream(const std::string& query,
+              const std::function<void(const duckdb::QueryResult&)>& begin,
+              const std::function<void(duckdb::DataChunk&)>& consume) {
+    // A query that is left half read goes on running, on sources that are about to be released.
+    const auto stop = [](duckdb::ClientContext* running) { running->CancelTransaction(); };
+    const std::unique_ptr<duckdb::ClientContext, decltype(stop)> guard(&context());
+    try {
+      const duckdb::unique_ptr<duckdb::QueryResult> result = connection.SendQuery(query);
+      for (bool first = true;; first = false) {
+        const auto rows = result->HasError() ? nullptr : result->Fetch();
+        if (result->HasError()) Fail(result->GetErrorObject(), query);
+        if (first && begin) begin(*result);
+        if (!rows || rows->size() == 0) return;
+        consume(*rows);
+      }
+    } catch (const duckdb::Exception& exception) {
+      Fail(duckdb::ErrorData(exception), query);
+    }
+  }
+
+  // The last column of the first row.
+  duckdb::Value Single(const std::string& query) {
+    duckdb::Value value;
+    Stream(query, nullptr, [&](duckdb::DataChunk& rows) { value = rows.data.back().GetValue(0); });
+    return value;
+  }
+
+  duckdb::shared_ptr<Sources> sources = duckdb::make_shared_ptr<Sources>();
+  duckdb::DuckDB database;
+  duckdb::Connection connection;
+  duckdb::unique_ptr<duckdb::ProducerToken> producer;
+  int64_t memory_limit = 0;
+};
+
+Engine::Engine() : impl_(std::make_unique<Impl>()) {}
+Engine::~Engine() = default;
+
+std::string Engine::Attach(TableScan scan) {
+  const TableMetadata& metadata = *scan.table.metadata;
+  Within("cannot read table " + scan.table.FullName(), [&] {
+    for (const Field& column : metadata.schema(scan.schema_id).fields) RequireSupportedType(column);
+  });
+  impl_->sources->tables.emplace_back(std::move(scan), MetadataColumns(metadata));
+  return fmt::format("{}({})", kTableScanName, impl_->sources->tables.size() - 1);
+}
+
+std::string Engine::Attach(Relation relation) {
+  impl_->sources->relations.push_back(std::move(relation));
+  return fmt::format("{}({})", kRelationScanName, impl_->sources->relations.size() - 1);
+}
+
+void Engine::Release() {
+  impl_->sources->tables.clear();
+  impl_->sources->relations.clear();
+}
+
+std::vector<QueryColumn> Engine::Describe(const std::string& query) {
+  const duckdb::unique_ptr<duckdb::PreparedStatement> prepared = impl_->connection.Prepare(query);
+  if (prepared->HasError()) Fail(prepared->GetErrorObject(), query);
+  std::vector<QueryColumn> columns;
+  for (idx_t i = 0; i < prepared->ColumnCount(); ++i) {
+    const LogicalType& type = prepared->GetTypes()[i];
+    columns.push_back({prepared->GetNames()[i], FromDuck(type), SparkTypeName(type)});
+  }
+  return columns;
+}
+
+void Engine::Run(const std::string& query, ResultSink& sink) {
+  const auto begin = [&](const duckdb::QueryResult& result) {
+    std::vector<ResultColumn> columns;
+    columns.reserve(result.names.size());
+    for (idx_t i = 0; i < result.names.size(); ++i) {
+      columns.push_back({result.names[i], result.types[i].IsNumeric()});
+    }
+    sink.Begin(columns);
+  };
+  impl_->Stream(query, begin, [&](duckdb::DataChunk& chunk) {
+    std::vector<Cells> rows(chunk.size());
+    for (duckdb::Vector& column : chunk.data) {
+      Cells cells = Render(impl_->context(), column, chunk.size(), sink.format());
+      for (idx_t row = 0; row < chunk.size(); ++row) rows[row].push_back(std::move(cells[row]));
+    }
+    for (Cells& row : rows) sink.Row(std::move(row));
+  });
+  sink.End();
+}
+
+void Engine::Export(
+    const std::string& query, const std::vector<Field>& fields,
+    const std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>& consume) {
+  const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
+  impl_->Stream(query, nullptr,
+                [&](duckdb::DataChunk& rows) { consume(ToArrow(rows, fields, schema)); });
+}
+
+Literal Engine::Evaluate(const std::string& expression) {
+  return FromDuck(impl_->Single("SELECT " + expression));
+}
+
+std::string Engine::Explain(const std::string& query, bool analyze) {
+  std::string text = impl_->Single((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).ToString();
+  if (!analyze) return text;
+  // DuckDB starts with the query, which here is not the user's text.
+  if (const size_t echo = text.find("EXPLAIN ANALYZE"); echo != std::string::npos) {
+    text.erase(0, std::min(text.find("\n┌", echo), text.size() - 1) + 1);
+  }
+  for (const AttachedTable& table : impl_->sources->tables) {
+    const std::string name = table.scan.table.FullName();
+    if (table.reports.empty()) text += name + ": not read\n";
+    for (const ScanReport& report : table.reports) {
+      text += fmt::format("{}: read {} of {} manifests, {} of {} data files, {} delete files\n",
+                          name, report.manifests_read, report.manifests,
+                          report.data_files_read.load(), report.data_files, report.delete_files);
+    }
+  }
+  return text;
+}
+
+void Engine::SetTimeZone(const std::string& zone) {
+  const std::string statement =
+      zone.empty() ? "RESET TimeZone" : "SET TimeZone = " + engine_sql::String(ZoneName(zone));
+  if (impl_->connection.Query(statement)->HasError()) {
+    throw Invalid("unknown time zone '{}'", zone)
+        .WithHint("use a name such as 'UTC' or 'Europe/Berlin'");
+  }
+}
+
+void Engine::SetThreads(int64_t count) {
+  if (count < 1 || count > kMostThreads)
+    throw Invalid("threads must be from 1 to {}, not {}", kMostThreads, count);
+  impl_->Single(fmt::format("SET threads = {}", count));
+  impl_->sources->workers.count = count;
+}
+
+void Engine::SetMemoryLimit(const std::string& limit) {
+  int64_t bytes = 0;
+  try {
+    bytes = static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(limit));
+  } catch (const duckdb::Exception&) {
+    bytes = 0;
+  }
+  if (bytes < kLeastMemory)
+    throw Invalid("memory_limit must be a size of 32MB or more, not '{}'", limit);
+  impl_->memory_limit = bytes;
+  impl_->Single(fmt::format("SET memory_limit = '{}B'", bytes - writer_memory()));
+}
+
+std::string Engine::time_zone() {
+  return impl_->Single("SELECT current_setting('TimeZone')").ToString();
+}
+
+std::string Engine::memory_limit() const {
+  return duckdb::StringUtil::BytesToHumanReadableString(impl_->memory_limit, 1000);
+}
+
+Workers Engine::workers() const { return impl_->sources->workers; }
+
+int64_t Engine::writer_memory() const {
+  return std::min(impl_->memory_limit / 4, kMostWriterMemory);
+}
+
+void Engine::Interrupt() { impl_->connection.Interrupt(); }
+
+}  // namespace bergy

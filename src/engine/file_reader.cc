@@ -1,0 +1,241 @@
+#include "engine/file_reader.h"
+
+#include <algorithm>
+#include <bit>
+#include <duckdb/common/multi_file/multi_file_reader.hpp>
+#include <numeric>
+#include <parquet_reader.hpp>
+
+#include "engine/file_system.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::ParquetColumnSchema;
+
+// Hides deleted rows before any column is decoded.
+class BitmapFilter final : public duckdb::DeleteFilter {
+ public:
+  explicit BitmapFilter(std::vector<uint64_t> deleted) : deleted_(std::move(deleted)) {}
+
+  idx_t Filter(duckdb::row_t start, idx_t count, duckdb::SelectionVector& kept) override {
+    const auto first = static_cast<idx_t>(start);
+    idx_t row = 0;
+    while (row < count && BitsFrom(first + row, count - row) == 0) row += 64;
+    if (row >= count) return count;
+
+    kept.Initialize(STANDARD_VECTOR_SIZE);
+    duckdb::sel_t* out = kept.data();
+    for (row = 0; row < count; row += 64) {
+      uint64_t live = ~BitsFrom(first + row, count - row) & LowBits(count - row);
+      for (; live != 0; live &= live - 1) *out++ = row + std::countr_zero(live);
+    }
+    return out - kept.data();
+  }
+
+ private:
+  static uint64_t LowBits(idx_t count) {
+    return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+  }
+
+  uint64_t Word(idx_t index) const { return index < deleted_.size() ? deleted_[index] : 0; }
+
+  uint64_t BitsFrom(idx_t position, idx_t count) const {
+    const UInt128 pair = (UInt128{Word(position / 64 + 1)} << 64) | Word(position / 64);
+    return static_cast<uint64_t>(pair >> (position % 64)) & LowBits(count);
+  }
+
+  std::vector<uint64_t> deleted_;
+};
+
+FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::FileMetaData& footer) {
+  // DuckDB folds the groups that wrap a list or a map into one; the outermost has the name and id.
+  const auto index =
+      schema.parent_schema_index.IsValid() ? schema.parent_schema_index : schema.schema_index;
+  const duckdb_parquet::SchemaElement& element = footer.schema[index.GetIndex()];
+  FileColumn column{std::nullopt, element.name, schema.type,
+                    schema.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS};
+  if (element.__isset.field_id) column.id = FieldId{element.field_id};
+  const bool is_map = schema.type.id() == LogicalTypeId::MAP;
+  for (const ParquetColumnSchema& child : is_map ? schema.children[0].children : schema.children) {
+    column.children.push_back(Describe(child, footer));
+  }
+  return column;
+}
+
+bool AnyColumn(const std::vector<FileColumn>& columns, const auto& test) {
+  return std::ranges::any_of(columns, [&](const FileColumn& column) {
+    return test(column) || AnyColumn(column.children, test);
+  });
+}
+
+// Puts the file's path in whatever `work` throws.
+template <typename Work>
+decltype(auto) Reading(const std::string& path, const Work& work) {
+  const std::string context = "cannot read " + path;
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw error.Within(context);
+  } catch (const std::exception& exception) {
+    const duckdb::ErrorData data(exception);
+    if (data.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) throw;
+    const Error error = FromDuck(data);
+    const ErrorCode code = error.code() == ErrorCode::kInvalid ? ErrorCode::kCorrupt : error.code();
+    throw Error(code, "{}: {}", context, WithLocations(error.what()));
+  }
+}
+
+}  // namespace
+
+struct FileReader::Impl {
+  duckdb::ClientContext& context;
+  std::string path;
+  std::shared_ptr<InputFile> file;
+  std::unique_ptr<duckdb::ParquetReader> parquet;
+  std::vector<FileColumn> columns;
+  int64_t row_count = 0;
+
+  std::vector<size_t> read;  // the positions in `columns` of those that are decoded
+  std::vector<Projection> projections;
+  duckdb::vector<LogicalType> types;
+
+  // The place of a column among those that are decoded.
+  size_t Slot(size_t column) const { return std::ranges::find(read, column) - read.begin(); }
+
+  void Open() {
+    duckdb::ParquetOptions options;
+    options.can_have_nan = true;
+    parquet = std::make_unique<duckdb::ParquetReader>(context, LendFile(*file, path), options);
+    const duckdb_parquet::FileMetaData& footer = *parquet->GetFileMetadata();
+    for (const ParquetColumnSchema& column : parquet->root_schema->children) {
+      columns.push_back(Describe(column, footer));
+    }
+    for (const duckdb_parquet::RowGroup& group : footer.row_groups) {
+      if (group.num_rows < 0 || group.num_rows > footer.num_rows - row_count) {
+        throw Corrupt("its row groups have more rows than the file");
+      }
+      row_count += group.num_rows;
+    }
+  }
+
+  void Project(const std::vector<Field>& fields, const Constants& constants,
+               const NameMapping* mapping) {
+    if (mapping == nullptr &&
+        !AnyColumn(columns, [](const FileColumn& c) { return c.id.has_value(); })) {
+      throw Invalid("its columns have no field ids, and the table has no name mapping")
+          .WithHint("set table property schema.name-mapping.default");
+    }
+    parquet->AddVirtualColumn(duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+    columns.push_back({kPositionId, "", LogicalType::BIGINT});
+    for (const Field& field : fields) {
+      types.push_back(ToDuck(field.type));
+      const Projection& projection = projections.emplace_back(field, columns, constants, mapping);
+      if (projection.source() && Slot(*projection.source()) == read.size()) {
+        read.push_back(*projection.source());
+      }
+    }
+    // With no column to read, positions are the cheapest way to count the rows.
+    if (read.empty()) read.push_back(columns.size() - 1);
+    for (const size_t column : read) {
+      parquet->column_ids.emplace_back(column);
+      parquet->column_indexes.emplace_back(column);
+    }
+  }
+
+  // DuckDB would trust statistics that Iceberg's rules do not.
+  bool CanTrustStatistics(size_t column) const {
+    const ParquetColumnSchema& schema = parquet->root_schema->children[column];
+    if (schema.schema_type != duckdb::ParquetColumnSchemaType::COLUMN) return true;
+    if (schema.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP) return false;
+    return std::ranges::none_of(parquet->GetFileMetadata()->row_groups, [&](const auto& group) {
+      const duckdb_parquet::ColumnMetaData& chunk = group.columns[schema.column_index].meta_data;
+      // A Bloom filter tells -0.0 from 0.0. The old fields for bounds order bytes as if signed.
+      const bool old_bounds = chunk.statistics.__isset.min && !chunk.statistics.__isset.min_value;
+      return (schema.type.IsFloating() && chunk.__isset.bloom_filter_offset) ||
+             (old_bounds && schema.parquet_type >= duckdb_parquet::Type::BYTE_ARRAY);
+    });
+  }
+};
+
+FileReader::FileReader(duckdb::ClientContext& context, FileIO& io, const ContentFile& file,
+                       const std::vector<Field>& fields, const Constants& constants,
+                       const NameMapping* mapping) {
+  if (file.format != kParquet) {
+    throw Unsupported("cannot read {}: {} files are not supported", file.path, file.format);
+  }
+  if (file.key_metadata && !file.key_metadata->empty()) {
+    throw Unsupported("{} is encrypted, which is not supported", file.path);
+  }
+  impl_ = std::make_unique<Impl>(context, file.path, io.Open(file.path));
+  Reading(file.path, [&] {
+    impl_->Open();
+    impl_->Project(fields, constants, mapping);
+  });
+}
+
+FileReader::~FileReader() = default;
+
+bool FileReader::Stores(FieldId id) const {
+  return AnyColumn(impl_->columns, [&](const FileColumn& column) { return column.id == id; });
+}
+
+bool FileReader::TryFilter(size_t index, const duckdb::TableFilter& filter) {
+  const Projection& projection = impl_->projections[index];
+  if (!projection.is_exact() || impl_->types[index].IsNested() ||
+      !impl_->CanTrustStatistics(*projection.source())) {
+    return false;
+  }
+  auto& filters = impl_->parquet->filters;
+  if (!filters) filters = duckdb::make_uniq<duckdb::TableFilterSet>();
+  return filters->filters.try_emplace(impl_->Slot(*projection.source()), filter.Copy()).second;
+}
+
+void FileReader::Skip(const PositionSet& positions) {
+  impl_->parquet->deletion_filter =
+      duckdb::make_uniq<BitmapFilter>(positions.ToBits(impl_->row_count));
+}
+
+idx_t FileReader::parts() const { return impl_->parquet->NumRowGroups(); }
+
+struct FileReader::Cursor::State {
+  Impl& file;
+  duckdb::ParquetReaderScanState scan;
+  duckdb::DataChunk decoded;
+  duckdb::DataChunk rows;
+};
+
+FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
+    : state_(std::make_unique<State>(*reader.impl_)) {
+  Impl& file = state_->file;
+  duckdb::vector<LogicalType> decoded_types;
+  for (const size_t column : file.read) decoded_types.push_back(file.columns[column].type);
+  state_->decoded.Initialize(file.context, decoded_types);
+  state_->rows.Initialize(file.context, file.types);
+  duckdb::vector<idx_t> groups(end_part - first_part);
+  std::iota(groups.begin(), groups.end(), first_part);
+  Reading(file.path, [&] { file.parquet->InitializeScan(file.context, state_->scan, groups); });
+}
+
+FileReader::Cursor::~Cursor() = default;
+
+duckdb::DataChunk* FileReader::Cursor::Next() {
+  auto& [file, scan, decoded, rows] = *state_;
+  return Reading(file.path, [&]() -> duckdb::DataChunk* {
+    do {
+      if (file.context.interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
+      file.parquet->Scan(file.context, scan, decoded);
+      if (scan.finished) return nullptr;
+    } while (decoded.size() == 0);
+    rows.Reset();
+    for (size_t i = 0; i < file.projections.size(); ++i) {
+      const std::optional<size_t> source = file.projections[i].source();
+      file.projections[i].Apply(source ? &decoded.data[file.Slot(*source)] : nullptr, rows.data[i],
+                                decoded.size());
+    }
+    rows.SetCardinality(decoded.size());
+    return &rows;
+  });
+}
+
+}  // namespace bergy

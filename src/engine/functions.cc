@@ -1,0 +1,88 @@
+#include "engine/functions.h"
+
+#include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
+
+#include "format/transform.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::FlatVector;
+
+Type SourceType(const duckdb::Expression& argument) {
+  std::optional<Type> type = FromDuck(argument.return_type);
+  if (!type || ToDuck(*type) != argument.return_type) {
+    throw Invalid("cannot sort by a value of type {}", SparkTypeName(argument.return_type));
+  }
+  return *std::move(type);
+}
+
+duckdb::unique_ptr<duckdb::FunctionData> BindSortKey(duckdb::ClientContext& /*context*/,
+                                                     duckdb::ScalarFunction& function,
+                                                     Arguments& arguments) {
+  return Guarded([&] {
+    const Type source = SourceType(*arguments[0]);
+    const Transform transform = ParseTransform(ConstantText(*arguments[1]));
+    if (!CanTransform(transform, source)) {
+      throw Unsupported("transform {} of type {} is not supported", ToString(transform),
+                        ToString(source));
+    }
+    const Type result = ResultType(transform, source);
+    function.return_type = result.is_bytes()                     ? LogicalType::BLOB
+                           : result.kind == Type::Kind::kDecimal ? LogicalType::HUGEINT
+                                                                 : LogicalType::BIGINT;
+    return nullptr;
+  });
+}
+
+void RunSortKey(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {
+  const Arguments& arguments = state.expr.Cast<duckdb::BoundFunctionExpression>().children;
+  const Type source = SourceType(*arguments[0]);
+  const Transform transform = ParseTransform(ConstantText(*arguments[1]));
+  duckdb::UnifiedVectorFormat values;
+  input.data[0].ToUnifiedFormat(input.size(), values);
+  for (idx_t row = 0; row < input.size(); ++row) {
+    const Literal key =
+        Apply(transform, LiteralAt(values, arguments[0]->return_type, values.sel->get_index(row)),
+              source);
+    if (key.is_null()) {
+      FlatVector::SetNull(result, row, true);
+    } else if (const auto* bytes = key.If<std::string>()) {
+      FlatVector::GetData<duckdb::string_t>(result)[row] =
+          duckdb::StringVector::AddStringOrBlob(result, *bytes);
+    } else if (const auto* unscaled = key.If<Int128>()) {
+      FlatVector::GetData<duckdb::hugeint_t>(result)[row] = ToHugeint(*unscaled);
+    } else {
+      FlatVector::GetData<int64_t>(result)[row] =
+          source.is_floating() ? TotalOrderKey(key.real()) : key.integer();
+    }
+  }
+}
+
+}  // namespace
+
+duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
+                                       duckdb::scalar_function_t run,
+                                       duckdb::bind_scalar_function_t bind) {
+  auto guarded = [run = std::move(run)](duckdb::DataChunk& input, duckdb::ExpressionState& state,
+                                        duckdb::Vector& result) {
+    Guarded([&] { run(input, state, result); });
+  };
+  duckdb::ScalarFunction function(name, duckdb::vector<LogicalType>(count, LogicalType::ANY),
+                                  LogicalType::ANY, std::move(guarded), bind);
+  function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
+  function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
+  return function;
+}
+
+std::string ConstantText(const duckdb::Expression& argument) {
+  return argument.Cast<duckdb::BoundConstantExpression>().value.ToString();
+}
+
+duckdb::ScalarFunction SortKeyFunction() {
+  return GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey);
+}
+
+}  // namespace bergy

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/duck.h"
+#include "format/name_mapping.h"
+
+namespace bergy {
+
+// A column of a data file, in any file format.
+struct FileColumn {
+  std::optional<FieldId> id;
+  std::string name;
+  LogicalType type;
+  bool is_nanoseconds = false;
+  std::vector<FileColumn> children;  // as in Type::fields
+};
+
+// Values that hold for every row of a file, such as those of identity partitions.
+using Constants = std::map<FieldId, Literal>;
+
+// How to get a table's field from a file that may have been written under another schema.
+class Projection {
+ public:
+  // By the spec, the field is: the one of `columns` with its id; else its constant; else the column
+  // that `mapping`, which may be null, names; else its initial default. Throws if that column
+  // cannot be read as the field's type.
+  Projection(const Field& field, const std::vector<FileColumn>& columns, const Constants& constants,
+             const NameMapping* mapping);
+
+  // The position in `columns`, or nothing if the value is constant.
+  std::optional<size_t> source() const { return source_; }
+
+  // Whether the file's values are the field's as they stand.
+  bool is_exact() const { return step_ == Step::kNone; }
+
+  // `source` holds that column, and is null if there is none.
+  void Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const;
+
+ private:
+  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested };
+
+  Projection() = default;
+  void Bind(const Field& field, const FileColumn& column, const Constants& constants,
+            const NameMapping* mapping);
+
+  Step step_ = Step::kConstant;
+  std::optional<size_t> source_;
+  duckdb::Value constant_;
+  std::vector<Projection> children_;
+};
+
+}  // namespace bergy

@@ -1,0 +1,255 @@
+#include "engine/pushdown.h"
+
+#include <duckdb/planner/expression/bound_between_expression.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_comparison_expression.hpp>
+#include <duckdb/planner/expression/bound_conjunction_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <limits>
+
+#include "engine/duck.h"
+#include "format/schema.h"
+#include "util/calendar.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::Expression;
+using duckdb::ExpressionClass;
+using duckdb::ExpressionType;
+using duckdb::Value;
+using enum Predicate::Op;
+
+std::optional<Predicate::Op> OpOf(ExpressionType comparison) {
+  switch (comparison) {
+    case ExpressionType::COMPARE_EQUAL:
+    case ExpressionType::COMPARE_IN:
+      return kIn;
+    case ExpressionType::COMPARE_NOTEQUAL:
+    case ExpressionType::COMPARE_NOT_IN:
+      return kNotIn;
+    case ExpressionType::COMPARE_LESSTHAN:
+      return kLess;
+    case ExpressionType::COMPARE_LESSTHANOREQUALTO:
+      return kLessOrEqual;
+    case ExpressionType::COMPARE_GREATERTHAN:
+      return kGreater;
+    case ExpressionType::COMPARE_GREATERTHANOREQUALTO:
+      return kGreaterOrEqual;
+    case ExpressionType::OPERATOR_IS_NULL:
+      return kIsNull;
+    case ExpressionType::OPERATOR_IS_NOT_NULL:
+      return kNotNull;
+    default:
+      return std::nullopt;
+  }
+}
+
+const Value* ConstantOf(const Expression& expression) {
+  return expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT
+             ? &expression.Cast<duckdb::BoundConstantExpression>().value
+             : nullptr;
+}
+
+// Whether a cast keeps every value as it is.
+bool Widens(const LogicalType& from, const LogicalType& to) {
+  const auto scale = [](const LogicalType& type) {
+    if (type.id() == LogicalTypeId::DECIMAL) return int{duckdb::DecimalType::GetScale(type)};
+    return type.IsIntegral() ? 0 : -1;
+  };
+  return (scale(from) >= 0 && scale(to) >= scale(from)) ||
+         (to.id() == LogicalTypeId::DOUBLE &&
+          (from.id() == LogicalTypeId::FLOAT || from.id() == LogicalTypeId::INTEGER));
+}
+
+// With `negated`, each function here gives the rows where its expression is false.
+class Translator {
+ public:
+  Translator(duckdb::ClientContext& context, const ColumnResolver& resolve)
+      : context_(context), resolve_(resolve) {}
+
+  Predicate Translate(const Expression& expression, bool negated) const {
+    switch (expression.GetExpressionClass()) {
+      case ExpressionClass::BOUND_CONJUNCTION: {
+        std::vector<Predicate> operands;
+        for (const auto& child : expression.Cast<duckdb::BoundConjunctionExpression>().children) {
+          operands.push_back(Translate(*child, negated));
+        }
+        const bool all = (expression.type == ExpressionType::CONJUNCTION_AND) != negated;
+        return all ? AllOf(std::move(operands)) : AnyOf(std::move(operands));
+      }
+      case ExpressionClass::BOUND_COMPARISON: {
+        const auto& comparison = expression.Cast<duckdb::BoundComparisonExpression>();
+        return Comparison(*comparison.left, comparison.type, *comparison.right, negated);
+      }
+      case ExpressionClass::BOUND_BETWEEN: {
+        const auto& between = expression.Cast<duckdb::BoundBetweenExpression>();
+        std::vector<Predicate> ends = {
+            Comparison(*between.input, between.LowerComparisonType(), *between.lower, negated),
+            Comparison(*between.input, between.UpperComparisonType(), *between.upper, negated)};
+        return negated ? AnyOf(std::move(ends)) : AllOf(std::move(ends));
+      }
+      case ExpressionClass::BOUND_OPERATOR: {
+        const auto& children = expression.Cast<duckdb::BoundOperatorExpression>().children;
+        if (expression.type == ExpressionType::OPERATOR_NOT)
+          return Translate(*children[0], !negated);
+        return Call(OpOf(expression.type), children, negated);
+      }
+      case ExpressionClass::BOUND_FUNCTION: {
+        const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+        const std::string& name = call.function.name;
+        if (name == "prefix" || name == "starts_with")
+          return Call(kStartsWith, call.children, negated);
+        if (name == "isnan") {
+          Value nan = Value::DOUBLE(std::numeric_limits<double>::quiet_NaN());
+          return Leaf(*call.children[0], kIn, {nan.DefaultCastAs(call.children[0]->return_type)},
+                      negated);
+        }
+        [[fallthrough]];
+      }
+      default:
+        return Leaf(expression, kIn, {Value::BOOLEAN(true)}, negated);
+    }
+  }
+
+ private:
+  // A column, or a field within structs.
+  const Field* Column(const Expression& expression) const {
+    if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION)
+      return resolve_(expression);
+    const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+    if (call.function.name != "struct_extract") return nullptr;
+    const Field* parent = Column(*call.children[0]);
+    const Value* key = ConstantOf(*call.children[1]);
+    if (parent == nullptr || key == nullptr || key->type().id() != LogicalTypeId::VARCHAR)
+      return nullptr;
+    return FindChild(parent->type.fields, duckdb::StringValue::Get(*key));
+  }
+
+  Predicate Call(std::optional<Predicate::Op> op,
+                 const duckdb::vector<duckdb::unique_ptr<Expression>>& arguments,
+                 bool negated) const {
+    if (!op) return {};
+    std::vector<Value> values;
+    for (size_t i = 1; i < arguments.size(); ++i) {
+      const Value* value = ConstantOf(*arguments[i]);
+      if (value == nullptr) return {};
+      values.push_back(*value);
+    }
+    return Leaf(*arguments[0], *op, values, negated);
+  }
+
+  Predicate Comparison(const Expression& left, ExpressionType type, const Expression& right,
+                       bool negated) const {
+    const Value* value = ConstantOf(right);
+    if (value == nullptr) {
+      if (ConstantOf(left) == nullptr) return {};
+      return Comparison(right, duckdb::FlipComparisonExpression(type), left, negated);
+    }
+    if (const std::optional<Predicate::Op> op = OpOf(type))
+      return Leaf(left, *op, {*value}, negated);
+    if (type != ExpressionType::COMPARE_DISTINCT_FROM &&
+        type != ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
+      return {};
+    }
+    const bool distinct = (type == ExpressionType::COMPARE_DISTINCT_FROM) != negated;
+    if (value->IsNull()) return Leaf(left, kIsNull, {}, distinct);
+    const Predicate compared = Leaf(left, kIn, {*value}, distinct);
+    return distinct ? AnyOf({compared, Leaf(left, kIsNull, {}, false)}) : compared;
+  }
+
+  Predicate Leaf(const Expression& subject, Predicate::Op op, const std::vector<Value>& values,
+                 bool negated) const {
+    if (negated) op = Opposite(op);
+    const bool is_cast = subject.GetExpressionClass() == ExpressionClass::BOUND_CAST &&
+                         !subject.Cast<duckdb::BoundCastExpression>().try_cast;
+    const Expression& inner =
+        is_cast ? *subject.Cast<duckdb::BoundCastExpression>().child : subject;
+    const Field* column = Column(inner);
+    if (column == nullptr || column->type.is_nested()) return {};
+    for (const Value& value : values) {
+      if (value.type() != subject.return_type) return {};
+    }
+    if (!is_cast || Widens(inner.return_type, subject.return_type)) {
+      return Narrowed(*column, inner.return_type, op, values);
+    }
+    const bool is_timestamp = column->type.kind == Type::Kind::kTimestamp ||
+                              column->type.kind == Type::Kind::kTimestampTz;
+    if (is_timestamp && subject.return_type.id() == LogicalTypeId::DATE) {
+      return OnDays(*column, inner.return_type, op, values);
+    }
+    return {};
+  }
+
+  // Casts the constants to the column's type. One that has to be rounded lies between two of the
+  // column's values: it equals neither, and as a bound its rounding will do, if that is included.
+  static Predicate Narrowed(const Field& column, const LogicalType& type, Predicate::Op op,
+                            const std::vector<Value>& values) {
+    std::vector<Literal> literals;
+    for (const Value& value : values) {
+      Value narrow;
+      std::string failure;
+      if (!value.DefaultTryCastAs(type, narrow, &failure)) return {};
+      Value back;
+      if (value.type() != type && !(narrow.DefaultTryCastAs(value.type(), back, &failure) &&
+                                    Value::NotDistinctFrom(back, value))) {
+        if (op == kIn || op == kNotIn) continue;
+        op = op == kLess || op == kLessOrEqual ? kLessOrEqual : kGreaterOrEqual;
+      }
+      literals.push_back(FromDuck(narrow));
+    }
+    return Test(column.id, op, std::move(literals));
+  }
+
+  // A test of CAST(timestamp AS DATE), as ranges of the timestamp.
+  Predicate OnDays(const Field& column, const LogicalType& type, Predicate::Op op,
+                   const std::vector<Value>& values) const {
+    constexpr int64_t kFarthestDay = 1'000'000;
+    const auto cast = [&](const Value& value, const LogicalType& to) {
+      return FromDuck(value.CastAs(context_, to)).integer();
+    };
+    // Where a change of clocks repeats or skips midnight, `slack` covers the doubt.
+    const auto start = [&](int64_t day, int64_t slack) {
+      const int64_t midnight = cast(Value::Numeric(LogicalType::DATE, day), type);
+      const auto day_at = [&](int64_t time) {
+        return cast(Value::Numeric(type, time), LogicalType::DATE);
+      };
+      const bool clean = day_at(midnight - 1) < day && day_at(midnight) == day &&
+                         day_at(midnight + 3 * kMicrosPerHour) == day &&
+                         cast(Value::Numeric(LogicalType::DATE, day + 1), type) -
+                                 cast(Value::Numeric(LogicalType::DATE, day - 1), type) ==
+                             2 * kMicrosPerDay;
+      return clean ? midnight : midnight + slack;
+    };
+    const auto from = [&](int64_t day) {
+      return Test(column.id, kGreaterOrEqual, {start(day, -kMicrosPerDay)});
+    };
+    const auto before = [&](int64_t day) {
+      return Test(column.id, kLess, {start(day, kMicrosPerDay)});
+    };
+
+    std::vector<Predicate> ranges;
+    for (const Value& value : values) {
+      if (value.IsNull() || std::abs(FromDuck(value).integer()) > kFarthestDay) return {};
+      const int64_t day = FromDuck(value).integer();
+      if (op == kIn) ranges.push_back(AllOf({from(day), before(day + 1)}));
+      if (op == kLess || op == kLessOrEqual) return before(op == kLess ? day : day + 1);
+      if (op == kGreater || op == kGreaterOrEqual) return from(op == kGreater ? day + 1 : day);
+    }
+    return op == kIn ? AnyOf(std::move(ranges)) : Predicate();
+  }
+
+  duckdb::ClientContext& context_;
+  const ColumnResolver& resolve_;
+};
+
+}  // namespace
+
+Predicate ToPredicate(duckdb::ClientContext& context, const Expression& filter,
+                      const ColumnResolver& resolve) {
+  return Translator(context, resolve).Translate(filter, false);
+}
+
+}  // namespace bergy

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <duckdb/main/client_context.hpp>
+#include <duckdb/planner/expression.hpp>
+#include <functional>
+
+#include "format/type.h"
+#include "scan/predicate.h"
+
+namespace bergy {
+
+// The table's column that a column reference stands for, or null.
+using ColumnResolver = std::function<const Field*(const duckdb::Expression&)>;
+
+// A predicate that every row which passes `filter` matches. What cannot be expressed is left out,
+// so other rows may match too.
+Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::Expression& filter,
+                      const ColumnResolver& resolve);
+
+}  // namespace bergy

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <duckdb/main/client_context.hpp>
+
+#include "engine/duck.h"
+#include "engine/result_sink.h"
+
+// Values as text, the way Spark writes them. Timestamps are in the session's time zone.
+namespace bergy {
+
+Cells Render(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count,
+             CellFormat format);
+
+// As CAST(x AS STRING).
+Cells RenderForCast(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count);
+
+}  // namespace bergy

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <duckdb/function/table_function.hpp>
+#include <mutex>
+
+#include "engine/engine.h"
+#include "scan/predicate.h"
+
+namespace bergy {
+
+// How much of a table one execution of a scan read.
+struct ScanReport {
+  int64_t manifests_read = 0;
+  int64_t manifests = 0;
+  int64_t data_files = 0;
+  int64_t delete_files = 0;  // that apply to the data files that were planned
+  std::atomic<int64_t> data_files_read = 0;
+};
+
+struct AttachedTable {
+  TableScan scan;
+  std::vector<Field> metadata_columns;
+
+  std::mutex mutex;
+  // The filters that the optimiser has pushed into the table's scans. A scan names its filter by
+  // position, so that DuckDB can tell which scans are the same.
+  std::deque<Predicate> filters{1};
+  std::deque<ScanReport> reports;
+};
+
+// What the table functions read. Each takes a position in here as its one argument.
+struct Sources final : duckdb::TableFunctionInfo {
+  Workers workers;
+  std::deque<AttachedTable> tables;
+  std::deque<Relation> relations;
+};
+
+inline constexpr const char* kTableScanName = "iceberg_table";
+inline constexpr const char* kRelationScanName = "iceberg_metadata";
+
+duckdb::TableFunction TableScanFunction();
+duckdb::TableFunction RelationScanFunction();
+
+}  // namespace bergy

@@ -1,0 +1,112 @@
+#include "engine/task_reader.h"
+
+#include <algorithm>
+#include <duckdb/planner/expression/bound_conjunction_expression.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+
+namespace bergy {
+namespace {
+
+bool IsLineage(const Field& field) { return field.id == kRowIdId || field.id == kLastUpdatedId; }
+
+Constants ConstantsOf(const TableMetadata& metadata, const ContentFile& file,
+                      const std::vector<Field>& fields) {
+  Constants constants = {{kFileId, file.path}, {kSpecIdId, file.partition.spec_id}};
+  const PartitionSpec& spec = metadata.spec(file.partition.spec_id);
+  for (size_t i = 0; i < spec.fields.size(); ++i) {
+    if (spec.fields[i].transform.kind == Transform::Kind::kIdentity) {
+      constants[spec.fields[i].source_id] = file.partition.values[i];
+    }
+  }
+  if (const auto wanted = std::ranges::find(fields, kPartitionId, &Field::id);
+      wanted != fields.end()) {
+    constants[kPartitionId] = UnifiedPartition(metadata, wanted->type.fields, file.partition);
+  }
+  return constants;
+}
+
+}  // namespace
+
+TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, const ScanTask& task,
+                       DeleteLoader& deletes)
+    : context_(context), task_(task), fields_(shape.fields), wanted_(fields_.size()) {
+  if (std::ranges::any_of(fields_, IsLineage)) {
+    fields_.push_back({kPositionId, "_pos", {Type::Kind::kLong}});
+  }
+  for (const EqualityKeys* keys : deletes.Equalities(task)) {
+    equalities_.emplace_back(keys, fields_.size());
+    fields_.insert(fields_.end(), keys->fields().begin(), keys->fields().end());
+  }
+  const ContentFile& file = task.data.file;
+  file_ = std::make_unique<FileReader>(context, *shape.table.io, file, fields_,
+                                       ConstantsOf(*shape.table.metadata, file, fields_),
+                                       shape.mapping ? &*shape.mapping : nullptr);
+  if (const std::optional<PositionSet> positions = deletes.Positions(task)) file_->Skip(*positions);
+
+  if (!shape.filters) return;
+  for (const auto& [index, filter] : shape.filters->filters) {
+    if ((!IsLineage(fields_[index]) && file_->TryFilter(index, *filter)) ||
+        filter->filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) {
+      continue;
+    }
+    auto test =
+        filter->ToExpression(duckdb::BoundReferenceExpression(ToDuck(fields_[index].type), index));
+    if (filter_) {
+      test = duckdb::make_uniq<duckdb::BoundConjunctionExpression>(
+          duckdb::ExpressionType::CONJUNCTION_AND, std::move(filter_), std::move(test));
+    }
+    filter_ = std::move(test);
+  }
+}
+
+// A row that has no stored value inherits one from its file, if the file has row ids.
+void TaskReader::FillLineage(duckdb::DataChunk& rows) const {
+  const std::optional<int64_t> first_row_id = task_.data.file.first_row_id;
+  for (size_t i = 0; i < wanted_; ++i) {
+    if (!IsLineage(fields_[i])) continue;
+    if (!first_row_id) {
+      rows.data[i].Reference(duckdb::Value(LogicalType::BIGINT));
+      continue;
+    }
+    duckdb::Vector& stored = rows.data[i];
+    stored.Flatten(rows.size());
+    rows.data[wanted_].Flatten(rows.size());
+    const auto* positions = duckdb::FlatVector::GetData<int64_t>(rows.data[wanted_]);
+    duckdb::Vector filled(LogicalType::BIGINT);
+    auto* values = duckdb::FlatVector::GetData<int64_t>(filled);
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      if (!duckdb::FlatVector::IsNull(stored, row)) {
+        values[row] = duckdb::FlatVector::GetData<int64_t>(stored)[row];
+      } else {
+        values[row] = fields_[i].id == kRowIdId ? *first_row_id + positions[row]
+                                                : *task_.data.sequence_number;
+      }
+    }
+    stored.Reference(filled);
+  }
+}
+
+TaskReader::Cursor::Cursor(std::shared_ptr<TaskReader> reader, idx_t first_part, idx_t end_part)
+    : reader_(std::move(reader)),
+      file_(*reader_->file_, first_part, end_part),
+      filter_(reader_->context_) {
+  if (reader_->filter_) filter_.AddExpression(*reader_->filter_);
+}
+
+duckdb::DataChunk* TaskReader::Cursor::Next() {
+  while (duckdb::DataChunk* rows = file_.Next()) {
+    reader_->FillLineage(*rows);
+    for (const auto& [keys, first] : reader_->equalities_) {
+      keys->Filter(*rows, first, *reader_->task_.data.sequence_number);
+    }
+    if (reader_->filter_ && rows->size() > 0) {
+      duckdb::SelectionVector kept(rows->size());
+      const idx_t count = filter_.SelectExpression(*rows, kept);
+      if (count < rows->size()) rows->Slice(kept, count);
+    }
+    if (rows->size() > 0) return rows;
+  }
+  return nullptr;
+}
+
+}  // namespace bergy

@@ -1,0 +1,75 @@
+#include "format/sql_spelling.h"
+
+#include <vector>
+
+#include "format/layout_change.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+using enum Type::Kind;
+
+std::string BaseName(const Type& type) {
+  switch (type.kind) {
+    case kLong:
+      return "bigint";
+    case kTimestamp:
+      return "timestamp_ntz";
+    case kTimestampTz:
+      return "timestamp";
+    case kDecimal:
+      return fmt::format("decimal({},{})", type.width, type.scale);
+    case kFixed:
+      return fmt::format("fixed({})", type.width);
+    case kStruct:
+      return "struct";
+    case kList:
+      return "array";
+    case kMap:
+      return "map";
+    default:
+      return ToString(type);
+  }
+}
+
+}  // namespace
+
+std::string SqlTypeName(const Type& type) {
+  if (!type.is_nested()) return BaseName(type);
+  std::vector<std::string> members;
+  members.reserve(type.fields.size());
+  for (const Field& field : type.fields) {
+    members.push_back((type.kind == kStruct ? field.name + ':' : "") + SqlTypeName(field.type));
+  }
+  return fmt::format("{}<{}>", BaseName(type), Join(members, ","));
+}
+
+std::string SqlTypeDefinition(const Type& type) {
+  if (!type.is_nested()) return Upper(BaseName(type));
+  std::vector<std::string> members;
+  members.reserve(type.fields.size());
+  for (const Field& field : type.fields) {
+    members.push_back(type.kind == kStruct
+                          ? QuoteName(field.name) + ": " + SqlFieldDefinition(field)
+                          : SqlTypeDefinition(field.type));
+  }
+  return fmt::format("{}<{}>", Upper(BaseName(type)), Join(members, ", "));
+}
+
+std::string SqlFieldDefinition(const Field& field) {
+  return SqlTypeDefinition(field.type) + (field.required ? " NOT NULL" : "") +
+         (field.doc.empty() ? "" : " COMMENT " + SqlString(field.doc));
+}
+
+std::string SqlString(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) {
+    if (c == '\'' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '\'';
+}
+
+}  // namespace bergy

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "format/type.h"
+
+// How Spark's SQL spells things, for messages and for what SHOW and DESCRIBE print.
+namespace bergy {
+
+// As DESCRIBE has it: "struct<a:bigint>".
+std::string SqlTypeName(const Type& type);
+
+// As CREATE TABLE has it: "STRUCT<a: BIGINT NOT NULL>".
+std::string SqlTypeDefinition(const Type& type);
+
+// A field's type, with NOT NULL and COMMENT where they apply.
+std::string SqlFieldDefinition(const Field& field);
+
+std::string SqlString(std::string_view text);
+
+}  // namespace bergy

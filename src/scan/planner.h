@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "scan/delete_index.h"
+#include "scan/predicate.h"
+#include "util/workers.h"
+
+namespace bergy {
+
+struct ScanTask {
+  ManifestEntry data;  // with metrics only for the columns of the filter
+  std::vector<SharedEntry> deletes;
+};
+
+struct ScanPlan {
+  // Oldest first, so that rows tend to come in the order in which they were written.
+  std::vector<ScanTask> tasks;
+  int64_t manifests_read = 0;
+  int64_t manifests = 0;
+  int64_t data_files = 0;  // in the snapshot, as far as its manifest list and manifests read tell
+};
+
+// The files of `snapshot`, which may be null, that may have rows that match `filter`.
+ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
+                  const Workers& workers = {});
+
+}  // namespace bergy

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "format/deletion_vector.h"
+#include "format/manifest.h"
+
+// Reading the files that a snapshot is made of. Errors name the file.
+namespace bergy {
+
+// None for a null snapshot.
+std::vector<ManifestFile> ReadManifestList(const TableState& table, const Snapshot* snapshot);
+
+// See ParseManifest.
+void ReadManifest(const TableState& table, const ManifestFile& manifest,
+                  const MetricsSelection& selection,
+                  const std::function<void(ManifestEntry&)>& visit);
+
+// Every entry that is not deleted, with all its metrics.
+std::vector<ManifestEntry> ReadLiveEntries(const TableState& table, const Snapshot* snapshot);
+
+PositionSet ReadDeletionVector(FileIO& io, const ContentFile& vector);
+
+}  // namespace bergy

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+
+#include "sql/statement.h"
+
+// One function for each statement. It is called with the opening keywords taken, and parses the
+// rest before it changes anything.
+namespace bergy::sql {
+
+// tables.cc
+void CreateTable(Statement& statement);
+void CreateOrReplaceTable(Statement& statement);
+void ReplaceTable(Statement& statement);
+void DropTable(Statement& statement);
+
+// alter_table.cc
+void AlterTable(Statement& statement);
+void CommentOnTable(Statement& statement);
+
+// insert.cc. `with` is a WITH clause that came before INSERT, in the engine's SQL.
+void Insert(Statement& statement, const std::string& with);
+
+// namespaces.cc
+void CreateNamespace(Statement& statement);
+void AlterNamespace(Statement& statement);
+void DropNamespace(Statement& statement);
+void DescribeNamespace(Statement& statement);
+void Use(Statement& statement);
+void UseCatalog(Statement& statement);
+
+// views.cc
+void CreateView(Statement& statement);
+void CreateOrReplaceView(Statement& statement);
+void DropView(Statement& statement);
+
+// show.cc
+void ShowCatalogs(Statement& statement);
+void ShowNamespaces(Statement& statement);
+void ShowCurrentNamespace(Statement& statement);
+void ShowTables(Statement& statement);
+void ShowViews(Statement& statement);
+
+// describe.cc
+void Describe(Statement& statement);
+void ShowColumns(Statement& statement);
+void ShowCreateTable(Statement& statement);
+void ShowTableProperties(Statement& statement);
+
+// settings.cc
+void Set(Statement& statement);
+void SetTimeZone(Statement& statement);
+
+// Returns a warning, or nothing.
+std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value);
+
+// procedures.cc
+void Call(Statement& statement);
+
+// A result with no rows yet, whose columns are strings.
+Relation TextColumns(const std::vector<std::string>& names);
+
+// Tells the user of a catalog that a statement has just brought into being.
+void AnnounceCatalog(Statement& statement, const NamespaceName& name);
+
+}  // namespace bergy::sql

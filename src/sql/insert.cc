@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include "commit/commit.h"
+#include "engine/sql_text.h"
+#include "format/schema_json.h"
+#include "sql/handlers.h"
+#include "sql/write_query.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+// A column that PARTITION (...) gives a value.
+struct StaticValue {
+  const Field* column = nullptr;
+  Literal value;
+};
+
+const Field& TopLevelColumn(Parser& in, const Schema& schema) {
+  const size_t start = in.offset();
+  const std::string name = in.Identifier("a column");
+  return *Placed(start, [&] { return ResolvePath(schema, {name}); })[0];
+}
+
+std::vector<StaticValue> ParsePartition(Statement& statement, const TableMetadata& table) {
+  Parser& in = statement.in;
+  std::vector<StaticValue> values;
+  if (!in.Accept("PARTITION")) return values;
+  in.ParenthesizedList([&] {
+    const size_t start = in.offset();
+    const Field& column = TopLevelColumn(in, table.schema());
+    if (std::ranges::none_of(table.spec().fields, [&](const PartitionField& field) {
+          return field.source_id == column.id && field.transform.kind == Transform::Kind::kIdentity;
+        })) {
+      throw Invalid("PARTITION cannot name {}: it is not an identity partition column", column.name)
+          .At(start);
+    }
+    if (in.Accept("="))
+      values.push_back({&column, statement.Evaluate(statement.translator.Expr(), column.type)});
+    return true;
+  });
+  return values;
+}
+
+// Says where each column of the table gets its value. `targets` are those that the query's go to.
+std::vector<std::string> AssignColumns(const Schema& schema,
+                                       const std::vector<const Field*>& targets,
+                                       const std::vector<StaticValue>& fixed) {
+  std::vector<std::string> values(schema.fields.size());
+  const auto assign = [&](const Field* column, std::string value) {
+    std::string& slot = values[column - schema.fields.data()];
+    if (!slot.empty()) throw Invalid("column {} is given more than one value", column->name);
+    slot = std::move(value);
+  };
+  for (size_t i = 0; i < targets.size(); ++i) assign(targets[i], SourceColumn(i));
+  for (const auto& [column, value] : fixed)
+    assign(column, engine_sql::Constant(value, column->type));
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!values[i].empty()) continue;
+    const Field& column = schema.fields[i];
+    const Literal value = WriteDefault(column);
+    if (value.is_null() && column.required) {
+      throw Invalid("column {} is NOT NULL, but is given no value", column.name);
+    }
+    values[i] = engine_sql::Constant(value, column.type);
+  }
+  return values;
+}
+
+WriteSource ParseSource(Statement& statement, const Table& table, const std::string& with,
+                        const std::vector<StaticValue>& fixed) {
+  Parser& in = statement.in;
+  const Schema& schema = table.metadata->schema();
+  std::vector<const Field*> targets;
+  if (in.At("(") && in.AtIdentifier(1) && in.AtAny(",|)", 2)) {
+    targets = in.ParenthesizedList([&] { return &TopLevelColumn(in, schema); });
+  }
+  const bool named_by_query = targets.empty() && in.Accept("BY NAME");
+  in.Refuse("REPLACE WHERE|IF NOT EXISTS");
+  WriteSource source{.by_name = named_by_query || !targets.empty()};
+  const size_t start = in.offset();
+  source.query = statement.translator.Query();
+  if (!with.empty()) source.query = with + "SELECT * FROM (" + source.query + ')';
+  in.ExpectEnd();
+
+  const std::vector<QueryColumn> given = statement.session.engine.Describe(source.query);
+  source.columns = given.size();
+  if (named_by_query) {
+    for (const QueryColumn& column : given)
+      targets.push_back(ResolvePath(schema, {column.name})[0]);
+  }
+  for (const Field& column : schema.fields) {
+    if (!source.by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0)
+      targets.push_back(&column);
+  }
+  if (targets.size() != given.size()) {
+    std::vector<std::string> names(targets.size());
+    std::ranges::transform(targets, names.begin(), &Field::name);
+    throw Invalid("cannot write {} to {} of {}", Count(std::ssize(given), "value"),
+                  Count(std::ssize(targets), "column"), table.FullName())
+        .WithHint("the columns are " + Join(names, ", "))
+        .At(start);
+  }
+  source.values = AssignColumns(schema, targets, fixed);
+  return source;
+}
+
+Predicate StaticScope(const std::vector<StaticValue>& fixed) {
+  std::vector<Predicate> tests;
+  tests.reserve(fixed.size());
+  for (const auto& [column, value] : fixed) {
+    tests.push_back(value.is_null() ? Test(column->id, Predicate::Op::kIsNull)
+                                    : Test(column->id, Predicate::Op::kIn, {value}));
+  }
+  return AllOf(std::move(tests));
+}
+
+// The partitions that were written to. With none, there is just the one whole table.
+Scope DynamicScope(const TableMetadata& table, const std::vector<ContentFile>& written) {
+  if (table.spec().is_unpartitioned()) return Predicate();
+  std::set<Partition> partitions;
+  for (const ContentFile& file : written) partitions.insert(file.partition);
+  return partitions;
+}
+
+}  // namespace
+
+void Insert(Statement& statement, const std::string& with) {
+  Parser& in = statement.in;
+  const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
+  if (!mode) throw in.Expected("INTO or OVERWRITE");
+  in.Refuse("DIRECTORY|LOCAL DIRECTORY");
+  in.Accept("TABLE");
+  const Name name = in.DottedName("a table");
+  if (name.parts.size() > 1 && name.parts.back().starts_with("branch_") &&
+      !statement.IsTable(name)) {
+    throw Unsupported("writing to a branch is not supported").At(name.offset);
+  }
+  const Table table = statement.ExistingTable(name);
+  RequireWritable(table);
+  const TableMetadata& metadata = *table.metadata;
+  for (const Field& column : metadata.schema().fields) RequireSupportedType(column);
+  const std::vector<StaticValue> fixed = ParsePartition(statement, metadata);
+  const WriteSource source = ParseSource(statement, table, with, fixed);
+
+  PendingFiles files(table.io);
+  Change change{.added = WriteQuery(statement.session.engine, metadata, source, files)};
+  const std::string written = DescribeFiles(change.added);
+  if (mode == "OVERWRITE") {
+    const bool dynamic = statement.session.dynamic_overwrite;
+    if (dynamic && change.added.empty())
+      return statement.out.Status("No rows, so no partition was overwritten");
+    if (dynamic) change.summary["replace-partitions"] = "true";
+    change.intent = Intent::kOverwrite;
+    change.remove_matching = dynamic ? DynamicScope(metadata, change.added) : StaticScope(fixed);
+    change.read = {IdOf(metadata.Head()), *change.remove_matching};
+  }
+  CommitTo(table, {nullptr, std::move(change), &files});
+  statement.out.Status(mode == "INTO"
+                           ? fmt::format("Appended {} to {}", written, table.FullName())
+                           : fmt::format("Overwrote {} with {}", table.FullName(), written));
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/sql_text.h"
+#include "sql/translator.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+namespace out = engine_sql;
+using enum Token::Kind;
+
+constexpr auto kTypedLiterals = std::to_array<std::pair<const char*, const char*>>({
+    {"DATE", "DATE"},
+    {"TIME", "TIME"},
+    {"TIMESTAMP|TIMESTAMP_LTZ", "TIMESTAMPTZ"},
+    {"TIMESTAMP_NTZ", "TIMESTAMP"},
+    {"UUID", "UUID"},
+});
+
+constexpr auto kSuffixes = std::to_array<std::pair<std::string_view, const char*>>(
+    {{"L", "BIGINT"}, {"S", "SMALLINT"}, {"Y", "TINYINT"}, {"D", "DOUBLE"}, {"F", "FLOAT"}});
+
+constexpr std::string_view kUnits =
+    "YEAR|YEARS|MONTH|MONTHS|WEEK|WEEKS|DAY|DAYS|HOUR|HOURS|MINUTE|MINUTES|SECOND|SECONDS|"
+    "MILLISECOND|MILLISECONDS|MICROSECOND|MICROSECONDS";
+
+// The narrowest decimal type that has all the digits as written.
+std::string DecimalTypeOf(const std::string& number) {
+  const size_t exponent_at = std::min(number.find('E'), number.size());
+  const size_t point = std::min(number.find('.'), exponent_at);
+  const int64_t exponent =
+      exponent_at == number.size()
+          ? 0
+          : std::clamp<int64_t>(ParseInteger(number.substr(exponent_at + 1)).value_or(99), -99, 99);
+  const auto fraction = static_cast<int64_t>(exponent_at > point ? exponent_at - point - 1 : 0);
+  const auto whole = static_cast<int64_t>(point - std::min(number.find_first_not_of('0'), point));
+  const int64_t scale = std::max<int64_t>(fraction - exponent, 0);
+  const int64_t precision = std::max<int64_t>(std::max<int64_t>(whole + exponent, 0) + scale, 1);
+  if (precision > 38) throw Invalid("{} has more than 38 digits", number);
+  return fmt::format("DECIMAL({}, {})", precision, scale);
+}
+
+}  // namespace
+
+std::optional<Expression> Translator::Literal() {
+  const size_t start = in_.offset();
+  if (in_.Peek().kind == kNumber) return Number("");
+  if (in_.Peek().kind == kString) {
+    const std::string text = in_.String();
+    return Expression{Mark(start) + out::String(text), text, true, text};
+  }
+  if (in_.Peek().kind == kBinary) {
+    const std::string hex = ToHex(in_.Take().text);
+    return Expression{"unhex('" + hex + "')", "X'" + hex + "'"};
+  }
+  if (const auto word = in_.AcceptAny("NULL|TRUE|FALSE")) {
+    return Expression{*word, word == "NULL" ? *word : Lower(*word)};
+  }
+  const Token::Kind next = in_.Peek(in_.AtAny("-|+", 1) ? 2 : 1).kind;
+  if (in_.At("INTERVAL") && (next == kString || next == kNumber)) return Interval();
+  for (const auto& [keywords, type] : kTypedLiterals) {
+    if (in_.Peek(1).kind != kString || !in_.AcceptAny(keywords)) continue;
+    const std::string sql =
+        fmt::format("{}CAST({} AS {})", Mark(start), out::String(in_.String()), type);
+    return Expression{sql, std::string(in_.TextFrom(start))};
+  }
+  return std::nullopt;
+}
+
+Expression Translator::Number(const std::string& sign) {
+  const size_t start = in_.offset();
+  const std::string text = Upper(in_.Take().text);
+  const std::string digits = text.substr(0, text.find_last_of("0123456789.") + 1);
+  const std::string suffix = text.substr(digits.size());
+  const bool is_whole = digits.find_first_of(".E") == std::string::npos;
+  Expression number{"", sign + digits, true, std::nullopt, ParseDouble(digits).value_or(0) != 0};
+
+  if (suffix.empty() && is_whole && ParseInteger(sign + digits)) {
+    // The engine takes a bare integer in ORDER BY or GROUP BY for a position, as Spark does.
+    number.sql = sign.empty() ? digits : "(-" + digits + ')';
+    return number;
+  }
+  std::string type = suffix.empty() && digits.find('E') != std::string::npos ? "DOUBLE" : "";
+  for (const auto& [letter, name] : kSuffixes) {
+    if (suffix == letter) type = name;
+  }
+  if (!is_whole && type.ends_with("INT")) throw Invalid("{} is not an integer", text).At(start);
+  if (type.empty()) type = Placed(start, [&] { return DecimalTypeOf(digits); });
+  number.sql = fmt::format("{}CAST('{}{}' AS {})", Mark(start), sign, digits, type);
+  return number;
+}
+
+Expression Translator::Interval() {
+  const size_t start = in_.offset();
+  in_.Expect("INTERVAL");
+  std::string text;
+  do {
+    const std::string sign = in_.AcceptAny("-|+") == "-" ? "-" : "";
+    const bool is_string = in_.Peek().kind == kString;
+    text += ' ' + sign + in_.Take().text;
+    if (const auto unit = in_.AcceptAny(kUnits)) {
+      text += ' ' + *unit;
+    } else if (!is_string || !sign.empty()) {
+      throw in_.Expected("a unit of time");
+    }
+    if (in_.At("TO"))
+      throw Unsupported("an interval from one unit TO another is not supported").At(start);
+  } while (in_.AtAny(kUnits, in_.AtAny("-|+") ? 2 : 1) &&
+           (in_.Peek(in_.AtAny("-|+") ? 1 : 0).kind == kNumber || in_.Peek().kind == kString));
+  return {fmt::format("{}CAST({} AS INTERVAL)", Mark(start), out::String(Trim(text))),
+          std::string(in_.TextFrom(start))};
+}
+
+}  // namespace bergy::sql

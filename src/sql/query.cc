@@ -1,0 +1,308 @@
+#include <algorithm>
+
+#include "engine/sql_text.h"
+#include "sql/translator.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+namespace out = engine_sql;
+
+// Words that start the next clause, and so are not an alias unless AS comes before them.
+constexpr std::string_view kClauseWords =
+    "FROM|WHERE|GROUP|HAVING|QUALIFY|WINDOW|ORDER|SORT BY|CLUSTER BY|DISTRIBUTE "
+    "BY|LIMIT|OFFSET|UNION|"
+    "EXCEPT|MINUS|INTERSECT|JOIN|INNER|CROSS|LEFT|RIGHT|FULL|NATURAL|SEMI|ANTI|LATERAL|ON|USING|"
+    "PIVOT|"
+    "UNPIVOT|TABLESAMPLE|SELECT|WHEN|SET|FOR|VERSION AS|TIMESTAMP "
+    "AS|AND|OR|NOT|IS|IN|THEN|ELSE|WITH";
+
+}  // namespace
+
+bool Translator::AtQuery(size_t ahead) const {
+  return in_.AtAny("SELECT|WITH|VALUES|TABLE|FROM", ahead);
+}
+
+// Whether the parenthesis that comes next holds a query, such as ((SELECT 1) UNION ...), and not
+// something that only starts with one, such as ((SELECT 1) + 2).
+bool Translator::AtSubquery() const {
+  size_t depth = 0;
+  while (in_.At("(", depth)) ++depth;
+  if (depth == 0 || !AtQuery(depth) || in_.AtAny(")|,|.|=", depth + 1)) return false;
+  for (size_t ahead = depth, open = depth; depth > 1; ++ahead) {
+    if (in_.Peek(ahead).kind == Token::Kind::kEnd) return true;
+    if (in_.At("(", ahead)) ++open;
+    if (in_.At(")", ahead) && --open < depth) {
+      if (!in_.AtAny(")|UNION|EXCEPT|MINUS|INTERSECT|ORDER|LIMIT", ahead + 1)) return false;
+      --depth;
+    }
+  }
+  return true;
+}
+
+std::string Translator::Query() {
+  const Parser::Nesting nesting(in_);
+  const size_t outer_tables = common_tables_.size();
+  std::string sql = With();
+  sql += QueryBody();
+  common_tables_.resize(outer_tables);
+  return sql;
+}
+
+std::string Translator::With() {
+  if (!in_.Accept("WITH")) return "";
+  const bool recursive = in_.Accept("RECURSIVE");
+  const std::vector<std::string> tables = in_.List([&] {
+    const std::string name = in_.Identifier();
+    std::string sql = out::Name(name);
+    if (in_.At("(") && !AtSubquery()) sql += NameList();
+    in_.Accept("AS");
+    if (recursive) common_tables_.push_back(Lower(name));
+    in_.Expect("(");
+    sql += " AS (" + Query() + ')';
+    in_.Expect(")");
+    common_tables_.push_back(Lower(name));
+    return sql;
+  });
+  return fmt::format("WITH {}{} ", recursive ? "RECURSIVE " : "", Join(tables, ", "));
+}
+
+std::string Translator::QueryBody() {
+  std::string sql = QueryTerm();
+  while (const auto op = in_.AcceptAny("UNION|EXCEPT|MINUS|INTERSECT")) {
+    sql += ' ' + (op == "MINUS" ? "EXCEPT" : *op) +
+           (in_.AcceptAny("ALL|DISTINCT") == "ALL" ? " ALL " : " ");
+    sql += QueryTerm();
+  }
+  // One process is one partition: there is nothing to distribute, and its order is the whole order.
+  if (in_.Accept("DISTRIBUTE BY")) Expressions();
+  if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) sql += " ORDER BY " + OrderItems();
+  if (in_.Accept("LIMIT") && !in_.Accept("ALL")) sql += " LIMIT " + Expr().sql;
+  if (in_.Accept("OFFSET")) sql += " OFFSET " + Expr().sql;
+  return sql;
+}
+
+std::string Translator::QueryTerm() {
+  if (in_.Accept("(")) {
+    std::string sql = Query();
+    in_.Expect(")");
+    // The engine allows only one WITH, ORDER BY and LIMIT on a query, whatever the parentheses.
+    return "(SELECT * FROM (" + sql + "))";
+  }
+  if (in_.At("VALUES")) return "SELECT * FROM " + Values("values");
+  if (in_.Accept("TABLE")) return "SELECT * FROM " + Table();
+  if (!in_.Accept("FROM")) return Select("");
+  const std::string from = From();
+  return Select(from);
+}
+
+std::string Translator::Select(const std::string& from) {
+  std::string sql = "SELECT *";
+  if (from.empty() || in_.At("SELECT")) {
+    if (!in_.Accept("SELECT")) throw in_.Expected("a query");
+    sql = in_.AcceptAny("DISTINCT|ALL") == "DISTINCT" ? "SELECT DISTINCT " : "SELECT ";
+    sql += Join(in_.List([&] { return SelectItem(); }), ", ");
+  }
+  if (!from.empty() || in_.Accept("FROM")) sql += " FROM " + (from.empty() ? From() : from);
+  if (in_.Accept("WHERE")) sql += " WHERE " + Expr().sql;
+  if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy();
+  if (in_.Accept("HAVING")) sql += " HAVING " + Expr().sql;
+  if (in_.Accept("WINDOW")) {
+    sql += " WINDOW " + Join(in_.List([&] {
+             const std::string name = out::Name(in_.Identifier());
+             in_.Expect("AS");
+             return name + " AS " + Window();
+           }),
+                             ", ");
+  }
+  if (in_.Accept("QUALIFY")) sql += " QUALIFY " + Expr().sql;
+  return sql;
+}
+
+bool Translator::AtAlias() const { return in_.AtIdentifier() && !in_.AtAny(kClauseWords); }
+
+std::string Translator::SelectItem() {
+  const Expression item = Expr();
+  if (in_.Accept("AS") || AtAlias())
+    return item.sql + " AS " + out::Name(in_.Identifier("an alias"));
+  if (!item.needs_alias) return item.sql;
+  std::string name = item.name.empty() ? "''" : item.name;
+  std::erase(name, '\0');
+  return item.sql + " AS " + out::Name(name);
+}
+
+std::string Translator::GroupBy() {
+  in_.Expect("BY");
+  if (in_.Accept("ALL")) return "ALL";
+  const std::string items = Join(in_.List([&] { return GroupingItem(); }), ", ");
+  if (in_.Accept("WITH ROLLUP")) return "ROLLUP (" + items + ')';
+  if (in_.Accept("WITH CUBE")) return "CUBE (" + items + ')';
+  return in_.At("GROUPING SETS") ? GroupingItem() : items;
+}
+
+std::string Translator::GroupingItem() {
+  const Parser::Nesting nesting(in_);
+  const auto opening = in_.AcceptAny("ROLLUP (|CUBE (|GROUPING SETS (");
+  if (!opening) return Expr().sql;
+  const std::vector<std::string> sets = in_.List([&]() -> std::string {
+    if (in_.Accept("( )")) return "()";
+    if (!in_.At("(")) return GroupingItem();
+    return '(' + JoinSql(in_.ParenthesizedList([&] { return Expr(); })) + ')';
+  });
+  in_.Expect(")");
+  return *opening + Join(sets, ", ") + ')';
+}
+
+std::string Translator::Values(const std::string& default_alias) {
+  in_.Expect("VALUES");
+  size_t width = 0;
+  const std::vector<std::string> rows = in_.List([&] {
+    const size_t start = in_.offset();
+    const std::vector<Expression> row =
+        in_.At("(") ? in_.ParenthesizedList([&] { return Expr(); }) : std::vector{Expr()};
+    if (width != 0 && row.size() != width) {
+      throw Invalid("this row has {}, but the first has {}", Count(std::ssize(row), "value"), width)
+          .At(start);
+    }
+    width = row.size();
+    return '(' + JoinSql(row) + ')';
+  });
+  std::vector<std::string> columns(width);
+  for (size_t i = 0; i < width; ++i) columns[i] = fmt::format("col{}", i + 1);
+  return "(VALUES " + Join(rows, ", ") + ')' +
+         Alias(default_alias, '(' + Join(columns, ", ") + ')');
+}
+
+std::string Translator::OrderItems() {
+  return Join(in_.List([&] {
+    std::string sql = in_.Accept("ALL") ? "ALL" : Expr().sql;
+    for (const char* words : {"ASC|DESC", "NULLS FIRST|NULLS LAST"}) {
+      if (const auto word = in_.AcceptAny(words)) sql += ' ' + *word;
+    }
+    return sql;
+  }),
+              ", ");
+}
+
+std::string Translator::From() {
+  std::string sql = Join(in_.List([&] { return Joined(); }), ", ");
+  while (in_.At("LATERAL VIEW")) sql += LateralView();
+  return sql;
+}
+
+std::string Translator::Joined() {
+  const Parser::Nesting nesting(in_);
+  std::string sql = Relation();
+  while (true) {
+    in_.Refuse("PIVOT|UNPIVOT|TABLESAMPLE");
+    const bool natural = in_.Accept("NATURAL");
+    const std::optional<std::string> kind =
+        in_.AcceptAny("INNER|CROSS|LEFT SEMI|LEFT ANTI|SEMI|ANTI|LEFT|RIGHT|FULL");
+    if (!natural && !kind && !in_.At("JOIN")) return sql;
+    if (kind == "LEFT" || kind == "RIGHT" || kind == "FULL") in_.Accept("OUTER");
+    in_.Expect("JOIN");
+    const std::string word = !kind || kind == "CROSS" ? "INNER" : Split(*kind, ' ').back();
+    sql += fmt::format(" {}{} JOIN {}", natural ? "NATURAL " : "", word, Relation());
+    if (natural) continue;
+    if (in_.Accept("USING")) {
+      sql += " USING " + NameList();
+    } else {
+      sql += " ON " + (in_.Accept("ON") ? Expr().sql : "true");
+    }
+  }
+}
+
+std::string Translator::LateralView() {
+  in_.Expect("LATERAL VIEW");
+  const bool outer = in_.Accept("OUTER");
+  if (!in_.Accept("EXPLODE ("))
+    throw Unsupported("LATERAL VIEW supports only explode").At(in_.offset());
+  const std::string array = Expr().sql;
+  in_.Expect(")");
+  const std::string table =
+      in_.At("AS") ? fmt::format("lateral {}", ++anonymous_count_) : in_.Identifier();
+  const std::string column = in_.Accept("AS") || AtAlias() ? in_.Identifier() : "col";
+  return fmt::format(" {} JOIN LATERAL (SELECT unnest(list_concat({}))) AS {}({}) ON true",
+                     outer ? "LEFT" : "INNER", array, out::Name(table), out::Name(column));
+}
+
+std::string Translator::Relation() {
+  if (in_.At("LATERAL VIEW")) throw in_.Expected("a table");
+  const std::string lateral = in_.Accept("LATERAL") ? "LATERAL " : "";
+  const std::string anonymous = fmt::format("subquery {}", ++anonymous_count_);
+  if (in_.At("VALUES")) return Values(anonymous);
+  if (in_.Peek().kind == Token::Kind::kString) {
+    const std::string file = Mark(in_.offset()) + out::String(resolver_.FilePath(in_.String()));
+    return file + Alias("");
+  }
+  if (in_.AtIdentifier() && in_.At("(", 1)) return TableFunction();
+  if (!in_.At("(")) return Table();
+  const bool is_query = AtSubquery();
+  in_.Take();
+  const std::string inner = is_query ? Query() : Joined();
+  in_.Expect(")");
+  if (is_query) return lateral + '(' + inner + ')' + Alias(anonymous);
+  return in_.At("AS") || AtAlias()                   ? "(SELECT * FROM " + inner + ')' + Alias("")
+         : inner.find(" JOIN ") != std::string::npos ? '(' + inner + ')'
+                                                     : inner;
+}
+
+std::string Translator::TableFunction() {
+  const std::string mark = Mark(in_.offset());
+  std::string name = Lower(in_.Identifier());
+  in_.Expect("(");
+  std::vector<Expression> arguments;
+  if (!in_.At(")")) arguments = in_.List([&] { return Argument(); });
+  in_.Expect(")");
+  if (name.starts_with("read_") && !arguments.empty() && arguments[0].string_value) {
+    arguments[0].sql = out::String(resolver_.FilePath(*arguments[0].string_value));
+  }
+  const char* columns = name == "range" ? "(id)" : name == "explode" ? "(col)" : "";
+  return fmt::format("{}{}({}){}", mark, out::Name(name == "explode" ? "unnest" : name),
+                     JoinSql(arguments), Alias(name, columns));
+}
+
+std::string Translator::Table() {
+  if (in_.AtAny(kClauseWords) && !in_.At(".", 1)) throw in_.Expected("a table");
+  const Name name = in_.DottedName("a table");
+  TimeTravel travel;
+  if (in_.AcceptAny(
+          "FOR SYSTEM_VERSION AS OF|FOR VERSION AS OF|SYSTEM_VERSION AS OF|VERSION AS OF")) {
+    travel.version =
+        in_.Peek().kind == Token::Kind::kString
+            ? in_.String()
+            : std::to_string(in_.Integer("a snapshot id, or a branch or tag in quotes"));
+  } else if (in_.AcceptAny(
+                 "FOR SYSTEM_TIME AS OF|FOR TIMESTAMP AS OF|SYSTEM_TIME AS OF|TIMESTAMP AS OF")) {
+    travel.timestamp = Binary(0).sql;
+  }
+  const bool is_common =
+      name.parts.size() == 1 && std::ranges::count(common_tables_, Lower(name.parts[0])) > 0;
+  if (is_common && (travel.version || travel.timestamp)) {
+    throw Invalid("{} is not a table, so it has no earlier versions", name.ToString())
+        .At(name.offset);
+  }
+  const std::string source =
+      is_common ? out::Name(name.parts[0])
+                : Placed(name.offset, [&] { return resolver_.Source(name, travel); });
+  return Mark(name.offset) + source + Alias(name.parts.back());
+}
+
+std::string Translator::Alias(const std::string& fallback, const std::string& fallback_columns) {
+  if (!in_.Accept("AS") && !AtAlias()) {
+    return fallback.empty() ? "" : " AS " + out::Name(fallback) + fallback_columns;
+  }
+  const std::string name = out::Name(in_.Identifier("an alias"));
+  return " AS " + name + (in_.At("(") ? NameList() : fallback_columns);
+}
+
+std::string Translator::NameList() {
+  return '(' +
+         Join(in_.ParenthesizedList([&] { return out::Name(in_.Identifier("a column")); }), ", ") +
+         ')';
+}
+
+std::string Translator::Mark(size_t offset) const { return marks_ ? out::Mark(offset) : ""; }
+
+}  // namespace bergy::sql

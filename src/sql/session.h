@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/result_sink.h"
+#include "format/ids.h"
+
+namespace bergy {
+
+struct SessionOptions {
+  // The embedded warehouse, if the user named one. Otherwise $BERGY_WAREHOUSE, or ./warehouse.
+  std::optional<std::string> warehouse;
+  // Catalogs' properties, as catalog.NAME.KEY, and settings such as SET takes.
+  Properties configuration;
+};
+
+// Where a session's results and messages go.
+class Output : public ResultSink {
+ public:
+  // Called before each statement runs, with its text and the comments above it.
+  virtual void Statement(std::string_view text) = 0;
+
+  // What a statement did, or a warning.
+  virtual void Status(const std::string& message) = 0;
+};
+
+namespace sql {
+struct SessionState;
+}
+
+// Runs Spark's SQL on Iceberg tables. It is for one thread at a time.
+class Session {
+ public:
+  explicit Session(const SessionOptions& options);
+  ~Session();
+
+  // Runs statements, which semicolons separate, until one fails. The Error's offset, if it has one,
+  // is into `script`.
+  void Execute(std::string_view script, Output& output);
+
+  // Makes the running query fail with kCancelled. Safe to call from a signal handler.
+  void Interrupt();
+
+  // Such as "local.default".
+  std::string CurrentNamespace() const;
+
+ private:
+  std::unique_ptr<sql::SessionState> state_;
+  std::vector<std::string> warnings_;  // about the options, until there is an Output for them
+};
+
+}  // namespace bergy

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <array>
+
+#include "sql/handlers.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+constexpr const char* kTimeZone = "spark.sql.session.timeZone";
+
+struct Setting {
+  const char* key;
+  std::string (*get)(SessionState&);
+  void (*set)(SessionState&, const std::string&);
+};
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"memory_limit", [](SessionState& session) { return session.engine.memory_limit(); },
+     [](SessionState& session, const std::string& value) { session.engine.SetMemoryLimit(value); }},
+    {kTimeZone, [](SessionState& session) { return session.engine.time_zone(); },
+     [](SessionState& session, const std::string& value) { session.engine.SetTimeZone(value); }},
+    {"spark.sql.sources.partitionOverwriteMode",
+     [](SessionState& session) -> std::string {
+       return session.dynamic_overwrite ? "DYNAMIC" : "STATIC";
+     },
+     [](SessionState& session, const std::string& value) {
+       if (Lower(value) != "static" && Lower(value) != "dynamic") {
+         throw Invalid("partitionOverwriteMode must be static or dynamic, not '{}'", value);
+       }
+       session.dynamic_overwrite = Lower(value) == "dynamic";
+     }},
+    {"threads",
+     [](SessionState& session) { return std::to_string(session.engine.workers().count); },
+     [](SessionState& session, const std::string& value) {
+       const std::optional<int64_t> count = ParseInteger(value);
+       if (!count) throw Invalid("threads must be a number, not '{}'", value);
+       session.engine.SetThreads(*count);
+     }},
+});
+
+// Settings that change Spark's answers, with the one value that Bergy behaves by.
+constexpr auto kFixed = std::to_array<std::pair<const char*, const char*>>({
+    {"spark.sql.ansi.enabled", "true"},
+    {"spark.sql.caseSensitive", "false"},
+    {"spark.sql.storeAssignmentPolicy", "ANSI"},
+    {"spark.sql.timestampType", "TIMESTAMP_LTZ"},
+});
+
+// Settings that only tune how Spark runs a query.
+constexpr auto kTuning = std::to_array<std::string_view>(
+    {"spark.sql.shuffle.", "spark.sql.adaptive.", "spark.sql.files.", "spark.sql.codegen.",
+     "spark.sql.autoBroadcastJoinThreshold", "spark.default.parallelism", "spark.executor.",
+     "spark.driver."});
+
+const Setting& FindSetting(const std::string& key) {
+  std::vector<std::string> known;
+  for (const Setting& setting : kSettings) {
+    if (EqualsIgnoreCase(setting.key, key)) return setting;
+    known.emplace_back(setting.key);
+  }
+  const std::string suggestion = Suggestion(key, known);
+  throw Unsupported("setting {} is not supported", key)
+      .WithHint(suggestion.empty() ? "the settings are " + Join(known, ", ") : suggestion);
+}
+
+void Change(Statement& statement, const std::string& key, const std::string& value, size_t offset) {
+  const std::string warning =
+      Placed(offset, [&] { return ApplySetting(statement.session, key, value); });
+  if (!warning.empty()) statement.out.Status(warning);
+}
+
+}  // namespace
+
+std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value) {
+  for (const auto& [name, only] : kFixed) {
+    if (key != name) continue;
+    if (!EqualsIgnoreCase(value, only))
+      throw Unsupported("{}={} is not supported: it is always {}", key, value, only);
+    return "";
+  }
+  if (std::ranges::any_of(kTuning,
+                          [&](std::string_view prefix) { return key.starts_with(prefix); })) {
+    return fmt::format("warning: {} tunes Spark, and has no effect here", key);
+  }
+  FindSetting(key).set(session, value);
+  return "";
+}
+
+void Set(Statement& statement) {
+  Parser& in = statement.in;
+  const size_t start = in.offset();
+  std::string key;
+  while (!in.AtEnd() && !in.At("=") && (key.empty() || !in.At("TO"))) key += in.Take().text;
+  if (!in.AtEnd()) {
+    in.Take();
+    if (in.AtEnd()) throw in.Expected("a value");
+    const bool quoted =
+        in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
+    return Change(statement, key, quoted ? in.Peek().text : std::string(in.Rest()), start);
+  }
+  const Setting* wanted = key.empty() ? nullptr : Placed(start, [&] { return &FindSetting(key); });
+  Relation result = TextColumns({"key", "value"});
+  for (const Setting& setting : kSettings) {
+    if (wanted == nullptr || wanted == &setting)
+      result.rows.push_back({setting.key, setting.get(statement.session)});
+  }
+  statement.Show(std::move(result));
+}
+
+void SetTimeZone(Statement& statement) {
+  Parser& in = statement.in;
+  const size_t start = in.offset();
+  const std::string zone = in.Accept("LOCAL") ? "" : in.String("a time zone, in quotes");
+  in.ExpectEnd();
+  Change(statement, kTimeZone, zone, start);
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,89 @@
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "sql/handlers.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+// [IN namespace] [[LIKE] 'pattern'], where a pattern has * for any text and | between alternatives.
+struct Listing {
+  std::optional<Name> within;
+  std::string pattern = "*";
+
+  explicit Listing(Parser& in) {
+    if (in.AcceptAny("IN|FROM")) within = in.DottedName("a namespace");
+    if (in.Accept("LIKE") || !in.AtEnd()) pattern = in.String("a pattern, in quotes");
+    in.ExpectEnd();
+  }
+
+  bool Matches(const std::string& name) const {
+    return std::ranges::any_of(Split(Trim(pattern), '|'), [&](const std::string& alternative) {
+      return fnmatch(alternative.c_str(), name.c_str(), FNM_CASEFOLD | FNM_NOESCAPE) == 0;
+    });
+  }
+};
+
+Relation Objects(const std::string& name_column) {
+  Relation result = TextColumns({"namespace", name_column});
+  result.columns.push_back({{}, "isTemporary", {Type::Kind::kBoolean}});
+  return result;
+}
+
+}  // namespace
+
+void ShowCatalogs(Statement& statement) {
+  if (statement.in.AtAny("IN|FROM")) statement.in.ExpectEnd();
+  const Listing listing(statement.in);
+  Relation result = TextColumns({"catalog"});
+  for (const std::string& name : statement.session.catalogs.Names()) {
+    if (listing.Matches(name)) result.rows.push_back({name});
+  }
+  statement.Show(std::move(result));
+}
+
+void ShowNamespaces(Statement& statement) {
+  const Listing listing(statement.in);
+  const NamespaceName parent = statement.ExistingNamespace(
+      listing.within.value_or(Name{{statement.session.position.catalog}}));
+  Relation result = TextColumns({"namespace"});
+  for (const Namespace& space : parent.catalog->ListNamespaces(parent.space)) {
+    if (const std::string name = Name{space}.ToString(); listing.Matches(name))
+      result.rows.push_back({name});
+  }
+  statement.Show(std::move(result));
+}
+
+void ShowCurrentNamespace(Statement& statement) {
+  statement.in.ExpectEnd();
+  const Position& position = statement.session.position;
+  Relation result = TextColumns({"catalog", "namespace"});
+  result.rows.push_back({position.catalog, Name{position.space}.ToString()});
+  statement.Show(std::move(result));
+}
+
+void ShowTables(Statement& statement) {
+  const Listing listing(statement.in);
+  NamespaceName parent = statement.ExistingNamespace(listing.within.value_or(Name{}));
+  if (parent.space.empty()) parent.space = Position().space;
+  Relation result = Objects("tableName");
+  for (const std::string& name : parent.catalog->ListTables(parent.space)) {
+    if (listing.Matches(name))
+      result.rows.push_back({Name{parent.space}.ToString(), name, Literal(false)});
+  }
+  statement.Show(std::move(result));
+}
+
+void ShowViews(Statement& statement) {
+  const Listing listing(statement.in);
+  if (listing.within) statement.ExistingNamespace(*listing.within);
+  Relation result = Objects("viewName");
+  for (const auto& [name, view] : statement.session.views) {
+    if (listing.Matches(name)) result.rows.push_back({"", name, Literal(true)});
+  }
+  statement.Show(std::move(result));
+}
+
+}  // namespace bergy::sql

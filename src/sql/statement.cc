@@ -1,0 +1,227 @@
+#include "sql/statement.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "catalog/metadata_files.h"
+#include "engine/sql_text.h"
+#include "io/location.h"
+#include "scan/metadata_tables.h"
+#include "sql/time_travel.h"
+#include "util/random.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+constexpr size_t kDeepestViews = 32;
+
+Name WithoutLast(Name name) {
+  name.parts.pop_back();
+  return name;
+}
+
+}  // namespace
+
+Statement::Statement(SessionState& state, Parser& parser, Output& sink)
+    : session(state), in(parser), out(sink), translator(parser, *this), position_(state.position) {}
+
+Statement::~Statement() {
+  session.engine.Release();
+  std::error_code ignored;
+  for (const auto& [pipe, copy] : spooled_) std::filesystem::remove_all(ParentOf(copy), ignored);
+}
+
+NamespaceName Statement::ResolveNamespace(const Name& name, bool creating) {
+  CatalogRegistry& catalogs = session.catalogs;
+  const std::vector<std::string>& parts = name.parts;
+  if (!parts.empty()) {
+    if (auto catalog = catalogs.Find(parts[0]))
+      return {std::move(catalog), {parts.begin() + 1, parts.end()}};
+  }
+  const std::shared_ptr<Catalog> current = catalogs.Find(position_.catalog);
+  if (parts.empty()) return {current, position_.space};
+  if (!creating || parts.size() < 2 || parts[0] == "default" ||
+      current->LoadNamespace({parts[0]})) {
+    return {current, parts};
+  }
+  if (!session.may_make_catalogs) {
+    throw NotFound("{} is neither a catalog nor a namespace of {}", parts[0], current->name())
+        .WithHint("the catalogs are " + Join(catalogs.Names(), ", "))
+        .At(name.offset);
+  }
+  return {catalogs.Embedded(parts[0]), {parts.begin() + 1, parts.end()}, true};
+}
+
+NamespaceName Statement::ExistingNamespace(const Name& name) {
+  NamespaceName found = ResolveNamespace(name);
+  // Every session starts in `default`, so it is there even while it holds nothing.
+  if (found.space.empty() || found.space == Position().space ||
+      found.catalog->LoadNamespace(found.space)) {
+    return found;
+  }
+  throw NotFound("namespace {} does not exist", found.ToString()).At(name.offset);
+}
+
+bool Statement::IsPath(const Name& name) {
+  if (name.parts.size() != 2 || !EqualsIgnoreCase(name.parts[0], "iceberg")) return false;
+  if (name.parts[1].find('/') != std::string::npos) return true;
+  const NamespaceName other = ResolveNamespace(WithoutLast(name));
+  return !other.space.empty() && !other.catalog->LoadNamespace(other.space);
+}
+
+Table Statement::Identify(const Name& name) {
+  if (IsPath(name)) return {{}, nullptr, {{}, name.parts.back()}};
+  const NamespaceName parent = ResolveNamespace(WithoutLast(name));
+  return {{},
+          parent.catalog,
+          {parent.space.empty() ? Position().space : parent.space, name.parts.back()}};
+}
+
+Table Statement::FindTable(const Name& name) {
+  const Table table = Identify(name);
+  const std::string key = table.FullName();
+  if (!tables_.contains(key)) {
+    tables_.emplace(key, table.catalog ? LoadTable(table.catalog, table.name)
+                                       : OpenTableByPath(session.catalogs.io(), table.name.name));
+  }
+  return tables_.at(key);
+}
+
+Table Statement::ExistingTable(const Name& name) {
+  if (FindView(name) != nullptr) {
+    throw Invalid("{} is a temporary view, not a table", name.ToString()).At(name.offset);
+  }
+  Table table = FindTable(name);
+  if (!table.exists()) ThrowMissing(name, table);
+  return table;
+}
+
+void Statement::ThrowMissing(const Name& name, const Table& table) {
+  std::string hint = Suggestion(table.name.name, table.catalog->ListTables(table.name.space));
+  if (!table.catalog->LoadNamespace(table.name.space) && table.name.space != Position().space) {
+    hint = fmt::format("there is no namespace {}; the catalogs are {}",
+                       FullName(*table.catalog, table.name.space),
+                       Join(session.catalogs.Names(), ", "));
+  }
+  throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).At(name.offset);
+}
+
+const TemporaryView* Statement::FindView(const Name& name) const {
+  const auto found = session.views.find(Lower(name.parts[0]));
+  return name.parts.size() == 1 && found != session.views.end() ? &found->second : nullptr;
+}
+
+bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(name).exists(); }
+
+std::string Statement::Source(const Name& name, const TimeTravel& travel) {
+  const bool travels = travel.version || travel.timestamp;
+  const TemporaryView* view = FindView(name);
+  // A view does not see those made after it, which may have taken the name of a table that it
+  // reads.
+  if (view != nullptr && view->order < visible_views_) {
+    if (travels) throw Invalid("{} is a view, so it has no earlier versions", name.ToString());
+    return ViewSource(name, *view);
+  }
+  const Table table = FindTable(name);
+  if (table.exists()) return TableSource(table, "", travel);
+
+  const std::string& suffix = name.parts.back();
+  if (name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix))) {
+    return TableSource(ExistingTable(WithoutLast(name)), suffix, travel);
+  }
+  if (std::string file = travels ? "" : FileSource(name); !file.empty()) return file;
+  ThrowMissing(name, table);
+}
+
+std::string Statement::TableSource(const Table& table, const std::string& suffix,
+                                   const TimeTravel& travel) {
+  const MetadataTable* metadata_table = FindMetadataTable(suffix);
+  std::optional<int64_t> time;
+  if (travel.timestamp) {
+    const bergy::Literal value =
+        session.engine.Evaluate(engine_sql::Cast(*travel.timestamp, "TIMESTAMPTZ"));
+    if (value.is_null()) throw Invalid("TIMESTAMP AS OF cannot be NULL");
+    time = value.integer();
+  }
+  TableScan scan =
+      ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, travel.version, time);
+  if (metadata_table == nullptr) return session.engine.Attach(std::move(scan));
+  if (metadata_table->read == nullptr)
+    throw Unsupported("metadata table {} is not supported", suffix);
+  if (!metadata_table->depends_on_snapshot && (travel.version || time)) {
+    throw Unsupported("metadata table {} has no earlier versions", suffix);
+  }
+  return session.engine.Attach(
+      metadata_table->read(table, table.metadata->FindSnapshot(scan.snapshot_id)));
+}
+
+std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
+  if (++view_depth_ > kDeepestViews) throw Invalid("views nest deeper than {}", kDeepestViews);
+  used_views_.insert(&view);
+  const Position outer = std::exchange(position_, view.position);
+  const size_t outer_views = std::exchange(visible_views_, view.sees);
+  std::string query;
+  try {
+    Parser parser(view.query, 0);
+    query = Translator(parser, *this, false).Query();
+  } catch (const Error& error) {
+    throw error.Within("in view " + name.ToString()).At(name.offset);
+  }
+  position_ = outer;
+  visible_views_ = outer_views;
+  --view_depth_;
+
+  std::vector<std::string> columns(view.columns.size());
+  std::ranges::transform(view.columns, columns.begin(), engine_sql::Name);
+  if (columns.empty()) return '(' + query + ')';
+  return fmt::format("(SELECT * FROM ({}) AS renamed({}))", query, Join(columns, ", "));
+}
+
+// Spark's parquet.`PATH`; nothing for any other name.
+std::string Statement::FileSource(const Name& name) {
+  if (name.parts.size() != 2) return "";
+  const std::string format = Lower(name.parts[0]);
+  if (format == "csv" || format == "json" || format == "orc" || format == "avro" ||
+      format == "text") {
+    throw Unsupported("{}.`PATH` is not supported", format)
+        .WithHint("use read_csv('PATH') or read_json('PATH')");
+  }
+  if (format != "parquet") return "";
+  std::string path = NormalForm(name.parts[1]);
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+    path += "/**/*.parquet";
+  return "read_parquet(" + engine_sql::String(path) + ')';
+}
+
+// A query is bound more than once, and each binding samples its files, which would drain a pipe.
+std::string Statement::FilePath(const std::string& path) {
+  std::error_code failure;
+  if (!std::filesystem::is_other(path, failure)) return path;
+  if (spooled_.contains(path)) return spooled_[path];
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("bergy-" + RandomUuid());
+  std::filesystem::create_directory(folder);
+  std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
+  const std::string& copy_path = spooled_[path] = folder / FileName(path);
+  std::ifstream pipe(path, std::ios::binary);
+  std::ofstream copy(copy_path, std::ios::binary);
+  std::string buffer(1 << 16, '\0');
+  while (pipe.read(buffer.data(), std::ssize(buffer)).gcount() > 0)
+    copy.write(buffer.data(), pipe.gcount());
+  if (!pipe.eof() || pipe.bad() || !copy.flush())
+    throw Error(ErrorCode::kIo, "cannot copy {} to {}", path, copy_path);
+  return copy_path;
+}
+
+bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {
+  return session.engine.Evaluate(engine_sql::Cast(expression.sql, engine_sql::TypeName(type)));
+}
+
+void Statement::Show(bergy::Relation relation) {
+  session.engine.Run("SELECT * FROM " + session.engine.Attach(std::move(relation)), out);
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/parser.h"
+
+namespace bergy::sql {
+
+// An expression in the engine's SQL.
+struct Expression {
+  std::string sql;
+  std::string name;  // that Spark gives it as a column of a result
+  bool needs_alias = true;
+  std::optional<std::string> string_value;  // of a string literal
+  bool is_nonzero = false;                  // a number that is known not to be 0
+};
+
+// VERSION AS OF or TIMESTAMP AS OF.
+struct TimeTravel {
+  std::optional<std::string> version;    // a snapshot's id, or a branch or tag
+  std::optional<std::string> timestamp;  // an expression in the engine's SQL
+};
+
+// What the names in a query stand for.
+class Resolver {
+ public:
+  virtual ~Resolver() = default;
+
+  // The engine's SQL for reading a table, a metadata table or a view.
+  virtual std::string Source(const Name& name, const TimeTravel& travel) = 0;
+
+  virtual bool IsTable(const Name& name) = 0;
+
+  // The path by which the engine can read a file as many times as it needs.
+  virtual std::string FilePath(const std::string& path) = 0;
+};
+
+// Parses Spark's queries and expressions, and writes them out in the engine's SQL as it goes. Every
+// name comes out quoted and every operation in parentheses, so the engine's own keywords and
+// precedence play no part, and what this grammar lacks is an error and never something else.
+class Translator {
+ public:
+  // With `marks`, the engine's errors point into the parser's text.
+  Translator(Parser& parser, Resolver& resolver, bool marks = true)
+      : in_(parser), resolver_(resolver), marks_(marks) {}
+
+  bool AtQuery(size_t ahead = 0) const;
+  std::string Query();
+
+  // A WITH clause, if one comes next. Its names stay in scope for later calls.
+  std::string With();
+
+  // A query that follows such a clause.
+  std::string QueryBody();
+
+  Expression Expr();
+
+ private:
+  // query.cc
+  std::string QueryTerm();
+  std::string Select(const std::string& from);
+  std::string SelectItem();
+  std::string GroupBy();
+  std::string GroupingItem();
+  std::string Values(const std::string& default_alias);
+  std::string OrderItems();
+  std::string From();
+  std::string Joined();
+  std::string LateralView();
+  std::string Relation();
+  std::string TableFunction();
+  std::string Table();
+  std::string Alias(const std::string& fallback, const std::string& fallback_columns = "");
+  std::string NameList();
+  bool AtAlias() const;
+  bool AtSubquery() const;
+
+  // expression.cc
+  Expression Logical(bool is_or);
+  Expression Negation();
+  Expression Predicate();
+  std::optional<Expression> Test(const Expression& subject);
+  Expression Like(const Expression& subject, const std::string& op);
+  Expression Binary(int least_precedence);
+  Expression Unary();
+  Expression Postfix(Expression value);
+  Expression Primary();
+  Expression Parenthesized();
+  Expression Collection();
+  Expression Case();
+  Expression CastTo(const Expression& value, bool try_cast);
+  Expression Column();
+  std::vector<Expression> Expressions();
+
+  // literals.cc
+  std::optional<Expression> Literal();
+  Expression Number(const std::string& sign);
+  Expression Interval();
+
+  // call.cc
+  Expression Call();
+  std::optional<Expression> KeywordCall();
+  Expression Argument();
+  std::string CallSuffix();
+  std::string Window();
+  std::string FrameBound();
+
+  std::string Mark(size_t offset) const;
+
+  Parser& in_;
+  Resolver& resolver_;
+  bool marks_;
+  std::vector<std::string> common_tables_;  // in scope, in lower case
+  int anonymous_count_ = 0;
+};
+
+std::string JoinSql(const std::vector<Expression>& expressions);
+std::string JoinNames(const std::vector<Expression>& expressions);
+
+}  // namespace bergy::sql
