@@ -70,7 +70,8 @@ std::string Decompress(Codec codec, std::string_view bytes) {
 std::string Compress(Codec codec, std::string_view bytes) {
   thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
       deflater(libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
-  const auto deflate = codec == Codec::kGzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
+  const auto deflate =
+      codec == Codec::kGzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
   std::string out(libdeflate_gzip_compress_bound(deflater.get(), bytes.size()), '\0');
   out.resize(deflate(deflater.get(), bytes.data(), bytes.size(), out.data(), out.size()));
   return out;

@@ -14,7 +14,8 @@ void ValidateSource(const Schema& schema, FieldId source_id, const Transform& tr
                     std::string_view verb) {
   if (transform.kind == kVoid || transform.kind == kUnknown) return;
   const FieldPath path = FindPath(schema.fields, source_id);
-  if (path.empty()) throw Invalid("cannot {} by field {}: it is not in the schema", verb, source_id);
+  if (path.empty())
+    throw Invalid("cannot {} by field {}: it is not in the schema", verb, source_id);
   if (IsRepeated(path)) {
     throw Invalid("cannot {} by {}: it is inside an array or a map", verb, DottedName(path));
   }

@@ -264,10 +264,11 @@ ManifestEncoder::ManifestEncoder(const TableMetadata& metadata, int32_t spec_id,
     header["content"] = content == ManifestContent::kData ? "data" : "deletes";
   }
   const Json type = RecordType("manifest_entry", Shapes<ManifestEntry>(kEntryFields), context);
-  state_ = std::make_unique<State>(State{
-      context, FileWriter(Dump(type), std::move(header), kBlockSize),
-      {"", 0, spec_id, content, kUnassignedSequence, kUnassignedSequence, snapshot_id, 0, 0, 0, 0, 0, 0},
-      std::vector<ValueRange>(spec.fields.size())});
+  state_ = std::make_unique<State>(State{context,
+                                         FileWriter(Dump(type), std::move(header), kBlockSize),
+                                         {"", 0, spec_id, content, kUnassignedSequence,
+                                          kUnassignedSequence, snapshot_id, 0, 0, 0, 0, 0, 0},
+                                         std::vector<ValueRange>(spec.fields.size())});
 }
 
 ManifestEncoder::~ManifestEncoder() = default;
@@ -295,7 +296,8 @@ void ManifestEncoder::Add(const ManifestEntry& entry) {
     *rows += entry.file.record_count;
   };
   if (entry.status == EntryStatus::kAdded) count(manifest.added_files, manifest.added_rows);
-  if (entry.status == EntryStatus::kExisting) count(manifest.existing_files, manifest.existing_rows);
+  if (entry.status == EntryStatus::kExisting)
+    count(manifest.existing_files, manifest.existing_rows);
   if (entry.status == EntryStatus::kDeleted) count(manifest.deleted_files, manifest.deleted_rows);
   if (entry.is_live() && entry.sequence_number &&
       (manifest.min_sequence_number == kUnassignedSequence ||

@@ -137,10 +137,11 @@ Json ArrayType(int32_t element_id, Json items) {
 }
 
 Json IntMapType(int32_t key_id, Json value_type) {
-  Json pair = {{"type", "record"},
-               {"name", fmt::format("k{}_v{}", key_id, key_id + 1)},
-               {"fields", Json::array({FieldJson(key_id, "key", "int", true),
-                                       FieldJson(key_id + 1, "value", std::move(value_type), true)})}};
+  Json pair = {
+      {"type", "record"},
+      {"name", fmt::format("k{}_v{}", key_id, key_id + 1)},
+      {"fields", Json::array({FieldJson(key_id, "key", "int", true),
+                              FieldJson(key_id + 1, "value", std::move(value_type), true)})}};
   return {{"type", "array"}, {"items", std::move(pair)}, {"logicalType", "map"}};
 }
 

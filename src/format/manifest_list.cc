@@ -85,7 +85,8 @@ std::vector<ManifestFile> ParseManifestList(std::string_view bytes) {
     if (manifest.content > ManifestContent::kDeletes) {
       throw Corrupt("manifest {} has an unknown kind of content", manifest.path);
     }
-    for (const auto& count : {manifest.added_files, manifest.existing_files, manifest.deleted_files}) {
+    for (const auto& count :
+         {manifest.added_files, manifest.existing_files, manifest.deleted_files}) {
       if (count && (*count < 0 || !std::in_range<int32_t>(*count))) ThrowWrongType();
     }
   });

@@ -143,7 +143,8 @@ void ReadHistory(JsonObject& object, TableMetadata& table) {
   }
   const int64_t current = OptionalId(object, "current-snapshot-id").value_or(-1);
   if (current != -1) {
-    const SnapshotRef& main = table.refs.try_emplace(kMainBranch, SnapshotRef{current}).first->second;
+    const SnapshotRef& main =
+        table.refs.try_emplace(kMainBranch, SnapshotRef{current}).first->second;
     if (main.snapshot_id != current) {
       throw Corrupt("the current snapshot is {}, but main is at {}", current, main.snapshot_id);
     }
@@ -216,7 +217,8 @@ std::string TableMetadataToJson(const TableMetadata& metadata) {
   for (const auto& [key, value] : metadata.properties) json["properties"][key] = value;
   // Older readers need the member, and take -1 for no snapshot.
   const Json no_snapshot = version < 3 ? Json(-1) : Json();
-  json["current-snapshot-id"] = metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
+  json["current-snapshot-id"] =
+      metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
   if (version >= 3) json["next-row-id"] = metadata.next_row_id;
   json["refs"] = Json::object();
   for (const auto& [name, ref] : metadata.refs) json["refs"][name] = RefToJson(ref);

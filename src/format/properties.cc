@@ -13,16 +13,41 @@ namespace {
 
 using namespace property;  // NOLINT(google-build-using-namespace): this file lists all of it
 
-constexpr std::array kKnown = {
-    &kFileFormat,       &kTargetFileSize,   &kDistributionMode, &kDataPath,
-    &kObjectStorage,    &kPartitionedPaths, &kCodec,            &kCompressionLevel,
-    &kRowGroupSize,     &kPageSize,         &kPageRowLimit,     &kPageVersion,
-    &kDictionarySize,   &kColumnDictionary, &kColumnStatistics, &kColumnBloomFilter,
-    &kColumnBloomFpp,   &kColumnBloomNdv,   &kBloomFilterSize,  &kDefaultMetrics,
-    &kColumnMetrics,    &kInferredMetrics,  &kMetadataPath,     &kMetadataCodec,
-    &kPreviousVersions, &kDeleteAfterCommit, &kManifestMerge,   &kManifestMergeCount,
-    &kManifestSize,     &kRetries,          &kRetryMinWait,     &kRetryMaxWait,
-    &kRetryTimeout,     &kGcEnabled,        &kNameMapping};
+constexpr std::array kKnown = {&kFileFormat,
+                               &kTargetFileSize,
+                               &kDistributionMode,
+                               &kDataPath,
+                               &kObjectStorage,
+                               &kPartitionedPaths,
+                               &kCodec,
+                               &kCompressionLevel,
+                               &kRowGroupSize,
+                               &kPageSize,
+                               &kPageRowLimit,
+                               &kPageVersion,
+                               &kDictionarySize,
+                               &kColumnDictionary,
+                               &kColumnStatistics,
+                               &kColumnBloomFilter,
+                               &kColumnBloomFpp,
+                               &kColumnBloomNdv,
+                               &kBloomFilterSize,
+                               &kDefaultMetrics,
+                               &kColumnMetrics,
+                               &kInferredMetrics,
+                               &kMetadataPath,
+                               &kMetadataCodec,
+                               &kPreviousVersions,
+                               &kDeleteAfterCommit,
+                               &kManifestMerge,
+                               &kManifestMergeCount,
+                               &kManifestSize,
+                               &kRetries,
+                               &kRetryMinWait,
+                               &kRetryMaxWait,
+                               &kRetryTimeout,
+                               &kGcEnabled,
+                               &kNameMapping};
 
 // What the value should have been, or nothing if it is allowed.
 std::optional<std::string> Expectation(const Property& property, const std::string& value) {

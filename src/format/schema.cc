@@ -122,13 +122,16 @@ Field PruneTo(const FieldPath& path) {
 }
 
 void AssignIds(std::vector<Field>& fields, int32_t& last_id, const std::vector<Field>& reuse) {
-  const auto old = [&](const Field& field) { return std::ranges::find(reuse, field.name, &Field::name); };
+  const auto old = [&](const Field& field) {
+    return std::ranges::find(reuse, field.name, &Field::name);
+  };
   for (Field& field : fields) {
     field.id = old(field) != reuse.end() ? old(field)->id : FieldId{++last_id};
   }
   const std::vector<Field> none;
   for (Field& field : fields) {
-    AssignIds(field.type.fields, last_id, old(field) != reuse.end() ? old(field)->type.fields : none);
+    AssignIds(field.type.fields, last_id,
+              old(field) != reuse.end() ? old(field)->type.fields : none);
   }
 }
 

@@ -110,7 +110,8 @@ class Editor {
     if (change.required == path.back()->required) return;
     RefuseMapKey(path);
     if (change.required) {
-      throw Invalid("cannot make column {} NOT NULL: existing rows may hold NULL", DottedName(path));
+      throw Invalid("cannot make column {} NOT NULL: existing rows may hold NULL",
+                    DottedName(path));
     }
     Mutable(path).required = false;
   }
@@ -215,8 +216,9 @@ class Editor {
       for (const PartitionField& field : spec.fields) {
         if (field.source_id == path.back()->id && !field.transform.is_temporal() &&
             field.transform.kind != Transform::Kind::kVoid) {
-          throw Invalid("cannot change the type of {}: the values of partition field {} would change",
-                        DottedName(path), field.name);
+          throw Invalid(
+              "cannot change the type of {}: the values of partition field {} would change",
+              DottedName(path), field.name);
         }
       }
     }

@@ -28,9 +28,9 @@ struct DropIdentifiers { std::vector<ColumnName> names; };
 }  // namespace column
 // clang-format on
 
-using SchemaChange = std::variant<column::Add, column::Drop, column::Rename, column::SetType,
-                                  column::SetRequired, column::SetDoc, column::Move,
-                                  column::SetIdentifiers, column::DropIdentifiers>;
+using SchemaChange =
+    std::variant<column::Add, column::Drop, column::Rename, column::SetType, column::SetRequired,
+                 column::SetDoc, column::Move, column::SetIdentifiers, column::DropIdentifiers>;
 
 // The updates that make `changes`, in order, to the current schema, and that keep the name mapping
 // and the properties of columns in step. Throws if existing data could not be read afterwards.

@@ -21,7 +21,9 @@ constexpr auto kNames = std::to_array<std::string_view>(
 
 // MurmurHash3, x86, 32 bits, seed 0.
 uint32_t Murmur3(std::string_view bytes) {
-  const auto scramble = [](uint32_t word) { return std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U; };
+  const auto scramble = [](uint32_t word) {
+    return std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U;
+  };
   const auto size = static_cast<uint32_t>(bytes.size());
   uint32_t hash = 0;
   for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
@@ -47,7 +49,8 @@ int64_t WithoutNanoseconds(const Literal& value, const Type& type) {
   return IsNanoseconds(type) ? FloorDiv<int64_t>(value.integer(), 1000) : value.integer();
 }
 
-[[noreturn]] void ThrowOverflow(const Transform& transform, const Literal& value, const Type& type) {
+[[noreturn]] void ThrowOverflow(const Transform& transform, const Literal& value,
+                                const Type& type) {
   throw Invalid("{} of {} does not fit in type {}", ToString(transform), ToText(value, type),
                 ToString(ResultType(transform, type)));
 }

@@ -14,10 +14,10 @@ using enum Type::Kind;
 
 // In the order of Type::Kind.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"boolean", "int",       "long",         "float",          "double",  "decimal", "date",
-     "time",    "timestamp", "timestamptz",  "string",         "uuid",    "fixed",   "binary",
-     "struct",  "list",      "map",          "timestamp_ns",   "timestamptz_ns",
-     "unknown", "variant",   "geometry",     "geography"});
+    {"boolean",        "int",     "long",      "float",       "double",   "decimal",
+     "date",           "time",    "timestamp", "timestamptz", "string",   "uuid",
+     "fixed",          "binary",  "struct",    "list",        "map",      "timestamp_ns",
+     "timestamptz_ns", "unknown", "variant",   "geometry",    "geography"});
 static_assert(kNames.size() == static_cast<size_t>(kGeography) + 1);
 
 // The numbers in "(9, 2)" or "[16]".

@@ -189,10 +189,14 @@ void Check(const std::vector<Requirement>& requirements, const TableMetadata& me
   };
   const Overloaded check{
       [&](const require::Absent&) { same(metadata.is_blank(), "whether the table exists"); },
-      [&](const require::Uuid& r) { same(!metadata.is_blank() && r.uuid == metadata.uuid, "the table's UUID"); },
+      [&](const require::Uuid& r) {
+        same(!metadata.is_blank() && r.uuid == metadata.uuid, "the table's UUID");
+      },
       [&](const require::RefAt& r) { same(IdOf(metadata.Head(r.name)) == r.snapshot_id, r.name); },
       [&](const require::LastColumnId& r) { same(r.id == metadata.last_column_id, "the columns"); },
-      [&](const require::CurrentSchema& r) { same(r.id == metadata.current_schema_id, "the schema"); },
+      [&](const require::CurrentSchema& r) {
+        same(r.id == metadata.current_schema_id, "the schema");
+      },
       [&](const require::LastPartitionId& r) {
         same(r.id == metadata.last_partition_id, "the partition fields");
       },

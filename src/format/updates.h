@@ -44,18 +44,17 @@ struct DefaultSortOrder { int32_t id; };
 }  // namespace require
 // clang-format on
 
-using Update =
-    std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema,
-                 update::SetCurrentSchema, update::AddSpec, update::SetDefaultSpec,
-                 update::AddSortOrder, update::SetDefaultSortOrder, update::AddSnapshot,
-                 update::SetRef, update::RemoveRef, update::SetLocation, update::SetProperties,
-                 update::RemoveProperties>;
+using Update = std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema,
+                            update::SetCurrentSchema, update::AddSpec, update::SetDefaultSpec,
+                            update::AddSortOrder, update::SetDefaultSortOrder, update::AddSnapshot,
+                            update::SetRef, update::RemoveRef, update::SetLocation,
+                            update::SetProperties, update::RemoveProperties>;
 using Updates = std::vector<Update>;
 
-using Requirement = std::variant<require::Absent, require::Uuid, require::RefAt,
-                                 require::LastColumnId, require::CurrentSchema,
-                                 require::LastPartitionId, require::DefaultSpec,
-                                 require::DefaultSortOrder>;
+using Requirement =
+    std::variant<require::Absent, require::Uuid, require::RefAt, require::LastColumnId,
+                 require::CurrentSchema, require::LastPartitionId, require::DefaultSpec,
+                 require::DefaultSortOrder>;
 
 // What must still be true of the table for `updates`, which were planned on `base`, to be right.
 std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Updates& updates);

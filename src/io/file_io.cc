@@ -9,7 +9,9 @@ namespace {
 class Relocated final : public FileIO {
  public:
   Relocated(std::shared_ptr<FileIO> io, const std::string& recorded, std::string actual)
-      : io_(std::move(io)), prefix_(JoinPath(NormalForm(recorded), "")), actual_(std::move(actual)) {}
+      : io_(std::move(io)),
+        prefix_(JoinPath(NormalForm(recorded), "")),
+        actual_(std::move(actual)) {}
 
   std::shared_ptr<InputFile> Open(const std::string& location) override {
     return io_->Open(Map(location));
@@ -23,7 +25,8 @@ class Relocated final : public FileIO {
  private:
   std::string Map(const std::string& location) const {
     const std::string normal = NormalForm(location);
-    return normal.starts_with(prefix_) ? JoinPath(actual_, normal.substr(prefix_.size())) : location;
+    return normal.starts_with(prefix_) ? JoinPath(actual_, normal.substr(prefix_.size()))
+                                       : location;
   }
 
   [[noreturn]] static void Refuse(const std::string& location) {
@@ -39,8 +42,8 @@ class Relocated final : public FileIO {
 
 std::string InputFile::Read(int64_t offset, int64_t length) const {
   if (offset < 0 || length < 0 || offset > size() || length > size() - offset) {
-    throw Corrupt("it is cut short: it has {} bytes, but {} are needed at offset {}", size(), length,
-                  offset);
+    throw Corrupt("it is cut short: it has {} bytes, but {} are needed at offset {}", size(),
+                  length, offset);
   }
   std::string bytes(length, '\0');
   ReadAt(offset, bytes);

@@ -14,7 +14,8 @@
 namespace bergy {
 namespace {
 
-[[noreturn]] void ThrowSystemError(std::string_view verb, const std::string& path, int number = errno) {
+[[noreturn]] void ThrowSystemError(std::string_view verb, const std::string& path,
+                                   int number = errno) {
   const ErrorCode code = number == ENOENT   ? ErrorCode::kNotFound
                          : number == EEXIST ? ErrorCode::kAlreadyExists
                                             : ErrorCode::kIo;
@@ -54,7 +55,9 @@ class Descriptor {
 };
 
 // A new name is durable only once the folder that holds it is synced.
-void SyncFolder(const std::string& path) { Descriptor(path, O_RDONLY | O_DIRECTORY, "open").Sync(); }
+void SyncFolder(const std::string& path) {
+  Descriptor(path, O_RDONLY | O_DIRECTORY, "open").Sync();
+}
 
 void MakeFolders(const std::string& path) {
   if (access(path.c_str(), F_OK) == 0) return;
@@ -67,7 +70,7 @@ void MakeFolders(const std::string& path) {
 class LocalInput final : public InputFile {
  public:
   explicit LocalInput(std::string path) : file_(std::move(path), O_RDONLY, "open") {
-    struct stat status {};
+    struct stat status{};
     if (fstat(file_.number(), &status) != 0) ThrowSystemError("open", file_.path());
     if (S_ISDIR(status.st_mode)) ThrowSystemError("open", file_.path(), EISDIR);
     size_ = status.st_size;
