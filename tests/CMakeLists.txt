@@ -1,11 +1,23 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+add_library(test_support STATIC unit/support.cc)
+# Tests take far longer to optimise than to run.
+target_compile_options(test_support PUBLIC -O0 -U_FORTIFY_SOURCE)
+target_compile_definitions(test_support PUBLIC BERGY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support
+  PUBLIC bergy::core GTest::gtest_main Parquet::parquet_shared nlohmann_json::nlohmann_json)
+
 file(GLOB core_test_sources CONFIGURE_DEPENDS unit/*.cc)
+list(FILTER core_test_sources EXCLUDE REGEX "/support\\.cc$")
 add_executable(core_tests ${core_test_sources})
-# These take far longer to optimise than to run.
-target_compile_options(core_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
-target_compile_definitions(core_tests PRIVATE BERGY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(core_tests
-  PRIVATE bergy::core GTest::gtest_main Parquet::parquet_shared nlohmann_json::nlohmann_json)
+target_link_libraries(core_tests PRIVATE test_support)
 gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
+
+file(GLOB engine_test_sources CONFIGURE_DEPENDS engine/*.cc)
+add_executable(engine_tests ${engine_test_sources})
+target_link_libraries(engine_tests PRIVATE test_support bergy::engine)
+gtest_discover_tests(engine_tests DISCOVERY_MODE PRE_TEST)
+# The scripts are tests, so ctest must look for them again when one comes or goes.
+file(GLOB scripts CONFIGURE_DEPENDS sql/*.sql)
+set_property(TARGET engine_tests APPEND PROPERTY LINK_DEPENDS ${scripts})

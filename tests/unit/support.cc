@@ -200,8 +200,10 @@ Term By(std::string_view column, std::string_view transform) {
 TableMetadata MakeTable(std::vector<Field> columns, std::vector<Term> partitioning,
                         Properties properties, std::string location) {
   const TableMetadata blank;
-  return Apply(blank, DefineTable(blank, {std::move(columns), std::move(partitioning),
-                                          std::move(location), std::move(properties)}));
+  return Apply(blank, DefineTable(blank, {.columns = std::move(columns),
+                                          .partitioning = std::move(partitioning),
+                                          .location = std::move(location),
+                                          .properties = std::move(properties)}));
 }
 
 FieldId IdOfColumn(const TableMetadata& table, std::string_view dotted_name) {
