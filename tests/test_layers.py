@@ -1,0 +1,69 @@
+"""The include graph: each folder of src/ is a layer, and uses only those before it."""
+
+import re
+from pathlib import Path
+
+SOURCE = Path(__file__).parent.parent / "src"
+LAYERS = ["util", "format", "io", "catalog", "scan", "commit", "write", "engine", "sql", "cli"]
+
+# The names that each file includes, by the name that others would include it by.
+INCLUDES = {
+    path.relative_to(SOURCE).as_posix(): re.findall(
+        r'^\s*#\s*include\s*[<"](.+?)[>"]', path.read_text(encoding="utf-8"), re.MULTILINE
+    )
+    for path in SOURCE.rglob("*")
+    if path.suffix in (".h", ".cc")
+}
+
+
+def layer(name):
+    return name.split("/")[0]
+
+
+def reached(name):
+    """All that a file includes, through our own headers too."""
+    found, pending = set(), [name]
+    while pending:
+        new = set(INCLUDES.get(pending.pop(), [])) - found
+        found |= new
+        pending += new
+    return found
+
+
+def layers_that_reach(pattern):
+    return {
+        layer(name) for name in INCLUDES if any(re.match(pattern, each) for each in reached(name))
+    }
+
+
+def test_every_folder_is_a_layer():
+    assert {path.name for path in SOURCE.iterdir()} == set(LAYERS)
+
+
+def test_our_headers_are_included_by_their_path_from_the_root():
+    quoted = {
+        (name, included)
+        for name in INCLUDES
+        for included in re.findall(r'#\s*include\s*"(.+?)"', (SOURCE / name).read_text("utf-8"))
+    }
+    assert quoted
+    assert [pair for pair in quoted if pair[1] not in INCLUDES] == []
+
+
+def test_a_layer_includes_only_itself_and_those_before_it():
+    upward = [
+        (name, included)
+        for name, includes in INCLUDES.items()
+        for included in includes
+        if included in INCLUDES and LAYERS.index(layer(included)) > LAYERS.index(layer(name))
+    ]
+    assert upward == []
+
+
+def test_only_the_engine_sees_duckdb():
+    # The headers of its Parquet reader are in no folder.
+    assert layers_that_reach(r"duckdb|[^/]+\.hpp$") == {"engine"}
+
+
+def test_arrow_starts_with_the_writer():
+    assert min(layers_that_reach(r"(arrow|parquet)/"), key=LAYERS.index) == "write"
