@@ -110,6 +110,8 @@ std::vector<ManifestFile> MergeManifests(const TableState& table, const Snapshot
       ReadManifest(table, *member, std::nullopt,
                    [&](ManifestEntry& entry) { writer.Keep(std::move(entry)); });
       replacements.try_emplace(member);
+      // This commit wrote it, so nothing will ever list it.
+      if (member->added_snapshot_id == snapshot.id) TryDelete(*table.io, member->path);
     }
     replacements[&newest] = writer.Finish();
   }

@@ -93,7 +93,10 @@ class Applier {
       table_.last_sequence_number = snapshot.sequence_number;
     }
     if (table_.format_version >= 3) {
-      if (!snapshot.first_row_id) throw Invalid("snapshot {} has no row ids", snapshot.id);
+      // It was made before the table was upgraded.
+      if (!snapshot.first_row_id) {
+        throw Error(ErrorCode::kStale, "snapshot {} has no row ids", snapshot.id);
+      }
       if (*snapshot.first_row_id < table_.next_row_id) {
         throw Error(ErrorCode::kStale, "the row ids of snapshot {} are taken", snapshot.id);
       }

@@ -235,7 +235,7 @@ TEST(Updates, WorkPlannedOnAnOlderStateIsStale) {
   std::get<update::AddSnapshot>(updates[0]).snapshot.first_row_id = base.next_row_id;
   EXPECT_ERROR(Apply(committed, updates), kStale, "row ids");
   std::get<update::AddSnapshot>(updates[0]).snapshot.first_row_id.reset();
-  EXPECT_ERROR(Apply(committed, updates), kInvalid, "row ids");
+  EXPECT_ERROR(Apply(committed, updates), kStale, "no row ids");
 }
 
 TEST(Updates, TimeTravelFollowsTheLogOfMain) {
