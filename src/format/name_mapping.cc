@@ -40,13 +40,17 @@ std::string NameMappingToJson(const NameMapping& mapping) {
   return Dump(JsonList(mapping, MappedToJson));
 }
 
-void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields) {
+void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields,
+                       const Schema& before) {
   for (const Field& field : fields) {
-    for (MappedField& mapped : mapping) std::erase(mapped.names, field.name);
     auto mapped = std::ranges::find(mapping, std::optional(field.id), &MappedField::id);
-    if (mapped == mapping.end()) mapped = mapping.insert(mapped, {field.id});
-    mapped->names.push_back(field.name);
-    UpdateNameMapping(mapped->fields, field.type.fields);
+    const Field* old = FindField(before.fields, field.id);
+    if (old == nullptr || old->name != field.name) {
+      for (MappedField& other : mapping) std::erase(other.names, field.name);
+      if (mapped == mapping.end()) mapped = mapping.insert(mapped, {field.id});
+      mapped->names.push_back(field.name);
+    }
+    if (mapped != mapping.end()) UpdateNameMapping(mapped->fields, field.type.fields, before);
   }
 }
 

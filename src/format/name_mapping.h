@@ -23,7 +23,9 @@ std::optional<NameMapping> NameMappingOf(const Properties& properties);
 
 std::string NameMappingToJson(const NameMapping& mapping);
 
-// Adds the names that `fields` have now. A field keeps its old names, unless another has taken one.
-void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields);
+// Adds the names of those of `fields` that are new, or renamed, since `before`. A field keeps its
+// old names, unless another has taken one.
+void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields,
+                       const Schema& before);
 
 }  // namespace bergy

@@ -259,7 +259,7 @@ void ReplaceSchema(const TableMetadata& table, const Schema& schema, Updates& up
     }
   });
   if (std::optional<NameMapping> mapping = NameMappingOf(table.properties)) {
-    UpdateNameMapping(*mapping, schema.fields);
+    UpdateNameMapping(*mapping, schema.fields, table.schema());
     added.values[std::string(property::kNameMapping.name)] = NameMappingToJson(*mapping);
   }
   if (!removed.keys.empty()) updates.emplace_back(std::move(removed));

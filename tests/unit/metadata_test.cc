@@ -326,7 +326,7 @@ TEST(Schema, PropertiesAndTheNameMappingFollowTheirColumns) {
   EXPECT_EQ(table.properties.at(prefix + "t.x"), "full");
   EXPECT_EQ(table.properties.count(prefix + "s.x") + table.properties.count(prefix + "v"), 0);
   EXPECT_EQ(NameMappingToJson(NameMappingOf(table.properties).value()),
-            R"([{"field-id":1,"names":["s","t"],"fields":[{"field-id":3,"names":["x"]}]},)"
+            R"([{"field-id":1,"names":["s","t"]},)"
             R"({"field-id":2,"names":[]},{"field-id":4,"names":["v"]}])");
 }
 
