@@ -68,7 +68,13 @@ Match FileFilter::Test(const Node& node, int32_t spec_id, const PartitionRange& 
     }
   }
   if (file == nullptr) return Match::kSome;
-  return Evaluate(node.test, RangeOfMetrics(file->FindMetrics(node.test.column), node.type));
+  const ColumnMetrics* metrics = file->FindMetrics(node.test.column);
+  ColumnRange range = RangeOfMetrics(metrics, node.type);
+  // Java does not count a float or a double in the rows where a struct around it is null.
+  if (metrics != nullptr && metrics->values && metrics->values < file->record_count) {
+    range.nulls = true;
+  }
+  return Evaluate(node.test, range);
 }
 
 Match FileFilter::Test(const ManifestFile& manifest) const {
