@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
 #include <numeric>
 #include <parquet_reader.hpp>
 
@@ -60,6 +63,13 @@ FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::Fil
   for (const ParquetColumnSchema& child : is_map ? schema.children[0].children : schema.children) {
     column.children.push_back(Describe(child, footer));
   }
+  if (schema.type.id() == LogicalTypeId::LIST) {
+    // By Parquet's rules for old lists, this repeated group is no wrapper but the element itself.
+    const duckdb_parquet::SchemaElement& group = footer.schema[schema.schema_index.GetIndex()];
+    column.children[0].is_sole_field =
+        group.num_children == 1 && !group.__isset.converted_type &&
+        (&group == &element || group.name == "array" || group.name == element.name + "_tuple");
+  }
   return column;
 }
 
@@ -67,6 +77,24 @@ bool AnyColumn(const std::vector<FileColumn>& columns, const auto& test) {
   return std::ranges::any_of(columns, [&](const FileColumn& column) {
     return test(column) || AnyColumn(column.children, test);
   });
+}
+
+// DuckDB forgets about NULLs when it tests IS DISTINCT FROM against a row group's statistics.
+bool HasDistinctFrom(const duckdb::TableFilter& filter) {
+  switch (filter.filter_type) {
+    case duckdb::TableFilterType::CONSTANT_COMPARISON:
+      return filter.Cast<duckdb::ConstantFilter>().comparison_type ==
+             duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
+    case duckdb::TableFilterType::OPTIONAL_FILTER:
+      return HasDistinctFrom(*filter.Cast<duckdb::OptionalFilter>().child_filter);
+    case duckdb::TableFilterType::CONJUNCTION_AND:
+    case duckdb::TableFilterType::CONJUNCTION_OR:
+      return std::ranges::any_of(
+          static_cast<const duckdb::ConjunctionFilter&>(filter).child_filters,
+          [](const auto& child) { return HasDistinctFrom(*child); });
+    default:
+      return false;
+  }
 }
 
 // Puts the file's path in whatever `work` throws.
@@ -103,7 +131,7 @@ struct FileReader::Impl {
   // The place of a column among those that are decoded.
   size_t Slot(size_t column) const { return std::ranges::find(read, column) - read.begin(); }
 
-  void Open() {
+  void Open(int64_t recorded_rows) {
     duckdb::ParquetOptions options;
     options.can_have_nan = true;
     parquet = std::make_unique<duckdb::ParquetReader>(context, LendFile(*file, path), options);
@@ -115,7 +143,13 @@ struct FileReader::Impl {
       if (group.num_rows < 0 || group.num_rows > footer.num_rows - row_count) {
         throw Corrupt("its row groups have more rows than the file");
       }
+      if (group.columns.size() != footer.row_groups[0].columns.size()) {
+        throw Corrupt("its row groups have different columns");
+      }
       row_count += group.num_rows;
+    }
+    if (row_count < recorded_rows) {
+      throw Corrupt("it has {} of the {} rows that its manifest records", row_count, recorded_rows);
     }
   }
 
@@ -148,11 +182,14 @@ struct FileReader::Impl {
     const ParquetColumnSchema& schema = parquet->root_schema->children[column];
     if (schema.schema_type != duckdb::ParquetColumnSchemaType::COLUMN) return true;
     if (schema.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP) return false;
+    // A Bloom filter tells -0.0 from 0.0, and DuckDB looks bytes up by their escaped text.
+    const bool misses_in_bloom =
+        schema.type.IsFloating() || schema.type.id() == LogicalTypeId::BLOB;
     return std::ranges::none_of(parquet->GetFileMetadata()->row_groups, [&](const auto& group) {
       const duckdb_parquet::ColumnMetaData& chunk = group.columns[schema.column_index].meta_data;
-      // A Bloom filter tells -0.0 from 0.0. The old fields for bounds order bytes as if signed.
+      // The old fields for bounds order bytes as if signed.
       const bool old_bounds = chunk.statistics.__isset.min && !chunk.statistics.__isset.min_value;
-      return (schema.type.IsFloating() && chunk.__isset.bloom_filter_offset) ||
+      return (misses_in_bloom && chunk.__isset.bloom_filter_offset) ||
              (old_bounds && schema.parquet_type >= duckdb_parquet::Type::BYTE_ARRAY);
     });
   }
@@ -169,7 +206,7 @@ FileReader::FileReader(duckdb::ClientContext& context, FileIO& io, const Content
   }
   impl_ = std::make_unique<Impl>(context, file.path, io.Open(file.path));
   Reading(file.path, [&] {
-    impl_->Open();
+    impl_->Open(file.record_count);
     impl_->Project(fields, constants, mapping);
   });
 }
@@ -182,7 +219,7 @@ bool FileReader::Stores(FieldId id) const {
 
 bool FileReader::TryFilter(size_t index, const duckdb::TableFilter& filter) {
   const Projection& projection = impl_->projections[index];
-  if (!projection.is_exact() || impl_->types[index].IsNested() ||
+  if (!projection.is_exact() || impl_->types[index].IsNested() || HasDistinctFrom(filter) ||
       !impl_->CanTrustStatistics(*projection.source())) {
     return false;
   }

@@ -77,6 +77,15 @@ Projection::Projection(const Field& field, const std::vector<FileColumn>& column
 void Projection::Bind(const Field& field, const FileColumn& column, const Constants& constants,
                       const NameMapping* mapping) {
   const LogicalType type = ToDuck(field.type);
+  if (column.is_sole_field && type.id() == Id::STRUCT) {
+    std::vector<FileColumn> fields = {column};
+    fields[0].is_sole_field = false;
+    for (const Field& child : field.type.fields) {
+      children_.emplace_back(child, fields, constants, mapping);
+    }
+    step_ = Step::kWrap;
+    return;
+  }
   if (column.is_nanoseconds) {
     throw Unsupported("column {} is stored in nanoseconds, which is not supported", field.name);
   }
@@ -130,6 +139,12 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
         const std::optional<size_t> from = children_[i].source_;
         children_[i].Apply(from ? &Child(*source, *from) : nullptr, child, size);
       });
+      break;
+    case Step::kWrap:
+      for (size_t i = 0; i < children_.size(); ++i) {
+        children_[i].Apply(source, Child(target, i), count);
+        Child(target, i).Flatten(count);
+      }
       break;
   }
 }

@@ -18,6 +18,7 @@ struct FileColumn {
   LogicalType type;
   bool is_nanoseconds = false;
   std::vector<FileColumn> children;  // as in Type::fields
+  bool is_sole_field = false;  // of a struct that is never null, and that the reader leaves out
 };
 
 // Values that hold for every row of a file, such as those of identity partitions.
@@ -38,11 +39,11 @@ class Projection {
   // Whether the file's values are the field's as they stand.
   bool is_exact() const { return step_ == Step::kNone; }
 
-  // `source` holds that column, and is null if there is none.
+  // `source` holds that column, and may be null if there is none.
   void Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const;
 
  private:
-  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested };
+  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested, kWrap };
 
   Projection() = default;
   void Bind(const Field& field, const FileColumn& column, const Constants& constants,

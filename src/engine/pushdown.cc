@@ -184,19 +184,24 @@ class Translator {
   }
 
   // Casts the constants to the column's type. One that has to be rounded lies between two of the
-  // column's values: it equals neither, and as a bound its rounding will do, if that is included.
+  // column's values: it equals neither, and as a bound the one that it rounds to will do.
   static Predicate Narrowed(const Field& column, const LogicalType& type, Predicate::Op op,
                             const std::vector<Value>& values) {
     std::vector<Literal> literals;
     for (const Value& value : values) {
       Value narrow;
       std::string failure;
-      if (!value.DefaultTryCastAs(type, narrow, &failure)) return {};
+      if (!value.DefaultTryCastAs(type, narrow, &failure)) {
+        if (op == kIn || op == kNotIn) continue;
+        return {};
+      }
       Value back;
       if (value.type() != type && !(narrow.DefaultTryCastAs(value.type(), back, &failure) &&
                                     Value::NotDistinctFrom(back, value))) {
         if (op == kIn || op == kNotIn) continue;
-        op = op == kLess || op == kLessOrEqual ? kLessOrEqual : kGreaterOrEqual;
+        if (back.IsNull()) return {};
+        const Predicate::Op below = back > value ? kLess : kLessOrEqual;
+        op = op == kLess || op == kLessOrEqual ? below : Opposite(below);
       }
       literals.push_back(FromDuck(narrow));
     }

@@ -202,8 +202,8 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
     ScanShape shape{
         attached.scan.table, NameMappingOf(binding.metadata().properties), {}, input.filters};
     for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
-    ScanPlan plan = PlanScan(shape.table, binding.snapshot(), RuntimeFilter(context, input),
-                             binding.sources.workers);
+    ScanPlan plan = PlanScan(WithSchema(shape.table, attached.scan.schema_id), binding.snapshot(),
+                             RuntimeFilter(context, input), binding.sources.workers);
 
     std::set<SharedEntry> deletes;
     for (const ScanTask& task : plan.tasks)

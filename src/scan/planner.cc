@@ -9,6 +9,14 @@
 
 namespace bergy {
 
+TableState WithSchema(TableState table, int32_t schema_id) {
+  if (schema_id == table.metadata->current_schema_id) return table;
+  auto metadata = std::make_shared<TableMetadata>(*table.metadata);
+  metadata->current_schema_id = schema_id;
+  table.metadata = std::move(metadata);
+  return table;
+}
+
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
                   const Workers& workers) {
   const FileFilter pruner(filter, *table.metadata);

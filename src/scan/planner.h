@@ -23,6 +23,10 @@ struct ScanPlan {
   int64_t data_files = 0;  // in the snapshot, as far as its manifest list and manifests read tell
 };
 
+// `table` with an earlier schema as the current one. A filter that is bound to that schema must be
+// planned on this, since a date that has since become a timestamp counts in another unit.
+TableState WithSchema(TableState table, int32_t schema_id);
+
 // The files of `snapshot`, which may be null, that may have rows that match `filter`.
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
                   const Workers& workers = {});
