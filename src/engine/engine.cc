@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <atomic>
 #include <duckdb.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
@@ -63,6 +64,14 @@ class OfferedTask final : public duckdb::Task {
     error = NotFound("function {} does not exist, or is not supported", get("name"))
                 .WithHint(Suggestion(get("name"), candidates));
   }
+  // DuckDB ends with an excerpt of the query, which here is not the user's text.
+  if (const size_t excerpt = error.hint().find("LINE "); excerpt != std::string::npos) {
+    std::string hint(Trim(error.hint().substr(0, excerpt)));
+    error = std::move(error).WithHint(std::move(hint));
+  }
+  if (std::string_view(error.what()).starts_with("Max expression depth")) {
+    error = Invalid("the statement nests too deeply");
+  }
   const std::optional<int64_t> position = ParseInteger(get("position"));
   const std::optional<size_t> offset =
       position ? engine_sql::FindMark(query, *position) : std::nullopt;
@@ -125,6 +134,7 @@ class Engine::Impl {
     const auto stop = [](duckdb::ClientContext* running) { running->CancelTransaction(); };
     const std::unique_ptr<duckdb::ClientContext, decltype(stop)> guard(&context());
     try {
+      if (interrupted) throw duckdb::InterruptException();
       const duckdb::unique_ptr<duckdb::QueryResult> result = connection.SendQuery(query);
       for (bool first = true;; first = false) {
         const auto rows = result->HasError() ? nullptr : result->Fetch();
@@ -150,6 +160,9 @@ class Engine::Impl {
   duckdb::Connection connection;
   duckdb::unique_ptr<duckdb::ProducerToken> producer;
   int64_t memory_limit = 0;
+  // Until Release. DuckDB forgets an interrupt when a query starts, and a statement may run
+  // several.
+  std::atomic<bool> interrupted = false;
 };
 
 Engine::Engine() : impl_(std::make_unique<Impl>()) {}
@@ -172,6 +185,7 @@ std::string Engine::Attach(Relation relation) {
 void Engine::Release() {
   impl_->sources->tables.clear();
   impl_->sources->relations.clear();
+  impl_->interrupted = false;
 }
 
 std::vector<QueryColumn> Engine::Describe(const std::string& query) {
@@ -279,6 +293,9 @@ int64_t Engine::writer_memory() const {
   return std::min(impl_->memory_limit / 4, kMostWriterMemory);
 }
 
-void Engine::Interrupt() { impl_->connection.Interrupt(); }
+void Engine::Interrupt() {
+  impl_->interrupted = true;
+  impl_->connection.Interrupt();
+}
 
 }  // namespace bergy

@@ -3,6 +3,7 @@
 #include <duckdb/common/vector_operations/binary_executor.hpp>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/function/function_binder.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
@@ -25,11 +26,22 @@ unique_ptr<Expression> Call(duckdb::ClientContext& context, const char* name,
                             Children... children) {
   Arguments arguments;
   (arguments.push_back(std::move(children)), ...);
+  const duckdb::optional_idx place = arguments[0]->GetQueryLocation();
   duckdb::ErrorData failure;
   auto call = duckdb::FunctionBinder(context).BindScalarFunction(DEFAULT_SCHEMA, name,
                                                                  std::move(arguments), failure);
-  if (!call) failure.Throw();
-  return call;
+  if (call) return call;
+  failure.AddQueryLocation(place);
+  failure.Throw();
+}
+
+unique_ptr<Expression> Constant(duckdb::Value value) {
+  return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
+}
+
+unique_ptr<Expression> CastTo(const LogicalType& type, duckdb::ClientContext& context,
+                              unique_ptr<Expression> value) {
+  return duckdb::BoundCastExpression::AddCastToType(context, std::move(value), type);
 }
 
 [[noreturn]] void ThrowDivisionByZero() {
@@ -143,6 +155,27 @@ duckdb::ScalarFunction DivideFunction() {
   return function;
 }
 
+// From a sum, a count and any one of the values. The average of decimals has four more digits.
+duckdb::ScalarFunction AverageFunction() {
+  const auto bind = [](duckdb::ClientContext&, duckdb::ScalarFunction& function,
+                       Arguments& arguments) -> unique_ptr<duckdb::FunctionData> {
+    const Digits value = DigitsOf(*arguments[2]).value_or(Digits{});
+    function.return_type =
+        LogicalType::DECIMAL(std::min(value.precision + 4, 38), std::min(value.scale + 4, 38));
+    function.arguments[1] = LogicalType::DECIMAL(20, 0);
+    return nullptr;
+  };
+  duckdb::ScalarFunction function = GenericFunction("bergy_average", 3, Divide, bind);
+  function.bind_expression =
+      [](duckdb::FunctionBindExpressionInput& input) -> unique_ptr<Expression> {
+    if (input.children[2]->return_type.id() == Id::DECIMAL) return nullptr;
+    return Call(input.context, "bergy_divide",
+                CastTo(LogicalType::DOUBLE, input.context, std::move(input.children[0])),
+                std::move(input.children[1]));
+  };
+  return function;
+}
+
 // Its argument, unless that is zero.
 duckdb::ScalarFunction DivisorFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
@@ -213,13 +246,60 @@ unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
 unique_ptr<Expression> Length(duckdb::FunctionBindExpressionInput& input) {
   const Id kind = input.children[0]->return_type.id();
   const char* name = kind == Id::BLOB ? "octet_length" : kind == Id::MAP ? "cardinality" : "length";
-  return duckdb::BoundCastExpression::AddCastToType(
-      input.context, Call(input.context, name, std::move(input.children[0])), LogicalType::INTEGER);
+  return CastTo(LogicalType::INTEGER, input.context,
+                Call(input.context, name, std::move(input.children[0])));
+}
+
+// A date that moves by months or days is still a date. By anything else, it is a timestamp.
+template <bool Subtracts>
+unique_ptr<Expression> Add(duckdb::FunctionBindExpressionInput& input) {
+  duckdb::ClientContext& context = input.context;
+  Arguments& operands = input.children;
+  const auto is = [&](size_t side, Id kind) { return operands[side]->return_type.id() == kind; };
+  if (Subtracts && is(0, Id::DATE) && is(1, Id::DATE)) {
+    ThrowInDuck(Unsupported("subtracting a date from a date is not supported")
+                    .WithHint("datediff(a, b) gives the number of days"));
+  }
+  if (!Subtracts && is(0, Id::INTERVAL) && is(1, Id::DATE)) std::swap(operands[0], operands[1]);
+  bool stays_date = false;
+  if (is(0, Id::DATE) && is(1, Id::INTERVAL)) {
+    duckdb::Value step;
+    stays_date = operands[1]->IsFoldable() &&
+                 duckdb::ExpressionExecutor::TryEvaluateScalar(context, *operands[1], step) &&
+                 (step.IsNull() || step.GetValue<duckdb::interval_t>().micros == 0);
+    if (!stays_date)
+      operands[0] = CastTo(LogicalType::TIMESTAMP_TZ, context, std::move(operands[0]));
+  }
+  auto result =
+      Call(context, Subtracts ? "-" : "+", std::move(operands[0]), std::move(operands[1]));
+  return stays_date ? CastTo(LogicalType::DATE, context, std::move(result)) : std::move(result);
+}
+
+unique_ptr<Expression> WidenFloat(duckdb::FunctionBindExpressionInput& input) {
+  unique_ptr<Expression> value = std::move(input.children[0]);
+  if (value->return_type.id() != Id::FLOAT) return value;
+  return CastTo(LogicalType::DOUBLE, input.context, std::move(value));
+}
+
+// An operand of concatenation, spelt as Spark's cast spells it. Arrays and bytes join as they are.
+unique_ptr<Expression> Text(duckdb::FunctionBindExpressionInput& input) {
+  unique_ptr<Expression> value = std::move(input.children[0]);
+  const Id kind = value->return_type.id();
+  if (kind == Id::LIST || kind == Id::BLOB || kind == Id::SQLNULL) return value;
+  return Call(input.context, "bergy_cast", std::move(value),
+              Constant(duckdb::Value(LogicalType::VARCHAR)), Constant("cast"), Constant(""));
+}
+
+unique_ptr<Expression> Word(duckdb::FunctionBindExpressionInput& input) {
+  if (input.children[0]->return_type.id() == Id::LIST) {
+    ThrowInDuck(Unsupported("concat_ws of an array is not supported")
+                    .WithHint("array_join(array, separator) joins its elements"));
+  }
+  return Text(input);
 }
 
 unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {
-  return duckdb::make_uniq<duckdb::BoundConstantExpression>(
-      SparkTypeName(input.children[0]->return_type));
+  return Constant(SparkTypeName(input.children[0]->return_type));
 }
 
 // Java's replacement text, where $1 is a group and a backslash escapes, as RE2's, where \1 is.
@@ -245,6 +325,12 @@ duckdb::ScalarFunction ReplacementFunction() {
 std::vector<duckdb::ScalarFunction> OperatorFunctions() {
   return {DivideFunction(),
           DivisorFunction(),
+          AverageFunction(),
+          Macro("bergy_add", 2, Add<false>),
+          Macro("bergy_subtract", 2, Add<true>),
+          Macro("bergy_widen", 1, WidenFloat),
+          Macro("bergy_text", 1, Text),
+          Macro("bergy_word", 1, Word),
           IndexFunction<false>("bergy_index"),
           IndexFunction<true>("bergy_position"),
           Macro("bergy_subscript", 2, Subscript<false>),

@@ -9,6 +9,9 @@ namespace bergy::sql {
 
 namespace out = engine_sql;
 
+constexpr size_t kLongCall = 100'000;
+constexpr size_t kMostGrowth = 100;
+
 // Calls whose arguments are not a plain list, and those that need no parentheses.
 std::optional<Expression> Translator::KeywordCall() {
   const size_t start = in_.offset();
@@ -86,8 +89,12 @@ Expression Translator::Call() {
   std::string name = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "",
                                  counts_rows ? "1" : JoinNames(call.arguments));
   if (!call.suffix.empty()) name += fmt::format(" {}", in_.TextFrom(suffix_start));
-  return {Mark(start) + Placed(start, [&] { return TranslateCall(call); }),
-          call.name == "explode" ? "col" : name};
+  const std::string sql = Placed(start, [&] { return TranslateCall(call); });
+  // Some rewrites repeat an argument, so each call within another multiplies the text.
+  if (sql.size() > kLongCall && sql.size() > kMostGrowth * (in_.offset() - start)) {
+    throw Invalid("the calls of {} nest too deeply", call.name).At(start);
+  }
+  return {Mark(start) + sql, call.name == "explode" ? "col" : name};
 }
 
 Expression Translator::Argument() {

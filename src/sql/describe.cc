@@ -140,7 +140,9 @@ void Describe(Statement& statement) {
         Placed(column.offset, [&] { return ResolvePath(table.metadata->schema(), column.parts); });
     const Literal::List row = ColumnRow(DottedName(path), *path.back());
     Relation result = TextColumns({"info_name", "info_value"});
-    result.rows = {{"col_name", row[0]}, {"data_type", row[1]}, {"comment", row[2]}};
+    result.rows = {{"col_name", row[0]},
+                   {"data_type", row[1]},
+                   {"comment", row[2].is_null() ? Literal("NULL") : row[2]}};
     return statement.Show(std::move(result));
   }
   in.ExpectEnd();

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 
 #include "engine/sql_text.h"
 #include "format/sql_spelling.h"
@@ -19,6 +21,8 @@ struct Operator {
   bool divides = false;
 };
 
+constexpr int kComparison = 1;  // the precedence
+
 constexpr auto kOperators = std::to_array<Operator>({
     {"> >", 5, "({0} {2}>> {1})"},  // two tokens, since they may also close two types
     {"=", 1, "({0} {2}= {1})"},
@@ -34,9 +38,9 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"^", 3, "{2}xor({0}, {1})"},
     {"&", 4, "({0} {2}& {1})"},
     {"<<", 5, "({0} {2}<< {1})"},
-    {"+", 6, "({0} {2}+ {1})"},
-    {"-", 6, "({0} {2}- {1})"},
-    {"||", 6, "({0} {2}|| {1})"},
+    {"+", 6, "{2}bergy_add({0}, {1})"},
+    {"-", 6, "{2}bergy_subtract({0}, {1})"},
+    {"||", 6, "(bergy_text({0}) {2}|| bergy_text({1}))"},
     {"*", 7, "({0} {2}* {1})"},
     {"/", 7, "{2}bergy_divide({0}, {1})"},
     {"%", 7, "({0} {2}% {1})", true},
@@ -47,8 +51,30 @@ constexpr auto kOperators = std::to_array<Operator>({
 constexpr std::string_view kNotExpressions =
     "FROM|WHERE|GROUP BY|HAVING|ORDER BY|UNION|SELECT|AND|OR|THEN|WHEN|ELSE|AS|ON|JOIN";
 
+constexpr std::string_view kTests = "IN|BETWEEN|LIKE|ILIKE|RLIKE|REGEXP";
+
+// The engine makes a tree of a chain such as 1 + 2 + 3, and plans a deep one very slowly.
+void RequireShortChain(int links, const Parser& in) {
+  constexpr int kLongestChain = 500;
+  if (links <= kLongestChain) return;
+  throw Invalid("the expression has more than {} operators in a row", kLongestChain)
+      .WithHint("group them in parentheses")
+      .At(in.offset());
+}
+
 Expression Not(const Expression& operand) {
   return {"(NOT " + operand.sql + ')', "(NOT " + operand.name + ')'};
+}
+
+// Spark compares a float with a number as two doubles, and the engine as two floats. That matters
+// only if a float cannot hold the number; otherwise a column stays bare, so that it prunes.
+void WidenFor(Expression& subject, const Expression& other) {
+  const double number = other.is_nonzero ? ParseDouble(other.name).value_or(0) : 0;
+  if (std::abs(number) > std::numeric_limits<float>::max() ||
+      static_cast<float>(number) != number) {
+    if (!subject.sql.starts_with("bergy_widen(") && !subject.string_value)
+      subject.sql = "bergy_widen(" + subject.sql + ')';
+  }
 }
 
 template <typename Member>
@@ -106,40 +132,43 @@ Expression Translator::Predicate() {
     return {'(' + subject.sql + test + other.sql + ')',
             '(' + subject.name + test + other.name + ')'};
   }
-  const bool negated = in_.AtAny("IN|BETWEEN|LIKE|ILIKE|RLIKE|REGEXP", 1) && in_.Accept("NOT");
-  const std::optional<Expression> test = Test(subject);
-  if (!test) return subject;
-  return negated ? Not(*test) : *test;
+  const bool negated = in_.AtAny(kTests, 1) && in_.Accept("NOT");
+  if (!in_.AtAny(kTests)) return subject;
+  return Test(std::move(subject), negated);
 }
 
-std::optional<Expression> Translator::Test(const Expression& subject) {
+Expression Translator::Test(Expression subject, bool negated) {
+  const auto finish = [&](const Expression& test) { return negated ? Not(test) : test; };
   const std::string mark = Mark(in_.offset());
-  const std::optional<std::string> op = in_.AcceptAny("IN|BETWEEN|LIKE|ILIKE|RLIKE|REGEXP");
-  if (!op) return std::nullopt;
+  const std::string op = Upper(in_.Take().text);
   if (op == "IN") {
     const bool is_query = AtSubquery();
     in_.Expect("(");
     const std::vector<Expression> items =
         is_query ? std::vector<Expression>{{Query(), "listquery()"}} : Expressions();
     in_.Expect(")");
-    return Expression{fmt::format("({} {}IN ({}))", subject.sql, mark, JoinSql(items)),
-                      fmt::format("({} IN ({}))", subject.name, JoinNames(items))};
+    for (const Expression& item : items) WidenFor(subject, item);
+    return finish({fmt::format("({} {}IN ({}))", subject.sql, mark, JoinSql(items)),
+                   fmt::format("({} IN ({}))", subject.name, JoinNames(items))});
   }
   if (op == "BETWEEN") {
     const Expression low = Binary(0);
     in_.Expect("AND");
     const Expression high = Binary(0);
-    return Expression{fmt::format("({} {}BETWEEN {} AND {})", subject.sql, mark, low.sql, high.sql),
-                      fmt::format("between({}, {}, {})", subject.name, low.name, high.name)};
+    WidenFor(subject, low);
+    WidenFor(subject, high);
+    return finish({fmt::format("({} {}BETWEEN {} AND {})", subject.sql, mark, low.sql, high.sql),
+                   fmt::format("between({}, {}, {})", subject.name, low.name, high.name)});
   }
   if (const auto quantifier = in_.AcceptAny("ANY (|SOME (|ALL (")) {
-    const std::vector<Expression> tests = in_.List([&] { return Like(subject, *op); });
+    // NOT belongs to each pattern.
+    const std::vector<Expression> tests = in_.List([&] { return finish(Like(subject, op)); });
     in_.Expect(")");
     return Expression{
         '(' + JoinMember(tests, &Expression::sql, quantifier == "ALL (" ? " AND " : " OR ") + ')',
         JoinNames(tests)};
   }
-  return Like(subject, *op);
+  return finish(Like(subject, op));
 }
 
 Expression Translator::Like(const Expression& subject, const std::string& op) {
@@ -160,7 +189,8 @@ Expression Translator::Like(const Expression& subject, const std::string& op) {
 
 Expression Translator::Binary(int least_precedence) {
   Expression left = Unary();
-  while (true) {
+  for (int links = 0;; ++links) {
+    RequireShortChain(links, in_);
     const auto* op =
         std::ranges::find_if(kOperators, [&](const Operator& row) { return in_.At(row.phrase); });
     if (op == kOperators.end() || op->precedence < least_precedence) return left;
@@ -168,6 +198,10 @@ Expression Translator::Binary(int least_precedence) {
     in_.Expect(op->phrase);
     const std::string symbol(in_.TextFrom(start));
     Expression right = Binary(op->precedence + 1);
+    if (op->precedence == kComparison) {
+      WidenFor(left, right);
+      WidenFor(right, left);
+    }
     if (op->divides && !right.is_nonzero) right.sql = "bergy_divisor(" + right.sql + ')';
     left = {fmt::format(fmt::runtime(op->sql), left.sql, right.sql, Mark(start) + ' '),
             fmt::format("({} {} {})", left.name, symbol, right.name)};
@@ -187,7 +221,8 @@ Expression Translator::Unary() {
 }
 
 Expression Translator::Postfix(Expression value) {
-  while (true) {
+  for (int links = 0;; ++links) {
+    RequireShortChain(links, in_);
     const std::string mark = Mark(in_.offset());
     if (in_.Accept("::")) {
       value = CastTo(value, false);
@@ -295,6 +330,8 @@ Expression Translator::Column() {
   for (ptrdiff_t length = std::ssize(parts) - (is_star ? 0 : 1); length > 1; --length) {
     if (!resolver_.IsTable({{parts.begin(), parts.begin() + length}})) continue;
     parts.erase(parts.begin(), parts.begin() + length - 1);
+    namesakes_[Lower(parts[0])].qualified_at = name.offset;
+    RequireDistinct(parts[0]);
     break;
   }
   Expression column{"", is_star ? "*" : parts.back(), false};

@@ -1,5 +1,7 @@
 #include "sql/lexer.h"
 
+#include <arrow/util/utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -21,6 +23,13 @@ constexpr auto kLongSymbols = std::to_array<std::string_view>(
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordPart(char c) {
   return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+}
+
+// The lexer's only error with a hint.
+Error Unclosed(std::string_view what, std::string_view closer, size_t offset) {
+  return Invalid("syntax error: this {} is never closed", what)
+      .WithHint(fmt::format("end it with {}", closer))
+      .At(offset);
 }
 
 class Lexer {
@@ -52,6 +61,10 @@ class Lexer {
       token.text = script_.substr(token.offset, place_ - token.offset);
     }
     token.end = place_;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(token.text.data());
+    if (token.kind != kBinary && !arrow::util::ValidateUTF8(bytes, std::ssize(token.text))) {
+      throw Invalid("syntax error: this text is not valid UTF-8").At(token.offset);
+    }
     return token;
   }
 
@@ -80,8 +93,7 @@ class Lexer {
     const size_t start = place_;
     int depth = 0;
     do {
-      if (place_ >= script_.size())
-        throw Invalid("syntax error: this comment is never closed").At(start);
+      if (place_ >= script_.size()) throw Unclosed("comment", "*/", start);
       const int change = At("/*") ? 1 : At("*/") ? -1 : 0;
       depth += change;
       place_ += change == 0 ? 1 : 2;
@@ -135,8 +147,7 @@ class Lexer {
         return text;
       }
     }
-    throw Invalid("syntax error: this {} is never closed", quote == '`' ? "name" : "string")
-        .At(start);
+    throw Unclosed(quote == '`' ? "name" : "string", {&quote, 1}, start);
   }
 
   // Consumes `skip` characters and then a number of exactly `digits` digits, if they are there.
@@ -190,6 +201,7 @@ class Lexer {
 }  // namespace
 
 std::vector<Token> LexStatement(std::string_view script, size_t offset) {
+  arrow::util::InitializeUTF8();
   Lexer lexer(script, offset);
   std::vector<Token> tokens;
   do {
@@ -207,9 +219,8 @@ bool IsComplete(std::string_view script) {
     }
     return true;
   } catch (const Error& error) {
-    // More text can close a quote or a comment, but cannot mend an escape or a hex digit.
-    const char first = script[error.offset().value_or(0)];
-    return first == '\\' || first == 'x' || first == 'X';
+    // More text can close a quote or a comment, but can mend nothing else.
+    return error.hint().empty();
   }
 }
 

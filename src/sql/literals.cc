@@ -81,6 +81,7 @@ Expression Translator::Number(const std::string& sign) {
   if (suffix.empty() && is_whole && ParseInteger(sign + digits)) {
     // The engine takes a bare integer in ORDER BY or GROUP BY for a position, as Spark does.
     number.sql = sign.empty() ? digits : "(-" + digits + ')';
+    if (number.name == "-2147483648") number.sql += "::INT";
     return number;
   }
   std::string type = suffix.empty() && digits.find('E') != std::string::npos ? "DOUBLE" : "";

@@ -110,6 +110,9 @@ std::string Parser::Identifier(std::string_view what) {
 Name Parser::DottedName(std::string_view what) {
   Name name{{}, offset()};
   do {
+    if (std::ssize(name.parts) == kDeepestNesting) {
+      throw Invalid("the name has more than {} parts", kDeepestNesting).At(name.offset);
+    }
     name.parts.push_back(Identifier(what));
   } while (AtIdentifier(1) && Accept("."));
   return name;

@@ -286,7 +286,20 @@ std::string Translator::Table() {
   const std::string source =
       is_common ? out::Name(name.parts[0])
                 : Placed(name.offset, [&] { return resolver_.Source(name, travel); });
+  if (!in_.At("AS") && !AtAlias()) {
+    namesakes_[Lower(name.parts.back())].tables.insert(name.ToString());
+    RequireDistinct(name.parts.back());
+  }
   return Mark(name.offset) + source + Alias(name.parts.back());
+}
+
+void Translator::RequireDistinct(const std::string& table) const {
+  const auto& [tables, qualified_at] = namesakes_.at(Lower(table));
+  if (tables.size() < 2 || !qualified_at) return;
+  throw Unsupported("telling {} from {} by their namespaces is not supported", *tables.begin(),
+                    *tables.rbegin())
+      .WithHint("give each table an alias")
+      .At(*qualified_at);
 }
 
 std::string Translator::Alias(const std::string& fallback, const std::string& fallback_columns) {

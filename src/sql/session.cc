@@ -151,9 +151,11 @@ void Session::Execute(std::string_view script, Output& output) {
   for (const std::string& warning : std::exchange(warnings_, {})) {
     if (!warning.empty()) output.Status(warning);
   }
+  if (interrupted_.exchange(false)) state_->engine.Release();  // it was for an earlier script
   for (size_t offset = 0; offset < script.size();) {
     sql::Parser parser(script, offset);
     if (!parser.AtEnd()) {
+      if (interrupted_) throw Error(ErrorCode::kCancelled, "interrupted");
       output.Statement(Trim(script.substr(offset, parser.end() - offset)));
       sql::Statement statement(*state_, parser, output);
       sql::Dispatch(statement);
@@ -162,7 +164,10 @@ void Session::Execute(std::string_view script, Output& output) {
   }
 }
 
-void Session::Interrupt() { state_->engine.Interrupt(); }
+void Session::Interrupt() {
+  interrupted_ = true;
+  state_->engine.Interrupt();
+}
 
 std::string Session::CurrentNamespace() const {
   return state_->position.catalog + '.' + Join(state_->position.space, ".");

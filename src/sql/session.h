@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,7 +43,7 @@ class Session {
   // is into `script`.
   void Execute(std::string_view script, Output& output);
 
-  // Makes the running query fail with kCancelled. Safe to call from a signal handler.
+  // Makes the running script fail with kCancelled. Safe to call from a signal handler.
   void Interrupt();
 
   // Such as "local.default".
@@ -50,6 +51,7 @@ class Session {
 
  private:
   std::unique_ptr<sql::SessionState> state_;
+  std::atomic<bool> interrupted_ = false;
   std::vector<std::string> warnings_;  // about the options, until there is an Output for them
 };
 

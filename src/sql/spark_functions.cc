@@ -45,16 +45,20 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"timestamp to_timestamp to_timestamp_ltz timestamp_seconds", 1, "$($0 AS TIMESTAMPTZ)"},
     {"to_timestamp_ntz", 1, "$($0 AS TIMESTAMP)"},
     // Numbers
-    {"log", 1, "ln($0)"},
+    {"log ln", 1, "ln(CASE WHEN $0 > 0 THEN $0 END)"},
+    {"log", 2, "(ln(CASE WHEN $1 > 0 THEN $1 END) / ln(CASE WHEN $0 > 0 THEN $0 END))"},
+    {"log2", 1, "log2(CASE WHEN $0 > 0 THEN $0 END)"},
+    {"log10", 1, "log10(CASE WHEN $0 > 0 THEN $0 END)"},
+    {"sqrt", 1, "sqrt(CASE WHEN $0 < 0 THEN 'NaN'::DOUBLE ELSE $0 END)"},
     {"ceil ceiling", 1, "CAST(ceil($0) AS BIGINT)"},
     {"floor", 1, "CAST(floor($0) AS BIGINT)"},
     {"sign signum", 1, "CAST(sign($0) AS DOUBLE)"},
-    {"bround", kAny, "round_even($*)"},
     {"mod", 2, "($0 % bergy_divisor($1))"},
     {"pmod", 2, "CASE WHEN $0 % bergy_divisor($1) < 0 THEN ($0 % $1 + $1) % $1 ELSE $0 % $1 END"},
     {"try_divide", 2, "bergy_divide($0, nullif($1, 0))"},
     {"rand random", 0, "random()"},
     // Strings
+    {"upper ucase", 1, "upper(replace($0, 'ß', 'SS'))"},
     {"substring substr", 2, "substring($0, CASE WHEN $1 = 0 THEN 1 ELSE $1 END)"},
     {"substring substr", 3, "substring($0, CASE WHEN $1 = 0 THEN 1 ELSE $1 END, CASE WHEN $2 < 0 THEN 0 ELSE $2 END)"},
     {"left", 2, "left($0, CASE WHEN $1 < 0 THEN 0 ELSE $1 END)"},
@@ -115,6 +119,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"sort_array", 1, "list_sort($0, 'ASC', 'NULLS FIRST')"},
     {"array_sort", 1, "list_sort($0, 'ASC', 'NULLS LAST')"},
     {"array_join", 2, "array_to_string($0, $1)"},
+    {"array_contains", 2, "CASE WHEN list_contains($0, $1) THEN true WHEN $1 IS NOT NULL AND list_count($0) = len($0) THEN false END"},
     {"array_min", 1, "list_min($0)"},
     {"array_max", 1, "list_max($0)"},
     {"transform", 2, "list_transform($0, $1)"},
@@ -123,6 +128,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"map_contains_key", 2, "map_contains($0, $1)"},
     // Aggregates
     {"collect_list array_agg", 1, "list_filter(coalesce(list($*)$@, []), lambda x: x IS NOT NULL)"},
+    {"avg mean", 1, "bergy_average(sum($*)$@, count($*)$@, min($*)$@)"},
     {"collect_set", 1, "list_distinct(coalesce(list($*)$@, []))"},
     {"count_if", 1, "count(CASE WHEN $0 THEN 1 END)$@"},
     {"every", 1, "bool_and($*)$@"},
@@ -131,7 +137,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"percentile", 2, "quantile_cont(CAST($0 AS DOUBLE), $1)$@"},
     {"grouping grouping_id", kAny, "grouping($*)"},
     // The engine has these names, and gives other answers.
-    {"hash trunc to_json from_json array_distinct array_position array_intersect skewness kurtosis "
+    {"hash bround trunc to_json from_json array_distinct array_position array_intersect skewness kurtosis "
      "version current_database current_schema current_catalog current_user session_user user "
      "monthname dayname encode decode", kAny, ""},
 });
@@ -193,10 +199,17 @@ std::string Map(const FunctionCall& call) {
   return fmt::format("map([{}], [{}])", JoinSql(sides[0]), JoinSql(sides[1]));
 }
 
+std::vector<std::string> EachThrough(std::string_view function, const FunctionCall& call) {
+  std::vector<std::string> parts(call.arguments.size());
+  std::ranges::transform(call.arguments, parts.begin(), [&](const Expression& argument) {
+    return fmt::format("{}({})", function, argument.sql);
+  });
+  return parts;
+}
+
 // The engine's concat skips NULLs, and its operator does not.
 std::string Concat(const FunctionCall& call) {
-  std::vector<std::string> parts(call.arguments.size());
-  std::ranges::transform(call.arguments, parts.begin(), &Expression::sql);
+  const std::vector<std::string> parts = EachThrough("bergy_text", call);
   return parts.empty() ? "''" : '(' + Join(parts, " || ") + ')';
 }
 
@@ -217,6 +230,8 @@ std::optional<std::string> Rewritten(const FunctionCall& call) {
   if (call.name == "struct" || call.name == "named_struct") return Struct(call);
   if (call.name == "map") return Map(call);
   if (call.name == "concat") return Concat(call);
+  if (call.name == "concat_ws")
+    return "concat_ws(" + Join(EachThrough("bergy_word", call), ", ") + ')';
   if (call.name == "date_part" || call.name == "datepart") return DatePart(call);
 
   bool is_listed = false;

@@ -105,6 +105,9 @@ void Statement::ThrowMissing(const Name& name, const Table& table) {
     hint = fmt::format("there is no namespace {}; the catalogs are {}",
                        FullName(*table.catalog, table.name.space),
                        Join(session.catalogs.Names(), ", "));
+    if (name.parts.size() > 1 && IsTable(WithoutLast(name))) {
+      hint = "a table's metadata tables include snapshots, history, files and partitions";
+    }
   }
   throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).At(name.offset);
 }

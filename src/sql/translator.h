@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -74,6 +76,7 @@ class Translator {
   std::string Table();
   std::string Alias(const std::string& fallback, const std::string& fallback_columns = "");
   std::string NameList();
+  void RequireDistinct(const std::string& table) const;
   bool AtAlias() const;
   bool AtSubquery() const;
 
@@ -81,7 +84,7 @@ class Translator {
   Expression Logical(bool is_or);
   Expression Negation();
   Expression Predicate();
-  std::optional<Expression> Test(const Expression& subject);
+  Expression Test(Expression subject, bool negated);
   Expression Like(const Expression& subject, const std::string& op);
   Expression Binary(int least_precedence);
   Expression Unary();
@@ -114,6 +117,13 @@ class Translator {
   bool marks_;
   std::vector<std::string> common_tables_;  // in scope, in lower case
   int anonymous_count_ = 0;
+
+  // The engine knows a table only by the last part of its name. By that part, in lower case:
+  struct Namesakes {
+    std::set<std::string> tables;        // that have no alias
+    std::optional<size_t> qualified_at;  // a column that has more of the name before it
+  };
+  std::map<std::string, Namesakes> namesakes_;
 };
 
 std::string JoinSql(const std::vector<Expression>& expressions);

@@ -1,0 +1,67 @@
+CREATE TABLE t AS SELECT 1 id, named_struct('a', 1) s;
+SELEC 1;
+--> error: syntax error
+--> hint: SELECT
+--> at: SELEC
+CREATE TABEL u (a INT);
+--> error: syntax error
+--> at: TABEL
+SELECT id, FROM t;
+--> error: expected an expression
+--> at: FROM
+SELECT (1 + 2 FROM t;
+--> error: expected ')'
+--> at: FROM
+SELECT * FROM t WHERE;
+--> error: the statement ends
+SELECT 'open;
+--> error: never closed
+--> at: 'open
+SELECT 1 /* open;
+--> error: never closed
+SELECT 1 a b;
+--> error: syntax error
+--> at: b;
+SELECT X'GG';
+--> error: hex
+
+-- The engine's errors point into the user's text, whatever was rewritten before the place.
+SELECT 'é💰💰💰💰💰💰💰💰💰💰', id / 2, idd, id FROM t;
+--> error: column idd does not exist
+--> hint: id
+--> at: idd
+SELECT t.nope FROM t;
+--> error: nope
+--> at: t.nope
+SELECT s.b FROM t;
+--> error: "b"
+SELECT 2 * 3, id + s FROM t;
+--> error: STRUCT
+--> at: id + s
+SELECT u.id FROM t;
+--> error: u
+--> at: u.id
+SELECT id, uper('a') FROM t;
+--> error: function uper does not exist
+--> at: uper
+SELECT id FROM t a, t b;
+--> error: ambiguous
+--> at: id
+SELECT id, count(*) FROM t;
+--> error: GROUP BY
+--> at: id
+INSERT INTO t SELECT idd, s FROM t;
+--> error: idd
+--> at: idd
+SELECT DATE '2023-02-29';
+--> error: 2023-02-29
+SELECT (SELECT id FROM range(2));
+--> error: more than one row
+SELECT * FROM read_csv('${folder}/absent.csv');
+--> error: absent.csv
+SELECT * FROM iceberg.`${folder}/absent`;
+--> error: absent
+SELECT * FROM t PIVOT (sum(id) FOR id IN (1));
+--> error: PIVOT is not supported
+SELECT id FROM t;
+--> 1
