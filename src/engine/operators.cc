@@ -281,6 +281,18 @@ unique_ptr<Expression> WidenFloat(duckdb::FunctionBindExpressionInput& input) {
   return CastTo(LogicalType::DOUBLE, input.context, std::move(value));
 }
 
+// A value that is compared with a fraction in quotes.
+unique_ptr<Expression> Fractional(duckdb::FunctionBindExpressionInput& input) {
+  unique_ptr<Expression> value = std::move(input.children[0]);
+  const LogicalType& type = value->return_type;
+  if (type.IsIntegral()) {
+    ThrowInDuck(Invalid("type {} cannot be compared with a fraction in quotes", SparkTypeName(type))
+                    .WithHint("write the number without quotes"));
+  }
+  if (!type.IsNumeric()) return value;
+  return CastTo(LogicalType::DOUBLE, input.context, std::move(value));
+}
+
 // An operand of concatenation, spelt as Spark's cast spells it. Arrays and bytes join as they are.
 unique_ptr<Expression> Text(duckdb::FunctionBindExpressionInput& input) {
   unique_ptr<Expression> value = std::move(input.children[0]);
@@ -329,6 +341,7 @@ std::vector<duckdb::ScalarFunction> OperatorFunctions() {
           Macro("bergy_add", 2, Add<false>),
           Macro("bergy_subtract", 2, Add<true>),
           Macro("bergy_widen", 1, WidenFloat),
+          Macro("bergy_fractional", 1, Fractional),
           Macro("bergy_text", 1, Text),
           Macro("bergy_word", 1, Word),
           IndexFunction<false>("bergy_index"),

@@ -66,14 +66,19 @@ Expression Not(const Expression& operand) {
   return {"(NOT " + operand.sql + ')', "(NOT " + operand.name + ')'};
 }
 
-// Spark compares a float with a number as two doubles, and the engine as two floats. That matters
-// only if a float cannot hold the number; otherwise a column stays bare, so that it prunes.
+// The engine rounds a constant to the type of what it is compared with, and Spark does not. Where
+// that cannot matter, a column stays bare, so that it prunes.
 void WidenFor(Expression& subject, const Expression& other) {
-  const double number = other.is_nonzero ? ParseDouble(other.name).value_or(0) : 0;
-  if (std::abs(number) > std::numeric_limits<float>::max() ||
-      static_cast<float>(number) != number) {
-    if (!subject.sql.starts_with("bergy_widen(") && !subject.string_value)
-      subject.sql = "bergy_widen(" + subject.sql + ')';
+  if (subject.string_value || !(other.is_nonzero || other.string_value)) return;
+  const std::string_view text = Trim(other.name);
+  const double number = ParseDouble(text).value_or(0);
+  const bool fits_float =
+      std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
+  const bool is_fraction =
+      other.string_value && std::isfinite(number) && number != std::trunc(number);
+  const std::string opening = is_fraction ? "bergy_fractional(" : "bergy_widen(";
+  if ((is_fraction || !fits_float) && !subject.sql.starts_with(opening)) {
+    subject.sql = opening + subject.sql + ')';
   }
 }
 

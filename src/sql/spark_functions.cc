@@ -75,6 +75,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"lpad", 3, "lpad($($0 AS VARCHAR), $1, $2)"},
     {"rpad", 2, "rpad($($0 AS VARCHAR), $1, ' ')"},
     {"rpad", 3, "rpad($($0 AS VARCHAR), $1, $2)"},
+    {"chr char", 1, "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INT)) END"},
     {"locate", 2, "instr($1, $0)"},
     {"replace", 2, "replace($0, $1, '')"},
     {"replace", 3, "replace($0, $1, $2)"},
@@ -134,10 +135,13 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"every", 1, "bool_and($*)$@"},
     {"any some", 1, "bool_or($*)$@"},
     {"std", 1, "stddev_samp($*)$@"},
+    {"max_by", 2, "arg_max_null($*)$@"},
+    {"min_by", 2, "arg_min_null($*)$@"},
+    {"median", 1, "median(CAST($0 AS DOUBLE))$@"},
     {"percentile", 2, "quantile_cont(CAST($0 AS DOUBLE), $1)$@"},
     {"grouping grouping_id", kAny, "grouping($*)"},
     // The engine has these names, and gives other answers.
-    {"hash bround trunc to_json from_json array_distinct array_position array_intersect skewness kurtosis "
+    {"hash bround flatten trunc to_json from_json array_distinct array_position array_intersect skewness kurtosis "
      "version current_database current_schema current_catalog current_user session_user user "
      "monthname dayname encode decode", kAny, ""},
 });

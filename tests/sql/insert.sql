@@ -96,7 +96,7 @@ INSERT OVERWRITE t VALUES (30, 'a', 1);
 SELECT id FROM t;
 --> 30
 
--- Each value goes to its column's type by itself, whatever the other rows hold.
+-- A number is stored as it would be cast.
 CREATE TABLE mixed (l BIGINT, s STRING, f DOUBLE) TBLPROPERTIES (${properties});
 INSERT INTO mixed VALUES (2.9, 1.50, 0.1), (-2.9, 2.25, 1e300), (NULL, NULL, NULL);
 SELECT * FROM mixed ORDER BY l;
