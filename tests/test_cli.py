@@ -1,0 +1,351 @@
+"""The bergy command, as a user runs it. $BERGY is the program."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+BERGY = Path(os.environ["BERGY"]).resolve()
+PATIENCE = 120  # seconds, so that a hang fails a test
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Runs the test in an empty folder, with a home and a temporary folder of its own."""
+    for name in ("here", "home", "tmp"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setenv("TZ", "UTC")
+    for name in ("BERGY_WAREHOUSE", "PYICEBERG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def run(*arguments, stdin="", status=0):
+    data = stdin if isinstance(stdin, bytes) else stdin.encode()
+    done = subprocess.run([BERGY, *arguments], input=data, capture_output=True, timeout=PATIENCE)
+    assert done.returncode == status, done.stderr
+    return done.stdout.decode(), done.stderr.decode(errors="replace")
+
+
+def rows(sql, *options, stdin=""):
+    return run("sql", "--format", "csv", *options, "-c", sql, stdin=stdin)[0].splitlines()[1:]
+
+
+def error(sql, *options):
+    return run("sql", *options, stdin=sql, status=1)[1]
+
+
+def files(folder="."):
+    return {path for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def start(*arguments, stdin=subprocess.DEVNULL):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([BERGY, "sql", *arguments], stdin=stdin, text=True, **pipes)
+
+
+def test_csv():
+    sql = r"""SELECT NULL n, '' e, 'a,"b"' `x,y`, 'one\ntwo' l; SELECT 1 a WHERE false"""
+    assert run("sql", "--format", "csv", "-c", sql) == (
+        'n,e,"x,y",l\n,"","a,""b""","one\ntwo"\na\n',
+        "",
+    )
+
+
+def test_json():
+    sql = r"""SELECT NULL n, 1.50 d, double('NaN') f, true b, '"\n\u0001é' s, X'AB' x,
+        DATE '2024-01-02' t, named_struct('l', array(1, NULL), 'm', map(1, 'a')) v, 2 n
+        FROM range(2)"""
+    row = {"n": None, "d": 1.5, "f": "NaN", "b": True, "s": '"\n\x01é', "x": "AB"}
+    row |= {"t": "2024-01-02", "v": {"l": [1, None], "m": {"1": "a"}}, "n_1": 2}
+    assert json.loads(run("sql", "--format", "json", "-c", sql)[0]) == [row, row]
+    assert json.loads(run("sql", "--format", "json", "-c", "SELECT 1 WHERE false")[0]) == []
+
+
+def test_table():
+    sql = r"SELECT * FROM VALUES (1, '名前'), (NULL, 'a\n\u001B') t(number, s)"
+    assert run("sql", "-c", sql)[0].splitlines() == [
+        "+--------+---------+",
+        "| number | s       |",
+        "+--------+---------+",
+        "|      1 | 名前    |",
+        r"|   NULL | a\n\x1B |",
+        "+--------+---------+",
+        "2 rows",
+    ]
+    assert run("sql", "-c", "SELECT * FROM range(25000)")[0].endswith("\n25000 rows\n")
+
+
+def test_status_goes_to_standard_error():
+    out, err = run("sql", "--echo", "-c", "CREATE TABLE t (a INT); INSERT INTO t VALUES (1)")
+    assert out == ""
+    assert "INSERT INTO t VALUES (1)\nAppended 1 row" in err
+
+
+def test_a_result_that_cannot_be_written_fails():
+    if not Path("/dev/full").exists():
+        pytest.skip("there is no /dev/full")
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([BERGY, "sql", "-c", "SELECT 1"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"error: cannot write the result\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["nope"],
+        ["sql", "--nope"],
+        ["sql", "--format", "xml"],
+        ["sql", "--conf", "threads"],
+        ["sql", "--warehouse", ""],
+        ["sql", "-c"],
+        ["sql", "-c", "SELECT 1", "-f", "a.sql"],
+        ["sql", "SELECT 1"],
+    ],
+)
+def test_wrong_usage(arguments):
+    out, err = run(*arguments, status=2)
+    assert out == ""
+    assert "--help" in err
+
+
+def test_help_and_version():
+    assert "--warehouse" in run("sql", "--help")[0]
+    assert run("--version")[0].startswith("bergy ")
+
+
+def test_sources_of_a_script():
+    script = "\ufeff-- a; comment\r\nSELECT ';' a;;\r\n/* b; /* c */ */ SELECT 2 `;`\r\n-- end"
+    Path("a.sql").write_bytes(script.encode())
+    for source in (["-f", "a.sql"], ["-f", "-"], []):
+        assert run("sql", "--format", "csv", *source, stdin=script)[0] == "a\n;\n;\n2\n"
+    assert run("sql", "-c", "-- nothing", stdin="SELECT 1") == ("", "")
+    assert "absent.sql: No such file" in run("sql", "-f", "absent.sql", status=1)[1]
+    assert "directory" in run("sql", "-f", ".", status=1)[1]
+    assert "UTF-16" in error("SELECT 1".encode("utf-16"))
+    assert "not valid UTF-8\n  at line 1, column 8" in error("SELECT 'café'".encode("latin-1"))
+
+
+def test_the_first_error_stops_a_script_and_shows_its_place():
+    script = "CREATE TABLE t (name INT);\n\tSELECT 'é', nmae FROM t;\nDROP TABLE t;"
+    assert error(script).splitlines()[1:] == [
+        "error: column nmae does not exist",
+        "  at line 2, column 14:",
+        "   SELECT 'é', nmae FROM t;",
+        "               ^",
+        "hint: did you mean name?",
+    ]
+    assert rows("SHOW TABLES") == ["default,t,false"]
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT array(1, 'a')", "SELECT abs(1, 2)", "SELECT 1 + array(1)", "SELECT 128Y"]
+)
+def test_errors_do_not_show_the_rewritten_query(sql):
+    message = error(sql)
+    assert f"\n  {sql}\n" in message
+    assert not any(leak in message for leak in ("/*@", "LINE ", "bergy_"))
+
+
+def test_shell():
+    keyboard, terminal = pty.openpty()
+    with start("--format", "csv", stdin=terminal) as shell:
+        os.write(keyboard, b"SELEC 1;\nCREATE NAMESPACE db; USE db;\nSELECT 'a;\nb'\n s;\n\x04")
+        out, err = shell.communicate(timeout=PATIENCE)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (shell.returncode, out) == (0, 's\n"a;\nb"\n')
+    assert "local.default> error: syntax error" in err
+    assert "local.db> ........> ........> local.db> " in err
+
+
+def test_where_the_warehouse_is(monkeypatch):
+    create = "CREATE TABLE shop.db.t AS SELECT 1 a"
+    rows(create)
+    monkeypatch.setenv("BERGY_WAREHOUSE", "from variable")
+    rows(create)
+    rows(create, "--warehouse", "from/option/")
+    for folder in (Path("warehouse"), Path("from variable"), Path("from/option")):
+        with closing(sqlite3.connect(folder / "catalog.db")) as catalog:
+            [row] = catalog.execute("SELECT * FROM iceberg_tables")
+        assert row[:3] == ("shop", "db", "t")
+        assert row[3].startswith(f"file://{folder.resolve()}/shop/db/t/metadata/")
+
+
+def test_reading_creates_nothing(tmp_path):
+    rows("SELECT 1; SHOW CATALOGS; SHOW NAMESPACES; SHOW TABLES; DROP TABLE IF EXISTS t")
+    assert "does not exist" in error("SELECT * FROM a.b.c")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["here", "home", "tmp"]
+
+
+@pytest.mark.parametrize("source", ["conf", ".bergy.yaml", "../home/.pyiceberg.yaml"])
+def test_configured_catalog(source):
+    properties = {"uri": f"sqlite:///{Path.cwd()}/lake.db", "warehouse": f"file://{Path.cwd()}/w"}
+    options = []
+    if source == "conf":
+        options = [f"--conf=catalog.lake.{key}={value}" for key, value in properties.items()]
+    else:
+        lines = [f"    {key}: {value}\n" for key, value in properties.items()]
+        Path(source).write_text("catalog:\n  lake:\n" + "".join(lines))
+    rows("CREATE NAMESPACE lake.db; CREATE TABLE lake.db.t AS SELECT 1 a", *options)
+    assert rows("USE lake.db; SELECT * FROM t", *options) == ["1"]
+    assert Path("w/db/t/metadata").is_dir()
+    # With a catalog configured, an unknown one is more likely a slip than a wish for another.
+    assert "lake, local" in error("CREATE TABLE laek.db.t (a INT)", *options)
+    assert not Path("warehouse").exists()
+    made = run("sql", *options, "--warehouse", "e", "-c", "CREATE TABLE laek.db.t (a INT)")
+    assert "Made catalog laek" in made[1]
+
+
+def test_bad_configuration():
+    assert "did you mean threads?" in error("SELECT 1", "--conf", "thread=1")
+    assert "catalog.x.uri" in error("SHOW TABLES IN x.db", "--conf", "catalog.x.warehouse=w")
+    Path(".bergy.yaml").write_text("catalog:\n  a: [\n")
+    assert ".bergy.yaml: line 3" in error("SELECT 1")
+
+
+def test_time_zone(monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    epoch = "SELECT timestamp_seconds(0)"
+    assert rows(epoch) == ["1970-01-01 09:00:00"]
+    assert rows(epoch, "--conf", "spark.sql.session.timeZone=+01:00") == ["1970-01-01 01:00:00"]
+    back = f"SET TIME ZONE 'UTC'; SET TIME ZONE LOCAL; {epoch}"
+    assert rows(back) == ["1970-01-01 09:00:00"]
+
+
+def test_insert_from_files_and_a_pipe(tmp_path):
+    text = 'id,price,day\n1,"1.10",2024-01-02\n2,,\n'
+    Path("a.csv").write_text(text)
+    columns = {"id": [1, 2], "price": [Decimal("1.10"), None], "day": [date(2024, 1, 2), None]}
+    pq.write_table(pa.table(columns), "a.parquet")
+    rows("CREATE TABLE t (id INT, price DECIMAL(5,2), day DATE) PARTITIONED BY (month(day))")
+    sources = ["read_csv('a.csv')", "'a.csv'", "read_csv('/dev/stdin', header => true)"]
+    for source in [*sources, "read_parquet('*.parquet')", "parquet.`a.parquet`"]:
+        sql = f"INSERT OVERWRITE t SELECT * FROM {source}; SELECT * FROM t ORDER BY id"
+        assert rows(sql, stdin=text) == ["1,1.10,2024-01-02", "2,,"], source
+    assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_a_failed_statement_leaves_nothing():
+    rows("CREATE TABLE t (id INT) TBLPROPERTIES ('write.target-file-size-bytes'='65536')")
+    Path("a.csv").write_text("id\n" + "".join(f"{i}\n" for i in range(500_000)) + "oops\n")
+    before = files()
+    assert "oops" in error("INSERT INTO t SELECT * FROM read_csv('a.csv')")
+    assert "oops" in error("CREATE TABLE u AS SELECT * FROM read_csv('a.csv')")
+    assert files() == before
+    assert rows("SELECT count(*) FROM t.snapshots") == ["0"]
+
+
+def test_drop_keeps_files_and_purge_deletes_only_its_own():
+    for name in ("kept", "purged"):
+        rows(f"CREATE TABLE {name} AS SELECT 1 a; INSERT OVERWRITE {name} VALUES (2)")
+    folder = Path("warehouse/local/default")
+    (folder / "purged/notes.txt").touch()
+    rows("DROP TABLE kept; DROP TABLE purged PURGE")
+    assert files(folder / "purged") == {folder / "purged/notes.txt"}
+    assert rows(f"SELECT * FROM iceberg.`{folder}/kept`") == ["2"]
+
+
+def test_a_moved_table_is_read_where_it_lies():
+    rows("CREATE TABLE t PARTITIONED BY (a) AS SELECT 'x y' a; INSERT INTO t VALUES ('z')")
+    shutil.move("warehouse/local/default/t", "new place")
+    first = min(Path("new place/metadata").glob("*.metadata.json"))
+    assert rows("SELECT * FROM iceberg.`new place` ORDER BY a") == ["x y", "z"]
+    assert rows(f"SELECT * FROM iceberg.`{first.resolve()}`") == ["x y"]
+    assert rows("SELECT count(*) FROM iceberg.`./new place/`.snapshots") == ["2"]
+    assert ".metadata.json" in error("SELECT * FROM t")
+    assert rows("DROP TABLE t; SHOW TABLES") == []
+
+
+@pytest.mark.parametrize("pattern", ["*.metadata.json", "snap-*.avro", "*-m0.avro", "*.parquet"])
+def test_a_truncated_file_is_named(pattern):
+    rows("CREATE TABLE t AS SELECT * FROM range(100)")
+    [path] = Path("warehouse").rglob(pattern)
+    path.write_bytes(path.read_bytes()[:-20])
+    assert path.name in error("SELECT sum(id) FROM t")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["`..`", "`../../../out`", "`/a/b`.t", "`../c`.db.t", "`{tmp}/out`", "`%2E%2E`"],
+)
+def test_names_stay_inside_the_warehouse(tmp_path, name):
+    name = name.format(tmp=tmp_path)
+    assert rows(f"CREATE TABLE {name} AS SELECT 1 a; SELECT * FROM {name}") == ["1"]
+    warehouse = Path("warehouse").resolve()
+    # The catalog, the namespace, the table, data or metadata, and the file.
+    depths = {len(path.relative_to(warehouse).parts) for path in files(tmp_path)}
+    assert depths == {1, 5}
+
+
+def test_a_namespace_cannot_climb(tmp_path):
+    assert "cannot name a namespace" in error("CREATE TABLE `a/../../../..`.t AS SELECT 1 a")
+    assert files(tmp_path) <= {Path("warehouse/catalog.db").resolve()}
+
+
+def test_interrupt_cleans_up():
+    rows("CREATE TABLE t (a DOUBLE) TBLPROPERTIES ('write.target-file-size-bytes'='65536')")
+    before = files()
+    with start("-c", "INSERT INTO t SELECT rand() FROM range(1000000000000)") as writer:
+        while writer.poll() is None and not any(Path().rglob("*.parquet")):
+            pass
+        writer.send_signal(signal.SIGINT)
+        try:
+            err = writer.communicate(timeout=PATIENCE)[1]
+        finally:
+            writer.kill()
+    assert (writer.returncode, err) == (1, "error: interrupted\n")
+    assert files() == before
+
+
+def test_interrupt_stops_a_script_between_queries():
+    # The messages fill their pipe, so the script cannot end before the signal comes.
+    Path("a.sql").write_text("DROP TABLE IF EXISTS t;" * 20_000 + "CREATE TABLE t (a INT)")
+    with start("-f", "a.sql") as script:
+        script.stderr.readline()
+        script.send_signal(signal.SIGINT)
+        err = script.stderr.read()
+    assert script.returncode == 1
+    assert err.endswith("error: interrupted\n")
+    assert rows("SHOW TABLES") == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing_text", "count", "message"),
+    [
+        ("(", ")", 50_000, "nests deeper"),
+        ("NOT ", "", 50_000, "nests deeper"),
+        ("- ", "", 50_000, "nests deeper"),
+        ("(SELECT ", ")", 5000, "nests deeper"),
+        ("array(", ")", 50_000, "nests deeper"),
+        ("pmod(", ", 2)", 100, "nest too deeply"),
+        ("1 + ", "", 50_000, "operators in a row"),
+        ("", "::INT", 50_000, "operators in a row"),
+        ("a.", "", 50_000, "parts"),
+        ("1 EXCEPT SELECT 1 UNION SELECT ", "", 2000, "nests too deeply"),
+    ],
+)
+def test_a_very_deep_statement_is_refused(opening, closing_text, count, message):
+    assert message in error(f"SELECT {opening * count}1{closing_text * count}")
+
+
+def test_long_statements_run():
+    numbers = [str(number) for number in range(3000)]
+    script = f"""CREATE TABLE t AS SELECT * FROM VALUES ({"), (".join(numbers)}) v(a);
+        SELECT count(*) n, {" + ".join(["max(a)"] * 100)} s FROM t WHERE a IN ({", ".join(numbers)})
+        AND ({" OR ".join(f"a = {number}" for number in numbers[:300])})"""
+    assert run("sql", "--format", "csv", stdin=script)[0] == "n,s\n300,29900\n"
