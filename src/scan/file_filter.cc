@@ -70,7 +70,7 @@ Match FileFilter::Test(const Node& node, int32_t spec_id, const PartitionRange& 
   if (file == nullptr) return Match::kSome;
   const ColumnMetrics* metrics = file->FindMetrics(node.test.column);
   ColumnRange range = RangeOfMetrics(metrics, node.type);
-  // Java does not count a float or a double in the rows where a struct around it is null.
+  // A writer may count a field only in the rows where the struct around it is not null.
   if (metrics != nullptr && metrics->values && metrics->values < file->record_count) {
     range.nulls = true;
   }

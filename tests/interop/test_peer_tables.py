@@ -76,3 +76,41 @@ def test_row_lineage(bergy, spark, table, version, mode):
     row_ids = [row["_row_id"] for row in after]
     assert row_ids[:7] == [row["_row_id"] for row in before]
     assert len(set(row_ids) - {None}) == 9
+
+
+def test_a_field_of_a_null_struct_is_null(bergy, spark, table):
+    spark.create(table, "id INT, s STRUCT<d: DOUBLE, i: INT>")
+    spark.append(table, [{"id": 1, "s": None}, {"id": 2, "s": {"d": 1.0, "i": 1}}])
+    for field in ("s.d", "s.i"):
+        assert bergy.query(f"SELECT id FROM {table} WHERE {field} IS NULL") == [{"id": 1}]
+
+
+def test_spark_bloom_filters_hide_no_row(bergy, spark, table):
+    names = [name for name in PRIMITIVES if name not in ("tm", "u", "fx")]
+    blooms = {f"write.parquet.bloom-filter-enabled.column.{name}": "true" for name in names}
+    spark.create(table, schema(names), properties=blooms)
+    rows = sample(names)
+    spark.append(table, rows)
+    assert_finds(bergy, table, rows, names)
+
+
+def test_files_that_spark_imported(bergy, spark, table, tmp_path):
+    """In the old layout, with INT96, two-level lists, no field ids and no partition column."""
+    columns = (
+        "id INT, ts TIMESTAMP, d DECIMAL(9,2), l ARRAY<STRUCT<x: INT>>, m MAP<INT, INT>, p INT"
+    )
+    source = f"spark_catalog.default.{table.split('.')[-1]}"
+    spark.run(
+        "SET spark.sql.parquet.writeLegacyFormat = true",
+        f"CREATE TABLE {source} ({columns}) USING parquet PARTITIONED BY (p) LOCATION '{tmp_path}'",
+        f"INSERT INTO {source} VALUES (1, TIMESTAMP '3000-01-01', -5, array(named_struct('x', 1)),"
+        " map(1, 2), 7), (2, TIMESTAMP '1969-12-31 23:59:59.5', 5, array(), map(), 7),"
+        " (3, NULL, NULL, NULL, NULL, 8)",
+        "RESET spark.sql.parquet.writeLegacyFormat",
+    )
+    spark.create(table, columns, "p")
+    spark.run(f"CALL local.system.add_files('{table}', '{source}')")
+    for test in ("true", "ts < TIMESTAMP '1970-01-01'", "d < 0", "d > 0", "p = 8"):
+        rows = bergy.query(f"SELECT * FROM {table} WHERE {test} ORDER BY id")
+        assert rows
+        assert rows == spark.query(f"SELECT * FROM {source} WHERE {test} ORDER BY id")

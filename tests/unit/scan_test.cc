@@ -99,7 +99,6 @@ TEST(Pruning, AnAbsentOrImpossibleStatisticProvesNothing) {
   EXPECT_EQ(FileWith("string", Counts(3, 0), "b")(X(kGreater, {"z"})), kSome);
 }
 
-// Java's writer counts a float or a double only in the rows where the struct around it is there.
 TEST(Pruning, RowsThatTheCountsLeaveOutMayBeNull) {
   const TableMetadata table = MakeTable({Column("s", StructType({Column("v", "double")}))});
   const FieldId v = IdOfColumn(table, "s.v");
