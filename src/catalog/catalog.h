@@ -27,6 +27,12 @@ struct TableState {
   std::shared_ptr<FileIO> io;
 };
 
+struct TableCommit {
+  TableName table;
+  std::vector<Requirement> requirements;
+  Updates updates;  // to a blank, they create the table
+};
+
 // Maps names to tables' current metadata. Implementations are thread-safe.
 class Catalog {
  public:
@@ -57,11 +63,10 @@ class Catalog {
   // Where a namespace's tables go unless they are given a location.
   virtual std::string NamespaceLocation(const Namespace& space) = 0;
 
-  // Applies `updates` at one stroke if `requirements` hold. Updates to a blank create the table.
-  // Throws kCommitUnknown if they may have been applied; any other Error proves that they were
-  // not, and kStale means that another commit came first.
-  virtual TableState Commit(const TableName& table, const std::vector<Requirement>& requirements,
-                            const Updates& updates) = 0;
+  // Applies all the updates at one stroke if all the requirements hold, and returns the tables' new
+  // states. Throws kCommitUnknown if they may have been applied; any other Error proves that they
+  // were not, and kStale means that another commit came first.
+  virtual std::vector<TableState> Commit(const std::vector<TableCommit>& commits) = 0;
 
   // Forgets the table, and leaves its files.
   virtual void DropTable(const TableName& table) = 0;

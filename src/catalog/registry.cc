@@ -69,6 +69,7 @@ CatalogRegistry::CatalogRegistry(const std::string& warehouse,
 std::vector<std::string> CatalogRegistry::Names() const {
   std::set<std::string> names = {kDefaultCatalog};
   for (const auto& [name, properties] : configured_) names.insert(name);
+  for (const auto& [name, catalog] : open_) names.insert(name);
   for (std::string& name : ListSqlCatalogs(DatabasePath())) names.insert(std::move(name));
   return {names.begin(), names.end()};
 }

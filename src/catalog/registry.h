@@ -21,6 +21,9 @@ class CatalogRegistry {
 
   std::vector<std::string> Names() const;
 
+  // Puts a catalog that the host made in the place of any other of its name.
+  void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
+
   // Null if there is no such catalog.
   std::shared_ptr<Catalog> Find(const std::string& name);
 

@@ -166,22 +166,32 @@ class SqlCatalog final : public Catalog {
     return location;
   }
 
-  TableState Commit(const TableName& table, const std::vector<Requirement>& requirements,
-                    const Updates& updates) override {
-    const TableState base = LoadTable(table);
-    Check(requirements, *base.metadata);
+  std::vector<TableState> Commit(const std::vector<TableCommit>& commits) override {
     PendingFiles files(io_);
-    TableState next = WriteMetadataFile(base, Apply(*base.metadata, updates), files);
+    std::vector<TableState> bases;
+    std::vector<TableState> results;
+    for (const auto& [table, requirements, updates] : commits) {
+      const TableState& base = bases.emplace_back(LoadTable(table));
+      Check(requirements, *base.metadata);
+      results.push_back(WriteMetadataFile(base, Apply(*base.metadata, updates), files));
+    }
     try {
-      Write([&] { Swap(table, base.metadata_location, next.metadata_location); });
+      Write([&] {
+        for (size_t i = 0; i < commits.size(); ++i) {
+          Swap(commits[i].table, bases[i].metadata_location, results[i].metadata_location);
+        }
+      });
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCommitUnknown) files.Keep();
       throw;
     }
     files.Keep();
-    DeleteUnloggedMetadata(base, next);
     const std::scoped_lock lock(mutex_);
-    return last_read_ = std::move(next);
+    for (size_t i = 0; i < commits.size(); ++i) {
+      DeleteUnloggedMetadata(bases[i], results[i]);
+      last_read_ = results[i];
+    }
+    return results;
   }
 
   void DropTable(const TableName& table) override {

@@ -73,6 +73,12 @@ std::string ReadScript(std::istream& stream, const std::string& name) {
   return script.starts_with(kByteOrderMark) ? script.substr(kByteOrderMark.size()) : script;
 }
 
+int Finish(const Session& session) {
+  if (!session.InTransaction()) return kDone;
+  throw Invalid("the transaction was left open, so it was rolled back")
+      .WithHint("end it with COMMIT");
+}
+
 int RunShell(Session& session, Output& output) {
   std::cerr << "Bergy " BERGY_VERSION ". End each statement with a semicolon; Ctrl-D leaves.\n";
   std::string script;
@@ -81,14 +87,14 @@ int RunShell(Session& session, Output& output) {
     std::cerr << (script.empty() ? prompt : std::string(Utf8Length(prompt), '.')) << "> ";
     if (!std::getline(std::cin, line)) break;
     const std::string word = Lower(Trim(line.substr(0, line.find(';'))));
-    if (script.empty() && (word == "exit" || word == "quit")) return kDone;
+    if (script.empty() && (word == "exit" || word == "quit")) return Finish(session);
     script += line + '\n';
     if (!sql::IsComplete(script)) continue;
     Run(session, script, output);
     script.clear();
   }
   std::cerr << '\n';
-  return kDone;
+  return Finish(session);
 }
 
 }  // namespace
@@ -108,7 +114,7 @@ int RunSql(const SqlOptions& options) {
   } else {
     script = ReadScript(std::cin, "standard input");
   }
-  return Run(session, script, *output) ? kDone : kFailed;
+  return Run(session, script, *output) ? Finish(session) : kFailed;
 }
 
 }  // namespace bergy::cli

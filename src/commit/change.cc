@@ -33,9 +33,7 @@ Match ScopeFilter::Test(const ContentFile& file) const {
   if (partitions_ == nullptr) {
     return file.content == FileContent::kData ? filter_.Test(file) : filter_.Test(file.partition);
   }
-  const bool is_global = file.content == FileContent::kEqualityDeletes &&
-                         metadata_.spec(file.partition.spec_id).is_unpartitioned();
-  if (is_global) return Match::kSome;
+  if (IsGlobalDelete(metadata_, file)) return Match::kSome;
   return partitions_->contains(file.partition) ? Match::kAll : Match::kNone;
 }
 

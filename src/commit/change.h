@@ -22,12 +22,16 @@ struct ReadSet {
   std::optional<SnapshotId> snapshot_id;  // nothing if the branch was empty
   Scope scope;
   Isolation isolation = Isolation::kSerializable;
+  // Rows that the change leaves alone had a part in it, as when a MERGE inserts a key only if it is
+  // absent. Then even their removal breaks serializability.
+  bool uses_unchanged_rows = false;
 };
 
 enum class Intent : uint8_t {
   kAppend,
-  kOverwrite,
-  kRowDelete,  // adds delete files, and nothing else
+  kOverwrite,  // replaces whole files, as copy-on-write does
+  kRowDelete,  // deletes rows and adds none, so it does not mind that others deleted them too
+  kRowUpdate,  // adds delete files, and data files with the rows' new versions
 };
 
 // A change to a table's rows, which becomes one snapshot. The checks that it needs against other

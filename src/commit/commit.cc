@@ -1,142 +1,223 @@
 #include "commit/commit.h"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
+#include <utility>
 
 #include "commit/snapshot_builder.h"
 #include "commit/validation.h"
-#include "format/properties.h"
 #include "util/error.h"
 #include "util/random.h"
 
 namespace bergy {
-namespace {
 
-// Waits for a random part of a time that doubles, so that racing writers fall out of step.
-class Backoff {
- public:
-  // Returns false, at once, if the table's properties allow no further try.
-  bool Wait(const Properties& properties) {
-    const std::optional<int64_t> most_retries = FindInteger(properties, property::kRetries);
-    const auto elapsed =
-        std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start_);
-    if ((most_retries && retries_ >= *most_retries) ||
-        elapsed.count() >= GetInteger(properties, property::kRetryTimeout)) {
-      return false;
+// A transaction's steps on one table, and their result on the newest state that it knows of.
+struct Transaction::Work {
+  struct Step {
+    UpdatePlanner plan;
+    std::optional<Change> change;
+    SnapshotId snapshot_id = RandomPositiveLong();
+  };
+
+  explicit Work(const Table& table)
+      : original(table.metadata),
+        base(table),
+        staged(table),
+        files(table.io),
+        manifests(table.io) {}
+
+  void Run(const Step& step) {
+    Updates added = step.plan ? step.plan(*staged.metadata) : Updates{};
+    Table next = staged;
+    const auto apply = [&](const Updates& more) {
+      if (!more.empty())
+        next.metadata = std::make_shared<TableMetadata>(Apply(*next.metadata, more));
+    };
+    apply(added);
+    PendingFiles written(base.io);
+    if (step.change) {
+      CheckShape(*step.change, *next.metadata);
+      const Updates snapshot = {
+          update::AddSnapshot{BuildSnapshot(next, *step.change, step.snapshot_id, written)},
+          MoveBranch(*next.metadata, step.change->branch, step.snapshot_id)};
+      apply(snapshot);
+      added.insert(added.end(), snapshot.begin(), snapshot.end());
     }
-    const Int128 doubled = Int128{GetInteger(properties, property::kRetryMinWait)}
-                           << std::min<int64_t>(retries_++, 30);
-    const auto longest = static_cast<int64_t>(
-        std::min<Int128>(doubled, GetInteger(properties, property::kRetryMaxWait)));
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(longest - RandomPositiveLong() % (longest / 2 + 1)));
+    manifests.Adopt(written);
+    std::ranges::move(added, std::back_inserter(updates));
+    staged = std::move(next);
+  }
+
+  // Checks a change against other writers' commits, and never against this transaction's own.
+  void Validate(const Change& change) const {
+    if (!change.read) return;
+    Within("cannot commit to " + base.FullName(), [&] {
+      if (base.metadata->format_version != original->format_version) {
+        throw Error(ErrorCode::kConflict, "another commit changed its format version");
+      }
+      const bool read_own = std::ranges::any_of(
+          steps, [&](const Step& step) { return step.snapshot_id == change.read->snapshot_id; });
+      CheckConflicts(change, base,
+                     read_own ? IdOf(original->Head(change.branch)) : change.read->snapshot_id);
+    });
+  }
+
+  // Does the steps again, on the table as it is now.
+  void Rebase() {
+    Table current = LoadTable(base.catalog, base.name);
+    if (current.metadata_location == base.metadata_location) return;
+    if (base.exists() && (!current.exists() || current.metadata->uuid != base.metadata->uuid)) {
+      throw Error(ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
+                  base.FullName());
+    }
+    staged = base = std::move(current);
+    updates.clear();
+    manifests.Discard();
+    for (const Step& step : steps) {
+      if (step.change) Validate(*step.change);
+    }
+    for (const Step& step : steps) Run(step);
+  }
+
+  // Whether the catalog has this work, which only a snapshot can show.
+  bool HasLanded() {
+    const auto step =
+        std::ranges::find_if(steps, [](const Step& each) { return each.change.has_value(); });
+    if (step == steps.end()) return false;
+    Table current = LoadTable(base.catalog, base.name);
+    if (current.metadata->FindSnapshot(step->snapshot_id) == nullptr) return false;
+    staged = std::move(current);
     return true;
   }
 
-  int64_t tries() const { return retries_ + 1; }
+  void KeepFiles() {
+    files.Keep();
+    manifests.Keep();
+  }
 
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-  int64_t retries_ = 0;
+  const std::shared_ptr<const TableMetadata> original;
+  Table base;
+  Table staged;
+  std::vector<Step> steps;
+  Updates updates;  // from `base` to `staged`
+  PendingFiles files;
+  PendingFiles manifests;  // good for this base only
 };
 
-class Committer {
- public:
-  Committer(Table table, const Commit& commit) : table_(std::move(table)), commit_(commit) {}
+Transaction::Transaction(CancelCheck check_cancelled)
+    : check_cancelled_(std::move(check_cancelled)) {}
+Transaction::~Transaction() = default;
 
-  Table Run() && {
-    for (Backoff backoff;;) {
-      try {
-        Attempt();
-        return std::move(table_);
-      } catch (const Error& error) {
-        if (error.code() != ErrorCode::kStale) throw;
-        if (!backoff.Wait(table_.metadata->properties)) {
-          throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}", table_.FullName(),
-                      backoff.tries() == 1 ? "1 try" : fmt::format("{} tries", backoff.tries()),
-                      error.what())
-              .WithHint("raise table property commit.retry.num-retries, or unset it");
-        }
-      }
-      Reload();
-    }
-  }
+const Transaction::Work* Transaction::FindWork(const Table& table) const {
+  const std::string name = table.FullName();
+  const auto found =
+      std::ranges::find_if(work_, [&](const Work& work) { return work.base.FullName() == name; });
+  return found == work_.end() ? nullptr : &*found;
+}
 
- private:
-  void Attempt() {
-    const TableMetadata& base = *table_.metadata;
-    Updates updates = commit_.plan ? commit_.plan(base) : Updates{};
-    if (updates.empty() && !commit_.change) return;
+Transaction::Work& Transaction::WorkOn(const Table& table) {
+  const Work* found = FindWork(table);
+  return found != nullptr ? const_cast<Work&>(*found) : work_.emplace_back(table);
+}
 
-    PendingFiles manifests(table_.io);
-    if (commit_.change) {
-      const Change& change = *commit_.change;
-      TableState staged = table_;
-      if (!updates.empty()) staged.metadata = std::make_shared<TableMetadata>(Apply(base, updates));
-      CheckShape(change, *staged.metadata);
-      Within("cannot commit to " + table_.FullName(), [&] { CheckConflicts(change, staged); });
-      updates.emplace_back(
-          update::AddSnapshot{BuildSnapshot(staged, change, snapshot_id_, manifests)});
-      updates.emplace_back(MoveBranch(*staged.metadata, change.branch, snapshot_id_));
-    }
+Table Transaction::View(const Table& table) { return WorkOn(table).staged; }
 
-    const auto keep_files = [&] {
-      manifests.Keep();
-      if (commit_.files != nullptr) commit_.files->Keep();
-    };
-    try {
-      static_cast<TableState&>(table_) =
-          table_.catalog->Commit(table_.name, RequirementsFor(base, updates), updates);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kCommitUnknown && error.code() != ErrorCode::kStale) throw;
-      // A request that was sent twice is rejected the second time, so a rejection is checked too.
-      if (error.code() == ErrorCode::kCommitUnknown) keep_files();
-      if (!FindOwnSnapshot()) {
-        if (error.code() == ErrorCode::kStale) throw;
-        throw Error(ErrorCode::kCommitUnknown, "cannot tell whether the commit to {} happened: {}",
-                    table_.FullName(), error.what())
-            .WithHint("no file was deleted; look at the table before you run the statement again");
-      }
-    } catch (...) {
-      keep_files();
-      throw;
-    }
-    keep_files();
-  }
+const Table* Transaction::Find(const Table& table) const {
+  const Work* work = FindWork(table);
+  return work != nullptr ? &work->staged : nullptr;
+}
 
-  bool FindOwnSnapshot() {
-    if (!commit_.change) return false;
-    try {
-      Table current = LoadTable(table_.catalog, table_.name);
-      if (current.metadata->FindSnapshot(snapshot_id_) == nullptr) return false;
-      table_ = std::move(current);
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
-  }
+const TableMetadata* Transaction::Original(const Table& table) const {
+  const Work* work = FindWork(table);
+  return work != nullptr ? work->original.get() : nullptr;
+}
 
-  void Reload() {
-    Table current = LoadTable(table_.catalog, table_.name);
-    if (table_.exists() && (!current.exists() || current.metadata->uuid != table_.metadata->uuid)) {
-      throw Error(ErrorCode::kConflict, "table {} was dropped or renamed during the statement",
-                  table_.FullName());
-    }
-    table_ = std::move(current);
-  }
-
-  Table table_;
-  const Commit& commit_;
-  const SnapshotId snapshot_id_ = RandomPositiveLong();
-};
-
-}  // namespace
-
-Table CommitTo(Table table, const Commit& commit) {
+void Transaction::Stage(const Table& table, Commit step) {
   RequireWritable(table);
-  return Committer(std::move(table), commit).Run();
+  for (const Work& other : work_) {
+    if (!other.steps.empty() && other.base.catalog->name() != table.catalog->name()) {
+      throw Unsupported("one transaction cannot change tables in both catalog {} and catalog {}",
+                        other.base.catalog->name(), table.catalog->name());
+    }
+  }
+  Work& work = WorkOn(table);
+  Work::Step added{std::move(step.plan), std::move(step.change)};
+  if (added.change) work.Validate(*added.change);
+  work.Run(added);
+  work.steps.push_back(std::move(added));
+  if (step.files != nullptr) work.files.Adopt(*step.files);
+}
+
+void Transaction::Finish() {
+  for (Backoff backoff;;) {
+    std::vector<Work*> changed;
+    for (Work& work : work_) {
+      if (!work.updates.empty()) changed.push_back(&work);
+    }
+    if (changed.empty()) return;
+    if (check_cancelled_) check_cancelled_();
+    try {
+      return Send(changed);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kStale) throw;
+      const Table& table = changed[0]->base;
+      if (!backoff.Wait(table.metadata->properties, check_cancelled_)) {
+        // A conflict, if there is one, is the better explanation.
+        for (Work* work : changed) work->Rebase();
+        const Snapshot* head = table.metadata->Head();
+        throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}{}", table.FullName(),
+                    backoff.tries() == 1 ? "1 try" : fmt::format("{} tries", backoff.tries()),
+                    error.what(),
+                    head != nullptr ? fmt::format("; it is at snapshot {}", head->id) : "")
+            .WithHint("raise table property commit.retry.num-retries, or unset it");
+      }
+    }
+    for (Work* work : changed) work->Rebase();
+  }
+}
+
+void Transaction::Send(const std::vector<Work*>& changed) {
+  std::vector<TableCommit> commits;
+  commits.reserve(changed.size());
+  for (const Work* work : changed) {
+    commits.push_back(
+        {work->base.name, RequirementsFor(*work->base.metadata, work->updates), work->updates});
+  }
+  const auto keep_files = [&] { std::ranges::for_each(changed, &Work::KeepFiles); };
+  const auto unknown = [&](const Error& cause) {
+    keep_files();
+    return Error(ErrorCode::kCommitUnknown, "cannot tell whether the commit to {} happened: {}",
+                 changed[0]->base.FullName(), cause.what())
+        .WithHint("no file was deleted; look at the table before you run the statement again");
+  };
+
+  try {
+    std::vector<TableState> states = changed[0]->base.catalog->Commit(commits);
+    for (size_t i = 0; i < changed.size(); ++i) {
+      static_cast<TableState&>(changed[i]->staged) = std::move(states[i]);
+    }
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kCommitUnknown && error.code() != ErrorCode::kStale) throw;
+    // A request that was sent twice is rejected the second time, so a rejection is checked too.
+    bool landed = false;
+    try {
+      landed = std::ranges::any_of(changed, &Work::HasLanded);
+    } catch (const Error& failure) {
+      throw unknown(failure);
+    }
+    if (!landed && error.code() == ErrorCode::kStale) throw;
+    if (!landed) throw unknown(error);
+  } catch (...) {
+    keep_files();
+    throw;
+  }
+  keep_files();
+}
+
+Table CommitTo(const Table& table, Commit commit, CancelCheck check_cancelled) {
+  Transaction transaction(std::move(check_cancelled));
+  transaction.Stage(table, std::move(commit));
+  transaction.Finish();
+  return transaction.View(table);
 }
 
 }  // namespace bergy

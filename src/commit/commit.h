@@ -1,9 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
+#include <vector>
 
 #include "catalog/catalog.h"
+#include "commit/backoff.h"
 #include "commit/change.h"
 #include "io/pending_files.h"
 
@@ -20,9 +23,44 @@ struct Commit {
   PendingFiles* files = nullptr;
 };
 
-// The one way to change a table: all of `commit` happens at one stroke, or none of it. Tries again
-// while other commits come first, unless one of them conflicts (kConflict). Returns the new state.
-// Throws kCommitUnknown, having deleted nothing, if the catalog cannot say what happened.
-Table CommitTo(Table table, const Commit& commit);
+// The one way to change tables: everything that is staged happens at one stroke, or none of it
+// does. A transaction that goes without a commit deletes its files.
+class Transaction {
+ public:
+  explicit Transaction(CancelCheck check_cancelled = nullptr);
+  ~Transaction();
+
+  // The table as this transaction sees it: as it was when first given here or to Stage, with the
+  // changes staged since.
+  Table View(const Table& table);
+
+  // Null for a table that the transaction has not seen. Only the names of `table` are used.
+  const Table* Find(const Table& table) const;
+
+  // Adds a step, and takes over its files. Its change must have been computed on View(table). If
+  // this throws, the transaction is as it was. All the tables that change must be in one catalog.
+  void Stage(const Table& table, Commit step);
+
+  // The table as it was when first seen, or null.
+  const TableMetadata* Original(const Table& table) const;
+
+  // Tries again while other commits come first, unless one of them conflicts (kConflict). Throws
+  // kCommitUnknown, having deleted nothing, if the catalog cannot say what happened. After it
+  // returns, View gives the new states. Call it once.
+  void Finish();
+
+ private:
+  struct Work;
+
+  const Work* FindWork(const Table& table) const;
+  Work& WorkOn(const Table& table);
+  void Send(const std::vector<Work*>& changed);
+
+  CancelCheck check_cancelled_;
+  std::list<Work> work_;
+};
+
+// A transaction of one step. Returns the new state.
+Table CommitTo(const Table& table, Commit commit, CancelCheck check_cancelled = nullptr);
 
 }  // namespace bergy

@@ -37,7 +37,11 @@ class Builder {
     snapshot_.operation = OperationOf(change);
     snapshot_.schema_id = metadata_.current_schema_id;
     if (change.remove_matching) scope_.emplace(*change.remove_matching, metadata_);
-    for (const ContentFile& file : change.removed) to_remove_.insert(file.key());
+    for (const ContentFile& file : change.removed) {
+      // If a delete file that is being superseded has gone, another has taken over its positions.
+      to_remove_[file.key()] =
+          file.content == FileContent::kData || change.intent != Intent::kRowDelete;
+    }
   }
 
   Snapshot Build() && {
@@ -51,9 +55,9 @@ class Builder {
           CarryOver(manifest, manifests);
       }
     }
-    if (!to_remove_.empty()) {
-      throw Error(ErrorCode::kConflict, "another commit has removed {}",
-                  std::get<0>(*to_remove_.begin()));
+    for (const auto& [key, must_be_live] : to_remove_) {
+      if (must_be_live)
+        throw Error(ErrorCode::kConflict, "another commit has removed {}", std::get<0>(key));
     }
     manifests = MergeManifests(table_, snapshot_, manifests, files_);
     for (ManifestFile& manifest : manifests) Complete(manifest);
@@ -94,7 +98,8 @@ class Builder {
     if (to_remove_.erase(file.key()) > 0) return true;
     const Match match = scope_ ? scope_->Test(file) : Match::kNone;
     if (file.content != FileContent::kData) {
-      return match == Match::kAll || removed_data_.contains(ReferencedDataFile(file).value_or(""));
+      return match == Match::kAll || !keeps_data_ ||
+             removed_data_.contains(ReferencedDataFile(file).value_or(""));
     }
     if (match == Match::kSome) {
       throw Invalid("cannot overwrite only some of the rows of {}", file.path)
@@ -111,6 +116,12 @@ class Builder {
         const bool removed = Removes(entry);
         entries.emplace_back(std::move(entry), removed);
       });
+    }
+    if (manifest.content == ManifestContent::kData) {
+      keeps_data_ =
+          keeps_data_ || entries.empty() || std::ranges::any_of(entries, [](const auto& pair) {
+            return pair.first.is_live() && !pair.second;
+          });
     }
     if (std::ranges::none_of(entries, &std::pair<ManifestEntry, bool>::second)) {
       manifests.push_back(manifest);
@@ -180,7 +191,8 @@ class Builder {
   Snapshot snapshot_;
   SummaryBuilder summary_;
   std::optional<ScopeFilter> scope_;
-  std::set<ContentFile::Key> to_remove_;
+  std::map<ContentFile::Key, bool> to_remove_;
+  bool keeps_data_ = false;  // any of the parent's
   std::set<std::string> removed_data_;
 };
 

@@ -9,17 +9,18 @@ namespace bergy {
 namespace {
 
 // The commits on the branch since the change read it.
-std::vector<const Snapshot*> Unseen(const Change& change, const TableMetadata& metadata) {
-  const std::optional<SnapshotId> read = change.read->snapshot_id;
+std::vector<const Snapshot*> Unseen(const Change& change, const TableMetadata& metadata,
+                                    std::optional<SnapshotId> read) {
   std::vector<const Snapshot*> line = Ancestry(metadata, metadata.Head(change.branch));
   line.erase(std::ranges::find(line, read, IdOf), line.end());
   const std::optional<SnapshotId> reached =
       line.empty() ? IdOf(metadata.Head(change.branch)) : line.back()->parent_id;
   if (reached != read) {
+    const Snapshot* head = metadata.Head(change.branch);
     throw Error(ErrorCode::kConflict,
-                "the state that was read is no longer in the history of {}: it was rolled back, "
-                "replaced or expired",
-                change.branch);
+                "the state that was read is no longer in the history of {}, which is now {}: it "
+                "was rolled back, replaced or expired",
+                change.branch, head != nullptr ? fmt::format("at snapshot {}", head->id) : "empty");
   }
   return line;
 }
@@ -27,45 +28,67 @@ std::vector<const Snapshot*> Unseen(const Change& change, const TableMetadata& m
 class ConflictFinder {
  public:
   ConflictFinder(const Change& change, const TableMetadata& metadata)
-      : change_(change),
+      : metadata_(metadata),
         scope_(change.read->scope, metadata),
+        only_deletes_(change.intent == Intent::kRowDelete),
+        serializable_(change.read->isolation == Isolation::kSerializable),
+        minds_removals_(change.remove_matching ||
+                        (serializable_ && change.read->uses_unchanged_rows)),
+        minds_deletes_(minds_removals_ || change.intent == Intent::kRowUpdate),
         referenced_(change.referenced.begin(), change.referenced.end()) {
     for (const ContentFile& file : change.added) {
       if (file.is_deletion_vector()) vectored_.insert(*file.referenced_data_file);
+    }
+    for (const ContentFile& file : change.removed) {
+      if (file.content != FileContent::kData) continue;
+      removed_.insert(file.path);
+      removed_partitions_.insert(file.partition);
     }
   }
 
   // How `entry`, which `other` added or deleted, invalidates the change; null if it does not.
   const char* Find(const Snapshot& other, const ManifestEntry& entry) const {
     const ContentFile& file = entry.file;
-    const bool in_scope = scope_.Test(file) != Match::kNone;
-    const bool overwrites = change_.remove_matching.has_value();
     // A rewrite moves rows, and changes none.
-    const bool changes_rows = other.operation != "replace";
+    const bool changes_scope = other.operation != "replace" && scope_.Test(file) != Match::kNone;
 
     if (file.content != FileContent::kData) {
       if (!entry.is_live()) return nullptr;
-      if (file.is_deletion_vector() && vectored_.contains(*file.referenced_data_file)) {
+      if ((file.is_deletion_vector() && vectored_.contains(*file.referenced_data_file)) ||
+          (other.operation != "replace" && !only_deletes_ && AppliesToRemoved(file))) {
         return "deleted rows from the same data file, with";
       }
-      return overwrites && changes_rows && in_scope ? "deleted some of the same rows, with"
-                                                    : nullptr;
+      return minds_deletes_ && changes_scope ? "deleted rows that may match, with" : nullptr;
     }
     if (entry.is_live()) {
-      const bool serializable = change_.read->isolation == Isolation::kSerializable;
-      return serializable && changes_rows && in_scope ? "added rows that may match, in" : nullptr;
+      return serializable_ && changes_scope ? "added rows that may match, in" : nullptr;
     }
-    if (overwrites && in_scope) return "removed data file";
     // Rows that are gone anyway need no deleting.
-    return referenced_.contains(file.path) && other.operation != "delete" ? "rewrote data file"
-                                                                          : nullptr;
+    const bool needed =
+        referenced_.contains(file.path) && !(only_deletes_ && other.operation == "delete");
+    return needed || removed_.contains(file.path) ||
+                   (minds_removals_ && scope_.Test(file) != Match::kNone)
+               ? "removed data file"
+               : nullptr;
   }
 
  private:
-  const Change& change_;
+  bool AppliesToRemoved(const ContentFile& deletes) const {
+    if (const auto path = ReferencedDataFile(deletes)) return removed_.contains(*path);
+    return IsGlobalDelete(metadata_, deletes) ? !removed_.empty()
+                                              : removed_partitions_.contains(deletes.partition);
+  }
+
+  const TableMetadata& metadata_;
   ScopeFilter scope_;
+  bool only_deletes_;
+  bool serializable_;
+  bool minds_removals_;  // of data files in scope
+  bool minds_deletes_;   // of rows in scope
   std::set<std::string> referenced_;
   std::set<std::string> vectored_;
+  std::set<std::string> removed_;
+  std::set<Partition> removed_partitions_;
 };
 
 }  // namespace
@@ -89,10 +112,10 @@ void CheckShape(const Change& change, const TableMetadata& metadata) {
   }
 }
 
-void CheckConflicts(const Change& change, const TableState& table) {
-  if (!change.read || change.intent == Intent::kAppend) return;
+void CheckConflicts(const Change& change, const TableState& table, std::optional<SnapshotId> read) {
+  if (change.intent == Intent::kAppend) return;
   const ConflictFinder finder(change, *table.metadata);
-  for (const Snapshot* other : Unseen(change, *table.metadata)) {
+  for (const Snapshot* other : Unseen(change, *table.metadata, read)) {
     for (const ManifestFile& manifest : ReadManifestList(table, other)) {
       if (manifest.added_snapshot_id.value_or(other->id) != other->id) continue;
       ReadManifest(table, manifest, std::nullopt, [&](const ManifestEntry& entry) {

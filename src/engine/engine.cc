@@ -5,8 +5,11 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <filesystem>
+#include <utility>
 
 #include "engine/arrow_export.h"
+#include "engine/binding.h"
+#include "engine/delete_loader.h"
 #include "engine/file_system.h"
 #include "engine/functions.h"
 #include "engine/render.h"
@@ -78,6 +81,17 @@ class OfferedTask final : public duckdb::Task {
   throw offset ? std::move(error).At(*offset) : std::move(error);
 }
 
+template <typename Work>
+decltype(auto) Binding(const std::string& query, const Work& work) {
+  try {
+    return work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::runtime_error& exception) {
+    Fail(duckdb::ErrorData(exception), query);
+  }
+}
+
 // ICU knows no offsets by themselves, and its zones for whole hours have the opposite sign.
 std::string ZoneName(const std::string& zone) {
   if (zone == "Z") return "UTC";
@@ -125,20 +139,26 @@ class Engine::Impl {
     return duckdb::TaskScheduler::GetScheduler(*database.instance);
   }
 
+  // DuckDB forgets an interruption when its next query starts.
+  void ThrowIfInterrupted() const {
+    if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
+  }
+
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.
   void Stream(const std::string& query,
               const std::function<void(const duckdb::QueryResult&)>& begin,
               const std::function<void(duckdb::DataChunk&)>& consume) {
+    ThrowIfInterrupted();
     // A query that is left half read goes on running, on sources that are about to be released.
     const auto stop = [](duckdb::ClientContext* running) { running->CancelTransaction(); };
     const std::unique_ptr<duckdb::ClientContext, decltype(stop)> guard(&context());
     try {
-      if (interrupted) throw duckdb::InterruptException();
       const duckdb::unique_ptr<duckdb::QueryResult> result = connection.SendQuery(query);
       for (bool first = true;; first = false) {
         const auto rows = result->HasError() ? nullptr : result->Fetch();
         if (result->HasError()) Fail(result->GetErrorObject(), query);
+        ThrowIfInterrupted();
         if (first && begin) begin(*result);
         if (!rows || rows->size() == 0) return;
         consume(*rows);
@@ -160,9 +180,8 @@ class Engine::Impl {
   duckdb::Connection connection;
   duckdb::unique_ptr<duckdb::ProducerToken> producer;
   int64_t memory_limit = 0;
-  // Until Release. DuckDB forgets an interrupt when a query starts, and a statement may run
-  // several.
   std::atomic<bool> interrupted = false;
+  std::vector<std::string> scratch_tables;
 };
 
 Engine::Engine() : impl_(std::make_unique<Impl>()) {}
@@ -173,7 +192,15 @@ std::string Engine::Attach(TableScan scan) {
   Within("cannot read table " + scan.table.FullName(), [&] {
     for (const Field& column : metadata.schema(scan.schema_id).fields) RequireSupportedType(column);
   });
-  impl_->sources->tables.emplace_back(std::move(scan), MetadataColumns(metadata));
+  std::vector<Field> extra = MetadataColumns(metadata);
+  if (scan.tasks) {
+    const Type number{Type::Kind::kLong};
+    extra.insert(extra.end(), {{kTaskId, kTaskColumn, number},
+                               {kPositionId, kPositionColumn, number},
+                               {kRowIdId, kRowIdColumn, number},
+                               {kLastUpdatedId, kLastUpdatedColumn, number}});
+  }
+  impl_->sources->tables.emplace_back(std::move(scan), std::move(extra));
   return fmt::format("{}({})", kTableScanName, impl_->sources->tables.size() - 1);
 }
 
@@ -185,18 +212,56 @@ std::string Engine::Attach(Relation relation) {
 void Engine::Release() {
   impl_->sources->tables.clear();
   impl_->sources->relations.clear();
-  impl_->interrupted = false;
 }
 
 std::vector<QueryColumn> Engine::Describe(const std::string& query) {
-  const duckdb::unique_ptr<duckdb::PreparedStatement> prepared = impl_->connection.Prepare(query);
-  if (prepared->HasError()) Fail(prepared->GetErrorObject(), query);
   std::vector<QueryColumn> columns;
-  for (idx_t i = 0; i < prepared->ColumnCount(); ++i) {
-    const LogicalType& type = prepared->GetTypes()[i];
-    columns.push_back({prepared->GetNames()[i], FromDuck(type), SparkTypeName(type)});
+  for (const auto& [name, type] :
+       Binding(query, [&] { return BindColumns(impl_->context(), query); })) {
+    columns.push_back({name, FromDuck(type), SparkTypeName(type), type.ToString()});
   }
   return columns;
+}
+
+Condition Engine::Analyze(const std::string& query, const std::vector<Field>& columns) {
+  return Binding(query, [&] { return BindCondition(impl_->context(), query, columns); });
+}
+
+void Engine::ForEachRow(const std::string& query,
+                        const std::function<void(const Literal::List&)>& visit) {
+  impl_->Stream(query, nullptr, [&](duckdb::DataChunk& rows) {
+    const auto columns = rows.ToUnifiedFormat();
+    Literal::List values(rows.ColumnCount());
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      for (idx_t i = 0; i < values.size(); ++i) {
+        values[i] = LiteralAt(columns[i], rows.data[i].GetType(), columns[i].sel->get_index(row));
+      }
+      visit(values);
+    }
+  });
+}
+
+std::string Engine::Materialize(const std::string& query) {
+  const std::string name = fmt::format("\"bergy scratch {}\"", impl_->scratch_tables.size());
+  impl_->scratch_tables.push_back(name);
+  impl_->Single(fmt::format("CREATE OR REPLACE TEMPORARY TABLE {} AS {}", name, query));
+  return name;
+}
+
+void Engine::DropScratch() noexcept {
+  // A failure comes as a result, and only leaves a table for the next one of its name to replace.
+  for (const std::string& name : std::exchange(impl_->scratch_tables, {})) {
+    impl_->connection.Query("DROP TABLE IF EXISTS " + name);
+  }
+}
+
+void Engine::ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,
+                                  const std::function<void(const ScanTask&, PositionSet)>& visit) {
+  DeleteLoader loader(impl_->context(), table, tasks);
+  for (const ScanTask& task : tasks) {
+    ThrowIfInterrupted();
+    visit(task, Binding("", [&] { return loader.Positions(task); }).value_or(PositionSet()));
+  }
 }
 
 void Engine::Run(const std::string& query, ResultSink& sink) {
@@ -297,5 +362,12 @@ void Engine::Interrupt() {
   impl_->interrupted = true;
   impl_->connection.Interrupt();
 }
+
+void Engine::Resume() {
+  impl_->interrupted = false;
+  impl_->context().interrupted = false;
+}
+
+void Engine::ThrowIfInterrupted() const { impl_->ThrowIfInterrupted(); }
 
 }  // namespace bergy

@@ -10,6 +10,7 @@
 
 #include "catalog/catalog.h"
 #include "engine/result_sink.h"
+#include "scan/planner.h"
 #include "scan/relation.h"
 #include "util/workers.h"
 
@@ -20,6 +21,21 @@ struct TableScan {
   Table table;
   std::optional<SnapshotId> snapshot_id;  // nothing for a table with no rows yet
   int32_t schema_id = 0;
+  // If given, these are read in place of the snapshot's files.
+  std::optional<std::vector<ScanTask>> tasks;
+};
+
+// Columns by which a scan of given tasks tells its rows apart, and carries their lineage over.
+// Their names are not ones that a table would have.
+inline constexpr const char* kTaskColumn = "bergy task";  // ScanTask::number
+inline constexpr const char* kPositionColumn = "bergy position";
+inline constexpr const char* kRowIdColumn = "bergy row id";
+inline constexpr const char* kLastUpdatedColumn = "bergy last updated";
+
+// What metadata can tell of a condition on a table's rows.
+struct Condition {
+  Predicate may;               // true of every row that the condition is true of
+  Predicate must = AnyOf({});  // true only of such rows
 };
 
 // The columns that a scan has beyond those of its schema, such as `_file`.
@@ -29,6 +45,7 @@ struct QueryColumn {
   std::string name;
   std::optional<Type> type;  // that a table would store it as, if any can
   std::string type_name;
+  std::string engine_type;  // in the engine's SQL
 };
 
 // Runs queries in DuckDB's SQL, one at a time; engine/sql_text.h helps to write them. Its errors
@@ -51,6 +68,22 @@ class Engine {
   void Export(const std::string& query, const std::vector<Field>& fields,
               const std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>& consume);
 
+  // For a query of the form SELECT ... FROM table ... WHERE condition, whose first table has these
+  // columns.
+  Condition Analyze(const std::string& query, const std::vector<Field>& columns);
+
+  // The query's columns must be primitive.
+  void ForEachRow(const std::string& query, const std::function<void(const Literal::List&)>& visit);
+
+  // Runs a query into a scratch table, which spills to disk if it must, and returns a FROM clause's
+  // text for that table. It lasts until DropScratch.
+  std::string Materialize(const std::string& query);
+  void DropScratch() noexcept;
+
+  // Calls `visit` with each task and the positions that its delete files and vectors hold.
+  void ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,
+                            const std::function<void(const ScanTask&, PositionSet)>& visit);
+
   // The value of a constant expression of a primitive type.
   Literal Evaluate(const std::string& expression);
 
@@ -69,8 +102,11 @@ class Engine {
   // The part of the memory limit that queries leave for writing files.
   int64_t writer_memory() const;
 
-  // Makes the running query fail with kCancelled. Safe to call from a signal handler.
+  // Makes the running query, and every later one until Resume, fail with kCancelled. Safe to call
+  // from a signal handler.
   void Interrupt();
+  void Resume();
+  void ThrowIfInterrupted() const;
 
  private:
   class Impl;

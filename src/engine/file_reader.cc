@@ -228,9 +228,13 @@ bool FileReader::TryFilter(size_t index, const duckdb::TableFilter& filter) {
   return filters->filters.try_emplace(impl_->Slot(*projection.source()), filter.Copy()).second;
 }
 
-void FileReader::Skip(const PositionSet& positions) {
-  impl_->parquet->deletion_filter =
-      duckdb::make_uniq<BitmapFilter>(positions.ToBits(impl_->row_count));
+void FileReader::Skip(const PositionSet& positions, const PositionSet* only) {
+  std::vector<uint64_t> hidden = positions.ToBits(impl_->row_count);
+  if (only != nullptr) {
+    std::ranges::transform(hidden, only->ToBits(impl_->row_count), hidden.begin(),
+                           [](uint64_t skipped, uint64_t wanted) { return skipped | ~wanted; });
+  }
+  impl_->parquet->deletion_filter = duckdb::make_uniq<BitmapFilter>(std::move(hidden));
 }
 
 idx_t FileReader::parts() const { return impl_->parquet->NumRowGroups(); }

@@ -2,6 +2,7 @@
 
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
@@ -67,11 +68,13 @@ bool Widens(const LogicalType& from, const LogicalType& to) {
 // With `negated`, each function here gives the rows where its expression is false.
 class Translator {
  public:
-  Translator(duckdb::ClientContext& context, const ColumnResolver& resolve)
-      : context_(context), resolve_(resolve) {}
+  Translator(duckdb::ClientContext& context, const ColumnResolver& resolve, bool strict)
+      : context_(context), resolve_(resolve), strict_(strict) {}
 
   Predicate Translate(const Expression& expression, bool negated) const {
     switch (expression.GetExpressionClass()) {
+      case ExpressionClass::BOUND_CONSTANT:
+        return FromDuck(*ConstantOf(expression)) == Literal(!negated) ? AllOf({}) : AnyOf({});
       case ExpressionClass::BOUND_CONJUNCTION: {
         std::vector<Predicate> operands;
         for (const auto& child : expression.Cast<duckdb::BoundConjunctionExpression>().children) {
@@ -115,6 +118,8 @@ class Translator {
   }
 
  private:
+  Predicate Unknown() const { return strict_ ? AnyOf({}) : AllOf({}); }
+
   // A column, or a field within structs.
   const Field* Column(const Expression& expression) const {
     if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION)
@@ -131,11 +136,11 @@ class Translator {
   Predicate Call(std::optional<Predicate::Op> op,
                  const duckdb::vector<duckdb::unique_ptr<Expression>>& arguments,
                  bool negated) const {
-    if (!op) return {};
+    if (!op) return Unknown();
     std::vector<Value> values;
     for (size_t i = 1; i < arguments.size(); ++i) {
       const Value* value = ConstantOf(*arguments[i]);
-      if (value == nullptr) return {};
+      if (value == nullptr) return Unknown();
       values.push_back(*value);
     }
     return Leaf(*arguments[0], *op, values, negated);
@@ -145,14 +150,14 @@ class Translator {
                        bool negated) const {
     const Value* value = ConstantOf(right);
     if (value == nullptr) {
-      if (ConstantOf(left) == nullptr) return {};
+      if (ConstantOf(left) == nullptr) return Unknown();
       return Comparison(right, duckdb::FlipComparisonExpression(type), left, negated);
     }
     if (const std::optional<Predicate::Op> op = OpOf(type))
       return Leaf(left, *op, {*value}, negated);
     if (type != ExpressionType::COMPARE_DISTINCT_FROM &&
         type != ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
-      return {};
+      return Unknown();
     }
     const bool distinct = (type == ExpressionType::COMPARE_DISTINCT_FROM) != negated;
     if (value->IsNull()) return Leaf(left, kIsNull, {}, distinct);
@@ -168,9 +173,9 @@ class Translator {
     const Expression& inner =
         is_cast ? *subject.Cast<duckdb::BoundCastExpression>().child : subject;
     const Field* column = Column(inner);
-    if (column == nullptr || column->type.is_nested()) return {};
+    if (column == nullptr || column->type.is_nested()) return Unknown();
     for (const Value& value : values) {
-      if (value.type() != subject.return_type) return {};
+      if (value.type() != subject.return_type) return Unknown();
     }
     if (!is_cast || Widens(inner.return_type, subject.return_type)) {
       return Narrowed(*column, inner.return_type, op, values);
@@ -180,26 +185,26 @@ class Translator {
     if (is_timestamp && subject.return_type.id() == LogicalTypeId::DATE) {
       return OnDays(*column, inner.return_type, op, values);
     }
-    return {};
+    return Unknown();
   }
 
   // Casts the constants to the column's type. One that has to be rounded lies between two of the
   // column's values: it equals neither, and as a bound the one that it rounds to will do.
-  static Predicate Narrowed(const Field& column, const LogicalType& type, Predicate::Op op,
-                            const std::vector<Value>& values) {
+  Predicate Narrowed(const Field& column, const LogicalType& type, Predicate::Op op,
+                     const std::vector<Value>& values) const {
     std::vector<Literal> literals;
     for (const Value& value : values) {
       Value narrow;
       std::string failure;
       if (!value.DefaultTryCastAs(type, narrow, &failure)) {
         if (op == kIn || op == kNotIn) continue;
-        return {};
+        return Unknown();
       }
       Value back;
       if (value.type() != type && !(narrow.DefaultTryCastAs(value.type(), back, &failure) &&
                                     Value::NotDistinctFrom(back, value))) {
         if (op == kIn || op == kNotIn) continue;
-        if (back.IsNull()) return {};
+        if (back.IsNull()) return Unknown();
         const Predicate::Op below = back > value ? kLess : kLessOrEqual;
         op = op == kLess || op == kLessOrEqual ? below : Opposite(below);
       }
@@ -226,7 +231,7 @@ class Translator {
                          cast(Value::Numeric(LogicalType::DATE, day + 1), type) -
                                  cast(Value::Numeric(LogicalType::DATE, day - 1), type) ==
                              2 * kMicrosPerDay;
-      return clean ? midnight : midnight + slack;
+      return clean ? midnight : midnight + (strict_ ? -slack : slack);
     };
     const auto from = [&](int64_t day) {
       return Test(column.id, kGreaterOrEqual, {start(day, -kMicrosPerDay)});
@@ -237,24 +242,40 @@ class Translator {
 
     std::vector<Predicate> ranges;
     for (const Value& value : values) {
-      if (value.IsNull() || std::abs(FromDuck(value).integer()) > kFarthestDay) return {};
+      if (value.IsNull() || std::abs(FromDuck(value).integer()) > kFarthestDay) return Unknown();
       const int64_t day = FromDuck(value).integer();
       if (op == kIn) ranges.push_back(AllOf({from(day), before(day + 1)}));
       if (op == kLess || op == kLessOrEqual) return before(op == kLess ? day : day + 1);
       if (op == kGreater || op == kGreaterOrEqual) return from(op == kGreater ? day + 1 : day);
     }
-    return op == kIn ? AnyOf(std::move(ranges)) : Predicate();
+    return op == kIn ? AnyOf(std::move(ranges)) : Unknown();
   }
 
   duckdb::ClientContext& context_;
   const ColumnResolver& resolve_;
+  bool strict_;
 };
 
 }  // namespace
 
+ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Field>& columns) {
+  return [&](const Expression& expression) -> const Field* {
+    if (expression.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return nullptr;
+    const auto& column = expression.Cast<duckdb::BoundColumnRefExpression>();
+    if (column.depth > 0 || column.binding.table_index != scan.table_index) return nullptr;
+    const idx_t position = scan.GetColumnIds()[column.binding.column_index].GetPrimaryIndex();
+    return position < columns.size() ? &columns[position] : nullptr;
+  };
+}
+
 Predicate ToPredicate(duckdb::ClientContext& context, const Expression& filter,
                       const ColumnResolver& resolve) {
-  return Translator(context, resolve).Translate(filter, false);
+  return Translator(context, resolve, false).Translate(filter, false);
+}
+
+Predicate ToStrictPredicate(duckdb::ClientContext& context, const Expression& filter,
+                            const ColumnResolver& resolve) {
+  return Translator(context, resolve, true).Translate(filter, false);
 }
 
 }  // namespace bergy

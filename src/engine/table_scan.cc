@@ -2,7 +2,6 @@
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/execution/partition_info.hpp>
-#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 
@@ -10,6 +9,7 @@
 #include "engine/sources.h"
 #include "engine/task_reader.h"
 #include "format/schema.h"
+#include "scan/file_filter.h"
 
 namespace bergy {
 namespace {
@@ -161,13 +161,7 @@ duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
 void NoteFilters(ClientContext& context, duckdb::LogicalGet& get, duckdb::FunctionData* data,
                  duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
   auto& binding = data->Cast<Binding>();
-  const ColumnResolver resolve = [&](const duckdb::Expression& expression) -> const Field* {
-    if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF)
-      return nullptr;
-    const auto& column = expression.Cast<duckdb::BoundColumnRefExpression>();
-    if (column.depth > 0 || column.binding.table_index != get.table_index) return nullptr;
-    return binding.TableColumn(get.GetColumnIds()[column.binding.column_index].GetPrimaryIndex());
-  };
+  const ColumnResolver resolve = ResolverFor(get, binding.columns());
   std::deque<Predicate>& known = binding.attached().filters;
   std::vector<Predicate> parts = {known[binding.filter]};
   for (const auto& filter : filters) parts.push_back(ToPredicate(context, *filter, resolve));
@@ -194,6 +188,30 @@ Predicate RuntimeFilter(ClientContext& context, const duckdb::TableFunctionInitI
   return AllOf(std::move(parts));
 }
 
+ScanPlan PlanTasks(const Binding& binding, const Predicate& filter) {
+  const TableScan& scan = binding.attached().scan;
+  if (!scan.tasks) {
+    return PlanScan(WithSchema(scan.table, scan.schema_id), binding.snapshot(), filter,
+                    binding.sources.workers);
+  }
+  const FileFilter pruner(filter, binding.metadata());
+  ScanPlan plan{.data_files = std::ssize(*scan.tasks)};
+  std::ranges::copy_if(*scan.tasks, std::back_inserter(plan.tasks), [&](const ScanTask& task) {
+    return pruner.Test(task.data.file) != Match::kNone;
+  });
+  return plan;
+}
+
+std::optional<int64_t> EstimateRows(const Binding& binding) {
+  const TableScan& scan = binding.attached().scan;
+  if (!scan.tasks)
+    return binding.snapshot() != nullptr ? binding.snapshot()->Metric("total-records") : 0;
+  int64_t rows = 0;
+  for (const ScanTask& task : *scan.tasks)
+    rows += task.only ? task.only->size() : task.data.file.record_count;
+  return rows;
+}
+
 unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
                                                    duckdb::TableFunctionInitInput& input) {
   return Guarded([&] {
@@ -202,8 +220,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
     ScanShape shape{
         attached.scan.table, NameMappingOf(binding.metadata().properties), {}, input.filters};
     for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
-    ScanPlan plan = PlanScan(WithSchema(shape.table, attached.scan.schema_id), binding.snapshot(),
-                             RuntimeFilter(context, input), binding.sources.workers);
+    ScanPlan plan = PlanTasks(binding, RuntimeFilter(context, input));
 
     std::set<SharedEntry> deletes;
     for (const ScanTask& task : plan.tasks)
@@ -264,8 +281,7 @@ duckdb::TableFunction TableScanFunction() {
     return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadState>().batch);
   };
   function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-    const Snapshot* snapshot = data->Cast<Binding>().snapshot();
-    const std::optional<int64_t> rows = snapshot != nullptr ? snapshot->Metric("total-records") : 0;
+    const std::optional<int64_t> rows = EstimateRows(data->Cast<Binding>());
     return rows >= 0 ? duckdb::make_uniq<duckdb::NodeStatistics>(*rows) : nullptr;
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {

@@ -9,9 +9,11 @@ namespace {
 
 bool IsLineage(const Field& field) { return field.id == kRowIdId || field.id == kLastUpdatedId; }
 
-Constants ConstantsOf(const TableMetadata& metadata, const ContentFile& file,
+Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
                       const std::vector<Field>& fields) {
-  Constants constants = {{kFileId, file.path}, {kSpecIdId, file.partition.spec_id}};
+  const ContentFile& file = task.data.file;
+  Constants constants = {
+      {kFileId, file.path}, {kSpecIdId, file.partition.spec_id}, {kTaskId, task.number}};
   const PartitionSpec& spec = metadata.spec(file.partition.spec_id);
   for (size_t i = 0; i < spec.fields.size(); ++i) {
     if (spec.fields[i].transform.kind == Transform::Kind::kIdentity) {
@@ -39,9 +41,12 @@ TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, c
   }
   const ContentFile& file = task.data.file;
   file_ = std::make_unique<FileReader>(context, *shape.table.io, file, fields_,
-                                       ConstantsOf(*shape.table.metadata, file, fields_),
+                                       ConstantsOf(*shape.table.metadata, task, fields_),
                                        shape.mapping ? &*shape.mapping : nullptr);
-  if (const std::optional<PositionSet> positions = deletes.Positions(task)) file_->Skip(*positions);
+  std::optional<PositionSet> skipped = deletes.Positions(task);
+  if (!skipped && (task.except || task.only)) skipped.emplace();
+  if (task.except) skipped->AddAll(*task.except);
+  if (skipped) file_->Skip(*skipped, task.only.get());
 
   if (!shape.filters) return;
   for (const auto& [index, filter] : shape.filters->filters) {

@@ -199,6 +199,11 @@ std::optional<std::string> ReferencedDataFile(const ContentFile& deletes) {
   return paths != nullptr && paths->lower == paths->upper ? paths->lower : std::nullopt;
 }
 
+bool IsGlobalDelete(const TableMetadata& metadata, const ContentFile& deletes) {
+  return deletes.content == FileContent::kEqualityDeletes &&
+         metadata.spec(deletes.partition.spec_id).is_unpartitioned();
+}
+
 void ParseManifest(std::string_view bytes, const ManifestFile& manifest,
                    const TableMetadata& metadata, const MetricsSelection& selection,
                    const std::function<void(ManifestEntry&)>& visit) {

@@ -62,6 +62,9 @@ struct ContentFile {
 // The one data file that these position deletes are for, if it is known that there is only one.
 std::optional<std::string> ReferencedDataFile(const ContentFile& deletes);
 
+// Whether these are equality deletes that apply in every partition.
+bool IsGlobalDelete(const TableMetadata& metadata, const ContentFile& deletes);
+
 enum class EntryStatus : uint8_t { kExisting, kAdded, kDeleted };
 
 // Live entries that have been read have a sequence number, though early v2 writers left out the

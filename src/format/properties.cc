@@ -46,6 +46,13 @@ constexpr std::array kKnown = {&kFileFormat,
                                &kRetryMinWait,
                                &kRetryMaxWait,
                                &kRetryTimeout,
+                               &kDeleteMode,
+                               &kUpdateMode,
+                               &kMergeMode,
+                               &kDeleteIsolation,
+                               &kUpdateIsolation,
+                               &kMergeIsolation,
+                               &kDeleteGranularity,
                                &kGcEnabled,
                                &kNameMapping};
 

@@ -68,6 +68,13 @@ inline constexpr Property
   kRetryMinWait{"commit.retry.min-wait-ms", kCount, "5"},
   kRetryMaxWait{"commit.retry.max-wait-ms", kCount, "1000"},
   kRetryTimeout{"commit.retry.total-timeout-ms", kCount, "1800000"},
+  kDeleteMode{"write.delete.mode", kChoice, "copy-on-write", "copy-on-write,merge-on-read"},
+  kUpdateMode{"write.update.mode", kChoice, "copy-on-write", "copy-on-write,merge-on-read"},
+  kMergeMode{"write.merge.mode", kChoice, "copy-on-write", "copy-on-write,merge-on-read"},
+  kDeleteIsolation{"write.delete.isolation-level", kChoice, "serializable", "serializable,snapshot"},
+  kUpdateIsolation{"write.update.isolation-level", kChoice, "serializable", "serializable,snapshot"},
+  kMergeIsolation{"write.merge.isolation-level", kChoice, "serializable", "serializable,snapshot"},
+  kDeleteGranularity{"write.delete.granularity", kChoice, "file", "file,partition"},
   kGcEnabled{"gc.enabled", kBoolean, "true"},
   kNameMapping{"schema.name-mapping.default"};
 // clang-format on

@@ -18,6 +18,11 @@ void PendingFiles::WriteFile(const std::string& location, std::string_view bytes
   file->Close();
 }
 
+void PendingFiles::Adopt(PendingFiles& other) {
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  locations_.merge(other.locations_);
+}
+
 void PendingFiles::Keep() {
   const std::scoped_lock lock(mutex_);
   locations_.clear();

@@ -21,6 +21,9 @@ class PendingFiles {
   std::unique_ptr<OutputFile> Create(const std::string& location);
   void WriteFile(const std::string& location, std::string_view bytes);
 
+  // Takes over the files of `other`, which are in the same storage.
+  void Adopt(PendingFiles& other);
+
   // Gives up the files made so far. Call it as soon as a catalog may refer to them.
   void Keep();
 

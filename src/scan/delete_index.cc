@@ -13,7 +13,7 @@ DeleteIndex::DeleteIndex(const TableMetadata& metadata, std::vector<ManifestEntr
     const ContentFile& file = entry->file;
     const std::optional<std::string> data_file = ReferencedDataFile(file);
     if (file.content == FileContent::kEqualityDeletes) {
-      const bool global = metadata.spec(file.partition.spec_id).is_unpartitioned();
+      const bool global = IsGlobalDelete(metadata, file);
       (global ? global_equalities_ : equalities_by_partition_[file.partition]).push_back(entry);
     } else if (!data_file) {
       positions_by_partition_[file.partition].push_back(entry);

@@ -18,7 +18,7 @@ TableState WithSchema(TableState table, int32_t schema_id) {
 }
 
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
-                  const Workers& workers) {
+                  const Workers& workers, std::vector<FieldId> more_metrics) {
   const FileFilter pruner(filter, *table.metadata);
   const std::vector<ManifestFile> manifests = ReadManifestList(table, snapshot);
   ScanPlan plan{.manifests = std::ssize(manifests)};
@@ -33,7 +33,9 @@ ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predi
   }
   plan.manifests_read = std::ssize(wanted);
 
-  const MetricsSelection data_metrics = ColumnsOf(filter);
+  std::ranges::copy(ColumnsOf(filter), std::back_inserter(more_metrics));
+  std::ranges::sort(more_metrics);
+  const MetricsSelection data_metrics = std::move(more_metrics);
   const MetricsSelection delete_metrics = std::vector{kDeletedFileId};
   std::vector<std::vector<ManifestEntry>> kept(wanted.size());
   std::atomic<int64_t> data_files_seen = 0;

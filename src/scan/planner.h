@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "format/deletion_vector.h"
 #include "scan/delete_index.h"
 #include "scan/predicate.h"
 #include "util/workers.h"
@@ -11,8 +12,13 @@
 namespace bergy {
 
 struct ScanTask {
-  ManifestEntry data;  // with metrics only for the columns of the filter
+  ManifestEntry data;  // with metrics only for the columns of the filter, and any more asked for
   std::vector<SharedEntry> deletes;
+
+  // For a caller that picks rows by position. Each may be null.
+  std::shared_ptr<const PositionSet> only;
+  std::shared_ptr<const PositionSet> except;
+  int64_t number = 0;  // the caller's name for the task
 };
 
 struct ScanPlan {
@@ -29,6 +35,6 @@ TableState WithSchema(TableState table, int32_t schema_id);
 
 // The files of `snapshot`, which may be null, that may have rows that match `filter`.
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
-                  const Workers& workers = {});
+                  const Workers& workers = {}, std::vector<FieldId> more_metrics = {});
 
 }  // namespace bergy

@@ -116,8 +116,12 @@ Expression Translator::Logical(bool is_or) {
   } while (in_.Accept(is_or ? "OR" : "AND"));
   if (operands.size() == 1) return std::move(operands[0]);
   const char* op = is_or ? " OR " : " AND ";
-  return {'(' + JoinMember(operands, &Expression::sql, op) + ')',
-          '(' + JoinMember(operands, &Expression::name, op) + ')'};
+  Expression all{'(' + JoinMember(operands, &Expression::sql, op) + ')',
+                 '(' + JoinMember(operands, &Expression::name, op) + ')'};
+  for (Expression& operand : operands) {
+    if (!is_or) std::ranges::move(operand.equalities, std::back_inserter(all.equalities));
+  }
+  return all;
 }
 
 Expression Translator::Negation() {
@@ -208,8 +212,14 @@ Expression Translator::Binary(int least_precedence) {
       WidenFor(right, left);
     }
     if (op->divides && !right.is_nonzero) right.sql = "bergy_divisor(" + right.sql + ')';
+    std::vector<Equality> equalities;
+    if (symbol == "=" || symbol == "==" || symbol == "<=>") {
+      if (!left.column.empty()) equalities.push_back({left.column, right.sql, symbol == "<=>"});
+      if (!right.column.empty()) equalities.push_back({right.column, left.sql, symbol == "<=>"});
+    }
     left = {fmt::format(fmt::runtime(op->sql), left.sql, right.sql, Mark(start) + ' '),
             fmt::format("({} {} {})", left.name, symbol, right.name)};
+    left.equalities = std::move(equalities);
   }
 }
 
@@ -340,6 +350,7 @@ Expression Translator::Column() {
     break;
   }
   Expression column{"", is_star ? "*" : parts.back(), false};
+  if (!is_star) column.column = parts;
   std::ranges::transform(parts, parts.begin(), out::Name);
   if (is_star) parts.emplace_back("*");
   column.sql = Mark(name.offset) + ' ' + Join(parts, ".");

@@ -18,8 +18,18 @@ void DropTable(Statement& statement);
 void AlterTable(Statement& statement);
 void CommentOnTable(Statement& statement);
 
-// insert.cc. `with` is a WITH clause that came before INSERT, in the engine's SQL.
+// insert.cc, delete_update.cc and merge.cc. `with` is a WITH clause that came first, in the
+// engine's SQL.
 void Insert(Statement& statement, const std::string& with);
+void Delete(Statement& statement, const std::string& with);
+void UpdateRows(Statement& statement, const std::string& with);
+void MergeInto(Statement& statement, const std::string& with);
+void Truncate(Statement& statement);
+
+// transactions.cc
+void Begin(Statement& statement);
+void CommitTransaction(Statement& statement);
+void RollbackTransaction(Statement& statement);
 
 // namespaces.cc
 void CreateNamespace(Statement& statement);

@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "commit/commit.h"
 #include "engine/sql_text.h"
-#include "format/schema_json.h"
 #include "sql/handlers.h"
 #include "sql/write_query.h"
 #include "util/text.h"
@@ -56,13 +54,7 @@ std::vector<std::string> AssignColumns(const Schema& schema,
   for (const auto& [column, value] : fixed)
     assign(column, engine_sql::Constant(value, column->type));
   for (size_t i = 0; i < values.size(); ++i) {
-    if (!values[i].empty()) continue;
-    const Field& column = schema.fields[i];
-    const Literal value = WriteDefault(column);
-    if (value.is_null() && column.required) {
-      throw Invalid("column {} is NOT NULL, but is given no value", column.name);
-    }
-    values[i] = engine_sql::Constant(value, column.type);
+    if (values[i].empty()) values[i] = DefaultValue(schema.fields[i]);
   }
   return values;
 }
@@ -131,15 +123,8 @@ void Insert(Statement& statement, const std::string& with) {
   if (!mode) throw in.Expected("INTO or OVERWRITE");
   in.Refuse("DIRECTORY|LOCAL DIRECTORY");
   in.Accept("TABLE");
-  const Name name = in.DottedName("a table");
-  if (name.parts.size() > 1 && name.parts.back().starts_with("branch_") &&
-      !statement.IsTable(name)) {
-    throw Unsupported("writing to a branch is not supported").At(name.offset);
-  }
-  const Table table = statement.ExistingTable(name);
-  RequireWritable(table);
+  const Table table = statement.WritableTable(in.DottedName("a table"));
   const TableMetadata& metadata = *table.metadata;
-  for (const Field& column : metadata.schema().fields) RequireSupportedType(column);
   const std::vector<StaticValue> fixed = ParsePartition(statement, metadata);
   const WriteSource source = ParseSource(statement, table, with, fixed);
 
@@ -155,7 +140,7 @@ void Insert(Statement& statement, const std::string& with) {
     change.remove_matching = dynamic ? DynamicScope(metadata, change.added) : StaticScope(fixed);
     change.read = {IdOf(metadata.Head()), *change.remove_matching};
   }
-  CommitTo(table, {nullptr, std::move(change), &files});
+  statement.Commit(table, std::move(change), files);
   statement.out.Status(mode == "INTO"
                            ? fmt::format("Appended {} to {}", written, table.FullName())
                            : fmt::format("Overwrote {} with {}", table.FullName(), written));

@@ -302,12 +302,21 @@ void Translator::RequireDistinct(const std::string& table) const {
       .At(*qualified_at);
 }
 
+std::pair<std::string, std::string> Translator::AliasedRelation() {
+  std::string sql = Relation();
+  return {std::move(sql), last_alias_.empty() ? "source" : last_alias_};
+}
+
+std::optional<std::string> Translator::OptionalAlias() {
+  if (!in_.Accept("AS") && !AtAlias()) return std::nullopt;
+  return in_.Identifier("an alias");
+}
+
 std::string Translator::Alias(const std::string& fallback, const std::string& fallback_columns) {
-  if (!in_.Accept("AS") && !AtAlias()) {
-    return fallback.empty() ? "" : " AS " + out::Name(fallback) + fallback_columns;
-  }
-  const std::string name = out::Name(in_.Identifier("an alias"));
-  return " AS " + name + (in_.At("(") ? NameList() : fallback_columns);
+  const std::optional<std::string> given = OptionalAlias();
+  last_alias_ = given.value_or(fallback);
+  if (last_alias_.empty()) return "";
+  return " AS " + out::Name(last_alias_) + (given && in_.At("(") ? NameList() : fallback_columns);
 }
 
 std::string Translator::NameList() {

@@ -12,9 +12,12 @@ namespace bergy {
 namespace sql {
 namespace {
 
-void QueryOrInsert(Statement& statement) {
+void QueryOrWrite(Statement& statement) {
   const std::string with = statement.translator.With();
   if (statement.in.Accept("INSERT")) return Insert(statement, with);
+  if (statement.in.Accept("DELETE")) return Delete(statement, with);
+  if (statement.in.Accept("UPDATE")) return UpdateRows(statement, with);
+  if (statement.in.Accept("MERGE")) return MergeInto(statement, with);
   const std::string query = with + statement.translator.QueryBody();
   statement.in.ExpectEnd();
   statement.session.engine.Run(query, statement.out);
@@ -42,20 +45,26 @@ void RefreshTable(Statement& statement) {
 struct Handler {
   std::string_view openings;
   void (*run)(Statement&);
+  bool outside_transactions = false;
 };
 
+constexpr bool kAlone = true;
+
 constexpr auto kHandlers = std::to_array<Handler>({
-    {"INSERT", [](Statement& statement) { Insert(statement, ""); }},
-    {"CREATE TABLE|CREATE EXTERNAL TABLE", CreateTable},
-    {"CREATE OR REPLACE TABLE", CreateOrReplaceTable},
-    {"REPLACE TABLE", ReplaceTable},
-    {"ALTER TABLE", AlterTable},
-    {"COMMENT ON TABLE", CommentOnTable},
-    {"DROP TABLE", DropTable},
+    {"TRUNCATE", Truncate},
+    {"BEGIN TRANSACTION|BEGIN WORK|BEGIN|START TRANSACTION", Begin, kAlone},
+    {"COMMIT", CommitTransaction},
+    {"ROLLBACK", RollbackTransaction},
+    {"CREATE TABLE|CREATE EXTERNAL TABLE", CreateTable, kAlone},
+    {"CREATE OR REPLACE TABLE", CreateOrReplaceTable, kAlone},
+    {"REPLACE TABLE", ReplaceTable, kAlone},
+    {"ALTER TABLE", AlterTable, kAlone},
+    {"COMMENT ON TABLE", CommentOnTable, kAlone},
+    {"DROP TABLE", DropTable, kAlone},
     {"REFRESH TABLE", RefreshTable},
-    {"CREATE NAMESPACE|CREATE DATABASE|CREATE SCHEMA", CreateNamespace},
-    {"ALTER NAMESPACE|ALTER DATABASE|ALTER SCHEMA", AlterNamespace},
-    {"DROP NAMESPACE|DROP DATABASE|DROP SCHEMA", DropNamespace},
+    {"CREATE NAMESPACE|CREATE DATABASE|CREATE SCHEMA", CreateNamespace, kAlone},
+    {"ALTER NAMESPACE|ALTER DATABASE|ALTER SCHEMA", AlterNamespace, kAlone},
+    {"DROP NAMESPACE|DROP DATABASE|DROP SCHEMA", DropNamespace, kAlone},
     {"USE CATALOG|SET CATALOG", UseCatalog},
     {"USE", Use},
     {"CREATE TEMPORARY VIEW|CREATE TEMP VIEW", CreateView},
@@ -72,26 +81,36 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {"DESCRIBE|DESC", Describe},
     {"SET TIME ZONE", SetTimeZone},
     {"SET", Set},
-    {"CALL", Call},
+    {"CALL", Call, kAlone},
     {"EXPLAIN", Explain},
 });
 
 constexpr std::string_view kUnsupported =
-    "DELETE|UPDATE|MERGE|TRUNCATE|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|CREATE VIEW|"
+    "CREATE VIEW|"
     "CREATE OR REPLACE VIEW|ALTER VIEW|CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
     "SHOW PARTITIONS|SHOW FUNCTIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|RESET|LOAD "
     "DATA|MSCK";
 
 void Dispatch(Statement& statement) {
   Parser& in = statement.in;
-  if (statement.translator.AtQuery() || in.At("(")) return QueryOrInsert(statement);
+  if (statement.translator.AtQuery() || in.AtAny("(|INSERT|DELETE|UPDATE|MERGE"))
+    return QueryOrWrite(statement);
   for (const Handler& handler : kHandlers) {
-    if (in.AcceptAny(handler.openings)) return handler.run(statement);
+    const size_t start = in.offset();
+    const std::optional<std::string> opening = in.AcceptAny(handler.openings);
+    if (!opening) continue;
+    if (handler.outside_transactions && statement.session.transaction) {
+      throw Unsupported("{} is not supported inside a transaction", *opening)
+          .WithHint("COMMIT or ROLLBACK first")
+          .At(start);
+    }
+    return handler.run(statement);
   }
   in.Refuse(kUnsupported);
 
   // The fault is at the first word that no opening goes on with.
-  std::vector<std::vector<std::string>> openings = {{"SELECT"}};
+  std::vector<std::vector<std::string>> openings = {
+      {"SELECT"}, {"INSERT"}, {"DELETE"}, {"UPDATE"}, {"MERGE"}};
   for (const Handler& handler : kHandlers) {
     for (const std::string& opening : Split(handler.openings, '|'))
       openings.push_back(Split(opening, ' '));
@@ -107,6 +126,24 @@ void Dispatch(Statement& statement) {
           .WithHint(Suggestion(in.Peek().text, next));
     }
     in.Take();
+  }
+}
+
+// A statement whose commit conflicts with another is run again, on the state after that one.
+void RunStatement(SessionState& session, const Parser& parser, Output& output) {
+  KeptInput kept(session.engine);
+  for (Backoff backoff;;) {
+    session.engine.ThrowIfInterrupted();
+    Parser in = parser;
+    Statement statement(session, in, output, kept);
+    try {
+      return Dispatch(statement);
+    } catch (const Error&) {
+      if (!statement.conflicted() ||
+          !backoff.Wait(*statement.conflicted(), [&] { session.engine.ThrowIfInterrupted(); })) {
+        throw;
+      }
+    }
   }
 }
 
@@ -139,8 +176,9 @@ Session::Session(const SessionOptions& options) {
   const bool may_make_catalogs = options.warehouse || catalogs.empty();
   state_ = std::make_unique<sql::SessionState>(
       CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
-                      std::move(catalogs), LocalFileIO()),
+                      std::move(catalogs), options.io ? options.io : LocalFileIO()),
       may_make_catalogs);
+  for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : settings)
     warnings_.push_back(sql::ApplySetting(*state_, key, value));
 }
@@ -148,26 +186,23 @@ Session::Session(const SessionOptions& options) {
 Session::~Session() = default;
 
 void Session::Execute(std::string_view script, Output& output) {
+  state_->engine.Resume();
   for (const std::string& warning : std::exchange(warnings_, {})) {
     if (!warning.empty()) output.Status(warning);
   }
-  if (interrupted_.exchange(false)) state_->engine.Release();  // it was for an earlier script
   for (size_t offset = 0; offset < script.size();) {
-    sql::Parser parser(script, offset);
+    const sql::Parser parser(script, offset);
     if (!parser.AtEnd()) {
-      if (interrupted_) throw Error(ErrorCode::kCancelled, "interrupted");
       output.Statement(Trim(script.substr(offset, parser.end() - offset)));
-      sql::Statement statement(*state_, parser, output);
-      sql::Dispatch(statement);
+      sql::RunStatement(*state_, parser, output);
     }
     offset = parser.end();
   }
 }
 
-void Session::Interrupt() {
-  interrupted_ = true;
-  state_->engine.Interrupt();
-}
+bool Session::InTransaction() const { return state_->transaction != nullptr; }
+
+void Session::Interrupt() { state_->engine.Interrupt(); }
 
 std::string Session::CurrentNamespace() const {
   return state_->position.catalog + '.' + Join(state_->position.space, ".");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,11 +11,17 @@
 
 namespace bergy {
 
+class Catalog;
+class FileIO;
+
 struct SessionOptions {
   // The embedded warehouse, if the user named one. Otherwise $BERGY_WAREHOUSE, or ./warehouse.
   std::optional<std::string> warehouse;
   // Catalogs' properties, as catalog.NAME.KEY, and settings such as SET takes.
   Properties configuration;
+  // A host's own storage and catalogs, in place of those that would be opened.
+  std::shared_ptr<FileIO> io;
+  std::vector<std::shared_ptr<Catalog>> catalogs;
 };
 
 // Where a session's results and messages go.
@@ -43,6 +48,9 @@ class Session {
   // is into `script`.
   void Execute(std::string_view script, Output& output);
 
+  // Whether BEGIN has come with no COMMIT or ROLLBACK yet. If the session ends so, it rolls back.
+  bool InTransaction() const;
+
   // Makes the running script fail with kCancelled. Safe to call from a signal handler.
   void Interrupt();
 
@@ -51,7 +59,6 @@ class Session {
 
  private:
   std::unique_ptr<sql::SessionState> state_;
-  std::atomic<bool> interrupted_ = false;
   std::vector<std::string> warnings_;  // about the options, until there is an Output for them
 };
 

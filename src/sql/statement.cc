@@ -25,14 +25,21 @@ Name WithoutLast(Name name) {
 
 }  // namespace
 
-Statement::Statement(SessionState& state, Parser& parser, Output& sink)
-    : session(state), in(parser), out(sink), translator(parser, *this), position_(state.position) {}
-
-Statement::~Statement() {
-  session.engine.Release();
+KeptInput::~KeptInput() {
+  engine.DropScratch();
   std::error_code ignored;
-  for (const auto& [pipe, copy] : spooled_) std::filesystem::remove_all(ParentOf(copy), ignored);
+  for (const auto& [pipe, copy] : pipes) std::filesystem::remove_all(ParentOf(copy), ignored);
 }
+
+Statement::Statement(SessionState& state, Parser& parser, Output& sink, KeptInput& input)
+    : session(state),
+      in(parser),
+      out(sink),
+      kept(input),
+      translator(parser, *this),
+      position_(state.position) {}
+
+Statement::~Statement() { session.engine.Release(); }
 
 NamespaceName Statement::ResolveNamespace(const Name& name, bool creating) {
   CatalogRegistry& catalogs = session.catalogs;
@@ -81,13 +88,16 @@ Table Statement::Identify(const Name& name) {
 }
 
 Table Statement::FindTable(const Name& name) {
-  const Table table = Identify(name);
+  Table table = Identify(name);
   const std::string key = table.FullName();
-  if (!tables_.contains(key)) {
-    tables_.emplace(key, table.catalog ? LoadTable(table.catalog, table.name)
-                                       : OpenTableByPath(session.catalogs.io(), table.name.name));
+  if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
+  Transaction* transaction = session.transaction.get();
+  if (const Table* seen = transaction != nullptr ? transaction->Find(table) : nullptr) {
+    return tables_[key] = *seen;
   }
-  return tables_.at(key);
+  table = table.catalog ? LoadTable(table.catalog, table.name)
+                        : OpenTableByPath(session.catalogs.io(), table.name.name);
+  return tables_[key] = transaction != nullptr && table.exists() ? transaction->View(table) : table;
 }
 
 Table Statement::ExistingTable(const Name& name) {
@@ -97,6 +107,32 @@ Table Statement::ExistingTable(const Name& name) {
   Table table = FindTable(name);
   if (!table.exists()) ThrowMissing(name, table);
   return table;
+}
+
+Table Statement::WritableTable(const Name& name) {
+  if (name.parts.size() > 1 && name.parts.back().starts_with("branch_") && !IsTable(name)) {
+    throw Unsupported("writing to a branch is not supported").At(name.offset);
+  }
+  Table table = ExistingTable(name);
+  RequireWritable(table);
+  for (const Field& column : table.metadata->schema().fields) RequireSupportedType(column);
+  return table;
+}
+
+const TableMetadata& Statement::Committed(const Table& table) const {
+  return session.transaction ? *session.transaction->Original(table) : *table.metadata;
+}
+
+void Statement::Commit(const Table& table, Change change, PendingFiles& files) {
+  const bool has_read = change.read.has_value();
+  bergy::Commit step{nullptr, std::move(change), &files};
+  if (session.transaction) return session.transaction->Stage(table, std::move(step));
+  try {
+    CommitTo(table, std::move(step), [&] { session.engine.ThrowIfInterrupted(); });
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kConflict && has_read) conflicted_ = table.metadata->properties;
+    throw;
+  }
 }
 
 void Statement::ThrowMissing(const Name& name, const Table& table) {
@@ -141,6 +177,7 @@ std::string Statement::Source(const Name& name, const TimeTravel& travel) {
 
 std::string Statement::TableSource(const Table& table, const std::string& suffix,
                                    const TimeTravel& travel) {
+  reads_.insert(table.FullName());
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
   std::optional<int64_t> time;
   if (travel.timestamp) {
@@ -203,12 +240,12 @@ std::string Statement::FileSource(const Name& name) {
 std::string Statement::FilePath(const std::string& path) {
   std::error_code failure;
   if (!std::filesystem::is_other(path, failure)) return path;
-  if (spooled_.contains(path)) return spooled_[path];
+  if (kept.pipes.contains(path)) return kept.pipes[path];
   const std::filesystem::path folder =
       std::filesystem::temp_directory_path() / ("bergy-" + RandomUuid());
   std::filesystem::create_directory(folder);
   std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
-  const std::string& copy_path = spooled_[path] = folder / FileName(path);
+  const std::string& copy_path = kept.pipes[path] = folder / FileName(path);
   std::ifstream pipe(path, std::ios::binary);
   std::ofstream copy(copy_path, std::ios::binary);
   std::string buffer(1 << 16, '\0');

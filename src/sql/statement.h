@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "catalog/registry.h"
+#include "commit/commit.h"
 #include "engine/engine.h"
 #include "sql/parser.h"
 #include "sql/session.h"
@@ -38,6 +39,19 @@ struct SessionState {
   std::map<std::string, TemporaryView> views;  // by name in lower case
   size_t view_definitions = 0;
   bool dynamic_overwrite = false;
+  std::unique_ptr<Transaction> transaction;  // from BEGIN to COMMIT or ROLLBACK
+};
+
+// What a statement keeps from one try to the next, since it may not be able to read it again.
+struct KeptInput {
+  explicit KeptInput(Engine& owner) : engine(owner) {}
+  KeptInput(const KeptInput&) = delete;
+  KeptInput& operator=(const KeptInput&) = delete;
+  ~KeptInput();
+
+  Engine& engine;
+  std::map<std::string, std::string> pipes;  // the paths of copies, by the pipe's own
+  std::string merge_source;                  // a scratch table
 };
 
 struct NamespaceName {
@@ -51,7 +65,7 @@ struct NamespaceName {
 // One statement while it runs. It loads each table once, and so sees one state of it throughout.
 class Statement final : public Resolver {
  public:
-  Statement(SessionState& state, Parser& parser, Output& sink);
+  Statement(SessionState& state, Parser& parser, Output& sink, KeptInput& input);
   ~Statement() override;
 
   // With `creating`, a first part that is neither a catalog nor a namespace may name a new catalog.
@@ -69,12 +83,28 @@ class Statement final : public Resolver {
   // Throws kNotFound unless it exists.
   Table ExistingTable(const Name& name);
 
+  // The same, and throws unless Bergy can change its rows.
+  Table WritableTable(const Name& name);
+
+  // The table without the changes of the open transaction, if there is one.
+  const TableMetadata& Committed(const Table& table) const;
+
+  // Commits a change, or stages it in the open transaction.
+  void Commit(const Table& table, Change change, PendingFiles& files);
+
+  // Set if the statement failed to commit for a conflict, and may be run again: the table's
+  // properties.
+  const std::optional<Properties>& conflicted() const { return conflicted_; }
+
   // Null if there is no such view.
   const TemporaryView* FindView(const Name& name) const;
 
   // What the statement's queries have read so far.
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
-  bool read_pipe() const { return !spooled_.empty(); }
+  bool read_pipe() const { return !kept.pipes.empty(); }
+  int64_t Reads(const Table& table) const {
+    return static_cast<int64_t>(reads_.count(table.FullName()));
+  }
 
   std::string Source(const Name& name, const TimeTravel& travel) override;
   bool IsTable(const Name& name) override;
@@ -88,6 +118,7 @@ class Statement final : public Resolver {
   SessionState& session;
   Parser& in;
   Output& out;
+  KeptInput& kept;
   Translator translator;
 
  private:
@@ -102,7 +133,8 @@ class Statement final : public Resolver {
   size_t view_depth_ = 0;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
   std::map<std::string, Table> tables_;
-  std::map<std::string, std::string> spooled_;  // copies of pipes, by the pipe's path
+  std::multiset<std::string> reads_;
+  std::optional<Properties> conflicted_;
 };
 
 }  // namespace bergy::sql

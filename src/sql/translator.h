@@ -4,11 +4,19 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sql/parser.h"
 
 namespace bergy::sql {
+
+// column = value, or column <=> value.
+struct Equality {
+  std::vector<std::string> column;
+  std::string value;  // in the engine's SQL
+  bool null_safe = false;
+};
 
 // An expression in the engine's SQL.
 struct Expression {
@@ -17,6 +25,8 @@ struct Expression {
   bool needs_alias = true;
   std::optional<std::string> string_value;  // of a string literal
   bool is_nonzero = false;                  // a number that is known not to be 0
+  std::vector<std::string> column;          // its name, if it is just a column
+  std::vector<Equality> equalities;         // that hold wherever it is true
 };
 
 // VERSION AS OF or TIMESTAMP AS OF.
@@ -58,6 +68,11 @@ class Translator {
   std::string QueryBody();
 
   Expression Expr();
+
+  // One item of a FROM clause, with no joins, and the alias that it has there.
+  std::pair<std::string, std::string> AliasedRelation();
+
+  std::optional<std::string> OptionalAlias();
 
  private:
   // query.cc
@@ -117,6 +132,7 @@ class Translator {
   bool marks_;
   std::vector<std::string> common_tables_;  // in scope, in lower case
   int anonymous_count_ = 0;
+  std::string last_alias_;
 
   // The engine knows a table only by the last part of its name. By that part, in lower case:
   struct Namesakes {

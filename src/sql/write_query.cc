@@ -1,6 +1,7 @@
 #include "sql/write_query.h"
 
 #include "engine/sql_text.h"
+#include "format/schema_json.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/table_writer.h"
@@ -21,10 +22,7 @@ std::vector<std::string> SortKeys(const TableMetadata& table) {
     if (path.empty() || transform.kind == Transform::Kind::kUnknown) {
       throw Unsupported("cannot write by transform {} of field {}", ToString(transform), source);
     }
-    std::string value = StoredColumn(path[0]->id);
-    for (size_t i = 1; i < path.size(); ++i) {
-      value = fmt::format("struct_extract({}, {})", value, out::String(path[i]->name));
-    }
+    const std::string value = FieldValue(StoredColumn(path[0]->id), path);
     keys.push_back(out::SortKey(value, path.back()->type, transform) + direction);
   };
   for (const PartitionField& field : table.spec().fields) add(field.source_id, field.transform, "");
@@ -59,6 +57,20 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
   }
   engine.Export(query, columns, [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish();
+}
+
+std::string DefaultValue(const Field& column) {
+  const Literal value = WriteDefault(column);
+  if (value.is_null() && column.required)
+    throw Invalid("column {} is NOT NULL, but is given no value", column.name);
+  return out::Constant(value, column.type);
+}
+
+std::string FieldValue(std::string column, const FieldPath& path) {
+  for (size_t i = 1; i < path.size(); ++i) {
+    column = fmt::format("struct_extract({}, {})", column, out::String(path[i]->name));
+  }
+  return column;
 }
 
 std::string DescribeFiles(const std::vector<ContentFile>& files) {

@@ -23,6 +23,12 @@ struct WriteSource {
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files);
 
+// The value of a column that a write leaves out. Throws kInvalid if it must be given one.
+std::string DefaultValue(const Field& column);
+
+// The last field of `path`, given the value of its first.
+std::string FieldValue(std::string column, const FieldPath& path);
+
 // Such as "3 rows in 2 files".
 std::string DescribeFiles(const std::vector<ContentFile>& files);
 

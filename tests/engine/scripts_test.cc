@@ -35,7 +35,13 @@ struct Axis {
   Lines statements;  // a script varies along the axis if it has one of these; empty for all
 };
 
-std::vector<Axis> Axes() { return {{"format-version", {"1", "2", "3"}, {"format-version"}, {}}}; }
+std::vector<Axis> Axes() {
+  return {{"format-version", {"1", "2", "3"}, {"format-version"}, {}},
+          {"mode",
+           {"copy-on-write", "merge-on-read"},
+           {"write.delete.mode", "write.update.mode", "write.merge.mode"},
+           {"DELETE FROM", "UPDATE ", "MERGE INTO", "TRUNCATE "}}};
+}
 
 struct Cell {
   std::string name;

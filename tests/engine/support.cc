@@ -54,6 +54,11 @@ TestSession::TestSession(const std::string& warehouse, Properties configuration)
   Run("SET TIME ZONE 'UTC'");
 }
 
+TestSession::TestSession(const SessionOptions& options)
+    : warehouse_(options.warehouse.value()), session_(options) {
+  Run("SET TIME ZONE 'UTC'");
+}
+
 Lines TestSession::Run(std::string_view script) {
   Recorder recorder(*this);
   session_.Execute(script, recorder);

@@ -16,6 +16,8 @@ class TestSession {
  public:
   explicit TestSession(Properties configuration = {});
 
+  explicit TestSession(const SessionOptions& options);
+
   // Another session on the warehouse of `owner`, which must outlive it.
   static TestSession Beside(const TestSession& owner) { return {owner.warehouse(), {}}; }
 

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "faults.h"
 #include "format/metadata_json.h"
 #include "io/location.h"
 #include "tables.h"
@@ -9,41 +10,17 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// A catalog whose commits go through `around`, which is given the real one to call.
-class Intercepted final : public Catalog {
- public:
-  using Send = std::function<void()>;
+using Send = std::function<void()>;
 
-  Intercepted(std::shared_ptr<Catalog> real, std::function<void(const Send&)> around)
-      : real_(std::move(real)), around_(std::move(around)) {}
-
-  TableState Commit(const TableName& table, const std::vector<Requirement>& requirements,
-                    const Updates& updates) override {
-    TableState state;
-    around_([&] { state = real_->Commit(table, requirements, updates); });
-    return state;
-  }
-
-  const std::string& name() const override { return real_->name(); }
-  TableState LoadTable(const TableName& table) override { return real_->LoadTable(table); }
-
- private:
-  std::vector<Namespace> ListNamespaces(const Namespace&) override { std::abort(); }
-  std::optional<Properties> LoadNamespace(const Namespace&) override { std::abort(); }
-  void CreateNamespace(const Namespace&, const Properties&) override { std::abort(); }
-  void UpdateNamespace(const Namespace&, const Properties&, const Names&) override { std::abort(); }
-  void DropNamespace(const Namespace&) override { std::abort(); }
-  Names ListTables(const Namespace&) override { std::abort(); }
-  std::string NamespaceLocation(const Namespace&) override { std::abort(); }
-  void DropTable(const TableName&) override { std::abort(); }
-  void RenameTable(const TableName&, const TableName&) override { std::abort(); }
-
-  std::shared_ptr<Catalog> real_;
-  std::function<void(const Send&)> around_;
-};
-
-Table Intercept(Table table, std::function<void(const Intercepted::Send&)> around) {
-  table.catalog = std::make_shared<Intercepted>(table.catalog, std::move(around));
+// Passes the table's commits to `around`, which is given the real one to call.
+Table Intercept(Table table, const std::function<void(const Send&)>& around) {
+  const auto catalog = std::make_shared<InterceptedCatalog>(table.catalog);
+  catalog->around_commit = [around](const InterceptedCatalog::Send& send) {
+    std::vector<TableState> states;
+    around([&] { states = send(); });
+    return states;
+  };
+  table.catalog = catalog;
   return table;
 }
 

@@ -1,0 +1,66 @@
+#include "engine/binding.h"
+
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/planner/planner.hpp>
+#include <functional>
+
+#include "engine/pushdown.h"
+
+namespace bergy {
+namespace {
+
+void Plan(duckdb::ClientContext& context, const std::string& query,
+          const std::function<void(duckdb::Planner&)>& use) {
+  duckdb::Parser parser(context.GetParserOptions());
+  parser.ParseQuery(query);
+  context.RunFunctionInTransaction([&] {
+    duckdb::Planner planner(context);
+    planner.binder->SetCanContainNulls(true);
+    planner.CreatePlan(std::move(parser.statements.at(0)));
+    use(planner);
+  });
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientContext& context,
+                                                             const std::string& query) {
+  std::vector<std::pair<std::string, LogicalType>> columns;
+  Plan(context, query, [&](const duckdb::Planner& planner) {
+    for (size_t i = 0; i < planner.names.size(); ++i)
+      columns.emplace_back(planner.names[i], planner.types[i]);
+  });
+  return columns;
+}
+
+Condition BindCondition(duckdb::ClientContext& context, const std::string& query,
+                        const std::vector<Field>& columns) {
+  Condition condition;
+  Plan(context, query, [&](duckdb::Planner& planner) {
+    // Only expressions are simplified, so the plan keeps its shape: the filter is just under the
+    // select list, and the table is at the far left.
+    duckdb::Optimizer(*planner.binder, context).rewriter.VisitOperator(*planner.plan);
+    const duckdb::LogicalOperator& filter = *planner.plan->children.at(0);
+    const duckdb::LogicalOperator* leftmost = &filter;
+    while (!leftmost->children.empty()) leftmost = leftmost->children[0].get();
+    if (planner.plan->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
+        filter.type != duckdb::LogicalOperatorType::LOGICAL_FILTER ||
+        leftmost->type != duckdb::LogicalOperatorType::LOGICAL_GET) {
+      return;
+    }
+    const ColumnResolver resolve = ResolverFor(leftmost->Cast<duckdb::LogicalGet>(), columns);
+    std::vector<Predicate> may;
+    std::vector<Predicate> must;
+    for (const auto& test : filter.expressions) {
+      may.push_back(ToPredicate(context, *test, resolve));
+      must.push_back(ToStrictPredicate(context, *test, resolve));
+    }
+    condition = {AllOf(std::move(may)), AllOf(std::move(must))};
+  });
+  return condition;
+}
+
+}  // namespace bergy

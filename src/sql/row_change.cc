@@ -1,0 +1,261 @@
+#include "sql/row_change.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "engine/sql_text.h"
+#include "scan/file_filter.h"
+#include "sql/write_query.h"
+#include "util/text.h"
+#include "write/delete_writer.h"
+
+namespace bergy::sql {
+namespace {
+
+namespace out = engine_sql;
+
+constexpr const char* kNoNumber = "NULL::BIGINT";
+
+bool HasEqualityDeletes(const ScanTask& task) {
+  return std::ranges::any_of(task.deletes, [](const SharedEntry& entry) {
+    return entry->file.content == FileContent::kEqualityDeletes;
+  });
+}
+
+// The table as its data files are written: in version 3, with two more columns.
+TableMetadata WithLineage(TableMetadata table) {
+  if (table.format_version < 3) return table;
+  std::vector<Field>& fields =
+      std::ranges::find(table.schemas, table.current_schema_id, &Schema::id)->fields;
+  for (const Field& column : MetadataColumns(table)) {
+    if (column.id == kRowIdId || column.id == kLastUpdatedId) fields.push_back(column);
+  }
+  return table;
+}
+
+}  // namespace
+
+bool AddPosition(RowPositions& rows, int64_t task, int64_t position) {
+  std::shared_ptr<PositionSet>& positions = rows[task];
+  if (!positions) positions = std::make_shared<PositionSet>();
+  if (positions->Contains(position)) return false;
+  positions->Add(position);
+  return true;
+}
+
+int64_t CountRows(const RowPositions& rows) {
+  int64_t count = 0;
+  for (const auto& [task, positions] : rows) count += positions->size();
+  return count;
+}
+
+RowChange::RowChange(Statement& statement, RowOperation operation, std::string with)
+    : statement_(statement), operation_(operation), with_(std::move(with)) {
+  const Name name = statement.in.DottedName("a table");
+  table_ = statement.WritableTable(name);
+  alias_ = statement.translator.OptionalAlias().value_or(name.parts.back());
+}
+
+std::string RowChange::Column(const std::string& name) const {
+  return out::Name(alias_) + '.' + out::Name(name);
+}
+
+FieldPath RowChange::Resolve(const ColumnName& name) const {
+  const std::vector<Field>& columns = metadata().schema().fields;
+  if (name.size() > 1 && EqualsIgnoreCase(name[0], alias_)) {
+    if (FieldPath path = FindPath(columns, {name.begin() + 1, name.end()}); !path.empty())
+      return path;
+  }
+  return FindPath(columns, name);
+}
+
+Condition RowChange::Analyze(const std::string& condition, const std::string& others) {
+  const std::string query =
+      fmt::format("SELECT 1 FROM {}{} WHERE {}", From(std::vector<ScanTask>{}), others, condition);
+  return statement_.session.engine.Analyze(Query(query), metadata().schema().fields);
+}
+
+void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
+  proven_ = std::move(scope.must);
+  tasks_ = PlanScan(table_, metadata().Head(), scope.may, statement_.session.engine.workers(),
+                    ColumnsOf(proven_))
+               .tasks;
+  for (size_t i = 0; i < tasks_.size(); ++i) tasks_[i].number = static_cast<int64_t>(i);
+  const bool serializable = GetText(metadata().properties, operation_.isolation) == "serializable";
+  // A query on the target itself may depend on any of its rows.
+  read_ = {IdOf(metadata().Head()), reads() > 0 ? Predicate() : std::move(scope.may),
+           serializable ? Isolation::kSerializable : Isolation::kSnapshot,
+           uses_unchanged_rows || reads() > 0};
+}
+
+int64_t RowChange::DropFiles() {
+  const FileFilter filter(proven_, metadata());
+  std::vector<ScanTask> counted;
+  std::vector<ScanTask> uncounted;
+  for (const ScanTask& task : tasks_) {
+    if (filter.Test(task.data.file) != Match::kAll) continue;
+    dropped_.insert(task.number);
+    (HasEqualityDeletes(task) ? uncounted : counted).push_back(task);
+  }
+  int64_t rows = 0;
+  Engine& engine = statement_.session.engine;
+  engine.ReadDeletedPositions(
+      table_, counted, [&](const ScanTask& task, const PositionSet& deleted) {
+        rows += std::max<int64_t>(task.data.file.record_count - deleted.size(), 0);
+      });
+  // Only its keys can tell how many of a file's rows equality deletes have left.
+  if (!uncounted.empty())
+    rows += engine.Evaluate("count(*) FROM " + From(std::move(uncounted))).integer();
+  return rows;
+}
+
+std::string RowChange::From(std::vector<ScanTask> tasks) {
+  const TableScan scan{table_, IdOf(metadata().Head()), metadata().current_schema_id,
+                       std::move(tasks)};
+  return statement_.session.engine.Attach(scan) + " AS " + out::Name(alias_);
+}
+
+std::string RowChange::From() {
+  std::vector<ScanTask> tasks;
+  std::ranges::copy_if(tasks_, std::back_inserter(tasks),
+                       [&](const ScanTask& task) { return !dropped_.contains(task.number); });
+  return From(std::move(tasks));
+}
+
+std::string RowChange::From(const RowPositions& rows) {
+  std::vector<ScanTask> tasks;
+  for (const auto& [number, positions] : rows) tasks.emplace_back(tasks_[number]).only = positions;
+  return From(std::move(tasks));
+}
+
+RowPositions RowChange::Find(const std::string& condition) {
+  RowPositions found;
+  const std::string query = fmt::format("SELECT {}, {} FROM {} WHERE {}", Column(kTaskColumn),
+                                        Column(kPositionColumn), From(), condition);
+  statement_.session.engine.ForEachRow(Query(query), [&](const Literal::List& row) {
+    AddPosition(found, row[0].integer(), row[1].integer());
+  });
+  return found;
+}
+
+void RowChange::Remove(const RowPositions& rows) {
+  for (const auto& [number, positions] : rows) {
+    std::shared_ptr<PositionSet>& all = removed_[number];
+    if (!all) all = std::make_shared<PositionSet>();
+    all->AddAll(*positions);
+  }
+}
+
+// Numbers that an open transaction gave out change if another commit comes before its own, so they
+// are never stored. The row inherits new ones instead.
+std::string RowChange::Lineage(const char* column, int64_t first_unsettled) const {
+  return fmt::format("CASE WHEN {0} < {1} THEN {0} END", Column(column), first_unsettled);
+}
+
+std::string RowChange::NewRows(std::vector<std::string> values, const std::string& row_id,
+                               const std::string& last_updated, const std::string& from) const {
+  if (metadata().format_version >= 3) values.insert(values.end(), {row_id, last_updated});
+  return fmt::format("SELECT {} FROM {}", Join(values, ", "), from);
+}
+
+void RowChange::Add(const std::vector<std::string>& values, const std::string& from,
+                    bool replaces) {
+  // An aggregate or explode would change the number of rows, and a WHERE clause allows neither.
+  std::vector<std::string> tests(values.size());
+  std::ranges::transform(values, tests.begin(),
+                         [](const std::string& value) { return value + " IS NULL"; });
+  statement_.session.engine.Describe(
+      Query(fmt::format("SELECT 1 FROM {} WHERE {}", from, Join(tests, " OR "))));
+  const std::string row_id = Lineage(kRowIdColumn, statement_.Committed(table_).next_row_id);
+  new_rows_.push_back(NewRows(values, replaces ? row_id : kNoNumber, kNoNumber, from));
+}
+
+void RowChange::CopyOnWrite(Change& change) {
+  std::vector<ScanTask> survivors;
+  for (const auto& [number, positions] : removed_) {
+    const ScanTask& task = tasks_[number];
+    change.removed.push_back(task.data.file);
+    if (positions->size() < task.data.file.record_count)
+      survivors.emplace_back(task).except = positions;
+  }
+  if (survivors.empty()) return;
+  std::vector<std::string> values;
+  for (const Field& column : metadata().schema().fields) values.push_back(Column(column.name));
+  const TableMetadata& committed = statement_.Committed(table_);
+  new_rows_.insert(new_rows_.begin(),
+                   NewRows(values, Lineage(kRowIdColumn, committed.next_row_id),
+                           Lineage(kLastUpdatedColumn, committed.last_sequence_number + 1),
+                           From(std::move(survivors))));
+}
+
+void RowChange::MergeOnRead(Change& change, PendingFiles& files) {
+  const bool as_vectors = metadata().format_version >= 3;
+  const bool by_file = GetText(metadata().properties, property::kDeleteGranularity) == "file";
+
+  // A vector must hold all earlier position deletes. A file of them takes over those that were for
+  // its data file alone, so that they do not pile up.
+  std::vector<ScanTask> tasks;
+  for (const auto& [number, positions] : removed_) {
+    ScanTask& task = tasks.emplace_back(tasks_[number]);
+    std::erase_if(task.deletes, [&](const SharedEntry& entry) {
+      return !as_vectors && !(by_file && ReferencedDataFile(entry->file));
+    });
+    change.referenced.push_back(task.data.file.path);
+    for (const SharedEntry& entry : task.deletes) {
+      if (ReferencedDataFile(entry->file)) change.removed.push_back(entry->file);
+    }
+  }
+  std::vector<DeletedRows> deletes;
+  statement_.session.engine.ReadDeletedPositions(
+      table_, tasks, [&](const ScanTask& task, PositionSet all) {
+        all.AddAll(*removed_.at(task.number));
+        deletes.push_back({task.data.file.path, task.data.file.partition, std::move(all)});
+      });
+  if (as_vectors) {
+    std::ranges::move(WriteDeletionVectors(metadata(), files, deletes),
+                      std::back_inserter(change.added));
+    return;
+  }
+  std::map<std::pair<Partition, std::string>, std::map<std::string, PositionSet>> groups;
+  for (DeletedRows& rows : deletes) {
+    groups[{rows.partition, by_file ? rows.data_file : ""}][rows.data_file] =
+        std::move(rows.positions);
+  }
+  for (const auto& [key, positions] : groups) {
+    statement_.session.engine.ThrowIfInterrupted();
+    change.added.push_back(WritePositionDeletes(metadata(), files, key.first, positions));
+  }
+}
+
+void RowChange::Commit(const Counts& counts) {
+  bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
+  if (merge_on_read && metadata().format_version == 1) {
+    statement_.out.Status(fmt::format(
+        "warning: format version 1 has no delete files, so {} is taken as copy-on-write",
+        operation_.mode.name));
+    merge_on_read = false;
+  }
+  const bool only_deletes = counts.inserted + counts.updated == 0 && !read_.uses_unchanged_rows;
+  Change change{!merge_on_read ? Intent::kOverwrite
+                : only_deletes ? Intent::kRowDelete
+                               : Intent::kRowUpdate};
+  change.read = read_;
+  for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
+  PendingFiles files(table_.io);
+  merge_on_read ? MergeOnRead(change, files) : CopyOnWrite(change);
+
+  if (!new_rows_.empty()) {
+    const TableMetadata layout = WithLineage(metadata());
+    WriteSource source{Query(Join(new_rows_, " UNION ALL "))};
+    while (source.columns < layout.schema().fields.size())
+      source.values.push_back(SourceColumn(source.columns++));
+    std::ranges::move(WriteQuery(statement_.session.engine, layout, source, files),
+                      std::back_inserter(change.added));
+  }
+  statement_.Commit(table_, std::move(change), files);
+  statement_.out.Status(fmt::format("Changed {}: {} inserted, {} updated, {} deleted",
+                                    table_.FullName(), Count(counts.inserted, "row"),
+                                    counts.updated, counts.deleted));
+}
+
+}  // namespace bergy::sql
