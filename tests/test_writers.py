@@ -1,0 +1,144 @@
+"""Real processes race, and are killed, on one table."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+
+class Warehouse:
+    def __init__(self, path):
+        self.path = path
+        self.command = [os.environ["BERGY"], "sql", "--warehouse", path, "--format", "csv"]
+
+    def start(self, sql):
+        return subprocess.Popen(
+            [*self.command, "-c", sql], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    def rows(self, sql, stdin=None):
+        done = subprocess.run(
+            [*self.command, "-c", sql], input=stdin, capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()[1:]
+
+    def race(self, scripts):
+        with ThreadPoolExecutor(len(scripts)) as pool:
+            list(pool.map(self.rows, scripts))
+
+    def files(self):
+        return {path for path in (self.path / "local").rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    return Warehouse(tmp_path)
+
+
+def test_racing_appends_all_land(warehouse):
+    warehouse.rows("CREATE TABLE t (writer INT, n INT)")
+    warehouse.race(
+        [
+            ";".join(f"INSERT INTO t VALUES ({writer}, {n})" for n in range(50))
+            for writer in range(8)
+        ]
+    )
+    assert warehouse.rows("SELECT count(*), count(DISTINCT writer * 50 + n) FROM t") == ["400,400"]
+    assert warehouse.rows("SELECT count(*) FROM t.snapshots") == ["400"]
+
+
+@pytest.mark.parametrize(
+    "properties",
+    ["", "TBLPROPERTIES ('format-version'='3', 'write.merge.mode'='merge-on-read')"],
+    ids=["defaults", "vectors"],
+)
+def test_racing_merges_lose_no_update(warehouse, properties):
+    warehouse.rows(f"CREATE TABLE t {properties} AS SELECT id, 0 AS n FROM range(3)")
+    merge = (
+        "MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET n = n + 1;"
+    )
+    warehouse.race([merge * 25] * 4)
+    assert warehouse.rows("SELECT id, n FROM t ORDER BY id") == ["0,0", "1,100", "2,0"]
+
+
+def test_racing_merges_each_read_their_pipe_once(warehouse):
+    warehouse.rows("CREATE TABLE t (id BIGINT, n BIGINT)")
+    merge = (
+        "MERGE INTO t USING read_csv('/dev/stdin') s ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET n = t.n + s.n WHEN NOT MATCHED THEN INSERT *"
+    )
+    source = "id,n\n" + "".join(f"{key},1\n" for key in range(30_000))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: warehouse.rows(merge, source), range(4)))
+    assert warehouse.rows("SELECT count(*), min(n), max(n) FROM t") == ["30000,4,4"]
+
+
+def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
+    """Every commit adds 1 to n in all rows, and logs itself if it is a transaction."""
+    warehouse.rows(
+        "CREATE TABLE t PARTITIONED BY (bucket(2, id))"
+        " TBLPROPERTIES ('format-version'='3', 'write.merge.mode'='merge-on-read')"
+        " AS SELECT id, 0 AS n, 0 AS logged FROM range(20);"
+        "CREATE TABLE log (n INT)"
+    )
+    steps = [
+        "MERGE INTO t USING range(20) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1",
+        "UPDATE t SET n = n + 1",
+        "BEGIN; UPDATE t SET n = n + 1, logged = logged + 1; INSERT INTO log VALUES (1); COMMIT",
+    ]
+    state = (
+        "SELECT count(*), count(DISTINCT id), min(n), max(n),"
+        " max(logged) - (SELECT count(*) FROM log) FROM t"
+    )
+    # The first result shows that the process is up, and each later one acknowledges a commit.
+    acknowledge = "SELECT 1 AS done LIMIT 0;"
+    chance = random.Random(1)
+    commits = 0
+    for _ in range(200):
+        script = "".join(f"{chance.choice(steps)};{acknowledge}" for _ in range(200))
+        writer = warehouse.start(acknowledge + script)
+        assert writer.stdout.readline() == "done\n"
+        time.sleep(chance.uniform(0, 0.06))
+        writer.kill()
+        acknowledged = commits + writer.stdout.read().count("done")
+        writer.communicate()
+        assert writer.returncode == -signal.SIGKILL
+        rows, ids, least, most, unlogged = map(int, warehouse.rows(state)[0].split(","))
+        assert (rows, ids, least, unlogged) == (20, 20, most, 0)
+        assert most in (acknowledged, acknowledged + 1)
+        commits = most
+    assert commits > 0
+
+
+def test_interrupting_a_merge_deletes_what_it_wrote(warehouse):
+    warehouse.rows(
+        "CREATE TABLE t TBLPROPERTIES ('write.target-file-size-bytes'='100000')"
+        " AS SELECT id, 'old' AS s FROM range(10)"
+    )
+    before = warehouse.files()
+    writer = warehouse.start(
+        "MERGE INTO t USING range(3000000) r ON t.id = r.id"
+        " WHEN NOT MATCHED THEN INSERT VALUES (r.id, md5(repeat(string(r.id), 200)))"
+    )
+    while warehouse.files() == before:
+        assert writer.poll() is None
+        time.sleep(0.005)
+    writer.send_signal(signal.SIGINT)
+    assert (writer.communicate()[1], writer.returncode) == ("error: interrupted\n", 1)
+    assert warehouse.files() == before
+    assert warehouse.rows("SELECT count(*) FROM t") == ["10"]
+
+
+def test_a_script_that_leaves_a_transaction_open_fails_and_stores_nothing(warehouse):
+    warehouse.rows("CREATE TABLE t (id INT)")
+    before = warehouse.files()
+    writer = warehouse.start("BEGIN; INSERT INTO t VALUES (1)")
+    assert "rolled back" in writer.communicate()[1]
+    assert writer.returncode == 1
+    assert warehouse.files() == before
