@@ -1,0 +1,62 @@
+"""The examples in the docs, and the tour, run as they are written."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SQL_BLOCK = re.compile(r"^```sql\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_script(script, warehouse):
+    done = subprocess.run(
+        [os.environ["BERGY"], "sql", "--warehouse", warehouse, "--format", "csv"],
+        input=script,
+        capture_output=True,
+        text=True,
+        env={**os.environ, "TZ": "UTC"},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if SQL_BLOCK.search(page.read_text())], ids=lambda p: p.name
+)
+def test_examples_give_the_rows_shown(page, tmp_path):
+    script = "".join(SQL_BLOCK.findall(page.read_text()))
+    steps = re.findall(r"(.*?;\n)((?:-->[^\n]*\n)*)", script, re.DOTALL)
+    output = run_script("".join(f"{sql}SELECT 1 AS `----`;\n" for sql, _ in steps), tmp_path)
+    results = output.split("----\n1\n")[:-1]
+    assert any(shown for _, shown in steps)
+    for (sql, shown), result in zip(steps, results, strict=True):
+        if shown:
+            assert result.splitlines()[1:] == [row[4:] for row in shown.splitlines()], sql
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+        assert not anchor or anchor in anchors
+
+
+def test_the_properties_page_lists_what_the_code_acts_on():
+    source = (ROOT / "src/format/properties.h").read_text()
+    in_code = dict(re.findall(r'^  k\w+\{"([^"]+)"(?:, k\w+(?:, "([^"]*)")?)?', source, re.M))
+    page = (ROOT / "docs/properties.md").read_text()
+    assert dict(re.findall(r"^\| `([^`]+)` \| (?:`([^`]+)` )?\|", page, re.M)) == in_code
+
+
+def test_the_tour_prunes_merges_and_undoes_its_mistake(tmp_path):
+    output = run_script((ROOT / "examples/tour.sql").read_text(), tmp_path)
+    assert "1 of 10 data files" in output
+    assert "PUFFIN,1\n" in output
+    assert "before_the_mistake\n1000001\n" in output
+    assert output.endswith("trips\n1000001\n")
