@@ -41,9 +41,9 @@ int Main(int argc, char** argv) {
       ->check([](const std::string& value) {
         return value.find('=') == std::string::npos ? "it must be KEY=VALUE" : "";
       });
-  sql.add_option("--format", format, "How results are printed")
-      ->check(CLI::IsMember(formats))
-      ->type_name("");
+  sql.add_option("--format", format, "How results are printed: table, csv or json")
+      ->check(CLI::IsMember(formats).description(""))
+      ->type_name("FORMAT");
   sql.add_flag("--echo", options.echo, "Print each statement, on standard error, before it runs");
   CLI::Option* command =
       sql.add_option_function<std::string>("-c", text(options.command), "Run these statements")

@@ -96,7 +96,7 @@ std::optional<std::string> FindText(const Properties& properties, const Property
     return property.fallback.empty() ? std::nullopt : std::optional(std::string(property.fallback));
   }
   if (property.kind == kText) return found->second;
-  const std::string value = Lower(Trim(found->second));
+  std::string value = Lower(Trim(found->second));
   if (const std::optional<std::string> expected = Expectation(property, value)) {
     throw Invalid("table property {} cannot be '{}': it must be {}", found->first, found->second,
                   *expected);

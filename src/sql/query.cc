@@ -18,6 +18,12 @@ constexpr std::string_view kClauseWords =
     "UNPIVOT|TABLESAMPLE|SELECT|WHEN|SET|FOR|VERSION AS|TIMESTAMP "
     "AS|AND|OR|NOT|IS|IN|THEN|ELSE|WITH";
 
+bool NamesCsv(const std::string& path) {
+  std::string name = Lower(path);
+  if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
+  return name.ends_with(".csv") || name.ends_with(".tsv");
+}
+
 }  // namespace
 
 bool Translator::AtQuery(size_t ahead) const {
@@ -233,8 +239,10 @@ std::string Translator::Relation() {
   const std::string anonymous = fmt::format("subquery {}", ++anonymous_count_);
   if (in_.At("VALUES")) return Values(anonymous);
   if (in_.Peek().kind == Token::Kind::kString) {
-    const std::string file = Mark(in_.offset()) + out::String(resolver_.FilePath(in_.String()));
-    return file + Alias("");
+    const std::string mark = Mark(in_.offset());
+    const std::string path = resolver_.FilePath(in_.String());
+    if (NamesCsv(path)) resolver_.CheckCsvDates(path, "");
+    return mark + out::String(path) + Alias("");
   }
   if (in_.AtIdentifier() && in_.At("(", 1)) return TableFunction();
   if (!in_.At("(")) return Table();
@@ -256,7 +264,11 @@ std::string Translator::TableFunction() {
   if (!in_.At(")")) arguments = in_.List([&] { return Argument(); });
   in_.Expect(")");
   if (name.starts_with("read_") && !arguments.empty() && arguments[0].string_value) {
-    arguments[0].sql = out::String(resolver_.FilePath(*arguments[0].string_value));
+    const std::string path = resolver_.FilePath(*arguments[0].string_value);
+    arguments[0].sql = out::String(path);
+    if (name.starts_with("read_csv")) {
+      resolver_.CheckCsvDates(path, JoinSql(arguments).substr(arguments[0].sql.size()));
+    }
   }
   const char* columns = name == "range" ? "(id)" : name == "explode" ? "(col)" : "";
   return fmt::format("{}{}({}){}", mark, out::Name(name == "explode" ? "unnest" : name),

@@ -256,6 +256,30 @@ std::string Statement::FilePath(const std::string& path) {
   return copy_path;
 }
 
+void Statement::CheckCsvDates(const std::string& path, const std::string& options) {
+  const auto single = [&](const std::string& query) {
+    const bergy::Literal value = session.engine.Evaluate('(' + query + ')');
+    return value.is_null() ? "" : value.bytes();
+  };
+  std::string guessed;
+  try {
+    const std::string file = single("SELECT min(file) FROM glob(" + engine_sql::String(path) + ')');
+    guessed =
+        single(fmt::format("SELECT string_agg(format, ' and ') FROM sniff_csv({}{}), "
+                           "unnest([DateFormat, TimestampFormat]) AS formats(format) "
+                           "WHERE NOT starts_with(format, '%Y') AND NOT contains({}, format)",
+                           engine_sql::String(file), options, engine_sql::String(options)));
+  } catch (const Error&) {
+    // The query itself reports a file that cannot be read, with its place in the text.
+    session.engine.ThrowIfInterrupted();
+  }
+  if (guessed.empty()) return;
+  out.Status(
+      fmt::format("warning: dates in {} are read as {}, which is a guess; settle it with "
+                  "read_csv's dateformat or timestampformat",
+                  FileName(path), guessed));
+}
+
 bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {
   return session.engine.Evaluate(engine_sql::Cast(expression.sql, engine_sql::TypeName(type)));
 }

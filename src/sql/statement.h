@@ -109,6 +109,7 @@ class Statement final : public Resolver {
   std::string Source(const Name& name, const TimeTravel& travel) override;
   bool IsTable(const Name& name) override;
   std::string FilePath(const std::string& path) override;
+  void CheckCsvDates(const std::string& path, const std::string& options) override;
 
   // The value of an expression, as a value of a primitive type.
   bergy::Literal Evaluate(const Expression& expression, const Type& type);

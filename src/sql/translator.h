@@ -47,6 +47,9 @@ class Resolver {
 
   // The path by which the engine can read a file as many times as it needs.
   virtual std::string FilePath(const std::string& path) = 0;
+
+  // Warns if the CSV reader, given these options, would guess which part of a date is the day.
+  virtual void CheckCsvDates(const std::string& path, const std::string& options) = 0;
 };
 
 // Parses Spark's queries and expressions, and writes them out in the engine's SQL as it goes. Every

@@ -3,14 +3,14 @@
 // everything. Under serializable isolation the tables must always equal a plain model to which each
 // statement is applied at the moment that the catalog takes its commit.
 //
-// BERGY_SEED is the first seed, and BERGY_SEEDS is how many to run.
+// BERGY_SEED replays one seed, and BERGY_SEED_COUNT is how many to run.
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <random>
 #include <set>
 
+#include "../unit/random_tables.h"
 #include "util/text.h"
 #include "writers.h"
 
@@ -350,18 +350,12 @@ class Game {
   Lines log_;
 };
 
-int64_t Setting(const char* name, int64_t fallback) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? fallback : ParseInteger(value).value();
-}
-
 TEST(Simulation, TablesAlwaysEqualTheModel) {
-  constexpr int64_t kUsualSeeds = 100;
-  const int64_t first = Setting("BERGY_SEED", 1);
-  const int64_t count = Setting("BERGY_SEEDS", kUsualSeeds);
+  constexpr uint64_t kUsualSeeds = 100;
+  const std::vector<uint64_t> seeds = Seeds(kUsualSeeds);
   Writers writers(kWriters);
   Coverage coverage;
-  for (int64_t seed = first; seed < first + count; ++seed) {
+  for (const uint64_t seed : seeds) {
     Game run(writers, seed, coverage);
     EXPECT_NO_THROW(run.Play());
     ASSERT_FALSE(HasFailure()) << "BERGY_SEED=" << seed << "\n" << run.log();
@@ -372,7 +366,7 @@ TEST(Simulation, TablesAlwaysEqualTheModel) {
       "{} commits, {} overtaken, {} conflicts at COMMIT, {} storage errors, {} lost replies, {} "
       "unknown outcomes\n",
       commits, overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes);
-  if (count >= kUsualSeeds) {
+  if (seeds.size() >= kUsualSeeds) {
     EXPECT_GT(std::min({overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes}), 0);
   }
 }
