@@ -17,9 +17,13 @@ namespace {
 // Other writers choose which snapshots to check for conflicts by their operation.
 std::string OperationOf(const Change& change) {
   if (change.intent == Intent::kAppend) return "append";
-  const bool adds_data =
-      std::ranges::count(change.added, FileContent::kData, &ContentFile::content) > 0;
-  return adds_data ? "overwrite" : "delete";
+  const auto data_files =
+      std::ranges::count(change.added, FileContent::kData, &ContentFile::content);
+  if (data_files == 0) return "delete";
+  // Incremental and streaming reads see only appends, so a MERGE that just inserts is one.
+  const bool only_adds = change.read && data_files == std::ssize(change.added) &&
+                         change.removed.empty() && !change.remove_matching;
+  return only_adds ? "append" : "overwrite";
 }
 
 class Builder {

@@ -43,10 +43,13 @@ Condition BindCondition(duckdb::ClientContext& context, const std::string& query
     // Only expressions are simplified, so the plan keeps its shape: the filter is just under the
     // select list, and the table is at the far left.
     duckdb::Optimizer(*planner.binder, context).rewriter.VisitOperator(*planner.plan);
-    const duckdb::LogicalOperator& filter = *planner.plan->children.at(0);
+    const duckdb::LogicalOperator* select = planner.plan.get();
+    while (select->type == duckdb::LogicalOperatorType::LOGICAL_MATERIALIZED_CTE)
+      select = select->children.at(1).get();
+    const duckdb::LogicalOperator& filter = *select->children.at(0);
     const duckdb::LogicalOperator* leftmost = &filter;
     while (!leftmost->children.empty()) leftmost = leftmost->children[0].get();
-    if (planner.plan->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
+    if (select->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
         filter.type != duckdb::LogicalOperatorType::LOGICAL_FILTER ||
         leftmost->type != duckdb::LogicalOperatorType::LOGICAL_GET) {
       return;

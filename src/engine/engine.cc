@@ -72,8 +72,15 @@ class OfferedTask final : public duckdb::Task {
     std::string hint(Trim(error.hint().substr(0, excerpt)));
     error = std::move(error).WithHint(std::move(hint));
   }
-  if (std::string_view(error.what()).starts_with("Max expression depth")) {
+  constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
+  if (const std::string message = error.what(); message.starts_with("Max expression depth")) {
     error = Invalid("the statement nests too deeply");
+  } else if (message.starts_with("More than one row returned by a subquery")) {
+    error = Invalid("a subquery that is used as a value returned more than one row");
+  } else if (message.starts_with(kNotInWhere)) {
+    // An assigned value is checked by binding it in a WHERE clause.
+    error = Invalid("a condition or an assigned value cannot contain{}",
+                    message.substr(kNotInWhere.size()));
   }
   const std::optional<int64_t> position = ParseInteger(get("position"));
   const std::optional<size_t> offset =
@@ -122,8 +129,9 @@ class Engine::Impl {
     }
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
-    for (duckdb::ScalarFunction& function : OperatorFunctions())
-      loader.RegisterFunction(std::move(function));
+    for (const auto& functions : {OperatorFunctions(), ComparisonFunctions()}) {
+      for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
+    }
 
     context().config.streaming_buffer_size = 8 << 20;
     memory_limit = static_cast<int64_t>(database.instance->config.options.maximum_memory);
@@ -248,10 +256,11 @@ std::string Engine::Materialize(const std::string& query) {
   return name;
 }
 
-void Engine::DropScratch() noexcept {
+void Engine::DropScratch(size_t kept) noexcept {
   // A failure comes as a result, and only leaves a table for the next one of its name to replace.
-  for (const std::string& name : std::exchange(impl_->scratch_tables, {})) {
-    impl_->connection.Query("DROP TABLE IF EXISTS " + name);
+  for (std::vector<std::string>& names = impl_->scratch_tables; names.size() > kept;
+       names.pop_back()) {
+    impl_->connection.Query("DROP TABLE IF EXISTS " + names.back());
   }
 }
 

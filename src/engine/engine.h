@@ -76,9 +76,9 @@ class Engine {
   void ForEachRow(const std::string& query, const std::function<void(const Literal::List&)>& visit);
 
   // Runs a query into a scratch table, which spills to disk if it must, and returns a FROM clause's
-  // text for that table. It lasts until DropScratch.
+  // text for that table. It lasts until DropScratch, which spares the `kept` oldest.
   std::string Materialize(const std::string& query);
-  void DropScratch() noexcept;
+  void DropScratch(size_t kept = 0) noexcept;
 
   // Calls `visit` with each task and the positions that its delete files and vectors hold.
   void ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,

@@ -1,6 +1,7 @@
 #include "engine/functions.h"
 
 #include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
@@ -75,6 +76,20 @@ duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
   function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
   function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
   return function;
+}
+
+duckdb::ScalarFunction Macro(const char* name, size_t count,
+                             duckdb::function_bind_expression_t expand) {
+  duckdb::ScalarFunction function = GenericFunction(name, count, nullptr, nullptr);
+  function.return_type = LogicalType::INTEGER;  // never seen
+  function.bind_expression = expand;
+  return function;
+}
+
+duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value,
+                                                const LogicalType& type) {
+  return duckdb::BoundCastExpression::AddCastToType(context, std::move(value), type);
 }
 
 std::string ConstantText(const duckdb::Expression& argument) {

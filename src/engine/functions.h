@@ -16,6 +16,18 @@ duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
                                        duckdb::scalar_function_t run,
                                        duckdb::bind_scalar_function_t bind);
 
+// A function that is replaced by another expression as soon as its arguments' types are known.
+duckdb::ScalarFunction Macro(const char* name, size_t count,
+                             duckdb::function_bind_expression_t expand);
+
+// A cast by DuckDB's rules, and by Spark's.
+duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value,
+                                                const LogicalType& type);
+duckdb::unique_ptr<duckdb::Expression> SparkCast(duckdb::ClientContext& context,
+                                                 duckdb::unique_ptr<duckdb::Expression> value,
+                                                 const LogicalType& type);
+
 // The value of an argument that is a string constant.
 std::string ConstantText(const duckdb::Expression& argument);
 
@@ -27,5 +39,8 @@ duckdb::ScalarFunction SortKeyFunction();
 
 // bergy_divide(a, b), bergy_divisor(b), bergy_subscript(container, key) and their helpers.
 std::vector<duckdb::ScalarFunction> OperatorFunctions();
+
+// bergy_compare(test, operand, ...), bergy_in_query(test, value, ...) and bergy_condition(value).
+std::vector<duckdb::ScalarFunction> ComparisonFunctions();
 
 }  // namespace bergy

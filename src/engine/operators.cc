@@ -6,7 +6,6 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/function/function_binder.hpp>
-#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 
 #include "engine/functions.h"
@@ -37,11 +36,6 @@ unique_ptr<Expression> Call(duckdb::ClientContext& context, const char* name,
 
 unique_ptr<Expression> Constant(duckdb::Value value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
-}
-
-unique_ptr<Expression> CastTo(const LogicalType& type, duckdb::ClientContext& context,
-                              unique_ptr<Expression> value) {
-  return duckdb::BoundCastExpression::AddCastToType(context, std::move(value), type);
 }
 
 [[noreturn]] void ThrowDivisionByZero() {
@@ -170,7 +164,7 @@ duckdb::ScalarFunction AverageFunction() {
       [](duckdb::FunctionBindExpressionInput& input) -> unique_ptr<Expression> {
     if (input.children[2]->return_type.id() == Id::DECIMAL) return nullptr;
     return Call(input.context, "bergy_divide",
-                CastTo(LogicalType::DOUBLE, input.context, std::move(input.children[0])),
+                DuckCast(input.context, std::move(input.children[0]), Id::DOUBLE),
                 std::move(input.children[1]));
   };
   return function;
@@ -217,15 +211,6 @@ duckdb::ScalarFunction IndexFunction(const char* name) {
   return function;
 }
 
-// A function that is replaced by another expression as soon as its arguments' types are known.
-duckdb::ScalarFunction Macro(const char* name, size_t count,
-                             duckdb::function_bind_expression_t expand) {
-  duckdb::ScalarFunction function = GenericFunction(name, count, nullptr, nullptr);
-  function.return_type = LogicalType::INTEGER;  // never seen
-  function.bind_expression = expand;
-  return function;
-}
-
 template <bool FromOne>
 unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
   unique_ptr<Expression> container = std::move(input.children[0]);
@@ -246,8 +231,8 @@ unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
 unique_ptr<Expression> Length(duckdb::FunctionBindExpressionInput& input) {
   const Id kind = input.children[0]->return_type.id();
   const char* name = kind == Id::BLOB ? "octet_length" : kind == Id::MAP ? "cardinality" : "length";
-  return CastTo(LogicalType::INTEGER, input.context,
-                Call(input.context, name, std::move(input.children[0])));
+  return DuckCast(input.context, Call(input.context, name, std::move(input.children[0])),
+                  Id::INTEGER);
 }
 
 // A date that moves by months or days is still a date. By anything else, it is a timestamp.
@@ -267,30 +252,11 @@ unique_ptr<Expression> Add(duckdb::FunctionBindExpressionInput& input) {
     stays_date = operands[1]->IsFoldable() &&
                  duckdb::ExpressionExecutor::TryEvaluateScalar(context, *operands[1], step) &&
                  (step.IsNull() || step.GetValue<duckdb::interval_t>().micros == 0);
-    if (!stays_date)
-      operands[0] = CastTo(LogicalType::TIMESTAMP_TZ, context, std::move(operands[0]));
+    if (!stays_date) operands[0] = DuckCast(context, std::move(operands[0]), Id::TIMESTAMP_TZ);
   }
   auto result =
       Call(context, Subtracts ? "-" : "+", std::move(operands[0]), std::move(operands[1]));
-  return stays_date ? CastTo(LogicalType::DATE, context, std::move(result)) : std::move(result);
-}
-
-unique_ptr<Expression> WidenFloat(duckdb::FunctionBindExpressionInput& input) {
-  unique_ptr<Expression> value = std::move(input.children[0]);
-  if (value->return_type.id() != Id::FLOAT) return value;
-  return CastTo(LogicalType::DOUBLE, input.context, std::move(value));
-}
-
-// A value that is compared with a fraction in quotes.
-unique_ptr<Expression> Fractional(duckdb::FunctionBindExpressionInput& input) {
-  unique_ptr<Expression> value = std::move(input.children[0]);
-  const LogicalType& type = value->return_type;
-  if (type.IsIntegral()) {
-    ThrowInDuck(Invalid("type {} cannot be compared with a fraction in quotes", SparkTypeName(type))
-                    .WithHint("write the number without quotes"));
-  }
-  if (!type.IsNumeric()) return value;
-  return CastTo(LogicalType::DOUBLE, input.context, std::move(value));
+  return stays_date ? DuckCast(context, std::move(result), Id::DATE) : std::move(result);
 }
 
 // An operand of concatenation, spelt as Spark's cast spells it. Arrays and bytes join as they are.
@@ -298,8 +264,7 @@ unique_ptr<Expression> Text(duckdb::FunctionBindExpressionInput& input) {
   unique_ptr<Expression> value = std::move(input.children[0]);
   const Id kind = value->return_type.id();
   if (kind == Id::LIST || kind == Id::BLOB || kind == Id::SQLNULL) return value;
-  return Call(input.context, "bergy_cast", std::move(value),
-              Constant(duckdb::Value(LogicalType::VARCHAR)), Constant("cast"), Constant(""));
+  return SparkCast(input.context, std::move(value), Id::VARCHAR);
 }
 
 unique_ptr<Expression> Word(duckdb::FunctionBindExpressionInput& input) {
@@ -334,14 +299,18 @@ duckdb::ScalarFunction ReplacementFunction() {
 
 }  // namespace
 
+unique_ptr<Expression> SparkCast(duckdb::ClientContext& context, unique_ptr<Expression> value,
+                                 const LogicalType& type) {
+  return Call(context, "bergy_cast", std::move(value), Constant(duckdb::Value(type)),
+              Constant("cast"), Constant(""));
+}
+
 std::vector<duckdb::ScalarFunction> OperatorFunctions() {
   return {DivideFunction(),
           DivisorFunction(),
           AverageFunction(),
           Macro("bergy_add", 2, Add<false>),
           Macro("bergy_subtract", 2, Add<true>),
-          Macro("bergy_widen", 1, WidenFloat),
-          Macro("bergy_fractional", 1, Fractional),
           Macro("bergy_text", 1, Text),
           Macro("bergy_word", 1, Word),
           IndexFunction<false>("bergy_index"),

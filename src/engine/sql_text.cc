@@ -104,6 +104,10 @@ std::string SortKey(std::string_view value, const Type& type, const Transform& t
 
 std::string Mark(size_t offset) { return fmt::format("{}{}*/", kMarkStart, offset); }
 
+std::string_view WithoutMark(std::string_view sql) {
+  return sql.starts_with(kMarkStart) ? sql.substr(sql.find("*/") + 2) : sql;
+}
+
 std::optional<size_t> FindMark(std::string_view sql, size_t position) {
   const size_t start = sql.rfind(kMarkStart, position);
   if (start == std::string_view::npos) return std::nullopt;

@@ -29,6 +29,7 @@ std::string SortKey(std::string_view value, const Type& type, const Transform& t
 
 // A comment that ties the SQL after it to a byte offset in the user's text.
 std::string Mark(size_t offset);
+std::string_view WithoutMark(std::string_view sql);
 
 // The offset in the last mark that starts at or before `position`.
 std::optional<size_t> FindMark(std::string_view sql, size_t position);

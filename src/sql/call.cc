@@ -32,7 +32,7 @@ std::optional<Expression> Translator::KeywordCall() {
   FunctionCall call;
   if (const auto word =
           in_.At("(", 1) ? std::nullopt : in_.AcceptAny("CURRENT_DATE|CURRENT_TIMESTAMP")) {
-    return Expression{TranslateCall({Lower(*word)}), Lower(*word) + "()"};
+    return Expression{TranslateCall({Lower(*word)}, resolver_.Now()), Lower(*word) + "()"};
   }
   if (in_.Accept("EXTRACT (")) {
     const std::string field =
@@ -54,7 +54,7 @@ std::optional<Expression> Translator::KeywordCall() {
     return std::nullopt;
   }
   in_.Expect(")");
-  return Expression{mark + Placed(start, [&] { return TranslateCall(call); }),
+  return Expression{mark + Placed(start, [&] { return TranslateCall(call, resolver_.Now()); }),
                     std::string(in_.TextFrom(start))};
 }
 
@@ -89,7 +89,7 @@ Expression Translator::Call() {
   std::string name = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "",
                                  counts_rows ? "1" : JoinNames(call.arguments));
   if (!call.suffix.empty()) name += fmt::format(" {}", in_.TextFrom(suffix_start));
-  const std::string sql = Placed(start, [&] { return TranslateCall(call); });
+  const std::string sql = Placed(start, [&] { return TranslateCall(call, resolver_.Now()); });
   // Some rewrites repeat an argument, so each call within another multiplies the text.
   if (sql.size() > kLongCall && sql.size() > kMostGrowth * (in_.offset() - start)) {
     throw Invalid("the calls of {} nest too deeply", call.name).At(start);
@@ -97,9 +97,9 @@ Expression Translator::Call() {
   return {Mark(start) + sql, call.name == "explode" ? "col" : name};
 }
 
-Expression Translator::Argument() {
+Expression Translator::Argument(std::string_view naming) {
   const size_t start = in_.offset();
-  if (in_.AtIdentifier() && in_.AtAny("=>|:=", 1)) {
+  if (in_.AtIdentifier() && in_.AtAny(naming, 1)) {
     const std::string name = out::Name(in_.Identifier());
     in_.Take();
     const std::string sql = name + " := " + Expr().sql;
@@ -126,7 +126,7 @@ std::string Translator::CallSuffix() {
     in_.Expect(")");
   }
   if (in_.Accept("FILTER ( WHERE")) {
-    sql += " FILTER (WHERE " + Expr().sql + ')';
+    sql += " FILTER (WHERE " + Condition() + ')';
     in_.Expect(")");
   }
   if (in_.Accept("OVER")) sql += " OVER " + Window();

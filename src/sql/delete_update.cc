@@ -9,7 +9,7 @@ constexpr RowOperation kDelete{property::kDeleteMode, property::kDeleteIsolation
 constexpr RowOperation kUpdate{property::kUpdateMode, property::kUpdateIsolation};
 
 std::string ParseWhere(Statement& statement) {
-  std::string condition = statement.in.Accept("WHERE") ? statement.translator.Expr().sql : "true";
+  std::string condition = statement.in.Accept("WHERE") ? statement.translator.Condition() : "true";
   statement.in.ExpectEnd();
   return condition;
 }

@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 
 #include "engine/sql_text.h"
 #include "format/sql_spelling.h"
@@ -21,19 +19,17 @@ struct Operator {
   bool divides = false;
 };
 
-constexpr int kComparison = 1;  // the precedence
-
 constexpr auto kOperators = std::to_array<Operator>({
     {"> >", 5, "({0} {2}>> {1})"},  // two tokens, since they may also close two types
-    {"=", 1, "({0} {2}= {1})"},
-    {"==", 1, "({0} {2}= {1})"},
-    {"<=>", 1, "({0} {2}IS NOT DISTINCT FROM {1})"},
-    {"<>", 1, "({0} {2}<> {1})"},
-    {"!=", 1, "({0} {2}<> {1})"},
-    {"<", 1, "({0} {2}< {1})"},
-    {"<=", 1, "({0} {2}<= {1})"},
-    {">", 1, "({0} {2}> {1})"},
-    {">=", 1, "({0} {2}>= {1})"},
+    {"=", 1, "{2}bergy_compare('=', {0}, {1})"},
+    {"==", 1, "{2}bergy_compare('=', {0}, {1})"},
+    {"<=>", 1, "{2}bergy_compare('<=>', {0}, {1})"},
+    {"<>", 1, "{2}bergy_compare('<>', {0}, {1})"},
+    {"!=", 1, "{2}bergy_compare('<>', {0}, {1})"},
+    {"<", 1, "{2}bergy_compare('<', {0}, {1})"},
+    {"<=", 1, "{2}bergy_compare('<=', {0}, {1})"},
+    {">", 1, "{2}bergy_compare('>', {0}, {1})"},
+    {">=", 1, "{2}bergy_compare('>=', {0}, {1})"},
     {"|", 2, "({0} {2}| {1})"},
     {"^", 3, "{2}xor({0}, {1})"},
     {"&", 4, "({0} {2}& {1})"},
@@ -63,23 +59,9 @@ void RequireShortChain(int links, const Parser& in) {
 }
 
 Expression Not(const Expression& operand) {
-  return {"(NOT " + operand.sql + ')', "(NOT " + operand.name + ')'};
-}
-
-// The engine rounds a constant to the type of what it is compared with, and Spark does not. Where
-// that cannot matter, a column stays bare, so that it prunes.
-void WidenFor(Expression& subject, const Expression& other) {
-  if (subject.string_value || !(other.is_nonzero || other.string_value)) return;
-  const std::string_view text = Trim(other.name);
-  const double number = ParseDouble(text).value_or(0);
-  const bool fits_float =
-      std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
-  const bool is_fraction =
-      other.string_value && std::isfinite(number) && number != std::trunc(number);
-  const std::string opening = is_fraction ? "bergy_fractional(" : "bergy_widen(";
-  if ((is_fraction || !fits_float) && !subject.sql.starts_with(opening)) {
-    subject.sql = opening + subject.sql + ')';
-  }
+  return {"(NOT " + (operand.negatable_sql.empty() ? AsCondition(operand) : operand.negatable_sql) +
+              ')',
+          "(NOT " + operand.name + ')'};
 }
 
 template <typename Member>
@@ -90,7 +72,35 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
   return Join(parts, separator);
 }
 
+Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
+  constexpr size_t kLongestRepeated = 100'000;
+  Expression test{fmt::format("({} {}IN ({}))", subject.sql, mark, query),
+                  fmt::format("({} IN (listquery()))", subject.name)};
+  if (subject.sql.size() > kLongestRepeated) throw Invalid("the left side of IN is too long");
+  test.sql = fmt::format("bergy_in_query({}, {})", test.sql,
+                         subject.elements.empty() ? subject.sql : Join(subject.elements, ", "));
+  if (subject.elements.empty()) return test;
+
+  // The engine gives NULL if a row has any NULL, though its other values may tell it apart.
+  std::vector<std::string> columns;
+  std::vector<std::string> equalities;
+  for (const std::string& element : subject.elements) {
+    columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
+    equalities.push_back(fmt::format("bergy_compare('=', {}, {})", element, columns.back()));
+  }
+  const std::string exists =
+      fmt::format(R"(EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE ({}))", query,
+                  Join(columns, ", "), Join(equalities, " AND "));
+  test.negatable_sql =
+      fmt::format("CASE WHEN {0}) THEN true WHEN {0} IS NULL) THEN NULL ELSE false END", exists);
+  return test;
+}
+
 }  // namespace
+
+std::string AsCondition(const Expression& expression) {
+  return "bergy_condition(" + expression.sql + ')';
+}
 
 std::string JoinSql(const std::vector<Expression>& expressions) {
   return JoinMember(expressions, &Expression::sql, ", ");
@@ -105,6 +115,11 @@ Expression Translator::Expr() {
   return Logical(true);
 }
 
+std::string Translator::Condition() {
+  const std::string mark = Mark(in_.offset());
+  return mark + AsCondition(Expr());
+}
+
 std::vector<Expression> Translator::Expressions() {
   return in_.List([&] { return Expr(); });
 }
@@ -116,7 +131,7 @@ Expression Translator::Logical(bool is_or) {
   } while (in_.Accept(is_or ? "OR" : "AND"));
   if (operands.size() == 1) return std::move(operands[0]);
   const char* op = is_or ? " OR " : " AND ";
-  Expression all{'(' + JoinMember(operands, &Expression::sql, op) + ')',
+  Expression all{'(' + JoinMember(operands, AsCondition, op) + ')',
                  '(' + JoinMember(operands, &Expression::name, op) + ')'};
   for (Expression& operand : operands) {
     if (!is_or) std::ranges::move(operand.equalities, std::back_inserter(all.equalities));
@@ -138,15 +153,18 @@ Expression Translator::Predicate() {
     if (!word) throw in_.Expected("NULL, TRUE, FALSE or DISTINCT FROM");
     const Expression other = word == "DISTINCT FROM" ? Binary(0) : Expression();
     const std::string test = " IS " + negation + *word + (other.sql.empty() ? "" : " ");
-    return {'(' + subject.sql + test + other.sql + ')',
-            '(' + subject.name + test + other.name + ')'};
+    const std::string sql = other.sql.empty() ? '(' + subject.sql + test + ')'
+                                              : fmt::format("bergy_compare('{}', {}, {})",
+                                                            negation.empty() ? "distinct" : "<=>",
+                                                            subject.sql, other.sql);
+    return {sql, '(' + subject.name + test + other.name + ')'};
   }
   const bool negated = in_.AtAny(kTests, 1) && in_.Accept("NOT");
   if (!in_.AtAny(kTests)) return subject;
-  return Test(std::move(subject), negated);
+  return Test(subject, negated);
 }
 
-Expression Translator::Test(Expression subject, bool negated) {
+Expression Translator::Test(const Expression& subject, bool negated) {
   const auto finish = [&](const Expression& test) { return negated ? Not(test) : test; };
   const std::string mark = Mark(in_.offset());
   const std::string op = Upper(in_.Take().text);
@@ -154,19 +172,18 @@ Expression Translator::Test(Expression subject, bool negated) {
     const bool is_query = AtSubquery();
     in_.Expect("(");
     const std::vector<Expression> items =
-        is_query ? std::vector<Expression>{{Query(), "listquery()"}} : Expressions();
+        is_query ? std::vector<Expression>{{Query()}} : Expressions();
     in_.Expect(")");
-    for (const Expression& item : items) WidenFor(subject, item);
-    return finish({fmt::format("({} {}IN ({}))", subject.sql, mark, JoinSql(items)),
+    if (is_query) return finish(InQuery(subject, items[0].sql, mark));
+    return finish({fmt::format("{}bergy_compare('in', {}, {})", mark, subject.sql, JoinSql(items)),
                    fmt::format("({} IN ({}))", subject.name, JoinNames(items))});
   }
   if (op == "BETWEEN") {
     const Expression low = Binary(0);
     in_.Expect("AND");
     const Expression high = Binary(0);
-    WidenFor(subject, low);
-    WidenFor(subject, high);
-    return finish({fmt::format("({} {}BETWEEN {} AND {})", subject.sql, mark, low.sql, high.sql),
+    return finish({fmt::format("{}bergy_compare('between', {}, {}, {})", mark, subject.sql, low.sql,
+                               high.sql),
                    fmt::format("between({}, {}, {})", subject.name, low.name, high.name)});
   }
   if (const auto quantifier = in_.AcceptAny("ANY (|SOME (|ALL (")) {
@@ -207,10 +224,6 @@ Expression Translator::Binary(int least_precedence) {
     in_.Expect(op->phrase);
     const std::string symbol(in_.TextFrom(start));
     Expression right = Binary(op->precedence + 1);
-    if (op->precedence == kComparison) {
-      WidenFor(left, right);
-      WidenFor(right, left);
-    }
     if (op->divides && !right.is_nonzero) right.sql = "bergy_divisor(" + right.sql + ')';
     std::vector<Equality> equalities;
     if (symbol == "=" || symbol == "==" || symbol == "<=>") {
@@ -277,7 +290,9 @@ Expression Translator::Parenthesized() {
   in_.Expect(")");
   if (is_query) return {'(' + items[0].sql + ')', items[0].name};
   if (items.size() == 1) return std::move(items[0]);
-  return {'(' + JoinSql(items) + ')', "struct(" + JoinNames(items) + ')'};
+  Expression row{'(' + JoinSql(items) + ')', "struct(" + JoinNames(items) + ')'};
+  for (const Expression& item : items) row.elements.push_back(item.sql);
+  return row;
 }
 
 // The engine's own [1, 2] and {'a': 1}, which the options of its file readers need.
@@ -301,16 +316,17 @@ Expression Translator::Collection() {
 
 Expression Translator::Case() {
   Expression result{Mark(in_.offset()) + "CASE", "CASE"};
-  const auto clause = [&](const std::string& keyword) {
+  const auto clause = [&](const std::string& keyword, bool is_condition = false) {
     const Expression part = Expr();
-    result.sql += keyword + part.sql;
+    result.sql += keyword + (is_condition ? AsCondition(part) : part.sql);
     result.name += keyword + part.name;
   };
   in_.Expect("CASE");
-  if (!in_.At("WHEN")) clause(" ");
+  const bool has_subject = !in_.At("WHEN");
+  if (has_subject) clause(" ");
   do {
     in_.Expect("WHEN");
-    clause(" WHEN ");
+    clause(" WHEN ", !has_subject);
     in_.Expect("THEN");
     clause(" THEN ");
   } while (in_.At("WHEN"));

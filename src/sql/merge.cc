@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "engine/sql_text.h"
@@ -49,13 +50,8 @@ class Merge {
   void Run() {
     Parse();
     Materialize();
-    // The ON clause may choose the files to read, unless the rows that match nothing matter too.
-    const Predicate on_target = target_.Analyze(on_.sql, ", " + source_).may;
     keys_ = FindMergeKeys(engine_, target_, on_, source_, source_alias_);
-    target_.Plan(
-        {Has(kNotMatchedBySource) ? Predicate()
-                                  : AllOf({on_target, KeyScope(engine_, target_, keys_, source_)})},
-        Has(kNotMatched));
+    target_.Plan({Scope()}, Has(kNotMatched));
 
     const std::string task = target_.Column(kTaskColumn);
     const std::string position = target_.Column(kPositionColumn);
@@ -71,11 +67,14 @@ class Merge {
               SourceRow(), Choice(kNotMatched), source_, matches)));
     }
     if (Has(kNotMatchedBySource)) {
-      Apply(kNotMatchedBySource,
-            Decide(fmt::format("SELECT * FROM (SELECT {}, {}, NULL::BIGINT, {} AS c FROM {} ANTI "
-                               "JOIN {} ON {}) WHERE c IS NOT NULL",
-                               task, position, Choice(kNotMatchedBySource), target_.From(), matches,
-                               SameTargetRow())));
+      // After an anti join, the engine would try the conditions on the matched rows too.
+      Apply(
+          kNotMatchedBySource,
+          Decide(fmt::format(
+              R"(SELECT * FROM (SELECT {}, {}, NULL::BIGINT, CASE WHEN "bergy t" IS NULL THEN {} END AS c )"
+              "FROM {} LEFT JOIN {} ON {}) WHERE c IS NOT NULL",
+              task, position, Choice(kNotMatchedBySource), target_.From(), matches,
+              SameTargetRow())));
     }
 
     RowChange::Counts counts;
@@ -101,12 +100,28 @@ class Merge {
           .At(start);
     }
     source_columns_ = engine_.Describe(target_.Query("SELECT * FROM " + source_));
+    RequireDistinctColumns(start);
     in_.Expect("ON");
     on_ = statement_.translator.Expr();
+    on_.sql = AsCondition(on_);
     do {
       ParseClause();
     } while (in_.At("WHEN"));
     in_.ExpectEnd();
+  }
+
+  // The engine would quietly rename the second of two columns of a subquery that have one name.
+  void RequireDistinctColumns(size_t start) const {
+    const std::string alias = " AS " + out::Name(source_alias_);
+    if (!source_.ends_with(')' + alias) || !out::WithoutMark(source_).starts_with('(')) return;
+    const std::string query = source_.substr(0, source_.size() - alias.size());
+    std::set<std::string> names;
+    for (const QueryColumn& column : engine_.Describe(target_.Query(query))) {
+      if (names.insert(Lower(column.name)).second) continue;
+      throw Invalid("the source has two columns called {}", column.name)
+          .WithHint("rename one, or leave it out")
+          .At(start);
+    }
   }
 
   void ParseClause() {
@@ -124,7 +139,7 @@ class Merge {
       throw Invalid("this clause can never apply: an earlier WHEN {} has no condition", *opening)
           .At(start);
     }
-    if (in_.Accept("AND")) clause.condition = statement_.translator.Expr().sql;
+    if (in_.Accept("AND")) clause.condition = statement_.translator.Condition();
     in_.Expect("THEN");
     clause.deletes = clause.when != kNotMatched && in_.Accept("DELETE");
     if (!clause.deletes) {
@@ -146,7 +161,9 @@ class Merge {
   // has to be tried. One that reads the target must be run again, on the target's new state.
   void Materialize() {
     std::string& table = statement_.kept.merge_source;
-    if (table.empty() || source_reads_target_) {
+    const bool is_kept = !table.empty() && !source_reads_target_;
+    engine_.DropScratch(is_kept ? 1 : 0);
+    if (!is_kept) {
       table = engine_.Materialize(target_.Query(fmt::format(
           "SELECT *, row_number() OVER () AS {} FROM {}", out::Name(kSourceRow), source_)));
     }
@@ -160,6 +177,25 @@ class Merge {
     source_ = fmt::format("(SELECT * {} FROM {}) AS {}",
                           restored.empty() ? "" : "REPLACE (" + Join(restored, ", ") + ')', table,
                           out::Name(source_alias_));
+  }
+
+  // The target's rows that may match the source, or that may be changed for not matching it.
+  // Binding each condition in a WHERE clause also refuses aggregates, windows and explode.
+  Predicate Scope() {
+    std::vector<Predicate> scopes = {AllOf({target_.Analyze(on_.sql, ", " + source_).may,
+                                            KeyScope(engine_, target_, keys_, source_)})};
+    for (const Clause& clause : clauses_) {
+      const std::string condition = clause.condition.value_or("true");
+      if (clause.when == kNotMatchedBySource) {
+        scopes.push_back(target_.Analyze(condition).may);
+      } else if (clause.condition && clause.when == kMatched) {
+        target_.Analyze(condition, ", " + source_);
+      } else if (clause.condition) {
+        engine_.Describe(
+            target_.Query(fmt::format("SELECT 1 FROM {} WHERE {}", source_, condition)));
+      }
+    }
+    return AnyOf(std::move(scopes));
   }
 
   bool Has(Clause::When when) const {

@@ -22,11 +22,21 @@ bool IsExactNumber(const Type& type) {
          type.kind == Type::Kind::kDecimal;
 }
 
-// Whether a value that equals one of the column's is cast to just that one.
-bool ComparesAsColumn(const QueryColumn& value, const Type& column) {
-  if (!value.type || column.is_nested() || column.is_floating()) return false;
-  return (IsExactNumber(*value.type) && IsExactNumber(column)) ||
-         out::TypeName(*value.type) == out::TypeName(column);
+// The one value of the column's type that `value` may equal. Empty if there may be several.
+std::string AsColumn(const std::string& value, const std::optional<Type>& type,
+                     const Type& column) {
+  using enum Type::Kind;
+  if (!type || column.is_nested() || column.is_floating()) return "";
+  const std::string name = out::TypeName(column);
+  if ((IsExactNumber(*type) && IsExactNumber(column)) || out::TypeName(*type) == name)
+    return out::Cast(value, name, true);
+  // These are the casts that the comparison makes.
+  if (type->kind == kString && column.kind == kInt)
+    return out::Cast(out::Cast(value, "BIGINT"), name, true);
+  const bool is_cast = type->kind == kString
+                           ? column.kind != kDecimal
+                           : type->kind == kTimestamp && column.kind == kTimestampTz;
+  return is_cast ? out::Cast(value, name) : "";
 }
 
 Predicate Ranges(Engine& engine, const std::string& values, FieldId column,
@@ -84,12 +94,8 @@ std::vector<MergeKey> FindMergeKeys(Engine& engine, const RowChange& target, con
     } catch (const Error&) {
       continue;  // the other side needs the target too
     }
-    const Type& type = column.back()->type;
-    keys.push_back({column,
-                    ComparesAsColumn(value[0], type)
-                        ? out::Cast(equality.value, out::TypeName(type), true)
-                        : "",
-                    equality.null_safe});
+    keys.push_back(
+        {column, AsColumn(equality.value, value[0].type, column.back()->type), equality.null_safe});
   }
   return keys;
 }

@@ -111,9 +111,9 @@ std::string Translator::Select(const std::string& from) {
     sql += Join(in_.List([&] { return SelectItem(); }), ", ");
   }
   if (!from.empty() || in_.Accept("FROM")) sql += " FROM " + (from.empty() ? From() : from);
-  if (in_.Accept("WHERE")) sql += " WHERE " + Expr().sql;
+  if (in_.Accept("WHERE")) sql += " WHERE " + Condition();
   if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy();
-  if (in_.Accept("HAVING")) sql += " HAVING " + Expr().sql;
+  if (in_.Accept("HAVING")) sql += " HAVING " + Condition();
   if (in_.Accept("WINDOW")) {
     sql += " WINDOW " + Join(in_.List([&] {
              const std::string name = out::Name(in_.Identifier());
@@ -122,7 +122,7 @@ std::string Translator::Select(const std::string& from) {
            }),
                              ", ");
   }
-  if (in_.Accept("QUALIFY")) sql += " QUALIFY " + Expr().sql;
+  if (in_.Accept("QUALIFY")) sql += " QUALIFY " + Condition();
   return sql;
 }
 
@@ -214,7 +214,7 @@ std::string Translator::Joined() {
     if (in_.Accept("USING")) {
       sql += " USING " + NameList();
     } else {
-      sql += " ON " + (in_.Accept("ON") ? Expr().sql : "true");
+      sql += " ON " + (in_.Accept("ON") ? Condition() : "true");
     }
   }
 }
@@ -261,7 +261,7 @@ std::string Translator::TableFunction() {
   std::string name = Lower(in_.Identifier());
   in_.Expect("(");
   std::vector<Expression> arguments;
-  if (!in_.At(")")) arguments = in_.List([&] { return Argument(); });
+  if (!in_.At(")")) arguments = in_.List([&] { return Argument("=>|:=|="); });
   in_.Expect(")");
   if (name.starts_with("read_") && !arguments.empty() && arguments[0].string_value) {
     const std::string path = resolver_.FilePath(*arguments[0].string_value);

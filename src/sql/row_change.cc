@@ -62,9 +62,14 @@ std::string RowChange::Column(const std::string& name) const {
 
 FieldPath RowChange::Resolve(const ColumnName& name) const {
   const std::vector<Field>& columns = metadata().schema().fields;
-  if (name.size() > 1 && EqualsIgnoreCase(name[0], alias_)) {
-    if (FieldPath path = FindPath(columns, {name.begin() + 1, name.end()}); !path.empty())
-      return path;
+  // The alias may follow a namespace and a catalog, if it is the table's own name.
+  const std::string full_name = '.' + Lower(table_.FullName());
+  for (auto rest = name.begin() + 1; rest < name.end(); ++rest) {
+    if (!EqualsIgnoreCase(rest[-1], alias_) ||
+        (rest > name.begin() + 1 &&
+         !full_name.ends_with('.' + Lower(Join(ColumnName(name.begin(), rest), ".")))))
+      continue;
+    if (FieldPath path = FindPath(columns, {rest, name.end()}); !path.empty()) return path;
   }
   return FindPath(columns, name);
 }

@@ -17,7 +17,8 @@ struct Rewrite {
   std::string_view names;  // separated by spaces
   int arguments;
   // $0 to $9 are arguments, and $* is all of them, with DISTINCT and ORDER BY. $@ is where an
-  // aggregate's FILTER and OVER go. $(x AS T) is Spark's cast. Empty if the call is refused.
+  // aggregate's FILTER and OVER go. $(x AS T) is Spark's cast, and $n is now. Empty if the call is
+  // refused.
   std::string_view sql;
 };
 
@@ -94,8 +95,8 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"uuid", 0, "CAST(uuid() AS VARCHAR)"},
     {"get_json_object", 2, "json_extract_string(TRY_CAST($0 AS JSON), $1)"},
     // Dates and times
-    {"current_date curdate", 0, "current_date"},
-    {"current_timestamp now", 0, "now()"},
+    {"current_date curdate", 0, "$($n AS DATE)"},
+    {"current_timestamp now", 0, "$n"},
     {"dayofweek", 1, "(dayofweek($($0 AS DATE)) + 1)"},
     {"weekday", 1, "(isodow($($0 AS DATE)) - 1)"},
     {"date_add dateadd", 2, "($($0 AS DATE) + CAST($1 AS INT))"},
@@ -152,7 +153,7 @@ std::string PlainArguments(const FunctionCall& call) {
 }
 
 // Expands `pattern` up to a parenthesis that it did not open, and removes that part from it.
-std::string Expand(std::string_view& pattern, const FunctionCall& call) {
+std::string Expand(std::string_view& pattern, const FunctionCall& call, const std::string& now) {
   std::string sql;
   for (int depth = 0; !pattern.empty();) {
     const char c = pattern[0];
@@ -166,12 +167,13 @@ std::string Expand(std::string_view& pattern, const FunctionCall& call) {
     const char what = pattern[0];
     pattern.remove_prefix(1);
     if (what == '(') {
-      const std::string cast = Expand(pattern, call);
+      const std::string cast = Expand(pattern, call, now);
       const size_t as = cast.rfind(" AS ");
       sql += out::Cast(cast.substr(0, as), cast.substr(as + 4));
     } else {
       sql += what == '*'   ? PlainArguments(call)
              : what == '@' ? call.suffix
+             : what == 'n' ? now
                            : call.arguments[what - '0'].sql;
     }
   }
@@ -230,7 +232,7 @@ std::string DatePart(const FunctionCall& call) {
   return fmt::format("date_part({}, {})", out::String(field), value);
 }
 
-std::optional<std::string> Rewritten(const FunctionCall& call) {
+std::optional<std::string> Rewritten(const FunctionCall& call, const std::string& now) {
   if (call.name == "struct" || call.name == "named_struct") return Struct(call);
   if (call.name == "map") return Map(call);
   if (call.name == "concat") return Concat(call);
@@ -255,7 +257,7 @@ std::optional<std::string> Rewritten(const FunctionCall& call) {
       throw Unsupported("function {} is not supported with these clauses", call.name);
     }
     std::string_view pattern = rewrite.sql;
-    return Expand(pattern, call);
+    return Expand(pattern, call, now);
   }
   if (!is_listed) return std::nullopt;
   throw Unsupported("function {} is not supported with {}", call.name,
@@ -264,8 +266,8 @@ std::optional<std::string> Rewritten(const FunctionCall& call) {
 
 }  // namespace
 
-std::string TranslateCall(const FunctionCall& call) {
-  if (std::optional<std::string> sql = Rewritten(call)) return *std::move(sql);
+std::string TranslateCall(const FunctionCall& call, const std::string& now) {
+  if (std::optional<std::string> sql = Rewritten(call, now)) return *std::move(sql);
   return fmt::format("{}({}{}){}", out::Name(call.name), PlainArguments(call),
                      call.ignores_nulls ? " IGNORE NULLS" : "", call.suffix);
 }

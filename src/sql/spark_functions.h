@@ -17,7 +17,8 @@ struct FunctionCall {
 };
 
 // A call in the engine's SQL. Functions that Spark spells or defines otherwise than the engine does
-// are rewritten or refused; the rest are the engine's own.
-std::string TranslateCall(const FunctionCall& call);
+// are rewritten or refused; the rest are the engine's own. `now` is the SQL for the current
+// instant.
+std::string TranslateCall(const FunctionCall& call, const std::string& now);
 
 }  // namespace bergy::sql

@@ -155,6 +155,11 @@ const TemporaryView* Statement::FindView(const Name& name) const {
 
 bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(name).exists(); }
 
+std::string Statement::Now() const {
+  const auto micros = std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch());
+  return fmt::format("make_timestamptz({})", micros.count());
+}
+
 std::string Statement::Source(const Name& name, const TimeTravel& travel) {
   const bool travels = travel.version || travel.timestamp;
   const TemporaryView* view = FindView(name);
@@ -177,7 +182,7 @@ std::string Statement::Source(const Name& name, const TimeTravel& travel) {
 
 std::string Statement::TableSource(const Table& table, const std::string& suffix,
                                    const TimeTravel& travel) {
-  reads_.insert(table.FullName());
+  reads_.insert(table.metadata->uuid);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
   std::optional<int64_t> time;
   if (travel.timestamp) {

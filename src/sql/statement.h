@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <limits>
 #include <map>
 #include <memory>
@@ -52,6 +53,7 @@ struct KeptInput {
   Engine& engine;
   std::map<std::string, std::string> pipes;  // the paths of copies, by the pipe's own
   std::string merge_source;                  // a scratch table
+  std::chrono::system_clock::time_point start = std::chrono::system_clock::now();
 };
 
 struct NamespaceName {
@@ -103,11 +105,12 @@ class Statement final : public Resolver {
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
   bool read_pipe() const { return !kept.pipes.empty(); }
   int64_t Reads(const Table& table) const {
-    return static_cast<int64_t>(reads_.count(table.FullName()));
+    return static_cast<int64_t>(reads_.count(table.metadata->uuid));
   }
 
   std::string Source(const Name& name, const TimeTravel& travel) override;
   bool IsTable(const Name& name) override;
+  std::string Now() const override;
   std::string FilePath(const std::string& path) override;
   void CheckCsvDates(const std::string& path, const std::string& options) override;
 
@@ -134,7 +137,7 @@ class Statement final : public Resolver {
   size_t view_depth_ = 0;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
   std::map<std::string, Table> tables_;
-  std::multiset<std::string> reads_;
+  std::multiset<std::string> reads_;  // by uuid, since a table may also be read by its path
   std::optional<Properties> conflicted_;
 };
 

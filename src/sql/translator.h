@@ -27,7 +27,12 @@ struct Expression {
   bool is_nonzero = false;                  // a number that is known not to be 0
   std::vector<std::string> column;          // its name, if it is just a column
   std::vector<Equality> equalities;         // that hold wherever it is true
+  std::vector<std::string> elements;        // of a row such as (a, b)
+  std::string negatable_sql;                // a slower form, if `sql` gives NULL for some falses
 };
+
+// Its SQL, which fails to bind unless it is boolean.
+std::string AsCondition(const Expression& expression);
 
 // VERSION AS OF or TIMESTAMP AS OF.
 struct TimeTravel {
@@ -44,6 +49,9 @@ class Resolver {
   virtual std::string Source(const Name& name, const TimeTravel& travel) = 0;
 
   virtual bool IsTable(const Name& name) = 0;
+
+  // The engine's SQL for the one instant that is "now" throughout the statement.
+  virtual std::string Now() const = 0;
 
   // The path by which the engine can read a file as many times as it needs.
   virtual std::string FilePath(const std::string& path) = 0;
@@ -71,6 +79,9 @@ class Translator {
   std::string QueryBody();
 
   Expression Expr();
+
+  // An expression that must be boolean.
+  std::string Condition();
 
   // One item of a FROM clause, with no joins, and the alias that it has there.
   std::pair<std::string, std::string> AliasedRelation();
@@ -102,7 +113,7 @@ class Translator {
   Expression Logical(bool is_or);
   Expression Negation();
   Expression Predicate();
-  Expression Test(Expression subject, bool negated);
+  Expression Test(const Expression& subject, bool negated);
   Expression Like(const Expression& subject, const std::string& op);
   Expression Binary(int least_precedence);
   Expression Unary();
@@ -123,7 +134,7 @@ class Translator {
   // call.cc
   Expression Call();
   std::optional<Expression> KeywordCall();
-  Expression Argument();
+  Expression Argument(std::string_view naming = "=>|:=");
   std::string CallSuffix();
   std::string Window();
   std::string FrameBound();

@@ -95,6 +95,10 @@ TEST_F(Racing, ConflictsFollowTheModeAndTheIsolationLevel) {
   const std::string remove = "DELETE FROM t WHERE id = 1";
   const std::string remove_neighbour = "DELETE FROM t WHERE id = 2";
   const std::string matching_insert = "INSERT INTO t VALUES (1, 'a', 9)";
+  const std::string other_insert = "INSERT INTO t VALUES (9, 'b', 9)";
+  const std::string sync =
+      "MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id WHEN NOT MATCHED BY SOURCE AND p = 'a' "
+      "THEN DELETE";
   const std::vector<Case> cases = {
       {2, kCopy, matching_insert, "DELETE FROM t", false, false},
       {2, kCopy, update, update, true, true},
@@ -118,6 +122,13 @@ TEST_F(Racing, ConflictsFollowTheModeAndTheIsolationLevel) {
       {2, kCopy, Upsert(1, "a"), Upsert(4, "b"), false, false},
       {3, kMerge, Upsert(1, "a"), Upsert(4, "b"), false, false},
       {3, kMerge, Upsert(9, "a"), Upsert(9, "a"), false, true},
+      {2, kCopy,
+       "WITH c AS (SELECT 1 AS id) DELETE FROM t WHERE p = 'a' AND id IN (SELECT id FROM c)",
+       other_insert, false, false},
+      {2, kCopy, "MERGE INTO t USING (SELECT '1' AS id) s ON t.id = s.id WHEN MATCHED THEN DELETE",
+       other_insert, false, false},
+      {2, kCopy, sync, other_insert, false, false},
+      {2, kCopy, sync, "INSERT INTO t VALUES (9, 'a', 9)", false, true},
       {2, kCopy, "INSERT OVERWRITE t PARTITION (p = 'a') VALUES (7, 7)", matching_insert, true,
        true},
       {2, kCopy, "INSERT OVERWRITE t PARTITION (p = 'b') VALUES (7, 7)", matching_insert, false,
@@ -184,6 +195,14 @@ TEST_F(Racing, ASourceThatReadsTheTargetIsNotKept) {
       "MERGE INTO t USING (SELECT id, n + 10 AS n FROM t) s ON t.id = s.id WHEN MATCHED THEN "
       "UPDATE SET n = s.n");
   EXPECT_EQ(theirs().Value("SELECT n FROM t WHERE id = 1"), "11");
+}
+
+TEST_F(Racing, ReadingTheTargetByItsPathCountsAsReadingIt) {
+  Create(2, kCopy);
+  const std::string file = ours().Value("SELECT max(file) FROM t.metadata_log_entries");
+  EXPECT_TRUE(
+      Conflicts("DELETE FROM t WHERE p = 'a' AND id IN (SELECT id FROM iceberg.`" + file + "`)",
+                "INSERT INTO t VALUES (9, 'b', 9)"));
 }
 
 TEST_F(Racing, WhenRetriesRunOutTheErrorNamesTheOtherCommit) {

@@ -10,7 +10,7 @@ SELECT CAST(0.1 AS FLOAT) = 0.1, CAST(0.5 AS FLOAT) = 0.5, CAST(16777216 AS FLOA
 SELECT 0.1 = f, f IN (0.1, 2), f BETWEEN 0 AND 0.1, f = 0.1F, f > 0.1 FROM VALUES (0.1F) t(f);
 --> false,false,false,true,true
 SELECT 1 = '1.4';
---> error: fraction in quotes
+--> error: is not a valid bigint
 SELECT 1.01 = '1.005', 1.01 > '1.005', s = '1.5', s IN ('0.1', '16777217'), 2 = '2' FROM VALUES ('1.50') t(s);
 --> false,true,false,false,true
 SELECT median(y), max_by(x, y), min_by(x, y), chr(321) FROM VALUES (1, 1.0), (NULL, 2.5) t(x, y);

@@ -92,3 +92,29 @@ MERGE INTO t USING changes s ON t.id = s.id;
 --> error: expected WHEN
 MERGE INTO t USING t ON true WHEN MATCHED THEN DELETE;
 --> error: both called t
+
+CREATE TABLE m (id INT, x INT, a TIMESTAMP, b TIMESTAMP) TBLPROPERTIES (${properties});
+INSERT INTO m (id, x) VALUES (1, 0), (2, 5);
+
+-- A condition is tried only on the rows that its clause is for.
+MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND 10 / m.x > 1 THEN DELETE;
+--> status: 1 deleted
+
+-- A statement has one current time. One that only inserts is an append, which incremental reads see.
+MERGE INTO m USING (SELECT 3 AS id, current_timestamp() AS a) s ON m.id = s.id
+WHEN NOT MATCHED THEN INSERT (id, a, b) VALUES (s.id, s.a, current_timestamp);
+SELECT a = b, a <= now(), CAST(a AS DATE) <= current_date FROM m WHERE id = 3;
+--> true,true,true
+SELECT operation FROM m.snapshots WHERE snapshot_id = (SELECT snapshot_id FROM m.refs);
+--> append
+
+MERGE INTO default.m USING (SELECT '3' AS id) s ON default.m.id = s.id WHEN MATCHED THEN UPDATE SET default.m.x = 7;
+--> status: 1 updated
+MERGE INTO m USING (SELECT 1 AS id, 2 AS x, 3 AS X) s ON m.id = s.id WHEN MATCHED THEN UPDATE SET x = s.x;
+--> error: the source has two columns called X
+MERGE INTO m USING (SELECT 9 AS id) s ON m.id = s.id WHEN NOT MATCHED AND explode(array(true, true)) THEN INSERT (id) VALUES (9);
+--> error: not supported here
+MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number() OVER () = 1 THEN DELETE;
+--> error: a condition or an assigned value cannot contain window functions
+MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;
+--> error: cannot contain aggregates

@@ -169,7 +169,7 @@ TEST_F(FileSize, CompressionThatChangesAbruptly) {
 TEST_F(FileSize, TheDefaultTarget) {
   Define(512 * kMegabyte, 1, "fixed[1024]");
   table_.properties = {{"write.parquet.compression-codec", "uncompressed"}};
-  const Batch batch = Make(8192);
+  Batch batch = Make(8192);
   const auto files = Write(90, [&](int) { return batch; });
   EXPECT_EQ(files.size(), 2);
   EXPECT_LE(MostGroups(files), 9);
@@ -184,7 +184,7 @@ TEST_F(FileSize, ATargetBelowAFootersSizeIsRaised) {
 
 TEST_F(FileSize, GroupsHaveAtMostAMillionRows) {
   Define(512 * kMegabyte, 1);
-  const Batch batch = Make(1 << 16, 1 << 16);
+  Batch batch = Make(1 << 16, 1 << 16);
   EXPECT_EQ(MostGroups(Write(32, [&](int) { return batch; })), 2);
   EXPECT_EQ(MostGroups(Write(33, [&](int) { return batch; })), 3);
 }
@@ -206,7 +206,7 @@ TEST_F(FileSize, RowsAreHeldOnlyWithinTheMemoryBudget) {
 
 TEST_F(FileSize, WorkersThatNeverComeChangeNothing) {
   Define(kMegabyte / 4, 2);
-  const Batch batch = Make(100'000);
+  Batch batch = Make(100'000);
   const auto counts = [&] {
     std::vector<int64_t> rows;
     for (const auto& file : Write(1, [&](int) { return batch; })) rows.push_back(file.record_count);
