@@ -77,6 +77,9 @@ class OfferedTask final : public duckdb::Task {
     error = Invalid("the statement nests too deeply");
   } else if (message.starts_with("More than one row returned by a subquery")) {
     error = Invalid("a subquery that is used as a value returned more than one row");
+  } else if (const size_t type = message.find("' to INT128"); type != std::string::npos) {
+    error = Error(error.code(), "{}' to uuid",
+                  message.substr(0, type));  // DuckDB names how it stores one
   } else if (message.starts_with(kNotInWhere)) {
     // An assigned value is checked by binding it in a WHERE clause.
     error = Invalid("a condition or an assigned value cannot contain{}",

@@ -351,7 +351,7 @@ class Game {
 };
 
 TEST(Simulation, TablesAlwaysEqualTheModel) {
-  constexpr uint64_t kUsualSeeds = 100;
+  constexpr uint64_t kUsualSeeds = 200;
   const std::vector<uint64_t> seeds = Seeds(kUsualSeeds);
   Writers writers(kWriters);
   Coverage coverage;

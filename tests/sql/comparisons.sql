@@ -58,3 +58,6 @@ DELETE FROM t WHERE (id, x) NOT IN (SELECT u.id, 0 FROM range(1, 2) u WHERE u.id
 --> status: 1 deleted
 SELECT id FROM t;
 --> 1
+
+SELECT CAST('00000000-0000-0000-0000-000000000001' AS UUID) = 'x';
+--> error: 'x' to uuid
