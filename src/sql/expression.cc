@@ -58,6 +58,17 @@ void RequireShortChain(int links, const Parser& in) {
       .At(in.offset());
 }
 
+// An operand that is written out more than once multiplies the text each time that it is nested.
+void RequireRepeatable(const Expression& operand) {
+  constexpr size_t kLongestRepeated = 100'000;
+  if (operand.sql.size() > kLongestRepeated)
+    throw Invalid("the operand of CASE or IN is too large");
+}
+
+std::string Equal(const std::string& a, const std::string& b) {
+  return fmt::format("bergy_compare('=', {}, {})", a, b);
+}
+
 Expression Not(const Expression& operand) {
   return {"(NOT " + (operand.negatable_sql.empty() ? AsCondition(operand) : operand.negatable_sql) +
               ')',
@@ -73,10 +84,10 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
 }
 
 Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
-  constexpr size_t kLongestRepeated = 100'000;
+  RequireRepeatable(subject);
   Expression test{fmt::format("({} {}IN ({}))", subject.sql, mark, query),
                   fmt::format("({} IN (listquery()))", subject.name)};
-  if (subject.sql.size() > kLongestRepeated) throw Invalid("the left side of IN is too long");
+
   test.sql = fmt::format("bergy_in_query({}, {})", test.sql,
                          subject.elements.empty() ? subject.sql : Join(subject.elements, ", "));
   if (subject.elements.empty()) return test;
@@ -86,7 +97,7 @@ Expression InQuery(const Expression& subject, const std::string& query, const st
   std::vector<std::string> equalities;
   for (const std::string& element : subject.elements) {
     columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
-    equalities.push_back(fmt::format("bergy_compare('=', {}, {})", element, columns.back()));
+    equalities.push_back(Equal(element, columns.back()));
   }
   const std::string exists =
       fmt::format(R"(EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE ({}))", query,
@@ -316,21 +327,23 @@ Expression Translator::Collection() {
 
 Expression Translator::Case() {
   Expression result{Mark(in_.offset()) + "CASE", "CASE"};
-  const auto clause = [&](const std::string& keyword, bool is_condition = false) {
-    const Expression part = Expr();
-    result.sql += keyword + (is_condition ? AsCondition(part) : part.sql);
+  const auto add = [&](const std::string& keyword, const Expression& part) {
+    result.sql += keyword + part.sql;
     result.name += keyword + part.name;
   };
   in_.Expect("CASE");
-  const bool has_subject = !in_.At("WHEN");
-  if (has_subject) clause(" ");
+  const Expression subject = in_.At("WHEN") ? Expression() : Expr();
+  RequireRepeatable(subject);
+  if (!subject.sql.empty()) result.name += ' ' + subject.name;
   do {
     in_.Expect("WHEN");
-    clause(" WHEN ", !has_subject);
+    Expression test = Expr();
+    test.sql = subject.sql.empty() ? AsCondition(test) : Equal(subject.sql, test.sql);
+    add(" WHEN ", test);
     in_.Expect("THEN");
-    clause(" THEN ");
+    add(" THEN ", Expr());
   } while (in_.At("WHEN"));
-  if (in_.Accept("ELSE")) clause(" ELSE ");
+  if (in_.Accept("ELSE")) add(" ELSE ", Expr());
   in_.Expect("END");
   return {result.sql + " END", result.name + " END"};
 }

@@ -25,11 +25,11 @@ struct Rewrite {
 // clang-format off
 constexpr auto kRewrites = std::to_array<Rewrite>({
     // Conditions
-    {"if", 3, "CASE WHEN $0 THEN $1 ELSE $2 END"},
+    {"if", 3, "CASE WHEN bergy_condition($0) THEN $1 ELSE $2 END"},
     {"nvl ifnull", 2, "coalesce($0, $1)"},
     {"nvl2", 3, "CASE WHEN $0 IS NOT NULL THEN $1 ELSE $2 END"},
     {"coalesce", kAny, "coalesce($*)"},
-    {"nullif", 2, "nullif($0, $1)"},
+    {"nullif", 2, "CASE WHEN bergy_compare('=', $0, $1) THEN NULL ELSE $0 END"},
     {"isnull", 1, "($0 IS NULL)"},
     {"isnotnull", 1, "($0 IS NOT NULL)"},
     {"isnan", 1, "coalesce(isnan($0), false)"},
@@ -132,7 +132,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"collect_list array_agg", 1, "list_filter(coalesce(list($*)$@, []), lambda x: x IS NOT NULL)"},
     {"avg mean", 1, "bergy_average(sum($*)$@, count($*)$@, min($*)$@)"},
     {"collect_set", 1, "list_distinct(coalesce(list($*)$@, []))"},
-    {"count_if", 1, "count(CASE WHEN $0 THEN 1 END)$@"},
+    {"count_if", 1, "count(CASE WHEN bergy_condition($0) THEN 1 END)$@"},
     {"every", 1, "bool_and($*)$@"},
     {"any some", 1, "bool_or($*)$@"},
     {"std", 1, "stddev_samp($*)$@"},

@@ -12,6 +12,10 @@ DELETE FROM t WHERE s BETWEEN 2 AND 3;
 --> error: '1.6' is not a valid bigint
 DELETE FROM t WHERE s IS NOT DISTINCT FROM id + 1;
 --> error: '1.6' is not a valid bigint
+UPDATE t SET x = CASE s WHEN 2 THEN 1 END;
+--> error: '1.6' is not a valid bigint
+UPDATE t SET x = nullif(2, s);
+--> error: '1.6' is not a valid bigint
 MERGE INTO t USING (SELECT '1.504' AS k) u ON t.price = u.k WHEN MATCHED THEN DELETE;
 --> status: 0 deleted
 MERGE INTO t USING (SELECT '3000000000' AS k) u ON t.id = u.k WHEN MATCHED THEN DELETE;
@@ -41,6 +45,8 @@ MERGE INTO t USING (SELECT 1 AS id) u ON t.id = u.id WHEN MATCHED AND t.s THEN D
 SELECT id FROM t WHERE NOT x;
 --> error: must be boolean
 SELECT CASE WHEN id THEN 1 END FROM t;
+--> error: must be boolean
+SELECT if(id, 1, 2) FROM t;
 --> error: must be boolean
 DELETE FROM t WHERE NULL;
 --> status: 0 deleted
