@@ -187,7 +187,7 @@ TEST_F(PrunedScan, EqualsAnUnprunedOneOnRandomTables) {
     RandomTables random(seed);
     Table built = CreateTable(catalog_, {{"default"}, "t"}, random.Definition());
     for (int commit = 0; commit < 5; ++commit) {
-      const Updates updates = random.Evolution(*built.metadata);
+      Updates updates = random.Evolution(*built.metadata);
       built = Alter(built, [&](const TableMetadata& /*base*/) { return updates; });
       std::vector<ContentFile> files;
       for (const auto& [partition, rows] : random.Rows(*built.metadata)) {
