@@ -9,6 +9,7 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_subquery_expression.hpp>
 #include <duckdb/planner/expression_binder.hpp>
+#include <ranges>
 
 #include "engine/functions.h"
 
@@ -66,10 +67,9 @@ void Unify(duckdb::ClientContext& context, Arguments& operands, ExpressionType t
       operand = SparkCast(context, std::move(operand), *for_strings);
   }
   LogicalType common = duckdb::ExpressionBinder::GetExpressionReturnType(*operands[0]);
-  for (const auto& operand : operands) {
+  for (const auto& operand : operands | std::views::drop(1)) {
     const LogicalType type = duckdb::ExpressionBinder::GetExpressionReturnType(*operand);
     LogicalType wider;
-    if (&operand == &operands.front()) continue;
     if (!duckdb::BoundComparisonExpression::TryBindComparison(context, common, type, wider, test)) {
       ThrowInDuck(Invalid("type {} cannot be compared with {}",
                           SparkTypeName(operands[0]->return_type),

@@ -55,6 +55,23 @@ class OfferedTask final : public duckdb::Task {
   std::function<void()> work_;
 };
 
+// Replaces the messages that speak of DuckDB's settings and internals.
+Error Reworded(Error error) {
+  const std::string message = error.what();
+  if (message.starts_with("Max expression depth")) return Invalid("the statement nests too deeply");
+  if (message.starts_with("More than one row returned by a subquery"))
+    return Invalid("a subquery that is used as a value returned more than one row");
+  if (const size_t type = message.find("' to INT128"); type != std::string::npos)
+    return Error(error.code(), "{}' to uuid", message.substr(0, type));
+  // An assigned value is checked by binding it in a WHERE clause.
+  constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
+  if (message.starts_with(kNotInWhere)) {
+    return Invalid("a condition or an assigned value cannot contain{}",
+                   message.substr(kNotInWhere.size()));
+  }
+  return error;
+}
+
 [[noreturn]] void Fail(const duckdb::ErrorData& failure, const std::string& query) {
   Error error = FromDuck(failure);
   const auto& extra = failure.ExtraInfo();
@@ -72,19 +89,7 @@ class OfferedTask final : public duckdb::Task {
     std::string hint(Trim(error.hint().substr(0, excerpt)));
     error = std::move(error).WithHint(std::move(hint));
   }
-  constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
-  if (const std::string message = error.what(); message.starts_with("Max expression depth")) {
-    error = Invalid("the statement nests too deeply");
-  } else if (message.starts_with("More than one row returned by a subquery")) {
-    error = Invalid("a subquery that is used as a value returned more than one row");
-  } else if (const size_t type = message.find("' to INT128"); type != std::string::npos) {
-    error = Error(error.code(), "{}' to uuid",
-                  message.substr(0, type));  // DuckDB names how it stores one
-  } else if (message.starts_with(kNotInWhere)) {
-    // An assigned value is checked by binding it in a WHERE clause.
-    error = Invalid("a condition or an assigned value cannot contain{}",
-                    message.substr(kNotInWhere.size()));
-  }
+  error = Reworded(std::move(error));
   const std::optional<int64_t> position = ParseInteger(get("position"));
   const std::optional<size_t> offset =
       position ? engine_sql::FindMark(query, *position) : std::nullopt;

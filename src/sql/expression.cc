@@ -65,8 +65,9 @@ void RequireRepeatable(const Expression& operand) {
     throw Invalid("the operand of CASE or IN is too large");
 }
 
-std::string Equal(const std::string& a, const std::string& b) {
-  return fmt::format("bergy_compare('=', {}, {})", a, b);
+// `test` is one that bergy_compare knows, such as "=" or "between".
+std::string Compare(std::string_view test, const std::vector<std::string>& operands) {
+  return fmt::format("bergy_compare('{}', {})", test, Join(operands, ", "));
 }
 
 Expression Not(const Expression& operand) {
@@ -85,11 +86,10 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
 
 Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
   RequireRepeatable(subject);
-  Expression test{fmt::format("({} {}IN ({}))", subject.sql, mark, query),
-                  fmt::format("({} IN (listquery()))", subject.name)};
-
-  test.sql = fmt::format("bergy_in_query({}, {})", test.sql,
-                         subject.elements.empty() ? subject.sql : Join(subject.elements, ", "));
+  const std::string values = subject.elements.empty() ? subject.sql : Join(subject.elements, ", ");
+  Expression test{
+      fmt::format("bergy_in_query(({} {}IN ({})), {})", subject.sql, mark, query, values),
+      fmt::format("({} IN (listquery()))", subject.name)};
   if (subject.elements.empty()) return test;
 
   // The engine gives NULL if a row has any NULL, though its other values may tell it apart.
@@ -97,7 +97,7 @@ Expression InQuery(const Expression& subject, const std::string& query, const st
   std::vector<std::string> equalities;
   for (const std::string& element : subject.elements) {
     columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
-    equalities.push_back(Equal(element, columns.back()));
+    equalities.push_back(Compare("=", {element, columns.back()}));
   }
   const std::string exists =
       fmt::format(R"(EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE ({}))", query,
@@ -165,9 +165,8 @@ Expression Translator::Predicate() {
     const Expression other = word == "DISTINCT FROM" ? Binary(0) : Expression();
     const std::string test = " IS " + negation + *word + (other.sql.empty() ? "" : " ");
     const std::string sql = other.sql.empty() ? '(' + subject.sql + test + ')'
-                                              : fmt::format("bergy_compare('{}', {}, {})",
-                                                            negation.empty() ? "distinct" : "<=>",
-                                                            subject.sql, other.sql);
+                                              : Compare(negation.empty() ? "distinct" : "<=>",
+                                                        {subject.sql, other.sql});
     return {sql, '(' + subject.name + test + other.name + ')'};
   }
   const bool negated = in_.AtAny(kTests, 1) && in_.Accept("NOT");
@@ -186,15 +185,14 @@ Expression Translator::Test(const Expression& subject, bool negated) {
         is_query ? std::vector<Expression>{{Query()}} : Expressions();
     in_.Expect(")");
     if (is_query) return finish(InQuery(subject, items[0].sql, mark));
-    return finish({fmt::format("{}bergy_compare('in', {}, {})", mark, subject.sql, JoinSql(items)),
+    return finish({mark + Compare("in", {subject.sql, JoinSql(items)}),
                    fmt::format("({} IN ({}))", subject.name, JoinNames(items))});
   }
   if (op == "BETWEEN") {
     const Expression low = Binary(0);
     in_.Expect("AND");
     const Expression high = Binary(0);
-    return finish({fmt::format("{}bergy_compare('between', {}, {}, {})", mark, subject.sql, low.sql,
-                               high.sql),
+    return finish({mark + Compare("between", {subject.sql, low.sql, high.sql}),
                    fmt::format("between({}, {}, {})", subject.name, low.name, high.name)});
   }
   if (const auto quantifier = in_.AcceptAny("ANY (|SOME (|ALL (")) {
@@ -338,7 +336,7 @@ Expression Translator::Case() {
   do {
     in_.Expect("WHEN");
     Expression test = Expr();
-    test.sql = subject.sql.empty() ? AsCondition(test) : Equal(subject.sql, test.sql);
+    test.sql = subject.sql.empty() ? AsCondition(test) : Compare("=", {subject.sql, test.sql});
     add(" WHEN ", test);
     in_.Expect("THEN");
     add(" THEN ", Expr());

@@ -63,12 +63,13 @@ std::string RowChange::Column(const std::string& name) const {
 FieldPath RowChange::Resolve(const ColumnName& name) const {
   const std::vector<Field>& columns = metadata().schema().fields;
   // The alias may follow a namespace and a catalog, if it is the table's own name.
-  const std::string full_name = '.' + Lower(table_.FullName());
+  const auto names_target = [&](const ColumnName& qualifier) {
+    return EqualsIgnoreCase(qualifier.back(), alias_) &&
+           (qualifier.size() == 1 ||
+            Lower('.' + table_.FullName()).ends_with(Lower('.' + Join(qualifier, "."))));
+  };
   for (auto rest = name.begin() + 1; rest < name.end(); ++rest) {
-    if (!EqualsIgnoreCase(rest[-1], alias_) ||
-        (rest > name.begin() + 1 &&
-         !full_name.ends_with('.' + Lower(Join(ColumnName(name.begin(), rest), ".")))))
-      continue;
+    if (!names_target({name.begin(), rest})) continue;
     if (FieldPath path = FindPath(columns, {rest, name.end()}); !path.empty()) return path;
   }
   return FindPath(columns, name);

@@ -157,7 +157,7 @@ bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(na
 
 std::string Statement::Now() const {
   const auto micros = std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch());
-  return fmt::format("make_timestamptz({})", micros.count());
+  return engine_sql::Constant(micros.count(), {Type::Kind::kTimestampTz});
 }
 
 std::string Statement::Source(const Name& name, const TimeTravel& travel) {
