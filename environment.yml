@@ -18,11 +18,15 @@ dependencies:
   - libarrow=25.0
   - libparquet=25.0
   - cli11=2.7
+  - cpp-httplib=0.43
   - croaring=4.7
   - fmt=12.2
+  - libcurl=8
   - libdeflate=1.26
+  - libpq=18
   - libsqlite=3
   - nlohmann_json=3.12
+  - openssl=3
   - snappy=1.2
   - yaml-cpp=0.8
   - zstd=1.5

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["util", "format", "io", "catalog", "scan", "commit", "write", "engine", "sql", "cli"]
+CORE = ["util", "format", "io", "catalog", "scan", "commit", "write"]
+LAYERS = [*CORE, "engine", "maintain", "sql", "cli"]
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {

@@ -68,6 +68,10 @@ class Catalog {
   // were not, and kStale means that another commit came first.
   virtual std::vector<TableState> Commit(const std::vector<TableCommit>& commits) = 0;
 
+  // Gives a name to a table that is stored already. Throws kAlreadyExists if the name is taken.
+  virtual TableState RegisterTable(const TableName& table,
+                                   const std::string& metadata_location) = 0;
+
   // Forgets the table, and leaves its files.
   virtual void DropTable(const TableName& table) = 0;
 

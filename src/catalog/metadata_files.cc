@@ -15,10 +15,6 @@
 namespace bergy {
 namespace {
 
-bool IsMetadataFile(std::string_view name) {
-  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
-}
-
 // The 3 of "00003-<uuid>.metadata.json" or "v3.metadata.json".
 std::optional<int64_t> VersionOf(std::string_view name) {
   if (name.starts_with('v')) name.remove_prefix(1);
@@ -59,6 +55,10 @@ std::string NewestMetadataFile(const std::shared_ptr<FileIO>& io, const std::str
 }
 
 }  // namespace
+
+bool IsMetadataFile(std::string_view name) {
+  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
+}
 
 TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& location) {
   const std::string bytes = io->ReadFile(location);

@@ -9,6 +9,9 @@
 // A table's numbered metadata files, for catalogs that only keep a pointer to the current one.
 namespace bergy {
 
+// By its name.
+bool IsMetadataFile(std::string_view name);
+
 TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& location);
 
 // Where a table's manifests and metadata files go.

@@ -194,6 +194,15 @@ class SqlCatalog final : public Catalog {
     return results;
   }
 
+  TableState RegisterTable(const TableName& table, const std::string& location) override {
+    TableState state = ReadMetadataFile(io_, location);
+    Write([&] {
+      RequireFreeName(table, ErrorCode::kAlreadyExists);
+      Swap(table, "", location);
+    });
+    return state;
+  }
+
   void DropTable(const TableName& table) override {
     Write([&] {
       RequireTable(table);

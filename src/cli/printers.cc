@@ -1,8 +1,12 @@
 #include "cli/printers.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <chrono>
 #include <clocale>
 #include <cwchar>
+#include <iostream>
 #include <utility>
 
 #include "util/error.h"
@@ -17,10 +21,25 @@ class Printer : public Output {
       : echo_(echo), results_(results), messages_(messages) {}
 
   CellFormat format() const override { return CellFormat::kText; }
-  void Status(const std::string& message) override { messages_ << message << '\n'; }
+
+  void Status(const std::string& message) override {
+    ClearProgress();
+    messages_ << message << '\n';
+  }
 
   void Statement(std::string_view text) override {
+    next_progress_ = Clock::now() + kQuietStart;
     if (echo_) messages_ << '\n' << text << '\n';
+  }
+
+  void Progress(std::string_view activity, int64_t done, int64_t total) override {
+    if (activity.empty()) return ClearProgress();
+    if (!on_terminal_ || Clock::now() < next_progress_) return;
+    next_progress_ = Clock::now() + kProgressPause;
+    const std::string amount =
+        total > 0 ? fmt::format("{}%", std::min(done, total) * 100 / total) : std::to_string(done);
+    messages_ << kEraseLine << activity << ": " << amount << std::flush;
+    shows_progress_ = true;
   }
 
  protected:
@@ -28,6 +47,15 @@ class Printer : public Output {
   void Flush() { Check(results_.flush()); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kQuietStart{300};
+  static constexpr std::chrono::milliseconds kProgressPause{100};
+  static constexpr const char* kEraseLine = "\r\x1B[K";
+
+  void ClearProgress() {
+    if (std::exchange(shows_progress_, false)) messages_ << kEraseLine << std::flush;
+  }
+
   static void Check(const std::ostream& stream) {
     if (!stream) throw Error(ErrorCode::kIo, "cannot write the result");
   }
@@ -35,6 +63,9 @@ class Printer : public Output {
   bool echo_;
   std::ostream& results_;
   std::ostream& messages_;
+  bool on_terminal_ = &messages_ == &std::cerr && isatty(STDERR_FILENO) != 0;
+  bool shows_progress_ = false;
+  Clock::time_point next_progress_;
 };
 
 // RFC 4180, but with plain newlines. NULL is an empty field, and the empty string is "".

@@ -2,7 +2,17 @@
 
 #include <algorithm>
 
+#include "util/error.h"
+
 namespace bergy {
+
+const Snapshot* Change::Parent(const TableMetadata& metadata) const {
+  if (const Snapshot* head = metadata.Head(branch)) return head;
+  if (branch != kMainBranch && !may_create_branch) {
+    throw Error(ErrorCode::kConflict, "another commit has dropped branch {}", branch);
+  }
+  return metadata.Head();
+}
 
 ScopeFilter::ScopeFilter(const Scope& scope, const TableMetadata& metadata)
     : metadata_(metadata),

@@ -20,6 +20,8 @@ enum class Isolation : uint8_t { kSerializable, kSnapshot };
 // What a change was computed from.
 struct ReadSet {
   std::optional<SnapshotId> snapshot_id;  // nothing if the branch was empty
+  // A rewrite's is the partitions where a new equality delete would not have the same effect on its
+  // output as on its input.
   Scope scope;
   Isolation isolation = Isolation::kSerializable;
   // Rows that the change leaves alone had a part in it, as when a MERGE inserts a key only if it is
@@ -32,6 +34,13 @@ enum class Intent : uint8_t {
   kOverwrite,  // replaces whole files, as copy-on-write does
   kRowDelete,  // deletes rows and adds none, so it does not mind that others deleted them too
   kRowUpdate,  // adds delete files, and data files with the rows' new versions
+  kRewrite,    // moves rows or deletes to other files, and changes no row
+};
+
+// Manifests that list the same live files, as existing ones, in place of others.
+struct ManifestSwap {
+  std::vector<ManifestFile> removed;  // each must still be in the branch's manifest list
+  std::vector<ManifestFile> added;
 };
 
 // A change to a table's rows, which becomes one snapshot. The checks that it needs against other
@@ -44,7 +53,18 @@ struct Change {
   std::vector<std::string> referenced;   // the data files that added position deletes are for
   std::optional<ReadSet> read;           // nothing for a blind write
   std::string branch = kMainBranch;
-  Properties summary;  // to record with the snapshot
+  Properties summary;              // to record with the snapshot
+  bool may_create_branch = false;  // from main
+  bool stage_only = false;         // the snapshot is made, but the branch stays where it is
+
+  // For rewrites. With the sequence number that was read, the added data files remain subject to
+  // the equality deletes that came since.
+  std::optional<int64_t> data_sequence_number;
+  std::optional<ManifestSwap> manifests;
+
+  // The snapshot that it follows in this state of the table, or null. Throws kConflict if its
+  // branch is gone.
+  const Snapshot* Parent(const TableMetadata& metadata) const;
 };
 
 // FileFilter, for either kind of scope.

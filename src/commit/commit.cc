@@ -36,9 +36,19 @@ struct Transaction::Work {
     PendingFiles written(base.io);
     if (step.change) {
       CheckShape(*step.change, *next.metadata);
-      const Updates snapshot = {
-          update::AddSnapshot{BuildSnapshot(next, *step.change, step.snapshot_id, written)},
-          MoveBranch(*next.metadata, step.change->branch, step.snapshot_id)};
+      const Change& change = *step.change;
+      const Snapshot* parent = change.Parent(*next.metadata);
+      Updates snapshot;
+      // If no ref that holds the parent moves, nothing else shows that it has not expired.
+      if (parent != nullptr &&
+          (change.stage_only || !next.metadata->refs.contains(change.branch))) {
+        snapshot.emplace_back(MoveBranch(*next.metadata, change.branch, parent->id));
+      }
+      snapshot.emplace_back(
+          update::AddSnapshot{BuildSnapshot(next, change, step.snapshot_id, written)});
+      if (!change.stage_only) {
+        snapshot.emplace_back(MoveBranch(*next.metadata, change.branch, step.snapshot_id));
+      }
       apply(snapshot);
       added.insert(added.end(), snapshot.begin(), snapshot.end());
     }
@@ -57,18 +67,14 @@ struct Transaction::Work {
       const bool read_own = std::ranges::any_of(
           steps, [&](const Step& step) { return step.snapshot_id == change.read->snapshot_id; });
       CheckConflicts(change, base,
-                     read_own ? IdOf(original->Head(change.branch)) : change.read->snapshot_id);
+                     read_own ? IdOf(change.Parent(*original)) : change.read->snapshot_id);
     });
   }
 
   // Does the steps again, on the table as it is now.
   void Rebase() {
-    Table current = LoadTable(base.catalog, base.name);
+    Table current = Reload(base);
     if (current.metadata_location == base.metadata_location) return;
-    if (base.exists() && (!current.exists() || current.metadata->uuid != base.metadata->uuid)) {
-      throw Error(ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
-                  base.FullName());
-    }
     staged = base = std::move(current);
     updates.clear();
     manifests.Discard();
@@ -213,11 +219,31 @@ void Transaction::Send(const std::vector<Work*>& changed) {
   keep_files();
 }
 
-Table CommitTo(const Table& table, Commit commit, CancelCheck check_cancelled) {
-  Transaction transaction(std::move(check_cancelled));
-  transaction.Stage(table, std::move(commit));
+Table CommitTo(const Table& table, const Commit& commit, const CancelCheck& check_cancelled) {
+  Transaction transaction(check_cancelled);
+  try {
+    transaction.Stage(table, commit);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound || !commit.change) throw;
+    // The snapshot that the change was to follow may have been superseded, and have expired.
+    const Table current = Reload(table);
+    if (current.metadata_location == table.metadata_location ||
+        current.metadata->format_version != table.metadata->format_version) {
+      throw;
+    }
+    return CommitTo(current, commit, check_cancelled);
+  }
   transaction.Finish();
   return transaction.View(table);
+}
+
+Table Reload(const Table& table) {
+  Table current = LoadTable(table.catalog, table.name);
+  if (table.exists() && (!current.exists() || current.metadata->uuid != table.metadata->uuid)) {
+    throw Error(ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
+                table.FullName());
+  }
+  return current;
 }
 
 }  // namespace bergy

@@ -61,6 +61,10 @@ class Transaction {
 };
 
 // A transaction of one step. Returns the new state.
-Table CommitTo(const Table& table, Commit commit, CancelCheck check_cancelled = nullptr);
+Table CommitTo(const Table& table, const Commit& commit,
+               const CancelCheck& check_cancelled = nullptr);
+
+// The table as it is now. Throws kConflict if its name has gone, or is another table's.
+Table Reload(const Table& table);
 
 }  // namespace bergy

@@ -22,8 +22,8 @@ ManifestWriter::ManifestWriter(const TableMetadata& metadata, const Snapshot& sn
       files_(files),
       target_size_(GetInteger(metadata.properties, property::kManifestSize)) {}
 
-void ManifestWriter::Add(const ContentFile& file) {
-  ManifestEntry entry{EntryStatus::kAdded, snapshot_.id, std::nullopt, std::nullopt, file};
+void ManifestWriter::Add(const ContentFile& file, std::optional<int64_t> sequence_number) {
+  ManifestEntry entry{EntryStatus::kAdded, snapshot_.id, sequence_number, std::nullopt, file};
   entry.file.first_row_id.reset();
   Write(entry);
 }

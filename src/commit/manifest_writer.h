@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ class ManifestWriter {
   ManifestWriter(const TableMetadata& metadata, const Snapshot& snapshot, int32_t spec_id,
                  ManifestContent content, PendingFiles& files);
 
-  void Add(const ContentFile& file);
+  // With no `sequence_number`, the file gets the snapshot's.
+  void Add(const ContentFile& file, std::optional<int64_t> sequence_number = std::nullopt);
   void Delete(ManifestEntry entry);
 
   // Carries an entry over from another manifest. What earlier snapshots deleted is left behind.

@@ -2,32 +2,12 @@
 
 #include <set>
 
-#include "format/metadata_json.h"
+#include "commit/file_walk.h"
 #include "format/properties.h"
-#include "io/pending_files.h"
-#include "scan/snapshot_files.h"
 #include "util/error.h"
 #include "util/text.h"
 
 namespace bergy {
-namespace {
-
-std::set<std::string> ReachableFiles(const TableState& table) {
-  std::set<std::string> files = {table.metadata_location};
-  for (const MetadataLogEntry& entry : table.metadata->metadata_log) files.insert(entry.file);
-  for (std::string& path : StatisticsFiles(*table.metadata)) files.insert(std::move(path));
-  for (const Snapshot& snapshot : table.metadata->snapshots) {
-    if (!snapshot.manifest_list.empty()) files.insert(snapshot.manifest_list);
-    for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
-      if (!files.insert(manifest.path).second) continue;
-      ReadManifest(table, manifest, std::vector<FieldId>{},
-                   [&](ManifestEntry& entry) { files.insert(std::move(entry.file.path)); });
-    }
-  }
-  return files;
-}
-
-}  // namespace
 
 void PurgeTable(const Table& table) {
   RequireWritable(table);
@@ -36,12 +16,13 @@ void PurgeTable(const Table& table) {
                   table.FullName())
         .WithHint("DROP TABLE without PURGE leaves the files");
   }
-  const std::set<std::string> files = ReachableFiles(table);
+  std::set<std::string> files;
+  FileWalk([&](FileKind /*kind*/, const std::string& location) { files.insert(location); })
+      .WithDeleted()
+      .Whole(table);
   table.catalog->DropTable(table.name);
-  std::vector<std::string> left;
-  for (const std::string& file : files) {
-    if (!TryDelete(*table.io, file)) left.push_back(file);
-  }
+  const std::vector<std::string> left =
+      table.io->DeleteAll(std::vector(files.begin(), files.end()));
   if (!left.empty()) {
     throw Error(ErrorCode::kIo, "table {} was dropped, but {} could not be deleted, such as {}",
                 table.FullName(), Count(std::ssize(left), "file"), left[0]);

@@ -17,6 +17,7 @@ namespace {
 // Other writers choose which snapshots to check for conflicts by their operation.
 std::string OperationOf(const Change& change) {
   if (change.intent == Intent::kAppend) return "append";
+  if (change.intent == Intent::kRewrite) return "replace";
   const auto data_files =
       std::ranges::count(change.added, FileContent::kData, &ContentFile::content);
   if (data_files == 0) return "delete";
@@ -33,11 +34,12 @@ class Builder {
         metadata_(*table.metadata),
         change_(change),
         files_(files),
-        parent_(metadata_.Head(change.branch)) {
+        parent_(change.Parent(metadata_)) {
     snapshot_.id = id;
     snapshot_.parent_id = IdOf(parent_);
     snapshot_.sequence_number =
         metadata_.format_version > 1 ? metadata_.last_sequence_number + 1 : 0;
+    oldest_data_ = change.data_sequence_number.value_or(snapshot_.sequence_number);
     snapshot_.operation = OperationOf(change);
     snapshot_.schema_id = metadata_.current_schema_id;
     if (change.remove_matching) scope_.emplace(*change.remove_matching, metadata_);
@@ -50,20 +52,8 @@ class Builder {
 
   Snapshot Build() && {
     const std::vector<ManifestFile> before = ReadManifestList(table_, parent_);
-    std::vector<ManifestFile> manifests;
-    // Data comes first, since removing it may leave deletes with nothing to apply to.
-    for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
-      WriteAdded(content, manifests);
-      for (const ManifestFile& manifest : before) {
-        if (manifest.content == content && manifest.live_files() != 0)
-          CarryOver(manifest, manifests);
-      }
-    }
-    for (const auto& [key, must_be_live] : to_remove_) {
-      if (must_be_live)
-        throw Error(ErrorCode::kConflict, "another commit has removed {}", std::get<0>(key));
-    }
-    manifests = MergeManifests(table_, snapshot_, manifests, files_);
+    std::vector<ManifestFile> manifests =
+        change_.manifests ? SwapManifests(before) : ChangeFiles(before);
     for (ManifestFile& manifest : manifests) Complete(manifest);
     if (metadata_.format_version >= 3) AssignRowIds(manifests);
 
@@ -77,13 +67,51 @@ class Builder {
   }
 
  private:
+  std::vector<ManifestFile> ChangeFiles(const std::vector<ManifestFile>& before) {
+    std::vector<ManifestFile> manifests;
+    // Data comes first, since removing it may leave deletes with nothing to apply to.
+    for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
+      WriteAdded(content, manifests);
+      for (const ManifestFile& manifest : before) {
+        if (manifest.content == content && manifest.live_files() != 0)
+          CarryOver(manifest, manifests);
+      }
+    }
+    for (const auto& [key, must_be_live] : to_remove_) {
+      if (must_be_live)
+        throw Error(ErrorCode::kConflict, "another commit has removed {}", std::get<0>(key));
+    }
+    return MergeManifests(table_, snapshot_, manifests, files_);
+  }
+
+  std::vector<ManifestFile> SwapManifests(std::vector<ManifestFile> manifests) const {
+    // The new manifests hold the row ids that were inherited, so those must be the same too.
+    std::set<std::pair<std::string, std::optional<int64_t>>> missing;
+    for (const ManifestFile& each : change_.manifests->removed) {
+      missing.emplace(each.path, each.first_row_id);
+    }
+    std::erase_if(manifests, [&](const ManifestFile& each) {
+      return missing.erase({each.path, each.first_row_id}) > 0 || each.live_files() == 0;
+    });
+    if (!missing.empty()) {
+      throw Error(ErrorCode::kConflict, "another commit has replaced {}", missing.begin()->first);
+    }
+    for (ManifestFile manifest : change_.manifests->added) {
+      manifest.added_snapshot_id = snapshot_.id;
+      manifest.sequence_number = snapshot_.sequence_number;
+      manifests.push_back(std::move(manifest));
+    }
+    return manifests;
+  }
+
   void WriteAdded(ManifestContent content, std::vector<ManifestFile>& manifests) {
     std::map<int32_t, ManifestWriter> writers;
     for (const ContentFile& file : change_.added) {
       if ((file.content == FileContent::kData) != (content == ManifestContent::kData)) continue;
       const int32_t spec_id = file.partition.spec_id;
       writers.try_emplace(spec_id, metadata_, snapshot_, spec_id, content, files_)
-          .first->second.Add(file);
+          .first->second.Add(file, content == ManifestContent::kData ? change_.data_sequence_number
+                                                                     : std::nullopt);
       summary_.Added(file);
     }
     for (auto& [spec_id, writer] : writers) {
@@ -92,7 +120,8 @@ class Builder {
   }
 
   bool MayLoseEntries(const ManifestFile& manifest) const {
-    return !to_remove_.empty() || (scope_ && scope_->MayMatch(manifest)) ||
+    return !to_remove_.empty() || change_.intent == Intent::kRewrite ||
+           (scope_ && scope_->MayMatch(manifest)) ||
            (manifest.content == ManifestContent::kDeletes && !removed_data_.empty());
   }
 
@@ -102,7 +131,10 @@ class Builder {
     if (to_remove_.erase(file.key()) > 0) return true;
     const Match match = scope_ ? scope_->Test(file) : Match::kNone;
     if (file.content != FileContent::kData) {
-      return match == Match::kAll || !keeps_data_ ||
+      const bool is_spent = file.content == FileContent::kEqualityDeletes
+                                ? *entry.sequence_number <= oldest_data_
+                                : *entry.sequence_number < oldest_data_;
+      return match == Match::kAll || is_spent ||
              removed_data_.contains(ReferencedDataFile(file).value_or(""));
     }
     if (match == Match::kSome) {
@@ -122,10 +154,12 @@ class Builder {
       });
     }
     if (manifest.content == ManifestContent::kData) {
-      keeps_data_ =
-          keeps_data_ || entries.empty() || std::ranges::any_of(entries, [](const auto& pair) {
-            return pair.first.is_live() && !pair.second;
-          });
+      // Writers have got the list's own least sequence number wrong, so only entries count.
+      if (entries.empty()) oldest_data_ = 0;
+      for (const auto& [entry, removed] : entries) {
+        if (entry.is_live() && !removed)
+          oldest_data_ = std::min(oldest_data_, *entry.sequence_number);
+      }
     }
     if (std::ranges::none_of(entries, &std::pair<ManifestEntry, bool>::second)) {
       manifests.push_back(manifest);
@@ -196,7 +230,7 @@ class Builder {
   SummaryBuilder summary_;
   std::optional<ScopeFilter> scope_;
   std::map<ContentFile::Key, bool> to_remove_;
-  bool keeps_data_ = false;  // any of the parent's
+  int64_t oldest_data_ = 0;  // no data file that stays has a lower sequence number
   std::set<std::string> removed_data_;
 };
 

@@ -11,12 +11,10 @@ namespace {
 // The commits on the branch since the change read it.
 std::vector<const Snapshot*> Unseen(const Change& change, const TableMetadata& metadata,
                                     std::optional<SnapshotId> read) {
-  std::vector<const Snapshot*> line = Ancestry(metadata, metadata.Head(change.branch));
+  const Snapshot* head = change.Parent(metadata);
+  std::vector<const Snapshot*> line = Ancestry(metadata, head);
   line.erase(std::ranges::find(line, read, IdOf), line.end());
-  const std::optional<SnapshotId> reached =
-      line.empty() ? IdOf(metadata.Head(change.branch)) : line.back()->parent_id;
-  if (reached != read) {
-    const Snapshot* head = metadata.Head(change.branch);
+  if ((line.empty() ? IdOf(head) : line.back()->parent_id) != read) {
     throw Error(ErrorCode::kConflict,
                 "the state that was read is no longer in the history of {}, which is now {}: it "
                 "was rolled back, replaced or expired",
@@ -28,10 +26,12 @@ std::vector<const Snapshot*> Unseen(const Change& change, const TableMetadata& m
 class ConflictFinder {
  public:
   ConflictFinder(const Change& change, const TableMetadata& metadata)
-      : metadata_(metadata),
+      : change_(change),
+        metadata_(metadata),
         scope_(change.read->scope, metadata),
         only_deletes_(change.intent == Intent::kRowDelete),
-        serializable_(change.read->isolation == Isolation::kSerializable),
+        serializable_(change.read->isolation == Isolation::kSerializable &&
+                      change.intent != Intent::kRewrite),
         minds_removals_(change.remove_matching ||
                         (serializable_ && change.read->uses_unchanged_rows)),
         minds_deletes_(minds_removals_ || change.intent == Intent::kRowUpdate),
@@ -54,6 +54,10 @@ class ConflictFinder {
 
     if (file.content != FileContent::kData) {
       if (!entry.is_live()) return nullptr;
+      if (change_.intent == Intent::kRewrite && file.content == FileContent::kEqualityDeletes) {
+        return DefeatsRewrite(change_, metadata_, file) ? "deleted rows that may match, with"
+                                                        : nullptr;
+      }
       if ((file.is_deletion_vector() && vectored_.contains(*file.referenced_data_file)) ||
           (other.operation != "replace" && !only_deletes_ && AppliesToRemoved(file))) {
         return "deleted rows from the same data file, with";
@@ -79,6 +83,7 @@ class ConflictFinder {
                                               : removed_partitions_.contains(deletes.partition);
   }
 
+  const Change& change_;
   const TableMetadata& metadata_;
   ScopeFilter scope_;
   bool only_deletes_;
@@ -94,6 +99,10 @@ class ConflictFinder {
 }  // namespace
 
 void CheckShape(const Change& change, const TableMetadata& metadata) {
+  if (change.intent == Intent::kRewrite &&
+      !(change.read && std::holds_alternative<std::set<Partition>>(change.read->scope))) {
+    throw Invalid("a rewrite must say what it read");
+  }
   const int version = metadata.format_version;
   for (const ContentFile& file : change.added) {
     const auto refuse = [&](std::string_view kind) {
@@ -112,21 +121,31 @@ void CheckShape(const Change& change, const TableMetadata& metadata) {
   }
 }
 
+void VisitUnseen(const Change& change, const TableState& table, std::optional<SnapshotId> read,
+                 const std::function<void(const Snapshot&, const ManifestEntry&)>& visit) {
+  for (const Snapshot* other : Unseen(change, *table.metadata, read)) {
+    ReadChangedEntries(table, *other, [&](const ManifestEntry& entry) { visit(*other, entry); });
+  }
+}
+
+bool DefeatsRewrite(const Change& rewrite, const TableMetadata& metadata,
+                    const ContentFile& deletes) {
+  if (!IsGlobalDelete(metadata, deletes)) {
+    return std::get<std::set<Partition>>(rewrite.read->scope).contains(deletes.partition);
+  }
+  return !rewrite.data_sequence_number &&
+         std::ranges::count(rewrite.added, FileContent::kData, &ContentFile::content) > 0;
+}
+
 void CheckConflicts(const Change& change, const TableState& table, std::optional<SnapshotId> read) {
   if (change.intent == Intent::kAppend) return;
   const ConflictFinder finder(change, *table.metadata);
-  for (const Snapshot* other : Unseen(change, *table.metadata, read)) {
-    for (const ManifestFile& manifest : ReadManifestList(table, other)) {
-      if (manifest.added_snapshot_id.value_or(other->id) != other->id) continue;
-      ReadManifest(table, manifest, std::nullopt, [&](const ManifestEntry& entry) {
-        if (entry.status == EntryStatus::kExisting || entry.snapshot_id != other->id) return;
-        if (const char* conflict = finder.Find(*other, entry)) {
-          throw Error(ErrorCode::kConflict, "snapshot {} ({}) came first, and {} {}", other->id,
-                      other->operation, conflict, entry.file.path);
-        }
-      });
+  VisitUnseen(change, table, read, [&](const Snapshot& other, const ManifestEntry& entry) {
+    if (const char* conflict = finder.Find(other, entry)) {
+      throw Error(ErrorCode::kConflict, "snapshot {} ({}) came first, and {} {}", other.id,
+                  other.operation, conflict, entry.file.path);
     }
-  }
+  });
 }
 
 }  // namespace bergy

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "catalog/catalog.h"
 #include "commit/change.h"
 
@@ -7,6 +9,15 @@ namespace bergy {
 
 // Throws kInvalid if a table of this format version cannot hold what `change` adds.
 void CheckShape(const Change& change, const TableMetadata& metadata);
+
+// Visits what each commit on the change's branch has added or deleted since snapshot `read`. Throws
+// kConflict if that is no longer in the branch's history.
+void VisitUnseen(const Change& change, const TableState& table, std::optional<SnapshotId> read,
+                 const std::function<void(const Snapshot&, const ManifestEntry&)>& visit);
+
+// Whether new equality deletes would not do to a rewrite's output what they do to its input.
+bool DefeatsRewrite(const Change& rewrite, const TableMetadata& metadata,
+                    const ContentFile& deletes);
 
 // Throws kConflict, naming the other commit, if one made since snapshot `read` invalidates
 // `change`, which has a read set.

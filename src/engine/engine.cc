@@ -137,6 +137,7 @@ class Engine::Impl {
     }
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
+    loader.RegisterFunction(RankBitsFunction());
     for (const auto& functions : {OperatorFunctions(), ComparisonFunctions()}) {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
@@ -160,6 +161,21 @@ class Engine::Impl {
     if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
   }
 
+  duckdb::unique_ptr<duckdb::QueryResult> Send(const std::string& query) {
+    if (!tick) return connection.SendQuery(query);
+    using enum duckdb::PendingExecutionResult;
+    const auto pending =
+        connection.PendingQuery(query, duckdb::QueryResultOutputType::ALLOW_STREAMING);
+    for (auto state = RESULT_NOT_READY;
+         !pending->HasError() && !duckdb::PendingQueryResult::IsResultReady(state);
+         state = pending->ExecuteTask()) {
+      if (state == BLOCKED || state == NO_TASKS_AVAILABLE) pending->WaitForTask();
+      tick();
+    }
+    if (pending->HasError()) Fail(pending->GetErrorObject(), query);
+    return pending->Execute();
+  }
+
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.
   void Stream(const std::string& query,
@@ -170,7 +186,7 @@ class Engine::Impl {
     const auto stop = [](duckdb::ClientContext* running) { running->CancelTransaction(); };
     const std::unique_ptr<duckdb::ClientContext, decltype(stop)> guard(&context());
     try {
-      const duckdb::unique_ptr<duckdb::QueryResult> result = connection.SendQuery(query);
+      const duckdb::unique_ptr<duckdb::QueryResult> result = Send(query);
       for (bool first = true;; first = false) {
         const auto rows = result->HasError() ? nullptr : result->Fetch();
         if (result->HasError()) Fail(result->GetErrorObject(), query);
@@ -198,6 +214,7 @@ class Engine::Impl {
   int64_t memory_limit = 0;
   std::atomic<bool> interrupted = false;
   std::vector<std::string> scratch_tables;
+  std::function<void()> tick;
 };
 
 Engine::Engine() : impl_(std::make_unique<Impl>()) {}
@@ -312,6 +329,10 @@ void Engine::Export(
 Literal Engine::Evaluate(const std::string& expression) {
   return FromDuck(impl_->Single("SELECT " + expression));
 }
+
+int64_t Engine::rows_scanned() const { return impl_->sources->rows_scanned; }
+
+void Engine::OnWait(std::function<void()> tick) { impl_->tick = std::move(tick); }
 
 std::string Engine::Explain(const std::string& query, bool analyze) {
   std::string text = impl_->Single((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).ToString();

@@ -87,6 +87,12 @@ class Engine {
   // The value of a constant expression of a primitive type.
   Literal Evaluate(const std::string& expression);
 
+  // How many rows the scans of attached tables have produced so far. Any thread may ask.
+  int64_t rows_scanned() const;
+
+  // Called now and then, on the thread that waits for a query. It may be empty.
+  void OnWait(std::function<void()> tick);
+
   // With `analyze` it runs the query, and says how much of each table was read.
   std::string Explain(const std::string& query, bool analyze);
 

@@ -1,5 +1,7 @@
 #include "engine/functions.h"
 
+#include <algorithm>
+#include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
@@ -62,6 +64,23 @@ void RunSortKey(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb
   }
 }
 
+void RunRankBits(duckdb::DataChunk& input, duckdb::ExpressionState& /*state*/,
+                 duckdb::Vector& result) {
+  using duckdb::string_t;
+  duckdb::Vector& bounds = duckdb::ListVector::GetEntry(input.data[1]);
+  const idx_t count = duckdb::ListVector::GetListSize(input.data[1]);
+  bounds.Flatten(count);
+  const string_t* first = FlatVector::GetData<string_t>(bounds);
+  const auto stride = input.data[2].GetValue(0).GetValue<int32_t>();
+  duckdb::UnaryExecutor::Execute<string_t, int64_t>(
+      input.data[0], result, input.size(), [&](const string_t& bytes) {
+        int64_t bits = 0;
+        int64_t rank = std::lower_bound(first, first + count, bytes) - first;
+        for (int place = 0; rank != 0; rank >>= 1, place += stride) bits |= (rank & 1) << place;
+        return bits;
+      });
+}
+
 }  // namespace
 
 duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
@@ -94,6 +113,13 @@ duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
 
 std::string ConstantText(const duckdb::Expression& argument) {
   return argument.Cast<duckdb::BoundConstantExpression>().value.ToString();
+}
+
+duckdb::ScalarFunction RankBitsFunction() {
+  return {"bergy_rank_bits",
+          {LogicalType::BLOB, LogicalType::LIST(LogicalType::BLOB), LogicalType::INTEGER},
+          LogicalType::BIGINT,
+          RunRankBits};
 }
 
 duckdb::ScalarFunction SortKeyFunction() {

@@ -37,6 +37,10 @@ duckdb::ScalarFunction CastFunction();
 // bergy_sort_key(value, transform): see engine_sql::SortKey.
 duckdb::ScalarFunction SortKeyFunction();
 
+// bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below
+// `bytes`, with the bits of that number `stride` places apart.
+duckdb::ScalarFunction RankBitsFunction();
+
 // bergy_divide(a, b), bergy_divisor(b), bergy_subscript(container, key) and their helpers.
 std::vector<duckdb::ScalarFunction> OperatorFunctions();
 

@@ -33,6 +33,7 @@ struct AttachedTable {
 // What the table functions read. Each takes a position in here as its one argument.
 struct Sources final : duckdb::TableFunctionInfo {
   Workers workers;
+  std::atomic<int64_t> rows_scanned = 0;
   std::deque<AttachedTable> tables;
   std::deque<Relation> relations;
 };

@@ -245,6 +245,7 @@ void Scan(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
     do {
       if (duckdb::DataChunk* rows = thread.cursor ? thread.cursor->Next() : nullptr) {
         output.ReferenceColumns(*rows, scan.outputs);
+        input.bind_data->Cast<Binding>().sources.rows_scanned += static_cast<int64_t>(rows->size());
         return;
       }
     } while (thread.Advance(context, scan));

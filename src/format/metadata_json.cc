@@ -86,6 +86,19 @@ Json RefToJson(const SnapshotRef& ref) {
   return WithExtras(std::move(json), ref.extras);
 }
 
+StatisticsFile StatisticsFromJson(const Json& json) {
+  JsonObject object(json, "a statistics file");
+  return {RequiredId(object), object.Get<std::string>("statistics-path"),
+          object.Get<int64_t>("file-size-in-bytes"), object.Rest()};
+}
+
+Json StatisticsToJson(const StatisticsFile& file) {
+  return WithExtras({{"snapshot-id", file.snapshot_id},
+                     {"statistics-path", file.path},
+                     {"file-size-in-bytes", file.size}},
+                    file.extras);
+}
+
 // Version 1 may have a single schema and spec in place of the lists, and no sort order.
 void ReadLayout(JsonObject& object, TableMetadata& table) {
   const auto has = [&](const char* key) {
@@ -191,6 +204,8 @@ TableMetadata ParseTableMetadata(std::string_view bytes) {
   table.properties = object.StringMap("properties");
   ReadLayout(object, table);
   ReadHistory(object, table);
+  table.statistics = object.List("statistics", StatisticsFromJson);
+  table.partition_statistics = object.List("partition-statistics", StatisticsFromJson);
   table.extras = object.Rest();
   CheckReferences(table);
   return table;
@@ -225,6 +240,8 @@ std::string TableMetadataToJson(const TableMetadata& metadata) {
   json["snapshots"] = JsonList(metadata.snapshots, [&](const Snapshot& snapshot) {
     return SnapshotToJson(snapshot, version);
   });
+  json["statistics"] = JsonList(metadata.statistics, StatisticsToJson);
+  json["partition-statistics"] = JsonList(metadata.partition_statistics, StatisticsToJson);
   json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
     return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
                       entry.extras);
@@ -234,18 +251,6 @@ std::string TableMetadataToJson(const TableMetadata& metadata) {
                       entry.extras);
   });
   return Dump(WithExtras(std::move(json), metadata.extras));
-}
-
-std::vector<std::string> StatisticsFiles(const TableMetadata& metadata) {
-  std::vector<std::string> paths;
-  for (const char* key : {"statistics", "partition-statistics"}) {
-    const auto found = metadata.extras.members.find(key);
-    if (found == metadata.extras.members.end()) continue;
-    for (const Json& file : ParseJson(found->second)) {
-      paths.push_back(JsonObject(file, "a statistics file").Get<std::string>("statistics-path"));
-    }
-  }
-  return paths;
 }
 
 }  // namespace bergy

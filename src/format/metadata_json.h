@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "format/table_metadata.h"
 
@@ -13,8 +12,5 @@ namespace bergy {
 TableMetadata ParseTableMetadata(std::string_view bytes);
 
 std::string TableMetadataToJson(const TableMetadata& metadata);
-
-// The table's statistics files. Bergy does not read them, but they are the table's to delete.
-std::vector<std::string> StatisticsFiles(const TableMetadata& metadata);
 
 }  // namespace bergy

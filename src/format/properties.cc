@@ -53,10 +53,16 @@ constexpr std::array kKnown = {&kFileFormat,
                                &kUpdateIsolation,
                                &kMergeIsolation,
                                &kDeleteGranularity,
+                               &kDeleteFileSize,
+                               &kWapEnabled,
+                               &kMaxSnapshotAge,
+                               &kMinSnapshots,
+                               &kMaxRefAge,
                                &kGcEnabled,
                                &kNameMapping};
 
-// What the value should have been, or nothing if it is allowed.
+}  // namespace
+
 std::optional<std::string> Expectation(const Property& property, const std::string& value) {
   const auto unless = [](bool allowed, std::string text) {
     return allowed ? std::nullopt : std::optional(std::move(text));
@@ -84,8 +90,6 @@ std::optional<std::string> Expectation(const Property& property, const std::stri
       return std::nullopt;
   }
 }
-
-}  // namespace
 
 std::span<const Property* const> KnownProperties() { return kKnown; }
 

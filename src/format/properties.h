@@ -75,6 +75,11 @@ inline constexpr Property
   kUpdateIsolation{"write.update.isolation-level", kChoice, "serializable", "serializable,snapshot"},
   kMergeIsolation{"write.merge.isolation-level", kChoice, "serializable", "serializable,snapshot"},
   kDeleteGranularity{"write.delete.granularity", kChoice, "file", "file,partition"},
+  kDeleteFileSize{"write.delete.target-file-size-bytes", kPositive, "67108864"},
+  kWapEnabled{"write.wap.enabled", kBoolean, "false"},
+  kMaxSnapshotAge{"history.expire.max-snapshot-age-ms", kCount, "432000000"},
+  kMinSnapshots{"history.expire.min-snapshots-to-keep", kPositive, "1"},
+  kMaxRefAge{"history.expire.max-ref-age-ms", kCount},
   kGcEnabled{"gc.enabled", kBoolean, "true"},
   kNameMapping{"schema.name-mapping.default"};
 // clang-format on
@@ -100,6 +105,9 @@ bool GetBoolean(const Properties& properties, const Property& property,
 // Throws for a known property with a bad value, or for a column that `schema` lacks. Other
 // properties are the user's own, or another engine's.
 void ValidateProperties(const Properties& properties, const Schema& schema);
+
+// What `value`, in lower case, should have been, or nothing if it is allowed.
+std::optional<std::string> Expectation(const Property& property, const std::string& value);
 
 // The known property that `key` sets for one column, or null.
 const Property* ColumnProperty(std::string_view key);

@@ -59,6 +59,16 @@ struct MetadataLogEntry {
   bool operator==(const MetadataLogEntry&) const = default;
 };
 
+// A file of table or partition statistics, about one snapshot.
+struct StatisticsFile {
+  SnapshotId snapshot_id = 0;
+  std::string path;
+  int64_t size = 0;
+  Extras extras;
+
+  bool operator==(const StatisticsFile&) const = default;
+};
+
 // One version of a table. The default value is the blank that a new table's updates start from.
 struct TableMetadata {
   int format_version = 1;
@@ -80,6 +90,8 @@ struct TableMetadata {
   std::vector<SnapshotLogEntry> snapshot_log;
   std::vector<MetadataLogEntry> metadata_log;
   int64_t next_row_id = 0;
+  std::vector<StatisticsFile> statistics;
+  std::vector<StatisticsFile> partition_statistics;
   Extras extras;
 
   bool is_blank() const { return schemas.empty(); }

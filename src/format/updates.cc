@@ -1,6 +1,8 @@
 #include "format/updates.h"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "util/calendar.h"
 #include "util/error.h"
@@ -21,6 +23,17 @@ int32_t AddUnlessPresent(std::vector<Item>& items, Item item, int32_t lowest_id)
   item.id = next_id;
   items.push_back(std::move(item));
   return next_id;
+}
+
+template <typename Item>
+void RemoveUnlessCurrent(std::vector<Item>& items, const std::vector<int32_t>& ids, int32_t current,
+                         std::string_view noun) {
+  if (std::ranges::count(ids, current) > 0) throw Invalid("cannot remove the current {}", noun);
+  std::erase_if(items, [&](const Item& item) { return std::ranges::count(ids, item.id) > 0; });
+}
+
+void RemoveStatisticsOf(std::vector<StatisticsFile>& files, SnapshotId id) {
+  std::erase_if(files, [&](const StatisticsFile& file) { return file.snapshot_id == id; });
 }
 
 class Applier {
@@ -123,6 +136,48 @@ class Applier {
     for (const std::string& key : change.keys) table_.properties.erase(key);
   }
 
+  void operator()(const update::RemoveSnapshots& change) {
+    const std::set<SnapshotId> ids(change.ids.begin(), change.ids.end());
+    for (const auto& [name, ref] : table_.refs) {
+      if (ids.contains(ref.snapshot_id)) {
+        throw Error(ErrorCode::kStale, "snapshot {} is now that of {}", ref.snapshot_id, name);
+      }
+    }
+    const auto is_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
+    std::erase_if(table_.snapshots, [&](const Snapshot& each) { return ids.contains(each.id); });
+    std::erase_if(table_.statistics, is_removed);
+    std::erase_if(table_.partition_statistics, is_removed);
+    // With a gap in the log, travel to a time within it would find the wrong snapshot.
+    std::vector<SnapshotLogEntry>& log = table_.snapshot_log;
+    log.erase(log.begin(), std::ranges::find_if(log | std::views::reverse, is_removed).base());
+  }
+
+  void operator()(const update::RemoveSpecs& change) {
+    RemoveUnlessCurrent(table_.specs, change.ids, table_.default_spec_id, "partition spec");
+  }
+
+  void operator()(const update::RemoveSchemas& change) {
+    RemoveUnlessCurrent(table_.schemas, change.ids, table_.current_schema_id, "schema");
+  }
+
+  void operator()(const update::SetStatistics& change) {
+    RemoveStatisticsOf(table_.statistics, change.file.snapshot_id);
+    table_.statistics.push_back(change.file);
+  }
+
+  void operator()(const update::RemoveStatistics& change) {
+    RemoveStatisticsOf(table_.statistics, change.snapshot_id);
+  }
+
+  void operator()(const update::SetPartitionStatistics& change) {
+    RemoveStatisticsOf(table_.partition_statistics, change.file.snapshot_id);
+    table_.partition_statistics.push_back(change.file);
+  }
+
+  void operator()(const update::RemovePartitionStatistics& change) {
+    RemoveStatisticsOf(table_.partition_statistics, change.snapshot_id);
+  }
+
   // Only the last state of main is logged, since no reader could have seen the others.
   void Finish(std::optional<SnapshotId> old_head) {
     if (layout_changed_) {
@@ -159,6 +214,7 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
   if (base.is_blank()) return {require::Absent{}};
   std::vector<Requirement> requirements = {require::Uuid{base.uuid}};
   bool layout_changes = false;
+  bool layout_shrinks = false;
   const auto pin_ref = [&](const std::string& name) {
     requirements.emplace_back(require::RefAt{name, IdOf(base.Head(name))});
   };
@@ -171,11 +227,15 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
                           [&](const update::SetDefaultSpec&) { layout_changes = true; },
                           [&](const update::AddSortOrder&) { layout_changes = true; },
                           [&](const update::SetDefaultSortOrder&) { layout_changes = true; },
+                          [&](const update::RemoveSpecs&) { layout_shrinks = true; },
+                          [&](const update::RemoveSchemas&) { layout_shrinks = true; },
                           [](const auto&) {}},
                update);
   }
+  // A commit on any branch could start to use what is being removed.
+  if (layout_shrinks) std::ranges::for_each(base.refs | std::views::keys, pin_ref);
   // The schema, spec and order constrain each other, so a change to one depends on all.
-  if (layout_changes) {
+  if (layout_changes || layout_shrinks) {
     requirements.insert(
         requirements.end(),
         {require::LastColumnId{base.last_column_id}, require::CurrentSchema{base.current_schema_id},

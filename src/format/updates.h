@@ -30,6 +30,13 @@ struct RemoveRef { std::string name; };
 struct SetLocation { std::string location; };
 struct SetProperties { Properties values; };
 struct RemoveProperties { std::vector<std::string> keys; };
+struct RemoveSnapshots { std::vector<SnapshotId> ids; };  // with their statistics
+struct RemoveSpecs { std::vector<int32_t> ids; };
+struct RemoveSchemas { std::vector<int32_t> ids; };
+struct SetStatistics { StatisticsFile file; };
+struct RemoveStatistics { SnapshotId snapshot_id; };
+struct SetPartitionStatistics { StatisticsFile file; };
+struct RemovePartitionStatistics { SnapshotId snapshot_id; };
 }  // namespace update
 
 namespace require {
@@ -44,11 +51,14 @@ struct DefaultSortOrder { int32_t id; };
 }  // namespace require
 // clang-format on
 
-using Update = std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema,
-                            update::SetCurrentSchema, update::AddSpec, update::SetDefaultSpec,
-                            update::AddSortOrder, update::SetDefaultSortOrder, update::AddSnapshot,
-                            update::SetRef, update::RemoveRef, update::SetLocation,
-                            update::SetProperties, update::RemoveProperties>;
+using Update =
+    std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema,
+                 update::SetCurrentSchema, update::AddSpec, update::SetDefaultSpec,
+                 update::AddSortOrder, update::SetDefaultSortOrder, update::AddSnapshot,
+                 update::SetRef, update::RemoveRef, update::SetLocation, update::SetProperties,
+                 update::RemoveProperties, update::RemoveSnapshots, update::RemoveSpecs,
+                 update::RemoveSchemas, update::SetStatistics, update::RemoveStatistics,
+                 update::SetPartitionStatistics, update::RemovePartitionStatistics>;
 using Updates = std::vector<Update>;
 
 using Requirement =
@@ -62,8 +72,9 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
 // Throws kStale unless all of them hold.
 void Check(const std::vector<Requirement>& requirements, const TableMetadata& metadata);
 
-// Throws kStale for a snapshot that was numbered from an older state, and kInvalid if the result
-// would not be a valid table. It leaves the metadata log to the catalog.
+// Throws kStale for a snapshot that was numbered from an older state, or for the removal of one
+// that a ref points at, and kInvalid if the result would not be a valid table. It leaves the
+// metadata log to the catalog.
 TableMetadata Apply(TableMetadata metadata, const Updates& updates);
 
 // Points a branch at a snapshot, keeping its retention settings.

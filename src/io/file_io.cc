@@ -1,6 +1,7 @@
 #include "io/file_io.h"
 
 #include "io/location.h"
+#include "io/pending_files.h"
 #include "util/error.h"
 
 namespace bergy {
@@ -48,6 +49,19 @@ std::string InputFile::Read(int64_t offset, int64_t length) const {
   std::string bytes(length, '\0');
   ReadAt(offset, bytes);
   return bytes;
+}
+
+void FileIO::Walk(const std::string& folder,
+                  const std::function<void(const StoredFile&)>& /*visit*/) {
+  throw Unsupported("cannot list all that is under {}", folder);
+}
+
+std::vector<std::string> FileIO::DeleteAll(std::span<const std::string> locations) {
+  std::vector<std::string> left;
+  for (const std::string& location : locations) {
+    if (!TryDelete(*this, location)) left.push_back(location);
+  }
+  return left;
 }
 
 std::string FileIO::ReadFile(const std::string& location) {

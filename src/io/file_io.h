@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -33,6 +34,13 @@ class OutputFile {
   virtual void Close() = 0;
 };
 
+// A file that a listing found.
+struct StoredFile {
+  std::string location;  // the folder's, as it was given, and then the path within it
+  int64_t size = 0;
+  int64_t modified_ms = 0;
+};
+
 // The one door to storage. Locations are as table metadata has them, and are never decoded.
 // Implementations are thread-safe. Failures are kIo, or kNotFound for a missing file, and name the
 // location.
@@ -50,6 +58,13 @@ class FileIO {
 
   // The names of the files directly in a folder; none if there is no such folder.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
+
+  // Visits the files in a folder and in all the folders within it, in any order. Links to folders
+  // are not followed.
+  virtual void Walk(const std::string& folder, const std::function<void(const StoredFile&)>& visit);
+
+  // Deletes as many as it can, and returns the others.
+  virtual std::vector<std::string> DeleteAll(std::span<const std::string> locations);
 
   std::string ReadFile(const std::string& location);
 };

@@ -67,6 +67,13 @@ void MakeFolders(const std::string& path) {
   SyncFolder(ParentOf(path));
 }
 
+// A folder that is not there holds nothing.
+void CheckListed(const std::error_code& failure, const std::string& path) {
+  if (failure && failure.value() != ENOENT && failure.value() != ENOTDIR) {
+    ThrowSystemError("list", path, failure.value());
+  }
+}
+
 class LocalInput final : public InputFile {
  public:
   explicit LocalInput(std::string path) : file_(std::move(path), O_RDONLY, "open") {
@@ -143,11 +150,30 @@ class Local final : public FileIO {
       std::error_code vanished;
       if (entry->is_regular_file(vanished)) names.push_back(entry->path().filename());
     }
-    if (failure && failure.value() != ENOENT && failure.value() != ENOTDIR) {
-      ThrowSystemError("list", path, failure.value());
-    }
+    CheckListed(failure, path);
     std::ranges::sort(names);
     return names;
+  }
+
+  void Walk(const std::string& folder,
+            const std::function<void(const StoredFile&)>& visit) override {
+    const std::string path = LocalPath(folder);
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      const std::string location = JoinPath(folder, entry->path().filename().native());
+      struct stat status{};
+      if (stat(entry->path().c_str(), &status) != 0) {
+        if (errno != ENOENT && errno != ELOOP) ThrowSystemError("list", entry->path());
+      } else if (S_ISREG(status.st_mode)) {
+        visit({location, status.st_size,
+               status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000});
+      } else if (std::error_code vanished;
+                 S_ISDIR(status.st_mode) && !entry->is_symlink(vanished)) {
+        Walk(location, visit);
+      }
+    }
+    CheckListed(failure, path);
   }
 };
 

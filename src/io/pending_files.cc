@@ -7,8 +7,7 @@ namespace bergy {
 std::unique_ptr<OutputFile> PendingFiles::Create(const std::string& location) {
   // Creation comes first: if the name is taken, the file is someone else's.
   std::unique_ptr<OutputFile> file = io_->Create(location);
-  const std::scoped_lock lock(mutex_);
-  locations_.insert(location);
+  Adopt(location);
   return file;
 }
 
@@ -21,6 +20,11 @@ void PendingFiles::WriteFile(const std::string& location, std::string_view bytes
 void PendingFiles::Adopt(PendingFiles& other) {
   const std::scoped_lock lock(mutex_, other.mutex_);
   locations_.merge(other.locations_);
+}
+
+void PendingFiles::Adopt(const std::string& location) {
+  const std::scoped_lock lock(mutex_);
+  locations_.insert(location);
 }
 
 void PendingFiles::Keep() {

@@ -24,6 +24,9 @@ class PendingFiles {
   // Takes over the files of `other`, which are in the same storage.
   void Adopt(PendingFiles& other);
 
+  // Takes over a file that was made elsewhere.
+  void Adopt(const std::string& location);
+
   // Gives up the files made so far. Call it as soon as a catalog may refer to them.
   void Keep();
 

@@ -9,6 +9,11 @@
 
 namespace bergy {
 
+bool ScanTask::has(FileContent content) const {
+  return std::ranges::any_of(
+      deletes, [&](const SharedEntry& entry) { return entry->file.content == content; });
+}
+
 TableState WithSchema(TableState table, int32_t schema_id) {
   if (schema_id == table.metadata->current_schema_id) return table;
   auto metadata = std::make_shared<TableMetadata>(*table.metadata);

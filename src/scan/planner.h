@@ -19,6 +19,9 @@ struct ScanTask {
   std::shared_ptr<const PositionSet> only;
   std::shared_ptr<const PositionSet> except;
   int64_t number = 0;  // the caller's name for the task
+
+  // Whether any of its deletes are of this kind.
+  bool has(FileContent content) const;
 };
 
 struct ScanPlan {

@@ -79,6 +79,27 @@ std::vector<ManifestEntry> ReadLiveEntries(const TableState& table, const Snapsh
   return entries;
 }
 
+std::vector<ManifestEntry> ReadLiveDeletes(const TableState& table, const Snapshot* snapshot) {
+  std::vector<ManifestEntry> entries;
+  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
+    if (manifest.content != ManifestContent::kDeletes) continue;
+    ReadManifest(table, manifest, std::vector{kDeletedFileId}, [&](ManifestEntry& entry) {
+      if (entry.is_live()) entries.push_back(std::move(entry));
+    });
+  }
+  return entries;
+}
+
+void ReadChangedEntries(const TableState& table, const Snapshot& snapshot,
+                        const std::function<void(ManifestEntry&)>& visit) {
+  for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
+    if (manifest.added_snapshot_id.value_or(snapshot.id) != snapshot.id) continue;
+    ReadManifest(table, manifest, std::nullopt, [&](ManifestEntry& entry) {
+      if (entry.status != EntryStatus::kExisting && entry.snapshot_id == snapshot.id) visit(entry);
+    });
+  }
+}
+
 PositionSet ReadDeletionVector(FileIO& io, const ContentFile& vector) {
   RefuseEncryption(vector.key_metadata && !vector.key_metadata->empty(), vector.path);
   const std::shared_ptr<InputFile> file = io.Open(vector.path);

@@ -21,6 +21,13 @@ void ReadManifest(const TableState& table, const ManifestFile& manifest,
 // Every entry that is not deleted, with all its metrics.
 std::vector<ManifestEntry> ReadLiveEntries(const TableState& table, const Snapshot* snapshot);
 
+// The live entries of delete manifests, with no metrics but what ReferencedDataFile needs.
+std::vector<ManifestEntry> ReadLiveDeletes(const TableState& table, const Snapshot* snapshot);
+
+// Visits the entries that `snapshot` itself added or deleted.
+void ReadChangedEntries(const TableState& table, const Snapshot& snapshot,
+                        const std::function<void(ManifestEntry&)>& visit);
+
 PositionSet ReadDeletionVector(FileIO& io, const ContentFile& vector);
 
 }  // namespace bergy

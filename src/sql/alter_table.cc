@@ -188,9 +188,8 @@ void AlterTable(Statement& statement) {
   for (const Action& action : kActions) {
     if (in.AcceptAny(action.openings)) return Alter(statement, name, action.parse(in));
   }
-  in.Refuse(
-      "CREATE BRANCH|CREATE TAG|CREATE OR REPLACE|REPLACE BRANCH|REPLACE TAG|DROP BRANCH|DROP "
-      "TAG|REPLACE COLUMNS");
+  if (ChangeRef(statement, name)) return;
+  in.Refuse("REPLACE COLUMNS");
   throw in.Expected(
       "a change, such as ADD COLUMN, ADD PARTITION FIELD, WRITE ORDERED BY or SET TBLPROPERTIES");
 }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "engine/sql_text.h"
-#include "sql/write_query.h"
+#include "engine/write_query.h"
 #include "util/text.h"
 
 namespace bergy::sql {

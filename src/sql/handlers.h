@@ -59,12 +59,16 @@ void ShowTableProperties(Statement& statement);
 
 // settings.cc
 void Set(Statement& statement);
+void Reset(Statement& statement);
 void SetTimeZone(Statement& statement);
 
 // Returns a warning, or nothing.
 std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value);
 
-// procedures.cc
+// refs.cc. Returns false unless what follows ALTER TABLE's name is about a branch or a tag.
+bool ChangeRef(Statement& statement, const Name& table_name);
+
+// procedure.cc
 void Call(Statement& statement);
 
 // A result with no rows yet, whose columns are strings.

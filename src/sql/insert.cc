@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "engine/sql_text.h"
+#include "engine/write_query.h"
 #include "sql/handlers.h"
-#include "sql/write_query.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -123,7 +123,7 @@ void Insert(Statement& statement, const std::string& with) {
   if (!mode) throw in.Expected("INTO or OVERWRITE");
   in.Refuse("DIRECTORY|LOCAL DIRECTORY");
   in.Accept("TABLE");
-  const Table table = statement.WritableTable(in.DottedName("a table"));
+  const WriteTarget table = statement.WritableTable(in.DottedName("a table"));
   const TableMetadata& metadata = *table.metadata;
   const std::vector<StaticValue> fixed = ParsePartition(statement, metadata);
   const WriteSource source = ParseSource(statement, table, with, fixed);
@@ -138,12 +138,12 @@ void Insert(Statement& statement, const std::string& with) {
     if (dynamic) change.summary["replace-partitions"] = "true";
     change.intent = Intent::kOverwrite;
     change.remove_matching = dynamic ? DynamicScope(metadata, change.added) : StaticScope(fixed);
-    change.read = {IdOf(metadata.Head()), *change.remove_matching};
+    change.read = {IdOf(table.head()), *change.remove_matching};
   }
   statement.Commit(table, std::move(change), files);
   statement.out.Status(mode == "INTO"
-                           ? fmt::format("Appended {} to {}", written, table.FullName())
-                           : fmt::format("Overwrote {} with {}", table.FullName(), written));
+                           ? fmt::format("Appended {} to {}", written, table.Describe())
+                           : fmt::format("Overwrote {} with {}", table.Describe(), written));
 }
 
 }  // namespace bergy::sql

@@ -3,10 +3,10 @@
 #include <tuple>
 
 #include "engine/sql_text.h"
+#include "engine/write_query.h"
 #include "sql/assignments.h"
 #include "sql/handlers.h"
 #include "sql/merge_scope.h"
-#include "sql/write_query.h"
 #include "util/text.h"
 
 namespace bergy::sql {

@@ -4,10 +4,10 @@
 #include <iterator>
 
 #include "engine/sql_text.h"
+#include "engine/write_query.h"
+#include "maintain/dead_rows.h"
 #include "scan/file_filter.h"
-#include "sql/write_query.h"
 #include "util/text.h"
-#include "write/delete_writer.h"
 
 namespace bergy::sql {
 namespace {
@@ -15,23 +15,6 @@ namespace {
 namespace out = engine_sql;
 
 constexpr const char* kNoNumber = "NULL::BIGINT";
-
-bool HasEqualityDeletes(const ScanTask& task) {
-  return std::ranges::any_of(task.deletes, [](const SharedEntry& entry) {
-    return entry->file.content == FileContent::kEqualityDeletes;
-  });
-}
-
-// The table as its data files are written: in version 3, with two more columns.
-TableMetadata WithLineage(TableMetadata table) {
-  if (table.format_version < 3) return table;
-  std::vector<Field>& fields =
-      std::ranges::find(table.schemas, table.current_schema_id, &Schema::id)->fields;
-  for (const Field& column : MetadataColumns(table)) {
-    if (column.id == kRowIdId || column.id == kLastUpdatedId) fields.push_back(column);
-  }
-  return table;
-}
 
 }  // namespace
 
@@ -83,13 +66,13 @@ Condition RowChange::Analyze(const std::string& condition, const std::string& ot
 
 void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
   proven_ = std::move(scope.must);
-  tasks_ = PlanScan(table_, metadata().Head(), scope.may, statement_.session.engine.workers(),
+  tasks_ = PlanScan(table_, table_.head(), scope.may, statement_.session.engine.workers(),
                     ColumnsOf(proven_))
                .tasks;
   for (size_t i = 0; i < tasks_.size(); ++i) tasks_[i].number = static_cast<int64_t>(i);
   const bool serializable = GetText(metadata().properties, operation_.isolation) == "serializable";
   // A query on the target itself may depend on any of its rows.
-  read_ = {IdOf(metadata().Head()), reads() > 0 ? Predicate() : std::move(scope.may),
+  read_ = {IdOf(table_.head()), reads() > 0 ? Predicate() : std::move(scope.may),
            serializable ? Isolation::kSerializable : Isolation::kSnapshot,
            uses_unchanged_rows || reads() > 0};
 }
@@ -101,7 +84,7 @@ int64_t RowChange::DropFiles() {
   for (const ScanTask& task : tasks_) {
     if (filter.Test(task.data.file) != Match::kAll) continue;
     dropped_.insert(task.number);
-    (HasEqualityDeletes(task) ? uncounted : counted).push_back(task);
+    (task.has(FileContent::kEqualityDeletes) ? uncounted : counted).push_back(task);
   }
   int64_t rows = 0;
   Engine& engine = statement_.session.engine;
@@ -116,8 +99,7 @@ int64_t RowChange::DropFiles() {
 }
 
 std::string RowChange::From(std::vector<ScanTask> tasks) {
-  const TableScan scan{table_, IdOf(metadata().Head()), metadata().current_schema_id,
-                       std::move(tasks)};
+  const TableScan scan{table_, IdOf(table_.head()), metadata().current_schema_id, std::move(tasks)};
   return statement_.session.engine.Attach(scan) + " AS " + out::Name(alias_);
 }
 
@@ -194,45 +176,6 @@ void RowChange::CopyOnWrite(Change& change) {
                            From(std::move(survivors))));
 }
 
-void RowChange::MergeOnRead(Change& change, PendingFiles& files) {
-  const bool as_vectors = metadata().format_version >= 3;
-  const bool by_file = GetText(metadata().properties, property::kDeleteGranularity) == "file";
-
-  // A vector must hold all earlier position deletes. A file of them takes over those that were for
-  // its data file alone, so that they do not pile up.
-  std::vector<ScanTask> tasks;
-  for (const auto& [number, positions] : removed_) {
-    ScanTask& task = tasks.emplace_back(tasks_[number]);
-    std::erase_if(task.deletes, [&](const SharedEntry& entry) {
-      return !as_vectors && !(by_file && ReferencedDataFile(entry->file));
-    });
-    change.referenced.push_back(task.data.file.path);
-    for (const SharedEntry& entry : task.deletes) {
-      if (ReferencedDataFile(entry->file)) change.removed.push_back(entry->file);
-    }
-  }
-  std::vector<DeletedRows> deletes;
-  statement_.session.engine.ReadDeletedPositions(
-      table_, tasks, [&](const ScanTask& task, PositionSet all) {
-        all.AddAll(*removed_.at(task.number));
-        deletes.push_back({task.data.file.path, task.data.file.partition, std::move(all)});
-      });
-  if (as_vectors) {
-    std::ranges::move(WriteDeletionVectors(metadata(), files, deletes),
-                      std::back_inserter(change.added));
-    return;
-  }
-  std::map<std::pair<Partition, std::string>, std::map<std::string, PositionSet>> groups;
-  for (DeletedRows& rows : deletes) {
-    groups[{rows.partition, by_file ? rows.data_file : ""}][rows.data_file] =
-        std::move(rows.positions);
-  }
-  for (const auto& [key, positions] : groups) {
-    statement_.session.engine.ThrowIfInterrupted();
-    change.added.push_back(WritePositionDeletes(metadata(), files, key.first, positions));
-  }
-}
-
 void RowChange::Commit(const Counts& counts) {
   bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
   if (merge_on_read && metadata().format_version == 1) {
@@ -248,7 +191,13 @@ void RowChange::Commit(const Counts& counts) {
   change.read = read_;
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
   PendingFiles files(table_.io);
-  merge_on_read ? MergeOnRead(change, files) : CopyOnWrite(change);
+  if (merge_on_read) {
+    std::vector<DeadRows> dead;
+    for (const auto& [number, positions] : removed_) dead.push_back({tasks_[number], positions});
+    MarkDeleted(statement_.session.engine, table_, std::move(dead), change, files);
+  } else {
+    CopyOnWrite(change);
+  }
 
   if (!new_rows_.empty()) {
     const TableMetadata layout = WithLineage(metadata());
@@ -260,7 +209,7 @@ void RowChange::Commit(const Counts& counts) {
   }
   statement_.Commit(table_, std::move(change), files);
   statement_.out.Status(fmt::format("Changed {}: {} inserted, {} updated, {} deleted",
-                                    table_.FullName(), Count(counts.inserted, "row"),
+                                    table_.Describe(), Count(counts.inserted, "row"),
                                     counts.updated, counts.deleted));
 }
 

@@ -81,12 +81,11 @@ class RowChange {
   std::string NewRows(std::vector<std::string> values, const std::string& row_id,
                       const std::string& last_updated, const std::string& from) const;
   void CopyOnWrite(Change& change);
-  void MergeOnRead(Change& change, PendingFiles& files);
 
   Statement& statement_;
   RowOperation operation_;
   std::string with_;
-  Table table_;
+  WriteTarget table_;
   std::string alias_;
   ReadSet read_;
   Predicate proven_;

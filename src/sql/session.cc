@@ -81,6 +81,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {"DESCRIBE|DESC", Describe},
     {"SET TIME ZONE", SetTimeZone},
     {"SET", Set},
+    {"RESET", Reset},
     {"CALL", Call, kAlone},
     {"EXPLAIN", Explain},
 });
@@ -88,7 +89,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
 constexpr std::string_view kUnsupported =
     "CREATE VIEW|"
     "CREATE OR REPLACE VIEW|ALTER VIEW|CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
-    "SHOW PARTITIONS|SHOW FUNCTIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|RESET|LOAD "
+    "SHOW PARTITIONS|SHOW FUNCTIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 
 void Dispatch(Statement& statement) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,10 @@ class Output : public ResultSink {
 
   // What a statement did, or a warning.
   virtual void Status(const std::string& message) = 0;
+
+  // How far long work has come. It may be called often. `total` is 0 if it is not known. An empty
+  // `activity` says that the work has ended.
+  virtual void Progress(std::string_view /*activity*/, int64_t /*done*/, int64_t /*total*/) {}
 };
 
 namespace sql {

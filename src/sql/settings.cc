@@ -30,6 +30,10 @@ constexpr auto kSettings = std::to_array<Setting>({
        }
        session.dynamic_overwrite = Lower(value) == "dynamic";
      }},
+    {"spark.wap.branch", [](SessionState& session) { return session.wap_branch; },
+     [](SessionState& session, const std::string& value) { session.wap_branch = value; }},
+    {"spark.wap.id", [](SessionState& session) { return session.wap_id; },
+     [](SessionState& session, const std::string& value) { session.wap_id = value; }},
     {"threads",
      [](SessionState& session) { return std::to_string(session.engine.workers().count); },
      [](SessionState& session, const std::string& value) {
@@ -106,6 +110,18 @@ void Set(Statement& statement) {
       result.rows.push_back({setting.key, setting.get(statement.session)});
   }
   statement.Show(std::move(result));
+}
+
+void Reset(Statement& statement) {
+  Parser& in = statement.in;
+  const size_t start = in.offset();
+  std::string key;
+  while (!in.AtEnd()) key += in.Take().text;
+  if (key != "spark.wap.id" && key != "spark.wap.branch") {
+    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch")
+        .WithHint("SET the value that you want");
+  }
+  Change(statement, key, "", start);
 }
 
 void SetTimeZone(Statement& statement) {

@@ -8,8 +8,10 @@
 #include "catalog/metadata_files.h"
 #include "engine/sql_text.h"
 #include "io/location.h"
+#include "maintain/publish.h"
 #include "scan/metadata_tables.h"
 #include "sql/time_travel.h"
+#include "sql/write_target.h"
 #include "util/random.h"
 #include "util/text.h"
 
@@ -109,26 +111,31 @@ Table Statement::ExistingTable(const Name& name) {
   return table;
 }
 
-Table Statement::WritableTable(const Name& name) {
-  if (name.parts.size() > 1 && name.parts.back().starts_with("branch_") && !IsTable(name)) {
-    throw Unsupported("writing to a branch is not supported").At(name.offset);
-  }
-  Table table = ExistingTable(name);
+WriteTarget Statement::WritableTable(const Name& name) {
+  const std::optional<std::string> branch = name.parts.size() > 1 && !IsPath(name) && !IsTable(name)
+                                                ? BranchToWrite(name.parts.back())
+                                                : std::nullopt;
+  const Table table = ExistingTable(branch ? WithoutLast(name) : name);
   RequireWritable(table);
   for (const Field& column : table.metadata->schema().fields) RequireSupportedType(column);
-  return table;
+  return Placed(name.offset, [&] { return ChooseBranch(session, table, branch); });
 }
 
 const TableMetadata& Statement::Committed(const Table& table) const {
   return session.transaction ? *session.transaction->Original(table) : *table.metadata;
 }
 
-void Statement::Commit(const Table& table, Change change, PendingFiles& files) {
+void Statement::Commit(const WriteTarget& target, Change change, PendingFiles& files) {
+  const Table& table = target;
+  change.branch = target.branch;
+  change.may_create_branch = target.branch == session.wap_branch;
+  change.stage_only = !target.wap_id.empty();
+  if (change.stage_only) change.summary[kWapId] = target.wap_id;
   const bool has_read = change.read.has_value();
   bergy::Commit step{nullptr, std::move(change), &files};
   if (session.transaction) return session.transaction->Stage(table, std::move(step));
   try {
-    CommitTo(table, std::move(step), [&] { session.engine.ThrowIfInterrupted(); });
+    CommitTo(table, step, [&] { session.engine.ThrowIfInterrupted(); });
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kConflict && has_read) conflicted_ = table.metadata->properties;
     throw;
@@ -193,6 +200,9 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
   }
   TableScan scan =
       ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, travel.version, time);
+  if (suffix.empty() && !travel.version && !time) {
+    scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
+  }
   if (metadata_table == nullptr) return session.engine.Attach(std::move(scan));
   if (metadata_table->read == nullptr)
     throw Unsupported("metadata table {} is not supported", suffix);
@@ -286,7 +296,17 @@ void Statement::CheckCsvDates(const std::string& path, const std::string& option
 }
 
 bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {
-  return session.engine.Evaluate(engine_sql::Cast(expression.sql, engine_sql::TypeName(type)));
+  const std::string value = engine_sql::Cast(expression.sql, engine_sql::TypeName(type));
+  if (!type.is_nested()) return session.engine.Evaluate(value);
+  if (session.engine.Evaluate(value + " IS NULL").boolean()) return {};
+  const char* items = type.kind == Type::Kind::kMap
+                          ? "unnest(map_keys(whole)), unnest(map_values(whole))"
+                          : "unnest(whole)";
+  bergy::Literal::List all;
+  session.engine.ForEachRow(
+      fmt::format("SELECT {} FROM (SELECT {} AS whole)", items, value),
+      [&](const bergy::Literal::List& row) { all.insert(all.end(), row.begin(), row.end()); });
+  return bergy::Literal(std::move(all));
 }
 
 void Statement::Show(bergy::Relation relation) {

@@ -40,6 +40,8 @@ struct SessionState {
   std::map<std::string, TemporaryView> views;  // by name in lower case
   size_t view_definitions = 0;
   bool dynamic_overwrite = false;
+  std::string wap_id;                        // spark.wap.id
+  std::string wap_branch;                    // spark.wap.branch
   std::unique_ptr<Transaction> transaction;  // from BEGIN to COMMIT or ROLLBACK
 };
 
@@ -64,6 +66,18 @@ struct NamespaceName {
   std::string ToString() const { return FullName(*catalog, space); }
 };
 
+// A table, and the branch of it that a statement changes.
+struct WriteTarget : Table {
+  std::string branch = kMainBranch;
+  std::string wap_id;  // if not empty, the change is only staged, under this id
+
+  // The snapshot that the change starts from, or null.
+  const Snapshot* head() const;
+
+  // For messages.
+  std::string Describe() const;
+};
+
 // One statement while it runs. It loads each table once, and so sees one state of it throughout.
 class Statement final : public Resolver {
  public:
@@ -85,14 +99,14 @@ class Statement final : public Resolver {
   // Throws kNotFound unless it exists.
   Table ExistingTable(const Name& name);
 
-  // The same, and throws unless Bergy can change its rows.
-  Table WritableTable(const Name& name);
+  // The same, for a name that may end in branch_NAME. Throws unless Bergy can change its rows.
+  WriteTarget WritableTable(const Name& name);
 
   // The table without the changes of the open transaction, if there is one.
   const TableMetadata& Committed(const Table& table) const;
 
   // Commits a change, or stages it in the open transaction.
-  void Commit(const Table& table, Change change, PendingFiles& files);
+  void Commit(const WriteTarget& target, Change change, PendingFiles& files);
 
   // Set if the statement failed to commit for a conflict, and may be run again: the table's
   // properties.
@@ -114,7 +128,7 @@ class Statement final : public Resolver {
   std::string FilePath(const std::string& path) override;
   void CheckCsvDates(const std::string& path, const std::string& options) override;
 
-  // The value of an expression, as a value of a primitive type.
+  // The value of an expression, as a value of a primitive type, or of a list or map of such.
   bergy::Literal Evaluate(const Expression& expression, const Type& type);
 
   void Show(bergy::Relation relation);

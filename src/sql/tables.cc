@@ -3,11 +3,11 @@
 
 #include "commit/commit.h"
 #include "commit/purge.h"
+#include "engine/write_query.h"
 #include "format/definition.h"
 #include "format/properties.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
-#include "sql/write_query.h"
 #include "util/text.h"
 
 namespace bergy::sql {

@@ -48,6 +48,15 @@ class MemoryIO final : public FileIO {
     throw Unsupported("tables in a catalog are never listed");
   }
 
+  // Every file is as old as can be.
+  void Walk(const std::string& folder,
+            const std::function<void(const StoredFile&)>& visit) override {
+    Call(folder);
+    for (const auto& [location, bytes] : files) {
+      if (location.starts_with(folder + '/')) visit({location, std::ssize(*bytes)});
+    }
+  }
+
  private:
   struct Input final : InputFile {
     Input(MemoryIO& owner, std::string path)
@@ -126,6 +135,9 @@ class InterceptedCatalog final : public Catalog {
   TableState LoadTable(const TableName& table) override { return inner_->LoadTable(table); }
   std::string NamespaceLocation(const Namespace& space) override {
     return inner_->NamespaceLocation(space);
+  }
+  TableState RegisterTable(const TableName& table, const std::string& location) override {
+    return inner_->RegisterTable(table, location);
   }
   void DropTable(const TableName& table) override { inner_->DropTable(table); }
   void RenameTable(const TableName& from, const TableName& to) override {

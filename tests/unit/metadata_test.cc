@@ -204,8 +204,8 @@ TEST(Metadata, ReadsOrRefusesIcebergsOwnSamples) {
   EXPECT_EQ(read("V2Valid").sort_order().fields.at(1),
             (SortField{FieldId{3}, ParseTransform("bucket[4]"), true, false}));
   EXPECT_EQ(InitialDefault(read("V3ValidMinimal").schema().fields.at(0)), 1);
-  EXPECT_EQ(StatisticsFiles(read("StatisticsFiles")).at(0), "s3://a/b/stats.puffin");
-  EXPECT_EQ(StatisticsFiles(read("PartitionStatisticsFiles")).at(0),
+  EXPECT_EQ(read("StatisticsFiles").statistics.at(0).path, "s3://a/b/stats.puffin");
+  EXPECT_EQ(read("PartitionStatisticsFiles").partition_statistics.at(0).path,
             "s3://a/b/partition-stats.parquet");
   EXPECT_ERROR(read("UnsupportedVersion"), kUnsupported, "format version 42");
   EXPECT_ERROR(read("V1MissingSchemaType"), kCorrupt, "type");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -7,7 +9,7 @@
 #include "format/manifest.h"
 #include "io/pending_files.h"
 
-namespace bergy::sql {
+namespace bergy {
 
 // What SourceColumn(i) stands for in WriteQuery's values: the query's column at that position.
 std::string SourceColumn(size_t position);
@@ -23,6 +25,27 @@ struct WriteSource {
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files);
 
+// Rows that are in the types of the table's columns already, on their way to other files.
+struct MovedRows {
+  std::string from;     // a FROM clause's text, for a scan of given tasks
+  bool sorted = false;  // by the table's order
+  // Sorts by these within each partition instead. They are in terms of StoredColumn.
+  std::vector<std::string> keys;
+  bool one_partition = false;  // so they need no sorting to bring each together
+  // If `trace` is given, it is called with the value of `origin` for each row, in the files' order.
+  std::string origin;
+  std::function<void(std::span<const int64_t>)> trace;
+};
+
+std::string StoredColumn(FieldId id);
+
+// As WriteQuery, for a `table` that may be WithLineage.
+std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
+                                        const MovedRows& rows, PendingFiles& files);
+
+// The table as data files that carry rows over are written: in version 3, with two more columns.
+TableMetadata WithLineage(TableMetadata table);
+
 // The value of a column that a write leaves out. Throws kInvalid if it must be given one.
 std::string DefaultValue(const Field& column);
 
@@ -32,4 +55,4 @@ std::string FieldValue(std::string column, const FieldPath& path);
 // Such as "3 rows in 2 files".
 std::string DescribeFiles(const std::vector<ContentFile>& files);
 
-}  // namespace bergy::sql
+}  // namespace bergy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "commit/change.h"
+#include "engine/engine.h"
+#include "io/pending_files.h"
+
+namespace bergy {
+
+// Rows of one data file that are to be deleted by position.
+struct DeadRows {
+  ScanTask task;
+  std::shared_ptr<const PositionSet> positions;
+};
+
+// Writes deletion vectors or position delete files for them, as the format version asks, and puts
+// these in `change`, in place of the earlier ones that they take over.
+void MarkDeleted(Engine& engine, const TableState& table, std::vector<DeadRows> rows,
+                 Change& change, PendingFiles& files);
+
+}  // namespace bergy

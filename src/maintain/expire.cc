@@ -1,0 +1,235 @@
+#include "maintain/expire.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <unordered_map>
+
+#include "commit/commit.h"
+#include "format/properties.h"
+#include "io/location.h"
+#include "scan/snapshot_files.h"
+#include "util/calendar.h"
+
+namespace bergy {
+namespace {
+
+using Snapshots = std::vector<const Snapshot*>;
+
+struct Verdict {
+  std::vector<std::string> dropped_refs;
+  Snapshots kept;
+  Snapshots expired;
+};
+
+// The spec's retention policy.
+Verdict Judge(const TableMetadata& table, const ExpiryRequest& request, int64_t now) {
+  const Properties& properties = table.properties;
+  const int64_t cutoff =
+      request.older_than_ms.value_or(now - GetInteger(properties, property::kMaxSnapshotAge));
+  const int64_t least =
+      request.retain_last.value_or(GetInteger(properties, property::kMinSnapshots));
+  Verdict verdict;
+  std::set<SnapshotId> referenced;
+  std::set<SnapshotId> kept;
+  for (const auto& [name, ref] : table.refs) {
+    const Snapshot* head = table.Head(name);
+    const std::optional<int64_t> life =
+        ref.max_ref_age_ms ? ref.max_ref_age_ms : FindInteger(properties, property::kMaxRefAge);
+    if (name != kMainBranch && life && now - head->timestamp_ms > *life) {
+      verdict.dropped_refs.push_back(name);
+      continue;
+    }
+    if (std::ranges::count(request.snapshot_ids, head->id) > 0) {
+      throw Invalid("cannot expire snapshot {}: {} points at it", head->id, name);
+    }
+    const int64_t oldest = ref.max_snapshot_age_ms ? now - *ref.max_snapshot_age_ms : cutoff;
+    int64_t places = std::max<int64_t>(ref.min_snapshots_to_keep.value_or(least), 1);
+    bool keeps = true;
+    for (const Snapshot* each : ref.is_tag ? Snapshots{head} : Ancestry(table, head)) {
+      keeps = keeps && (places-- > 0 || each->timestamp_ms >= oldest);
+      referenced.insert(each->id);
+      if (keeps) kept.insert(each->id);
+    }
+  }
+  // One that no ref reaches, such as a staged one, goes by its age alone.
+  for (const Snapshot& each : table.snapshots) {
+    const bool stays =
+        referenced.contains(each.id) ? kept.contains(each.id) : each.timestamp_ms >= cutoff;
+    const bool named = std::ranges::count(request.snapshot_ids, each.id) > 0;
+    (stays && !named ? verdict.kept : verdict.expired).push_back(&each);
+  }
+  return verdict;
+}
+
+// The files of expired snapshots, less those that any other snapshot turns out to need.
+class Garbage {
+ public:
+  // `expired` are snapshots of `table`, and `kept` are all its others.
+  Garbage(const Host& host, const Table& table, const Snapshots& expired, const Snapshots& kept)
+      : needed_([this](FileKind kind, const std::string& location) { Spare(kind, location); },
+                host.workers) {
+    const auto report = [&host](int64_t files) { host.Report("Reading metadata files", files); };
+    needed_.Reporting(report);
+    unread_ = manifests_ = needed_.Lists(table, kept);
+
+    FileWalk walk([&](FileKind kind, const std::string& location) { Add(kind, location); },
+                  host.workers);
+    walk.Reporting(report).Tolerating([&](const Error& error) {
+      host.Warn(fmt::format("some files of an expired snapshot may be left: {}", error.what()));
+    });
+    std::vector<ManifestFile> manifests = walk.Lists(table, expired);
+    std::erase_if(manifests,
+                  [&](const auto& each) { return !files_.contains(NormalForm(each.path)); });
+    walk.Entries(table, manifests);
+    ForEachStatistics(table, [&](const std::string& path) { Add(FileKind::kStatistics, path); });
+    Spare(table, kept);
+  }
+
+  // Reads no file twice.
+  void Spare(const TableState& table, const Snapshots& kept) {
+    for (const ManifestFile& manifest : needed_.Lists(table, kept)) {
+      manifests_.push_back(unread_.emplace_back(manifest));
+    }
+    const bool has_content = std::ranges::any_of(
+        files_, [](const auto& file) { return file.second.kind < FileKind::kManifest; });
+    if (has_content) needed_.Entries(table, std::exchange(unread_, {}));
+  }
+
+  void SpareStatistics(const TableState& table) {
+    ForEachStatistics(table, [&](const std::string& path) { Spare(FileKind::kStatistics, path); });
+  }
+
+  const std::vector<ManifestFile>& kept_manifests() const { return manifests_; }
+
+  std::map<FileKind, int64_t> Counts() const {
+    std::map<FileKind, int64_t> counts;
+    for (const File& file : files_ | std::views::values) ++counts[file.kind];
+    return counts;
+  }
+
+  std::vector<std::string> Locations() const {
+    std::vector<std::string> locations;
+    for (const File& file : files_ | std::views::values) locations.push_back(file.location);
+    return locations;
+  }
+
+ private:
+  struct File {
+    FileKind kind;
+    std::string location;
+  };
+
+  static void ForEachStatistics(const TableState& table,
+                                const std::function<void(const std::string&)>& visit) {
+    for (const StatisticsFile& file : table.metadata->statistics) visit(file.path);
+    for (const StatisticsFile& file : table.metadata->partition_statistics) visit(file.path);
+  }
+
+  void Add(FileKind kind, const std::string& location) {
+    std::string key = NormalForm(location);
+    if (!spared_metadata_.contains(key)) files_.try_emplace(std::move(key), kind, location);
+  }
+
+  void Spare(FileKind kind, const std::string& location) {
+    std::string key = NormalForm(location);
+    files_.erase(key);
+    if (kind >= FileKind::kManifest) spared_metadata_.insert(std::move(key));
+  }
+
+  FileWalk needed_;
+  std::unordered_map<std::string, File> files_;  // by normal form
+  std::set<std::string> spared_metadata_;
+  std::vector<ManifestFile> manifests_;
+  std::vector<ManifestFile> unread_;
+};
+
+// Removes the specs and schemas that no kept snapshot uses. The last schema with a dropped column
+// stays for as long as a partition or an equality delete needs that column's type.
+void CleanLayout(const TableState& table, const Snapshots& kept,
+                 const std::vector<ManifestFile>& manifests, Updates& updates) {
+  const TableMetadata& metadata = *table.metadata;
+  std::set<int32_t> specs = {metadata.default_spec_id};
+  std::set<int32_t> schemas = {metadata.current_schema_id};
+  std::set<FieldId> columns;
+  for (const Snapshot* snapshot : kept) schemas.insert(snapshot->schema_id.value_or(-1));
+  for (const ManifestFile& manifest : manifests) {
+    specs.insert(manifest.spec_id);
+    if (manifest.content != ManifestContent::kDeletes) continue;
+    ReadManifest(table, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+      columns.insert(entry.file.equality_ids.begin(), entry.file.equality_ids.end());
+    });
+  }
+  update::RemoveSpecs unused_specs;
+  for (const PartitionSpec& spec : metadata.specs) {
+    if (!specs.contains(spec.id)) {
+      unused_specs.ids.push_back(spec.id);
+      continue;
+    }
+    for (const PartitionField& field : spec.fields) columns.insert(field.source_id);
+  }
+  const auto covers = [&](const Schema& schema) {
+    return std::erase_if(columns,
+                         [&](FieldId id) { return FindField(schema.fields, id) != nullptr; }) > 0;
+  };
+  covers(metadata.schema());
+  update::RemoveSchemas unused_schemas;
+  for (const Schema& schema : metadata.schemas | std::views::reverse) {
+    if (!covers(schema) && !schemas.contains(schema.id)) unused_schemas.ids.push_back(schema.id);
+  }
+  if (!unused_specs.ids.empty()) updates.emplace_back(std::move(unused_specs));
+  if (!unused_schemas.ids.empty()) updates.emplace_back(std::move(unused_schemas));
+}
+
+}  // namespace
+
+std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table,
+                                            const ExpiryRequest& request) {
+  RequireGarbageCollection(table, "expire snapshots");
+  if (request.retain_last && request.retain_last < 1) {
+    throw Invalid("retain_last must be 1 or more, not {}", *request.retain_last);
+  }
+  for (const SnapshotId id : request.snapshot_ids) table.metadata->snapshot(id);
+  const int64_t now = NowMillis();
+  const Verdict first = Judge(*table.metadata, request, now);
+  if (first.expired.empty() && first.dropped_refs.empty() && !request.clean_metadata) return {};
+  Garbage garbage(host, table, first.expired, first.kept);
+
+  // Other commits may rescue a snapshot meanwhile. What they make old waits for the next run.
+  std::set<SnapshotId> due;
+  for (const Snapshot* snapshot : first.expired) due.insert(snapshot->id);
+  const auto plan = [&](const TableMetadata& base) {
+    const TableState state{"", {std::shared_ptr<void>(), &base}, table.io};
+    Verdict verdict = Judge(base, request, now);
+    update::RemoveSnapshots removal;
+    for (const Snapshot* snapshot : verdict.expired) {
+      due.contains(snapshot->id) ? removal.ids.push_back(snapshot->id)
+                                 : verdict.kept.push_back(snapshot);
+    }
+    garbage.Spare(state, verdict.kept);
+    Updates updates;
+    for (const std::string& name : verdict.dropped_refs)
+      updates.emplace_back(update::RemoveRef{name});
+    if (!removal.ids.empty()) updates.emplace_back(std::move(removal));
+    if (request.clean_metadata) CleanLayout(state, verdict.kept, garbage.kept_manifests(), updates);
+    return updates;
+  };
+  Table after = table;
+  if (request.dry_run) {
+    after.metadata = std::make_shared<TableMetadata>(Apply(*table.metadata, plan(*table.metadata)));
+  } else {
+    after = CommitTo(table, {plan}, host.check_cancelled);
+  }
+
+  // The catalog may have applied the updates to a newer state than any that was planned on.
+  Within("the snapshots have expired, but no file was deleted", [&] {
+    Snapshots all;
+    for (const Snapshot& snapshot : after.metadata->snapshots) all.push_back(&snapshot);
+    garbage.Spare(after, all);
+    garbage.SpareStatistics(after);
+  });
+  if (!request.dry_run) DeleteGarbage(host, *table.io, garbage.Locations());
+  return garbage.Counts();
+}
+
+}  // namespace bergy

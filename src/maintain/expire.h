@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "commit/file_walk.h"
+#include "maintain/host.h"
+
+namespace bergy {
+
+struct ExpiryRequest {
+  // In place of the table's history.expire.* properties. A branch's own settings come first.
+  std::optional<int64_t> older_than_ms;
+  std::optional<int64_t> retain_last;
+  std::vector<SnapshotId> snapshot_ids;  // these expire too
+  bool clean_metadata = false;           // also drops the schemas and specs that nothing uses
+  bool dry_run = false;
+};
+
+// Removes the snapshots and refs that the spec's retention rules do not keep, and then deletes the
+// files that only those snapshots needed. If what a kept snapshot needs cannot be read, it deletes
+// nothing. Returns how many files of each kind were deleted, or would be.
+std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table,
+                                            const ExpiryRequest& request);
+
+}  // namespace bergy

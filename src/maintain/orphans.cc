@@ -1,0 +1,228 @@
+#include "maintain/orphans.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "catalog/metadata_files.h"
+#include "commit/commit.h"
+#include "commit/file_walk.h"
+#include "format/properties.h"
+#include "io/location.h"
+#include "maintain/suspects.h"
+#include "util/calendar.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+constexpr int64_t kMillisPerDay = kMicrosPerDay / 1000;
+
+// Other engines keep markers, checksums and work in progress under such names. A partition's folder
+// may start so too.
+bool IsHidden(std::string_view path_within) {
+  const std::vector<std::string> parts = Split(path_within, '/');
+  return std::ranges::any_of(parts, [&](const std::string& part) {
+    const bool is_partition = &part != &parts.back() && part.find('=') != std::string::npos;
+    return (part.starts_with('.') || part.starts_with('_')) && !is_partition;
+  });
+}
+
+// The folders that a table writes to.
+std::vector<std::string> FoldersOf(const TableMetadata& table) {
+  std::vector<std::string> folders = {table.location, MetadataFolder(table)};
+  if (const auto data = FindText(table.properties, property::kDataPath)) folders.push_back(*data);
+  return folders;
+}
+
+class Finder {
+ public:
+  Finder(const Host& host, const Table& table, const OrphanRequest& request)
+      : host_(host),
+        table_(table),
+        io_(*table.io),
+        folder_(request.folder.empty() ? table.metadata->location
+                                       : AbsoluteLocation(request.folder)),
+        suspects_(request),
+        others_([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
+                host.workers) {
+    // A table that was dropped may have lost any of its files.
+    others_.Tolerating([](const Error& /*error*/) {}).Reporting([this](int64_t files) {
+      host_.Report("Reading other tables' metadata files", files);
+    });
+  }
+
+  void List(const OrphanRequest& request, int64_t cutoff) {
+    const std::string prefix = JoinPath(NormalForm(folder_), "");
+    int64_t count = 0;
+    const auto note = [&](const StoredFile& file) {
+      host_.Report("Listing files", ++count);
+      const std::string normal = NormalForm(file.location);
+      if (!normal.starts_with(prefix) ||
+          normal.find("/../", prefix.size() - 1) != std::string::npos)
+        return;
+      if (IsMetadataFile(normal)) metadata_files_.push_back(file.location);
+      if (file.modified_ms < cutoff && !IsHidden(normal.substr(prefix.size()))) {
+        suspects_.Add(file.location);
+      }
+    };
+    if (request.listing) {
+      std::ranges::for_each(*request.listing, note);
+    } else {
+      io_.Walk(folder_, note);
+    }
+  }
+
+  // Comes after the listing, so that it sees every commit of a file that was listed.
+  void ClearOwnFiles() {
+    table_ = Reload(table_);
+    const auto clear = [&](FileKind kind, const std::string& file) {
+      if (kind == FileKind::kMetadata) logged_.insert(NormalForm(file));
+      suspects_.Clear(file);
+    };
+    FileWalk(clear, host_.workers)
+        .Reporting([&](int64_t files) { host_.Report("Reading metadata files", files); })
+        .Whole(table_);
+    for (const std::string& folder :
+         {MetadataFolder(*table_.metadata), ParentOf(table_.metadata_location)}) {
+      suspects_.Clear(JoinPath(folder, "version-hint.text"));
+    }
+  }
+
+  // A renamed table shares its folder with the next one of its old name, and any table may be given
+  // a folder within another's. The listing shows those with metadata here, in whichever catalog,
+  // and the catalog shows those of its own that keep their metadata elsewhere.
+  void ClearOtherTables() {
+    for (const std::string& file : metadata_files_) {
+      if (!suspects_.empty() && !logged_.contains(NormalForm(file))) ClearIfForeign(file);
+    }
+    if (!suspects_.empty()) ClearNamespace({});
+  }
+
+  std::vector<std::string> Finish() {
+    for (const std::string& file : suspects_.Remaining()) {
+      host_.Report("Checking files", 0);
+      ClearIfDatabase(file);
+    }
+    return suspects_.Remaining();
+  }
+
+ private:
+  // Spares a whole folder, unless this table's files are in there too.
+  void ClearFolder(const std::string& folder) {
+    if (cleared_.insert(folder).second &&
+        std::ranges::none_of(FoldersOf(*table_.metadata),
+                             [&](const std::string& own) { return IsWithin(own, folder); })) {
+      suspects_.ClearFolder(folder);
+    }
+  }
+
+  void ClearTable(const TableState& other) {
+    for (const std::string& folder : FoldersOf(*other.metadata)) ClearFolder(folder);
+    others_.Whole(other);
+  }
+
+  // Its head is enough to tell that a file is this table's, and most are.
+  bool StartsAsOurs(const std::string& file) const {
+    constexpr int64_t kHeadSize = 256;
+    const std::shared_ptr<InputFile> input = io_.Open(file);
+    const std::string& uuid = table_.metadata->uuid;
+    return !uuid.empty() &&
+           input->Read(0, std::min(input->size(), kHeadSize)).find('"' + uuid + '"') !=
+               std::string::npos;
+  }
+
+  void ClearIfForeign(const std::string& file) {
+    host_.Report("Reading other tables' metadata files", 0);
+    const std::string parent = ParentOf(file);
+    if (!IsWithin(MetadataFolder(*table_.metadata), parent)) {
+      // This may be a view, or a copy of a table.
+      ClearFolder(FileName(parent) == "metadata" ? ParentOf(parent) : parent);
+    }
+    std::optional<TableState> other;
+    try {
+      if (!StartsAsOurs(file)) other = ReadMetadataFile(table_.io, file);
+    } catch (const Error& error) {
+      // A writer that dies leaves half a file.
+      if (error.code() != ErrorCode::kCorrupt && error.code() != ErrorCode::kNotFound) throw;
+    }
+    if (other && other->metadata->uuid != table_.metadata->uuid) ClearTable(*other);
+  }
+
+  void ClearNamespace(const Namespace& space) {
+    Catalog& catalog = *table_.catalog;
+    for (const std::string& name :
+         space.empty() ? std::vector<std::string>() : catalog.ListTables(space)) {
+      if (TableName{space, name} == table_.name) continue;
+      host_.Report("Looking for other tables", ++tables_seen_);
+      TableState other;
+      try {
+        other = catalog.LoadTable({space, name});
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kIo) throw;
+        host_.Warn(
+            fmt::format("cannot see where table {} keeps its files: {}", name, error.what()));
+        continue;
+      }
+      const auto is_near = [&](const std::string& folder) {
+        return IsWithin(folder, folder_) || IsWithin(folder_, folder);
+      };
+      if (!other.metadata->is_blank() && std::ranges::any_of(FoldersOf(*other.metadata), is_near)) {
+        ClearTable(other);
+      }
+    }
+    for (const Namespace& child : catalog.ListNamespaces(space)) ClearNamespace(child);
+  }
+
+  // A catalog's file, whichever catalog's it is, with the files that SQLite keeps beside it.
+  void ClearIfDatabase(const std::string& file) {
+    constexpr std::array<std::string_view, 6> kKnown = {".parquet", ".avro", ".orc",
+                                                        ".puffin",  ".json", ".stats"};
+    if (std::ranges::any_of(kKnown, [&](auto ending) { return file.ends_with(ending); })) return;
+    std::string database = file;
+    for (const std::string_view ending : {"-journal", "-wal", "-shm"}) {
+      if (file.ends_with(ending)) database.resize(file.size() - ending.size());
+    }
+    constexpr std::string_view kMagic = "SQLite format 3";
+    try {
+      const std::shared_ptr<InputFile> input = io_.Open(database);
+      const int64_t size = std::ssize(kMagic);
+      if (input->size() >= size && input->Read(0, size) == kMagic) suspects_.Clear(file);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound) throw;
+    }
+  }
+
+  const Host& host_;
+  Table table_;
+  FileIO& io_;
+  const std::string folder_;
+  Suspects suspects_;
+  FileWalk others_;
+  std::vector<std::string> metadata_files_;  // in the listing, of any age
+  std::set<std::string> logged_;
+  std::set<std::string> cleared_;
+  int64_t tables_seen_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
+                                           const OrphanRequest& request) {
+  RequireGarbageCollection(table, "remove orphan files");
+  const int64_t now = NowMillis();
+  const int64_t cutoff = request.older_than_ms.value_or(now - 3 * kMillisPerDay);
+  if (cutoff > now - kMillisPerDay) {
+    throw Invalid(
+        "older_than must be at least 24 hours ago: a running write's files look like orphans");
+  }
+  Finder finder(host, table, request);
+  finder.List(request, cutoff);
+  finder.ClearOwnFiles();
+  finder.ClearOtherTables();
+  std::vector<std::string> orphans = finder.Finish();
+  if (!request.dry_run) DeleteGarbage(host, *table.io, orphans);
+  return orphans;
+}
+
+}  // namespace bergy

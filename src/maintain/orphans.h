@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "maintain/host.h"
+
+namespace bergy {
+
+struct OrphanRequest {
+  // What to do with a file that the table has under another scheme or authority.
+  enum class Mismatch : uint8_t { kError, kIgnore, kDelete };
+
+  std::optional<int64_t> older_than_ms;            // by default, three days ago
+  std::string folder;                              // by default, the table's
+  std::optional<std::vector<StoredFile>> listing;  // in place of listing the folder
+  // Spellings that mean the same: each key, which may be a list with commas, stands for its value.
+  Properties equal_schemes;
+  Properties equal_authorities;
+  Mismatch mismatch = Mismatch::kError;
+  bool dry_run = false;
+};
+
+// Deletes the old files in a folder that no table needs, and returns them in order. If any of this
+// table's metadata cannot be read, it deletes nothing.
+std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
+                                           const OrphanRequest& request);
+
+}  // namespace bergy
