@@ -17,10 +17,17 @@ class Relocated final : public FileIO {
   std::shared_ptr<InputFile> Open(const std::string& location) override {
     return io_->Open(Map(location));
   }
+  std::shared_ptr<InputFile> OpenWithHint(const std::string& location, int64_t size_hint) override {
+    return io_->OpenWithHint(Map(location), size_hint);
+  }
+  Workers Fetchers(const std::string& location) override { return io_->Fetchers(Map(location)); }
   std::vector<std::string> List(const std::string& folder) override {
     return io_->List(Map(folder));
   }
   std::unique_ptr<OutputFile> Create(const std::string& location) override { Refuse(location); }
+  void Publish(const std::string& location, std::string_view /*bytes*/) override {
+    Refuse(location);
+  }
   void Delete(const std::string& location) override { Refuse(location); }
 
  private:
@@ -51,6 +58,17 @@ std::string InputFile::Read(int64_t offset, int64_t length) const {
   return bytes;
 }
 
+std::shared_ptr<InputFile> FileIO::OpenWithHint(const std::string& location,
+                                                int64_t /*size_hint*/) {
+  return Open(location);
+}
+
+void FileIO::Publish(const std::string& location, std::string_view /*bytes*/) {
+  throw Unsupported("cannot publish {}: its storage cannot refuse to overwrite a file", location);
+}
+
+Workers FileIO::Fetchers(const std::string& /*location*/) { return {}; }
+
 void FileIO::Walk(const std::string& folder,
                   const std::function<void(const StoredFile&)>& /*visit*/) {
   throw Unsupported("cannot list all that is under {}", folder);
@@ -66,6 +84,11 @@ std::vector<std::string> FileIO::DeleteAll(std::span<const std::string> location
 
 std::string FileIO::ReadFile(const std::string& location) {
   const std::shared_ptr<InputFile> file = Open(location);
+  return file->Read(0, file->size());
+}
+
+std::string FileIO::ReadFile(const std::string& location, int64_t size_hint) {
+  const std::shared_ptr<InputFile> file = OpenWithHint(location, size_hint);
   return file->Read(0, file->size());
 }
 

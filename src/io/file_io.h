@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "util/workers.h"
+
 namespace bergy {
 
 class InputFile {
@@ -50,8 +52,19 @@ class FileIO {
 
   virtual std::shared_ptr<InputFile> Open(const std::string& location) = 0;
 
-  // Makes missing folders. Never overwrites: throws kAlreadyExists instead.
+  // The same, but it may save a request if `size_hint` is the file's size. A wrong hint only costs
+  // time.
+  virtual std::shared_ptr<InputFile> OpenWithHint(const std::string& location, int64_t size_hint);
+
+  // Makes missing folders. Never overwrites: throws kAlreadyExists instead. Of two that race for
+  // one name on an object store both may succeed, so a name that others may want needs Publish.
   virtual std::unique_ptr<OutputFile> Create(const std::string& location) = 0;
+
+  // Makes a file that appears whole or not at all, and of several that race for its name exactly
+  // one succeeds; the others get kAlreadyExists. Throws kUnsupported, with the reason, if the store
+  // cannot promise that, and kCommitUnknown if the file may be there. After any other error this
+  // call has not made it.
+  virtual void Publish(const std::string& location, std::string_view bytes);
 
   // A missing file is not an error.
   virtual void Delete(const std::string& location) = 0;
@@ -66,7 +79,12 @@ class FileIO {
   // Deletes as many as it can, and returns the others.
   virtual std::vector<std::string> DeleteAll(std::span<const std::string> locations);
 
+  // Threads on which to wait for the store that holds `location`, so that requests overlap. None
+  // if it answers at once, as a local disk does.
+  virtual Workers Fetchers(const std::string& location);
+
   std::string ReadFile(const std::string& location);
+  std::string ReadFile(const std::string& location, int64_t size_hint);
 };
 
 // The local file system: paths, and `file:` locations. Any other scheme is kUnsupported.

@@ -9,7 +9,9 @@
 
 #include "io/file_io.h"
 #include "io/location.h"
+#include "io/pending_files.h"
 #include "util/error.h"
+#include "util/random.h"
 
 namespace bergy {
 namespace {
@@ -134,6 +136,38 @@ class Local final : public FileIO {
     const std::string path = LocalPath(location);
     MakeFolders(ParentOf(path));
     return std::make_unique<LocalOutput>(path);
+  }
+
+  // rename() would overwrite, and link() does not.
+  void Publish(const std::string& location, std::string_view bytes) override {
+    const std::string path = LocalPath(location);
+    const std::string folder = ParentOf(path);
+    const std::string draft = JoinPath(folder, '.' + RandomUuid() + ".tmp");
+    PendingFiles drafts(LocalFileIO());
+    drafts.WriteFile(draft, bytes);
+    if (link(draft.c_str(), path.c_str()) != 0) {
+      const int number = errno;
+      if (number == EPERM || number == EOPNOTSUPP || number == ENOSYS) {
+        throw Unsupported(
+            "cannot publish {}: its file system has no hard links, so it cannot refuse to "
+            "overwrite a file",
+            path);
+      }
+      // NFS may make the link and then report a failure, if its reply was lost.
+      struct stat status{};
+      if (stat(draft.c_str(), &status) != 0 || status.st_nlink < 2) {
+        if (number == EEXIST || number == ENOSPC || number == EDQUOT || number == EACCES) {
+          ThrowSystemError("publish", path, number);
+        }
+        throw Error(ErrorCode::kCommitUnknown, "cannot tell whether {} was published: {}", path,
+                    std::generic_category().message(number));
+      }
+    }
+    try {
+      SyncFolder(folder);
+    } catch (const Error& error) {
+      throw Error(ErrorCode::kCommitUnknown, "{} may not survive a crash: {}", path, error.what());
+    }
   }
 
   void Delete(const std::string& location) override {
