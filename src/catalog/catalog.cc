@@ -7,6 +7,13 @@
 
 namespace bergy {
 
+StagedTable Catalog::StageTable(const TableName& table, Updates definition) {
+  if (Apply({}, definition).location.empty()) {
+    definition.emplace_back(update::SetLocation{DefaultLocation(*this, table)});
+  }
+  return {std::move(definition), LoadTable(table).io};
+}
+
 std::string Table::FullName() const {
   if (!catalog) return "iceberg." + Quote(name.name, '`');
   return bergy::FullName(*catalog, name.space) + '.' + QuoteName(name.name);

@@ -33,6 +33,12 @@ struct TableCommit {
   Updates updates;  // to a blank, they create the table
 };
 
+// A table that is about to be created.
+struct StagedTable {
+  Updates updates;  // from a blank
+  std::shared_ptr<FileIO> io;
+};
+
 // Maps names to tables' current metadata. Implementations are thread-safe.
 class Catalog {
  public:
@@ -60,8 +66,13 @@ class Catalog {
   // For a table that does not exist, the metadata is blank and has no location.
   virtual TableState LoadTable(const TableName& table) = 0;
 
-  // Where a namespace's tables go unless they are given a location.
+  // Where a namespace's tables go unless they are given a location. Empty if only the server knows.
   virtual std::string NamespaceLocation(const Namespace& space) = 0;
+
+  // Has the catalog's say on a table that `definition` would make from a blank: it supplies a
+  // missing location, and may change ids and properties. The table's first files must be written to
+  // fit the result. Nothing exists until the result is committed. May throw kAlreadyExists.
+  virtual StagedTable StageTable(const TableName& table, Updates definition);
 
   // Applies all the updates at one stroke if all the requirements hold, and returns the tables' new
   // states. Throws kCommitUnknown if they may have been applied; any other Error proves that they
@@ -74,6 +85,10 @@ class Catalog {
 
   // Forgets the table, and leaves its files.
   virtual void DropTable(const TableName& table) = 0;
+
+  // Drops the table and deletes its files. Returns false, having done nothing, if the catalog
+  // leaves files to its clients.
+  virtual bool DropWithFiles(const TableName& /*table*/) { return false; }
 
   virtual void RenameTable(const TableName& from, const TableName& to) = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,6 +25,10 @@ class CatalogRegistry {
   // Puts a catalog that the host made in the place of any other of its name.
   void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
 
+  // Catalogs that are opened later call `check` while they wait for a server, and give up if it
+  // throws.
+  void SetCancelCheck(std::function<void()> check) { check_cancelled_ = std::move(check); }
+
   // Null if there is no such catalog.
   std::shared_ptr<Catalog> Find(const std::string& name);
 
@@ -41,6 +46,7 @@ class CatalogRegistry {
   std::string warehouse_;
   std::map<std::string, Properties> configured_;
   std::shared_ptr<FileIO> io_;
+  std::function<void()> check_cancelled_;
   std::map<std::string, std::shared_ptr<Catalog>> open_;
 };
 
