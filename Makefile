@@ -43,6 +43,7 @@ format: $(CONFIGURED)
 
 interop: build
 	@scripts/setup-peers.sh
+	@scripts/setup-stores.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
 setup:

@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 pytest.register_assert_rewrite("engines")
 
 from engines import Bergy, PyIceberg, Spark  # noqa: E402
+from minio import minio  # noqa: E402, F401 (a fixture)
 
 PEERS = Path(sys.prefix).parent
 TABLE_NUMBERS = itertools.count()

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs the object stores that tests/interop runs against, under $BERGY_CACHE/stores.
+#
+# BERGY_CONDA is micromamba, mamba or conda.
+set -euo pipefail
+
+stores=${BERGY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bergy}/stores
+conda=${BERGY_CONDA:?is not set: run this through make interop}
+
+install_minio() {
+  "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+    "minio-server=$2"
+}
+
+# The stamp comes last, so an interrupted run is redone from the start.
+provide() {
+  local name=$1 version=$2
+  local folder=$stores/$name
+  if [[ -f $folder/stamp && $(<"$folder/stamp") == "$version" ]]; then return; fi
+  echo "Installing $name in $folder" >&2
+  rm -rf "$folder"
+  "install_$name" "$folder" "$version"
+  echo "$version" >"$folder/stamp"
+}
+
+mkdir -p "$stores"
+if command -v flock >/dev/null; then
+  exec 9>"$stores/lock"
+  flock 9
+fi
+
+provide minio 2025.01.20.14.49.07
