@@ -14,6 +14,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(libdeflate CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -38,6 +39,9 @@ target_link_libraries(bergy_core
   PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
   PRIVATE Parquet::parquet_shared libdeflate::libdeflate_shared nlohmann_json::nlohmann_json
           Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
+
+# By its file: the target would put the server's headers on every source's include path.
+target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES})
 
 # The only code that includes DuckDB.
 bergy_sources(duckdb_sources engine)

@@ -72,22 +72,31 @@ std::string MetadataFolder(const TableMetadata& metadata) {
       .value_or(JoinPath(metadata.location, "metadata"));
 }
 
+void LogPreviousVersion(const TableState& base, TableMetadata& next) {
+  if (base.metadata_location.empty()) return;
+  std::vector<MetadataLogEntry>& log = next.metadata_log;
+  log.push_back({base.metadata->last_updated_ms, base.metadata_location});
+  const int64_t most =
+      std::max<int64_t>(GetInteger(next.properties, property::kPreviousVersions), 1);
+  if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
+}
+
+EncodedMetadata EncodeMetadata(const TableMetadata& metadata, const Properties& settings) {
+  std::string json = TableMetadataToJson(metadata);
+  if (GetText(settings, property::kMetadataCodec) != "gzip")
+    return {".metadata.json", std::move(json)};
+  return {".gz.metadata.json", Compress(Codec::kGzip, json)};
+}
+
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files) {
-  int64_t version = 0;
-  if (!base.metadata_location.empty()) {
-    version = VersionOf(FileName(base.metadata_location)).value_or(-1) + 1;
-    std::vector<MetadataLogEntry>& log = next.metadata_log;
-    log.push_back({base.metadata->last_updated_ms, base.metadata_location});
-    const int64_t most =
-        std::max<int64_t>(GetInteger(next.properties, property::kPreviousVersions), 1);
-    if (std::ssize(log) > most) log.erase(log.begin(), log.end() - most);
-  }
-  const bool gzip = GetText(next.properties, property::kMetadataCodec) == "gzip";
+  const int64_t version = base.metadata_location.empty()
+                              ? 0
+                              : VersionOf(FileName(base.metadata_location)).value_or(-1) + 1;
+  LogPreviousVersion(base, next);
+  const auto [suffix, bytes] = EncodeMetadata(next, next.properties);
   const std::string location =
-      JoinPath(MetadataFolder(next),
-               fmt::format("{:05}-{}{}.metadata.json", version, RandomUuid(), gzip ? ".gz" : ""));
-  const std::string json = TableMetadataToJson(next);
-  files.WriteFile(location, gzip ? Compress(Codec::kGzip, json) : json);
+      JoinPath(MetadataFolder(next), fmt::format("{:05}-{}{}", version, RandomUuid(), suffix));
+  files.WriteFile(location, bytes);
   return {location, std::make_shared<const TableMetadata>(std::move(next)), base.io};
 }
 

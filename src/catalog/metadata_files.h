@@ -17,6 +17,17 @@ TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string
 // Where a table's manifests and metadata files go.
 std::string MetadataFolder(const TableMetadata& metadata);
 
+// Puts `base`, unless it is a blank, in the metadata log of the version that follows it.
+void LogPreviousVersion(const TableState& base, TableMetadata& next);
+
+struct EncodedMetadata {
+  std::string suffix;  // of the file's name
+  std::string bytes;
+};
+
+// Compressed if the table properties in `settings` ask for that.
+EncodedMetadata EncodeMetadata(const TableMetadata& metadata, const Properties& settings);
+
 // Writes the version that follows `base`, with `base` in its metadata log.
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files);
 

@@ -1,68 +1,141 @@
 #include "catalog/registry.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
+#include <array>
 #include <set>
 
+#include "catalog/hadoop_catalog.h"
+#include "catalog/postgres.h"
 #include "catalog/sql_catalog.h"
+#include "catalog/sqlite.h"
 #include "io/location.h"
+#include "io/storage.h"
 #include "util/error.h"
 #include "util/text.h"
 
 namespace bergy {
 namespace {
 
-// Nested maps stand for dotted names.
-void Flatten(const YAML::Node& node, const std::string& prefix, Properties& properties, int depth) {
-  if (!node.IsMap() || depth > 16) throw Invalid("a catalog must be a map of properties");
-  for (const auto& entry : node) {
-    const std::string key = prefix + entry.first.as<std::string>();
-    if (entry.second.IsMap()) {
-      Flatten(entry.second, key + '.', properties, depth + 1);
-    } else if (entry.second.IsScalar()) {
-      properties.try_emplace(key, entry.second.Scalar());
-    }
-  }
+using Spelling = std::pair<std::string_view, const char*>;
+
+// The values of catalog-impl and py-catalog-impl, and the types that they stand for.
+constexpr auto kClasses = std::to_array<Spelling>({
+    {"org.apache.iceberg.aws.glue.GlueCatalog", "glue"},
+    {"org.apache.iceberg.hadoop.HadoopCatalog", "hadoop"},
+    {"org.apache.iceberg.hive.HiveCatalog", "hive"},
+    {"org.apache.iceberg.jdbc.JdbcCatalog", "sql"},
+    {"org.apache.iceberg.nessie.NessieCatalog", "nessie"},
+    {"org.apache.iceberg.rest.RESTCatalog", "rest"},
+    {"pyiceberg.catalog.glue.GlueCatalog", "glue"},
+    {"pyiceberg.catalog.hive.HiveCatalog", "hive"},
+    {"pyiceberg.catalog.rest.RestCatalog", "rest"},
+    {"pyiceberg.catalog.sql.SqlCatalog", "sql"},
+});
+
+// How a uri starts, and the type that it implies.
+constexpr auto kUris = std::to_array<Spelling>({{"http", "rest"},
+                                                {"thrift", "hive"},
+                                                {"sqlite", "sql"},
+                                                {"postgres", "sql"},
+                                                {"jdbc:", "sql"}});
+
+std::string Get(const Properties& properties, std::string_view key) {
+  const auto found = properties.find(key);
+  return found == properties.end() ? "" : found->second;
 }
 
-void ReadFirstFound(const char* name, const std::vector<const char*>& folders,
-                    std::map<std::string, Properties>& catalogs) {
-  for (const char* folder : folders) {
-    std::error_code ignored;
-    if (folder == nullptr || !std::filesystem::exists(JoinPath(folder, name), ignored)) continue;
-    const std::string path = JoinPath(folder, name);
-    Within("cannot read " + path, [&] {
-      try {
-        const YAML::Node root = YAML::LoadFile(path);
-        if (root.IsNull()) return;
-        if (!root.IsMap()) throw Invalid("it must be a map, with the key catalog");
-        const YAML::Node listed = root["catalog"];
-        if (!listed || listed.IsNull()) return;
-        if (!listed.IsMap()) throw Invalid("catalog must be a map of catalogs by name");
-        for (const auto& entry : listed) {
-          Flatten(entry.second, "", catalogs[entry.first.as<std::string>()], 0);
-        }
-      } catch (const YAML::Exception& error) {
-        throw Invalid("line {}: {}", error.mark.line + 1, error.msg);
-      }
-    });
-    return;
+bool GetFlag(const Properties& properties, std::string_view key, bool otherwise) {
+  const std::string value = Lower(Get(properties, key));
+  if (!value.empty() && value != "true" && value != "false")
+    throw Invalid("{} must be true or false", key);
+  return value.empty() ? otherwise : value == "true";
+}
+
+std::string TypeOf(const std::string& name, const Properties& properties) {
+  std::set<std::string> types;
+  if (const std::string type = Lower(Get(properties, "type")); !type.empty())
+    types.insert(type == "jdbc" ? "sql" : type);
+  for (const char* key : {"catalog-impl", "py-catalog-impl"}) {
+    const std::string value = Get(properties, key);
+    const auto* known = std::ranges::find(kClasses, value, &Spelling::first);
+    if (!value.empty()) types.insert(known != kClasses.end() ? known->second : value);
   }
+  if (types.size() > 1) {
+    throw Invalid("it is set to be both {}", Join({types.begin(), types.end()}, " and "))
+        .WithHint("keep one of type, catalog-impl and py-catalog-impl");
+  }
+  if (!types.empty()) return *types.begin();
+  const std::string uri = Lower(Get(properties, "uri"));
+  for (const auto& [start, type] : kUris) {
+    if (uri.starts_with(start)) return type;
+  }
+  if (uri.empty()) throw Invalid("it needs catalog.{0}.uri or catalog.{0}.type", name);
+  throw Unsupported("its uri is of no kind that is supported")
+      .WithHint("a uri starts with https://, http://, postgresql:// or sqlite:///");
+}
+
+// SQLAlchemy's sqlite:///PATH, or JDBC's sqlite:PATH.
+std::string SqlitePath(std::string_view rest, bool is_jdbc) {
+  if (!is_jdbc && !rest.starts_with("///")) throw Invalid("its uri must be sqlite:///PATH");
+  if (!is_jdbc) rest.remove_prefix(3);
+  if (rest.empty() || rest.ends_with(":memory:") || rest.find('?') != std::string_view::npos)
+    throw Unsupported("a SQLite uri must name a file, and have no parameters");
+  if (rest.starts_with("file:") && Scheme(rest).empty()) rest.remove_prefix(5);
+  return NormalForm(AbsoluteLocation(rest));
+}
+
+std::unique_ptr<Database> OpenDatabase(const std::string& name, const Properties& properties) {
+  std::string uri = Get(properties, "uri");
+  if (uri.empty()) throw Invalid("it needs catalog.{}.uri", name);
+  const bool is_jdbc = uri.starts_with("jdbc:");
+  if (is_jdbc) uri.erase(0, 5);
+  // SQLAlchemy names its driver after a plus.
+  const std::string database = Lower(uri.substr(0, uri.find_first_of("+:")));
+  if (database == "sqlite") return OpenSqlite(SqlitePath(uri.substr(uri.find(':') + 1), is_jdbc));
+  if (database == "postgresql" || database == "postgres")
+    return OpenPostgres("the database of catalog " + name, PostgresParameters(properties));
+  throw Unsupported("a SQL catalog is supported only on PostgreSQL and SQLite")
+      .WithHint("its uri starts with postgresql://, jdbc:postgresql:// or sqlite:///");
 }
 
 }  // namespace
 
-CatalogRegistry::CatalogRegistry(const std::string& warehouse,
-                                 std::map<std::string, Properties> configured,
-                                 std::shared_ptr<FileIO> io)
+std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& properties,
+                                     const std::shared_ptr<FileIO>& host_io) {
+  return Within("cannot open catalog " + name, [&] {
+    const std::string type = TypeOf(name, properties);
+    if (type != "sql" && type != "hadoop") {
+      throw Unsupported("{} catalogs are not supported", type)
+          .WithHint(
+              "the types are rest, sql (or jdbc) and hadoop; Glue, Nessie and a Hive "
+              "metastore can each be reached as a REST catalog");
+    }
+    const std::shared_ptr<FileIO> io = host_io ? host_io : OpenStorage(properties);
+    std::string warehouse = Get(properties, "warehouse");
+    if (!warehouse.empty()) warehouse = AbsoluteLocation(warehouse);
+    if (type == "hadoop") {
+      if (warehouse.empty()) throw Invalid("it needs catalog.{}.warehouse", name);
+      return OpenHadoopCatalog(name, warehouse, io);
+    }
+    return OpenSqlCatalog(name, OpenDatabase(name, properties),
+                          {warehouse,
+                           GetFlag(properties, "jdbc.init-catalog-tables", true) &&
+                               GetFlag(properties, "init_catalog_tables", true),
+                           !GetFlag(properties, "jdbc.strict-mode", false)},
+                          io);
+  });
+}
+
+CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
+                                 std::shared_ptr<FileIO> host_io)
     : warehouse_(AbsoluteLocation(warehouse)),
       configured_(std::move(configured)),
-      io_(std::move(io)) {
+      host_io_(std::move(host_io)),
+      io_(host_io_ ? host_io_ : OpenStorage({})),
+      embedded_(OpenSqlite(DatabasePath())) {
   if (Scheme(warehouse_) != "file") {
-    throw Unsupported("the embedded warehouse must be a local folder, not {}", warehouse);
+    throw Unsupported("the embedded warehouse must be a local folder, not {}", warehouse)
+        .WithHint("give a configured catalog that warehouse, as catalog.NAME.warehouse");
   }
 }
 
@@ -70,14 +143,15 @@ std::vector<std::string> CatalogRegistry::Names() const {
   std::set<std::string> names = {kDefaultCatalog};
   for (const auto& [name, properties] : configured_) names.insert(name);
   for (const auto& [name, catalog] : open_) names.insert(name);
-  for (std::string& name : ListSqlCatalogs(DatabasePath())) names.insert(std::move(name));
+  for (std::string& name : ListSqlCatalogs(*embedded_)) names.insert(std::move(name));
   return {names.begin(), names.end()};
 }
 
 std::shared_ptr<Catalog> CatalogRegistry::Find(const std::string& name) {
   if (const auto found = open_.find(name); found != open_.end()) return found->second;
-  if (configured_.contains(name)) return open_[name] = OpenConfigured(name);
-  if (name != kDefaultCatalog && std::ranges::count(Names(), name) == 0) return nullptr;
+  if (const auto found = configured_.find(name); found != configured_.end())
+    return open_[name] = OpenCatalog(name, found->second, host_io_);
+  if (name != kDefaultCatalog && !HasSqlCatalog(*embedded_, name)) return nullptr;
   return open_[name] = Embedded(name);
 }
 
@@ -85,38 +159,21 @@ std::shared_ptr<Catalog> CatalogRegistry::Embedded(const std::string& name) cons
   return OpenSqlCatalog(name, DatabasePath(), JoinPath(warehouse_, FolderName(name)), io_);
 }
 
+Properties CatalogRegistry::NewTableProperties(const std::string& catalog, Properties given) const {
+  const auto found = configured_.find(catalog);
+  if (found == configured_.end()) return given;
+  if (GetFlag(found->second, "unique-table-location", false))
+    throw Unsupported("catalog {} has unique-table-location, which is not supported", catalog);
+  for (const auto& [key, value] : found->second) {
+    const std::string property = key.substr(key.find('.') + 1);
+    if (key.starts_with("table-default.")) given.try_emplace(property, value);
+    if (key.starts_with("table-override.")) given[property] = value;
+  }
+  return given;
+}
+
 std::string CatalogRegistry::DatabasePath() const {
   return JoinPath(NormalForm(warehouse_), "catalog.db");
-}
-
-std::shared_ptr<Catalog> CatalogRegistry::OpenConfigured(const std::string& name) const {
-  const auto get = [&](const char* key) {
-    const Properties& properties = configured_.at(name);
-    const auto found = properties.find(key);
-    return found == properties.end() ? "" : found->second;
-  };
-  const std::string uri = get("uri");
-  const std::string type = Lower(get("type"));
-  // SQLAlchemy's spelling, and JDBC's.
-  for (const std::string_view prefix : {"sqlite:///", "jdbc:sqlite:"}) {
-    if (!uri.starts_with(prefix) || !(type.empty() || type == "sql" || type == "jdbc")) continue;
-    const std::string warehouse = get("warehouse");
-    return OpenSqlCatalog(name, NormalForm(AbsoluteLocation(uri.substr(prefix.size()))),
-                          warehouse.empty() ? "" : AbsoluteLocation(warehouse), io_);
-  }
-  // The URI may hold a password, so it is not shown.
-  if (uri.empty() && type.empty()) throw Invalid("catalog {} needs catalog.{}.uri", name, name);
-  throw Unsupported("catalog {} is not a SQL catalog on SQLite, the only kind that is supported",
-                    name)
-      .WithHint(fmt::format("catalog.{}.uri must start with sqlite:///", name));
-}
-
-std::map<std::string, Properties> ReadCatalogConfiguration() {
-  std::map<std::string, Properties> catalogs;
-  const char* home = std::getenv("HOME");
-  ReadFirstFound(".bergy.yaml", {".", home}, catalogs);
-  ReadFirstFound(".pyiceberg.yaml", {std::getenv("PYICEBERG_HOME"), home, "."}, catalogs);
-  return catalogs;
 }
 
 }  // namespace bergy

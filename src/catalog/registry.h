@@ -1,33 +1,36 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "catalog/configuration.h"
 
 namespace bergy {
 
+class Database;
+
 inline constexpr const char* kDefaultCatalog = "local";
 
+// A catalog of the kind that `properties` describe, by PyIceberg's or Spark's names. Its storage is
+// opened with them too, unless a host gives its own. No error shows a uri.
+std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& properties,
+                                     const std::shared_ptr<FileIO>& host_io = nullptr);
+
 // The catalogs that a user can name: those that are configured, and those of the embedded
-// warehouse.
+// warehouse. It is for one thread at a time.
 class CatalogRegistry {
  public:
-  // `configured` has PyIceberg's properties by catalog name. Nothing is opened until it is used.
-  CatalogRegistry(const std::string& warehouse, std::map<std::string, Properties> configured,
-                  std::shared_ptr<FileIO> io);
+  // Nothing is opened until it is used. `host_io`, unless null, is every catalog's storage.
+  CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
+                  std::shared_ptr<FileIO> host_io = nullptr);
 
   std::vector<std::string> Names() const;
 
   // Puts a catalog that the host made in the place of any other of its name.
   void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
-
-  // Catalogs that are opened later call `check` while they wait for a server, and give up if it
-  // throws.
-  void SetCancelCheck(std::function<void()> check) { check_cancelled_ = std::move(check); }
 
   // Null if there is no such catalog.
   std::shared_ptr<Catalog> Find(const std::string& name);
@@ -35,23 +38,24 @@ class CatalogRegistry {
   // A catalog of the embedded warehouse, which comes to exist when something is stored in it.
   std::shared_ptr<Catalog> Embedded(const std::string& name) const;
 
+  // `given`, with the catalog's table-default.KEY and table-override.KEY.
+  Properties NewTableProperties(const std::string& catalog, Properties given) const;
+
   bool has_configured() const { return !configured_.empty(); }
   const std::string& warehouse() const { return warehouse_; }
+
+  // The storage for what is in no configured catalog.
   const std::shared_ptr<FileIO>& io() const { return io_; }
 
  private:
   std::string DatabasePath() const;
-  std::shared_ptr<Catalog> OpenConfigured(const std::string& name) const;
 
   std::string warehouse_;
-  std::map<std::string, Properties> configured_;
+  CatalogConfiguration configured_;
+  std::shared_ptr<FileIO> host_io_;
   std::shared_ptr<FileIO> io_;
-  std::function<void()> check_cancelled_;
+  std::shared_ptr<Database> embedded_;  // asked each time, since other processes add catalogs
   std::map<std::string, std::shared_ptr<Catalog>> open_;
 };
-
-// The catalogs in the user's .bergy.yaml and .pyiceberg.yaml. For a catalog that is in both, the
-// first has the last word on each property.
-std::map<std::string, Properties> ReadCatalogConfiguration();
 
 }  // namespace bergy

@@ -8,13 +8,27 @@
 
 namespace bergy {
 
-// A catalog in a SQLite file that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog
-// expect. Many catalogs may share the file, which is made only when something is first stored.
-// Tables go under `warehouse`, and creating one makes its namespace.
+class Database;
+
+struct SqlCatalogOptions {
+  std::string warehouse;         // where tables go
+  bool makes_layout = true;      // the database's two tables, when something is first stored
+  bool makes_namespaces = true;  // for new tables
+};
+
+// A catalog in a database that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog expect.
+// Many catalogs may share the database.
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Database> database,
+                                        SqlCatalogOptions options, std::shared_ptr<FileIO> io);
+
+// One in a SQLite file, which is made only when something is first stored.
 std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::string database_path,
                                         std::string warehouse, std::shared_ptr<FileIO> io);
 
-// The catalogs that have anything in such a file.
-std::vector<std::string> ListSqlCatalogs(const std::string& database_path);
+// The catalogs that have anything in such a database.
+std::vector<std::string> ListSqlCatalogs(Database& database);
+
+// Whether the list has `name`, which takes no longer for a large database.
+bool HasSqlCatalog(Database& database, const std::string& name);
 
 }  // namespace bergy

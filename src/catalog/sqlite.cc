@@ -3,7 +3,6 @@
 #include <sqlite3.h>
 
 #include <filesystem>
-#include <memory>
 
 #include "util/error.h"
 
@@ -12,57 +11,95 @@ namespace {
 
 constexpr int kLockWaitMs = 60'000;
 
-}  // namespace
+class Sqlite final : public Database {
+ public:
+  explicit Sqlite(std::string path) : path_(std::move(path)) {}
 
-Sqlite::Sqlite(std::string path) : path_(std::move(path)) {
-  std::error_code failure;
-  std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), failure);
-  if (failure) throw Error(ErrorCode::kIo, "cannot create {}: {}", path_, failure.message());
-  try {
-    if (sqlite3_open(path_.c_str(), &db_) != SQLITE_OK) Fail(false);
-    sqlite3_busy_timeout(db_, kLockWaitMs);
-    // A commit is the deletion of the journal, which only this level makes durable.
-    Run("PRAGMA synchronous = EXTRA");
-  } catch (...) {
-    sqlite3_close(db_);
-    throw;
+  std::vector<Row> Run(const std::string& sql, const Row& parameters) override {
+    if (!db_) Open();
+    return Execute(sql, parameters);
   }
-}
 
-Sqlite::~Sqlite() { sqlite3_close(db_); }
+  void Transaction(const std::function<void()>& work) override {
+    Run("BEGIN IMMEDIATE", {});
+    try {
+      work();
+      Run("COMMIT", {});
+    } catch (...) {
+      sqlite3_exec(db_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+      throw;
+    }
+  }
 
-std::vector<Sqlite::Row> Sqlite::Run(const std::string& sql, const Row& parameters) {
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(db_, sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) Fail(false);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
-  int index = 0;
-  for (const std::string& parameter : parameters) {
-    if (sqlite3_bind_text64(statement, ++index, parameter.data(), parameter.size(), SQLITE_STATIC,
-                            SQLITE_UTF8) != SQLITE_OK) {
+  std::vector<Row> ColumnNames(const std::string& table) override {
+    // Any failure but absence is left for SQLite to report.
+    std::error_code failure;
+    if (!db_ && !std::filesystem::exists(path_, failure) && !failure) return {};
+    return Run("SELECT name FROM pragma_table_info(?1)", {table});
+  }
+
+ private:
+  void Open() {
+    std::error_code failure;
+    std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), failure);
+    if (failure) throw Error(ErrorCode::kIo, "cannot create {}: {}", path_, failure.message());
+    sqlite3* opened = nullptr;
+    const int status = sqlite3_open(path_.c_str(), &opened);
+    db_.reset(opened);
+    try {
+      if (status != SQLITE_OK) Fail(false);
+      sqlite3_busy_timeout(opened, kLockWaitMs);
+      // A commit is the deletion of the journal, which only this level makes durable.
+      Execute("PRAGMA synchronous = EXTRA", {});
+    } catch (...) {
+      db_.reset();
+      throw;
+    }
+  }
+
+  std::vector<Row> Execute(const std::string& sql, const Row& parameters) {
+    sqlite3_stmt* statement = nullptr;
+    if (sqlite3_prepare_v2(db_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
       Fail(false);
     }
-  }
-  std::vector<Row> rows;
-  for (int status = sqlite3_step(statement); status != SQLITE_DONE;
-       status = sqlite3_step(statement)) {
-    if (status != SQLITE_ROW) Fail(sql == "COMMIT" || sqlite3_stmt_readonly(statement) == 0);
-    Row& row = rows.emplace_back();
-    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
-      const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
-      row.emplace_back(text == nullptr ? "" : text);
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+    int index = 0;
+    for (const std::string& parameter : parameters) {
+      if (sqlite3_bind_text64(statement, ++index, parameter.data(), parameter.size(), SQLITE_STATIC,
+                              SQLITE_UTF8) != SQLITE_OK) {
+        Fail(false);
+      }
     }
+    std::vector<Row> rows;
+    for (int status = sqlite3_step(statement); status != SQLITE_DONE;
+         status = sqlite3_step(statement)) {
+      if (status != SQLITE_ROW) Fail(sql == "COMMIT" || sqlite3_stmt_readonly(statement) == 0);
+      Row& row = rows.emplace_back();
+      for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+        const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
+        row.emplace_back(text == nullptr ? "" : text);
+      }
+    }
+    return rows;
   }
-  return rows;
-}
 
-void Sqlite::Rollback() noexcept { sqlite3_exec(db_, "ROLLBACK", nullptr, nullptr, nullptr); }
+  // After an I/O failure, a write may or may not be there.
+  [[noreturn]] void Fail(bool was_write) const {
+    const int status = sqlite3_errcode(db_.get());
+    const ErrorCode code = status == SQLITE_CONSTRAINT           ? ErrorCode::kAlreadyExists
+                           : status == SQLITE_IOERR && was_write ? ErrorCode::kCommitUnknown
+                                                                 : ErrorCode::kIo;
+    throw Error(code, "cannot use catalog {}: {}", path_, sqlite3_errmsg(db_.get()));
+  }
 
-void Sqlite::Fail(bool was_write) const {
-  const int status = sqlite3_errcode(db_);
-  const ErrorCode code = status == SQLITE_CONSTRAINT           ? ErrorCode::kAlreadyExists
-                         : status == SQLITE_IOERR && was_write ? ErrorCode::kCommitUnknown
-                                                               : ErrorCode::kIo;
-  throw Error(code, "cannot use catalog {}: {}", path_, sqlite3_errmsg(db_));
+  const std::string path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_{nullptr, sqlite3_close};
+};
+
+}  // namespace
+
+std::unique_ptr<Database> OpenSqlite(std::string path) {
+  return std::make_unique<Sqlite>(std::move(path));
 }
 
 }  // namespace bergy

@@ -160,28 +160,18 @@ Relation TextColumns(const std::vector<std::string>& names) {
 }  // namespace sql
 
 Session::Session(const SessionOptions& options) {
-  constexpr std::string_view kCatalogPrefix = "catalog.";
-  std::map<std::string, Properties> catalogs = ReadCatalogConfiguration();
-  Properties settings;
-  for (const auto& [key, value] : options.configuration) {
-    const size_t dot = key.find('.', kCatalogPrefix.size());
-    if (key.starts_with(kCatalogPrefix) && dot != std::string::npos) {
-      catalogs[key.substr(kCatalogPrefix.size(), dot - kCatalogPrefix.size())]
-              [key.substr(dot + 1)] = value;
-    } else {
-      settings[key] = value;
-    }
-  }
+  CatalogConfiguration catalogs = ReadCatalogConfiguration(options.configuration);
   const char* from_environment = std::getenv("BERGY_WAREHOUSE");
   const bool has_variable = from_environment != nullptr && *from_environment != '\0';
   const bool may_make_catalogs = options.warehouse || catalogs.empty();
   state_ = std::make_unique<sql::SessionState>(
       CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
-                      std::move(catalogs), options.io ? options.io : LocalFileIO()),
+                      std::move(catalogs), options.io),
       may_make_catalogs);
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
-  for (const auto& [key, value] : settings)
-    warnings_.push_back(sql::ApplySetting(*state_, key, value));
+  for (const auto& [key, value] : options.configuration) {
+    if (!IsCatalogOption(key)) warnings_.push_back(sql::ApplySetting(*state_, key, value));
+  }
 }
 
 Session::~Session() = default;

@@ -129,6 +129,8 @@ void Create(Statement& statement, Mode mode) {
                       : mode == Mode::kReplace ? statement.ExistingTable(name)
                                                : statement.FindTable(name);
   RequireWritable(table);
+  definition.properties =
+      statement.session.catalogs.NewTableProperties(table.catalog->name(), definition.properties);
   if (!table.exists() && definition.location.empty()) {
     definition.location = DefaultLocation(*table.catalog, table.name);
   }

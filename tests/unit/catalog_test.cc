@@ -16,7 +16,9 @@ class SqlCatalog : public testing::Test {
                        {.columns = {Column("x", "int")}, .properties = std::move(properties)});
   }
 
-  Sqlite Database() const { return Sqlite(folder_.path() + "/catalog.db"); }
+  void Sql(const std::string& sql) const {
+    OpenSqlite(folder_.path() + "/catalog.db")->Run(sql, {});
+  }
 
   Names MetadataFiles() const {
     Names files = folder_.Files();
@@ -38,12 +40,12 @@ TEST_F(SqlCatalog, ReadingMakesNoFile) {
 
 TEST_F(SqlCatalog, WorksWithoutTheTypeColumnAndNoticesWhenItComes) {
   catalog_->CreateNamespace({"db"}, {});
-  Database().Run("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type");
+  Sql("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type");
   SetProperties(Create(t_), {{"k", "v"}});
   EXPECT_EQ(catalog_->ListTables({"db"}), Names{"t"});
 
-  Database().Run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
-  Database().Run("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
+  Sql("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
+  Sql("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
   EXPECT_EQ(catalog_->ListTables({"db"}), Names{"t"});
   EXPECT_EQ(LoadTable(catalog_, t_).metadata->properties.at("k"), "v");
 }
@@ -51,7 +53,7 @@ TEST_F(SqlCatalog, WorksWithoutTheTypeColumnAndNoticesWhenItComes) {
 TEST_F(SqlCatalog, AViewIsNoTableButTakesItsName) {
   Create(t_);
   const TableName view{{"db"}, "v"};
-  Database().Run("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
+  Sql("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
   const Names before = folder_.Files();
   EXPECT_FALSE(LoadTable(catalog_, view).exists());
   EXPECT_ERROR(Create(view), kAlreadyExists, "view");
@@ -82,15 +84,14 @@ TEST_F(SqlCatalog, CatalogsThatShareAFileKeepApart) {
   const auto other = OpenSqlCatalog("other", file, folder_.location() + "/other", LocalFileIO());
   EXPECT_FALSE(LoadTable(other, t_).exists());
   CreateTable(other, t_, {{Column("y", "int")}});
-  EXPECT_EQ(ListSqlCatalogs(file), (Names{"local", "other"}));
+  EXPECT_EQ(ListSqlCatalogs(*OpenSqlite(file)), (Names{"local", "other"}));
   other->DropTable(t_);
   EXPECT_TRUE(LoadTable(catalog_, t_).exists());
 }
 
 TEST_F(SqlCatalog, ASwapThatChangesNoRowIsAConflict) {
   const Table table = SetProperties(Create(t_), {{"commit.retry.num-retries", "0"}});
-  Database().Run(
-      "CREATE TRIGGER lose BEFORE UPDATE ON iceberg_tables BEGIN SELECT RAISE(IGNORE); END");
+  Sql("CREATE TRIGGER lose BEFORE UPDATE ON iceberg_tables BEGIN SELECT RAISE(IGNORE); END");
   const Names before = folder_.Files();
   EXPECT_ERROR(Append(table, {DataFile("a", 1)}), kConflict, "another commit changed");
   EXPECT_EQ(folder_.Files(), before);
