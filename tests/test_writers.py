@@ -142,3 +142,61 @@ def test_a_script_that_leaves_a_transaction_open_fails_and_stores_nothing(wareho
     assert "rolled back" in writer.communicate()[1]
     assert writer.returncode == 1
     assert warehouse.files() == before
+
+
+SORT = "CALL system.rewrite_data_files('t', 'sort', 'text', map('rewrite-all', 'true'))"
+
+
+def fill(warehouse, rows, properties=""):
+    warehouse.rows(
+        "CREATE TABLE t (id BIGINT, text STRING)"
+        f" TBLPROPERTIES ('write.target-file-size-bytes'='8000000' {properties});"
+        f"INSERT INTO t SELECT id, md5(string(id)) FROM range({rows})"
+    )
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_compaction_commits_while_another_process_deletes_from_its_inputs(warehouse, version):
+    rows = 2_000_000
+    fill(warehouse, rows, f", 'format-version'='{version}', 'write.delete.mode'='merge-on-read'")
+    compaction = warehouse.start(SORT)
+    ids = iter(random.Random(version).sample(range(rows), 100_000))
+    deleted = []
+    while compaction.poll() is None:
+        deleted += [next(ids) for _ in range(4)]
+        warehouse.rows(";".join(f"DELETE FROM t WHERE id = {key}" for key in deleted[-4:]))
+    assert (compaction.communicate()[1], compaction.returncode) == ("", 0)
+    left = f"{rows - len(deleted)},{sum(range(rows)) - sum(deleted)}"
+    assert warehouse.rows("SELECT count(*), sum(id) FROM t") == [left]
+    carried = (
+        "SELECT summary['added-position-deletes'] > 0 FROM t.snapshots WHERE operation = 'replace'"
+    )
+    assert warehouse.rows(carried) == ["true"]
+    assert not [path for path in warehouse.files() if path.suffix == ".rowmap"]
+
+
+def test_a_sort_shows_progress_on_a_terminal_and_can_be_interrupted(warehouse):
+    fill(warehouse, 3_000_000)
+    before = warehouse.files()
+    screen, terminal = os.openpty()
+    command = [*warehouse.command, "-c", f"SET threads = 1; SET memory_limit = '100MB'; {SORT}"]
+    compaction = subprocess.Popen(command, stderr=terminal)
+    os.close(terminal)
+    shown = b""
+    while b"Rewriting data files: " not in shown:
+        shown += os.read(screen, 1000)
+    compaction.send_signal(signal.SIGINT)
+    while not shown.endswith(b"\n"):
+        shown += os.read(screen, 1000)
+    os.close(screen)
+    assert compaction.wait() == 1
+    assert shown.endswith(b"%\r\x1b[Kerror: interrupted\r\n")
+    assert warehouse.files() == before
+
+
+def test_a_sort_of_more_than_the_memory_limit_finishes(warehouse):
+    fill(warehouse, 3_000_000)
+    warehouse.rows(f"SET threads = 2; SET memory_limit = '100MB'; {SORT}")
+    assert warehouse.rows(
+        "SELECT count(*), count_if(text < before) FROM (SELECT text, lag(text) OVER () AS before FROM t)"
+    ) == ["3000000,0"]

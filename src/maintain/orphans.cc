@@ -30,9 +30,9 @@ bool IsHidden(std::string_view path_within) {
 
 // The folders that a table writes to.
 std::vector<std::string> FoldersOf(const TableMetadata& table) {
-  std::vector<std::string> folders = {table.location, MetadataFolder(table)};
-  if (const auto data = FindText(table.properties, property::kDataPath)) folders.push_back(*data);
-  return folders;
+  return {
+      table.location, MetadataFolder(table),
+      FindText(table.properties, property::kDataPath).value_or(JoinPath(table.location, "data"))};
 }
 
 class Finder {

@@ -16,8 +16,10 @@ constexpr size_t kKeyBits = 63;
 constexpr size_t kLongestBound = 256;
 constexpr size_t kSampleRows = 16 << kMostRankBits;
 
+// Without the string, a short key would come as a number.
 std::string OrderedBytes(const std::string& column, const FieldPath& path) {
-  return fmt::format("create_sort_key({}, 'ASC NULLS FIRST')", FieldValue(column, path));
+  return fmt::format("create_sort_key({}, 'ASC NULLS FIRST', '', 'ASC NULLS FIRST')",
+                     FieldValue(column, path));
 }
 
 }  // namespace

@@ -125,6 +125,10 @@ class Bergy(SqlEngine):
         assert done.returncode == 0, f"{sql}\n{done.stderr}"
         return done.stdout
 
+    def start(self, sql):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return subprocess.Popen([*self.command, sql], encoding="utf-8", **pipes)
+
     def query(self, sql):
         return json.loads(self.run(sql), parse_float=Decimal)
 

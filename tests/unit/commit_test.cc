@@ -122,7 +122,7 @@ TEST_F(Commits, EachTryTakesAFreshParentSequenceNumberAndRowIds) {
 
 TEST_F(Commits, NumbersThatAnotherBranchTookAreNotUsedAgain) {
   const Table base = Append(Create(3), {In(1, "a")});
-  Submit(base, {.added = {In(1, "side")}, .branch = "side"});
+  Submit(base, {.added = {In(1, "side")}, .branch = "side", .may_create_branch = true});
   EXPECT_EQ(Live(Append(base, {In(1, "b")})), (Names{"a 1 0", "b 3 4"}));
 }
 
