@@ -1,6 +1,7 @@
 #include "maintain/rewrite_layout.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/sql_text.h"
 #include "engine/write_query.h"
@@ -54,7 +55,8 @@ std::string ZOrderKey(Engine& engine, const Schema& schema, const std::vector<Fi
                     });
   if (samples[0].empty()) return "NULL::BIGINT";
 
-  const size_t ranks = size_t{1} << std::min(kMostRankBits, kKeyBits / columns.size());
+  const size_t ranks = std::min(size_t{1} << std::min(kMostRankBits, kKeyBits / columns.size()),
+                                std::bit_ceil(samples[0].size() + 1));
   std::vector<std::string> parts;
   for (size_t i = 0; i < columns.size(); ++i) {
     std::ranges::sort(samples[i]);
