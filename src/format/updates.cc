@@ -1,28 +1,69 @@
 #include "format/updates.h"
 
 #include <algorithm>
+#include <limits>
+#include <map>
 #include <ranges>
 #include <set>
 
 #include "util/calendar.h"
 #include "util/error.h"
 #include "util/overloaded.h"
+#include "util/text.h"
 
 namespace bergy {
 namespace {
 
-// Returns the id of an item that differs from `item` only by id, after adding one if need be.
+// Leaves room for counting on from a number that an update chose.
+constexpr int32_t kHighestChosenId = 1 << 30;
+constexpr int64_t kHighestCount = int64_t{1} << 62;
+
+// Returns the id of an item that differs from `item` only by id, after adding one if need be. It
+// keeps the id that it came with if that is above all the others, since new files may record it.
 template <typename Item>
 int32_t AddUnlessPresent(std::vector<Item>& items, Item item, int32_t lowest_id) {
+  const int32_t chosen = item.id;
   int32_t next_id = lowest_id;
   for (const Item& other : items) {
     item.id = other.id;
     if (item == other) return other.id;
+    if (other.id == std::numeric_limits<int32_t>::max()) throw Invalid("the table has no ids left");
     next_id = std::max(next_id, other.id + 1);
   }
-  item.id = next_id;
-  items.push_back(std::move(item));
-  return next_id;
+  item.id = chosen <= kHighestChosenId ? std::max(next_id, chosen) : next_id;
+  return items.emplace_back(std::move(item)).id;
+}
+
+// The ids that one commit's new schemas, specs or orders were given, by those that they came with.
+class AddedIds {
+ public:
+  void Record(int32_t chosen, int32_t given) { given_[chosen] = given_[kLastAdded] = given; }
+
+  int32_t Resolve(int32_t id) const {
+    const auto found = given_.find(id);
+    return found == given_.end() ? id : found->second;
+  }
+
+ private:
+  std::map<int32_t, int32_t> given_;
+};
+
+void RequireCount(std::optional<int64_t> count, std::string_view name, SnapshotId id) {
+  if (count && (*count < 0 || *count >= kHighestCount)) {
+    throw Invalid("snapshot {} cannot have {} {}", id, name, *count);
+  }
+}
+
+void ValidateRef(const std::string& name, const SnapshotRef& ref) {
+  if (name.empty()) throw Invalid("the name of a branch or a tag cannot be empty");
+  if (name == kMainBranch && ref.is_tag) throw Invalid("main must be a branch");
+  if (ref.is_tag && (ref.min_snapshots_to_keep || ref.max_snapshot_age_ms)) {
+    throw Invalid("{} is a tag, so it cannot have settings for keeping snapshots", name);
+  }
+  if (ref.min_snapshots_to_keep.value_or(1) < 1 || ref.max_snapshot_age_ms.value_or(1) < 1 ||
+      ref.max_ref_age_ms.value_or(1) < 1) {
+    throw Invalid("the retention settings of {} must be positive", name);
+  }
 }
 
 template <typename Item>
@@ -41,7 +82,10 @@ class Applier {
   explicit Applier(TableMetadata& table)
       : table_(table), now_(std::max(NowMillis(), table.last_updated_ms)) {}
 
-  void operator()(const update::AssignUuid& change) { table_.uuid = change.uuid; }
+  void operator()(const update::AssignUuid& change) {
+    if (table_.uuid.empty()) table_.uuid = change.uuid;
+    if (!EqualsIgnoreCase(table_.uuid, change.uuid)) throw Invalid("a table's UUID cannot change");
+  }
 
   void operator()(const update::UpgradeFormatVersion& change) {
     if (change.version < 1 || change.version > kNewestFormatVersion) {
@@ -57,40 +101,40 @@ class Applier {
 
   void operator()(const update::AddSchema& change) {
     Validate(change.schema, table_.format_version);
-    added_schema_ = AddUnlessPresent(table_.schemas, change.schema, 0);
+    added_schemas_.Record(change.schema.id, AddUnlessPresent(table_.schemas, change.schema, 0));
     table_.last_column_id = std::max(table_.last_column_id, HighestId(change.schema.fields));
   }
 
   void operator()(const update::SetCurrentSchema& change) {
-    table_.current_schema_id = table_.schema(Resolve(change.id, added_schema_)).id;
+    table_.current_schema_id = table_.schema(added_schemas_.Resolve(change.id)).id;
     layout_changed_ = true;
   }
 
   void operator()(const update::AddSpec& change) {
-    added_spec_ = AddUnlessPresent(table_.specs, change.spec, 0);
+    added_specs_.Record(change.spec.id, AddUnlessPresent(table_.specs, change.spec, 0));
     for (const PartitionField& field : change.spec.fields) {
       table_.last_partition_id = std::max(table_.last_partition_id, Number(field.id));
     }
   }
 
   void operator()(const update::SetDefaultSpec& change) {
-    table_.default_spec_id = table_.spec(Resolve(change.id, added_spec_)).id;
+    table_.default_spec_id = table_.spec(added_specs_.Resolve(change.id)).id;
     layout_changed_ = true;
   }
 
   void operator()(const update::AddSortOrder& change) {
     if (!change.order.fields.empty()) {
-      added_order_ = AddUnlessPresent(table_.sort_orders, change.order, 1);
+      added_orders_.Record(change.order.id, AddUnlessPresent(table_.sort_orders, change.order, 1));
       return;
     }
-    added_order_ = 0;
+    added_orders_.Record(change.order.id, 0);
     if (std::ranges::count(table_.sort_orders, 0, &SortOrder::id) == 0) {
       table_.sort_orders.emplace_back();
     }
   }
 
   void operator()(const update::SetDefaultSortOrder& change) {
-    table_.default_sort_order_id = table_.sort_order(Resolve(change.id, added_order_)).id;
+    table_.default_sort_order_id = table_.sort_order(added_orders_.Resolve(change.id)).id;
     layout_changed_ = true;
   }
 
@@ -99,6 +143,11 @@ class Applier {
     if (table_.FindSnapshot(snapshot.id) != nullptr) {
       throw Invalid("snapshot {} already exists", snapshot.id);
     }
+    // Readers take -1 for no snapshot.
+    if (snapshot.id == -1) throw Invalid("a snapshot cannot have id -1");
+    RequireCount(snapshot.sequence_number, "sequence-number", snapshot.id);
+    RequireCount(snapshot.first_row_id, "first-row-id", snapshot.id);
+    RequireCount(snapshot.added_rows, "added-rows", snapshot.id);
     if (table_.format_version > 1) {
       if (snapshot.sequence_number <= table_.last_sequence_number) {
         throw Error(ErrorCode::kStale, "sequence number {} is taken", snapshot.sequence_number);
@@ -121,7 +170,7 @@ class Applier {
 
   void operator()(const update::SetRef& change) {
     table_.snapshot(change.ref.snapshot_id);
-    if (change.name == kMainBranch && change.ref.is_tag) throw Invalid("main must be a branch");
+    ValidateRef(change.name, change.ref);
     table_.refs[change.name] = change.ref;
   }
 
@@ -137,19 +186,7 @@ class Applier {
   }
 
   void operator()(const update::RemoveSnapshots& change) {
-    const std::set<SnapshotId> ids(change.ids.begin(), change.ids.end());
-    for (const auto& [name, ref] : table_.refs) {
-      if (ids.contains(ref.snapshot_id)) {
-        throw Error(ErrorCode::kStale, "snapshot {} is now that of {}", ref.snapshot_id, name);
-      }
-    }
-    const auto is_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
-    std::erase_if(table_.snapshots, [&](const Snapshot& each) { return ids.contains(each.id); });
-    std::erase_if(table_.statistics, is_removed);
-    std::erase_if(table_.partition_statistics, is_removed);
-    // With a gap in the log, travel to a time within it would find the wrong snapshot.
-    std::vector<SnapshotLogEntry>& log = table_.snapshot_log;
-    log.erase(log.begin(), std::ranges::find_if(log | std::views::reverse, is_removed).base());
+    removed_snapshots_.insert(change.ids.begin(), change.ids.end());
   }
 
   void operator()(const update::RemoveSpecs& change) {
@@ -180,7 +217,12 @@ class Applier {
 
   // Only the last state of main is logged, since no reader could have seen the others.
   void Finish(std::optional<SnapshotId> old_head) {
+    if (!removed_snapshots_.empty()) RemoveSnapshots();
     if (layout_changed_) {
+      if (std::min({table_.current_schema_id, table_.default_spec_id,
+                    table_.default_sort_order_id}) == -1) {
+        throw Invalid("a new table must add and set a schema, a partition spec and a sort order");
+      }
       Validate(table_.spec(), table_.schema());
       Validate(table_.sort_order(), table_.schema());
     }
@@ -189,22 +231,40 @@ class Applier {
       // Travel to the time that a new snapshot records must find that snapshot.
       const bool is_new = std::ranges::count(added_snapshots_, head->id) > 0;
       now_ = is_new ? head->timestamp_ms : std::max(now_, NextSnapshotTime(table_));
+      // But Java will not open a table whose log is out of order, as a slow clock would leave it.
+      if (!table_.snapshot_log.empty()) {
+        now_ = std::max(now_, table_.snapshot_log.back().timestamp_ms);
+      }
       table_.snapshot_log.push_back({now_, head->id});
     }
     table_.last_updated_ms = std::max(now_, table_.last_updated_ms);
   }
 
  private:
-  static int32_t Resolve(int32_t id, int32_t last_added) {
-    return id == kLastAdded ? last_added : id;
+  // It is done last, since Java removes a snapshot before the refs that point at it.
+  void RemoveSnapshots() {
+    const std::set<SnapshotId>& ids = removed_snapshots_;
+    for (const auto& [name, ref] : table_.refs) {
+      if (ids.contains(ref.snapshot_id)) {
+        throw Error(ErrorCode::kStale, "snapshot {} is now that of {}", ref.snapshot_id, name);
+      }
+    }
+    const auto is_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
+    std::erase_if(table_.snapshots, [&](const Snapshot& each) { return ids.contains(each.id); });
+    std::erase_if(table_.statistics, is_removed);
+    std::erase_if(table_.partition_statistics, is_removed);
+    // With a gap in the log, travel to a time within it would find the wrong snapshot.
+    std::vector<SnapshotLogEntry>& log = table_.snapshot_log;
+    log.erase(log.begin(), std::ranges::find_if(log | std::views::reverse, is_removed).base());
   }
 
   TableMetadata& table_;
   int64_t now_;
-  int32_t added_schema_ = kLastAdded;
-  int32_t added_spec_ = kLastAdded;
-  int32_t added_order_ = kLastAdded;
+  AddedIds added_schemas_;
+  AddedIds added_specs_;
+  AddedIds added_orders_;
   std::vector<SnapshotId> added_snapshots_;
+  std::set<SnapshotId> removed_snapshots_;
   bool layout_changed_ = false;
 };
 
