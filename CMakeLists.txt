@@ -21,6 +21,8 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(zstd CONFIG REQUIRED)
+# Its own CMake target would bring in TLS and compression, which the server does not use.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(cmake/DuckDB.cmake)
 
 function(bergy_sources variable)
@@ -54,9 +56,15 @@ add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)
 
+# The REST catalog server, which needs no query engine.
+bergy_sources(server_sources server)
+add_library(bergy_server STATIC ${server_sources})
+target_include_directories(bergy_server SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+target_link_libraries(bergy_server PUBLIC bergy::core PRIVATE nlohmann_json::nlohmann_json)
+
 bergy_sources(cli_sources cli)
 add_executable(bergy ${cli_sources})
-target_link_libraries(bergy PRIVATE bergy::engine CLI11::CLI11)
+target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
 
 include(CTest)
 if(BUILD_TESTING)

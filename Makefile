@@ -44,6 +44,7 @@ format: $(CONFIGURED)
 interop: build
 	@scripts/setup-peers.sh
 	@scripts/setup-stores.sh
+	@scripts/setup-duckdb-peer.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
 setup:

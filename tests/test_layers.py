@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
 CORE = ["util", "format", "io", "catalog", "scan", "commit", "write"]
-LAYERS = [*CORE, "engine", "maintain", "sql", "cli"]
+LAYERS = [*CORE, "engine", "maintain", "sql", "server", "cli"]
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {
@@ -68,3 +68,7 @@ def test_only_the_engine_sees_duckdb():
 
 def test_arrow_starts_with_the_writer():
     assert min(layers_that_reach(r"(arrow|parquet)/"), key=LAYERS.index) == "write"
+
+
+def test_one_file_sees_the_http_library():
+    assert [name for name in INCLUDES if "httplib.h" in reached(name)] == ["server/listener.cc"]

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "cli/report.h"
+#include "cli/serve_command.h"
 #include "cli/sql_command.h"
 
 namespace bergy::cli {
@@ -15,6 +16,25 @@ Examples:
   bergy sql -c "CREATE TABLE trips AS SELECT * FROM read_csv('trips.csv')"
   bergy sql --format csv -c "SELECT * FROM trips.snapshots"
   bergy sql -c 'SELECT count(*) FROM iceberg.`/data/some_table`')help";
+
+CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
+  CLI::App& serve = *app.add_subcommand("serve", "Offer a warehouse as an Iceberg REST catalog");
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* help) {
+    return serve.add_option(name, value, help)->type_name(type)->check([](const std::string& text) {
+      return text.empty() ? "it cannot be empty" : "";
+    });
+  };
+  add("--warehouse", options.warehouse, "DIR",
+      "The embedded warehouse; else $BERGY_WAREHOUSE, else ./warehouse");
+  add("--catalog", options.catalog, "NAME", "Which of its catalogs; else local");
+  add("--host", options.host, "ADDRESS", "Where to listen; else 127.0.0.1");
+  serve.add_option("--port", options.port, "Else 8181; 0 picks a free one")->type_name("PORT");
+  add("--token", options.token, "TOKEN",
+      "The bearer token that clients must send; else $BERGY_TOKEN. Any address but loopback "
+      "needs one");
+  serve.add_flag("--read-only", options.read_only, "Refuse every change");
+  return serve;
+}
 
 int Main(int argc, char** argv) {
   CLI::App app("Apache Iceberg in one native program.", "bergy");
@@ -54,11 +74,15 @@ int Main(int argc, char** argv) {
   sql.footer(kSqlExamples);
   sql.get_formatter()->enable_footer_formatting(false);
 
+  ServeOptions serve_options;
+  const CLI::App& serve = AddServe(app, serve_options);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
+  if (serve.parsed()) return RunServe(serve_options);
   options.format = formats.at(format);
   for (const std::string& pair : configuration) {
     options.session.configuration[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "format/updates.h"
+#include "io/file_io.h"
+
+namespace bergy::server {
+
+// Keeps what clients name inside a local warehouse.
+class Confinement {
+ public:
+  // The folder need not exist.
+  explicit Confinement(const std::string& warehouse);
+
+  // Throws a Refusal unless `location` is absolute, has no `..`, lies within the warehouse when
+  // links are followed, and is none of the catalog's own files.
+  void Require(const std::string& location) const;
+
+  // The same, for the locations that these hold. Properties may be a table's or a namespace's.
+  void Require(const Properties& properties) const;
+  void Require(const Update& update) const;
+  void Require(const TableMetadata& table) const;
+
+  // Local storage, less all that Require refuses.
+  std::shared_ptr<FileIO> OpenStorage() const;
+
+ private:
+  void Require(const Snapshot& snapshot) const;
+
+  std::string root_;
+};
+
+}  // namespace bergy::server

@@ -1,0 +1,766 @@
+"""`bergy serve`, as a client sees it. $BERGY is the program."""
+
+import http.client
+import json
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+BERGY = Path(os.environ["BERGY"]).resolve()
+PATIENCE = 120  # seconds, so that a hang fails a test
+ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("BERGY_")}
+TABLES = "namespaces/db/tables"
+T = f"{TABLES}/t"
+UUID = "0b1d8c5e-6f3a-4a57-9a52-3f1c2d4e5f60"
+
+
+class Server:
+    def __init__(self, process, warehouse, log):
+        self.process, self.warehouse, self.log = process, warehouse, log
+        self.url = process.stdout.readline().strip()
+        assert self.url.startswith("http://127.0.0.1:"), log.read_text()
+        self.port = int(self.url.rpartition(":")[2])
+
+    def connect(self):
+        return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE))
+
+    def send(self, method, path, body=None, headers=None):
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        with self.connect() as connection:
+            all_headers = {"Content-Type": "application/json", **(headers or {})}
+            connection.request(method, f"/v1/{path}", data, all_headers)
+            reply = connection.getresponse()
+            return reply.status, json.loads(reply.read() or "null")
+
+    def ok(self, *request, **options):
+        status, body = self.send(*request, **options)
+        assert status == (204 if body is None else 200), body
+        return body
+
+    def refuses(self, status, text, *request, **options):
+        """`text` is the error's type, or part of its message."""
+        found, body = self.send(*request, **options)
+        assert found == status, body
+        assert body["error"]["code"] == status
+        assert text == body["error"]["type"] or text in body["error"]["message"], body
+
+    def create(self, name="t", **members):
+        return self.ok("POST", TABLES, definition(name, **members))
+
+    def commit(self, *updates):
+        return self.ok("POST", T, change(*updates))["metadata"]
+
+    def metadata(self, path=T):
+        return self.ok("GET", path)["metadata"]
+
+    def sql(self, statements):
+        done = run("sql", "--warehouse", self.warehouse, "--format", "csv", "-c", statements)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()[1:]
+
+
+def run(*arguments):
+    return subprocess.run(
+        [BERGY, *arguments], capture_output=True, text=True, timeout=PATIENCE, env=ENVIRONMENT
+    )
+
+
+@contextmanager
+def serving(warehouse, log, *options, **variables):
+    command = [BERGY, "serve", "--warehouse", warehouse, "--port", "0", *options]
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=ENVIRONMENT | variables
+        ) as process,
+    ):
+        try:
+            yield Server(process, warehouse, log)
+            process.terminate()
+            assert process.wait(PATIENCE) == 0, log.read_text()
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def start(tmp_path):
+    with ExitStack() as stack:
+
+        def start_one(*options, warehouse=tmp_path / "wh", **variables):
+            log = tmp_path / f"log{len(list(tmp_path.glob('log*')))}"
+            return stack.enter_context(serving(warehouse, log, *options, **variables))
+
+        yield start_one
+
+
+@pytest.fixture
+def server(start):
+    started = start()
+    started.ok("POST", "namespaces", {"namespace": ["db"]})
+    return started
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def members(**values):
+    return {key.replace("_", "-"): value for key, value in values.items()}
+
+
+def column(number, name, kind="long", **more):
+    return members(id=number, name=name, type=kind, required=False) | members(**more)
+
+
+def schema(*columns, **more):
+    return members(type="struct", fields=list(columns), **more)
+
+
+def definition(name="t", **more):
+    return members(name=name, schema=schema(column(1, "id"), column(2, "p"))) | members(**more)
+
+
+def update(action, **more):
+    return members(action=action, **more)
+
+
+def change(*updates, requirements=()):
+    return {"requirements": list(requirements), "updates": list(updates)}
+
+
+def identifier(name, space="db"):
+    return {"namespace": [space], "name": name}
+
+
+def set_properties(values):
+    return update("set-properties", updates=values)
+
+
+def set_schema(*columns, number=-1):
+    added = schema(*columns, schema_id=max(number, 0))
+    return update("add-schema", schema=added), update("set-current-schema", schema_id=number)
+
+
+def add_spec(*fields, number=0):
+    keys = ("source-id", "field-id", "name", "transform")
+    spec = members(spec_id=number, fields=[dict(zip(keys, each, strict=True)) for each in fields])
+    return update("add-spec", spec=spec)
+
+
+def sort_order(source, number=1, transform="identity"):
+    field = members(source_id=source, transform=transform, direction="asc", null_order="nulls-last")
+    return members(order_id=number, fields=[field])
+
+
+def set_ref(snapshot_id, name="main", kind="branch", **more):
+    return update("set-snapshot-ref", ref_name=name, type=kind, snapshot_id=snapshot_id, **more)
+
+
+def add_snapshot(metadata, **more):
+    """A child of the newest snapshot, with the same files."""
+    last = metadata["snapshots"][-1]
+    snapshot = last | members(snapshot_id=7, parent_snapshot_id=last["snapshot-id"])
+    if metadata["format-version"] > 1:
+        snapshot["sequence-number"] += 1
+    if metadata["format-version"] > 2:
+        snapshot |= members(first_row_id=metadata["next-row-id"], added_rows=0)
+    return update("add-snapshot", snapshot=snapshot | members(**more))
+
+
+def fill(server, version=2):
+    server.create(properties={"format-version": str(version)})
+    server.sql("INSERT INTO db.t VALUES (1, 10), (2, 20)")
+    return server.metadata()
+
+
+def test_config_lists_what_is_served(server):
+    config = server.ok("GET", "config")
+    assert (config["defaults"], config["overrides"]) == ({}, {})
+    assert len(config["endpoints"]) == 16
+    assert not [endpoint for endpoint in config["endpoints"] if "view" in endpoint]
+    for endpoint in config["endpoints"]:
+        method, path = endpoint.split(" /v1/{prefix}/")
+        body = {} if method == "POST" else None
+        status, reply = server.send(method, path.format(namespace="none", table="t"), body)
+        assert status < 500 and "Unsupported" not in str(reply), endpoint
+    for name in ("local", server.warehouse, f"file://{server.warehouse}/local/"):
+        assert server.ok("GET", f"config?warehouse={name}") == config
+    server.refuses(404, "NoSuchWarehouseException", "GET", "config?warehouse=other")
+    server.refuses(404, "not supported", "GET", "namespaces/db/views")
+    server.refuses(405, "not supported", "PUT", "namespaces", {})
+
+
+def test_namespaces(server):
+    inner = {"namespace": ["db", "in ner"], "properties": {"a": "1", "b": "2"}}
+    path = "namespaces/db%1Fin%20ner"
+    assert server.ok("POST", "namespaces", inner) == inner
+    server.refuses(409, "AlreadyExistsException", "POST", "namespaces", inner)
+    assert server.ok("GET", "namespaces")["namespaces"] == [["db"]]
+    assert server.ok("GET", "namespaces?parent=db")["namespaces"] == [["db", "in ner"]]
+    assert server.ok("GET", "namespaces/db%1Fin+ner") == inner
+    assert server.ok("HEAD", path) is None
+    edit = {"updates": {"c": "3"}, "removals": ["a", "z"]}
+    result = {"updated": ["c"], "removed": ["a"], "missing": ["z"]}
+    assert server.ok("POST", f"{path}/properties", edit) == result
+    server.refuses(422, "both", "POST", f"{path}/properties", edit | {"removals": ["b", "c"]})
+    assert server.ok("GET", path)["properties"] == {"b": "2", "c": "3"}
+    server.refuses(409, "NamespaceNotEmptyException", "DELETE", "namespaces/db")
+    server.refuses(404, "NoSuchNamespaceException", "DELETE", "namespaces/db.in+ner")
+    server.ok("DELETE", path)
+    assert server.send("HEAD", path) == (404, None)
+    for request in [
+        ("GET", path),
+        ("DELETE", path),
+        ("GET", "namespaces?parent=none"),
+        ("GET", f"{path}/tables"),
+        ("POST", f"{path}/properties", edit),
+        ("POST", f"{path}/tables", definition()),
+        ("POST", f"{path}/register", members(name="t", metadata_location="x")),
+    ]:
+        server.refuses(404, "NoSuchNamespaceException", *request)
+    for levels in ([], [""], ["a.b"], [".."], ["a\x1fb"], ["a\0"], "a"):
+        server.refuses(400, "BadRequestException", "POST", "namespaces", {"namespace": levels})
+
+
+def test_pages_miss_nothing_when_names_come_and_go(server):
+    def page(query):
+        reply = server.ok("GET", f"{TABLES}?{query}")
+        return "".join(each["name"] for each in reply["identifiers"]), reply["next-page-token"]
+
+    for name in "dbéca":
+        server.create(name)
+    assert page("pageSize=2") == page("pageToken=") == ("abcdé", None)
+    names, token = page("pageToken=&pageSize=2")
+    assert names == "ab"
+    server.ok("DELETE", f"{TABLES}/a")
+    server.ok("DELETE", f"{TABLES}/b")
+    assert page(f"pageToken={token}&pageSize=3") == ("cdé", None)
+    server.refuses(400, "pageSize", "GET", f"{TABLES}?pageToken=&pageSize=0")
+    server.refuses(400, "pageToken", "GET", f"{TABLES}?pageToken=zz")
+    server.ok("POST", "namespaces", {"namespace": ["more"]})
+    token = server.ok("GET", "namespaces?pageToken=&pageSize=1")["next-page-token"]
+    assert server.ok("GET", f"namespaces?pageToken={token}")["namespaces"] == [["more"]]
+
+
+def test_create_gives_out_ids_afresh(server):
+    nested = column(0, "s", schema(column(50, "x")))
+    created = server.create(
+        schema=schema(nested, column(9, "id", required=True), identifier_field_ids=[9]),
+        partition_spec={"fields": [members(source_id=50, name="b", transform="bucket[4]")]},
+        write_order=sort_order(9, number=8),
+        properties={"format-version": "3", "owner": "me"},
+    )
+    assert server.ok("GET", T) == created
+    metadata = created["metadata"]
+    assert json.loads(Path(created["metadata-location"][7:]).read_text()) == metadata
+    columns = column(1, "s", schema(column(3, "x"))), column(2, "id", required=True)
+    assert metadata["schemas"] == [schema(*columns, schema_id=0, identifier_field_ids=[2])]
+    assert metadata["partition-specs"] == [add_spec((3, 1000, "b", "bucket[4]"))["spec"]]
+    assert metadata["sort-orders"] == [sort_order(2)]
+    assert metadata["format-version"] == 3
+    assert metadata["properties"] == {"owner": "me", "write.parquet.compression-codec": "zstd"}
+    assert metadata["location"] == f"file://{server.warehouse}/local/db/t"
+    assert server.sql("INSERT INTO db.t VALUES (named_struct('x', 4), 5); SELECT id FROM db.t") == [
+        "5"
+    ]
+    for stage in (False, True):
+        server.refuses(
+            409, "AlreadyExistsException", "POST", TABLES, definition(stage_create=stage)
+        )
+    for text, more in {
+        "at least one column": {"schema": schema()},
+        "used twice": {"schema": schema(column(1, "a"), column(1, "b"))},
+        "needs format version 3": {"schema": schema(column(1, "a", "variant"))},
+        "unknown type": {"schema": schema(column(1, "a", "text"))},
+        "field 5 is not in": {"write_order": sort_order(5)},
+        "does not apply": {"write_order": sort_order(1, transform="day")},
+        "version 9": {"properties": {"format-version": "9"}},
+        "not a format version": {"properties": {"format-version": "two"}},
+    }.items():
+        server.refuses(400, text, "POST", TABLES, definition("u", **more))
+    assert server.sql("SHOW TABLES IN db") == ["db,t,false"]
+
+
+def test_a_staged_table_exists_only_once_it_is_committed(server):
+    before = files(server.warehouse)
+    staged = server.create(stage_create=True)
+    assert "metadata-location" not in staged
+    assert files(server.warehouse) == before
+    assert (server.warehouse / "local/db/t/metadata").is_dir()
+    assert server.send("HEAD", T) == (404, None)
+    updates = [
+        *set_schema(*staged["metadata"]["schemas"][0]["fields"]),
+        add_spec(),
+        update("set-default-spec", spec_id=-1),
+        update("add-sort-order", sort_order=members(order_id=0, fields=[])),
+        update("set-default-sort-order", sort_order_id=-1),
+    ]
+    absent = [{"type": "assert-create"}]
+    server.refuses(404, "NoSuchTableException", "POST", T, change(*updates))
+    for count in (0, 1, 2, 4, 5):
+        server.refuses(400, "must add", "POST", T, change(*updates[:count], requirements=absent))
+    bad_uuid = update("assign-uuid", uuid="x")
+    server.refuses(400, "not a UUID", "POST", T, change(bad_uuid, *updates, requirements=absent))
+    commit = change(update("assign-uuid", uuid=UUID), *updates, requirements=absent)
+    metadata = server.ok("POST", T, commit)["metadata"]
+    assert (metadata["table-uuid"], metadata["format-version"]) == (UUID, 2)
+    assert metadata["location"] == staged["metadata"]["location"]
+    server.refuses(409, "CommitFailedException", "POST", T, commit)
+
+
+def test_register_rename_report_and_drop(server):
+    fill(server)
+    location = server.ok("GET", T)["metadata-location"]
+    register = members(name="t", metadata_location=location)
+    server.refuses(409, "AlreadyExistsException", "POST", "namespaces/db/register", register)
+    server.refuses(406, "drop it", "POST", "namespaces/db/register", register | {"overwrite": True})
+    server.ok("POST", f"{T}/metrics", {"report-type": "scan-report"})
+    server.refuses(400, "report-type", "POST", f"{T}/metrics", {})
+    server.ok("DELETE", f"{T}?purgeRequested=False")
+    rename = {"source": identifier("t"), "destination": identifier("u")}
+    for request in [
+        ("GET", T),
+        ("DELETE", T),
+        ("DELETE", f"{T}?purgeRequested=true"),
+        ("POST", f"{T}/metrics", {"report-type": "scan-report"}),
+        ("POST", "tables/rename", rename),
+    ]:
+        server.refuses(404, "NoSuchTableException", *request)
+    data_file = next(server.warehouse.rglob("*.parquet"))
+    for text, wrong in {"No such file": f"{location}x", "JSON": str(data_file)}.items():
+        body = register | {"metadata-location": wrong}
+        server.refuses(400, text, "POST", "namespaces/db/register", body)
+    assert server.ok("POST", "namespaces/db/register", register)["metadata-location"] == location
+
+    elsewhere = rename | {"destination": identifier("u", "none")}
+    server.refuses(404, "NoSuchNamespaceException", "POST", "tables/rename", elsewhere)
+    server.ok("POST", "tables/rename", rename)
+    assert server.sql("SELECT sum(p) FROM db.u") == ["30"]
+    kept = Path(server.create()["metadata-location"][7:])
+    server.refuses(409, "AlreadyExistsException", "POST", "tables/rename", rename)
+    server.refuses(400, "true or false", "DELETE", f"{TABLES}/u?purgeRequested=yes")
+    server.ok("DELETE", f"{TABLES}/u?purgeRequested=True")
+    assert set(files(server.warehouse)) == {server.warehouse / "catalog.db", kept}
+
+
+def test_a_damaged_table_is_not_taken_for_a_missing_one(server):
+    server.sql("CREATE TABLE db.t (id INT)")
+    next(server.warehouse.rglob("*.metadata.json")).unlink()
+    server.refuses(500, "No such file", "GET", T)
+    server.ok("HEAD", T)
+    server.ok("DELETE", T)
+
+
+def test_requirements_guard_a_commit(server):
+    metadata = fill(server)
+    head = metadata["current-snapshot-id"]
+    for kind, right, wrong in [
+        ("table-uuid", {"uuid": metadata["table-uuid"]}, UUID),
+        ("ref-snapshot-id", {"snapshot-id": head, "ref": "main"}, None),
+        ("last-assigned-field-id", {"last-assigned-field-id": 2}, 1),
+        ("current-schema-id", {"current-schema-id": 0}, 1),
+        ("last-assigned-partition-id", {"last-assigned-partition-id": 999}, 1000),
+        ("default-spec-id", {"default-spec-id": 0}, 1),
+        ("default-sort-order-id", {"default-sort-order-id": 0}, 1),
+    ]:
+        holds = {"type": f"assert-{kind}", **right}
+        fails = holds | {next(iter(right)): wrong}
+        assert server.ok("POST", T, change(requirements=[holds]))["metadata"] == metadata
+        commit = change(set_properties({"a": "1"}), requirements=[holds, fails])
+        server.refuses(409, "CommitFailedException", "POST", T, commit)
+    server.refuses(400, "assert-luck", "POST", T, change(requirements=[{"type": "assert-luck"}]))
+    server.refuses(400, "body names", "POST", T, change() | {"identifier": identifier("u")})
+    assert server.metadata() == metadata
+    server.commit(add_snapshot(metadata), set_ref(7))
+    assert [s["snapshot-id"] for s in server.metadata(f"{T}?snapshots=refs")["snapshots"]] == [7]
+    assert len(server.metadata(f"{T}?snapshots=all")["snapshots"]) == 2
+
+
+def test_a_transaction_changes_all_its_tables_or_none(server):
+    def both(second, *requirements):
+        edit = set_properties({"a": "1"})
+        first = change(edit) | {"identifier": identifier("t")}
+        last = change(edit, requirements=requirements) | {"identifier": identifier(second)}
+        return "POST", "transactions/commit", {"table-changes": [first, last]}
+
+    server.create("t")
+    server.create("u")
+    before = files(server.warehouse)
+    server.refuses(409, "UUID", *both("u", {"type": "assert-table-uuid", "uuid": UUID}))
+    server.refuses(404, "NoSuchTableException", *both("v"))
+    server.refuses(400, "twice", *both("t"))
+    assert files(server.warehouse) == before
+    server.ok(*both("u"))
+    assert [server.metadata(f"{TABLES}/{name}")["properties"]["a"] for name in "tu"] == ["1", "1"]
+
+
+def test_racing_commits_are_refused_only_if_their_requirements_fail(server, start):
+    metadata = fill(server)
+    servers = [server, start()]
+
+    def race(commit):
+        with ThreadPoolExecutor(8) as pool:
+            replies = pool.map(lambda n: servers[n % 2].send("POST", T, commit(n)), range(40))
+            return sorted(status for status, _ in replies)
+
+    server.commit(set_properties({"commit.retry.num-retries": "0"}))
+    assert race(lambda n: change(set_properties({str(n): "set"}))) == [200] * 40
+    assert list(server.metadata()["properties"].values()).count("set") == 40
+    head = metadata["current-snapshot-id"]
+    no_tag = [members(type="assert-ref-snapshot-id", ref="x", snapshot_id=None)]
+    assert race(lambda n: change(set_ref(head, "x"), requirements=no_tag)) == [200] + [409] * 39
+    assert len(list(server.warehouse.rglob("*.metadata.json"))) == 44
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_no_mistake_leaves_a_table_that_will_not_open(server, version):
+    fill(server, version)
+    server.sql("ALTER TABLE db.t ADD PARTITION FIELD p; ALTER TABLE db.t ADD COLUMN n INT")
+    metadata = server.metadata()
+    head = metadata["current-snapshot-id"]
+    old = column(1, "id"), column(2, "p")
+    inside = f"{server.warehouse}/local/x"
+    statistics = members(snapshot_id=head, statistics_path=inside, file_size_in_bytes=1)
+    invalid = [
+        ("teleport", update("teleport")),
+        ("UUID cannot change", update("assign-uuid", uuid=UUID)),
+        ("version 4", update("upgrade-format-version", format_version=4)),
+        ("not a property", set_properties({"format-version": "4"})),
+        ("name-mapping", set_properties({"schema.name-mapping.default": "{"})),
+        ("compression-codec", set_properties({"write.metadata.compression-codec": "rar"})),
+        ("encrypted", set_properties({"encryption.key-id": "k"})),
+        ("no schema with id 9", update("set-current-schema", schema_id=9)),
+        ("no schema with id -1", update("set-current-schema", schema_id=-1)),
+        ("no partition spec", update("set-default-spec", spec_id=9)),
+        ("no sort order", update("set-default-sort-order", sort_order_id=9)),
+        ("current schema", update("remove-schemas", schema_ids=[1])),
+        ("current partition spec", update("remove-partition-specs", spec_ids=[1])),
+        ("cannot partition by field 2", *set_schema(old[0])),
+        ("used twice", *set_schema(*old, column(2, "again"))),
+        ("cannot have id", *set_schema(*old, column(2147483646, "reserved"))),
+        ("cannot be string", *set_schema(column(1, "id", "string"), old[1])),
+        ("cannot be int", *set_schema(column(1, "id", "int"), old[1])),
+        ("default", *set_schema(*old, column(4, "d", initial_default="x"))),
+        ("default", *set_schema(*old, column(4, "d", write_default="x"))),
+        ("not in the schema", add_spec((9, 1001, "x", "identity"))),
+        ("not a transform", add_spec((1, 1001, "x", "bucket[0]"))),
+        ("cannot have id", add_spec((1, 5, "x", "identity"))),
+        ("both have id 1000", add_spec((1, 1000, "id", "identity"))),
+        ("not in the schema", update("add-sort-order", sort_order=sort_order(9))),
+        ("no snapshot with id 9", set_ref(9)),
+        ("must be a branch", set_ref(head, kind="tag")),
+        ("cannot be empty", set_ref(head, "")),
+        ("is a tag", set_ref(head, "x", "tag", min_snapshots_to_keep=1)),
+        ("must be positive", set_ref(head, max_snapshot_age_ms=0)),
+        ("file-footer-size", update("set-statistics", statistics=statistics)),
+        ("already exists", add_snapshot(metadata, snapshot_id=head)),
+        ("id -1", add_snapshot(metadata, snapshot_id=-1)),
+        ("own ancestor", add_snapshot(metadata, parent_snapshot_id=7)),
+        ("sequence-number", add_snapshot(metadata, sequence_number=2**63 - 1)),
+        ("operation", add_snapshot(metadata, summary={"operation": "insert"})),
+        ("clock", add_snapshot(metadata, timestamp_ms=time.time_ns() // 1000)),
+        ("No such file", add_snapshot(metadata, manifest_list=inside)),
+        ("added-rows", add_snapshot(metadata, first_row_id=2, added_rows=-1)),
+        ("added-rows", add_snapshot(metadata, first_row_id=2, added_rows=None)),
+        ("first-row-id", add_snapshot(metadata, first_row_id=2**63 - 1, added_rows=2)),
+    ]
+    stale = [
+        ("that of main", update("remove-snapshots", snapshot_ids=[head])),
+        ("needs schema 0", update("remove-schemas", schema_ids=[0])),
+        ("needs partition spec 0", update("remove-partition-specs", spec_ids=[0])),
+        ("needs schema 9", add_snapshot(metadata, schema_id=9)),
+    ]
+    if version == 1:
+        invalid += [
+            ("no sequence numbers", add_snapshot(metadata, sequence_number=1)),
+            ("count up", add_spec((1, 1001, "id", "identity"))),
+        ]
+    else:
+        invalid.append(("cannot lower", update("upgrade-format-version", format_version=1)))
+        stale.append(("is taken", add_snapshot(metadata, sequence_number=1)))
+    if version == 3:
+        stale += [
+            ("row ids", add_snapshot(metadata, first_row_id=1)),
+            ("no row ids", add_snapshot(metadata, first_row_id=None)),
+        ]
+    before = files(server.warehouse)
+    for status, cases in ((400, invalid), (409, stale)):
+        for text, *updates in cases:
+            server.refuses(status, text, "POST", T, change(*updates))
+    assert files(server.warehouse) == before
+    server.commit(add_snapshot(metadata), set_ref(7))
+    assert server.sql("SELECT sum(p) FROM db.t") == ["30"]
+
+
+def test_a_snapshot_must_count_the_row_ids_that_it_gives_out(server):
+    made = fill(server, 3)["snapshots"][0]
+    server.ok("DELETE", T)
+    server.create(properties={"format-version": "3"})
+    short = update("add-snapshot", snapshot=made | {"added-rows": 1})
+    server.refuses(400, "more row ids", "POST", T, change(short))
+    assert server.commit(update("add-snapshot", snapshot=made))["next-row-id"] == 2
+
+
+def test_a_snapshot_cannot_use_a_spec_id_that_another_commit_took(server):
+    fill(server)
+    server.sql("ALTER TABLE db.t ADD PARTITION FIELD p; INSERT INTO db.t VALUES (3, 30)")
+    late = change(add_spec((1, 1001, "id", "identity"), number=1), add_snapshot(server.metadata()))
+    server.refuses(409, "needs partition spec 1", "POST", T, late)
+
+
+def test_the_ids_that_a_client_chooses(server):
+    def current(metadata):
+        return [metadata[f"{key}-id"] for key in ("current-schema", "default-spec", "last-column")]
+
+    old = column(1, "id"), column(2, "p")
+    fill(server)
+    metadata = server.commit(
+        *set_schema(*old, column(8, "a"), number=5),
+        add_spec((8, 1003, "a", "identity"), number=6),
+        update("set-default-spec", spec_id=6),
+        update("add-sort-order", sort_order=sort_order(8, number=7)),
+        update("set-default-sort-order", sort_order_id=7),
+    )
+    assert current(metadata) == [5, 6, 8]
+    assert (metadata["default-sort-order-id"], metadata["last-partition-id"]) == (7, 1003)
+    # An id that is taken, with a last column id that is too low, and then one that is too high.
+    add, use = set_schema(*old, column(8, "a"), column(9, "b"), number=5)
+    assert current(server.commit(add | {"last-column-id": 1}, use)) == [6, 6, 9]
+    assert current(server.commit(*set_schema(*old, column(8, "c"), number=2**31 - 1))) == [7, 6, 9]
+    rows = server.sql("INSERT INTO db.t VALUES (3, 30, 4); SELECT * FROM db.t ORDER BY id")
+    assert rows == ["1,10,", "2,20,", "3,30,4"]
+
+
+def test_updates_as_other_engines_send_them(server):
+    metadata = fill(server)
+    first = metadata["current-snapshot-id"]
+    # Java will not open a table whose log goes back in time, as this writer's clock would make it.
+    log = server.commit(add_snapshot(metadata, timestamp_ms=5), set_ref(7))["snapshot-log"]
+    assert log[1] == members(timestamp_ms=log[0]["timestamp-ms"], snapshot_id=7)
+    server.commit(set_ref(first, "old", "tag"))
+    expired = server.commit(
+        update("remove-snapshots", snapshot_ids=[first]),
+        update("remove-snapshot-ref", ref_name="old"),
+    )
+    assert (list(expired["refs"]), len(expired["snapshots"])) == (["main"], 1)
+    server.commit(
+        update("remove-snapshot-ref", ref_name="main"), *set_schema(column(1, "id", "string"))
+    )
+    assert server.sql("INSERT INTO db.t VALUES ('replaced'); SELECT * FROM db.t") == ["replaced"]
+
+
+@pytest.mark.parametrize("name", ["..", ".", "a/b", "../../../x", "/x", "a+b c", "%2F", "é?#\n"])
+def test_names_never_leave_the_warehouse(server, name):
+    level = name.replace(".", "_")
+    server.ok("POST", "namespaces", {"namespace": [level]})
+    tables = f"namespaces/{quote(level, safe='')}/tables"
+    created = server.ok("POST", tables, definition(name))
+    folder = Path(created["metadata"]["location"][7:]).resolve(strict=True)
+    assert folder.parent.parent == server.warehouse / "local"
+    assert server.ok("GET", tables)["identifiers"] == [identifier(name, level)]
+    assert server.ok("GET", f"{tables}/{quote(name, safe='')}") == created
+    server.ok("DELETE", f"{tables}/{quote(name, safe='')}?purgeRequested=true")
+    assert list(files(server.warehouse)) == [server.warehouse / "catalog.db"]
+
+
+def test_names_that_cannot_be_stored(server):
+    for name in ("", "a\0b", "x" * 300):
+        server.refuses(400, "name", "POST", TABLES, definition(name))
+    for name, text in {"%FF": "UTF-8", "%00": "NUL", "%2": "hex digits"}.items():
+        server.refuses(400, text, "GET", f"{TABLES}/{name}")
+
+
+def test_locations_are_confined_to_the_warehouse(server, tmp_path):
+    metadata = fill(server)
+    home, outside = server.warehouse, tmp_path / "wh2"
+    outside.mkdir()
+    (home / "out").symlink_to(outside)
+    (home / "dangling").symlink_to(outside / "later")
+    (home / "own").symlink_to(home / "catalog.db")
+    (outside / "in").symlink_to(home / "local")
+    within = ["", "/", "/.", "/../wh2", "/none/../out", "/out", "/out/x/y", "/dangling/x", "/own"]
+    within += ["/catalog.db", "//catalog.db/x", "/./catalog.db-journal", "/catalog.db-wal/x", "/\0"]
+    places = [f"file://{home}{path}" for path in within]
+    places += [str(outside), f"file:{outside}/in", "relative", f"other:/{home}/x"]
+    before = files(tmp_path / "wh")
+    for place in places:
+        report = members(snapshot_id=1, statistics_path=place, file_size_in_bytes=1)
+        for path, body in [
+            (TABLES, definition("u", location=place)),
+            (TABLES, definition("u", location=place, stage_create=True)),
+            (TABLES, definition("u", properties={"write.data.path": place})),
+            ("namespaces", {"namespace": ["n"], "properties": {"location": place}}),
+            ("namespaces/db/properties", {"updates": {"location": place}}),
+            ("namespaces/db/register", members(name="u", metadata_location=place)),
+            (T, change(update("set-location", location=place))),
+            (T, change(set_properties({"write.metadata.path": place}))),
+            (T, change(set_properties({"write.object-storage.path": place}))),
+            (T, change(add_snapshot(metadata, manifest_list=place))),
+            (T, change(update("set-statistics", statistics=report))),
+            (T, change(update("set-partition-statistics", partition_statistics=report))),
+        ]:
+            server.refuses(403, "ForbiddenException", "POST", path, body)
+    assert files(tmp_path / "wh") == before
+    assert list(outside.iterdir()) == [outside / "in"]
+
+    for edit in [
+        {"location": str(outside)},
+        {"properties": {"write.metadata.path": str(outside)}},
+        {"metadata-log": [members(timestamp_ms=1, metadata_file=f"{home}/catalog.db")]},
+    ]:
+        (home / "edited.metadata.json").write_text(json.dumps(metadata | edit))
+        body = members(name="u", metadata_location=f"{home}/edited.metadata.json")
+        server.refuses(403, "ForbiddenException", "POST", "namespaces/db/register", body)
+    server.ok("POST", "namespaces/db/properties", {"updates": {"location": f"file:{home}/any"}})
+    assert server.create("u")["metadata"]["location"] == f"file://{home}/any/u"
+
+
+def test_a_purge_deletes_nothing_if_a_file_is_outside(server, tmp_path):
+    fill(server)
+    data = server.warehouse / "local/db/t/data"
+    data.rename(tmp_path / "moved")
+    data.symlink_to(tmp_path / "moved")
+    before = files(server.warehouse) | files(tmp_path / "moved")
+    server.refuses(403, "not inside", "DELETE", f"{T}?purgeRequested=true")
+    assert files(server.warehouse) | files(tmp_path / "moved") == before
+    assert server.sql("SELECT sum(p) FROM db.t") == ["30"]
+
+
+def test_a_table_that_sql_put_outside_is_left_alone(server, tmp_path):
+    server.sql(f"CREATE TABLE db.t (id INT) LOCATION '{tmp_path}/outside'")
+    before = files(tmp_path / "outside")
+    server.refuses(403, "not inside", "GET", T)
+    server.refuses(403, "not inside", "POST", T, change(set_properties({"a": "1"})))
+    server.refuses(403, "not inside", "DELETE", f"{T}?purgeRequested=true")
+    server.ok("DELETE", T)
+    assert files(tmp_path / "outside") == before
+
+
+def test_another_catalog_of_a_warehouse_behind_a_link(server, start, tmp_path):
+    (tmp_path / "link").symlink_to(server.warehouse)
+    other = start("--catalog", "lake", warehouse=tmp_path / "link")
+    assert "warning: catalog lake is new" in other.log.read_text()
+    assert other.ok("GET", "namespaces")["namespaces"] == []
+    other.ok("POST", "namespaces", {"namespace": ["db"]})
+    other.create()
+    assert server.sql("SELECT count(*) FROM lake.db.t") == ["0"]
+
+
+def test_read_only(server, start):
+    metadata = fill(server)
+    reader = start("--read-only")
+    before = files(server.warehouse)
+    assert reader.metadata() == metadata
+    reader.ok("POST", f"{T}/metrics", {"report-type": "scan-report"})
+    offered = reader.ok("GET", "config")["endpoints"]
+    writes = set(server.ok("GET", "config")["endpoints"]) - set(offered)
+    assert len(writes) == 9
+    for endpoint in writes:
+        method, path = endpoint.split(" /v1/{prefix}/")
+        reader.refuses(403, "read-only", method, path.format(namespace="db", table="t"), {})
+    assert files(server.warehouse) == before
+
+
+@pytest.mark.parametrize("by_flag", [True, False], ids=["flag", "environment"])
+def test_a_token_is_needed_and_never_logged(start, by_flag):
+    token = "s3cret-0123456789"
+    server = start("--token", token, BERGY_TOKEN="other") if by_flag else start(BERGY_TOKEN=token)
+    for wrong in ("", "Bearer", token, f"Basic {token}", f"Bearer {token * 2}", "Bearer s3cret"):
+        headers = {"Authorization": wrong}
+        server.refuses(401, "NotAuthorizedException", "GET", "config", headers=headers)
+    server.refuses(401, "token", "POST", f"namespaces?token={token}", {"namespace": ["db"]})
+    headers = {"Authorization": f"bearer {token}", "Host": "catalog.test"}
+    assert server.ok("GET", "namespaces", headers=headers)["namespaces"] == []
+    assert "s3cret" not in server.log.read_text()
+    assert not server.warehouse.exists()
+
+
+def test_only_loopback_is_served_without_a_token(server):
+    # The port is taken, so nothing would be bound even if the check were to fail.
+    options = "serve", "--warehouse", server.warehouse, "--port", str(server.port)
+    done = run(*options, "--host", "0.0.0.0")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "needs a token" in done.stderr
+    for wrong in (("--token", ""), ("--token", "a b"), ("--host", "")):
+        assert run(*options, *wrong).returncode == 2
+    done = run(*options, "--host", "localhost")
+    assert done.returncode == 1
+    assert f"127.0.0.1:{server.port}: Address already in use" in done.stderr
+
+
+def test_a_web_page_cannot_use_it(server):
+    create = "POST", "namespaces", {"namespace": ["x"]}
+    for headers in [
+        {"Origin": "http://page.test"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Host": "page.test"},
+        {"Host": f"127.0.0.1.page.test:{server.port}"},
+        {"Host": "localhost.page.test"},
+        {"Host": "0.0.0.0"},
+        {"Host": "[::]"},
+    ]:
+        for request in (create, ("GET", "namespaces"), ("OPTIONS", "namespaces")):
+            server.refuses(403, "ForbiddenException", *request, headers=headers)
+    for kind in ("", "text/plain", "text/plain; application/json", "multipart/form-data"):
+        server.refuses(415, "application/json", *create, headers={"Content-Type": kind})
+    for host in ("localhost:1", "[::1]:1", "127.0.0.1"):
+        assert server.ok("GET", "namespaces", headers={"Host": host})["namespaces"] == [["db"]]
+    server.ok(*create, headers={"Content-Type": "Application/JSON; charset=UTF-8"})
+
+
+def test_bodies_are_limited_and_checked(server):
+    def nested(depth):
+        kind = "long"
+        for number in range(depth):
+            kind = members(type="list", element_id=number + 2, element=kind, element_required=False)
+        return definition(schema=schema(column(1, "deep", kind)))
+
+    big = json.dumps(definition()).encode() + b" " * (16 << 20)
+    server.refuses(413, "16 MiB", "POST", TABLES, big)
+    server.refuses(400, "nests deeper", "POST", TABLES, b"[" * 100_000)
+    server.refuses(400, "nests deeper", "POST", TABLES, nested(197))
+    for body in (b"", b"{", b"[]", b"{}", b'{"name": "\xff"}', b'{"name": 1e999}'):
+        server.refuses(400, "BadRequestException", "POST", TABLES, body)
+    server.refuses(414, "Too Long", "GET", "x" * 9000)
+    assert server.ok("POST", TABLES, nested(196)) == server.ok("GET", T)
+
+
+def test_requests_are_logged_one_to_a_line(server):
+    server.send("GET", f"{TABLES}/a%0Ab")
+    created, missing = (line.split(" ", 6) for line in server.log.read_text().splitlines()[1:])
+    assert created[1:5] == ["127.0.0.1", "POST", "/v1/namespaces", "200"]
+    assert missing[2:5] == ["GET", f"/v1/{TABLES}/a%0Ab", "404"]
+    assert missing[6] == "table local.db.`a?b` does not exist"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
+def test_a_signal_lets_the_commit_under_way_finish(server, number):
+    server.create()
+    with (
+        ThreadPoolExecutor(1) as pool,
+        closing(sqlite3.connect(server.warehouse / "catalog.db")) as database,
+    ):
+        # The commit writes its metadata file, and then waits for this lock.
+        database.execute("BEGIN IMMEDIATE")
+        commit = pool.submit(server.commit, set_properties({"a": "1"}))
+        while not commit.done() and len(list(server.warehouse.rglob("*.metadata.json"))) < 2:
+            time.sleep(0.01)
+        server.process.send_signal(number)
+        with pytest.raises(ConnectionError):
+            for _ in range(PATIENCE * 50):
+                socket.create_connection(("127.0.0.1", server.port)).close()
+                time.sleep(0.02)
+        database.rollback()
+        assert commit.result()["properties"]["a"] == "1"
+    assert server.process.wait(PATIENCE) == 0
+    assert server.sql("SHOW TBLPROPERTIES db.t ('a')") == ["a,1"]
