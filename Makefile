@@ -41,10 +41,12 @@ lint: $(CONFIGURED)
 format: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py --fix $(BUILD)
 
-interop: build
+interop: $(CONFIGURED)
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
 	@scripts/setup-peers.sh
 	@scripts/setup-stores.sh
 	@scripts/setup-duckdb-peer.sh
+	@scripts/setup-postgres.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
 setup:

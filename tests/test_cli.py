@@ -192,12 +192,18 @@ def test_reading_creates_nothing(tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["here", "home", "tmp"]
 
 
-@pytest.mark.parametrize("source", ["conf", ".bergy.yaml", "../home/.pyiceberg.yaml"])
-def test_configured_catalog(source):
+@pytest.mark.parametrize(
+    "source",
+    ["catalog", "spark.sql.catalog", "variables", ".bergy.yaml", "../home/.pyiceberg.yaml"],
+)
+def test_configured_catalog(source, monkeypatch):
     properties = {"uri": f"sqlite:///{Path.cwd()}/lake.db", "warehouse": f"file://{Path.cwd()}/w"}
     options = []
-    if source == "conf":
-        options = [f"--conf=catalog.lake.{key}={value}" for key, value in properties.items()]
+    if source.endswith("catalog"):
+        options = [f"--conf={source}.lake.{key}={value}" for key, value in properties.items()]
+    elif source == "variables":
+        for key, value in properties.items():
+            monkeypatch.setenv(f"PYICEBERG_CATALOG__LAKE__{key.upper()}", value)
     else:
         lines = [f"    {key}: {value}\n" for key, value in properties.items()]
         Path(source).write_text("catalog:\n  lake:\n" + "".join(lines))
@@ -211,7 +217,29 @@ def test_configured_catalog(source):
     assert "Made catalog laek" in made[1]
 
 
+def test_which_source_of_a_property_has_the_last_word(monkeypatch):
+    def defaults(keys, value):
+        return "".join(f"    table-default.k-{key}: {value}\n" for key in keys)
+
+    head = "catalog:\n  My_lake:\n    type: hadoop\n    warehouse: w\n"
+    Path("../home/.pyiceberg.yaml").write_text(head + defaults("abcde", "pyiceberg"))
+    Path(".bergy.yaml").write_text(head + defaults("bcde", "bergy"))
+    for key in "CDE":
+        monkeypatch.setenv(f"PYICEBERG_CATALOG__MY_LAKE__TABLE_DEFAULT__K_{key}", "variable")
+    prefix = "--conf=spark.sql.catalog.My_lake"
+    shown = rows(
+        "CREATE TABLE My_lake.db.t (a INT) TBLPROPERTIES ('k-e' = 'own', 'k-f' = 'own');"
+        "SHOW TBLPROPERTIES My_lake.db.t",
+        f"{prefix}=org.apache.iceberg.spark.SparkCatalog",
+        f"{prefix}.table-default.k-d=option",
+        f"{prefix}.table-override.k-f=forced",
+    )
+    values = [row.split(",")[1] for row in shown if row.startswith("k-")]
+    assert values == ["pyiceberg", "bergy", "variable", "option", "own", "forced"]
+
+
 def test_bad_configuration():
+    assert "SparkCatalog" in error("SELECT 1", "--conf", "spark.sql.catalog.x=io.delta.Catalog")
     assert "did you mean threads?" in error("SELECT 1", "--conf", "thread=1")
     assert "catalog.x.uri" in error("SHOW TABLES IN x.db", "--conf", "catalog.x.warehouse=w")
     Path(".bergy.yaml").write_text("catalog:\n  a: [\n")

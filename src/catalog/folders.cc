@@ -12,8 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kMarker = ".folder";
-
 bool IsLocal(const std::string& location) { return Scheme(NormalForm(location)).empty(); }
 
 void CheckUnlessMissing(const std::error_code& failure, std::string_view verb,
@@ -24,23 +22,16 @@ void CheckUnlessMissing(const std::error_code& failure, std::string_view verb,
   }
 }
 
-// Stops listing at the first file that is not named `but`.
-bool HasFile(FileIO& io, const std::string& folder, const std::string& but) {
-  struct Found : std::exception {};
-  try {
-    io.Walk(folder, [&](const StoredFile& file) {
-      if (file.location != but) throw Found();
-    });
-  } catch (const Found&) {
-    return true;
-  }
-  return false;
+std::vector<std::string> AllFiles(FileIO& io, const std::string& folder) {
+  std::vector<std::string> files;
+  io.Walk(folder, [&](const StoredFile& file) { files.push_back(file.location); });
+  return files;
 }
 
 }  // namespace
 
 bool FolderExists(FileIO& io, const std::string& folder) {
-  if (!IsLocal(folder)) return HasFile(io, folder, "");
+  if (!IsLocal(folder)) return !AllFiles(io, folder).empty();
   std::error_code failure;
   const bool exists = fs::is_directory(NormalForm(folder), failure);
   CheckUnlessMissing(failure, "open", folder);
@@ -73,16 +64,8 @@ std::vector<std::string> ListFolders(FileIO& io, const std::string& folder) {
   return {names.begin(), names.end()};
 }
 
-void MakeFolder(FileIO& io, const std::string& folder) {
-  const std::string marker = JoinPath(folder, kMarker);
-  io.Publish(marker, "");
-  if (IsLocal(folder)) io.Delete(marker);
-}
-
 bool DeleteEmptyFolder(FileIO& io, const std::string& folder) {
-  const std::string marker = JoinPath(folder, kMarker);
-  if (HasFile(io, folder, marker) || !ListFolders(io, folder).empty()) return false;
-  io.Delete(marker);
+  if (!io.List(folder).empty() || !ListFolders(io, folder).empty()) return false;
   std::error_code failure;
   if (IsLocal(folder)) fs::remove(NormalForm(folder), failure);
   CheckUnlessMissing(failure, "delete", folder);
@@ -95,9 +78,7 @@ void DeleteFolder(FileIO& io, const std::string& folder) {
     fs::remove_all(NormalForm(folder), failure);
     return CheckUnlessMissing(failure, "delete", folder);
   }
-  std::vector<std::string> files;
-  io.Walk(folder, [&](const StoredFile& file) { files.push_back(file.location); });
-  if (const std::vector<std::string> left = io.DeleteAll(files); !left.empty()) {
+  if (const std::vector<std::string> left = io.DeleteAll(AllFiles(io, folder)); !left.empty()) {
     throw Error(ErrorCode::kIo, "cannot delete {}, such as {}", Count(std::ssize(left), "file"),
                 left[0]);
   }

@@ -17,9 +17,6 @@ bool IsSameFolder(const std::string& a, const std::string& b);
 // The names of the folders directly in `folder`, in order.
 std::vector<std::string> ListFolders(FileIO& io, const std::string& folder);
 
-// On an object store it holds a marker file.
-void MakeFolder(FileIO& io, const std::string& folder);
-
 // Returns false, and changes nothing, if it holds a file or a folder.
 bool DeleteEmptyFolder(FileIO& io, const std::string& folder);
 

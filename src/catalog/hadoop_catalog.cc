@@ -9,6 +9,7 @@
 #include "format/properties.h"
 #include "io/location.h"
 #include "util/error.h"
+#include "util/random.h"
 #include "util/text.h"
 
 namespace bergy {
@@ -65,7 +66,7 @@ class HadoopCatalog final : public Catalog {
       throw Error(ErrorCode::kAlreadyExists, "namespace {} already exists", FullName(*this, space));
     }
     if (!properties.empty()) Refuse("keep a namespace's properties");
-    MakeFolder(*io_, NamespaceLocation(space));
+    MakeWritableFolder(NamespaceLocation(space));
   }
 
   void UpdateNamespace(const Namespace& space, const Properties& set,
@@ -76,6 +77,7 @@ class HadoopCatalog final : public Catalog {
 
   void DropNamespace(const Namespace& space) override {
     RequireNamespace(space);
+    MakeWritableFolder(Folder(space));
     if (!DeleteEmptyFolder(*io_, Folder(space))) {
       throw Invalid("namespace {} is not empty", FullName(*this, space))
           .WithHint("it is the folder " + Folder(space));
@@ -127,15 +129,8 @@ class HadoopCatalog final : public Catalog {
     const std::string folder = JoinPath(Folder(PathOf(table)), "metadata");
     const TableState result{JoinPath(folder, fmt::format("v{}{}", number, suffix)),
                             std::make_shared<const TableMetadata>(std::move(next)), io_};
-    try {
-      io_->Publish(result.metadata_location, bytes);
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kAlreadyExists)
-        throw Error(ErrorCode::kStale, "another commit changed table {}", Spell(table));
-      if (error.code() != ErrorCode::kUnsupported) throw;
-      throw error.Within(fmt::format("Hadoop catalog {} is read-only on this storage", name_))
-          .WithHint("write through a SQL or a REST catalog");
-    }
+    if (!Publish(result.metadata_location, bytes))
+      throw Error(ErrorCode::kStale, "another commit changed table {}", Spell(table));
     if (Confirm(table, number, result)) WriteHint(folder, number);
     DeleteUnloggedMetadata(base, result);
     return {result};
@@ -153,6 +148,7 @@ class HadoopCatalog final : public Catalog {
           "cannot drop {}: that deletes a Hadoop table's files, and it has gc.enabled=false",
           Spell(table));
     }
+    MakeWritableFolder(Folder(PathOf(table)));
     RequireNoTableWithin(table, "drop");
     // Oldest first, so that a reader never takes an old version for the current one.
     for (const auto& [number, location] : versions) io_->Delete(location);
@@ -173,6 +169,26 @@ class HadoopCatalog final : public Catalog {
 
   std::string Folder(const Namespace& path) const {
     return path.empty() ? warehouse_ : JoinPath(warehouse_, Join(path, "/"));
+  }
+
+  // Returns false if the name is taken.
+  bool Publish(const std::string& location, std::string_view bytes) const {
+    try {
+      io_->Publish(location, bytes);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kAlreadyExists) return false;
+      if (error.code() != ErrorCode::kUnsupported) throw;
+      throw error.Within(fmt::format("Hadoop catalog {} is read-only on this storage", name_))
+          .WithHint("write through a SQL or a REST catalog");
+    }
+  }
+
+  // Publishing a file makes its folder, or shows that this storage is not one to change.
+  void MakeWritableFolder(const std::string& folder) const {
+    const std::string probe = JoinPath(folder, '.' + RandomUuid());
+    Publish(probe, "");
+    io_->Delete(probe);
   }
 
   void RequireFolderName(const std::string& name) const {

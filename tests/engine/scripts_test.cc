@@ -10,9 +10,14 @@
 //   --> hint: TEXT     the error's hint has TEXT
 //   --> at: TEXT       the error points at a place in the statement that starts with TEXT
 //
-// ${folder} is a scratch folder, and ${warehouse} lies within it. A script that has ${properties}
-// runs once in each cell of the matrix, with that cell's table properties and ${format-version}.
-// A line such as `-- matrix: format-version = 2 3` keeps a script to some values of an axis.
+// ${folder} is a scratch folder, and ${warehouse} lies within it. ${tables} is the location of the
+// namespaces of catalog local, and ${file-count} is how many files they all hold by now.
+//
+// A script that has ${properties} runs once in each cell of the matrix, with that cell's table
+// properties and ${format-version}. A line such as `-- matrix: format-version = 2 3` keeps a script
+// to some values of an axis.
+//
+// With $BERGY_TEST_CATALOG, that catalog is local. It must be empty, and each script leaves it so.
 
 #include <algorithm>
 #include <filesystem>
@@ -20,6 +25,7 @@
 #include <iterator>
 #include <map>
 
+#include "borrowed_catalog.h"
 #include "support.h"
 #include "util/text.h"
 
@@ -121,10 +127,13 @@ class ScriptTest : public testing::Test {
     variables_["properties"] = Join(cell.properties, ", ");
     variables_["folder"] = session_.folder().path();
     variables_["warehouse"] = session_.warehouse();
+    variables_["tables"] = outside_.tables().value_or("file://" + session_.warehouse() + "/local");
   }
 
   void TestBody() override {
     for (Step& step : Steps(script_)) {
+      if (Has(step.sql, "${file-count}"))
+        variables_["file-count"] = std::to_string(TableFiles().size());
       for (std::string& line : step.expected) line = Expand(line);
       const std::string sql = Expand(step.sql);
       const std::optional<std::string> error = Take(step.expected, "error: ");
@@ -148,6 +157,7 @@ class ScriptTest : public testing::Test {
   Lines TableFiles() const {
     Lines files = session_.folder().Files();
     std::erase_if(files, [](const std::string& path) { return Has(path, "/catalog.db"); });
+    std::ranges::move(outside_.Files(), std::back_inserter(files));
     return files;
   }
 
@@ -197,7 +207,8 @@ class ScriptTest : public testing::Test {
   std::string path_;
   std::string script_;
   Variables variables_;
-  TestSession session_;
+  BorrowedCatalog outside_;
+  TestSession session_{outside_.Options()};
 };
 
 bool RegisterScripts() {

@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("engines")
 
 from engines import Bergy, PyIceberg, Spark  # noqa: E402
 from minio import minio  # noqa: E402, F401 (a fixture)
+from postgres import POSTGRES, postgres  # noqa: E402, F401
 
 PEERS = Path(sys.prefix).parent
 TABLE_NUMBERS = itertools.count()
@@ -50,7 +51,7 @@ def spark(warehouse, tmp_path_factory):
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraClassPath": str(PEERS / "jars" / "*"),
+        "spark.driver.extraClassPath": f"{PEERS}/jars/*:{POSTGRES}/jars/*",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",

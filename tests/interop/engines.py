@@ -114,8 +114,10 @@ class SqlEngine:
 
 
 class Bergy(SqlEngine):
-    def __init__(self, program, warehouse):
-        self.command = [program, "sql", "--warehouse", warehouse, "--format", "json", "-c"]
+    def __init__(self, program, warehouse, settings=None):
+        self.warehouse = warehouse
+        options = [f"--conf={key}={value}" for key, value in (settings or {}).items()]
+        self.command = [program, "sql", "--warehouse", warehouse, *options, "--format=json", "-c"]
 
     def run(self, *statements):
         sql = ";\n".join(statements)
@@ -163,7 +165,7 @@ class PyIceberg:
         self.catalog = catalog
 
     def load(self, table):
-        return self.catalog.load_table(table.removeprefix("local."))
+        return self.catalog.load_table(table.removeprefix(f"{self.catalog.name}."))
 
     def append(self, table, rows):
         target = self.load(table)

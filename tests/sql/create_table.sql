@@ -28,7 +28,7 @@ SHOW CREATE TABLE t;
 -->   s STRING)
 --> USING iceberg
 --> COMMENT 'it\'s'
---> LOCATION 'file://${warehouse}/local/default/t'
+--> LOCATION '${tables}/default/t'
 --> TBLPROPERTIES (
 -->   'current-snapshot-id' = 'none',
 -->   'flag' = 'true',

@@ -31,7 +31,7 @@ SELECT count(*) FROM a.snapshots;
 SELECT count(*) FROM a.history;
 --> 2
 
-SELECT count(*) FROM glob('${warehouse}/local/**');
+SELECT ${file-count};
 --> $files
 START TRANSACTION;
 TRUNCATE TABLE a;
@@ -39,7 +39,7 @@ INSERT INTO b VALUES (9, 9);
 SELECT count(*) FROM a;
 --> 0
 ROLLBACK;
-SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b), count(*) FROM glob('${warehouse}/local/**');
+SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b), ${file-count};
 --> 3,2,${files}
 
 COMMIT;

@@ -78,6 +78,15 @@ TEST_F(SqlCatalog, NamespacesMatchByTheirExactLevels) {
   EXPECT_EQ(catalog_->ListNamespaces({}), (std::vector<Namespace>{{"axb"}}));
 }
 
+TEST_F(SqlCatalog, ALevelWithADotIsNotTwoLevels) {
+  Create({{"a", "b"}, "t"});
+  const TableName dotted{{"a.b"}, "t"};
+  EXPECT_FALSE(catalog_->LoadNamespace(dotted.space));
+  EXPECT_FALSE(LoadTable(catalog_, dotted).exists());
+  EXPECT_ERROR(catalog_->DropTable(dotted), kNotFound, "");
+  EXPECT_ERROR(Create({{"a.b"}, "u"}), kInvalid, "dot");
+}
+
 TEST_F(SqlCatalog, CatalogsThatShareAFileKeepApart) {
   Create(t_);
   const std::string file = folder_.path() + "/catalog.db";
