@@ -84,7 +84,8 @@ def test_results_are_sparks(bergy, spark, table):
         write_history(bergy, twin, 2)
         found = [call(engine, name, twin, more)[0] for name, more in steps]
         results.append([[(k, "bytes" in k or v) for k, v in row.items()] for row in found])
-    assert results[0] == results[1]
+    for ours, sparks in zip(*results, strict=True):
+        assert ours == sparks
 
 
 def test_spark_reads_converted_position_deletes(bergy, spark, table):
@@ -102,7 +103,7 @@ def test_sparks_deletes_are_carried_over(bergy, spark, table, version):
     bergy.create(table, "id BIGINT, s STRING", version=version, properties=MERGE_ON_READ)
     bergy.run(f"INSERT INTO {table} SELECT id, 'x' FROM range(1000)")
     # Bergy loads the table, and then waits on its standard input for an argument.
-    options = f"map({ALL}, 'min-input-files', (SELECT min(n) FROM read_csv('/dev/stdin')))"
+    options = f"map({ALL}, 'min-input-files', (SELECT string(min(n)) FROM read_csv('/dev/stdin')))"
     order = f"(SELECT 'id DESC' FROM {table} LIMIT 1)"
     with bergy.start(
         f"SELECT 1; CALL local.system.rewrite_data_files('{table}', 'sort', {order}, {options})"
