@@ -22,13 +22,13 @@ using Buffer = std::shared_ptr<arrow::Buffer>;
 using Kind = Type::Kind;
 
 Buffer Zeros(size_t size) {
-  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size)));
+  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size), WriterPool()));
   std::fill_n(buffer->mutable_data(), size, 0);
   return buffer;
 }
 
 Buffer CopyOf(const void* data, size_t size) {
-  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size)));
+  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size), WriterPool()));
   std::copy_n(static_cast<const uint8_t*>(data), size, buffer->mutable_data());
   return buffer;
 }

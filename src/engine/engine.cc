@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include <malloc.h>
+
 #include <atomic>
 #include <duckdb.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
@@ -24,6 +26,10 @@ namespace bergy {
 namespace {
 
 constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
+constexpr int64_t kMostStreamMemory = 8 << 20;
+// The program itself, and what nothing counts.
+constexpr int64_t kMostOverhead = 100'000'000;
+constexpr int64_t kTightMemory = 2'000'000'000;
 constexpr int64_t kLeastMemory = 32'000'000;
 constexpr int64_t kMostThreads = 1024;
 
@@ -142,7 +148,7 @@ class Engine::Impl {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
 
-    context().config.streaming_buffer_size = 8 << 20;
+    context().config.streaming_buffer_size = kMostStreamMemory;
     memory_limit = static_cast<int64_t>(database.instance->config.options.maximum_memory);
     sources->workers = {static_cast<size_t>(scheduler().NumberOfThreads()),
                         [this](std::function<void()> work) {
@@ -379,7 +385,13 @@ void Engine::SetMemoryLimit(const std::string& limit) {
   if (bytes < kLeastMemory)
     throw Invalid("memory_limit must be a size of 32MB or more, not '{}'", limit);
   impl_->memory_limit = bytes;
-  impl_->Single(fmt::format("SET memory_limit = '{}B'", bytes - writer_memory()));
+  const int64_t for_queries = bytes - writer_memory() - std::min(bytes / 5, kMostOverhead);
+  impl_->Single(fmt::format("SET memory_limit = '{}B'", for_queries));
+  impl_->context().config.streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
+#ifdef __GLIBC__
+  // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
+  if (bytes < kTightMemory) mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
 }
 
 std::string Engine::time_zone() {

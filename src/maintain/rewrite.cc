@@ -140,7 +140,8 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   };
   engine.OnWait(report);
   PendingFiles files(table.io);
-  RowMapWriter map(RowsOf(group), files, FileNames(layout).Next(nullptr, ".rowmap"));
+  RowMapWriter map(RowsOf(group), files, FileNames(layout).Next(nullptr, ".rowmap"),
+                   std::min<int64_t>(engine.writer_memory() / 24, 16 << 20));
   rows.origin = engine_sql::Name(kTaskColumn) + " + " + engine_sql::Name(kPositionColumn);
   rows.trace = [&](std::span<const int64_t> old_numbers) {
     // Version 1 has no deletes to carry over.

@@ -27,8 +27,7 @@ struct RowMap {
 class RowMapWriter {
  public:
   // `files`, which must outlive the writer, gets a file at `location` if one is needed.
-  RowMapWriter(int64_t old_rows, PendingFiles& files, std::string location,
-               size_t memory_bytes = size_t{8} << 20);
+  RowMapWriter(int64_t old_rows, PendingFiles& files, std::string location, size_t memory_bytes);
 
   // The old numbers of the next rows.
   void Add(std::span<const int64_t> old_numbers);

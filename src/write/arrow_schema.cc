@@ -1,6 +1,7 @@
 #include "write/arrow_schema.h"
 
 #include <arrow/extension/uuid.h>
+#include <arrow/memory_pool.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
@@ -73,6 +74,8 @@ std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<Field>& fields) {
   for (const Field& field : fields) RequireSupportedType(field);
   return arrow::schema(ToArrowFields(fields));
 }
+
+arrow::MemoryPool* WriterPool() { return arrow::system_memory_pool(); }
 
 void CheckArrow(const arrow::Status& status) {
   if (status.ok()) return;

@@ -18,6 +18,10 @@ namespace bergy {
 // What any field holds in such rows is ignored.
 std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<Field>& fields);
 
+// For rows and their encodings. Arrow's own pool keeps what is freed, which takes the process well
+// past a memory limit.
+arrow::MemoryPool* WriterPool();
+
 // Throws Arrow's failures as Errors.
 void CheckArrow(const arrow::Status& status);
 

@@ -191,6 +191,7 @@ void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
 EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
   const arrow::RecordBatchVector batches = rows.batches();
   Settings settings = settings_;
+  settings.memory_pool(WriterPool());
   // Arrow looks at a page's size only after each step of this many values.
   const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
   settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
@@ -200,9 +201,9 @@ EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
     }
   }
 
-  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create());
+  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create(4096, WriterPool()));
   const auto writer = CheckArrow(parquet::arrow::FileWriter::Open(
-      *arrow_schema_, arrow::default_memory_pool(), sink, settings.build(), ArrowSettings()));
+      *arrow_schema_, WriterPool(), sink, settings.build(), ArrowSettings()));
   const auto table = CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches));
   CheckArrow(writer->WriteTable(*table, rows.count()));
   CheckArrow(writer->Close());
