@@ -1,6 +1,7 @@
 """The SQL catalog on a real PostgreSQL."""
 
 import itertools
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -75,6 +76,23 @@ def test_a_jdbc_schema_is_used(database, connect):
     database.run("CREATE SCHEMA lake")
     connect(database.uri() + "&currentSchema=lake").run("CREATE NAMESPACE db")
     assert database.run("SELECT namespace FROM lake.iceberg_namespace_properties") == [("db",)]
+
+
+def test_a_connection_that_the_server_ends_is_made_again(database, connect, tmp_path):
+    engine, pipe = connect(database.uri()), tmp_path / "rows.csv"
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor() as pool:
+        insert = f"INSERT INTO t SELECT * FROM read_csv('{pipe}')"
+        done = pool.submit(engine.run, "CREATE TABLE t (id INT)", insert)
+        with pipe.open("w") as rows:
+            ended = database.run(
+                "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity"
+                " WHERE application_name = 'bergy' AND datname = current_database()"
+            )
+            rows.write("id\n1\n")
+        done.result()
+    assert ended == [(True,)]
+    assert engine.read("t") == [{"id": 1}]
 
 
 def cut_once(is_chosen, when):
