@@ -348,6 +348,9 @@ def test_register_rename_report_and_drop(server):
     kept = Path(server.create()["metadata-location"][7:])
     server.refuses(409, "AlreadyExistsException", "POST", "tables/rename", rename)
     server.refuses(400, "true or false", "DELETE", f"{TABLES}/u?purgeRequested=yes")
+    server.ok("POST", f"{TABLES}/u", change(set_properties({"gc.enabled": "false"})))
+    server.refuses(400, "gc.enabled", "DELETE", f"{TABLES}/u?purgeRequested=true")
+    server.ok("POST", f"{TABLES}/u", change(update("remove-properties", removals=["gc.enabled"])))
     server.ok("DELETE", f"{TABLES}/u?purgeRequested=True")
     assert set(files(server.warehouse)) == {server.warehouse / "catalog.db", kept}
 
@@ -482,6 +485,11 @@ def test_no_mistake_leaves_a_table_that_will_not_open(server, version):
     if version == 1:
         invalid += [
             ("no sequence numbers", add_snapshot(metadata, sequence_number=1)),
+            (
+                "no sequence numbers",
+                add_snapshot(metadata, sequence_number=1),
+                update("upgrade-format-version", format_version=2),
+            ),
             ("count up", add_spec((1, 1001, "id", "identity"))),
         ]
     else:
@@ -499,6 +507,30 @@ def test_no_mistake_leaves_a_table_that_will_not_open(server, version):
     assert files(server.warehouse) == before
     server.commit(add_snapshot(metadata), set_ref(7))
     assert server.sql("SELECT sum(p) FROM db.t") == ["30"]
+
+
+def test_defaults_are_spelt_as_java_needs_them(server):
+    def create(kind, value):
+        columns = schema(column(1, "c", kind, initial_default=value))
+        more = {"stage_create": True, "properties": {"format-version": "3"}}
+        return "POST", TABLES, definition(schema=columns, **more)
+
+    for kind, right, *wrongs in [
+        ("int", 1, "1", 2**31),
+        ("double", 1.0, 1, "1.0"),
+        ("string", "1", 1),
+        ("decimal(9,2)", "1.50", "1.5", 1.25),
+        ("decimal(9,0)", "1", "1.0"),
+        ("uuid", UUID, UUID.replace("-", "")),
+        ("binary", "0A0B", "0A-0B"),
+        ("timestamp", "2024-01-02T03:04:05", "2024-01-02", "2024-01-02T03:04:05-01:00"),
+        ("timestamptz", "2024-01-02T03:04:05+00:00", "2024-01-02T03:04:05"),
+        ("variant", None, "x"),
+        (schema(column(2, "x")), None, {}),
+    ]:
+        server.ok(*create(kind, right))
+        for wrong in wrongs:
+            server.refuses(400, "default", *create(kind, wrong))
 
 
 def test_a_snapshot_must_count_the_row_ids_that_it_gives_out(server):

@@ -33,31 +33,70 @@ std::vector<Item> Added(const std::vector<Item>& before, std::vector<Item> after
   return after;
 }
 
-void ReviewUuid(const std::string& uuid) {
-  const std::vector<std::string> groups = Split(uuid, '-');
+bool IsUuid(const std::string& text) {
   const auto is_hex = [](const std::string& group, size_t digits) {
     return group.size() == digits && FromHex(group).has_value();
   };
-  if (!std::ranges::equal(groups, std::array<size_t, 5>{8, 4, 4, 4, 12}, is_hex)) {
-    throw Invalid("'{}' is not a UUID", uuid);
+  return std::ranges::equal(Split(text, '-'), std::array<size_t, 5>{8, 4, 4, 4, 12}, is_hex);
+}
+
+// Bergy reads a default in other spellings too, but Java then will not open the table.
+bool IsSpeltForJava(const Json& value, const Type& type) {
+  using enum Type::Kind;
+  if (type.kind == kBoolean || type.kind == kInt || type.kind == kLong) return true;
+  if (type.is_floating()) return value.is_number_float();
+  if (!value.is_string() || type.is_nested() || type.kind >= kUnknown) return false;
+  const auto text = value.get<std::string>();
+  const auto from = [&](char c) { return text.substr(std::min(text.find(c), text.size())); };
+  switch (type.kind) {
+    case kDecimal:
+      return std::ssize(from('.')) == (type.scale == 0 ? 0 : type.scale + 1);
+    case kUuid:
+      return IsUuid(text);
+    case kFixed:
+    case kBinary:
+      return FromHex(text).has_value();
+    case kTimestamp:
+    case kTimestampNs:
+      return !from('T').empty() && from('T').find_first_of("+-Z") == std::string::npos;
+    case kTimestampTz:
+    case kTimestampTzNs:
+      return from('T').ends_with("+00:00") || from('T').ends_with('Z');
+    default:
+      return true;
   }
 }
 
-void ReviewSchema(const Schema& schema, int format_version) {
+void ReviewColumn(const FieldPath& path, int format_version) {
+  const Field& field = *path.back();
+  const auto refuse = [&](const std::string& what) {
+    return Invalid("column {} cannot have {}", DottedName(path), what);
+  };
+  if (Number(field.id) < 0 || Number(field.id) > kHighestFieldId) {
+    throw refuse(fmt::format("id {}", field.id));
+  }
+  if (field.required && field.type.kind == Type::Kind::kUnknown) {
+    throw refuse("type unknown and be required");
+  }
+  if (!field.initial_default.empty() && format_version < 3) {
+    throw refuse("an initial default before format version 3");
+  }
+  for (const std::string& json : {field.initial_default, field.write_default}) {
+    if (!json.empty() && !IsSpeltForJava(ParseJson(json), field.type)) {
+      throw refuse(fmt::format("default {} for type {}", json, ToString(field.type)));
+    }
+  }
+  // Bergy has no values of these types to check a default with.
+  if (field.type.needs_v3()) return;
+  InitialDefault(field);
+  WriteDefault(field);
+}
+
+void ReviewSchema(const Schema& schema, const TableMetadata& base, int format_version) {
   if (schema.fields.empty()) throw Invalid("a table needs at least one column");
   ForEachField(schema.fields, [&](const FieldPath& path) {
-    const Field& field = *path.back();
-    if (Number(field.id) < 0 || Number(field.id) > kHighestFieldId) {
-      throw Invalid("column {} cannot have id {}", DottedName(path), field.id);
-    }
-    if (!field.initial_default.empty() && format_version < 3) {
-      throw Invalid("column {} has an initial default, which needs format version 3",
-                    DottedName(path));
-    }
-    // Bergy has no values of these types to check a default with.
-    if (field.type.needs_v3()) return;
-    InitialDefault(field);
-    WriteDefault(field);
+    const Field* old = base.is_blank() ? nullptr : FindField(base.schema().fields, path.back()->id);
+    if (old == nullptr || *old != *path.back()) ReviewColumn(path, format_version);
   });
 }
 
@@ -126,7 +165,7 @@ void ReviewLayouts(const TableMetadata& base, const TableMetadata& next) {
     throw Invalid("a new table must add and set a schema");
   }
   for (const Schema& schema : Added(base.schemas, next.schemas)) {
-    ReviewSchema(schema, next.format_version);
+    ReviewSchema(schema, base, next.format_version);
   }
   for (const PartitionSpec& spec : Added(base.specs, next.specs)) {
     ReviewLayout(spec, next);
@@ -179,7 +218,8 @@ void ReviewSnapshot(const Snapshot& snapshot, const TableMetadata& base,
   constexpr std::array<std::string_view, 4> kOperations = {"append", "overwrite", "delete",
                                                            "replace"};
   const bool is_v1 = next.format_version == 1;
-  if (is_v1 && snapshot.sequence_number != 0) {
+  // The table may have been upgraded after the snapshot was added.
+  if (snapshot.sequence_number > (is_v1 ? 0 : next.last_sequence_number)) {
     throw refuse("format version 1 has no sequence numbers");
   }
   if (!is_v1 && snapshot.manifest_list.empty()) throw refuse("it has no manifest-list");
@@ -270,7 +310,9 @@ void ReviewRemovals(const TableState& base, const TableMetadata& next) {
 TableMetadata Review(const TableState& base, const Updates& updates) {
   return BlamingClient([&] {
     TableMetadata next = Apply(*base.metadata, updates);
-    if (next.uuid != base.metadata->uuid) ReviewUuid(next.uuid);
+    if (next.uuid != base.metadata->uuid && !IsUuid(next.uuid)) {
+      throw Invalid("'{}' is not a UUID", next.uuid);
+    }
     if (next.uuid.empty() && next.format_version > 1) {
       throw Invalid("a table of format version {} needs a UUID", next.format_version);
     }
