@@ -202,17 +202,19 @@ def test_config_lists_what_is_served(server):
 def test_namespaces(server):
     inner = {"namespace": ["db", "in ner"], "properties": {"a": "1", "b": "2"}}
     path = "namespaces/db%1Fin%20ner"
-    assert server.ok("POST", "namespaces", inner) == inner
+    location = {"location": f"file://{server.warehouse}/local/db/in ner"}
+    described = inner | {"properties": inner["properties"] | location}
+    assert server.ok("POST", "namespaces", inner) == described
     server.refuses(409, "AlreadyExistsException", "POST", "namespaces", inner)
     assert server.ok("GET", "namespaces")["namespaces"] == [["db"]]
     assert server.ok("GET", "namespaces?parent=db")["namespaces"] == [["db", "in ner"]]
-    assert server.ok("GET", "namespaces/db%1Fin+ner") == inner
+    assert server.ok("GET", "namespaces/db%1Fin+ner") == described
     assert server.ok("HEAD", path) is None
     edit = {"updates": {"c": "3"}, "removals": ["a", "z"]}
     result = {"updated": ["c"], "removed": ["a"], "missing": ["z"]}
     assert server.ok("POST", f"{path}/properties", edit) == result
     server.refuses(422, "both", "POST", f"{path}/properties", edit | {"removals": ["b", "c"]})
-    assert server.ok("GET", path)["properties"] == {"b": "2", "c": "3"}
+    assert server.ok("GET", path)["properties"] == {"b": "2", "c": "3"} | location
     server.refuses(409, "NamespaceNotEmptyException", "DELETE", "namespaces/db")
     server.refuses(404, "NoSuchNamespaceException", "DELETE", "namespaces/db.in+ner")
     server.ok("DELETE", path)

@@ -26,6 +26,13 @@ std::optional<std::string> TakePage(const Request& request, std::vector<std::str
   return ToHex(names.back());
 }
 
+// As Java's catalogs do, it tells where new tables go.
+Reply Described(Catalog& catalog, const Namespace& space) {
+  Properties properties = RequireNamespace(catalog, space);
+  properties.try_emplace("location", catalog.NamespaceLocation(space));
+  return Ok(rest::NamespaceInfo{space, std::move(properties)});
+}
+
 }  // namespace
 
 Properties RequireNamespace(Catalog& catalog, const Namespace& space) {
@@ -57,12 +64,10 @@ Reply CreateNamespace(const Call& call) {
   ValidateName(info.space);
   call.service.confinement.Require(info.properties);
   call.catalog.CreateNamespace(info.space, info.properties);
-  return Ok(info);
+  return Described(call.catalog, info.space);
 }
 
-Reply LoadNamespace(const Call& call) {
-  return Ok(rest::NamespaceInfo{call.name.space, RequireNamespace(call.catalog, call.name.space)});
-}
+Reply LoadNamespace(const Call& call) { return Described(call.catalog, call.name.space); }
 
 Reply NamespaceExists(const Call& call) {
   RequireNamespace(call.catalog, call.name.space);
