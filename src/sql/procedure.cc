@@ -12,7 +12,8 @@ namespace {
 const std::vector<Procedure>& Procedures() {
   static const std::vector<Procedure> procedures = [] {
     std::vector<Procedure> all;
-    for (const auto family : {HistoryProcedures, RewriteProcedures, CleanupProcedures}) {
+    for (const auto family :
+         {HistoryProcedures, RewriteProcedures, CleanupProcedures, ImportProcedures}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

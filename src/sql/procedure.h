@@ -83,5 +83,6 @@ class ProcedureCall {
 std::vector<Procedure> HistoryProcedures();
 std::vector<Procedure> RewriteProcedures();
 std::vector<Procedure> CleanupProcedures();
+std::vector<Procedure> ImportProcedures();
 
 }  // namespace bergy::sql

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "maintain/host.h"
+
+// Makes Parquet files part of a table where they lie. Each import is one commit, with the name
+// mapping that it needs. Whatever happens, the files are only read.
+namespace bergy {
+
+struct AddFilesRequest {
+  std::string source;           // a folder, or one file
+  Properties partition_filter;  // values by partition column, as text
+  bool check_duplicates = true;
+};
+
+struct Imported {
+  int64_t files = 0;
+  int64_t partitions = 0;
+};
+
+Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& request);
+
+struct NewTableRequest {
+  std::string source;
+  std::string location;
+  Properties properties;
+  bool ignore_missing_files = false;  // those that go between the listing and the reading
+};
+
+// Creates `table`, with the columns of the source's files and the partitioning of its folders.
+Imported CreateFromFiles(const Host& host, const Table& table, const NewTableRequest& request);
+
+}  // namespace bergy

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/type.h"
+#include "io/file_io.h"
+
+// What can be learned, and trusted, from the footer of a Parquet file that anyone may have written.
+namespace bergy {
+
+// A column, or a field within one.
+struct StoredColumn {
+  std::string name;
+  std::optional<FieldId> id;
+  bool required = false;
+  Type type;                // with no fields; unknown unless all engines read it alike
+  std::string description;  // of an unknown type
+  bool is_int96 = false;
+  int leaf = -1;  // a primitive's place among the file's leaves
+  std::vector<StoredColumn> children;
+
+  bool operator==(const StoredColumn&) const = default;
+};
+
+// One leaf over all row groups.
+struct StoredLeaf {
+  int64_t size = 0;
+  std::optional<int64_t> nulls;
+  // Both are null unless they are known to enclose every value, and `nulls` is known too.
+  Literal least;
+  Literal greatest;
+};
+
+struct ParquetFooter {
+  std::shared_ptr<const std::vector<StoredColumn>> columns;
+  std::vector<StoredLeaf> leaves;
+  int64_t size = 0;
+  int64_t rows = 0;
+  std::vector<int64_t> split_offsets;
+};
+
+// Throws kCorrupt unless it is Parquet, and kUnsupported for a file that Bergy could not read.
+ParquetFooter ReadParquetFooter(const InputFile& file);
+
+bool IsUtf8(std::string_view text);
+
+}  // namespace bergy

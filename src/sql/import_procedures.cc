@@ -1,0 +1,169 @@
+#include "catalog/metadata_files.h"
+#include "format/properties.h"
+#include "io/location.h"
+#include "maintain/import.h"
+#include "maintain/move_table.h"
+#include "maintain/partition_stats.h"
+#include "maintain/suspects.h"
+#include "sql/procedure.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+using enum Type::Kind;
+
+std::optional<std::string> NonEmpty(const ProcedureCall& call, const std::string& parameter) {
+  std::optional<std::string> text = call.Text(parameter);
+  if (text && Trim(*text).empty()) throw Invalid("{} cannot be empty", parameter);
+  return text;
+}
+
+// The location in an argument of the form `parquet`.`PATH`.
+std::string Source(const ProcedureCall& call, const std::string& parameter) {
+  if (call.Integer("parallelism").value_or(1) < 1) throw Invalid("parallelism must be at least 1");
+  call.NoteSparkTuning({"parallelism"});
+  const std::vector<std::string> parts =
+      call.Parsing(parameter, [](Parser& in) { return in.DottedName("`parquet`.`PATH`").parts; });
+  if (parts.size() != 2 || Lower(parts[0]) != "parquet" || parts[1].empty()) {
+    throw Unsupported("cannot import {}: only Parquet files are supported, by their path",
+                      *call.Text(parameter))
+        .WithHint(fmt::format("give {} as '`parquet`.`PATH`'", parameter));
+  }
+  return AbsoluteLocation(parts[1]);
+}
+
+Relation AddFilesTo(ProcedureCall& call) {
+  const Table table = call.Target();
+  const Imported added = AddFiles(call.host, table,
+                                  {Source(call, "source_table"), call.Map("partition_filter"),
+                                   call.Flag("check_duplicate_files", true)});
+  return {{Required("added_files_count", kLong), Optional("changed_partition_count", kLong)},
+          {{added.files, added.partitions}}};
+}
+
+NewTableRequest RequestFor(const ProcedureCall& call, const std::string& source_parameter) {
+  return {Source(call, source_parameter), "", call.Map("properties"),
+          call.Flag("ignore_missing_files")};
+}
+
+Relation SnapshotFolder(ProcedureCall& call) {
+  NewTableRequest request = RequestFor(call, "source_table");
+  const Table table = call.statement.FindTable(call.TableName("table"));
+  RequireWritable(table);
+  const std::optional<std::string> location = NonEmpty(call, "location");
+  request.location =
+      location ? AbsoluteLocation(*location) : DefaultLocation(*table.catalog, table.name);
+  if (IsWithin(request.location, request.source) || IsWithin(request.source, request.location)) {
+    throw Invalid("the table's location, {}, overlaps its source", request.location)
+        .WithHint("give another location, or use migrate");
+  }
+  const std::string gc_enabled(property::kGcEnabled.name);
+  request.properties.try_emplace(gc_enabled, "false");
+  if (GetBoolean(request.properties, property::kGcEnabled)) {
+    throw Invalid("a snapshot table cannot have gc.enabled=true: it does not own its files");
+  }
+  request.properties["snapshot"] = "true";
+  return {{Required("imported_files_count", kLong)},
+          {{CreateFromFiles(call.host, table, request).files}}};
+}
+
+// The folder's own name, in the procedure's catalog, and in the current namespace if that is there.
+Name NameForFolder(const ProcedureCall& call, const std::string& folder) {
+  const Position& position = call.statement.session.position;
+  Name name = call.TableName("table");
+  name.parts.resize(1);
+  if (name.parts[0] == position.catalog) {
+    name.parts.insert(name.parts.end(), position.space.begin(), position.space.end());
+  }
+  name.parts.push_back(FileName(folder));
+  return name;
+}
+
+Relation Migrate(ProcedureCall& call) {
+  NewTableRequest request = RequestFor(call, "table");
+  if (call.Text("backup_table_name")) {
+    throw Unsupported("backup_table_name is not supported: a folder has no name in a catalog");
+  }
+  const auto location = request.properties.extract("location");
+  request.location = location ? AbsoluteLocation(location.mapped()) : request.source;
+  request.properties["migrated"] = "true";
+  const Table table = call.statement.FindTable(NameForFolder(call, request.source));
+  const int64_t files = CreateFromFiles(call.host, table, request).files;
+  call.statement.out.Status("Created table " + table.FullName());
+  return {{Required("migrated_files_count", kLong)}, {{files}}};
+}
+
+Relation RegisterTable(ProcedureCall& call) {
+  const Table table = call.statement.Identify(call.TableName("table"));
+  RequireWritable(table);
+  const std::string file = AbsoluteLocation(*NonEmpty(call, "metadata_file"));
+  const TableState state = table.catalog->RegisterTable(table.name, file);
+  if (!IsWithin(file, MetadataFolder(*state.metadata))) {
+    call.host.Warn(fmt::format(
+        "the table's files are read from {}, and will be written there; to move a table, use "
+        "rewrite_table_path",
+        state.metadata->location));
+  }
+  const Snapshot* head = state.metadata->Head();
+  const auto total = [&](const char* name) {
+    return head != nullptr ? head->Metric(name) : std::nullopt;
+  };
+  return {{Optional("current_snapshot_id", kLong), Optional("total_records_count", kLong),
+           Optional("total_data_files_count", kLong)},
+          {{IdOf(head), total("total-records"), total("total-data-files")}}};
+}
+
+Relation RewriteTablePath(ProcedureCall& call) {
+  const StagedMove staged =
+      StageMove(call.host, call.Target(),
+                {*NonEmpty(call, "source_prefix"), *NonEmpty(call, "target_prefix"),
+                 NonEmpty(call, "start_version"), NonEmpty(call, "end_version"),
+                 NonEmpty(call, "staging_location"), call.Flag("create_file_list", true)});
+  return {{Optional("latest_version", kString), Optional("file_list_location", kString),
+           Optional("rewritten_manifest_file_paths_count", kInt),
+           Optional("rewritten_delete_file_paths_count", kInt)},
+          {{staged.latest_version, staged.file_list.value_or("N/A"), staged.manifests,
+            staged.delete_files}}};
+}
+
+Relation ComputeStats(ProcedureCall& call) {
+  Relation result{{Optional("partition_statistics_file", kString)}};
+  if (const auto file =
+          ComputePartitionStats(call.host, call.Target(), call.Integer("snapshot_id"))) {
+    result.rows.push_back({*file});
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<Procedure> ImportProcedures() {
+  const Field table = Required("table", kString);
+  const Field source = Required("source_table", kString);
+  const Field properties = OptionalMap("properties");
+  const Field parallelism = Optional("parallelism", kInt);
+  const Field ignore_missing = Optional("ignore_missing_files", kBoolean);
+  return {
+      {"add_files",
+       {table, source, OptionalMap("partition_filter"), Optional("check_duplicate_files", kBoolean),
+        parallelism},
+       AddFilesTo},
+      {"snapshot",
+       {source, table, Optional("location", kString), properties, parallelism, ignore_missing},
+       SnapshotFolder},
+      {"migrate",
+       {table, properties, Optional("drop_backup", kBoolean),
+        Optional("backup_table_name", kString), parallelism, ignore_missing},
+       Migrate},
+      {"register_table", {table, Required("metadata_file", kString)}, RegisterTable},
+      {"rewrite_table_path",
+       {table, Required("source_prefix", kString), Required("target_prefix", kString),
+        Optional("start_version", kString), Optional("end_version", kString),
+        Optional("staging_location", kString), Optional("create_file_list", kBoolean)},
+       RewriteTablePath},
+      {"compute_partition_stats", {table, Optional("snapshot_id", kLong)}, ComputeStats},
+  };
+}
+
+}  // namespace bergy::sql
