@@ -11,9 +11,11 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(libdeflate CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
@@ -41,6 +43,7 @@ target_link_libraries(bergy_core
   PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
   PRIVATE Parquet::parquet_shared libdeflate::libdeflate_shared nlohmann_json::nlohmann_json
           Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
+target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:OpenSSL::Crypto>)
 
 # By its file: the target would put the server's headers on every source's include path.
 target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES})

@@ -47,6 +47,7 @@ interop: $(CONFIGURED)
 	@scripts/setup-stores.sh
 	@scripts/setup-duckdb-peer.sh
 	@scripts/setup-postgres.sh
+	@scripts/setup-rest-server.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
 setup:

@@ -37,7 +37,10 @@ void RequireWritable(const Table& table) {
 }
 
 std::string DefaultLocation(Catalog& catalog, const TableName& table) {
-  return JoinPath(catalog.NamespaceLocation(table.space), FolderName(table.name));
+  const std::string folder = catalog.NamespaceLocation(table.space);
+  if (folder.empty())
+    throw Invalid("{} has no location for tables", FullName(catalog, table.space));
+  return JoinPath(folder, FolderName(table.name));
 }
 
 std::string FolderName(const std::string& name) {

@@ -35,8 +35,8 @@ struct TableCommit {
 
 // A table that is about to be created.
 struct StagedTable {
-  Updates updates;  // from a blank
-  std::shared_ptr<FileIO> io;
+  Updates updates;             // from a blank
+  std::shared_ptr<FileIO> io;  // null if the catalog will not let it have files before it exists
 };
 
 // Maps names to tables' current metadata. Implementations are thread-safe.

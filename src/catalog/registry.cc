@@ -6,6 +6,7 @@
 
 #include "catalog/hadoop_catalog.h"
 #include "catalog/postgres.h"
+#include "catalog/rest_catalog.h"
 #include "catalog/sql_catalog.h"
 #include "catalog/sqlite.h"
 #include "io/location.h"
@@ -101,9 +102,11 @@ std::unique_ptr<Database> OpenDatabase(const std::string& name, const Properties
 }  // namespace
 
 std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& properties,
-                                     const std::shared_ptr<FileIO>& host_io) {
+                                     const std::shared_ptr<FileIO>& host_io,
+                                     const std::function<void()>& check_cancelled) {
   return Within("cannot open catalog " + name, [&] {
     const std::string type = TypeOf(name, properties);
+    if (type == "rest") return OpenRestCatalog(name, properties, host_io, check_cancelled);
     if (type != "sql" && type != "hadoop") {
       throw Unsupported("{} catalogs are not supported", type)
           .WithHint(
@@ -150,7 +153,7 @@ std::vector<std::string> CatalogRegistry::Names() const {
 std::shared_ptr<Catalog> CatalogRegistry::Find(const std::string& name) {
   if (const auto found = open_.find(name); found != open_.end()) return found->second;
   if (const auto found = configured_.find(name); found != configured_.end())
-    return open_[name] = OpenCatalog(name, found->second, host_io_);
+    return open_[name] = OpenCatalog(name, found->second, host_io_, check_cancelled_);
   if (name != kDefaultCatalog && !HasSqlCatalog(*embedded_, name)) return nullptr;
   return open_[name] = Embedded(name);
 }

@@ -17,7 +17,8 @@ inline constexpr const char* kDefaultCatalog = "local";
 // A catalog of the kind that `properties` describe, by PyIceberg's or Spark's names. Its storage is
 // opened with them too, unless a host gives its own. No error shows a uri.
 std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& properties,
-                                     const std::shared_ptr<FileIO>& host_io = nullptr);
+                                     const std::shared_ptr<FileIO>& host_io = nullptr,
+                                     const std::function<void()>& check_cancelled = nullptr);
 
 // The catalogs that a user can name: those that are configured, and those of the embedded
 // warehouse. It is for one thread at a time.

@@ -79,6 +79,8 @@ struct CommitTables {
 struct Credential {
   std::string prefix;
   Properties config;
+
+  bool operator==(const Credential&) const = default;
 };
 
 struct Credentials {

@@ -9,6 +9,20 @@
 #include "util/random.h"
 
 namespace bergy {
+namespace {
+
+// All that can show whether a commit with no snapshot was made.
+bool ChangesNothing(const TableMetadata& table, const Updates& updates) {
+  try {
+    TableMetadata after = Apply(table, updates);
+    after.last_updated_ms = table.last_updated_ms;
+    return after == table;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 // A transaction's steps on one table, and their result on the newest state that it knows of.
 struct Transaction::Work {
@@ -84,15 +98,25 @@ struct Transaction::Work {
     for (const Step& step : steps) Run(step);
   }
 
-  // Whether the catalog has this work, which only a snapshot can show.
-  bool HasLanded() {
-    const auto step =
-        std::ranges::find_if(steps, [](const Step& each) { return each.change.has_value(); });
-    if (step == steps.end()) return false;
+  // The table as it is now, if the catalog has this work.
+  std::optional<Table> HasLanded() const {
     Table current = LoadTable(base.catalog, base.name);
-    if (current.metadata->FindSnapshot(step->snapshot_id) == nullptr) return false;
-    staged = std::move(current);
-    return true;
+    const TableMetadata& now = *current.metadata;
+    if (!current.exists() || now.uuid != staged.metadata->uuid) return std::nullopt;
+    // A snapshot that has expired since may still be named as a parent.
+    const auto shows = [&](const Step& step) {
+      return std::ranges::any_of(now.snapshots, [&](const Snapshot& each) {
+        return each.id == step.snapshot_id || each.parent_id == step.snapshot_id;
+      });
+    };
+    const bool landed = AddsSnapshot()  ? std::ranges::any_of(steps, shows)
+                        : base.exists() ? ChangesNothing(now, updates)
+                                        : !now.uuid.empty();
+    return landed ? std::optional(std::move(current)) : std::nullopt;
+  }
+
+  bool AddsSnapshot() const {
+    return std::ranges::any_of(steps, [](const Step& step) { return step.change.has_value(); });
   }
 
   void KeepFiles() {
@@ -204,14 +228,24 @@ void Transaction::Send(const std::vector<Work*>& changed) {
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kCommitUnknown && error.code() != ErrorCode::kStale) throw;
     // A request that was sent twice is rejected the second time, so a rejection is checked too.
-    bool landed = false;
+    std::vector<Table> landed;
+    bool has_snapshot = false;
     try {
-      landed = std::ranges::any_of(changed, &Work::HasLanded);
+      for (const Work* work : changed) {
+        std::optional<Table> current = work->HasLanded();
+        if (!current) continue;
+        landed.push_back(std::move(*current));
+        has_snapshot = has_snapshot || work->AddsSnapshot();
+      }
     } catch (const Error& failure) {
       throw unknown(failure);
     }
-    if (!landed && error.code() == ErrorCode::kStale) throw;
-    if (!landed) throw unknown(error);
+    if (landed.size() < changed.size()) {
+      // A server may fail to keep a commit to several tables whole.
+      if (error.code() == ErrorCode::kStale && !has_snapshot) throw;
+      throw unknown(error);
+    }
+    for (size_t i = 0; i < changed.size(); ++i) changed[i]->staged = std::move(landed[i]);
   } catch (...) {
     keep_files();
     throw;

@@ -16,6 +16,7 @@ void PurgeTable(const Table& table) {
                   table.FullName())
         .WithHint("DROP TABLE without PURGE leaves the files");
   }
+  if (table.catalog->DropWithFiles(table.name)) return;
   std::set<std::string> files;
   FileWalk([&](FileKind /*kind*/, const std::string& location) { files.insert(location); })
       .WithDeleted()

@@ -104,6 +104,7 @@ void DescribeNamespace(Statement& statement) {
   Properties properties = found.catalog->LoadNamespace(found.space).value_or(Properties{});
   if (!properties.contains("location"))
     properties["location"] = found.catalog->NamespaceLocation(found.space);
+  if (properties["location"].empty()) properties.erase("location");
 
   Relation result = TextColumns({"info_name", "info_value"});
   result.rows = {{"Catalog Name", found.catalog->name()},

@@ -168,6 +168,7 @@ Session::Session(const SessionOptions& options) {
       CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
                       std::move(catalogs), options.io),
       may_make_catalogs);
+  state_->catalogs.SetCancelCheck([&engine = state_->engine] { engine.ThrowIfInterrupted(); });
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : options.configuration) {
     if (!IsCatalogOption(key)) warnings_.push_back(sql::ApplySetting(*state_, key, value));

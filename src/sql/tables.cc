@@ -118,38 +118,59 @@ WriteSource DefineFromQuery(Engine& engine, const std::string& query, TableDefin
   return source;
 }
 
+// Returns the updates that create `table`, and gives it the storage for its first files. If another
+// writer has made it meanwhile, it becomes that table.
+Updates Stage(Table& table, const Request& request) {
+  StagedTable staged;
+  try {
+    staged = table.catalog->StageTable(table.name, DefineTable({}, request.definition));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kAlreadyExists) throw;
+    table = Reload(table);
+    if (!table.exists()) throw;
+    return {};
+  }
+  if (staged.io) {
+    table.io = staged.io;
+  } else if (request.query) {
+    throw Unsupported("the catalog refused to stage {}, so it cannot be made AS a query",
+                      table.FullName())
+        .WithHint("use CREATE TABLE, and then INSERT");
+  }
+  return staged.updates;
+}
+
 void Create(Statement& statement, Mode mode) {
   Request request = ParseRequest(statement, mode);
   TableDefinition& definition = request.definition;
   const Name& name = request.name;
   const NamespaceName parent = statement.ResolveNamespace(
       {{name.parts.begin(), name.parts.end() - 1}, name.offset}, mode != Mode::kReplace);
-  const Table table = parent.is_new_catalog
-                          ? LoadTable(parent.catalog, {parent.space, name.parts.back()})
-                      : mode == Mode::kReplace ? statement.ExistingTable(name)
-                                               : statement.FindTable(name);
+  Table table = parent.is_new_catalog ? LoadTable(parent.catalog, {parent.space, name.parts.back()})
+                : mode == Mode::kReplace ? statement.ExistingTable(name)
+                                         : statement.FindTable(name);
   RequireWritable(table);
   definition.properties =
       statement.session.catalogs.NewTableProperties(table.catalog->name(), definition.properties);
-  if (!table.exists() && definition.location.empty()) {
-    definition.location = DefaultLocation(*table.catalog, table.name);
-  }
+  Updates creation;
   const auto plan = [&](const TableMetadata& base) {
     if (mode == Mode::kCreate && !base.is_blank()) {
       throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table.FullName())
           .At(name.offset);
     }
-    return DefineTable(base, definition);
+    return base.is_blank() ? creation : DefineTable(base, definition);
   };
 
   std::string status =
       fmt::format("{} table {}", table.exists() ? "Replaced" : "Created", table.FullName());
   try {
+    const WriteSource source =
+        request.query ? DefineFromQuery(statement.session.engine, *request.query, definition)
+                      : WriteSource{};
+    if (!table.exists()) creation = Stage(table, request);
     if (!request.query) {
       CommitTo(table, {plan});
     } else {
-      const WriteSource source =
-          DefineFromQuery(statement.session.engine, *request.query, definition);
       const TableMetadata staged = Apply(*table.metadata, plan(*table.metadata));
       PendingFiles files(table.io);
       Change change{mode == Mode::kCreate ? Intent::kAppend : Intent::kOverwrite,

@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 pytest.register_assert_rewrite("engines")
 
 from engines import Bergy, PyIceberg, Spark  # noqa: E402
+from java_rest import java_server, lakehouse  # noqa: E402, F401 (fixtures)
 from minio import minio  # noqa: E402, F401 (a fixture)
 from postgres import POSTGRES, postgres  # noqa: E402, F401
 

@@ -1,0 +1,367 @@
+#include "catalog/rest_catalog.h"
+
+#include <algorithm>
+#include <set>
+
+#include "catalog/rest_access.h"
+#include "catalog/rest_commits.h"
+#include "format/layout_change.h"
+#include "util/text.h"
+
+namespace bergy::rest {
+namespace {
+
+constexpr Route kListNamespaces{"GET", "namespaces"};
+constexpr Route kCreateNamespace{"POST", "namespaces"};
+constexpr Route kLoadNamespace{"GET", "namespaces/{namespace}"};
+constexpr Route kDropNamespace{"DELETE", "namespaces/{namespace}"};
+constexpr Route kUpdateNamespace{"POST", "namespaces/{namespace}/properties"};
+constexpr Route kListTables{"GET", "namespaces/{namespace}/tables"};
+constexpr Route kCreateTable{"POST", "namespaces/{namespace}/tables"};
+constexpr Route kUpdateTable{"POST", "namespaces/{namespace}/tables/{table}"};
+constexpr Route kDropTable{"DELETE", "namespaces/{namespace}/tables/{table}"};
+constexpr Route kRegisterTable{"POST", "namespaces/{namespace}/register"};
+constexpr Route kRenameTable{"POST", "tables/rename"};
+constexpr Route kCommitTables{"POST", "transactions/commit"};
+
+bool HasSnapshotOf(const TableMetadata& table, const Updates& updates) {
+  return std::ranges::any_of(updates, [&](const Update& update) {
+    const auto* add = std::get_if<update::AddSnapshot>(&update);
+    return add != nullptr && table.FindSnapshot(add->snapshot.id) != nullptr;
+  });
+}
+
+class RestCatalog final : public Catalog {
+ public:
+  RestCatalog(std::string name, const Properties& properties,
+              const std::shared_ptr<FileIO>& host_io, const std::function<void()>& check_cancelled)
+      : name_(std::move(name)),
+        client_(std::make_shared<Client>(name_, properties, check_cancelled)),
+        access_(client_, host_io) {}
+
+  const std::string& name() const override { return name_; }
+
+  std::vector<Namespace> ListNamespaces(const Namespace& parent) override {
+    Call call{kListNamespaces};
+    if (!parent.empty()) {
+      if (!client_->CanSpell(parent)) return {};
+      call.query["parent"] = Join(parent, client_->settings().separator);
+    }
+    std::set<Namespace> children;
+    for (Namespace& space : ListAll<NamespacePage>(call, "list " + FullName(*this, parent))) {
+      // A server with only one level may pass over `parent`, and CASCADE must not drop the others.
+      if (space.size() > parent.size() && std::equal(parent.begin(), parent.end(), space.begin())) {
+        space.resize(parent.size() + 1);
+        children.insert(std::move(space));
+      }
+    }
+    return {children.begin(), children.end()};
+  }
+
+  std::optional<Properties> LoadNamespace(const Namespace& space) override {
+    if (!client_->CanSpell(space)) return std::nullopt;
+    const Reply reply = client_->Send({kLoadNamespace, {space}});
+    if (reply.Is(404)) return std::nullopt;
+    return client_->Read<NamespaceInfo>(reply, "load " + Spell(space)).properties;
+  }
+
+  void CreateNamespace(const Namespace& space, const Properties& properties) override {
+    RequireNewName(space);
+    const Reply reply =
+        client_->Send({kCreateNamespace, {}, Encode(NamespaceInfo{space, properties})});
+    if (reply.Is(409)) throw Taken(Spell(space));
+    Settle(reply, "create " + Spell(space), [&] { return Holds(space, properties, {}); });
+  }
+
+  void UpdateNamespace(const Namespace& space, const Properties& set,
+                       const std::vector<std::string>& remove) override {
+    // The spec refuses a key that is in both, or that is removed twice.
+    std::set<std::string> gone(remove.begin(), remove.end());
+    for (const auto& [key, value] : set) gone.erase(key);
+    const NamespaceChange change{set, {gone.begin(), gone.end()}};
+    const Reply reply = client_->Send({kUpdateNamespace, {space}, Encode(change)});
+    if (reply.Is(404)) throw Missing(Spell(space));
+    Settle(reply, "alter " + Spell(space), [&] { return Holds(space, set, change.remove); });
+  }
+
+  void DropNamespace(const Namespace& space) override {
+    // Not every server counts namespaces among what one holds.
+    if (client_->Offers(kListNamespaces) && HasChildren(space)) throw NotEmpty(space);
+    const Reply reply = client_->Send({kDropNamespace, {space}});
+    if (reply.Is(404)) throw Missing(Spell(space));
+    if (reply.Is(409) || reply.type == "NamespaceNotEmptyException") throw NotEmpty(space);
+    Settle(reply, "drop " + Spell(space), [&] { return !LoadNamespace(space); });
+  }
+
+  std::vector<std::string> ListTables(const Namespace& space) override {
+    if (!client_->CanSpell(space)) return {};
+    std::set<std::string> names;
+    for (TableName& table :
+         ListAll<TablePage>({kListTables, {space}}, "list the tables of " + Spell(space))) {
+      names.insert(std::move(table.name));
+    }
+    return {names.begin(), names.end()};
+  }
+
+  TableState LoadTable(const TableName& table) override {
+    if (!client_->CanSpell(table.space) || !Client::CanSpell(table.name)) return Blank();
+    const Reply reply = client_->Send({kLoadTable, table});
+    // That type is for a metadata file that is lost.
+    if (reply.Is(404) && reply.type != "NotFoundException") return Blank();
+    // A name such as db.t.snapshots is tried as a table's first, and not every server has nested
+    // namespaces, or admits to what is missing.
+    if ((reply.Is(400) || reply.Is(403)) && table.space.size() > 1) {
+      const TableName outer{{table.space.begin(), table.space.end() - 1}, table.space.back()};
+      if (client_->Send({kLoadTable, outer}).ok()) return Blank();
+    }
+    return StateIn(reply, table, "load " + Spell(table));
+  }
+
+  std::string NamespaceLocation(const Namespace& space) override {
+    return FirstOf(LoadNamespace(space).value_or(Properties{}), {"location"});
+  }
+
+  // Even a table with no rows is staged if it can be, since its UUID then shows whose commit made
+  // it.
+  StagedTable StageTable(const TableName& table, Updates definition) override {
+    RequireSpellable(table);
+    RequireNewName(table.space, table.name);
+    CreateTable request = CreateRequest(table.name, definition, client_->properties());
+    request.stage = true;
+    const Reply reply = client_->Send(
+        {.route = kCreateTable, .target = table, .body = Encode(request), .harmless = true});
+    if (reply.Is(400) || reply.Is(406) || reply.Is(501)) {
+      std::erase_if(definition, [](const Update& update) {
+        return std::holds_alternative<update::AssignUuid>(update);
+      });
+      return {std::move(definition), nullptr};
+    }
+    if (reply.Is(404)) throw Missing(Spell(table.space));
+    if (reply.Is(409)) throw Taken(Spell(table));
+    const std::string action = "create " + Spell(table);
+    const TableState staged = StateIn(reply, table, action);
+    return {Within("cannot " + action, [&] { return StagedUpdates(request, *staged.metadata); }),
+            staged.io};
+  }
+
+  std::vector<TableState> Commit(const std::vector<TableCommit>& commits) override {
+    if (commits.empty()) return {};
+    const Call call = CommitCall(commits);
+    const std::string action = "commit to " + Spell(commits[0].table);
+    const Reply reply = client_->Send(call);
+    if (!reply.ok()) ThrowRefusal(commits, reply, action);
+    try {
+      std::vector<TableState> states;
+      states.reserve(commits.size());
+      for (const TableCommit& commit : commits) {
+        const std::shared_ptr<FileIO> io = access_.Find(commit.table).io;
+        if (commits.size() == 1 && io) {
+          LoadedTable loaded = client_->Read<LoadedTable>(reply, action);
+          states.push_back({std::move(loaded.metadata_location), std::move(loaded.metadata), io});
+        } else if (states.emplace_back(LoadTable(commit.table)).metadata->is_blank()) {
+          throw Missing(Spell(commit.table));
+        }
+      }
+      return states;
+    } catch (const Error& error) {
+      throw Error(ErrorCode::kCommitUnknown, "the server took the commit, but then: {}",
+                  error.what());
+    }
+  }
+
+  TableState RegisterTable(const TableName& table, const std::string& location) override {
+    RequireSpellable(table);
+    const std::string action = "register " + Spell(table);
+    const Reply reply =
+        client_->Send({kRegisterTable, table, Encode(rest::RegisterTable{table.name, location})});
+    if (reply.Is(409)) throw Taken(Spell(table));
+    if (reply.ok()) return StateIn(reply, table, action);
+    TableState state;
+    Settle(reply, action, [&] { return (state = LoadTable(table)).metadata_location == location; });
+    return state;
+  }
+
+  void DropTable(const TableName& table) override { Drop(table, false); }
+  bool DropWithFiles(const TableName& table) override { return Drop(table, true); }
+
+  void RenameTable(const TableName& from, const TableName& to) override {
+    RequireSpellable(to);
+    const std::string uuid = ExistingUuid(from);
+    const Reply reply = client_->Send({kRenameTable, {}, Encode(rest::RenameTable{from, to})});
+    const auto is_done = [&] {
+      const TableState state = LoadTable(to);
+      return from != to && !state.metadata->is_blank() && state.metadata->uuid == uuid &&
+             LoadTable(from).metadata->is_blank();
+    };
+    // Those are also the answers to a request that came twice.
+    if ((reply.Is(404) || reply.Is(409)) && is_done()) return;
+    if (reply.Is(409)) throw Taken(Spell(to));
+    if (reply.Is(404) && reply.type == "NoSuchNamespaceException") throw Missing(Spell(to.space));
+    Settle(reply, "rename " + Spell(from), is_done);
+  }
+
+ private:
+  std::string Spell(const Namespace& space) const { return "namespace " + FullName(*this, space); }
+
+  std::string Spell(const TableName& table) const {
+    return fmt::format("table {}.{}", FullName(*this, table.space), QuoteName(table.name));
+  }
+
+  static Error Missing(const std::string& what) { return NotFound("{} does not exist", what); }
+
+  static Error Taken(const std::string& what) {
+    return {ErrorCode::kAlreadyExists, "{} already exists", what};
+  }
+
+  Error NotEmpty(const Namespace& space) const { return Invalid("{} is not empty", Spell(space)); }
+
+  void RequireSpellable(const Namespace& space) const {
+    if (client_->CanSpell(space)) return;
+    throw Invalid(
+        "{} cannot be named in a URL: a level is empty, . or .., or holds the separator {}",
+        Spell(space), JsonString(client_->settings().separator));
+  }
+
+  void RequireSpellable(const TableName& table) const {
+    RequireSpellable(table.space);
+    if (!Client::CanSpell(table.name)) throw Invalid("{} cannot be named in a URL", Spell(table));
+  }
+
+  // Java's server makes a table's folder of its names as they are.
+  void RequireNewName(const Namespace& space, const std::string& table = "") const {
+    RequireSpellable(space);
+    const std::string path = fmt::format("/{}/{}/", Join(space, "/"), table);
+    if (path.find("/../") == std::string::npos && path.find("/./") == std::string::npos) return;
+    throw Invalid("{} cannot be named so: the server could take . or .. for a folder",
+                  table.empty() ? Spell(space) : Spell(TableName{space, table}));
+  }
+
+  TableState Blank() const {
+    return {"", std::make_shared<const TableMetadata>(), access_.own_io()};
+  }
+
+  TableState StateIn(const Reply& reply, const TableName& table, const std::string& action) {
+    const auto loaded = client_->Read<LoadedTable>(reply, action);
+    return {loaded.metadata_location, loaded.metadata,
+            Within("cannot use " + Spell(table), [&] { return access_.Note(table, loaded).io; })};
+  }
+
+  std::string ExistingUuid(const TableName& table) {
+    const TableState state = LoadTable(table);
+    if (state.metadata->is_blank()) throw Missing(Spell(table));
+    return state.metadata->uuid;
+  }
+
+  template <typename Page>
+  decltype(Page::items) ListAll(Call call, const std::string& action) {
+    if (const auto size = client_->settings().page_size)
+      call.query["pageSize"] = std::to_string(*size);
+    decltype(Page::items) items;
+    std::set<std::string> tokens;
+    for (std::string token; tokens.insert(token).second;) {
+      call.query["pageToken"] = token;
+      const Reply reply = client_->Send(call);
+      if (reply.Is(404) && token.empty()) return items;
+      Page page = client_->Read<Page>(reply, action);
+      std::ranges::move(page.items, std::back_inserter(items));
+      // The empty token is that of the first page.
+      token = page.next_token.value_or("");
+      if (token.empty()) return items;
+    }
+    throw Corrupt("cannot {}: the server's pages go round in a circle", action);
+  }
+
+  bool HasChildren(const Namespace& space) {
+    try {
+      return !ListNamespaces(space).empty();
+    } catch (const Error& error) {
+      // That is how a server with only one level refuses the question.
+      if (error.code() != ErrorCode::kInvalid && error.code() != ErrorCode::kUnsupported) throw;
+      return false;
+    }
+  }
+
+  bool Holds(const Namespace& space, const Properties& set, const std::vector<std::string>& gone) {
+    const std::optional<Properties> now = LoadNamespace(space);
+    return now && std::ranges::includes(*now, set) &&
+           std::ranges::none_of(gone, [&](const std::string& key) { return now->contains(key); });
+  }
+
+  // Returns if the change was made, which `is_done` is asked when the reply leaves it in doubt.
+  void Settle(const Reply& reply, const std::string& action, const std::function<bool()>& is_done) {
+    if (reply.ok()) return;
+    try {
+      if (reply.in_doubt && is_done()) return;
+    } catch (const Error& error) {
+      throw client_->Failed(reply, action).WithHint(error.what());
+    }
+    throw client_->Failed(reply, action);
+  }
+
+  bool Drop(const TableName& table, bool purge) {
+    const Reply reply =
+        client_->Send({kDropTable, table, "", {{"purgeRequested", purge ? "true" : "false"}}});
+    if (reply.Is(404)) throw Missing(Spell(table));
+    if (purge && (reply.Is(406) || reply.Is(501))) return false;
+    Settle(reply, "drop " + Spell(table), [&] { return LoadTable(table).metadata->is_blank(); });
+    return true;
+  }
+
+  Call CommitCall(const std::vector<TableCommit>& commits) {
+    const auto& [table, requirements, updates] = commits[0];
+    // StageTable leaves out the UUID of a table that the server would not stage.
+    if (commits.size() == 1 && Has<require::Absent>(requirements) &&
+        !Has<update::AssignUuid>(updates) && !Has<update::AddSnapshot>(updates)) {
+      return {kCreateTable, table,
+              Encode(CreateRequest(table.name, updates, client_->properties()))};
+    }
+    CommitTables request;
+    for (const TableCommit& commit : commits) {
+      RequireSpellable(commit.table);
+      const TableState current = DependsOnState(commit) ? LoadTable(commit.table) : Blank();
+      request.commits.push_back(Portable(commit, *current.metadata));
+    }
+    if (commits.size() > 1) return {kCommitTables, {}, Encode(request)};
+    return {kUpdateTable, table, Encode(request.commits[0]), {}, access_.Find(table).token};
+  }
+
+  // Servers differ in how they refuse what an old state, or a request that came twice, brought
+  // about. Only kStale makes the caller look whether its commit is there before it deletes files.
+  [[noreturn]] void ThrowRefusal(const std::vector<TableCommit>& commits, const Reply& reply,
+                                 const std::string& action) {
+    if (reply.in_doubt || !(reply.Is(400) || reply.Is(404) || reply.Is(409) || reply.Is(422))) {
+      throw client_->Failed(reply, action);
+    }
+    const auto stale = [&] { return Error(ErrorCode::kStale, "{}", reply.failure); };
+    if (reply.Is(409) && reply.type != "AlreadyExistsException") throw stale();
+    for (const auto& [table, requirements, updates] : commits) {
+      TableState current;
+      try {
+        current = LoadTable(table);
+      } catch (const Error& error) {
+        throw Error(ErrorCode::kCommitUnknown, "{}, and then: {}", reply.failure, error.what());
+      }
+      if (HasSnapshotOf(*current.metadata, updates)) throw stale();
+      Check(requirements, *current.metadata);
+      Apply(*current.metadata, updates);
+    }
+    throw client_->Failed(reply, action);
+  }
+
+  const std::string name_;
+  const std::shared_ptr<Client> client_;
+  AccessCache access_;
+};
+
+}  // namespace
+}  // namespace bergy::rest
+
+namespace bergy {
+
+std::shared_ptr<Catalog> OpenRestCatalog(std::string name, const Properties& properties,
+                                         const std::shared_ptr<FileIO>& host_io,
+                                         const std::function<void()>& check_cancelled) {
+  return std::make_shared<rest::RestCatalog>(std::move(name), properties, host_io, check_cancelled);
+}
+
+}  // namespace bergy
