@@ -138,13 +138,18 @@ Updates StagedUpdates(const CreateTable& request, const TableMetadata& staged) {
   properties.erase(kFormatVersion);
   const auto asked =
       static_cast<int>(ParseInteger(request.properties.at(kFormatVersion)).value_or(1));
+  // Manifests record these ids, which must be those that any server gives to a table's first.
+  Schema schema = staged.schema();
+  PartitionSpec spec = staged.spec();
+  SortOrder order = staged.sort_order();
+  schema.id = spec.id = order.id = 0;
   return {update::AssignUuid{staged.uuid.empty() ? RandomUuid() : staged.uuid},
           update::UpgradeFormatVersion{std::max(staged.format_version, asked)},
-          update::AddSchema{staged.schema()},
+          update::AddSchema{schema},
           update::SetCurrentSchema{},
-          update::AddSpec{staged.spec()},
+          update::AddSpec{spec},
           update::SetDefaultSpec{},
-          update::AddSortOrder{staged.sort_order()},
+          update::AddSortOrder{order},
           update::SetDefaultSortOrder{},
           update::SetLocation{staged.location},
           update::SetProperties{std::move(properties)}};

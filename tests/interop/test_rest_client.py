@@ -109,7 +109,7 @@ def test_first_files_fit_the_ids_and_the_place_that_the_server_chose(lakehouse, 
             return [renumbered(item) for item in value]
         if not isinstance(value, dict):
             return value
-        ids = ("id", "element-id", "source-id", "last-column-id")
+        ids = ("id", "element-id", "source-id", "last-column-id", "spec-id", "default-spec-id")
         return {k: v + 100 if k in ids else renumbered(v) for k, v in value.items()}
 
     def edit(reply):
