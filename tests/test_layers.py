@@ -66,9 +66,10 @@ def test_only_the_engine_sees_duckdb():
     assert layers_that_reach(r"duckdb|[^/]+\.hpp$") == {"engine"}
 
 
-def test_arrow_starts_with_the_writer():
-    assert min(layers_that_reach(r"(arrow|parquet)/"), key=LAYERS.index) == "write"
-
-
 def test_one_file_sees_the_http_library():
     assert [name for name in INCLUDES if "httplib.h" in reached(name)] == ["server/listener.cc"]
+
+
+def test_arrow_starts_with_the_writer_but_for_its_file_systems():
+    assert min(layers_that_reach(r"(arrow|parquet)/") - {"io"}, key=LAYERS.index) == "write"
+    assert layers_that_reach(r"arrow/filesystem/") == {"io"}

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
 
 #include "io/location.h"
+#include "io/storage.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -113,6 +115,12 @@ CatalogConfiguration ReadCatalogConfiguration(const Properties& options) {
     ReadVariable(*variable, catalogs);
   for (const auto& [name, properties] : given) {
     for (const auto& [key, value] : properties) catalogs[name][key] = value;
+  }
+  // All or none, so that one store's keys never go to another's endpoint.
+  const auto is_storage = [](const auto& entry) { return IsStorageProperty(entry.first); };
+  for (auto& [name, properties] : catalogs) {
+    if (std::ranges::any_of(properties, is_storage)) continue;
+    std::ranges::copy_if(options, std::inserter(properties, properties.end()), is_storage);
   }
   return catalogs;
 }

@@ -15,7 +15,8 @@ using CatalogConfiguration = std::map<std::string, Properties>;
 bool IsCatalogOption(std::string_view key);
 
 // Each property comes from the first of these that has it: those of `options` that are for
-// catalogs, the PYICEBERG_CATALOG__ variables, .bergy.yaml and .pyiceberg.yaml.
+// catalogs, the PYICEBERG_CATALOG__ variables, .bergy.yaml and .pyiceberg.yaml. A catalog with no
+// storage property of its own gets those of `options`, such as s3.endpoint.
 CatalogConfiguration ReadCatalogConfiguration(const Properties& options = {});
 
 }  // namespace bergy

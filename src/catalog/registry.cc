@@ -130,11 +130,11 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
 }
 
 CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
-                                 std::shared_ptr<FileIO> host_io)
+                                 std::shared_ptr<FileIO> host_io, const Properties& options)
     : warehouse_(AbsoluteLocation(warehouse)),
       configured_(std::move(configured)),
       host_io_(std::move(host_io)),
-      io_(host_io_ ? host_io_ : OpenStorage({})),
+      io_(host_io_ ? host_io_ : OpenStorage(options)),
       embedded_(OpenSqlite(DatabasePath())) {
   if (Scheme(warehouse_) != "file") {
     throw Unsupported("the embedded warehouse must be a local folder, not {}", warehouse)

@@ -25,8 +25,9 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
 class CatalogRegistry {
  public:
   // Nothing is opened until it is used. `host_io`, unless null, is every catalog's storage.
+  // Otherwise the storage properties among `options` serve what is in no configured catalog.
   CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
-                  std::shared_ptr<FileIO> host_io = nullptr);
+                  std::shared_ptr<FileIO> host_io = nullptr, const Properties& options = {});
 
   std::vector<std::string> Names() const;
 

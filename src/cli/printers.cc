@@ -9,6 +9,7 @@
 #include <iostream>
 #include <utility>
 
+#include "io/secrets.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -29,7 +30,7 @@ class Printer : public Output {
 
   void Statement(std::string_view text) override {
     next_progress_ = Clock::now() + kQuietStart;
-    if (echo_) messages_ << '\n' << text << '\n';
+    if (echo_) messages_ << '\n' << MaskSecrets(text) << '\n';
   }
 
   void Progress(std::string_view activity, int64_t done, int64_t total) override {

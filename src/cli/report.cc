@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/secrets.h"
 #include "util/text.h"
 
 namespace bergy::cli {
@@ -30,7 +31,7 @@ std::string Excerpt(std::string_view script, size_t offset) {
 
 std::string Report(const Error& error, std::string_view script) {
   std::string text = fmt::format("error: {}\n", error.what());
-  if (error.offset() && !script.empty()) text += Excerpt(script, *error.offset());
+  if (error.offset() && !script.empty()) text += Excerpt(MaskSecrets(script), *error.offset());
   if (!error.hint().empty()) text += fmt::format("hint: {}\n", error.hint());
   return text;
 }

@@ -4,6 +4,7 @@
 #include <duckdb/function/create_sort_key.hpp>
 
 #include "engine/file_reader.h"
+#include "io/read_ahead.h"
 #include "scan/snapshot_files.h"
 
 namespace bergy {
@@ -48,11 +49,15 @@ duckdb::Vector EqualityKeys::Encode(duckdb::DataChunk& rows, size_t first) const
   return encoded;
 }
 
-void EqualityKeys::Load(duckdb::ClientContext& context, FileIO& io) {
+void EqualityKeys::Load(duckdb::ClientContext& context, const std::shared_ptr<FileIO>& io) {
   const std::scoped_lock lock(mutex_);
   if (loaded_) return;
+  std::vector<WantedFile> wanted;
+  wanted.reserve(files_.size());
+  for (const SharedEntry& entry : files_) wanted.push_back({entry->file.path, entry->file.size});
+  const std::shared_ptr<FileIO> ahead = ReadingAhead(io, std::move(wanted));
   for (const SharedEntry& entry : files_) {
-    FileReader reader(context, io, entry->file, fields_, {}, nullptr);
+    FileReader reader(context, *ahead, entry->file, fields_, {}, nullptr);
     for (const FieldId id : ids_) {
       if (!reader.Stores(id))
         throw Corrupt("{} lacks field {}, which is its key", entry->file.path, id);
@@ -83,6 +88,22 @@ void EqualityKeys::Filter(duckdb::DataChunk& rows, size_t first,
       kept.set_index(count++, row);
   }
   if (count < rows.size()) rows.Slice(kept, count);
+}
+
+TableState WithReadAhead(TableState table, const std::vector<ScanTask>& tasks) {
+  if (tasks.empty() || table.io->Fetchers(tasks[0].data.file.path).count == 1) return table;
+  std::vector<WantedFile> files;
+  std::set<SharedEntry> seen;
+  for (const ScanTask& task : tasks) {
+    files.push_back({task.data.file.path, task.data.file.size});
+    for (const SharedEntry& entry : task.deletes) {
+      if (entry->file.content == FileContent::kPositionDeletes && seen.insert(entry).second) {
+        files.push_back({entry->file.path, entry->file.size});
+      }
+    }
+  }
+  table.io = ReadingAhead(std::move(table.io), std::move(files));
+  return table;
 }
 
 DeleteLoader::DeleteLoader(duckdb::ClientContext& context, const TableState& table,
@@ -153,7 +174,7 @@ std::vector<const EqualityKeys*> DeleteLoader::Equalities(const ScanTask& task) 
     if (entry->file.content != FileContent::kEqualityDeletes) continue;
     EqualityKeys& keys = equalities_.at({entry->file.equality_ids, entry->file.partition});
     if (std::ranges::count(groups, &keys) > 0) continue;
-    keys.Load(context_, *table_.io);
+    keys.Load(context_, table_.io);
     groups.push_back(&keys);
   }
   return groups;

@@ -37,7 +37,7 @@ class EqualityKeys {
 
   // Bytes for each row that are equal exactly when the keys are, with NULL equal to NULL.
   duckdb::Vector Encode(duckdb::DataChunk& rows, size_t first) const;
-  void Load(duckdb::ClientContext& context, FileIO& io);
+  void Load(duckdb::ClientContext& context, const std::shared_ptr<FileIO>& io);
 
   std::vector<FieldId> ids_;
   std::vector<Field> fields_;
@@ -46,6 +46,9 @@ class EqualityKeys {
   bool loaded_ = false;
   std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> newest_;  // sequence numbers
 };
+
+// `table` for reading `tasks` in order, with their position deletes; see ReadingAhead.
+TableState WithReadAhead(TableState table, const std::vector<ScanTask>& tasks);
 
 // Reads each delete file of a scan once, when a data file first needs it. Thread-safe.
 class DeleteLoader {

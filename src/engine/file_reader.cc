@@ -10,6 +10,8 @@
 #include <parquet_reader.hpp>
 
 #include "engine/file_system.h"
+#include "io/planned_input.h"
+#include "io/read_ahead.h"
 
 namespace bergy {
 namespace {
@@ -79,6 +81,22 @@ bool AnyColumn(const std::vector<FileColumn>& columns, const auto& test) {
   });
 }
 
+// Adds where a row group stores the leaves of `column`.
+void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
+               std::vector<ByteRange>& ranges) {
+  for (const ParquetColumnSchema& child : column.children) AddChunks(child, group, ranges);
+  if (!column.children.empty() || column.schema_type != duckdb::ParquetColumnSchemaType::COLUMN ||
+      column.column_index >= group.columns.size()) {
+    return;
+  }
+  const duckdb_parquet::ColumnMetaData& chunk = group.columns[column.column_index].meta_data;
+  // Some writers put 0 for no dictionary.
+  const bool has_dictionary =
+      chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
+  ranges.push_back({has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset,
+                    chunk.total_compressed_size});
+}
+
 // DuckDB forgets about NULLs when it tests IS DISTINCT FROM against a row group's statistics.
 bool HasDistinctFrom(const duckdb::TableFilter& filter) {
   switch (filter.filter_type) {
@@ -120,6 +138,7 @@ struct FileReader::Impl {
   duckdb::ClientContext& context;
   std::string path;
   std::shared_ptr<InputFile> file;
+  std::shared_ptr<PlannedInput> planned;  // `file` again, if reading it takes requests
   std::unique_ptr<duckdb::ParquetReader> parquet;
   std::vector<FileColumn> columns;
   int64_t row_count = 0;
@@ -177,6 +196,16 @@ struct FileReader::Impl {
     }
   }
 
+  void PlanReads() const {
+    for (const duckdb_parquet::RowGroup& group : parquet->GetFileMetadata()->row_groups) {
+      std::vector<ByteRange> ranges;
+      for (const size_t column : read) {
+        AddChunks(parquet->root_schema->children[column], group, ranges);
+      }
+      planned->AddPart(std::move(ranges));
+    }
+  }
+
   // DuckDB would trust statistics that Iceberg's rules do not.
   bool CanTrustStatistics(size_t column) const {
     const ParquetColumnSchema& schema = parquet->root_schema->children[column];
@@ -204,10 +233,16 @@ FileReader::FileReader(duckdb::ClientContext& context, FileIO& io, const Content
   if (file.key_metadata && !file.key_metadata->empty()) {
     throw Unsupported("{} is encrypted, which is not supported", file.path);
   }
-  impl_ = std::make_unique<Impl>(context, file.path, io.Open(file.path));
+  impl_ = std::make_unique<Impl>(context, file.path, io.OpenWithHint(file.path, file.size));
+  const int64_t size = impl_->file->size();
+  if (Workers fetchers = io.Fetchers(file.path);
+      fetchers.count > 1 && FirstRead(file.path, size) < size) {
+    impl_->file = impl_->planned = std::make_shared<PlannedInput>(impl_->file, std::move(fetchers));
+  }
   Reading(file.path, [&] {
     impl_->Open(file.record_count);
     impl_->Project(fields, constants, mapping);
+    if (impl_->planned) impl_->PlanReads();
   });
 }
 
@@ -244,6 +279,16 @@ struct FileReader::Cursor::State {
   duckdb::ParquetReaderScanState scan;
   duckdb::DataChunk decoded;
   duckdb::DataChunk rows;
+  size_t passed = 0;  // how many of its row groups it has left behind
+
+  void ReleasePassed() {
+    const size_t current = scan.finished
+                               ? scan.group_idx_list.size()
+                               : static_cast<size_t>(std::max<int64_t>(scan.current_group, 0));
+    for (; file.planned && passed < current; ++passed) {
+      file.planned->Release(scan.group_idx_list.at(passed));
+    }
+  }
 };
 
 FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
@@ -261,11 +306,12 @@ FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
 FileReader::Cursor::~Cursor() = default;
 
 duckdb::DataChunk* FileReader::Cursor::Next() {
-  auto& [file, scan, decoded, rows] = *state_;
+  auto& [file, scan, decoded, rows, passed] = *state_;
   return Reading(file.path, [&]() -> duckdb::DataChunk* {
     do {
       if (file.context.interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
       file.parquet->Scan(file.context, scan, decoded);
+      state_->ReleasePassed();
       if (scan.finished) return nullptr;
     } while (decoded.size() == 0);
     rows.Reset();

@@ -217,10 +217,12 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
   return Guarded([&] {
     const auto& binding = input.bind_data->Cast<Binding>();
     AttachedTable& attached = binding.attached();
-    ScanShape shape{
-        attached.scan.table, NameMappingOf(binding.metadata().properties), {}, input.filters};
-    for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
     ScanPlan plan = PlanTasks(binding, RuntimeFilter(context, input));
+    ScanShape shape{WithReadAhead(attached.scan.table, plan.tasks),
+                    NameMappingOf(binding.metadata().properties),
+                    {},
+                    input.filters};
+    for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
 
     std::set<SharedEntry> deletes;
     for (const ScanTask& task : plan.tasks)

@@ -12,7 +12,7 @@ namespace bergy {
 
 // What all the tasks of one scan have in common.
 struct ScanShape {
-  const TableState& table;
+  TableState table;
   std::optional<NameMapping> mapping;
   std::vector<Field> fields;  // the table's columns and metadata columns that are wanted
   duckdb::optional_ptr<duckdb::TableFilterSet> filters;  // by position in `fields`

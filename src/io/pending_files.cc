@@ -34,7 +34,11 @@ void PendingFiles::Keep() {
 
 void PendingFiles::Discard() noexcept {
   const std::scoped_lock lock(mutex_);
-  for (const std::string& location : locations_) TryDelete(*io_, location);
+  if (locations_.empty()) return;
+  try {
+    io_->DeleteAll(std::vector(locations_.begin(), locations_.end()));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they are left as orphans
+  }
   locations_.clear();
 }
 

@@ -25,13 +25,13 @@ TableState WithSchema(TableState table, int32_t schema_id) {
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
                   const Workers& workers, std::vector<FieldId> more_metrics) {
   const FileFilter pruner(filter, *table.metadata);
-  const std::vector<ManifestFile> manifests = ReadManifestList(table, snapshot);
+  std::vector<ManifestFile> manifests = ReadManifestList(table, snapshot);
   ScanPlan plan{.manifests = std::ssize(manifests)};
 
-  std::vector<const ManifestFile*> wanted;
-  for (const ManifestFile& manifest : manifests | std::views::reverse) {
+  std::vector<ManifestFile> wanted;
+  for (ManifestFile& manifest : manifests | std::views::reverse) {
     if (manifest.live_files() != 0 && pruner.Test(manifest) != Match::kNone) {
-      wanted.push_back(&manifest);
+      wanted.push_back(std::move(manifest));
     } else if (manifest.content == ManifestContent::kData) {
       plan.data_files += manifest.live_files().value_or(0);
     }
@@ -44,11 +44,12 @@ ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predi
   const MetricsSelection delete_metrics = std::vector{kDeletedFileId};
   std::vector<std::vector<ManifestEntry>> kept(wanted.size());
   std::atomic<int64_t> data_files_seen = 0;
+  const TableState ahead = WithReadAhead(table, wanted);
   ParallelFor(workers, wanted.size(), [&](size_t i) {
-    const bool is_data = wanted[i]->content == ManifestContent::kData;
+    const bool is_data = wanted[i].content == ManifestContent::kData;
     int64_t live = 0;
     ReadManifest(
-        table, *wanted[i], is_data ? data_metrics : delete_metrics, [&](ManifestEntry& entry) {
+        ahead, wanted[i], is_data ? data_metrics : delete_metrics, [&](ManifestEntry& entry) {
           if (!entry.is_live()) return;
           ++live;
           const Match match = is_data ? pruner.Test(entry.file) : pruner.Test(entry.file.partition);

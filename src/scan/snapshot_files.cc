@@ -1,5 +1,6 @@
 #include "scan/snapshot_files.h"
 
+#include "io/read_ahead.h"
 #include "util/error.h"
 
 namespace bergy {
@@ -27,6 +28,16 @@ void CheckWhole(const std::vector<ManifestFile>& manifests, const Snapshot& snap
   }
 }
 
+std::vector<ManifestEntry> LiveEntries(const TableState& table,
+                                       const std::vector<ManifestFile>& manifests,
+                                       const MetricsSelection& selection) {
+  std::vector<ManifestEntry> entries;
+  ReadManifests(table, manifests, selection, [&](ManifestEntry& entry) {
+    if (entry.is_live()) entries.push_back(std::move(entry));
+  });
+  return entries;
+}
+
 }  // namespace
 
 std::vector<ManifestFile> ReadManifestList(const TableState& table, const Snapshot* snapshot) {
@@ -50,11 +61,19 @@ std::vector<ManifestFile> ReadManifestList(const TableState& table, const Snapsh
   });
 }
 
+TableState WithReadAhead(TableState table, const std::vector<ManifestFile>& manifests) {
+  std::vector<WantedFile> files;
+  files.reserve(manifests.size());
+  for (const ManifestFile& manifest : manifests) files.push_back({manifest.path, manifest.length});
+  table.io = ReadingAhead(std::move(table.io), std::move(files));
+  return table;
+}
+
 void ReadManifest(const TableState& table, const ManifestFile& manifest,
                   const MetricsSelection& selection,
                   const std::function<void(ManifestEntry&)>& visit) {
   RefuseEncryption(manifest.key_metadata && !manifest.key_metadata->empty(), manifest.path);
-  const std::string bytes = table.io->ReadFile(manifest.path);
+  const std::string bytes = table.io->ReadFile(manifest.path, manifest.length);
   // An error from `visit` is not about the manifest.
   bool visiting = false;
   try {
@@ -69,40 +88,39 @@ void ReadManifest(const TableState& table, const ManifestFile& manifest,
   }
 }
 
+void ReadManifests(const TableState& table, const std::vector<ManifestFile>& manifests,
+                   const MetricsSelection& selection,
+                   const std::function<void(ManifestEntry&)>& visit) {
+  const TableState ahead = WithReadAhead(table, manifests);
+  for (const ManifestFile& manifest : manifests) ReadManifest(ahead, manifest, selection, visit);
+}
+
 std::vector<ManifestEntry> ReadLiveEntries(const TableState& table, const Snapshot* snapshot) {
-  std::vector<ManifestEntry> entries;
-  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
-    ReadManifest(table, manifest, std::nullopt, [&](ManifestEntry& entry) {
-      if (entry.is_live()) entries.push_back(std::move(entry));
-    });
-  }
-  return entries;
+  return LiveEntries(table, ReadManifestList(table, snapshot), std::nullopt);
 }
 
 std::vector<ManifestEntry> ReadLiveDeletes(const TableState& table, const Snapshot* snapshot) {
-  std::vector<ManifestEntry> entries;
-  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
-    if (manifest.content != ManifestContent::kDeletes) continue;
-    ReadManifest(table, manifest, std::vector{kDeletedFileId}, [&](ManifestEntry& entry) {
-      if (entry.is_live()) entries.push_back(std::move(entry));
-    });
-  }
-  return entries;
+  std::vector<ManifestFile> manifests = ReadManifestList(table, snapshot);
+  std::erase_if(manifests, [](const ManifestFile& manifest) {
+    return manifest.content != ManifestContent::kDeletes;
+  });
+  return LiveEntries(table, manifests, std::vector{kDeletedFileId});
 }
 
 void ReadChangedEntries(const TableState& table, const Snapshot& snapshot,
                         const std::function<void(ManifestEntry&)>& visit) {
-  for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
-    if (manifest.added_snapshot_id.value_or(snapshot.id) != snapshot.id) continue;
-    ReadManifest(table, manifest, std::nullopt, [&](ManifestEntry& entry) {
-      if (entry.status != EntryStatus::kExisting && entry.snapshot_id == snapshot.id) visit(entry);
-    });
-  }
+  std::vector<ManifestFile> manifests = ReadManifestList(table, &snapshot);
+  std::erase_if(manifests, [&](const ManifestFile& manifest) {
+    return manifest.added_snapshot_id.value_or(snapshot.id) != snapshot.id;
+  });
+  ReadManifests(table, manifests, std::nullopt, [&](ManifestEntry& entry) {
+    if (entry.status != EntryStatus::kExisting && entry.snapshot_id == snapshot.id) visit(entry);
+  });
 }
 
 PositionSet ReadDeletionVector(FileIO& io, const ContentFile& vector) {
   RefuseEncryption(vector.key_metadata && !vector.key_metadata->empty(), vector.path);
-  const std::shared_ptr<InputFile> file = io.Open(vector.path);
+  const std::shared_ptr<InputFile> file = io.OpenWithHint(vector.path, vector.size);
   return Within("cannot read Puffin file " + vector.path, [&] {
     PositionSet positions = PositionSet::FromBlob(
         file->Read(vector.content_offset.value(), vector.content_size.value()));

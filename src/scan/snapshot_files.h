@@ -18,6 +18,14 @@ void ReadManifest(const TableState& table, const ManifestFile& manifest,
                   const MetricsSelection& selection,
                   const std::function<void(ManifestEntry&)>& visit);
 
+// `table` for reading `manifests` in about that order; see ReadingAhead.
+TableState WithReadAhead(TableState table, const std::vector<ManifestFile>& manifests);
+
+// ReadManifest for each in turn, reading ahead.
+void ReadManifests(const TableState& table, const std::vector<ManifestFile>& manifests,
+                   const MetricsSelection& selection,
+                   const std::function<void(ManifestEntry&)>& visit);
+
 // Every entry that is not deleted, with all its metrics.
 std::vector<ManifestEntry> ReadLiveEntries(const TableState& table, const Snapshot* snapshot);
 

@@ -3,6 +3,7 @@
 #include "format/layout_change.h"
 #include "format/properties.h"
 #include "format/sql_spelling.h"
+#include "io/secrets.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -45,7 +46,7 @@ std::vector<PartitionField> LiveFields(const TableMetadata& table) {
 
 // The stored properties, with the facts about the table that Spark shows among them.
 Properties ShownProperties(const TableMetadata& table) {
-  Properties shown = table.properties;
+  Properties shown = Redacted(table.properties);
   for (const char* hidden : {"comment", "owner"}) shown.erase(hidden);
   shown["current-snapshot-id"] =
       table.Head() != nullptr ? std::to_string(table.Head()->id) : "none";

@@ -1,3 +1,4 @@
+#include "io/secrets.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "util/text.h"
@@ -101,7 +102,8 @@ void DescribeNamespace(Statement& statement) {
   in.ExpectEnd();
   const NamespaceName found = statement.ExistingNamespace(name);
   RequireNamespace(found, name);
-  Properties properties = found.catalog->LoadNamespace(found.space).value_or(Properties{});
+  Properties properties =
+      Redacted(found.catalog->LoadNamespace(found.space).value_or(Properties{}));
   if (!properties.contains("location"))
     properties["location"] = found.catalog->NamespaceLocation(found.space);
   if (properties["location"].empty()) properties.erase("location");

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "io/storage.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -166,12 +167,13 @@ Session::Session(const SessionOptions& options) {
   const bool may_make_catalogs = options.warehouse || catalogs.empty();
   state_ = std::make_unique<sql::SessionState>(
       CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
-                      std::move(catalogs), options.io),
+                      std::move(catalogs), options.io, options.configuration),
       may_make_catalogs);
   state_->catalogs.SetCancelCheck([&engine = state_->engine] { engine.ThrowIfInterrupted(); });
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : options.configuration) {
-    if (!IsCatalogOption(key)) warnings_.push_back(sql::ApplySetting(*state_, key, value));
+    if (IsCatalogOption(key) || IsStorageProperty(key)) continue;
+    warnings_.push_back(sql::ApplySetting(*state_, key, value));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/storage.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -62,6 +63,10 @@ const Setting& FindSetting(const std::string& key) {
   for (const Setting& setting : kSettings) {
     if (EqualsIgnoreCase(setting.key, key)) return setting;
     known.emplace_back(setting.key);
+  }
+  if (IsStorageProperty(key)) {
+    throw Unsupported("{} is fixed when a session starts", key)
+        .WithHint(fmt::format("give it as --conf {0}=..., or as --conf catalog.NAME.{0}=...", key));
   }
   const std::string suggestion = Suggestion(key, known);
   throw Unsupported("setting {} is not supported", key)

@@ -11,12 +11,14 @@ import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 from pyspark.sql import SparkSession
 
-pytest.register_assert_rewrite("engines")
+pytest.register_assert_rewrite("engines", "stores")
 
 from engines import Bergy, PyIceberg, Spark  # noqa: E402
 from java_rest import java_server, lakehouse  # noqa: E402, F401 (fixtures)
 from minio import minio  # noqa: E402, F401 (a fixture)
 from postgres import POSTGRES, postgres  # noqa: E402, F401
+from storage_proxy import proxy  # noqa: E402, F401
+from stores import lake  # noqa: E402, F401
 
 PEERS = Path(sys.prefix).parent
 TABLE_NUMBERS = itertools.count()

@@ -1,0 +1,76 @@
+#include "io/store.h"
+
+#include <arrow/util/io_util.h>
+#include <arrow/util/thread_pool.h>
+
+#include <cerrno>
+#include <mutex>
+
+#include "io/lru_cache.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+using arrow::internal::ThreadPool;
+
+constexpr int kFetchers = 64;
+constexpr int kMostConnections = 32;
+
+// Arrow uploads parts and lists folders here, and sizes S3's pool of sockets by it. Fetchers wait
+// for that work, so they cannot share its threads.
+arrow::io::IOContext ArrowThreads() {
+  static const auto pool = Take(ThreadPool::MakeEternal(2 * kFetchers));
+  return arrow::io::IOContext(pool.get());
+}
+
+Store NewStore(const ObjectName& name, const Properties& properties) {
+  switch (name.cloud) {
+    case Cloud::kS3:
+      return ConnectS3(name, properties, ArrowThreads());
+    case Cloud::kGcs:
+      return ConnectGcs(properties, ArrowThreads());
+    default:
+      return ConnectAzure(name, properties, ArrowThreads());
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties) {
+  // Never destroyed, since at exit the SDKs may have gone first.
+  static auto& open = *new LruCache<const Store>(kMostConnections);
+  static std::mutex connecting;
+
+  std::string key = fmt::format("{} {} {}", static_cast<int>(name.cloud), name.bucket, name.host);
+  for (const auto& [property, value] : properties) key += JsonString(property) + JsonString(value);
+  if (auto store = open.Find(key)) return store;
+  const std::scoped_lock lock(connecting);
+  if (auto store = open.Find(key)) return store;
+  auto store = std::make_shared<const Store>(NewStore(name, properties));
+  open.Put(key, store, 1);
+  return store;
+}
+
+Workers FetcherThreads() {
+  return {kFetchers, [](std::function<void()> work) {
+            static const auto pool = Take(ThreadPool::MakeEternal(kFetchers));
+            // If it is refused, its owner does the work.
+            (void)pool->Spawn(std::move(work));
+          }};
+}
+
+void RefuseFeatures(const Properties& properties, SettingNames features) {
+  if (const std::string key = FirstEnabled(properties, features); !key.empty()) {
+    throw Unsupported("property {} is not supported", key);
+  }
+}
+
+void Check(const arrow::Status& status) {
+  if (status.ok()) return;
+  if (arrow::internal::ErrnoFromStatus(status) == ENOENT) throw NotFound("there is no such file");
+  throw Error(ErrorCode::kIo, "{}", status.message());
+}
+
+}  // namespace bergy
