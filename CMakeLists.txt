@@ -33,6 +33,14 @@ function(bergy_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+# Most of the time that a small source takes goes to these.
+function(bergy_precompile target)
+  set(headers algorithm array chrono cmath filesystem functional map memory mutex optional ranges
+              set span string unordered_map variant vector fmt/format.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
 # The table format, with no query engine.
 bergy_sources(core_sources util format io catalog scan commit write)
 add_library(bergy_core STATIC ${core_sources})
@@ -68,6 +76,10 @@ target_link_libraries(bergy_server PUBLIC bergy::core PRIVATE nlohmann_json::nlo
 bergy_sources(cli_sources cli)
 add_executable(bergy ${cli_sources})
 target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
+
+bergy_precompile(bergy_core)
+bergy_precompile(bergy_duckdb duckdb.hpp)
+bergy_precompile(bergy_engine)
 
 include(CTest)
 if(BUILD_TESTING)

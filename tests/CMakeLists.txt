@@ -12,11 +12,13 @@ file(GLOB core_test_sources CONFIGURE_DEPENDS unit/*.cc)
 list(FILTER core_test_sources EXCLUDE REGEX "/support\\.cc$")
 add_executable(core_tests ${core_test_sources})
 target_link_libraries(core_tests PRIVATE test_support)
+bergy_precompile(core_tests gmock/gmock.h)
 gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
 
 file(GLOB engine_test_sources CONFIGURE_DEPENDS engine/*.cc)
 add_executable(engine_tests ${engine_test_sources})
 target_link_libraries(engine_tests PRIVATE test_support bergy::engine)
+bergy_precompile(engine_tests gmock/gmock.h)
 gtest_discover_tests(engine_tests DISCOVERY_MODE PRE_TEST)
 # The scripts are tests, so ctest must look for them again when one comes or goes.
 file(GLOB scripts CONFIGURE_DEPENDS sql/*.sql)

@@ -390,3 +390,38 @@ def test_long_statements_run():
         SELECT count(*) n, {" + ".join(["max(a)"] * 100)} s FROM t WHERE a IN ({", ".join(numbers)})
         AND ({" OR ".join(f"a = {number}" for number in numbers[:300])})"""
     assert run("sql", "--format", "csv", stdin=script)[0] == "n,s\n300,29900\n"
+
+
+def test_a_local_query_opens_no_socket_and_starts_no_sdk():
+    """An SDK would read its settings, and AWS's would start threads."""
+    os.mkfifo("settings")  # whoever opens it waits for ever
+    settings = dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), "settings")
+    os.mkfifo("rows.csv")
+    script = (
+        "CREATE TABLE t AS SELECT 1 a; SELECT * FROM t, read_csv('rows.csv', header = false,"
+        " auto_detect = false, columns = named_struct('b', 'INT'))"
+    )
+    command = [BERGY, "sql", "--format=csv", "--conf=s3.region=us-east-1", "-c", script]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | settings, text=True, **pipes) as process:
+        with open("rows.csv", "w") as pipe:
+            held = [os.readlink(path) for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+            threads = [
+                path.read_text() for path in Path(f"/proc/{process.pid}").glob("task/*/comm")
+            ]
+            pipe.write("2\n")
+        assert process.communicate(timeout=PATIENCE)[0] == "a,b\n1,2\n"
+    assert not [name for name in held if name.startswith("socket:")]
+    assert not [name for name in threads if "aws" in name.lower()]
+
+
+def test_secrets_are_not_shown():
+    script = """CREATE TABLE t (a INT) TBLPROPERTIES ('s3.secret-access-key' = 'hunter2');
+        CREATE NAMESPACE n WITH PROPERTIES ('adls.sas-token' = 'hunter2');
+        SHOW TBLPROPERTIES t; SHOW CREATE TABLE t; DESCRIBE TABLE EXTENDED t;
+        DESCRIBE NAMESPACE EXTENDED n; SET; SET s3.secret-access-key = hunter2"""
+    options = ["--conf=s3.session-token=hunter2", "--conf=catalog.c.credential=hunter2"]
+    output, errors = run("sql", "--warehouse=w", "--echo", *options, "-c", script, status=1)
+    assert output.count("(redacted)") == 4
+    assert "is fixed when a session starts" in errors
+    assert "hunter2" not in output + errors

@@ -34,6 +34,9 @@ class CatalogRegistry {
   // Puts a catalog that the host made in the place of any other of its name.
   void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
 
+  // Catalogs that are opened from now on call it while they wait for a server. It may throw.
+  void SetCancelCheck(std::function<void()> check) { check_cancelled_ = std::move(check); }
+
   // Null if there is no such catalog.
   std::shared_ptr<Catalog> Find(const std::string& name);
 
@@ -56,6 +59,7 @@ class CatalogRegistry {
   CatalogConfiguration configured_;
   std::shared_ptr<FileIO> host_io_;
   std::shared_ptr<FileIO> io_;
+  std::function<void()> check_cancelled_;
   std::shared_ptr<Database> embedded_;  // asked each time, since other processes add catalogs
   std::map<std::string, std::shared_ptr<Catalog>> open_;
 };

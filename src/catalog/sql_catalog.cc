@@ -333,9 +333,9 @@ class SqlCatalog final : public Catalog {
 
   void StoreProperties(const Namespace& space, const Properties& properties) {
     for (const auto& [key, value] : properties) {
-      Run(std::string(kInsertProperty) +
-              " ON CONFLICT (catalog_name, namespace, property_key)"
-              " DO UPDATE SET property_value = ?4",
+      Run(fmt::format("{} ON CONFLICT (catalog_name, namespace, property_key)"
+                      " DO UPDATE SET property_value = ?4",
+                      kInsertProperty),
           {name_, Key(space), key, value});
     }
   }

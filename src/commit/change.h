@@ -58,7 +58,7 @@ struct Change {
   bool stage_only = false;         // the snapshot is made, but the branch stays where it is
 
   // For rewrites. With the sequence number that was read, the added data files remain subject to
-  // the equality deletes that came since.
+  // the equality deletes that came since. If no data file is added, it is the delete files'.
   std::optional<int64_t> data_sequence_number;
   std::optional<ManifestSwap> manifests;
 

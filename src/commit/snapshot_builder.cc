@@ -105,13 +105,16 @@ class Builder {
   }
 
   void WriteAdded(ManifestContent content, std::vector<ManifestFile>& manifests) {
+    // Deletes that a compaction carries over are new, and get the snapshot's number.
+    const bool keeps_number =
+        content == ManifestContent::kData ||
+        std::ranges::count(change_.added, FileContent::kData, &ContentFile::content) == 0;
     std::map<int32_t, ManifestWriter> writers;
     for (const ContentFile& file : change_.added) {
       if ((file.content == FileContent::kData) != (content == ManifestContent::kData)) continue;
       const int32_t spec_id = file.partition.spec_id;
       writers.try_emplace(spec_id, metadata_, snapshot_, spec_id, content, files_)
-          .first->second.Add(file, content == ManifestContent::kData ? change_.data_sequence_number
-                                                                     : std::nullopt);
+          .first->second.Add(file, keeps_number ? change_.data_sequence_number : std::nullopt);
       summary_.Added(file);
     }
     for (auto& [spec_id, writer] : writers) {

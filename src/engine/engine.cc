@@ -2,7 +2,9 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <duckdb.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
@@ -213,6 +215,13 @@ class Engine::Impl {
     return value;
   }
 
+  // It works after an interruption too.
+  void UseThreads(size_t count) {
+    if (count == sources->workers.count) return;
+    const auto result = connection.Query(fmt::format("SET threads = {}", count));
+    if (!result->HasError()) sources->workers.count = count;
+  }
+
   duckdb::shared_ptr<Sources> sources = duckdb::make_shared_ptr<Sources>();
   duckdb::DuckDB database;
   duckdb::Connection connection;
@@ -221,6 +230,7 @@ class Engine::Impl {
   std::atomic<bool> interrupted = false;
   std::vector<std::string> scratch_tables;
   std::function<void()> tick;
+  std::optional<size_t> usual_threads;  // while there are fewer
 };
 
 Engine::Engine() : impl_(std::make_unique<Impl>()) {}
@@ -251,6 +261,8 @@ std::string Engine::Attach(Relation relation) {
 void Engine::Release() {
   impl_->sources->tables.clear();
   impl_->sources->relations.clear();
+  if (const auto usual = std::exchange(impl_->usual_threads, std::nullopt))
+    impl_->UseThreads(*usual);
 }
 
 std::vector<QueryColumn> Engine::Describe(const std::string& query) {
@@ -373,6 +385,17 @@ void Engine::SetThreads(int64_t count) {
     throw Invalid("threads must be from 1 to {}, not {}", kMostThreads, count);
   impl_->Single(fmt::format("SET threads = {}", count));
   impl_->sources->workers.count = count;
+}
+
+// Each thread spills runs the size of its share of memory, and to merge them holds some blocks of
+// every run. So the square of that share bounds what can be sorted.
+void Engine::FitThreadsToSort(double bytes) {
+  constexpr double kHeldPerRun = 2e6;
+  const auto memory = static_cast<double>(impl_->database.instance->config.options.maximum_memory);
+  const size_t usual = impl_->usual_threads.value_or(workers().count);
+  impl_->usual_threads = usual;
+  const double fitting = memory / std::sqrt(kHeldPerRun * (bytes + 1));
+  impl_->UseThreads(static_cast<size_t>(std::clamp(fitting, 1.0, static_cast<double>(usual))));
 }
 
 void Engine::SetMemoryLimit(const std::string& limit) {

@@ -98,6 +98,10 @@ class Engine {
 
   void SetTimeZone(const std::string& zone);  // empty for the system's
   void SetThreads(int64_t count);
+
+  // Until Release, uses few enough threads that a sort of about this many bytes fits in memory.
+  void FitThreadsToSort(double bytes);
+
   void SetMemoryLimit(const std::string& limit);
   std::string time_zone();
   std::string memory_limit() const;

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <mutex>
 
+#include "io/aws_keys.h"
 #include "io/store.h"
 #include "util/error.h"
 #include "util/random.h"
@@ -39,21 +41,39 @@ class Retries final : public arrow::fs::S3RetryStrategy {
   double longest_ms_;
 };
 
-// Returns whether it is ours to end, and not the host's.
-bool StartSdk() {
-  if (arrow::fs::IsS3Initialized()) return false;
-  Check(arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off}));
-  return true;
-}
+// Holds AWS's SDK while something is made with it, and starts it unless the host has.
+//
+// Ending the SDK needs static objects that come with what is made, and at exit what came last goes
+// first. So its end is arranged only afterwards, and again until there has been a client.
+class SdkUse {
+ public:
+  SdkUse() : lock_(State().mutex) {
+    if (arrow::fs::IsS3Initialized()) return;
+    Check(arrow::fs::InitializeS3({.log_level = arrow::fs::S3LogLevel::Off}));
+    State().must_arrange_end = true;
+  }
+  SdkUse(const SdkUse&) = delete;
+  SdkUse& operator=(const SdkUse&) = delete;
 
-// Ending the SDK needs static objects that come with its first client, and at exit what came last
-// goes first. So this is arranged only once there is a client, or the attempt has failed.
-struct EndSdkAtExit {
-  ~EndSdkAtExit() {
-    if (is_wanted) (void)std::atexit([] { (void)arrow::fs::EnsureS3Finalized(); });
+  ~SdkUse() {
+    if (State().must_arrange_end) (void)std::atexit([] { (void)arrow::fs::EnsureS3Finalized(); });
+    if (made_client) State().must_arrange_end = false;
   }
 
-  bool is_wanted = false;
+  bool made_client = false;
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    bool must_arrange_end = false;
+  };
+
+  static Shared& State() {
+    static Shared state;
+    return state;
+  }
+
+  std::scoped_lock<std::mutex> lock_;
 };
 
 std::string SettingOrVariable(const Properties& properties, SettingNames names,
@@ -132,12 +152,22 @@ void SetIdentity(S3Options& options, const Properties& properties) {
 
 }  // namespace
 
+AwsKeys DefaultAwsKeys() {
+  // Never destroyed, since at exit the SDK may have gone first. It renews its keys by itself.
+  static const S3Options& chain = *[] {
+    const SdkUse sdk;
+    return new S3Options(S3Options::Defaults());
+  }();
+  while (true) {
+    AwsKeys keys{chain.GetAccessKey(), chain.GetSecretKey(), chain.GetSessionToken()};
+    if (keys.id == chain.GetAccessKey()) return keys;  // or else they were renewed midway
+  }
+}
+
 Store ConnectS3(const ObjectName& name, const Properties& properties,
                 const arrow::io::IOContext& context) {
   RefuseFeatures(properties, {"s3.access-points.", "s3.access-grants.enabled", "fs.s3a.bucket."});
-  static const bool kIsOurs = StartSdk();
-  static bool has_client = false;  // Connect makes one at a time
-  const EndSdkAtExit ending{kIsOurs && !has_client};
+  SdkUse sdk;
   S3Options options;
   SetIdentity(options, properties);
   SetAddress(options, name.bucket, properties);
@@ -149,7 +179,7 @@ Store ConnectS3(const ObjectName& name, const Properties& properties,
     options.default_metadata = arrow::key_value_metadata({"ACL"}, {acl});
   }
   auto files = Take(arrow::fs::S3FileSystem::Make(options, context));
-  has_client = true;
+  sdk.made_client = true;
   return {
       .files = std::move(files),
       .endpoint = options.endpoint_override,

@@ -18,8 +18,10 @@ struct LiveFiles {
     const Snapshot* head = table.metadata->Head(branch);
     rewrite.branch = branch;
     rewrite.read = {IdOf(head), std::set<Partition>()};
-    for (ManifestEntry& entry : ReadLiveDeletes(table, head))
+    for (ManifestEntry& entry : ReadLiveDeletes(table, head)) {
+      sequence_numbers.push_back(entry.sequence_number);
       deletes.push_back(std::move(entry.file));
+    }
     if (!deletes.empty()) tasks = PlanScan(table, head, {}, host.workers).tasks;
     for (size_t i = 0; i < tasks.size(); ++i) {
       for (const SharedEntry& entry : tasks[i].deletes) users[entry->file.key()].push_back(i);
@@ -46,6 +48,7 @@ struct LiveFiles {
 
   Change rewrite{Intent::kRewrite};  // of nothing yet
   std::vector<ContentFile> deletes;
+  std::vector<std::optional<int64_t>> sequence_numbers;  // of those
   std::vector<ScanTask> tasks;
   std::map<ContentFile::Key, std::vector<size_t>> users;  // positions in `tasks`
 };
@@ -136,7 +139,12 @@ DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const 
       for (size_t i = first; i < std::min(first + step, groups.size()); ++i) {
         host.Report("Rewriting delete files", static_cast<int64_t>(i), std::ssize(groups));
         std::vector<ContentFile> old;
-        for (const Candidate& file : groups[i]) old.push_back(live.deletes[file.index]);
+        for (const Candidate& file : groups[i]) {
+          old.push_back(live.deletes[file.index]);
+          // The older the new files seem, the sooner they are seen to apply to nothing.
+          change.data_sequence_number =
+              std::max(change.data_sequence_number, live.sequence_numbers[file.index]);
+        }
         RewriteGroup(engine, current, live, old, rules.target_size(), change, files);
       }
       current = CommitTo(current, {nullptr, change, &files}, host.check_cancelled);

@@ -25,6 +25,15 @@ int64_t FilesOf(std::span<const RewriteGroup> groups) {
   return files;
 }
 
+// Errs on the large side.
+double SortedBytes(const RewriteGroup& group, const Schema& schema) {
+  double row_size = 32;
+  ForEachField(schema.fields, [&](const FieldPath& /*path*/) { row_size += 16; });
+  double bytes = row_size * static_cast<double>(RowsOf(group));
+  for (const ScanTask& task : group.inputs) bytes += 2 * static_cast<double>(task.data.file.size);
+  return bytes;
+}
+
 // Does a plan's groups, some to a commit.
 class Driver {
  public:
@@ -132,6 +141,11 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
                        std::ranges::all_of(group.inputs, [&](const ScanTask& task) {
                          return task.data.file.partition == first;
                        });
+
+  if (rows.sorted || !rows.keys.empty() ||
+      (!rows.one_partition && !layout.spec().is_unpartitioned())) {
+    engine.FitThreadsToSort(SortedBytes(group, layout.schema()));
+  }
 
   // Reading a row is half of the work on it, and writing it is the other.
   int64_t work = -engine.rows_scanned();

@@ -34,9 +34,9 @@ class JavaServer:
             return Reply(reply.status, reply.read())
 
 
-@pytest.fixture(scope="session")
-def java_server(tmp_path_factory):
-    server = JavaServer(tmp_path_factory.mktemp("java"))
+@contextlib.contextmanager
+def java_serving(folder):
+    server = JavaServer(folder)
     jars = [PEERS.parent / "rest-server/jars/*", *PEERS.glob("jars/sqlite-jdbc-*.jar")]
     java = [PEERS / "java/bin/java", "-XX:TieredStopAtLevel=1", "-cp", ":".join(map(str, jars))]
     with running(
@@ -44,6 +44,12 @@ def java_server(tmp_path_factory):
         server.folder / "log",
         lambda: DIRECT.open(f"{server.url}/v1/config").close(),
     ):
+        yield server
+
+
+@pytest.fixture(scope="session")
+def java_server(tmp_path_factory):
+    with java_serving(tmp_path_factory.mktemp("java")) as server:
         yield server
 
 

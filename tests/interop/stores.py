@@ -61,12 +61,6 @@ def lake(minio, tmp_path):
     return engine
 
 
-def installed(path):
-    if not (STORES / path).exists():
-        pytest.skip("needs the emulators that `make interop EMULATORS=1` installs")
-    return STORES / path
-
-
 def create_container(url, account, key):
     headers = {"x-ms-date": formatdate(usegmt=True), "x-ms-version": "2021-12-02"}
     lines = ["PUT", *[""] * 11, *(f"{name}:{value}" for name, value in headers.items())]
@@ -83,9 +77,9 @@ def azurite(folder):
     """Yields a container's location, and the properties that reach it."""
     port, account, key = free_port(), "tester", base64.b64encode(secrets.token_bytes(32)).decode()
     url = f"http://127.0.0.1:{port}/{account}"
-    command = [installed("azurite/node_modules/.bin/azurite-blob"), "--silent"]
+    command = [STORES / "azurite/bin/node", STORES / "azurite/app/node_modules/.bin/azurite-blob"]
     command += ["--blobHost", "127.0.0.1", "--blobPort", str(port), "--inMemoryPersistence"]
-    command += ["--disableTelemetry", "--skipApiVersionCheck"]
+    command += ["--silent", "--disableTelemetry", "--skipApiVersionCheck"]
     accounts = {"AZURITE_ACCOUNTS": f"{account}:{key}"}
     with running(command, folder / "log", lambda: create_container(url, account, key), accounts):
         text = f"AccountName={account};AccountKey={key};BlobEndpoint={url};"
@@ -93,15 +87,11 @@ def azurite(folder):
 
 
 @contextlib.contextmanager
-def fake_gcs(folder):
+def gcs_emulator(folder):
     """Yields a bucket's location, and the properties that reach it."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [installed("fake_gcs/fake-gcs-server"), "-scheme", "http", "-backend", "memory"]
-    command += ["-host", "127.0.0.1", "-port", str(port), "-external-url", url]
-    command += ["-public-host", f"127.0.0.1:{port}", "-log-level", "error"]
-    create = urllib.request.Request(
-        f"{url}/storage/v1/b", b'{"name": "lake"}', {"Content-Type": "application/json"}
-    )
-    with running(command, folder / "log", lambda: DIRECT.open(create).close()):
+    command = [STORES / "gcs/bin/gcp-storage-emulator", "start", "--in-memory", "--quiet"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--default-bucket", "lake"]
+    with running(command, folder / "log", lambda: DIRECT.open(f"{url}/storage/v1/b/lake").close()):
         yield "gs://lake", {"gcs.service.host": url, "gcs.oauth2.token": secrets.token_hex(16)}

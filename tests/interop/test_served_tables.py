@@ -1,6 +1,5 @@
 """Spark, PyIceberg and DuckDB use `bergy serve`, while Bergy commits to the same tables."""
 
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.exceptions import CommitFailedException, NoSuchTableError
 from pyiceberg.transforms import BucketTransform
 from pyiceberg.types import LongType
+from served import bergy_serving
 
 DUCKDB = Path(sys.prefix).parent.parent / "duckdb-peer"  # from scripts/setup-duckdb-peer.sh
 TOKEN = "a-token-for-the-tests"
@@ -47,20 +47,9 @@ class DuckDb(SqlEngine):
 
 
 @pytest.fixture(scope="module")
-def url(bergy, warehouse, tmp_path_factory):
-    log = tmp_path_factory.mktemp("server") / "log"
-    command = [bergy.command[0], "serve", "--warehouse", warehouse, "--port", "0", "--token", TOKEN]
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as server,
-    ):
-        try:
-            address = server.stdout.readline().strip()
-            assert address.startswith("http://127.0.0.1:"), log.read_text()
-            yield address
-        finally:
-            server.terminate()
-    assert [line for line in log.read_text().splitlines() if " 500 " in line] == []
+def url(warehouse, tmp_path_factory):
+    with bergy_serving(warehouse, tmp_path_factory.mktemp("server") / "log", TOKEN) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
