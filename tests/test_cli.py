@@ -425,3 +425,18 @@ def test_secrets_are_not_shown():
     assert output.count("(redacted)") == 4
     assert "is fixed when a session starts" in errors
     assert "hunter2" not in output + errors
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SET spark.sql.catalog.lake.uri=postgresql://me:hun/ter2@db/x",
+        "CALL system.absent(map('s3.secret-access-key', 'hunter2'))",
+        "CREATE TABLE t (a INT) TBLPROPERTIES ('db' = 'jdbc:postgresql://db/x?password=hunter2',"
+        " 'uri' = 'postgresql://me:hun/ter2@db/x'); SHOW TBLPROPERTIES t; TABLE absent",
+    ],
+)
+def test_secrets_within_values_are_not_shown(sql):
+    shown = "".join(run("sql", "--echo", "-c", sql, status=1))
+    assert "***" in shown
+    assert "ter2" not in shown

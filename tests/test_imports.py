@@ -450,3 +450,31 @@ def test_the_examples_in_the_manual():
     counts = [rows(f"SELECT count(*) FROM {table}") for table in ("trial", "clicks", "events")]
     assert counts == [["2"], ["1"], ["2"]]
     assert Path("staging/file-list").exists()
+
+
+@pytest.mark.parametrize("change", ["RENAME COLUMN v TO w", "DROP COLUMN v"])
+def test_a_new_column_does_not_take_an_imported_ones_values(change):
+    write("a.parquet", {"id": [1], "v": ["old"]})
+    run(SNAPSHOT, f"ALTER TABLE t {change}", "ALTER TABLE t ADD COLUMN v STRING")
+    assert rows("SELECT * FROM t") == ["1,old," if "RENAME" in change else "1,"]
+
+
+@pytest.mark.parametrize("linked", ["folder", "file"])
+def test_a_file_is_known_through_a_link(linked):
+    write("a.parquet", {"id": [1]})
+    if linked == "folder":
+        Path("link").symlink_to("source")
+    else:
+        Path("link").mkdir()
+        Path("link/b.parquet").symlink_to("../source/a.parquet")
+    again = ADD.replace("source", "link")
+    run("CREATE TABLE t (id BIGINT)", ADD)
+    assert "already has 1 file" in refusal(again)
+    run("TRUNCATE TABLE t", again, "CALL system.expire_snapshots('t', TIMESTAMP '2200-01-01')")
+    assert rows("SELECT * FROM t") == ["1"]
+
+
+def test_an_import_cannot_slip_past_an_audit():
+    write("a.parquet", {"id": [1]})
+    run("CREATE TABLE t (id BIGINT) TBLPROPERTIES ('write.wap.enabled' = 'true')")
+    assert "cannot hold it back" in refusal(f"SET spark.wap.branch = audit; {ADD}")

@@ -492,3 +492,37 @@ def test_ctrl_c_ends_a_wait(lake, method, reply, said, left):
     process.send_signal(signal.SIGINT)
     assert said in process.communicate(timeout=60)[1]
     assert len(lake.files() - before) == left
+
+
+def test_a_commit_to_a_table_that_has_gone_keeps_its_files(lake):
+    """A first copy of the request may have landed before the table was renamed."""
+    missing = failure(404, "NoSuchTableException")
+    lake.on("GET", TABLE, lake.table())
+    lake.on("POST", TABLE, lambda _: lake.on("GET", TABLE, missing) or missing)
+    before = lake.files()
+    assert "dropped or renamed" in lake.error("INSERT INTO r.db.t VALUES (1)")
+    assert len(lake.files() - before) == 3
+
+
+def test_a_purge_that_fails_is_not_called_done(lake):
+    lake.on("GET", TABLES, {"identifiers": [{"namespace": ["db"], "name": "t"}]})
+    lake.on("GET", TABLE, lake.table())
+    lake.on("DELETE", TABLE, lambda _: lake.on("GET", TABLE, failure(404)) or failure(500))
+    assert "its files may remain" in lake.error("DROP TABLE r.db.t PURGE")
+
+
+def test_a_wrong_prefix_is_not_taken_for_an_empty_catalog(lake):
+    assert "404" in lake.error("SHOW NAMESPACES IN r", {"prefix": "oops"})
+    lake.on("GET", TABLES, failure(404, "UnsupportedOperationException"))
+    assert "check uri and prefix" in lake.error("DROP TABLE IF EXISTS r.db.t")
+
+
+def test_a_forbidden_table_does_not_stop_orphan_removal(lake):
+    lake.on("GET", TABLE, lake.table())
+    lake.on("GET", NAMESPACES, lambda r: {"namespaces": [] if "parent" in r.query else [["db"]]})
+    lake.on("GET", TABLES, {"identifiers": [{"namespace": ["db"], "name": "u"}]})
+    lake.on("GET", f"{TABLES}/u", failure(403))
+    stray = lake.folder / "warehouse/local/db/t/data/stray"
+    stray.touch()
+    os.utime(stray, (0, 0))
+    assert lake.rows("CALL r.system.remove_orphan_files('db.t')") == [f"file://{stray}"]

@@ -36,6 +36,18 @@ void RequireWritable(const Table& table) {
   }
 }
 
+Updates StageNewTable(Table& table, Updates definition, bool has_files) {
+  StagedTable staged = table.catalog->StageTable(table.name, std::move(definition));
+  if (staged.io) {
+    table.io = staged.io;
+  } else if (has_files) {
+    throw Unsupported("the catalog refused to stage {}, so it cannot be made with rows: {}",
+                      table.FullName(), staged.refusal)
+        .WithHint("if it only lacks staging, use CREATE TABLE, and then INSERT or add_files");
+  }
+  return std::move(staged.updates);
+}
+
 std::string DefaultLocation(Catalog& catalog, const TableName& table) {
   const std::string folder = catalog.NamespaceLocation(table.space);
   if (folder.empty())

@@ -37,6 +37,7 @@ struct TableCommit {
 struct StagedTable {
   Updates updates;             // from a blank
   std::shared_ptr<FileIO> io;  // null if the catalog will not let it have files before it exists
+  std::string refusal;         // what it said then
 };
 
 // Maps names to tables' current metadata. Implementations are thread-safe.
@@ -79,6 +80,10 @@ class Catalog {
   // were not, and kStale means that another commit came first.
   virtual std::vector<TableState> Commit(const std::vector<TableCommit>& commits) = 0;
 
+  // Whether a commit may arrive twice, through a proxy. The second is then rejected, in any way,
+  // though the first was applied.
+  virtual bool may_repeat_commits() const { return false; }
+
   // Gives a name to a table that is stored already. Throws kAlreadyExists if the name is taken.
   virtual TableState RegisterTable(const TableName& table,
                                    const std::string& metadata_location) = 0;
@@ -111,6 +116,10 @@ Table LoadTable(const std::shared_ptr<Catalog>& catalog, const TableName& name);
 
 // Throws kUnsupported for a table that was opened by path.
 void RequireWritable(const Table& table);
+
+// Stages `table`, and gives it the storage for its first files. Throws kUnsupported if it will have
+// some, and the catalog does not allow that.
+Updates StageNewTable(Table& table, Updates definition, bool has_files);
 
 // The folder that a new table gets.
 std::string DefaultLocation(Catalog& catalog, const TableName& table);

@@ -156,6 +156,13 @@ class HadoopCatalog final : public Catalog {
            [&] { DeleteFolder(*io_, Folder(PathOf(table))); });
   }
 
+  // The files that a copy's metadata names are the original's.
+  bool DropWithFiles(const TableName& table) override {
+    if (IsSameFolder(ReadNewest(table).metadata->location, Folder(PathOf(table)))) return false;
+    DropTable(table);
+    return true;
+  }
+
   void RenameTable(const TableName& /*from*/, const TableName& /*to*/) override {
     Refuse("rename a table");
   }

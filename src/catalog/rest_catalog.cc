@@ -134,7 +134,7 @@ class RestCatalog final : public Catalog {
       std::erase_if(definition, [](const Update& update) {
         return std::holds_alternative<update::AssignUuid>(update);
       });
-      return {std::move(definition), nullptr};
+      return {std::move(definition), nullptr, reply.failure};
     }
     if (reply.Is(404)) throw Missing(Spell(table.space));
     if (reply.Is(409)) throw Taken(Spell(table));
@@ -168,6 +168,8 @@ class RestCatalog final : public Catalog {
                   error.what());
     }
   }
+
+  bool may_repeat_commits() const override { return true; }
 
   TableState RegisterTable(const TableName& table, const std::string& location) override {
     RequireSpellable(table);
@@ -261,7 +263,9 @@ class RestCatalog final : public Catalog {
     for (std::string token; tokens.insert(token).second;) {
       call.query["pageToken"] = token;
       const Reply reply = client_->Send(call);
-      if (reply.Is(404) && token.empty()) return items;
+      // Only a namespace can be missing.
+      const bool is_root = call.target.space.empty() && !call.query.contains("parent");
+      if (reply.Is(404) && token.empty() && !is_root) return items;
       Page page = client_->Read<Page>(reply, action);
       std::ranges::move(page.items, std::back_inserter(items));
       // The empty token is that of the first page.
@@ -304,6 +308,10 @@ class RestCatalog final : public Catalog {
     if (reply.Is(404)) throw Missing(Spell(table));
     if (purge && (reply.Is(406) || reply.Is(501))) return false;
     Settle(reply, "drop " + Spell(table), [&] { return LoadTable(table).metadata->is_blank(); });
+    if (purge && !reply.ok() && reply.status != 0) {
+      throw Error(ErrorCode::kIo, "{} was dropped, but its files may remain: {}", Spell(table),
+                  reply.failure);
+    }
     return true;
   }
 
@@ -326,7 +334,7 @@ class RestCatalog final : public Catalog {
   }
 
   // Servers differ in how they refuse what an old state, or a request that came twice, brought
-  // about. Only kStale makes the caller look whether its commit is there before it deletes files.
+  // about. Only kStale makes the caller try again.
   [[noreturn]] void ThrowRefusal(const std::vector<TableCommit>& commits, const Reply& reply,
                                  const std::string& action) {
     if (reply.in_doubt || !(reply.Is(400) || reply.Is(404) || reply.Is(409) || reply.Is(422))) {

@@ -70,6 +70,8 @@ ErrorCode CodeOf(const Reply& reply) {
     case 400:
     case 422:
       return ErrorCode::kInvalid;
+    case 403:
+      return ErrorCode::kForbidden;
     case 404:
       return ErrorCode::kNotFound;
     case 405:
@@ -231,10 +233,11 @@ Reply Client::Explained(HttpReply reply, const HttpRequest& request) const {
       result.type = failure->type;
       if (!failure->type.empty()) result.failure += " (" + failure->type + ')';
       if (!failure->message.empty()) result.failure += ": " + failure->message;
-    } else if (result.status == 404) {
+    }
+    if (result.status == 404 && (!failure || failure->type == "UnsupportedOperationException")) {
       // It does not say that a table is missing, and must not be taken for that.
       result.status = 0;
-      result.failure += ", but not as a catalog does; check uri and prefix";
+      result.failure += "; that is no route of a catalog, so check uri and prefix";
     }
   }
   std::vector<std::string> secrets = settings_.secrets;

@@ -22,6 +22,11 @@ bool ChangesNothing(const TableMetadata& table, const Updates& updates) {
   }
 }
 
+Error Gone(const Table& table) {
+  return {ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
+          table.FullName()};
+}
+
 }  // namespace
 
 // A transaction's steps on one table, and their result on the newest state that it knows of.
@@ -98,21 +103,23 @@ struct Transaction::Work {
     for (const Step& step : steps) Run(step);
   }
 
-  // The table as it is now, if the catalog has this work.
-  std::optional<Table> HasLanded() const {
-    Table current = LoadTable(base.catalog, base.name);
+  // Whether the name still means this table.
+  bool IsIn(const Table& current) const {
+    return current.exists() && current.metadata->uuid == staged.metadata->uuid;
+  }
+
+  bool HasLandedIn(const Table& current) const {
+    if (!IsIn(current)) return false;
     const TableMetadata& now = *current.metadata;
-    if (!current.exists() || now.uuid != staged.metadata->uuid) return std::nullopt;
     // A snapshot that has expired since may still be named as a parent.
     const auto shows = [&](const Step& step) {
       return std::ranges::any_of(now.snapshots, [&](const Snapshot& each) {
         return each.id == step.snapshot_id || each.parent_id == step.snapshot_id;
       });
     };
-    const bool landed = AddsSnapshot()  ? std::ranges::any_of(steps, shows)
-                        : base.exists() ? ChangesNothing(now, updates)
-                                        : !now.uuid.empty();
-    return landed ? std::optional(std::move(current)) : std::nullopt;
+    return AddsSnapshot()  ? std::ranges::any_of(steps, shows)
+           : base.exists() ? ChangesNothing(now, updates)
+                           : !now.uuid.empty();
   }
 
   bool AddsSnapshot() const {
@@ -226,24 +233,31 @@ void Transaction::Send(const std::vector<Work*>& changed) {
       static_cast<TableState&>(changed[i]->staged) = std::move(states[i]);
     }
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kCommitUnknown && error.code() != ErrorCode::kStale) throw;
+    const bool in_doubt = error.code() == ErrorCode::kCommitUnknown;
+    const bool may_repeat = changed[0]->base.catalog->may_repeat_commits();
+    if (!in_doubt && !may_repeat && error.code() != ErrorCode::kStale) throw;
     // A request that was sent twice is rejected the second time, so a rejection is checked too.
     std::vector<Table> landed;
     bool has_snapshot = false;
+    const Table* gone = nullptr;
     try {
       for (const Work* work : changed) {
-        std::optional<Table> current = work->HasLanded();
-        if (!current) continue;
-        landed.push_back(std::move(*current));
+        Table current = LoadTable(work->base.catalog, work->base.name);
+        if (work->base.exists() && !work->IsIn(current)) gone = &work->base;
+        if (!work->HasLandedIn(current)) continue;
+        landed.push_back(std::move(current));
         has_snapshot = has_snapshot || work->AddsSnapshot();
       }
     } catch (const Error& failure) {
-      throw unknown(failure);
+      throw unknown(Error(failure.code(), "{}, and then: {}", error.what(), failure.what()));
     }
     if (landed.size() < changed.size()) {
       // A server may fail to keep a commit to several tables whole.
-      if (error.code() == ErrorCode::kStale && !has_snapshot) throw;
-      throw unknown(error);
+      if (in_doubt || has_snapshot) throw unknown(error);
+      if (gone == nullptr || !may_repeat) throw;
+      // It may have the commit, under another name.
+      keep_files();
+      throw Gone(*gone);
     }
     for (size_t i = 0; i < changed.size(); ++i) changed[i]->staged = std::move(landed[i]);
   } catch (...) {
@@ -274,8 +288,7 @@ Table CommitTo(const Table& table, const Commit& commit, const CancelCheck& chec
 Table Reload(const Table& table) {
   Table current = LoadTable(table.catalog, table.name);
   if (table.exists() && (!current.exists() || current.metadata->uuid != table.metadata->uuid)) {
-    throw Error(ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
-                table.FullName());
+    throw Gone(table);
   }
   return current;
 }

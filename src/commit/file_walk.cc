@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "io/read_ahead.h"
 #include "scan/snapshot_files.h"
 
 namespace bergy {
@@ -28,14 +29,16 @@ FileWalk& FileWalk::Reporting(std::function<void(int64_t)> report) {
 
 // Reads some items at a time on the workers, so that memory stays bounded.
 template <typename Item, typename Read, typename Use>
-void FileWalk::ReadAll(const std::vector<Item>& items, const Read& read, const Use& use) {
-  const size_t step = 16 * workers_.count;
+void FileWalk::ReadAll(const TableState& table, const std::vector<Item>& items, const Read& read,
+                       const Use& use) {
+  const Workers workers = ReadersOf(*table.io, table.metadata->location, workers_);
+  const size_t step = std::max(16 * workers_.count, workers.count);
   for (size_t first = 0; first < items.size(); first += step) {
     if (report_progress_) report_progress_(files_read_);
     const size_t count = std::min(step, items.size() - first);
     std::vector<std::invoke_result_t<Read, const Item&>> results(count);
     std::vector<std::optional<Error>> failures(count);
-    ParallelFor(workers_, count, [&](size_t i) {
+    ParallelFor(workers, count, [&](size_t i) {
       try {
         results[i] = read(items[first + i]);
       } catch (const Error& error) {
@@ -64,7 +67,7 @@ std::vector<ManifestFile> FileWalk::Lists(const TableState& table,
   }
   std::vector<ManifestFile> manifests;
   ReadAll(
-      unread, [&](const Snapshot* snapshot) { return ReadManifestList(table, snapshot); },
+      table, unread, [&](const Snapshot* snapshot) { return ReadManifestList(table, snapshot); },
       [&](ManifestFile& manifest) {
         if (!seen_.insert(manifest.path).second) return;
         visit_(FileKind::kManifest, manifest.path);
@@ -83,7 +86,7 @@ void FileWalk::Entries(const TableState& table, const std::vector<ManifestFile>&
     });
     return files;
   };
-  ReadAll(manifests, read, [&](const Found& file) { visit_(file.first, file.second); });
+  ReadAll(table, manifests, read, [&](const Found& file) { visit_(file.first, file.second); });
 }
 
 void FileWalk::Whole(const TableState& table) {

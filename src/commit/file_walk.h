@@ -55,7 +55,8 @@ class FileWalk {
 
  private:
   template <typename Item, typename Read, typename Use>
-  void ReadAll(const std::vector<Item>& items, const Read& read, const Use& use);
+  void ReadAll(const TableState& table, const std::vector<Item>& items, const Read& read,
+               const Use& use);
 
   Visit visit_;
   Workers workers_;

@@ -106,9 +106,11 @@ std::vector<ManifestFile> MergeManifests(const TableState& table, const Snapshot
     if (bin.members.size() < 2 || (!bin.full && std::ssize(bin.members) < least_count)) continue;
     const ManifestFile& newest = *bin.members.back();
     ManifestWriter writer(*table.metadata, snapshot, newest.spec_id, newest.content, files);
+    std::vector<ManifestFile> members;
+    for (const ManifestFile* member : bin.members) members.push_back(*member);
+    ReadManifests(table, members, std::nullopt,
+                  [&](ManifestEntry& entry) { writer.Keep(std::move(entry)); });
     for (const ManifestFile* member : bin.members) {
-      ReadManifest(table, *member, std::nullopt,
-                   [&](ManifestEntry& entry) { writer.Keep(std::move(entry)); });
       replacements.try_emplace(member);
       // This commit wrote it, so nothing will ever list it.
       if (member->added_snapshot_id == snapshot.id) TryDelete(*table.io, member->path);

@@ -72,10 +72,15 @@ class Builder {
     // Data comes first, since removing it may leave deletes with nothing to apply to.
     for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
       WriteAdded(content, manifests);
-      for (const ManifestFile& manifest : before) {
-        if (manifest.content == content && manifest.live_files() != 0)
-          CarryOver(manifest, manifests);
-      }
+      std::vector<ManifestFile> kept;
+      std::ranges::copy_if(before, std::back_inserter(kept), [&](const ManifestFile& manifest) {
+        return manifest.content == content && manifest.live_files() != 0;
+      });
+      std::vector<ManifestFile> wanted;
+      std::ranges::copy_if(kept, std::back_inserter(wanted),
+                           [&](const ManifestFile& manifest) { return MayLoseEntries(manifest); });
+      const TableState ahead = WithReadAhead(table_, wanted);
+      for (const ManifestFile& manifest : kept) CarryOver(ahead, manifest, manifests);
     }
     for (const auto& [key, must_be_live] : to_remove_) {
       if (must_be_live)
@@ -148,10 +153,11 @@ class Builder {
   }
 
   // Keeps a manifest of the parent, or rewrites it with the removed files marked as deleted.
-  void CarryOver(const ManifestFile& manifest, std::vector<ManifestFile>& manifests) {
+  void CarryOver(const TableState& table, const ManifestFile& manifest,
+                 std::vector<ManifestFile>& manifests) {
     std::vector<std::pair<ManifestEntry, bool>> entries;
     if (MayLoseEntries(manifest)) {
-      ReadManifest(table_, manifest, std::nullopt, [&](ManifestEntry& entry) {
+      ReadManifest(table, manifest, std::nullopt, [&](ManifestEntry& entry) {
         const bool removed = Removes(entry);
         entries.emplace_back(std::move(entry), removed);
       });

@@ -19,6 +19,7 @@
 #include "engine/render.h"
 #include "engine/sources.h"
 #include "engine/sql_text.h"
+#include "engine/store_files.h"
 #include "format/schema.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -369,6 +370,10 @@ std::string Engine::Explain(const std::string& query, bool analyze) {
     }
   }
   return text;
+}
+
+void Engine::UseStorage(std::shared_ptr<FileIO> io) {
+  impl_->database.GetFileSystem().RegisterSubSystem(MakeStoreFileSystem(std::move(io)));
 }
 
 void Engine::SetTimeZone(const std::string& zone) {

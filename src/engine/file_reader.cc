@@ -115,17 +115,20 @@ bool HasDistinctFrom(const duckdb::TableFilter& filter) {
   }
 }
 
-// Puts the file's path in whatever `work` throws.
+// Puts the file's path in whatever `work` throws, if the file is the cause.
 template <typename Work>
 decltype(auto) Reading(const std::string& path, const Work& work) {
   const std::string context = "cannot read " + path;
   try {
     return work();
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
     throw error.Within(context);
   } catch (const std::exception& exception) {
     const duckdb::ErrorData data(exception);
-    if (data.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) throw;
+    if (data.Type() == duckdb::ExceptionType::OUT_OF_MEMORY ||
+        data.Type() == duckdb::ExceptionType::INTERRUPT)
+      throw;
     const Error error = FromDuck(data);
     const ErrorCode code = error.code() == ErrorCode::kInvalid ? ErrorCode::kCorrupt : error.code();
     throw Error(code, "{}: {}", context, WithLocations(error.what()));

@@ -46,9 +46,11 @@ void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields,
     auto mapped = std::ranges::find(mapping, std::optional(field.id), &MappedField::id);
     const Field* old = FindField(before.fields, field.id);
     if (old == nullptr || old->name != field.name) {
-      for (MappedField& other : mapping) std::erase(other.names, field.name);
+      const bool is_taken = std::ranges::any_of(mapping, [&](const MappedField& other) {
+        return std::ranges::count(other.names, field.name) > 0;
+      });
       if (mapped == mapping.end()) mapped = mapping.insert(mapped, {field.id});
-      mapped->names.push_back(field.name);
+      if (!is_taken) mapped->names.push_back(field.name);
     }
     if (mapped != mapping.end()) UpdateNameMapping(mapped->fields, field.type.fields, before);
   }

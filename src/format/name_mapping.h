@@ -24,7 +24,7 @@ std::optional<NameMapping> NameMappingOf(const Properties& properties);
 std::string NameMappingToJson(const NameMapping& mapping);
 
 // Adds the names of those of `fields` that are new, or renamed, since `before`. A field keeps its
-// old names, unless another has taken one.
+// old names, even once it is dropped, and no other gets them: files hold its values under those.
 void UpdateNameMapping(NameMapping& mapping, const std::vector<Field>& fields,
                        const Schema& before);
 

@@ -29,6 +29,10 @@ class Relocated final : public FileIO {
     Refuse(location);
   }
   void Delete(const std::string& location) override { Refuse(location); }
+  void Walk(const std::string& folder,
+            const std::function<void(const StoredFile&)>& /*visit*/) override {
+    Refuse(folder);
+  }
 
  private:
   std::string Map(const std::string& location) const {
@@ -38,7 +42,9 @@ class Relocated final : public FileIO {
   }
 
   [[noreturn]] static void Refuse(const std::string& location) {
-    throw Unsupported("cannot change {}: a table that is opened by path is read-only", location);
+    throw Unsupported(
+        "cannot change {}: a table that was copied, moved or opened by path is read-only",
+        location);
   }
 
   std::shared_ptr<FileIO> io_;

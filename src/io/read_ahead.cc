@@ -114,6 +114,11 @@ int64_t FirstRead(std::string_view location, int64_t size) {
   return size <= (IsReadWhole(location) ? kLargestWholeRead : kSmallFile) ? size : kFooter;
 }
 
+Workers ReadersOf(FileIO& io, const std::string& location, const Workers& host) {
+  const Workers fetchers = io.Fetchers(location);
+  return fetchers.count > host.count ? fetchers : host;
+}
+
 std::shared_ptr<FileIO> ReadingAhead(std::shared_ptr<FileIO> io, std::vector<WantedFile> files) {
   Workers fetchers = files.size() < 2 ? Workers{} : io->Fetchers(files[0].location);
   if (fetchers.count == 1) return io;

@@ -22,6 +22,10 @@ bool IsReadWhole(std::string_view location);
 // metadata, and otherwise enough for most footers.
 int64_t FirstRead(std::string_view location, int64_t size);
 
+// The threads on which to read many files that lie with `location`: the store's, or else the
+// host's.
+Workers ReadersOf(FileIO& io, const std::string& location, const Workers& host);
+
 struct WantedFile {
   std::string location;
   int64_t size_hint = 0;

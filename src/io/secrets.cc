@@ -31,9 +31,10 @@ size_t ClosingQuote(std::string_view sql, size_t open) {
 }
 
 // Stars out the value that follows a key, if one does.
-void MaskValue(std::string& sql, size_t key_end) {
+void MaskValue(std::string& sql, size_t key_end, bool may_be_in_map) {
   size_t start = sql.find_first_not_of(kSpace, key_end);
-  const bool has_sign = start != std::string::npos && sql[start] == '=';
+  const bool has_sign =
+      start != std::string::npos && (sql[start] == '=' || (may_be_in_map && sql[start] == ','));
   if (has_sign) start = sql.find_first_not_of(kSpace, start + 1);
   if (start == std::string::npos || (!has_sign && !IsQuote(sql[start]))) return;
   size_t end = std::min(sql.find_first_of(";,)\r\n", start), sql.size());
@@ -43,14 +44,31 @@ void MaskValue(std::string& sql, size_t key_end) {
   }
 }
 
-bool HoldsPassword(std::string_view value) {
-  const size_t scheme_end = value.find("://");
-  if (scheme_end == std::string_view::npos) return false;
-  const std::string_view rest = value.substr(scheme_end + 3);
-  const size_t at = rest.substr(0, rest.find('/')).find('@');
-  const std::string lower = Lower(rest);
-  return (at != std::string_view::npos && rest.find(':') < at) ||
-         lower.find("password=") != std::string::npos || lower.find("sig=") != std::string::npos;
+// Stars out the passwords and signatures in URLs. A password may hold a slash or an @.
+void MaskUrls(std::string& text) {
+  for (size_t start = 0; (start = text.find("://", start)) != std::string::npos;) {
+    start += 3;
+    const size_t end = std::min(text.find_first_of(" \t\r\n'\"`", start), text.size());
+    const std::string url = Lower(text.substr(start, end - start));
+    const auto mask = [&](size_t from, size_t to) {
+      const size_t count = std::min(to, url.size()) - from;
+      text.replace(start + from, count, count, '*');
+    };
+    const size_t colon = url.find(':');
+    if (const size_t at = url.rfind('@'); at != url.npos && colon < std::min(at, url.find('/'))) {
+      mask(colon + 1, at);
+    }
+    for (const std::string_view name : {"password=", "sig="}) {
+      if (const size_t at = url.find(name); at != url.npos)
+        mask(at + name.size(), url.find('&', at));
+    }
+  }
+}
+
+bool HoldsPassword(const std::string& value) {
+  std::string masked = value;
+  MaskUrls(masked);
+  return masked != value;
 }
 
 }  // namespace
@@ -104,9 +122,11 @@ std::string MaskSecrets(std::string_view sql) {
     // A bare word may well be a column's name.
     const bool is_key =
         is_quoted || IsStorageProperty(key) || key.find("catalog.") != std::string::npos;
-    if (is_key && IsSecret(key)) MaskValue(masked, is_quoted ? end + 1 : end);
+    if (is_key && IsSecret(key))
+      MaskValue(masked, is_quoted ? end + 1 : end, is_quoted && key.find('.') != std::string::npos);
     start = end;
   }
+  MaskUrls(masked);
   return masked;
 }
 

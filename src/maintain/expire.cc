@@ -7,7 +7,7 @@
 
 #include "commit/commit.h"
 #include "format/properties.h"
-#include "io/location.h"
+#include "maintain/live_files.h"
 #include "scan/snapshot_files.h"
 #include "util/calendar.h"
 
@@ -80,7 +80,7 @@ class Garbage {
     });
     std::vector<ManifestFile> manifests = walk.Lists(table, expired);
     std::erase_if(manifests,
-                  [&](const auto& each) { return !files_.contains(NormalForm(each.path)); });
+                  [&](const auto& each) { return !files_.contains(real_.Of(each.path)); });
     walk.Entries(table, manifests);
     ForEachStatistics(table, [&](const std::string& path) { Add(FileKind::kStatistics, path); });
     Spare(table, kept);
@@ -127,18 +127,19 @@ class Garbage {
   }
 
   void Add(FileKind kind, const std::string& location) {
-    std::string key = NormalForm(location);
+    std::string key = real_.Of(location);
     if (!spared_metadata_.contains(key)) files_.try_emplace(std::move(key), kind, location);
   }
 
   void Spare(FileKind kind, const std::string& location) {
-    std::string key = NormalForm(location);
+    std::string key = real_.Of(location);
     files_.erase(key);
     if (kind >= FileKind::kManifest) spared_metadata_.insert(std::move(key));
   }
 
+  RealPaths real_;
   FileWalk needed_;
-  std::unordered_map<std::string, File> files_;  // by normal form
+  std::unordered_map<std::string, File> files_;  // by real path
   std::set<std::string> spared_metadata_;
   std::vector<ManifestFile> manifests_;
   std::vector<ManifestFile> unread_;
@@ -153,13 +154,14 @@ void CleanLayout(const TableState& table, const Snapshots& kept,
   std::set<int32_t> schemas = {metadata.current_schema_id};
   std::set<FieldId> columns;
   for (const Snapshot* snapshot : kept) schemas.insert(snapshot->schema_id.value_or(-1));
+  std::vector<ManifestFile> deletes;
   for (const ManifestFile& manifest : manifests) {
     specs.insert(manifest.spec_id);
-    if (manifest.content != ManifestContent::kDeletes) continue;
-    ReadManifest(table, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
-      columns.insert(entry.file.equality_ids.begin(), entry.file.equality_ids.end());
-    });
+    if (manifest.content == ManifestContent::kDeletes) deletes.push_back(manifest);
   }
+  ReadManifests(table, deletes, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+    columns.insert(entry.file.equality_ids.begin(), entry.file.equality_ids.end());
+  });
   update::RemoveSpecs unused_specs;
   for (const PartitionSpec& spec : metadata.specs) {
     if (!specs.contains(spec.id)) {

@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_set>
 
 #include "commit/commit.h"
 #include "format/definition.h"
 #include "format/sql_spelling.h"
 #include "io/location.h"
+#include "io/read_ahead.h"
 #include "maintain/column_match.h"
 #include "maintain/hive_folder.h"
-#include "scan/snapshot_files.h"
+#include "maintain/live_files.h"
+#include "maintain/suspects.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/group_encoder.h"
@@ -106,13 +107,14 @@ Partition PartitionOf(const FolderFile& file, const HiveFolder& folder, const Pa
 
 // One for each file. A missing file is taken out of the folder, if that is allowed.
 Footers ReadFooters(const Host& host, FileIO& io, HiveFolder& folder, bool ignore_missing) {
-  const size_t round = 32 * host.workers.count;
+  const Workers workers = ReadersOf(io, folder.files[0].location, host.workers);
+  const size_t round = 32 * workers.count;
   Footers footers(folder.files.size());
   std::shared_ptr<const std::vector<StoredColumn>> shared;
   for (size_t first = 0; first < footers.size(); first += round) {
     host.Report("Reading footers", static_cast<int64_t>(first), std::ssize(footers));
     const size_t count = std::min(round, footers.size() - first);
-    ParallelFor(host.workers, count, [&](size_t i) {
+    ParallelFor(workers, count, [&](size_t i) {
       std::string& location = folder.files[first + i].location;
       try {
         footers[first + i] = ReadParquetFooter(*io.Open(location));
@@ -184,22 +186,14 @@ Plan PlanImport(const Host& host, const TableMetadata& metadata, const HiveFolde
 }
 
 void RefuseDuplicates(const Host& host, const TableState& table, const HiveFolder& folder) {
-  std::unordered_set<std::string> locations;
-  for (const FolderFile& file : folder.files) locations.insert(NormalForm(file.location));
-  std::set<std::string> present;
-  const std::vector<ManifestFile> manifests = ReadManifestList(table, table.metadata->Head());
-  for (const ManifestFile& manifest : manifests) {
-    host.Report("Looking for duplicates", &manifest - manifests.data(), std::ssize(manifests));
-    if (manifest.content != ManifestContent::kData) continue;
-    ReadManifest(table, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
-      const std::string& path = entry.file.path;
-      if (entry.is_live() && locations.contains(NormalForm(path))) present.insert(path);
-    });
-  }
+  std::vector<std::string> locations(folder.files.size());
+  std::ranges::transform(folder.files, locations.begin(), &FolderFile::location);
+  const std::set<std::string> present = LiveAmong(host, table, locations);
   if (present.empty()) return;
   throw Error(ErrorCode::kAlreadyExists, "the table already has {} of these, such as {}",
               Count(std::ssize(present), "file"), *present.begin())
-      .WithHint("partition_filter, or a path further down, can pick out the new files");
+      .WithHint(folder.keys.empty() ? "give the path of a new file, or of a folder of new ones"
+                                    : "partition_filter can pick out the new partitions");
 }
 
 }  // namespace
@@ -236,12 +230,19 @@ Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& r
   return counts;
 }
 
-Imported CreateFromFiles(const Host& host, const Table& table, const NewTableRequest& request) {
+Imported CreateFromFiles(const Host& host, Table table, const NewTableRequest& request) {
   const auto require_absent = [&](const TableMetadata& base) {
     if (base.is_blank()) return;
     throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table.FullName());
   };
+  const auto require_apart = [&](const std::string& location) {
+    if (request.owns_files || location.empty()) return;
+    if (!IsWithin(location, request.source) && !IsWithin(request.source, location)) return;
+    throw Invalid("the table's location, {}, overlaps its source", location)
+        .WithHint("give another location, or use migrate");
+  };
   require_absent(*table.metadata);
+  require_apart(request.location);
   HiveFolder folder = ListHiveFolder(host, *table.io, request.source);
   if (folder.files[0].location == request.location) {
     throw Invalid("a table's location must be a folder, but {} is a file", request.location);
@@ -261,8 +262,10 @@ Imported CreateFromFiles(const Host& host, const Table& table, const NewTableReq
     }
     definition.partitioning.push_back({{key}});
   }
-  Updates updates = DefineTable(*table.metadata, definition);
-  Plan plan = PlanImport(host, Apply(*table.metadata, updates), folder, footers);
+  Updates updates = StageNewTable(table, DefineTable(*table.metadata, definition), true);
+  const TableMetadata staged = Apply(*table.metadata, updates);
+  require_apart(staged.location);
+  Plan plan = PlanImport(host, staged, folder, footers);
   updates.insert(updates.end(), plan.mapping.begin(), plan.mapping.end());
   const auto create = [&](const TableMetadata& base) {
     require_absent(base);

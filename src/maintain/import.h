@@ -24,12 +24,13 @@ Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& r
 
 struct NewTableRequest {
   std::string source;
-  std::string location;
+  std::string location;  // empty for the catalog's choice
   Properties properties;
   bool ignore_missing_files = false;  // those that go between the listing and the reading
+  bool owns_files = false;            // so its location may overlap the source
 };
 
 // Creates `table`, with the columns of the source's files and the partitioning of its folders.
-Imported CreateFromFiles(const Host& host, const Table& table, const NewTableRequest& request);
+Imported CreateFromFiles(const Host& host, Table table, const NewTableRequest& request);
 
 }  // namespace bergy

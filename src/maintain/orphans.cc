@@ -9,6 +9,7 @@
 #include "commit/file_walk.h"
 #include "format/properties.h"
 #include "io/location.h"
+#include "io/read_ahead.h"
 #include "maintain/suspects.h"
 #include "util/calendar.h"
 #include "util/text.h"
@@ -28,7 +29,7 @@ bool IsHidden(std::string_view path_within) {
   });
 }
 
-// The folders that a table writes to.
+// A table's location, and then the folders that it writes to.
 std::vector<std::string> FoldersOf(const TableMetadata& table) {
   return {
       table.location, MetadataFolder(table),
@@ -44,12 +45,9 @@ class Finder {
         folder_(request.folder.empty() ? table.metadata->location
                                        : AbsoluteLocation(request.folder)),
         suspects_(request),
-        others_([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
-                host.workers) {
+        listed_(OtherWalk()) {
     // A table that was dropped may have lost any of its files.
-    others_.Tolerating([](const Error& /*error*/) {}).Reporting([this](int64_t files) {
-      host_.Report("Reading other tables' metadata files", files);
-    });
+    listed_.Tolerating([](const Error& /*error*/) {});
   }
 
   void List(const OrphanRequest& request, int64_t cutoff) {
@@ -93,10 +91,22 @@ class Finder {
   // a folder within another's. The listing shows those with metadata here, in whichever catalog,
   // and the catalog shows those of its own that keep their metadata elsewhere.
   void ClearOtherTables() {
+    std::erase_if(metadata_files_,
+                  [&](const std::string& file) { return logged_.contains(NormalForm(file)); });
+    std::vector<WantedFile> wanted;
+    for (const std::string& file : metadata_files_) wanted.push_back({file});
+    const std::shared_ptr<FileIO> ahead = ReadingAhead(table_.io, std::move(wanted));
     for (const std::string& file : metadata_files_) {
-      if (!suspects_.empty() && !logged_.contains(NormalForm(file))) ClearIfForeign(file);
+      if (!suspects_.empty()) ClearIfForeign(*ahead, file);
     }
-    if (!suspects_.empty()) ClearNamespace({});
+    const std::vector<std::string> left = suspects_.Remaining();
+    const std::vector<std::string> own = FoldersOf(*table_.metadata);
+    has_strangers_ = std::ranges::any_of(left, [&](const std::string& file) {
+      return std::none_of(own.begin() + 1, own.end(), [&](const std::string& folder) {
+        return NormalForm(file).starts_with(JoinPath(NormalForm(folder), ""));
+      });
+    });
+    if (!left.empty()) ClearNamespace({});
   }
 
   std::vector<std::string> Finish() {
@@ -117,22 +127,30 @@ class Finder {
     }
   }
 
-  void ClearTable(const TableState& other) {
+  FileWalk OtherWalk() {
+    FileWalk walk([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
+                  host_.workers);
+    walk.Reporting(
+        [this](int64_t files) { host_.Report("Reading other tables' metadata files", files); });
+    return walk;
+  }
+
+  void ClearTable(const TableState& other, FileWalk& walk) {
     for (const std::string& folder : FoldersOf(*other.metadata)) ClearFolder(folder);
-    others_.Whole(other);
+    walk.Whole(other);
   }
 
   // Its head is enough to tell that a file is this table's, and most are.
-  bool StartsAsOurs(const std::string& file) const {
+  bool StartsAsOurs(FileIO& io, const std::string& file) const {
     constexpr int64_t kHeadSize = 256;
-    const std::shared_ptr<InputFile> input = io_.Open(file);
+    const std::shared_ptr<InputFile> input = io.Open(file);
     const std::string& uuid = table_.metadata->uuid;
     return !uuid.empty() &&
            input->Read(0, std::min(input->size(), kHeadSize)).find('"' + uuid + '"') !=
                std::string::npos;
   }
 
-  void ClearIfForeign(const std::string& file) {
+  void ClearIfForeign(FileIO& io, const std::string& file) {
     host_.Report("Reading other tables' metadata files", 0);
     const std::string parent = ParentOf(file);
     if (!IsWithin(MetadataFolder(*table_.metadata), parent)) {
@@ -141,37 +159,57 @@ class Finder {
     }
     std::optional<TableState> other;
     try {
-      if (!StartsAsOurs(file)) other = ReadMetadataFile(table_.io, file);
+      if (!StartsAsOurs(io, file)) other = ReadMetadataFile(table_.io, file);
     } catch (const Error& error) {
       // A writer that dies leaves half a file.
       if (error.code() != ErrorCode::kCorrupt && error.code() != ErrorCode::kNotFound) throw;
     }
-    if (other && other->metadata->uuid != table_.metadata->uuid) ClearTable(*other);
+    if (!other || other->metadata->uuid == table_.metadata->uuid) return;
+    has_neighbours_ = true;
+    ClearTable(*other, listed_);
   }
 
   void ClearNamespace(const Namespace& space) {
     Catalog& catalog = *table_.catalog;
-    for (const std::string& name :
-         space.empty() ? std::vector<std::string>() : catalog.ListTables(space)) {
-      if (TableName{space, name} == table_.name) continue;
-      host_.Report("Looking for other tables", ++tables_seen_);
-      TableState other;
-      try {
-        other = catalog.LoadTable({space, name});
-      } catch (const Error& error) {
-        if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kIo) throw;
-        host_.Warn(
-            fmt::format("cannot see where table {} keeps its files: {}", name, error.what()));
-        continue;
-      }
-      const auto is_near = [&](const std::string& folder) {
-        return IsWithin(folder, folder_) || IsWithin(folder_, folder);
-      };
-      if (!other.metadata->is_blank() && std::ranges::any_of(FoldersOf(*other.metadata), is_near)) {
-        ClearTable(other);
-      }
+    std::vector<std::string> names;
+    std::vector<Namespace> children;
+    try {
+      if (!space.empty()) names = catalog.ListTables(space);
+      children = catalog.ListNamespaces(space);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kForbidden) throw;
+      host_.Warn(fmt::format("cannot see where some tables keep their files: {}", error.what()));
     }
-    for (const Namespace& child : catalog.ListNamespaces(space)) ClearNamespace(child);
+    for (const std::string& name : names) {
+      if (TableName{space, name} != table_.name) ClearNamed({space, name});
+    }
+    for (const Namespace& child : children) ClearNamespace(child);
+  }
+
+  // A table that is known to have files here must be read whole. Of any other, damage is a warning.
+  void ClearNamed(const TableName& name) {
+    host_.Report("Looking for other tables", ++tables_seen_);
+    const auto is_near = [&](const std::string& folder) {
+      return IsWithin(folder, folder_) || IsWithin(folder_, folder);
+    };
+    bool may_be_here = has_neighbours_;
+    try {
+      const TableState other = table_.catalog->LoadTable(name);
+      if (other.metadata->is_blank()) return;
+      may_be_here = std::ranges::any_of(FoldersOf(*other.metadata), is_near);
+      FileWalk walk = OtherWalk();
+      if (may_be_here || has_strangers_) ClearTable(other, walk);
+    } catch (const Error& error) {
+      const std::string context =
+          fmt::format("cannot see which files are those of table {}", name.name);
+      const ErrorCode code = error.code();
+      if (code == ErrorCode::kCancelled) throw;
+      if (code == ErrorCode::kIo || code == ErrorCode::kInvalid ||
+          (may_be_here && code != ErrorCode::kForbidden)) {
+        throw error.Within("nothing was deleted: " + context);
+      }
+      host_.Warn(fmt::format("{}: {}", context, error.what()));
+    }
   }
 
   // A catalog's file, whichever catalog's it is, with the files that SQLite keeps beside it.
@@ -198,11 +236,13 @@ class Finder {
   FileIO& io_;
   const std::string folder_;
   Suspects suspects_;
-  FileWalk others_;
+  FileWalk listed_;                          // of tables that the listing shows
   std::vector<std::string> metadata_files_;  // in the listing, of any age
   std::set<std::string> logged_;
   std::set<std::string> cleared_;
   int64_t tables_seen_ = 0;
+  bool has_neighbours_ = false;  // the listing has another table's metadata
+  bool has_strangers_ = false;   // some suspects lie where this table does not write
 };
 
 }  // namespace

@@ -59,9 +59,10 @@ Statistics Collect(const Host& host, const Table& table, const Snapshot& snapsho
   for (const Snapshot& each : metadata.snapshots) snapshots[each.id] = &each;
   Statistics statistics;
   const std::vector<ManifestFile> manifests = ReadManifestList(table, &snapshot);
+  const TableState ahead = WithReadAhead(table, manifests);
   for (const ManifestFile& manifest : manifests) {
     host.Report("Reading manifests", &manifest - manifests.data(), std::ssize(manifests));
-    ReadManifest(table, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+    ReadManifest(ahead, manifest, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
       Totals& totals =
           statistics[{UnifiedPartition(metadata, unified, entry.file.partition), manifest.spec_id}];
       if (entry.is_live()) totals.Add(entry.file);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commit/commit.h"
+#include "maintain/live_files.h"
 #include "scan/snapshot_files.h"
 #include "util/error.h"
 #include "util/random.h"
@@ -64,6 +65,15 @@ Change Repeat(const Table& table, const Snapshot& source) {
   return change;
 }
 
+// The snapshot that published them may have expired.
+void RequireNewFiles(const Host& host, const Table& table, const Change& change, SnapshotId id) {
+  std::vector<std::string> added(change.added.size());
+  std::ranges::transform(change.added, added.begin(), &ContentFile::path);
+  const std::set<std::string> live = LiveAmong(host, table, added);
+  if (live.empty()) return;
+  throw Invalid("snapshot {} is already published: main has its file {}", id, *live.begin());
+}
+
 }  // namespace
 
 SnapshotId CherryPick(const Host& host, const Table& table, SnapshotId id) {
@@ -81,9 +91,12 @@ SnapshotId CherryPick(const Host& host, const Table& table, SnapshotId id) {
     return {update::SetRef{name, {id, true}}, update::RemoveRef{name}};
   };
   const bool follows = source.parent_id == IdOf(table.metadata->Head());
-  Commit commit{[&](const TableMetadata& base) { return plan(base, follows); }};
   RequireUnpublished(*table.metadata, source);
-  if (!follows) commit.change = Repeat(table, source);
+  Commit commit{[&](const TableMetadata& base) { return plan(base, follows); }};
+  if (!follows) {
+    commit.change = Repeat(table, source);
+    RequireNewFiles(host, table, *commit.change, id);
+  }
   try {
     const Table after = CommitTo(table, commit, host.check_cancelled);
     for (const Snapshot* each : Ancestry(*after.metadata, after.metadata->Head())) {

@@ -51,9 +51,10 @@ void CopySorted(const Host& host, const Table& table, const std::vector<Manifest
   };
   std::map<Key, Place> places;
   int64_t total = 0;
+  TableState ahead = WithReadAhead(table, manifests);
   for (size_t i = 0; i < manifests.size(); ++i) {
     host.Report("Reading manifests", static_cast<int64_t>(i), std::ssize(manifests));
-    ReadManifest(table, manifests[i], std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+    ReadManifest(ahead, manifests[i], std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
       if (!entry.is_live()) return;
       Place& place = places[key_of(entry)];
       ++place.entries;
@@ -71,9 +72,12 @@ void CopySorted(const Host& host, const Table& table, const std::vector<Manifest
       sources.merge(places.begin()->second.manifests);
       stretch.insert(places.extract(places.begin()));
     }
-    for (const size_t source : sources) {
+    std::vector<ManifestFile> wanted;
+    for (const size_t source : sources) wanted.push_back(manifests[source]);
+    ahead = WithReadAhead(table, wanted);
+    for (const ManifestFile& source : wanted) {
       host.Report("Writing manifests", done, total);
-      ReadManifest(table, manifests[source], std::nullopt, [&](ManifestEntry& entry) {
+      ReadManifest(ahead, source, std::nullopt, [&](ManifestEntry& entry) {
         const auto place = entry.is_live() ? stretch.find(key_of(entry)) : stretch.end();
         if (place == stretch.end()) return;
         ++done;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "io/location.h"
+#include "maintain/live_files.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -11,14 +12,6 @@ namespace bergy {
 namespace {
 
 bool IsLocal(std::string_view location) { return Scheme(NormalForm(location)).empty(); }
-
-std::string Resolved(const std::string& location) {
-  std::string normal = NormalForm(location);
-  if (!IsLocal(location)) return normal;
-  std::error_code failure;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(normal, failure);
-  return failure ? normal : real.string();
-}
 
 Properties Spellings(Properties known, const Properties& given) {
   for (const auto& [names, meaning] : given) {
@@ -40,7 +33,7 @@ bool IsWithin(const std::string& location, const std::string& folder) {
     return JoinPath(inner, "").starts_with(JoinPath(outer, ""));
   };
   return starts(NormalForm(location), NormalForm(folder)) ||
-         starts(Resolved(location), Resolved(folder));
+         starts(RealPaths().Of(location), RealPaths().Of(folder));
 }
 
 Suspects::Suspects(const OrphanRequest& request)

@@ -53,7 +53,7 @@ Reply GetConfig(const Call& call) {
   if (!wanted.empty() && wanted != name && NormalForm(wanted) != folder &&
       NormalForm(wanted) != JoinPath(folder, FolderName(name))) {
     throw Refusal(404, "NoSuchWarehouseException",
-                  "there is no warehouse {} here: ask for {}, or for none", wanted, name);
+                  "there is no such warehouse here: ask for {}, or for none", name);
   }
   rest::Config config;
   for (const Route& route : kRoutes) {

@@ -6,6 +6,7 @@
 #include "maintain/partition_stats.h"
 #include "maintain/suspects.h"
 #include "sql/procedure.h"
+#include "sql/write_target.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -35,6 +36,7 @@ std::string Source(const ProcedureCall& call, const std::string& parameter) {
 
 Relation AddFilesTo(ProcedureCall& call) {
   const Table table = call.Target();
+  RefuseIfAudited(call.statement.session, *table.metadata, "add_files");
   const Imported added = AddFiles(call.host, table,
                                   {Source(call, "source_table"), call.Map("partition_filter"),
                                    call.Flag("check_duplicate_files", true)});
@@ -47,25 +49,24 @@ NewTableRequest RequestFor(const ProcedureCall& call, const std::string& source_
           call.Flag("ignore_missing_files")};
 }
 
+int64_t Create(const ProcedureCall& call, const Table& table, NewTableRequest request) {
+  RequireWritable(table);
+  request.properties =
+      call.statement.session.catalogs.NewTableProperties(table.catalog->name(), request.properties);
+  if (!request.owns_files && GetBoolean(request.properties, property::kGcEnabled)) {
+    throw Invalid("a snapshot table cannot have gc.enabled=true: it does not own its files");
+  }
+  return CreateFromFiles(call.host, table, request).files;
+}
+
 Relation SnapshotFolder(ProcedureCall& call) {
   NewTableRequest request = RequestFor(call, "source_table");
   const Table table = call.statement.FindTable(call.TableName("table"));
-  RequireWritable(table);
-  const std::optional<std::string> location = NonEmpty(call, "location");
-  request.location =
-      location ? AbsoluteLocation(*location) : DefaultLocation(*table.catalog, table.name);
-  if (IsWithin(request.location, request.source) || IsWithin(request.source, request.location)) {
-    throw Invalid("the table's location, {}, overlaps its source", request.location)
-        .WithHint("give another location, or use migrate");
-  }
-  const std::string gc_enabled(property::kGcEnabled.name);
-  request.properties.try_emplace(gc_enabled, "false");
-  if (GetBoolean(request.properties, property::kGcEnabled)) {
-    throw Invalid("a snapshot table cannot have gc.enabled=true: it does not own its files");
-  }
+  if (const auto location = NonEmpty(call, "location"))
+    request.location = AbsoluteLocation(*location);
+  request.properties.try_emplace(std::string(property::kGcEnabled.name), "false");
   request.properties["snapshot"] = "true";
-  return {{Required("imported_files_count", kLong)},
-          {{CreateFromFiles(call.host, table, request).files}}};
+  return {{Required("imported_files_count", kLong)}, {{Create(call, table, request)}}};
 }
 
 // The folder's own name, in the procedure's catalog, and in the current namespace if that is there.
@@ -87,9 +88,10 @@ Relation Migrate(ProcedureCall& call) {
   }
   const auto location = request.properties.extract("location");
   request.location = location ? AbsoluteLocation(location.mapped()) : request.source;
+  request.owns_files = true;
   request.properties["migrated"] = "true";
   const Table table = call.statement.FindTable(NameForFolder(call, request.source));
-  const int64_t files = CreateFromFiles(call.host, table, request).files;
+  const int64_t files = Create(call, table, request);
   call.statement.out.Status("Created table " + table.FullName());
   return {{Required("migrated_files_count", kLong)}, {{files}}};
 }

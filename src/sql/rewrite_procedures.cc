@@ -6,6 +6,7 @@
 #include "maintain/rewrite_manifests.h"
 #include "sql/definitions.h"
 #include "sql/procedure.h"
+#include "sql/write_target.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -48,8 +49,22 @@ void ParseOrder(Parser& in, RewriteRequest& request) {
   }
 }
 
+// The table, and the branch that the end of its name or else the argument picks.
+std::pair<Table, std::string> TargetBranch(const ProcedureCall& call) {
+  Name name = call.TableName("table");
+  const std::optional<std::string> given = call.Text("branch");
+  const std::optional<std::string> named =
+      call.statement.FindTable(name).exists() ? std::nullopt : BranchToWrite(name.parts.back());
+  if (!named) return {call.Target(), given.value_or(kMainBranch)};
+  if (given && given != named) {
+    throw Invalid("the table's name picks branch {}, but argument branch is {}", *named, *given);
+  }
+  name.parts.pop_back();
+  return {call.statement.ExistingTable(name), *named};
+}
+
 Relation RewriteData(ProcedureCall& call) {
-  const Table table = call.Target();
+  const auto [table, branch] = TargetBranch(call);
   const bool has_order = call.Text("sort_order").has_value();
   const std::string strategy =
       Lower(call.Text("strategy").value_or(has_order ? "sort" : "binpack"));
@@ -61,7 +76,7 @@ Relation RewriteData(ProcedureCall& call) {
   if (strategy == "binpack" && has_order) throw Invalid("strategy binpack takes no sort_order");
   RewriteRequest request{.sort = strategy == "sort",
                          .filter = ParseWhere(call, table),
-                         .branch = call.Text("branch").value_or(kMainBranch),
+                         .branch = branch,
                          .options = call.Map("options")};
   if (has_order) {
     call.Parsing("sort_order", [&](Parser& in) {

@@ -169,6 +169,7 @@ Session::Session(const SessionOptions& options) {
       CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
                       std::move(catalogs), options.io, options.configuration),
       may_make_catalogs);
+  state_->engine.UseStorage(state_->catalogs.io());
   state_->catalogs.SetCancelCheck([&engine = state_->engine] { engine.ThrowIfInterrupted(); });
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : options.configuration) {

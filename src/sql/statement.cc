@@ -149,7 +149,9 @@ void Statement::ThrowMissing(const Name& name, const Table& table) {
                        FullName(*table.catalog, table.name.space),
                        Join(session.catalogs.Names(), ", "));
     if (name.parts.size() > 1 && IsTable(WithoutLast(name))) {
-      hint = "a table's metadata tables include snapshots, history, files and partitions";
+      hint = name.parts.back().starts_with("branch_")
+                 ? "this takes a table, not one of its branches"
+                 : "a table's metadata tables include snapshots, history, files and partitions";
     }
   }
   throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).At(name.offset);
@@ -246,8 +248,12 @@ std::string Statement::FileSource(const Name& name) {
   }
   if (format != "parquet") return "";
   std::string path = NormalForm(name.parts[1]);
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-    path += "/**/*.parquet";
+  // An object store has no folders to tell from files.
+  std::error_code ignored;
+  const bool is_folder = Scheme(path).empty() ? std::filesystem::is_directory(path, ignored)
+                                              : !path.ends_with(".parquet") &&
+                                                    path.find_first_of("*?[") == std::string::npos;
+  if (is_folder) path += "/**/*.parquet";
   return "read_parquet(" + engine_sql::String(path) + ')';
 }
 

@@ -8,6 +8,7 @@
 #include "format/properties.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
+#include "sql/write_target.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -121,23 +122,14 @@ WriteSource DefineFromQuery(Engine& engine, const std::string& query, TableDefin
 // Returns the updates that create `table`, and gives it the storage for its first files. If another
 // writer has made it meanwhile, it becomes that table.
 Updates Stage(Table& table, const Request& request) {
-  StagedTable staged;
   try {
-    staged = table.catalog->StageTable(table.name, DefineTable({}, request.definition));
+    return StageNewTable(table, DefineTable({}, request.definition), request.query.has_value());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kAlreadyExists) throw;
     table = Reload(table);
     if (!table.exists()) throw;
     return {};
   }
-  if (staged.io) {
-    table.io = staged.io;
-  } else if (request.query) {
-    throw Unsupported("the catalog refused to stage {}, so it cannot be made AS a query",
-                      table.FullName())
-        .WithHint("use CREATE TABLE, and then INSERT");
-  }
-  return staged.updates;
 }
 
 void Create(Statement& statement, Mode mode) {
@@ -152,6 +144,8 @@ void Create(Statement& statement, Mode mode) {
   RequireWritable(table);
   definition.properties =
       statement.session.catalogs.NewTableProperties(table.catalog->name(), definition.properties);
+  if (mode != Mode::kCreate)
+    RefuseIfAudited(statement.session, *table.metadata, "replacing a table");
   Updates creation;
   const auto plan = [&](const TableMetadata& base) {
     if (mode == Mode::kCreate && !base.is_blank()) {
@@ -172,6 +166,7 @@ void Create(Statement& statement, Mode mode) {
       CommitTo(table, {plan});
     } else {
       const TableMetadata staged = Apply(*table.metadata, plan(*table.metadata));
+      RefuseIfAudited(statement.session, staged, "making a table AS a query");
       PendingFiles files(table.io);
       Change change{mode == Mode::kCreate ? Intent::kAppend : Intent::kOverwrite,
                     WriteQuery(statement.session.engine, staged, source, files)};

@@ -41,6 +41,14 @@ std::string SessionBranch(const SessionState& session, const TableMetadata& meta
              : kMainBranch;
 }
 
+void RefuseIfAudited(const SessionState& session, const TableMetadata& metadata,
+                     std::string_view work) {
+  if (!IsAudited(session, metadata)) return;
+  const char* setting = session.wap_id.empty() ? "spark.wap.branch" : "spark.wap.id";
+  throw Unsupported("{} changes main at once, so {} cannot hold it back", work, setting)
+      .WithHint(fmt::format("use INSERT, or RESET {}", setting));
+}
+
 WriteTarget ChooseBranch(const SessionState& session, const Table& table,
                          const std::optional<std::string>& named) {
   const TableMetadata& metadata = *table.metadata;

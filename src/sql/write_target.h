@@ -15,6 +15,11 @@ std::optional<std::string> BranchToWrite(const std::string& suffix);
 // What a read that names no branch sees.
 std::string SessionBranch(const SessionState& session, const TableMetadata& metadata);
 
+// For work that can only change main. Throws kUnsupported if the session's writes must be held
+// back.
+void RefuseIfAudited(const SessionState& session, const TableMetadata& metadata,
+                     std::string_view work);
+
 WriteTarget ChooseBranch(const SessionState& session, const Table& table,
                          const std::optional<std::string>& named);
 

@@ -18,6 +18,7 @@ enum class ErrorCode : uint8_t {
   kUnsupported,    // valid, but not something that Bergy does
   kCorrupt,        // stored bytes break their format
   kIo,             // storage failed
+  kForbidden,      // a catalog does not allow it
   kStale,          // the catalog rejected a commit built on an old state; it may be built again
   kConflict,       // another commit made this change invalid
   kCommitUnknown,  // a commit may or may not have been applied, so its files must be kept

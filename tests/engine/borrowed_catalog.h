@@ -5,6 +5,7 @@
 #include "../unit/outside.h"
 #include "catalog/registry.h"
 #include "io/location.h"
+#include "io/storage.h"
 #include "support.h"
 #include "util/random.h"
 
@@ -25,17 +26,18 @@ class BorrowedCatalog {
     tables_ = ParentOf(catalog_->NamespaceLocation({"default"}));
     io_ = catalog_->LoadTable({{"default"}, "t"}).io;
   }
-  BorrowedCatalog(const BorrowedCatalog&) = delete;
-  BorrowedCatalog& operator=(const BorrowedCatalog&) = delete;
-  ~BorrowedCatalog() {
-    if (!catalog_) return;
-    EXPECT_NO_THROW(Empty({}));
+
+  void GiveBack() {
+    if (catalog_) Empty({});
   }
 
   // For a session in which it is catalog local.
   Properties Options() const {
     Properties options;
-    for (const auto& [key, value] : properties_) options["catalog.local." + key] = value;
+    for (const auto& [key, value] : properties_) {
+      options["catalog.local." + key] = value;
+      if (IsStorageProperty(key)) options[key] = value;
+    }
     return options;
   }
 

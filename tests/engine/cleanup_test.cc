@@ -172,6 +172,26 @@ TEST_F(Cleanup, OtherTablesAndTheCatalogAreNeverTouched) {
             "20");
 }
 
+TEST_F(Cleanup, ADamagedNeighbourStopsOrphanRemoval) {
+  std::ofstream(LiveManifest()) << "damaged";
+  Run("ALTER TABLE t RENAME TO renamed; CREATE TABLE t AS SELECT 3 AS id");
+  AgeAll();
+  const Lines before = sql_.folder().Files();
+  EXPECT_ERROR(RemoveOrphans(), kCorrupt, "nothing was deleted");
+  EXPECT_EQ(sql_.folder().Files(), before);
+}
+
+TEST_F(Cleanup, ATableThatOnceWroteHereKeepsItsFiles) {
+  Run(fmt::format(
+      "CREATE TABLE lodger TBLPROPERTIES ('write.data.path'='{}/shared') AS SELECT 6 AS id;"
+      "ALTER TABLE lodger UNSET TBLPROPERTIES ('write.data.path')",
+      home_));
+  const std::string stray = Put("shared/stray");
+  AgeAll();
+  EXPECT_EQ(RemoveOrphans(), Lines{stray});
+  EXPECT_EQ(sql_.Value("TABLE lodger"), "6");
+}
+
 TEST_F(Cleanup, AFolderMayBeNamedThroughALink) {
   const std::string link = sql_.folder().path() + "/link";
   const std::string outside = Put("../../../../outside/file");

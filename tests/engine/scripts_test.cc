@@ -143,6 +143,8 @@ class ScriptTest : public testing::Test {
     }
   }
 
+  void TearDown() override { outside_.GiveBack(); }
+
  private:
   std::string Expand(std::string text) const {
     for (const auto& [name, value] : variables_) {

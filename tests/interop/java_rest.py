@@ -74,6 +74,8 @@ LOST_REPLIES = {
     "503 after, to be sent again": answering(failure(503, headers={"Retry-After": "0"})),
     "garbled": answering(Reply(200, b'{"metadata-loc')),
     "resent": twice,
+    "resent, and forbidden": answering(failure(403)),
+    "resent, and throttled": answering(failure(429, headers={"Retry-After": "300"})),
 }
 LOST_REQUESTS = {
     "reset before": lambda _: RESET,

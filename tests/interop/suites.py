@@ -26,7 +26,7 @@ def run_contract(properties):
     run_suite("core_tests", "Outside/*", properties)
 
 
-def run_scripts(properties, names=("*",)):
-    """The catalog must be empty. Each name is a pattern for a script and its cell."""
-    wanted = ":".join(f"Script.{name}" for name in names)
-    run_suite("engine_tests", f"{wanted}-{':'.join(OTHER_CELLS)}", properties)
+def run_scripts(properties, but=()):
+    """The catalog must be empty. `but` names the scripts to leave out."""
+    unwanted = ":".join([*OTHER_CELLS, *(f"Script.{name}*" for name in but)])
+    run_suite("engine_tests", f"Script.*-{unwanted}", properties)

@@ -140,6 +140,8 @@ def test_a_connection_that_is_lost_in_commit_leaves_the_outcome_open(database, c
     assert "cannot tell whether the commit" in message
     assert len(list(tmp_path.rglob("*.parquet"))) == 2
     with proxy("after") as port:
-        message = failure(connect(database.uri(port)), "ALTER TABLE t ADD COLUMN c INT")
+        connect(database.uri(port)).run("ALTER TABLE t ADD COLUMN c INT")
+    with proxy("before") as port:
+        message = failure(connect(database.uri(port)), "ALTER TABLE t ADD COLUMN d INT")
     assert "cannot tell whether the commit" in message
     assert engine.read("t") == [{"id": 1, "c": None}]

@@ -1,5 +1,6 @@
 """Tables on a real MinIO: sharing them, configuration, secrets, faults and orphans."""
 
+import gzip
 import itertools
 import re
 
@@ -171,3 +172,21 @@ def test_the_same_path_in_another_bucket_stops_orphan_removal(lake, minio, proxy
     )
     assert "prefix_mismatch_mode" in error
     assert minio.list(other) == [twin]
+
+
+def test_plain_files_are_read_and_imported(lake, minio):
+    root = lake.warehouse
+    minio.write(f"{root}/in/a.csv", b"id,p\n1,x\n")
+    minio.write(f"{root}/in/more/b.csv.gz", gzip.compress(b"id,p\n2,y\n"))
+    minio.write(f"{root}/in/c.json", b'{"id": 3}')
+    settings = minio.properties | {"catalog.lake.uri": lake.uri, "catalog.lake.warehouse": root}
+    lake.run(
+        f"CREATE TABLE lake.db.t AS SELECT * FROM read_csv('{root}/in/**/*.csv*')",
+        f"INSERT INTO lake.db.t SELECT id, 'z' FROM read_json('{root}/in/c.json')",
+        settings=settings,
+    )
+    folder = f"parquet.`{root}/db/t/data`"
+    assert lake.column(f"SELECT id FROM {folder} ORDER BY id", settings) == [1, 2, 3]
+    lake.run(f"CALL lake.system.snapshot('{folder}', 'db.u')")
+    assert lake.read("lake.db.u") == lake.read("lake.db.t")
+    assert "no such file" in lake.error(f"SELECT * FROM read_csv('{root}/absent.csv')", settings)

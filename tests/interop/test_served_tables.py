@@ -87,7 +87,7 @@ def assert_all_read(bergy, rest_spark, rest_pyiceberg, rest_duckdb):
     def check(table, expected):
         assert bergy.read(table) == expected
         assert rest_spark.read(served(table)) == expected
-        assert rest_pyiceberg.read(table) == expected
+        assert rest_pyiceberg.read(served(table)) == expected
         assert rest_duckdb.read(served(table)) == expected
 
     return check
@@ -131,7 +131,7 @@ def test_all_append_at_once(
         try:
             peers = [
                 pool.submit(write, rest_spark, served(table), 10_000),
-                pool.submit(write, rest_pyiceberg, table, 20_000, CommitFailedException),
+                pool.submit(write, rest_pyiceberg, served(table), 20_000, CommitFailedException),
                 pool.submit(write, rest_duckdb, served(table), 30_000, rest_duckdb.error),
             ]
             ids = [key for each in peers for key in each.result()]

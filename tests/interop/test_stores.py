@@ -18,8 +18,11 @@ def store(request, tmp_path_factory):
 
 
 @pytest.fixture
-def lake(store, tmp_path):
+def lake(store, tmp_path, monkeypatch):
     root, properties = store
+    if root.startswith("gs:"):
+        # Google's client ignores no_proxy. Its own endpoints are HTTPS, and so are still fenced.
+        monkeypatch.delenv("http_proxy")
     lake = Lake(tmp_path, f"{root}/{tmp_path.name}", properties)
     lake.run("CREATE NAMESPACE lake.db")
     return lake

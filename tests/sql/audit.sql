@@ -81,3 +81,11 @@ CALL system.publish_changes('t', 'none');
 --> error: no snapshot was staged
 SELECT sum(id) FROM t;
 --> 1314
+
+-- What can only change main is refused.
+CREATE TABLE guarded TBLPROPERTIES ('write.wap.enabled' = 'true') AS SELECT 1 AS id;
+RESET spark.wap.id;
+SET spark.wap.branch = audit;
+CREATE OR REPLACE TABLE guarded AS SELECT 2 AS id;
+--> error: cannot hold it back
+RESET spark.wap.branch;

@@ -115,3 +115,25 @@ SELECT name FROM t.refs ORDER BY 1;
 --> fresh
 --> main
 --> work
+
+-- A snapshot is not picked twice, though the one that published it has expired.
+CREATE TABLE picked AS SELECT 0 AS id;
+ALTER TABLE picked CREATE BRANCH side;
+INSERT INTO picked.branch_side VALUES (1);
+INSERT INTO picked VALUES (2);
+SELECT snapshot_id FROM picked.refs WHERE name = 'side';
+--> $side
+CALL system.cherrypick_snapshot('picked', ${side});
+INSERT INTO picked VALUES (3);
+CALL system.expire_snapshots('picked', TIMESTAMP '2200-01-01 00:00:00');
+CALL system.cherrypick_snapshot('picked', ${side});
+--> error: already published
+
+-- Compaction takes a branch from the table's name.
+CALL system.rewrite_data_files('default.picked.branch_side', options => map('rewrite-all', 'true'));
+SELECT count(DISTINCT _file), count(*) FROM picked.branch_side;
+--> 1,2
+SELECT count(DISTINCT _file), count(*) FROM picked;
+--> 4,4
+CALL system.rewrite_data_files('default.picked.branch_side', branch => 'main');
+--> error: picks branch side
