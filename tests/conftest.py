@@ -1,5 +1,6 @@
 """Keeps every test on this machine, even one whose storage settings are wrong or get lost."""
 
+import sqlite3  # noqa: F401 (before pyarrow, which loads a libstdc++ too old for conda's SQLite)
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3  # noqa: F401 (before pyarrow, which loads a libstdc++ too old for conda's SQLite)
 import struct
 import subprocess
 import uuid

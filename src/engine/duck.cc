@@ -271,7 +271,9 @@ Error FromDuck(const duckdb::ErrorData& error) {
   const auto& extra = error.ExtraInfo();
   const std::string& text = error.RawMessage();
   if (const auto code = extra.find(kCodeKey); code != extra.end()) {
-    return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}", text)
+    // DuckDB may have added an excerpt of its query.
+    return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}",
+                 text.substr(0, text.find("\n\nLINE ")))
         .WithHint(extra.at(kHintKey));
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT)

@@ -59,7 +59,10 @@ class StoreFileSystem final : public duckdb::FileSystem {
   duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& path,
                                             duckdb::FileOpener* /*opener*/) override {
     const size_t wildcard = path.find_first_of("*?[");
-    if (wildcard == std::string::npos) return {path};
+    if (wildcard == std::string::npos) {
+      if (!FileExists(path, nullptr)) return {};
+      return {path};
+    }
     const std::vector<std::string> pattern = Split(path, '/');
     std::vector<std::string> found;
     Guarded([&] {
@@ -69,6 +72,18 @@ class StoreFileSystem final : public duckdb::FileSystem {
     });
     std::ranges::sort(found);
     return {found.begin(), found.end()};
+  }
+
+  bool FileExists(const std::string& path,
+                  duckdb::optional_ptr<duckdb::FileOpener> /*opener*/) override {
+    return Guarded([&] {
+      try {
+        return io_->Open(path) != nullptr;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kNotFound) throw;
+        return false;
+      }
+    });
   }
 
   bool DirectoryExists(const std::string& /*path*/,

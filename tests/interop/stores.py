@@ -91,7 +91,12 @@ def gcs_emulator(folder):
     """Yields a bucket's location, and the properties that reach it."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [STORES / "gcs/bin/gcp-storage-emulator", "start", "--in-memory", "--quiet"]
+    # As it comes, it serves one request at a time.
+    threaded = (
+        "import http.server as s, runpy; s.HTTPServer = s.ThreadingHTTPServer;"
+        " runpy.run_module('gcp_storage_emulator', run_name='__main__')"
+    )
+    command = [STORES / "gcs/bin/python", "-c", threaded, "start", "--in-memory", "--quiet"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--default-bucket", "lake"]
     with running(command, folder / "log", lambda: DIRECT.open(f"{url}/storage/v1/b/lake").close()):
         yield "gs://lake", {"gcs.service.host": url, "gcs.oauth2.token": secrets.token_hex(16)}

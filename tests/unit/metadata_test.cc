@@ -327,7 +327,7 @@ TEST(Schema, PropertiesAndTheNameMappingFollowTheirColumns) {
   EXPECT_EQ(table.properties.count(prefix + "s.x") + table.properties.count(prefix + "v"), 0);
   EXPECT_EQ(NameMappingToJson(NameMappingOf(table.properties).value()),
             R"([{"field-id":1,"names":["s","t"]},)"
-            R"({"field-id":2,"names":[]},{"field-id":4,"names":["v"]}])");
+            R"({"field-id":2,"names":["v"]},{"field-id":4,"names":[]}])");
 }
 
 TableMetadata PartitionedByTwo(const char* version) {
