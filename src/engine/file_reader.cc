@@ -282,15 +282,26 @@ struct FileReader::Cursor::State {
   duckdb::ParquetReaderScanState scan;
   duckdb::DataChunk decoded;
   duckdb::DataChunk rows;
-  size_t passed = 0;  // how many of its row groups it has left behind
+    idx_t part = 0;
+  idx_t end_part = 0;
 
-  void ReleasePassed() {
-    const size_t current = scan.finished
-                               ? scan.group_idx_list.size()
-                               : static_cast<size_t>(std::max<int64_t>(scan.current_group, 0));
-    for (; file.planned && passed < current; ++passed) {
-      file.planned->Release(scan.group_idx_list.at(passed));
+  // A scan is of one row group. If it went on to the next, DuckDB would skip there the rows that it
+  // had yet to skip at the end of this one.
+  void StartPart() {
+    if (part < end_part) file.parquet->InitializeScan(file.context, scan, {part});
+  }
+
+  bool Decode() {
+    while (part < end_part) {
+      if (file.context.interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
+      file.parquet->Scan(file.context, scan, decoded);
+      if (!scan.finished && decoded.size() > 0) return true;
+      if (!scan.finished) continue;
+      if (file.planned) file.planned->Release(part);
+      ++part;
+      StartPart();
     }
+    return false;
   }
 };
 
@@ -301,22 +312,19 @@ FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
   for (const size_t column : file.read) decoded_types.push_back(file.columns[column].type);
   state_->decoded.Initialize(file.context, decoded_types);
   state_->rows.Initialize(file.context, file.types);
-  duckdb::vector<idx_t> groups(end_part - first_part);
-  std::iota(groups.begin(), groups.end(), first_part);
-  Reading(file.path, [&] { file.parquet->InitializeScan(file.context, state_->scan, groups); });
+    state_->part = first_part;
+  state_->end_part = end_part;
+  Reading(file.path, [&] { state_->StartPart(); });
 }
 
 FileReader::Cursor::~Cursor() = default;
 
 duckdb::DataChunk* FileReader::Cursor::Next() {
-  auto& [file, scan, decoded, rows, passed] = *state_;
+    Impl& file = state_->file;
+  duckdb::DataChunk& decoded = state_->decoded;
+  duckdb::DataChunk& rows = state_->rows;
   return Reading(file.path, [&]() -> duckdb::DataChunk* {
-    do {
-      if (file.context.interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
-      file.parquet->Scan(file.context, scan, decoded);
-      state_->ReleasePassed();
-      if (scan.finished) return nullptr;
-    } while (decoded.size() == 0);
+    if (!state_->Decode()) return nullptr;
     rows.Reset();
     for (size_t i = 0; i < file.projections.size(); ++i) {
       const std::optional<size_t> source = file.projections[i].source();
