@@ -18,7 +18,7 @@ SELECT partition.started_day, record_count, file_count FROM city.trips.partition
 
 -- A filter on the timestamp skips the other days' files. The last line says how many were read.
 EXPLAIN ANALYZE
-SELECT max(fare) FROM city.trips WHERE started >= TIMESTAMP '2026-03-10 00:00:00+00:00';
+SELECT sum(fare) FROM city.trips WHERE started >= TIMESTAMP '2026-03-10 00:00:00+00:00';
 
 -- Columns, partitioning, order and even the format version change without rewriting any data.
 ALTER TABLE city.trips ADD COLUMN tip DECIMAL(7, 2);

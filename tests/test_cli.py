@@ -404,8 +404,8 @@ def test_a_local_query_opens_no_socket_and_starts_no_sdk():
     command = [BERGY, "sql", "--format=csv", "--conf=s3.region=us-east-1", "-c", script]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | settings, text=True, **pipes) as process:
-        with open("rows.csv", "w") as pipe:
-            held = [os.readlink(path) for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+        with Path("rows.csv").open("w") as pipe:
+            held = [str(path.readlink()) for path in Path(f"/proc/{process.pid}/fd").iterdir()]
             threads = [
                 path.read_text() for path in Path(f"/proc/{process.pid}").glob("task/*/comm")
             ]

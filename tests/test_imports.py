@@ -104,10 +104,7 @@ TYPES = {
 
 
 @pytest.mark.parametrize("kind", TYPES)
-def test_bounds_are_in_the_tables_type_and_span_the_row_groups(kind, request):
-    if kind in ("BOOLEAN", "UUID"):
-        reason = "a scan carries the skip of a row group's filtered rows into the next group"
-        request.applymarker(pytest.mark.xfail(reason=reason))
+def test_bounds_are_in_the_tables_type_and_span_the_row_groups(kind):
     stored, least, greatest, bounds = TYPES[kind]
     columns = {"id": [1, 2, 3], "x": pa.array([greatest, least, None], stored)}
     write("a.parquet", columns, row_group_size=1, store_decimal_as_integer=True)
@@ -390,12 +387,12 @@ def test_a_moved_table_reads_the_same_and_stands_alone(properties, tmp_path):
     copy(plan)
     register(version)
     assert history("moved") == expected
-    assert rows("SELECT count(*) FROM moved VERSION AS OF 'side'") == ["15"]
+    assert rows("SELECT count(_pos) FROM moved VERSION AS OF 'side'") == ["15"]
     assert_true_sizes()
     assert not any(b"/old/" in path.read_bytes() for path in plan)
     assert Path(rows("CALL system.compute_partition_stats('moved')")[0][8:-1]) in plan
     run("DELETE FROM moved WHERE id = 3", "CALL system.rewrite_data_files('moved')")
-    assert rows("SELECT count(*) FROM moved") == ["14"]
+    assert rows("SELECT count(_pos) FROM moved") == ["14"]
     assert not Path("old").exists()
 
 
@@ -447,7 +444,7 @@ def test_the_examples_in_the_manual():
         write(f"../lake/events/day={day}/a.parquet", {"id": [1], "kind": ["click"]})
     examples = re.findall(r"^```\n((?:CALL|CREATE).*?)^```", page, re.MULTILINE | re.DOTALL)
     run("".join(examples))
-    counts = [rows(f"SELECT count(*) FROM {table}") for table in ("trial", "clicks", "events")]
+    counts = [rows(f"SELECT count(_pos) FROM {table}") for table in ("trial", "clicks", "events")]
     assert counts == [["2"], ["1"], ["2"]]
     assert Path("staging/file-list").exists()
 

@@ -76,7 +76,7 @@ def test_racing_merges_each_read_their_pipe_once(warehouse):
     source = "id,n\n" + "".join(f"{key},1\n" for key in range(30_000))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: warehouse.rows(merge, source), range(4)))
-    assert warehouse.rows("SELECT count(*), min(n), max(n) FROM t") == ["30000,4,4"]
+    assert warehouse.rows("SELECT count(_pos), min(n), max(n) FROM t") == ["30000,4,4"]
 
 
 def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
@@ -132,7 +132,7 @@ def test_interrupting_a_merge_deletes_what_it_wrote(warehouse):
     writer.send_signal(signal.SIGINT)
     assert (writer.communicate()[1], writer.returncode) == ("error: interrupted\n", 1)
     assert warehouse.files() == before
-    assert warehouse.rows("SELECT count(*) FROM t") == ["10"]
+    assert warehouse.rows("SELECT count(_pos) FROM t") == ["10"]
 
 
 def test_a_script_that_leaves_a_transaction_open_fails_and_stores_nothing(warehouse):
@@ -198,5 +198,6 @@ def test_a_sort_of_more_than_the_memory_limit_finishes(warehouse):
     fill(warehouse, 3_000_000)
     warehouse.rows(f"SET threads = 2; SET memory_limit = '100MB'; {SORT}")
     assert warehouse.rows(
-        "SELECT count(*), count_if(text < before) FROM (SELECT text, lag(text) OVER () AS before FROM t)"
+        "SELECT count(*), count_if(text < before)"
+        " FROM (SELECT text, lag(text) OVER () AS before FROM t)"
     ) == ["3000000,0"]

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <map>
@@ -95,6 +97,13 @@ int Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
+#ifdef __GLIBC__
+  // Otherwise each row group's memory goes back to the system, and is faulted in again for the
+  // next.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
+#endif
   try {
     return bergy::cli::Main(argc, argv);
   } catch (const bergy::Error& error) {

@@ -14,6 +14,24 @@ using duckdb::FlatVector;
 
 std::string_view View(const duckdb::string_t& text) { return {text.GetData(), text.GetSize()}; }
 
+// Bytes for each row that are equal exactly when the keys are, with NULL equal to NULL.
+duckdb::Vector Encode(duckdb::DataChunk& keys) {
+  const duckdb::OrderModifiers any(duckdb::OrderType::ASCENDING,
+                                   duckdb::OrderByNullType::NULLS_FIRST);
+  duckdb::Vector encoded(LogicalType::BLOB);
+  duckdb::CreateSortKeyHelpers::CreateSortKey(
+      keys, duckdb::vector<duckdb::OrderModifiers>(keys.ColumnCount(), any), encoded);
+  encoded.Flatten(keys.size());
+  return encoded;
+}
+
+duckdb::Vector HashesOf(duckdb::DataChunk& keys) {
+  duckdb::Vector hashes(LogicalType::HASH);
+  keys.Hash(hashes);
+  hashes.Flatten(keys.size());
+  return hashes;
+}
+
 }  // namespace
 
 EqualityKeys::EqualityKeys(const TableMetadata& metadata, const std::vector<FieldId>& ids)
@@ -28,8 +46,8 @@ EqualityKeys::EqualityKeys(const TableMetadata& metadata, const std::vector<Fiel
   }
 }
 
-duckdb::Vector EqualityKeys::Encode(duckdb::DataChunk& rows, size_t first) const {
-  duckdb::DataChunk keys;
+void EqualityKeys::ReferToKeys(duckdb::DataChunk& rows, size_t first,
+                               duckdb::DataChunk& keys) const {
   for (size_t i = 0; i < fields_.size(); ++i) {
     duckdb::Vector* key = &rows.data[first + i];
     for (const Field* field = &fields_[i]; field->id != ids_[i];
@@ -40,13 +58,6 @@ duckdb::Vector EqualityKeys::Encode(duckdb::DataChunk& rows, size_t first) const
     keys.data.emplace_back(*key);
   }
   keys.SetCardinality(rows.size());
-  const duckdb::OrderModifiers any(duckdb::OrderType::ASCENDING,
-                                   duckdb::OrderByNullType::NULLS_FIRST);
-  duckdb::Vector encoded(LogicalType::BLOB);
-  duckdb::CreateSortKeyHelpers::CreateSortKey(
-      keys, duckdb::vector<duckdb::OrderModifiers>(fields_.size(), any), encoded);
-  encoded.Flatten(rows.size());
-  return encoded;
 }
 
 void EqualityKeys::Load(duckdb::ClientContext& context, const std::shared_ptr<FileIO>& io) {
@@ -64,28 +75,50 @@ void EqualityKeys::Load(duckdb::ClientContext& context, const std::shared_ptr<Fi
     }
     FileReader::Cursor cursor(reader, 0, reader.parts());
     while (duckdb::DataChunk* rows = cursor.Next()) {
-      duckdb::Vector encoded = Encode(*rows, 0);
-      const auto* keys = FlatVector::GetData<duckdb::string_t>(encoded);
+      duckdb::DataChunk keys;
+      ReferToKeys(*rows, 0, keys);
+      duckdb::Vector hashes = HashesOf(keys);
+      duckdb::Vector encoded = Encode(keys);
       for (idx_t row = 0; row < rows->size(); ++row) {
-        int64_t& newest = newest_[keys[row].GetString()];
-        newest = std::max(newest, *entry->sequence_number);
+        keys_.Add(FlatVector::GetData<uint64_t>(hashes)[row],
+                  View(FlatVector::GetData<duckdb::string_t>(encoded)[row]),
+                  *entry->sequence_number);
       }
     }
   }
+  keys_.Seal();
   loaded_ = true;
 }
 
 void EqualityKeys::Filter(duckdb::DataChunk& rows, size_t first,
                           int64_t data_sequence_number) const {
   if (rows.size() == 0) return;
-  duckdb::Vector encoded = Encode(rows, first);
-  const auto* keys = FlatVector::GetData<duckdb::string_t>(encoded);
-  duckdb::SelectionVector kept(rows.size());
+  duckdb::DataChunk keys;
+  ReferToKeys(rows, first, keys);
+  duckdb::Vector hash_vector = HashesOf(keys);
+  const auto* hashes = FlatVector::GetData<uint64_t>(hash_vector);
+  duckdb::SelectionVector suspects(rows.size());
   idx_t count = 0;
   for (idx_t row = 0; row < rows.size(); ++row) {
-    const auto found = newest_.find(View(keys[row]));
-    if (found == newest_.end() || found->second <= data_sequence_number)
-      kept.set_index(count++, row);
+    suspects.set_index(count, row);
+    count += keys_.MayHold(hashes[row]) ? 1 : 0;
+  }
+  if (count == 0) return;
+  for (idx_t i = 0; i < count; ++i) keys_.Prefetch(hashes[suspects[i]]);
+
+  keys.Slice(suspects, count);
+  duckdb::Vector encoded = Encode(keys);
+  const auto* bytes = FlatVector::GetData<duckdb::string_t>(encoded);
+  std::vector<char> deleted(rows.size());
+  for (idx_t i = 0; i < count; ++i) {
+    deleted[suspects[i]] =
+        static_cast<char>(keys_.Newest(hashes[suspects[i]], View(bytes[i])) > data_sequence_number);
+  }
+  duckdb::SelectionVector kept(rows.size());
+  count = 0;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    kept.set_index(count, row);
+    count += deleted[row] == 0 ? 1 : 0;
   }
   if (count < rows.size()) rows.Slice(kept, count);
 }

@@ -7,10 +7,10 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "engine/duck.h"
+#include "engine/key_table.h"
 #include "format/deletion_vector.h"
 #include "scan/planner.h"
 
@@ -31,12 +31,7 @@ class EqualityKeys {
  private:
   friend class DeleteLoader;
 
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
-  // Bytes for each row that are equal exactly when the keys are, with NULL equal to NULL.
-  duckdb::Vector Encode(duckdb::DataChunk& rows, size_t first) const;
+  void ReferToKeys(duckdb::DataChunk& rows, size_t first, duckdb::DataChunk& keys) const;
   void Load(duckdb::ClientContext& context, const std::shared_ptr<FileIO>& io);
 
   std::vector<FieldId> ids_;
@@ -44,7 +39,7 @@ class EqualityKeys {
   std::set<SharedEntry> files_;
   std::mutex mutex_;
   bool loaded_ = false;
-  std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> newest_;  // sequence numbers
+  KeyTable keys_;
 };
 
 // `table` for reading `tasks` in order, with their position deletes; see ReadingAhead.

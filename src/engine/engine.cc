@@ -17,6 +17,7 @@
 #include "engine/file_system.h"
 #include "engine/functions.h"
 #include "engine/render.h"
+#include "engine/scan_statistics.h"
 #include "engine/sources.h"
 #include "engine/sql_text.h"
 #include "engine/store_files.h"
@@ -144,6 +145,7 @@ class Engine::Impl {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
+    duckdb::OptimizerExtension::Register(database.instance->config, MetadataAggregates());
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
     loader.RegisterFunction(RankBitsFunction());
@@ -418,7 +420,10 @@ void Engine::SetMemoryLimit(const std::string& limit) {
   impl_->context().config.streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
 #ifdef __GLIBC__
   // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
-  if (bytes < kTightMemory) mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  if (bytes < kTightMemory) {
+    for (const int option : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, M_TOP_PAD})
+      mallopt(option, 128 << 10);
+  }
 #endif
 }
 

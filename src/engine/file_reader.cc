@@ -282,7 +282,7 @@ struct FileReader::Cursor::State {
   duckdb::ParquetReaderScanState scan;
   duckdb::DataChunk decoded;
   duckdb::DataChunk rows;
-    idx_t part = 0;
+  idx_t part = 0;
   idx_t end_part = 0;
 
   // A scan is of one row group. If it went on to the next, DuckDB would skip there the rows that it
@@ -312,7 +312,7 @@ FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
   for (const size_t column : file.read) decoded_types.push_back(file.columns[column].type);
   state_->decoded.Initialize(file.context, decoded_types);
   state_->rows.Initialize(file.context, file.types);
-    state_->part = first_part;
+  state_->part = first_part;
   state_->end_part = end_part;
   Reading(file.path, [&] { state_->StartPart(); });
 }
@@ -320,7 +320,7 @@ FileReader::Cursor::Cursor(FileReader& reader, idx_t first_part, idx_t end_part)
 FileReader::Cursor::~Cursor() = default;
 
 duckdb::DataChunk* FileReader::Cursor::Next() {
-    Impl& file = state_->file;
+  Impl& file = state_->file;
   duckdb::DataChunk& decoded = state_->decoded;
   duckdb::DataChunk& rows = state_->rows;
   return Reading(file.path, [&]() -> duckdb::DataChunk* {

@@ -8,6 +8,8 @@
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/planner/table_filter.hpp>
 #include <limits>
 
 #include "engine/duck.h"
@@ -271,6 +273,15 @@ ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Fie
 Predicate ToPredicate(duckdb::ClientContext& context, const Expression& filter,
                       const ColumnResolver& resolve) {
   return Translator(context, resolve, false).Translate(filter, false);
+}
+
+Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::TableFilter& filter,
+                      const Field& column, bool strict) {
+  const ColumnResolver resolve = [&](const Expression& expression) {
+    return expression.GetExpressionClass() == ExpressionClass::BOUND_REF ? &column : nullptr;
+  };
+  const auto test = filter.ToExpression(duckdb::BoundReferenceExpression(ToDuck(column.type), 0));
+  return Translator(context, resolve, strict).Translate(*test, false);
 }
 
 Predicate ToStrictPredicate(duckdb::ClientContext& context, const Expression& filter,

@@ -25,4 +25,8 @@ Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::Expression& 
 Predicate ToStrictPredicate(duckdb::ClientContext& context, const duckdb::Expression& filter,
                             const ColumnResolver& resolve);
 
+// Either of those, for a scan's filter on one column.
+Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::TableFilter& filter,
+                      const Field& column, bool strict);
+
 }  // namespace bergy

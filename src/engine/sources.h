@@ -3,9 +3,11 @@
 #include <atomic>
 #include <deque>
 #include <duckdb/function/table_function.hpp>
+#include <map>
 #include <mutex>
 
 #include "engine/engine.h"
+#include "scan/plan_cache.h"
 #include "scan/predicate.h"
 
 namespace bergy {
@@ -28,11 +30,13 @@ struct AttachedTable {
   // position, so that DuckDB can tell which scans are the same.
   std::deque<Predicate> filters{1};
   std::deque<ScanReport> reports;
+  std::map<size_t, std::vector<ScanTask>> surveys;  // with all their metrics, by filter
 };
 
 // What the table functions read. Each takes a position in here as its one argument.
 struct Sources final : duckdb::TableFunctionInfo {
   Workers workers;
+  PlanCache plans;
   std::atomic<int64_t> rows_scanned = 0;
   std::deque<AttachedTable> tables;
   std::deque<Relation> relations;

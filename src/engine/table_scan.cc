@@ -2,14 +2,15 @@
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/execution/partition_info.hpp>
-#include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 
 #include "engine/pushdown.h"
-#include "engine/sources.h"
+#include "engine/scan_binding.h"
+#include "engine/scan_statistics.h"
 #include "engine/task_reader.h"
 #include "format/schema.h"
 #include "scan/file_filter.h"
+#include "scan/task_summary.h"
 
 namespace bergy {
 namespace {
@@ -23,41 +24,6 @@ constexpr int64_t kSharedFileRows = 100'000;
 
 // DuckDB orders results by batch index: here, the file's number and then the part's.
 constexpr idx_t kBatchesPerFile = 1 << 16;
-
-struct Binding final : duckdb::FunctionData {
-  Binding(Sources& all, idx_t position, idx_t filter_position)
-      : sources(all), index(position), filter(filter_position) {}
-
-  AttachedTable& attached() const { return sources.tables.at(index); }
-  const TableMetadata& metadata() const { return *attached().scan.table.metadata; }
-  const Snapshot* snapshot() const { return metadata().FindSnapshot(attached().scan.snapshot_id); }
-  const std::vector<Field>& columns() const {
-    return metadata().schema(attached().scan.schema_id).fields;
-  }
-
-  // Null for a metadata column.
-  const Field* TableColumn(column_t id) const {
-    return id < columns().size() ? &columns()[id] : nullptr;
-  }
-
-  Field Column(column_t id) const {
-    if (const Field* column = TableColumn(id)) return *column;
-    // What DuckDB asks for when it only counts rows. No file has this id, so it reads as NULL.
-    if (id == duckdb::COLUMN_IDENTIFIER_EMPTY) return {FieldId{-1}, "", {Type::Kind::kBoolean}};
-    return attached().metadata_columns.at(id - duckdb::VIRTUAL_COLUMN_START);
-  }
-
-  unique_ptr<FunctionData> Copy() const override {
-    return duckdb::make_uniq<Binding>(sources, index, filter);
-  }
-  bool Equals(const FunctionData& other) const override {
-    return index == other.Cast<Binding>().index && filter == other.Cast<Binding>().filter;
-  }
-
-  Sources& sources;
-  idx_t index;
-  idx_t filter;
-};
 
 // A data file that some threads are reading.
 struct OpenTask {
@@ -84,6 +50,11 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   std::shared_ptr<OpenTask> NextTask(const std::shared_ptr<OpenTask>& finished) {
     const std::scoped_lock lock(mutex);
     if (current && current != finished && IsShared(current->index)) return current;
+    if (latest_filter) {
+      const FileFilter pruner(latest_filter(), *shape.table.metadata);
+      while (next_task < tasks.size() && pruner.Test(tasks[next_task].data.file) == Match::kNone)
+        ++next_task;
+    }
     current = next_task < tasks.size() ? std::make_shared<OpenTask>(next_task++) : nullptr;
     return current;
   }
@@ -92,7 +63,8 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   const std::vector<ScanTask> tasks;
   DeleteLoader deletes;
   ScanReport& report;
-  duckdb::vector<idx_t> outputs;  // positions in the shape's fields
+  duckdb::vector<idx_t> outputs;             // positions in the shape's fields
+  std::function<Predicate()> latest_filter;  // if it narrows as the query finds its first rows
 
   std::mutex mutex;
   std::atomic<size_t> next_task = 0;
@@ -133,8 +105,8 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
                                       duckdb::vector<std::string>& names) {
-  auto binding = duckdb::make_uniq<Binding>(input.info->Cast<Sources>(),
-                                            input.inputs[0].GetValue<int32_t>(), 0);
+  auto binding = duckdb::make_uniq<ScanBinding>(input.info->Cast<Sources>(),
+                                                input.inputs[0].GetValue<int32_t>(), 0);
   for (const Field& column : binding->columns()) {
     types.push_back(Guarded([&] { return ToDuck(column.type); }));
     names.push_back(column.name);
@@ -144,7 +116,7 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
 
 duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
                                             duckdb::optional_ptr<duckdb::FunctionData> data) {
-  const auto& binding = data->Cast<Binding>();
+  const auto& binding = data->Cast<ScanBinding>();
   duckdb::virtual_column_map_t columns = {
       {duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN)}};
   column_t id = duckdb::VIRTUAL_COLUMN_START;
@@ -160,7 +132,7 @@ duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
 // The filters stay in the plan: this only learns from them which files cannot matter.
 void NoteFilters(ClientContext& context, duckdb::LogicalGet& get, duckdb::FunctionData* data,
                  duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
-  auto& binding = data->Cast<Binding>();
+  auto& binding = data->Cast<ScanBinding>();
   const ColumnResolver resolve = ResolverFor(get, binding.columns());
   std::deque<Predicate>& known = binding.attached().filters;
   std::vector<Predicate> parts = {known[binding.filter]};
@@ -170,29 +142,29 @@ void NoteFilters(ClientContext& context, duckdb::LogicalGet& get, duckdb::Functi
   if (binding.filter == known.size()) known.push_back(std::move(all));
 }
 
-// By now the filters include what joins have learnt from their other sides.
-Predicate RuntimeFilter(ClientContext& context, const duckdb::TableFunctionInitInput& input) {
-  const auto& binding = input.bind_data->Cast<Binding>();
-  std::vector<Predicate> parts = {binding.attached().filters[binding.filter]};
-  if (!input.filters) return std::move(parts[0]);
-  for (const auto& [index, filter] : input.filters->filters) {
-    const Field* column = binding.TableColumn(input.column_ids[index]);
-    if (column == nullptr) continue;
-    const auto test =
-        filter->ToExpression(duckdb::BoundReferenceExpression(ToDuck(column->type), 0));
-    parts.push_back(ToPredicate(context, *test, [&](const duckdb::Expression& expression) {
-      return expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_REF ? column
-                                                                                   : nullptr;
-    }));
+// The filters include what joins have learnt from their other sides, and how far the rows that an
+// ORDER BY with a LIMIT has found so far reach.
+Predicate RuntimeFilter(ClientContext& context, const ScanBinding& binding,
+                        const duckdb::vector<column_t>& columns,
+                        duckdb::optional_ptr<duckdb::TableFilterSet> filters) {
+  std::vector<Predicate> parts;
+  if (!filters) return {};
+  for (const auto& [index, filter] : filters->filters) {
+    const Field* column = binding.TableColumn(columns[index]);
+    if (column != nullptr)
+      parts.push_back(ToPredicate(context, *filter, *column, /*strict=*/false));
   }
   return AllOf(std::move(parts));
 }
 
-ScanPlan PlanTasks(const Binding& binding, const Predicate& filter) {
+ScanPlan PlanTasks(const ScanBinding& binding, const Predicate& filter) {
   const TableScan& scan = binding.attached().scan;
   if (!scan.tasks) {
-    return PlanScan(WithSchema(scan.table, scan.schema_id), binding.snapshot(), filter,
-                    binding.sources.workers);
+    if (!binding.order) return binding.Plan(filter, {});
+    const Field& column = binding.columns()[binding.order->column];
+    ScanPlan plan = binding.Plan(filter, {column.id});
+    OrderTasks(plan.tasks, column, binding.order->descending, binding.order->nulls_first);
+    return plan;
   }
   const FileFilter pruner(filter, binding.metadata());
   ScanPlan plan{.data_files = std::ssize(*scan.tasks)};
@@ -202,7 +174,17 @@ ScanPlan PlanTasks(const Binding& binding, const Predicate& filter) {
   return plan;
 }
 
-std::optional<int64_t> EstimateRows(const Binding& binding) {
+void NoteOrder(unique_ptr<duckdb::RowGroupOrderOptions> options,
+               duckdb::optional_ptr<duckdb::FunctionData> data) {
+  auto& binding = data->Cast<ScanBinding>();
+  const column_t id = options->column_idx.GetPrimaryIndex();
+  const Field* column = binding.TableColumn(id);
+  if (column == nullptr || column->type.is_nested()) return;
+  binding.order = {id, options->order_type == duckdb::OrderType::DESCENDING,
+                   options->null_order == duckdb::OrderByNullType::NULLS_FIRST};
+}
+
+std::optional<int64_t> EstimateRows(const ScanBinding& binding) {
   const TableScan& scan = binding.attached().scan;
   if (!scan.tasks)
     return binding.snapshot() != nullptr ? binding.snapshot()->Metric("total-records") : 0;
@@ -215,9 +197,12 @@ std::optional<int64_t> EstimateRows(const Binding& binding) {
 unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
                                                    duckdb::TableFunctionInitInput& input) {
   return Guarded([&] {
-    const auto& binding = input.bind_data->Cast<Binding>();
+    const auto& binding = input.bind_data->Cast<ScanBinding>();
     AttachedTable& attached = binding.attached();
-    ScanPlan plan = PlanTasks(binding, RuntimeFilter(context, input));
+    const auto runtime = [&context, &binding, columns = input.column_ids, filters = input.filters] {
+      return RuntimeFilter(context, binding, columns, filters);
+    };
+    ScanPlan plan = PlanTasks(binding, AllOf({attached.filters[binding.filter], runtime()}));
     ScanShape shape{WithReadAhead(attached.scan.table, plan.tasks),
                     NameMappingOf(binding.metadata().properties),
                     {},
@@ -232,6 +217,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
                                                        plan.data_files, std::ssize(deletes));
     auto state =
         duckdb::make_uniq<ScanState>(context, std::move(shape), std::move(plan.tasks), report);
+    if (binding.order) state->latest_filter = runtime;
     state->outputs = input.projection_ids;
     for (idx_t i = 0; input.projection_ids.empty() && i < input.column_ids.size(); ++i) {
       state->outputs.push_back(i);
@@ -247,7 +233,8 @@ void Scan(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
     do {
       if (duckdb::DataChunk* rows = thread.cursor ? thread.cursor->Next() : nullptr) {
         output.ReferenceColumns(*rows, scan.outputs);
-        input.bind_data->Cast<Binding>().sources.rows_scanned += static_cast<int64_t>(rows->size());
+        input.bind_data->Cast<ScanBinding>().sources.rows_scanned +=
+            static_cast<int64_t>(rows->size());
         return;
       }
     } while (thread.Advance(context, scan));
@@ -277,6 +264,8 @@ duckdb::TableFunction TableScanFunction() {
   function.filter_prune = true;
   function.pushdown_complex_filter = NoteFilters;
   function.get_virtual_columns = VirtualColumns;
+  function.set_scan_order = NoteOrder;
+  function.statistics = ColumnStatistics;
   function.init_local = [](auto&, auto&, auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
     return duckdb::make_uniq<ThreadState>();
   };
@@ -284,25 +273,25 @@ duckdb::TableFunction TableScanFunction() {
     return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadState>().batch);
   };
   function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-    const std::optional<int64_t> rows = EstimateRows(data->Cast<Binding>());
+    const std::optional<int64_t> rows = EstimateRows(data->Cast<ScanBinding>());
     return rows >= 0 ? duckdb::make_uniq<duckdb::NodeStatistics>(*rows) : nullptr;
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     duckdb::InsertionOrderPreservingMap<std::string> lines;
-    lines["Table"] = input.bind_data->Cast<Binding>().attached().scan.table.FullName();
+    lines["Table"] = input.bind_data->Cast<ScanBinding>().attached().scan.table.FullName();
     return lines;
   };
   // The optimiser copies and compares parts of a plan by serialising them.
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<duckdb::FunctionData> data,
                           const duckdb::TableFunction&) {
-    out.WriteProperty(100, "table", data->Cast<Binding>().index);
-    out.WriteProperty(101, "filter", data->Cast<Binding>().filter);
+    out.WriteProperty(100, "table", data->Cast<ScanBinding>().index);
+    out.WriteProperty(101, "filter", data->Cast<ScanBinding>().filter);
   };
   function.deserialize = [](duckdb::Deserializer& in,
                             duckdb::TableFunction& self) -> unique_ptr<duckdb::FunctionData> {
     const auto index = in.ReadProperty<idx_t>(100, "table");
     const auto filter = in.ReadProperty<idx_t>(101, "filter");
-    return duckdb::make_uniq<Binding>(self.function_info->Cast<Sources>(), index, filter);
+    return duckdb::make_uniq<ScanBinding>(self.function_info->Cast<Sources>(), index, filter);
   };
   return function;
 }

@@ -42,6 +42,11 @@ class Decoder {
   size_t remaining() const { return rest_.size(); }
 
   int64_t Long() {
+    if (!rest_.empty() && static_cast<uint8_t>(rest_[0]) < 0x80) {
+      const int64_t byte = static_cast<uint8_t>(rest_[0]);
+      rest_.remove_prefix(1);
+      return (byte >> 1) ^ -(byte & 1);
+    }
     uint64_t zigzag = 0;
     for (size_t i = 0; i < rest_.size() && i < 10; ++i) {
       const auto byte = static_cast<uint8_t>(rest_[i]);

@@ -45,6 +45,26 @@ constexpr FieldCodec<ContentFile> MetricMap(int32_t id, const char* name) {
   const auto read = [](Decoder& in, const Node& node, ContentFile& file,
                        const RecordContext& context) {
     Expect(node, Node::Kind::kArray);
+    constexpr Node::Kind kKind = std::is_integral_v<Value> ? Node::Kind::kLong : Node::Kind::kBytes;
+    // Planning spends most of its time here, passing over the columns that it does not test.
+    if (const Node& usual = node.children[0];
+        context.selection && usual.kind == Node::Kind::kRecord && usual.children.size() == 2 &&
+        usual.children[0].kind == Node::Kind::kLong && usual.children[1].kind == kKind) {
+      const std::vector<FieldId>& wanted = *context.selection;
+      in.Items([&] {
+        const int64_t column = in.Long();
+        const auto found = std::ranges::lower_bound(
+            wanted, column, {}, [](FieldId each) { return int64_t{Number(each)}; });
+        if (found != wanted.end() && Number(*found) == column) {
+          Read(in, usual.children[1], MetricsFor(file.metrics, *found).*Metric);
+        } else if (kKind == Node::Kind::kLong) {
+          in.Long();
+        } else {
+          in.Bytes();
+        }
+      });
+      return;
+    }
     in.Items([&] {
       const Node& pair = in.Branch(node.children[0]);
       if (pair.kind != Node::Kind::kRecord || pair.children.size() != 2) ThrowWrongType();
@@ -161,6 +181,20 @@ void Inherit(ManifestEntry& entry, const ManifestFile& manifest,
   }
 }
 
+// Keeps the memory that every entry needs.
+void Clear(ManifestEntry& entry) {
+  ManifestEntry blank;
+  const auto keep = [](auto& from, auto& to) {
+    to.swap(from);
+    to.clear();
+  };
+  keep(entry.file.path, blank.file.path);
+  keep(entry.file.metrics, blank.file.metrics);
+  keep(entry.file.partition.values, blank.file.partition.values);
+  keep(entry.file.split_offsets, blank.file.split_offsets);
+  entry = std::move(blank);
+}
+
 // Gathers the summary of one partition field.
 struct ValueRange {
   bool nulls = false;
@@ -214,8 +248,9 @@ void ParseManifest(std::string_view bytes, const ManifestFile& manifest,
   if (manifest.content == ManifestContent::kData) next_row_id = manifest.first_row_id;
   int64_t live = 0;
   int64_t all = 0;
+  ManifestEntry entry;
   file.ForEachRecord([&](Decoder& in) {
-    ManifestEntry entry;
+    Clear(entry);
     entry.file.partition.spec_id = manifest.spec_id;
     ReadRecord<ManifestEntry>(in, file.schema(), kEntryFields, entry, context);
     if (entry.file.format != kParquet) entry.file.format = Upper(entry.file.format);

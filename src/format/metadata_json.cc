@@ -96,6 +96,45 @@ void CheckReferences(const TableMetadata& table) {
   }
 }
 
+Json AllButSnapshots(const TableMetadata& metadata) {
+  const int version = metadata.format_version;
+  Json json = {{"format-version", version}};
+  if (!metadata.uuid.empty()) json["table-uuid"] = metadata.uuid;
+  json["location"] = metadata.location;
+  if (version > 1) json["last-sequence-number"] = metadata.last_sequence_number;
+  json["last-updated-ms"] = metadata.last_updated_ms;
+  json["last-column-id"] = metadata.last_column_id;
+  if (version == 1) json["schema"] = SchemaToJson(metadata.schema());
+  json["current-schema-id"] = metadata.current_schema_id;
+  json["schemas"] = JsonList(metadata.schemas, SchemaToJson);
+  if (version == 1) json["partition-spec"] = PartitionFieldsToJson(metadata.spec().fields);
+  json["default-spec-id"] = metadata.default_spec_id;
+  json["partition-specs"] = JsonList(metadata.specs, SpecToJson);
+  json["last-partition-id"] = metadata.last_partition_id;
+  json["default-sort-order-id"] = metadata.default_sort_order_id;
+  json["sort-orders"] = JsonList(metadata.sort_orders, SortOrderToJson);
+  json["properties"] = Json::object();
+  for (const auto& [key, value] : metadata.properties) json["properties"][key] = value;
+  // Older readers need the member, and take -1 for no snapshot.
+  const Json no_snapshot = version < 3 ? Json(-1) : Json();
+  json["current-snapshot-id"] =
+      metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
+  if (version >= 3) json["next-row-id"] = metadata.next_row_id;
+  json["refs"] = Json::object();
+  for (const auto& [name, ref] : metadata.refs) json["refs"][name] = RefToJson(ref);
+  json["statistics"] = JsonList(metadata.statistics, StatisticsToJson);
+  json["partition-statistics"] = JsonList(metadata.partition_statistics, StatisticsToJson);
+  json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
+    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
+                      entry.extras);
+  });
+  json["metadata-log"] = JsonList(metadata.metadata_log, [](const MetadataLogEntry& entry) {
+    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}},
+                      entry.extras);
+  });
+  return WithExtras(std::move(json), metadata.extras);
+}
+
 }  // namespace
 
 TableMetadata ParseTableMetadata(std::string_view bytes) {
@@ -104,7 +143,15 @@ TableMetadata ParseTableMetadata(std::string_view bytes) {
 }
 
 std::string TableMetadataToJson(const TableMetadata& metadata) {
-  return Dump(MetadataToTree(metadata));
+  std::string text = Dump(AllButSnapshots(metadata));
+  text.back() = ',';
+  text += R"("snapshots":[)";
+  for (const Snapshot& snapshot : metadata.snapshots) {
+    if (text.back() != '[') text += ',';
+    PrintSnapshot(text, snapshot, metadata.format_version);
+  }
+  text += "]}";
+  return text;
 }
 
 TableMetadata MetadataFromTree(const Json& json) {
@@ -132,45 +179,11 @@ TableMetadata MetadataFromTree(const Json& json) {
 }
 
 Json MetadataToTree(const TableMetadata& metadata) {
-  const int version = metadata.format_version;
-  Json json = {{"format-version", version}};
-  if (!metadata.uuid.empty()) json["table-uuid"] = metadata.uuid;
-  json["location"] = metadata.location;
-  if (version > 1) json["last-sequence-number"] = metadata.last_sequence_number;
-  json["last-updated-ms"] = metadata.last_updated_ms;
-  json["last-column-id"] = metadata.last_column_id;
-  if (version == 1) json["schema"] = SchemaToJson(metadata.schema());
-  json["current-schema-id"] = metadata.current_schema_id;
-  json["schemas"] = JsonList(metadata.schemas, SchemaToJson);
-  if (version == 1) json["partition-spec"] = PartitionFieldsToJson(metadata.spec().fields);
-  json["default-spec-id"] = metadata.default_spec_id;
-  json["partition-specs"] = JsonList(metadata.specs, SpecToJson);
-  json["last-partition-id"] = metadata.last_partition_id;
-  json["default-sort-order-id"] = metadata.default_sort_order_id;
-  json["sort-orders"] = JsonList(metadata.sort_orders, SortOrderToJson);
-  json["properties"] = Json::object();
-  for (const auto& [key, value] : metadata.properties) json["properties"][key] = value;
-  // Older readers need the member, and take -1 for no snapshot.
-  const Json no_snapshot = version < 3 ? Json(-1) : Json();
-  json["current-snapshot-id"] =
-      metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
-  if (version >= 3) json["next-row-id"] = metadata.next_row_id;
-  json["refs"] = Json::object();
-  for (const auto& [name, ref] : metadata.refs) json["refs"][name] = RefToJson(ref);
+  Json json = AllButSnapshots(metadata);
   json["snapshots"] = JsonList(metadata.snapshots, [&](const Snapshot& snapshot) {
-    return SnapshotToJson(snapshot, version);
+    return SnapshotToJson(snapshot, metadata.format_version);
   });
-  json["statistics"] = JsonList(metadata.statistics, StatisticsToJson);
-  json["partition-statistics"] = JsonList(metadata.partition_statistics, StatisticsToJson);
-  json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
-    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
-                      entry.extras);
-  });
-  json["metadata-log"] = JsonList(metadata.metadata_log, [](const MetadataLogEntry& entry) {
-    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}},
-                      entry.extras);
-  });
-  return WithExtras(std::move(json), metadata.extras);
+  return json;
 }
 
 }  // namespace bergy

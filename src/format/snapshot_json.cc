@@ -1,8 +1,31 @@
 #include "format/snapshot_json.h"
 
+#include <algorithm>
+
 #include "util/text.h"
 
 namespace bergy {
+namespace {
+
+void PrintString(std::string& out, std::string_view text) {
+  const auto is_plain = [](uint8_t byte) {
+    return byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\';
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    out.append(1, '"').append(text).append(1, '"');
+  } else {
+    out += Dump(text);
+  }
+}
+
+// Starts a member of the object that `out` has open.
+std::string& PrintKey(std::string& out, std::string_view key) {
+  if (out.back() != '{') out += ',';
+  PrintString(out, key);
+  return out += ':';
+}
+
+}  // namespace
 
 // Some writers make up ids of 64 unsigned bits. Those that are too large wrap to negative ones.
 SnapshotId IdFromJson(const Json& json, std::string_view what) {
@@ -45,22 +68,36 @@ Snapshot SnapshotFromJson(const Json& json) {
 }
 
 Json SnapshotToJson(const Snapshot& snapshot, int format_version) {
-  Json json = Json::object();
-  if (format_version > 1) json["sequence-number"] = snapshot.sequence_number;
-  json["snapshot-id"] = snapshot.id;
-  SetIfPresent(json, "parent-snapshot-id", snapshot.parent_id);
-  json["timestamp-ms"] = snapshot.timestamp_ms;
-  if (!snapshot.operation.empty()) json["summary"]["operation"] = snapshot.operation;
-  for (const auto& [key, value] : snapshot.summary) json["summary"][key] = value;
-  if (snapshot.manifest_list.empty()) {
-    json["manifests"] = snapshot.manifests;
-  } else {
-    json["manifest-list"] = snapshot.manifest_list;
+  std::string text;
+  PrintSnapshot(text, snapshot, format_version);
+  return ParseJson(text);
+}
+
+void PrintSnapshot(std::string& out, const Snapshot& snapshot, int format_version) {
+  const auto number = [&](std::string_view key, std::optional<int64_t> value) {
+    if (value) PrintKey(out, key) += fmt::format_int(*value).c_str();
+  };
+  out += '{';
+  if (format_version > 1) number("sequence-number", snapshot.sequence_number);
+  number("snapshot-id", snapshot.id);
+  number("parent-snapshot-id", snapshot.parent_id);
+  number("timestamp-ms", snapshot.timestamp_ms);
+  if (!snapshot.operation.empty() || !snapshot.summary.empty()) {
+    PrintKey(out, "summary") += '{';
+    if (!snapshot.operation.empty()) PrintString(PrintKey(out, "operation"), snapshot.operation);
+    for (const auto& [key, value] : snapshot.summary) PrintString(PrintKey(out, key), value);
+    out += '}';
   }
-  SetIfPresent(json, "schema-id", snapshot.schema_id);
-  SetIfPresent(json, "first-row-id", snapshot.first_row_id);
-  SetIfPresent(json, "added-rows", snapshot.added_rows);
-  return WithExtras(std::move(json), snapshot.extras);
+  if (snapshot.manifest_list.empty()) {
+    PrintKey(out, "manifests") += Dump(snapshot.manifests);
+  } else {
+    PrintString(PrintKey(out, "manifest-list"), snapshot.manifest_list);
+  }
+  number("schema-id", snapshot.schema_id);
+  number("first-row-id", snapshot.first_row_id);
+  number("added-rows", snapshot.added_rows);
+  for (const auto& [key, text] : snapshot.extras.members) PrintKey(out, key) += text;
+  out += '}';
 }
 
 SnapshotRef RefFromJson(const Json& json) {

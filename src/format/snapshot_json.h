@@ -13,6 +13,9 @@ SnapshotId IdFromJson(const Json& json, std::string_view what);
 Snapshot SnapshotFromJson(const Json& json);
 Json SnapshotToJson(const Snapshot& snapshot, int format_version);
 
+// The same as text. Each commit prints every snapshot, which through a tree took most of its time.
+void PrintSnapshot(std::string& out, const Snapshot& snapshot, int format_version);
+
 SnapshotRef RefFromJson(const Json& json);
 Json RefToJson(const SnapshotRef& ref);
 

@@ -18,6 +18,8 @@ class PendingFiles {
   PendingFiles& operator=(const PendingFiles&) = delete;
   ~PendingFiles() { Discard(); }
 
+  FileIO& io() const { return *io_; }
+
   std::unique_ptr<OutputFile> Create(const std::string& location);
   void WriteFile(const std::string& location, std::string_view bytes);
 

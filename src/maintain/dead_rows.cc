@@ -5,6 +5,7 @@
 #include <map>
 
 #include "format/properties.h"
+#include "io/read_ahead.h"
 #include "write/delete_writer.h"
 
 namespace bergy {
@@ -44,10 +45,16 @@ void MarkDeleted(Engine& engine, const TableState& table, std::vector<DeadRows> 
     groups[{each.partition, by_file ? each.data_file : ""}][each.data_file] =
         std::move(each.positions);
   }
-  for (const auto& [key, positions] : groups) {
-    engine.ThrowIfInterrupted();
-    change.added.push_back(WritePositionDeletes(metadata, files, key.first, positions));
-  }
+  const std::vector listed(std::make_move_iterator(groups.begin()),
+                           std::make_move_iterator(groups.end()));
+  const size_t first = change.added.size();
+  change.added.resize(first + listed.size());
+  ParallelFor(ReadersOf(*table.io, metadata.location, engine.workers()), listed.size(),
+              [&](size_t i) {
+                engine.ThrowIfInterrupted();
+                change.added[first + i] =
+                    WritePositionDeletes(metadata, files, listed[i].first.first, listed[i].second);
+              });
 }
 
 }  // namespace bergy

@@ -1,13 +1,68 @@
 #include "scan/planner.h"
 
 #include <algorithm>
-#include <atomic>
+#include <iterator>
 #include <ranges>
+#include <utility>
 
 #include "scan/file_filter.h"
+#include "scan/plan_cache.h"
 #include "scan/snapshot_files.h"
 
 namespace bergy {
+namespace {
+
+using Finding = PlanCache::Finding;
+
+Finding Search(const TableState& table, const ManifestFile& manifest, const FileFilter& pruner,
+               const std::vector<FieldId>& data_metrics) {
+  const bool is_data = manifest.content == ManifestContent::kData;
+  Finding finding{manifest};
+  ReadManifest(table, manifest, is_data ? data_metrics : std::vector{kDeletedFileId},
+               [&](ManifestEntry& entry) {
+                 if (!entry.is_live()) return;
+                 ++finding.live_files;
+                 const Match match =
+                     is_data ? pruner.Test(entry.file) : pruner.Test(entry.file.partition);
+                 if (match != Match::kNone) finding.kept.push_back(std::move(entry));
+               });
+  return finding;
+}
+
+// One for each manifest.
+std::vector<Finding> SearchAll(const TableState& table, const std::vector<ManifestFile>& manifests,
+                               const FileFilter& pruner, PlanCache::Question question,
+                               const Workers& workers, PlanCache* cache) {
+  const auto known =
+      cache != nullptr ? cache->Find(question) : std::make_shared<PlanCache::Findings>();
+  std::vector<Finding> findings(manifests.size());
+  std::vector<ManifestFile> unread;
+  std::vector<Finding*> places;
+  for (size_t i = 0; i < manifests.size(); ++i) {
+    const auto found = known->find(manifests[i].path);
+    if (found != known->end() && found->second->manifest == manifests[i]) {
+      findings[i] = *found->second;
+    } else {
+      unread.push_back(manifests[i]);
+      places.push_back(&findings[i]);
+    }
+  }
+  const TableState ahead = WithReadAhead(table, unread);
+  ParallelFor(workers, unread.size(),
+              [&](size_t i) { *places[i] = Search(ahead, unread[i], pruner, question.metrics); });
+
+  int64_t entries = 0;
+  for (const Finding& finding : findings) entries += std::ssize(finding.kept);
+  if (cache == nullptr || unread.empty() || entries > PlanCache::kMostEntries) return findings;
+  PlanCache::Findings remembered;
+  for (const Finding& finding : findings) {
+    remembered[finding.manifest.path] = std::make_shared<const Finding>(finding);
+  }
+  cache->Put(std::move(question), std::move(remembered));
+  return findings;
+}
+
+}  // namespace
 
 bool ScanTask::has(FileContent content) const {
   return std::ranges::any_of(
@@ -23,7 +78,7 @@ TableState WithSchema(TableState table, int32_t schema_id) {
 }
 
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
-                  const Workers& workers, std::vector<FieldId> more_metrics) {
+                  const Workers& workers, std::vector<FieldId> more_metrics, PlanCache* cache) {
   const FileFilter pruner(filter, *table.metadata);
   std::vector<ManifestFile> manifests = ReadManifestList(table, snapshot);
   ScanPlan plan{.manifests = std::ssize(manifests)};
@@ -40,32 +95,18 @@ ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predi
 
   std::ranges::copy(ColumnsOf(filter), std::back_inserter(more_metrics));
   std::ranges::sort(more_metrics);
-  const MetricsSelection data_metrics = std::move(more_metrics);
-  const MetricsSelection delete_metrics = std::vector{kDeletedFileId};
-  std::vector<std::vector<ManifestEntry>> kept(wanted.size());
-  std::atomic<int64_t> data_files_seen = 0;
-  const TableState ahead = WithReadAhead(table, wanted);
-  ParallelFor(workers, wanted.size(), [&](size_t i) {
-    const bool is_data = wanted[i].content == ManifestContent::kData;
-    int64_t live = 0;
-    ReadManifest(
-        ahead, wanted[i], is_data ? data_metrics : delete_metrics, [&](ManifestEntry& entry) {
-          if (!entry.is_live()) return;
-          ++live;
-          const Match match = is_data ? pruner.Test(entry.file) : pruner.Test(entry.file.partition);
-          if (match != Match::kNone) kept[i].push_back(std::move(entry));
-        });
-    if (is_data) data_files_seen += live;
-  });
-  plan.data_files += data_files_seen;
-
+  more_metrics.erase(std::ranges::unique(more_metrics).begin(), more_metrics.end());
+  PlanCache::Question question{table.metadata->uuid, table.metadata->current_schema_id, filter,
+                               std::move(more_metrics)};
   std::vector<ManifestEntry> deletes;
-  for (ManifestEntry& entry : kept | std::views::join) {
-    if (entry.file.content == FileContent::kData) {
-      plan.tasks.push_back({std::move(entry)});
-    } else {
-      deletes.push_back(std::move(entry));
+  for (Finding& finding : SearchAll(table, wanted, pruner, std::move(question), workers, cache)) {
+    if (finding.manifest.content != ManifestContent::kData) {
+      std::ranges::move(finding.kept, std::back_inserter(deletes));
+      continue;
     }
+    plan.data_files += finding.live_files;
+    for (ManifestEntry& entry : std::exchange(finding.kept, {}))
+      plan.tasks.push_back({std::move(entry)});
   }
   const DeleteIndex index(*table.metadata, std::move(deletes));
   for (ScanTask& task : plan.tasks) task.deletes = index.DeletesFor(task.data);

@@ -11,6 +11,8 @@
 
 namespace bergy {
 
+class PlanCache;
+
 struct ScanTask {
   ManifestEntry data;  // with metrics only for the columns of the filter, and any more asked for
   std::vector<SharedEntry> deletes;
@@ -38,6 +40,7 @@ TableState WithSchema(TableState table, int32_t schema_id);
 
 // The files of `snapshot`, which may be null, that may have rows that match `filter`.
 ScanPlan PlanScan(const TableState& table, const Snapshot* snapshot, const Predicate& filter,
-                  const Workers& workers = {}, std::vector<FieldId> more_metrics = {});
+                  const Workers& workers = {}, std::vector<FieldId> more_metrics = {},
+                  PlanCache* cache = nullptr);
 
 }  // namespace bergy

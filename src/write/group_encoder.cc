@@ -16,6 +16,7 @@
 #include "util/search.h"
 #include "util/text.h"
 #include "write/arrow_schema.h"
+#include "write/column_trials.h"
 
 namespace bergy {
 namespace {
@@ -103,31 +104,6 @@ const std::shared_ptr<parquet::ArrowWriterProperties>& ArrowSettings() {
   return settings;
 }
 
-// Arrow gives up on a dictionary only when it is full, which for values that rarely repeat is slow
-// and leaves a larger file. So judge by the first values: among n drawn from d distinct ones, about
-// n * n / 2d are repeats.
-bool RarelyRepeats(const arrow::RecordBatchVector& batches, const Leaf& leaf, int64_t rows) {
-  constexpr size_t kSample = 4096;
-  std::vector<size_t> hashes;
-  for (size_t i = 0; i < batches.size() && hashes.size() < kSample; ++i) {
-    const std::shared_ptr<arrow::Array> array = LeafArray(*batches[i], leaf);
-    WithValues(*array, [&](const auto& value_at) {
-      for (int64_t row = 0; row < array->length() && hashes.size() < kSample; ++row) {
-        if (array->IsNull(row)) continue;
-        if constexpr (std::is_same_v<decltype(value_at(row)), Int128>) {
-          hashes.push_back(static_cast<size_t>(value_at(row)));
-        } else {
-          hashes.push_back(std::hash<decltype(value_at(row))>()(value_at(row)));
-        }
-      }
-    });
-  }
-  std::ranges::sort(hashes);
-  const int64_t repeats = std::ssize(std::ranges::unique(hashes));
-  const int64_t count = std::ssize(hashes);
-  return repeats <= std::min(count / 8, count * count / rows);
-}
-
 }  // namespace
 
 void RequireUnencrypted(const Properties& properties) {
@@ -173,6 +149,8 @@ GroupEncoder::GroupEncoder(const Schema& schema, const Properties& properties, M
     }
   }
   built_ = settings_.build();
+  chooses_level_ = GetText(properties, property::kCodec) == "zstd" &&
+                   !FindInteger(properties, property::kCompressionLevel);
 
   const auto footer_size = [&](const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) {
     const auto builder = parquet::FileMetaDataBuilder::Make(parquet_schema_.get(), built_);
@@ -196,12 +174,15 @@ EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
   const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
   settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
   for (const size_t i : undecided_) {
-    if (RarelyRepeats(batches, leaves_[i], rows.count())) {
-      settings.disable_dictionary(parquet_schema_->Column(static_cast<int>(i))->path());
-    }
+    if (!RarelyRepeats(batches, leaves_[i], rows.count())) continue;
+    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
+    settings.disable_dictionary(path);
+    if (chooses_level_ && FastZstdWillDo(batches, leaves_[i], rows.count()))
+      settings.compression_level(path, 1);
   }
 
-  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create(4096, WriterPool()));
+  const auto sink =
+      CheckArrow(arrow::io::BufferOutputStream::Create(4096 + rows.bytes() / 2, WriterPool()));
   const auto writer = CheckArrow(parquet::arrow::FileWriter::Open(
       *arrow_schema_, WriterPool(), sink, settings.build(), ArrowSettings()));
   const auto table = CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches));

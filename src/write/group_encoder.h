@@ -60,6 +60,7 @@ class GroupEncoder {
   parquet::WriterProperties::Builder settings_;
   std::shared_ptr<parquet::WriterProperties> built_;
   std::vector<size_t> undecided_;  // leaves that get a dictionary only if their values repeat
+  bool chooses_level_ = false;     // of zstd, for those that get none
   int64_t bare_footer_size_ = 0;   // with no row groups and no key-values
   int64_t empty_file_size_ = 0;
 };

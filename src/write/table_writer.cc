@@ -22,6 +22,8 @@ constexpr int64_t kSampleBytes = 2 << 20;
 // finds that place without shredding the rest.
 constexpr int64_t kMostPieces = 4;
 
+constexpr size_t kMostClosing = 8;
+
 // Rows on their way into a file. In sorted input, a run is all the rows with one leading key, and a
 // group is either whole runs or a part of one run.
 struct Group {
@@ -30,6 +32,13 @@ struct Group {
   bool starts_in_run = false;
   bool ends_in_run = false;
   EncodedGroup encoded;
+  std::unique_ptr<Job> job;  // last, so that it ends before what it uses
+};
+
+// A file on its way to being durable, which on an object store is when a small one is sent.
+struct Closing {
+  std::unique_ptr<ParquetFile> file;
+  ContentFile entry;
   std::unique_ptr<Job> job;  // last, so that it ends before what it uses
 };
 
@@ -49,7 +58,8 @@ class TableWriter::Impl {
         sort_order_id_(options_.sorted ? metadata.sort_order().id : 0),
         sizes_(PlanSizes(metadata.properties, options_, std::ssize(encoder_.leaves()),
                          encoder_.empty_file_size())),
-        names_(metadata) {}
+        names_(metadata),
+        closers_(files.io().Fetchers(metadata.location)) {}
 
   void Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
     encoder_.CheckSchema(*batch->schema());
@@ -68,6 +78,7 @@ class TableWriter::Impl {
     EndPartition();
     while (!queue_.empty()) RetireOldest();
     CloseFile();
+    while (!closing_.empty()) CollectClosed();
     return std::exchange(written_, {});
   }
 
@@ -181,8 +192,16 @@ class TableWriter::Impl {
 
   void CloseFile() {
     if (!file_) return;
-    written_.push_back(std::exchange(file_, nullptr)->Close());
+    Closing& next = closing_.emplace_back(std::move(file_));
+    next.job = std::make_unique<Job>(closers_, [&next] { next.entry = next.file->Close(); });
+    while (closing_.size() >= std::min(closers_.count, kMostClosing)) CollectClosed();
+  }
+
+  void CollectClosed() {
+    closing_.front().job->Wait();
+    written_.push_back(std::move(closing_.front().entry));
     written_.back().sort_order_id = sort_order_id_;
+    closing_.pop_front();
   }
 
   PendingFiles& files_;
@@ -193,12 +212,14 @@ class TableWriter::Impl {
   const int32_t sort_order_id_;
   const SizePlan sizes_;
   FileNames names_;
+  const Workers closers_;
 
   std::optional<double> ratio_;  // of encoded size to size in memory, lately
   Group filling_;
   std::list<Group> queue_;
   int64_t queued_bytes_ = 0;
   std::unique_ptr<ParquetFile> file_;
+  std::list<Closing> closing_;
   std::vector<ContentFile> written_;
 };
 

@@ -194,14 +194,15 @@ TEST_F(Damage, AFileThatIsCutShortOrMissingIsNamed) {
   for (const std::string& path : Build()) {
     SCOPED_TRACE(path);
     const std::string bytes = LocalFileIO()->ReadFile(path);
+    TestSession fresh = TestSession::Beside(sql_);  // which remembers no manifest
     for (const size_t size : {size_t{0}, size_t{4}, bytes.size() / 2, bytes.size() - 2}) {
       Replace(path, bytes.substr(0, size));
-      EXPECT_ERROR(Run(query_), kCorrupt, FileName(path)) << size;
+      EXPECT_ERROR(fresh.Run(query_), kCorrupt, FileName(path)) << size;
     }
     LocalFileIO()->Delete(path);
-    EXPECT_ERROR(Run(query_), kNotFound, FileName(path));
+    EXPECT_ERROR(fresh.Run(query_), kNotFound, FileName(path));
     Replace(path, bytes);
-    EXPECT_EQ(Run(query_), rows_);
+    EXPECT_EQ(fresh.Run(query_), rows_);
   }
 }
 

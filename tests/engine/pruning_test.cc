@@ -220,6 +220,8 @@ TEST_F(PrunedScan, EqualsAnUnprunedOneOnRandomTables) {
       Lines actual;
       EXPECT_NO_THROW(actual = Run(query));
       EXPECT_EQ(actual, expected);
+      EXPECT_EQ(sql_.Value("SELECT count(*) FROM t WHERE " + condition),
+                std::to_string(expected.size()));
       ++compared;
       if (i % 4 != 0 || expected.empty()) continue;
       ++explained;
@@ -233,6 +235,17 @@ TEST_F(PrunedScan, EqualsAnUnprunedOneOnRandomTables) {
       Lines first = Run(sorted);
       first.resize(std::min<size_t>(first.size(), 2));
       EXPECT_EQ(Run(sorted + " LIMIT 2"), first) << sorted;
+    }
+    // Metadata may answer the first. A filter on the aggregate makes the second read the rows.
+    for (int i = 0; i < 4; ++i) {
+      const std::string column = DottedName(random.Leaf(*built.metadata));
+      const auto ends = [&](const char* filter) {
+        return Run(fmt::format("SELECT min({0}) {1}, max({0}) {1} FROM t", column, filter));
+      };
+      if (column.find('.') == std::string::npos &&
+          !FindChild(built.metadata->schema().fields, column)->type.is_floating()) {
+        EXPECT_EQ(ends(""), ends("FILTER (WHERE rand() < 2)")) << column;
+      }
     }
     catalog_->DropTable(built.name);
   }

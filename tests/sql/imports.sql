@@ -23,7 +23,7 @@ CALL system.add_files('t', 'parquet.`file:${folder}/source/./data/`');
 --> hint: partition_filter
 CALL system.add_files(table => 't', source_table => 'parquet.`${folder}/source/data`', check_duplicate_files => false);
 --> 3,3
-SELECT count(*) FROM t;
+SELECT count(_pos) FROM t;
 --> 6
 
 CALL system.add_files('t', 'parquet.`${folder}/source/data`', map('p', '9'));
@@ -111,7 +111,7 @@ CALL system.register_table('again', '${file}');
 --> columns: current_snapshot_id,total_records_count,total_data_files_count
 --> ${snapshot},2,1
 INSERT INTO again VALUES (3, 'c');
-SELECT count(*) FROM again;
+SELECT count(_pos) FROM again;
 --> 3
 CALL system.register_table('again', '${file}');
 --> error: already exists
