@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "engine/pushdown.h"
+#include "engine/scan_binding.h"
 
 namespace bergy {
 namespace {
@@ -24,7 +25,26 @@ void Plan(duckdb::ClientContext& context, const std::string& query,
   });
 }
 
+bool HasColumnOfTasks(const duckdb::LogicalOperator& node) {
+  if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
+    const auto& get = node.Cast<duckdb::LogicalGet>();
+    if (get.function.name == kTableScanName &&
+        get.bind_data->Cast<ScanBinding>().attached().scan.tasks) {
+      return !get.GetColumnIds().empty();
+    }
+  }
+  return std::ranges::any_of(node.children,
+                             [](const auto& child) { return HasColumnOfTasks(*child); });
+}
+
 }  // namespace
+
+bool BindsColumnOfTasks(duckdb::ClientContext& context, const std::string& query) {
+  bool found = false;
+  Plan(context, query,
+       [&](const duckdb::Planner& planner) { found = HasColumnOfTasks(*planner.plan); });
+  return found;
+}
 
 std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientContext& context,
                                                              const std::string& query) {

@@ -141,7 +141,8 @@ class Engine::Impl {
   Impl() : database(OpenDatabase()), connection(database), producer(scheduler().CreateProducer()) {
     database.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
     duckdb::ExtensionLoader loader(*database.instance, "bergy");
-    for (duckdb::TableFunction function : {TableScanFunction(), RelationScanFunction()}) {
+    for (duckdb::TableFunction function :
+         {TableScanFunction(), RelationScanFunction(), ScratchScanFunction()}) {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
@@ -231,7 +232,6 @@ class Engine::Impl {
   duckdb::unique_ptr<duckdb::ProducerToken> producer;
   int64_t memory_limit = 0;
   std::atomic<bool> interrupted = false;
-  std::vector<std::string> scratch_tables;
   std::function<void()> tick;
   std::optional<size_t> usual_threads;  // while there are fewer
 };
@@ -281,6 +281,10 @@ Condition Engine::Analyze(const std::string& query, const std::vector<Field>& co
   return Binding(query, [&] { return BindCondition(impl_->context(), query, columns); });
 }
 
+bool Engine::NamesColumnOfTasks(const std::string& query) {
+  return Binding(query, [&] { return BindsColumnOfTasks(impl_->context(), query); });
+}
+
 void Engine::ForEachRow(const std::string& query,
                         const std::function<void(const Literal::List&)>& visit) {
   impl_->Stream(query, nullptr, [&](duckdb::DataChunk& rows) {
@@ -295,19 +299,30 @@ void Engine::ForEachRow(const std::string& query,
   });
 }
 
-std::string Engine::Materialize(const std::string& query) {
-  const std::string name = fmt::format("\"bergy scratch {}\"", impl_->scratch_tables.size());
-  impl_->scratch_tables.push_back(name);
-  impl_->Single(fmt::format("CREATE OR REPLACE TEMPORARY TABLE {} AS {}", name, query));
-  return name;
+std::string Engine::Materialize(const std::string& query, const std::string& numbering) {
+  Scratch scratch;
+  duckdb::DataChunk numbered;
+  const auto begin = [&](const duckdb::QueryResult& result) {
+    duckdb::vector<LogicalType> types = result.types;
+    types.emplace_back(LogicalType::BIGINT);
+    scratch.names = result.names;
+    scratch.names.push_back(numbering);
+    duckdb::QueryResult::DeduplicateColumns(scratch.names);
+    scratch.rows = std::make_unique<duckdb::ColumnDataCollection>(impl_->context(), types);
+    numbered.InitializeEmpty(types);
+  };
+  impl_->Stream(query, begin, [&](duckdb::DataChunk& rows) {
+    for (idx_t i = 0; i < rows.ColumnCount(); ++i) numbered.data[i].Reference(rows.data[i]);
+    numbered.data.back().Sequence(static_cast<int64_t>(scratch.rows->Count()), 1, rows.size());
+    numbered.SetCardinality(rows);
+    scratch.rows->Append(numbered);
+  });
+  impl_->sources->scratch.push_back(std::move(scratch));
+  return fmt::format("{}({})", kScratchScanName, impl_->sources->scratch.size() - 1);
 }
 
 void Engine::DropScratch(size_t kept) noexcept {
-  // A failure comes as a result, and only leaves a table for the next one of its name to replace.
-  for (std::vector<std::string>& names = impl_->scratch_tables; names.size() > kept;
-       names.pop_back()) {
-    impl_->connection.Query("DROP TABLE IF EXISTS " + names.back());
-  }
+  for (auto& scratch = impl_->sources->scratch; scratch.size() > kept;) scratch.pop_back();
 }
 
 void Engine::ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,

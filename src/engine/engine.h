@@ -72,12 +72,16 @@ class Engine {
   // columns.
   Condition Analyze(const std::string& query, const std::vector<Field>& columns);
 
+  // Whether the query refers to any column of a scan of given tasks.
+  bool NamesColumnOfTasks(const std::string& query);
+
   // The query's columns must be primitive.
   void ForEachRow(const std::string& query, const std::function<void(const Literal::List&)>& visit);
 
   // Runs a query into a scratch table, which spills to disk if it must, and returns a FROM clause's
-  // text for that table. It lasts until DropScratch, which spares the `kept` oldest.
-  std::string Materialize(const std::string& query);
+  // text for that table. A last column, called `numbering`, counts its rows from 0. It lasts until
+  // DropScratch, which spares the `kept` oldest.
+  std::string Materialize(const std::string& query, const std::string& numbering);
   void DropScratch(size_t kept = 0) noexcept;
 
   // Calls `visit` with each task and the positions that its delete files and vectors hold.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <duckdb/function/function.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/storage/statistics/base_statistics.hpp>
 

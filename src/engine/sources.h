@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <duckdb/common/types/column/column_data_collection.hpp>
 #include <duckdb/function/table_function.hpp>
 #include <map>
 #include <mutex>
@@ -33,6 +34,12 @@ struct AttachedTable {
   std::map<size_t, std::vector<ScanTask>> surveys;  // with all their metrics, by filter
 };
 
+// A query's result. Unlike a table of DuckDB's, it costs no statistics and no transaction.
+struct Scratch {
+  duckdb::vector<std::string> names;
+  std::unique_ptr<duckdb::ColumnDataCollection> rows;
+};
+
 // What the table functions read. Each takes a position in here as its one argument.
 struct Sources final : duckdb::TableFunctionInfo {
   Workers workers;
@@ -40,12 +47,15 @@ struct Sources final : duckdb::TableFunctionInfo {
   std::atomic<int64_t> rows_scanned = 0;
   std::deque<AttachedTable> tables;
   std::deque<Relation> relations;
+  std::deque<Scratch> scratch;
 };
 
 inline constexpr const char* kTableScanName = "iceberg_table";
 inline constexpr const char* kRelationScanName = "iceberg_metadata";
+inline constexpr const char* kScratchScanName = "scratch_rows";
 
 duckdb::TableFunction TableScanFunction();
 duckdb::TableFunction RelationScanFunction();
+duckdb::TableFunction ScratchScanFunction();
 
 }  // namespace bergy

@@ -21,7 +21,9 @@ void PositionSet::Free::operator()(roaring64_bitmap_s* bitmap) const {
 
 PositionSet::PositionSet() : bitmap_(roaring64_bitmap_create()) {}
 
-void PositionSet::Add(int64_t position) { roaring64_bitmap_add(bitmap_.get(), position); }
+bool PositionSet::Add(int64_t position) {
+  return roaring64_bitmap_add_checked(bitmap_.get(), position);
+}
 
 void PositionSet::AddAll(const PositionSet& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());

@@ -15,7 +15,7 @@ class PositionSet {
  public:
   PositionSet();
 
-  void Add(int64_t position);
+  bool Add(int64_t position);  // false if it was there already
   void AddAll(const PositionSet& other);
   bool Contains(int64_t position) const;
   int64_t size() const;

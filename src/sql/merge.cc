@@ -55,9 +55,11 @@ class Merge {
 
     const std::string task = target_.Column(kTaskColumn);
     const std::string position = target_.Column(kPositionColumn);
-    const std::string matches =
-        Decide(fmt::format("SELECT {}, {}, {}, {} FROM {} JOIN {} ON {}", task, position,
-                           SourceRow(), Choice(kMatched), target_.From(), source_, on_.sql));
+    // The WHERE clause is always true. Only for a side that has a filter does the engine put a
+    // Bloom filter of the keys into the other side's scan.
+    const std::string matches = Decide(
+        fmt::format("SELECT {0}, {1}, {2}, {3} FROM {4} JOIN {5} ON {6} WHERE {2} >= 0", task,
+                    position, SourceRow(), Choice(kMatched), target_.From(), source_, on_.sql));
     Apply(kMatched, matches);
     if (Has(kNotMatched)) {
       Apply(
@@ -164,8 +166,7 @@ class Merge {
     const bool is_kept = !table.empty() && !source_reads_target_;
     engine_.DropScratch(is_kept ? 1 : 0);
     if (!is_kept) {
-      table = engine_.Materialize(target_.Query(fmt::format(
-          "SELECT *, row_number() OVER () AS {} FROM {}", out::Name(kSourceRow), source_)));
+      table = engine_.Materialize(target_.Query("SELECT * FROM " + source_), kSourceRow);
     }
     // A table cannot have the type of NULL, which goes into a column of any type.
     std::vector<std::string> restored;
@@ -221,7 +222,7 @@ class Merge {
   // Stores a target row, a source row and a clause for each row of `query`, and returns the FROM
   // clause's text for them.
   std::string Decide(const std::string& query) {
-    return engine_.Materialize(target_.Query(query)) + " AS " + kDecisionColumns;
+    return engine_.Materialize(target_.Query(query), "bergy n") + " AS " + kDecisionColumns;
   }
 
   // Whether it matters which of two source rows a target row is matched with.
@@ -250,16 +251,21 @@ class Merge {
       if (clause.when != when) continue;
       target_.Remove(clause.target_rows);
       if (clause.deletes) continue;
-      const std::string from =
-          when == kNotMatched
-              ? fmt::format(R"({} SEMI JOIN {} ON "bergy s" = {} AND "bergy c" = {})", source_,
-                            decisions, SourceRow(), i)
-          : when == kMatched ? fmt::format(R"({} JOIN {} ON {} JOIN {} ON "bergy s" = {})",
-                                           target_.From(clause.target_rows), decisions,
-                                           SameTargetRow(), source_, SourceRow())
-                             : target_.From(clause.target_rows);
-      target_.Add(clause.values, from, when != kNotMatched);
+      target_.Add(clause.values, RowsOf(i, decisions), when != kNotMatched);
     }
+  }
+
+  // A FROM clause's text for the rows that a clause applies to.
+  std::string RowsOf(size_t number, const std::string& decisions) {
+    const Clause& clause = clauses_[number];
+    if (clause.when == kNotMatchedBySource) return target_.From(clause.target_rows);
+    if (clause.when == kMatched && target_.NeedsOldRow(clause.values, source_)) {
+      return fmt::format(R"({} JOIN {} ON {} JOIN {} ON "bergy s" = {})",
+                         target_.From(clause.target_rows), decisions, SameTargetRow(), source_,
+                         SourceRow());
+    }
+    return fmt::format(R"({} JOIN {} ON "bergy s" = {} AND "bergy c" = {})", source_, decisions,
+                       SourceRow(), number);
   }
 
   [[noreturn]] void ThrowRepeatedMatch() {

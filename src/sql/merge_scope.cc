@@ -58,10 +58,16 @@ Predicate ScopeOf(Engine& engine, const RowChange& target, const MergeKey& key,
   const Field& column = *key.column.back();
   const std::string values = target.Query(fmt::format("SELECT {} AS k FROM {}", key.value, source));
   std::vector<Literal> listed;
-  engine.ForEachRow(
-      fmt::format("SELECT DISTINCT k FROM ({}) LIMIT {}", values, kMostListedKeys + 1),
-      [&](const Literal::List& row) { listed.push_back(row[0]); });
-  const bool all_listed = listed.size() <= kMostListedKeys;
+  // Listing them takes far longer than this rough count.
+  const bool may_be_few =
+      engine.Evaluate(fmt::format("approx_count_distinct(k) FROM ({})", values)).integer() <
+      static_cast<int64_t>(kMostListedKeys * 3 / 2);
+  if (may_be_few) {
+    engine.ForEachRow(
+        fmt::format("SELECT DISTINCT k FROM ({}) LIMIT {}", values, kMostListedKeys + 1),
+        [&](const Literal::List& row) { listed.push_back(row[0]); });
+  }
+  const bool all_listed = may_be_few && listed.size() <= kMostListedKeys;
   const bool matches_null =
       key.null_safe && (!all_listed || std::ranges::any_of(listed, &Literal::is_null));
 

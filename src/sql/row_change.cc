@@ -16,14 +16,18 @@ namespace out = engine_sql;
 
 constexpr const char* kNoNumber = "NULL::BIGINT";
 
+// A query that binds the values. An aggregate or explode would change the number of rows, and a
+// WHERE clause allows neither.
+std::string Trial(const std::vector<std::string>& values, const std::string& from) {
+  return fmt::format("SELECT 1 FROM {} WHERE {} IS NULL", from, Join(values, " IS NULL OR "));
+}
+
 }  // namespace
 
 bool AddPosition(RowPositions& rows, int64_t task, int64_t position) {
   std::shared_ptr<PositionSet>& positions = rows[task];
   if (!positions) positions = std::make_shared<PositionSet>();
-  if (positions->Contains(position)) return false;
-  positions->Add(position);
-  return true;
+  return positions->Add(position);
 }
 
 int64_t CountRows(const RowPositions& rows) {
@@ -146,14 +150,15 @@ std::string RowChange::NewRows(std::vector<std::string> values, const std::strin
   return fmt::format("SELECT {} FROM {}", Join(values, ", "), from);
 }
 
+bool RowChange::NeedsOldRow(const std::vector<std::string>& values, const std::string& source) {
+  return metadata().format_version >= 3 ||
+         statement_.session.engine.NamesColumnOfTasks(
+             Query(Trial(values, From(std::vector<ScanTask>{}) + ", " + source)));
+}
+
 void RowChange::Add(const std::vector<std::string>& values, const std::string& from,
                     bool replaces) {
-  // An aggregate or explode would change the number of rows, and a WHERE clause allows neither.
-  std::vector<std::string> tests(values.size());
-  std::ranges::transform(values, tests.begin(),
-                         [](const std::string& value) { return value + " IS NULL"; });
-  statement_.session.engine.Describe(
-      Query(fmt::format("SELECT 1 FROM {} WHERE {}", from, Join(tests, " OR "))));
+  statement_.session.engine.Describe(Query(Trial(values, from)));
   const std::string row_id = Lineage(kRowIdColumn, statement_.Committed(table_).next_row_id);
   new_rows_.push_back(NewRows(values, replaces ? row_id : kNoNumber, kNoNumber, from));
 }

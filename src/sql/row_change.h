@@ -64,8 +64,12 @@ class RowChange {
 
   void Remove(const RowPositions& rows);
 
-  // Adds a row for each that `from` gives, with a value for each column. If `replaces`, `from` has
-  // the target's old row, whose row id the new one keeps.
+  // Whether a row that replaces another with these values takes anything from the old one. The
+  // values may also refer to `source`, a FROM clause's text.
+  bool NeedsOldRow(const std::vector<std::string>& values, const std::string& source);
+
+  // Adds a row for each that `from` gives, with a value for each column. If `replaces`, the new
+  // row keeps the id of the target's old row, which `from` must have if NeedsOldRow.
   void Add(const std::vector<std::string>& values, const std::string& from, bool replaces);
 
   struct Counts {

@@ -118,3 +118,17 @@ MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number
 --> error: a condition or an assigned value cannot contain window functions
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;
 --> error: cannot contain aggregates
+
+-- The old rows are read again only if the new ones need them, however they are named.
+CREATE TABLE few (id INT, user STRING) TBLPROPERTIES (${properties});
+INSERT INTO few VALUES (1, 'a'), (1, 'b'), (2, 'c'), (3, 'd'), (4, 'e');
+MERGE INTO few USING (SELECT CAST(id AS INT) AS key FROM range(1, 5)) s ON few.id = s.key
+WHEN MATCHED AND key = 1 THEN UPDATE SET id = key * 10, user = 'new'
+WHEN MATCHED AND key = 2 THEN UPDATE SET id = key * 10, user = user || '!'
+WHEN MATCHED AND key = 3 THEN UPDATE SET id = (SELECT max(r.id) FROM range(9) r WHERE r.id < few.id), user = 'sub';
+SELECT * FROM few ORDER BY id;
+--> 2,sub
+--> 4,e
+--> 10,new
+--> 10,new
+--> 20,c!
