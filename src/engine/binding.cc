@@ -25,25 +25,24 @@ void Plan(duckdb::ClientContext& context, const std::string& query,
   });
 }
 
-bool HasColumnOfTasks(const duckdb::LogicalOperator& node) {
-  if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
-    const auto& get = node.Cast<duckdb::LogicalGet>();
-    if (get.function.name == kTableScanName &&
-        get.bind_data->Cast<ScanBinding>().attached().scan.tasks) {
-      return !get.GetColumnIds().empty();
-    }
-  }
-  return std::ranges::any_of(node.children,
-                             [](const auto& child) { return HasColumnOfTasks(*child); });
+void AddColumnsOfTasks(const duckdb::LogicalOperator& node, std::set<std::string>& names) {
+  for (const auto& child : node.children) AddColumnsOfTasks(*child, names);
+  if (node.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
+  const auto& get = node.Cast<duckdb::LogicalGet>();
+  if (get.function.name != kTableScanName) return;
+  const auto& scan = get.bind_data->Cast<ScanBinding>();
+  if (!scan.attached().scan.tasks) return;
+  for (const duckdb::ColumnIndex& column : get.GetColumnIds())
+    names.insert(scan.Column(column.GetPrimaryIndex()).name);
 }
 
 }  // namespace
 
-bool BindsColumnOfTasks(duckdb::ClientContext& context, const std::string& query) {
-  bool found = false;
+std::set<std::string> BindColumnsOfTasks(duckdb::ClientContext& context, const std::string& query) {
+  std::set<std::string> names;
   Plan(context, query,
-       [&](const duckdb::Planner& planner) { found = HasColumnOfTasks(*planner.plan); });
-  return found;
+       [&](const duckdb::Planner& planner) { AddColumnsOfTasks(*planner.plan, names); });
+  return names;
 }
 
 std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientContext& context,

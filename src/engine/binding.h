@@ -18,7 +18,7 @@ std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientConte
 Condition BindCondition(duckdb::ClientContext& context, const std::string& query,
                         const std::vector<Field>& columns);
 
-// See Engine::NamesColumnOfTasks.
-bool BindsColumnOfTasks(duckdb::ClientContext& context, const std::string& query);
+// See Engine::ColumnsOfTasks.
+std::set<std::string> BindColumnsOfTasks(duckdb::ClientContext& context, const std::string& query);
 
 }  // namespace bergy

@@ -150,6 +150,7 @@ class Engine::Impl {
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
     loader.RegisterFunction(RankBitsFunction());
+    loader.RegisterFunction(ArrivalFunction());
     for (const auto& functions : {OperatorFunctions(), ComparisonFunctions()}) {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
@@ -281,8 +282,8 @@ Condition Engine::Analyze(const std::string& query, const std::vector<Field>& co
   return Binding(query, [&] { return BindCondition(impl_->context(), query, columns); });
 }
 
-bool Engine::NamesColumnOfTasks(const std::string& query) {
-  return Binding(query, [&] { return BindsColumnOfTasks(impl_->context(), query); });
+std::set<std::string> Engine::ColumnsOfTasks(const std::string& query) {
+  return Binding(query, [&] { return BindColumnsOfTasks(impl_->context(), query); });
 }
 
 void Engine::ForEachRow(const std::string& query,

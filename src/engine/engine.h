@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -72,8 +73,8 @@ class Engine {
   // columns.
   Condition Analyze(const std::string& query, const std::vector<Field>& columns);
 
-  // Whether the query refers to any column of a scan of given tasks.
-  bool NamesColumnOfTasks(const std::string& query);
+  // The columns of scans of given tasks that the query refers to.
+  std::set<std::string> ColumnsOfTasks(const std::string& query);
 
   // The query's columns must be primitive.
   void ForEachRow(const std::string& query, const std::function<void(const Literal::List&)>& visit);

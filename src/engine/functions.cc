@@ -1,6 +1,7 @@
 #include "engine/functions.h"
 
 #include <algorithm>
+#include <atomic>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
@@ -120,6 +121,28 @@ duckdb::ScalarFunction RankBitsFunction() {
           {LogicalType::BLOB, LogicalType::LIST(LogicalType::BLOB), LogicalType::INTEGER},
           LogicalType::BIGINT,
           RunRankBits};
+}
+
+duckdb::ScalarFunction ArrivalFunction() {
+  struct Counter final : duckdb::FunctionLocalState {
+    int64_t next = 0;
+  };
+  const auto run = [](duckdb::DataChunk& rows, duckdb::ExpressionState& state,
+                      duckdb::Vector& result) {
+    int64_t& next = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Counter>().next;
+    auto* numbers = duckdb::FlatVector::GetData<int64_t>(result);
+    for (idx_t row = 0; row < rows.size(); ++row) numbers[row] = next++;
+  };
+  duckdb::ScalarFunction function("bergy_arrival", {}, LogicalType::BIGINT, run);
+  function.stability = duckdb::FunctionStability::VOLATILE;
+  function.init_local_state = [](auto&, auto&,
+                                 auto*) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
+    static std::atomic<uint16_t> threads = 0;
+    auto counter = duckdb::make_uniq<Counter>();
+    counter->next = int64_t{threads++} << 44;
+    return counter;
+  };
+  return function;
 }
 
 duckdb::ScalarFunction SortKeyFunction() {

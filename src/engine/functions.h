@@ -41,6 +41,10 @@ duckdb::ScalarFunction SortKeyFunction();
 // `bytes`, with the bits of that number `stride` places apart.
 duckdb::ScalarFunction RankBitsFunction();
 
+// bergy_arrival(): a number that rises with each row that one thread sees, and that no two threads
+// share.
+duckdb::ScalarFunction ArrivalFunction();
+
 // bergy_divide(a, b), bergy_divisor(b), bergy_subscript(container, key) and their helpers.
 std::vector<duckdb::ScalarFunction> OperatorFunctions();
 

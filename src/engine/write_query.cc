@@ -29,16 +29,21 @@ void AddSortKey(const TableMetadata& table, FieldId source, const Transform& tra
 }
 
 // Sorting by partition first lets the writer keep one file open, however many partitions there are.
-std::vector<std::string> SortKeys(const TableMetadata& table, bool by_partition, bool by_order) {
+std::vector<std::string> SortKeys(const TableMetadata& table, bool by_partition, bool by_order,
+                                  const std::vector<std::string>& more) {
   std::vector<std::string> keys;
   for (const PartitionField& field : table.spec().fields) {
     if (by_partition) AddSortKey(table, field.source_id, field.transform, "", keys);
   }
+  const size_t partition_keys = keys.size();
   for (const SortField& field : table.sort_order().fields) {
     const std::string direction = fmt::format(" {} NULLS {}", field.descending ? "DESC" : "ASC",
                                               field.nulls_first ? "FIRST" : "LAST");
     if (by_order) AddSortKey(table, field.source_id, field.transform, direction, keys);
   }
+  keys.insert(keys.end(), more.begin(), more.end());
+  // The sort would shuffle each partition's rows, which compress better as they came.
+  if (partition_keys > 0 && keys.size() == partition_keys) keys.emplace_back("bergy_arrival()");
   return keys;
 }
 
@@ -65,7 +70,7 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
   for (size_t i = 0; i < source.columns; ++i) aliases[i] = SourceColumn(i);
   const std::string query = fmt::format("SELECT {} FROM ({}) AS source({})", Join(stored, ", "),
                                         source.query, Join(aliases, ", "));
-  engine.Export(Ordered(query, SortKeys(table, true, true)), columns,
+  engine.Export(Ordered(query, SortKeys(table, true, true, {})), columns,
                 [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish();
 }
@@ -87,8 +92,8 @@ std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& tab
     values.push_back(rows.origin + " AS origin");
     columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
   }
-  std::vector<std::string> keys = SortKeys(table, !rows.one_partition, rows.sorted);
-  keys.insert(keys.end(), rows.keys.begin(), rows.keys.end());
+  const std::vector<std::string> keys =
+      SortKeys(table, !rows.one_partition, rows.sorted, rows.keys);
   const std::string query = fmt::format("SELECT {} FROM {}", Join(values, ", "), rows.from);
   engine.Export(Ordered(query, keys), columns, [&](const auto& batch) {
     if (!rows.trace) return writer.Write(batch);

@@ -55,11 +55,15 @@ class Merge {
 
     const std::string task = target_.Column(kTaskColumn);
     const std::string position = target_.Column(kPositionColumn);
+    carried_ = ColumnsToCarry();
+    std::string old_values;
+    for (const std::string& name : carried_.value_or(std::set<std::string>()))
+      old_values += fmt::format(", {} AS {}", target_.Column(name), Carried(name));
     // The WHERE clause is always true. Only for a side that has a filter does the engine put a
     // Bloom filter of the keys into the other side's scan.
-    const std::string matches = Decide(
-        fmt::format("SELECT {0}, {1}, {2}, {3} FROM {4} JOIN {5} ON {6} WHERE {2} >= 0", task,
-                    position, SourceRow(), Choice(kMatched), target_.From(), source_, on_.sql));
+    const std::string matches = Decide(fmt::format(
+        "SELECT {0}, {1}, {2}, {3}{4} FROM {5} JOIN {6} ON {7} WHERE {2} >= 0", task, position,
+        SourceRow(), Choice(kMatched), old_values, target_.From(), source_, on_.sql));
     Apply(kMatched, matches);
     if (Has(kNotMatched)) {
       Apply(
@@ -199,6 +203,25 @@ class Merge {
     return AnyOf(std::move(scopes));
   }
 
+  // What the updates take from the old rows, if finding the matches reads all of that anyway. Then
+  // the target need not be read again.
+  std::optional<std::set<std::string>> ColumnsToCarry() {
+    std::set<std::string> needed;
+    for (const Clause& clause : clauses_) {
+      if (clause.when != kMatched || clause.deletes) continue;
+      needed.merge(target_.ColumnsIn(clause.values, source_));
+    }
+    // A value that names every column may be of the row as a whole.
+    if (needed.size() >= target_.metadata().schema().fields.size() ||
+        !std::ranges::includes(target_.ColumnsIn({on_.sql}, source_), needed)) {
+      return std::nullopt;
+    }
+    if (target_.metadata().format_version >= 3) needed.insert(kRowIdColumn);
+    return needed;
+  }
+
+  static std::string Carried(const std::string& name) { return out::Name("bergy old " + name); }
+
   bool Has(Clause::When when) const {
     return std::ranges::count(clauses_, when, &Clause::when) > 0;
   }
@@ -234,13 +257,14 @@ class Merge {
   void Apply(Clause::When when, const std::string& decisions) {
     if (!Has(when)) return;
     RowPositions seen;
-    engine_.ForEachRow("SELECT * FROM " + decisions, [&](const Literal::List& row) {
+    const std::string query = R"(SELECT "bergy t", "bergy p", "bergy c" FROM )" + decisions;
+    engine_.ForEachRow(query, [&](const Literal::List& row) {
       if (when != kNotMatched && !AddPosition(seen, row[0].integer(), row[1].integer())) {
         if (NeedsSingleMatch()) repeated_ = {row[0].integer(), row[1].integer()};
         return;
       }
-      if (row[3].is_null()) return;
-      Clause& clause = clauses_[row[3].integer()];
+      if (row[2].is_null()) return;
+      Clause& clause = clauses_[row[2].integer()];
       ++clause.count;
       if (when != kNotMatched) AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
     });
@@ -259,13 +283,20 @@ class Merge {
   std::string RowsOf(size_t number, const std::string& decisions) {
     const Clause& clause = clauses_[number];
     if (clause.when == kNotMatchedBySource) return target_.From(clause.target_rows);
-    if (clause.when == kMatched && target_.NeedsOldRow(clause.values, source_)) {
+    if (clause.when == kMatched && !carried_) {
       return fmt::format(R"({} JOIN {} ON {} JOIN {} ON "bergy s" = {})",
                          target_.From(clause.target_rows), decisions, SameTargetRow(), source_,
                          SourceRow());
     }
-    return fmt::format(R"({} JOIN {} ON "bergy s" = {} AND "bergy c" = {})", source_, decisions,
-                       SourceRow(), number);
+    std::string columns = R"("bergy s")";
+    if (clause.when == kMatched) {
+      for (const std::string& name : *carried_)
+        columns += fmt::format(", {} AS {}", Carried(name), out::Name(name));
+    }
+    return fmt::format(
+        R"({} JOIN (SELECT {} FROM {} WHERE "bergy c" = {}) AS {} ON "bergy s" = {})", source_,
+        columns, decisions, number,
+        out::Name(clause.when == kMatched ? target_.alias() : "bergy decision"), SourceRow());
   }
 
   [[noreturn]] void ThrowRepeatedMatch() {
@@ -302,6 +333,7 @@ class Merge {
   Expression on_;
   std::vector<Clause> clauses_;
   std::vector<MergeKey> keys_;
+  std::optional<std::set<std::string>> carried_;         // with each match
   std::optional<std::pair<int64_t, int64_t>> repeated_;  // a target row that two source rows match
 };
 

@@ -11,7 +11,7 @@ namespace {
 namespace out = engine_sql;
 using enum Predicate::Op;
 
-// Up to this many distinct keys are listed, which is exact for every transform, buckets included.
+// Up to about this many keys are listed, which is exact for every transform, buckets included.
 constexpr size_t kMostListedKeys = 100'000;
 
 // More keys are covered by a range in each partition, if there are no more of those than this.
@@ -60,8 +60,8 @@ Predicate ScopeOf(Engine& engine, const RowChange& target, const MergeKey& key,
   std::vector<Literal> listed;
   // Listing them takes far longer than this rough count.
   const bool may_be_few =
-      engine.Evaluate(fmt::format("approx_count_distinct(k) FROM ({})", values)).integer() <
-      static_cast<int64_t>(kMostListedKeys * 3 / 2);
+      engine.Evaluate(fmt::format("approx_count_distinct(k) FROM ({})", values)).integer() <=
+      static_cast<int64_t>(kMostListedKeys);
   if (may_be_few) {
     engine.ForEachRow(
         fmt::format("SELECT DISTINCT k FROM ({}) LIMIT {}", values, kMostListedKeys + 1),

@@ -150,10 +150,10 @@ std::string RowChange::NewRows(std::vector<std::string> values, const std::strin
   return fmt::format("SELECT {} FROM {}", Join(values, ", "), from);
 }
 
-bool RowChange::NeedsOldRow(const std::vector<std::string>& values, const std::string& source) {
-  return metadata().format_version >= 3 ||
-         statement_.session.engine.NamesColumnOfTasks(
-             Query(Trial(values, From(std::vector<ScanTask>{}) + ", " + source)));
+std::set<std::string> RowChange::ColumnsIn(const std::vector<std::string>& values,
+                                           const std::string& source) {
+  return statement_.session.engine.ColumnsOfTasks(
+      Query(Trial(values, From(std::vector<ScanTask>{}) + ", " + source)));
 }
 
 void RowChange::Add(const std::vector<std::string>& values, const std::string& from,

@@ -64,12 +64,13 @@ class RowChange {
 
   void Remove(const RowPositions& rows);
 
-  // Whether a row that replaces another with these values takes anything from the old one. The
-  // values may also refer to `source`, a FROM clause's text.
-  bool NeedsOldRow(const std::vector<std::string>& values, const std::string& source);
+  // The target's columns that the values refer to. They may also refer to `source`, a FROM clause's
+  // text.
+  std::set<std::string> ColumnsIn(const std::vector<std::string>& values,
+                                  const std::string& source);
 
-  // Adds a row for each that `from` gives, with a value for each column. If `replaces`, the new
-  // row keeps the id of the target's old row, which `from` must have if NeedsOldRow.
+  // Adds a row for each that `from` gives, with a value for each column. If `replaces`, `from` has
+  // the target's old row, and in version 3 its kRowIdColumn, which the new one keeps.
   void Add(const std::vector<std::string>& values, const std::string& from, bool replaces);
 
   struct Counts {

@@ -9,6 +9,7 @@
 #include <parquet/bloom_filter.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "format/json.h"
 #include "format/schema_json.h"
@@ -23,10 +24,6 @@ namespace {
 
 using Settings = parquet::WriterProperties::Builder;
 using arrow::util::Codec;
-
-// Longer least and greatest values are left out of Parquet's statistics, which repeat them for
-// every page. The manifest's bounds do not come from there.
-constexpr size_t kLongestStatistic = 512;
 
 // In one column of one row group, as far as a bloom filter is concerned.
 constexpr int64_t kMostDistinct = 1 << 24;
@@ -142,22 +139,34 @@ GroupEncoder::GroupEncoder(const Schema& schema, const Properties& properties, M
     }
     if (!GetBoolean(properties, property::kColumnStatistics, leaf.name)) {
       settings_.disable_statistics(path);
+    } else if (leaf.type.kind == Type::Kind::kString && !leaf.repeated &&
+               mode(leaf).kind != MetricsMode::Kind::kNone) {
+      // Their bounds are slow to find, and the summary has them anyway.
+      settings_.disable_statistics(path);
+      without_statistics_.insert(i);
     }
     // Parquet defines no hash of a boolean.
     if (GetBoolean(properties, property::kColumnBloomFilter, leaf.name) && !is_boolean) {
       settings_.enable_bloom_filter(path, BloomFilter(properties, leaf.name));
+      has_bloom_filters_ = true;
     }
   }
   built_ = settings_.build();
   chooses_level_ = GetText(properties, property::kCodec) == "zstd" &&
                    !FindInteger(properties, property::kCompressionLevel);
 
-  const auto footer_size = [&](const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) {
-    const auto builder = parquet::FileMetaDataBuilder::Make(parquet_schema_.get(), built_);
-    return std::ssize(builder->Finish(key_values)->SerializeToString());
-  };
-  bare_footer_size_ = footer_size(nullptr);
-  empty_file_size_ = footer_size(key_values_) + 4 + 2 * std::ssize(kParquetMagic);
+  for (const Field& column : schema.fields)
+    first_leaves_.push_back(first_leaves_.back() + Leaves({column}).size());
+  empty_file_size_ =
+      BareFooterSize(*parquet_schema_, key_values_) + 4 + 2 * std::ssize(kParquetMagic);
+}
+
+// Of a footer with no row groups.
+int64_t GroupEncoder::BareFooterSize(
+    const parquet::SchemaDescriptor& schema,
+    const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) const {
+  const auto builder = parquet::FileMetaDataBuilder::Make(&schema, built_);
+  return std::ssize(builder->Finish(key_values)->SerializeToString());
 }
 
 void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
@@ -166,7 +175,17 @@ void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
                 schema.ToString(), arrow_schema_->ToString());
 }
 
-EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
+size_t GroupEncoder::CountPieces(const Rows& rows) const {
+  constexpr int64_t kLeastBytes = 256 << 10;
+  // A piece's Bloom filters would lie between the chunks of the row group.
+  if (has_bloom_filters_) return 1;
+  return std::clamp<int64_t>(rows.bytes() / kLeastBytes, 1,
+                             std::min(arrow_schema_->num_fields(), 32));
+}
+
+std::shared_ptr<parquet::WriterProperties> GroupEncoder::SettingsFor(const Rows& rows,
+                                                                     size_t first_leaf,
+                                                                     size_t end_leaf) const {
   const arrow::RecordBatchVector batches = rows.batches();
   Settings settings = settings_;
   settings.memory_pool(WriterPool());
@@ -174,40 +193,60 @@ EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
   const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
   settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
   for (const size_t i : undecided_) {
-    if (!RarelyRepeats(batches, leaves_[i], rows.count())) continue;
+    if (i < first_leaf || i >= end_leaf || !RarelyRepeats(batches, leaves_[i], rows.count()))
+      continue;
     const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
     settings.disable_dictionary(path);
     if (chooses_level_ && FastZstdWillDo(batches, leaves_[i], rows.count()))
       settings.compression_level(path, 1);
   }
+  return settings.build();
+}
 
-  const auto sink =
-      CheckArrow(arrow::io::BufferOutputStream::Create(4096 + rows.bytes() / 2, WriterPool()));
+EncodedPiece GroupEncoder::EncodePiece(const Rows& rows, size_t number, size_t count) const {
+  const size_t first = number * arrow_schema_->num_fields() / count;
+  const size_t end = (number + 1) * arrow_schema_->num_fields() / count;
+  std::vector<int> columns(end - first);
+  std::iota(columns.begin(), columns.end(), first);
+  const arrow::RecordBatchVector batches = rows.batches();
+  const auto table = CheckArrow(
+      CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches))->SelectColumns(columns));
+
+  const int64_t expected = 4096 + rows.bytes() / 2 / static_cast<int64_t>(count);
+  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create(expected, WriterPool()));
   const auto writer = CheckArrow(parquet::arrow::FileWriter::Open(
-      *arrow_schema_, WriterPool(), sink, settings.build(), ArrowSettings()));
-  const auto table = CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches));
+      *table->schema(), WriterPool(), sink,
+      SettingsFor(rows, first_leaves_[first], first_leaves_[end]), ArrowSettings()));
   CheckArrow(writer->WriteTable(*table, rows.count()));
   CheckArrow(writer->Close());
 
-  EncodedGroup group{.file = CheckArrow(sink->Finish()), .footer = writer->metadata()};
-  const std::string_view file(*group.file);
+  EncodedPiece piece{.file = CheckArrow(sink->Finish()), .footer = writer->metadata()};
+  const std::string_view file(*piece.file);
   const auto footer_size = LoadLittleEndian<uint32_t>(file.substr(file.size() - 8));
-  group.body = file.substr(4, file.size() - 12 - footer_size);
+  piece.body = file.substr(4, file.size() - 12 - footer_size);
+  const auto chunks = piece.footer->RowGroup(0);
   // A chunk's offsets take a few more bytes further into a file.
-  group.size = std::ssize(group.body) + footer_size - bare_footer_size_ + 3 * std::ssize(leaves_);
+  piece.size = std::ssize(piece.body) + footer_size -
+               BareFooterSize(*piece.footer->schema(), nullptr) +
+               int64_t{3} * chunks->num_columns();
 
-  const auto chunks = group.footer->RowGroup(0);
   for (int i = 0; i < chunks->num_columns(); ++i) {
-    const Leaf& leaf = leaves_[i];
+    const Leaf& leaf = leaves_[first_leaves_[first] + i];
     LeafSummary summary{.size = chunks->ColumnChunk(i)->total_compressed_size()};
     // NaNs are always counted, since they decide whether Parquet's own bounds are kept.
     if (!leaf.repeated &&
         (mode(leaf).kind != MetricsMode::Kind::kNone || leaf.type.is_floating())) {
       for (const auto& batch : batches) Merge(summary, Summarize(*LeafArray(*batch, leaf)));
     }
-    group.summaries.push_back(std::move(summary));
+    piece.summaries.push_back(std::move(summary));
   }
-  return group;
+  return piece;
+}
+
+int64_t EncodedGroup::size() const {
+  int64_t total = 0;
+  for (const EncodedPiece& piece : pieces) total += piece.size;
+  return total;
 }
 
 }  // namespace bergy

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "util/text.h"
@@ -26,6 +27,15 @@ bool IsSortedBy(const SortOrder& order, FieldId id) {
            (transform.kind == Transform::Kind::kIdentity ||
             transform.kind == Transform::Kind::kTruncate || transform.is_temporal());
   });
+}
+
+// For short strings, a call of memcmp costs more than its work.
+bool Precedes(std::string_view a, std::string_view b) {
+  const size_t common = std::min(a.size(), b.size());
+  size_t i = 0;
+  while (i + 8 <= common && std::memcmp(&a[i], &b[i], 8) == 0) i += 8;
+  while (i < common && a[i] == b[i]) ++i;
+  return i < common ? static_cast<uint8_t>(a[i]) < static_cast<uint8_t>(b[i]) : a.size() < b.size();
 }
 
 template <typename T>

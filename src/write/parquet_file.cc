@@ -10,6 +10,16 @@
 namespace bergy {
 namespace {
 
+parquet::EncodedStatistics StringStatistics(const LeafSummary& summary) {
+  parquet::EncodedStatistics statistics;
+  statistics.set_null_count(summary.nulls);
+  if (summary.least.is_null()) return statistics;
+  statistics.set_min(summary.least.bytes()).set_max(summary.greatest.bytes());
+  statistics.is_min_value_exact = statistics.is_max_value_exact = true;
+  statistics.ApplyStatSizeLimits(kLongestStatistic);
+  return statistics;
+}
+
 // Describes `chunk` as lying `shift` bytes further on.
 void CopyChunk(const parquet::ColumnChunkMetaData& chunk, int64_t shift, bool has_nan,
                parquet::ColumnChunkMetaDataBuilder& copy) {
@@ -54,27 +64,35 @@ void ParquetFile::Put(std::string_view bytes) {
 }
 
 void ParquetFile::Append(EncodedGroup group) {
-  const int64_t shift = entry_.size - std::ssize(kParquetMagic);
   const auto index = static_cast<int32_t>(entry_.split_offsets.size());
-  const std::unique_ptr<parquet::RowGroupMetaData> source = group.footer->RowGroup(0);
-  parquet::RowGroupMetaDataBuilder& copy = *footer_->AppendRowGroup();
-  copy.set_num_rows(source->num_rows());
-  for (int i = 0; i < source->num_columns(); ++i) {
-    const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = source->ColumnChunk(i);
-    CopyChunk(*chunk, shift, group.summaries[i].nans > 0, *copy.NextColumnChunk());
-    if (const std::optional<int64_t> offset = chunk->bloom_filter_offset()) {
-      const auto length = static_cast<int32_t>(chunk->bloom_filter_length().value());
-      bloom_filters_.push_back({{index, i}, {*offset + shift, length}});
-    }
-    Merge(summaries_[i], std::move(group.summaries[i]));
-  }
-  copy.Finish(source->total_byte_size(),
-              static_cast<int16_t>(std::in_range<int16_t>(index) ? index : -1));
-
+  const int64_t rows = group.pieces.at(0).footer->num_rows();
   entry_.split_offsets.push_back(entry_.size);
-  entry_.record_count += source->num_rows();
-  expected_size_ += group.size;
-  Put(group.body);
+  entry_.record_count += rows;
+  expected_size_ += group.size();
+
+  parquet::RowGroupMetaDataBuilder& copy = *footer_->AppendRowGroup();
+  copy.set_num_rows(rows);
+  int64_t bytes = 0;
+  int32_t leaf = 0;
+  for (EncodedPiece& piece : group.pieces) {
+    const int64_t shift = entry_.size - std::ssize(kParquetMagic);
+    const std::unique_ptr<parquet::RowGroupMetaData> source = piece.footer->RowGroup(0);
+    for (int i = 0; i < source->num_columns(); ++i, ++leaf) {
+      const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = source->ColumnChunk(i);
+      parquet::ColumnChunkMetaDataBuilder& described = *copy.NextColumnChunk();
+      if (encoder_.leaves_out_statistics(leaf))
+        described.SetStatistics(StringStatistics(piece.summaries[i]));
+      CopyChunk(*chunk, shift, piece.summaries[i].nans > 0, described);
+      if (const std::optional<int64_t> offset = chunk->bloom_filter_offset()) {
+        const auto length = static_cast<int32_t>(chunk->bloom_filter_length().value());
+        bloom_filters_.push_back({{index, leaf}, {*offset + shift, length}});
+      }
+      Merge(summaries_[leaf], std::move(piece.summaries[i]));
+    }
+    bytes += source->total_byte_size();
+    Put(piece.body);
+  }
+  copy.Finish(bytes, static_cast<int16_t>(std::in_range<int16_t>(index) ? index : -1));
 }
 
 ContentFile ParquetFile::Close() {

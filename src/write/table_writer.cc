@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "write/file_names.h"
@@ -32,7 +33,7 @@ struct Group {
   bool starts_in_run = false;
   bool ends_in_run = false;
   EncodedGroup encoded;
-  std::unique_ptr<Job> job;  // last, so that it ends before what it uses
+  std::list<Job> jobs;  // one for each piece; last, so that they end before what they use
 };
 
 // A file on its way to being durable, which on an object store is when a small one is sent.
@@ -133,26 +134,33 @@ class TableWriter::Impl {
   void Start(Group cut, std::list<Group>::iterator before) {
     Group& group = *queue_.insert(before, std::move(cut));
     queued_bytes_ += group.rows.bytes();
-    group.job = std::make_unique<Job>(
-        options_.workers, [this, &group] { group.encoded = encoder_.Encode(group.rows); });
+    const size_t count = options_.workers.count > 1 ? encoder_.CountPieces(group.rows) : 1;
+    group.encoded.pieces.resize(count);
+    for (size_t i = 0; i < count; ++i) {
+      group.jobs.emplace_back(options_.workers, [this, &group, i, count] {
+        group.encoded.pieces[i] = encoder_.EncodePiece(group.rows, i, count);
+      });
+    }
   }
 
   void RetireOldest() {
-    Job& job = *queue_.front().job;
-    for (auto next = queue_.begin(); next != queue_.end() && !job.done(); ++next) {
-      next->job->RunIfIdle();
+    std::list<Job>& oldest = queue_.front().jobs;
+    for (Job& job : queue_ | std::views::transform(&Group::jobs) | std::views::join) {
+      if (std::ranges::all_of(oldest, &Job::done)) break;
+      job.RunIfIdle();
     }
-    job.Wait();
+    for (Job& job : oldest) job.Wait();
+    oldest.clear();
     Group group = std::move(queue_.front());
     queue_.pop_front();
     queued_bytes_ -= group.rows.bytes();
 
     // A small group, such as the last of a partition, says little about how a full one compresses.
-    if (group.encoded.size > sizes_.group / 2 || group.rows.bytes() > GroupCapacity() / 2 ||
+    if (group.encoded.size() > sizes_.group / 2 || group.rows.bytes() > GroupCapacity() / 2 ||
         group.rows.count() > kMostRowsInGroup / 2) {
       SetRatio(group.rows, group.encoded);
     }
-    if (group.encoded.size > sizes_.largest_group && group.rows.count() > 1) {
+    if (group.encoded.size() > sizes_.largest_group && group.rows.count() > 1) {
       Split(std::move(group));
     } else {
       Place(std::move(group));
@@ -160,11 +168,11 @@ class TableWriter::Impl {
   }
 
   void SetRatio(const Rows& rows, const EncodedGroup& encoded) {
-    ratio_ = static_cast<double>(encoded.size) / static_cast<double>(rows.bytes());
+    ratio_ = static_cast<double>(encoded.size()) / static_cast<double>(rows.bytes());
   }
 
   void Split(Group group) {
-    int64_t pieces = std::min(group.encoded.size / sizes_.group + 1, kMostPieces);
+    int64_t pieces = std::min(group.encoded.size() / sizes_.group + 1, kMostPieces);
     group.encoded = {};
     const auto before = queue_.begin();
     for (const Rows& rows = group.rows; rows.count() > 0;
@@ -174,7 +182,7 @@ class TableWriter::Impl {
   }
 
   bool EndsFile(const ParquetFile& file, const Group& next) const {
-    const int64_t with_next = file.size() + next.encoded.size;
+    const int64_t with_next = file.size() + next.encoded.size();
     if (next.partition != file.partition() || with_next > sizes_.largest_file) return true;
     if (next.starts_in_run || file.size() < sizes_.smallest_file) return false;
     // A run that outlasts its first group may be of any length, so it gets a new file if it can.

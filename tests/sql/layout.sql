@@ -76,3 +76,10 @@ SELECT a, (SELECT sort_order_id FROM s.files) FROM s ORDER BY _pos;
 --> 1,0
 ALTER TABLE s WRITE ORDERED BY nope;
 --> error: nope
+
+-- With no sort order, the rows of a partition stay in the order that they came in.
+SET threads = 1;
+CREATE TABLE arrivals (id BIGINT) PARTITIONED BY (bucket(3, id)) TBLPROPERTIES (${properties});
+INSERT INTO arrivals SELECT id FROM range(20000);
+SELECT count_if(id < before) FROM (SELECT id, lag(id) OVER (PARTITION BY _file ORDER BY _pos) AS before FROM arrivals);
+--> 0

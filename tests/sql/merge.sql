@@ -119,16 +119,18 @@ MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;
 --> error: cannot contain aggregates
 
--- The old rows are read again only if the new ones need them, however they are named.
+-- The old rows are read again only if the new ones need more than their keys, however they name it.
 CREATE TABLE few (id INT, user STRING) TBLPROPERTIES (${properties});
 INSERT INTO few VALUES (1, 'a'), (1, 'b'), (2, 'c'), (3, 'd'), (4, 'e');
-MERGE INTO few USING (SELECT CAST(id AS INT) AS key FROM range(1, 5)) s ON few.id = s.key
+CREATE TEMPORARY VIEW keys AS SELECT CAST(id AS INT) AS key FROM range(1, 5);
+MERGE INTO few USING keys ON few.id = key
 WHEN MATCHED AND key = 1 THEN UPDATE SET id = key * 10, user = 'new'
-WHEN MATCHED AND key = 2 THEN UPDATE SET id = key * 10, user = user || '!'
-WHEN MATCHED AND key = 3 THEN UPDATE SET id = (SELECT max(r.id) FROM range(9) r WHERE r.id < few.id), user = 'sub';
+WHEN MATCHED AND key = 3 THEN UPDATE SET id = (SELECT max(r.id) + 30 FROM range(9) r WHERE r.id < few.id), user = 'sub'
+WHEN MATCHED AND key = 4 THEN UPDATE SET user = 'key kept';
+MERGE INTO few USING keys ON few.id = key WHEN MATCHED AND key = 2 THEN UPDATE SET id = 20, user = user || '!';
 SELECT * FROM few ORDER BY id;
---> 2,sub
---> 4,e
+--> 4,key kept
 --> 10,new
 --> 10,new
 --> 20,c!
+--> 32,sub

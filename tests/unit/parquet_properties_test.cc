@@ -116,6 +116,39 @@ TEST_F(Writer, ParquetStatisticsCanBeTurnedOffWithoutLosingMetrics) {
   EXPECT_EQ(MetricsOf(file, "a").lower, LittleEndianBytes(2));
 }
 
+TEST_F(Writer, ParquetHasTheBoundsOfStringsUnlessTheyAreLong) {
+  Define({Column("a", "string"), Column("b", "string"), Column("c", "string")});
+  const std::string stem = "a long common start ";
+  const auto footer = Footer(Write({{stem + "\xC3\xA9", std::string(600, 'z'), kNull},
+                                    {stem + "z", std::string(), kNull},
+                                    {stem, std::string("y"), kNull},
+                                    {kNull, kNull, kNull}})
+                                 .at(0));
+  const auto of = [&](int column) {
+    return *footer->RowGroup(0)->ColumnChunk(column)->encoded_statistics();
+  };
+  EXPECT_EQ(of(0).min(), stem);
+  EXPECT_EQ(of(0).max(), stem + "\xC3\xA9");
+  EXPECT_EQ(of(0).null_count, 1);
+  EXPECT_FALSE(of(1).has_max);
+  EXPECT_FALSE(of(2).has_min);
+  EXPECT_EQ(of(2).null_count, 4);
+}
+
+TEST_F(Writer, ThreadsThatShareTheColumnsOfAGroupWriteTheSameFile) {
+  Define({Column("a", "long"), Column("l", ListType(ParseTypeName("int"))), Column("s", "string"),
+          Column("d", "double")});
+  std::vector<Row> rows;
+  for (int64_t i = 0; i < 40'000; ++i) rows.push_back({i, Nested({i % 5}), std::to_string(i), 0.5});
+  const ContentFile shared = Write(rows, 40'000).at(0);
+  ExpectRows(shared, fields(), rows);
+  TableWriter writer(table_, files_, {});
+  writer.Write(MakeBatch(fields(), rows));
+  const ContentFile alone = writer.Finish().at(0);
+  EXPECT_TRUE(LocalFileIO()->ReadFile(shared.path) == LocalFileIO()->ReadFile(alone.path));
+  EXPECT_EQ(shared.metrics, alone.metrics);
+}
+
 TEST_F(Writer, EachRowGroupKeepsItsPlaceAndItsBloomFilter) {
   const std::vector<Row> rows = Numbers(20000, 20000);
   const ContentFile file = WriteColumn("long", rows,
