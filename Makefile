@@ -17,7 +17,7 @@ BUILD := build/$(PRESET)
 RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy"
 CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
-.PHONY: build demo test sanitize lint format interop setup clean
+.PHONY: build demo test sanitize lint format interop bench setup clean
 .NOTPARALLEL:
 
 build: $(CONFIGURED)
@@ -49,6 +49,12 @@ interop: $(CONFIGURED)
 	@scripts/setup-postgres.sh
 	@scripts/setup-rest-server.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
+
+bench: build
+	@scripts/setup-peers.sh
+	@scripts/setup-duckdb-peer.sh
+	@scripts/setup-bench.sh
+	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m bench $(ARGS)
 
 setup:
 	@scripts/setup.sh

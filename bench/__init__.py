@@ -1,0 +1,1 @@
+"""Times Bergy beside Spark, DuckDB and PyIceberg. docs/performance.md has the method."""

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs what only the benchmarks need, under $BERGY_CACHE/bench-tools: TPC-H's generator and
+# queries, and DuckDB's command.
+set -euo pipefail
+
+tools=${BERGY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bergy}/bench-tools
+python=${BERGY_ENV:?is not set: run this through make bench}/bin/python
+packages=(duckdb-{cli,extension-tpch}==1.5.5 tpchgen-cli==4.0.0)
+
+if [[ -f $tools/stamp && $(<"$tools/stamp") == "${packages[*]}" ]]; then exit 0; fi
+
+echo "Installing the benchmarks' tools in $tools" >&2
+rm -rf "$tools"
+PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --no-deps --only-binary :all: \
+  --target "$tools" "${packages[@]}"
+chmod +x "$tools/duckdb_cli/duckdb"
+echo "${packages[*]}" >"$tools/stamp"
