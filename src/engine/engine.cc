@@ -146,7 +146,8 @@ class Engine::Impl {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
-    duckdb::OptimizerExtension::Register(database.instance->config, MetadataAggregates());
+    for (const auto& extension : {DateCastGuard(), MetadataAggregates()})
+      duckdb::OptimizerExtension::Register(database.instance->config, extension);
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
     loader.RegisterFunction(RankBitsFunction());

@@ -3,6 +3,7 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>
@@ -184,6 +185,30 @@ void AnswerAggregates(duckdb::OptimizerExtensionInput& input, unique_ptr<Logical
   node = std::move(constants);
 }
 
+// Bounds are not carried through a cast from a local time, so that is made the second step.
+class DateCastSplitter final : public duckdb::LogicalOperatorVisitor {
+ public:
+  explicit DateCastSplitter(duckdb::ClientContext& context) : context_(context) {}
+
+ private:
+  unique_ptr<Expression> VisitReplace(duckdb::BoundCastExpression& cast,
+                                      unique_ptr<Expression>* /*place*/) override {
+    if (cast.child->return_type != LogicalType::DATE ||
+        cast.return_type != LogicalType::TIMESTAMP_TZ) {
+      return nullptr;
+    }
+    VisitExpression(&cast.child);
+    unique_ptr<Expression> value = std::move(cast.child);
+    for (const auto step : {LogicalType::TIMESTAMP, LogicalType::TIMESTAMP_TZ}) {
+      value = duckdb::BoundCastExpression::AddCastToType(context_, std::move(value), step,
+                                                         cast.try_cast);
+    }
+    return value;
+  }
+
+  duckdb::ClientContext& context_;
+};
+
 }  // namespace
 
 unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContext& /*context*/,
@@ -209,6 +234,15 @@ unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContext& /*con
     }
     return statistics.ToUnique();
   });
+}
+
+duckdb::OptimizerExtension DateCastGuard() {
+  duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
+                                       unique_ptr<LogicalOperator>& plan) {
+    DateCastSplitter(input.context).VisitOperator(*plan);
+  };
+  return extension;
 }
 
 duckdb::OptimizerExtension MetadataAggregates() {

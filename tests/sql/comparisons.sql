@@ -67,3 +67,20 @@ SELECT id FROM t;
 
 SELECT CAST('00000000-0000-0000-0000-000000000001' AS UUID) = 'x';
 --> error: 'x' to uuid
+
+-- A date is midnight in the session's zone, also at the bounds that statistics give.
+CREATE TABLE dates (d DATE) TBLPROPERTIES (${properties});
+INSERT INTO dates VALUES (DATE '2020-01-03');
+SET TIME ZONE 'America/Los_Angeles';
+SELECT d FROM dates WHERE d = TIMESTAMP '2020-01-03 00:00:00';
+--> 2020-01-03
+SELECT count(*) FROM dates WHERE coalesce(d, now()) < TIMESTAMP '2020-01-03 00:00:00';
+--> 0
+SELECT CAST(d AS TIMESTAMP) FROM (SELECT d FROM dates UNION ALL SELECT DATE '2020-01-03') GROUP BY 1;
+--> 2020-01-03 00:00:00
+SET TIME ZONE 'Asia/Kolkata';
+SELECT d FROM dates JOIN (SELECT TIMESTAMP '2020-01-03 00:00:00' AS t) ON d = t;
+--> 2020-01-03
+SELECT count(*) FROM (SELECT d FROM dates UNION ALL SELECT TIMESTAMP '2020-01-03 00:00:00')
+WHERE d > TIMESTAMP '2020-01-03 00:00:00';
+--> 0
