@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from engines import Bergy, PyIceberg
 from pyiceberg.catalog.sql import SqlCatalog
-from suites import run_scripts
+from suites import run_suite
 
 
 def share(bergy, spark, name, properties):
@@ -89,7 +89,8 @@ def test_spark_and_bergy_share_a_hadoop_catalog(bergy, spark, tmp_path):
 
 
 def test_maintenance_runs_on_a_hadoop_catalog(tmp_path):
-    run_scripts({"type": "hadoop", "warehouse": tmp_path}, ["expiry_3*", "compaction_3*"])
+    scripts = "Script.expiry_3*:Script.compaction_3*"
+    run_suite("engine_tests", scripts, {"type": "hadoop", "warehouse": tmp_path})
 
 
 def test_a_hadoop_catalog_in_s3_is_read_and_not_written(bergy, minio, tmp_path):
