@@ -25,6 +25,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_package(zstd CONFIG REQUIRED)
 # Its own CMake target would bring in TLS and compression, which the server does not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+include(cmake/Defer.cmake)
 include(cmake/DuckDB.cmake)
 
 function(bergy_sources variable)
@@ -76,6 +77,8 @@ target_link_libraries(bergy_server PUBLIC bergy::core PRIVATE nlohmann_json::nlo
 bergy_sources(cli_sources cli)
 add_executable(bergy ${cli_sources})
 target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
+bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parquet_shared>
+            $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES})
 
 bergy_precompile(bergy_core)
 bergy_precompile(bergy_duckdb duckdb.hpp)

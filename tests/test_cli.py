@@ -440,3 +440,16 @@ def test_secrets_within_values_are_not_shown(sql):
     shown = "".join(run("sql", "--echo", "-c", sql, status=1))
     assert "***" in shown
     assert "ter2" not in shown
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="elsewhere, no library is deferred")
+def test_reading_a_local_table_loads_no_library_that_it_does_not_use(monkeypatch):
+    monkeypatch.setenv("LD_DEBUG", "files")
+    loaded = run("sql", "-c", "CREATE TABLE t AS SELECT 'é' AS a")[1]
+    assert "libparquet" in loaded
+    if "libasan" in loaded:
+        pytest.skip("under sanitizers, no library is deferred")
+    output, loaded = run("sql", "--format", "csv", "-c", "SELECT * FROM t")
+    assert output == "a\né\n"
+    assert "libduckdb" in loaded
+    assert [name for name in ("arrow", "curl", "crypto", "pq") if f"lib{name}.so" in loaded] == []

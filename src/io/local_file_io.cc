@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -192,22 +193,28 @@ class Local final : public FileIO {
   void Walk(const std::string& folder,
             const std::function<void(const StoredFile&)>& visit) override {
     const std::string path = LocalPath(folder);
-    std::error_code failure;
-    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
-         entry.increment(failure)) {
-      const std::string location = JoinPath(folder, entry->path().filename().native());
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path.c_str()), closedir);
+    while (listing) {
+      errno = 0;
+      const dirent* entry = readdir(listing.get());
+      if (entry == nullptr) break;
+      const std::string name = static_cast<const char*>(entry->d_name);
       struct stat status{};
-      if (stat(entry->path().c_str(), &status) != 0) {
-        if (errno != ENOENT && errno != ELOOP) ThrowSystemError("list", entry->path());
-      } else if (S_ISREG(status.st_mode)) {
-        visit({location, status.st_size,
+      // A look-up within the open folder saves following the whole path for each file.
+      const auto look = [&](int flags) {
+        if (fstatat(dirfd(listing.get()), name.c_str(), &status, flags) == 0) return true;
+        if (errno != ENOENT && errno != ELOOP) ThrowSystemError("list", JoinPath(path, name));
+        return false;
+      };
+      if (name == "." || name == ".." || !look(AT_SYMLINK_NOFOLLOW)) continue;
+      if (S_ISDIR(status.st_mode)) {
+        Walk(JoinPath(folder, name), visit);
+      } else if ((!S_ISLNK(status.st_mode) || look(0)) && S_ISREG(status.st_mode)) {
+        visit({JoinPath(folder, name), status.st_size,
                status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000});
-      } else if (std::error_code vanished;
-                 S_ISDIR(status.st_mode) && !entry->is_symlink(vanished)) {
-        Walk(location, visit);
       }
     }
-    CheckListed(failure, path);
+    CheckListed({errno, std::generic_category()}, path);
   }
 };
 

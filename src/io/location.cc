@@ -51,9 +51,12 @@ std::string AbsoluteLocation(std::string_view location) {
 }
 
 std::string JoinPath(std::string_view folder, std::string_view name) {
-  std::string path(WithoutTrailingSlashes(folder));
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path = WithoutTrailingSlashes(folder);
   if (!path.ends_with('/')) path += '/';
-  return path.append(name);
+  path += name;
+  return path;
 }
 
 std::string ParentOf(std::string_view location) {

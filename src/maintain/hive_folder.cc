@@ -10,6 +10,7 @@
 #include "util/calendar.h"
 #include "util/error.h"
 #include "util/text.h"
+#include "util/utf8_check.h"
 
 namespace bergy {
 namespace {

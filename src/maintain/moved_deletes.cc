@@ -19,7 +19,8 @@ using Move = std::function<std::string(const std::string&)>;
 
 std::shared_ptr<arrow::Array> MovePaths(const arrow::BinaryArray& paths, const Move& move,
                                         MovedDeletes& result) {
-  arrow::StringBuilder moved;
+  const auto builder = CheckArrow(arrow::MakeBuilder(arrow::utf8()));
+  auto& moved = static_cast<arrow::StringBuilder&>(*builder);
   std::string path;
   for (int64_t row = 0; row < paths.length(); ++row) {
     if (row == 0 || paths.GetView(row) != paths.GetView(row - 1)) {

@@ -22,11 +22,13 @@ constexpr int64_t kMillisPerDay = kMicrosPerDay / 1000;
 // Other engines keep markers, checksums and work in progress under such names. A partition's folder
 // may start so too.
 bool IsHidden(std::string_view path_within) {
-  const std::vector<std::string> parts = Split(path_within, '/');
-  return std::ranges::any_of(parts, [&](const std::string& part) {
-    const bool is_partition = &part != &parts.back() && part.find('=') != std::string::npos;
-    return (part.starts_with('.') || part.starts_with('_')) && !is_partition;
-  });
+  for (size_t slash = 0; slash != std::string::npos; path_within.remove_prefix(slash + 1)) {
+    slash = path_within.find('/');
+    const std::string_view part = path_within.substr(0, slash);
+    const bool is_partition = slash != std::string::npos && part.find('=') != std::string::npos;
+    if ((part.starts_with('.') || part.starts_with('_')) && !is_partition) return true;
+  }
+  return false;
 }
 
 // A table's location, and then the folders that it writes to.
@@ -60,7 +62,7 @@ class Finder {
           normal.find("/../", prefix.size() - 1) != std::string::npos)
         return;
       if (IsMetadataFile(normal)) metadata_files_.push_back(file.location);
-      if (file.modified_ms < cutoff && !IsHidden(normal.substr(prefix.size()))) {
+      if (file.modified_ms < cutoff && !IsHidden(std::string_view(normal).substr(prefix.size()))) {
         suspects_.Add(file.location);
       }
     };

@@ -1,7 +1,6 @@
 #include "maintain/parquet_footer.h"
 
 #include <arrow/util/key_value_metadata.h>
-#include <arrow/util/utf8.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
@@ -10,6 +9,7 @@
 
 #include "util/error.h"
 #include "util/text.h"
+#include "util/utf8_check.h"
 #include "write/arrow_schema.h"
 
 namespace bergy {
@@ -76,17 +76,20 @@ void SetType(const parquet::ColumnDescriptor& descriptor, StoredColumn& column) 
   };
   column.type = PlainType(descriptor);
   column.is_int96 = descriptor.physical_type() == Physical::INT96;
-  if (const auto* number = dynamic_cast<const parquet::IntLogicalType*>(&logical)) {
-    if (!number->is_signed() && number->bit_width() >= 32) {
-      unknown(fmt::format("unsigned {}-bit integer", number->bit_width()));
+  if (logical.is_int()) {
+    const auto& number = static_cast<const parquet::IntLogicalType&>(logical);
+    if (!number.is_signed() && number.bit_width() >= 32) {
+      unknown(fmt::format("unsigned {}-bit integer", number.bit_width()));
     }
-  } else if (const auto* decimal = dynamic_cast<const parquet::DecimalLogicalType*>(&logical)) {
-    if (decimal->precision() > 38) return unknown("decimal of more than 38 digits");
-    column.type = DecimalType(decimal->precision(), decimal->scale());
-  } else if (const auto* stamp = dynamic_cast<const parquet::TimestampLogicalType*>(&logical)) {
-    time(stamp->is_adjusted_to_utc() ? kTimestampTz : kTimestamp, stamp->time_unit());
-  } else if (const auto* clock = dynamic_cast<const parquet::TimeLogicalType*>(&logical)) {
-    time(kTime, clock->time_unit());
+  } else if (logical.is_decimal()) {
+    const auto& decimal = static_cast<const parquet::DecimalLogicalType&>(logical);
+    if (decimal.precision() > 38) return unknown("decimal of more than 38 digits");
+    column.type = DecimalType(decimal.precision(), decimal.scale());
+  } else if (logical.is_timestamp()) {
+    const auto& stamp = static_cast<const parquet::TimestampLogicalType&>(logical);
+    time(stamp.is_adjusted_to_utc() ? kTimestampTz : kTimestamp, stamp.time_unit());
+  } else if (logical.is_time()) {
+    time(kTime, static_cast<const parquet::TimeLogicalType&>(logical).time_unit());
   } else if (logical.is_date()) {
     column.type = {kDate};
   } else if (logical.is_string() || logical.is_enum() || logical.is_JSON()) {
@@ -237,11 +240,6 @@ ParquetFooter ReadParquetFooter(const InputFile& file) {
   } catch (const parquet::ParquetException& failure) {
     throw Corrupt("its footer is damaged: {}", Trim(failure.what()));
   }
-}
-
-bool IsUtf8(std::string_view text) {
-  arrow::util::InitializeUTF8();
-  return arrow::util::ValidateUTF8(text);
 }
 
 }  // namespace bergy

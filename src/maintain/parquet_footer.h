@@ -46,6 +46,4 @@ struct ParquetFooter {
 // Throws kCorrupt unless it is Parquet, and kUnsupported for a file that Bergy could not read.
 ParquetFooter ReadParquetFooter(const InputFile& file);
 
-bool IsUtf8(std::string_view text);
-
 }  // namespace bergy

@@ -109,7 +109,10 @@ Literal Row(const Statistics::value_type& entry) {
 // An array of primitives, or of structs that are not null.
 std::shared_ptr<arrow::Array> ToArray(const Literal::List& values, const Type& type,
                                       const std::shared_ptr<arrow::DataType>& form) {
-  const auto build = [&](auto builder, const auto& convert) {
+  const auto build = [&]<typename Builder>(std::type_identity<Builder> /*unused*/,
+                                           const auto& stored, const auto& convert) {
+    const auto made = CheckArrow(arrow::MakeBuilder(stored));
+    auto& builder = static_cast<Builder&>(*made);
     for (const Literal& value : values) {
       CheckArrow(value.is_null() ? builder.AppendNull() : builder.Append(convert(value)));
     }
@@ -126,12 +129,15 @@ std::shared_ptr<arrow::Array> ToArray(const Literal::List& values, const Type& t
     }
     return std::make_shared<arrow::StructArray>(form, std::ssize(values), children);
   }
-  if (type.kind == kBoolean) return build(arrow::BooleanBuilder(), std::mem_fn(&Literal::boolean));
+  if (type.kind == kBoolean)
+    return build(std::type_identity<arrow::BooleanBuilder>(), form, std::mem_fn(&Literal::boolean));
   const auto bytes = [&](const Literal& value) {
     return type.kind == kDecimal ? LittleEndianBytes(value.unscaled()) : ToBytes(value, type);
   };
-  if (type.kind == kString || type.kind == kBinary) return build(arrow::BinaryBuilder(), bytes);
-  return build(arrow::FixedSizeBinaryBuilder(arrow::fixed_size_binary(form->byte_width())), bytes);
+  if (type.kind == kString || type.kind == kBinary)
+    return build(std::type_identity<arrow::BinaryBuilder>(), arrow::binary(), bytes);
+  return build(std::type_identity<arrow::FixedSizeBinaryBuilder>(),
+               arrow::fixed_size_binary(form->byte_width()), bytes);
 }
 
 StatisticsFile Write(const TableMetadata& metadata, SnapshotId id, const Statistics& statistics,

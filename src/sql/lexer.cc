@@ -1,7 +1,5 @@
 #include "sql/lexer.h"
 
-#include <arrow/util/utf8.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -10,6 +8,7 @@
 
 #include "util/error.h"
 #include "util/text.h"
+#include "util/utf8_check.h"
 
 namespace bergy::sql {
 namespace {
@@ -61,8 +60,7 @@ class Lexer {
       token.text = script_.substr(token.offset, place_ - token.offset);
     }
     token.end = place_;
-    const auto* bytes = reinterpret_cast<const uint8_t*>(token.text.data());
-    if (token.kind != kBinary && !arrow::util::ValidateUTF8(bytes, std::ssize(token.text))) {
+    if (token.kind != kBinary && !IsUtf8(token.text)) {
       throw Invalid("syntax error: this text is not valid UTF-8").At(token.offset);
     }
     return token;
@@ -201,7 +199,6 @@ class Lexer {
 }  // namespace
 
 std::vector<Token> LexStatement(std::string_view script, size_t offset) {
-  arrow::util::InitializeUTF8();
   Lexer lexer(script, offset);
   std::vector<Token> tokens;
   do {

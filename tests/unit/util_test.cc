@@ -12,6 +12,7 @@
 #include "util/random.h"
 #include "util/search.h"
 #include "util/text.h"
+#include "util/utf8_check.h"
 
 namespace bergy {
 namespace {
@@ -59,6 +60,15 @@ TEST(Text, CountsAndCutsByCodePoints) {
     EXPECT_EQ(PopUtf8(text), c);
     EXPECT_EQ(text, "é");
   }
+}
+
+TEST(Text, KnowsWhatIsUtf8) {
+  for (const char* text : {"", "a", "é💰x", "\xED\x9F\xBF", "\xEE\x80\x80", "\xF4\x8F\xBF\xBF"})
+    EXPECT_TRUE(IsUtf8(text)) << ToHex(text);
+  for (const char* text :
+       {"\x80", "a\x80", "\x80z", "\xC3", "\xC3x", "\xC3\xA9\xA9", "\xC0\x80", "\xE0\x80\x80",
+        "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xF0\x9F\x92\xB0\x80", "\xFF", "\xF8\x88\x80\x80\x80"})
+    EXPECT_FALSE(IsUtf8(text)) << ToHex(text);
 }
 
 TEST(Calendar, DatesGoBothWaysFarFromNow) {
