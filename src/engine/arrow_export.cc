@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <cstring>
 #include <duckdb/common/types/uuid.hpp>
 #include <limits>
 
@@ -21,14 +22,18 @@ using duckdb::Vector;
 using Buffer = std::shared_ptr<arrow::Buffer>;
 using Kind = Type::Kind;
 
+Buffer Allocate(size_t size) {
+  return CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size), WriterPool()));
+}
+
 Buffer Zeros(size_t size) {
-  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size), WriterPool()));
+  Buffer buffer = Allocate(size);
   std::fill_n(buffer->mutable_data(), size, 0);
   return buffer;
 }
 
 Buffer CopyOf(const void* data, size_t size) {
-  Buffer buffer = CheckArrow(arrow::AllocateBuffer(static_cast<int64_t>(size), WriterPool()));
+  Buffer buffer = Allocate(size);
   std::copy_n(static_cast<const uint8_t*>(data), size, buffer->mutable_data());
   return buffer;
 }
@@ -106,7 +111,9 @@ class Exporter {
     const auto require = [&](bool holds) {
       if (!holds) throw Refusal("a value is outside the range of type " + ToString(field_.type));
     };
-    const auto finite = [&](idx_t, auto value) { require(duckdb::Value::IsFinite(value)); };
+    const auto finite = [&]<typename T>(idx_t, T value) {
+      require(value != T::infinity() && value != T::ninfinity());
+    };
     const Kind kind = field_.type.kind;
     if (kind == Kind::kDate) ForEachValue<duckdb::date_t>(finite);
     if (kind == Kind::kTimestamp || kind == Kind::kTimestampTz)
@@ -161,9 +168,16 @@ class Exporter {
   void Strings() {
     const int32_t* offsets =
         Offsets<duckdb::string_t>([](const auto& text) { return text.GetSize(); });
-    char* out = AddBuffer<char>(offsets[count_]);
+    // A short string has this many bytes of room, and a copy of a fixed size is far faster.
+    constexpr idx_t kShort = duckdb::string_t::INLINE_LENGTH;
+    char* out =
+        data_->buffers.emplace_back(Allocate(offsets[count_] + kShort))->mutable_data_as<char>();
     ForEachValue<duckdb::string_t>([&](idx_t row, const duckdb::string_t& text) {
-      std::copy_n(text.GetData(), text.GetSize(), out + offsets[row]);
+      if (text.IsInlined()) {
+        std::memcpy(out + offsets[row], text.GetData(), kShort);
+      } else {
+        std::copy_n(text.GetData(), text.GetSize(), out + offsets[row]);
+      }
     });
   }
 

@@ -110,12 +110,20 @@ class LocalOutput final : public OutputFile {
       : file_(std::move(path), O_WRONLY | O_CREAT | O_EXCL, "create") {}
 
   void Append(std::string_view bytes) override {
+    waiting_ += bytes.size();
     while (!bytes.empty()) {
       const ssize_t count = write(file_.number(), bytes.data(), bytes.size());
       if (count < 0 && errno == EINTR) continue;
       if (count < 0) ThrowSystemError("write", file_.path());
       bytes.remove_prefix(count);
     }
+#ifdef __linux__
+    // The disk works while the next bytes are made. Close is still told of any failure.
+    if (waiting_ >= 8 << 20) {
+      sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      waiting_ = 0;
+    }
+#endif
   }
 
   void Close() override {
@@ -125,6 +133,7 @@ class LocalOutput final : public OutputFile {
 
  private:
   Descriptor file_;
+  size_t waiting_ = 0;  // bytes that the disk has not been asked to write
 };
 
 class Local final : public FileIO {

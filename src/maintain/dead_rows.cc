@@ -9,9 +9,32 @@
 #include "write/delete_writer.h"
 
 namespace bergy {
+namespace {
+
+std::vector<ContentFile> WriteDeleteFiles(const Engine& engine, const TableState& table,
+                                          std::vector<DeletedRows> deletes, bool by_file,
+                                          PendingFiles& files) {
+  const TableMetadata& metadata = *table.metadata;
+  std::map<std::pair<Partition, std::string>, std::map<std::string, PositionSet>> groups;
+  for (DeletedRows& each : deletes) {
+    groups[{each.partition, by_file ? each.data_file : ""}][each.data_file] =
+        std::move(each.positions);
+  }
+  const std::vector listed(std::make_move_iterator(groups.begin()),
+                           std::make_move_iterator(groups.end()));
+  std::vector<ContentFile> written(listed.size());
+  ParallelFor(
+      ReadersOf(*table.io, metadata.location, engine.workers()), listed.size(), [&](size_t i) {
+        engine.ThrowIfInterrupted();
+        written[i] = WritePositionDeletes(metadata, files, listed[i].first.first, listed[i].second);
+      });
+  return written;
+}
+
+}  // namespace
 
 void MarkDeleted(Engine& engine, const TableState& table, std::vector<DeadRows> rows,
-                 Change& change, PendingFiles& files) {
+                 Change& change, PendingFiles& files, const std::function<void()>& meanwhile) {
   const TableMetadata& metadata = *table.metadata;
   const bool as_vectors = metadata.format_version >= 3;
   const bool by_file = GetText(metadata.properties, property::kDeleteGranularity) == "file";
@@ -35,26 +58,14 @@ void MarkDeleted(Engine& engine, const TableState& table, std::vector<DeadRows> 
     all.AddAll(*rows[task.number].positions);
     deletes.push_back({task.data.file.path, task.data.file.partition, std::move(all)});
   });
-  if (as_vectors) {
-    std::ranges::move(WriteDeletionVectors(metadata, files, deletes),
-                      std::back_inserter(change.added));
-    return;
-  }
-  std::map<std::pair<Partition, std::string>, std::map<std::string, PositionSet>> groups;
-  for (DeletedRows& each : deletes) {
-    groups[{each.partition, by_file ? each.data_file : ""}][each.data_file] =
-        std::move(each.positions);
-  }
-  const std::vector listed(std::make_move_iterator(groups.begin()),
-                           std::make_move_iterator(groups.end()));
-  const size_t first = change.added.size();
-  change.added.resize(first + listed.size());
-  ParallelFor(ReadersOf(*table.io, metadata.location, engine.workers()), listed.size(),
-              [&](size_t i) {
-                engine.ThrowIfInterrupted();
-                change.added[first + i] =
-                    WritePositionDeletes(metadata, files, listed[i].first.first, listed[i].second);
-              });
+  std::vector<ContentFile> written;
+  Job writing(engine.workers(), [&] {
+    written = as_vectors ? WriteDeletionVectors(metadata, files, deletes)
+                         : WriteDeleteFiles(engine, table, std::move(deletes), by_file, files);
+  });
+  meanwhile();
+  writing.Wait();
+  std::ranges::move(written, std::back_inserter(change.added));
 }
 
 }  // namespace bergy

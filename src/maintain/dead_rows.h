@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -16,8 +17,10 @@ struct DeadRows {
 };
 
 // Writes deletion vectors or position delete files for them, as the format version asks, and puts
-// these in `change`, in place of the earlier ones that they take over.
-void MarkDeleted(Engine& engine, const TableState& table, std::vector<DeadRows> rows,
-                 Change& change, PendingFiles& files);
+// these in `change`, in place of the earlier ones that they take over. While a worker writes them,
+// `meanwhile` runs on this thread, and may use the engine.
+void MarkDeleted(
+    Engine& engine, const TableState& table, std::vector<DeadRows> rows, Change& change,
+    PendingFiles& files, const std::function<void()>& meanwhile = [] {});
 
 }  // namespace bergy

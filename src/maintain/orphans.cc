@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <set>
+#include <thread>
+#include <unordered_map>
 
 #include "catalog/metadata_files.h"
 #include "commit/commit.h"
@@ -38,6 +42,30 @@ std::vector<std::string> FoldersOf(const TableMetadata& table) {
       FindText(table.properties, property::kDataPath).value_or(JoinPath(table.location, "data"))};
 }
 
+// Runs `own` here, and `lent` on a worker if one is free by then. `lent` is given a function to
+// call now and then, which throws if it should stop.
+void Alongside(const Host& host, std::string_view activity,
+               const std::function<void(const std::function<void()>&)>& lent,
+               const std::function<void()>& own) {
+  std::atomic<bool> stop = false;
+  const std::thread::id owner = std::this_thread::get_id();
+  Job job(host.workers, [&] {
+    lent([&] {
+      if (std::this_thread::get_id() == owner) host.Report(activity, 0);
+      if (stop) throw Error(ErrorCode::kCancelled, "interrupted");
+    });
+  });
+  try {
+    own();
+    for (job.RunIfIdle(); !job.done(); std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+      host.Report(activity, 0);
+  } catch (...) {
+    stop = true;
+    throw;
+  }
+  job.Wait();
+}
+
 class Finder {
  public:
   Finder(const Host& host, const Table& table, const OrphanRequest& request)
@@ -52,37 +80,35 @@ class Finder {
     listed_.Tolerating([](const Error& /*error*/) {});
   }
 
-  void List(const OrphanRequest& request, int64_t cutoff) {
-    const std::string prefix = JoinPath(NormalForm(folder_), "");
-    int64_t count = 0;
-    const auto note = [&](const StoredFile& file) {
-      host_.Report("Listing files", ++count);
-      const std::string normal = NormalForm(file.location);
-      if (!normal.starts_with(prefix) ||
-          normal.find("/../", prefix.size() - 1) != std::string::npos)
-        return;
-      if (IsMetadataFile(normal)) metadata_files_.push_back(file.location);
-      if (file.modified_ms < cutoff && !IsHidden(std::string_view(normal).substr(prefix.size()))) {
-        suspects_.Add(file.location);
+  // The old files in the folder that the table does not need become suspects.
+  void FindSuspects(const OrphanRequest& request, int64_t cutoff) {
+    std::unordered_map<std::string, std::string> needed;  // by normal form
+    const auto note = [&](FileKind kind, const std::string& file) {
+      if (kind == FileKind::kMetadata) logged_.insert(NormalForm(file));
+      needed.try_emplace(NormalForm(file), file);
+    };
+    std::vector<std::string> old_files;
+    FileWalk walk(note, host_.workers);
+    // The table's files are found while the folder is listed.
+    const auto head_start = [&](const std::function<void()>& check) {
+      try {
+        walk.Reporting([&](int64_t /*files*/) { check(); }).Whole(table_);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kNotFound) throw;
+        walk = FileWalk(note, host_.workers);  // snapshots were expired meanwhile
       }
     };
-    if (request.listing) {
-      std::ranges::for_each(*request.listing, note);
-    } else {
-      io_.Walk(folder_, note);
-    }
-  }
+    Alongside(host_, "Reading metadata files", head_start,
+              [&] { old_files = List(request, cutoff); });
 
-  // Comes after the listing, so that it sees every commit of a file that was listed.
-  void ClearOwnFiles() {
+    // This comes after the listing, so that it sees every commit of a file that was listed.
     table_ = Reload(table_);
-    const auto clear = [&](FileKind kind, const std::string& file) {
-      if (kind == FileKind::kMetadata) logged_.insert(NormalForm(file));
-      suspects_.Clear(file);
-    };
-    FileWalk(clear, host_.workers)
-        .Reporting([&](int64_t files) { host_.Report("Reading metadata files", files); })
+    walk.Reporting([&](int64_t files) { host_.Report("Reading metadata files", files); })
         .Whole(table_);
+    for (const std::string& file : old_files) {
+      if (!needed.contains(NormalForm(file))) suspects_.Add(file);
+    }
+    for (const auto& [normal, file] : needed) suspects_.Clear(file);
     for (const std::string& folder :
          {MetadataFolder(*table_.metadata), ParentOf(table_.metadata_location)}) {
       suspects_.Clear(JoinPath(folder, "version-hint.text"));
@@ -120,6 +146,30 @@ class Finder {
   }
 
  private:
+  // The files that are older than `cutoff`, and not hidden.
+  std::vector<std::string> List(const OrphanRequest& request, int64_t cutoff) {
+    const std::string prefix = JoinPath(NormalForm(folder_), "");
+    std::vector<std::string> old_files;
+    int64_t count = 0;
+    const auto note = [&](const StoredFile& file) {
+      host_.Report("Listing files", ++count);
+      const std::string normal = NormalForm(file.location);
+      if (!normal.starts_with(prefix) ||
+          normal.find("/../", prefix.size() - 1) != std::string::npos)
+        return;
+      if (IsMetadataFile(normal)) metadata_files_.push_back(file.location);
+      if (file.modified_ms < cutoff && !IsHidden(std::string_view(normal).substr(prefix.size()))) {
+        old_files.push_back(file.location);
+      }
+    };
+    if (request.listing) {
+      std::ranges::for_each(*request.listing, note);
+    } else {
+      io_.Walk(folder_, note);
+    }
+    return old_files;
+  }
+
   // Spares a whole folder, unless this table's files are in there too.
   void ClearFolder(const std::string& folder) {
     if (cleared_.insert(folder).second &&
@@ -259,8 +309,7 @@ std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
         "older_than must be at least 24 hours ago: a running write's files look like orphans");
   }
   Finder finder(host, table, request);
-  finder.List(request, cutoff);
-  finder.ClearOwnFiles();
+  finder.FindSuspects(request, cutoff);
   finder.ClearOtherTables();
   std::vector<std::string> orphans = finder.Finish();
   if (!request.dry_run) DeleteGarbage(host, *table.io, orphans);

@@ -256,7 +256,10 @@ class Merge {
 
   void Apply(Clause::When when, const std::string& decisions) {
     if (!Has(when)) return;
-    RowPositions seen;
+    // One clause for all rows, as most merges have, needs no set but its own.
+    Clause& first = *std::ranges::find(clauses_, when, &Clause::when);
+    RowPositions of_all_clauses;
+    RowPositions& seen = first.condition ? of_all_clauses : first.target_rows;
     const std::string query = R"(SELECT "bergy t", "bergy p", "bergy c" FROM )" + decisions;
     engine_.ForEachRow(query, [&](const Literal::List& row) {
       if (when != kNotMatched && !AddPosition(seen, row[0].integer(), row[1].integer())) {
@@ -266,7 +269,8 @@ class Merge {
       if (row[2].is_null()) return;
       Clause& clause = clauses_[row[2].integer()];
       ++clause.count;
-      if (when != kNotMatched) AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
+      if (when != kNotMatched && first.condition)
+        AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
     });
     if (repeated_) ThrowRepeatedMatch();
 

@@ -196,21 +196,22 @@ void RowChange::Commit(const Counts& counts) {
   change.read = read_;
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
   PendingFiles files(table_.io);
-  if (merge_on_read) {
-    std::vector<DeadRows> dead;
-    for (const auto& [number, positions] : removed_) dead.push_back({tasks_[number], positions});
-    MarkDeleted(statement_.session.engine, table_, std::move(dead), change, files);
-  } else {
-    CopyOnWrite(change);
-  }
-
-  if (!new_rows_.empty()) {
+  const auto write_new_rows = [&] {
+    if (new_rows_.empty()) return;
     const TableMetadata layout = WithLineage(metadata());
     WriteSource source{Query(Join(new_rows_, " UNION ALL "))};
     while (source.columns < layout.schema().fields.size())
       source.values.push_back(SourceColumn(source.columns++));
     std::ranges::move(WriteQuery(statement_.session.engine, layout, source, files),
                       std::back_inserter(change.added));
+  };
+  if (merge_on_read) {
+    std::vector<DeadRows> dead;
+    for (const auto& [number, positions] : removed_) dead.push_back({tasks_[number], positions});
+    MarkDeleted(statement_.session.engine, table_, std::move(dead), change, files, write_new_rows);
+  } else {
+    CopyOnWrite(change);
+    write_new_rows();
   }
   statement_.Commit(table_, std::move(change), files);
   statement_.out.Status(fmt::format("Changed {}: {} inserted, {} updated, {} deleted",

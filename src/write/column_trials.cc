@@ -68,8 +68,8 @@ bool RarelyRepeats(const arrow::RecordBatchVector& batches, const Leaf& leaf, in
 }
 
 bool FastZstdWillDo(const arrow::RecordBatchVector& batches, const Leaf& leaf, int64_t rows) {
-  constexpr size_t kSampleBytes = 64 << 10;
-  constexpr int64_t kLeastSamples = 10;  // that would fit in the column
+  constexpr size_t kSampleBytes = 32 << 10;
+  constexpr int64_t kLeastSamples = 8;  // that would fit in the column
   if (rows < 1000) return false;
   const bool is_narrow = leaf.type.kind == Type::Kind::kInt || leaf.type.kind == Type::Kind::kDate;
   std::string sample;  // much as Parquet's plain encoding has them
@@ -83,7 +83,8 @@ bool FastZstdWillDo(const arrow::RecordBatchVector& batches, const Leaf& leaf, i
     return ++count * kLeastSamples < rows && sample.size() < kSampleBytes;
   });
   return sample.size() >= kSampleBytes &&
-         100 * CompressedSize(sample, 1) <= 101 * CompressedSize(sample, ZSTD_CLEVEL_DEFAULT);
+         CompressedSize(sample, 1) <=
+             CompressedSize(sample, ZSTD_CLEVEL_DEFAULT) + sample.size() / 50;
 }
 
 }  // namespace bergy

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <set>
 
+#include "util/bytes.h"
 #include "util/text.h"
 
 namespace bergy {
@@ -30,12 +30,16 @@ bool IsSortedBy(const SortOrder& order, FieldId id) {
 }
 
 // For short strings, a call of memcmp costs more than its work.
-bool Precedes(std::string_view a, std::string_view b) {
+inline bool Precedes(std::string_view a, std::string_view b) {
   const size_t common = std::min(a.size(), b.size());
-  size_t i = 0;
-  while (i + 8 <= common && std::memcmp(&a[i], &b[i], 8) == 0) i += 8;
-  while (i < common && a[i] == b[i]) ++i;
-  return i < common ? static_cast<uint8_t>(a[i]) < static_cast<uint8_t>(b[i]) : a.size() < b.size();
+  if (common < 8 || common > 32) return a < b;
+  // The last word may overlap the one before it.
+  for (size_t i = 0;; i = std::min(i + 8, common - 8)) {
+    const auto ours = LoadLittleEndian<uint64_t>({&a[i], 8});
+    const auto theirs = LoadLittleEndian<uint64_t>({&b[i], 8});
+    if (ours != theirs) return __builtin_bswap64(ours) < __builtin_bswap64(theirs);
+    if (i == common - 8) return a.size() < b.size();
+  }
 }
 
 template <typename T>
