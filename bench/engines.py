@@ -53,7 +53,8 @@ class Bergy:
             command = [*self.command, "--echo", "--format=json", "-f", str(source)]
             with results.open("w") as output:
                 process = subprocess.Popen(
-                    command, stdout=output, stderr=subprocess.PIPE, text=True, env=self.ENVIRONMENT)
+                    command, stdout=output, stderr=subprocess.PIPE, text=True, env=self.ENVIRONMENT
+                )
             times, peak, messages = [], 0, ""
             for line in process.stderr or ():
                 messages += line

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "scan/file_tables.h"
 #include "scan/snapshot_files.h"
 #include "util/text.h"
 
@@ -14,21 +15,16 @@ namespace {
 using enum Type::Kind;
 using Row = Literal::List;
 
-Field Column(std::string name, Type type) { return {{}, std::move(name), std::move(type)}; }
-Field Column(std::string name, Type::Kind kind) { return Column(std::move(name), Type{kind}); }
-
 Literal Time(int64_t milliseconds) {
   int64_t micros = 0;
   return __builtin_mul_overflow(milliseconds, 1000, &micros) ? Literal() : micros;
 }
 
-Literal ListOrNull(Row values) { return values.empty() ? Literal() : Literal(std::move(values)); }
-
 Relation Snapshots(const TableState& table, const Snapshot* /*snapshot*/) {
-  Relation result{{Column("committed_at", kTimestampTz), Column("snapshot_id", kLong),
-                   Column("parent_id", kLong), Column("operation", kString),
-                   Column("manifest_list", kString),
-                   Column("summary", MapType({kString}, {kString}))}};
+  Relation result{{MetadataColumn("committed_at", kTimestampTz),
+                   MetadataColumn("snapshot_id", kLong), MetadataColumn("parent_id", kLong),
+                   MetadataColumn("operation", kString), MetadataColumn("manifest_list", kString),
+                   MetadataColumn("summary", MapType({kString}, {kString}))}};
   const auto text = [](const std::string& value) { return value.empty() ? Literal() : value; };
   for (const Snapshot& snapshot : table.metadata->snapshots) {
     Row summary;
@@ -45,8 +41,9 @@ Relation History(const TableState& table, const Snapshot* /*snapshot*/) {
   std::set<SnapshotId> ancestors;
   for (const Snapshot* ancestor : Ancestry(metadata, metadata.Head()))
     ancestors.insert(ancestor->id);
-  Relation result{{Column("made_current_at", kTimestampTz), Column("snapshot_id", kLong),
-                   Column("parent_id", kLong), Column("is_current_ancestor", kBoolean)}};
+  Relation result{{MetadataColumn("made_current_at", kTimestampTz),
+                   MetadataColumn("snapshot_id", kLong), MetadataColumn("parent_id", kLong),
+                   MetadataColumn("is_current_ancestor", kBoolean)}};
   for (const SnapshotLogEntry& entry : metadata.snapshot_log) {
     const Snapshot* snapshot = metadata.FindSnapshot(entry.snapshot_id);
     result.rows.push_back({Time(entry.timestamp_ms), entry.snapshot_id,
@@ -57,9 +54,11 @@ Relation History(const TableState& table, const Snapshot* /*snapshot*/) {
 }
 
 Relation Refs(const TableState& table, const Snapshot* /*snapshot*/) {
-  Relation result{{Column("name", kString), Column("type", kString), Column("snapshot_id", kLong),
-                   Column("max_reference_age_in_ms", kLong), Column("min_snapshots_to_keep", kInt),
-                   Column("max_snapshot_age_in_ms", kLong)}};
+  Relation result{{MetadataColumn("name", kString), MetadataColumn("type", kString),
+                   MetadataColumn("snapshot_id", kLong),
+                   MetadataColumn("max_reference_age_in_ms", kLong),
+                   MetadataColumn("min_snapshots_to_keep", kInt),
+                   MetadataColumn("max_snapshot_age_in_ms", kLong)}};
   for (const auto& [name, ref] : table.metadata->refs) {
     result.rows.push_back({name, ref.is_tag ? "TAG" : "BRANCH", ref.snapshot_id, ref.max_ref_age_ms,
                            ref.min_snapshots_to_keep, ref.max_snapshot_age_ms});
@@ -68,9 +67,10 @@ Relation Refs(const TableState& table, const Snapshot* /*snapshot*/) {
 }
 
 Relation MetadataLogEntries(const TableState& table, const Snapshot* /*snapshot*/) {
-  Relation result{{Column("timestamp", kTimestampTz), Column("file", kString),
-                   Column("latest_snapshot_id", kLong), Column("latest_schema_id", kInt),
-                   Column("latest_sequence_number", kLong)}};
+  Relation result{{MetadataColumn("timestamp", kTimestampTz), MetadataColumn("file", kString),
+                   MetadataColumn("latest_snapshot_id", kLong),
+                   MetadataColumn("latest_schema_id", kInt),
+                   MetadataColumn("latest_sequence_number", kLong)}};
   std::vector<MetadataLogEntry> log = table.metadata->metadata_log;
   log.push_back({table.metadata->last_updated_ms, table.metadata_location});
   for (const MetadataLogEntry& entry : log) {
@@ -100,29 +100,35 @@ Literal Summaries(const TableMetadata& metadata, const ManifestFile& manifest) {
   return Literal(std::move(summaries));
 }
 
-Relation Manifests(const TableState& table, const Snapshot* snapshot) {
-  Relation result{{Column("content", kInt), Column("path", kString), Column("length", kLong),
-                   Column("partition_spec_id", kInt), Column("added_snapshot_id", kLong)}};
-  for (const char* content : {"data", "delete"}) {
-    for (const char* status : {"added", "existing", "deleted"}) {
-      result.columns.push_back(Column(Join({status, content, "files_count"}, "_"), kInt));
+Row ManifestRow(const TableMetadata& metadata, const ManifestFile& manifest) {
+  Row row = {static_cast<int32_t>(manifest.content), manifest.path, manifest.length,
+             manifest.spec_id, manifest.added_snapshot_id};
+  for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
+    for (const auto& count :
+         {manifest.added_files, manifest.existing_files, manifest.deleted_files}) {
+      row.emplace_back(content == manifest.content ? count : 0);
     }
   }
-  result.columns.push_back(Column(
-      "partition_summaries",
-      ListType(StructType({Column("contains_null", kBoolean), Column("contains_nan", kBoolean),
-                           Column("lower_bound", kString), Column("upper_bound", kString)}))));
-  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
-    Row row = {static_cast<int32_t>(manifest.content), manifest.path, manifest.length,
-               manifest.spec_id, manifest.added_snapshot_id};
-    for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
-      for (const auto& count :
-           {manifest.added_files, manifest.existing_files, manifest.deleted_files}) {
-        row.emplace_back(content == manifest.content ? count : 0);
-      }
+  row.push_back(Summaries(metadata, manifest));
+  return row;
+}
+
+Relation Manifests(const TableState& table, const Snapshot* snapshot) {
+  Relation result{{MetadataColumn("content", kInt), MetadataColumn("path", kString),
+                   MetadataColumn("length", kLong), MetadataColumn("partition_spec_id", kInt),
+                   MetadataColumn("added_snapshot_id", kLong)}};
+  for (const char* content : {"data", "delete"}) {
+    for (const char* status : {"added", "existing", "deleted"}) {
+      result.columns.push_back(MetadataColumn(Join({status, content, "files_count"}, "_"), kInt));
     }
-    row.push_back(Summaries(*table.metadata, manifest));
-    result.rows.push_back(std::move(row));
+  }
+  result.columns.push_back(MetadataColumn(
+      "partition_summaries",
+      ListType(StructType(
+          {MetadataColumn("contains_null", kBoolean), MetadataColumn("contains_nan", kBoolean),
+           MetadataColumn("lower_bound", kString), MetadataColumn("upper_bound", kString)}))));
+  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
+    result.rows.push_back(ManifestRow(*table.metadata, manifest));
   }
   return result;
 }
@@ -153,13 +159,16 @@ Relation Partitions(const TableState& table, const Snapshot* snapshot) {
     }
   }
 
-  Relation result{
-      {Column("partition", StructType(unified)), Column("spec_id", kInt),
-       Column("record_count", kLong), Column("file_count", kInt),
-       Column("total_data_file_size_in_bytes", kLong),
-       Column("position_delete_record_count", kLong), Column("position_delete_file_count", kInt),
-       Column("equality_delete_record_count", kLong), Column("equality_delete_file_count", kInt),
-       Column("last_updated_at", kTimestampTz), Column("last_updated_snapshot_id", kLong)}};
+  Relation result{{MetadataColumn("partition", StructType(unified)),
+                   MetadataColumn("spec_id", kInt), MetadataColumn("record_count", kLong),
+                   MetadataColumn("file_count", kInt),
+                   MetadataColumn("total_data_file_size_in_bytes", kLong),
+                   MetadataColumn("position_delete_record_count", kLong),
+                   MetadataColumn("position_delete_file_count", kInt),
+                   MetadataColumn("equality_delete_record_count", kLong),
+                   MetadataColumn("equality_delete_file_count", kInt),
+                   MetadataColumn("last_updated_at", kTimestampTz),
+                   MetadataColumn("last_updated_snapshot_id", kLong)}};
   const int hidden = unified.empty() ? 2 : 0;
   result.columns.erase(result.columns.begin(), result.columns.begin() + hidden);
   for (const auto& [partition, totals] : partitions) {
@@ -179,112 +188,44 @@ Relation Partitions(const TableState& table, const Snapshot* snapshot) {
   return result;
 }
 
-template <typename Value>
-Literal MetricMap(const ContentFile& file, std::optional<Value> ColumnMetrics::* metric) {
-  Row pairs;
-  for (const ColumnMetrics& column : file.metrics) {
-    if (column.*metric) pairs.insert(pairs.end(), {Number(column.id), column.*metric});
-  }
-  return ListOrNull(std::move(pairs));
-}
-
-// The primitive fields at any depth, under their dotted names, in order of those.
-std::vector<Field> Leaves(const Schema& schema) {
-  std::vector<Field> leaves;
-  ForEachField(schema.fields, [&](const FieldPath& path) {
-    const Field& field = *path.back();
-    if (field.type.is_nested() || field.type.needs_v3()) return;
-    leaves.push_back({field.id, DottedName(path), field.type});
-  });
-  std::ranges::sort(leaves, {}, &Field::name);
-  return leaves;
-}
-
-Type ReadableMetricsType(std::vector<Field> leaves) {
-  for (Field& leaf : leaves) {
-    leaf.type = StructType({Column("column_size", kLong), Column("value_count", kLong),
-                            Column("null_value_count", kLong), Column("nan_value_count", kLong),
-                            Column("lower_bound", leaf.type), Column("upper_bound", leaf.type)});
-  }
-  return StructType(std::move(leaves));
-}
-
-Literal ReadableMetrics(const ContentFile& file, const std::vector<Field>& leaves) {
-  Row columns;
-  for (const Field& leaf : leaves) {
-    const ColumnMetrics* found = file.FindMetrics(leaf.id);
-    const ColumnMetrics metrics = found != nullptr ? *found : ColumnMetrics{};
-    const auto value = [&](const std::optional<std::string>& bound) {
-      return bound ? FromBytes(*bound, leaf.type) : Literal();
-    };
-    columns.emplace_back(Row{metrics.size, metrics.values, metrics.nulls, metrics.nans,
-                             value(metrics.lower), value(metrics.upper)});
-  }
-  return Literal(std::move(columns));
-}
-
-template <bool WithData, bool WithDeletes>
-Relation Files(const TableState& table, const Snapshot* snapshot) {
-  const std::vector<Field> unified = UnifiedPartitionFields(*table.metadata);
-  const std::vector<Field> leaves = Leaves(table.metadata->schema());
-  const Type counts = MapType({kInt}, {kLong});
-  const Type bounds = MapType({kInt}, {kBinary});
-  Relation result{{Column("content", kInt),
-                   Column("file_path", kString),
-                   Column("file_format", kString),
-                   Column("spec_id", kInt),
-                   Column("partition", StructType(unified)),
-                   Column("record_count", kLong),
-                   Column("file_size_in_bytes", kLong),
-                   Column("column_sizes", counts),
-                   Column("value_counts", counts),
-                   Column("null_value_counts", counts),
-                   Column("nan_value_counts", counts),
-                   Column("lower_bounds", bounds),
-                   Column("upper_bounds", bounds),
-                   Column("key_metadata", kBinary),
-                   Column("split_offsets", ListType({kLong})),
-                   Column("equality_ids", ListType({kInt})),
-                   Column("sort_order_id", kInt),
-                   Column("first_row_id", kLong),
-                   Column("referenced_data_file", kString),
-                   Column("content_offset", kLong),
-                   Column("content_size_in_bytes", kLong),
-                   Column("readable_metrics", ReadableMetricsType(leaves))}};
-  constexpr int kPartitionColumn = 4;
-  if (unified.empty()) result.columns.erase(result.columns.begin() + kPartitionColumn);
-
-  for (const ManifestEntry& entry : ReadLiveEntries(table, snapshot)) {
-    const ContentFile& file = entry.file;
-    if (!(file.content == FileContent::kData ? WithData : WithDeletes)) continue;
-    Row equality_ids;
-    for (const FieldId id : file.equality_ids) equality_ids.emplace_back(Number(id));
-    Row row = {static_cast<int32_t>(file.content),
-               file.path,
-               file.format,
-               file.partition.spec_id,
-               UnifiedPartition(*table.metadata, unified, file.partition),
-               file.record_count,
-               file.size,
-               MetricMap(file, &ColumnMetrics::size),
-               MetricMap(file, &ColumnMetrics::values),
-               MetricMap(file, &ColumnMetrics::nulls),
-               MetricMap(file, &ColumnMetrics::nans),
-               MetricMap(file, &ColumnMetrics::lower),
-               MetricMap(file, &ColumnMetrics::upper),
-               file.key_metadata,
-               ListOrNull({file.split_offsets.begin(), file.split_offsets.end()}),
-               ListOrNull(std::move(equality_ids)),
-               file.sort_order_id,
-               file.first_row_id,
-               file.referenced_data_file,
-               file.content_offset,
-               file.content_size,
-               ReadableMetrics(file, leaves)};
-    if (unified.empty()) row.erase(row.begin() + kPartitionColumn);
-    result.rows.push_back(std::move(row));
+Relation AllManifests(const TableState& table, const Snapshot* /*snapshot*/) {
+  Relation result = Manifests(table, nullptr);
+  result.columns.insert(result.columns.end(), {MetadataColumn("reference_snapshot_id", kLong),
+                                               MetadataColumn("key_metadata", kBinary)});
+  for (const Snapshot& snapshot : table.metadata->snapshots) {
+    for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
+      Row& row = result.rows.emplace_back(ManifestRow(*table.metadata, manifest));
+      row.insert(row.end(), {snapshot.id, manifest.key_metadata});
+    }
   }
   return result;
+}
+
+// Those of every snapshot, each once.
+std::vector<ManifestFile> ReachableManifests(const TableState& table,
+                                             const Snapshot* /*snapshot*/) {
+  std::vector<ManifestFile> manifests;
+  std::set<std::string> seen;
+  for (const Snapshot& snapshot : table.metadata->snapshots) {
+    for (ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
+      if (seen.insert(manifest.path).second) manifests.push_back(std::move(manifest));
+    }
+  }
+  return manifests;
+}
+
+// The files in the manifests that `List` gives, less those of any `Unwanted` content.
+template <auto List, ManifestContent... Unwanted>
+Relation Files(const TableState& table, const Snapshot* snapshot) {
+  std::vector<ManifestFile> manifests = List(table, snapshot);
+  (std::erase_if(manifests, [](const ManifestFile& each) { return each.content == Unwanted; }),
+   ...);
+  return FilesTable(table, manifests);
+}
+
+template <auto List>
+Relation Entries(const TableState& table, const Snapshot* snapshot) {
+  return EntriesTable(table, List(table, snapshot));
 }
 
 constexpr auto kMetadataTables = std::to_array<MetadataTable>({
@@ -294,17 +235,17 @@ constexpr auto kMetadataTables = std::to_array<MetadataTable>({
     {"metadata_log_entries", MetadataLogEntries},
     {"manifests", Manifests, true},
     {"partitions", Partitions, true},
-    {"files", Files<true, true>, true},
-    {"data_files", Files<true, false>, true},
-    {"delete_files", Files<false, true>, true},
-    {"entries", nullptr},
-    {"position_deletes", nullptr},
+    {"files", Files<ReadManifestList>, true},
+    {"data_files", Files<ReadManifestList, ManifestContent::kDeletes>, true},
+    {"delete_files", Files<ReadManifestList, ManifestContent::kData>, true},
+    {"entries", Entries<ReadManifestList>, true},
+    {"all_entries", Entries<ReachableManifests>},
+    {"all_manifests", AllManifests},
+    {"all_files", Files<ReachableManifests>},
+    {"all_data_files", Files<ReachableManifests, ManifestContent::kDeletes>},
+    {"all_delete_files", Files<ReachableManifests, ManifestContent::kData>},
+    {"position_deletes", nullptr, true},
     {"changes", nullptr},
-    {"all_entries", nullptr},
-    {"all_manifests", nullptr},
-    {"all_files", nullptr},
-    {"all_data_files", nullptr},
-    {"all_delete_files", nullptr},
 });
 
 }  // namespace

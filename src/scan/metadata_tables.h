@@ -10,7 +10,7 @@ namespace bergy {
 // A view of a table's metadata as rows, with the columns that Spark gives it.
 struct MetadataTable {
   std::string_view name;
-  // `snapshot` may be null. Null for a table that Iceberg has and Bergy does not.
+  // `snapshot` may be null. Null for those that need an engine: changes and position_deletes.
   Relation (*read)(const TableState& table, const Snapshot* snapshot);
   bool depends_on_snapshot = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "sql/changelog_view.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -12,8 +13,8 @@ namespace {
 const std::vector<Procedure>& Procedures() {
   static const std::vector<Procedure> procedures = [] {
     std::vector<Procedure> all;
-    for (const auto family :
-         {HistoryProcedures, RewriteProcedures, CleanupProcedures, ImportProcedures}) {
+    for (const auto family : {HistoryProcedures, RewriteProcedures, CleanupProcedures,
+                              ImportProcedures, ChangelogProcedures}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

@@ -289,9 +289,10 @@ std::string Translator::Table() {
                  "FOR SYSTEM_TIME AS OF|FOR TIMESTAMP AS OF|SYSTEM_TIME AS OF|TIMESTAMP AS OF")) {
     travel.timestamp = Binary(0).sql;
   }
+  if (in_.At("WITH (") && in_.Accept("WITH")) travel.options = in_.PropertyList();
   const bool is_common =
       name.parts.size() == 1 && std::ranges::count(common_tables_, Lower(name.parts[0])) > 0;
-  if (is_common && (travel.version || travel.timestamp)) {
+  if (is_common && travel.any()) {
     throw Invalid("{} is not a table, so it has no earlier versions", name.ToString())
         .At(name.offset);
   }

@@ -34,6 +34,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {"isnotnull", 1, "($0 IS NOT NULL)"},
     {"isnan", 1, "coalesce(isnan($0), false)"},
     {"typeof", 1, "bergy_typeof($0)"},
+    {"raise_error", 1, "error(coalesce($($0 AS VARCHAR), 'null'))"},
     // Casts
     {"boolean", 1, "$($0 AS BOOLEAN)"},
     {"int", 1, "$($0 AS INT)"},

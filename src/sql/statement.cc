@@ -6,10 +6,14 @@
 #include <utility>
 
 #include "catalog/metadata_files.h"
+#include "engine/changelog.h"
+#include "engine/deleted_positions.h"
 #include "engine/sql_text.h"
 #include "io/location.h"
 #include "maintain/publish.h"
+#include "scan/file_changes.h"
 #include "scan/metadata_tables.h"
+#include "scan/snapshot_range.h"
 #include "sql/time_travel.h"
 #include "sql/write_target.h"
 #include "util/random.h"
@@ -170,7 +174,7 @@ std::string Statement::Now() const {
 }
 
 std::string Statement::Source(const Name& name, const TimeTravel& travel) {
-  const bool travels = travel.version || travel.timestamp;
+  const bool travels = travel.any();
   const TemporaryView* view = FindView(name);
   // A view does not see those made after it, which may have taken the name of a table that it
   // reads.
@@ -193,6 +197,8 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
                                    const TimeTravel& travel) {
   reads_.insert(table.metadata->uuid);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
+  if (!travel.options.empty() && (travel.version || travel.timestamp))
+    throw Invalid("a range of snapshots cannot be combined with AS OF");
   std::optional<int64_t> time;
   if (travel.timestamp) {
     const bergy::Literal value =
@@ -205,14 +211,23 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
   if (suffix.empty() && !travel.version && !time) {
     scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
   }
-  if (metadata_table == nullptr) return session.engine.Attach(std::move(scan));
-  if (metadata_table->read == nullptr)
-    throw Unsupported("metadata table {} is not supported", suffix);
-  if (!metadata_table->depends_on_snapshot && (travel.version || time)) {
+  if (metadata_table != nullptr && !metadata_table->depends_on_snapshot &&
+      (travel.version || time)) {
     throw Unsupported("metadata table {} has no earlier versions", suffix);
   }
-  return session.engine.Attach(
-      metadata_table->read(table, table.metadata->FindSnapshot(scan.snapshot_id)));
+  const Snapshot* snapshot = table.metadata->FindSnapshot(scan.snapshot_id);
+  const auto range = [&] {
+    return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(travel.options), snapshot);
+  };
+  if (metadata_table == nullptr) {
+    if (!travel.options.empty()) scan.tasks = PlanAppends(table, range());
+    return session.engine.Attach(std::move(scan));
+  }
+  if (metadata_table->name == "changes") return AttachChanges(session.engine, table, range());
+  if (!travel.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
+  if (metadata_table->read == nullptr)
+    return AttachDeletedPositions(session.engine, table, snapshot);
+  return session.engine.Attach(metadata_table->read(table, snapshot));
 }
 
 std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {

@@ -34,10 +34,13 @@ struct Expression {
 // Its SQL, which fails to bind unless it is boolean.
 std::string AsCondition(const Expression& expression);
 
-// VERSION AS OF or TIMESTAMP AS OF.
+// VERSION AS OF, TIMESTAMP AS OF, or a range of snapshots.
 struct TimeTravel {
   std::optional<std::string> version;    // a snapshot's id, or a branch or tag
   std::optional<std::string> timestamp;  // an expression in the engine's SQL
+  Properties options;                    // from WITH (...)
+
+  bool any() const { return version || timestamp || !options.empty(); }
 };
 
 // What the names in a query stand for.

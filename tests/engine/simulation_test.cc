@@ -64,8 +64,12 @@ class Game {
       Verify();
     }
     writers_.catalog->around_commit = nullptr;
+    VerifyChanges(0, "main");
+    VerifyChanges(0, "side");
+    VerifyChanges(1, "main");
     CleanUp();
     Verify();
+    VerifyChanges(0, "main");
     writers_[0].Run("DROP TABLE t0 PURGE; DROP TABLE t1 PURGE");
     EXPECT_TRUE(io_.files.empty()) << "nothing refers to " << io_.files.begin()->first;
     io_.files.clear();
@@ -253,6 +257,42 @@ class Game {
             << "in t" << table << " after " << snapshot.operation;
       }
       if (metadata.format_version == 3) VerifyRowIds(table);
+    }
+  }
+
+  // Each commit's changes turn its parent's rows into its own, so those of any range do the same.
+  void VerifyChanges(size_t table, const std::string& ref) {
+    const Table loaded = Load(table);
+    std::vector<const Snapshot*> line = Ancestry(*loaded.metadata, loaded.metadata->Head(ref));
+    std::string range = fmt::format("'end-snapshot-id' = {}", line[0]->id);
+    // The files that it removed may have expired.
+    if (line.back()->parent_id && (line.back()->Metric("deleted-data-files") ||
+                                   line.back()->Metric("removed-delete-files"))) {
+      range += fmt::format(", 'start-snapshot-id' = {}", line.back()->id);
+      line.pop_back();
+    }
+    std::map<std::string, Lines> changes;  // by snapshot; deletes first
+    for (const std::string& row : writers_[0].Run(fmt::format(
+             "SELECT _commit_snapshot_id, * FROM t{}.changes WITH ({}) ORDER BY _change_type",
+             table, range))) {
+      changes[row.substr(0, row.find(','))].push_back(row);
+    }
+    const auto rows_of = [&](std::optional<SnapshotId> id) {
+      const Lines lines = id ? Text(snapshots_.at(*id)) : Lines();
+      return std::multiset(lines.begin(), lines.end());
+    };
+    for (const Snapshot* snapshot : line) {
+      std::multiset<std::string> rows = rows_of(snapshot->parent_id);
+      for (const std::string& change : changes[std::to_string(snapshot->id)]) {
+        const Lines cells = Split(change, ',');
+        const std::string row = Join({cells.begin() + 1, cells.begin() + 5}, ",");
+        if (cells[5] == "INSERT") {
+          rows.insert(row);
+        } else {
+          EXPECT_TRUE(rows.extract(row)) << row << " was not there to be deleted";
+        }
+      }
+      EXPECT_EQ(rows, rows_of(snapshot->id)) << "in the changes of " << snapshot->operation;
     }
   }
 

@@ -15,6 +15,13 @@ METADATA_TABLES = {
     "files": ["file_path", "content_offset"],
     "data_files": ["file_path"],
     "delete_files": ["file_path", "content_offset"],
+    "entries": ["data_file"],
+    "position_deletes": ["file_path", "pos"],
+    "all_files": ["file_path", "content_offset"],
+    "all_data_files": ["file_path"],
+    "all_delete_files": ["file_path", "content_offset"],
+    "all_entries": ["data_file", "status"],
+    "all_manifests": ["path", "reference_snapshot_id"],
 }
 
 
@@ -40,6 +47,6 @@ def test_metadata_tables(bergy, spark, table, version, spec):
 
     for name in METADATA_TABLES:
         ours, theirs = sorted_rows(bergy, table, name), sorted_rows(spark, table, name)
-        assert theirs or (name, version) == ("delete_files", 1), name
+        assert theirs or (version == 1 and "delete" in name), name
         assert [list(row) for row in ours] == [list(row) for row in theirs], name
         assert ours == theirs, name
