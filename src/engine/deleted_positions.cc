@@ -1,5 +1,7 @@
 #include "engine/deleted_positions.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/sql_text.h"
