@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/sql_text.h"
+#include "scan/file_tables.h"
 #include "scan/snapshot_files.h"
 
 namespace bergy {
@@ -35,15 +36,14 @@ Table AsDeleteFiles(Table table) {
 std::string AttachDeletedPositions(Engine& engine, const Table& table, const Snapshot* snapshot) {
   const TableMetadata& metadata = *table.metadata;
   const std::vector<Field> unified = UnifiedPartitionFields(metadata);
-  Relation files{{{{}, "number", {kLong}},
-                  {{}, "spec_id", {kInt}},
-                  {{}, "delete_file_path", {kString}},
-                  {{}, "content_offset", {kLong}},
-                  {{}, "content_size_in_bytes", {kLong}}}};
-  if (!unified.empty()) files.columns.push_back({{}, "partition", StructType(unified)});
-  Relation vectors{{{{}, "file_path", {kString}},
-                    {{}, "positions", ListType({kLong})},
-                    {{}, "number", {kLong}}}};
+  Relation files{{MetadataColumn("number", kLong), MetadataColumn("spec_id", kInt),
+                  MetadataColumn("delete_file_path", kString),
+                  MetadataColumn("content_offset", kLong),
+                  MetadataColumn("content_size_in_bytes", kLong)}};
+  if (!unified.empty()) files.columns.push_back(MetadataColumn("partition", StructType(unified)));
+  Relation vectors{{MetadataColumn("file_path", kString),
+                    MetadataColumn("positions", ListType({kLong})),
+                    MetadataColumn("number", kLong)}};
   std::vector<ScanTask> tasks;
   for (ManifestEntry& entry : ReadLiveDeletes(table, snapshot)) {
     engine.ThrowIfInterrupted();

@@ -7,6 +7,7 @@
 #include "format/schema.h"
 #include "format/sql_spelling.h"
 #include "scan/snapshot_range.h"
+#include "sql/views.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -143,14 +144,10 @@ Relation CreateChangelogView(ProcedureCall& call) {
 
   const std::optional<std::string> given = call.Text("changelog_view");
   const std::string usual = table.name.name + "_changes";
-  const std::string name = Lower(
+  const std::string name =
       given ? call.Parsing("changelog_view", [](Parser& in) { return in.Identifier("a view"); })
-            : usual);
-  SessionState& session = call.statement.session;
-  view.position = session.position;
-  view.sees = session.view_definitions++;
-  view.order = session.views.contains(name) ? session.views[name].order : view.sees;
-  session.views[name] = std::move(view);
+            : usual;
+  DefineView(call.statement.session, name, std::move(view));
   return {{Required("changelog_view", kString)}, {{given.value_or(Quoted({usual}))}}};
 }
 

@@ -1,3 +1,5 @@
+#include "sql/views.h"
+
 #include <utility>
 
 #include "sql/handlers.h"
@@ -11,7 +13,7 @@ void Create(Statement& statement, bool replace) {
   const Name name = in.DottedName("a view's name");
   if (name.parts.size() > 1)
     throw Invalid("a temporary view's name has only one part").At(name.offset);
-  TemporaryView view{.position = statement.session.position};
+  TemporaryView view;
   if (in.At("(")) {
     view.columns = in.ParenthesizedList([&] {
       std::string column = in.Identifier("a column");
@@ -45,12 +47,18 @@ void Create(Statement& statement, bool replace) {
     throw Invalid("view {} names {}, but its query has {}", name.ToString(),
                   Count(std::ssize(view.columns), "column"), width);
   }
-  view.sees = statement.session.view_definitions++;
-  view.order = existing != nullptr ? existing->order : view.sees;
-  statement.session.views[Lower(name.parts[0])] = std::move(view);
+  DefineView(statement.session, name.parts[0], std::move(view));
 }
 
 }  // namespace
+
+void DefineView(SessionState& session, const std::string& name, TemporaryView view) {
+  const auto [place, is_new] = session.views.try_emplace(Lower(name));
+  view.position = session.position;
+  view.sees = session.view_definitions++;
+  view.order = is_new ? view.sees : place->second.order;
+  place->second = std::move(view);
+}
 
 void CreateView(Statement& statement) { Create(statement, false); }
 void CreateOrReplaceView(Statement& statement) { Create(statement, true); }
