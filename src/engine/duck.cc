@@ -2,6 +2,7 @@
 
 #include <duckdb/common/types/uuid.hpp>
 
+#include "engine/labelled_types.h"
 #include "format/sql_spelling.h"
 #include "util/text.h"
 
@@ -32,7 +33,7 @@ constexpr auto kPrimitives = std::to_array<std::pair<Kind, LogicalTypeId>>({
     {Kind::kTimestamp, LogicalTypeId::TIMESTAMP},
     {Kind::kTimestamp, LogicalTypeId::TIMESTAMP_SEC},
     {Kind::kTimestamp, LogicalTypeId::TIMESTAMP_MS},
-    {Kind::kTimestamp, LogicalTypeId::TIMESTAMP_NS},
+    {Kind::kTimestampNs, LogicalTypeId::TIMESTAMP_NS},
     {Kind::kTimestampTz, LogicalTypeId::TIMESTAMP_TZ},
     {Kind::kString, LogicalTypeId::VARCHAR},
     {Kind::kString, LogicalTypeId::ENUM},
@@ -52,6 +53,11 @@ Value NestedValue(const Literal::List& values, const Type& type) {
   const LogicalType first = ToDuck(type.fields[0].type);
   if (!is_map) return Value::LIST(first, std::move(items[0]));
   return Value::MAP(first, ToDuck(type.fields[1].type), std::move(items[0]), std::move(items[1]));
+}
+
+Value Relabelled(Value value, const Type& type) {
+  value.Reinterpret(ToDuck(type));
+  return value;
 }
 
 template <typename T>
@@ -91,11 +97,13 @@ LogicalType ToDuck(const Type& type) {
       for (const Field& field : type.fields) fields.emplace_back(field.name, ToDuck(field.type));
       return LogicalType::STRUCT(std::move(fields));
     }
+    case Kind::kUnknown:
+      return LogicalType::SQLNULL;
     default:
       for (const auto& [kind, id] : kPrimitives) {
         if (kind == type.kind) return id;
       }
-      throw Unsupported("type {} is not supported", ToString(type));
+      return Labelled(ToString(type));
   }
 }
 
@@ -122,6 +130,12 @@ Value ToDuck(const Literal& value, const Type& type) {
     case Kind::kFixed:
     case Kind::kBinary:
       return Value::BLOB_RAW(value.bytes());
+    case Kind::kTimestampTzNs:
+      return Relabelled(ToDuck(value, {Kind::kTimestampNs}), type);
+    case Kind::kVariant:
+    case Kind::kGeometry:
+    case Kind::kGeography:
+      return Relabelled(Value::BLOB_RAW(value.bytes()), type);
     default:
       return type.is_nested() ? NestedValue(value.list(), type)
                               : Value::Numeric(ToDuck(type), value.integer());
@@ -129,6 +143,8 @@ Value ToDuck(const Literal& value, const Type& type) {
 }
 
 std::optional<Type> FromDuck(const LogicalType& type) {
+  if (type.id() == LogicalTypeId::INTERVAL) return std::nullopt;
+  if (const std::string label = LabelOf(type); !label.empty()) return ParseTypeName(label);
   for (const auto& [kind, id] : kPrimitives) {
     if (id == type.id()) return Type{kind};
   }
@@ -195,6 +211,7 @@ Literal FromDuck(const Value& value) {
 
 std::string SparkTypeName(const LogicalType& type) {
   if (type.id() == LogicalTypeId::SQLNULL) return "void";
+  if (std::string label = LabelOf(type); !label.empty()) return label;
   const std::optional<Type> stored = FromDuck(type);
   const bool narrow = type.id() == LogicalTypeId::TINYINT || type.id() == LogicalTypeId::SMALLINT;
   return stored && !narrow ? SqlTypeName(*stored) : Lower(type.ToString());

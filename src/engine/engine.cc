@@ -16,6 +16,7 @@
 #include "engine/delete_loader.h"
 #include "engine/file_system.h"
 #include "engine/functions.h"
+#include "engine/labelled_types.h"
 #include "engine/render.h"
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
@@ -148,6 +149,7 @@ class Engine::Impl {
     }
     for (const auto& extension : {DateCastGuard(), MetadataAggregates()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
+    RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
     loader.RegisterFunction(RankBitsFunction());

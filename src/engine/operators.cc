@@ -279,6 +279,21 @@ unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {
   return Constant(SparkTypeName(input.children[0]->return_type));
 }
 
+// bergy_relabel(value, NULL::type): the same bits as another type.
+duckdb::ScalarFunction RelabelFunction() {
+  const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
+    Reinterpret(input.data[0], result, input.size());
+  };
+  const auto bind = [](duckdb::ClientContext&, duckdb::ScalarFunction& function,
+                       Arguments& arguments) -> unique_ptr<duckdb::FunctionData> {
+    function.return_type = arguments[1]->return_type;
+    if (arguments[0]->return_type.id() != function.return_type.id())
+      function.arguments[0] = function.return_type.id();
+    return nullptr;
+  };
+  return GenericFunction("bergy_relabel", 2, run, bind);
+}
+
 // Java's replacement text, where $1 is a group and a backslash escapes, as RE2's, where \1 is.
 duckdb::ScalarFunction ReplacementFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
@@ -319,6 +334,7 @@ std::vector<duckdb::ScalarFunction> OperatorFunctions() {
           Macro("bergy_element_at", 2, Subscript<true>),
           Macro("bergy_length", 1, Length),
           Macro("bergy_typeof", 1, TypeOf),
+          RelabelFunction(),
           ReplacementFunction()};
 }
 

@@ -60,11 +60,15 @@ std::string TypeName(const Type& type) {
       }
       return fmt::format("STRUCT({})", Join(fields, ", "));
     }
+    case kUnknown:
+      return Name("NULL");
     default:
-      if (type.needs_v3()) throw Unsupported("type {} is not supported", ToString(type));
-      return Upper(ToString(type));
+      return type.needs_v3() && type.kind != kTimestampNs ? LabelledType(ToString(type))
+                                                          : Upper(ToString(type));
   }
 }
+
+std::string LabelledType(std::string_view label) { return "bergy_type(" + String(label) + ')'; }
 
 std::string Constant(const Literal& value, const Type& type) {
   std::string text;
@@ -72,7 +76,9 @@ std::string Constant(const Literal& value, const Type& type) {
     text = "NULL";
   } else if (type.is_nested()) {
     text = NestedConstant(value.list(), type);
-  } else if (type.kind == kFixed || type.kind == kBinary) {
+  } else if (type.kind == kTimestampNs || type.kind == kTimestampTzNs) {
+    text = fmt::format("make_timestamp_ns('{}'::BIGINT)", value.integer());
+  } else if (type.kind == kFixed || type.kind == kBinary || type.needs_v3()) {
     text = fmt::format("unhex('{}')", ToHex(value.bytes()));
   } else if (type.kind == kDate) {
     text = fmt::format("DATE '1970-01-01' + {}", value.integer());
@@ -82,6 +88,7 @@ std::string Constant(const Literal& value, const Type& type) {
   } else {
     text = String(ToText(value, type));
   }
+  if (type.needs_v3()) return fmt::format("bergy_relabel({}, NULL::{})", text, TypeName(type));
   return fmt::format("CAST({} AS {})", text, TypeName(type));
 }
 

@@ -15,6 +15,7 @@ namespace bergy::engine_sql {
 std::string Name(std::string_view name);
 std::string String(std::string_view text);
 std::string TypeName(const Type& type);
+std::string LabelledType(std::string_view label);  // see engine/labelled_types.h
 std::string Constant(const Literal& value, const Type& type);
 
 // Spark's CAST and TRY_CAST, to a type that is named in the engine's SQL.

@@ -25,6 +25,10 @@ constexpr auto kTypeNames = std::to_array<std::pair<const char*, Kind>>({
     {"STRING", Kind::kString},
     {"UUID", Kind::kUuid},
     {"BINARY", Kind::kBinary},
+    {"TIMESTAMP_NS", Kind::kTimestampNs},
+    {"TIMESTAMPTZ_NS", Kind::kTimestampTzNs},
+    {"VOID|UNKNOWN", Kind::kUnknown},
+    {"VARIANT", Kind::kVariant},
 });
 
 constexpr auto kTransformNames = std::to_array<std::pair<const char*, Transform::Kind>>({
@@ -63,6 +67,32 @@ Type ParseNested(Parser& parser, const std::string& word) {
   return type;
 }
 
+// (crs) or, for a geography, (crs, algorithm). A number is an SRID, as in Spark.
+Type ParseSpatial(Parser& parser, Kind kind) {
+  constexpr std::string_view kDefaultCrs = "OGC:CRS84";
+  constexpr int64_t kDefaultSrid = 4326;
+  Type type{kind};
+  if (!parser.Accept("(")) return type;
+  std::string crs;
+  if (parser.Peek().kind == Token::Kind::kString) {
+    crs = parser.String();
+  } else {
+    const int64_t srid = parser.Integer("an SRID, or a reference system in quotes");
+    crs = srid == kDefaultSrid ? std::string(kDefaultCrs) : fmt::format("srid:{}", srid);
+  }
+  if (crs.empty() || crs.find_first_of(",()") != std::string::npos)
+    throw Invalid("'{}' does not name a reference system", crs);
+  std::string algorithm;
+  if (kind == Kind::kGeography && parser.Accept(",")) {
+    const auto known = parser.AcceptAny("SPHERICAL|VINCENTY|THOMAS|ANDOYER|KARNEY");
+    if (!known) throw parser.Expected("spherical, vincenty, thomas, andoyer or karney");
+    algorithm = ", " + Lower(*known);
+  }
+  parser.Expect(")");
+  if (crs != kDefaultCrs || !algorithm.empty()) type.parameters = '(' + crs + algorithm + ')';
+  return type;
+}
+
 }  // namespace
 
 Type ParseType(Parser& parser) {
@@ -82,10 +112,9 @@ Type ParseType(Parser& parser) {
       Sizes(parser, 0, 1);
       return {Kind::kString};
     }
-    if (parser.AtAny(
-            "VARIANT|VOID|UNKNOWN|INTERVAL|GEOMETRY|GEOGRAPHY|TIMESTAMP_NS|TIMESTAMPTZ_NS")) {
-      throw Unsupported("type {} is not supported", Upper(parser.Peek().text));
-    }
+    if (const auto word = parser.AcceptAny("GEOMETRY|GEOGRAPHY"))
+      return ParseSpatial(parser, *word == "GEOMETRY" ? Kind::kGeometry : Kind::kGeography);
+    if (parser.At("INTERVAL")) throw Unsupported("type INTERVAL is not supported in a table");
     std::vector<std::string> known = {"DECIMAL", "VARCHAR", "STRUCT", "ARRAY"};
     for (const auto& [names, kind] : kTypeNames)
       std::ranges::move(Split(names, '|'), std::back_inserter(known));

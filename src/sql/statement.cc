@@ -173,6 +173,21 @@ std::string Statement::Now() const {
   return engine_sql::Constant(micros.count(), {Type::Kind::kTimestampTz});
 }
 
+std::string Statement::CurrentCatalog() const { return session.position.catalog; }
+std::string Statement::CurrentNamespace() const { return Join(session.position.space, "."); }
+
+std::optional<std::vector<TypedColumn>> Statement::ColumnsOf(const std::string& query) {
+  try {
+    std::vector<TypedColumn> columns;
+    for (QueryColumn& column : session.engine.Describe(query))
+      columns.push_back({std::move(column.name), std::move(column.engine_type)});
+    return columns;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kInvalid) throw;
+    return std::nullopt;
+  }
+}
+
 std::string Statement::Source(const Name& name, const TimeTravel& travel) {
   const bool travels = travel.any();
   const TemporaryView* view = FindView(name);

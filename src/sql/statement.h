@@ -125,6 +125,9 @@ class Statement final : public Resolver {
   std::string Source(const Name& name, const TimeTravel& travel) override;
   bool IsTable(const Name& name) override;
   std::string Now() const override;
+  std::string CurrentCatalog() const override;
+  std::string CurrentNamespace() const override;
+  std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override;
   std::string FilePath(const std::string& path) override;
   void CheckCsvDates(const std::string& path, const std::string& options) override;
 

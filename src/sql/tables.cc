@@ -106,6 +106,13 @@ Request ParseRequest(Statement& statement, Mode mode) {
   return request;
 }
 
+// Storing a value checks that this drops no digit.
+void UseMicroseconds(Type& type) {
+  if (type.kind == Type::Kind::kTimestampNs) type.kind = Type::Kind::kTimestamp;
+  if (type.kind == Type::Kind::kTimestampTzNs) type.kind = Type::Kind::kTimestampTz;
+  for (Field& field : type.fields) UseMicroseconds(field.type);
+}
+
 WriteSource DefineFromQuery(Engine& engine, const std::string& query, TableDefinition& definition) {
   WriteSource source{query};
   for (const QueryColumn& column : engine.Describe(query)) {
@@ -114,6 +121,9 @@ WriteSource DefineFromQuery(Engine& engine, const std::string& query, TableDefin
                         column.type_name);
     }
     definition.columns.push_back({{}, column.name, *column.type});
+    const auto version = definition.properties.find("format-version");
+    if (version == definition.properties.end() || ParseInteger(version->second) < 3)
+      UseMicroseconds(definition.columns.back().type);
     source.values.push_back(SourceColumn(source.columns++));
   }
   return source;

@@ -43,6 +43,11 @@ struct TimeTravel {
   bool any() const { return version || timestamp || !options.empty(); }
 };
 
+struct TypedColumn {
+  std::string name;
+  std::string type;  // in the engine's SQL
+};
+
 // What the names in a query stand for.
 class Resolver {
  public:
@@ -55,6 +60,13 @@ class Resolver {
 
   // The engine's SQL for the one instant that is "now" throughout the statement.
   virtual std::string Now() const = 0;
+
+  // Where names that are not fully given are looked up.
+  virtual std::string CurrentCatalog() const = 0;
+  virtual std::string CurrentNamespace() const = 0;
+
+  // Nothing if the query cannot be bound by itself.
+  virtual std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) = 0;
 
   // The path by which the engine can read a file as many times as it needs.
   virtual std::string FilePath(const std::string& path) = 0;
