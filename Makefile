@@ -13,11 +13,13 @@ export AWS_EC2_METADATA_DISABLED := true
 
 PRESET ?= release
 JOBS ?= $(shell nproc)
+FUZZ_TARGETS ?= metadata puffin avro
+FUZZ_SECONDS ?= 600
 BUILD := build/$(PRESET)
 RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy"
 CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
-.PHONY: build demo test sanitize lint format interop bench setup clean
+.PHONY: build demo test sanitize fuzz lint format interop bench setup clean
 .NOTPARALLEL:
 
 build: $(CONFIGURED)
@@ -34,6 +36,15 @@ test: $(CONFIGURED)
 
 sanitize:
 	@$(MAKE) --no-print-directory test PRESET=sanitize
+
+# Runs each target for FUZZ_SECONDS. An input that fails is left in build/fuzz.
+fuzz: setup
+	@$(RUN) cmake -S tests/fuzz -B build/fuzz -G Ninja --log-level WARNING \
+	  --toolchain $(CURDIR)/tests/fuzz/clang.cmake
+	@$(RUN) cmake --build build/fuzz --parallel $(JOBS) --target $(FUZZ_TARGETS:%=fuzz_%)
+	@cd build/fuzz && for target in $(FUZZ_TARGETS); do mkdir -p corpus/$$target && \
+	  $(RUN) ./fuzz_$$target -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=25 \
+	    -verbosity=0 -print_final_stats=1 corpus/$$target || exit 1; done
 
 lint: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py $(BUILD)
