@@ -88,14 +88,16 @@ EncodedMetadata EncodeMetadata(const TableMetadata& metadata, const Properties& 
   return {".gz.metadata.json", Compress(Codec::kGzip, json)};
 }
 
+std::string NextMetadataStem(const std::string& previous) {
+  const int64_t version = previous.empty() ? 0 : VersionOf(FileName(previous)).value_or(-1) + 1;
+  return fmt::format("{:05}-{}", version, RandomUuid());
+}
+
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files) {
-  const int64_t version = base.metadata_location.empty()
-                              ? 0
-                              : VersionOf(FileName(base.metadata_location)).value_or(-1) + 1;
   LogPreviousVersion(base, next);
   const auto [suffix, bytes] = EncodeMetadata(next, next.properties);
   const std::string location =
-      JoinPath(MetadataFolder(next), fmt::format("{:05}-{}{}", version, RandomUuid(), suffix));
+      JoinPath(MetadataFolder(next), NextMetadataStem(base.metadata_location) + suffix);
   files.WriteFile(location, bytes);
   return {location, std::make_shared<const TableMetadata>(std::move(next)), base.io};
 }

@@ -28,6 +28,9 @@ struct EncodedMetadata {
 // Compressed if the table properties in `settings` ask for that.
 EncodedMetadata EncodeMetadata(const TableMetadata& metadata, const Properties& settings);
 
+// "00003-<uuid>", to start the name of the file that follows version 2. `previous` may be empty.
+std::string NextMetadataStem(const std::string& previous);
+
 // Writes the version that follows `base`, with `base` in its metadata log.
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files);
 

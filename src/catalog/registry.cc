@@ -8,6 +8,7 @@
 #include "catalog/postgres.h"
 #include "catalog/rest_catalog.h"
 #include "catalog/sql_catalog.h"
+#include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
 #include "io/location.h"
 #include "io/storage.h"
@@ -124,7 +125,8 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
                           {warehouse,
                            GetFlag(properties, "jdbc.init-catalog-tables", true) &&
                                GetFlag(properties, "init_catalog_tables", true),
-                           !GetFlag(properties, "jdbc.strict-mode", false)},
+                           !GetFlag(properties, "jdbc.strict-mode", false),
+                           EqualsIgnoreCase(Get(properties, "jdbc.schema-version"), "V1")},
                           io);
   });
 }

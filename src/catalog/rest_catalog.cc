@@ -5,7 +5,6 @@
 
 #include "catalog/rest_access.h"
 #include "catalog/rest_commits.h"
-#include "format/layout_change.h"
 #include "util/text.h"
 
 namespace bergy::rest {
@@ -23,6 +22,13 @@ constexpr Route kDropTable{"DELETE", "namespaces/{namespace}/tables/{table}"};
 constexpr Route kRegisterTable{"POST", "namespaces/{namespace}/register"};
 constexpr Route kRenameTable{"POST", "tables/rename"};
 constexpr Route kCommitTables{"POST", "transactions/commit"};
+constexpr Route kListViews{"GET", "namespaces/{namespace}/views"};
+constexpr Route kCreateView{"POST", "namespaces/{namespace}/views"};
+constexpr Route kLoadView{"GET", "namespaces/{namespace}/views/{view}"};
+constexpr Route kUpdateView{"POST", "namespaces/{namespace}/views/{view}"};
+constexpr Route kDropView{"DELETE", "namespaces/{namespace}/views/{view}"};
+constexpr Route kRegisterView{"POST", "namespaces/{namespace}/register-view"};
+constexpr Route kRenameView{"POST", "views/rename"};
 
 bool HasSnapshotOf(const TableMetadata& table, const Updates& updates) {
   return std::ranges::any_of(updates, [&](const Update& update) {
@@ -31,7 +37,7 @@ bool HasSnapshotOf(const TableMetadata& table, const Updates& updates) {
   });
 }
 
-class RestCatalog final : public Catalog {
+class RestCatalog final : public Catalog, public ViewCatalog {
  public:
   RestCatalog(std::string name, const Properties& properties,
               const std::shared_ptr<FileIO>& host_io, const std::function<void()>& check_cancelled)
@@ -94,20 +100,13 @@ class RestCatalog final : public Catalog {
   }
 
   std::vector<std::string> ListTables(const Namespace& space) override {
-    if (!client_->CanSpell(space)) return {};
-    std::set<std::string> names;
-    for (TableName& table :
-         ListAll<TablePage>({kListTables, {space}}, "list the tables of " + Spell(space))) {
-      names.insert(std::move(table.name));
-    }
-    return {names.begin(), names.end()};
+    return ListNames(kListTables, space, "list the tables of ");
   }
 
   TableState LoadTable(const TableName& table) override {
-    if (!client_->CanSpell(table.space) || !Client::CanSpell(table.name)) return Blank();
+    if (!CanSpell(table)) return Blank();
     const Reply reply = client_->Send({kLoadTable, table});
-    // That type is for a metadata file that is lost.
-    if (reply.Is(404) && reply.type != "NotFoundException") return Blank();
+    if (SaysMissing(reply)) return Blank();
     // A name such as db.t.snapshots is tried as a table's first, and not every server has nested
     // namespaces, or admits to what is missing.
     if ((reply.Is(400) || reply.Is(403)) && table.space.size() > 1) {
@@ -137,7 +136,7 @@ class RestCatalog final : public Catalog {
       return {std::move(definition), nullptr, reply.failure};
     }
     if (reply.Is(404)) throw Missing(Spell(table.space));
-    if (reply.Is(409)) throw Taken(Spell(table));
+    if (reply.Is(409)) throw NameTaken(table);
     const std::string action = "create " + Spell(table);
     const TableState staged = StateIn(reply, table, action);
     return {Within("cannot " + action, [&] { return StagedUpdates(request, *staged.metadata); }),
@@ -176,7 +175,7 @@ class RestCatalog final : public Catalog {
     const std::string action = "register " + Spell(table);
     const Reply reply =
         client_->Send({kRegisterTable, table, Encode(rest::RegisterTable{table.name, location})});
-    if (reply.Is(409)) throw Taken(Spell(table));
+    if (reply.Is(409)) throw NameTaken(table);
     if (reply.ok()) return StateIn(reply, table, action);
     TableState state;
     Settle(reply, action, [&] { return (state = LoadTable(table)).metadata_location == location; });
@@ -187,26 +186,87 @@ class RestCatalog final : public Catalog {
   bool DropWithFiles(const TableName& table) override { return Drop(table, true); }
 
   void RenameTable(const TableName& from, const TableName& to) override {
-    RequireSpellable(to);
-    const std::string uuid = ExistingUuid(from);
-    const Reply reply = client_->Send({kRenameTable, {}, Encode(rest::RenameTable{from, to})});
-    const auto is_done = [&] {
-      const TableState state = LoadTable(to);
-      return from != to && !state.metadata->is_blank() && state.metadata->uuid == uuid &&
-             LoadTable(from).metadata->is_blank();
-    };
-    // Those are also the answers to a request that came twice.
-    if ((reply.Is(404) || reply.Is(409)) && is_done()) return;
-    if (reply.Is(409)) throw Taken(Spell(to));
-    if (reply.Is(404) && reply.type == "NoSuchNamespaceException") throw Missing(Spell(to.space));
-    Settle(reply, "rename " + Spell(from), is_done);
+    Rename(kRenameTable, "table", from, to, [&](const TableName& table) {
+      const TableState state = LoadTable(table);
+      return state.metadata->is_blank() ? std::nullopt : std::optional(state.metadata->uuid);
+    });
+  }
+
+  std::vector<std::string> ListViews(const Namespace& space) override {
+    if (!client_->Offers(kListViews)) return {};
+    return ListNames(kListViews, space, "list the views of ");
+  }
+
+  std::optional<ViewState> LoadView(const TableName& view) override {
+    if (!client_->Offers(kLoadView) || !CanSpell(view)) return std::nullopt;
+    const Reply reply = client_->Send({kLoadView, view});
+    // A server with only one level of namespaces may refuse the question.
+    if (SaysMissing(reply) || (reply.Is(400) && view.space.size() > 1)) return std::nullopt;
+    return client_->Read<ViewState>(reply, "load " + Spell(view, "view"));
+  }
+
+  ViewState CreateView(const TableName& view, const ViewDefinition& definition) override {
+    RequireSpellable(view);
+    RequireNewName(view.space, view.name);
+    const Call call{kCreateView, view, Encode(rest::CreateView{view.name, definition})};
+    return AddView(call, [&](const ViewState& found) {
+      return found.metadata.version().representations == definition.version.representations;
+    });
+  }
+
+  ViewState UpdateView(const TableName& view, const std::string& uuid,
+                       const ViewUpdates& updates) override {
+    const Reply reply =
+        client_->Send({kUpdateView, view, Encode(CommitView{view, {uuid}, updates})});
+    if (reply.Is(404)) throw Missing(Spell(view, "view"));
+    if (reply.Is(409)) throw Error(ErrorCode::kStale, "{}", reply.failure);
+    return client_->Read<ViewState>(reply, "alter " + Spell(view, "view"));
+  }
+
+  ViewState RegisterView(const TableName& view, const std::string& location) override {
+    RequireSpellable(view);
+    return AddView({kRegisterView, view, Encode(rest::RegisterTable{view.name, location})},
+                   [&](const ViewState& found) { return found.metadata_location == location; });
+  }
+
+  void DropView(const TableName& view) override {
+    const Reply reply = client_->Send({kDropView, view});
+    if (reply.Is(404)) throw Missing(Spell(view, "view"));
+    Settle(reply, "drop " + Spell(view, "view"), [&] { return !LoadView(view); });
+  }
+
+  void RenameView(const TableName& from, const TableName& to) override {
+    Rename(kRenameView, "view", from, to, [&](const TableName& view) {
+      const std::optional<ViewState> state = LoadView(view);
+      return state ? std::optional(state->metadata.uuid) : std::nullopt;
+    });
   }
 
  private:
   std::string Spell(const Namespace& space) const { return "namespace " + FullName(*this, space); }
 
-  std::string Spell(const TableName& table) const {
-    return fmt::format("table {}.{}", FullName(*this, table.space), QuoteName(table.name));
+  std::string Spell(const TableName& name, const std::string& noun = "table") const {
+    return noun + ' ' + FullName(*this, name);
+  }
+
+  bool CanSpell(const TableName& name) const {
+    return client_->CanSpell(name.space) && Client::CanSpell(name.name);
+  }
+
+  // That type is for a metadata file that is lost.
+  static bool SaysMissing(const Reply& reply) {
+    return reply.Is(404) && reply.type != "NotFoundException";
+  }
+
+  // Tables and views share their names, so the server is asked which has this one.
+  Error NameTaken(const TableName& name) {
+    try {
+      if (!LoadView(name)) return Taken(Spell(name));
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      return Taken(FullName(*this, name));
+    }
+    return {ErrorCode::kAlreadyExists, "a view is already named {}", FullName(*this, name)};
   }
 
   static Error Missing(const std::string& what) { return NotFound("{} does not exist", what); }
@@ -248,10 +308,42 @@ class RestCatalog final : public Catalog {
             Within("cannot use " + Spell(table), [&] { return access_.Note(table, loaded).io; })};
   }
 
-  std::string ExistingUuid(const TableName& table) {
-    const TableState state = LoadTable(table);
-    if (state.metadata->is_blank()) throw Missing(Spell(table));
-    return state.metadata->uuid;
+  void Rename(const Route& route, const std::string& noun, const TableName& from,
+              const TableName& to,
+              const std::function<std::optional<std::string>(const TableName&)>& uuid_of) {
+    RequireSpellable(to);
+    const std::optional<std::string> uuid = uuid_of(from);
+    if (!uuid) throw Missing(Spell(from, noun));
+    const Reply reply = client_->Send({route, {}, Encode(rest::RenameTable{from, to})});
+    const auto is_done = [&] { return from != to && uuid_of(to) == uuid && !uuid_of(from); };
+    // Those are also the answers to a request that came twice.
+    if ((reply.Is(404) || reply.Is(409)) && is_done()) return;
+    if (reply.Is(409)) throw NameTaken(to);
+    if (reply.Is(404) && reply.type == "NoSuchNamespaceException") throw Missing(Spell(to.space));
+    Settle(reply, "rename " + Spell(from, noun), is_done);
+  }
+
+  // `is_ours` is asked about the view that is there when the reply leaves the outcome in doubt.
+  ViewState AddView(const Call& call, const std::function<bool(const ViewState&)>& is_ours) {
+    const std::string action = "create " + Spell(call.target, "view");
+    const Reply reply = client_->Send(call);
+    if (reply.Is(409)) throw NameTaken(call.target);
+    if (reply.Is(404) && reply.type == "NoSuchNamespaceException")
+      throw Missing(Spell(call.target.space));
+    if (reply.ok()) return client_->Read<ViewState>(reply, action);
+    std::optional<ViewState> found;
+    Settle(reply, action, [&] { return (found = LoadView(call.target)) && is_ours(*found); });
+    return std::move(*found);
+  }
+
+  std::vector<std::string> ListNames(const Route& route, const Namespace& space,
+                                     const std::string& action) {
+    if (!client_->CanSpell(space)) return {};
+    std::set<std::string> names;
+    for (TableName& each : ListAll<TablePage>({route, {space}}, action + Spell(space))) {
+      names.insert(std::move(each.name));
+    }
+    return {names.begin(), names.end()};
   }
 
   template <typename Page>

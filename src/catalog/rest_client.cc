@@ -121,8 +121,13 @@ void Client::Configure(Properties properties, const std::function<void()>& check
 }
 
 bool Client::Offers(const Route& route) const {
-  // That is the one route that Bergy uses and the spec's default set lacks.
-  if (endpoints_.empty()) return !std::string_view(route.path).ends_with("/credentials");
+  if (endpoints_.empty()) {
+    // The spec's default set lacks these. Java has that property for older servers with views.
+    const std::string_view path = route.path;
+    if (path.ends_with("/credentials") || path.ends_with("/register-view")) return false;
+    return path.find("views") == std::string_view::npos ||
+           EqualsIgnoreCase(FirstOf(properties_, {"view-endpoints-supported"}), "true");
+  }
   return endpoints_.contains(fmt::format("{} /v1/{{prefix}}/{}", route.method, route.path));
 }
 
@@ -151,7 +156,7 @@ std::string Client::Url(const Call& call) const {
       for (size_t i = 0; i < space.size(); ++i) {
         url += (i == 0 ? "" : separator) + PercentEncode(space[i]);
       }
-    } else if (segment == "{table}") {
+    } else if (segment == "{table}" || segment == "{view}") {
       if (!CanSpell(table)) throw Invalid("catalog {} cannot have a table '{}'", name_, table);
       url += PercentEncode(table);
     } else {

@@ -22,7 +22,7 @@ struct Route {
 
 struct Call {
   Route route;
-  TableName target;  // fills the path's {namespace} and {table}
+  TableName target;  // fills the path's {namespace}, and {table} or {view}
   std::string body;
   Properties query;
   std::string token;  // the table's own, which is tried before the catalog's

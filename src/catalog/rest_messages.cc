@@ -3,6 +3,7 @@
 #include "format/metadata_tree.h"
 #include "format/schema_json.h"
 #include "format/updates_json.h"
+#include "format/view_json.h"
 #include "util/text.h"
 
 namespace bergy::rest {
@@ -193,6 +194,55 @@ void Read(JsonObject& in, LoadedTable& table) {
   table.credentials = in.List("storage-credentials", CredentialFromJson);
 }
 
+Json Write(const CreateView& request) {
+  const auto& [schema, version, properties, location] = request.definition;
+  Json json = {{"name", request.name}};
+  if (!location.empty()) json["location"] = location;
+  json["schema"] = SchemaToJson(schema);
+  json["view-version"] = ViewVersionToJson(version);
+  json["view-version"]["schema-id"] = schema.id;
+  json["properties"] = PropertiesToJson(properties);
+  return json;
+}
+
+void Read(JsonObject& in, CreateView& request) {
+  request = {in.Get<std::string>("name"),
+             {SchemaFromJson(in.Member("schema")), ViewVersionFromJson(in.Member("view-version")),
+              in.StringMap("properties"), Text(in, "location")}};
+}
+
+constexpr const char* kAssertViewUuid = "assert-view-uuid";
+
+Json Write(const CommitView& commit) {
+  const auto requirement = [](const std::string& uuid) -> Json {
+    return {{"type", kAssertViewUuid}, {"uuid", uuid}};
+  };
+  return {{"identifier", NameToJson(commit.view)},
+          {"requirements", JsonList(commit.uuids, requirement)},
+          {"updates", JsonList(commit.updates, ViewUpdateToJson)}};
+}
+
+void Read(JsonObject& in, CommitView& commit) {
+  if (const Json* name = in.Find("identifier")) commit.view = NameFromJson(*name);
+  commit.uuids = in.List("requirements", [](const Json& json) {
+    JsonObject requirement(json, "a view's requirement");
+    if (const auto type = requirement.Get<std::string>("type"); type != kAssertViewUuid) {
+      throw Unsupported("the requirement {} is not supported for a view", type);
+    }
+    return requirement.Get<std::string>("uuid");
+  });
+  in.Member("updates");
+  commit.updates = in.List("updates", ViewUpdateFromJson);
+}
+
+Json Write(const ViewState& view) {
+  return {{"metadata-location", view.metadata_location}, {"metadata", ViewToTree(view.metadata)}};
+}
+
+void Read(JsonObject& in, ViewState& view) {
+  view = {Text(in, "metadata-location"), ViewFromTree(in.Member("metadata"))};
+}
+
 }  // namespace
 
 template <typename Message>
@@ -227,6 +277,9 @@ BERGY_MESSAGE(TableCommit);
 BERGY_MESSAGE(CommitTables);
 BERGY_MESSAGE(Credentials);
 BERGY_MESSAGE(LoadedTable);
+BERGY_MESSAGE(CreateView);
+BERGY_MESSAGE(CommitView);
+BERGY_MESSAGE(ViewState);
 
 std::string PercentEncode(std::string_view text) {
   std::string encoded;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "catalog/catalog.h"
+#include "catalog/view_catalog.h"
 
 // The bodies of the REST catalog's requests and replies, for the client and the server alike.
 namespace bergy::rest {
@@ -95,7 +95,20 @@ struct LoadedTable {
   std::vector<Credential> credentials;
 };
 
-// For each of the messages above, and TableCommit. Throws kInvalid for text that is not UTF-8.
+// Views share TablePage, RegisterTable and RenameTable. The reply that holds one is a ViewState.
+struct CreateView {
+  std::string name;
+  ViewDefinition definition;
+};
+
+struct CommitView {
+  TableName view;                  // its name is empty if there is no identifier
+  std::vector<std::string> uuids;  // that the view is required to have
+  ViewUpdates updates;
+};
+
+// For each of the messages above, TableCommit and ViewState. Throws kInvalid for text that is not
+// UTF-8.
 template <typename Message>
 std::string Encode(const Message& message);
 

@@ -5,8 +5,9 @@
 #include <set>
 
 #include "catalog/metadata_files.h"
+#include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
-#include "format/layout_change.h"
+#include "catalog/view_files.h"
 #include "io/location.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -17,23 +18,6 @@ namespace {
 // A namespace is stored as its properties, so one that has none gets this.
 constexpr const char* kExistsKey = "exists";
 
-constexpr const char* kCreateTables = R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
-  catalog_name VARCHAR(255) NOT NULL,
-  table_namespace VARCHAR(255) NOT NULL,
-  table_name VARCHAR(255) NOT NULL,
-  metadata_location VARCHAR(1000),
-  previous_metadata_location VARCHAR(1000),
-  iceberg_type VARCHAR(5),
-  PRIMARY KEY (catalog_name, table_namespace, table_name)))";
-
-constexpr const char* kCreateNamespaces =
-    R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
-  catalog_name VARCHAR(255) NOT NULL,
-  namespace VARCHAR(255) NOT NULL,
-  property_key VARCHAR(255),
-  property_value VARCHAR(1000),
-  PRIMARY KEY (catalog_name, namespace, property_key)))";
-
 constexpr const char* kOneTable =
     " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
 
@@ -43,10 +27,14 @@ constexpr const char* kInsertProperty =
 
 using Row = Database::Row;
 
-bool HasLayout(Database& db) {
-  return !db.ColumnNames("iceberg_tables").empty() &&
-         !db.ColumnNames("iceberg_namespace_properties").empty();
-}
+// What a row of iceberg_tables stands for.
+struct Kind {
+  const char* type;
+  const char* noun;
+};
+
+constexpr Kind kTable{"TABLE", "table"};
+constexpr Kind kView{"VIEW", "view"};
 
 // Levels are stored with dots between them, so one with a dot in it would stand for two.
 bool IsStorable(const Namespace& space) {
@@ -57,7 +45,7 @@ bool IsStorable(const Namespace& space) {
 
 std::string Key(const Namespace& space) { return Join(space, "."); }
 
-class SqlCatalog final : public Catalog {
+class SqlCatalog final : public Catalog, public ViewCatalog {
  public:
   SqlCatalog(std::string name, std::unique_ptr<Database> db, SqlCatalogOptions options,
              std::shared_ptr<FileIO> io)
@@ -132,22 +120,12 @@ class SqlCatalog final : public Catalog {
   }
 
   std::vector<std::string> ListTables(const Namespace& space) override {
-    const std::scoped_lock lock(mutex_);
-    std::vector<std::string> names;
-    if (!IsStorable(space) || !IsLaidOut()) return names;
-    for (Row& row : Run("SELECT table_name FROM iceberg_tables"
-                        " WHERE catalog_name = ?1 AND table_namespace = ?2" +
-                            OnlyTables(),
-                        {name_, Key(space)})) {
-      names.push_back(std::move(row[0]));
-    }
-    std::ranges::sort(names);
-    return names;
+    return List(kTable, space);
   }
 
   TableState LoadTable(const TableName& table) override {
     std::unique_lock lock(mutex_);
-    const std::string location = MetadataLocation(table);
+    const std::string location = MetadataLocation(kTable, table);
     if (location.empty()) return {"", std::make_shared<const TableMetadata>(), io_};
     // Metadata files never change.
     if (last_read_.metadata_location == location) return last_read_;
@@ -156,7 +134,8 @@ class SqlCatalog final : public Catalog {
       return Remember(ReadMetadataFile(io_, location));
     } catch (const Error& error) {
       // Later commits may have deleted the version since the catalog named it.
-      if (error.code() != ErrorCode::kNotFound || MetadataLocation(table) == location) throw;
+      if (error.code() != ErrorCode::kNotFound || MetadataLocation(kTable, table) == location)
+        throw;
       return LoadTable(table);
     }
   }
@@ -185,17 +164,11 @@ class SqlCatalog final : public Catalog {
       Check(requirements, *base.metadata);
       results.push_back(WriteMetadataFile(base, Apply(*base.metadata, updates), files));
     }
-    try {
-      Write([&] {
-        for (size_t i = 0; i < commits.size(); ++i) {
-          Swap(commits[i].table, bases[i].metadata_location, results[i].metadata_location);
-        }
-      });
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCommitUnknown) files.Keep();
-      throw;
-    }
-    files.Keep();
+    Publish(files, [&] {
+      for (size_t i = 0; i < commits.size(); ++i) {
+        Swap(kTable, commits[i].table, bases[i].metadata_location, results[i].metadata_location);
+      }
+    });
     for (size_t i = 0; i < commits.size(); ++i) {
       DeleteUnloggedMetadata(bases[i], Remember(results[i]));
     }
@@ -205,25 +178,100 @@ class SqlCatalog final : public Catalog {
   TableState RegisterTable(const TableName& table, const std::string& location) override {
     RequireStorable(table.space);
     TableState state = ReadMetadataFile(io_, location);
-    Write([&] { Insert(table, location, ErrorCode::kAlreadyExists); });
+    Write([&] { Insert(kTable, table, location, ErrorCode::kAlreadyExists); });
     return state;
   }
 
-  void DropTable(const TableName& table) override {
-    Write([&] { ChangeRow("DELETE FROM iceberg_tables", table, {}); });
+  void DropTable(const TableName& table) override { Drop(kTable, table); }
+  void RenameTable(const TableName& from, const TableName& to) override {
+    Rename(kTable, from, to);
   }
 
-  void RenameTable(const TableName& from, const TableName& to) override {
+  std::vector<std::string> ListViews(const Namespace& space) override { return List(kView, space); }
+
+  std::optional<ViewState> LoadView(const TableName& view) override {
+    const std::string location = MetadataLocation(kView, view);
+    return location.empty() ? std::nullopt : std::optional(ReadViewFile(*io_, location));
+  }
+
+  ViewState CreateView(const TableName& view, const ViewDefinition& definition) override {
+    PrepareForView(view);
+    ViewUpdates updates = DefineView({}, definition);
+    if (definition.location.empty()) {
+      updates.emplace_back(update::SetLocation{DefaultLocation(*this, view)});
+    }
+    PendingFiles files(io_);
+    ViewState state = WriteViewFile("", ApplyToView({}, updates), files);
+    Publish(files,
+            [&] { Insert(kView, view, state.metadata_location, ErrorCode::kAlreadyExists); });
+    return state;
+  }
+
+  ViewState UpdateView(const TableName& view, const std::string& uuid,
+                       const ViewUpdates& updates) override {
+    std::optional<ViewState> base = LoadView(view);
+    if (!base) ThrowMissing(kView, view);
+    if (base->metadata.uuid != uuid) {
+      throw Error(ErrorCode::kStale, "view {} was dropped and made again", Spell(view));
+    }
+    ViewMetadata next = ApplyToView(base->metadata, updates);
+    if (next == base->metadata) return std::move(*base);
+    PendingFiles files(io_);
+    ViewState state = WriteViewFile(base->metadata_location, std::move(next), files);
+    Publish(files, [&] { Swap(kView, view, base->metadata_location, state.metadata_location); });
+    return state;
+  }
+
+  ViewState RegisterView(const TableName& view, const std::string& location) override {
+    PrepareForView(view);
+    ViewState state = ReadViewFile(*io_, location);
+    Write([&] { Insert(kView, view, location, ErrorCode::kAlreadyExists); });
+    return state;
+  }
+
+  void DropView(const TableName& view) override { Drop(kView, view); }
+  void RenameView(const TableName& from, const TableName& to) override { Rename(kView, from, to); }
+
+ private:
+  std::vector<std::string> List(Kind kind, const Namespace& space) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> names;
+    if (!IsStorable(space) || !IsLaidOut()) return names;
+    for (Row& row : Run("SELECT table_name FROM iceberg_tables"
+                        " WHERE catalog_name = ?1 AND table_namespace = ?2" +
+                            Only(kind),
+                        {name_, Key(space)})) {
+      names.push_back(std::move(row[0]));
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  void Drop(Kind kind, const TableName& name) {
+    Write([&] { ChangeRow("DELETE FROM iceberg_tables", kind, name, {}); });
+  }
+
+  void Rename(Kind kind, const TableName& from, const TableName& to) {
     Write([&] {
-      if (MetadataLocation(from).empty()) ThrowMissing(from);
+      if (MetadataLocation(kind, from).empty()) ThrowMissing(kind, from);
       RequireNamespace(to.space);
       RequireFreeName(to, ErrorCode::kAlreadyExists);
-      ChangeRow("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5", from,
+      ChangeRow("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5", kind, from,
                 {Key(to.space), to.name});
     });
   }
 
- private:
+  // A client that does not know the column takes views for tables, so adding it needs consent.
+  void PrepareForView(const TableName& view) {
+    RequireStorable(view.space);
+    const std::scoped_lock lock(mutex_);
+    if (!IsLaidOut() || IsTyped()) return;
+    if (options_.adds_type_column) return AddTypeColumn(*db_);
+    throw Unsupported("catalog {} cannot store views: its database lacks the column iceberg_type",
+                      name_)
+        .WithHint(fmt::format("set catalog.{}.jdbc.schema-version=V1 to have it added", name_));
+  }
+
   std::vector<Row> Run(const std::string& sql, const Row& parameters) {
     for (const std::string& text : parameters) {
       if (text.find('\0') != std::string::npos)
@@ -244,24 +292,23 @@ class SqlCatalog final : public Catalog {
 
   void Write(const std::function<void()>& work) {
     const std::scoped_lock lock(mutex_);
-    if (!IsLaidOut()) LayOut();
-    db_->Transaction(work);
-  }
-
-  void LayOut() {
-    if (!options_.makes_layout) {
+    if (!IsLaidOut() && !options_.makes_layout) {
       throw NotFound(
           "the database of catalog {} lacks Iceberg's tables, and it is set to make none", name_);
     }
+    if (!has_layout_) MakeLayout(*db_);
+    db_->Transaction(work);
+  }
+
+  // Does `work`, which points at `files`, and keeps them unless it surely failed.
+  void Publish(PendingFiles& files, const std::function<void()>& work) {
     try {
-      db_->Transaction([&] {
-        Run(kCreateTables, {});
-        Run(kCreateNamespaces, {});
-      });
+      Write(work);
     } catch (const Error& error) {
-      // Another process is making them too.
-      if (error.code() != ErrorCode::kAlreadyExists) throw;
+      if (error.code() == ErrorCode::kCommitUnknown) files.Keep();
+      throw;
     }
+    files.Keep();
   }
 
   TableState Remember(TableState state) {
@@ -269,16 +316,14 @@ class SqlCatalog final : public Catalog {
     return last_read_ = std::move(state);
   }
 
-  // Older databases lack the column that tells tables from views. Java may add it at any time.
-  bool HasTypeColumn() {
-    has_type_column_ = has_type_column_ || std::ranges::count(db_->ColumnNames("iceberg_tables"),
-                                                              Row{"iceberg_type"}) > 0;
+  // Java may add the column at any time.
+  bool IsTyped() {
+    has_type_column_ = has_type_column_ || HasTypeColumn(*db_);
     return has_type_column_;
   }
 
-  std::string OnlyTables() {
-    return HasTypeColumn() ? " AND coalesce(iceberg_type, 'TABLE') = 'TABLE'" : "";
-  }
+  std::string TypeOfRow() { return IsTyped() ? "coalesce(iceberg_type, 'TABLE')" : "'TABLE'"; }
+  std::string Only(Kind kind) { return fmt::format(" AND {} = '{}'", TypeOfRow(), kind.type); }
 
   Row Parameters(const TableName& table, const Row& more = {}) const {
     if (table.name.empty()) throw Invalid("a table's name cannot be empty");
@@ -287,16 +332,14 @@ class SqlCatalog final : public Catalog {
     return row;
   }
 
-  std::string Spell(const TableName& table) const {
-    return FullName(*this, table.space) + '.' + QuoteName(table.name);
-  }
+  std::string Spell(const TableName& name) const { return FullName(*this, name); }
 
-  std::string MetadataLocation(const TableName& table) {
+  std::string MetadataLocation(Kind kind, const TableName& table) {
     const std::scoped_lock lock(mutex_);
     const Row parameters = Parameters(table);
     if (!IsStorable(table.space) || !IsLaidOut()) return "";
     const std::vector<Row> rows =
-        Run(std::string("SELECT metadata_location FROM iceberg_tables") + kOneTable + OnlyTables(),
+        Run(std::string("SELECT metadata_location FROM iceberg_tables") + kOneTable + Only(kind),
             parameters);
     return rows.empty() ? "" : rows[0][0];
   }
@@ -346,49 +389,47 @@ class SqlCatalog final : public Catalog {
     }
   }
 
-  [[noreturn]] void ThrowMissing(const TableName& table) const {
-    throw NotFound("table {} does not exist", Spell(table));
+  [[noreturn]] void ThrowMissing(Kind kind, const TableName& name) const {
+    throw NotFound("{} {} does not exist", kind.noun, Spell(name));
   }
 
-  void ChangeRow(const std::string& sql, const TableName& table, const Row& values) {
-    if (!IsStorable(table.space) ||
-        Run(sql + kOneTable + OnlyTables() + " RETURNING 1", Parameters(table, values)).empty()) {
-      ThrowMissing(table);
+  void ChangeRow(const std::string& sql, Kind kind, const TableName& name, const Row& values) {
+    if (!IsStorable(name.space) ||
+        Run(sql + kOneTable + Only(kind) + " RETURNING 1", Parameters(name, values)).empty()) {
+      ThrowMissing(kind, name);
     }
   }
 
-  void RequireFreeName(const TableName& table, ErrorCode if_table) {
-    const std::vector<Row> taken =
-        Run(fmt::format("SELECT {} FROM iceberg_tables{}",
-                        HasTypeColumn() ? "iceberg_type" : "'TABLE'", kOneTable),
-            Parameters(table));
+  void RequireFreeName(const TableName& name, ErrorCode if_table) {
+    const std::vector<Row> taken = Run(
+        fmt::format("SELECT {} FROM iceberg_tables{}", TypeOfRow(), kOneTable), Parameters(name));
     if (taken.empty()) return;
-    if (taken[0][0] == "VIEW")
-      throw Error(ErrorCode::kAlreadyExists, "a view is already named {}", Spell(table));
-    throw Error(if_table, "table {} already exists", Spell(table));
+    if (taken[0][0] == kView.type)
+      throw Error(ErrorCode::kAlreadyExists, "a view is already named {}", Spell(name));
+    throw Error(if_table, "table {} already exists", Spell(name));
   }
 
-  void Insert(const TableName& table, const std::string& location, ErrorCode if_table) {
-    if (!options_.makes_namespaces) RequireNamespace(table.space);
-    if (StoredNamespaces(table.space).empty()) MarkNamespace(table.space);
-    const bool typed = HasTypeColumn();
+  void Insert(Kind kind, const TableName& name, const std::string& location, ErrorCode if_table) {
+    if (!options_.makes_namespaces) RequireNamespace(name.space);
+    if (StoredNamespaces(name.space).empty()) MarkNamespace(name.space);
+    const bool typed = IsTyped() || std::string_view(kind.type) != kTable.type;
     const std::string sql = fmt::format(
         "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name,"
         " metadata_location{}) VALUES (?1, ?2, ?3, ?4{}) ON CONFLICT DO NOTHING RETURNING 1",
-        typed ? ", iceberg_type" : "", typed ? ", 'TABLE'" : "");
-    if (!Run(sql, Parameters(table, {location})).empty()) return;
-    RequireFreeName(table, if_table);
-    throw Error(if_table, "another commit made and dropped table {}", Spell(table));
+        typed ? ", iceberg_type" : "", typed ? ", " + Quote(kind.type, '\'') : "");
+    if (!Run(sql, Parameters(name, {location})).empty()) return;
+    RequireFreeName(name, if_table);
+    throw Error(if_table, "another commit made and dropped {}", Spell(name));
   }
 
-  void Swap(const TableName& table, const std::string& from, const std::string& to) {
-    if (from.empty()) return Insert(table, to, ErrorCode::kStale);
+  void Swap(Kind kind, const TableName& name, const std::string& from, const std::string& to) {
+    if (from.empty()) return Insert(kind, name, to, ErrorCode::kStale);
     const std::string sql = fmt::format(
         "UPDATE iceberg_tables SET metadata_location = ?4, previous_metadata_location = ?5"
         "{} AND metadata_location = ?5 RETURNING 1",
         kOneTable);
-    if (Run(sql, Parameters(table, {to, from})).empty()) {
-      throw Error(ErrorCode::kStale, "another commit changed table {}", Spell(table));
+    if (Run(sql, Parameters(name, {to, from})).empty()) {
+      throw Error(ErrorCode::kStale, "another commit changed {} {}", kind.noun, Spell(name));
     }
   }
 
@@ -415,27 +456,6 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::string database_p
                                         std::string warehouse, std::shared_ptr<FileIO> io) {
   return OpenSqlCatalog(std::move(name), OpenSqlite(std::move(database_path)),
                         {std::move(warehouse)}, std::move(io));
-}
-
-std::vector<std::string> ListSqlCatalogs(Database& database) {
-  std::vector<std::string> names;
-  if (!HasLayout(database)) return names;
-  for (Row& row : database.Run("SELECT catalog_name FROM iceberg_tables"
-                               " UNION SELECT catalog_name FROM iceberg_namespace_properties",
-                               {})) {
-    names.push_back(std::move(row[0]));
-  }
-  return names;
-}
-
-bool HasSqlCatalog(Database& database, const std::string& name) {
-  return HasLayout(database) &&
-         !database
-              .Run(
-                  "SELECT 1 FROM iceberg_tables WHERE catalog_name = ?1 UNION ALL"
-                  " SELECT 1 FROM iceberg_namespace_properties WHERE catalog_name = ?1 LIMIT 1",
-                  {name})
-              .empty();
 }
 
 }  // namespace bergy

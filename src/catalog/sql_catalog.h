@@ -11,9 +11,10 @@ namespace bergy {
 class Database;
 
 struct SqlCatalogOptions {
-  std::string warehouse;         // where tables go
-  bool makes_layout = true;      // the database's two tables, when something is first stored
-  bool makes_namespaces = true;  // for new tables
+  std::string warehouse;          // where tables go
+  bool makes_layout = true;       // the database's two tables, when something is first stored
+  bool makes_namespaces = true;   // for new tables and views
+  bool adds_type_column = false;  // to an older database, for its first view
 };
 
 // A catalog in a database that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog expect.
@@ -24,11 +25,5 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Databa
 // One in a SQLite file, which is made only when something is first stored.
 std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::string database_path,
                                         std::string warehouse, std::shared_ptr<FileIO> io);
-
-// The catalogs that have anything in such a database.
-std::vector<std::string> ListSqlCatalogs(Database& database);
-
-// Whether the list has `name`, which takes no longer for a large database.
-bool HasSqlCatalog(Database& database, const std::string& name);
 
 }  // namespace bergy

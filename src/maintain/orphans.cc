@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "catalog/metadata_files.h"
+#include "catalog/view_files.h"
 #include "commit/commit.h"
 #include "commit/file_walk.h"
 #include "format/properties.h"
@@ -215,6 +216,8 @@ class Finder {
     } catch (const Error& error) {
       // A writer that dies leaves half a file.
       if (error.code() != ErrorCode::kCorrupt && error.code() != ErrorCode::kNotFound) throw;
+      // A renamed view shares its folder with the next table of its old name.
+      if (IsViewFile(*table_.io, file)) suspects_.Clear(file);
     }
     if (!other || other->metadata->uuid == table_.metadata->uuid) return;
     has_neighbours_ = true;

@@ -18,7 +18,8 @@ class Confinement {
   // links are followed, and is none of the catalog's own files.
   void Require(const std::string& location) const;
 
-  // The same, for the locations that these hold. Properties may be a table's or a namespace's.
+  // The same, for the locations that these hold. Properties may be a table's, a view's or a
+  // namespace's.
   void Require(const Properties& properties) const;
   void Require(const Update& update) const;
   void Require(const TableMetadata& table) const;

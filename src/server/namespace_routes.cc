@@ -33,6 +33,13 @@ Reply Described(Catalog& catalog, const Namespace& space) {
   return Ok(rest::NamespaceInfo{space, std::move(properties)});
 }
 
+Reply Listed(const Call& call, std::vector<std::string> names) {
+  RequireNamespace(call.catalog, call.name.space);
+  rest::TablePage page{{}, TakePage(call.request, names)};
+  for (const std::string& name : names) page.items.push_back({call.name.space, name});
+  return Ok(page);
+}
+
 }  // namespace
 
 Properties RequireNamespace(Catalog& catalog, const Namespace& space) {
@@ -105,11 +112,11 @@ Reply UpdateNamespace(const Call& call) {
 }
 
 Reply ListTables(const Call& call) {
-  RequireNamespace(call.catalog, call.name.space);
-  std::vector<std::string> names = call.catalog.ListTables(call.name.space);
-  rest::TablePage page{{}, TakePage(call.request, names)};
-  for (const std::string& name : names) page.items.push_back({call.name.space, name});
-  return Ok(page);
+  return Listed(call, call.catalog.ListTables(call.name.space));
+}
+
+Reply ListViews(const Call& call) {
+  return Listed(call, ViewsOf(call.catalog).ListViews(call.name.space));
 }
 
 }  // namespace bergy::server

@@ -324,4 +324,9 @@ TableMetadata Review(const TableState& base, const Updates& updates) {
   });
 }
 
+void ReviewViewSchema(const Schema& schema) {
+  if (schema.fields.empty()) throw Invalid("a view needs at least one column");
+  BlamingClient([&] { ReviewSchema(schema, {}, kNewestFormatVersion); });
+}
+
 }  // namespace bergy::server

@@ -10,4 +10,7 @@ namespace bergy::server {
 // nothing against the updates that was wrong with `base` already.
 TableMetadata Review(const TableState& base, const Updates& updates);
 
+// Throws kInvalid if Java could not load a view with this schema.
+void ReviewViewSchema(const Schema& schema);
+
 }  // namespace bergy::server

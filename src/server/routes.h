@@ -3,6 +3,7 @@
 #include <string>
 
 #include "catalog/rest_messages.h"
+#include "commit/backoff.h"
 #include "server/service.h"
 
 // The handler of each route, and what they share.
@@ -22,6 +23,7 @@ Reply NamespaceExists(const Call& call);
 Reply DropNamespace(const Call& call);
 Reply UpdateNamespace(const Call& call);
 Reply ListTables(const Call& call);
+Reply ListViews(const Call& call);
 
 Reply CreateTable(const Call& call);
 Reply RegisterTable(const Call& call);
@@ -32,6 +34,18 @@ Reply DropTable(const Call& call);
 Reply RenameTable(const Call& call);
 Reply ReportMetrics(const Call& call);
 Reply CommitTransaction(const Call& call);
+
+Reply CreateView(const Call& call);
+Reply RegisterView(const Call& call);
+Reply GetView(const Call& call);
+Reply ViewExists(const Call& call);
+Reply UpdateView(const Call& call);
+Reply DropView(const Call& call);
+Reply RenameView(const Call& call);
+
+// Waits before a commit that another process overtook is tried again. Returns false once clients
+// would no longer wait for the reply.
+bool WaitToRetry(Backoff& backoff);
 
 // These throw kInvalid for a name that could not be listed, or be given in a path.
 void ValidateName(const Namespace& space);

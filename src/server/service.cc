@@ -44,6 +44,14 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"POST", "namespaces/{namespace}/tables/{table}/metrics", ReportMetrics},
     {"POST", "tables/rename", RenameTable, true},
     {"POST", "transactions/commit", CommitTransaction, true},
+    {"GET", "namespaces/{namespace}/views", ListViews},
+    {"POST", "namespaces/{namespace}/views", CreateView, true},
+    {"POST", "namespaces/{namespace}/register-view", RegisterView, true},
+    {"GET", "namespaces/{namespace}/views/{view}", GetView},
+    {"HEAD", "namespaces/{namespace}/views/{view}", ViewExists},
+    {"POST", "namespaces/{namespace}/views/{view}", UpdateView, true},
+    {"DELETE", "namespaces/{namespace}/views/{view}", DropView, true},
+    {"POST", "views/rename", RenameView, true},
 });
 
 Reply GetConfig(const Call& call) {
@@ -74,7 +82,7 @@ std::optional<TableName> Match(const Route& route, const std::string& path) {
   TableName name;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] == "{namespace}") name.space = ParseNamespace(Unescape(segments[i]));
-    if (pattern[i] != "{table}") continue;
+    if (pattern[i] != "{table}" && pattern[i] != "{view}") continue;
     name.name = Unescape(segments[i]);
     ValidateName(name);
   }

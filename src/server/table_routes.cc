@@ -2,7 +2,6 @@
 #include <set>
 
 #include "catalog/metadata_files.h"
-#include "commit/backoff.h"
 #include "commit/file_walk.h"
 #include "commit/purge.h"
 #include "format/json.h"
@@ -78,11 +77,8 @@ TableState ReviewAndPin(const Call& call, TableCommit& commit) {
   return base;
 }
 
-// A commit that another process overtakes is tried again for as long as its own requirements hold,
-// within the time that clients wait for a reply.
+// A commit that another process overtakes is tried again for as long as its own requirements hold.
 std::vector<TableState> CommitAll(const Call& call, std::vector<TableCommit> commits) {
-  const Properties pace = {{std::string(property::kRetryMaxWait.name), "100"},
-                           {std::string(property::kRetryTimeout.name), "20000"}};
   for (TableCommit& commit : commits) Prepare(call, commit);
   const bool changes_nothing =
       std::ranges::all_of(commits, [](const TableCommit& each) { return each.updates.empty(); });
@@ -100,7 +96,7 @@ std::vector<TableState> CommitAll(const Call& call, std::vector<TableCommit> com
       // What Apply does not find was removed since the review, and the next review will say so.
       const bool overtaken =
           error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
-      if (!overtaken || !backoff.Wait(pace, {})) throw;
+      if (!overtaken || !WaitToRetry(backoff)) throw;
     }
   }
 }
@@ -113,6 +109,12 @@ bool WantsPurge(const Request& request) {
 }
 
 }  // namespace
+
+bool WaitToRetry(Backoff& backoff) {
+  return backoff.Wait({{std::string(property::kRetryMaxWait.name), "100"},
+                       {std::string(property::kRetryTimeout.name), "20000"}},
+                      {});
+}
 
 Reply CreateTable(const Call& call) {
   const auto request = BodyOf<rest::CreateTable>(call);

@@ -160,26 +160,29 @@ void Alter(Statement& statement, const Name& name, const UpdatePlanner& plan) {
 }
 
 void Rename(Statement& statement, const Name& name) {
-  const Name new_name = statement.in.DottedName("the new name");
-  statement.in.ExpectEnd();
   const Table table = statement.ExistingTable(name);
   RequireWritable(table);
-  Table renamed = table;
-  renamed.name.name = new_name.parts.back();
-  // The new name is within the table's catalog, which it may repeat.
-  Namespace space(new_name.parts.begin(), new_name.parts.end() - 1);
-  if (space.size() > 1 && statement.session.catalogs.Find(space[0])) {
-    if (space[0] != table.catalog->name()) {
-      throw Unsupported("cannot move a table to another catalog").At(new_name.offset);
-    }
-    space.erase(space.begin());
-  }
-  if (!space.empty()) renamed.name.space = space;
-  table.catalog->RenameTable(table.name, renamed.name);
-  statement.out.Status(fmt::format("Renamed table {} to {}", table.FullName(), renamed.FullName()));
+  const TableName to = ParseNewName(statement, table, "table");
+  table.catalog->RenameTable(table.name, to);
+  statement.out.Status(
+      fmt::format("Renamed table {} to {}", table.FullName(), FullName(*table.catalog, to)));
 }
 
 }  // namespace
+
+TableName ParseNewName(Statement& statement, const Table& old, std::string_view noun) {
+  const Name name = statement.in.DottedName("the new name");
+  statement.in.ExpectEnd();
+  // The new name is within the same catalog, which it may repeat.
+  Namespace space(name.parts.begin(), name.parts.end() - 1);
+  if (space.size() > 1 && statement.session.catalogs.Find(space[0])) {
+    if (space[0] != old.catalog->name()) {
+      throw Unsupported("cannot move a {} to another catalog", noun).At(name.offset);
+    }
+    space.erase(space.begin());
+  }
+  return {space.empty() ? old.name.space : space, name.parts.back()};
+}
 
 void AlterTable(Statement& statement) {
   Parser& in = statement.in;

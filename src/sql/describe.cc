@@ -4,6 +4,7 @@
 #include "format/properties.h"
 #include "format/sql_spelling.h"
 #include "io/secrets.h"
+#include "sql/describe_view.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -24,8 +25,17 @@ Relation DescribeQuery(Statement& statement, const std::string& query) {
   return result;
 }
 
+// The catalog is asked only if no table has the name.
+const StoredView* StoredViewAt(Statement& statement, const Name& name) {
+  const bool is_other = statement.FindView(name) != nullptr || statement.IsTable(name);
+  return is_other ? nullptr : statement.FindStoredView(name);
+}
+
 // The columns of a table, a view or a metadata table.
-Relation DescribeColumns(Statement& statement, const Name& name) {
+Relation DescribeColumns(Statement& statement, const Name& name, bool extended = false) {
+  if (const StoredView* view = StoredViewAt(statement, name)) {
+    return {ColumnTable().columns, DescribeView(*view, extended)};
+  }
   if (statement.FindView(name) != nullptr || !statement.FindTable(name).exists()) {
     return DescribeQuery(statement, "SELECT * FROM " + statement.Source(name, {}));
   }
@@ -116,6 +126,31 @@ void AddDetails(Relation& result, const Table& table) {
   add("Table Properties", '[' + Join(pairs, ",") + ']');
 }
 
+std::string CreateTableText(const Table& table) {
+  const TableMetadata& metadata = *table.metadata;
+
+  std::vector<std::string> lines;
+  for (const Field& column : metadata.schema().fields)
+    lines.push_back(QuoteName(column.name) + ' ' + SqlFieldDefinition(column));
+  std::string text = fmt::format("CREATE TABLE {} (\n  {})\nUSING iceberg\n", table.FullName(),
+                                 Join(lines, ",\n  "));
+  lines.clear();
+  for (const PartitionField& field : LiveFields(metadata)) {
+    lines.push_back(TermToString(metadata.schema(), field.source_id, field.transform));
+  }
+  if (!lines.empty()) text += fmt::format("PARTITIONED BY ({})\n", Join(lines, ", "));
+  if (const auto comment = metadata.properties.find("comment");
+      comment != metadata.properties.end()) {
+    text += fmt::format("COMMENT {}\n", SqlString(comment->second));
+  }
+  lines.clear();
+  for (const auto& [key, value] : ShownProperties(metadata))
+    lines.push_back(SqlString(key) + " = " + SqlString(value));
+  text += fmt::format("LOCATION {}\nTBLPROPERTIES (\n  {})\n", SqlString(metadata.location),
+                      Join(lines, ",\n  "));
+  return text;
+}
+
 }  // namespace
 
 void Describe(Statement& statement) {
@@ -147,7 +182,7 @@ void Describe(Statement& statement) {
     return statement.Show(std::move(result));
   }
   in.ExpectEnd();
-  Relation result = DescribeColumns(statement, name);
+  Relation result = DescribeColumns(statement, name, extended);
   if (statement.FindView(name) == nullptr && statement.FindTable(name).exists()) {
     const Table table = statement.FindTable(name);
     AddPartitioning(result, *table.metadata);
@@ -173,31 +208,10 @@ void ShowColumns(Statement& statement) {
 void ShowCreateTable(Statement& statement) {
   const Name name = statement.in.DottedName("a table");
   statement.in.ExpectEnd();
-  const Table table = statement.ExistingTable(name);
-  const TableMetadata& metadata = *table.metadata;
-
-  std::vector<std::string> lines;
-  for (const Field& column : metadata.schema().fields)
-    lines.push_back(QuoteName(column.name) + ' ' + SqlFieldDefinition(column));
-  std::string text = fmt::format("CREATE TABLE {} (\n  {})\nUSING iceberg\n", table.FullName(),
-                                 Join(lines, ",\n  "));
-  lines.clear();
-  for (const PartitionField& field : LiveFields(metadata)) {
-    lines.push_back(TermToString(metadata.schema(), field.source_id, field.transform));
-  }
-  if (!lines.empty()) text += fmt::format("PARTITIONED BY ({})\n", Join(lines, ", "));
-  if (const auto comment = metadata.properties.find("comment");
-      comment != metadata.properties.end()) {
-    text += fmt::format("COMMENT {}\n", SqlString(comment->second));
-  }
-  lines.clear();
-  for (const auto& [key, value] : ShownProperties(metadata))
-    lines.push_back(SqlString(key) + " = " + SqlString(value));
-  text += fmt::format("LOCATION {}\nTBLPROPERTIES (\n  {})\n", SqlString(metadata.location),
-                      Join(lines, ",\n  "));
-
+  const StoredView* view = StoredViewAt(statement, name);
   Relation result = TextColumns({"createtab_stmt"});
-  result.rows.push_back({text});
+  result.rows.push_back(
+      {view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name))});
   statement.Show(std::move(result));
 }
 
@@ -210,14 +224,17 @@ void ShowTableProperties(Statement& statement) {
     in.Expect(")");
   }
   in.ExpectEnd();
-  const Table table = statement.ExistingTable(name);
+  const StoredView* view = StoredViewAt(statement, name);
+  const Table table = view != nullptr ? statement.Identify(name) : statement.ExistingTable(name);
   Relation result = TextColumns({"key", "value"});
-  for (const auto& [key, value] : ShownProperties(*table.metadata)) {
+  for (const auto& [key, value] :
+       view != nullptr ? ShownProperties(*view) : ShownProperties(*table.metadata)) {
     if (wanted.value_or(key) == key) result.rows.push_back({key, value});
   }
   if (result.rows.empty()) {
     result.rows.push_back(
-        {wanted, fmt::format("Table {} does not have property: {}", table.FullName(), *wanted)});
+        {wanted, fmt::format("{} {} does not have property: {}", view != nullptr ? "View" : "Table",
+                             table.FullName(), *wanted)});
   }
   statement.Show(std::move(result));
 }

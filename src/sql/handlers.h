@@ -40,9 +40,14 @@ void Use(Statement& statement);
 void UseCatalog(Statement& statement);
 
 // views.cc
+void CreateTemporaryView(Statement& statement);
+void CreateOrReplaceTemporaryView(Statement& statement);
+void DropView(Statement& statement);
+
+// stored_views.cc
 void CreateView(Statement& statement);
 void CreateOrReplaceView(Statement& statement);
-void DropView(Statement& statement);
+void AlterView(Statement& statement);
 
 // show.cc
 void ShowCatalogs(Statement& statement);
@@ -70,6 +75,9 @@ bool ChangeRef(Statement& statement, const Name& table_name);
 
 // procedure.cc
 void Call(Statement& statement);
+
+// Parses the rest of the statement, after RENAME TO. `noun` says what `old` is.
+TableName ParseNewName(Statement& statement, const Table& old, std::string_view noun);
 
 // A result with no rows yet, whose columns are strings.
 Relation TextColumns(const std::vector<std::string>& names);

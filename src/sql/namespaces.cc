@@ -16,6 +16,8 @@ void RequireNamespace(const NamespaceName& found, const Name& name) {
 void DropWithContents(Catalog& catalog, const Namespace& space) {
   for (const Namespace& child : catalog.ListNamespaces(space)) DropWithContents(catalog, child);
   for (const std::string& table : catalog.ListTables(space)) catalog.DropTable({space, table});
+  for (const std::string& view : ListViews(catalog, space))
+    ViewsOf(catalog).DropView({space, view});
   // One that was never created goes with the last thing in it.
   if (catalog.LoadNamespace(space)) catalog.DropNamespace(space);
 }

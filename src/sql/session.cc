@@ -68,8 +68,11 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {"DROP NAMESPACE|DROP DATABASE|DROP SCHEMA", DropNamespace, kAlone},
     {"USE CATALOG|SET CATALOG", UseCatalog},
     {"USE", Use},
-    {"CREATE TEMPORARY VIEW|CREATE TEMP VIEW", CreateView},
-    {"CREATE OR REPLACE TEMPORARY VIEW|CREATE OR REPLACE TEMP VIEW", CreateOrReplaceView},
+    {"CREATE TEMPORARY VIEW|CREATE TEMP VIEW", CreateTemporaryView},
+    {"CREATE OR REPLACE TEMPORARY VIEW|CREATE OR REPLACE TEMP VIEW", CreateOrReplaceTemporaryView},
+    {"CREATE VIEW", CreateView, kAlone},
+    {"CREATE OR REPLACE VIEW", CreateOrReplaceView, kAlone},
+    {"ALTER VIEW", AlterView, kAlone},
     {"DROP VIEW", DropView},
     {"SHOW CATALOGS", ShowCatalogs},
     {"SHOW NAMESPACES|SHOW DATABASES|SHOW SCHEMAS", ShowNamespaces},
@@ -88,8 +91,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
 });
 
 constexpr std::string_view kUnsupported =
-    "CREATE VIEW|"
-    "CREATE OR REPLACE VIEW|ALTER VIEW|CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
+    "CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
     "SHOW PARTITIONS|SHOW FUNCTIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 

@@ -26,9 +26,16 @@ struct Listing {
   }
 };
 
-Relation Objects(const std::string& name_column) {
+Relation Objects(Statement& statement, const Listing& listing, const std::string& name_column,
+                 const std::function<std::vector<std::string>(Catalog&, const Namespace&)>& list) {
+  NamespaceName parent = statement.ExistingNamespace(listing.within.value_or(Name{}));
+  if (parent.space.empty()) parent.space = Position().space;
   Relation result = TextColumns({"namespace", name_column});
   result.columns.push_back({{}, "isTemporary", {Type::Kind::kBoolean}});
+  for (const std::string& name : list(*parent.catalog, parent.space)) {
+    if (listing.Matches(name))
+      result.rows.push_back({Name{parent.space}.ToString(), name, Literal(false)});
+  }
   return result;
 }
 
@@ -66,20 +73,12 @@ void ShowCurrentNamespace(Statement& statement) {
 
 void ShowTables(Statement& statement) {
   const Listing listing(statement.in);
-  NamespaceName parent = statement.ExistingNamespace(listing.within.value_or(Name{}));
-  if (parent.space.empty()) parent.space = Position().space;
-  Relation result = Objects("tableName");
-  for (const std::string& name : parent.catalog->ListTables(parent.space)) {
-    if (listing.Matches(name))
-      result.rows.push_back({Name{parent.space}.ToString(), name, Literal(false)});
-  }
-  statement.Show(std::move(result));
+  statement.Show(Objects(statement, listing, "tableName", &Catalog::ListTables));
 }
 
 void ShowViews(Statement& statement) {
   const Listing listing(statement.in);
-  if (listing.within) statement.ExistingNamespace(*listing.within);
-  Relation result = Objects("viewName");
+  Relation result = Objects(statement, listing, "viewName", ListViews);
   for (const auto& [name, view] : statement.session.views) {
     if (listing.Matches(name)) result.rows.push_back({"", name, Literal(true)});
   }

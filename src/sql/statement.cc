@@ -22,8 +22,6 @@
 namespace bergy::sql {
 namespace {
 
-constexpr size_t kDeepestViews = 32;
-
 Name WithoutLast(Name name) {
   name.parts.pop_back();
   return name;
@@ -55,6 +53,13 @@ NamespaceName Statement::ResolveNamespace(const Name& name, bool creating) {
       return {std::move(catalog), {parts.begin() + 1, parts.end()}};
   }
   const std::shared_ptr<Catalog> current = catalogs.Find(position_.catalog);
+  // Another engine may have stored a view from anywhere.
+  if (!current) {
+    throw NotFound("catalog {} does not exist", position_.catalog)
+        .WithHint("the catalogs are " + Join(catalogs.Names(), ", "));
+  }
+  if (parts.empty() && position_.space.empty())
+    throw Unsupported("tables that are in no namespace are not supported");
   if (parts.empty()) return {current, position_.space};
   if (!creating || parts.size() < 2 || parts[0] == "default" ||
       current->LoadNamespace({parts[0]})) {
@@ -147,6 +152,9 @@ void Statement::Commit(const WriteTarget& target, Change change, PendingFiles& f
 }
 
 void Statement::ThrowMissing(const Name& name, const Table& table) {
+  if (FindStoredView(name) != nullptr) {
+    throw Invalid("{} is a view, not a table", table.FullName()).At(name.offset);
+  }
   std::string hint = Suggestion(table.name.name, table.catalog->ListTables(table.name.space));
   if (!table.catalog->LoadNamespace(table.name.space) && table.name.space != Position().space) {
     hint = fmt::format("there is no namespace {}; the catalogs are {}",
@@ -159,11 +167,6 @@ void Statement::ThrowMissing(const Name& name, const Table& table) {
     }
   }
   throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).At(name.offset);
-}
-
-const TemporaryView* Statement::FindView(const Name& name) const {
-  const auto found = session.views.find(Lower(name.parts[0]));
-  return name.parts.size() == 1 && found != session.views.end() ? &found->second : nullptr;
 }
 
 bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(name).exists(); }
@@ -190,26 +193,29 @@ std::optional<std::vector<TypedColumn>> Statement::ColumnsOf(const std::string& 
 
 std::string Statement::Source(const Name& name, const TimeTravel& travel) {
   const bool travels = travel.any();
-  const TemporaryView* view = FindView(name);
-  // A view does not see those made after it, which may have taken the name of a table that it
-  // reads.
-  if (view != nullptr && view->order < visible_views_) {
+  const auto view_source = [&](const auto& view) {
     if (travels) throw Invalid("{} is a view, so it has no earlier versions", name.ToString());
-    return ViewSource(name, *view);
-  }
+    return ViewSource(name, view);
+  };
+  if (const TemporaryView* view = FindView(name)) return view_source(*view);
   const Table table = FindTable(name);
   if (table.exists()) return TableSource(table, "", travel);
 
+  // Views come after all that is a table's, so that reading one costs no request for them.
   const std::string& suffix = name.parts.back();
-  if (name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix))) {
-    return TableSource(ExistingTable(WithoutLast(name)), suffix, travel);
-  }
+  const bool has_suffix =
+      name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix));
+  const StoredView* view =
+      has_suffix && FindTable(WithoutLast(name)).exists() ? nullptr : FindStoredView(name);
+  if (view != nullptr) return view_source(*view);
+  if (has_suffix) return TableSource(ExistingTable(WithoutLast(name)), suffix, travel);
   if (std::string file = travels ? "" : FileSource(name); !file.empty()) return file;
   ThrowMissing(name, table);
 }
 
 std::string Statement::TableSource(const Table& table, const std::string& suffix,
                                    const TimeTravel& travel) {
+  if (!table.catalog) RequireStorable("a table by its path");
   reads_.insert(table.metadata->uuid);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
   if (!travel.options.empty() && (travel.version || travel.timestamp))
@@ -245,28 +251,6 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
   return session.engine.Attach(metadata_table->read(table, snapshot));
 }
 
-std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
-  if (++view_depth_ > kDeepestViews) throw Invalid("views nest deeper than {}", kDeepestViews);
-  used_views_.insert(&view);
-  const Position outer = std::exchange(position_, view.position);
-  const size_t outer_views = std::exchange(visible_views_, view.sees);
-  std::string query;
-  try {
-    Parser parser(view.query, 0);
-    query = Translator(parser, *this, false).Query();
-  } catch (const Error& error) {
-    throw error.Within("in view " + name.ToString()).At(name.offset);
-  }
-  position_ = outer;
-  visible_views_ = outer_views;
-  --view_depth_;
-
-  std::vector<std::string> columns(view.columns.size());
-  std::ranges::transform(view.columns, columns.begin(), engine_sql::Name);
-  if (columns.empty()) return '(' + query + ')';
-  return fmt::format("(SELECT * FROM ({}) AS renamed({}))", query, Join(columns, ", "));
-}
-
 // Spark's parquet.`PATH`; nothing for any other name.
 std::string Statement::FileSource(const Name& name) {
   if (name.parts.size() != 2) return "";
@@ -277,6 +261,7 @@ std::string Statement::FileSource(const Name& name) {
         .WithHint("use read_csv('PATH') or read_json('PATH')");
   }
   if (format != "parquet") return "";
+  RequireStorable("files");
   std::string path = NormalForm(name.parts[1]);
   // An object store has no folders to tell from files.
   std::error_code ignored;
@@ -289,6 +274,7 @@ std::string Statement::FileSource(const Name& name) {
 
 // A query is bound more than once, and each binding samples its files, which would drain a pipe.
 std::string Statement::FilePath(const std::string& path) {
+  RequireStorable("files");
   std::error_code failure;
   if (!std::filesystem::is_other(path, failure)) return path;
   if (kept.pipes.contains(path)) return kept.pipes[path];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/registry.h"
+#include "catalog/view_catalog.h"
 #include "commit/commit.h"
 #include "engine/engine.h"
 #include "sql/parser.h"
@@ -30,6 +31,18 @@ struct TemporaryView {
   Position position;
   size_t order = 0;  // when its name was first defined, counting definitions
   size_t sees = 0;   // when it was last defined
+};
+
+// That of the SQL in the views that Bergy stores.
+inline constexpr const char* kDialect = "spark";
+
+struct StoredView {
+  std::string name;  // in full
+  std::string catalog;
+  ViewMetadata metadata;
+
+  // As in Spark, the first if none is in its own dialect. Throws kUnsupported if there is none.
+  const ViewRepresentation& Sql() const;
 };
 
 struct SessionState {
@@ -112,8 +125,13 @@ class Statement final : public Resolver {
   // properties.
   const std::optional<Properties>& conflicted() const { return conflicted_; }
 
-  // Null if there is no such view.
+  // Null if there is no such view. A temporary view hides a stored one.
   const TemporaryView* FindView(const Name& name) const;
+  const StoredView* FindStoredView(const Name& name);
+
+  // Translates the query that comes next, for a view that is to be stored. From then on it is an
+  // error to read that view, which is given by its full name, a temporary view or a file.
+  std::string QueryToStore(const std::string& view);
 
   // What the statement's queries have read so far.
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
@@ -145,13 +163,20 @@ class Statement final : public Resolver {
  private:
   bool IsPath(const Name& name);
   std::string ViewSource(const Name& name, const TemporaryView& view);
+  std::string ViewSource(const Name& name, const StoredView& view);
+  std::string ViewQuery(const std::string& view, const std::string& text, const Position& position,
+                        size_t sees);
+  void RequireStorable(const std::string& source) const;
   std::string FileSource(const Name& name);
   std::string TableSource(const Table& table, const std::string& suffix, const TimeTravel& travel);
   [[noreturn]] void ThrowMissing(const Name& name, const Table& table);
 
   Position position_;
   std::set<const TemporaryView*> used_views_;
-  size_t view_depth_ = 0;
+  std::map<std::string, StoredView> stored_views_;
+  std::vector<std::string> open_views_;  // whose queries are being translated, outermost first
+  size_t view_uses_ = 0;
+  bool storing_ = false;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
   std::map<std::string, Table> tables_;
   std::multiset<std::string> reads_;  // by uuid, since a table may also be read by its path

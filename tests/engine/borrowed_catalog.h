@@ -4,6 +4,7 @@
 
 #include "../unit/outside.h"
 #include "catalog/registry.h"
+#include "catalog/view_catalog.h"
 #include "io/location.h"
 #include "io/storage.h"
 #include "support.h"
@@ -62,6 +63,8 @@ class BorrowedCatalog {
           catalog_->Commit({{table, {}, {update::RemoveProperties{{"gc.enabled"}}}}});
         catalog_->DropTable(table);
       }
+      for (const std::string& name : ListViews(*catalog_, space))
+        ViewsOf(*catalog_).DropView({space, name});
       if (catalog_->LoadNamespace(space)) catalog_->DropNamespace(space);
     }
   }

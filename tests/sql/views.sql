@@ -44,5 +44,5 @@ SELECT * FROM w;
 DROP VIEW v;
 --> error: does not exist
 DROP VIEW IF EXISTS v;
-CREATE VIEW kept AS SELECT 1;
---> error: CREATE VIEW is not supported
+CREATE GLOBAL TEMPORARY VIEW kept AS SELECT 1;
+--> error: CREATE GLOBAL is not supported

@@ -1,4 +1,5 @@
 #include "catalog/metadata_files.h"
+#include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
 #include "format/metadata_json.h"
 #include "io/location.h"

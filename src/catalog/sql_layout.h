@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/database.h"
+
+// The two tables in which Java's JdbcCatalog and PyIceberg's SqlCatalog keep catalogs.
+namespace bergy {
+
+bool HasLayout(Database& database);
+
+// Another process may be making them too.
+void MakeLayout(Database& database);
+
+// Older databases lack the column that tells tables from views.
+bool HasTypeColumn(Database& database);
+void AddTypeColumn(Database& database);
+
+// The catalogs that have anything in such a database.
+std::vector<std::string> ListSqlCatalogs(Database& database);
+
+// Whether the list has `name`, which takes no longer for a large database.
+bool HasSqlCatalog(Database& database, const std::string& name);
+
+}  // namespace bergy

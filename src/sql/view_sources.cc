@@ -1,0 +1,177 @@
+// The part of Statement that puts a view's query in the place of its name.
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/sql_text.h"
+#include "format/sql_spelling.h"
+#include "sql/statement.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+using enum Type::Kind;
+
+constexpr size_t kDeepestViews = 32;
+// Views that each read the one before twice would otherwise grow without bound.
+constexpr size_t kMostViewUses = 1000;
+
+// As decimals, for comparing their ranges.
+Type Digits(const Type& type) {
+  return type.kind == kInt ? DecimalType(10, 0) : type.kind == kLong ? DecimalType(20, 0) : type;
+}
+
+// Spark's rule for whether a view's column of one type may be read as the type that is stored.
+bool CanUpCast(const Type& from, const Type& to) {
+  const auto among = [](const Type& type, std::initializer_list<Type::Kind> kinds) {
+    return std::ranges::count(kinds, type.kind) > 0;
+  };
+  if (from.kind == kUnknown) return true;
+  if (from.is_nested() || to.is_nested()) {
+    return from.kind == to.kind &&
+           std::ranges::equal(from.fields, to.fields, CanUpCast, &Field::type, &Field::type);
+  }
+  if (from.kind == kDecimal || to.kind == kDecimal) {
+    const Type narrow = Digits(from);
+    const Type wide = Digits(to);
+    if (narrow.kind == wide.kind) {
+      // An integer type does not hold every number that has as many digits as its largest.
+      const int room = to.kind == kDecimal ? wide.width - wide.scale : to.kind == kInt ? 9 : 18;
+      return narrow.scale <= wide.scale && narrow.width - narrow.scale <= room;
+    }
+  }
+  if (among(from, {kInt, kLong, kFloat}) && among(to, {kLong, kFloat, kDouble})) {
+    return from.kind <= to.kind;
+  }
+  return from.kind == to.kind || to.kind == kString ||
+         (from.kind == kBinary && to.kind == kFixed) ||
+         (among(from, {kDate, kTimestamp, kTimestampTz}) && among(to, {kTimestamp, kTimestampTz}));
+}
+
+// The query's leading columns, by position, under the names and types that the view has stored.
+std::string AsStored(const std::string& query, const std::vector<QueryColumn>& found,
+                     const std::vector<Field>& columns) {
+  const char* hint = "define it again with CREATE OR REPLACE VIEW";
+  if (found.size() < columns.size()) {
+    throw Invalid("it has {}, but its query now has {}", Count(std::ssize(columns), "column"),
+                  found.size())
+        .WithHint(hint);
+  }
+  std::vector<std::string> inner;
+  std::vector<std::string> outer;
+  for (const Field& column : columns) {
+    const QueryColumn& source = found[inner.size()];
+    if (!source.type || !CanUpCast(*source.type, column.type)) {
+      throw Invalid("its column {} is {}, but its query now gives {}", column.name,
+                    SqlTypeName(column.type), source.type_name)
+          .WithHint(hint);
+    }
+    inner.push_back(fmt::format("c{}", inner.size()));
+    outer.push_back(engine_sql::Cast("stored." + inner.back(), engine_sql::TypeName(column.type)) +
+                    " AS " + engine_sql::Name(column.name));
+  }
+  return fmt::format("(SELECT {} FROM ({}) AS stored({}))", Join(outer, ", "), query,
+                     Join(inner, ", "));
+}
+
+}  // namespace
+
+const TemporaryView* Statement::FindView(const Name& name) const {
+  const auto found = session.views.find(Lower(name.parts[0]));
+  // A view does not see those made after it, which may have taken the name of a table that it
+  // reads.
+  const bool is_seen = found != session.views.end() && found->second.order < visible_views_;
+  return name.parts.size() == 1 && is_seen ? &found->second : nullptr;
+}
+
+const StoredView* Statement::FindStoredView(const Name& name) {
+  const Table place = Identify(name);
+  if (!place.catalog || FindView(name) != nullptr) return nullptr;
+  const std::string key = place.FullName();
+  if (!stored_views_.contains(key)) {
+    std::optional<ViewState> state = LoadView(*place.catalog, place.name);
+    if (!state) return nullptr;
+    stored_views_[key] = {key, place.catalog->name(), std::move(state->metadata)};
+  }
+  return &stored_views_[key];
+}
+
+std::string Statement::QueryToStore(const std::string& view) {
+  open_views_ = {view};
+  storing_ = true;
+  return translator.Query();
+}
+
+void Statement::RequireStorable(const std::string& source) const {
+  if (!storing_) return;
+  throw Invalid("a stored view cannot read {}, which other engines could not find", source)
+      .WithHint("use CREATE TEMPORARY VIEW");
+}
+
+std::string Statement::ViewQuery(const std::string& view, const std::string& text,
+                                 const Position& position, size_t sees) {
+  if (open_views_.size() >= kDeepestViews)
+    throw Invalid("views nest deeper than {}", kDeepestViews);
+  if (++view_uses_ > kMostViewUses) {
+    throw Invalid("the statement reads views more than {} times", kMostViewUses);
+  }
+  open_views_.push_back(view);
+  const Position outer = std::exchange(position_, position);
+  const size_t outer_views = std::exchange(visible_views_, sees);
+  Parser parser(text, 0);
+  std::string query = Translator(parser, *this, false).Query();
+  parser.ExpectEnd();
+  if (!Parser(text, parser.end()).AtEnd()) throw Invalid("it holds more than one statement");
+  position_ = outer;
+  visible_views_ = outer_views;
+  open_views_.pop_back();
+  return query;
+}
+
+std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
+  Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
+  used_views_.insert(&view);
+  std::string query;
+  try {
+    query = ViewQuery(name.ToString(), view.query, view.position, view.sees);
+  } catch (const Error& error) {
+    throw error.Within("in view " + name.ToString()).At(name.offset);
+  }
+  std::vector<std::string> columns(view.columns.size());
+  std::ranges::transform(view.columns, columns.begin(), engine_sql::Name);
+  if (columns.empty()) return '(' + query + ')';
+  return fmt::format("(SELECT * FROM ({}) AS renamed({}))", query, Join(columns, ", "));
+}
+
+std::string Statement::ViewSource(const Name& name, const StoredView& view) {
+  if (const auto first = std::ranges::find(open_views_, view.name); first != open_views_.end()) {
+    throw Invalid("view {0} would refer to itself: {1} -> {0}", view.name,
+                  Join({first, open_views_.end()}, " -> "))
+        .At(name.offset);
+  }
+  try {
+    const ViewRepresentation& sql = view.Sql();
+    if (!EqualsIgnoreCase(sql.dialect, kDialect)) {
+      out.Status(fmt::format("warning: view {} is written for {}, and is read as Spark's SQL",
+                             view.name, sql.dialect));
+    }
+    const ViewVersion& version = view.metadata.version();
+    const std::string query =
+        ViewQuery(view.name, sql.sql,
+                  {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
+    return AsStored(query, session.engine.Describe(query), view.metadata.schema().fields);
+  } catch (const Error& error) {
+    throw error.Within("in view " + view.name).At(name.offset);
+  }
+}
+
+const ViewRepresentation& StoredView::Sql() const {
+  const ViewVersion& version = metadata.version();
+  if (const ViewRepresentation* own = version.FindSql(kDialect)) return *own;
+  const std::vector<std::string> dialects = version.Dialects();
+  if (dialects.empty()) throw Unsupported("view {} is not defined in SQL", name);
+  return *version.FindSql(dialects[0]);
+}
+
+}  // namespace bergy::sql
