@@ -120,6 +120,11 @@ class Editor {
     Mutable(ResolveMember(change.name, "comment on")).doc = change.doc;
   }
 
+  void operator()(const column::SetDefault& change) {
+    Field& field = Mutable(ResolveMember(change.name, "set the default of"));
+    field.write_default = change.json ? change.json(field) : "";
+  }
+
   void operator()(const column::Move& change) {
     const FieldPath path = ResolveMember(change.name, "move");
     std::vector<Field>& siblings = Siblings(path);
@@ -229,6 +234,17 @@ class Editor {
   int32_t last_id_;
 };
 
+// Some writers give defaults to older tables, and those may stay.
+void RefuseNewDefaults(const TableMetadata& table, const Schema& schema) {
+  ForEachField(schema.fields, [&](const FieldPath& path) {
+    const Field& field = *path.back();
+    const Field* old = table.is_blank() ? nullptr : FindField(table.schema().fields, field.id);
+    if (field.write_default.empty() || (old != nullptr && !old->write_default.empty())) return;
+    throw Invalid("column {} has a default, which needs format version 3", DottedName(path))
+        .WithHint("set the table property 'format-version' = '3'");
+  });
+}
+
 }  // namespace
 
 Updates EvolveSchema(const TableMetadata& table, const std::vector<SchemaChange>& changes) {
@@ -240,6 +256,7 @@ Updates EvolveSchema(const TableMetadata& table, const std::vector<SchemaChange>
 }
 
 void ReplaceSchema(const TableMetadata& table, const Schema& schema, Updates& updates) {
+  if (table.format_version < 3) RefuseNewDefaults(table, schema);
   updates.insert(updates.end(), {update::AddSchema{schema}, update::SetCurrentSchema{}});
   if (table.is_blank()) return;
 

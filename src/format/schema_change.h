@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -22,15 +23,17 @@ struct Rename { ColumnName name; std::string new_name; };
 struct SetType { ColumnName name; Type type; };
 struct SetRequired { ColumnName name; bool required; };
 struct SetDoc { ColumnName name; std::string doc; };
+// For later writes. `json` is given the field as it is by then; with none, the default is dropped.
+struct SetDefault { ColumnName name; std::function<std::string(const Field&)> json; };
 struct Move { ColumnName name; Placement placement; };
 struct SetIdentifiers { std::vector<ColumnName> names; };
 struct DropIdentifiers { std::vector<ColumnName> names; };
 }  // namespace column
 // clang-format on
 
-using SchemaChange =
-    std::variant<column::Add, column::Drop, column::Rename, column::SetType, column::SetRequired,
-                 column::SetDoc, column::Move, column::SetIdentifiers, column::DropIdentifiers>;
+using SchemaChange = std::variant<column::Add, column::Drop, column::Rename, column::SetType,
+                                  column::SetRequired, column::SetDoc, column::SetDefault,
+                                  column::Move, column::SetIdentifiers, column::DropIdentifiers>;
 
 // The updates that make `changes`, in order, to the current schema, and that keep the name mapping
 // and the properties of columns in step. Throws if existing data could not be read afterwards.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "format/json.h"
 #include "format/layout_change.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -34,6 +35,33 @@ std::string BaseName(const Type& type) {
   }
 }
 
+// From the JSON where that is the text already, so as to keep every digit.
+std::string SqlDefault(const Field& field) {
+  const std::string& json = field.write_default;
+  const Type& type = field.type;
+  if (type.is_nested() || !json.starts_with('"')) return type.is_floating() ? json + 'D' : json;
+  const std::string text = ParseJson(json).get<std::string>();
+  switch (type.kind) {
+    case kDecimal:
+      return text;
+    case kDate:
+    case kTimestamp:
+    case kTimestampTz:
+      return Upper(BaseName(type)) + ' ' + SqlString(text);
+    case kFixed:
+    case kBinary:
+      return 'X' + SqlString(text);
+    default:
+      return SqlString(text);
+  }
+}
+
+std::string Definition(const Field& field, const std::string& value) {
+  return SqlTypeDefinition(field.type) + (field.required ? " NOT NULL" : "") +
+         (value.empty() ? "" : " DEFAULT " + value) +
+         (field.doc.empty() ? "" : " COMMENT " + SqlString(field.doc));
+}
+
 }  // namespace
 
 std::string SqlTypeName(const Type& type) {
@@ -58,9 +86,10 @@ std::string SqlTypeDefinition(const Type& type) {
   return fmt::format("{}<{}>", Upper(BaseName(type)), Join(members, ", "));
 }
 
-std::string SqlFieldDefinition(const Field& field) {
-  return SqlTypeDefinition(field.type) + (field.required ? " NOT NULL" : "") +
-         (field.doc.empty() ? "" : " COMMENT " + SqlString(field.doc));
+std::string SqlFieldDefinition(const Field& field) { return Definition(field, ""); }
+
+std::string SqlColumnDefinition(const Field& column) {
+  return Definition(column, column.write_default.empty() ? "" : SqlDefault(column));
 }
 
 std::string SqlString(std::string_view text) {

@@ -14,8 +14,9 @@ std::string SqlTypeName(const Type& type);
 // As CREATE TABLE has it: "STRUCT<a: BIGINT NOT NULL>".
 std::string SqlTypeDefinition(const Type& type);
 
-// A field's type, with NOT NULL and COMMENT where they apply.
+// A field's type, with NOT NULL and COMMENT where they apply. A column's has DEFAULT too.
 std::string SqlFieldDefinition(const Field& field);
+std::string SqlColumnDefinition(const Field& column);
 
 std::string SqlString(std::string_view text);
 

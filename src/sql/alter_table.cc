@@ -4,6 +4,7 @@
 #include "format/definition.h"
 #include "format/properties.h"
 #include "format/schema_change.h"
+#include "sql/defaults.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 
@@ -33,11 +34,13 @@ std::optional<Placement> ParsePlacement(Parser& in) {
   return std::nullopt;
 }
 
-UpdatePlanner AddColumns(Parser& in) {
+UpdatePlanner AddColumns(Statement& statement) {
+  Parser& in = statement.in;
   return Evolve(MaybeParenthesized(in, [&]() -> SchemaChange {
     const ColumnName name = ParseColumn(in);
-    return column::Add{
-        {name.begin(), name.end() - 1}, ParseField(in, name.back()), ParsePlacement(in)};
+    Field field = ParseColumnDefinition(statement, name.back());
+    field.initial_default = field.write_default;
+    return column::Add{{name.begin(), name.end() - 1}, std::move(field), ParsePlacement(in)};
   }));
 }
 
@@ -53,20 +56,24 @@ UpdatePlanner RenameColumn(Parser& in) {
   return Evolve({column::Rename{name, ParseColumn(in).back()}});
 }
 
-UpdatePlanner AlterColumns(Parser& in) {
+UpdatePlanner AlterColumns(Statement& statement) {
+  Parser& in = statement.in;
   std::vector<SchemaChange> changes;
   do {
     const ColumnName name = ParseColumn(in);
     const size_t before = changes.size();
-    in.Refuse("SET DEFAULT|DROP DEFAULT");
     if (in.Accept("TYPE")) changes.emplace_back(column::SetType{name, ParseType(in)});
     if (const auto action = in.AcceptAny("SET NOT NULL|DROP NOT NULL")) {
       changes.emplace_back(column::SetRequired{name, action == "SET NOT NULL"});
     }
+    if (in.Accept("SET DEFAULT"))
+      changes.emplace_back(column::SetDefault{name, ParseDefault(statement)});
+    if (in.Accept("DROP DEFAULT")) changes.emplace_back(column::SetDefault{name});
     if (in.Accept("COMMENT")) changes.emplace_back(column::SetDoc{name, in.String()});
     if (const auto placement = ParsePlacement(in))
       changes.emplace_back(column::Move{name, *placement});
-    if (changes.size() == before) throw in.Expected("TYPE, COMMENT, FIRST, AFTER or DROP NOT NULL");
+    if (changes.size() == before)
+      throw in.Expected("TYPE, COMMENT, FIRST, AFTER, DROP NOT NULL, SET DEFAULT or DROP DEFAULT");
   } while (in.Accept(","));
   return Evolve(std::move(changes));
 }
@@ -137,10 +144,8 @@ struct Action {
 };
 
 constexpr auto kActions = std::to_array<Action>({
-    {"ADD COLUMNS|ADD COLUMN", AddColumns},
     {"DROP COLUMNS|DROP COLUMN", DropColumns},
     {"RENAME COLUMN", RenameColumn},
-    {"ALTER COLUMN|CHANGE COLUMN|ALTER|CHANGE", AlterColumns},
     {"ADD PARTITION FIELD", ChangePartitioning<false, true>},
     {"DROP PARTITION FIELD", ChangePartitioning<true, false>},
     {"REPLACE PARTITION FIELD", ChangePartitioning<true, true>},
@@ -188,6 +193,9 @@ void AlterTable(Statement& statement) {
   Parser& in = statement.in;
   const Name name = in.DottedName("a table");
   if (in.Accept("RENAME TO")) return Rename(statement, name);
+  if (in.AcceptAny("ADD COLUMNS|ADD COLUMN")) return Alter(statement, name, AddColumns(statement));
+  if (in.AcceptAny("ALTER COLUMN|CHANGE COLUMN|ALTER|CHANGE"))
+    return Alter(statement, name, AlterColumns(statement));
   for (const Action& action : kActions) {
     if (in.AcceptAny(action.openings)) return Alter(statement, name, action.parse(in));
   }

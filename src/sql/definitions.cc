@@ -124,14 +124,22 @@ Type ParseType(Parser& parser) {
 
 Field ParseField(Parser& parser, std::string name) {
   Field field{{}, std::move(name), ParseType(parser)};
+  ParseFieldOptions(parser, field);
+  if (parser.At("DEFAULT")) {
+    throw Unsupported("DEFAULT is not supported here").At(parser.offset());
+  }
+  return field;
+}
+
+void ParseFieldOptions(Parser& parser, Field& field) {
   while (true) {
-    parser.Refuse("DEFAULT|GENERATED|COLLATE|PRIMARY KEY|UNIQUE|CHECK|REFERENCES");
+    parser.Refuse("GENERATED|COLLATE|PRIMARY KEY|UNIQUE|CHECK|REFERENCES");
     if (parser.Accept("NOT NULL")) {
       field.required = true;
     } else if (parser.Accept("COMMENT")) {
       field.doc = parser.String();
     } else {
-      return field;
+      return;
     }
   }
 }

@@ -12,6 +12,9 @@ Type ParseType(Parser& parser);
 // What follows a column's name: its type, NOT NULL and COMMENT.
 Field ParseField(Parser& parser, std::string name);
 
+// Just NOT NULL and COMMENT.
+void ParseFieldOptions(Parser& parser, Field& field);
+
 // A column, or a transform of one such as days(ts) or bucket(16, id).
 Term ParseTerm(Parser& parser);
 

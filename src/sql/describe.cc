@@ -131,7 +131,7 @@ std::string CreateTableText(const Table& table) {
 
   std::vector<std::string> lines;
   for (const Field& column : metadata.schema().fields)
-    lines.push_back(QuoteName(column.name) + ' ' + SqlFieldDefinition(column));
+    lines.push_back(QuoteName(column.name) + ' ' + SqlColumnDefinition(column));
   std::string text = fmt::format("CREATE TABLE {} (\n  {})\nUSING iceberg\n", table.FullName(),
                                  Join(lines, ",\n  "));
   lines.clear();

@@ -59,6 +59,40 @@ std::vector<std::string> AssignColumns(const Schema& schema,
   return values;
 }
 
+bool AtDefault(const Parser& in, size_t ahead = 0) {
+  return in.At("DEFAULT", ahead) && in.AtAny(",|)", ahead + 1);
+}
+
+bool AtValuesWithDefault(const Parser& in) {
+  if (!in.At("VALUES (")) return false;
+  for (size_t i = 1; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
+    if (AtDefault(in, i) && in.AtAny("(|,", i - 1)) return true;
+  }
+  return false;
+}
+
+// Each value is cast to its column by itself, since a default has the column's type already.
+std::string ParseValuesWithDefault(Statement& statement, const std::vector<const Field*>& targets,
+                                   bool by_name) {
+  Parser& in = statement.in;
+  in.Expect("VALUES");
+  const std::vector<std::string> rows = in.List([&] {
+    std::vector<std::string> row;
+    for (const Field* column : targets) {
+      if (!in.Accept(row.empty() ? "(" : ",")) throw in.Expected("a value for " + column->name);
+      const size_t start = in.offset();
+      const bool is_default = AtDefault(in) && in.Accept("DEFAULT");
+      row.push_back(engine_sql::Mark(start) +
+                    (is_default
+                         ? Placed(start, [&] { return DefaultValue(*column); })
+                         : engine_sql::Store(statement.translator.Expr().sql, *column, by_name)));
+    }
+    in.Expect(")");
+    return '(' + Join(row, ", ") + ')';
+  });
+  return "SELECT * FROM (VALUES " + Join(rows, ", ") + ')';
+}
+
 WriteSource ParseSource(Statement& statement, const Table& table, const std::string& with,
                         const std::vector<StaticValue>& fixed) {
   Parser& in = statement.in;
@@ -71,7 +105,13 @@ WriteSource ParseSource(Statement& statement, const Table& table, const std::str
   in.Refuse("REPLACE WHERE|IF NOT EXISTS");
   WriteSource source{.by_name = named_by_query || !targets.empty()};
   const size_t start = in.offset();
-  source.query = statement.translator.Query();
+  for (const Field& column : schema.fields) {
+    if (!source.by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0)
+      targets.push_back(&column);
+  }
+  source.query = !targets.empty() && AtValuesWithDefault(in)
+                     ? ParseValuesWithDefault(statement, targets, source.by_name)
+                     : statement.translator.Query();
   if (!with.empty()) source.query = with + "SELECT * FROM (" + source.query + ')';
   in.ExpectEnd();
 
@@ -80,10 +120,6 @@ WriteSource ParseSource(Statement& statement, const Table& table, const std::str
   if (named_by_query) {
     for (const QueryColumn& column : given)
       targets.push_back(ResolvePath(schema, {column.name})[0]);
-  }
-  for (const Field& column : schema.fields) {
-    if (!source.by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0)
-      targets.push_back(&column);
   }
   if (targets.size() != given.size()) {
     std::vector<std::string> names(targets.size());

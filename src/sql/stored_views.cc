@@ -96,7 +96,7 @@ void Create(Statement& statement, bool replace) {
   const TableName view{parent.space.empty() ? Position().space : parent.space, name.parts.back()};
   const std::string full_name = FullName(catalog, view);
   const ViewHeading heading = ParseViewHeading(in);
-  // Unless it replaces the view, the query may read what has the name now, and then fails by it.
+  // Only a replacement can come to refer to itself.
   const ViewDefinition definition =
       ParseDefinition(statement, catalog, name, replace ? full_name : "", heading);
 

@@ -6,6 +6,7 @@
 #include "engine/write_query.h"
 #include "format/definition.h"
 #include "format/properties.h"
+#include "sql/defaults.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "sql/write_target.h"
@@ -73,7 +74,7 @@ Request ParseRequest(Statement& statement, Mode mode) {
   if (in.At("(") && !in.AtAny("SELECT|WITH|(", 1)) {
     definition.columns = in.ParenthesizedList([&] {
       in.Refuse("PRIMARY KEY|FOREIGN KEY");
-      return ParseField(in, in.Identifier("a column's name"));
+      return ParseColumnDefinition(statement, in.Identifier("a column's name"));
     });
   }
   std::set<std::string> seen;
