@@ -234,3 +234,16 @@ def test_a_forbidden_table_does_not_stop_orphan_removal(lake):
     stray.touch()
     os.utime(stray, (0, 0))
     assert lake.rows("CALL r.system.remove_orphan_files('db.t')") == [f"file://{stray}"]
+
+
+def test_views_are_sought_only_where_they_are_offered_and_no_table_is(lake):
+    lake.on("GET", TABLE, lake.table())
+    lake.on("GET", TABLES, {"identifiers": []})
+    offered = {"view-endpoints-supported": "true"}
+    assert lake.rows("SELECT count(*) FROM r.db.t, r.db.t.snapshots", offered) == ["1"]
+    assert "does not exist" in lake.error("FROM r.db.v")
+    assert "does not offer" in lake.error("CREATE VIEW r.db.v AS SELECT 1 id")
+    assert lake.rows("SHOW VIEWS IN r.db") == []
+    assert not [request for request in lake.requests if "views" in request.path]
+    assert "does not exist" in lake.error("FROM r.db.v", offered)
+    assert lake.sent("GET", "/v1/namespaces/db/views/v")

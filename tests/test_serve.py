@@ -33,17 +33,19 @@ from serving import start as start
 def test_config_lists_what_is_served(server):
     config = server.ok("GET", "config")
     assert (config["defaults"], config["overrides"]) == ({}, {})
-    assert len(config["endpoints"]) == 16
-    assert not [endpoint for endpoint in config["endpoints"] if "view" in endpoint]
+    assert len(config["endpoints"]) == 24
+    assert len([endpoint for endpoint in config["endpoints"] if "view" in endpoint]) == 8
     for endpoint in config["endpoints"]:
         method, path = endpoint.split(" /v1/{prefix}/")
         body = {} if method == "POST" else None
-        status, reply = server.send(method, path.format(namespace="none", table="t"), body)
+        status, reply = server.send(
+            method, path.format(namespace="none", table="t", view="v"), body
+        )
         assert status < 500 and "Unsupported" not in str(reply), endpoint
     for name in ("local", server.warehouse, f"file://{server.warehouse}/local/"):
         assert server.ok("GET", f"config?warehouse={name}") == config
     server.refuses(404, "NoSuchWarehouseException", "GET", "config?warehouse=other")
-    server.refuses(404, "not supported", "GET", "namespaces/db/views")
+    server.refuses(404, "not supported", "POST", f"{T}/plan", {})
     server.refuses(405, "not supported", "PUT", "namespaces", {})
 
 

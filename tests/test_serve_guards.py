@@ -137,10 +137,12 @@ def test_read_only(server, start):
     reader.ok("POST", f"{T}/metrics", {"report-type": "scan-report"})
     offered = reader.ok("GET", "config")["endpoints"]
     writes = set(server.ok("GET", "config")["endpoints"]) - set(offered)
-    assert len(writes) == 9
+    assert len(writes) == 14
     for endpoint in writes:
         method, path = endpoint.split(" /v1/{prefix}/")
-        reader.refuses(403, "read-only", method, path.format(namespace="db", table="t"), {})
+        reader.refuses(
+            403, "read-only", method, path.format(namespace="db", table="t", view="v"), {}
+        )
     assert files(server.warehouse) == before
 
 

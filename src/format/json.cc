@@ -1,14 +1,21 @@
 #include "format/json.h"
 
 #include <algorithm>
+#include <array>
 
 namespace bergy {
 namespace {
 
-constexpr int kDeepestNesting = 256;
+constexpr size_t kDeepestNesting = 256;
 
-void CheckNesting(std::string_view text) {
-  int depth = 0;
+// Json finds a key by looking at each, so it would take quadratic time to read a large object.
+constexpr size_t kMostOrderedMembers = 256;
+
+// Returns the most members that an object has.
+size_t CheckShape(std::string_view text) {
+  std::array<size_t, kDeepestNesting + 1> members{};
+  size_t most = 0;
+  size_t depth = 0;
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -16,19 +23,23 @@ void CheckNesting(std::string_view text) {
       in_string = !in_string;
     } else if (in_string) {
       if (c == '\\') ++i;
+    } else if (c == ':') {
+      most = std::max(most, ++members[depth]);
     } else if (c == '{' || c == '[') {
       if (++depth > kDeepestNesting) throw Corrupt("JSON nests deeper than {}", kDeepestNesting);
-    } else if (c == '}' || c == ']') {
+      members[depth] = 0;
+    } else if ((c == '}' || c == ']') && depth > 0) {
       --depth;
     }
   }
+  return most;
 }
 
 }  // namespace
 
 Json ParseJson(std::string_view text) {
-  CheckNesting(text);
   try {
+    if (CheckShape(text) > kMostOrderedMembers) return Json(nlohmann::json::parse(text));
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
     if (error.byte > text.size()) throw Corrupt("the JSON is cut short");
@@ -88,8 +99,13 @@ Extras JsonObject::Rest() const {
 }
 
 Json WithExtras(Json object, const Extras& extras) {
+  auto& members = object.get_ref<Json::object_t&>();
+  const auto own = std::ssize(members);
   for (const auto& [key, text] : extras.members) {
-    if (!object.contains(key)) object[key] = ParseJson(text);
+    const auto is_same = [&](const auto& member) { return member.first == key; };
+    if (std::none_of(members.begin(), members.begin() + own, is_same)) {
+      members.emplace_back(key, ParseJson(text));
+    }
   }
   return object;
 }

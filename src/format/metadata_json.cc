@@ -113,15 +113,15 @@ Json AllButSnapshots(const TableMetadata& metadata) {
   json["last-partition-id"] = metadata.last_partition_id;
   json["default-sort-order-id"] = metadata.default_sort_order_id;
   json["sort-orders"] = JsonList(metadata.sort_orders, SortOrderToJson);
-  json["properties"] = Json::object();
-  for (const auto& [key, value] : metadata.properties) json["properties"][key] = value;
+  json["properties"] = metadata.properties;
   // Older readers need the member, and take -1 for no snapshot.
   const Json no_snapshot = version < 3 ? Json(-1) : Json();
   json["current-snapshot-id"] =
       metadata.Head() != nullptr ? Json(metadata.Head()->id) : no_snapshot;
   if (version >= 3) json["next-row-id"] = metadata.next_row_id;
-  json["refs"] = Json::object();
-  for (const auto& [name, ref] : metadata.refs) json["refs"][name] = RefToJson(ref);
+  Json::object_t refs;
+  for (const auto& [name, ref] : metadata.refs) refs.emplace_back(name, RefToJson(ref));
+  json["refs"] = std::move(refs);
   json["statistics"] = JsonList(metadata.statistics, StatisticsToJson);
   json["partition-statistics"] = JsonList(metadata.partition_statistics, StatisticsToJson);
   json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {

@@ -201,11 +201,7 @@ SortOrder RequestedOrderFromJson(Json json) {
   return SortOrderFromJson(WithId(std::move(json), "order-id"));
 }
 
-Json PropertiesToJson(const Properties& properties) {
-  Json json = Json::object();
-  for (const auto& [key, value] : properties) json[key] = value;
-  return json;
-}
+Json PropertiesToJson(const Properties& properties) { return properties; }
 
 std::vector<std::string> StringsFromJson(const Json& json, std::string_view what) {
   std::vector<std::string> strings;

@@ -15,7 +15,7 @@ SELECT * FROM t ORDER BY id;
 INSERT INTO t VALUES (DEFAULT, 'x');
 --> error: a value for d
 INSERT INTO t (id) VALUES (DEFAULT, 1);
---> error: expected )
+--> error: expected ')'
 
 -- An added column's default fills the old rows for good. A later one is only for later writes.
 ALTER TABLE t ADD COLUMNS (c STRING NOT NULL DEFAULT 'US' AFTER id, e INT);

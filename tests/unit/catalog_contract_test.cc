@@ -11,10 +11,12 @@
 #include <thread>
 
 #include "catalog/registry.h"
+#include "catalog/view_catalog.h"
 #include "io/location.h"
 #include "outside.h"
 #include "tables.h"
 #include "util/random.h"
+#include "views.h"
 
 namespace bergy {
 namespace {
@@ -324,6 +326,41 @@ TEST_P(CatalogContract, RenamingKeepsTheTableAndTakesOnlyAFreeName) {
   catalog_->RenameTable(t_, moved);
   EXPECT_EQ(Load(moved).metadata_location, table.metadata_location);
   EXPECT_EQ(catalog_->ListTables(space_), Names{"u"});
+}
+
+TEST_P(CatalogContract, ViewsShareTheirNamesWithTables) {
+  const TableName v{space_, "v"};
+  EXPECT_FALSE(LoadView(*catalog_, v));
+  if (IsHadoop()) {
+    EXPECT_ERROR(ViewsOf(*catalog_), kUnsupported, "cannot store views");
+    return;
+  }
+  ViewCatalog& views = ViewsOf(*catalog_);
+  const ViewState made = views.CreateView(v, ViewOf("a"));
+  EXPECT_ERROR(catalog_->DropNamespace(space_), kInvalid, "not empty");
+  Create(t_);
+  EXPECT_TRUE(LoadView(*Connect(), v)->metadata == made.metadata);
+  EXPECT_EQ(views.ListViews(space_), Names{"v"});
+  EXPECT_EQ(catalog_->ListTables(space_), Names{"t"});
+  EXPECT_FALSE(Load(v).exists() || views.LoadView(t_));
+  for (const TableName& taken : {t_, v}) {
+    EXPECT_ERROR(views.CreateView(taken, ViewOf("a")), kAlreadyExists, "");
+  }
+  EXPECT_ERROR(Create(v), kAlreadyExists, "");
+  EXPECT_ERROR(views.RenameView(v, t_), kAlreadyExists, "");
+  EXPECT_ERROR(views.DropView(t_), kNotFound, "");
+  EXPECT_ERROR(catalog_->DropTable(v), kNotFound, "");
+
+  const ViewUpdates updates = DefineView(made.metadata, ViewOf("b"));
+  EXPECT_ERROR(views.UpdateView(v, RandomUuid(), updates), kStale, "");
+  EXPECT_ERROR(views.UpdateView(u_, made.metadata.uuid, updates), kNotFound, "");
+  const ViewState replaced = views.UpdateView(v, made.metadata.uuid, updates);
+  EXPECT_EQ(replaced.metadata.schema().fields[0].name, "b");
+  views.RenameView(v, u_);
+  EXPECT_EQ(views.LoadView(u_)->metadata_location, replaced.metadata_location);
+  EXPECT_TRUE(views.RegisterView(v, made.metadata_location).metadata == made.metadata);
+  views.DropView(u_);
+  EXPECT_EQ(views.ListViews(space_), Names{"v"});
 }
 
 std::string NameOf(const testing::TestParamInfo<std::string>& info) { return info.param; }
