@@ -157,6 +157,12 @@ def test_views_that_nest_or_multiply_are_refused(server):
     assert "more than 1000 times" in attempt(server, "FROM db.one, db.many").stderr
 
 
+def test_a_filter_on_a_view_skips_files(server):
+    plan = server.sql("""USE db; CREATE TABLE t PARTITIONED BY (id) AS SELECT id FROM range(5);
+        CREATE VIEW v (n) AS SELECT id FROM t; EXPLAIN ANALYZE SELECT * FROM v WHERE n = 3""")
+    assert "1 of 5 data files" in "".join(plan)
+
+
 def test_orphan_removal_spares_a_view_in_the_tables_folder(server):
     server.sql("""USE db; CREATE VIEW v AS SELECT 1 id; ALTER VIEW v RENAME TO w;
         CREATE TABLE v AS SELECT 2 id""")

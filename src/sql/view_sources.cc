@@ -17,11 +17,6 @@ constexpr size_t kDeepestViews = 32;
 // Views that each read the one before twice would otherwise grow without bound.
 constexpr size_t kMostViewUses = 1000;
 
-// As decimals, for comparing their ranges.
-Type Digits(const Type& type) {
-  return type.kind == kInt ? DecimalType(10, 0) : type.kind == kLong ? DecimalType(20, 0) : type;
-}
-
 // Spark's rule for whether a view's column of one type may be read as the type that is stored.
 bool CanUpCast(const Type& from, const Type& to) {
   const auto among = [](const Type& type, std::initializer_list<Type::Kind> kinds) {
@@ -32,14 +27,11 @@ bool CanUpCast(const Type& from, const Type& to) {
     return from.kind == to.kind &&
            std::ranges::equal(from.fields, to.fields, CanUpCast, &Field::type, &Field::type);
   }
-  if (from.kind == kDecimal || to.kind == kDecimal) {
-    const Type narrow = Digits(from);
-    const Type wide = Digits(to);
-    if (narrow.kind == wide.kind) {
-      // An integer type does not hold every number that has as many digits as its largest.
-      const int room = to.kind == kDecimal ? wide.width - wide.scale : to.kind == kInt ? 9 : 18;
-      return narrow.scale <= wide.scale && narrow.width - narrow.scale <= room;
-    }
+  // Spark would compare precisions too, but the engine may infer more digits for an expression than
+  // Spark did. The cast fails for any value that does not fit.
+  if (among(from, {kInt, kLong, kDecimal}) && among(to, {kInt, kLong, kDecimal}) &&
+      (from.kind == kDecimal || to.kind == kDecimal)) {
+    return from.scale <= to.scale;
   }
   if (among(from, {kInt, kLong, kFloat}) && among(to, {kLong, kFloat, kDouble})) {
     return from.kind <= to.kind;

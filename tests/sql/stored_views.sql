@@ -152,6 +152,16 @@ DESCRIBE star;
 --> b,bigint,""
 --> c,int,""
 
+CREATE TABLE money (d DECIMAL(3, 1));
+CREATE VIEW cents AS SELECT d FROM money;
+ALTER TABLE money ALTER COLUMN d TYPE DECIMAL(9, 1);
+INSERT INTO money VALUES (12.5);
+SELECT * FROM cents;
+--> 12.5
+INSERT INTO money VALUES (100);
+SELECT * FROM cents;
+--> error: 100
+
 -- A view is a source like any other.
 MERGE INTO other.t USING v ON t.id = v.n WHEN NOT MATCHED THEN INSERT (id) VALUES (v.n);
 SELECT sum(id) FROM other.t;
