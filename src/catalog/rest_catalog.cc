@@ -444,6 +444,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
       if (HasSnapshotOf(*current.metadata, updates)) throw stale();
       Check(requirements, *current.metadata);
       Apply(*current.metadata, updates);
+      if (reply.Is(409) && LoadView(table)) throw NameTaken(table);
     }
     throw client_->Failed(reply, action);
   }

@@ -108,6 +108,10 @@ void Create(Statement& statement, bool replace) {
   std::string status = "Replaced view " + full_name;
   try {
     if (!replaced()) {
+      // Java's server would write the view's file before it saw this.
+      if (LoadTable(parent.catalog, view).exists()) {
+        throw Error(ErrorCode::kAlreadyExists, "table {} already exists", full_name);
+      }
       views.CreateView(view, definition);
       status = "Created view " + full_name;
     }

@@ -54,12 +54,22 @@ def test_rows_are_tables_unless_they_are_views(database, connect):
     engine.run("CREATE NAMESPACE db")
     database.run("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type")
     engine.run("CREATE TABLE db.old (id INT)", "INSERT INTO db.old VALUES (1)")
+    assert "jdbc.schema-version=V1" in failure(engine, "CREATE VIEW db.v AS SELECT 1 id")
     database.run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)")
     database.run("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')")
     engine.run("CREATE TABLE db.new AS FROM db.old")
     assert [row["tableName"] for row in engine.query("SHOW TABLES IN db")] == ["new", "old"]
     assert engine.read("db.new") == [{"id": 1}]
     assert "a view is already named" in failure(engine, "CREATE TABLE db.v (id INT)")
+
+
+def test_an_older_database_gets_the_column_for_views_if_asked(database, connect):
+    engine = connect(database.uri())
+    engine.run("CREATE TABLE db.t AS SELECT 1 id")
+    database.run("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type")
+    engine.command.insert(2, "--conf=catalog.local.jdbc.schema-version=V1")
+    engine.run("CREATE VIEW db.v AS SELECT id FROM db.t")
+    assert engine.read("db.v") == [{"id": 1}]
 
 
 def test_errors_name_the_cause_and_no_password(database, connect, tmp_path):

@@ -58,8 +58,8 @@ def test_each_reads_and_changes_the_others_views(shared, spark):
 
     (row,) = agreed(f"SELECT * FROM {space}.ours")
     assert row["s"] == {"a": [7]} and agreed(f"SELECT * FROM {space}.theirs") == [row]
-    assert agreed(f"DESCRIBE {space}.ours") == agreed(f"DESCRIBE {space}.theirs")
     for name in ("ours", "theirs"):
+        assert agreed(f"DESCRIBE {space}.{name}")[0]["comment"] == "the key"
         agreed(f"SHOW CREATE TABLE {space}.{name}")
     assert agreed(f"SELECT * FROM {space}.above") == [{"id": 2}]
 

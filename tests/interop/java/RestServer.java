@@ -26,6 +26,8 @@ public class RestServer {
     }
 
     public OutputFile newOutputFile(String location) {
+      // Iceberg fails if another thread makes the folder just before it does.
+      at(location).getParentFile().mkdirs();
       return Files.localOutput(at(location));
     }
 
