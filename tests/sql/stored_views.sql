@@ -99,8 +99,6 @@ CREATE VIEW IF NOT EXISTS v AS SELECT 1 a;
 --> status: already exists
 CREATE OR REPLACE VIEW t AS SELECT 1 a;
 --> error: table local.shop.t already exists
-CREATE TABLE v (a INT);
---> error: a view is already named
 ALTER VIEW v RENAME TO t;
 --> error: already exists
 ALTER TABLE t RENAME TO v;

@@ -46,3 +46,14 @@ DROP VIEW v;
 DROP VIEW IF EXISTS v;
 CREATE GLOBAL TEMPORARY VIEW kept AS SELECT 1;
 --> error: CREATE GLOBAL is not supported
+
+-- A temporary view hides a stored one, whose name no table can take.
+CREATE VIEW kept AS SELECT 1 a;
+CREATE TABLE kept AS SELECT 2 a;
+--> error: a view is already named
+CREATE TEMP VIEW kept AS SELECT a + 1 a FROM kept;
+SELECT * FROM kept;
+--> 2
+DROP VIEW kept;
+SELECT * FROM kept;
+--> 1
