@@ -13,6 +13,7 @@ find_package(Parquet CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS i18n uc)  # the one that DuckDB brings
 find_package(libdeflate CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -63,10 +64,11 @@ add_library(bergy_duckdb OBJECT ${duckdb_sources})
 # DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
 target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
-bergy_sources(sql_sources maintain sql)
+bergy_sources(sql_sources dialect maintain sql)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)
+target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>)
 
 # The REST catalog server, which needs no query engine.
 bergy_sources(server_sources server)

@@ -1,51 +1,72 @@
-#include <cmath>
-#include <duckdb/common/vector_operations/unary_executor.hpp>
+#include "dialect/cast.h"
+
+#include <algorithm>
+#include <array>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/function/cast/default_casts.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
+#include "dialect/times.h"
+#include "engine/dialect_values.h"
 #include "engine/functions.h"
-#include "engine/render.h"
-#include "util/calendar.h"
 #include "util/text.h"
 
 namespace bergy {
 namespace {
 
-using duckdb::UnaryExecutor;
+using dialect::DataType;
+using dialect::Kind;
 using duckdb::Vector;
 using Id = LogicalTypeId;
 
-// How a cast between two types is done. Most of DuckDB's casts give Spark's answer, and those stay
-// in the plan as they are, where the optimiser and pruning can see through them.
-enum class Route : uint8_t {
-  kDuck,
-  kNested,        // DuckDB matches a struct's fields by name
-  kToText,        // it spells many values otherwise
-  kBytes,         // it escapes bytes
-  kTruncate,      // it rounds
-  kParseInteger,  // it accepts fractions
-  kThroughText,   // it rounds a double's binary value, and not its shortest digits
-  kToSeconds,     // it has no cast between times and numbers
-  kFromSeconds,
-  kFromNanoseconds,  // it drops them silently
-};
+// Where DuckDB's cast gives Spark's answer it stays in the plan as it is, so that the optimiser and
+// pruning can see through it.
+enum class Route : uint8_t { kDuck, kNested, kDialect };
+
+bool Agrees(const LogicalType& from, const LogicalType& to) {
+  if (from.IsIntegral()) return to.IsNumeric() || to.id() == Id::VARCHAR;
+  switch (from.id()) {
+    case Id::FLOAT:
+      return to.id() == Id::DOUBLE;
+    case Id::DECIMAL:
+      return to.id() == Id::DECIMAL;
+    case Id::DATE:
+      return to.id() == Id::TIMESTAMP;
+    case Id::TIMESTAMP:
+    case Id::TIMESTAMP_TZ:
+      return to.id() == Id::DATE || to.id() == Id::TIMESTAMP;
+    default:
+      return from.IsJSONType() && to.IsNested();
+  }
+}
 
 Route RouteOf(const LogicalType& from, const LogicalType& to) {
-  if (from == to || from.id() == Id::SQLNULL) return Route::kDuck;
+  if (from == to || from.id() == Id::SQLNULL || Agrees(from, to)) return Route::kDuck;
   if (from.id() == to.id() && !ChildTypes(from).empty()) return Route::kNested;
-  if (from.id() == Id::VARCHAR && to.id() == Id::BLOB) return Route::kBytes;
-  if (to.id() == Id::VARCHAR) {
-    const bool plain = from.IsIntegral() || from.id() == Id::BOOLEAN || from.id() == Id::VARCHAR;
-    return plain ? Route::kDuck : Route::kToText;
+  return FindDataType(from) ? Route::kDialect : Route::kDuck;
+}
+
+// A column takes any value of its own kind, and text. Text that is meant for a variant is JSON, so
+// it is not cast to one.
+bool CanStore(const DataType& from, const DataType& to) {
+  return dialect::CanCoerce(from, to) ||
+         (dialect::CanCast(from, to) && (from.kind == Kind::kBinary || to.kind == Kind::kBinary) &&
+          from.kind != Kind::kVariant && to.kind != Kind::kVariant);
+}
+
+// Spark gives these a meaning, but only in a constant.
+void RefuseWordsForTimes(const duckdb::Expression& value, const LogicalType& to) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"epoch", "now", "today", "yesterday", "tomorrow"});
+  if (value.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT || !to.IsTemporal())
+    return;
+  const std::string word = Lower(Trim(ConstantText(value)));
+  if (std::ranges::count(kWords, word) > 0) {
+    throw Unsupported("'{}' is not supported as a date or timestamp", word)
+        .WithHint("use current_date or current_timestamp");
   }
-  if (to.IsIntegral() && (from.IsFloating() || from.id() == Id::DECIMAL)) return Route::kTruncate;
-  if (to.IsIntegral() && from.id() == Id::VARCHAR) return Route::kParseInteger;
-  if (to.id() == Id::DECIMAL && from.IsFloating()) return Route::kThroughText;
-  if (to.IsNumeric() && from.id() == Id::TIMESTAMP_TZ) return Route::kToSeconds;
-  if (to.id() == Id::TIMESTAMP_TZ && from.IsNumeric()) return Route::kFromSeconds;
-  return from.id() == Id::TIMESTAMP_NS ? Route::kFromNanoseconds : Route::kDuck;
 }
 
 class Caster {
@@ -74,23 +95,19 @@ class Caster {
   }
 
   void CheckTypes(const LogicalType& from, const LogicalType& to) const {
-    if (from.id() == Id::SQLNULL) return;
     const std::vector<LogicalType> sources = ChildTypes(from);
     const std::vector<LogicalType> targets = ChildTypes(to);
-    bool allowed = true;
-    if (!sources.empty() || !targets.empty()) {
-      allowed = (from.id() == to.id() && sources.size() == targets.size()) ||
-                (to.id() == Id::VARCHAR && !is_store()) || from.IsJSONType() ||
-                from.id() == Id::ARRAY;
-    } else if (is_store() && from.id() != Id::VARCHAR && to.id() != Id::VARCHAR) {
-      allowed =
-          from.IsNumeric() == to.IsNumeric() && (from.id() == Id::TIME) == (to.id() == Id::TIME);
+    if (from.id() == to.id() && !sources.empty() && sources.size() == targets.size()) {
+      for (size_t i = 0; i < targets.size(); ++i)
+        CheckTypes(sources[SourceChild(from, to, i)], targets[i]);
+      return;
     }
-    if (!allowed)
-      throw Invalid("type {} does not convert to {}", SparkTypeName(from), SparkTypeName(to));
-    for (size_t i = 0; from.id() == to.id() && i < targets.size(); ++i) {
-      CheckTypes(sources[SourceChild(from, to, i)], targets[i]);
-    }
+    const std::optional<DataType> source = FindDataType(from);
+    const DataType target = ToDataType(to);
+    if (!source || Agrees(from, to) || (is_store() ? CanStore : dialect::CanCast)(*source, target))
+      return;
+    throw Invalid("type {} does not convert to {}", ToString(*source), ToString(target))
+        .WithHint(target.kind == Kind::kVariant ? "use parse_json, to_variant_object or CAST" : "");
   }
 
   // A struct whose names are all foreign, such as struct(1, 2), still goes by position.
@@ -120,64 +137,34 @@ class Caster {
     }
   }
 
-  Vector DuckCast(Vector& source, const LogicalType& type, idx_t count) const {
-    Vector target(type, count);
-    DuckCast(source, target, count);
-    return target;
-  }
-
-  // Applies `step` to each value, giving `type`, and lets DuckDB cast that to the target.
-  template <typename From, typename To, typename Step>
-  void Through(Vector& source, const LogicalType& type, Vector& target, idx_t count,
-               const Step& step) const {
-    source.Flatten(count);
-    Vector middle(type, count);
-    UnaryExecutor::ExecuteWithNulls<From, To>(
-        source, middle, count, [&](From value, duckdb::ValidityMask& validity, idx_t row) {
-          const std::optional<To> result = step(value);
-          if (!result) validity.SetInvalid(row);
-          return result.value_or(To());
-        });
-    DuckCast(middle, target, count);
-  }
-
-  std::optional<int64_t> Parse(const duckdb::string_t& text, const LogicalType& to) const {
-    const std::optional<int64_t> value = ParseInteger(Trim({text.GetData(), text.GetSize()}));
-    if (!value && !is_try())
-      throw Invalid("'{}' is not a valid {}", text.GetString(), SparkTypeName(to));
-    return value;
-  }
-
-  void Truncate(Vector& source, Vector& target, idx_t count) const {
-    if (source.GetType().IsFloating()) {
-      Vector wide = DuckCast(source, LogicalType::DOUBLE, count);
-      Through<double, double>(wide, wide.GetType(), target, count,
-                              [](double x) { return std::trunc(x); });
-      return;
+  void ByDialect(Vector& given, Vector& target, idx_t count) const {
+    const DataType from = ToDataType(given.GetType());
+    const DataType to = ToDataType(target.GetType());
+    if (ToDuck(from) != given.GetType()) {
+      Vector usual(ToDuck(from), count);
+      DuckCast(given, usual, count);
+      return Convert(usual, target, count);
     }
-    const int scale = duckdb::DecimalType::GetScale(source.GetType());
-    const duckdb::hugeint_t unit = ToHugeint(PowerOfTen(scale));
-    Vector wide = DuckCast(source, LogicalType::DECIMAL(38, scale), count);
-    Through<duckdb::hugeint_t, duckdb::hugeint_t>(wide, LogicalType::HUGEINT, target, count,
-                                                  [&](duckdb::hugeint_t x) { return x / unit; });
-  }
-
-  void ToText(Vector& source, Vector& target, idx_t count) const {
-    const Cells cells = RenderForCast(context_, source, count);
+    const bool drops_nanos =
+        is_store() && from.is_nanoseconds() && to.is_datetime() && !to.is_nanoseconds();
+    const dialect::Zone zone = SessionZone(context_);
+    const ValueReader reader(given, count);
+    const bool tries = is_try();
     for (idx_t row = 0; row < count; ++row) {
-      if (!cells[row]) {
-        duckdb::FlatVector::SetNull(target, row, true);
-        continue;
+      const Literal value = reader.At(row);
+      if (drops_nanos && !value.is_null() && value.integer() % dialect::kNanosPerMicro != 0) {
+        throw Invalid("a timestamp has nanoseconds, which would be lost")
+            .WithHint("CAST it AS TIMESTAMP_NTZ to drop them");
       }
-      duckdb::FlatVector::GetData<duckdb::string_t>(target)[row] =
-          duckdb::StringVector::AddString(target, *cells[row]);
+      WriteValue(tries ? dialect::TryCast(value, from, to, zone).value_or(Literal())
+                       : dialect::Cast(value, from, to, zone),
+                 target, row);
     }
   }
 
   void Convert(Vector& source, Vector& target, idx_t count) const {
     const LogicalType& from = source.GetType();
     const LogicalType& to = target.GetType();
-    const LogicalType seconds = LogicalType::DECIMAL(18, 6);
     switch (RouteOf(from, to)) {
       case Route::kDuck:
         return DuckCast(source, target, count);
@@ -185,41 +172,8 @@ class Caster {
         return ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
           Convert(Child(source, SourceChild(from, to, i)), child, size);
         });
-      case Route::kToText:
-        return ToText(source, target, count);
-      case Route::kBytes:
-        return Reinterpret(source, target, count);
-      case Route::kTruncate:
-        return Truncate(source, target, count);
-      case Route::kParseInteger:
-        return Through<duckdb::string_t, int64_t>(
-            source, LogicalType::BIGINT, target, count,
-            [&](const duckdb::string_t& text) { return Parse(text, to); });
-      case Route::kThroughText: {
-        Vector wide = DuckCast(source, LogicalType::DOUBLE, count);
-        Vector text(LogicalType::VARCHAR, count);
-        ToText(wide, text, count);
-        return DuckCast(text, target, count);
-      }
-      case Route::kToSeconds:
-        return Through<int64_t, int64_t>(
-            source, to.IsIntegral() ? LogicalType::BIGINT : seconds, target, count,
-            [&](int64_t micros) {
-              return to.IsIntegral() ? FloorDiv(micros, kMicrosPerSecond) : micros;
-            });
-      case Route::kFromSeconds: {
-        Vector micros = DuckCast(source, seconds, count);
-        return Reinterpret(micros, target, count);
-      }
-      case Route::kFromNanoseconds:
-        return Through<int64_t, int64_t>(
-            source, LogicalType::TIMESTAMP, target, count, [&](int64_t nanos) {
-              if (is_store() && nanos % 1000 != 0) {
-                throw Invalid("a timestamp has nanoseconds, which would be lost")
-                    .WithHint("CAST it AS TIMESTAMP_NTZ to drop them");
-              }
-              return FloorDiv<int64_t>(nanos, 1000);
-            });
+      case Route::kDialect:
+        return ByDialect(source, target, count);
     }
   }
 
@@ -238,8 +192,10 @@ duckdb::ScalarFunction CastFunction() {
   const auto bind = [](duckdb::ClientContext& context, duckdb::ScalarFunction& function,
                        Arguments& arguments) -> duckdb::unique_ptr<duckdb::FunctionData> {
     function.return_type = arguments[1]->return_type;
-    Guarded(
-        [&] { Caster(context, arguments).Check(arguments[0]->return_type, function.return_type); });
+    Guarded([&] {
+      RefuseWordsForTimes(*arguments[0], function.return_type);
+      Caster(context, arguments).Check(arguments[0]->return_type, function.return_type);
+    });
     return nullptr;
   };
   duckdb::ScalarFunction function = GenericFunction("bergy_cast", 4, run, bind);
@@ -250,6 +206,11 @@ duckdb::ScalarFunction CastFunction() {
     const LogicalType& to = input.children[1]->return_type;
     // A cast into a column stays ours if it can fail, so that the error names the column.
     if (RouteOf(from, to) != Route::kDuck || (caster.is_store() && from != to)) return nullptr;
+    // A number that is cast is no longer one that was written out.
+    if (from == to && LiteralDigits(*input.children[0]) > 0) {
+      return duckdb::make_uniq<duckdb::BoundCastExpression>(std::move(input.children[0]), to,
+                                                            duckdb::DefaultCasts::NopCast);
+    }
     return duckdb::BoundCastExpression::AddCastToType(input.context, std::move(input.children[0]),
                                                       to, caster.is_try());
   };

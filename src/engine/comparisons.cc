@@ -6,11 +6,11 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
+#include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_subquery_expression.hpp>
-#include <duckdb/planner/expression_binder.hpp>
-#include <ranges>
 
+#include "engine/dialect_values.h"
 #include "engine/functions.h"
 
 namespace bergy {
@@ -36,18 +36,6 @@ constexpr auto kTests = std::to_array<std::pair<std::string_view, ExpressionType
 
 bool IsExact(const LogicalType& type) { return type.IsNumeric() && !type.IsFloating(); }
 
-// The type that the strings among the operands are read as, if any other operand decides one.
-std::optional<LogicalType> TypeForStrings(const Arguments& operands) {
-  std::optional<LogicalType> chosen;
-  for (const auto& operand : operands) {
-    const LogicalType& type = operand->return_type;
-    if (type.IsNumeric() && !type.IsIntegral()) return LogicalType(Id::DOUBLE);
-    if (chosen || type.id() == Id::VARCHAR || type.id() == Id::SQLNULL || type.IsNested()) continue;
-    chosen = type.IsIntegral() ? LogicalType(Id::BIGINT) : type;
-  }
-  return chosen;
-}
-
 // A float that is compared with a constant that a float holds stays bare, so that it prunes.
 bool ExceedsFloat(duckdb::ClientContext& context, const Expression& operand) {
   if (!IsExact(operand.return_type)) return false;
@@ -59,49 +47,80 @@ bool ExceedsFloat(duckdb::ClientContext& context, const Expression& operand) {
   return !value.IsNull() && value.GetValue<float>() != value.GetValue<double>();
 }
 
-// Casts the operands to one type.
-void Unify(duckdb::ClientContext& context, Arguments& operands, ExpressionType test) {
-  const std::optional<LogicalType> for_strings = TypeForStrings(operands);
-  for (unique_ptr<Expression>& operand : operands) {
-    if (for_strings && operand->return_type.id() == Id::VARCHAR)
-      operand = SparkCast(context, std::move(operand), *for_strings);
-  }
-  LogicalType common = duckdb::ExpressionBinder::GetExpressionReturnType(*operands[0]);
-  for (const auto& operand : operands | std::views::drop(1)) {
-    const LogicalType type = duckdb::ExpressionBinder::GetExpressionReturnType(*operand);
-    LogicalType wider;
-    if (!duckdb::BoundComparisonExpression::TryBindComparison(context, common, type, wider, test)) {
-      ThrowInDuck(Invalid("type {} cannot be compared with {}",
-                          SparkTypeName(operands[0]->return_type),
-                          SparkTypeName(operand->return_type)));
+dialect::DataType CommonType(duckdb::ClientContext& context, const Arguments& operands) {
+  const auto is_decimal = [](const auto& operand) {
+    return operand->return_type.id() == Id::DECIMAL;
+  };
+  const bool narrows = operands.size() == 2 && std::ranges::any_of(operands, is_decimal);
+  dialect::DataType common;
+  bool has_float = false;
+  bool fits_float = true;
+  for (const auto& operand : operands) {
+    const int digits = narrows ? LiteralDigits(*operand) : 0;
+    const dialect::DataType type =
+        digits > 0 ? dialect::DecimalOf(digits, 0) : ToDataType(operand->return_type);
+    const std::optional<dialect::DataType> wider = dialect::Wider(common, type);
+    if (!wider || wider->kind == dialect::Kind::kVariant) {
+      throw Invalid("type {} cannot be compared with {}", SparkTypeName(operands[0]->return_type),
+                    SparkTypeName(operand->return_type));
     }
-    common = std::move(wider);
+    common = *wider;
+    has_float = has_float || type.kind == dialect::Kind::kFloat;
+    fits_float =
+        fits_float && type.kind != dialect::Kind::kDouble && type.kind != dialect::Kind::kString;
   }
   const auto exceeds = [&](const auto& operand) { return ExceedsFloat(context, *operand); };
-  if (common.id() == Id::FLOAT && std::ranges::any_of(operands, exceeds)) common = Id::DOUBLE;
-  for (unique_ptr<Expression>& operand : operands)
-    operand = DuckCast(context, std::move(operand), common);
+  return has_float && fits_float && std::ranges::none_of(operands, exceeds)
+             ? dialect::DataType{dialect::Kind::kFloat}
+             : common;
+}
+
+unique_ptr<Expression> Compare(duckdb::ClientContext& context, ExpressionType test,
+                               Arguments operands) {
+  const LogicalType common = ToDuck(CommonType(context, operands));
+  for (unique_ptr<Expression>& operand : operands) {
+    if (operand->return_type != common) operand = SparkCast(context, std::move(operand), common);
+    if (common.IsNested()) operand = OrderKey(context, std::move(operand));
+  }
+  if (test != ExpressionType::COMPARE_IN) {
+    return duckdb::make_uniq<duckdb::BoundComparisonExpression>(test, std::move(operands[0]),
+                                                                std::move(operands[1]));
+  }
+  auto in = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType(Id::BOOLEAN));
+  in->children = std::move(operands);
+  return in;
+}
+
+// Each end is compared in its own type. A value that changes each time is still computed once.
+unique_ptr<Expression> Between(duckdb::ClientContext& context, Arguments operands) {
+  const bool is_volatile = operands[0]->IsVolatile();
+  auto low = Compare(context, ExpressionType::COMPARE_GREATERTHANOREQUALTO,
+                     ArgumentsOf(operands[0]->Copy(), std::move(operands[1])));
+  auto high = Compare(context, ExpressionType::COMPARE_LESSTHANOREQUALTO,
+                      ArgumentsOf(std::move(operands[0]), std::move(operands[2])));
+  auto& from = low->Cast<duckdb::BoundComparisonExpression>();
+  auto& to = high->Cast<duckdb::BoundComparisonExpression>();
+  if (from.left->return_type == to.left->return_type) {
+    return duckdb::make_uniq<duckdb::BoundBetweenExpression>(
+        std::move(from.left), std::move(from.right), std::move(to.right), true, true);
+  }
+  if (is_volatile) throw Unsupported("BETWEEN is not supported for a random value and unlike ends");
+  return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND,
+                                                               std::move(low), std::move(high));
 }
 
 // bergy_compare(test, operand, operand, ...)
-unique_ptr<Expression> Compare(duckdb::FunctionBindExpressionInput& input) {
+unique_ptr<Expression> Test(duckdb::FunctionBindExpressionInput& input) {
   Arguments& operands = input.children;
   const ExpressionType test =
       std::ranges::find(kTests, ConstantText(*operands[0]), &decltype(kTests)::value_type::first)
           ->second;
   operands.erase(operands.begin());
-  Unify(input.context, operands, test);
-  if (test == ExpressionType::COMPARE_IN) {
-    auto in = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType(Id::BOOLEAN));
-    in->children = std::move(operands);
-    return in;
-  }
-  if (test == ExpressionType::COMPARE_BETWEEN) {
-    return duckdb::make_uniq<duckdb::BoundBetweenExpression>(
-        std::move(operands[0]), std::move(operands[1]), std::move(operands[2]), true, true);
-  }
-  return duckdb::make_uniq<duckdb::BoundComparisonExpression>(test, std::move(operands[0]),
-                                                              std::move(operands[1]));
+  return Guarded([&] {
+    return test == ExpressionType::COMPARE_BETWEEN
+               ? Between(input.context, std::move(operands))
+               : Compare(input.context, test, std::move(operands));
+  });
 }
 
 bool RoundsToFloat(const LogicalType& a, const LogicalType& b) {
@@ -131,16 +150,11 @@ unique_ptr<Expression> Condition(duckdb::FunctionBindExpressionInput& input) {
   return DuckCast(input.context, std::move(input.children[0]), Id::BOOLEAN);
 }
 
-duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function) {
-  function.varargs = Id::ANY;
-  return function;
-}
-
 }  // namespace
 
 std::vector<duckdb::ScalarFunction> ComparisonFunctions() {
-  return {Variadic(Macro("bergy_compare", 3, Compare)),
-          Variadic(Macro("bergy_in_query", 1, InQuery)), Macro("bergy_condition", 1, Condition)};
+  return {Variadic(Macro("bergy_compare", 3, Test)), Variadic(Macro("bergy_in_query", 1, InQuery)),
+          Macro("bergy_condition", 1, Condition)};
 }
 
 }  // namespace bergy

@@ -17,6 +17,7 @@
 #include "engine/file_system.h"
 #include "engine/functions.h"
 #include "engine/labelled_types.h"
+#include "engine/ordering.h"
 #include "engine/render.h"
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
@@ -147,14 +148,14 @@ class Engine::Impl {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
-    for (const auto& extension : {DateCastGuard(), MetadataAggregates()})
+    for (const auto& extension : {DateCastGuard(), MetadataAggregates(), SparkOrdering()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());
     loader.RegisterFunction(SortKeyFunction());
     loader.RegisterFunction(RankBitsFunction());
     loader.RegisterFunction(ArrivalFunction());
-    for (const auto& functions : {OperatorFunctions(), ComparisonFunctions()}) {
+    for (const auto& functions : {CallFunctions(), OperatorFunctions(), ComparisonFunctions()}) {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
 

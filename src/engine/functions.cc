@@ -4,11 +4,13 @@
 #include <atomic>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/function/function_binder.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
 #include "format/transform.h"
+#include "util/text.h"
 
 namespace bergy {
 namespace {
@@ -110,6 +112,73 @@ duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
                                                 duckdb::unique_ptr<duckdb::Expression> value,
                                                 const LogicalType& type) {
   return duckdb::BoundCastExpression::AddCastToType(context, std::move(value), type);
+}
+
+duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function) {
+  function.varargs = LogicalType::ANY;
+  return function;
+}
+
+duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::ClientContext& /*context*/,
+                                                       duckdb::ScalarFunction& function,
+                                                       Arguments& arguments) {
+  function.return_type = arguments[1]->return_type;
+  return nullptr;
+}
+
+duckdb::unique_ptr<duckdb::Expression> Constant(duckdb::Value value) {
+  return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
+}
+
+duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
+                                                std::string_view name, Arguments arguments) {
+  const duckdb::optional_idx place = arguments[0]->GetQueryLocation();
+  duckdb::ErrorData failure;
+  auto call = duckdb::FunctionBinder(context).BindScalarFunction(DEFAULT_SCHEMA, std::string(name),
+                                                                 std::move(arguments), failure);
+  if (call) return call;
+  failure.AddQueryLocation(place);
+  failure.Throw();
+}
+
+duckdb::unique_ptr<duckdb::Expression> SparkCast(duckdb::ClientContext& context,
+                                                 duckdb::unique_ptr<duckdb::Expression> value,
+                                                 const LogicalType& type) {
+  if (value->return_type == type && LiteralDigits(*value) == 0) return value;
+  return DuckCall(
+      context, "bergy_cast",
+      ArgumentsOf(std::move(value), Constant(duckdb::Value(type)), Constant("cast"), Constant("")));
+}
+
+duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value) {
+  return SparkCall(context, "_order", ArgumentsOf(std::move(value)));
+}
+
+// The translator writes one with a suffix as a cast of its digits.
+int LiteralDigits(const duckdb::Expression& argument) {
+  if (!argument.return_type.IsIntegral() || argument.return_type == LogicalType::TINYINT) return 0;
+  const bool is_cast = argument.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST;
+  const duckdb::Expression& written =
+      is_cast ? *argument.Cast<duckdb::BoundCastExpression>().child : argument;
+  if (written.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT ||
+      is_cast != (written.return_type == LogicalType::VARCHAR)) {
+    return 0;
+  }
+  const std::optional<int64_t> value = ParseInteger(ConstantText(written));
+  return value ? static_cast<int>(std::to_string(*value).size()) - (*value < 0 ? 1 : 0) : 0;
+}
+
+duckdb::unique_ptr<duckdb::Expression> Placing(
+    duckdb::optional_idx place,
+    const std::function<duckdb::unique_ptr<duckdb::Expression>()>& bind) {
+  try {
+    return Guarded(bind);
+  } catch (const duckdb::Exception& exception) {
+    duckdb::ErrorData failure(exception);
+    if (!failure.ExtraInfo().contains("position")) failure.AddQueryLocation(place);
+    failure.Throw();
+  }
 }
 
 std::string ConstantText(const duckdb::Expression& argument) {

@@ -20,16 +20,48 @@ duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
 duckdb::ScalarFunction Macro(const char* name, size_t count,
                              duckdb::function_bind_expression_t expand);
 
-// A cast by DuckDB's rules, and by Spark's.
+duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function);
+
+// A `bind` for a function whose second argument is a NULL of its result's type.
+duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::ClientContext& context,
+                                                       duckdb::ScalarFunction& function,
+                                                       Arguments& arguments);
+
+template <typename... Each>
+Arguments ArgumentsOf(Each... each) {
+  Arguments arguments;
+  (arguments.push_back(std::move(each)), ...);
+  return arguments;
+}
+
+duckdb::unique_ptr<duckdb::Expression> Constant(duckdb::Value value);
+
+// A cast and a call by DuckDB's rules, and by Spark's.
 duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
                                                 duckdb::unique_ptr<duckdb::Expression> value,
                                                 const LogicalType& type);
+duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
+                                                std::string_view name, Arguments arguments);
 duckdb::unique_ptr<duckdb::Expression> SparkCast(duckdb::ClientContext& context,
                                                  duckdb::unique_ptr<duckdb::Expression> value,
                                                  const LogicalType& type);
+duckdb::unique_ptr<duckdb::Expression> SparkCall(duckdb::ClientContext& context,
+                                                 const std::string& name, Arguments arguments);
+
+// Bytes that order as Spark orders the value.
+duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value);
 
 // The value of an argument that is a string constant.
 std::string ConstantText(const duckdb::Expression& argument);
+
+// Of a whole number that was written out, and otherwise 0. Beside a decimal, it has just those.
+int LiteralDigits(const duckdb::Expression& argument);
+
+// As Guarded, and the error points at this place in the query.
+duckdb::unique_ptr<duckdb::Expression> Placing(
+    duckdb::optional_idx place,
+    const std::function<duckdb::unique_ptr<duckdb::Expression>()>& bind);
 
 // bergy_cast(value, NULL::type, mode, column): see engine_sql::Cast and engine_sql::Store.
 duckdb::ScalarFunction CastFunction();
@@ -45,7 +77,10 @@ duckdb::ScalarFunction RankBitsFunction();
 // share.
 duckdb::ScalarFunction ArrivalFunction();
 
-// bergy_divide(a, b), bergy_divisor(b), bergy_subscript(container, key) and their helpers.
+// bergy_call(name, argument, ...), for any function in dialect/function.h.
+std::vector<duckdb::ScalarFunction> CallFunctions();
+
+// bergy_subscript(container, key), bergy_typeof(value), and what bergy_call is made of.
 std::vector<duckdb::ScalarFunction> OperatorFunctions();
 
 // bergy_compare(test, operand, ...), bergy_in_query(test, value, ...) and bergy_condition(value).

@@ -11,7 +11,4 @@ namespace bergy {
 Cells Render(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count,
              CellFormat format);
 
-// As CAST(x AS STRING).
-Cells RenderForCast(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count);
-
 }  // namespace bergy

@@ -9,8 +9,21 @@ namespace bergy::sql {
 
 namespace out = engine_sql;
 
+namespace {
+
 constexpr size_t kLongCall = 100'000;
 constexpr size_t kMostGrowth = 100;
+
+// Takes a word that stands for the next comma, as in substring(s FROM 2 FOR 3).
+bool AcceptSeparator(Parser& in, const FunctionCall& call) {
+  const size_t count = call.arguments.size();
+  if (call.name == "trim") return count == 1 && in.Accept("FROM");
+  if (call.name == "overlay")
+    return count <= 3 && in.Accept(count == 1 ? "PLACING" : count == 2 ? "FROM" : "FOR");
+  return call.name.starts_with("substr") && count <= 2 && in.Accept(count == 1 ? "FROM" : "FOR");
+}
+
+}  // namespace
 
 // Calls whose arguments are not a plain list, and those that need no parentheses.
 std::optional<Expression> Translator::KeywordCall() {
@@ -24,17 +37,21 @@ std::optional<Expression> Translator::KeywordCall() {
     result.sql.insert(0, mark);
     return result;
   }
-  if (in_.At("EXISTS (") && (AtQuery(2) || in_.At("(", 2))) {
+  if (in_.At("EXISTS (") && (AtQuery(2) || (in_.At("(", 2) && AtQuery(3)))) {
     in_.Take();
     return Expression{"(EXISTS " + Parenthesized().sql + ')', "exists()"};
   }
 
   FunctionCall call;
   if (const auto word =
-          in_.At("(", 1) ? std::nullopt : in_.AcceptAny("CURRENT_DATE|CURRENT_TIMESTAMP")) {
-    return Expression{TranslateCall({Lower(*word)}, resolver_.Now()), Lower(*word) + "()"};
+          in_.At("(", 1)
+              ? std::nullopt
+              : in_.AcceptAny("CURRENT_DATE|CURRENT_TIMESTAMP|CURRENT_USER|SESSION_USER")) {
+    return Expression{Placed(start, [&] { return TranslateCall({Lower(*word)}, resolver_); }),
+                      Lower(*word) + "()"};
   }
-  if (in_.Accept("EXTRACT (")) {
+  if (in_.At("EXTRACT (") && in_.At("FROM", 3)) {
+    in_.Expect("EXTRACT (");
     const std::string field =
         in_.AtIdentifier() ? in_.Identifier() : in_.String("a field, such as YEAR");
     in_.Expect("FROM");
@@ -54,28 +71,24 @@ std::optional<Expression> Translator::KeywordCall() {
     return std::nullopt;
   }
   in_.Expect(")");
-  return Expression{mark + Placed(start, [&] { return TranslateCall(call, resolver_.Now()); }),
+  return Expression{mark + Placed(start, [&] { return TranslateCall(call, resolver_); }),
                     std::string(in_.TextFrom(start))};
 }
 
-Expression Translator::Call() {
-  const size_t start = in_.offset();
-  FunctionCall call{Lower(in_.Identifier())};
+Expression Translator::Call(std::string name, size_t start) {
+  FunctionCall call{.name = std::move(name), .lambda_depth = lambdas_.size()};
+  // What is summed up is the columns, whatever the select list calls its results.
+  const std::set<std::string> aliases = preferred_aliases_;
+  if (IsAggregate(call.name)) preferred_aliases_.clear();
   in_.Expect("(");
   call.distinct = in_.AcceptAny("DISTINCT|ALL") == "DISTINCT";
-  if (!in_.At(")")) {
-    call.arguments = in_.List([&] {
-      Expression argument = Argument();
-      if (call.name == "struct" && in_.Accept("AS"))
-        argument = {argument.sql, in_.Identifier(), false};
-      return argument;
-    });
+  for (bool more = !in_.At(")"); more; more = in_.Accept(",") || AcceptSeparator(in_, call)) {
+    Expression argument = AtLambda() ? Lambda(call) : Argument();
+    if (call.name == "struct" && (in_.Accept("AS") || in_.AtIdentifier()))
+      argument = {argument.sql, in_.Identifier(), false};
+    call.arguments.push_back(std::move(argument));
   }
-  if (call.name.starts_with("substr") && in_.Accept("FROM")) {
-    call.arguments.push_back(Expr());
-    if (in_.Accept("FOR")) call.arguments.push_back(Expr());
-  }
-  if (in_.Accept("ORDER BY")) call.inner_suffix = " ORDER BY " + OrderItems();
+  if (in_.Accept("ORDER BY")) call.order = OrderItems();
   const auto nulls = [&] {
     if (in_.AcceptAny("IGNORE NULLS|RESPECT NULLS") == "IGNORE NULLS") call.ignores_nulls = true;
   };
@@ -83,54 +96,70 @@ Expression Translator::Call() {
   in_.Expect(")");
   const size_t suffix_start = in_.offset();
   nulls();
-  call.suffix = CallSuffix();
+  CallSuffix(call);
+  preferred_aliases_ = aliases;
 
   const bool counts_rows = call.name == "count" && JoinNames(call.arguments) == "*";
-  std::string name = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "",
-                                 counts_rows ? "1" : JoinNames(call.arguments));
-  if (!call.suffix.empty()) name += fmt::format(" {}", in_.TextFrom(suffix_start));
-  const std::string sql = Placed(start, [&] { return TranslateCall(call, resolver_.Now()); });
+  name = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "",
+                     counts_rows ? "1" : JoinNames(call.arguments));
+  if (in_.offset() > suffix_start) name += fmt::format(" {}", in_.TextFrom(suffix_start));
+  const std::string sql = Placed(start, [&] { return TranslateCall(call, resolver_); });
   // Some rewrites repeat an argument, so each call within another multiplies the text.
   if (sql.size() > kLongCall && sql.size() > kMostGrowth * (in_.offset() - start)) {
     throw Invalid("the calls of {} nest too deeply", call.name).At(start);
   }
-  return {Mark(start) + sql, call.name == "explode" ? "col" : name};
+  if (!IsGenerator(call.name)) return {Mark(start) + sql, name};
+  const std::string refusal = out::String(call.name + " cannot be a part of an expression");
+  return {.sql = DialectCall("_misplaced", refusal), .name = name, .rows = Mark(start) + sql};
 }
 
 Expression Translator::Argument(std::string_view naming) {
   const size_t start = in_.offset();
-  if (in_.AtIdentifier() && in_.AtAny(naming, 1)) {
-    const std::string name = out::Name(in_.Identifier());
-    in_.Take();
-    const std::string sql = name + " := " + Expr().sql;
-    return {sql, std::string(in_.TextFrom(start))};
-  }
-  // The engine counts a second parameter, the index, from 1, so only one is taken.
-  if (in_.AtIdentifier() && in_.At("->", 1)) {
-    const std::string parameter = out::Name(in_.Identifier());
-    in_.Take();
-    const std::string sql = "lambda " + parameter + ": " + Expr().sql;
-    return {sql, std::string(in_.TextFrom(start))};
-  }
-  Expression argument = Expr();
-  if (in_.At("->"))
-    throw Unsupported("a lambda with several parameters is not supported").At(start);
-  return argument;
+  if (!in_.AtIdentifier() || !in_.AtAny(naming, 1)) return Expr();
+  const std::string name = out::Name(in_.Identifier());
+  in_.Take();
+  const std::string sql = name + " := " + Expr().sql;
+  return {.sql = sql, .name = std::string(in_.TextFrom(start)), .literal_type = kNamedArgument};
 }
 
-std::string Translator::CallSuffix() {
-  std::string sql;
+bool Translator::AtLambda() const {
+  if (!in_.At("(")) return in_.AtIdentifier() && in_.At("->", 1);
+  size_t ahead = 1;
+  while (in_.AtIdentifier(ahead) && in_.At(",", ahead + 1)) ahead += 2;
+  return in_.AtIdentifier(ahead) && in_.At(") ->", ahead + 1);
+}
+
+// For one of Spark's functions, it is just the body.
+Expression Translator::Lambda(const FunctionCall& call) {
+  const size_t start = in_.offset();
+  const std::vector<std::string> names = in_.At("(") ? Names() : std::vector{in_.Identifier()};
+  in_.Expect("->");
+  std::vector<std::string> values = Placed(start, [&] { return LambdaParameters(call); });
+  std::string head;
+  if (values.empty()) {
+    std::ranges::transform(names, std::back_inserter(values), out::Name);
+    head = "lambda " + Join(values, ", ") + ": ";
+  }
+  if (names.size() > values.size())
+    throw Invalid("the lambda of {} has too many parameters", call.name).At(start);
+  auto& parameters = lambdas_.emplace_back();
+  for (size_t i = 0; i < names.size(); ++i) parameters[Lower(names[i])] = values[i];
+  const std::string body = Expr().sql;
+  lambdas_.pop_back();
+  return {head + body, std::string(in_.TextFrom(start))};
+}
+
+void Translator::CallSuffix(FunctionCall& call) {
   if (in_.Accept("WITHIN GROUP")) {
     in_.Expect("( ORDER BY");
-    sql += " WITHIN GROUP (ORDER BY " + OrderItems() + ')';
+    call.order = OrderItems();
     in_.Expect(")");
   }
   if (in_.Accept("FILTER ( WHERE")) {
-    sql += " FILTER (WHERE " + Condition() + ')';
+    call.filter = Condition();
     in_.Expect(")");
   }
-  if (in_.Accept("OVER")) sql += " OVER " + Window();
-  return sql;
+  if (in_.Accept("OVER")) call.window = Window();
 }
 
 std::string Translator::Window() {
@@ -153,7 +182,7 @@ std::string Translator::Window() {
 
 std::string Translator::FrameBound() {
   if (in_.Accept("CURRENT ROW")) return "CURRENT ROW";
-  const std::string distance = in_.Accept("UNBOUNDED") ? "UNBOUNDED" : Binary(0).sql;
+  const std::string distance = in_.Accept("UNBOUNDED") ? "UNBOUNDED" : ForEngine(Binary(0));
   const std::optional<std::string> side = in_.AcceptAny("PRECEDING|FOLLOWING");
   if (!side) throw in_.Expected("PRECEDING or FOLLOWING");
   return distance + ' ' + *side;

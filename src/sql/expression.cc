@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <utility>
 
 #include "engine/sql_text.h"
-#include "format/sql_spelling.h"
-#include "sql/definitions.h"
+#include "sql/cast_type.h"
+#include "sql/spark_functions.h"
 #include "sql/translator.h"
 #include "util/text.h"
 
@@ -15,32 +17,35 @@ namespace out = engine_sql;
 struct Operator {
   std::string_view phrase;
   int precedence;
-  std::string_view sql;  // {0} and {1} are the operands, and {2} is a mark
-  bool divides = false;
+  std::string_view name;  // of a test of bergy_compare's, or else of the dialect's function
 };
 
+constexpr int kComparison = 1;
+
+// '>' is always a token by itself, since two may also close two types.
 constexpr auto kOperators = std::to_array<Operator>({
-    {"> >", 5, "({0} {2}>> {1})"},  // two tokens, since they may also close two types
-    {"=", 1, "{2}bergy_compare('=', {0}, {1})"},
-    {"==", 1, "{2}bergy_compare('=', {0}, {1})"},
-    {"<=>", 1, "{2}bergy_compare('<=>', {0}, {1})"},
-    {"<>", 1, "{2}bergy_compare('<>', {0}, {1})"},
-    {"!=", 1, "{2}bergy_compare('<>', {0}, {1})"},
-    {"<", 1, "{2}bergy_compare('<', {0}, {1})"},
-    {"<=", 1, "{2}bergy_compare('<=', {0}, {1})"},
-    {">", 1, "{2}bergy_compare('>', {0}, {1})"},
-    {">=", 1, "{2}bergy_compare('>=', {0}, {1})"},
-    {"|", 2, "({0} {2}| {1})"},
-    {"^", 3, "{2}xor({0}, {1})"},
-    {"&", 4, "({0} {2}& {1})"},
-    {"<<", 5, "({0} {2}<< {1})"},
-    {"+", 6, "{2}bergy_add({0}, {1})"},
-    {"-", 6, "{2}bergy_subtract({0}, {1})"},
-    {"||", 6, "(bergy_text({0}) {2}|| bergy_text({1}))"},
-    {"*", 7, "({0} {2}* {1})"},
-    {"/", 7, "{2}bergy_divide({0}, {1})"},
-    {"%", 7, "({0} {2}% {1})", true},
-    {"DIV", 7, "bergy_cast({0} {2}// {1}, NULL::BIGINT, 'cast', '')", true},
+    {"> > >", 5, ">>>"},
+    {"> >", 5, ">>"},
+    {"<<", 5, "<<"},
+    {"=", kComparison, "="},
+    {"==", kComparison, "="},
+    {"<=>", kComparison, "<=>"},
+    {"<>", kComparison, "<>"},
+    {"!=", kComparison, "<>"},
+    {"<", kComparison, "<"},
+    {"<=", kComparison, "<="},
+    {">", kComparison, ">"},
+    {">=", kComparison, ">="},
+    {"|", 2, "|"},
+    {"^", 3, "^"},
+    {"&", 4, "&"},
+    {"+", 6, "+"},
+    {"-", 6, "-"},
+    {"||", 6, "||"},
+    {"*", 7, "*"},
+    {"/", 7, "/"},
+    {"%", 7, "%"},
+    {"DIV", 7, "div"},
 });
 
 // Words that cannot start an expression. Taking one for a column would move the error elsewhere.
@@ -71,9 +76,15 @@ std::string Compare(std::string_view test, const std::vector<std::string>& opera
 }
 
 Expression Not(const Expression& operand) {
-  return {"(NOT " + (operand.negatable_sql.empty() ? AsCondition(operand) : operand.negatable_sql) +
-              ')',
-          "(NOT " + operand.name + ')'};
+  return {"(NOT " + AsCondition(operand) + ')', "(NOT " + operand.name + ')'};
+}
+
+std::string AsFilter(const Expression& test) {
+  return test.filter_sql.empty() ? AsCondition(test) : test.filter_sql;
+}
+
+std::string FieldOf(const std::string& value, const std::string& field) {
+  return fmt::format("bergy_subscript({}, {})", value, out::String(field));
 }
 
 template <typename Member>
@@ -87,9 +98,8 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
 Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
   RequireRepeatable(subject);
   const std::string values = subject.elements.empty() ? subject.sql : Join(subject.elements, ", ");
-  Expression test{
-      fmt::format("bergy_in_query(({} {}IN ({})), {})", subject.sql, mark, query, values),
-      fmt::format("({} IN (listquery()))", subject.name)};
+  Expression test{fmt::format("bergy_in_query((({0}) {1}IN ({2})), {0})", values, mark, query),
+                  fmt::format("({} IN (listquery()))", subject.name)};
   if (subject.elements.empty()) return test;
 
   // The engine gives NULL if a row has any NULL, though its other values may tell it apart.
@@ -102,8 +112,9 @@ Expression InQuery(const Expression& subject, const std::string& query, const st
   const std::string exists =
       fmt::format(R"(EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE ({}))", query,
                   Join(columns, ", "), Join(equalities, " AND "));
-  test.negatable_sql =
-      fmt::format("CASE WHEN {0}) THEN true WHEN {0} IS NULL) THEN NULL ELSE false END", exists);
+  test.filter_sql = std::exchange(
+      test.sql,
+      fmt::format("CASE WHEN {0}) THEN true WHEN {0} IS NULL) THEN NULL ELSE false END", exists));
   return test;
 }
 
@@ -111,6 +122,11 @@ Expression InQuery(const Expression& subject, const std::string& query, const st
 
 std::string AsCondition(const Expression& expression) {
   return "bergy_condition(" + expression.sql + ')';
+}
+
+std::string ForEngine(const Expression& expression) {
+  if (!expression.literal_type.starts_with("interval")) return expression.sql;
+  return "bergy_relabel(" + expression.sql + ", NULL::INTERVAL)";
 }
 
 std::string JoinSql(const std::vector<Expression>& expressions) {
@@ -128,7 +144,7 @@ Expression Translator::Expr() {
 
 std::string Translator::Condition() {
   const std::string mark = Mark(in_.offset());
-  return mark + AsCondition(Expr());
+  return mark + AsFilter(Expr());
 }
 
 std::vector<Expression> Translator::Expressions() {
@@ -144,6 +160,8 @@ Expression Translator::Logical(bool is_or) {
   const char* op = is_or ? " OR " : " AND ";
   Expression all{'(' + JoinMember(operands, AsCondition, op) + ')',
                  '(' + JoinMember(operands, &Expression::name, op) + ')'};
+  if (std::ranges::count(operands, "", &Expression::filter_sql) < std::ssize(operands))
+    all.filter_sql = '(' + JoinMember(operands, AsFilter, op) + ')';
   for (Expression& operand : operands) {
     if (!is_or) std::ranges::move(operand.equalities, std::back_inserter(all.equalities));
   }
@@ -164,9 +182,11 @@ Expression Translator::Predicate() {
     if (!word) throw in_.Expected("NULL, TRUE, FALSE or DISTINCT FROM");
     const Expression other = word == "DISTINCT FROM" ? Binary(0) : Expression();
     const std::string test = " IS " + negation + *word + (other.sql.empty() ? "" : " ");
-    const std::string sql = other.sql.empty() ? '(' + subject.sql + test + ')'
-                                              : Compare(negation.empty() ? "distinct" : "<=>",
-                                                        {subject.sql, other.sql});
+    const bool is_null = word == "NULL" || word == "UNKNOWN";
+    const bool same = negation.empty() == other.sql.empty();
+    const std::string sql = is_null ? fmt::format("({} IS {}NULL)", subject.sql, negation)
+                                    : Compare(same ? "<=>" : "distinct",
+                                              {subject.sql, other.sql.empty() ? *word : other.sql});
     return {sql, '(' + subject.name + test + other.name + ')'};
   }
   const bool negated = in_.AtAny(kTests, 1) && in_.Accept("NOT");
@@ -210,16 +230,9 @@ Expression Translator::Like(const Expression& subject, const std::string& op) {
   const std::string mark = Mark(in_.offset());
   const Expression pattern = Binary(0);
   const std::string name = fmt::format("{} {} {}", subject.name, op, pattern.name);
-  if (!op.ends_with("LIKE") || op == "RLIKE") {
-    return {fmt::format("{}regexp_matches({}, {})", mark, subject.sql, pattern.sql), name};
-  }
-  // The engine turns a pattern into a range, which prunes, only if it has no ESCAPE.
-  const std::string escape = in_.Accept("ESCAPE") ? in_.String() : "\\";
-  const bool plain =
-      pattern.string_value && pattern.string_value->find(escape) == std::string::npos;
-  return {fmt::format("({} {}{} {}{})", subject.sql, mark, op, pattern.sql,
-                      plain ? "" : " ESCAPE " + out::String(escape)),
-          name};
+  const std::string escape =
+      !op.starts_with('R') && in_.Accept("ESCAPE") ? ", " + out::String(in_.String()) : "";
+  return {mark + DialectCall(Lower(op), subject.sql + ", " + pattern.sql + escape), name};
 }
 
 Expression Translator::Binary(int least_precedence) {
@@ -232,14 +245,15 @@ Expression Translator::Binary(int least_precedence) {
     const size_t start = in_.offset();
     in_.Expect(op->phrase);
     const std::string symbol(in_.TextFrom(start));
-    Expression right = Binary(op->precedence + 1);
-    if (op->divides && !right.is_nonzero) right.sql = "bergy_divisor(" + right.sql + ')';
+    const Expression right = Binary(op->precedence + 1);
     std::vector<Equality> equalities;
     if (symbol == "=" || symbol == "==" || symbol == "<=>") {
       if (!left.column.empty()) equalities.push_back({left.column, right.sql, symbol == "<=>"});
       if (!right.column.empty()) equalities.push_back({right.column, left.sql, symbol == "<=>"});
     }
-    left = {fmt::format(fmt::runtime(op->sql), left.sql, right.sql, Mark(start) + ' '),
+    left = {Mark(start) + (op->precedence == kComparison
+                               ? Compare(op->name, {left.sql, right.sql})
+                               : DialectCall(op->name, left.sql + ", " + right.sql)),
             fmt::format("({} {} {})", left.name, symbol, right.name)};
     left.equalities = std::move(equalities);
   }
@@ -253,7 +267,10 @@ Expression Translator::Unary() {
   if (sign == "-" && in_.Peek().kind == Token::Kind::kNumber) return Postfix(Number("-"));
   const Parser::Nesting nesting(in_);
   const Expression operand = Unary();
-  return {fmt::format("({} {} {})", mark, *sign, operand.sql),
+  return {mark + DialectCall(sign == "-"   ? "negative"
+                             : sign == "+" ? "positive"
+                                           : "~",
+                             operand.sql),
           fmt::format("({} {})", *sign, operand.name)};
 }
 
@@ -271,8 +288,10 @@ Expression Translator::Postfix(Expression value) {
                fmt::format("{}[{}]", value.name, key.name)};
     } else if (in_.Accept(".")) {
       const std::string field = in_.Identifier("a field's name");
-      value = {fmt::format("{}struct_extract({}, {})", mark, value.sql, out::String(field)),
-               value.name + '.' + field};
+      value = {mark + FieldOf(value.sql, field), value.name + '.' + field};
+    } else if (in_.Accept(":")) {
+      value = VariantPath(value);
+      value.sql.insert(0, mark);
     } else {
       in_.Refuse("COLLATE");
       return value;
@@ -288,7 +307,7 @@ Expression Translator::Primary() {
   if (in_.AtAny(kNotExpressions) || (!in_.AtIdentifier() && !in_.At("*")))
     throw in_.Expected("an expression");
   if (std::optional<Expression> call = KeywordCall()) return *std::move(call);
-  return in_.AtIdentifier() && in_.At("(", 1) ? Call() : Column();
+  return Column();
 }
 
 Expression Translator::Parenthesized() {
@@ -299,7 +318,12 @@ Expression Translator::Parenthesized() {
   in_.Expect(")");
   if (is_query) return {'(' + items[0].sql + ')', items[0].name};
   if (items.size() == 1) return std::move(items[0]);
-  Expression row{'(' + JoinSql(items) + ')', "struct(" + JoinNames(items) + ')'};
+  // The engine cannot have a field's name twice.
+  std::vector<Expression> fields = items;
+  for (Expression& field : fields)
+    field.needs_alias =
+        field.needs_alias || std::ranges::count(items, field.name, &Expression::name) > 1;
+  Expression row{TranslateCall({"struct", fields}, resolver_), "struct(" + JoinNames(items) + ')'};
   for (const Expression& item : items) row.elements.push_back(item.sql);
   return row;
 }
@@ -324,47 +348,77 @@ Expression Translator::Collection() {
 }
 
 Expression Translator::Case() {
-  Expression result{Mark(in_.offset()) + "CASE", "CASE"};
-  const auto add = [&](const std::string& keyword, const Expression& part) {
-    result.sql += keyword + part.sql;
-    result.name += keyword + part.name;
+  const std::string mark = Mark(in_.offset());
+  std::string name = "CASE";
+  std::vector<Expression> parts;
+  const auto add = [&](const std::string& keyword) -> Expression& {
+    in_.Expect(keyword);
+    name += ' ' + keyword + ' ' + parts.emplace_back(Expr()).name;
+    return parts.back();
   };
   in_.Expect("CASE");
   const Expression subject = in_.At("WHEN") ? Expression() : Expr();
   RequireRepeatable(subject);
-  if (!subject.sql.empty()) result.name += ' ' + subject.name;
+  if (!subject.sql.empty()) name += ' ' + subject.name;
   do {
-    in_.Expect("WHEN");
-    Expression test = Expr();
-    test.sql = subject.sql.empty() ? AsCondition(test) : Compare("=", {subject.sql, test.sql});
-    add(" WHEN ", test);
-    in_.Expect("THEN");
-    add(" THEN ", Expr());
+    Expression& test = add("WHEN");
+    test.sql = subject.sql.empty() ? AsFilter(test) : Compare("=", {subject.sql, test.sql});
+    add("THEN");
   } while (in_.At("WHEN"));
-  if (in_.Accept("ELSE")) add(" ELSE ", Expr());
+  if (in_.At("ELSE")) add("ELSE");
   in_.Expect("END");
-  return {result.sql + " END", result.name + " END"};
+  return {mark + DialectCall("_case", JoinSql(parts)), name + " END"};
 }
 
 Expression Translator::CastTo(const Expression& value, bool try_cast) {
-  // A table stores these as int, but a cast to them has their range.
-  const char* narrow = in_.AtAny("TINYINT|BYTE")     ? "TINYINT"
-                       : in_.AtAny("SMALLINT|SHORT") ? "SMALLINT"
-                                                     : nullptr;
-  const Type type = ParseType(in_);
-  const std::string name = fmt::format("{}CAST({} AS {})", try_cast ? "TRY_" : "", value.name,
-                                       narrow != nullptr ? narrow : SqlTypeDefinition(type));
-  return {out::Cast(value.sql, narrow != nullptr ? narrow : out::TypeName(type), try_cast),
-          value.needs_alias ? name : value.name};
+  const CastType type = ParseCastType(in_);
+  const std::string name =
+      fmt::format("{}CAST({} AS {})", try_cast ? "TRY_" : "", value.name, type.name);
+  return {out::Cast(value.sql, type.sql, try_cast), value.needs_alias ? name : value.name};
+}
+
+// What follows the colon in v:a.b[0]['c'].
+Expression Translator::VariantPath(const Expression& variant) {
+  std::string path = "$";
+  std::string last;
+  for (bool is_first = true; is_first || in_.AtAny(".|["); is_first = false) {
+    const bool has_brackets = in_.Accept("[");
+    if (has_brackets && in_.Peek().kind == Token::Kind::kNumber) {
+      path += fmt::format("[{}]", last = std::to_string(in_.Integer()));
+    } else {
+      if (!has_brackets && !is_first) in_.Expect(".");
+      last = has_brackets ? in_.String("a key or an index") : in_.Identifier("a key");
+      path += fmt::format("[{0}{1}{0}]", last.find('\'') == std::string::npos ? '\'' : '"', last);
+    }
+    if (has_brackets) in_.Expect("]");
+  }
+  return {DialectCall("variant_get", variant.sql + ", " + out::String(path)), last};
 }
 
 Expression Translator::Column() {
   Name name{{}, in_.offset()};
   if (!in_.At("*")) name = in_.DottedName();
-  if (in_.At("(")) {
+  if (in_.At("(") && !name.parts.empty()) {
+    // Iceberg's functions are the same in every catalog.
+    const size_t count = name.parts.size();
+    const bool is_system =
+        count > 1 && count < 4 && EqualsIgnoreCase(name.parts[count - 2], "system");
+    if (count == 1 || is_system)
+      return Call((is_system ? "system." : "") + Lower(name.parts.back()), name.offset);
     throw NotFound("function {} does not exist, or is not supported", name.ToString())
         .At(name.offset);
   }
+  const std::string first = name.parts.empty() ? "" : Lower(name.parts[0]);
+  const auto within = [&](std::string sql) {
+    for (const std::string& field : name.parts | std::views::drop(1)) sql = FieldOf(sql, field);
+    return Expression{Mark(name.offset) + sql, name.parts.back(), false};
+  };
+  for (const auto& parameters : lambdas_ | std::views::reverse) {
+    if (const auto found = parameters.find(first); found != parameters.end())
+      return within(found->second);
+  }
+  if (name.parts.size() == 1 && preferred_aliases_.contains(first))
+    return within("alias." + out::Name(first));
   const bool is_star = in_.Accept(name.parts.empty() ? "*" : ". *");
 
   // The engine knows a table only by the last part of its name.

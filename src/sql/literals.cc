@@ -2,7 +2,9 @@
 #include <array>
 #include <utility>
 
+#include "dialect/interval.h"
 #include "engine/sql_text.h"
+#include "sql/cast_type.h"
 #include "sql/translator.h"
 #include "util/text.h"
 
@@ -17,6 +19,8 @@ constexpr auto kTypedLiterals = std::to_array<std::pair<const char*, const char*
     {"TIME", "TIME"},
     {"TIMESTAMP|TIMESTAMP_LTZ", "TIMESTAMPTZ"},
     {"TIMESTAMP_NTZ", "TIMESTAMP"},
+    {"TIMESTAMP_NS", "TIMESTAMP_NS"},
+    {"TIMESTAMPTZ_NS", "bergy_type('timestamptz_ns')"},
     {"UUID", "UUID"},
 });
 
@@ -50,22 +54,23 @@ std::optional<Expression> Translator::Literal() {
   if (in_.Peek().kind == kNumber) return Number("");
   if (in_.Peek().kind == kString) {
     const std::string text = in_.String();
-    return Expression{Mark(start) + out::String(text), text, true, text};
+    return Expression{Mark(start) + out::String(text), text, true, text, "VARCHAR"};
   }
   if (in_.Peek().kind == kBinary) {
     const std::string hex = ToHex(in_.Take().text);
-    return Expression{"unhex('" + hex + "')", "X'" + hex + "'"};
+    return Expression{
+        .sql = "unhex('" + hex + "')", .name = "X'" + hex + "'", .literal_type = "BLOB"};
   }
   if (const auto word = in_.AcceptAny("NULL|TRUE|FALSE")) {
-    return Expression{*word, word == "NULL" ? *word : Lower(*word)};
+    if (word == "NULL") return Expression{*word, *word};
+    return Expression{.sql = *word, .name = Lower(*word), .literal_type = "BOOLEAN"};
   }
   const Token::Kind next = in_.Peek(in_.AtAny("-|+", 1) ? 2 : 1).kind;
   if (in_.At("INTERVAL") && (next == kString || next == kNumber)) return Interval();
   for (const auto& [keywords, type] : kTypedLiterals) {
     if (in_.Peek(1).kind != kString || !in_.AcceptAny(keywords)) continue;
-    const std::string sql =
-        fmt::format("{}CAST({} AS {})", Mark(start), out::String(in_.String()), type);
-    return Expression{sql, std::string(in_.TextFrom(start))};
+    const std::string sql = Mark(start) + out::Cast(out::String(in_.String()), type);
+    return Expression{.sql = sql, .name = std::string(in_.TextFrom(start)), .literal_type = type};
   }
   return std::nullopt;
 }
@@ -76,15 +81,16 @@ Expression Translator::Number(const std::string& sign) {
   const std::string digits = text.substr(0, text.find_last_of("0123456789.") + 1);
   const std::string suffix = text.substr(digits.size());
   const bool is_whole = digits.find_first_of(".E") == std::string::npos;
-  Expression number{"", sign + digits, true, std::nullopt, ParseDouble(digits).value_or(0) != 0};
+  Expression number{"", sign + digits};
+  std::string& type = number.literal_type;
 
-  if (suffix.empty() && is_whole && ParseInteger(sign + digits)) {
+  if (const auto value = ParseInteger(sign + digits); value && suffix.empty()) {
+    type = std::in_range<int32_t>(*value) ? "INT" : "BIGINT";
     // The engine takes a bare integer in ORDER BY or GROUP BY for a position, as Spark does.
     number.sql = sign.empty() ? digits : "(-" + digits + ')';
-    if (number.name == "-2147483648") number.sql += "::INT";
-    return number;
+    if (*value != INT32_MIN) return number;
   }
-  std::string type = suffix.empty() && digits.find('E') != std::string::npos ? "DOUBLE" : "";
+  if (suffix.empty() && digits.find('E') != std::string::npos) type = "DOUBLE";
   for (const auto& [letter, name] : kSuffixes) {
     if (suffix == letter) type = name;
   }
@@ -97,22 +103,32 @@ Expression Translator::Number(const std::string& sign) {
 Expression Translator::Interval() {
   const size_t start = in_.offset();
   in_.Expect("INTERVAL");
-  std::string text;
-  do {
-    const std::string sign = in_.AcceptAny("-|+") == "-" ? "-" : "";
-    const bool is_string = in_.Peek().kind == kString;
-    text += ' ' + sign + in_.Take().text;
-    if (const auto unit = in_.AcceptAny(kUnits)) {
-      text += ' ' + *unit;
-    } else if (!is_string || !sign.empty()) {
-      throw in_.Expected("a unit of time");
+  const auto at_amount = [&] {
+    const size_t place = in_.AtAny("-|+") ? 1 : 0;
+    const Token::Kind kind = in_.Peek(place).kind;
+    return (kind == kNumber || kind == kString) && in_.AtAny(kUnits, place + 1);
+  };
+  std::string text = at_amount() ? "" : in_.String("an amount and a unit of time");
+  std::optional<dialect::Interval> interval;
+  while (!interval && at_amount()) {
+    const bool negated = in_.AcceptAny("-|+") == "-";
+    std::string amount(Trim(in_.Take().text));
+    if (negated) amount = amount.starts_with('-') ? amount.substr(1) : '-' + amount;
+    if (!text.empty() || !in_.At("TO", 1)) {
+      text += ' ' + amount + ' ' + in_.Take().text;
+      continue;
     }
-    if (in_.At("TO"))
-      throw Unsupported("an interval from one unit TO another is not supported").At(start);
-  } while (in_.AtAny(kUnits, in_.AtAny("-|+") ? 2 : 1) &&
-           (in_.Peek(in_.AtAny("-|+") ? 1 : 0).kind == kNumber || in_.Peek().kind == kString));
-  return {fmt::format("{}CAST({} AS INTERVAL)", Mark(start), out::String(Trim(text))),
-          std::string(in_.TextFrom(start))};
+    const dialect::DataType type = ParseIntervalFields(in_);
+    const std::optional<int64_t> size = dialect::ReadFields(amount, type);
+    if (!size) throw Invalid("'{}' is not a valid {}", amount, ToString(type)).At(start);
+    interval = {type, *size};
+  }
+  if (!interval) interval = Placed(start, [&] { return dialect::ReadUnits(text); });
+  const std::string name = dialect::FormatInterval(interval->amount, interval->type);
+  const std::string type = ToString(interval->type);
+  return {.sql = Mark(start) + out::Cast(out::String(name), out::LabelledType(type)),
+          .name = name,
+          .literal_type = type};
 }
 
 }  // namespace bergy::sql

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/sql_text.h"
+#include "sql/spark_functions.h"
 #include "sql/translator.h"
 #include "util/text.h"
 
@@ -17,6 +19,14 @@ constexpr std::string_view kClauseWords =
     "PIVOT|"
     "UNPIVOT|TABLESAMPLE|SELECT|WHEN|SET|FOR|VERSION AS|TIMESTAMP "
     "AS|AND|OR|NOT|IS|IN|THEN|ELSE|WITH";
+
+// The items of a select list that give a row, and a column for each field, for each of `rows`.
+std::string Unnested(const std::string& rows) { return "unnest(" + rows + ", max_depth := 2)"; }
+
+std::string Listed(std::vector<std::string> names) {
+  std::ranges::transform(names, names.begin(), out::Name);
+  return '(' + Join(names, ", ") + ')';
+}
 
 bool NamesCsv(const std::string& path) {
   std::string name = Lower(path);
@@ -50,8 +60,10 @@ bool Translator::AtSubquery() const {
 std::string Translator::Query() {
   const Parser::Nesting nesting(in_);
   const size_t outer_tables = common_tables_.size();
+  const std::set<std::string> outer_aliases = std::exchange(preferred_aliases_, {});
   std::string sql = With();
   sql += QueryBody();
+  preferred_aliases_ = outer_aliases;
   common_tables_.resize(outer_tables);
   return sql;
 }
@@ -64,26 +76,35 @@ std::string Translator::With() {
     std::string sql = out::Name(name);
     if (in_.At("(") && !AtSubquery()) sql += NameList();
     in_.Accept("AS");
-    if (recursive) common_tables_.push_back(Lower(name));
+    if (recursive) common_tables_.push_back({Lower(name)});
     in_.Expect("(");
     sql += " AS (" + Query() + ')';
     in_.Expect(")");
-    common_tables_.push_back(Lower(name));
+    if (recursive) common_tables_.pop_back();
+    common_tables_.push_back({Lower(name), sql, recursive});
     return sql;
   });
   return fmt::format("WITH {}{} ", recursive ? "RECURSIVE " : "", Join(tables, ", "));
 }
 
 std::string Translator::QueryBody() {
-  std::string sql = QueryTerm();
+  std::vector<std::string> terms = {QueryTerm()};
+  std::vector<std::string> operators = {""};
   while (const auto op = in_.AcceptAny("UNION|EXCEPT|MINUS|INTERSECT")) {
-    sql += ' ' + (op == "MINUS" ? "EXCEPT" : *op) +
-           (in_.AcceptAny("ALL|DISTINCT") == "ALL" ? " ALL " : " ");
-    sql += QueryTerm();
+    operators.push_back(' ' + (op == "MINUS" ? "EXCEPT" : *op) +
+                        (in_.AcceptAny("ALL|DISTINCT") == "ALL" ? " ALL " : " "));
+    terms.push_back(QueryTerm());
   }
+  std::set<std::string> aliases = std::exchange(select_aliases_, {});
+  if (terms.size() > 1) {
+    CoerceTerms(terms);
+    aliases.clear();
+  }
+  std::string sql;
+  for (size_t i = 0; i < terms.size(); ++i) sql += operators[i] + terms[i];
   // One process is one partition: there is nothing to distribute, and its order is the whole order.
   if (in_.Accept("DISTRIBUTE BY")) Expressions();
-  if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) sql += " ORDER BY " + OrderItems();
+  if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) sql += " ORDER BY " + OrderItems(aliases);
   if (in_.Accept("LIMIT") && !in_.Accept("ALL")) sql += " LIMIT " + Expr().sql;
   if (in_.Accept("OFFSET")) sql += " OFFSET " + Expr().sql;
   return sql;
@@ -105,10 +126,12 @@ std::string Translator::QueryTerm() {
 
 std::string Translator::Select(const std::string& from) {
   std::string sql = "SELECT *";
+  bool generates = false;
+  std::set<std::string> aliases;
   if (from.empty() || in_.At("SELECT")) {
     if (!in_.Accept("SELECT")) throw in_.Expected("a query");
     sql = in_.AcceptAny("DISTINCT|ALL") == "DISTINCT" ? "SELECT DISTINCT " : "SELECT ";
-    sql += Join(in_.List([&] { return SelectItem(); }), ", ");
+    sql += Join(in_.List([&] { return SelectItem(generates, aliases); }), ", ");
   }
   if (!from.empty() || in_.Accept("FROM")) sql += " FROM " + (from.empty() ? From() : from);
   if (in_.Accept("WHERE")) sql += " WHERE " + Condition();
@@ -123,15 +146,31 @@ std::string Translator::Select(const std::string& from) {
                              ", ");
   }
   if (in_.Accept("QUALIFY")) sql += " QUALIFY " + Condition();
+  select_aliases_ = std::move(aliases);
   return sql;
 }
 
 bool Translator::AtAlias() const { return in_.AtIdentifier() && !in_.AtAny(kClauseWords); }
 
-std::string Translator::SelectItem() {
+std::string Translator::SelectItem(bool& generates, std::set<std::string>& aliases) {
+  const size_t start = in_.offset();
   const Expression item = Expr();
-  if (in_.Accept("AS") || AtAlias())
-    return item.sql + " AS " + out::Name(in_.Identifier("an alias"));
+  const bool has_alias = in_.Accept("AS") || AtAlias();
+  if (!item.rows.empty()) {
+    if (std::exchange(generates, true)) {
+      throw Unsupported("a second generator in one select list is not supported")
+          .WithHint("use LATERAL VIEW")
+          .At(start);
+    }
+    if (!has_alias && !in_.At("(")) return Unnested(item.rows);
+    return Unnested(
+        Renamed(item.rows, in_.At("(") ? Names() : std::vector{in_.Identifier("an alias")}));
+  }
+  if (has_alias) {
+    const std::string alias = in_.Identifier("an alias");
+    aliases.insert(Lower(alias));
+    return item.sql + " AS " + out::Name(alias);
+  }
   if (!item.needs_alias) return item.sql;
   std::string name = item.name.empty() ? "''" : item.name;
   std::erase(name, '\0');
@@ -163,32 +202,41 @@ std::string Translator::GroupingItem() {
 std::string Translator::Values(const std::string& default_alias) {
   in_.Expect("VALUES");
   size_t width = 0;
-  const std::vector<std::string> rows = in_.List([&] {
+  std::vector<std::vector<Expression>> rows = in_.List([&] {
     const size_t start = in_.offset();
-    const std::vector<Expression> row =
+    std::vector<Expression> row =
         in_.At("(") ? in_.ParenthesizedList([&] { return Expr(); }) : std::vector{Expr()};
     if (width != 0 && row.size() != width) {
       throw Invalid("this row has {}, but the first has {}", Count(std::ssize(row), "value"), width)
           .At(start);
     }
     width = row.size();
-    return '(' + JoinSql(row) + ')';
+    return row;
   });
+  CoerceRows(rows);
+  std::vector<std::string> texts(rows.size());
+  std::ranges::transform(rows, texts.begin(), JoinSql);
   std::vector<std::string> columns(width);
   for (size_t i = 0; i < width; ++i) columns[i] = fmt::format("col{}", i + 1);
-  return "(VALUES " + Join(rows, ", ") + ')' +
+  return "(VALUES (" + Join(texts, "), (") + "))" +
          Alias(default_alias, '(' + Join(columns, ", ") + ')');
 }
 
-std::string Translator::OrderItems() {
-  return Join(in_.List([&] {
+// In a key that is more than a name, the engine would take a column before one of `aliases`.
+std::string Translator::OrderItems(const std::set<std::string>& aliases) {
+  const std::set<std::string> outer_aliases = preferred_aliases_;
+  const std::vector<std::string> keys = in_.List([&] {
+    const bool is_name =
+        in_.Peek(1).kind == Token::Kind::kEnd || in_.AtAny(",|)|ASC|DESC|NULLS|LIMIT|OFFSET", 1);
+    preferred_aliases_ = is_name ? std::set<std::string>() : aliases;
     std::string sql = in_.Accept("ALL") ? "ALL" : Expr().sql;
     for (const char* words : {"ASC|DESC", "NULLS FIRST|NULLS LAST"}) {
       if (const auto word = in_.AcceptAny(words)) sql += ' ' + *word;
     }
     return sql;
-  }),
-              ", ");
+  });
+  preferred_aliases_ = outer_aliases;
+  return Join(keys, ", ");
 }
 
 std::string Translator::From() {
@@ -209,28 +257,30 @@ std::string Translator::Joined() {
     if (kind == "LEFT" || kind == "RIGHT" || kind == "FULL") in_.Accept("OUTER");
     in_.Expect("JOIN");
     const std::string word = !kind || kind == "CROSS" ? "INNER" : Split(*kind, ' ').back();
-    sql += fmt::format(" {}{} JOIN {}", natural ? "NATURAL " : "", word, Relation());
+    const size_t start = in_.offset();
+    const std::string right = Relation();
+    const std::vector<std::string> keys =
+        !natural && in_.Accept("USING") ? Names() : std::vector<std::string>();
+    if (natural || !keys.empty()) Placed(start, [&] { RequireLikeKeys(sql, right, keys); });
+    sql += fmt::format(" {}{} JOIN {}", natural ? "NATURAL " : "", word, right);
     if (natural) continue;
-    if (in_.Accept("USING")) {
-      sql += " USING " + NameList();
-    } else {
-      sql += " ON " + (in_.Accept("ON") ? Condition() : "true");
-    }
+    sql += keys.empty() ? " ON " + (in_.Accept("ON") ? Condition() : "true")
+                        : " USING " + Listed(keys);
   }
 }
 
 std::string Translator::LateralView() {
   in_.Expect("LATERAL VIEW");
   const bool outer = in_.Accept("OUTER");
-  if (!in_.Accept("EXPLODE ("))
-    throw Unsupported("LATERAL VIEW supports only explode").At(in_.offset());
-  const std::string array = Expr().sql;
-  in_.Expect(")");
+  const size_t start = in_.offset();
+  std::string rows = Primary().rows;
+  if (rows.empty()) throw Invalid("LATERAL VIEW takes a generator, such as explode").At(start);
   const std::string table =
       in_.At("AS") ? fmt::format("lateral {}", ++anonymous_count_) : in_.Identifier();
-  const std::string column = in_.Accept("AS") || AtAlias() ? in_.Identifier() : "col";
-  return fmt::format(" {} JOIN LATERAL (SELECT unnest(list_concat({}))) AS {}({}) ON true",
-                     outer ? "LEFT" : "INNER", array, out::Name(table), out::Name(column));
+  if (in_.Accept("AS") || AtAlias())
+    rows = Renamed(rows, in_.List([&] { return in_.Identifier("a column"); }));
+  return fmt::format(" INNER JOIN LATERAL (SELECT {}) AS {} ON true",
+                     Unnested(outer ? DialectCall("_outer", rows) : rows), out::Name(table));
 }
 
 std::string Translator::Relation() {
@@ -258,7 +308,14 @@ std::string Translator::Relation() {
 
 std::string Translator::TableFunction() {
   const std::string mark = Mark(in_.offset());
-  std::string name = Lower(in_.Identifier());
+  const std::string name = Lower(in_.Peek().text);
+  if (IsGenerator(name)) {
+    const std::string rows = Primary().rows;
+    return "LATERAL (SELECT " + Unnested(rows) + ')' + Alias(name);
+  }
+  if (name.starts_with("bergy_"))
+    throw NotFound("function {} does not exist", name).At(in_.offset());
+  in_.Take();
   in_.Expect("(");
   std::vector<Expression> arguments;
   if (!in_.At(")")) arguments = in_.List([&] { return Argument("=>|:=|="); });
@@ -270,9 +327,11 @@ std::string Translator::TableFunction() {
       resolver_.CheckCsvDates(path, JoinSql(arguments).substr(arguments[0].sql.size()));
     }
   }
-  const char* columns = name == "range" ? "(id)" : name == "explode" ? "(col)" : "";
-  return fmt::format("{}{}({}){}", mark, out::Name(name == "explode" ? "unnest" : name),
-                     JoinSql(arguments), Alias(name, columns));
+  // A fourth argument of range is a count of Spark's partitions.
+  if (name == "range" && arguments.size() == 4) arguments.pop_back();
+  for (Expression& argument : arguments) argument.sql = ForEngine(argument);
+  return fmt::format("{}{}({}){}", mark, out::Name(name), JoinSql(arguments),
+                     Alias(name, name == "range" ? "(id)" : ""));
 }
 
 std::string Translator::Table() {
@@ -291,7 +350,8 @@ std::string Translator::Table() {
   }
   if (in_.At("WITH (") && in_.Accept("WITH")) travel.options = in_.PropertyList();
   const bool is_common =
-      name.parts.size() == 1 && std::ranges::count(common_tables_, Lower(name.parts[0])) > 0;
+      name.parts.size() == 1 &&
+      std::ranges::count(common_tables_, Lower(name.parts[0]), &CommonTable::name) > 0;
   if (is_common && travel.any()) {
     throw Invalid("{} is not a table, so it has no earlier versions", name.ToString())
         .At(name.offset);
@@ -332,11 +392,11 @@ std::string Translator::Alias(const std::string& fallback, const std::string& fa
   return " AS " + out::Name(last_alias_) + (given && in_.At("(") ? NameList() : fallback_columns);
 }
 
-std::string Translator::NameList() {
-  return '(' +
-         Join(in_.ParenthesizedList([&] { return out::Name(in_.Identifier("a column")); }), ", ") +
-         ')';
+std::vector<std::string> Translator::Names() {
+  return in_.ParenthesizedList([&] { return in_.Identifier("a column"); });
 }
+
+std::string Translator::NameList() { return Listed(Names()); }
 
 std::string Translator::Mark(size_t offset) const { return marks_ ? out::Mark(offset) : ""; }
 

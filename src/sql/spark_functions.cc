@@ -3,274 +3,337 @@
 #include <algorithm>
 #include <array>
 
+#include "dialect/function.h"
 #include "engine/sql_text.h"
+#include "sql/cast_type.h"
+#include "sql/rewrites.h"
 #include "util/text.h"
 
 namespace bergy::sql {
 namespace {
 
 namespace out = engine_sql;
+using Sql = std::optional<std::string>;
 
-constexpr int kAny = -1;
-
-struct Rewrite {
-  std::string_view names;  // separated by spaces
-  int arguments;
-  // $0 to $9 are arguments, and $* is all of them, with DISTINCT and ORDER BY. $@ is where an
-  // aggregate's FILTER and OVER go. $(x AS T) is Spark's cast, and $n is now. Empty if the call is
-  // refused.
-  std::string_view sql;
-};
-
-// clang-format off
-constexpr auto kRewrites = std::to_array<Rewrite>({
-    // Conditions
-    {"if", 3, "CASE WHEN bergy_condition($0) THEN $1 ELSE $2 END"},
-    {"nvl ifnull", 2, "coalesce($0, $1)"},
-    {"nvl2", 3, "CASE WHEN $0 IS NOT NULL THEN $1 ELSE $2 END"},
-    {"coalesce", kAny, "coalesce($*)"},
-    {"nullif", 2, "CASE WHEN bergy_compare('=', $0, $1) THEN NULL ELSE $0 END"},
-    {"isnull", 1, "($0 IS NULL)"},
-    {"isnotnull", 1, "($0 IS NOT NULL)"},
-    {"isnan", 1, "coalesce(isnan($0), false)"},
-    {"typeof", 1, "bergy_typeof($0)"},
-    {"raise_error", 1, "error(coalesce($($0 AS VARCHAR), 'null'))"},
-    // Casts
-    {"boolean", 1, "$($0 AS BOOLEAN)"},
-    {"int", 1, "$($0 AS INT)"},
-    {"bigint", 1, "$($0 AS BIGINT)"},
-    {"float", 1, "$($0 AS FLOAT)"},
-    {"double", 1, "$($0 AS DOUBLE)"},
-    {"string", 1, "$($0 AS VARCHAR)"},
-    {"binary", 1, "$($0 AS BLOB)"},
-    {"date to_date", 1, "$($0 AS DATE)"},
-    {"timestamp to_timestamp to_timestamp_ltz timestamp_seconds", 1, "$($0 AS TIMESTAMPTZ)"},
-    {"to_timestamp_ntz", 1, "$($0 AS TIMESTAMP)"},
-    // Numbers
-    {"log ln", 1, "ln(CASE WHEN $0 > 0 THEN $0 END)"},
-    {"log", 2, "(ln(CASE WHEN $1 > 0 THEN $1 END) / ln(CASE WHEN $0 > 0 THEN $0 END))"},
-    {"log2", 1, "log2(CASE WHEN $0 > 0 THEN $0 END)"},
-    {"log10", 1, "log10(CASE WHEN $0 > 0 THEN $0 END)"},
-    {"sqrt", 1, "sqrt(CASE WHEN $0 < 0 THEN 'NaN'::DOUBLE ELSE $0 END)"},
-    {"ceil ceiling", 1, "CAST(ceil($0) AS BIGINT)"},
-    {"floor", 1, "CAST(floor($0) AS BIGINT)"},
-    {"sign signum", 1, "CAST(sign($0) AS DOUBLE)"},
-    {"mod", 2, "($0 % bergy_divisor($1))"},
-    {"pmod", 2, "CASE WHEN $0 % bergy_divisor($1) < 0 THEN ($0 % $1 + $1) % $1 ELSE $0 % $1 END"},
-    {"try_divide", 2, "bergy_divide($0, nullif($1, 0))"},
-    {"rand random", 0, "random()"},
-    // Strings
-    {"upper ucase", 1, "upper(replace($0, 'ß', 'SS'))"},
-    {"substring substr", 2, "substring($0, CASE WHEN $1 = 0 THEN 1 ELSE $1 END)"},
-    {"substring substr", 3, "substring($0, CASE WHEN $1 = 0 THEN 1 ELSE $1 END, CASE WHEN $2 < 0 THEN 0 ELSE $2 END)"},
-    {"left", 2, "left($0, CASE WHEN $1 < 0 THEN 0 ELSE $1 END)"},
-    {"right", 2, "right($0, CASE WHEN $1 < 0 THEN 0 ELSE $1 END)"},
-    {"length len char_length character_length", 1, "bergy_length($0)"},
-    {"octet_length", 1, "octet_length($($0 AS BLOB))"},
-    {"trim", 1, "trim($0, ' ')"},
-    {"ltrim", 1, "ltrim($0, ' ')"},
-    {"rtrim", 1, "rtrim($0, ' ')"},
-    {"trim", 2, "trim($1, $0)"},
-    {"ltrim", 2, "ltrim($1, $0)"},
-    {"rtrim", 2, "rtrim($1, $0)"},
-    {"lpad", 2, "lpad($($0 AS VARCHAR), $1, ' ')"},
-    {"lpad", 3, "lpad($($0 AS VARCHAR), $1, $2)"},
-    {"rpad", 2, "rpad($($0 AS VARCHAR), $1, ' ')"},
-    {"rpad", 3, "rpad($($0 AS VARCHAR), $1, $2)"},
-    {"chr char", 1, "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INT)) END"},
-    {"locate", 2, "instr($1, $0)"},
-    {"replace", 2, "replace($0, $1, '')"},
-    {"replace", 3, "replace($0, $1, $2)"},
-    {"startswith", 2, "starts_with($0, $1)"},
-    {"endswith", 2, "ends_with($0, $1)"},
-    {"split", 2, "string_split_regex($0, $1)"},
-    {"rlike regexp regexp_like", 2, "regexp_matches($0, $1)"},
-    {"regexp_extract", 2, "regexp_extract($0, $1, 1)"},
-    {"regexp_extract", 3, "regexp_extract($0, $1, $2)"},
-    {"regexp_extract_all", 2, "regexp_extract_all($0, $1, 1)"},
-    {"regexp_extract_all", 3, "regexp_extract_all($0, $1, $2)"},
-    {"regexp_replace", 3, "regexp_replace($0, $1, bergy_replacement($2), 'g')"},
-    {"base64", 1, "to_base64($($0 AS BLOB))"},
-    {"unbase64", 1, "from_base64($0)"},
-    {"sha sha1", 1, "sha1($0)"},
-    {"uuid", 0, "CAST(uuid() AS VARCHAR)"},
-    {"get_json_object", 2, "json_extract_string(TRY_CAST($0 AS JSON), $1)"},
-    // Dates and times
-    {"current_date curdate", 0, "$($n AS DATE)"},
-    {"current_timestamp now", 0, "$n"},
-    {"dayofweek", 1, "(dayofweek($($0 AS DATE)) + 1)"},
-    {"weekday", 1, "(isodow($($0 AS DATE)) - 1)"},
-    {"date_add dateadd", 2, "($($0 AS DATE) + CAST($1 AS INT))"},
-    {"date_sub", 2, "($($0 AS DATE) - CAST($1 AS INT))"},
-    {"datediff date_diff", 2, "CAST($($0 AS DATE) - $($1 AS DATE) AS INT)"},
-    {"add_months", 2, "CAST($($0 AS DATE) + to_months($1) AS DATE)"},
-    {"date_trunc", 2, "date_trunc($0, $($1 AS TIMESTAMPTZ))"},
-    {"unix_timestamp to_unix_timestamp", 1, "$($($0 AS TIMESTAMPTZ) AS BIGINT)"},
-    {"unix_millis", 1, "CAST(floor(bergy_divide(epoch_us($0), 1000.0)) AS BIGINT)"},
-    {"unix_micros", 1, "epoch_us($0)"},
-    {"unix_date", 1, "CAST($0 - DATE '1970-01-01' AS INT)"},
-    {"from_unixtime", 1, "$($($($0 AS BIGINT) AS TIMESTAMPTZ) AS VARCHAR)"},
-    {"timestamp_millis", 1, "make_timestamptz(CAST($0 AS BIGINT) * 1000)"},
-    {"timestamp_micros", 1, "make_timestamptz(CAST($0 AS BIGINT))"},
-    {"make_timestamp", 6, "make_timestamptz($*)"},
-    // Arrays and maps
-    {"array", kAny, "list_value($*)"},
-    {"size cardinality array_size", 1, "bergy_length($0)"},
-    {"get", 2, "CASE WHEN $1 >= 0 THEN list_extract($0, $1 + 1) END"},
-    {"element_at", 2, "bergy_element_at($0, $1)"},
-    {"explode", 1, "unnest(list_concat($0))"},
-    {"sort_array", 1, "list_sort($0, 'ASC', 'NULLS FIRST')"},
-    {"array_sort", 1, "list_sort($0, 'ASC', 'NULLS LAST')"},
-    {"array_join", 2, "array_to_string($0, $1)"},
-    {"array_contains", 2, "CASE WHEN list_contains($0, $1) THEN true WHEN $1 IS NOT NULL AND list_count($0) = len($0) THEN false END"},
-    {"array_min", 1, "list_min($0)"},
-    {"array_max", 1, "list_max($0)"},
-    {"transform", 2, "list_transform($0, $1)"},
-    {"filter", 2, "list_filter($0, $1)"},
-    {"map_from_arrays", 2, "map($0, $1)"},
-    {"map_contains_key", 2, "map_contains($0, $1)"},
-    // Aggregates
-    {"collect_list array_agg", 1, "list_filter(coalesce(list($*)$@, []), lambda x: x IS NOT NULL)"},
-    {"avg mean", 1, "bergy_average(sum($*)$@, count($*)$@, min($*)$@)"},
-    {"collect_set", 1, "list_distinct(coalesce(list($*)$@, []))"},
-    {"count_if", 1, "count(CASE WHEN bergy_condition($0) THEN 1 END)$@"},
-    {"every", 1, "bool_and($*)$@"},
-    {"any some", 1, "bool_or($*)$@"},
-    {"std", 1, "stddev_samp($*)$@"},
-    {"max_by", 2, "arg_max_null($*)$@"},
-    {"min_by", 2, "arg_min_null($*)$@"},
-    {"median", 1, "median(CAST($0 AS DOUBLE))$@"},
-    {"percentile", 2, "quantile_cont(CAST($0 AS DOUBLE), $1)$@"},
-    {"grouping grouping_id", kAny, "grouping($*)"},
-    // The engine has these names, and gives other answers.
-    {"hash bround flatten trunc to_json from_json array_distinct array_position array_intersect skewness kurtosis "
-     "version current_database current_schema current_catalog current_user session_user user "
-     "monthname dayname encode decode", kAny, ""},
-});
-// clang-format on
-
-std::string PlainArguments(const FunctionCall& call) {
-  return (call.distinct ? "DISTINCT " : "") + JoinSql(call.arguments) + call.inner_suffix;
+std::string Clause(std::string_view before, const std::string& body, std::string_view after = "") {
+  return body.empty() ? "" : fmt::format("{}{}{}", before, body, after);
 }
 
-// Expands `pattern` up to a parenthesis that it did not open, and removes that part from it.
-std::string Expand(std::string_view& pattern, const FunctionCall& call, const std::string& now) {
-  std::string sql;
-  for (int depth = 0; !pattern.empty();) {
-    const char c = pattern[0];
-    pattern.remove_prefix(1);
-    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-    if (depth < 0) break;
-    if (c != '$') {
-      sql += c;
-      continue;
+// A star stands for all its columns, each an argument.
+std::string Spread(const Expression& argument) {
+  return argument.name == "*" && !argument.needs_alias ? "*COLUMNS(" + argument.sql + ')'
+                                                       : argument.sql;
+}
+
+std::string Each(const FunctionCall& call, std::string (*sql_of)(const Expression&)) {
+  std::vector<std::string> parts(call.arguments.size());
+  std::ranges::transform(call.arguments, parts.begin(), sql_of);
+  return Join(parts, ", ");
+}
+
+// Fills in a Rewrite's SQL.
+class Expander {
+ public:
+  Expander(const FunctionCall& call, const Resolver* resolver) : call_(call), resolver_(resolver) {}
+
+  // Throws if the call has a clause that `pattern` has no place for.
+  std::string Expand(std::string_view pattern) const {
+    const auto lacks = [&](const char* place) {
+      return pattern.find(place) == std::string_view::npos;
+    };
+    if ((lacks("$@") && lacks("$!") && !(call_.filter + call_.window).empty()) ||
+        (lacks("$d") && call_.distinct) || (lacks("$o") && !call_.order.empty()) ||
+        (lacks("$i") && call_.ignores_nulls)) {
+      throw Unsupported("function {} is not supported with these clauses", call_.name);
     }
-    const char what = pattern[0];
-    pattern.remove_prefix(1);
-    if (what == '(') {
-      const std::string cast = Expand(pattern, call, now);
-      const size_t as = cast.rfind(" AS ");
-      sql += out::Cast(cast.substr(0, as), cast.substr(as + 4));
-    } else {
-      sql += what == '*'   ? PlainArguments(call)
-             : what == '@' ? call.suffix
-             : what == 'n' ? now
-                           : call.arguments[what - '0'].sql;
+    return Part(pattern);
+  }
+
+ private:
+  // Expands `pattern` up to a parenthesis that it did not open, and removes that part from it.
+  std::string Part(std::string_view& pattern) const {
+    std::string sql;
+    for (int depth = 0; !pattern.empty();) {
+      const char c = pattern[0];
+      pattern.remove_prefix(1);
+      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+      if (depth < 0) break;
+      if (c != '$' && c != '#') {
+        sql += c;
+        continue;
+      }
+      const std::string_view what = pattern.substr(0, c == '#' ? pattern.find('(') + 1 : 1);
+      pattern.remove_prefix(what.size());
+      const std::string inner = what.ends_with('(') ? Part(pattern) : "";
+      const size_t as = inner.rfind(" AS ");
+      sql += c == '#'      ? DialectCall(what.substr(0, what.size() - 1), inner)
+             : what == "(" ? out::Cast(inner.substr(0, as), inner.substr(as + 4))
+                           : Place(what[0]);
+    }
+    return sql;
+  }
+
+  std::string Place(char what) const {
+    switch (what) {
+      case '*':
+        return Each(call_, Spread);
+      case 't':
+        return call_.window.empty() ? "min(" + Place('0') + ')' : Place('0');
+      case 'd':
+        return call_.distinct ? "DISTINCT " : "";
+      case 'o':
+        return Clause(" ORDER BY ", call_.order);
+      case 'i':
+        return call_.ignores_nulls ? " IGNORE NULLS" : "";
+      case '@':
+        return Clause(" FILTER (WHERE ", call_.filter, ")") + Clause(" OVER ", call_.window);
+      case '!':
+        return fmt::format(" FILTER (WHERE {}{} IS NOT NULL){}", Clause("", call_.filter, " AND "),
+                           Place('0'), Clause(" OVER ", call_.window));
+      case 'p':
+      case 'q':
+        return fmt::format(R"("bergy {} {}")", what, call_.lambda_depth);
+      case 'n':
+        return resolver_->Now();
+      default:
+        return call_.arguments[what - '0'].sql;
     }
   }
-  return sql;
+
+  const FunctionCall& call_;
+  const Resolver* resolver_;
+};
+
+std::string Expand(std::string_view pattern, const FunctionCall& call) {
+  return Expander(call, nullptr).Expand(pattern);
 }
 
-void RequirePairs(const FunctionCall& call) {
-  if (call.arguments.size() % 2 != 0) throw Invalid("{} takes its arguments in pairs", call.name);
+// The call, with other arguments.
+FunctionCall With(FunctionCall call, std::vector<Expression> arguments) {
+  call.arguments = std::move(arguments);
+  return call;
 }
 
-std::string Struct(const FunctionCall& call) {
+const std::string& StringArgument(const FunctionCall& call, size_t i) {
+  if (call.arguments[i].string_value) return *call.arguments[i].string_value;
+  throw Unsupported("function {} is supported only with a string literal as argument {}", call.name,
+                    i + 1);
+}
+
+Sql Struct(const FunctionCall& call, const Resolver& /*resolver*/) {
   const bool named = call.name == "named_struct";
-  if (named) RequirePairs(call);
+  if (call.arguments.empty()) throw Unsupported("a struct with no fields is not supported");
+  if (named && call.arguments.size() % 2 != 0)
+    throw Invalid("named_struct takes its arguments in pairs");
   std::vector<std::string> fields;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Expression& first = call.arguments[i];
-    if (named && !first.string_value)
-      throw Invalid("named_struct needs each name as a string literal");
-    const std::string name = named || !first.needs_alias ? first.name : fmt::format("col{}", i + 1);
-    fields.push_back(out::Name(name) + " := " + (named ? call.arguments[++i] : first).sql);
+    const std::string name = named               ? StringArgument(call, i)
+                             : first.needs_alias ? fmt::format("col{}", i + 1)
+                                                 : first.name;
+    const std::string value = Spread(named ? call.arguments[++i] : first);
+    fields.push_back(value.starts_with('*') ? value : out::Name(name) + " := " + value);
   }
-  return "struct_pack(" + Join(fields, ", ") + ')';
+  return Expand("struct_pack($0)", With(call, {{Join(fields, ", ")}}));
 }
 
-std::string Map(const FunctionCall& call) {
-  RequirePairs(call);
-  std::array<std::vector<Expression>, 2> sides;
-  for (size_t i = 0; i < call.arguments.size(); ++i) sides[i % 2].push_back(call.arguments[i]);
-  return fmt::format("map([{}], [{}])", JoinSql(sides[0]), JoinSql(sides[1]));
+Sql ZipArrays(const FunctionCall& call, const Resolver& /*resolver*/) {
+  std::vector<std::string> names;
+  for (const Expression& array : call.arguments)
+    names.push_back(array.column.empty() ? std::to_string(names.size()) : array.name);
+  return Renamed(Expand("#_arrays_zip($*)", call), names);
 }
 
-std::vector<std::string> EachThrough(std::string_view function, const FunctionCall& call) {
-  std::vector<std::string> parts(call.arguments.size());
-  std::ranges::transform(call.arguments, parts.begin(), [&](const Expression& argument) {
-    return fmt::format("{}({})", function, argument.sql);
-  });
-  return parts;
+// Their last argument names a type.
+Sql WithSchema(const FunctionCall& call, const Resolver& /*resolver*/) {
+  const size_t place = call.name == "from_json" ? 1 : 2;
+  if (call.arguments.size() <= place) return std::nullopt;
+  if (call.arguments.size() > place + 1)
+    throw Unsupported("function {} is not supported with options", call.name);
+  FunctionCall typed = call;
+  typed.arguments[place] = {"NULL::" + ParseSchema(StringArgument(call, place)).sql};
+  return Expand('#' + call.name + "($*)", typed);
 }
 
-// The engine's concat skips NULLs, and its operator does not.
-std::string Concat(const FunctionCall& call) {
-  const std::vector<std::string> parts = EachThrough("bergy_text", call);
-  return parts.empty() ? "''" : '(' + Join(parts, " || ") + ')';
+// With three arguments, the first is a unit such as DAY.
+Sql WithUnit(const FunctionCall& call, const Resolver& /*resolver*/) {
+  if (call.arguments.size() != 3) return std::nullopt;
+  if (call.arguments[0].column.size() != 1)
+    throw Invalid("{} takes a unit first, such as DAY", call.name);
+  FunctionCall named = call;
+  named.arguments[0] = {out::String(call.arguments[0].name)};
+  return Expand('#' + call.name + "($*)", named);
 }
 
-std::string DatePart(const FunctionCall& call) {
-  if (call.arguments.size() != 2 || !call.arguments[0].string_value) {
-    throw Invalid("{} takes a field's name as a string literal, and a value", call.name);
+// decode(value, match, result, ..., otherwise)
+Sql Decode(const FunctionCall& call, const Resolver& /*resolver*/) {
+  std::vector<Expression> parts = call.arguments;
+  if (parts.size() < 3) return std::nullopt;
+  for (size_t i = 1; i + 1 < parts.size(); i += 2)
+    parts[i] = {fmt::format("bergy_compare('<=>', {}, {})", parts[0].sql, parts[i].sql)};
+  parts.erase(parts.begin());
+  return Expand("#_case($*)", With(call, std::move(parts)));
+}
+
+// A row counts if none of its values is NULL.
+Sql CountRows(const FunctionCall& call, const Resolver& /*resolver*/) {
+  if (call.arguments.size() < 2) return std::nullopt;
+  const std::string present =
+      Each(call, [](const Expression& value) { return value.sql + " IS NOT NULL"; });
+  return Expand("count($dCASE WHEN least($0) THEN row($1) END)$@",
+                With(call, {{present}, {JoinSql(call.arguments)}}));
+}
+
+// A second argument of true skips NULLs.
+Sql Pick(const FunctionCall& given, const Resolver& /*resolver*/) {
+  FunctionCall call = given;
+  if (call.arguments.size() == 2 && IsAmong(call.arguments[1].name, "true false")) {
+    call.ignores_nulls = call.ignores_nulls || call.arguments[1].name == "true";
+    call.arguments.pop_back();
   }
-  const std::string field = Lower(*call.arguments[0].string_value);
-  const std::string& value = call.arguments[1].sql;
-  if (field == "dow" || field == "dayofweek") return "(dayofweek(" + value + ") + 1)";
-  if (field == "s" || field.starts_with("sec")) {
-    return "CAST(microsecond(" + value + ") * 0.000001 AS DECIMAL(8, 6))";
-  }
-  return fmt::format("date_part({}, {})", out::String(field), value);
+  if (call.arguments.size() != 1) return std::nullopt;
+  const std::string end = call.name.starts_with("last") ? "last" : "first";
+  if (!call.window.empty()) return Expand(end + "_value($0$i)$@", call);
+  return Expand(end + (std::exchange(call.ignores_nulls, false) ? "($0$o)$!" : "($0$o)$@"), call);
 }
 
-std::optional<std::string> Rewritten(const FunctionCall& call, const std::string& now) {
-  if (call.name == "struct" || call.name == "named_struct") return Struct(call);
-  if (call.name == "map") return Map(call);
-  if (call.name == "concat") return Concat(call);
-  if (call.name == "concat_ws")
-    return "concat_ws(" + Join(EachThrough("bergy_word", call), ", ") + ')';
-  if (call.name == "date_part" || call.name == "datepart") return DatePart(call);
+// percentile_cont(fraction) WITHIN GROUP (ORDER BY value), as percentile(value, fraction).
+Sql OrderedPercentile(const FunctionCall& given, const Resolver& resolver) {
+  if (given.order.empty()) return std::nullopt;
+  FunctionCall call = given;
+  std::string value = std::exchange(call.order, "");
+  if (value.ends_with(" ASC")) value.resize(value.size() - 4);
+  if (value.ends_with(" DESC") || value.ends_with(" FIRST") || value.ends_with(" LAST"))
+    throw Unsupported("function {} is supported only in ascending order", call.name);
+  call.arguments.insert(call.arguments.begin(), {value});
+  return TranslateCall(call, resolver);
+}
 
-  bool is_listed = false;
-  for (const Rewrite& rewrite : kRewrites) {
-    if (rewrite.names.find(call.name) == std::string_view::npos ||
-        std::ranges::count(Split(rewrite.names, ' '), call.name) == 0) {
-      continue;
+// A fourth argument makes the result from the sum.
+Sql FinishedFold(const FunctionCall& call, const Resolver& resolver) {
+  if (call.arguments.size() != 4) return std::nullopt;
+  const std::vector<Expression>& given = call.arguments;
+  const std::string sum = TranslateCall(With(call, {given.begin(), given.end() - 1}), resolver);
+  return Expand("CASE WHEN $0 IS NOT NULL THEN list_transform([$1], lambda $p: $2)[1] END",
+                With(call, {given[0], {sum}, given[3]}));
+}
+
+Sql Position(const FunctionCall& call, const Resolver& resolver) {
+  if (!call.arguments.empty()) throw Invalid("{} takes no arguments", call.name);
+  const std::string name =
+      call.name == "current_catalog" ? resolver.CurrentCatalog() : resolver.CurrentNamespace();
+  return Expand("$0::VARCHAR", With(call, {{out::String(name)}}));
+}
+
+Sql GroupingId(const FunctionCall& call, const Resolver& /*resolver*/) {
+  if (!call.arguments.empty()) return std::nullopt;
+  throw Unsupported("grouping_id() is not supported without arguments")
+      .WithHint("give it the columns of GROUP BY");
+}
+
+// A call that no row of a table could say. It gives nothing where the tables do.
+struct Special {
+  std::string_view names;
+  Sql (*translate)(const FunctionCall&, const Resolver&);
+  std::string_view title;  // of its group, unless the tables have it too
+};
+
+constexpr auto kSpecials = std::to_array<Special>({
+    {"struct named_struct", Struct, "Maps and structs"},
+    {"arrays_zip", ZipArrays, "Arrays"},
+    {"current_catalog current_database current_schema", Position, "The session and chance"},
+    {"from_json variant_get try_variant_get", WithSchema},
+    {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", WithUnit},
+    {"decode", Decode},
+    {"count", CountRows},
+    {"first first_value any_value last last_value", Pick},
+    {"percentile_cont percentile_disc", OrderedPercentile},
+    {"aggregate reduce", FinishedFold},
+    {"grouping_id", GroupingId},
+});
+
+// Any row for the name, with its group. The one for this count of arguments, if there is one.
+std::pair<const Rewrite*, std::string_view> FindRewrite(std::string_view name, int64_t count = 0) {
+  std::pair<const Rewrite*, std::string_view> found;
+  for (const RewriteGroup& group : RewriteGroups()) {
+    for (const Rewrite& rewrite : group.rewrites) {
+      if (IsAmong(name, rewrite.names) && (found.first == nullptr || rewrite.arguments == count))
+        found = {&rewrite, group.title};
     }
-    if (rewrite.sql.empty()) throw Unsupported("function {} is not supported", call.name);
-    is_listed = true;
-    if (rewrite.arguments != kAny && rewrite.arguments != std::ssize(call.arguments)) continue;
-    const auto lacks = [&](const char* place) {
-      return rewrite.sql.find(place) == std::string_view::npos;
-    };
-    if ((lacks("$@") && !call.suffix.empty()) || call.ignores_nulls ||
-        (lacks("$*") && (call.distinct || !call.inner_suffix.empty()))) {
-      throw Unsupported("function {} is not supported with these clauses", call.name);
-    }
-    std::string_view pattern = rewrite.sql;
-    return Expand(pattern, call, now);
   }
-  if (!is_listed) return std::nullopt;
-  throw Unsupported("function {} is not supported with {}", call.name,
-                    Count(std::ssize(call.arguments), "argument"));
+  return found;
 }
 
 }  // namespace
 
-std::string TranslateCall(const FunctionCall& call, const std::string& now) {
-  if (std::optional<std::string> sql = Rewritten(call, now)) return *std::move(sql);
-  return fmt::format("{}({}{}){}", out::Name(call.name), PlainArguments(call),
-                     call.ignores_nulls ? " IGNORE NULLS" : "", call.suffix);
+std::string TranslateCall(const FunctionCall& call, const Resolver& resolver) {
+  if (call.name.starts_with('_') || call.name.starts_with("bergy_"))
+    throw NotFound("function {} does not exist", call.name);
+  const int64_t count = std::ssize(call.arguments);
+  const Rewrite* rewrite = FindRewrite(call.name, count).first;
+  if ((rewrite != nullptr || dialect::IsFunction(call.name)) &&
+      std::ranges::count(call.arguments, kNamedArgument, &Expression::literal_type) > 0) {
+    throw Unsupported("function {} is not supported with named arguments", call.name);
+  }
+  for (const Special& special : kSpecials) {
+    const Sql sql =
+        IsAmong(call.name, special.names) ? special.translate(call, resolver) : std::nullopt;
+    if (sql) return *sql;
+  }
+  if (rewrite != nullptr && (rewrite->arguments == count || rewrite->arguments == kAnyCount))
+    return Expander(call, &resolver).Expand(rewrite->sql);
+  if (dialect::IsFunction(call.name)) return Expand('#' + call.name + "($*)", call);
+  if (rewrite != nullptr)
+    throw Unsupported("function {} is not supported with {}", call.name, Count(count, "argument"));
+  RefuseNamesake(call.name);
+  return out::Name(call.name) + Expand("($d$0$o$i)$@", With(call, {{Each(call, ForEngine)}}));
+}
+
+std::string DialectCall(std::string_view name, std::string_view arguments) {
+  return fmt::format("bergy_call('{}'{}{})", name, arguments.empty() ? "" : ", ", arguments);
+}
+
+std::string Renamed(const std::string& rows, const std::vector<std::string>& names) {
+  std::string sql = "bergy_rename(" + rows;
+  for (const std::string& name : names) sql += ", " + out::String(name);
+  return sql + ')';
+}
+
+std::vector<std::string> LambdaParameters(const FunctionCall& call) {
+  const Rewrite* rewrite = FindRewrite(call.name).first;
+  if (rewrite == nullptr && !dialect::IsFunction(call.name)) return {};
+  const std::vector<std::string> lambdas =
+      Split(rewrite == nullptr ? "" : rewrite->parameters, ';');
+  const size_t which = rewrite == nullptr ? 0 : call.arguments.size() + 1 - rewrite->arguments;
+  if (which >= lambdas.size() || lambdas[which].empty())
+    throw Unsupported("function {} is not supported with a lambda there", call.name);
+  return Split(Expand(lambdas[which], {.lambda_depth = call.lambda_depth}), '|');
+}
+
+bool IsAggregate(std::string_view name) { return FindRewrite(name).second == "Aggregates"; }
+
+bool IsGenerator(std::string_view name) {
+  if (name.ends_with("_outer")) return FindRewrite(name).first != nullptr;
+  const auto group =
+      std::ranges::find(dialect::FunctionGroups(), "Generators", &dialect::FunctionGroup::title);
+  return std::ranges::count(group->functions, name, &dialect::Function::names) > 0;
+}
+
+std::map<std::string, std::set<std::string>> SupportedFunctions() {
+  std::map<std::string, std::set<std::string>> groups;
+  const auto add = [&](std::string_view title, std::string_view names) {
+    for (const std::string& name : Split(names, ' ')) {
+      if (!title.empty() && !name.starts_with('_')) groups[std::string(title)].insert(name);
+    }
+  };
+  for (const dialect::FunctionGroup& group : dialect::FunctionGroups()) {
+    for (const dialect::Function& function : group.functions) add(group.title, function.names);
+  }
+  for (const RewriteGroup& group : RewriteGroups()) {
+    for (const Rewrite& rewrite : group.rewrites) add(group.title, rewrite.names);
+  }
+  for (const Special& special : kSpecials) add(special.title, special.names);
+  return groups;
 }
 
 }  // namespace bergy::sql

@@ -24,15 +24,22 @@ struct Expression {
   std::string name;  // that Spark gives it as a column of a result
   bool needs_alias = true;
   std::optional<std::string> string_value;  // of a string literal
-  bool is_nonzero = false;                  // a number that is known not to be 0
+  std::string literal_type;                 // the same for any two literals of one type
   std::vector<std::string> column;          // its name, if it is just a column
   std::vector<Equality> equalities;         // that hold wherever it is true
   std::vector<std::string> elements;        // of a row such as (a, b)
-  std::string negatable_sql;                // a slower form, if `sql` gives NULL for some falses
+  std::string filter_sql;  // if not empty, a faster form that gives NULL for some falses
+  std::string rows;        // of a generator, as an array of structs
 };
+
+// The literal_type of name => value, which only the engine's own functions take.
+inline constexpr const char* kNamedArgument = "named";
 
 // Its SQL, which fails to bind unless it is boolean.
 std::string AsCondition(const Expression& expression);
+
+// Its SQL for one of the engine's own functions, which know only one type of interval.
+std::string ForEngine(const Expression& expression);
 
 // VERSION AS OF, TIMESTAMP AS OF, or a range of snapshots.
 struct TimeTravel {
@@ -75,6 +82,8 @@ class Resolver {
   virtual void CheckCsvDates(const std::string& path, const std::string& options) = 0;
 };
 
+struct FunctionCall;
+
 // Parses Spark's queries and expressions, and writes them out in the engine's SQL as it goes. Every
 // name comes out quoted and every operation in parentheses, so the engine's own keywords and
 // precedence play no part, and what this grammar lacks is an error and never something else.
@@ -107,11 +116,11 @@ class Translator {
   // query.cc
   std::string QueryTerm();
   std::string Select(const std::string& from);
-  std::string SelectItem();
+  std::string SelectItem(bool& generates, std::set<std::string>& aliases);
   std::string GroupBy();
   std::string GroupingItem();
   std::string Values(const std::string& default_alias);
-  std::string OrderItems();
+  std::string OrderItems(const std::set<std::string>& aliases = {});
   std::string From();
   std::string Joined();
   std::string LateralView();
@@ -119,10 +128,19 @@ class Translator {
   std::string TableFunction();
   std::string Table();
   std::string Alias(const std::string& fallback, const std::string& fallback_columns = "");
+  std::vector<std::string> Names();
   std::string NameList();
   void RequireDistinct(const std::string& table) const;
   bool AtAlias() const;
   bool AtSubquery() const;
+
+  // coercion.cc
+  std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) const;
+  void CoerceTerms(std::vector<std::string>& terms) const;
+  void CoerceRows(std::vector<std::vector<Expression>>& rows) const;
+  // With no `keys`, those are the names that both sides have.
+  void RequireLikeKeys(const std::string& left, const std::string& right,
+                       const std::vector<std::string>& keys) const;
 
   // expression.cc
   Expression Logical(bool is_or);
@@ -138,6 +156,7 @@ class Translator {
   Expression Collection();
   Expression Case();
   Expression CastTo(const Expression& value, bool try_cast);
+  Expression VariantPath(const Expression& variant);
   Expression Column();
   std::vector<Expression> Expressions();
 
@@ -147,10 +166,12 @@ class Translator {
   Expression Interval();
 
   // call.cc
-  Expression Call();
+  Expression Call(std::string name, size_t start);
   std::optional<Expression> KeywordCall();
   Expression Argument(std::string_view naming = "=>|:=");
-  std::string CallSuffix();
+  Expression Lambda(const FunctionCall& call);
+  bool AtLambda() const;
+  void CallSuffix(FunctionCall& call);
   std::string Window();
   std::string FrameBound();
 
@@ -159,7 +180,19 @@ class Translator {
   Parser& in_;
   Resolver& resolver_;
   bool marks_;
-  std::vector<std::string> common_tables_;  // in scope, in lower case
+  struct CommonTable {
+    std::string name;        // in lower case
+    std::string definition;  // empty until all of it is read
+    bool is_recursive = false;
+  };
+  std::vector<CommonTable> common_tables_;  // in scope
+
+  // For each lambda around this place, what its parameters stand for, by name in lower case.
+  std::vector<std::map<std::string, std::string>> lambdas_;
+
+  // In lower case: those of the last select list, and those that come before columns here.
+  std::set<std::string> select_aliases_;
+  std::set<std::string> preferred_aliases_;
   int anonymous_count_ = 0;
   std::string last_alias_;
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace bergy::dialect {
+
+// Whether the bytes are exactly one geometry in ISO's well-known binary form.
+bool IsWellKnownBinary(std::string_view bytes);
+
+}  // namespace bergy::dialect

@@ -1,0 +1,120 @@
+#include "engine/ordering.h"
+
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp>
+#include <duckdb/function/function_binder.hpp>
+#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+#include <duckdb/planner/expression/bound_window_expression.hpp>
+#include <duckdb/planner/operator/logical_aggregate.hpp>
+#include <duckdb/planner/operator/logical_distinct.hpp>
+#include <duckdb/planner/operator/logical_order.hpp>
+#include <duckdb/planner/operator/logical_top_n.hpp>
+
+#include "engine/functions.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::Expression;
+using duckdb::LogicalOperator;
+using duckdb::unique_ptr;
+using Node = duckdb::LogicalOperatorType;
+
+class Reorderer {
+ public:
+  explicit Reorderer(duckdb::ClientContext& context) : context_(context) {}
+
+  // Before the optimiser, which may do away with the select list under a DISTINCT.
+  void Groups(LogicalOperator& node) const {
+    for (const auto& child : node.children) Groups(*child);
+    if (node.type == Node::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+      for (auto& key : node.Cast<duckdb::LogicalAggregate>().groups) AddZero(key);
+    } else if (node.type == Node::LOGICAL_DISTINCT &&
+               node.children[0]->type == Node::LOGICAL_PROJECTION) {
+      for (auto& column : node.children[0]->expressions) AddZero(column);
+    }
+  }
+
+  // After it, so that it still sees the bare columns.
+  void Sorts(LogicalOperator& node) const {
+    for (const auto& child : node.children) Sorts(*child);
+    if (node.type == Node::LOGICAL_ORDER_BY) Keys(node.Cast<duckdb::LogicalOrder>().orders);
+    if (node.type == Node::LOGICAL_TOP_N) {
+      for (auto& order : node.Cast<duckdb::LogicalTopN>().orders) UseOrderKey(order);
+    }
+    for (auto& expression : node.expressions) {
+      if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_WINDOW) {
+        auto& window = expression->Cast<duckdb::BoundWindowExpression>();
+        for (auto& key : window.partitions) AddZero(key);
+        Keys(window.orders);
+        if (window.aggregate) Extreme(*window.aggregate, window.children, window.bind_info);
+      } else if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_AGGREGATE) {
+        auto& aggregate = expression->Cast<duckdb::BoundAggregateExpression>();
+        if (aggregate.order_bys) Keys(aggregate.order_bys->orders);
+        Extreme(aggregate.function, aggregate.children, aggregate.bind_info);
+      }
+    }
+  }
+
+ private:
+  // The sum is 0.0 for either zero, and is no longer the column itself.
+  void AddZero(unique_ptr<Expression>& key) const {
+    if (!key->return_type.IsFloating()) return;
+    const duckdb::Value zero = duckdb::Value::Numeric(key->return_type, 0);
+    key = DuckCall(context_, "+", ArgumentsOf(std::move(key), Constant(zero)));
+  }
+
+  void UseOrderKey(duckdb::BoundOrderByNode& order) const {
+    if (!order.expression->return_type.IsNested()) return;
+    order.expression = OrderKey(context_, std::move(order.expression));
+    order.stats.reset();
+  }
+
+  void Keys(duckdb::vector<duckdb::BoundOrderByNode>& orders) const {
+    for (duckdb::BoundOrderByNode& order : orders) {
+      AddZero(order.expression);
+      UseOrderKey(order);
+    }
+  }
+
+  // min and max of nested values go by their keys.
+  void Extreme(duckdb::AggregateFunction& function, Arguments& arguments,
+               unique_ptr<duckdb::FunctionData>& data) const {
+    if ((function.name != "min" && function.name != "max" && function.name != "arg_min" &&
+         function.name != "arg_max") ||
+        arguments.empty() || !arguments.back()->return_type.IsNested()) {
+      return;
+    }
+    if (arguments.size() == 1) arguments.push_back(arguments[0]->Copy());
+    arguments[1] = OrderKey(context_, std::move(arguments[1]));
+    auto& entry = duckdb::Catalog::GetEntry<duckdb::AggregateFunctionCatalogEntry>(
+        context_, SYSTEM_CATALOG, DEFAULT_SCHEMA,
+        function.name.ends_with("min") ? "arg_min" : "arg_max");
+    const duckdb::AggregateFunction chosen = entry.functions.GetFunctionByArguments(
+        context_, {arguments[0]->return_type, arguments[1]->return_type});
+    const auto bound =
+        duckdb::FunctionBinder(context_).BindAggregateFunction(chosen, std::move(arguments));
+    function = bound->function;
+    arguments = std::move(bound->children);
+    data = std::move(bound->bind_info);
+  }
+
+  duckdb::ClientContext& context_;
+};
+
+}  // namespace
+
+duckdb::OptimizerExtension SparkOrdering() {
+  duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
+                                       unique_ptr<LogicalOperator>& plan) {
+    Reorderer(input.context).Groups(*plan);
+  };
+  extension.optimize_function = [](duckdb::OptimizerExtensionInput& input,
+                                   unique_ptr<LogicalOperator>& plan) {
+    Guarded([&] { Reorderer(input.context).Sorts(*plan); });
+  };
+  return extension;
+}
+
+}  // namespace bergy

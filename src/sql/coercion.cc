@@ -1,0 +1,121 @@
+// Where rows of unlike types meet. The engine has its own rules for that, which may round a value
+// or turn it into text, so the translator asks for the types and casts the columns itself.
+
+#include <algorithm>
+
+#include "engine/sql_text.h"
+#include "sql/spark_functions.h"
+#include "sql/translator.h"
+#include "util/text.h"
+
+namespace bergy::sql {
+namespace {
+
+namespace out = engine_sql;
+
+// A NULL of the type that `function` gives for these.
+std::string NullOfCommonType(std::string_view function, const std::vector<std::string>& types) {
+  std::vector<std::string> nulls;
+  for (const std::string& type : types) {
+    if (std::ranges::count(nulls, "NULL::" + type) == 0) nulls.push_back("NULL::" + type);
+  }
+  return nulls.size() == 1 ? "" : DialectCall(function, Join(nulls, ", "));
+}
+
+std::string CastLike(const std::string& value, const std::string& model) {
+  return model.empty() ? value : fmt::format("bergy_cast({}, {}, 'cast', '')", value, model);
+}
+
+}  // namespace
+
+std::optional<std::vector<TypedColumn>> Translator::ColumnsOf(const std::string& query) const {
+  std::string opening;
+  size_t depth = 0;
+  for (auto table = common_tables_.begin(), level = table; table != common_tables_.end(); ++table) {
+    if (table->definition.empty()) return std::nullopt;
+    // One WITH cannot have a name twice, and is recursive for all its tables or for none.
+    const bool joins = depth > 0 && table->is_recursive == level->is_recursive &&
+                       std::ranges::count(level, table, table->name, &CommonTable::name) == 0;
+    if (!joins) {
+      opening += fmt::format("{}WITH {}", depth++ > 0 ? " SELECT * FROM (" : "",
+                             table->is_recursive ? "RECURSIVE " : "");
+      level = table;
+    }
+    opening += (joins ? ", " : "") + table->definition;
+  }
+  return resolver_.ColumnsOf(opening + ' ' + query +
+                             std::string(std::max<size_t>(depth, 1) - 1, ')'));
+}
+
+void Translator::CoerceTerms(std::vector<std::string>& terms) const {
+  std::vector<std::vector<TypedColumn>> all;
+  for (const std::string& term : terms) {
+    std::optional<std::vector<TypedColumn>> columns = ColumnsOf(term);
+    if (!columns || (!all.empty() && columns->size() != all[0].size())) return;
+    all.push_back(*std::move(columns));
+  }
+  std::vector<std::string> places;
+  std::vector<std::string> values;
+  bool differ = false;
+  for (size_t i = 0; i < all[0].size(); ++i) {
+    std::vector<std::string> types(all.size());
+    std::ranges::transform(all, types.begin(),
+                           [&](const auto& columns) { return columns[i].type; });
+    const std::string model = NullOfCommonType("coalesce", types);
+    differ = differ || !model.empty();
+    places.push_back(fmt::format(R"("bergy {}")", i));
+    values.push_back(CastLike(places.back(), model) + " AS " + out::Name(all[0][i].name));
+  }
+  for (std::string& term : terms) {
+    if (differ)
+      term = fmt::format(R"(SELECT {} FROM ({}) AS "bergy term"({}))", Join(values, ", "), term,
+                         Join(places, ", "));
+  }
+}
+
+void Translator::CoerceRows(std::vector<std::vector<Expression>>& rows) const {
+  for (size_t column = 0; column < rows[0].size(); ++column) {
+    std::vector<std::string> samples;
+    std::set<std::string> seen = {"NULL"};
+    for (const std::vector<Expression>& row : rows) {
+      const Expression& value = row[column];
+      if (seen.insert(value.literal_type.empty() ? value.name : value.literal_type).second)
+        samples.push_back(value.sql);
+    }
+    const auto typed =
+        samples.size() < 2 ? std::nullopt : ColumnsOf("SELECT " + Join(samples, ", "));
+    if (!typed) continue;
+    std::vector<std::string> types(typed->size());
+    std::ranges::transform(*typed, types.begin(), &TypedColumn::type);
+    const std::string model = NullOfCommonType("_values", types);
+    if (model.empty()) continue;
+    // Each row names the type, which is much shorter than the way to it.
+    const auto common = resolver_.ColumnsOf("SELECT " + model);
+    for (std::vector<Expression>& row : rows)
+      row[column].sql = CastLike(row[column].sql, common ? "NULL::" + common->at(0).type : model);
+  }
+}
+
+void Translator::RequireLikeKeys(const std::string& left, const std::string& right,
+                                 const std::vector<std::string>& keys) const {
+  const auto lefts = ColumnsOf("SELECT * FROM " + left);
+  const auto rights = lefts ? ColumnsOf("SELECT * FROM " + right) : std::nullopt;
+  if (!rights) return;
+  const auto is_risky = [](const std::string& type) {
+    return type == "VARCHAR" || type == "FLOAT" || type.starts_with("STRUCT");
+  };
+  for (const TypedColumn& a : *lefts) {
+    for (const TypedColumn& b : *rights) {
+      const auto names = [&](const std::string& key) { return EqualsIgnoreCase(key, a.name); };
+      if (!names(b.name) || (!keys.empty() && std::ranges::none_of(keys, names))) continue;
+      if (a.type == b.type || a.type == R"("NULL")" || b.type == R"("NULL")" ||
+          !(is_risky(a.type) || is_risky(b.type)))
+        continue;
+      throw Unsupported("joining by the name {} is not supported, since its two types differ",
+                        a.name)
+          .WithHint("compare the columns with ON");
+    }
+  }
+}
+
+}  // namespace bergy::sql
