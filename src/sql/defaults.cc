@@ -105,8 +105,10 @@ std::string DefaultOf(Engine& engine, const Constant& constant, const Field& fie
   }
   RequireDefaultable(field);
   const Literal value = engine.Evaluate(engine_sql::Store(constant.sql, field));
-  std::string json = DefaultToJson(value, field);
-  if (IsExact(engine, constant, value, field.type)) return json;
+  if (!value.is_null()) {
+    std::string json = DefaultToJson(value, field);
+    if (IsExact(engine, constant, value, field.type)) return json;
+  }
   throw Invalid("column {} has type {}, which cannot hold the default {} exactly", field.name,
                 SqlTypeName(field.type), constant.text);
 }

@@ -29,12 +29,13 @@ ViewDefinition ParseDefinition(Statement& statement, const Catalog& catalog, con
   std::vector<Field>& columns = definition.schema.fields = heading.columns;
   std::vector<std::string> names;
   for (const QueryColumn& column : found) {
-    if (!column.type) {
+    const std::optional<Type> type = TypeInView(column);
+    if (!type) {
       throw Unsupported("column {} has type {}, which a stored view cannot have", column.name,
                         column.type_name);
     }
     if (heading.columns.empty()) columns.push_back({{}, column.name});
-    columns[names.size()].type = *column.type;
+    columns[names.size()].type = *type;
     names.push_back(column.name);
   }
   RequireDistinctNames(columns);
@@ -209,6 +210,10 @@ void RequireWidth(const ViewHeading& heading, const Name& view, size_t width) {
   if (heading.columns.empty() || heading.columns.size() == width) return;
   throw Invalid("view {} names {}, but its query has {}", view.ToString(),
                 Count(std::ssize(heading.columns), "column"), width);
+}
+
+std::optional<Type> TypeInView(const QueryColumn& column) {
+  return column.type_name == "void" ? Type{Type::Kind::kUnknown} : column.type;
 }
 
 Properties DerivedProperties(const ViewMetadata& view) {

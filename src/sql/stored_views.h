@@ -18,6 +18,9 @@ ViewHeading ParseViewHeading(Parser& in);
 // Throws kInvalid unless the heading lists no columns, or `width` of them.
 void RequireWidth(const ViewHeading& heading, const Name& view, size_t width);
 
+// The type that a stored view gives the column, if there is one. That of a bare NULL is unknown.
+std::optional<Type> TypeInView(const QueryColumn& column);
+
 // Properties that describe a stored view, which SHOW CREATE TABLE prints and none may set.
 Properties DerivedProperties(const ViewMetadata& view);
 

@@ -5,7 +5,7 @@
 
 #include "engine/sql_text.h"
 #include "format/sql_spelling.h"
-#include "sql/statement.h"
+#include "sql/stored_views.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -54,7 +54,8 @@ std::string AsStored(const std::string& query, const std::vector<QueryColumn>& f
   std::vector<std::string> outer;
   for (const Field& column : columns) {
     const QueryColumn& source = found[inner.size()];
-    if (!source.type || !CanUpCast(*source.type, column.type)) {
+    const std::optional<Type> type = TypeInView(source);
+    if (!type || !CanUpCast(*type, column.type)) {
       throw Invalid("its column {} is {}, but its query now gives {}", column.name,
                     SqlTypeName(column.type), source.type_name)
           .WithHint(hint);
