@@ -17,6 +17,8 @@ find_package(ICU REQUIRED COMPONENTS i18n uc)  # the one that DuckDB brings
 find_package(libdeflate CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+# Arrow brings it. Its own CMake package asks for all that it was built with.
+find_library(ORC_LIBRARY orc REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
@@ -56,7 +58,7 @@ target_link_libraries(bergy_core
 target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:OpenSSL::Crypto>)
 
 # By its file: the target would put the server's headers on every source's include path.
-target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES})
+target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES} ${ORC_LIBRARY})
 
 # The only code that includes DuckDB.
 bergy_sources(duckdb_sources engine)
@@ -80,7 +82,9 @@ bergy_sources(cli_sources cli)
 add_executable(bergy ${cli_sources})
 target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
 bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parquet_shared>
-            $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES})
+            $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES}
+            ${ORC_LIBRARY})
+bergy_defer_subclasses(src/io/orc_streams.cc)
 
 bergy_precompile(bergy_core)
 bergy_precompile(bergy_duckdb duckdb.hpp)

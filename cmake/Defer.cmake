@@ -23,3 +23,11 @@ function(bergy_defer program)
   target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
   target_link_options(${program} PRIVATE LINKER:--as-needed,--gc-sections)
 endfunction()
+
+# For sources that derive classes from those of a deferred library, whose RTTI is such data.
+function(bergy_defer_subclasses)
+  if(BERGY_DEFER_LIBRARIES)
+    set_source_files_properties(${ARGN} PROPERTIES
+      COMPILE_OPTIONS -fno-rtti SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+endfunction()

@@ -5,11 +5,13 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <cstring>
 #include <duckdb/common/types/uuid.hpp>
 #include <limits>
 
 #include "format/schema.h"
+#include "format/variant.h"
 #include "util/calendar.h"
 #include "write/arrow_schema.h"
 
@@ -36,6 +38,13 @@ Buffer CopyOf(const void* data, size_t size) {
   Buffer buffer = Allocate(size);
   std::copy_n(static_cast<const uint8_t*>(data), size, buffer->mutable_data());
   return buffer;
+}
+
+// DuckDB makes a column of some other type out of one that can only be NULL.
+bool HasType(const LogicalType& actual, const Type& wanted) {
+  if (wanted.kind == Kind::kUnknown || actual == ToDuck(wanted)) return true;
+  return wanted.is_nested() && actual.id() == ToDuck(wanted).id() &&
+         std::ranges::equal(ChildTypes(actual), wanted.fields, HasType, {}, &Field::type);
 }
 
 // Copies the values of one field.
@@ -67,11 +76,16 @@ class Exporter {
         break;
       case Kind::kString:
       case Kind::kBinary:
+      case Kind::kGeometry:
+      case Kind::kGeography:
         Strings();
         break;
       case Kind::kUuid:
       case Kind::kFixed:
         FixedBytes();
+        break;
+      case Kind::kVariant:
+        Variants(*type);
         break;
       case Kind::kStruct:
         data_->child_data = Children(values_, count_, valid_, *type);
@@ -181,6 +195,25 @@ class Exporter {
     });
   }
 
+  void Variants(const arrow::DataType& type) {
+    const Field part{field_.id, field_.name, {Kind::kBinary}, true};
+    FieldPath path = path_;
+    path.back() = &part;
+    Vector metadata(LogicalType::BLOB, count_);
+    Vector value(LogicalType::BLOB, count_);
+    ForEachValue<duckdb::string_t>([&](idx_t row, const duckdb::string_t& bytes) {
+      const auto split =
+          static_cast<uint32_t>(VariantMetadataSize({bytes.GetData(), bytes.GetSize()}));
+      FlatVector::GetData<duckdb::string_t>(metadata)[row] = {bytes.GetData(), split};
+      FlatVector::GetData<duckdb::string_t>(value)[row] = {
+          bytes.GetData() + split, static_cast<uint32_t>(bytes.GetSize() - split)};
+    });
+    for (Vector* bytes : {&metadata, &value}) {
+      data_->child_data.push_back(
+          Exporter(path, *bytes, count_, valid_).Export(type.field(0)->type()));
+    }
+  }
+
   void FixedBytes() {
     if (field_.type.kind == Kind::kUuid) {
       auto* out = AddBuffer<uint8_t>(count_ * 16);
@@ -208,9 +241,10 @@ class Exporter {
   arrow::ArrayDataVector Children(Vector& structs, idx_t count, const ValidityMask& valid,
                                   const arrow::DataType& type) const {
     arrow::ArrayDataVector children;
-    for (int i = 0; i < type.num_fields(); ++i) {
-      children.push_back(
-          Exporter(ChildPath(i), Child(structs, i), count, valid).Export(type.field(i)->type()));
+    for (size_t i = 0; i < field_.type.fields.size(); ++i) {
+      if (field_.type.fields[i].type.kind == Kind::kUnknown) continue;
+      const auto& form = type.fields()[children.size()]->type();
+      children.push_back(Exporter(ChildPath(i), Child(structs, i), count, valid).Export(form));
     }
     return children;
   }
@@ -249,13 +283,14 @@ std::shared_ptr<arrow::RecordBatch> ToArrow(duckdb::DataChunk& rows,
                                             const std::vector<Field>& fields,
                                             const std::shared_ptr<arrow::Schema>& schema) {
   arrow::ArrayDataVector columns;
-  for (int i = 0; i < schema->num_fields(); ++i) {
-    if (rows.data.at(i).GetType() != ToDuck(fields[i].type)) {
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].type.kind == Kind::kUnknown) continue;
+    if (!HasType(rows.data.at(i).GetType(), fields[i].type)) {
       throw Invalid("cannot write a {} to column {}", SparkTypeName(rows.data[i].GetType()),
                     fields[i].name);
     }
     columns.push_back(Exporter({&fields[i]}, rows.data[i], rows.size(), ValidityMask(rows.size()))
-                          .Export(schema->field(i)->type()));
+                          .Export(schema->fields()[columns.size()]->type()));
   }
   return arrow::RecordBatch::Make(schema, static_cast<int64_t>(rows.size()), std::move(columns));
 }

@@ -29,8 +29,9 @@ class FileReader {
   // them. Returns whether it can.
   bool TryFilter(size_t index, const duckdb::TableFilter& filter);
 
-  // Drops the rows at `positions`, and those that are not in `only`, unless that is null.
-  void Skip(const PositionSet& positions, const PositionSet* only);
+  // Drops the rows at `positions`, and those that are not in `only`, unless that is null. It
+  // must outlive the reader.
+  void Skip(PositionSet positions, const PositionSet* only);
 
   // The parts that can be read separately.
   idx_t parts() const;

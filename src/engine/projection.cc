@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
+#include "engine/variant_column.h"
 #include "format/schema.h"
 #include "format/schema_json.h"
 
@@ -18,7 +19,8 @@ bool SameBits(const LogicalType& from, const LogicalType& to) {
     return (from.id() == a && to.id() == b) || (from.id() == b && to.id() == a);
   };
   return between(Id::TIMESTAMP, Id::TIMESTAMP_TZ) || between(Id::BLOB, Id::VARCHAR) ||
-         (from.id() == Id::VARCHAR && to.id() == Id::VARCHAR) ||
+         (from.id() == to.id() &&
+          (to.id() == Id::VARCHAR || to.id() == Id::BLOB || to.id() == Id::TIMESTAMP_NS)) ||
          (from.id() == Id::INTEGER && to.id() == Id::DATE) ||
          (from.id() == Id::BIGINT &&
           (to.id() == Id::TIME || to.id() == Id::TIMESTAMP || to.id() == Id::TIMESTAMP_TZ));
@@ -30,8 +32,8 @@ bool CastsExactly(const LogicalType& from, const LogicalType& to) {
     return duckdb::DecimalType::GetScale(from) <= duckdb::DecimalType::GetScale(to);
   }
   return (from.IsIntegral() && (to.IsIntegral() || to.id() == Id::DECIMAL)) ||
-         from.id() == Id::SQLNULL || (from.id() == Id::FLOAT && to.id() == Id::DOUBLE) ||
-         (from.id() == Id::DATE && to.id() == Id::TIMESTAMP) ||
+         (from.id() == Id::FLOAT && to.id() == Id::DOUBLE) ||
+         (from.id() == Id::DATE && (to.id() == Id::TIMESTAMP || to == LogicalType::TIMESTAMP_NS)) ||
          (from.id() == Id::TIME_TZ && to.id() == Id::TIME) ||
          (from.id() == Id::UUID && to.id() == Id::BLOB) ||
          ((from.id() == Id::BLOB || from.id() == Id::VARCHAR) && to.id() == Id::UUID);
@@ -66,7 +68,7 @@ Projection::Projection(const Field& field, const std::vector<FileColumn>& column
       return !candidate.id && std::ranges::count(mapped->names, candidate.name) > 0;
     });
   }
-  if (column == columns.end()) {
+  if (column == columns.end() || field.type.kind == Type::Kind::kUnknown) {
     constant_ = ToDuck(AbsentValue(field, constants), field.type);
     return;
   }
@@ -77,6 +79,16 @@ Projection::Projection(const Field& field, const std::vector<FileColumn>& column
 void Projection::Bind(const Field& field, const FileColumn& column, const Constants& constants,
                       const NameMapping* mapping) {
   const LogicalType type = ToDuck(field.type);
+  if (type.id() == Id::SQLNULL || column.type.id() == Id::SQLNULL) {
+    constant_ = duckdb::Value(type);
+    return;
+  }
+  if (field.type.kind == Type::Kind::kVariant) {
+    variant_ =
+        Within("column " + field.name, [&] { return std::make_shared<VariantColumn>(column); });
+    step_ = Step::kVariant;
+    return;
+  }
   if (column.is_sole_field && type.id() == Id::STRUCT) {
     std::vector<FileColumn> fields = {column};
     fields[0].is_sole_field = false;
@@ -86,8 +98,9 @@ void Projection::Bind(const Field& field, const FileColumn& column, const Consta
     step_ = Step::kWrap;
     return;
   }
-  if (column.is_nanoseconds) {
-    throw Unsupported("column {} is stored in nanoseconds, which is not supported", field.name);
+  if (column.is_nanoseconds && type.id() != Id::TIMESTAMP_NS) {
+    throw Unsupported("column {} is stored in nanoseconds, which type {} cannot hold", field.name,
+                      ToString(field.type));
   }
   if (type.IsNested() && type.id() == column.type.id()) {
     bool exact = type == column.type;
@@ -139,6 +152,9 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
         const std::optional<size_t> from = children_[i].source_;
         children_[i].Apply(from ? &Child(*source, *from) : nullptr, child, size);
       });
+      break;
+    case Step::kVariant:
+      variant_->Assemble(*source, target, count);
       break;
     case Step::kWrap:
       for (size_t i = 0; i < children_.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,7 +20,10 @@ struct FileColumn {
   bool is_nanoseconds = false;
   std::vector<FileColumn> children;  // as in Type::fields
   bool is_sole_field = false;  // of a struct that is never null, and that the reader leaves out
+  bool is_utc = false;         // of a TIMESTAMP_NS in Parquet
 };
+
+class VariantColumn;
 
 // Values that hold for every row of a file, such as those of identity partitions.
 using Constants = std::map<FieldId, Literal>;
@@ -43,7 +47,7 @@ class Projection {
   void Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const;
 
  private:
-  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested, kWrap };
+  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested, kWrap, kVariant };
 
   Projection() = default;
   void Bind(const Field& field, const FileColumn& column, const Constants& constants,
@@ -52,6 +56,7 @@ class Projection {
   Step step_ = Step::kConstant;
   std::optional<size_t> source_;
   duckdb::Value constant_;
+  std::shared_ptr<const VariantColumn> variant_;
   std::vector<Projection> children_;
 };
 

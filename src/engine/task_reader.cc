@@ -46,7 +46,7 @@ TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, c
   std::optional<PositionSet> skipped = deletes.Positions(task);
   if (!skipped && (task.except || task.only)) skipped.emplace();
   if (task.except) skipped->AddAll(*task.except);
-  if (skipped) file_->Skip(*skipped, task.only.get());
+  if (skipped) file_->Skip(*std::move(skipped), task.only.get());
 
   if (!shape.filters) return;
   for (const auto& [index, filter] : shape.filters->filters) {

@@ -1,9 +1,10 @@
 #include "format/avro.h"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
-#include "format/compression.h"
 #include "format/json.h"
 #include "util/bytes.h"
 #include "util/random.h"
@@ -15,7 +16,17 @@ namespace {
 using enum Node::Kind;
 
 constexpr std::string_view kMagic("Obj\x01", 4);
-constexpr size_t kSyncSize = 16;
+
+using CodecName = std::pair<std::string_view, std::optional<Codec>>;
+constexpr auto kCodecs = std::to_array<CodecName>({{"null", std::nullopt},
+                                                   {"deflate", Codec::kDeflate},
+                                                   {"snappy", Codec::kSnappy},
+                                                   {"zstandard", Codec::kZstd}});
+
+bool TakesNoBytes(const Node& node) {
+  return node.kind == kNull || (node.kind == kFixed && node.size == 0) ||
+         (node.kind == kRecord && node.children.empty());
+}
 
 class SchemaParser {
  public:
@@ -24,25 +35,22 @@ class SchemaParser {
     if (json.is_string()) return Named(json.get<std::string>(), depth);
     if (json.is_array()) {
       Node node{kUnion};
-      for (const Json& branch : json) node.children.push_back(Parse(branch, depth + 1));
+      for (const Json& branch : json) {
+        if (branch.is_array()) throw Corrupt("its Avro schema has a union of unions");
+        node.children.push_back(Parse(branch, depth + 1));
+      }
       return node;
     }
     JsonObject object(json, "an Avro type");
-    const Json& type = object.Member("type");
-    if (type == "array") return {kArray, 0, {Parse(object.Member("items"), depth + 1)}};
-    if (type == "map") return {kMap, 0, {Parse(object.Member("values"), depth + 1)}};
-    if (type != "record" && type != "fixed" && type != "enum") return Parse(type, depth + 1);
-
-    Node node{type == "record" ? kRecord : type == "fixed" ? kFixed : kLong};
-    if (node.kind == kFixed) node.size = object.Get<uint32_t>("size");
-    node.children = object.List("fields", [&](const Json& field_json) {
-      JsonObject field(field_json, "an Avro field");
-      Node child = Parse(field.Member("type"), depth + 1);
-      child.field_id = field.Optional<FieldId>("field-id");
-      child.field_name = field.Get<std::string>("name");
-      return child;
-    });
-    definitions_.try_emplace(ShortName(object.Optional<std::string>("name").value_or("")), &json);
+    Node node = Defined(json, object, depth);
+    // Avro's rule is to ignore a logical type that is not well formed.
+    if (const Json* logical = object.Find("logicalType"); logical && logical->is_string()) {
+      node.logical_type = Name(*logical);
+    }
+    if (node.logical_type == "decimal") {
+      node.precision = object.Optional<int32_t>("precision").value_or(0);
+      node.scale = object.Optional<int32_t>("scale").value_or(0);
+    }
     return node;
   }
 
@@ -50,6 +58,40 @@ class SchemaParser {
   // A use of a named type is expanded, so the size of the text does not bound the tree.
   static constexpr int kMostNodes = 100'000;
   static constexpr int kDeepest = 64;
+  static constexpr size_t kMostText = 16 << 20;
+  // Each record spends time on these, which the size of the data does not bound.
+  static constexpr int kMostEmptyFields = 256;
+
+  std::string Name(const Json& json) {
+    auto name = As<std::string>(json, "an Avro name");
+    text_ += name.size() + sizeof name;
+    if (text_ > kMostText) throw Corrupt("its Avro schema is too large");
+    return name;
+  }
+
+  Node Defined(const Json& json, JsonObject& object, int depth) {
+    const Json& type = object.Member("type");
+    if (type == "array") return {kArray, 0, {Parse(object.Member("items"), depth + 1)}};
+    if (type == "map") return {kMap, 0, {Parse(object.Member("values"), depth + 1)}};
+    if (type != "record" && type != "fixed" && type != "enum") return Parse(type, depth + 1);
+
+    Node node{type == "record" ? kRecord : type == "fixed" ? kFixed : kLong};
+    node.type_name = type;
+    if (node.kind == kFixed) node.size = object.Get<uint32_t>("size");
+    node.symbols = object.List("symbols", [&](const Json& symbol) { return Name(symbol); });
+    node.children = object.List("fields", [&](const Json& field_json) {
+      JsonObject field(field_json, "an Avro field");
+      Node child = Parse(field.Member("type"), depth + 1);
+      child.field_id = field.Optional<FieldId>("field-id");
+      child.field_name = Name(field.Member("name"));
+      if (TakesNoBytes(child) && ++empty_fields_ > kMostEmptyFields) {
+        throw Corrupt("its Avro schema has too many fields that hold nothing");
+      }
+      return child;
+    });
+    definitions_.try_emplace(ShortName(object.Optional<std::string>("name").value_or("")), &json);
+    return node;
+  }
 
   static std::string ShortName(const std::string& name) { return Split(name, '.').back(); }
 
@@ -57,7 +99,8 @@ class SchemaParser {
     static const std::map<std::string_view, Node::Kind> primitives = {
         {"null", kNull},   {"boolean", kBoolean}, {"int", kLong},    {"long", kLong},
         {"float", kFloat}, {"double", kDouble},   {"bytes", kBytes}, {"string", kBytes}};
-    if (const auto found = primitives.find(name); found != primitives.end()) return {found->second};
+    if (const auto found = primitives.find(name); found != primitives.end())
+      return {.kind = found->second, .type_name = name};
     const auto found = definitions_.find(ShortName(name));
     if (found == definitions_.end()) throw Corrupt("unknown Avro type {}", name);
     return Parse(*found->second, depth + 1);
@@ -65,14 +108,14 @@ class SchemaParser {
 
   std::map<std::string, const Json*> definitions_;
   int nodes_ = 0;
+  int empty_fields_ = 0;
+  size_t text_ = 0;
 };
 
-std::string DecompressBlock(std::string_view codec, std::string_view block) {
-  if (codec == "deflate") return Decompress(Codec::kDeflate, block);
-  if (codec == "zstandard") return Decompress(Codec::kZstd, block);
-  if (codec != "snappy") throw Unsupported("Avro codec {} is not supported", codec);
+std::string DecompressBlock(Codec codec, std::string_view block) {
+  if (codec != Codec::kSnappy) return Decompress(codec, block, kLargestBlock);
   if (block.size() < 4) throw Corrupt("an Avro block is cut short");
-  std::string data = Decompress(Codec::kSnappy, block.substr(0, block.size() - 4));
+  std::string data = Decompress(Codec::kSnappy, block.substr(0, block.size() - 4), kLargestBlock);
   if (!block.ends_with(BigEndianBytes(Crc32(data), 4))) {
     throw Corrupt("an Avro block fails its checksum");
   }
@@ -87,7 +130,8 @@ size_t Decoder::BlockCount() {
   const int64_t count = Long();
   if (count < 0) Long();  // the block's size in bytes
   const size_t items = count < 0 ? -static_cast<size_t>(count) : count;
-  if (items > rest_.size()) Fail();
+  if (items > std::min(rest_.size(), items_left_)) Fail();
+  items_left_ -= items;
   return items;
 }
 
@@ -137,24 +181,36 @@ FileReader::FileReader(std::string_view bytes) {
     metadata_[key] = header.Bytes();
   });
   sync_ = header.Fixed(kSyncSize);
+  header_size_ = bytes.size() - header.remaining();
   blocks_ = header.Fixed(header.remaining());
   metadata_.try_emplace("avro.codec", "null");
   schema_ = SchemaParser().Parse(ParseJson(metadata_["avro.schema"]));
 }
 
+void FileReader::CheckEndMarker(std::string_view marker) const {
+  if (marker != sync_) throw Corrupt("an Avro block lacks its end marker");
+}
+
+std::string_view FileReader::Unpack(std::string_view stored, size_t count,
+                                    std::string& space) const {
+  const std::string& name = metadata_.at("avro.codec");
+  const auto* codec = std::ranges::find(kCodecs, name, &CodecName::first);
+  if (codec == kCodecs.end()) throw Unsupported("Avro codec {} is not supported", name);
+  if (const std::optional<Codec> used = codec->second) {
+    space = DecompressBlock(*used, stored);
+    stored = space;
+  }
+  if (count > stored.size()) throw Corrupt("an Avro block has the wrong count of records");
+  return stored;
+}
+
 void FileReader::ForEachRecord(const std::function<void(Decoder&)>& read) const {
-  const std::string& codec = metadata_.at("avro.codec");
   std::string inflated;
   for (Decoder file(blocks_); file.remaining() > 0;) {
     const auto count = static_cast<size_t>(file.Long());
-    std::string_view data = file.Bytes();
-    if (file.Fixed(kSyncSize) != sync_) throw Corrupt("an Avro block lacks its end marker");
-    if (codec != "null") {
-      inflated = DecompressBlock(codec, data);
-      data = inflated;
-    }
-    Decoder block(data);
-    if (count > data.size()) throw Corrupt("an Avro block has the wrong count of records");
+    const std::string_view stored = file.Bytes();
+    CheckEndMarker(file.Fixed(kSyncSize));
+    Decoder block(Unpack(stored, count, inflated));
     for (size_t i = 0; i < count; ++i) read(block);
     if (block.remaining() > 0) throw Corrupt("an Avro block has the wrong count of records");
   }
@@ -171,10 +227,14 @@ void PutBytes(std::string& out, std::string_view bytes) {
   out += bytes;
 }
 
-FileWriter::FileWriter(const std::string& schema_json, Properties metadata, size_t block_size)
-    : block_size_(block_size), sync_(RandomBytes(kSyncSize)), file_(kMagic) {
+FileWriter::FileWriter(const std::string& schema_json, Properties metadata, size_t block_size,
+                       Compression compression)
+    : block_size_(block_size),
+      compression_(compression),
+      sync_(RandomBytes(kSyncSize)),
+      file_(kMagic) {
   metadata["avro.schema"] = schema_json;
-  metadata["avro.codec"] = "deflate";
+  metadata["avro.codec"] = std::ranges::find(kCodecs, compression.codec, &CodecName::second)->first;
   PutLong(file_, std::ssize(metadata));
   for (const auto& [key, value] : metadata) {
     PutBytes(file_, key);
@@ -193,7 +253,13 @@ std::string& FileWriter::NextRecord() {
 void FileWriter::EndBlock() {
   if (block_records_ == 0) return;
   PutLong(file_, std::exchange(block_records_, 0));
-  PutBytes(file_, Compress(Codec::kDeflate, block_));
+  const std::optional<Codec> codec = compression_.codec;
+  std::string stored = codec ? Compress(*codec, block_, compression_.level) : block_;
+  if (codec == Codec::kSnappy) stored += BigEndianBytes(Crc32(block_), 4);
+  if (std::max(block_.size(), stored.size()) > kLargestBlock) {
+    throw Unsupported("cannot write a row of {} MB to an Avro file", block_.size() >> 20);
+  }
+  PutBytes(file_, stored);
   file_ += sync_;
   block_.clear();
 }

@@ -7,10 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "format/compression.h"
 #include "format/ids.h"
 
-// As much of Avro as Iceberg's manifests use. Readers throw kCorrupt, whatever the bytes.
+// As much of Avro as Iceberg's files use. Readers throw kCorrupt, whatever the bytes.
 namespace bergy::avro {
+
+inline constexpr size_t kSyncSize = 16;
+inline constexpr size_t kLargestBlock = 256 << 20;  // compressed or not
 
 // A writer's schema.
 struct Node {
@@ -33,11 +37,18 @@ struct Node {
   std::vector<Node> children;       // fields, branches, or the one type of items
   std::optional<FieldId> field_id;  // of a record's field
   std::string field_name;
+
+  // What the values mean, which makes no difference to their encoding.
+  std::string type_name;  // of a primitive, a fixed or an enum
+  std::string logical_type;
+  int32_t precision = 0;
+  int32_t scale = 0;
+  std::vector<std::string> symbols;  // of an enum
 };
 
 class Decoder {
  public:
-  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+  explicit Decoder(std::string_view bytes) : rest_(bytes), items_left_(bytes.size()) {}
 
   size_t remaining() const { return rest_.size(); }
 
@@ -91,9 +102,10 @@ class Decoder {
   [[noreturn]] static void Fail();
 
   std::string_view rest_;
+  size_t items_left_;  // of all arrays and maps: items that take no bytes must not take forever
 };
 
-// An object container file. The bytes must outlive the reader.
+// An object container file, or at least its header. The bytes must outlive the reader.
 class FileReader {
  public:
   explicit FileReader(std::string_view bytes);
@@ -104,7 +116,15 @@ class FileReader {
   // Calls `read` to consume each record.
   void ForEachRecord(const std::function<void(Decoder&)>& read) const;
 
+  // For a caller that fetches the blocks itself.
+  size_t header_size() const { return header_size_; }
+  void CheckEndMarker(std::string_view marker) const;
+
+  // The encoding of a block's `count` records, which is `stored` itself or else is put in `space`.
+  std::string_view Unpack(std::string_view stored, size_t count, std::string& space) const;
+
  private:
+  size_t header_size_ = 0;
   Properties metadata_;
   Node schema_;
   std::string_view sync_;
@@ -114,11 +134,17 @@ class FileReader {
 void PutLong(std::string& out, int64_t value);
 void PutBytes(std::string& out, std::string_view bytes);
 
-// Builds a deflated object container file in memory.
+struct Compression {
+  std::optional<Codec> codec = Codec::kDeflate;  // never kGzip
+  std::optional<int> level;
+};
+
+// Builds an object container file in memory.
 class FileWriter {
  public:
   // A block ends with the first record that takes it past `block_size` bytes.
-  FileWriter(const std::string& schema_json, Properties metadata, size_t block_size);
+  FileWriter(const std::string& schema_json, Properties metadata, size_t block_size,
+             Compression compression = {});
 
   // Where to encode the next record.
   std::string& NextRecord();
@@ -132,6 +158,7 @@ class FileWriter {
   void EndBlock();
 
   size_t block_size_;
+  Compression compression_;
   std::string sync_;
   std::string file_;
   std::string block_;

@@ -6,13 +6,14 @@
 #include <zstd_errors.h>
 
 #include <memory>
+#include <new>
+#include <utility>
 
 #include "util/error.h"
 
 namespace bergy {
 namespace {
 
-constexpr size_t kLargestOutput = size_t{2} << 30;
 constexpr int kDeflateLevel = 6;
 
 enum class Outcome : uint8_t { kDone, kNeedsSpace, kBad };
@@ -50,30 +51,50 @@ Outcome TryDecompress(Codec codec, std::string_view in, std::string& out) {
   return Outcome::kDone;
 }
 
-}  // namespace
-
-bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
-
-std::string Decompress(Codec codec, std::string_view bytes) {
-  // To zstd, no bytes are a whole stream of no frames.
-  if (bytes.empty()) throw Corrupt("its compressed data is missing");
-  std::string out;
-  for (size_t space = bytes.size() * 8 + 256;; space *= 4) {
-    out.resize(std::min(space, kLargestOutput));
-    const Outcome outcome = TryDecompress(codec, bytes, out);
-    if (outcome == Outcome::kDone) return out;
-    if (outcome == Outcome::kBad) throw Corrupt("its compressed data is damaged or cut short");
-    if (space >= kLargestOutput) throw Corrupt("its compressed data expands beyond 2 GB");
-  }
-}
-
-std::string Compress(Codec codec, std::string_view bytes) {
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
-      deflater(libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
+std::string Deflate(Codec codec, std::string_view bytes, int level) {
+  thread_local std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> deflater(
+      nullptr, libdeflate_free_compressor);
+  thread_local int its_level = -1;
+  if (std::exchange(its_level, level) != level) deflater.reset(libdeflate_alloc_compressor(level));
   const auto deflate =
       codec == Codec::kGzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
   std::string out(libdeflate_gzip_compress_bound(deflater.get(), bytes.size()), '\0');
   out.resize(deflate(deflater.get(), bytes.data(), bytes.size(), out.data(), out.size()));
+  return out;
+}
+
+}  // namespace
+
+bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
+
+std::string Decompress(Codec codec, std::string_view bytes, size_t limit) {
+  // To zstd, no bytes are a whole stream of no frames.
+  if (bytes.empty()) throw Corrupt("its compressed data is missing");
+  std::string out;
+  for (size_t space = bytes.size() * 8 + 256;; space *= 4) {
+    out.resize(std::min(space, limit));
+    const Outcome outcome = TryDecompress(codec, bytes, out);
+    if (outcome == Outcome::kDone) return out;
+    if (outcome == Outcome::kBad) throw Corrupt("its compressed data is damaged or cut short");
+    if (space >= limit) throw Corrupt("its compressed data expands beyond {} MB", limit >> 20);
+  }
+}
+
+std::string Compress(Codec codec, std::string_view bytes, std::optional<int> level) {
+  if (codec == Codec::kDeflate || codec == Codec::kGzip) {
+    return Deflate(codec, bytes, level.value_or(kDeflateLevel));
+  }
+  size_t size = codec == Codec::kZstd ? ZSTD_compressBound(bytes.size())
+                                      : snappy_max_compressed_length(bytes.size());
+  std::string out(size, '\0');
+  if (codec == Codec::kZstd) {
+    size = ZSTD_compress(out.data(), size, bytes.data(), bytes.size(),
+                         level.value_or(ZSTD_CLEVEL_DEFAULT));
+    if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // there is room, so nothing else can fail
+  } else {
+    snappy_compress(bytes.data(), bytes.size(), out.data(), &size);
+  }
+  out.resize(size);
   return out;
 }
 

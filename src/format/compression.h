@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,11 +17,11 @@ enum class Codec : uint8_t {
 
 bool IsGzip(std::string_view bytes);
 
-// Throws kCorrupt for bytes that are not a whole stream, or that expand beyond 2 GB.
-std::string Decompress(Codec codec, std::string_view bytes);
+// Throws kCorrupt for bytes that are not a whole stream, or that expand beyond `limit`.
+std::string Decompress(Codec codec, std::string_view bytes, size_t limit = size_t{2} << 30);
 
-// `codec` is kDeflate or kGzip.
-std::string Compress(Codec codec, std::string_view bytes);
+// At the codec's usual level, unless one that it has is given.
+std::string Compress(Codec codec, std::string_view bytes, std::optional<int> level = std::nullopt);
 
 uint32_t Crc32(std::string_view bytes);
 

@@ -29,6 +29,14 @@ Literal TimestampFromBytes(std::string_view bytes, int64_t units_per_day) {
   return promoted;
 }
 
+std::string FormatNanoseconds(int64_t nanos) {
+  constexpr int64_t kPerSecond = 1000 * kMicrosPerSecond;
+  std::string fraction = fmt::format(".{:09}", FloorMod(nanos, kPerSecond));
+  fraction.erase(fraction.find_last_not_of('0') + 1);
+  return FormatTimestamp(FloorDiv(nanos, kPerSecond) * kMicrosPerSecond, 'T') +
+         (fraction == "." ? "" : fraction);
+}
+
 }  // namespace
 
 bool Literal::is_nan() const {
@@ -200,6 +208,10 @@ std::string ToText(const Literal& value, const Type& type) {
       return FormatTimestamp(value.integer(), 'T');
     case kTimestampTz:
       return FormatTimestamp(value.integer(), 'T') + "+00:00";
+    case kTimestampNs:
+      return FormatNanoseconds(value.integer());
+    case kTimestampTzNs:
+      return FormatNanoseconds(value.integer()) + "+00:00";
     case kString:
       return value.bytes();
     case kUuid:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/json.h"
+#include "format/avro_schema.h"
 #include "util/text.h"
 
 namespace bergy::avro {
@@ -20,45 +20,6 @@ Json FieldJson(int32_t id, std::string_view name, Json type, bool required) {
   }
   field["field-id"] = id;
   return field;
-}
-
-Json ValueType(const Field& field) {
-  const Type& type = field.type;
-  const auto fixed = [&](int size) -> Json {
-    return {{"type", "fixed"}, {"name", fmt::format("fixed_{}", field.id)}, {"size", size}};
-  };
-  const auto timestamp = [](const char* logical, bool utc) -> Json {
-    return {{"type", "long"}, {"logicalType", logical}, {"adjust-to-utc", utc}};
-  };
-  switch (type.kind) {
-    case Kind::kDate:
-      return {{"type", "int"}, {"logicalType", "date"}};
-    case Kind::kTime:
-      return {{"type", "long"}, {"logicalType", "time-micros"}};
-    case Kind::kTimestamp:
-    case Kind::kTimestampTz:
-      return timestamp("timestamp-micros", type.kind == Kind::kTimestampTz);
-    case Kind::kTimestampNs:
-    case Kind::kTimestampTzNs:
-      return timestamp("timestamp-nanos", type.kind == Kind::kTimestampTzNs);
-    case Kind::kDecimal: {
-      Json json = fixed(DecimalSize(type.width));
-      json.update({{"logicalType", "decimal"}, {"precision", type.width}, {"scale", type.scale}});
-      return json;
-    }
-    case Kind::kUuid: {
-      Json json = fixed(16);
-      json["logicalType"] = "uuid";
-      return json;
-    }
-    case Kind::kFixed:
-      return fixed(type.width);
-    case Kind::kBinary:
-      return "bytes";
-    default:
-      // A void field may have a source of any type. Its values are all null, so any type will do.
-      return type.is_nested() || type.needs_v3() ? "int" : ToString(type);
-  }
 }
 
 void WriteValue(std::string& out, const Literal& value, const Field& field) {
@@ -157,10 +118,9 @@ Json RecordType(std::string_view name, const std::vector<FieldShape>& fields,
 
 Json PartitionType(const RecordContext& context) {
   Json fields = JsonList(context.partition_fields, [](const Field& field) {
-    const std::string name = SanitizeName(field.name);
-    Json json = FieldJson(Number(field.id), name, ValueType(field), false);
-    if (name != field.name) json["iceberg-field-name"] = field.name;
-    return json;
+    // A void field may have a source of any type. Its values are all null, so any type will do.
+    const bool is_void = field.type.is_nested() || field.type.kind >= Kind::kUnknown;
+    return RecordField({field.id, field.name}, is_void ? "int" : ValueType(field));
   });
   return {{"type", "record"}, {"name", "r102"}, {"fields", std::move(fields)}};
 }

@@ -32,6 +32,11 @@ constexpr std::array kKnown = {&kFileFormat,
                                &kColumnBloomFpp,
                                &kColumnBloomNdv,
                                &kBloomFilterSize,
+                               &kOrcCodec,
+                               &kOrcStrategy,
+                               &kOrcStripeSize,
+                               &kAvroCodec,
+                               &kAvroLevel,
                                &kDefaultMetrics,
                                &kColumnMetrics,
                                &kInferredMetrics,
@@ -133,8 +138,30 @@ const Property* ColumnProperty(std::string_view key) {
   return nullptr;
 }
 
+Properties ForDeleteFiles(Properties properties) {
+  const auto own = [&](const Property& usual) {
+    const std::string name = "write.delete" + std::string(usual.name.substr(usual.name.find('.')));
+    return FindText(properties, {name, usual.kind, {}, usual.choices});
+  };
+  // A level means nothing to another codec.
+  for (const auto& [codec, level] :
+       {std::pair(&kCodec, &kCompressionLevel), std::pair(&kAvroCodec, &kAvroLevel)}) {
+    if (own(*codec) && own(*codec) != FindText(properties, *codec)) {
+      properties.erase(std::string(level->name));
+    }
+  }
+  for (const Property* usual :
+       {&kFileFormat, &kCodec, &kCompressionLevel, &kRowGroupSize, &kPageSize, &kPageRowLimit,
+        &kPageVersion, &kDictionarySize, &kOrcCodec, &kOrcStrategy, &kOrcStripeSize, &kAvroCodec,
+        &kAvroLevel}) {
+    if (const auto value = own(*usual)) properties[std::string(usual->name)] = *value;
+  }
+  return properties;
+}
+
 void ValidateProperties(const Properties& properties, const Schema& schema) {
   for (const Property* property : kKnown) FindText(properties, *property);
+  ForDeleteFiles(properties);
   NameMappingOf(properties);
   for (const auto& [key, value] : properties) {
     const Property* property = ColumnProperty(key);

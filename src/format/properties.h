@@ -54,6 +54,11 @@ inline constexpr Property
   kColumnBloomFpp{"write.parquet.bloom-filter-fpp.column.", kFraction, "0.01"},
   kColumnBloomNdv{"write.parquet.bloom-filter-ndv.column.", kPositive},
   kBloomFilterSize{"write.parquet.bloom-filter-max-bytes", kPositive, "1048576"},
+  kOrcCodec{"write.orc.compression-codec", kChoice, "zlib", "zlib,zstd,snappy,lz4,lzo,none"},
+  kOrcStrategy{"write.orc.compression-strategy", kChoice, "speed", "speed,compression"},
+  kOrcStripeSize{"write.orc.stripe-size-bytes", kPositive, "67108864"},
+  kAvroCodec{"write.avro.compression-codec", kChoice, "gzip", "gzip,zstd,snappy,uncompressed"},
+  kAvroLevel{"write.avro.compression-level", kInteger},
   kDefaultMetrics{"write.metadata.metrics.default", kMetricsMode, "truncate(16)"},
   kColumnMetrics{"write.metadata.metrics.column.", kMetricsMode},
   kInferredMetrics{"write.metadata.metrics.max-inferred-column-defaults", kCount, "100"},
@@ -105,6 +110,10 @@ bool GetBoolean(const Properties& properties, const Property& property,
 // Throws for a known property with a bad value, or for a column that `schema` lacks. Other
 // properties are the user's own, or another engine's.
 void ValidateProperties(const Properties& properties, const Schema& schema);
+
+// What delete files are written by: `write.delete.format.default` takes the place of
+// `write.format.default`, and so on for the settings of each format.
+Properties ForDeleteFiles(Properties properties);
 
 // What `value`, in lower case, should have been, or nothing if it is allowed.
 std::optional<std::string> Expectation(const Property& property, const std::string& value);

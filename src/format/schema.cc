@@ -37,7 +37,8 @@ void ValidateIdentifier(const Schema& schema, FieldId id) {
   const auto refuse = [&](std::string_view reason) {
     return Invalid("{} cannot be an identifier field: {}", DottedName(path), reason);
   };
-  if (type.is_nested() || type.is_floating()) throw refuse("its type is " + ToString(type));
+  if (type.is_nested() || type.is_floating() || type.kind >= kUnknown)
+    throw refuse("its type is " + ToString(type));
   if (IsRepeated(path)) throw refuse("it is inside an array or a map");
   if (!std::ranges::all_of(path, &Field::required)) throw refuse("it can be NULL");
 }
@@ -156,6 +157,13 @@ void Validate(const Schema& schema, int format_version) {
     }
     if (field.type.needs_v3() && format_version < 3) {
       throw Invalid("column {} has type {}, which needs format version 3", DottedName(path),
+                    ToString(field.type));
+    }
+    if (field.type.kind == kUnknown && field.required) {
+      throw Invalid("column {} cannot have type unknown and be required", DottedName(path));
+    }
+    if (field.type.kind >= kUnknown && !(field.initial_default + field.write_default).empty()) {
+      throw Invalid("column {} has type {}, so it can only default to NULL", DottedName(path),
                     ToString(field.type));
     }
     if (field.type.kind == kStruct && field.type.fields.empty()) {

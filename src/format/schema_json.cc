@@ -96,6 +96,22 @@ void SetSourceId(Json& json, FieldId id, const Extras& extras) {
   if (id != FieldId{} || !extras.members.contains("source-ids")) json["source-id"] = Number(id);
 }
 
+// The column may have been a date when it was given the default.
+std::optional<int64_t> MicrosFromText(const std::string& text) {
+  return ParseTimestamp(ParseDate(text) ? text + "T00:00" : text);
+}
+
+Literal NanosFromText(const std::string& text) {
+  const std::optional<int64_t> micros = MicrosFromText(text);
+  if (!micros) return {};
+  const size_t point = text.find('.');
+  std::string digits = point == std::string::npos ? "" : text.substr(point + 1);
+  digits.resize(std::min(digits.find_first_not_of("0123456789"), digits.size()));
+  digits.resize(9, '0');
+  const Int128 nanos = Int128{*micros} * 1000 + ParseInteger(digits.substr(6)).value_or(0);
+  return nanos == static_cast<int64_t>(nanos) ? static_cast<int64_t>(nanos) : Literal();
+}
+
 Literal PrimitiveFromJson(const Json& json, const Type& type) {
   if (type.kind == kBoolean) return Literal(As<bool>(json, "it"));
   if (type.kind == kInt) return As<int32_t>(json, "it");
@@ -115,8 +131,10 @@ Literal PrimitiveFromJson(const Json& json, const Type& type) {
       return ParseTime(text);
     case kTimestamp:
     case kTimestampTz:
-      // The column may have been a date when it was given the default.
-      return ParseTimestamp(ParseDate(text) ? text + "T00:00" : text);
+      return MicrosFromText(text);
+    case kTimestampNs:
+    case kTimestampTzNs:
+      return NanosFromText(text);
     case kString:
       return text;
     case kUuid:
@@ -128,7 +146,7 @@ Literal PrimitiveFromJson(const Json& json, const Type& type) {
       return fits ? Literal(bytes) : Literal();
     }
     default:
-      throw Unsupported("defaults of type {} are not supported", ToString(type));
+      throw Corrupt("a column of type {} can only default to NULL", ToString(type));
   }
 }
 

@@ -15,7 +15,7 @@
 #include "util/error.h"
 #include "util/random.h"
 #include "write/arrow_schema.h"
-#include "write/parquet_file.h"
+#include "write/group_encoder.h"
 
 namespace bergy {
 namespace {
@@ -151,11 +151,11 @@ StatisticsFile Write(const TableMetadata& metadata, SnapshotId id, const Statist
 
   MetricsModes modes;
   for (const Leaf& leaf : Leaves(columns)) modes[leaf.id] = {};
-  const GroupEncoder encoder({.fields = columns}, {}, modes);
+  const auto encoder = MakeEncoder({.fields = columns}, {}, modes);
   const std::string name = fmt::format("partition-stats-{}-{}.parquet", id, RandomUuid());
-  ParquetFile file(encoder, files, JoinPath(MetadataFolder(metadata), name), {});
-  file.Append(encoder.Encode(rows));
-  const ContentFile written = file.Close();
+  const auto file = encoder->NewFile(files, JoinPath(MetadataFolder(metadata), name), {});
+  file->Append(rows, encoder->Encode(rows));
+  const ContentFile written = file->Close();
   return {id, written.path, written.size};
 }
 

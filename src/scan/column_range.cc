@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "format/file_formats.h"
 #include "util/calendar.h"
 #include "util/text.h"
 
@@ -65,7 +66,8 @@ void SetBounds(ColumnRange& range, const std::optional<std::string>& lower,
   }
 }
 
-// The first day or microsecond of a unit of time, plus `shift`; null if that is out of range.
+// The first day, microsecond or nanosecond of a unit of time, plus `shift`; null if that is out of
+// range.
 Literal StartOf(int64_t unit, const Transform& transform, const Type& source, int64_t shift) {
   using enum Transform::Kind;
   Int128 start = unit;
@@ -77,6 +79,7 @@ Literal StartOf(int64_t unit, const Transform& transform, const Type& source, in
   if (source.kind != Type::Kind::kDate) {
     start *= transform.kind == kHour ? kMicrosPerHour : kMicrosPerDay;
   }
+  if (source.needs_v3()) start *= 1000;
   start += shift;
   return start == static_cast<int64_t>(start) ? static_cast<int64_t>(start) : Literal();
 }
@@ -114,6 +117,23 @@ void WidenTruncated(ColumnRange& range, int32_t width, const Type& source) {
   }
 }
 
+// Java takes the bounds of an ORC file's timestamps from ORC's statistics. Those may stop at
+// milliseconds, and it has recorded them in microseconds for a column of nanoseconds.
+void WidenOrcTimestamps(ColumnRange& range, const Type& type) {
+  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
+  const int64_t* lower = range.lower.If<int64_t>();
+  const int64_t* upper = range.upper.If<int64_t>();
+  const int64_t millisecond = type.needs_v3() ? 1'000'000 : 1000;
+  const auto may_be_micros = [&](const int64_t* bound) {
+    return bound == nullptr || (*bound <= kMost / 1000 && *bound >= -kMost / 1000 - 1);
+  };
+  if (type.needs_v3() && may_be_micros(lower) && may_be_micros(upper)) {
+    range.lower = range.upper = {};
+  } else if (upper != nullptr && *upper % millisecond == 0 && *upper <= kMost - millisecond) {
+    range.upper = *upper + (millisecond - 1);
+  }
+}
+
 }  // namespace
 
 Match Evaluate(const Predicate& test, const ColumnRange& range) {
@@ -145,6 +165,19 @@ ColumnRange RangeOfMetrics(const ColumnMetrics* metrics, const Type& type) {
   return range;
 }
 
+ColumnRange RangeInFile(const ContentFile& file, FieldId column, const Type& type) {
+  const ColumnMetrics* metrics = file.FindMetrics(column);
+  ColumnRange range = RangeOfMetrics(metrics, type);
+  // A writer may count a field only in the rows where the struct around it is not null.
+  if (metrics != nullptr && metrics->values && metrics->values < file.record_count) {
+    range.nulls = true;
+  }
+  if (type.is_counted() && type.kind >= Type::Kind::kTimestamp && file.format == kOrc) {
+    WidenOrcTimestamps(range, type);
+  }
+  return range;
+}
+
 ColumnRange RangeOfSummary(const PartitionSummary& summary, const Type& type) {
   ColumnRange range{summary.contains_null, type.is_floating() && summary.contains_nan != false};
   // No bounds means no values, unless that would leave the manifest with no partitions at all.
@@ -160,7 +193,7 @@ ColumnRange RangeOfValue(const Literal& value) {
 
 ColumnRange RangeOfSource(ColumnRange partition, const Transform& transform, const Type& source) {
   using enum Transform::Kind;
-  if (transform.kind == kVoid || !CanTransform(transform, source) || source.needs_v3()) {
+  if (transform.kind == kVoid || !CanTransform(transform, source)) {
     return {.nans = source.is_floating()};
   }
   if (transform.kind == kBucket) partition.lower = partition.upper = {};

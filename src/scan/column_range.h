@@ -23,6 +23,7 @@ struct ColumnRange {
 Match Evaluate(const Predicate& test, const ColumnRange& range);
 
 ColumnRange RangeOfMetrics(const ColumnMetrics* metrics, const Type& type);
+ColumnRange RangeInFile(const ContentFile& file, FieldId column, const Type& type);
 ColumnRange RangeOfSummary(const PartitionSummary& summary, const Type& type);
 ColumnRange RangeOfValue(const Literal& value);
 

@@ -68,13 +68,7 @@ Match FileFilter::Test(const Node& node, int32_t spec_id, const PartitionRange& 
     }
   }
   if (file == nullptr) return Match::kSome;
-  const ColumnMetrics* metrics = file->FindMetrics(node.test.column);
-  ColumnRange range = RangeOfMetrics(metrics, node.type);
-  // A writer may count a field only in the rows where the struct around it is not null.
-  if (metrics != nullptr && metrics->values && metrics->values < file->record_count) {
-    range.nulls = true;
-  }
-  return Evaluate(node.test, range);
+  return Evaluate(node.test, RangeInFile(*file, node.test.column, node.type));
 }
 
 Match FileFilter::Test(const ManifestFile& manifest) const {

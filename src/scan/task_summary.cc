@@ -6,12 +6,7 @@ namespace bergy {
 namespace {
 
 ColumnRange RangeOf(const ScanTask& task, const Field& column) {
-  const ContentFile& file = task.data.file;
-  const ColumnMetrics* metrics = file.FindMetrics(column.id);
-  ColumnRange range = RangeOfMetrics(metrics, column.type);
-  if (metrics != nullptr && metrics->values && metrics->values < file.record_count)
-    range.nulls = true;
-  return range;
+  return RangeInFile(task.data.file, column.id, column.type);
 }
 
 }  // namespace

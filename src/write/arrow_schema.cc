@@ -5,7 +5,6 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
-#include "format/schema.h"
 #include "util/error.h"
 
 namespace bergy {
@@ -38,6 +37,13 @@ std::shared_ptr<arrow::DataType> ToArrowType(const Type& type) {
       return arrow::timestamp(arrow::TimeUnit::MICRO);
     case kTimestampTz:
       return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    case kTimestampNs:
+      return arrow::timestamp(arrow::TimeUnit::NANO);
+    case kTimestampTzNs:
+      return arrow::timestamp(arrow::TimeUnit::NANO, "UTC");
+    case kVariant:
+      return arrow::struct_({arrow::field("metadata", arrow::binary(), false),
+                             arrow::field("value", arrow::binary(), false)});
     case kString:
       return arrow::utf8();
     case kUuid:
@@ -45,6 +51,8 @@ std::shared_ptr<arrow::DataType> ToArrowType(const Type& type) {
     case kFixed:
       return arrow::fixed_size_binary(type.width);
     case kBinary:
+    case kGeometry:
+    case kGeography:
       return arrow::binary();
     case kStruct:
       return arrow::struct_(children);
@@ -70,9 +78,23 @@ arrow::FieldVector ToArrowFields(const std::vector<Field>& fields) {
 
 }  // namespace
 
+std::vector<Field> StoredFields(std::vector<Field> fields) {
+  std::erase_if(fields, [](const Field& field) { return field.type.kind == kUnknown; });
+  for (Field& field : fields) {
+    std::vector<Field> stored = StoredFields(field.type.fields);
+    if (stored.size() < field.type.fields.size() &&
+        (stored.empty() || field.type.kind != kStruct)) {
+      throw Unsupported("cannot write {}: files cannot hold type {}", field.name,
+                        ToString(field.type))
+          .WithHint("give the unknown a type, with ALTER COLUMN");
+    }
+    field.type.fields = std::move(stored);
+  }
+  return fields;
+}
+
 std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<Field>& fields) {
-  for (const Field& field : fields) RequireSupportedType(field);
-  return arrow::schema(ToArrowFields(fields));
+  return arrow::schema(ToArrowFields(StoredFields(fields)));
 }
 
 arrow::MemoryPool* WriterPool() { return arrow::system_memory_pool(); }

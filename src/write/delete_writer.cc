@@ -10,7 +10,7 @@
 #include "util/error.h"
 #include "write/arrow_schema.h"
 #include "write/file_names.h"
-#include "write/parquet_file.h"
+#include "write/group_encoder.h"
 #include "write/size_plan.h"
 
 namespace bergy {
@@ -26,8 +26,9 @@ class DeleteFile {
   DeleteFile(const TableMetadata& metadata, PendingFiles& files, const Partition& partition,
              const GroupEncoder& encoder)
       : encoder_(encoder),
-        file_(encoder, files, FileNames(metadata).Next(&partition, "-deletes.parquet"), partition) {
-  }
+        file_(encoder.NewFile(
+            files, FileNames(metadata).Next(&partition, "-deletes" + encoder.extension()),
+            partition)) {}
 
   void Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
     rows_.Append(batch);
@@ -36,7 +37,7 @@ class DeleteFile {
 
   ContentFile Close(FileContent content) {
     while (rows_.count() > 0) Flush();
-    ContentFile entry = file_.Close();
+    ContentFile entry = file_->Close();
     entry.content = content;
     return entry;
   }
@@ -44,11 +45,12 @@ class DeleteFile {
  private:
   void Flush() {
     const int64_t count = std::clamp<int64_t>(rows_.CountWithin(kGroupBytes), 1, kMostRowsInGroup);
-    file_.Append(encoder_.Encode(rows_.TakeFront(count)));
+    const Rows group = rows_.TakeFront(count);
+    file_->Append(group, encoder_.Encode(group));
   }
 
   const GroupEncoder& encoder_;
-  ParquetFile file_;
+  std::unique_ptr<GroupFile> file_;
   Rows rows_;
 };
 
@@ -72,14 +74,14 @@ ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& fi
   const std::vector<Field> fields = {{kDeletedFileId, "file_path", {Type::Kind::kString}, true},
                                      {kDeletedPositionId, "pos", {Type::Kind::kLong}, true}};
   // Settings by column are for the table's columns, even one that is called `pos`.
-  Properties properties = metadata.properties;
+  Properties properties = ForDeleteFiles(metadata.properties);
   std::erase_if(properties, [](const auto& entry) { return ColumnProperty(entry.first); });
   constexpr MetricsMode kFull{MetricsMode::Kind::kFull};
-  const GroupEncoder encoder({.fields = fields}, properties,
-                             {{kDeletedFileId, kFull}, {kDeletedPositionId, kFull}});
+  const auto encoder = MakeEncoder({.fields = fields}, properties,
+                                   {{kDeletedFileId, kFull}, {kDeletedPositionId, kFull}});
 
   const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
-  DeleteFile file(metadata, files, partition, encoder);
+  DeleteFile file(metadata, files, partition, *encoder);
   for (const auto& [path, set] : positions) {
     const auto count = static_cast<size_t>(set.size());
     const arrow::Int64Array numbers(set.size(), arrow::Buffer::FromVector(set.ToVector()));
@@ -102,7 +104,8 @@ std::vector<Field> EqualityFields(const TableMetadata& metadata,
   for (const FieldId id : equality_ids) {
     const FieldPath path = FindPath(metadata.schema().fields, id);
     if (path.empty()) throw Invalid("cannot delete by field {}: it is not in the schema", id);
-    if (path.back()->type.is_nested() || IsRepeated(path)) {
+    if (path.back()->type.is_nested() || path.back()->type.kind >= Type::Kind::kUnknown ||
+        IsRepeated(path)) {
       throw Invalid("cannot delete by {}: it is not one primitive value", DottedName(path));
     }
   }
@@ -113,11 +116,11 @@ ContentFile WriteEqualityDeletes(const TableMetadata& metadata, PendingFiles& fi
                                  const Partition& partition,
                                  const std::vector<FieldId>& equality_ids,
                                  const std::shared_ptr<arrow::RecordBatch>& keys) {
-  const GroupEncoder encoder({.fields = EqualityFields(metadata, equality_ids)},
-                             metadata.properties, MetricsModesOf(metadata));
-  encoder.CheckSchema(*keys->schema());
+  const auto encoder = MakeEncoder({.fields = EqualityFields(metadata, equality_ids)},
+                                   ForDeleteFiles(metadata.properties), MetricsModesOf(metadata));
+  encoder->CheckSchema(*keys->schema());
   if (keys->num_rows() == 0) throw Invalid("a delete file needs at least one key");
-  DeleteFile file(metadata, files, partition, encoder);
+  DeleteFile file(metadata, files, partition, *encoder);
   file.Write(keys);
   ContentFile entry = file.Close(FileContent::kEqualityDeletes);
   entry.equality_ids = equality_ids;

@@ -1,107 +1,19 @@
 #include "write/group_encoder.h"
 
-#include <arrow/io/memory.h>
-#include <arrow/table.h>
-#include <arrow/util/compression.h>
-#include <arrow/util/key_value_metadata.h>
-#include <parquet/arrow/schema.h>
-#include <parquet/arrow/writer.h>
-#include <parquet/bloom_filter.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
-#include "format/json.h"
-#include "format/schema_json.h"
 #include "util/error.h"
-#include "util/search.h"
 #include "util/text.h"
 #include "write/arrow_schema.h"
-#include "write/column_trials.h"
+#include "write/avro_encoder.h"
+#include "write/orc_encoder.h"
+#include "write/parquet_encoder.h"
 
 namespace bergy {
-namespace {
-
-using Settings = parquet::WriterProperties::Builder;
-using arrow::util::Codec;
-
-// In one column of one row group, as far as a bloom filter is concerned.
-constexpr int64_t kMostDistinct = 1 << 24;
-
-void SetCompression(Settings& settings, const Properties& properties) {
-  const std::string name = GetText(properties, property::kCodec);
-  // Arrow's "lz4_raw" is Parquet's LZ4_RAW. The older LZ4 has a framing that readers disagree on.
-  const auto codec = CheckArrow(Codec::GetCompressionType(name == "lz4" ? "lz4_raw" : name));
-  if (!Codec::IsAvailable(codec)) {
-    throw Unsupported("table property {} cannot be '{}': this build lacks that codec",
-                      property::kCodec.name, name);
-  }
-  settings.compression(codec);
-
-  const std::optional<int64_t> level = FindInteger(properties, property::kCompressionLevel);
-  if (!level) {
-    // The codecs' own defaults, which Java uses. Arrow's are 1 and 9.
-    if (codec == arrow::Compression::ZSTD) settings.compression_level(3);
-    if (codec == arrow::Compression::GZIP) settings.compression_level(6);
-    return;
-  }
-  if (!Codec::SupportsCompressionLevel(codec)) {
-    throw Invalid("table property {} cannot be set: codec {} has no levels",
-                  property::kCompressionLevel.name, name);
-  }
-  const int least = CheckArrow(Codec::MinimumCompressionLevel(codec));
-  const int most = CheckArrow(Codec::MaximumCompressionLevel(codec));
-  if (*level < least || *level > most) {
-    throw Invalid("table property {} cannot be '{}': the levels of {} are {} to {}",
-                  property::kCompressionLevel.name, *level, name, least, most);
-  }
-  settings.compression_level(static_cast<int>(*level));
-}
-
-Settings FileSettings(const Properties& properties) {
-  // A page's size and number of values are 32-bit numbers.
-  const auto page_limit = [&](const Property& property) {
-    return std::min<int64_t>(GetInteger(properties, property), 1 << 30);
-  };
-  Settings settings;
-  settings.data_pagesize(page_limit(property::kPageSize))
-      ->max_rows_per_page(page_limit(property::kPageRowLimit))
-      ->dictionary_pagesize_limit(page_limit(property::kDictionarySize))
-      ->data_page_version(GetText(properties, property::kPageVersion) == "v2"
-                              ? parquet::ParquetDataPageVersion::V2
-                              : parquet::ParquetDataPageVersion::V1)
-      ->max_statistics_size(kLongestStatistic)
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-      ->disable_write_page_index()
-      ->enable_page_checksum()
-      ->enable_store_decimal_as_integer();
-  SetCompression(settings, properties);
-  return settings;
-}
-
-// Arrow sizes a filter by its number of distinct values, and then shrinks it to fit the data.
-parquet::BloomFilterOptions BloomFilter(const Properties& properties, const std::string& column) {
-  const double fpp = ParseDouble(GetText(properties, property::kColumnBloomFpp, column)).value();
-  const int64_t most_bytes = GetInteger(properties, property::kBloomFilterSize);
-  const auto fits = [&](int64_t ndv) {
-    return parquet::BlockSplitBloomFilter::OptimalNumOfBytes(ndv, fpp) <= most_bytes;
-  };
-  const int64_t wanted =
-      std::min(FindInteger(properties, property::kColumnBloomNdv, column).value_or(kMostDistinct),
-               kMostDistinct);
-  return {.ndv = FirstWhereNot(2, wanted + 1, fits) - 1, .fpp = fpp};
-}
-
-const std::shared_ptr<parquet::ArrowWriterProperties>& ArrowSettings() {
-  static const auto settings = parquet::ArrowWriterProperties::Builder()
-                                   .enable_compliant_nested_types()
-                                   ->set_time_adjusted_to_utc(false)
-                                   ->set_use_threads(false)
-                                   ->build();
-  return settings;
-}
-
-}  // namespace
 
 void RequireUnencrypted(const Properties& properties) {
   if (properties.contains("encryption.key-id")) {
@@ -109,64 +21,19 @@ void RequireUnencrypted(const Properties& properties) {
   }
 }
 
-GroupEncoder::GroupEncoder(const Schema& schema, const Properties& properties, MetricsModes modes)
-    : leaves_(Leaves(schema.fields)),
-      modes_(std::move(modes)),
-      arrow_schema_(ToArrowSchema(schema.fields)),
-      key_values_(arrow::key_value_metadata({"iceberg.schema"}, {Dump(SchemaToJson(schema))})),
-      settings_(FileSettings(properties)) {
-  if (const std::string format = GetText(properties, property::kFileFormat); format != "parquet") {
-    throw Unsupported("cannot write {} files, which table property {} asks for", format,
-                      property::kFileFormat.name)
-        .WithHint("set it to 'parquet'");
-  }
-  RequireUnencrypted(properties);
-  if (leaves_.empty()) throw Invalid("cannot write rows that have no columns");
-  CheckArrow(parquet::arrow::ToParquetSchema(arrow_schema_.get(), *settings_.build(),
-                                             *ArrowSettings(), &parquet_schema_));
-
-  for (size_t i = 0; i < leaves_.size(); ++i) {
-    const Leaf& leaf = leaves_[i];
-    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
-    const bool is_boolean = leaf.type.kind == Type::Kind::kBoolean;
-    // In v2 pages Arrow would choose RLE, which Iceberg's vectorised reader for Spark refuses.
-    if (is_boolean) settings_.encoding(path, parquet::Encoding::PLAIN);
-    if (!GetBoolean(properties, property::kColumnDictionary, leaf.name)) {
-      settings_.disable_dictionary(path);
-    } else if (!leaf.repeated && !is_boolean &&
-               !properties.contains(std::string(property::kColumnDictionary.name) + leaf.name)) {
-      undecided_.push_back(i);
-    }
-    if (!GetBoolean(properties, property::kColumnStatistics, leaf.name)) {
-      settings_.disable_statistics(path);
-    } else if (leaf.type.kind == Type::Kind::kString && !leaf.repeated &&
-               mode(leaf).kind != MetricsMode::Kind::kNone) {
-      // Their bounds are slow to find, and the summary has them anyway.
-      settings_.disable_statistics(path);
-      without_statistics_.insert(i);
-    }
-    // Parquet defines no hash of a boolean.
-    if (GetBoolean(properties, property::kColumnBloomFilter, leaf.name) && !is_boolean) {
-      settings_.enable_bloom_filter(path, BloomFilter(properties, leaf.name));
-      has_bloom_filters_ = true;
-    }
-  }
-  built_ = settings_.build();
-  chooses_level_ = GetText(properties, property::kCodec) == "zstd" &&
-                   !FindInteger(properties, property::kCompressionLevel);
-
-  for (const Field& column : schema.fields)
-    first_leaves_.push_back(first_leaves_.back() + Leaves({column}).size());
-  empty_file_size_ =
-      BareFooterSize(*parquet_schema_, key_values_) + 4 + 2 * std::ssize(kParquetMagic);
+int64_t EncodedGroup::size() const {
+  int64_t total = 0;
+  for (const EncodedPiece& piece : pieces) total += piece.size;
+  return total;
 }
 
-// Of a footer with no row groups.
-int64_t GroupEncoder::BareFooterSize(
-    const parquet::SchemaDescriptor& schema,
-    const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) const {
-  const auto builder = parquet::FileMetaDataBuilder::Make(&schema, built_);
-  return std::ssize(builder->Finish(key_values)->SerializeToString());
+GroupEncoder::GroupEncoder(const char* format, const Schema& schema, MetricsModes modes)
+    : format_(format),
+      fields_(StoredFields(schema.fields)),
+      leaves_(Leaves(fields_)),
+      modes_(std::move(modes)),
+      arrow_schema_(ToArrowSchema(fields_)) {
+  if (leaves_.empty()) throw Invalid("cannot write rows that have no columns of a known type");
 }
 
 void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
@@ -175,78 +42,72 @@ void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
                 schema.ToString(), arrow_schema_->ToString());
 }
 
-size_t GroupEncoder::CountPieces(const Rows& rows) const {
-  constexpr int64_t kLeastBytes = 256 << 10;
-  // A piece's Bloom filters would lie between the chunks of the row group.
-  if (has_bloom_filters_) return 1;
-  return std::clamp<int64_t>(rows.bytes() / kLeastBytes, 1,
-                             std::min(arrow_schema_->num_fields(), 32));
-}
+std::string GroupEncoder::extension() const { return '.' + Lower(format_); }
 
-std::shared_ptr<parquet::WriterProperties> GroupEncoder::SettingsFor(const Rows& rows,
-                                                                     size_t first_leaf,
-                                                                     size_t end_leaf) const {
+std::vector<LeafSummary> GroupEncoder::Summaries(const Rows& rows, size_t first, size_t end) const {
   const arrow::RecordBatchVector batches = rows.batches();
-  Settings settings = settings_;
-  settings.memory_pool(WriterPool());
-  // Arrow looks at a page's size only after each step of this many values.
-  const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
-  settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
-  for (const size_t i : undecided_) {
-    if (i < first_leaf || i >= end_leaf || !RarelyRepeats(batches, leaves_[i], rows.count()))
-      continue;
-    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
-    settings.disable_dictionary(path);
-    if (chooses_level_ && FastZstdWillDo(batches, leaves_[i], rows.count()))
-      settings.compression_level(path, 1);
-  }
-  return settings.build();
-}
-
-EncodedPiece GroupEncoder::EncodePiece(const Rows& rows, size_t number, size_t count) const {
-  const size_t first = number * arrow_schema_->num_fields() / count;
-  const size_t end = (number + 1) * arrow_schema_->num_fields() / count;
-  std::vector<int> columns(end - first);
-  std::iota(columns.begin(), columns.end(), first);
-  const arrow::RecordBatchVector batches = rows.batches();
-  const auto table = CheckArrow(
-      CheckArrow(arrow::Table::FromRecordBatches(arrow_schema_, batches))->SelectColumns(columns));
-
-  const int64_t expected = 4096 + rows.bytes() / 2 / static_cast<int64_t>(count);
-  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create(expected, WriterPool()));
-  const auto writer = CheckArrow(parquet::arrow::FileWriter::Open(
-      *table->schema(), WriterPool(), sink,
-      SettingsFor(rows, first_leaves_[first], first_leaves_[end]), ArrowSettings()));
-  CheckArrow(writer->WriteTable(*table, rows.count()));
-  CheckArrow(writer->Close());
-
-  EncodedPiece piece{.file = CheckArrow(sink->Finish()), .footer = writer->metadata()};
-  const std::string_view file(*piece.file);
-  const auto footer_size = LoadLittleEndian<uint32_t>(file.substr(file.size() - 8));
-  piece.body = file.substr(4, file.size() - 12 - footer_size);
-  const auto chunks = piece.footer->RowGroup(0);
-  // A chunk's offsets take a few more bytes further into a file.
-  piece.size = std::ssize(piece.body) + footer_size -
-               BareFooterSize(*piece.footer->schema(), nullptr) +
-               int64_t{3} * chunks->num_columns();
-
-  for (int i = 0; i < chunks->num_columns(); ++i) {
-    const Leaf& leaf = leaves_[first_leaves_[first] + i];
-    LeafSummary summary{.size = chunks->ColumnChunk(i)->total_compressed_size()};
+  std::vector<LeafSummary> summaries(end - first);
+  for (size_t i = first; i < end; ++i) {
+    const Leaf& leaf = leaves_[i];
     // NaNs are always counted, since they decide whether Parquet's own bounds are kept.
-    if (!leaf.repeated &&
-        (mode(leaf).kind != MetricsMode::Kind::kNone || leaf.type.is_floating())) {
-      for (const auto& batch : batches) Merge(summary, Summarize(*LeafArray(*batch, leaf)));
+    if (leaf.repeated || (mode(leaf).kind == MetricsMode::Kind::kNone && !leaf.type.is_floating()))
+      continue;
+    for (const auto& batch : batches) {
+      Merge(summaries[i - first], Summarize(*LeafArray(*batch, leaf)));
     }
-    piece.summaries.push_back(std::move(summary));
   }
-  return piece;
+  return summaries;
 }
 
-int64_t EncodedGroup::size() const {
-  int64_t total = 0;
-  for (const EncodedPiece& piece : pieces) total += piece.size;
-  return total;
+std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties& properties,
+                                          MetricsModes modes) {
+  RequireUnencrypted(properties);
+  const std::string format = GetText(properties, property::kFileFormat);
+  if (format == "orc") return MakeOrcEncoder(schema, properties, std::move(modes));
+  if (format == "avro") return MakeAvroEncoder(schema, properties, std::move(modes));
+  return std::make_unique<ParquetEncoder>(schema, properties, std::move(modes));
+}
+
+GroupFile::GroupFile(const GroupEncoder& encoder, PendingFiles& files, const std::string& location,
+                     Partition partition)
+    : encoder_(encoder),
+      output_(files.Create(location)),
+      summaries_(encoder.leaves().size()),
+      entry_{.path = location, .format = encoder.format(), .partition = std::move(partition)},
+      expected_size_(encoder.empty_file_size()) {}
+
+void GroupFile::Put(std::string_view bytes) {
+  output_->Append(bytes);
+  entry_.size += std::ssize(bytes);
+}
+
+void GroupFile::Append(const Rows& rows, EncodedGroup group) {
+  PutGroup(rows, group);
+  entry_.record_count += rows.count();
+  expected_size_ += group.size();
+  auto leaf = summaries_.begin();
+  for (EncodedPiece& piece : group.pieces) {
+    for (LeafSummary& summary : piece.summaries) Merge(*leaf++, std::move(summary));
+  }
+}
+
+ContentFile GroupFile::Close() {
+  PutEnd();
+  output_->Close();
+  const std::vector<Leaf>& leaves = encoder_.leaves();
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    // A variant's two leaves are one column, with the counts of either.
+    if (leaves[i].type.kind == Type::Kind::kVariant) {
+      summaries_[i + 1].size += summaries_[i].size;
+      ++i;
+    }
+    const MetricsMode mode = encoder_.mode(leaves[i]);
+    if (mode.kind == MetricsMode::Kind::kNone) continue;
+    entry_.metrics.push_back(ToMetrics(leaves[i], summaries_[i], mode));
+  }
+  std::erase_if(entry_.metrics, [](const ColumnMetrics& it) { return !it.size && !it.values; });
+  std::ranges::sort(entry_.metrics, {}, &ColumnMetrics::id);
+  return std::move(entry_);
 }
 
 }  // namespace bergy

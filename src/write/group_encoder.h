@@ -1,35 +1,33 @@
 #pragma once
 
 #include <arrow/type_fwd.h>
-#include <parquet/metadata.h>
-#include <parquet/properties.h>
 
 #include <memory>
-#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/pending_files.h"
 #include "write/metrics.h"
 #include "write/rows.h"
 
+namespace parquet {
+class FileMetaData;
+}
+
+// Writing a file of any format: groups of rows are encoded apart, on any thread, and then appended.
 namespace bergy {
-
-inline constexpr std::string_view kParquetMagic = "PAR1";
-
-// Longer least and greatest values are left out of Parquet's statistics, which repeat them for
-// every page. The manifest's bounds do not come from there.
-inline constexpr size_t kLongestStatistic = 512;
 
 // Throws kUnsupported for a table whose files must be encrypted.
 void RequireUnencrypted(const Properties& properties);
 
-// Some columns of one row group, as a Parquet file of their own.
+// Some columns of one group.
 struct EncodedPiece {
-  std::shared_ptr<arrow::Buffer> file;
-  std::shared_ptr<parquet::FileMetaData> footer;
-  std::string_view body;               // of `file`: the column chunks and bloom filters
-  std::vector<LeafSummary> summaries;  // one for each leaf
-  int64_t size = 0;                    // about what it adds to a file, the footer's growth included
+  std::shared_ptr<arrow::Buffer> bytes;
+  std::string_view body;                          // the part of `bytes` that goes in the file
+  std::shared_ptr<parquet::FileMetaData> footer;  // in Parquet, where a piece is a file of its own
+  std::vector<LeafSummary> summaries;             // one for each leaf
+  int64_t size = 0;  // about what it adds to a file, the footer's growth included
 };
 
 struct EncodedGroup {
@@ -38,12 +36,12 @@ struct EncodedGroup {
   std::vector<EncodedPiece> pieces;  // in the order of the columns
 };
 
-// Encodes row groups of one schema as a table's properties ask. Thread-safe.
+class GroupFile;
+
+// Encodes groups of one schema as a table's properties ask. Thread-safe.
 class GroupEncoder {
  public:
-  // `modes` has every leaf. Throws kUnsupported for a table whose files Bergy cannot write, and
-  // kInvalid for a bad property.
-  GroupEncoder(const Schema& schema, const Properties& properties, MetricsModes modes);
+  virtual ~GroupEncoder() = default;
 
   // Throws kInvalid unless rows with this schema can be encoded.
   void CheckSchema(const arrow::Schema& schema) const;
@@ -52,42 +50,73 @@ class GroupEncoder {
   EncodedGroup Encode(const Rows& rows) const { return {{EncodePiece(rows, 0, 1)}}; }
 
   // The same in pieces, for several threads. How many there are makes no difference to the file.
-  size_t CountPieces(const Rows& rows) const;
-  EncodedPiece EncodePiece(const Rows& rows, size_t number, size_t count) const;
+  virtual size_t CountPieces(const Rows& /*rows*/) const { return 1; }
+  virtual EncodedPiece EncodePiece(const Rows& rows, size_t number, size_t count) const = 0;
 
+  // The size of a file with no groups.
+  virtual int64_t empty_file_size() const = 0;
+
+  // The encoder must outlive the file.
+  virtual std::unique_ptr<GroupFile> NewFile(PendingFiles& files, const std::string& location,
+                                             Partition partition) const = 0;
+
+  const char* format() const { return format_; }
+  std::string extension() const;  // such as ".parquet"
   const std::vector<Leaf>& leaves() const { return leaves_; }
   MetricsMode mode(const Leaf& leaf) const { return modes_.at(leaf.id); }
 
-  // Whether a chunk's statistics must be made from its summary, as the piece has none.
-  bool leaves_out_statistics(size_t leaf) const { return without_statistics_.contains(leaf); }
+ protected:
+  GroupEncoder(const char* format, const Schema& schema, MetricsModes modes);
 
-  // What a file's footer is built from.
-  const parquet::SchemaDescriptor& parquet_schema() const { return *parquet_schema_; }
-  const std::shared_ptr<parquet::WriterProperties>& parquet_properties() const { return built_; }
-  const std::shared_ptr<const arrow::KeyValueMetadata>& key_values() const { return key_values_; }
+  const std::vector<Field>& fields() const { return fields_; }  // see StoredFields
+  const std::shared_ptr<arrow::Schema>& arrow_schema() const { return arrow_schema_; }
 
-  // The size of a file with no row groups.
-  int64_t empty_file_size() const { return empty_file_size_; }
+  // Of the leaves from `first` up to `end`, with no sizes.
+  std::vector<LeafSummary> Summaries(const Rows& rows, size_t first, size_t end) const;
 
  private:
-  std::shared_ptr<parquet::WriterProperties> SettingsFor(const Rows& rows, size_t first_leaf,
-                                                         size_t end_leaf) const;
-  int64_t BareFooterSize(const parquet::SchemaDescriptor& schema,
-                         const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) const;
-
+  const char* format_;
+  std::vector<Field> fields_;
   std::vector<Leaf> leaves_;
-  std::vector<size_t> first_leaves_{0};  // of each column, and then the end
   MetricsModes modes_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
-  std::shared_ptr<parquet::SchemaDescriptor> parquet_schema_;
-  std::shared_ptr<const arrow::KeyValueMetadata> key_values_;
-  parquet::WriterProperties::Builder settings_;
-  std::shared_ptr<parquet::WriterProperties> built_;
-  std::vector<size_t> undecided_;  // leaves that get a dictionary only if their values repeat
-  bool chooses_level_ = false;     // of zstd, for those that get none
-  bool has_bloom_filters_ = false;
-  std::set<size_t> without_statistics_;
-  int64_t empty_file_size_ = 0;
+};
+
+// For the format that `properties` names. `modes` has every leaf. Throws kUnsupported for a table
+// whose files Bergy cannot write, and kInvalid for a bad property.
+std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties& properties,
+                                          MetricsModes modes);
+
+class GroupFile {
+ public:
+  virtual ~GroupFile() = default;
+
+  // `group` is the encoding of `rows`.
+  void Append(const Rows& rows, EncodedGroup group);
+
+  // About the size that the file would have if it were closed now.
+  int64_t size() const { return expected_size_; }
+  const Partition& partition() const { return entry_.partition; }
+
+  // Describes it as a data file with no sort order.
+  ContentFile Close();
+
+ protected:
+  GroupFile(const GroupEncoder& encoder, PendingFiles& files, const std::string& location,
+            Partition partition);
+
+  void Put(std::string_view bytes);
+  ContentFile& entry() { return entry_; }
+
+ private:
+  virtual void PutGroup(const Rows& rows, const EncodedGroup& group) = 0;
+  virtual void PutEnd() {}
+
+  const GroupEncoder& encoder_;
+  std::unique_ptr<OutputFile> output_;
+  std::vector<LeafSummary> summaries_;
+  ContentFile entry_;
+  int64_t expected_size_;
 };
 
 }  // namespace bergy

@@ -9,13 +9,19 @@ namespace bergy {
 
 std::vector<Leaf> Leaves(const std::vector<Field>& fields) {
   std::vector<Leaf> leaves;
-  ForEachField(fields, [&](const FieldPath& path) {
+  const std::vector<Field> stored = StoredFields(fields);
+  ForEachField(stored, [&](const FieldPath& path) {
     if (path.back()->type.is_nested()) return;
     Leaf leaf{path.back()->id, DottedName(path), path.back()->type, IsRepeated(path)};
-    const std::vector<Field>* siblings = &fields;
+    const std::vector<Field>* siblings = &stored;
     for (const Field* field : path) {
       leaf.positions.push_back(static_cast<int>(field - siblings->data()));
       siblings = &field->type.fields;
+    }
+    if (leaf.type.kind == Type::Kind::kVariant) {
+      leaf.positions.push_back(0);
+      leaves.push_back(leaf);
+      leaf.positions.back() = 1;
     }
     leaves.push_back(std::move(leaf));
   });

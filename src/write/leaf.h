@@ -20,7 +20,8 @@ struct Leaf {
   std::vector<int> positions;  // of its column, then of each field on the way down
 };
 
-// In the order of a Parquet file's columns.
+// Of the StoredFields, in the order of a Parquet file's columns. So a variant is there twice, for
+// its metadata and its value.
 std::vector<Leaf> Leaves(const std::vector<Field>& fields);
 
 // The value of a leaf that is not repeated, for each row: null where a struct around it is null.

@@ -117,12 +117,17 @@ void Merge(LeafSummary& into, LeafSummary other) {
 }
 
 ColumnMetrics ToMetrics(const Leaf& leaf, const LeafSummary& summary, MetricsMode mode) {
-  ColumnMetrics metrics{.id = leaf.id, .size = summary.size};
+  ColumnMetrics metrics{.id = leaf.id};
+  if (summary.size > 0) metrics.size = summary.size;
   if (leaf.repeated) return metrics;
   metrics.values = summary.values;
   metrics.nulls = summary.nulls;
   if (leaf.type.is_floating()) metrics.nans = summary.nans;
-  if (mode.kind == Kind::kCounts || summary.least.is_null()) return metrics;
+  // The bounds of a variant or a shape are not those of its bytes.
+  if (mode.kind == Kind::kCounts || summary.least.is_null() ||
+      leaf.type.kind >= Type::Kind::kVariant) {
+    return metrics;
+  }
 
   const bool is_string = leaf.type.kind == Type::Kind::kString;
   const bool truncates =

@@ -18,7 +18,7 @@ MetricsModes MetricsModesOf(const TableMetadata& metadata);
 
 // What is known of one leaf in some rows, before a mode cuts it down.
 struct LeafSummary {
-  int64_t size = 0;  // encoded
+  int64_t size = 0;  // encoded; 0 if the format does not tell
   int64_t values = 0;
   int64_t nulls = 0;
   int64_t nans = 0;

@@ -3,7 +3,6 @@
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -46,36 +45,25 @@ void CopyChunk(const parquet::ColumnChunkMetaData& chunk, int64_t shift, bool ha
 
 }  // namespace
 
-ParquetFile::ParquetFile(const GroupEncoder& encoder, PendingFiles& files,
+ParquetFile::ParquetFile(const ParquetEncoder& encoder, PendingFiles& files,
                          const std::string& location, Partition partition)
-    : encoder_(encoder),
-      output_(files.Create(location)),
+    : GroupFile(encoder, files, location, std::move(partition)),
+      encoder_(encoder),
       footer_(parquet::FileMetaDataBuilder::Make(&encoder.parquet_schema(),
-                                                 encoder.parquet_properties())),
-      summaries_(encoder.leaves().size()),
-      entry_{.path = location, .partition = std::move(partition)},
-      expected_size_(encoder.empty_file_size()) {
+                                                 encoder.parquet_properties())) {
   Put(kParquetMagic);
 }
 
-void ParquetFile::Put(std::string_view bytes) {
-  output_->Append(bytes);
-  entry_.size += std::ssize(bytes);
-}
-
-void ParquetFile::Append(EncodedGroup group) {
-  const auto index = static_cast<int32_t>(entry_.split_offsets.size());
-  const int64_t rows = group.pieces.at(0).footer->num_rows();
-  entry_.split_offsets.push_back(entry_.size);
-  entry_.record_count += rows;
-  expected_size_ += group.size();
+void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
+  const auto index = static_cast<int32_t>(entry().split_offsets.size());
+  entry().split_offsets.push_back(entry().size);
 
   parquet::RowGroupMetaDataBuilder& copy = *footer_->AppendRowGroup();
-  copy.set_num_rows(rows);
+  copy.set_num_rows(rows.count());
   int64_t bytes = 0;
   int32_t leaf = 0;
-  for (EncodedPiece& piece : group.pieces) {
-    const int64_t shift = entry_.size - std::ssize(kParquetMagic);
+  for (const EncodedPiece& piece : group.pieces) {
+    const int64_t shift = entry().size - std::ssize(kParquetMagic);
     const std::unique_ptr<parquet::RowGroupMetaData> source = piece.footer->RowGroup(0);
     for (int i = 0; i < source->num_columns(); ++i, ++leaf) {
       const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = source->ColumnChunk(i);
@@ -87,7 +75,6 @@ void ParquetFile::Append(EncodedGroup group) {
         const auto length = static_cast<int32_t>(chunk->bloom_filter_length().value());
         bloom_filters_.push_back({{index, leaf}, {*offset + shift, length}});
       }
-      Merge(summaries_[leaf], std::move(piece.summaries[i]));
     }
     bytes += source->total_byte_size();
     Put(piece.body);
@@ -95,20 +82,10 @@ void ParquetFile::Append(EncodedGroup group) {
   copy.Finish(bytes, static_cast<int16_t>(std::in_range<int16_t>(index) ? index : -1));
 }
 
-ContentFile ParquetFile::Close() {
+void ParquetFile::PutEnd() {
   footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
   const std::string footer = footer_->Finish(encoder_.key_values())->SerializeToString();
   Put(footer + LittleEndianBytes(static_cast<uint32_t>(footer.size())).append(kParquetMagic));
-  output_->Close();
-
-  for (size_t i = 0; i < summaries_.size(); ++i) {
-    const Leaf& leaf = encoder_.leaves()[i];
-    if (const MetricsMode mode = encoder_.mode(leaf); mode.kind != MetricsMode::Kind::kNone) {
-      entry_.metrics.push_back(ToMetrics(leaf, summaries_[i], mode));
-    }
-  }
-  std::ranges::sort(entry_.metrics, {}, &ColumnMetrics::id);
-  return std::move(entry_);
 }
 
 }  // namespace bergy

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "write/file_names.h"
-#include "write/parquet_file.h"
+#include "write/group_encoder.h"
 #include "write/row_keys.h"
 #include "write/size_plan.h"
 
@@ -38,7 +38,7 @@ struct Group {
 
 // A file on its way to being durable, which on an object store is when a small one is sent.
 struct Closing {
-  std::unique_ptr<ParquetFile> file;
+  std::unique_ptr<GroupFile> file;
   ContentFile entry;
   std::unique_ptr<Job> job;  // last, so that it ends before what it uses
 };
@@ -53,17 +53,17 @@ class TableWriter::Impl {
   Impl(const TableMetadata& metadata, PendingFiles& files, WriteOptions options)
       : files_(files),
         options_(std::move(options)),
-        encoder_(metadata.schema(), metadata.properties, MetricsModesOf(metadata)),
+        encoder_(MakeEncoder(metadata.schema(), metadata.properties, MetricsModesOf(metadata))),
         partitioner_(metadata),
         sort_key_(options_.sorted ? LeadingSortKey(metadata) : std::nullopt),
         sort_order_id_(options_.sorted ? metadata.sort_order().id : 0),
-        sizes_(PlanSizes(metadata.properties, options_, std::ssize(encoder_.leaves()),
-                         encoder_.empty_file_size())),
+        sizes_(PlanSizes(metadata.properties, options_, std::ssize(encoder_->leaves()),
+                         encoder_->empty_file_size())),
         names_(metadata),
         closers_(files.io().Fetchers(metadata.location)) {}
 
   void Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
-    encoder_.CheckSchema(*batch->schema());
+    encoder_->CheckSchema(*batch->schema());
     for (Partitioner::Stretch& stretch : partitioner_.Split(*batch)) {
       if (stretch.partition != filling_.partition) {
         EndPartition();
@@ -98,7 +98,7 @@ class TableWriter::Impl {
       if (!ratio_ && rows.bytes() > sizes_.group) {
         const int64_t count = rows.CountWithin(std::min(sizes_.group, kSampleBytes));
         const Rows sample = Rows(rows).TakeFront(std::max<int64_t>(count, 1));
-        SetRatio(sample, encoder_.Encode(sample));
+        SetRatio(sample, encoder_->Encode(sample));
         continue;
       }
       Submit(std::clamp<int64_t>(rows.CountWithin(GroupCapacity()), 1, kMostRowsInGroup));
@@ -134,11 +134,11 @@ class TableWriter::Impl {
   void Start(Group cut, std::list<Group>::iterator before) {
     Group& group = *queue_.insert(before, std::move(cut));
     queued_bytes_ += group.rows.bytes();
-    const size_t count = options_.workers.count > 1 ? encoder_.CountPieces(group.rows) : 1;
+    const size_t count = options_.workers.count > 1 ? encoder_->CountPieces(group.rows) : 1;
     group.encoded.pieces.resize(count);
     for (size_t i = 0; i < count; ++i) {
       group.jobs.emplace_back(options_.workers, [this, &group, i, count] {
-        group.encoded.pieces[i] = encoder_.EncodePiece(group.rows, i, count);
+        group.encoded.pieces[i] = encoder_->EncodePiece(group.rows, i, count);
       });
     }
   }
@@ -181,7 +181,7 @@ class TableWriter::Impl {
     }
   }
 
-  bool EndsFile(const ParquetFile& file, const Group& next) const {
+  bool EndsFile(const GroupFile& file, const Group& next) const {
     const int64_t with_next = file.size() + next.encoded.size();
     if (next.partition != file.partition() || with_next > sizes_.largest_file) return true;
     if (next.starts_in_run || file.size() < sizes_.smallest_file) return false;
@@ -192,10 +192,10 @@ class TableWriter::Impl {
   void Place(Group group) {
     if (file_ && EndsFile(*file_, group)) CloseFile();
     if (!file_) {
-      file_ = std::make_unique<ParquetFile>(
-          encoder_, files_, names_.Next(&group.partition, ".parquet"), group.partition);
+      file_ = encoder_->NewFile(files_, names_.Next(&group.partition, encoder_->extension()),
+                                group.partition);
     }
-    file_->Append(std::move(group.encoded));
+    file_->Append(group.rows, std::move(group.encoded));
   }
 
   void CloseFile() {
@@ -214,7 +214,7 @@ class TableWriter::Impl {
 
   PendingFiles& files_;
   const WriteOptions options_;
-  const GroupEncoder encoder_;
+  const std::unique_ptr<const GroupEncoder> encoder_;
   const Partitioner partitioner_;
   const std::optional<RowKey> sort_key_;
   const int32_t sort_order_id_;
@@ -226,7 +226,7 @@ class TableWriter::Impl {
   Group filling_;
   std::list<Group> queue_;
   int64_t queued_bytes_ = 0;
-  std::unique_ptr<ParquetFile> file_;
+  std::unique_ptr<GroupFile> file_;
   std::list<Closing> closing_;
   std::vector<ContentFile> written_;
 };

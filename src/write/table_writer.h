@@ -21,7 +21,7 @@ struct WriteOptions {
   bool sorted = false;
 };
 
-// Turns a stream of rows into Parquet data files, under the table's current schema, spec and
+// Turns a stream of rows into data files, under the table's current schema, spec and
 // properties. One thread feeds it; row groups are encoded on the workers.
 //
 // One file is open at a time, so memory does not grow with the number of partitions. Rows may come

@@ -1,0 +1,280 @@
+#include <algorithm>
+#include <bit>
+#include <duckdb/common/multi_file/multi_file_reader.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
+#include <parquet_reader.hpp>
+
+#include "engine/file_system.h"
+#include "engine/format_reader.h"
+#include "io/planned_input.h"
+#include "io/read_ahead.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::ParquetColumnSchema;
+
+// Hides deleted rows before any column is decoded.
+class BitmapFilter final : public duckdb::DeleteFilter {
+ public:
+  explicit BitmapFilter(std::vector<uint64_t> deleted) : deleted_(std::move(deleted)) {}
+
+  idx_t Filter(duckdb::row_t start, idx_t count, duckdb::SelectionVector& kept) override {
+    const auto first = static_cast<idx_t>(start);
+    idx_t row = 0;
+    while (row < count && BitsFrom(first + row, count - row) == 0) row += 64;
+    if (row >= count) return count;
+
+    kept.Initialize(STANDARD_VECTOR_SIZE);
+    duckdb::sel_t* out = kept.data();
+    for (row = 0; row < count; row += 64) {
+      uint64_t live = ~BitsFrom(first + row, count - row) & LowBits(count - row);
+      for (; live != 0; live &= live - 1) *out++ = row + std::countr_zero(live);
+    }
+    return out - kept.data();
+  }
+
+ private:
+  static uint64_t LowBits(idx_t count) {
+    return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+  }
+
+  uint64_t Word(idx_t index) const { return index < deleted_.size() ? deleted_[index] : 0; }
+
+  uint64_t BitsFrom(idx_t position, idx_t count) const {
+    const UInt128 pair = (UInt128{Word(position / 64 + 1)} << 64) | Word(position / 64);
+    return static_cast<uint64_t>(pair >> (position % 64)) & LowBits(count);
+  }
+
+  std::vector<uint64_t> deleted_;
+};
+
+// DuckDB would cut nanoseconds in UTC to microseconds, and turn variants and shapes into types of
+// its own. This has it give them as they are stored. Returns whether the column's type changed.
+bool ReadAsStored(ParquetColumnSchema& column) {
+  using Kind = duckdb::ParquetColumnSchemaType;
+  if (column.schema_type == Kind::GEOMETRY) {
+    column.children.clear();
+    column.parquet_type = duckdb_parquet::Type::BYTE_ARRAY;
+    column.schema_type = Kind::COLUMN;
+    column.type = LogicalType::BLOB;
+    return true;
+  }
+  if (column.type.id() == LogicalTypeId::TIMESTAMP_TZ &&
+      column.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS) {
+    column.type = LogicalType::TIMESTAMP_NS;
+    return true;
+  }
+  bool changed = column.schema_type == Kind::VARIANT;
+  for (ParquetColumnSchema& child : column.children) changed = ReadAsStored(child) || changed;
+  if (!changed) return false;
+  column.schema_type = Kind::COLUMN;
+  if (column.type.id() == LogicalTypeId::LIST) {
+    column.type = LogicalType::LIST(column.children[0].type);
+  } else if (column.type.id() == LogicalTypeId::MAP) {
+    column.type = LogicalType::MAP(column.children[0].type);
+  } else {
+    duckdb::child_list_t<LogicalType> fields;
+    for (const ParquetColumnSchema& child : column.children)
+      fields.emplace_back(child.name, child.type);
+    column.type = LogicalType::STRUCT(std::move(fields));
+  }
+  return true;
+}
+
+FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::FileMetaData& footer) {
+  // DuckDB folds the groups that wrap a list or a map into one; the outermost has the name and id.
+  const auto index =
+      schema.parent_schema_index.IsValid() ? schema.parent_schema_index : schema.schema_index;
+  const duckdb_parquet::SchemaElement& element = footer.schema[index.GetIndex()];
+  FileColumn column{std::nullopt, element.name, schema.type,
+                    schema.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS};
+  column.is_utc = element.logicalType.TIMESTAMP.isAdjustedToUTC;
+  if (element.__isset.field_id) column.id = FieldId{element.field_id};
+  const bool is_map = schema.type.id() == LogicalTypeId::MAP;
+  for (const ParquetColumnSchema& child : is_map ? schema.children[0].children : schema.children) {
+    column.children.push_back(Describe(child, footer));
+  }
+  if (schema.type.id() == LogicalTypeId::LIST) {
+    // By Parquet's rules for old lists, this repeated group is no wrapper but the element itself.
+    const duckdb_parquet::SchemaElement& group = footer.schema[schema.schema_index.GetIndex()];
+    column.children[0].is_sole_field =
+        group.num_children == 1 && !group.__isset.converted_type &&
+        (&group == &element || group.name == "array" || group.name == element.name + "_tuple");
+  }
+  return column;
+}
+
+// Adds where a row group stores the leaves of `column`.
+void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
+               std::vector<ByteRange>& ranges) {
+  for (const ParquetColumnSchema& child : column.children) AddChunks(child, group, ranges);
+  if (!column.children.empty() || column.schema_type != duckdb::ParquetColumnSchemaType::COLUMN ||
+      column.column_index >= group.columns.size()) {
+    return;
+  }
+  const duckdb_parquet::ColumnMetaData& chunk = group.columns[column.column_index].meta_data;
+  // Some writers put 0 for no dictionary.
+  const bool has_dictionary =
+      chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
+  ranges.push_back({has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset,
+                    chunk.total_compressed_size});
+}
+
+// DuckDB forgets about NULLs when it tests IS DISTINCT FROM against a row group's statistics.
+bool HasDistinctFrom(const duckdb::TableFilter& filter) {
+  switch (filter.filter_type) {
+    case duckdb::TableFilterType::CONSTANT_COMPARISON:
+      return filter.Cast<duckdb::ConstantFilter>().comparison_type ==
+             duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
+    case duckdb::TableFilterType::OPTIONAL_FILTER:
+      return HasDistinctFrom(*filter.Cast<duckdb::OptionalFilter>().child_filter);
+    case duckdb::TableFilterType::CONJUNCTION_AND:
+    case duckdb::TableFilterType::CONJUNCTION_OR:
+      return std::ranges::any_of(
+          static_cast<const duckdb::ConjunctionFilter&>(filter).child_filters,
+          [](const auto& child) { return HasDistinctFrom(*child); });
+    default:
+      return false;
+  }
+}
+
+// Drives DuckDB's reader. A part is a row group.
+class ParquetReader final : public FormatReader {
+ public:
+  explicit ParquetReader(FormatSource source)
+      : context_(source.context), file_(std::move(source.file)) {
+    if (source.fetchers.count > 1 && FirstRead(source.path, file_->size()) < file_->size()) {
+      file_ = planned_ = std::make_shared<PlannedInput>(file_, std::move(source.fetchers));
+    }
+    duckdb::ParquetOptions options;
+    options.can_have_nan = true;
+    parquet_ =
+        std::make_unique<duckdb::ParquetReader>(context_, LendFile(*file_, source.path), options);
+    ReadAsStored(*parquet_->root_schema);
+    const duckdb_parquet::FileMetaData& footer = *parquet_->GetFileMetadata();
+    for (const duckdb_parquet::RowGroup& group : footer.row_groups) {
+      if (group.num_rows < 0 || group.num_rows > footer.num_rows - row_count_) {
+        throw Corrupt("its row groups have more rows than the file");
+      }
+      if (group.columns.size() != footer.row_groups[0].columns.size()) {
+        throw Corrupt("its row groups have different columns");
+      }
+      row_count_ += group.num_rows;
+    }
+    RequireRows(row_count_, source.recorded_rows);
+  }
+
+  std::vector<FileColumn> Columns() const override {
+    std::vector<FileColumn> columns;
+    for (const ParquetColumnSchema& column : parquet_->root_schema->children) {
+      columns.push_back(Describe(column, *parquet_->GetFileMetadata()));
+    }
+    return columns;
+  }
+
+  void Select(const std::vector<size_t>& columns) override {
+    parquet_->AddVirtualColumn(duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+    for (const size_t column : columns) {
+      parquet_->column_ids.emplace_back(column);
+      parquet_->column_indexes.emplace_back(column);
+    }
+    if (!planned_) return;
+    for (const duckdb_parquet::RowGroup& group : parquet_->GetFileMetadata()->row_groups) {
+      std::vector<ByteRange> ranges;
+      for (const size_t column : columns) {
+        AddChunks(parquet_->root_schema->children[column], group, ranges);
+      }
+      planned_->AddPart(std::move(ranges));
+    }
+  }
+
+  bool TryFilter(size_t slot, const duckdb::TableFilter& filter) override {
+    if (HasDistinctFrom(filter) ||
+        !CanTrustStatistics(parquet_->column_indexes[slot].GetPrimaryIndex())) {
+      return false;
+    }
+    auto& filters = parquet_->filters;
+    if (!filters) filters = duckdb::make_uniq<duckdb::TableFilterSet>();
+    return filters->filters.try_emplace(slot, filter.Copy()).second;
+  }
+
+  void Skip(PositionSet positions, const PositionSet* only) override {
+    std::vector<uint64_t> hidden = positions.ToBits(row_count_);
+    if (only != nullptr) {
+      std::ranges::transform(hidden, only->ToBits(row_count_), hidden.begin(),
+                             [](uint64_t skipped, uint64_t wanted) { return skipped | ~wanted; });
+    }
+    parquet_->deletion_filter = duckdb::make_uniq<BitmapFilter>(std::move(hidden));
+  }
+
+  idx_t parts() const override { return parquet_->NumRowGroups(); }
+
+  std::unique_ptr<Cursor> Start(idx_t first_part, idx_t end_part) override {
+    return std::make_unique<Groups>(*this, first_part, end_part);
+  }
+
+ private:
+  class Groups final : public Cursor {
+   public:
+    Groups(ParquetReader& file, idx_t first, idx_t end) : file_(file), group_(first), end_(end) {
+      StartGroup();
+    }
+
+    bool Decode(duckdb::DataChunk& rows) override {
+      while (group_ < end_) {
+        file_.parquet_->Scan(file_.context_, scan_, rows);
+        if (!scan_.finished) return true;
+        if (file_.planned_) file_.planned_->Release(group_);
+        ++group_;
+        StartGroup();
+      }
+      return false;
+    }
+
+   private:
+    // A scan is of one row group. If it went on to the next, DuckDB would skip there the rows that
+    // it had yet to skip at the end of this one.
+    void StartGroup() {
+      if (group_ < end_) file_.parquet_->InitializeScan(file_.context_, scan_, {group_});
+    }
+
+    ParquetReader& file_;
+    duckdb::ParquetReaderScanState scan_;
+    idx_t group_;
+    idx_t end_;
+  };
+
+  // DuckDB would trust statistics that Iceberg's rules do not.
+  bool CanTrustStatistics(size_t column) const {
+    const ParquetColumnSchema& schema = parquet_->root_schema->children[column];
+    if (schema.schema_type != duckdb::ParquetColumnSchemaType::COLUMN) return true;
+    if (schema.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP) return false;
+    // A Bloom filter tells -0.0 from 0.0, and DuckDB looks bytes up by their escaped text.
+    const bool misses_in_bloom =
+        schema.type.IsFloating() || schema.type.id() == LogicalTypeId::BLOB;
+    return std::ranges::none_of(parquet_->GetFileMetadata()->row_groups, [&](const auto& group) {
+      const duckdb_parquet::ColumnMetaData& chunk = group.columns[schema.column_index].meta_data;
+      // The old fields for bounds order bytes as if signed.
+      const bool old_bounds = chunk.statistics.__isset.min && !chunk.statistics.__isset.min_value;
+      return (misses_in_bloom && chunk.__isset.bloom_filter_offset) ||
+             (old_bounds && schema.parquet_type >= duckdb_parquet::Type::BYTE_ARRAY);
+    });
+  }
+
+  duckdb::ClientContext& context_;
+  std::shared_ptr<InputFile> file_;
+  std::shared_ptr<PlannedInput> planned_;  // `file_` again, if reading it takes requests
+  std::unique_ptr<duckdb::ParquetReader> parquet_;
+  int64_t row_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatReader> OpenParquet(FormatSource source) {
+  return std::make_unique<ParquetReader>(std::move(source));
+}
+
+}  // namespace bergy
