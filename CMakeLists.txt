@@ -84,7 +84,8 @@ target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
 bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parquet_shared>
             $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES}
             ${ORC_LIBRARY})
-bergy_defer_subclasses(src/io/orc_streams.cc)
+bergy_defer_option(src/io/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
+bergy_defer_option(src/write/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
 
 bergy_precompile(bergy_core)
 bergy_precompile(bergy_duckdb duckdb.hpp)

@@ -24,10 +24,10 @@ function(bergy_defer program)
   target_link_options(${program} PRIVATE LINKER:--as-needed,--gc-sections)
 endfunction()
 
-# For sources that derive classes from those of a deferred library, whose RTTI is such data.
-function(bergy_defer_subclasses)
+# Builds a source with an option that keeps it from using a deferred library's data.
+function(bergy_defer_option source option)
   if(BERGY_DEFER_LIBRARIES)
-    set_source_files_properties(${ARGN} PROPERTIES
-      COMPILE_OPTIONS -fno-rtti SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${source} PROPERTIES
+      COMPILE_OPTIONS ${option} SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()

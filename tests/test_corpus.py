@@ -18,12 +18,7 @@ if not CORPUS.is_dir():
     pytest.skip(f"there is no corpus at {CORPUS}", allow_module_level=True)
 
 TABLES = {table["name"]: table for table in json.loads((CORPUS / "index.json").read_text("utf-8"))}
-REFUSED = {
-    "bigquery_export": "cannot open .*manifest-list.*No such file",
-    "hive_v1_nested_orc": "ORC files are not supported",
-    "spark_v3_default_avro": "AVRO files are not supported",
-    "trino_v3_variant": "variant.* not supported",
-}
+REFUSED = {"bigquery_export": "cannot open .*manifest-list.*No such file"}
 READABLE = [name for name in TABLES if name not in REFUSED]
 WITH_ROWS = [name for name in READABLE if TABLES[name]["expected"]]
 

@@ -246,9 +246,6 @@ Engine::~Engine() = default;
 
 std::string Engine::Attach(TableScan scan) {
   const TableMetadata& metadata = *scan.table.metadata;
-  Within("cannot read table " + scan.table.FullName(), [&] {
-    for (const Field& column : metadata.schema(scan.schema_id).fields) RequireSupportedType(column);
-  });
   std::vector<Field> extra = MetadataColumns(metadata);
   if (scan.tasks) {
     const Type number{Type::Kind::kLong};

@@ -173,16 +173,4 @@ void Validate(const Schema& schema, int format_version) {
   for (const FieldId id : schema.identifier_ids) ValidateIdentifier(schema, id);
 }
 
-void RequireSupportedType(const Field& field) {
-  FieldPath path{&field};
-  const auto check = [](const FieldPath& inner) {
-    if (inner.back()->type.needs_v3()) {
-      throw Unsupported("column {} has type {}, which is not supported", DottedName(inner),
-                        ToString(inner.back()->type));
-    }
-  };
-  check(path);
-  Walk(field.type.fields, path, check);
-}
-
 }  // namespace bergy

@@ -206,7 +206,6 @@ class Planner {
 
 RewritePlan PlanRewrite(const Host& host, const Table& table, const RewriteRequest& request) {
   RequireWritable(table);
-  for (const Field& column : table.metadata->schema().fields) RequireSupportedType(column);
   return Planner(host, table, request).Plan();
 }
 

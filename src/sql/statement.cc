@@ -126,7 +126,6 @@ WriteTarget Statement::WritableTable(const Name& name) {
                                                 : std::nullopt;
   const Table table = ExistingTable(branch ? WithoutLast(name) : name);
   RequireWritable(table);
-  for (const Field& column : table.metadata->schema().fields) RequireSupportedType(column);
   return Placed(name.offset, [&] { return ChooseBranch(session, table, branch); });
 }
 

@@ -27,12 +27,10 @@ struct Request {
 void ParseProvider(Parser& in, Properties& properties) {
   const size_t start = in.offset();
   const std::string provider = Lower(in.Identifier("iceberg"));
-  if (provider == "parquet") {
+  if (provider == "parquet" || provider == "orc" || provider == "avro") {
     properties[std::string(property::kFileFormat.name)] = provider;
   } else if (provider != "iceberg") {
-    throw Unsupported("USING {} is not supported: Bergy makes Iceberg tables of Parquet files",
-                      provider)
-        .At(start);
+    throw Unsupported("USING {} is not supported: Bergy makes Iceberg tables", provider).At(start);
   }
 }
 

@@ -55,20 +55,23 @@ class Generator {
   std::string CreateTable(size_t table) {
     const auto mode = [&] { return Below(2) == 0 ? "copy-on-write" : "merge-on-read"; };
     partitioned_[table] = Below(3) > 0;
-    const std::array<std::string, 6> choices = {std::to_string(std::min(Below(5) + 1, 3)),
+    const std::array<std::string, 7> choices = {std::to_string(std::min(Below(5) + 1, 3)),
                                                 mode(),
                                                 mode(),
                                                 mode(),
                                                 Below(2) == 0 ? "file" : "partition",
-                                                std::to_string(2 + Below(6))};
+                                                std::to_string(2 + Below(6)),
+                                                Below(3) > 0    ? "parquet"
+                                                : Below(2) == 0 ? "orc"
+                                                                : "avro"};
     return fmt::format(
         "CREATE TABLE t{} (key INT, part INT, value INT, tag INT) {} TBLPROPERTIES ("
         "'format-version'='{}', 'write.delete.mode'='{}', 'write.update.mode'='{}', "
         "'write.merge.mode'='{}',"
         "'write.delete.granularity'='{}', 'commit.manifest.min-count-to-merge'='{}', "
-        "'commit.retry.min-wait-ms'='0', 'write.wap.enabled'='true')",
+        "'write.format.default'='{}', 'commit.retry.min-wait-ms'='0', 'write.wap.enabled'='true')",
         table, partitioned_[table] ? "PARTITIONED BY (part)" : "", choices[0], choices[1],
-        choices[2], choices[3], choices[4], choices[5]);
+        choices[2], choices[3], choices[4], choices[5], choices[6]);
   }
 
   Operation Insert(size_t table, int count) {

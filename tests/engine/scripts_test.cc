@@ -15,7 +15,8 @@
 //
 // A script that has ${properties} runs once in each cell of the matrix, with that cell's table
 // properties and ${format-version}. A line such as `-- matrix: format-version = 2 3` keeps a script
-// to some values of an axis.
+// to some values of an axis. Only such a line, or the use of ${file-format}, varies the file
+// format.
 //
 // With $BERGY_TEST_CATALOG, that catalog is local. It must be empty, and each script leaves it so.
 
@@ -42,11 +43,13 @@ struct Axis {
 };
 
 std::vector<Axis> Axes() {
-  return {{"format-version", {"1", "2", "3"}, {"format-version"}, {}},
-          {"mode",
-           {"copy-on-write", "merge-on-read"},
-           {"write.delete.mode", "write.update.mode", "write.merge.mode"},
-           {"DELETE FROM", "UPDATE ", "MERGE INTO", "TRUNCATE "}}};
+  return {
+      {"format-version", {"1", "2", "3"}, {"format-version"}, {}},
+      {"mode",
+       {"copy-on-write", "merge-on-read"},
+       {"write.delete.mode", "write.update.mode", "write.merge.mode"},
+       {"DELETE FROM", "UPDATE ", "MERGE INTO", "TRUNCATE "}},
+      {"file-format", {"parquet", "orc", "avro"}, {"write.format.default"}, {"${file-format}"}}};
 }
 
 struct Cell {

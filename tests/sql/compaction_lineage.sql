@@ -1,4 +1,5 @@
 -- matrix: format-version = 3
+-- matrix: file-format = parquet orc avro
 -- Pitfall 33.
 CREATE TABLE t (id INT, v STRING) TBLPROPERTIES (${properties});
 INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c');

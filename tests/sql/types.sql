@@ -1,4 +1,5 @@
 -- Every type keeps its least and greatest values, and NULL, and a filter finds each.
+-- matrix: file-format = parquet avro
 CREATE TABLE numbers (n INT, b BOOLEAN, i INT, l BIGINT, f FLOAT, d DOUBLE) TBLPROPERTIES (${properties});
 INSERT INTO numbers VALUES (1, false, -2147483648, -9223372036854775808, -3.4028235E38F, -1.7976931348623157E308);
 INSERT INTO numbers VALUES (2, true, 2147483647, 9223372036854775807, 1.1754944E-38F, 2.2250738585072014E-308);

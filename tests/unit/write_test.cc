@@ -265,10 +265,11 @@ TEST_F(Writer, LocationsFollowTheProperties) {
 
 TEST_F(Writer, RefusesTablesThatItCannotWrite) {
   const auto open = [&] { TableWriter(table_, files_, {}); };
-  Define({Column("c", "int")}, {}, {{"write.format.default", "orc"}});
-  EXPECT_ERROR(open(), kUnsupported, "write.format.default");
-  Define({Column("c", "variant")}, {}, {{"format-version", "3"}});
-  EXPECT_ERROR(open(), kUnsupported, "column c has type variant");
+  Define({Column("c", "int")}, {},
+         {{"write.format.default", "orc"}, {"write.orc.compression-codec", "lzo"}});
+  EXPECT_ERROR(open(), kUnsupported, "write.orc.compression-codec");
+  Define({Column("c", ListType({Type::Kind::kUnknown}))}, {}, {{"format-version", "3"}});
+  EXPECT_ERROR(open(), kUnsupported, "files cannot hold type list<unknown>");
   Define({Column("c", "int")}, {By("c")});
   table_.properties["encryption.key-id"] = "k";
   EXPECT_ERROR(open(), kUnsupported, "encryption.key-id");
