@@ -88,9 +88,20 @@ def shortest_float(value):
     )
 
 
+def printed_columns(name):
+    """All but variants, which are expected as bytes."""
+    return [column for column in TABLES[name]["columns"] if column["type"] != "variant"]
+
+
+def select_all(name):
+    variants = [column["name"] for column in TABLES[name]["columns"] if column["type"] == "variant"]
+    names = ", ".join(f"`{column['name']}`" for column in printed_columns(name))
+    return f"SELECT {names if variants else '*'}"
+
+
 def expected_rows(name):
     table = pyarrow.parquet.read_table(CORPUS / TABLES[name]["expected"])
-    types = {column["name"]: column["type"] for column in TABLES[name]["columns"]}
+    types = {column["name"]: column["type"] for column in printed_columns(name)}
     columns = [[as_printed(cell, kind) for cell in table[name]] for name, kind in types.items()]
     return [dict(zip(types, row, strict=True)) for row in zip(*columns, strict=True)]
 
@@ -134,10 +145,10 @@ def filters(column, rows):
 @pytest.mark.parametrize("name", READABLE)
 def test_a_table_returns_its_rows(query, name, opened):
     rows, counted = query(
-        f"SELECT * FROM {opened(name)}", f"SELECT count(*) AS n FROM {opened(name)}"
+        f"{select_all(name)} FROM {opened(name)}", f"SELECT count(*) AS n FROM {opened(name)}"
     )
     assert len(rows) == counted[0]["n"] == TABLES[name]["row_count"]
-    assert list(rows[0]) == [column["name"] for column in TABLES[name]["columns"]]
+    assert list(rows[0]) == [column["name"] for column in printed_columns(name)]
     if name in WITH_ROWS:
         assert bag(rows) == bag(expected_rows(name))
 
@@ -145,10 +156,23 @@ def test_a_table_returns_its_rows(query, name, opened):
 @pytest.mark.parametrize("name", WITH_ROWS)
 def test_a_filter_on_any_column_returns_the_rows_that_match(query, name):
     rows = expected_rows(name)
-    cases = [case for column in TABLES[name]["columns"] for case in filters(column, rows)]
-    results = query(*(f"SELECT * FROM {by_file(name)} WHERE {test}" for test, _ in cases))
+    cases = [case for column in printed_columns(name) for case in filters(column, rows)]
+    results = query(*(f"{select_all(name)} FROM {by_file(name)} WHERE {test}" for test, _ in cases))
     for (test, expected), actual in zip(cases, results, strict=True):
         assert bag(actual) == bag(expected), test
+
+
+@pytest.mark.parametrize("through", ["parquet", "orc", "avro"])
+def test_variants_keep_their_bytes(query, tmp_path, through):
+    name = "trino_v3_variant"
+    copy = "CREATE TABLE {} USING {} TBLPROPERTIES ('format-version' = '3') AS SELECT * FROM {}"
+    [[file]] = query(
+        f"{copy.format('a', through, by_file(name))}; {copy.format('b', 'parquet', 'a')};"
+        "SELECT file_path FROM b.files"
+    )
+    written = pyarrow.parquet.ParquetFile(file["file_path"].removeprefix("file://")).read()
+    expected = pyarrow.parquet.read_table(CORPUS / TABLES[name]["expected"])
+    assert bag(written.to_pylist()) == bag(expected.to_pylist())
 
 
 @pytest.mark.parametrize("name", [name for name in READABLE if TABLES[name].get("row_lineage")])

@@ -52,7 +52,8 @@ NodePtr Rebuilt(const parquet::schema::Node& node, const Annotations& annotation
   const auto& group = static_cast<const GroupNode&>(node);
   parquet::schema::NodeVector children(group.field_count());
   for (int i = 0; i < group.field_count(); ++i) children[i] = Rebuilt(*group.field(i), annotations);
-  return GroupNode::Make(node.name(), node.repetition(), children, logical, node.field_id());
+  return GroupNode::Make(node.name(), node.repetition(), children,
+                         logical->is_none() ? nullptr : logical, node.field_id());
 }
 
 }  // namespace

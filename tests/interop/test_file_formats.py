@@ -1,0 +1,114 @@
+"""ORC and Avro tables, and variants, shared with Spark."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from engines import assert_finds, by_id
+from samples import COLUMNS, sample, schema, supported
+
+FORMATS = ["orc", "avro"]
+MERGE_ON_READ = {f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "update", "merge")}
+CODECS = {"orc": ["none", "snappy", "lz4", "zstd"], "avro": ["uncompressed", "snappy", "zstd"]}
+
+# Most objects have a, b and l, which Spark therefore shreds. The others need what is left over.
+DOCUMENTS = [
+    {"a": 1, "b": {"c": "x", "d": 1.5}, "l": [1, 2]},
+    {"a": 2, "b": {"c": "y" * 70, "rare": True}, "l": [], "z": None},
+    {"a": "three", "b": {"d": -2.5}, "l": [3, None, "four", [5]]},
+    {"a": None, "b": 7},
+    {},
+    [1, {"a": 1}],
+    "text",
+    None,
+]
+
+
+def rows_of_every_type(spark):
+    names = supported(COLUMNS, spark)
+    rows = sample(names)
+    # ORC cannot hold the sample's first time, which is in the last second of 1969.
+    moment = datetime(1969, 12, 31, 23, 59, 58, 500001)
+    rows[0] |= {"ntz": moment, "ts": moment.replace(tzinfo=UTC)}
+    return names, rows
+
+
+def formats_of(engine, table):
+    files = engine.query(f"SELECT DISTINCT content, file_format FROM {table}.files")
+    return {(file["content"], file["file_format"].lower()) for file in files}
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+@pytest.mark.parametrize("writer", ["bergy", "spark"])
+def test_every_type(bergy, spark, table, file_format, writer):
+    names, rows = rows_of_every_type(spark)
+    bergy.create(table, schema(names), properties={"write.format.default": file_format})
+    writer, reader = (bergy, spark) if writer == "bergy" else (spark, bergy)
+    writer.append(table, rows)
+    assert formats_of(bergy, table) == {(0, file_format)}
+    assert reader.read(table) == by_id(rows)
+    assert_finds(reader, table, rows, ["d", "d38", "dt", "ts", "ntz", "s"])
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+@pytest.mark.parametrize("version", [2, 3])
+def test_each_changes_the_rows_of_the_other(bergy, spark, table, file_format, version):
+    properties = MERGE_ON_READ | {"write.format.default": file_format}
+    bergy.create(table, "id INT, `a b` STRING", version=version, properties=properties)
+    bergy.run(f"INSERT INTO {table} SELECT id, string(id) FROM range(25000)")
+    spark.run(f"INSERT INTO {table} SELECT id, string(id) FROM range(25000, 50000)")
+    spark.run(f"DELETE FROM {table} WHERE id % 3 = 0 AND id < 25000")
+    bergy.run(
+        f"DELETE FROM {table} WHERE id % 3 = 0",
+        f"UPDATE {table} SET `a b` = 'new' WHERE id IN (20000, 40000)",
+    )
+    deletes = file_format if version == 2 else "puffin"
+    assert formats_of(bergy, table) == {(0, file_format), (1, deletes)}
+    live = [n for n in range(50000) if n % 3]
+    row_id = "_row_id" if version == 3 else "id"
+    totals = f"""SELECT count(*) AS n, sum(id) AS total, count_if(`a b` = string(id)) AS old,
+        count_if({row_id} = id) AS kept FROM {table}"""
+    expected = {"n": len(live), "total": sum(live), "old": len(live) - 2, "kept": len(live)}
+    assert bergy.query(totals) == spark.query(totals) == [expected]
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_codecs(bergy, spark, table, file_format):
+    bergy.create(table, "id INT, s STRING", properties={"write.format.default": file_format})
+    for codec in CODECS[file_format]:
+        setting = f"'write.{file_format}.compression-codec' = '{codec}'"
+        insert = f"INSERT INTO {table} SELECT id, repeat(string(id), 50) FROM range(2000)"
+        bergy.run(f"ALTER TABLE {table} SET TBLPROPERTIES ({setting})", insert)
+        spark.run(insert)
+    right = f"SELECT count_if(s = repeat(string(id), 50)) AS n FROM {table}"
+    assert bergy.query(right) == spark.query(right) == [{"n": 4000 * len(CODECS[file_format])}]
+
+
+# Spark has no variants in ORC.
+@pytest.mark.parametrize("stored", ["parquet", "shredded", "avro"])
+def test_variants(bergy, spark, table, stored):
+    properties = {
+        "write.format.default": "avro" if stored == "avro" else "parquet",
+        "write.parquet.shred-variants": str(stored == "shredded").lower(),
+    }
+    columns = "id INT, v VARIANT, s STRUCT<l: ARRAY<VARIANT>>"
+    bergy.create(table, columns, version=3, properties=properties)
+    texts = [f"({n}, '{json.dumps(document)}')" for n, document in enumerate(DOCUMENTS)]
+    spark.run(
+        f"""INSERT INTO {table} SELECT id, parse_json(j), named_struct('l', array(parse_json(j)))
+        FROM VALUES {", ".join(texts)}, (99, NULL) AS source(id, j)"""
+    )
+    if stored != "avro":
+        [file] = bergy.query(f"SELECT file_path FROM {table}.files")
+        leaves = pq.ParquetFile(Path(file["file_path"].removeprefix("file:"))).schema
+        shredded = "v.typed_value.b.typed_value.c.typed_value" in [leaf.path for leaf in leaves]
+        assert shredded == (stored == "shredded")
+
+    # What Spark reads now, Bergy has both read and written.
+    bergy.run(f"UPDATE {table} SET id = id + 100")
+    rows = by_id(spark.query(f"SELECT id, to_json(v) AS v, to_json(s.l[0]) AS e FROM {table}"))
+    assert rows.pop() == {"id": 199, "v": None, "e": None}
+    assert [json.loads(row["v"]) for row in rows] == DOCUMENTS
+    assert [json.loads(row["e"]) for row in rows] == DOCUMENTS
