@@ -145,7 +145,11 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
       Reinterpret(*source, target, count);
       break;
     case Step::kCast:
-      duckdb::VectorOperations::DefaultCast(*source, target, count);
+      if (std::string why;
+          !duckdb::VectorOperations::DefaultTryCast(*source, target, count, &why)) {
+        throw Corrupt("a stored {} does not fit in type {}: {}", SparkTypeName(source->GetType()),
+                      SparkTypeName(target.GetType()), why);
+      }
       break;
     case Step::kNested:
       ConvertNested(*source, target, count, [&](size_t i, duckdb::Vector& child, idx_t size) {

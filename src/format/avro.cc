@@ -85,7 +85,7 @@ class SchemaParser {
       child.field_id = field.Optional<FieldId>("field-id");
       child.field_name = Name(field.Member("name"));
       if (TakesNoBytes(child) && ++empty_fields_ > kMostEmptyFields) {
-        throw Corrupt("its Avro schema has too many fields that hold nothing");
+        throw Corrupt("its Avro schema is too large: it has many fields that hold nothing");
       }
       return child;
     });

@@ -114,7 +114,7 @@ std::vector<Field> UnifiedPartitionFields(const TableMetadata& metadata) {
     const std::vector<Field> typed = PartitionFields(metadata, *spec);
     for (size_t i = 0; i < typed.size(); ++i) {
       const PartitionField& field = spec->fields[i];
-      if (typed[i].type.needs_v3() ||
+      if (typed[i].type.kind >= Type::Kind::kUnknown ||
           FindField(metadata.schema().fields, field.source_id) == nullptr) {
         continue;
       }

@@ -27,7 +27,8 @@ std::vector<Field> Leaves(const Schema& schema) {
   std::vector<Field> leaves;
   ForEachField(schema.fields, [&](const FieldPath& path) {
     const Field& field = *path.back();
-    if (field.type.is_nested() || field.type.needs_v3()) return;
+    if (field.type.is_nested() || field.type.kind == kUnknown || field.type.kind == kVariant)
+      return;
     leaves.push_back({field.id, DottedName(path), field.type});
   });
   std::ranges::sort(leaves, {}, &Field::name);

@@ -4,6 +4,8 @@
 
 #include "built_table.h"
 #include "format/avro.h"
+#include "format/schema_json.h"
+#include "format/variant.h"
 #include "io/location.h"
 #include "io/orc_streams.h"
 #include "util/random.h"
@@ -222,6 +224,100 @@ TEST_F(FileFormats, ParquetMarksVariantsAndShapes) {
   EXPECT_EQ(schema.Column(3)->logical_type()->ToString(), "Geometry(crs=srid:3857)");
   EXPECT_EQ(schema.Column(4)->logical_type()->ToString(),
             "Geography(crs=srid:4269, algorithm=karney)");
+}
+
+// Table `t` has one variant, which is stored as the struct of another table with the same field id.
+class Shredded : public FileFormats {
+ protected:
+  void Store(const std::string& typed, const std::string& rows) {
+    Run(fmt::format(
+        "CREATE TABLE parts (v STRUCT<metadata: BINARY, value: BINARY, typed_value: {}>) {};"
+        "INSERT INTO parts VALUES {}; CREATE TABLE t (v VARIANT) USING avro {}",
+        typed, kVersion, rows, kVersion));
+    const Table parts = LoadTable(catalog_, {{"default"}, "parts"});
+    Append(table(), {ReadLiveEntries(parts, parts.metadata->Head()).at(0).file});
+  }
+
+  // The bytes of each row, as a copy of the table stores them.
+  Lines Copied() {
+    Run("INSERT OVERWRITE t SELECT * FROM t");
+    Lines rows;
+    const std::string file = LocalFileIO()->ReadFile(DataFiles().at(0).path);
+    avro::FileReader(file).ForEachRecord([&](avro::Decoder& in) {
+      std::string& row = rows.emplace_back();
+      for (int parts = in.Long() == 0 ? 0 : 2; parts > 0; --parts) row += in.Bytes();
+    });
+    return rows;
+  }
+
+  static constexpr const char* kVersion = "TBLPROPERTIES ('format-version'='3')";
+};
+
+TEST_F(Shredded, AnObjectIsItsTypedFieldsAndTheRest) {
+  using enum Type::Kind;
+  // The dictionary is [a, z]. The rest is {z: true}, or wrongly {a: true}.
+  Store(
+      "STRUCT<a: STRUCT<value: BINARY, typed_value: DECIMAL(9,2)>, t: STRUCT<typed_value: "
+      "TIMESTAMPTZ_NS>, l: STRUCT<typed_value: ARRAY<STRUCT<value: BINARY, typed_value: INT>>>>",
+      "(struct(X'0102000102617A', X'020101000104', struct(struct(NULL, -1.5),"
+      " struct('1970-01-01 00:00:00.000000001'),"
+      " struct(array(struct(NULL, 7), struct(X'08', NULL), struct(NULL, NULL)))))),"
+      "(struct(X'0102000102617A', X'020100000104',"
+      " struct(struct(NULL, NULL), struct(NULL), struct(NULL)))),"
+      "(struct(X'010000', X'04', NULL)), (struct(X'0100', NULL, NULL)), (NULL)");
+  const Variant list{.kind = kList, .items = {{kLong, 7}, {kBoolean, Literal(false)}, {}}};
+  const Variant object{
+      .kind = kStruct,
+      .items = {{kDecimal, Int128{-150}, 2}, {kTimestampTzNs, 1}, list, {kBoolean, Literal(true)}},
+      .keys = {"a", "t", "l", "z"}};
+  EXPECT_EQ(Copied(), (Lines{EncodeVariant(object), EncodeVariant({kStruct}), Bytes("01 00 00 04"),
+                             EncodeVariant({}), ""}));
+}
+
+TEST_F(Shredded, APrimitiveCannotBeInBothParts) {
+  Store("INT", "(struct(X'010000', X'04', 1))");
+  EXPECT_ERROR(Copied(), kCorrupt, "both a value and a typed_value");
+}
+
+TEST_F(FileFormats, NanosecondsPruneByPartitionsAndBounds) {
+  for (const char* transform : {"years", "months", "days", "hours", "identity"}) {
+    SCOPED_TRACE(transform);
+    Run(fmt::format(
+        "CREATE OR REPLACE TABLE t (at TIMESTAMP_NS) PARTITIONED BY ({}(at))"
+        " TBLPROPERTIES ('format-version'='3', 'write.metadata.metrics.default'='none')",
+        transform));
+    Run("INSERT INTO t VALUES ('1969-12-31 23:59:59.999999999'), ('2023-12-31 23:59:59.999999999'),"
+        " ('2024-01-01 00:00:00')");
+    const std::string query = "SELECT * FROM t WHERE at = '2023-12-31 23:59:59.999999999'";
+    EXPECT_EQ(Run(query), Lines{"2023-12-31 23:59:59.999999999"});
+    EXPECT_TRUE(Report(query).ends_with("1 of 3 data files, 0 delete files"));
+  }
+  Run("CREATE OR REPLACE TABLE t (at TIMESTAMPTZ_NS) TBLPROPERTIES "
+      "('write.metadata.metrics.default'='full');"
+      "INSERT INTO t VALUES ('2024-01-01 00:00:00.000000001');"
+      "INSERT INTO t VALUES ('2024-01-01 00:00:00.000000002')");
+  EXPECT_TRUE(
+      Report("SELECT * FROM t WHERE at > CAST('2024-01-01 00:00:00.000000001' AS TIMESTAMPTZ_NS)")
+          .ends_with("1 of 2 data files, 0 delete files"));
+}
+
+TEST_F(FileFormats, OrcBoundsOfNanosecondsMayBeInMicroseconds) {
+  Run("CREATE TABLE t (at TIMESTAMP_NS) USING orc TBLPROPERTIES ('format-version'='3')");
+  constexpr int64_t kMicros = 1'704'067'200'000'000;
+  ContentFile file = WriteRows(*table().metadata, files_, {{kMicros * 1000 + 1}}).at(0);
+  file.metrics.at(0).lower = file.metrics.at(0).upper = LittleEndianBytes(kMicros);
+  Append(table(), {file});
+  EXPECT_EQ(Run("SELECT * FROM t WHERE at > '2020-01-01'"), Lines{"2024-01-01 00:00:00.000000001"});
+}
+
+TEST(Defaults, KeepTheirNanoseconds) {
+  const auto parsed = [](const char* type, const std::string& text) {
+    return InitialDefault({.type = ParseTypeName(type), .initial_default = JsonString(text)});
+  };
+  EXPECT_EQ(parsed("timestamp_ns", "1969-12-31T23:59:59.999999999"), Literal(-1));
+  EXPECT_EQ(parsed("timestamptz_ns", "1970-01-01T01:00:00.0000012+01:00"), Literal(1200));
+  EXPECT_ERROR(parsed("timestamp_ns", "2300-01-01T00:00:00"), kCorrupt, "is not a timestamp_ns");
+  EXPECT_ERROR(parsed("variant", "1"), kCorrupt, "can only default to NULL");
 }
 
 TEST_F(FileFormats, AnEncryptedFileIsRefused) {
