@@ -279,6 +279,34 @@ TEST_F(Shredded, APrimitiveCannotBeInBothParts) {
   EXPECT_ERROR(Copied(), kCorrupt, "both a value and a typed_value");
 }
 
+TEST_F(FileFormats, ShapesKeepTheirBytesAndGetNoBounds) {
+  // A point in big-endian WKB, which DuckDB's own reader would turn round.
+  const std::string point = "00000000013FF00000000000004000000000000000";
+  const auto share = [&](const char* from, const char* to) {
+    const Table source = LoadTable(catalog_, {{"default"}, from});
+    const ContentFile file = ReadLiveEntries(source, source.metadata->Head()).at(0).file;
+    Append(LoadTable(catalog_, {{"default"}, to}), {DataFile(file.path, 1)});
+  };
+  for (const char* format : {"parquet", "orc", "avro"}) {
+    SCOPED_TRACE(format);
+    Run(fmt::format(
+        "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS b;"
+        "CREATE TABLE b (g ARRAY<BINARY>, h BINARY); INSERT INTO b VALUES (array(X'{0}'), X'{0}');"
+        "CREATE TABLE t (g ARRAY<GEOMETRY>, h GEOGRAPHY) USING {1} TBLPROPERTIES "
+        "('format-version'='3')",
+        point, format));
+    share("b", "t");
+    Run("INSERT OVERWRITE t SELECT * FROM t");
+    const ColumnMetrics metrics = *DataFiles().at(0).FindMetrics(FieldId{2});
+    EXPECT_EQ(metrics.values, 1);
+    EXPECT_FALSE(metrics.lower || metrics.upper);
+    Run("ALTER TABLE t SET TBLPROPERTIES ('write.format.default'='parquet');"
+        "INSERT OVERWRITE t SELECT * FROM t; DELETE FROM b");
+    share("t", "b");
+    EXPECT_EQ(Run("SELECT g[0], h FROM b"), Lines{point + ',' + point});
+  }
+}
+
 TEST_F(FileFormats, NanosecondsPruneByPartitionsAndBounds) {
   for (const char* transform : {"years", "months", "days", "hours", "identity"}) {
     SCOPED_TRACE(transform);

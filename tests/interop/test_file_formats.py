@@ -13,16 +13,13 @@ FORMATS = ["orc", "avro"]
 MERGE_ON_READ = {f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "update", "merge")}
 CODECS = {"orc": ["none", "snappy", "lz4", "zstd"], "avro": ["uncompressed", "snappy", "zstd"]}
 
-# Most objects have a, b and l, which Spark therefore shreds. The others need what is left over.
+# Spark shreds the fields that have one type. The others are left over.
 DOCUMENTS = [
-    {"a": 1, "b": {"c": "x", "d": 1.5}, "l": [1, 2]},
-    {"a": 2, "b": {"c": "y" * 70, "rare": True}, "l": [], "z": None},
-    {"a": "three", "b": {"d": -2.5}, "l": [3, None, "four", [5]]},
-    {"a": None, "b": 7},
+    {"a": 1, "b": {"c": "x", "d": 1.5, "mixed": 1}, "l": [1, 2], "mixed": "text"},
+    {"a": 70000, "b": {"c": "y" * 70, "mixed": [True]}, "l": [], "z": None},
+    {"a": None, "b": {"d": -2.5}, "l": [3, None, 400], "mixed": [5, {"a": 1}]},
+    {"b": {}, "objects": [{"k": False}, {}]},
     {},
-    [1, {"a": 1}],
-    "text",
-    None,
 ]
 
 
@@ -112,3 +109,27 @@ def test_variants(bergy, spark, table, stored):
     assert rows.pop() == {"id": 199, "v": None, "e": None}
     assert [json.loads(row["v"]) for row in rows] == DOCUMENTS
     assert [json.loads(row["e"]) for row in rows] == DOCUMENTS
+
+
+@pytest.mark.parametrize("file_format", ["parquet", "orc"])
+def test_pyiceberg_reads_nanoseconds(bergy, pyiceberg, table, file_format):
+    properties = {"write.format.default": file_format}
+    bergy.create(table, "n TIMESTAMP_NS, z TIMESTAMPTZ_NS", "hours(n)", 3, properties)
+    text = "'2026-01-02 03:04:05.123456789'"
+    bergy.run(f"INSERT INTO {table} VALUES ({text}, {text})")
+    rows = pyiceberg.load(table).scan().to_arrow()
+    assert [column[0].value for column in rows.columns] == [1767323045123456789] * 2
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_a_large_file_in_an_object_store(lake, file_format):
+    codec = {f"write.{file_format}.compression-codec": CODECS[file_format][0]}
+    properties = MERGE_ON_READ | codec | {"write.format.default": file_format}
+    lake.create("lake.db.t", "id BIGINT, s STRING", properties=properties)
+    lake.run("INSERT INTO lake.db.t SELECT id, repeat(md5(string(id)), 8) FROM range(90000)")
+    lake.run("DELETE FROM lake.db.t WHERE id % 3 = 0")
+    [size] = lake.column("SELECT file_size_in_bytes FROM lake.db.t.data_files")
+    assert size > 20 << 20
+    right = "id = _pos AND s = repeat(md5(string(id)), 8)"
+    counts = lake.query(f"SELECT count(*) AS n, count_if({right}) AS m FROM lake.db.t")
+    assert counts == [{"n": 60000, "m": 60000}]
