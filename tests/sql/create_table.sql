@@ -221,3 +221,17 @@ CREATE TABLE bad (a INT) AS SELECT 1;
 --> error: cannot be listed
 SHOW TABLES LIKE 'bad|p*';
 --> default,p,false
+
+CREATE TABLE shown (d DECIMAL(3, 1) COMMENT 'c' DEFAULT 2 NOT NULL, day DATE DEFAULT '2024-02-29') TBLPROPERTIES ('format-version' = '3');
+SHOW CREATE TABLE shown;
+--> "CREATE TABLE local.default.shown (
+-->   d DECIMAL(3,1) NOT NULL DEFAULT 2.0 COMMENT 'c',
+-->   day DATE DEFAULT DATE '2024-02-29')
+--> USING iceberg
+--> LOCATION '${tables}/default/shown'
+--> TBLPROPERTIES (
+-->   'current-snapshot-id' = 'none',
+-->   'format' = 'iceberg/parquet',
+-->   'format-version' = '3',
+-->   'write.parquet.compression-codec' = 'zstd')
+--> "
