@@ -13,7 +13,7 @@ export AWS_EC2_METADATA_DISABLED := true
 
 PRESET ?= release
 JOBS ?= $(shell nproc)
-FUZZ_TARGETS ?= metadata puffin avro
+FUZZ_TARGETS ?= metadata puffin variant avro avro_data sql
 FUZZ_SECONDS ?= 600
 BUILD := build/$(PRESET)
 RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy"

@@ -1,0 +1,80 @@
+// The lexer, the translator, and the grammar of columns and transforms. No statement is run.
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "format/sql_spelling.h"
+#include "harness.h"
+#include "sql/definitions.h"
+#include "sql/translator.h"
+
+namespace bergy::fuzz {
+namespace {
+
+using namespace sql;  // NOLINT(google-build-using-namespace)
+
+// Every name is a table with the same two columns.
+class AnyTable final : public Resolver {
+ public:
+  std::string Source(const Name& /*name*/, const TimeTravel& /*travel*/) override { return "t()"; }
+  bool IsTable(const Name& name) override { return name.parts.size() < 3; }
+  std::string Now() const override { return "now()"; }
+  std::string CurrentCatalog() const override { return "c"; }
+  std::string CurrentNamespace() const override { return "n"; }
+  std::string FilePath(const std::string& path) override { return path; }
+  void CheckCsvDates(const std::string& /*path*/, const std::string& /*options*/) override {}
+
+  std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override {
+    if (query.size() % 8 == 0) return std::nullopt;
+    return {{{"id", "INTEGER"}, {"s", query.size() % 2 == 0 ? "VARCHAR" : "BIGINT"}}};
+  }
+};
+
+void ParseColumn(Parser& in) {
+  const Field field = ParseField(in, "c");
+  const std::string printed = SqlFieldDefinition(field);
+  Expect("a column parses as it is printed: " + printed, [&] {
+    Parser again(printed, 0);
+    return ParseField(again, "c") == field && again.AtEnd();
+  });
+}
+
+}  // namespace
+
+// The one-line queries of the SQL tests.
+std::vector<std::string> Seeds() {
+  std::set<std::string> seeds = {
+      "STRUCT<a: ARRAY<MAP<STRING, DECIMAL(9, 2)>> NOT NULL COMMENT 'x', `b c` FIXED(3)>",
+      "GEOGRAPHY(4326, karney)", "bucket(16, a.b) DESC NULLS FIRST", "('k' = 'v', a.b = 1)"};
+  for (const auto& entry : std::filesystem::directory_iterator(BERGY_SOURCE_DIR "/tests/sql")) {
+    std::ifstream script(entry.path());
+    for (std::string line; std::getline(script, line);) {
+      if (line.starts_with("SELECT") || line.starts_with("WITH")) seeds.insert(line);
+    }
+  }
+  return {seeds.begin(), seeds.end()};
+}
+
+void Parse(std::string_view input) {
+  IsComplete(input);
+  const Parser start(input, 0);
+  const auto attempt = [&](const std::function<void(Parser&)>& parse) {
+    Parser in = start;
+    try {
+      parse(in);
+    } catch (const Error& error) {
+      Expect("an error points into the text", [&] { return error.offset() <= input.size(); });
+    }
+  };
+  AnyTable names;
+  attempt([&](Parser& in) {
+    Translator translator(in, names);
+    translator.AtQuery() ? translator.Query() : translator.Condition();
+  });
+  attempt(ParseColumn);
+  attempt(ParseSortTerm);
+  attempt(&Parser::PropertyList);
+}
+
+}  // namespace bergy::fuzz
