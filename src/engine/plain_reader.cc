@@ -5,7 +5,6 @@
 
 #include "util/calendar.h"
 #include "util/text.h"
-#include "util/utf8_check.h"
 
 namespace bergy {
 namespace {
@@ -75,7 +74,8 @@ LogicalType StoredDecimal(int64_t precision, int64_t scale) {
 }
 
 void SetBytes(duckdb::Vector& vector, idx_t row, std::string_view bytes) {
-  if (vector.GetType().id() == LogicalTypeId::VARCHAR && !IsUtf8(bytes)) {
+  if (vector.GetType().id() == LogicalTypeId::VARCHAR &&
+      !duckdb::Value::StringIsValid(bytes.data(), bytes.size())) {
     throw Corrupt("X'{}' is not valid UTF-8", ToHex(bytes.substr(0, 40)));
   }
   const duckdb::string_t text(bytes.data(), bytes.size());

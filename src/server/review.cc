@@ -86,8 +86,6 @@ void ReviewColumn(const FieldPath& path, int format_version) {
       throw refuse(fmt::format("default {} for type {}", json, ToString(field.type)));
     }
   }
-  // Bergy has no values of these types to check a default with.
-  if (field.type.needs_v3()) return;
   InitialDefault(field);
   WriteDefault(field);
 }
