@@ -66,7 +66,7 @@ add_library(bergy_duckdb OBJECT ${duckdb_sources})
 # DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
 target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
-bergy_sources(sql_sources dialect maintain sql)
+bergy_sources(sql_sources dialect maintain sql tools)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)

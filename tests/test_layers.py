@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
 CORE = ["util", "format", "io", "catalog", "scan", "commit", "write"]
-LAYERS = [*CORE, "dialect", "engine", "maintain", "sql", "server", "cli"]
+LAYERS = [*CORE, "dialect", "engine", "maintain", "sql", "tools", "server", "cli"]
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {

@@ -1,23 +1,77 @@
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 #include <map>
 
+#include "cli/command.h"
 #include "cli/report.h"
 #include "cli/serve_command.h"
-#include "cli/sql_command.h"
 
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kSqlExamples =
-    R"help(With neither -c nor -f, it reads standard input, or opens a shell on a terminal.
+const std::map<std::string, Format> kFormats = {
+    {"table", Format::kTable}, {"csv", Format::kCsv}, {"json", Format::kJson}};
 
-Examples:
-  bergy sql -c "CREATE TABLE trips AS SELECT * FROM read_csv('trips.csv')"
-  bergy sql --format csv -c "SELECT * FROM trips.snapshots"
-  bergy sql -c 'SELECT count(*) FROM iceberg.`/data/some_table`')help";
+struct SharedOptions {
+  std::optional<std::string> warehouse;
+  std::vector<std::string> configuration;
+  std::string format = "table";
+};
+
+CLI::Option* AddOption(CLI::App& app, const Option& option) {
+  if (bool* const* flag = std::get_if<bool*>(&option.target))
+    return app.add_flag(option.name, **flag, option.help);
+  CLI::Option* added = nullptr;
+  if (auto* const* required = std::get_if<std::string*>(&option.target)) {
+    added = app.add_option(option.name, **required, option.help)->required();
+  } else if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
+    const bool is_positional = !option.name.starts_with('-');
+    added = app.add_option(option.name, **list, option.help)->required(is_positional);
+    added->allow_extra_args(is_positional);
+  } else {
+    auto* text = std::get<std::optional<std::string>*>(option.target);
+    added = app.add_option_function<std::string>(
+        option.name, [text](const std::string& value) { *text = value; }, option.help);
+  }
+  return added->type_name(option.value_name);
+}
+
+void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared) {
+  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  for (const Option& option : command.options) AddOption(app, option);
+  AddOption(app, {"--warehouse", &shared.warehouse, "DIR",
+                  "The embedded warehouse; else $BERGY_WAREHOUSE, else ./warehouse"})
+      ->check([](const std::string& value) { return value.empty() ? "it cannot be empty" : ""; });
+  AddOption(app, {"--conf", &shared.configuration, "KEY=VALUE",
+                  "A setting, or catalog.NAME.PROPERTY; may be repeated"})
+      ->check([](const std::string& value) {
+        return value.find('=') == std::string::npos ? "it must be KEY=VALUE" : "";
+      });
+  app.add_option("--format", shared.format, "How results are printed: table, csv or json")
+      ->check(CLI::IsMember(kFormats).description(""))
+      ->type_name("FORMAT");
+  app.footer(command.examples);
+  app.get_formatter()->enable_footer_formatting(false);
+}
+
+int Run(const Command& command, const SharedOptions& shared) {
+  SessionOptions options{shared.warehouse};
+  for (const std::string& pair : shared.configuration)
+    options.configuration[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+  Session session(options);
+  const Format format = kFormats.at(shared.format);
+  const std::unique_ptr<Output> output = MakePrinter(format, false, std::cout, std::cerr);
+  Context context{session, *output, format};
+  try {
+    return command.run(context);
+  } catch (const WrongUsage& usage) {
+    std::cerr << usage.message << "\nRun with --help for more information.\n";
+    return kWrongUsage;
+  }
+}
 
 CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
   CLI::App& serve = *app.add_subcommand("serve", "Offer a warehouse as an Iceberg REST catalog");
@@ -43,39 +97,11 @@ int Main(int argc, char** argv) {
   app.set_version_flag("--version", "bergy " BERGY_VERSION);
   app.require_subcommand(1);
 
-  SqlOptions options;
-  std::vector<std::string> configuration;
-  std::string format = "table";
-  const std::map<std::string, Format> formats = {
-      {"table", Format::kTable}, {"csv", Format::kCsv}, {"json", Format::kJson}};
-  CLI::App& sql = *app.add_subcommand("sql", "Run Spark SQL on Iceberg tables");
-  const auto text = [](std::optional<std::string>& target) {
-    return [&target](const std::string& value) { target = value; };
+  const std::vector<Command> commands = {
+      SqlCommand(),
   };
-  sql.add_option_function<std::string>(
-         "--warehouse", text(options.session.warehouse),
-         "The embedded warehouse; else $BERGY_WAREHOUSE, else ./warehouse")
-      ->type_name("DIR")
-      ->check([](const std::string& value) { return value.empty() ? "it cannot be empty" : ""; });
-  sql.add_option("--conf", configuration, "A setting, or catalog.NAME.PROPERTY; may be repeated")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false)
-      ->check([](const std::string& value) {
-        return value.find('=') == std::string::npos ? "it must be KEY=VALUE" : "";
-      });
-  sql.add_option("--format", format, "How results are printed: table, csv or json")
-      ->check(CLI::IsMember(formats).description(""))
-      ->type_name("FORMAT");
-  sql.add_flag("--echo", options.echo, "Print each statement, on standard error, before it runs");
-  CLI::Option* command =
-      sql.add_option_function<std::string>("-c", text(options.command), "Run these statements")
-          ->type_name("SQL");
-  sql.add_option_function<std::string>("-f", text(options.file), "Run the statements in a file")
-      ->type_name("FILE")
-      ->excludes(command);
-  sql.footer(kSqlExamples);
-  sql.get_formatter()->enable_footer_formatting(false);
-
+  SharedOptions shared;
+  for (const Command& command : commands) AddCommand(app, command, shared);
   ServeOptions serve_options;
   const CLI::App& serve = AddServe(app, serve_options);
 
@@ -85,11 +111,8 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
   if (serve.parsed()) return RunServe(serve_options);
-  options.format = formats.at(format);
-  for (const std::string& pair : configuration) {
-    options.session.configuration[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
-  }
-  return RunSql(options);
+  const std::string name = app.get_subcommands()[0]->get_name();
+  return Run(*std::ranges::find(commands, name, &Command::name), shared);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "cli/command.h"
 #include "cli/report.h"
-#include "cli/sql_command.h"
 #include "server/access.h"
 #include "server/listener.h"
 #include "server/service.h"

@@ -1,15 +1,8 @@
-#include "cli/sql_command.h"
-
 #include <unistd.h>
 
-#include <atomic>
-#include <cerrno>
-#include <csignal>
-#include <fstream>
 #include <iostream>
-#include <iterator>
-#include <system_error>
 
+#include "cli/command.h"
 #include "cli/report.h"
 #include "sql/lexer.h"
 #include "util/text.h"
@@ -17,29 +10,18 @@
 namespace bergy::cli {
 namespace {
 
-std::atomic<Session*> running = nullptr;
+constexpr const char* kExamples =
+    R"help(With neither -c nor -f, it reads standard input, or opens a shell on a terminal.
 
-// While it lives, Ctrl-C cancels the statement, which then cleans up. A second one ends the
-// process.
-class Interruptible {
- public:
-  explicit Interruptible(Session& session) {
-    running = &session;
-    struct sigaction action{};
-    action.sa_handler = [](int) {
-      if (Session* current = running) current->Interrupt();
-    };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(SIGINT, &action, &previous_);
-  }
+Examples:
+  bergy sql -c "CREATE TABLE trips AS SELECT * FROM read_csv('trips.csv')"
+  bergy sql --format csv -c "SELECT * FROM trips.snapshots"
+  bergy sql -c 'SELECT count(*) FROM iceberg.`/data/some_table`')help";
 
-  ~Interruptible() {
-    sigaction(SIGINT, &previous_, nullptr);
-    running = nullptr;
-  }
-
- private:
-  struct sigaction previous_{};
+struct SqlOptions {
+  bool echo = false;
+  std::optional<std::string> command;
+  std::optional<std::string> file;
 };
 
 bool Run(Session& session, const std::string& script, Output& output) {
@@ -52,25 +34,6 @@ bool Run(Session& session, const std::string& script, Output& output) {
     std::cerr << Report(error, script);
     return false;
   }
-}
-
-std::string ReadScript(std::istream& stream, const std::string& name) {
-  const auto fail = [&] {
-    return Error(ErrorCode::kIo, "cannot read {}: {}", name,
-                 std::generic_category().message(errno));
-  };
-  if (!stream) throw fail();
-  std::string script;
-  try {
-    script.assign(std::istreambuf_iterator<char>(stream), {});
-  } catch (const std::ios_base::failure&) {
-    throw fail();
-  }
-  if (script.starts_with("\xFF\xFE") || script.starts_with("\xFE\xFF")) {
-    throw Invalid("{} is in UTF-16", name).WithHint("save it as UTF-8");
-  }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return script.starts_with(kByteOrderMark) ? script.substr(kByteOrderMark.size()) : script;
 }
 
 int Finish(const Session& session) {
@@ -97,24 +60,29 @@ int RunShell(Session& session, Output& output) {
   return Finish(session);
 }
 
+int RunSql(const SqlOptions& options, Context& context) {
+  if (options.command && options.file) throw WrongUsage{"-c and -f exclude each other"};
+  const std::unique_ptr<Output> output =
+      MakePrinter(context.format, options.echo, std::cout, std::cerr);
+  const std::string file = options.file.value_or("-");
+  if (!options.command && file == "-" && isatty(STDIN_FILENO) != 0)
+    return RunShell(context.session, *output);
+  const std::string script = options.command ? *options.command : ReadScript(file);
+  return Run(context.session, script, *output) ? Finish(context.session) : kFailed;
+}
+
 }  // namespace
 
-int RunSql(const SqlOptions& options) {
-  Session session(options.session);
-  const std::unique_ptr<Output> output =
-      MakePrinter(options.format, options.echo, std::cout, std::cerr);
-  std::string script;
-  if (options.command) {
-    script = *options.command;
-  } else if (options.file && options.file != "-") {
-    std::ifstream file(*options.file, std::ios::binary);
-    script = ReadScript(file, *options.file);
-  } else if (isatty(STDIN_FILENO) != 0) {
-    return RunShell(session, *output);
-  } else {
-    script = ReadScript(std::cin, "standard input");
-  }
-  return Run(session, script, *output) ? Finish(session) : kFailed;
+Command SqlCommand() {
+  const auto options = std::make_shared<SqlOptions>();
+  return {
+      "sql",
+      "Run Spark SQL on Iceberg tables",
+      kExamples,
+      {{"-c", &options->command, "SQL", "Run these statements"},
+       {"-f", &options->file, "FILE", "Run the statements in a file"},
+       {"--echo", &options->echo, "", "Print each statement, on standard error, before it runs"}},
+      [options](Context& context) { return RunSql(*options, context); }};
 }
 
 }  // namespace bergy::cli

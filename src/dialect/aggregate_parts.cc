@@ -26,7 +26,8 @@ void SumType(Binding& call) {
                 : value.is_interval()  ? value
                                        : DataType{kDouble};
   call.types.resize(1);
-  if (value.is_interval()) call.shortcut = {};
+  // The engine's sum has room for a 39th digit.
+  if (value.is_interval() || value.precision + 10 > kMostDigits) call.shortcut = {};
 }
 
 void AverageType(Binding& call) {

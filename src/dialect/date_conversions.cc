@@ -82,6 +82,7 @@ void DatesOnly(Binding& call) {
   const DataType& type = call.given[0].type;
   if (!type.is_datetime() && type.kind != kNull)
     throw Unsupported("{} is not supported for type {}", call.name, ToString(type));
+  call.types[0] = {kInstant};
 }
 
 template <int64_t Size>

@@ -69,8 +69,12 @@ Literal Binding::RequiredConstant(size_t i) const {
 Error Binding::Mismatch() const {
   std::vector<std::string> names;
   for (const Argument& argument : given) names.push_back(ToString(argument.type));
-  return Invalid("{} does not take ({})", name.substr(name.starts_with('_') ? 1 : 0),
-                 Join(names, ", "));
+  const std::string_view subject = !name.starts_with('_') ? name
+                                   : name == "_case"      ? "CASE"
+                                   : name == "_values"    ? "a column of VALUES"
+                                   : name == "_subscript" ? "a subscript"
+                                                          : "the function";
+  return Invalid("{} does not take ({})", subject, Join(names, ", "));
 }
 
 Binding Bind(std::string_view name, std::span<const Argument> arguments) {

@@ -18,7 +18,7 @@ class Parser {
 
   std::optional<Json> Whole() {
     Json json;
-    if (!Value(json, 0) || (rules_ == JsonRules::kStrict && Next() != 0)) return std::nullopt;
+    if (!Value(json, 0)) return std::nullopt;
     return json;
   }
 

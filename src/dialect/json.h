@@ -21,11 +21,12 @@ struct Json {
 
 enum class JsonRules : uint8_t {
   kStrict,
-  kPaths,    // single quotes, bare control characters, and anything after the value
-  kRecords,  // single quotes, NaN and Infinity, and anything after the value
+  kPaths,    // single quotes and bare control characters
+  kRecords,  // single quotes, NaN and Infinity
 };
 
-// Nothing if it is malformed. Throws kUnsupported if it nests more than 1000 deep.
+// The first value in `text`, or nothing if that is malformed. Throws kUnsupported if it nests more
+// than 1000 deep.
 std::optional<Json> ParseJson(std::string_view text, JsonRules rules = JsonRules::kPaths);
 
 // With no white space, and with fractions as Java prints doubles.

@@ -63,6 +63,8 @@ bool Select(const Json& json, Path path, Style style, std::vector<std::string>& 
 }
 
 Literal GetObject(Call& call) {
+  // Only a variant's path may have a key in double quotes.
+  if (call.text(1).find("[\"") != std::string::npos) return {};
   const auto& path = call.Prepared(call.text(1), ParseJsonPath);
   const std::optional<Json> json = path ? ParseJson(call.text(0)) : std::nullopt;
   std::vector<std::string> values;
@@ -127,6 +129,11 @@ std::string ToJson(const Literal& value, const DataType& type, const Zone& zone)
   }
 }
 
+// Of a timestamp: whether anything but digits follows its seconds.
+bool HasZone(std::string_view text) {
+  return Trim(text).find_first_not_of("0123456789:.", Trim(text).find(':')) != std::string::npos;
+}
+
 // A value that does not fit its type makes NULL of the nearest field of a struct around it.
 class RecordReader {
  public:
@@ -172,6 +179,7 @@ class RecordReader {
                       : type.is_floating()    ? is_number || (is_text && is_special)
                       : type.kind == kDecimal ? is_number || is_text
                                               : is_text;
+    if (type.kind == kLocal && HasZone(json.text)) return std::nullopt;
     std::string text = json.text;
     if (type.kind == kDecimal) std::erase(text, ',');
     return fits ? TryCast(text, {kString}, type, zone_) : std::nullopt;

@@ -43,6 +43,7 @@ unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& sta
 }
 
 void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& result) {
+  if (input.size() == 0) return;
   auto& running = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Running>();
   std::vector<std::pair<Literal*, ValueReader>> varying;
   varying.reserve(running.call.size());

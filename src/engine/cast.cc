@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/function/cast/default_casts.hpp>
@@ -97,6 +98,10 @@ class Caster {
   void CheckTypes(const LogicalType& from, const LogicalType& to) const {
     const std::vector<LogicalType> sources = ChildTypes(from);
     const std::vector<LogicalType> targets = ChildTypes(to);
+    if (is_try() && from.id() == Id::MAP && to.id() == Id::MAP &&
+        duckdb::MapType::KeyType(from) != duckdb::MapType::KeyType(to)) {
+      throw Unsupported("TRY_CAST is not supported for the keys of a map");
+    }
     if (from.id() == to.id() && !sources.empty() && sources.size() == targets.size()) {
       for (size_t i = 0; i < targets.size(); ++i)
         CheckTypes(sources[SourceChild(from, to, i)], targets[i]);
@@ -147,6 +152,7 @@ class Caster {
     }
     const bool drops_nanos =
         is_store() && from.is_nanoseconds() && to.is_datetime() && !to.is_nanoseconds();
+    const bool checks_finite = is_store() && from.is_floating() && to.kind == Kind::kDecimal;
     const dialect::Zone zone = SessionZone(context_);
     const ValueReader reader(given, count);
     const bool tries = is_try();
@@ -156,6 +162,10 @@ class Caster {
         throw Invalid("a timestamp has nanoseconds, which would be lost")
             .WithHint("CAST it AS TIMESTAMP_NTZ to drop them");
       }
+      // A CAST makes NULL of these.
+      if (checks_finite && !value.is_null() && !std::isfinite(value.real()))
+        throw Invalid("{} is out of range for {}", dialect::ToText(value, from, zone),
+                      ToString(to));
       WriteValue(tries ? dialect::TryCast(value, from, to, zone).value_or(Literal())
                        : dialect::Cast(value, from, to, zone),
                  target, row);

@@ -73,8 +73,10 @@ Error Reworded(Error error) {
   if (message.starts_with("Max expression depth")) return Invalid("the statement nests too deeply");
   if (message.starts_with("More than one row returned by a subquery"))
     return Invalid("a subquery that is used as a value returned more than one row");
-  if (const size_t type = message.find("' to INT128"); type != std::string::npos)
-    return Error(error.code(), "{}' to uuid", message.substr(0, type));
+  if (message.starts_with("Cannot extract field")) {
+    return std::move(error).WithHint(
+        "for a field of each struct in an array, use transform(items, x -> x.field)");
+  }
   // An assigned value is checked by binding it in a WHERE clause.
   constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
   if (message.starts_with(kNotInWhere)) {
@@ -158,6 +160,10 @@ class Engine::Impl {
     for (const auto& functions : {CallFunctions(), OperatorFunctions(), ComparisonFunctions()}) {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
+
+    // DuckDB calls these where no column has the name, as Spark does.
+    for (const char* name : {"current_user", "session_user", "user"})
+      connection.Query(fmt::format(R"(CREATE TEMP MACRO "{}"() AS bergy_user())", name));
 
     context().config.streaming_buffer_size = kMostStreamMemory;
     memory_limit = static_cast<int64_t>(database.instance->config.options.maximum_memory);

@@ -1,5 +1,8 @@
 // The arithmetic that is too common to run a value at a time, and the operators that work on types.
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <duckdb/common/vector_operations/binary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 
@@ -127,6 +130,39 @@ unique_ptr<Expression> Rename(duckdb::FunctionBindExpressionInput& input) {
   });
 }
 
+// bergy_tag(value): a struct whose one field is named for its type. A set operation on these keeps
+// the types apart, each in a field of its own.
+unique_ptr<Expression> Tag(duckdb::FunctionBindExpressionInput& input) {
+  input.children[0]->SetAlias(input.children[0]->return_type.ToString());
+  return DuckCall(input.context, "struct_pack", std::move(input.children));
+}
+
+// bergy_untag(tagged, may_mix): the value again, in the widest of those types.
+unique_ptr<Expression> Untag(duckdb::FunctionBindExpressionInput& input) {
+  return Guarded([&] {
+    const Expression& tagged = *input.children[0];
+    const auto& fields = duckdb::StructType::GetChildTypes(tagged.return_type);
+    if (fields.size() > 1 && ConstantText(*input.children[1]) != "true") {
+      throw Unsupported("unlike types are not supported in a correlated set operation")
+          .WithHint("CAST its columns to one type");
+    }
+    Arguments values;
+    for (const auto& [name, type] : fields) {
+      values.push_back(name == LogicalType(Id::SQLNULL).ToString()
+                           ? Constant(duckdb::Value())
+                           : DuckCall(input.context, "struct_extract",
+                                      ArgumentsOf(tagged.Copy(), Constant(name))));
+    }
+    return values.size() == 1 ? std::move(values[0])
+                              : SparkCall(input.context, "coalesce", std::move(values));
+  });
+}
+
+unique_ptr<Expression> User(duckdb::FunctionBindExpressionInput& /*input*/) {
+  const passwd* account = getpwuid(geteuid());
+  return Constant(account != nullptr ? account->pw_name : std::to_string(geteuid()));
+}
+
 // bergy_relabel(value, NULL::type): the same bits as another type.
 duckdb::ScalarFunction RelabelFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
@@ -151,6 +187,9 @@ std::vector<duckdb::ScalarFunction> OperatorFunctions() {
           DecimalFunction<Operation::kMultiply>("bergy_decimal_multiply"),
           Macro("bergy_subscript", 2, Subscript),
           Macro("bergy_typeof", 1, TypeOf),
+          Macro("bergy_tag", 1, Tag),
+          Macro("bergy_untag", 2, Untag),
+          Macro("bergy_user", 0, User),
           Variadic(Macro("bergy_rename", 1, Rename)),
           RelabelFunction()};
 }

@@ -8,6 +8,7 @@
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_order.hpp>
+#include <duckdb/planner/operator/logical_set_operation.hpp>
 #include <duckdb/planner/operator/logical_top_n.hpp>
 
 #include "engine/functions.h"
@@ -20,6 +21,12 @@ using duckdb::LogicalOperator;
 using duckdb::unique_ptr;
 using Node = duckdb::LogicalOperatorType;
 
+bool IsDistinct(const LogicalOperator& node) {
+  if (node.type == Node::LOGICAL_UNION) return !node.Cast<duckdb::LogicalSetOperation>().setop_all;
+  return node.type == Node::LOGICAL_DISTINCT || node.type == Node::LOGICAL_EXCEPT ||
+         node.type == Node::LOGICAL_INTERSECT;
+}
+
 class Reorderer {
  public:
   explicit Reorderer(duckdb::ClientContext& context) : context_(context) {}
@@ -29,9 +36,8 @@ class Reorderer {
     for (const auto& child : node.children) Groups(*child);
     if (node.type == Node::LOGICAL_AGGREGATE_AND_GROUP_BY) {
       for (auto& key : node.Cast<duckdb::LogicalAggregate>().groups) AddZero(key);
-    } else if (node.type == Node::LOGICAL_DISTINCT &&
-               node.children[0]->type == Node::LOGICAL_PROJECTION) {
-      for (auto& column : node.children[0]->expressions) AddZero(column);
+    } else if (IsDistinct(node)) {
+      for (const auto& child : node.children) AddZeros(*child);
     }
   }
 
@@ -57,6 +63,14 @@ class Reorderer {
   }
 
  private:
+  void AddZeros(LogicalOperator& node) const {
+    if (node.type == Node::LOGICAL_PROJECTION) {
+      for (auto& column : node.expressions) AddZero(column);
+    } else if (node.type == Node::LOGICAL_UNION) {
+      for (const auto& child : node.children) AddZeros(*child);
+    }
+  }
+
   // The sum is 0.0 for either zero, and is no longer the column itself.
   void AddZero(unique_ptr<Expression>& key) const {
     if (!key->return_type.IsFloating()) return;

@@ -44,9 +44,7 @@ std::optional<Expression> Translator::KeywordCall() {
 
   FunctionCall call;
   if (const auto word =
-          in_.At("(", 1)
-              ? std::nullopt
-              : in_.AcceptAny("CURRENT_DATE|CURRENT_TIMESTAMP|CURRENT_USER|SESSION_USER")) {
+          in_.At("(", 1) ? std::nullopt : in_.AcceptAny("CURRENT_DATE|CURRENT_TIMESTAMP")) {
     return Expression{Placed(start, [&] { return TranslateCall({Lower(*word)}, resolver_); }),
                       Lower(*word) + "()"};
   }

@@ -47,11 +47,25 @@ std::optional<std::vector<TypedColumn>> Translator::ColumnsOf(const std::string&
                              std::string(std::max<size_t>(depth, 1) - 1, ')'));
 }
 
-void Translator::CoerceTerms(std::vector<std::string>& terms) const {
+std::string Translator::Combined(std::vector<std::string> terms,
+                                 const std::vector<std::string>& operators) const {
+  const auto joined = [&] {
+    std::string sql;
+    for (size_t i = 0; i < terms.size(); ++i) sql += operators[i] + terms[i];
+    return sql;
+  };
+  // The terms of a recursive table take the types of its first.
+  if (std::ranges::count(common_tables_, "", &CommonTable::definition) > 0) return joined();
   std::vector<std::vector<TypedColumn>> all;
   for (const std::string& term : terms) {
     std::optional<std::vector<TypedColumn>> columns = ColumnsOf(term);
-    if (!columns || (!all.empty() && columns->size() != all[0].size())) return;
+    if (!columns) {
+      // It is correlated, so its types are known only when the whole statement is bound.
+      for (std::string& each : terms) each = "SELECT bergy_tag(COLUMNS(*)) FROM (" + each + ')';
+      const bool appends = std::ranges::count(operators, " UNION ALL ") + 1 == std::ssize(terms);
+      return fmt::format("SELECT bergy_untag(COLUMNS(*), {}) FROM ({})", appends, joined());
+    }
+    if (!all.empty() && columns->size() != all[0].size()) return joined();
     all.push_back(*std::move(columns));
   }
   std::vector<std::string> places;
@@ -71,6 +85,7 @@ void Translator::CoerceTerms(std::vector<std::string>& terms) const {
       term = fmt::format(R"(SELECT {} FROM ({}) AS "bergy term"({}))", Join(values, ", "), term,
                          Join(places, ", "));
   }
+  return joined();
 }
 
 void Translator::CoerceRows(std::vector<std::vector<Expression>>& rows) const {
@@ -96,18 +111,16 @@ void Translator::CoerceRows(std::vector<std::vector<Expression>>& rows) const {
   }
 }
 
-void Translator::RequireLikeKeys(const std::string& left, const std::string& right,
-                                 const std::vector<std::string>& keys) const {
-  const auto lefts = ColumnsOf("SELECT * FROM " + left);
-  const auto rights = lefts ? ColumnsOf("SELECT * FROM " + right) : std::nullopt;
-  if (!rights) return;
+void Translator::RequireLikeKeys(const std::vector<TypedColumn>& lefts,
+                                 const std::vector<TypedColumn>& rights,
+                                 const std::vector<std::string>& keys) {
   const auto is_risky = [](const std::string& type) {
     return type == "VARCHAR" || type == "FLOAT" || type.starts_with("STRUCT");
   };
-  for (const TypedColumn& a : *lefts) {
-    for (const TypedColumn& b : *rights) {
+  for (const TypedColumn& a : lefts) {
+    for (const TypedColumn& b : rights) {
       const auto names = [&](const std::string& key) { return EqualsIgnoreCase(key, a.name); };
-      if (!names(b.name) || (!keys.empty() && std::ranges::none_of(keys, names))) continue;
+      if (!names(b.name) || std::ranges::none_of(keys, names)) continue;
       if (a.type == b.type || a.type == R"("NULL")" || b.type == R"("NULL")" ||
           !(is_risky(a.type) || is_risky(b.type)))
         continue;

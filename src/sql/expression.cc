@@ -75,12 +75,18 @@ std::string Compare(std::string_view test, const std::vector<std::string>& opera
   return fmt::format("bergy_compare('{}', {})", test, Join(operands, ", "));
 }
 
-Expression Not(const Expression& operand) {
-  return {"(NOT " + AsCondition(operand) + ')', "(NOT " + operand.name + ')'};
-}
-
 std::string AsFilter(const Expression& test) {
   return test.filter_sql.empty() ? AsCondition(test) : test.filter_sql;
+}
+
+Expression Not(const Expression& operand) {
+  Expression opposite{"(NOT " + AsCondition(operand) + ')', "(NOT " + operand.name + ')'};
+  if (operand.negated_sql.empty()) return opposite;
+  opposite.sql = operand.negated_sql;
+  opposite.filter_sql = operand.negated_filter_sql;
+  opposite.negated_sql = operand.sql;
+  opposite.negated_filter_sql = operand.filter_sql;
+  return opposite;
 }
 
 std::string FieldOf(const std::string& value, const std::string& field) {
@@ -95,26 +101,27 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
   return Join(parts, separator);
 }
 
+// Where SQL's rules give NULL, Spark gives false, for IN and for NOT IN alike.
 Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
   RequireRepeatable(subject);
   const std::string values = subject.elements.empty() ? subject.sql : Join(subject.elements, ", ");
-  Expression test{fmt::format("bergy_in_query((({0}) {1}IN ({2})), {0})", values, mark, query),
-                  fmt::format("({} IN (listquery()))", subject.name)};
-  if (subject.elements.empty()) return test;
-
-  // The engine gives NULL if a row has any NULL, though its other values may tell it apart.
-  std::vector<std::string> columns;
-  std::vector<std::string> equalities;
-  for (const std::string& element : subject.elements) {
-    columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
-    equalities.push_back(Compare("=", {element, columns.back()}));
+  Expression test{.name = fmt::format("({} IN (listquery()))", subject.name)};
+  test.filter_sql = fmt::format("bergy_in_query((({0}) {1}IN ({2})), {0})", values, mark, query);
+  test.negated_filter_sql = "(NOT " + test.filter_sql + ')';
+  if (!subject.elements.empty()) {
+    // The engine gives NULL if a row has any NULL, though its other values may tell it apart.
+    std::vector<std::string> columns;
+    std::vector<std::string> equalities;
+    for (const std::string& element : subject.elements) {
+      columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
+      equalities.push_back(Compare("=", {element, columns.back()}));
+    }
+    test.negated_filter_sql = fmt::format(
+        R"((NOT EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE coalesce({}, true))))", query,
+        Join(columns, ", "), Join(equalities, " AND "));
   }
-  const std::string exists =
-      fmt::format(R"(EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE ({}))", query,
-                  Join(columns, ", "), Join(equalities, " AND "));
-  test.filter_sql = std::exchange(
-      test.sql,
-      fmt::format("CASE WHEN {0}) THEN true WHEN {0} IS NULL) THEN NULL ELSE false END", exists));
+  test.sql = "coalesce(" + test.filter_sql + ", false)";
+  test.negated_sql = "coalesce(" + test.negated_filter_sql + ", false)";
   return test;
 }
 
@@ -160,8 +167,14 @@ Expression Translator::Logical(bool is_or) {
   const char* op = is_or ? " OR " : " AND ";
   Expression all{'(' + JoinMember(operands, AsCondition, op) + ')',
                  '(' + JoinMember(operands, &Expression::name, op) + ')'};
-  if (std::ranges::count(operands, "", &Expression::filter_sql) < std::ssize(operands))
+  if (std::ranges::count(operands, "", &Expression::filter_sql) < std::ssize(operands)) {
     all.filter_sql = '(' + JoinMember(operands, AsFilter, op) + ')';
+    std::vector<Expression> opposites(operands.size());
+    std::ranges::transform(operands, opposites.begin(), Not);
+    const char* other = is_or ? " AND " : " OR ";
+    all.negated_sql = '(' + JoinMember(opposites, AsCondition, other) + ')';
+    all.negated_filter_sql = '(' + JoinMember(opposites, AsFilter, other) + ')';
+  }
   for (Expression& operand : operands) {
     if (!is_or) std::ranges::move(operand.equalities, std::back_inserter(all.equalities));
   }
@@ -236,6 +249,7 @@ Expression Translator::Like(const Expression& subject, const std::string& op) {
 }
 
 Expression Translator::Binary(int least_precedence) {
+  const size_t first = in_.offset();
   Expression left = Unary();
   for (int links = 0;; ++links) {
     RequireShortChain(links, in_);
@@ -251,9 +265,9 @@ Expression Translator::Binary(int least_precedence) {
       if (!left.column.empty()) equalities.push_back({left.column, right.sql, symbol == "<=>"});
       if (!right.column.empty()) equalities.push_back({right.column, left.sql, symbol == "<=>"});
     }
-    left = {Mark(start) + (op->precedence == kComparison
-                               ? Compare(op->name, {left.sql, right.sql})
-                               : DialectCall(op->name, left.sql + ", " + right.sql)),
+    left = {op->precedence == kComparison
+                ? Mark(start) + Compare(op->name, {left.sql, right.sql})
+                : Mark(first) + DialectCall(op->name, left.sql + ", " + right.sql),
             fmt::format("({} {} {})", left.name, symbol, right.name)};
     left.equalities = std::move(equalities);
   }
@@ -435,9 +449,13 @@ Expression Translator::Column() {
   std::ranges::transform(parts, parts.begin(), out::Name);
   if (is_star) parts.emplace_back("*");
   column.sql = Mark(name.offset) + ' ' + Join(parts, ".");
-  if (is_star && in_.AtAny("EXCEPT (|EXCLUDE (") && !AtQuery(2)) {
+  if (!is_star) return column;
+  parts.back().clear();
+  column.star = Star{Join(parts, ".")};
+  if (in_.AtAny("EXCEPT (|EXCLUDE (") && !AtQuery(2)) {
     in_.Take();
-    column.sql += " EXCLUDE " + NameList();
+    column.star->excluded = Names();
+    column.sql += " EXCLUDE " + Listed(column.star->excluded);
   }
   return column;
 }

@@ -51,6 +51,7 @@ void AlterView(Statement& statement);
 
 // show.cc
 void ShowCatalogs(Statement& statement);
+void ShowFunctions(Statement& statement);
 void ShowNamespaces(Statement& statement);
 void ShowCurrentNamespace(Statement& statement);
 void ShowTables(Statement& statement);

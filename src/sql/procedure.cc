@@ -40,6 +40,8 @@ const Procedure& FindProcedure(const Name& name) {
       .At(name.offset);
 }
 
+}  // namespace
+
 Host HostOf(Statement& statement) {
   Engine& engine = statement.session.engine;
   Output& out = statement.out;
@@ -49,8 +51,6 @@ Host HostOf(Statement& statement) {
           },
           [&out](const std::string& message) { out.Status("warning: " + message); }};
 }
-
-}  // namespace
 
 Field Required(std::string name, Type::Kind kind) { return {{}, std::move(name), {kind}, true}; }
 Field Optional(std::string name, Type::Kind kind) { return {{}, std::move(name), {kind}}; }

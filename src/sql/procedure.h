@@ -26,6 +26,9 @@ Field Optional(std::string name, Type::Kind kind);
 Field OptionalList(std::string name, Type::Kind element);
 Field OptionalMap(std::string name);  // of strings
 
+// The session's threads and interruption, and the statement's output.
+Host HostOf(Statement& statement);
+
 // One call, with its arguments by name. An optional one that was not given is null.
 class ProcedureCall {
  public:

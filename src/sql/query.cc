@@ -13,20 +13,13 @@ namespace out = engine_sql;
 
 // Words that start the next clause, and so are not an alias unless AS comes before them.
 constexpr std::string_view kClauseWords =
-    "FROM|WHERE|GROUP|HAVING|QUALIFY|WINDOW|ORDER|SORT BY|CLUSTER BY|DISTRIBUTE "
-    "BY|LIMIT|OFFSET|UNION|"
-    "EXCEPT|MINUS|INTERSECT|JOIN|INNER|CROSS|LEFT|RIGHT|FULL|NATURAL|SEMI|ANTI|LATERAL|ON|USING|"
-    "PIVOT|"
-    "UNPIVOT|TABLESAMPLE|SELECT|WHEN|SET|FOR|VERSION AS|TIMESTAMP "
-    "AS|AND|OR|NOT|IS|IN|THEN|ELSE|WITH";
+    "FROM|WHERE|GROUP|HAVING|QUALIFY|WINDOW|ORDER|SORT BY|CLUSTER BY|DISTRIBUTE BY|LIMIT|OFFSET|"
+    "UNION|EXCEPT|MINUS|INTERSECT|JOIN|INNER|CROSS|LEFT|RIGHT|FULL|NATURAL|SEMI|ANTI|LATERAL|ON|"
+    "USING|PIVOT|UNPIVOT|TABLESAMPLE|SELECT|WHEN|SET|FOR|VERSION AS|TIMESTAMP AS|AND|OR|NOT|IS|IN|"
+    "THEN|ELSE|WITH";
 
 // The items of a select list that give a row, and a column for each field, for each of `rows`.
 std::string Unnested(const std::string& rows) { return "unnest(" + rows + ", max_depth := 2)"; }
-
-std::string Listed(std::vector<std::string> names) {
-  std::ranges::transform(names, names.begin(), out::Name);
-  return '(' + Join(names, ", ") + ')';
-}
 
 bool NamesCsv(const std::string& path) {
   std::string name = Lower(path);
@@ -35,6 +28,11 @@ bool NamesCsv(const std::string& path) {
 }
 
 }  // namespace
+
+std::string Listed(std::vector<std::string> names) {
+  std::ranges::transform(names, names.begin(), out::Name);
+  return '(' + Join(names, ", ") + ')';
+}
 
 bool Translator::AtQuery(size_t ahead) const {
   return in_.AtAny("SELECT|WITH|VALUES|TABLE|FROM", ahead);
@@ -96,12 +94,8 @@ std::string Translator::QueryBody() {
     terms.push_back(QueryTerm());
   }
   std::set<std::string> aliases = std::exchange(select_aliases_, {});
-  if (terms.size() > 1) {
-    CoerceTerms(terms);
-    aliases.clear();
-  }
-  std::string sql;
-  for (size_t i = 0; i < terms.size(); ++i) sql += operators[i] + terms[i];
+  if (terms.size() > 1) aliases.clear();
+  std::string sql = terms.size() > 1 ? Combined(std::move(terms), operators) : terms[0];
   // One process is one partition: there is nothing to distribute, and its order is the whole order.
   if (in_.Accept("DISTRIBUTE BY")) Expressions();
   if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) sql += " ORDER BY " + OrderItems(aliases);
@@ -119,24 +113,31 @@ std::string Translator::QueryTerm() {
   }
   if (in_.At("VALUES")) return "SELECT * FROM " + Values("values");
   if (in_.Accept("TABLE")) return "SELECT * FROM " + Table();
-  if (!in_.Accept("FROM")) return Select("");
-  const std::string from = From();
-  return Select(from);
+  return Select(in_.Accept("FROM") ? std::optional(From()) : std::nullopt);
 }
 
-std::string Translator::Select(const std::string& from) {
-  std::string sql = "SELECT *";
-  bool generates = false;
+std::string Translator::Select(std::optional<Tables> from) {
+  const size_t start = in_.offset();
+  std::string sql = "SELECT ";
+  std::vector<Expression> items = {{.sql = "*", .star = Star()}};
   std::set<std::string> aliases;
-  if (from.empty() || in_.At("SELECT")) {
+  if (!from || in_.At("SELECT")) {
     if (!in_.Accept("SELECT")) throw in_.Expected("a query");
-    sql = in_.AcceptAny("DISTINCT|ALL") == "DISTINCT" ? "SELECT DISTINCT " : "SELECT ";
-    sql += Join(in_.List([&] { return SelectItem(generates, aliases); }), ", ");
+    if (in_.AcceptAny("DISTINCT|ALL") == "DISTINCT") sql += "DISTINCT ";
+    bool generates = false;
+    items = in_.List([&] { return SelectItem(generates, aliases); });
   }
-  if (!from.empty() || in_.Accept("FROM")) sql += " FROM " + (from.empty() ? From() : from);
+  if (!from && in_.Accept("FROM")) from = From();
+  for (Expression& item : items) {
+    if (from) item.sql = Placed(start, [&] { return KeysFirst(item, *from); });
+  }
+  sql += JoinSql(items) + (from ? " FROM " + from->sql : "");
   if (in_.Accept("WHERE")) sql += " WHERE " + Condition();
-  if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy();
-  if (in_.Accept("HAVING")) sql += " HAVING " + Condition();
+  bool has_sets = false;
+  if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy(has_sets);
+  // Spark gives no grand total of no rows.
+  if (has_sets) sql += " HAVING count(*) > 0";
+  if (in_.Accept("HAVING")) sql += (has_sets ? " AND " : " HAVING ") + Condition();
   if (in_.Accept("WINDOW")) {
     sql += " WINDOW " + Join(in_.List([&] {
              const std::string name = out::Name(in_.Identifier());
@@ -152,9 +153,9 @@ std::string Translator::Select(const std::string& from) {
 
 bool Translator::AtAlias() const { return in_.AtIdentifier() && !in_.AtAny(kClauseWords); }
 
-std::string Translator::SelectItem(bool& generates, std::set<std::string>& aliases) {
+Expression Translator::SelectItem(bool& generates, std::set<std::string>& aliases) {
   const size_t start = in_.offset();
-  const Expression item = Expr();
+  Expression item = Expr();
   const bool has_alias = in_.Accept("AS") || AtAlias();
   if (!item.rows.empty()) {
     if (std::exchange(generates, true)) {
@@ -162,37 +163,39 @@ std::string Translator::SelectItem(bool& generates, std::set<std::string>& alias
           .WithHint("use LATERAL VIEW")
           .At(start);
     }
-    if (!has_alias && !in_.At("(")) return Unnested(item.rows);
-    return Unnested(
-        Renamed(item.rows, in_.At("(") ? Names() : std::vector{in_.Identifier("an alias")}));
+    if (!has_alias && !in_.At("(")) return {Unnested(item.rows)};
+    return {Unnested(
+        Renamed(item.rows, in_.At("(") ? Names() : std::vector{in_.Identifier("an alias")}))};
   }
   if (has_alias) {
     const std::string alias = in_.Identifier("an alias");
     aliases.insert(Lower(alias));
-    return item.sql + " AS " + out::Name(alias);
+    return {item.sql + " AS " + out::Name(alias)};
   }
-  if (!item.needs_alias) return item.sql;
+  if (!item.needs_alias) return item;
   std::string name = item.name.empty() ? "''" : item.name;
   std::erase(name, '\0');
-  return item.sql + " AS " + out::Name(name);
+  return {item.sql + " AS " + out::Name(name)};
 }
 
-std::string Translator::GroupBy() {
+std::string Translator::GroupBy(bool& has_sets) {
   in_.Expect("BY");
   if (in_.Accept("ALL")) return "ALL";
-  const std::string items = Join(in_.List([&] { return GroupingItem(); }), ", ");
-  if (in_.Accept("WITH ROLLUP")) return "ROLLUP (" + items + ')';
-  if (in_.Accept("WITH CUBE")) return "CUBE (" + items + ')';
-  return in_.At("GROUPING SETS") ? GroupingItem() : items;
+  const std::string items = Join(in_.List([&] { return GroupingItem(has_sets); }), ", ");
+  if (in_.At("GROUPING SETS")) return GroupingItem(has_sets);
+  const std::optional<std::string> words = in_.AcceptAny("WITH ROLLUP|WITH CUBE");
+  has_sets = has_sets || words;
+  return words ? Split(*words, ' ').back() + " (" + items + ')' : items;
 }
 
-std::string Translator::GroupingItem() {
+std::string Translator::GroupingItem(bool& has_sets) {
   const Parser::Nesting nesting(in_);
   const auto opening = in_.AcceptAny("ROLLUP (|CUBE (|GROUPING SETS (");
   if (!opening) return Expr().sql;
+  has_sets = true;
   const std::vector<std::string> sets = in_.List([&]() -> std::string {
     if (in_.Accept("( )")) return "()";
-    if (!in_.At("(")) return GroupingItem();
+    if (!in_.At("(")) return GroupingItem(has_sets);
     return '(' + JoinSql(in_.ParenthesizedList([&] { return Expr(); })) + ')';
   });
   in_.Expect(")");
@@ -239,36 +242,6 @@ std::string Translator::OrderItems(const std::set<std::string>& aliases) {
   return Join(keys, ", ");
 }
 
-std::string Translator::From() {
-  std::string sql = Join(in_.List([&] { return Joined(); }), ", ");
-  while (in_.At("LATERAL VIEW")) sql += LateralView();
-  return sql;
-}
-
-std::string Translator::Joined() {
-  const Parser::Nesting nesting(in_);
-  std::string sql = Relation();
-  while (true) {
-    in_.Refuse("PIVOT|UNPIVOT|TABLESAMPLE");
-    const bool natural = in_.Accept("NATURAL");
-    const std::optional<std::string> kind =
-        in_.AcceptAny("INNER|CROSS|LEFT SEMI|LEFT ANTI|SEMI|ANTI|LEFT|RIGHT|FULL");
-    if (!natural && !kind && !in_.At("JOIN")) return sql;
-    if (kind == "LEFT" || kind == "RIGHT" || kind == "FULL") in_.Accept("OUTER");
-    in_.Expect("JOIN");
-    const std::string word = !kind || kind == "CROSS" ? "INNER" : Split(*kind, ' ').back();
-    const size_t start = in_.offset();
-    const std::string right = Relation();
-    const std::vector<std::string> keys =
-        !natural && in_.Accept("USING") ? Names() : std::vector<std::string>();
-    if (natural || !keys.empty()) Placed(start, [&] { RequireLikeKeys(sql, right, keys); });
-    sql += fmt::format(" {}{} JOIN {}", natural ? "NATURAL " : "", word, right);
-    if (natural) continue;
-    sql += keys.empty() ? " ON " + (in_.Accept("ON") ? Condition() : "true")
-                        : " USING " + Listed(keys);
-  }
-}
-
 std::string Translator::LateralView() {
   in_.Expect("LATERAL VIEW");
   const bool outer = in_.Accept("OUTER");
@@ -283,27 +256,31 @@ std::string Translator::LateralView() {
                      Unnested(outer ? DialectCall("_outer", rows) : rows), out::Name(table));
 }
 
-std::string Translator::Relation() {
+Translator::Tables Translator::Relation() {
   if (in_.At("LATERAL VIEW")) throw in_.Expected("a table");
   const std::string lateral = in_.Accept("LATERAL") ? "LATERAL " : "";
   const std::string anonymous = fmt::format("subquery {}", ++anonymous_count_);
-  if (in_.At("VALUES")) return Values(anonymous);
+  if (in_.At("VALUES")) return {Values(anonymous)};
+  const size_t start = in_.offset();
   if (in_.Peek().kind == Token::Kind::kString) {
-    const std::string mark = Mark(in_.offset());
     const std::string path = resolver_.FilePath(in_.String());
     if (NamesCsv(path)) resolver_.CheckCsvDates(path, "");
-    return mark + out::String(path) + Alias("");
+    return {Mark(start) + out::String(path) + Alias("")};
   }
-  if (in_.AtIdentifier() && in_.At("(", 1)) return TableFunction();
-  if (!in_.At("(")) return Table();
+  if (in_.AtIdentifier() && in_.At("(", 1)) return {TableFunction()};
+  if (!in_.At("(")) return {Table()};
   const bool is_query = AtSubquery();
   in_.Take();
-  const std::string inner = is_query ? Query() : Joined();
+  Tables inner = is_query ? Tables{Query()} : Joined(false);
   in_.Expect(")");
-  if (is_query) return lateral + '(' + inner + ')' + Alias(anonymous);
-  return in_.At("AS") || AtAlias()                   ? "(SELECT * FROM " + inner + ')' + Alias("")
-         : inner.find(" JOIN ") != std::string::npos ? '(' + inner + ')'
-                                                     : inner;
+  if (is_query) return {lateral + '(' + inner.sql + ')' + Alias(anonymous)};
+  if (in_.At("AS") || AtAlias()) {
+    const std::string all =
+        Placed(start, [&] { return KeysFirst({.sql = "*", .star = Star()}, inner); });
+    return {"(SELECT " + all + " FROM " + inner.sql + ')' + Alias("")};
+  }
+  if (inner.sql.find(" JOIN ") != std::string::npos) inner.sql = '(' + inner.sql + ')';
+  return inner;
 }
 
 std::string Translator::TableFunction() {
@@ -376,7 +353,7 @@ void Translator::RequireDistinct(const std::string& table) const {
 }
 
 std::pair<std::string, std::string> Translator::AliasedRelation() {
-  std::string sql = Relation();
+  std::string sql = Relation().sql;
   return {std::move(sql), last_alias_.empty() ? "source" : last_alias_};
 }
 

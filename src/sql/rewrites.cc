@@ -41,6 +41,7 @@ constexpr auto kSession = std::to_array<Rewrite>({
     {"current_date curdate", 0, "$($n AS DATE)"},
     {"localtimestamp", 0, "$($n AS TIMESTAMP)"},
     {"unix_timestamp", 0, "#unix_seconds($n)"},
+    {"current_user session_user user", 0, "bergy_user()"},
     {"rand random", 0, "random()"},
     {"randn", 0, "(sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random()))"},
     {"uuid", 0, "CAST(uuid() AS VARCHAR)"},
@@ -140,7 +141,7 @@ constexpr auto kNamesakes = std::to_array<std::pair<std::string_view, std::strin
     {"approx_count_distinct", "count(DISTINCT x) gives the exact number"},
     {"input_file_name", "the column _file has each row's file"},
     {"st_asbinary st_geomfromwkb st_geogfromwkb", "CAST converts between BINARY and the spatial types"},
-    {"approx_top_k current_user session_user user version make_time regr_avgx regr_avgy regr_intercept "
+    {"approx_top_k version make_time regr_avgx regr_avgy regr_intercept "
      "regr_r2 regr_slope regr_sxx regr_sxy regr_syy range collations", ""},
 });
 // clang-format on

@@ -75,6 +75,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {"ALTER VIEW", AlterView, kAlone},
     {"DROP VIEW", DropView},
     {"SHOW CATALOGS", ShowCatalogs},
+    {"SHOW FUNCTIONS|SHOW ALL FUNCTIONS|SHOW SYSTEM FUNCTIONS", ShowFunctions},
     {"SHOW NAMESPACES|SHOW DATABASES|SHOW SCHEMAS", ShowNamespaces},
     {"SHOW CURRENT NAMESPACE|SHOW CURRENT DATABASE|SHOW CURRENT SCHEMA", ShowCurrentNamespace},
     {"SHOW TABLES", ShowTables},
@@ -92,7 +93,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
 
 constexpr std::string_view kUnsupported =
     "CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
-    "SHOW PARTITIONS|SHOW FUNCTIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
+    "SHOW PARTITIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 
 void Dispatch(Statement& statement) {
@@ -134,14 +135,15 @@ void Dispatch(Statement& statement) {
 }
 
 // A statement whose commit conflicts with another is run again, on the state after that one.
-void RunStatement(SessionState& session, const Parser& parser, Output& output) {
+void RunStatement(SessionState& session, const Parser& parser, Output& output,
+                  const std::function<void(Statement&)>& work) {
   KeptInput kept(session.engine);
   for (Backoff backoff;;) {
     session.engine.ThrowIfInterrupted();
     Parser in = parser;
     Statement statement(session, in, output, kept);
     try {
-      return Dispatch(statement);
+      return work(statement);
     } catch (const Error&) {
       if (!statement.conflicted() ||
           !backoff.Wait(*statement.conflicted(), [&] { session.engine.ThrowIfInterrupted(); })) {
@@ -182,16 +184,28 @@ Session::Session(const SessionOptions& options) {
 
 Session::~Session() = default;
 
-void Session::Execute(std::string_view script, Output& output) {
+void Session::Start(Output& output) {
   state_->engine.Resume();
   for (const std::string& warning : std::exchange(warnings_, {})) {
     if (!warning.empty()) output.Status(warning);
   }
+}
+
+void Session::Perform(std::string_view text, Output& output,
+                      const std::function<void(sql::Statement&)>& work) {
+  Start(output);
+  const sql::Parser parser(text, 0);
+  if (parser.end() < text.size()) throw Invalid("there is more after the semicolon in '{}'", text);
+  sql::RunStatement(*state_, parser, output, work);
+}
+
+void Session::Execute(std::string_view script, Output& output) {
+  Start(output);
   for (size_t offset = 0; offset < script.size();) {
     const sql::Parser parser(script, offset);
     if (!parser.AtEnd()) {
       output.Statement(Trim(script.substr(offset, parser.end() - offset)));
-      sql::RunStatement(*state_, parser, output);
+      sql::RunStatement(*state_, parser, output, sql::Dispatch);
     }
     offset = parser.end();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,7 +42,8 @@ class Output : public ResultSink {
 
 namespace sql {
 struct SessionState;
-}
+class Statement;
+}  // namespace sql
 
 // Runs Spark's SQL on Iceberg tables. It is for one thread at a time.
 class Session {
@@ -53,6 +55,11 @@ class Session {
   // is into `script`.
   void Execute(std::string_view script, Output& output);
 
+  // Runs `work` as a statement whose text is `text`, such as a table's name, and again if its
+  // commit conflicts.
+  void Perform(std::string_view text, Output& output,
+               const std::function<void(sql::Statement&)>& work);
+
   // Whether BEGIN has come with no COMMIT or ROLLBACK yet. If the session ends so, it rolls back.
   bool InTransaction() const;
 
@@ -63,6 +70,8 @@ class Session {
   std::string CurrentNamespace() const;
 
  private:
+  void Start(Output& output);
+
   std::unique_ptr<sql::SessionState> state_;
   std::vector<std::string> warnings_;  // about the options, until there is an Output for them
 };

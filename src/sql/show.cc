@@ -1,8 +1,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sql/handlers.h"
+#include "sql/spark_functions.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -46,6 +48,18 @@ void ShowCatalogs(Statement& statement) {
   const Listing listing(statement.in);
   Relation result = TextColumns({"catalog"});
   for (const std::string& name : statement.session.catalogs.Names()) {
+    if (listing.Matches(name)) result.rows.push_back({name});
+  }
+  statement.Show(std::move(result));
+}
+
+void ShowFunctions(Statement& statement) {
+  if (statement.in.AtAny("IN|FROM")) statement.in.ExpectEnd();
+  const Listing listing(statement.in);
+  std::set<std::string> names;
+  for (auto& [title, group] : SupportedFunctions()) names.merge(group);
+  Relation result = TextColumns({"function"});
+  for (const std::string& name : names) {
     if (listing.Matches(name)) result.rows.push_back({name});
   }
   statement.Show(std::move(result));

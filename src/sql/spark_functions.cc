@@ -21,8 +21,7 @@ std::string Clause(std::string_view before, const std::string& body, std::string
 
 // A star stands for all its columns, each an argument.
 std::string Spread(const Expression& argument) {
-  return argument.name == "*" && !argument.needs_alias ? "*COLUMNS(" + argument.sql + ')'
-                                                       : argument.sql;
+  return argument.star ? "*COLUMNS(" + argument.sql + ')' : argument.sql;
 }
 
 std::string Each(const FunctionCall& call, std::string (*sql_of)(const Expression&)) {
@@ -225,6 +224,11 @@ Sql Position(const FunctionCall& call, const Resolver& resolver) {
   return Expand("$0::VARCHAR", With(call, {{out::String(name)}}));
 }
 
+Sql RefuseOptions(const FunctionCall& call, const Resolver& /*resolver*/) {
+  if (call.arguments.size() != 2) return std::nullopt;
+  throw Unsupported("function {} is not supported with options", call.name);
+}
+
 Sql GroupingId(const FunctionCall& call, const Resolver& /*resolver*/) {
   if (!call.arguments.empty()) return std::nullopt;
   throw Unsupported("grouping_id() is not supported without arguments")
@@ -244,6 +248,7 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"current_catalog current_database current_schema", Position, "The session and chance"},
     {"from_json variant_get try_variant_get", WithSchema},
     {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", WithUnit},
+    {"to_json", RefuseOptions},
     {"decode", Decode},
     {"count", CountRows},
     {"first first_value any_value last last_value", Pick},

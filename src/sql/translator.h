@@ -18,6 +18,12 @@ struct Equality {
   bool null_safe = false;
 };
 
+// * or t.*
+struct Star {
+  std::string table;  // in the engine's SQL, with its dot
+  std::vector<std::string> excluded;
+};
+
 // An expression in the engine's SQL.
 struct Expression {
   std::string sql;
@@ -28,8 +34,11 @@ struct Expression {
   std::vector<std::string> column;          // its name, if it is just a column
   std::vector<Equality> equalities;         // that hold wherever it is true
   std::vector<std::string> elements;        // of a row such as (a, b)
-  std::string filter_sql;  // if not empty, a faster form that gives NULL for some falses
-  std::string rows;        // of a generator, as an array of structs
+  std::optional<Star> star;
+  std::string filter_sql;          // if not empty, a faster form that gives NULL for some falses
+  std::string negated_sql;         // if not empty, what it gives under NOT
+  std::string negated_filter_sql;  // and the faster form of that
+  std::string rows;                // of a generator, as an array of structs
 };
 
 // The literal_type of name => value, which only the engine's own functions take.
@@ -113,18 +122,24 @@ class Translator {
   std::optional<std::string> OptionalAlias();
 
  private:
+  // All or part of a FROM clause.
+  struct Tables {
+    std::string sql;
+    std::vector<std::string> keys;  // of its joins by name, the last join's first
+    bool has_unlike_keys = false;   // those joins differ in their keys
+    bool has_inner_keys = false;    // there are others, which do not come first or are not known
+  };
+
   // query.cc
   std::string QueryTerm();
-  std::string Select(const std::string& from);
-  std::string SelectItem(bool& generates, std::set<std::string>& aliases);
-  std::string GroupBy();
-  std::string GroupingItem();
+  std::string Select(std::optional<Tables> from);
+  Expression SelectItem(bool& generates, std::set<std::string>& aliases);
+  std::string GroupBy(bool& has_sets);
+  std::string GroupingItem(bool& has_sets);
   std::string Values(const std::string& default_alias);
   std::string OrderItems(const std::set<std::string>& aliases = {});
-  std::string From();
-  std::string Joined();
   std::string LateralView();
-  std::string Relation();
+  Tables Relation();
   std::string TableFunction();
   std::string Table();
   std::string Alias(const std::string& fallback, const std::string& fallback_columns = "");
@@ -134,13 +149,22 @@ class Translator {
   bool AtAlias() const;
   bool AtSubquery() const;
 
+  // joins.cc
+  Tables From();
+  Tables Joined(bool takes_commas);
+  // With no `keys`, those are the names that both sides have.
+  void JoinByName(Tables& left, const std::string& kind, const std::string& right,
+                  std::vector<std::string> keys) const;
+  std::string KeysFirst(const Expression& item, const Tables& tables) const;
+
   // coercion.cc
   std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) const;
-  void CoerceTerms(std::vector<std::string>& terms) const;
+  std::string Combined(std::vector<std::string> terms,
+                       const std::vector<std::string>& operators) const;
   void CoerceRows(std::vector<std::vector<Expression>>& rows) const;
-  // With no `keys`, those are the names that both sides have.
-  void RequireLikeKeys(const std::string& left, const std::string& right,
-                       const std::vector<std::string>& keys) const;
+  static void RequireLikeKeys(const std::vector<TypedColumn>& lefts,
+                              const std::vector<TypedColumn>& rights,
+                              const std::vector<std::string>& keys);
 
   // expression.cc
   Expression Logical(bool is_or);
@@ -203,6 +227,9 @@ class Translator {
   };
   std::map<std::string, Namesakes> namesakes_;
 };
+
+// The names, quoted, in parentheses.
+std::string Listed(std::vector<std::string> names);
 
 std::string JoinSql(const std::vector<Expression>& expressions);
 std::string JoinNames(const std::vector<Expression>& expressions);

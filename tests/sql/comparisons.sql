@@ -58,7 +58,7 @@ SELECT id FROM t WHERE (id, x) NOT IN (SELECT 9, 9) ORDER BY id;
 --> 1
 --> 2
 SELECT id, (id, x) NOT IN (SELECT 1, CAST(NULL AS INT)), NOT ((id, x) IN (SELECT 1, 0)) FROM t ORDER BY id;
---> 1,,false
+--> 1,false,false
 --> 2,true,true
 DELETE FROM t WHERE (id, x) NOT IN (SELECT u.id, 0 FROM range(1, 2) u WHERE u.id <= t.id);
 --> status: 1 deleted
@@ -66,7 +66,7 @@ SELECT id FROM t;
 --> 1
 
 SELECT CAST('00000000-0000-0000-0000-000000000001' AS UUID) = 'x';
---> error: 'x' to uuid
+--> error: 'x' is not a valid uuid
 
 -- A date is midnight in the session's zone, also at the bounds that statistics give.
 CREATE TABLE dates (d DATE) TBLPROPERTIES (${properties});

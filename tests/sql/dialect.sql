@@ -55,7 +55,7 @@ SELECT trim(BOTH 'x' FROM 'xax'), position('b' IN 'abc'), lpad(7, 3, '0'), regex
 SELECT upper('straße é'), lower('É'), concat_ws('-', 1e7, TIMESTAMP '2024-01-01'), 'x' || 1e7, concat(array(1), array(2))[1], X'01' || X'02';
 --> STRASSE É,é,1.0E7-2024-01-01 00:00:00,x1.0E7,2,0102
 SELECT concat_ws('-', array('a', 'b'));
---> error: not supported
+--> a-b
 SELECT string(1e7), string(0.001D), string(true), string(array(1, NULL)), string(X'41');
 --> 1.0E7,0.001,true,"[1, null]",A
 
@@ -85,17 +85,65 @@ SELECT DATE '2024-01-31' + INTERVAL 1 MONTH, INTERVAL '2' DAY + DATE '2024-01-31
 SELECT DATE '2024-01-31' + INTERVAL 1 HOUR, typeof(DATE '2024-01-31' + INTERVAL 24 HOURS), TIMESTAMP '2024-01-31 01:00:00' + INTERVAL 1 MONTH;
 --> 2024-01-31 01:00:00,timestamp,2024-02-29 01:00:00
 SELECT DATE '2024-01-31' - DATE '2024-01-01';
---> error: not supported
---> hint: datediff
+--> INTERVAL '30' DAY
 SELECT datediff('2024-03-01', '2024-02-01'), date_add('2024-02-28', 2), add_months('2024-01-31', 1), date_trunc('MONTH', '2024-02-03 04:05:06');
 --> 29,2024-03-01,2024-02-29,2024-02-01 00:00:00
-SELECT CAST(TIMESTAMP '1969-12-31 23:59:59.5' AS BIGINT), CAST(1.5 AS TIMESTAMP), unix_timestamp('1970-01-02');
+SELECT CAST(TIMESTAMP '1969-12-31 23:59:59.5' AS BIGINT), CAST(1.5 AS TIMESTAMP), unix_timestamp('1970-01-02 00:00:00');
 --> -1,1970-01-01 00:00:01.5,86400
 
+SELECT unix_timestamp('1970-01-02');
+--> error: 1970-01-02
+SELECT date_format(DATE '2024-01-01', 'yyyy'), to_char(DATE '2024-03-05', 'd MMM');
+--> 2024,5 Mar
+
+-- Iceberg's transforms, with the spec's values
+SELECT system.bucket(2147483647, 34), system.bucket(16, DATE '2017-11-16'), system.bucket(32, '💰'), system.truncate(10, -1);
+--> 2017239379,10,12,-10
+SELECT system.bucket(2147483647, CAST('2017-11-16 22:31:08.000001001' AS TIMESTAMP_NS)) = (-1207196810 & 2147483647);
+--> true
+SELECT system.years(DATE '1969-12-31'), system.months(DATE '1970-02-01'), system.hours(TIMESTAMP '1970-01-02 00:00:00');
+--> -1,1,24
+
+-- Variants
+SELECT v:a[1]::DOUBLE, variant_get(v, '$.b', 'string'), try_variant_get(v, '$.b', 'int'), to_json(v:c)
+FROM (SELECT parse_json('{"b": "x", "a": [1, 2.5]}') AS v);
+--> 2.5,x,,
+SELECT parse_json('{"a": ');
+--> error: is not valid JSON
+
+-- Joins by name put their keys first, which matters where rows are stored by position.
+CREATE TEMPORARY VIEW a AS SELECT 10 AS x, 1 AS k;
+CREATE TEMPORARY VIEW b AS SELECT 'p' AS y, 1 AS k;
+SELECT * FROM a JOIN b USING (k);
+--> columns: k,x,y
+--> 1,10,p
+SELECT b.* FROM a NATURAL JOIN b;
+--> columns: k,y
+--> 1,p
+SELECT v FROM a, LATERAL (SELECT x + 16777207 AS v UNION ALL SELECT 0.5F) ORDER BY v;
+--> 0.5
+--> 1.6777217E7
+
+SELECT hash(1), flatten(array(array(1), NULL));
+--> -559580957,
+SHOW FUNCTIONS LIKE 'try_a*|XXHASH64';
+--> try_add
+--> xxhash64
+
 -- What is not done Spark's way is refused.
-SELECT hash(1);
---> error: function hash is not supported
-SELECT flatten(array(array(1), NULL));
---> error: function flatten is not supported
-SELECT date_format(DATE '2024-01-01', 'yyyy');
---> error: date_format
+SELECT hash(*) FROM a JOIN b USING (k);
+--> error: * is not supported here
+SELECT * FROM range(1) CROSS JOIN (a JOIN b USING (k));
+--> error: * is not supported here
+SELECT * FROM a, LATERAL (SELECT x UNION SELECT 0.5F);
+--> error: unlike types are not supported in a correlated set operation
+SELECT approx_count_distinct(1);
+--> error: function approx_count_distinct is not supported
+--> hint: count(DISTINCT x)
+SELECT to_json(struct(1), map('pretty', 'true'));
+--> error: not supported with options
+SELECT TRY_CAST(map('x', 1) AS MAP<INT, INT>);
+--> error: TRY_CAST is not supported for the keys of a map
+SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);
+--> error: "items"
+--> hint: transform(

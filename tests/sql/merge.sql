@@ -113,7 +113,7 @@ MERGE INTO default.m USING (SELECT '3' AS id) s ON default.m.id = s.id WHEN MATC
 MERGE INTO m USING (SELECT 1 AS id, 2 AS x, 3 AS X) s ON m.id = s.id WHEN MATCHED THEN UPDATE SET x = s.x;
 --> error: the source has two columns called X
 MERGE INTO m USING (SELECT 9 AS id) s ON m.id = s.id WHEN NOT MATCHED AND explode(array(true, true)) THEN INSERT (id) VALUES (9);
---> error: not supported here
+--> error: explode cannot be a part of an expression
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number() OVER () = 1 THEN DELETE;
 --> error: a condition or an assigned value cannot contain window functions
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;

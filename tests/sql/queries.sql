@@ -76,8 +76,8 @@ SELECT dept, avg(pay), avg(max(id)) OVER () FROM staff GROUP BY dept HAVING avg(
 --> 20,200.000000,2.5
 SELECT id + 1 - 1, name || '!' FROM staff GROUP BY id + 1, name HAVING id + 1 > 4.1;
 --> 4,di!
-SELECT first(pay) IGNORE NULLS FROM staff;
---> error: not supported
+SELECT first(pay) IGNORE NULLS FROM (SELECT pay FROM staff ORDER BY pay);
+--> 100.00
 
 -- Windows
 SELECT id, rank() OVER (ORDER BY pay DESC), lag(id, 1, 0) OVER w, sum(id) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW),

@@ -63,6 +63,6 @@ UPDATE t SET nosuch = 1;
 UPDATE t SET a = nosuch WHERE false;
 --> error: nosuch
 UPDATE t SET a = explode(l);
---> error: unnest
+--> error: explode cannot be a part of an expression
 SELECT count(*), sum(a) FROM t;
 --> 3,6

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "sql/statement.h"
+
+namespace bergy {
+
+// Runs `work` as one statement, on a table that must exist. `name` is as in SQL; or, if it has a
+// slash and no backquote, it is the table's folder or metadata file.
+void WithTable(Session& session, const std::string& name, Output& output,
+               const std::function<void(sql::Statement&, const Table&)>& work);
+
+// The name by which any session can find the table in SQL.
+std::string SqlName(const Table& table);
+
+}  // namespace bergy

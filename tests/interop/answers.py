@@ -1,0 +1,115 @@
+"""The same queries on Spark and on Bergy, and how their outcomes compare."""
+
+import json
+import os
+import re
+import subprocess
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from expressions import ROWS
+from pyspark.errors import AnalysisException
+
+BATCH = 200
+NUMBER = re.compile(r"-?\d\.\d+E-?\d+")
+
+
+TABLES = """
+    a AS (SELECT * FROM VALUES (10, 1), (20, 2), (30, 3), (40, NULL) AS t(x, k)),
+    b AS (SELECT * FROM VALUES ('p', 1), ('q', 4), ('r', NULL) AS t(y, k)),
+    c AS (SELECT * FROM VALUES (1, 10), (2, NULL), (5, 50) AS t(k, x))"""
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    is_invalid: bool = False  # Spark would not even start it
+
+
+def expression_query(expression):
+    """Its type, and its value as text, for each row."""
+    values = f"SELECT id, {expression} AS v FROM {ROWS}"
+    return f"SELECT id, typeof(v) AS type, CAST(v AS STRING) AS v FROM ({values})"
+
+
+def rows_query(session, query):
+    """The rows of a query as text, in the order of that text."""
+    try:
+        width = len(session.sql(f"WITH {TABLES} SELECT * FROM ({query})").columns)
+    except AnalysisException:
+        return f"WITH {TABLES} SELECT * FROM ({query})"
+    names = [f"c{place}" for place in range(width)]
+    texts = ", ".join(f"CAST({name} AS STRING) AS {name}" for name in names)
+    rows = f"SELECT {texts} FROM ({query}) AS result({', '.join(names)})"
+    return f"WITH {TABLES} SELECT * FROM ({rows}) ORDER BY ALL"
+
+
+def on_spark(session, query):
+    try:
+        return [list(row) for row in session.sql(query).collect()]
+    except Exception as error:  # a Java exception comes as any of several classes
+        return Failure(str(error).strip()[:200], isinstance(error, AnalysisException))
+
+
+def on_bergy(command, zone, queries):
+    """The first error ends a script, so another starts after it."""
+
+    def run(batch):
+        outcomes = []
+        while len(outcomes) < len(batch):
+            script = ";\n".join(batch[len(outcomes) :])
+            done = subprocess.run(
+                command,
+                input=script,
+                capture_output=True,
+                encoding="utf-8",
+                env={**os.environ, "TZ": zone},
+                timeout=120,
+            )
+            assert done.returncode in (0, 1), f"{done.stderr}\n{script}"
+            decoder, rest = (
+                json.JSONDecoder(object_pairs_hook=lambda row: [v for _, v in row]),
+                done.stdout,
+            )
+            while rest.strip():
+                rows, end = decoder.raw_decode(rest.lstrip())
+                outcomes.append(rows)
+                rest = rest.lstrip()[end:]
+            if done.returncode == 1:
+                outcomes.append(Failure(done.stderr.splitlines()[0]))
+        return outcomes
+
+    batches = [queries[start : start + BATCH] for start in range(0, len(queries), BATCH)]
+    with ThreadPoolExecutor(2) as pool:
+        return [outcome for outcomes in pool.map(run, batches) for outcome in outcomes]
+
+
+def same_value(theirs, ours):
+    """Before version 19, Java prints some numbers with more digits than they need."""
+    if not isinstance(theirs, str) or not isinstance(ours, str):
+        return theirs == ours
+    return NUMBER.sub(lambda n: repr(float(n[0])), theirs) == NUMBER.sub(
+        lambda n: repr(float(n[0])), ours
+    )
+
+
+def verdict(theirs, ours):
+    if isinstance(theirs, Failure):
+        if isinstance(ours, Failure):
+            return "both fail"
+        return "only Bergy takes it" if theirs.is_invalid else "only Spark fails"
+    if isinstance(ours, Failure):
+        return "refused"
+    cells = [[cell for row in rows for cell in row] for rows in (theirs, ours)]
+    same = len(cells[0]) == len(cells[1]) and all(map(same_value, *cells))
+    return "same" if same else "different"
+
+
+def tally(names, theirs, ours):
+    """The count of each verdict, and a line about each query, by its verdict."""
+    counts, cases = Counter(), {}
+    for name, their, our in zip(names, theirs, ours, strict=True):
+        counts[found := verdict(their, our)] += 1
+        cases.setdefault(found, []).append(f"{name}\n    Spark: {their}\n    Bergy: {our}")
+    return counts, cases
