@@ -142,7 +142,7 @@ unique_ptr<Expression> Untag(duckdb::FunctionBindExpressionInput& input) {
   return Guarded([&] {
     const Expression& tagged = *input.children[0];
     const auto& fields = duckdb::StructType::GetChildTypes(tagged.return_type);
-    if (fields.size() > 1 && ConstantText(*input.children[1]) != "true") {
+    if (fields.size() > 1 && ConstantText(*input.children[1]) == "0") {
       throw Unsupported("unlike types are not supported in a correlated set operation")
           .WithHint("CAST its columns to one type");
     }

@@ -63,7 +63,7 @@ std::string Translator::Combined(std::vector<std::string> terms,
       // It is correlated, so its types are known only when the whole statement is bound.
       for (std::string& each : terms) each = "SELECT bergy_tag(COLUMNS(*)) FROM (" + each + ')';
       const bool appends = std::ranges::count(operators, " UNION ALL ") + 1 == std::ssize(terms);
-      return fmt::format("SELECT bergy_untag(COLUMNS(*), {}) FROM ({})", appends, joined());
+      return fmt::format("SELECT bergy_untag(COLUMNS(*), {:d}) FROM ({})", appends, joined());
     }
     if (!all.empty() && columns->size() != all[0].size()) return joined();
     all.push_back(*std::move(columns));
