@@ -12,6 +12,7 @@ find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS i18n uc)  # the one that DuckDB brings
 find_package(libdeflate CONFIG REQUIRED)
@@ -80,10 +81,10 @@ target_link_libraries(bergy_server PUBLIC bergy::core PRIVATE nlohmann_json::nlo
 
 bergy_sources(cli_sources cli)
 add_executable(bergy ${cli_sources})
-target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11)
+target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11 ${EDIT_LIBRARY})
 bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parquet_shared>
             $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES}
-            ${ORC_LIBRARY})
+            ${ORC_LIBRARY} ${EDIT_LIBRARY})
 bergy_defer_option(src/io/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
 bergy_defer_option(src/write/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
 

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "util/error.h"
+#include "util/text.h"
 
 namespace bergy::cli {
 namespace {
@@ -34,6 +35,10 @@ std::string ReadAll(std::istream& stream, const std::string& name) {
 }
 
 }  // namespace
+
+std::string Context::Text(const std::string& text) const {
+  return output.format() == CellFormat::kJson ? JsonString(text) : text;
+}
 
 Interruptible::Interruptible(Session& session) {
   running = &session;

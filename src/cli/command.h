@@ -30,6 +30,9 @@ struct Context {
   Session& session;
   Output& output;
   Format format = Format::kTable;
+
+  // Text as a cell for `output`.
+  std::string Text(const std::string& text) const;
 };
 
 struct Command {
@@ -62,5 +65,7 @@ class Interruptible {
 std::string ReadScript(const std::string& path);
 
 Command SqlCommand();
+Command AdviseCommand();
+Command MaintainCommand();
 
 }  // namespace bergy::cli

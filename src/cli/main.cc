@@ -67,6 +67,9 @@ int Run(const Command& command, const SharedOptions& shared) {
   Context context{session, *output, format};
   try {
     return command.run(context);
+  } catch (const Error&) {
+    output->Progress("", 0, 0);
+    throw;
   } catch (const WrongUsage& usage) {
     std::cerr << usage.message << "\nRun with --help for more information.\n";
     return kWrongUsage;
@@ -99,6 +102,8 @@ int Main(int argc, char** argv) {
 
   const std::vector<Command> commands = {
       SqlCommand(),
+      AdviseCommand(),
+      MaintainCommand(),
   };
   SharedOptions shared;
   for (const Command& command : commands) AddCommand(app, command, shared);

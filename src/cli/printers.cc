@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <clocale>
-#include <cwchar>
 #include <iostream>
 #include <utility>
 
+#include "cli/table_layout.h"
 #include "io/secrets.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -29,7 +28,8 @@ class Printer : public Output {
   }
 
   void Statement(std::string_view text) override {
-    next_progress_ = Clock::now() + kQuietStart;
+    start_ = Clock::now();
+    next_progress_ = start_ + kQuietStart;
     if (echo_) messages_ << '\n' << MaskSecrets(text) << '\n';
   }
 
@@ -37,20 +37,41 @@ class Printer : public Output {
     if (activity.empty()) return ClearProgress();
     if (!on_terminal_ || Clock::now() < next_progress_) return;
     next_progress_ = Clock::now() + kProgressPause;
-    const std::string amount =
-        total > 0 ? fmt::format("{}%", std::min(done, total) * 100 / total) : std::to_string(done);
-    messages_ << kEraseLine << activity << ": " << amount << std::flush;
+    std::string line(activity);
+    if (total > 0) {
+      const int64_t filled = std::clamp<int64_t>(done, 0, total) * kBarWidth / total;
+      line += fmt::format(" [{:#<{}}{:.<{}}] {}%", "", filled, "", kBarWidth - filled,
+                          std::min(done, total) * 100 / total);
+    } else if (done > 0) {
+      line += fmt::format(": {}", done);
+    }
+    const std::chrono::duration<double> taken = Clock::now() - start_;
+    line += fmt::format("  {:.1f} s", taken.count());
+    const size_t columns = Terminal(STDERR_FILENO).columns();
+    messages_ << kEraseLine << (columns > 1 ? Shortened(line, columns - 1) : line) << std::flush;
     shows_progress_ = true;
   }
 
  protected:
-  void Write(const std::string& text) { Check(results_ << text); }
+  // A bar must not come between the rows, nor land in the middle of one.
+  void Write(const std::string& text) {
+    if (shares_terminal_) {
+      ClearProgress();
+      next_progress_ = Clock::time_point::max();
+    }
+    Check(results_ << text);
+  }
+
   void Flush() { Check(results_.flush()); }
+
+  // A stream of the host's own leads to no terminal.
+  int descriptor() const { return &results_ == &std::cout ? STDOUT_FILENO : -1; }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kQuietStart{300};
   static constexpr std::chrono::milliseconds kProgressPause{100};
+  static constexpr int64_t kBarWidth = 30;
   static constexpr const char* kEraseLine = "\r\x1B[K";
 
   void ClearProgress() {
@@ -65,8 +86,10 @@ class Printer : public Output {
   std::ostream& results_;
   std::ostream& messages_;
   bool on_terminal_ = &messages_ == &std::cerr && isatty(STDERR_FILENO) != 0;
+  bool shares_terminal_ = on_terminal_ && isatty(descriptor()) != 0;
   bool shows_progress_ = false;
-  Clock::time_point next_progress_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_progress_ = start_ + kQuietStart;
 };
 
 // RFC 4180, but with plain newlines. NULL is an empty field, and the empty string is "".
@@ -141,13 +164,13 @@ class TablePrinter final : public Printer {
   void Begin(const std::vector<ResultColumn>& columns) override {
     columns_ = columns;
     held_.clear();
-    widths_.clear();
+    layout_.reset();
     count_ = 0;
   }
 
   void Row(Cells cells) override {
     ++count_;
-    if (!widths_.empty()) return WriteRow(cells);
+    if (layout_) return Write(layout_->Line(cells));
     held_.push_back(std::move(cells));
     if (held_.size() == kSampleRows) WriteHeld();
   }
@@ -159,9 +182,8 @@ class TablePrinter final : public Printer {
         held_[0][0].value_or("").ends_with('\n')) {
       Write(*held_[0][0]);
     } else {
-      if (widths_.empty()) WriteHeld();
-      WriteRule();
-      Write(Count(count_, "row") + '\n');
+      if (!layout_) WriteHeld();
+      Write(layout_->Rule() + Count(count_, "row") + layout_->Omission() + '\n');
     }
     Flush();
   }
@@ -169,62 +191,15 @@ class TablePrinter final : public Printer {
  private:
   static constexpr size_t kSampleRows = 10'000;
 
-  // Control characters would break the layout, or command the terminal.
-  static std::string Visible(const std::optional<std::string>& cell) {
-    if (!cell) return "NULL";
-    std::string text;
-    for (const char c : *cell) {
-      const bool is_control = static_cast<uint8_t>(c) < ' ' || c == '\x7F';
-      text += c == '\n'    ? "\\n"
-              : c == '\t'  ? "\\t"
-              : is_control ? "\\x" + ToHex({&c, 1})
-                           : std::string(1, c);
-    }
-    return text;
-  }
-
-  // The columns that a terminal gives it.
-  static size_t Width(std::string text) {
-    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    const locale_t previous = uselocale(utf8);
-    size_t width = 0;
-    while (!text.empty()) width += std::abs(wcwidth(static_cast<wchar_t>(PopUtf8(text))));
-    uselocale(previous);
-    return width;
-  }
-
   void WriteHeld() {
-    Cells names;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      size_t width = Width(Visible(names.emplace_back(columns_[i].name)));
-      for (const Cells& row : held_) width = std::max(width, Width(Visible(row[i])));
-      widths_.push_back(width);
-    }
-    WriteRule();
-    WriteRow(names);
-    if (!held_.empty()) WriteRule();
-    for (const Cells& row : std::exchange(held_, {})) WriteRow(row);
-  }
-
-  void WriteRule() {
-    std::string line = "+";
-    for (const size_t width : widths_) line += std::string(width + 2, '-') + '+';
-    Write(line + '\n');
-  }
-
-  void WriteRow(const Cells& cells) {
-    std::string line = "|";
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const std::string text = Visible(cells[i]);
-      const std::string padding(widths_[i] - std::min(widths_[i], Width(text)), ' ');
-      line += ' ' + (columns_[i].is_number ? padding + text : text + padding) + " |";
-    }
-    Write(line + '\n');
+    layout_.emplace(columns_, held_, Terminal(descriptor()));
+    Write(layout_->Rule() + layout_->Header() + (held_.empty() ? "" : layout_->Rule()));
+    for (const Cells& row : std::exchange(held_, {})) Write(layout_->Line(row));
   }
 
   std::vector<ResultColumn> columns_;
   std::vector<Cells> held_;
-  std::vector<size_t> widths_;
+  std::optional<TableLayout> layout_;
   int64_t count_ = 0;
 };
 

@@ -1,7 +1,10 @@
 #include "cli/report.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
+#include "cli/terminal.h"
 #include "io/secrets.h"
 #include "util/text.h"
 
@@ -30,7 +33,7 @@ std::string Excerpt(std::string_view script, size_t offset) {
 }  // namespace
 
 std::string Report(const Error& error, std::string_view script) {
-  std::string text = fmt::format("error: {}\n", error.what());
+  std::string text = fmt::format("{} {}\n", Terminal(STDERR_FILENO).Red("error:"), error.what());
   if (error.offset() && !script.empty()) text += Excerpt(MaskSecrets(script), *error.offset());
   if (!error.hint().empty()) text += fmt::format("hint: {}\n", error.hint());
   return text;

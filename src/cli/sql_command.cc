@@ -1,9 +1,14 @@
 #include <unistd.h>
 
+#include <chrono>
 #include <iostream>
+#include <utility>
 
 #include "cli/command.h"
+#include "cli/line_editor.h"
 #include "cli/report.h"
+#include "cli/terminal.h"
+#include "io/secrets.h"
 #include "sql/lexer.h"
 #include "util/text.h"
 
@@ -28,8 +33,10 @@ bool Run(Session& session, const std::string& script, Output& output) {
   try {
     const Interruptible interruptible(session);
     session.Execute(script, output);
+    output.Progress("", 0, 0);
     return true;
   } catch (const Error& error) {
+    output.Progress("", 0, 0);
     std::cout.flush();
     std::cerr << Report(error, script);
     return false;
@@ -42,22 +49,37 @@ int Finish(const Session& session) {
       .WithHint("end it with COMMIT");
 }
 
-int RunShell(Session& session, Output& output) {
-  std::cerr << "Bergy " BERGY_VERSION ". End each statement with a semicolon; Ctrl-D leaves.\n";
+void RunShell(Session& session, Output& output) {
+  std::cerr << "Bergy " BERGY_VERSION
+               ". End each statement with a semicolon. Tab completes; Ctrl-D leaves.\n";
   std::string script;
+  LineEditor editor([&](std::string_view line, size_t cursor) {
+    Completion found = Complete(session, script + std::string(line), script.size() + cursor);
+    found.start -= script.size();
+    return found;
+  });
   for (std::string line;;) {
-    const std::string prompt = session.CurrentNamespace();
-    std::cerr << (script.empty() ? prompt : std::string(Utf8Length(prompt), '.')) << "> ";
-    if (!std::getline(std::cin, line)) break;
+    const std::string place = Visible(session.CurrentNamespace()) + (session.InTransaction() ? "*" : "");
+    const LineEditor::Outcome outcome =
+        editor.Read((script.empty() ? place : std::string(Width(place), '.')) + "> ", line);
+    if (outcome != LineEditor::Outcome::kLine) {
+      std::cerr << '\n';
+      if (outcome == LineEditor::Outcome::kEnd) return;
+      script.clear();
+      continue;
+    }
     const std::string word = Lower(Trim(line.substr(0, line.find(';'))));
-    if (script.empty() && (word == "exit" || word == "quit")) return Finish(session);
+    if (script.empty() && (word == "exit" || word == "quit")) return;
     script += line + '\n';
     if (!sql::IsComplete(script)) continue;
-    Run(session, script, output);
-    script.clear();
+    const std::string statements = std::exchange(script, "");
+    if (Trim(statements).empty()) continue;
+    if (MaskSecrets(statements) == statements) editor.Remember(std::string(Trim(statements)));
+    const auto start = std::chrono::steady_clock::now();
+    if (!Run(session, statements, output)) continue;
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    output.Status(Terminal(STDERR_FILENO).Dim(fmt::format("Time: {:.3f} s", taken.count())));
   }
-  std::cerr << '\n';
-  return Finish(session);
 }
 
 int RunSql(const SqlOptions& options, Context& context) {
@@ -65,8 +87,10 @@ int RunSql(const SqlOptions& options, Context& context) {
   const std::unique_ptr<Output> output =
       MakePrinter(context.format, options.echo, std::cout, std::cerr);
   const std::string file = options.file.value_or("-");
-  if (!options.command && file == "-" && isatty(STDIN_FILENO) != 0)
-    return RunShell(context.session, *output);
+  if (!options.command && file == "-" && isatty(STDIN_FILENO) != 0) {
+    RunShell(context.session, *output);
+    return Finish(context.session);
+  }
   const std::string script = options.command ? *options.command : ReadScript(file);
   return Run(context.session, script, *output) ? Finish(context.session) : kFailed;
 }

@@ -217,6 +217,7 @@ class Engine::Impl {
         if (first && begin) begin(*result);
         if (!rows || rows->size() == 0) return;
         consume(*rows);
+        if (tick) tick();
       }
     } catch (const duckdb::Exception& exception) {
       Fail(duckdb::ErrorData(exception), query);
@@ -375,6 +376,8 @@ Literal Engine::Evaluate(const std::string& expression) {
 }
 
 int64_t Engine::rows_scanned() const { return impl_->sources->rows_scanned; }
+
+int64_t Engine::rows_planned() const { return impl_->sources->rows_planned; }
 
 void Engine::OnWait(std::function<void()> tick) { impl_->tick = std::move(tick); }
 

@@ -92,8 +92,10 @@ class Engine {
   // The value of a constant expression of a primitive type.
   Literal Evaluate(const std::string& expression);
 
-  // How many rows the scans of attached tables have produced so far. Any thread may ask.
+  // How many rows the scans of attached tables have produced so far, and how many are in the files
+  // that they have planned to read. Any thread may ask.
   int64_t rows_scanned() const;
+  int64_t rows_planned() const;
 
   // Called now and then, on the thread that waits for a query. It may be empty.
   void OnWait(std::function<void()> tick);

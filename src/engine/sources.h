@@ -45,6 +45,7 @@ struct Sources final : duckdb::TableFunctionInfo {
   Workers workers;
   PlanCache plans;
   std::atomic<int64_t> rows_scanned = 0;
+  std::atomic<int64_t> rows_planned = 0;
   std::deque<AttachedTable> tables;
   std::deque<Relation> relations;
   std::deque<Scratch> scratch;

@@ -210,8 +210,10 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
     for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
 
     std::set<SharedEntry> deletes;
-    for (const ScanTask& task : plan.tasks)
+    for (const ScanTask& task : plan.tasks) {
       deletes.insert(task.deletes.begin(), task.deletes.end());
+      binding.sources.rows_planned += task.data.file.record_count;
+    }
     const std::scoped_lock lock(attached.mutex);
     ScanReport& report = attached.reports.emplace_back(plan.manifests_read, plan.manifests,
                                                        plan.data_files, std::ssize(deletes));

@@ -185,6 +185,10 @@ void CleanLayout(const TableState& table, const Snapshots& kept,
 
 }  // namespace
 
+int64_t CountExpiring(const TableMetadata& table, const ExpiryRequest& request) {
+  return std::ssize(Judge(table, request, NowMillis()).expired);
+}
+
 std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table,
                                             const ExpiryRequest& request) {
   RequireGarbageCollection(table, "expire snapshots");

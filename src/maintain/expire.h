@@ -19,6 +19,9 @@ struct ExpiryRequest {
   bool dry_run = false;
 };
 
+// How many snapshots would expire now.
+int64_t CountExpiring(const TableMetadata& table, const ExpiryRequest& request);
+
 // Removes the snapshots and refs that the spec's retention rules do not keep, and then deletes the
 // files that only those snapshots needed. If what a kept snapshot needs cannot be read, it deletes
 // nothing. Returns how many files of each kind were deleted, or would be.

@@ -168,10 +168,15 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   return result;
 }
 
+RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
+                         const RewritePlan& plan) {
+  return Driver(host, engine, table, plan).Run();
+}
+
 RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& table,
                                const RewriteRequest& request) {
   const RewritePlan plan = PlanRewrite(host, table, request);
-  RewriteCounts counts = Driver(host, engine, table, plan).Run();
+  RewriteCounts counts = RunRewrite(host, engine, table, plan);
   if (plan.remove_dangling_deletes) {
     counts.removed_delete_files +=
         RemoveDanglingDeletes(host, engine, Reload(table), request.branch);

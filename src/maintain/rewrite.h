@@ -82,7 +82,11 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
 void CommitRewrite(const Host& host, Engine& engine, const Table& table,
                    const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
 
-// All three steps, in this process.
+// The last two steps, in this process.
+RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
+                         const RewritePlan& plan);
+
+// All three.
 RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& table,
                                const RewriteRequest& request);
 

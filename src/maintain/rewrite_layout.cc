@@ -73,4 +73,11 @@ std::string ZOrderKey(Engine& engine, const Schema& schema, const std::vector<Fi
   return Join(parts, " | ");
 }
 
+bool CanWrite(const TableMetadata& metadata, const PartitionSpec& spec) {
+  return std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
+    return field.transform.kind == Transform::Kind::kVoid ||
+           FindField(metadata.schema().fields, field.source_id) != nullptr;
+  });
+}
+
 }  // namespace bergy

@@ -20,4 +20,7 @@ inline constexpr size_t kMostZOrderColumns = 16;
 std::string ZOrderKey(Engine& engine, const Schema& schema, const std::vector<FieldId>& columns,
                       const std::string& from);
 
+// Whether the table still has the columns that the spec is made from.
+bool CanWrite(const TableMetadata& metadata, const PartitionSpec& spec);
+
 }  // namespace bergy

@@ -170,13 +170,6 @@ class Planner {
     }
   }
 
-  bool CanWrite(const PartitionSpec& spec) const {
-    return std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
-      return field.transform.kind == Transform::Kind::kVoid ||
-             FindField(metadata_.schema().fields, field.source_id) != nullptr;
-    });
-  }
-
   RewriteGroup TakeGroup(const RewriteRecipe& recipe, const FileGroup& files) {
     RewriteGroup group{recipe};
     int64_t rows = 0;
@@ -187,7 +180,7 @@ class Planner {
       rows += task.data.file.record_count;
     }
     const PartitionSpec& own = metadata_.spec(group.inputs[0].data.file.partition.spec_id);
-    if (incremental_ && CanWrite(own)) group.recipe.spec_id = own.id;
+    if (incremental_ && CanWrite(metadata_, own)) group.recipe.spec_id = own.id;
     return group;
   }
 

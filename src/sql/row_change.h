@@ -11,6 +11,9 @@
 
 namespace bergy::sql {
 
+// In the summary of a copy-on-write snapshot, whose other counts include the rows that it copied.
+inline constexpr const char* kChangedRows = "bergy.changed-rows";
+
 // The table properties by which DELETE, UPDATE or MERGE works.
 struct RowOperation {
   const Property& mode;

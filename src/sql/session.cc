@@ -96,8 +96,29 @@ constexpr std::string_view kUnsupported =
     "SHOW PARTITIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 
+// Reports how far the statement's scans have come, for as long as it lives.
+class ScanProgress {
+ public:
+  explicit ScanProgress(Statement& statement) : engine_(statement.session.engine) {
+    engine_.OnWait([&out = statement.out, &engine = engine_, scanned = engine_.rows_scanned(),
+                    planned = engine_.rows_planned()] {
+      out.Progress("Running", engine.rows_scanned() - scanned, engine.rows_planned() - planned);
+    });
+  }
+
+  ScanProgress(const ScanProgress&) = delete;
+  ScanProgress& operator=(const ScanProgress&) = delete;
+  ~ScanProgress() { engine_.OnWait(nullptr); }
+
+ private:
+  Engine& engine_;
+};
+
 void Dispatch(Statement& statement) {
   Parser& in = statement.in;
+  // A procedure reports its own.
+  std::optional<ScanProgress> progress;
+  if (!in.At("CALL")) progress.emplace(statement);
   if (statement.translator.AtQuery() || in.AtAny("(|INSERT|DELETE|UPDATE|MERGE"))
     return QueryOrWrite(statement);
   for (const Handler& handler : kHandlers) {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/session.h"
+
+namespace bergy {
+
+struct Finding {
+  std::string kind;  // such as "small-files"
+  std::string evidence;
+  std::vector<std::string> sql;  // statements that mend it, in order
+};
+
+// What is amiss with a table, by its metadata alone. `queries` is a script of the statements that
+// are run on it; none of them is run here.
+std::vector<Finding> Advise(Session& session, const std::string& table,
+                            const std::optional<std::string>& queries, Output& output);
+
+}  // namespace bergy

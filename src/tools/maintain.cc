@@ -1,0 +1,213 @@
+#include "tools/maintain.h"
+
+#include <algorithm>
+#include <set>
+
+#include "commit/commit.h"
+#include "format/properties.h"
+#include "maintain/delete_files.h"
+#include "maintain/expire.h"
+#include "maintain/orphans.h"
+#include "maintain/rewrite.h"
+#include "maintain/rewrite_layout.h"
+#include "maintain/rewrite_manifests.h"
+#include "sql/procedure.h"
+#include "tools/survey.h"
+#include "util/calendar.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+// As many as rewrite_data_files waits for.
+constexpr int64_t kEnough = 5;
+
+class Upkeep {
+ public:
+  Upkeep(sql::Statement& statement, const Table& table, const MaintainOptions& options,
+         MaintainReport& report)
+      : host_(sql::HostOf(statement)),
+        engine_(statement.session.engine),
+        options_(options),
+        report_(report),
+        survey_(std::make_unique<Survey>(host_, table)) {}
+
+  void Run() {
+    report_.before = Measures();
+    Deletes();
+    DataFiles();
+    Manifests();
+    if (GetBoolean(metadata().properties, property::kGcEnabled)) {
+      Snapshots();
+      Orphans();
+    } else {
+      host_.Warn(table().FullName() + " has gc.enabled = false, so its history and files stay");
+    }
+    if (!options_.dry_run) report_.after = Measures();
+  }
+
+ private:
+  const Table& table() const { return survey_->table; }
+  const TableMetadata& metadata() const { return survey_->metadata(); }
+
+  TableMeasures Measures() const {
+    return {std::ssize(survey_->tasks), survey_->delete_files, std::ssize(survey_->manifests),
+            std::ssize(metadata().snapshots), survey_->bytes};
+  }
+
+  void Step(std::string description, const std::function<void()>& work) {
+    if (options_.dry_run) return report_.steps.push_back(std::move(description));
+    work();
+    report_.steps.push_back(std::move(description));
+    survey_ = std::make_unique<Survey>(host_, Reload(table()));
+  }
+
+  void Deletes() {
+    if (const int64_t files = survey_->deletes.equality_files; files > 0) {
+      Step("convert " + Count(files, "equality delete file"),
+           [&] { ConvertEqualityDeletes(host_, engine_, table()); });
+    }
+    const DeleteLoad& load = survey_->deletes;
+    if (load.position_files > 0 &&
+        (metadata().format_version >= 3 || load.most_on_one_file >= kEnough)) {
+      Step("rewrite " + Count(load.position_files, "position delete file"), [&] {
+        RewritePositionDeletes(host_, engine_, table(), {}, {{"rewrite-all", "true"}});
+      });
+    }
+  }
+
+  bool IsDue(const RewriteGroup& group, bool any_deletes) const {
+    int64_t bytes = 0;
+    for (const ScanTask& task : group.inputs) {
+      bytes += task.data.file.size;
+      int64_t deleted = 0;
+      for (const SharedEntry& entry : task.deletes)
+        deleted += ReferencedDataFile(entry->file) ? entry->file.record_count : 0;
+      if (any_deletes ? !task.deletes.empty()
+                      : deleted > 0 && static_cast<double>(deleted) /
+                                               static_cast<double>(task.data.file.record_count) >=
+                                           kHeavyDeletes) {
+        return true;
+      }
+    }
+    return std::ssize(group.inputs) >= kEnough &&
+           IsWorthMerging(std::ssize(group.inputs), bytes, group.recipe.target_size);
+  }
+
+  // Files stay in the spec that they were written in: another might scatter their rows.
+  RewritePlan Plan() const {
+    std::set<int32_t> specs;
+    for (const auto& [partition, files] : survey_->partitions) specs.insert(partition.spec_id);
+    const bool any_deletes = survey_->IsHeavy(survey_->deletes.unscoped_rows);
+    RewritePlan due;
+    for (const int32_t spec : specs) {
+      if (!CanWrite(metadata(), metadata().spec(spec))) continue;
+      Properties options = {{"output-spec-id", std::to_string(spec)},
+                            {"delete-ratio-threshold", fmt::format("{}", kHeavyDeletes)}};
+      if (any_deletes) options["delete-file-threshold"] = "1";
+      for (RewriteGroup& group : PlanRewrite(host_, table(), {.options = options}).groups) {
+        if (group.inputs[0].data.file.partition.spec_id == spec && IsDue(group, any_deletes))
+          due.groups.push_back(std::move(group));
+      }
+    }
+    due.groups_per_commit = due.groups.size();
+    return due;
+  }
+
+  // Merged files shrink, so what one pass leaves may be worth another.
+  void DataFiles() {
+    constexpr int kMostPasses = 3;
+    for (int pass = 0; pass < (options_.dry_run ? 1 : kMostPasses); ++pass) {
+      const RewritePlan plan = Plan();
+      int64_t files = 0;
+      for (const RewriteGroup& group : plan.groups) files += std::ssize(group.inputs);
+      if (files == 0) break;
+      Step("compact " + Count(files, "data file"),
+           [&] { RunRewrite(host_, engine_, table(), plan); });
+    }
+    if (const int64_t files = survey_->deletes.dangling; files > 0) {
+      Step("drop " + Count(files, "dangling delete file"),
+           [&] { RemoveDanglingDeletes(host_, engine_, table(), kMainBranch); });
+    }
+  }
+
+  void Manifests() {
+    for (const auto& [spec, count] : survey_->CrowdedSpecs(kEnough))
+      Step("merge " + Count(count, "manifest"), [&] { RewriteManifests(host_, table(), spec, {}); });
+  }
+
+  void Snapshots() {
+    ExpiryRequest request;
+    if (std::optional<int64_t> age = options_.keep_snapshots_ms) {
+      const Properties& properties = metadata().properties;
+      if (properties.contains(std::string(property::kMaxSnapshotAge.name)) &&
+          GetInteger(properties, property::kMaxSnapshotAge) > age) {
+        age = GetInteger(properties, property::kMaxSnapshotAge);
+        host_.Warn(fmt::format("{} keeps its snapshots for longer, by its own {}",
+                               table().FullName(), property::kMaxSnapshotAge.name));
+      }
+      // Commits in quick succession are dated a little ahead.
+      request.older_than_ms = std::max(NowMillis(), metadata().last_updated_ms) - *age;
+    }
+    if (const int64_t count = CountExpiring(metadata(), request); count > 0)
+      Step("expire " + Count(count, "snapshot"), [&] { ExpireSnapshots(host_, table(), request); });
+  }
+
+  void Orphans() {
+    const auto files = RemoveOrphanFiles(host_, table(), {.dry_run = options_.dry_run});
+    if (!files.empty()) report_.steps.push_back("remove " + Count(std::ssize(files), "orphan file"));
+  }
+
+  const Host host_;
+  Engine& engine_;
+  const MaintainOptions& options_;
+  MaintainReport& report_;
+  std::unique_ptr<Survey> survey_;
+};
+
+void ListTables(const std::shared_ptr<Catalog>& catalog, const Namespace& space,
+                std::vector<Table>& tables) {
+  for (std::string& name : space.empty() ? std::vector<std::string>() : catalog->ListTables(space))
+    tables.push_back({{}, catalog, {space, std::move(name)}});
+  for (const Namespace& child : catalog->ListNamespaces(space)) ListTables(catalog, child, tables);
+}
+
+// By name only: each is loaded in its turn.
+std::vector<Table> Targets(sql::Statement& statement) {
+  const sql::Name name = statement.in.AtEnd() ? sql::Name{{statement.CurrentCatalog()}}
+                                              : statement.in.DottedName("a table or a namespace");
+  statement.in.ExpectEnd();
+  const sql::NamespaceName space = statement.ResolveNamespace(name);
+  const bool is_space = space.space.empty() || space.catalog->LoadNamespace(space.space);
+  if (!space.space.empty() && (!is_space || statement.FindTable(name).exists())) {
+    const Table table = statement.ExistingTable(name);
+    RequireWritable(table);
+    return {table};
+  }
+  std::vector<Table> tables;
+  ListTables(space.catalog, space.space, tables);
+  return tables;
+}
+
+}  // namespace
+
+void Maintain(Session& session, const MaintainOptions& options, Output& output,
+              const std::function<void(const MaintainReport&)>& report) {
+  session.Perform(options.target.value_or(""), output, [&](sql::Statement& statement) {
+    for (const Table& named : Targets(statement)) {
+      MaintainReport result{named.FullName()};
+      try {
+        const Table table = LoadTable(named.catalog, named.name);
+        if (!table.exists()) continue;  // it was dropped meanwhile
+        Upkeep(statement, table, options, result).Run();
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kCancelled) throw;
+        result.failure = error;
+      }
+      output.Progress("", 0, 0);
+      report(result);
+    }
+  });
+}
+
+}  // namespace bergy
