@@ -161,6 +161,11 @@ def test_errors_do_not_show_the_rewritten_query(sql):
     assert not any(leak in message for leak in ("/*@", "LINE ", "bergy_"))
 
 
+def test_variables_are_refused():
+    assert "variables such as ${day} are not supported" in error("SELECT 'on ${day}'")
+    assert rows(r"SELECT '$\{day}', '${ }' -- ${day}") == ["${day},${ }"]
+
+
 def test_shell():
     keyboard, terminal = pty.openpty()
     with start("--format", "csv", stdin=terminal) as shell:

@@ -46,7 +46,8 @@ int RunAdvise(const AdviseOptions& options, Context& context) {
   if (context.format == Format::kTable) {
     PrintScript(findings);
     std::cout.flush();
-    context.output.Status(findings.empty() ? "No findings" : Count(std::ssize(findings), "finding"));
+    context.output.Status(findings.empty() ? "No findings"
+                                           : Count(std::ssize(findings), "finding"));
     return kDone;
   }
   context.output.Begin({{"finding"}, {"evidence"}, {"sql"}});

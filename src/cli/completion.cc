@@ -19,7 +19,8 @@ constexpr std::string_view kKeywords =
     "PARTITION PARTITIONED PURGE QUALIFY RENAME REPLACE RIGHT ROLLBACK SELECT SEMI SET SHOW STRING "
     "TABLE TABLES TAG TBLPROPERTIES TEMPORARY THEN TIMESTAMP TRUE TRUNCATE UNION UPDATE USE USING "
     "VALUES VERSION VIEW VIEWS WHEN WHERE WINDOW WITH WRITE";
-constexpr std::string_view kBeforeTables = "FROM|JOIN|INTO|UPDATE|TABLE|OVERWRITE|USING|DESCRIBE|USE";
+constexpr std::string_view kBeforeTables =
+    "FROM|JOIN|INTO|UPDATE|TABLE|OVERWRITE|USING|DESCRIBE|USE";
 
 // One column of a statement's result; nothing if it fails.
 class Lister final : public Output {
@@ -45,7 +46,9 @@ class Lister final : public Output {
   size_t column_;
 };
 
-bool IsNamePart(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
+bool IsNamePart(char c) {
+  return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+}
 
 // What the other words of a statement say about the one that is being typed.
 struct Surroundings {
@@ -79,10 +82,12 @@ Completion Complete(Session& session, std::string_view statement, size_t cursor)
   size_t start = cursor;
   while (start > 0 && IsNamePart(statement[start - 1])) --start;
   size_t name_start = start;
-  while (name_start > 0 && (IsNamePart(statement[name_start - 1]) || statement[name_start - 1] == '.'))
+  while (name_start > 0 &&
+         (IsNamePart(statement[name_start - 1]) || statement[name_start - 1] == '.'))
     --name_start;
   const std::string typed(statement.substr(start, cursor - start));
-  const std::string parent(statement.substr(name_start, std::max(start - name_start, size_t{1}) - 1));
+  const std::string parent(
+      statement.substr(name_start, std::max(start - name_start, size_t{1}) - 1));
   std::set<std::string> words;
   const auto offer = [&](const std::string& word, const std::string& shown) {
     if (Lower(word).starts_with(Lower(typed))) words.insert(shown);

@@ -47,7 +47,8 @@ class LineEditor::Impl {
  public:
   explicit Impl(Completer complete) : complete_(std::move(complete)), history_(LoadHistory(file_)) {
     // Statements are UTF-8, whatever the locale.
-    if (std::setlocale(LC_CTYPE, "") == nullptr || std::string_view(nl_langinfo(CODESET)) != "UTF-8")
+    if (std::setlocale(LC_CTYPE, "") == nullptr ||
+        std::string_view(nl_langinfo(CODESET)) != "UTF-8")
       (void)std::setlocale(LC_CTYPE, "C.UTF-8");
     editor_.reset(el_init("bergy", stdin, stderr, stderr));
     EditLine* editor = editor_.get();
@@ -123,7 +124,8 @@ class LineEditor::Impl {
     }
     const std::vector listed(words.begin(), words.begin() + std::min(words.size(), kMostListed));
     const size_t width = std::max<size_t>(Terminal(STDERR_FILENO).columns(), 40);
-    std::cerr << '\n' << Join(Wrapped(Visible(Join(listed, " ")), width), "\n")
+    std::cerr << '\n'
+              << Join(Wrapped(Visible(Join(listed, " ")), width), "\n")
               << (listed.size() < words.size() ? " ...\n" : "\n");
     return CC_REDISPLAY;
   }

@@ -58,13 +58,15 @@ void PrintText(const MaintainReport& report, bool dry_run) {
                                : ":\n");
   for (const std::string& step : report.steps) std::cout << "  - " << step << '\n';
   if (is_idle || report.failure) return;
-  std::cout << fmt::format("  {:<14}{:>10}{:>{}}\n", "", "before", dry_run ? "" : "after", dry_run ? 0 : 10);
+  std::cout << fmt::format("  {:<14}{:>10}{:>{}}\n", "", "before", dry_run ? "" : "after",
+                           dry_run ? 0 : 10);
   for (const auto& [name, member] : kMeasures) {
     std::string line = fmt::format("  {:<14}", Join(Split(name, '_'), " "));
     for (const std::optional<TableMeasures>& measures : {report.before, report.after}) {
       if (!measures) continue;
       const int64_t value = (*measures).*member;
-      line += fmt::format("{:>10}", member == &TableMeasures::bytes ? Bytes(value) : std::to_string(value));
+      line += fmt::format("{:>10}",
+                          member == &TableMeasures::bytes ? Bytes(value) : std::to_string(value));
     }
     std::cout << line << '\n';
   }
@@ -80,8 +82,9 @@ void PrintRows(const std::vector<MaintainReport>& reports, Context& context) {
   for (const MaintainReport& report : reports) {
     std::vector<std::string> steps;
     for (const std::string& step : report.steps) steps.push_back(JsonString(step));
-    Cells row = {context.Text(report.table), '[' + Join(steps, ",") + ']',
-                 report.failure ? std::optional(context.Text(report.failure->what())) : std::nullopt};
+    Cells row = {
+        context.Text(report.table), '[' + Join(steps, ",") + ']',
+        report.failure ? std::optional(context.Text(report.failure->what())) : std::nullopt};
     for (const auto& [name, member] : kMeasures) {
       for (const std::optional<TableMeasures>& measures : {report.before, report.after})
         row.push_back(measures ? std::optional(std::to_string((*measures).*member)) : std::nullopt);
@@ -109,7 +112,8 @@ int RunOnce(const MaintainOptions& options, Context& context) {
 }
 
 int RunMaintain(Options options, Context& context) {
-  if (options.keep) options.maintain.keep_snapshots_ms = Millis("--keep-snapshots-for", *options.keep);
+  if (options.keep)
+    options.maintain.keep_snapshots_ms = Millis("--keep-snapshots-for", *options.keep);
   const std::chrono::milliseconds period(options.every ? Millis("--every", *options.every) : 0);
   if (options.every && period.count() == 0) throw WrongUsage{"--every: it cannot be 0"};
   auto start = std::chrono::steady_clock::now();

@@ -59,7 +59,8 @@ void RunShell(Session& session, Output& output) {
     return found;
   });
   for (std::string line;;) {
-    const std::string place = Visible(session.CurrentNamespace()) + (session.InTransaction() ? "*" : "");
+    const std::string place =
+        Visible(session.CurrentNamespace()) + (session.InTransaction() ? "*" : "");
     const LineEditor::Outcome outcome =
         editor.Read((script.empty() ? place : std::string(Width(place), '.')) + "> ", line);
     if (outcome != LineEditor::Outcome::kLine) {

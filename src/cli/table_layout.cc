@@ -10,7 +10,9 @@ namespace {
 
 constexpr size_t kNarrowest = 12;
 
-std::string TextOf(const std::optional<std::string>& cell) { return cell ? Visible(*cell) : "NULL"; }
+std::string TextOf(const std::optional<std::string>& cell) {
+  return cell ? Visible(*cell) : "NULL";
+}
 
 size_t Total(const std::vector<size_t>& widths) {
   return std::accumulate(widths.begin(), widths.end(), 3 * widths.size() + 1);
@@ -69,10 +71,10 @@ std::string TableLayout::Line(const Cells& cells, bool is_header) const {
 
 std::string TableLayout::Omission() const {
   if (!is_cut_) return "";
-  const std::string shown = widths_.size() == columns_.size()
-                                ? ", cut to fit"
-                                : ", " + std::to_string(widths_.size()) + " of " +
-                                      Count(std::ssize(columns_), "column");
+  const std::string shown =
+      widths_.size() == columns_.size()
+          ? ", cut to fit"
+          : ", " + std::to_string(widths_.size()) + " of " + Count(std::ssize(columns_), "column");
   return shown + " (--format csv shows all)";
 }
 

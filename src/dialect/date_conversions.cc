@@ -78,7 +78,17 @@ Literal FromSeconds(Call& call) {
   return PatternOf(call).Format(CheckedLong(Int128{call.integer(0)} * kMicrosPerSecond), call.zone);
 }
 
+void ShowsNoNanoseconds(Binding& call) {
+  if (!call.given[0].type.is_nanoseconds()) return;
+  const std::optional<Literal> pattern = call.Constant(1);
+  if (!pattern || (!pattern->is_null() && pattern->bytes().find("SSSSSSS") != std::string::npos)) {
+    throw Unsupported("{} is not supported for nanoseconds", call.name)
+        .WithHint("CAST the value AS STRING");
+  }
+}
+
 void DatesOnly(Binding& call) {
+  ShowsNoNanoseconds(call);
   const DataType& type = call.given[0].type;
   if (!type.is_datetime() && type.kind != kNull)
     throw Unsupported("{} is not supported for type {}", call.name, ToString(type));
@@ -174,7 +184,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"try_to_date", kToDate, ToTime<true>, "", SourceType},
     {"try_to_timestamp", kToInstant, ToTime<true>, "", SourceType},
     {"to_unix_timestamp unix_timestamp", "any, string? -> bigint", ToSeconds, "", SourceType},
-    {"date_format", "timestamp, string -> string", Format},
+    {"date_format", "timestamp, string -> string", Format, "", ShowsNoNanoseconds},
     {"to_char to_varchar", "timestamp, string -> string; any, string -> string", Format, "", DatesOnly},
     {"from_unixtime", "bigint, string? -> string", FromSeconds},
     {"unix_date", "date -> int", CountOf<1>},

@@ -16,6 +16,18 @@ struct Index {
   std::unordered_map<std::string_view, std::vector<size_t>> by_name;
 };
 
+// For a function that gives a time, and works in microseconds.
+void RefuseLosingNanoseconds(const Binding& call) {
+  const Kind result = call.result.kind;
+  if ((result != Kind::kLocal && result != Kind::kInstant) || call.name == "date_trunc") return;
+  for (size_t i = 0; i < call.types.size(); ++i) {
+    if (call.given[i].type.is_nanoseconds() && !call.types[i].is_nanoseconds()) {
+      throw Unsupported("{} is not supported for nanoseconds", call.name)
+          .WithHint("CAST the value AS TIMESTAMP to drop them");
+    }
+  }
+}
+
 const Index& AllFunctions() {
   static const Index index = [] {
     Index all;
@@ -73,7 +85,9 @@ Error Binding::Mismatch() const {
                                    : name == "_case"      ? "CASE"
                                    : name == "_values"    ? "a column of VALUES"
                                    : name == "_subscript" ? "a subscript"
-                                                          : "the function";
+                                                          : "";
+  if (subject.empty())
+    return Unsupported("the function is not supported for ({})", Join(names, ", "));
   return Invalid("{} does not take ({})", subject, Join(names, ", "));
 }
 
@@ -94,6 +108,7 @@ Binding Bind(std::string_view name, std::span<const Argument> arguments) {
         binding.function = row;
         binding.shortcut = function.shortcut;
         if (function.refine != nullptr) function.refine(binding);
+        RefuseLosingNanoseconds(binding);
         if (function.nulls == Nulls::kAlsoOnError) binding.shortcut = {};
         return binding;
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "dialect/numbers.h"
 #include "dialect/scanner.h"

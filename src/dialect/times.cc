@@ -1,5 +1,7 @@
 #include "dialect/times.h"
 
+#include <array>
+
 #include "dialect/numbers.h"
 #include "dialect/scanner.h"
 #include "util/calendar.h"

@@ -3,6 +3,8 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 #include <functional>
@@ -23,6 +25,20 @@ void Plan(duckdb::ClientContext& context, const std::string& query,
     planner.CreatePlan(std::move(parser.statements.at(0)));
     use(planner);
   });
+}
+
+const duckdb::LogicalOperator& UnderCommonTables(const duckdb::LogicalOperator& node) {
+  return node.type == duckdb::LogicalOperatorType::LOGICAL_MATERIALIZED_CTE
+             ? UnderCommonTables(*node.children.at(1))
+             : node;
+}
+
+// Under a WITH, the planner casts a bare NULL to an int.
+const LogicalType& TypeWithNulls(const duckdb::Expression& item) {
+  if (item.type != duckdb::ExpressionType::OPERATOR_CAST) return item.return_type;
+  const LogicalType& given = item.Cast<duckdb::BoundCastExpression>().child->return_type;
+  return duckdb::ExpressionBinder::ExchangeNullType(given) == item.return_type ? given
+                                                                               : item.return_type;
 }
 
 void AddColumnsOfTasks(const duckdb::LogicalOperator& node, std::set<std::string>& names) {
@@ -49,8 +65,13 @@ std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientConte
                                                              const std::string& query) {
   std::vector<std::pair<std::string, LogicalType>> columns;
   Plan(context, query, [&](const duckdb::Planner& planner) {
-    for (size_t i = 0; i < planner.names.size(); ++i)
-      columns.emplace_back(planner.names[i], planner.types[i]);
+    const duckdb::LogicalOperator& select = UnderCommonTables(*planner.plan);
+    const bool is_under_with = &select != planner.plan.get() &&
+                               select.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION;
+    for (size_t i = 0; i < planner.names.size(); ++i) {
+      columns.emplace_back(planner.names[i], is_under_with ? TypeWithNulls(*select.expressions[i])
+                                                           : planner.types[i]);
+    }
   });
   return columns;
 }
@@ -62,9 +83,7 @@ Condition BindCondition(duckdb::ClientContext& context, const std::string& query
     // Only expressions are simplified, so the plan keeps its shape: the filter is just under the
     // select list, and the table is at the far left.
     duckdb::Optimizer(*planner.binder, context).rewriter.VisitOperator(*planner.plan);
-    const duckdb::LogicalOperator* select = planner.plan.get();
-    while (select->type == duckdb::LogicalOperatorType::LOGICAL_MATERIALIZED_CTE)
-      select = select->children.at(1).get();
+    const duckdb::LogicalOperator* select = &UnderCommonTables(*planner.plan);
     const duckdb::LogicalOperator& filter = *select->children.at(0);
     const duckdb::LogicalOperator* leftmost = &filter;
     while (!leftmost->children.empty()) leftmost = leftmost->children[0].get();

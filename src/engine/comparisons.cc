@@ -86,6 +86,14 @@ unique_ptr<Expression> Compare(duckdb::ClientContext& context, ExpressionType te
     return duckdb::make_uniq<duckdb::BoundComparisonExpression>(test, std::move(operands[0]),
                                                                 std::move(operands[1]));
   }
+  // DuckDB would compute the value again for each item.
+  if (operands[0]->IsVolatile()) {
+    unique_ptr<Expression> value = std::move(operands[0]);
+    operands.erase(operands.begin());
+    return SparkCall(
+        context, "array_contains",
+        ArgumentsOf(SparkCall(context, "array", std::move(operands)), std::move(value)));
+  }
   auto in = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType(Id::BOOLEAN));
   in->children = std::move(operands);
   return in;

@@ -50,6 +50,7 @@ duckdb::DuckDB OpenDatabase() {
   }
   // Nothing is stored in DuckDB, so it has no state that a failed query could have spoilt.
   config.SetOptionByName("disable_database_invalidation", true);
+  config.SetOptionByName("order_by_non_integer_literal", true);
   config.SetOptionByName("default_null_order", "nulls_first_on_asc_last_on_desc");
   return duckdb::DuckDB(nullptr, &config);
 }

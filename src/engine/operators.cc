@@ -108,7 +108,15 @@ duckdb::ScalarFunction DecimalFunction(const char* name) {
 unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
   if (input.children[0]->return_type.id() == Id::STRUCT)
     return DuckCall(input.context, "struct_extract", std::move(input.children));
-  return Guarded([&] { return SparkCall(input.context, "_subscript", std::move(input.children)); });
+  return Guarded([&] {
+    const LogicalType& type = input.children[0]->return_type;
+    if (type.id() == Id::LIST && duckdb::ListType::GetChildType(type).id() == Id::STRUCT &&
+        input.children[1]->return_type.id() == Id::VARCHAR) {
+      throw Unsupported("a field of an array of structs is not supported")
+          .WithHint("use transform(items, x -> x.field)");
+    }
+    return SparkCall(input.context, "_subscript", std::move(input.children));
+  });
 }
 
 unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {

@@ -14,6 +14,8 @@ using enum Type::Kind;
 
 std::string BaseName(const Type& type) {
   switch (type.kind) {
+    case kUnknown:
+      return "void";
     case kLong:
       return "bigint";
     case kTimestamp:

@@ -96,6 +96,8 @@ Expression Translator::Call(std::string name, size_t start) {
   nulls();
   CallSuffix(call);
   preferred_aliases_ = aliases;
+  seen_.has_window = seen_.has_window || !call.window.empty();
+  if (call.window.empty() && IsAggregate(call.name)) ++seen_.aggregates;
 
   const bool counts_rows = call.name == "count" && JoinNames(call.arguments) == "*";
   name = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "",

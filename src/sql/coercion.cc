@@ -13,6 +13,15 @@ namespace {
 
 namespace out = engine_sql;
 
+constexpr std::string_view kNullType = R"("NULL")";
+
+// `values` of the query's columns, which they know as `places`.
+std::string Projected(const std::string& query, const std::vector<std::string>& places,
+                      const std::vector<std::string>& values) {
+  return fmt::format(R"(SELECT {} FROM ({}) AS "bergy term"({}))", Join(values, ", "), query,
+                     Join(places, ", "));
+}
+
 // A NULL of the type that `function` gives for these.
 std::string NullOfCommonType(std::string_view function, const std::vector<std::string>& types) {
   std::vector<std::string> nulls;
@@ -43,8 +52,27 @@ std::optional<std::vector<TypedColumn>> Translator::ColumnsOf(const std::string&
     }
     opening += (joins ? ", " : "") + table->definition;
   }
-  return resolver_.ColumnsOf(opening + ' ' + query +
-                             std::string(std::max<size_t>(depth, 1) - 1, ')'));
+  return resolver_.ColumnsOf(
+      depth == 0 ? query : opening + " SELECT * FROM (" + query + std::string(depth, ')'));
+}
+
+// The engine makes an int of a bare NULL that comes out of a WITH, so it is made NULL again.
+std::string Translator::Under(const std::string& with, const std::string& body) const {
+  const auto columns = with.empty() ? std::nullopt : ColumnsOf(body);
+  const auto has_null = [](const TypedColumn& column) {
+    return column.type.find(kNullType) != std::string::npos;
+  };
+  if (with.empty()) return body;
+  std::string query = with + "SELECT * FROM (" + body + ')';
+  if (!columns || std::ranges::none_of(*columns, has_null)) return query;
+  std::vector<std::string> places;
+  std::vector<std::string> values;
+  for (const TypedColumn& column : *columns) {
+    const std::string& place = places.emplace_back(fmt::format(R"("bergy {}")", places.size()));
+    const std::string value = column.type == kNullType ? "NULL" : place + "::" + column.type;
+    values.push_back((has_null(column) ? value : place) + " AS " + out::Name(column.name));
+  }
+  return Projected(query, places, values);
 }
 
 std::string Translator::Combined(std::vector<std::string> terms,
@@ -56,13 +84,14 @@ std::string Translator::Combined(std::vector<std::string> terms,
   };
   // The terms of a recursive table take the types of its first.
   if (std::ranges::count(common_tables_, "", &CommonTable::definition) > 0) return joined();
+  const bool appends = std::ranges::count(operators, " UNION ALL ") + 1 == std::ssize(terms);
   std::vector<std::vector<TypedColumn>> all;
   for (const std::string& term : terms) {
     std::optional<std::vector<TypedColumn>> columns = ColumnsOf(term);
     if (!columns) {
       // It is correlated, so its types are known only when the whole statement is bound.
       for (std::string& each : terms) each = "SELECT bergy_tag(COLUMNS(*)) FROM (" + each + ')';
-      const bool appends = std::ranges::count(operators, " UNION ALL ") + 1 == std::ssize(terms);
+
       return fmt::format("SELECT bergy_untag(COLUMNS(*), {:d}) FROM ({})", appends, joined());
     }
     if (!all.empty() && columns->size() != all[0].size()) return joined();
@@ -76,14 +105,20 @@ std::string Translator::Combined(std::vector<std::string> terms,
     std::ranges::transform(all, types.begin(),
                            [&](const auto& columns) { return columns[i].type; });
     const std::string model = NullOfCommonType("coalesce", types);
+    // Spark would compare some of the strings before it cast them.
+    const int64_t strings = std::ranges::count(types, "VARCHAR");
+    if (!appends && strings > 1 &&
+        strings + std::ranges::count(types, kNullType) < std::ssize(types)) {
+      throw Unsupported(
+          "strings and other types are not supported in one such chain of set operations")
+          .WithHint("CAST its columns to one type");
+    }
     differ = differ || !model.empty();
     places.push_back(fmt::format(R"("bergy {}")", i));
     values.push_back(CastLike(places.back(), model) + " AS " + out::Name(all[0][i].name));
   }
   for (std::string& term : terms) {
-    if (differ)
-      term = fmt::format(R"(SELECT {} FROM ({}) AS "bergy term"({}))", Join(values, ", "), term,
-                         Join(places, ", "));
+    if (differ) term = Projected(term, places, values);
   }
   return joined();
 }
@@ -121,7 +156,7 @@ void Translator::RequireLikeKeys(const std::vector<TypedColumn>& lefts,
     for (const TypedColumn& b : rights) {
       const auto names = [&](const std::string& key) { return EqualsIgnoreCase(key, a.name); };
       if (!names(b.name) || std::ranges::none_of(keys, names)) continue;
-      if (a.type == b.type || a.type == R"("NULL")" || b.type == R"("NULL")" ||
+      if (a.type == b.type || a.type == kNullType || b.type == kNullType ||
           !(is_risky(a.type) || is_risky(b.type)))
         continue;
       throw Unsupported("joining by the name {} is not supported, since its two types differ",

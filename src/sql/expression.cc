@@ -431,6 +431,7 @@ Expression Translator::Column() {
     if (const auto found = parameters.find(first); found != parameters.end())
       return within(found->second);
   }
+  ++seen_.columns;
   if (name.parts.size() == 1 && preferred_aliases_.contains(first))
     return within("alias." + out::Name(first));
   const bool is_star = in_.Accept(name.parts.empty() ? "*" : ". *");
@@ -446,6 +447,7 @@ Expression Translator::Column() {
   }
   Expression column{"", is_star ? "*" : parts.back(), false};
   if (!is_star) column.column = parts;
+  if (!is_star && parts.size() == 1) seen_.names.emplace(first, name.offset);
   std::ranges::transform(parts, parts.begin(), out::Name);
   if (is_star) parts.emplace_back("*");
   column.sql = Mark(name.offset) + ' ' + Join(parts, ".");

@@ -59,6 +59,9 @@ std::vector<std::string> AssignColumns(const Schema& schema,
   return values;
 }
 
+// Under a list of columns, Spark matches a struct's fields by name only within an array or a map.
+bool IsByPosition(const Field& column) { return column.type.kind == Type::Kind::kStruct; }
+
 bool AtDefault(const Parser& in, size_t ahead = 0) {
   return in.At("DEFAULT", ahead) && in.AtAny(",|)", ahead + 1);
 }
@@ -83,9 +86,9 @@ std::string ParseValuesWithDefault(Statement& statement, const std::vector<const
       const size_t start = in.offset();
       const bool is_default = AtDefault(in) && in.Accept("DEFAULT");
       row.push_back(engine_sql::Mark(start) +
-                    (is_default
-                         ? Placed(start, [&] { return DefaultValue(*column); })
-                         : engine_sql::Store(statement.translator.Expr().sql, *column, by_name)));
+                    (is_default ? Placed(start, [&] { return DefaultValue(*column); })
+                                : engine_sql::Store(statement.translator.Expr().sql, *column,
+                                                    by_name && !IsByPosition(*column))));
     }
     in.Expect(")");
     return '(' + Join(row, ", ") + ')';
@@ -112,7 +115,7 @@ WriteSource ParseSource(Statement& statement, const Table& table, const std::str
   source.query = !targets.empty() && AtValuesWithDefault(in)
                      ? ParseValuesWithDefault(statement, targets, source.by_name)
                      : statement.translator.Query();
-  if (!with.empty()) source.query = with + "SELECT * FROM (" + source.query + ')';
+  source.query = statement.translator.Under(with, source.query);
   in.ExpectEnd();
 
   const std::vector<QueryColumn> given = statement.session.engine.Describe(source.query);
@@ -130,6 +133,10 @@ WriteSource ParseSource(Statement& statement, const Table& table, const std::str
         .At(start);
   }
   source.values = AssignColumns(schema, targets, fixed);
+  for (const Field* column : targets) {
+    std::string& value = source.values[column - schema.fields.data()];
+    if (!named_by_query && IsByPosition(*column)) value = engine_sql::Store(value, *column);
+  }
   return source;
 }
 

@@ -1,4 +1,4 @@
-// Joins, and the order that they give the columns of a star.
+// Joins, and what they mean for the names and the order of columns.
 
 #include <algorithm>
 #include <utility>
@@ -39,7 +39,12 @@ Translator::Tables Translator::From() {
 // A comma binds no more loosely than JOIN does.
 Translator::Tables Translator::Joined(bool takes_commas) {
   const Parser::Nesting nesting(in_);
-  Tables tables = Relation();
+  const auto next = [&] {
+    Tables relation = Relation();
+    relation.aliases.insert(Lower(last_alias_));
+    return relation;
+  };
+  Tables tables = next();
   while (true) {
     in_.Refuse("PIVOT|UNPIVOT|TABLESAMPLE");
     const bool is_comma = takes_commas && in_.Accept(",");
@@ -52,7 +57,8 @@ Translator::Tables Translator::Joined(bool takes_commas) {
     if (!is_comma) in_.Expect("JOIN");
     const std::string word = !kind || kind == "CROSS" ? "INNER" : Split(*kind, ' ').back();
     const size_t start = in_.offset();
-    const Tables right = Relation();
+    Tables right = next();
+    tables.aliases.merge(right.aliases);
     tables.has_inner_keys = tables.has_inner_keys || right.has_inner_keys || !right.keys.empty();
     if (is_comma) {
       tables.sql += " CROSS JOIN " + right.sql;
@@ -85,6 +91,21 @@ void Translator::JoinByName(Tables& left, const std::string& kind, const std::st
   left.has_unlike_keys = left.has_unlike_keys || (!left.keys.empty() && left.keys != keys);
   std::erase_if(left.keys, [&](const std::string& key) { return CountName(keys, key) > 0; });
   left.keys.insert(left.keys.begin(), keys.begin(), keys.end());
+}
+
+// Throws if one of `names`, which are also those of `what`, is used and is no column of `tables`.
+void Translator::RequireColumns(const Tables& tables, const std::set<std::string>& names,
+                                const std::map<std::string, size_t>& used,
+                                std::string_view what) const {
+  for (const auto& [name, place] : used) {
+    if (!names.contains(name) || name.starts_with('_')) continue;
+    const auto columns = ColumnsOf("SELECT * FROM " + tables.sql);
+    if (!columns || CountName(NamesOf(columns), name) > 0) continue;
+    throw Unsupported("{} is not supported here: it is no column of FROM, and also names {}", name,
+                      what)
+        .WithHint("give that another alias, or qualify the column")
+        .At(place);
+  }
 }
 
 // Spark puts the keys of a join by name first. The engine leaves them where they were.

@@ -59,8 +59,8 @@ std::string Translator::Query() {
   const Parser::Nesting nesting(in_);
   const size_t outer_tables = common_tables_.size();
   const std::set<std::string> outer_aliases = std::exchange(preferred_aliases_, {});
-  std::string sql = With();
-  sql += QueryBody();
+  const std::string with = With();
+  std::string sql = Under(with, QueryBody());
   preferred_aliases_ = outer_aliases;
   common_tables_.resize(outer_tables);
   return sql;
@@ -93,12 +93,20 @@ std::string Translator::QueryBody() {
                         (in_.AcceptAny("ALL|DISTINCT") == "ALL" ? " ALL " : " "));
     terms.push_back(QueryTerm());
   }
-  std::set<std::string> aliases = std::exchange(select_aliases_, {});
-  if (terms.size() > 1) aliases.clear();
-  std::string sql = terms.size() > 1 ? Combined(std::move(terms), operators) : terms[0];
+  const Seen select = std::exchange(last_select_, {});
+  const bool is_one = terms.size() == 1;
+  std::string sql = is_one ? terms[0] : Combined(std::move(terms), operators);
+  const Seen outer = std::exchange(seen_, {});
   // One process is one partition: there is nothing to distribute, and its order is the whole order.
   if (in_.Accept("DISTRIBUTE BY")) Expressions();
-  if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) sql += " ORDER BY " + OrderItems(aliases);
+  if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) {
+    const std::string keys = OrderItems(is_one ? select.aliases : std::set<std::string>());
+    // There the engine knows the result's columns only from outside.
+    if (is_one ? select.has_unaliased_generator : keys.find('(') != std::string::npos)
+      sql = "SELECT * FROM (" + sql + ')';
+    sql += " ORDER BY " + keys;
+  }
+  seen_ = outer;
   if (in_.Accept("LIMIT") && !in_.Accept("ALL")) sql += " LIMIT " + Expr().sql;
   if (in_.Accept("OFFSET")) sql += " OFFSET " + Expr().sql;
   return sql;
@@ -120,21 +128,21 @@ std::string Translator::Select(std::optional<Tables> from) {
   const size_t start = in_.offset();
   std::string sql = "SELECT ";
   std::vector<Expression> items = {{.sql = "*", .star = Star()}};
-  std::set<std::string> aliases;
+  Seen outer = std::exchange(seen_, {});
+  std::string constant_keys;
   if (!from || in_.At("SELECT")) {
     if (!in_.Accept("SELECT")) throw in_.Expected("a query");
     if (in_.AcceptAny("DISTINCT|ALL") == "DISTINCT") sql += "DISTINCT ";
-    bool generates = false;
-    items = in_.List([&] { return SelectItem(generates, aliases); });
+    items = SelectList(constant_keys);
   }
   if (!from && in_.Accept("FROM")) from = From();
   for (Expression& item : items) {
     if (from) item.sql = Placed(start, [&] { return KeysFirst(item, *from); });
   }
   sql += JoinSql(items) + (from ? " FROM " + from->sql : "");
-  if (in_.Accept("WHERE")) sql += " WHERE " + Condition();
+  if (in_.Accept("WHERE")) sql += " WHERE " + Where(from);
   bool has_sets = false;
-  if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy(has_sets);
+  if (in_.Accept("GROUP")) sql += " GROUP BY " + GroupBy(constant_keys, has_sets);
   // Spark gives no grand total of no rows.
   if (has_sets) sql += " HAVING count(*) > 0";
   if (in_.Accept("HAVING")) sql += (has_sets ? " AND " : " HAVING ") + Condition();
@@ -147,29 +155,68 @@ std::string Translator::Select(std::optional<Tables> from) {
                              ", ");
   }
   if (in_.Accept("QUALIFY")) sql += " QUALIFY " + Condition();
-  select_aliases_ = std::move(aliases);
+  // The engine would take a table's name for all of its row.
+  if (from) RequireColumns(*from, from->aliases, seen_.names, "a table");
+  last_select_ = std::exchange(seen_, std::move(outer));
+  return sql;
+}
+
+// If the items are just aggregates and constants, `constant_keys` lists the places of the latter.
+std::vector<Expression> Translator::SelectList(std::string& constant_keys) {
+  const size_t start = in_.offset();
+  std::vector<std::string> constants;
+  bool has_other = false;
+  int place = 0;
+  std::vector<Expression> items = in_.List([&] {
+    const int columns = seen_.columns;
+    const int aggregates = seen_.aggregates;
+    Expression item = SelectItem();
+    ++place;
+    if (seen_.aggregates > aggregates) return item;
+    has_other = has_other || seen_.columns > columns;
+    constants.push_back(std::to_string(place));
+    return item;
+  });
+  if (seen_.has_generator && seen_.has_window) {
+    throw Unsupported("a generator and a window in one select list are not supported")
+        .WithHint("use LATERAL VIEW")
+        .At(start);
+  }
+  if (!has_other && !seen_.has_window) constant_keys = Join(constants, ", ");
+  return items;
+}
+
+// The engine would take an alias from the select list before a column of an outer query.
+std::string Translator::Where(const std::optional<Tables>& from) {
+  std::map<std::string, size_t> earlier = std::exchange(seen_.names, {});
+  std::string sql = Condition();
+  RequireColumns(from.value_or(Tables{"(SELECT 1)"}), seen_.aliases, seen_.names,
+                 "an item of the select list");
+  seen_.names.merge(earlier);
   return sql;
 }
 
 bool Translator::AtAlias() const { return in_.AtIdentifier() && !in_.AtAny(kClauseWords); }
 
-Expression Translator::SelectItem(bool& generates, std::set<std::string>& aliases) {
+Expression Translator::SelectItem() {
   const size_t start = in_.offset();
   Expression item = Expr();
   const bool has_alias = in_.Accept("AS") || AtAlias();
   if (!item.rows.empty()) {
-    if (std::exchange(generates, true)) {
+    if (std::exchange(seen_.has_generator, true)) {
       throw Unsupported("a second generator in one select list is not supported")
           .WithHint("use LATERAL VIEW")
           .At(start);
     }
+    // Only an alias of the engine's own is seen by ORDER BY.
+    seen_.has_unaliased_generator = !has_alias || in_.At("(");
     if (!has_alias && !in_.At("(")) return {Unnested(item.rows)};
-    return {Unnested(
-        Renamed(item.rows, in_.At("(") ? Names() : std::vector{in_.Identifier("an alias")}))};
+    if (in_.At("(")) return {Unnested(Renamed(item.rows, Names()))};
+    item.sql = "(unnest(" + Renamed(item.rows, {"value"}) + ")).value";
   }
   if (has_alias) {
     const std::string alias = in_.Identifier("an alias");
-    aliases.insert(Lower(alias));
+    seen_.aliases.insert(Lower(alias));
     return {item.sql + " AS " + out::Name(alias)};
   }
   if (!item.needs_alias) return item;
@@ -178,9 +225,10 @@ Expression Translator::SelectItem(bool& generates, std::set<std::string>& aliase
   return {item.sql + " AS " + out::Name(name)};
 }
 
-std::string Translator::GroupBy(bool& has_sets) {
+std::string Translator::GroupBy(const std::string& constant_keys, bool& has_sets) {
   in_.Expect("BY");
-  if (in_.Accept("ALL")) return "ALL";
+  // The engine would leave constants out, and so have no keys at all.
+  if (in_.Accept("ALL")) return constant_keys.empty() ? "ALL" : constant_keys;
   const std::string items = Join(in_.List([&] { return GroupingItem(has_sets); }), ", ");
   if (in_.At("GROUPING SETS")) return GroupingItem(has_sets);
   const std::optional<std::string> words = in_.AcceptAny("WITH ROLLUP|WITH CUBE");

@@ -195,7 +195,8 @@ void RowChange::Commit(const Counts& counts) {
                                : Intent::kRowUpdate};
   change.read = read_;
   if (!merge_on_read)
- change.summary[kChangedRows] = std::to_string(counts.inserted + counts.updated + counts.deleted);
+    change.summary[kChangedRows] =
+        std::to_string(counts.inserted + counts.updated + counts.deleted);
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
   PendingFiles files(table_.io);
   const auto write_new_rows = [&] {

@@ -96,6 +96,23 @@ constexpr std::string_view kUnsupported =
     "SHOW PARTITIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 
+// Spark puts a variable's value, or nothing, in the place of ${name}, even within a string.
+void RefuseVariables(const Parser& in) {
+  for (size_t i = 0; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
+    const Token& token = in.Peek(i);
+    const std::string_view text =
+        in.Rest().substr(token.offset - in.offset(), token.end - token.offset);
+    const size_t start = text.find("${");
+    const size_t end = text.find_first_of("} \t\n", start);
+    if (end != std::string_view::npos && text[end] == '}' && end > start + 2) {
+      throw Unsupported("variables such as {} are not supported",
+                        text.substr(start, end + 1 - start))
+          .WithHint(R"(put the value in its place, or write $\{ for the text itself)")
+          .At(token.offset + start);
+    }
+  }
+}
+
 // Reports how far the statement's scans have come, for as long as it lives.
 class ScanProgress {
  public:
@@ -116,6 +133,7 @@ class ScanProgress {
 
 void Dispatch(Statement& statement) {
   Parser& in = statement.in;
+  RefuseVariables(in);
   // A procedure reports its own.
   std::optional<ScanProgress> progress;
   if (!in.At("CALL")) progress.emplace(statement);

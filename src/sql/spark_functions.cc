@@ -224,6 +224,17 @@ Sql Position(const FunctionCall& call, const Resolver& resolver) {
   return Expand("$0::VARCHAR", With(call, {{out::String(name)}}));
 }
 
+// The usual rewrite has the value twice, which will not do for one that changes each time.
+Sql NullIfRandom(const FunctionCall& call, const Resolver& /*resolver*/) {
+  const bool has_other = call.name == "nullif";
+  if (call.arguments.size() != (has_other ? 2 : 1) ||
+      call.arguments[0].sql.find("random()") == std::string::npos) {
+    return std::nullopt;
+  }
+  return Expand("list_transform([$0], lambda $p: #_case(bergy_compare('=', $p, $1), NULL, $p))[1]",
+                With(call, {call.arguments[0], has_other ? call.arguments[1] : Expression{"0"}}));
+}
+
 Sql RefuseOptions(const FunctionCall& call, const Resolver& /*resolver*/) {
   if (call.arguments.size() != 2) return std::nullopt;
   throw Unsupported("function {} is not supported with options", call.name);
@@ -249,6 +260,7 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"from_json variant_get try_variant_get", WithSchema},
     {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", WithUnit},
     {"to_json", RefuseOptions},
+    {"nullif nullifzero", NullIfRandom},
     {"decode", Decode},
     {"count", CountRows},
     {"first first_value any_value last last_value", Pick},

@@ -27,6 +27,7 @@ struct Position {
 // A view is its text, so that each use sees the tables as they are then.
 struct TemporaryView {
   std::string query;
+  std::vector<std::string> sources;  // the query's columns at first, if their names tell them apart
   std::vector<std::string> columns;  // if they were renamed
   Position position;
   size_t order = 0;  // when its name was first defined, counting definitions

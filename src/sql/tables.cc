@@ -9,6 +9,7 @@
 #include "sql/defaults.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
+#include "sql/stored_views.h"
 #include "sql/write_target.h"
 #include "util/text.h"
 
@@ -114,15 +115,17 @@ void UseMicroseconds(Type& type) {
 
 WriteSource DefineFromQuery(Engine& engine, const std::string& query, TableDefinition& definition) {
   WriteSource source{query};
+  const auto version = definition.properties.find("format-version");
+  const bool is_third =
+      version != definition.properties.end() && ParseInteger(version->second) >= 3;
   for (const QueryColumn& column : engine.Describe(query)) {
-    if (!column.type) {
+    const std::optional<Type> type = is_third ? TypeInView(column) : column.type;
+    if (!type) {
       throw Unsupported("column {} has type {}, which a table cannot hold", column.name,
                         column.type_name);
     }
-    definition.columns.push_back({{}, column.name, *column.type});
-    const auto version = definition.properties.find("format-version");
-    if (version == definition.properties.end() || ParseInteger(version->second) < 3)
-      UseMicroseconds(definition.columns.back().type);
+    definition.columns.push_back({{}, column.name, *type});
+    if (!is_third) UseMicroseconds(definition.columns.back().type);
     source.values.push_back(SourceColumn(source.columns++));
   }
   return source;

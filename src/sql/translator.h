@@ -111,6 +111,9 @@ class Translator {
   // A query that follows such a clause.
   std::string QueryBody();
 
+  // The two as one query.
+  std::string Under(const std::string& with, const std::string& body) const;
+
   Expression Expr();
 
   // An expression that must be boolean.
@@ -128,13 +131,27 @@ class Translator {
     std::vector<std::string> keys;  // of its joins by name, the last join's first
     bool has_unlike_keys = false;   // those joins differ in their keys
     bool has_inner_keys = false;    // there are others, which do not come first or are not known
+    std::set<std::string> aliases;  // in lower case
+  };
+
+  // What has come so far in one SELECT, but not in its subqueries.
+  struct Seen {
+    std::map<std::string, size_t> names;  // of columns, unqualified and in lower case, with a place
+    int columns = 0;
+    int aggregates = 0;
+    bool has_window = false;
+    bool has_generator = false;
+    std::set<std::string> aliases;  // in lower case
+    bool has_unaliased_generator = false;
   };
 
   // query.cc
   std::string QueryTerm();
   std::string Select(std::optional<Tables> from);
-  Expression SelectItem(bool& generates, std::set<std::string>& aliases);
-  std::string GroupBy(bool& has_sets);
+  std::vector<Expression> SelectList(std::string& constant_keys);
+  Expression SelectItem();
+  std::string Where(const std::optional<Tables>& from);
+  std::string GroupBy(const std::string& constant_keys, bool& has_sets);
   std::string GroupingItem(bool& has_sets);
   std::string Values(const std::string& default_alias);
   std::string OrderItems(const std::set<std::string>& aliases = {});
@@ -156,6 +173,8 @@ class Translator {
   void JoinByName(Tables& left, const std::string& kind, const std::string& right,
                   std::vector<std::string> keys) const;
   std::string KeysFirst(const Expression& item, const Tables& tables) const;
+  void RequireColumns(const Tables& tables, const std::set<std::string>& names,
+                      const std::map<std::string, size_t>& used, std::string_view what) const;
 
   // coercion.cc
   std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) const;
@@ -214,9 +233,9 @@ class Translator {
   // For each lambda around this place, what its parameters stand for, by name in lower case.
   std::vector<std::map<std::string, std::string>> lambdas_;
 
-  // In lower case: those of the last select list, and those that come before columns here.
-  std::set<std::string> select_aliases_;
-  std::set<std::string> preferred_aliases_;
+  Seen seen_;
+  Seen last_select_;
+  std::set<std::string> preferred_aliases_;  // in lower case; they come before columns here
   int anonymous_count_ = 0;
   std::string last_alias_;
 

@@ -131,10 +131,12 @@ std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
   } catch (const Error& error) {
     throw error.Within("in view " + name.ToString()).At(name.offset);
   }
-  std::vector<std::string> columns(view.columns.size());
-  std::ranges::transform(view.columns, columns.begin(), engine_sql::Name);
-  if (columns.empty()) return '(' + query + ')';
-  return fmt::format("(SELECT * FROM ({}) AS renamed({}))", query, Join(columns, ", "));
+  // A star does not gain the columns that its table has gained since.
+  std::vector<std::string> sources(view.sources.size());
+  std::ranges::transform(view.sources, sources.begin(), engine_sql::Name);
+  if (!sources.empty()) query = fmt::format("SELECT {} FROM ({})", Join(sources, ", "), query);
+  if (view.columns.empty()) return '(' + query + ')';
+  return fmt::format("(SELECT * FROM ({}) AS renamed{})", query, Listed(view.columns));
 }
 
 std::string Statement::ViewSource(const Name& name, const StoredView& view) {

@@ -29,7 +29,13 @@ void Create(Statement& statement, bool replace) {
   if (statement.UsedView(existing))
     throw Invalid("view {} would refer to itself", name.ToString()).At(name.offset);
   if (statement.read_pipe()) throw Invalid("a view cannot read a pipe, whose rows come only once");
-  RequireWidth(heading, name, statement.session.engine.Describe(query).size());
+  std::set<std::string> distinct;
+  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
+    view.sources.push_back(column.name);
+    distinct.insert(Lower(column.name));
+  }
+  RequireWidth(heading, name, view.sources.size());
+  if (distinct.size() < view.sources.size()) view.sources.clear();
   DefineView(statement.session, name.parts[0], std::move(view));
 }
 

@@ -53,7 +53,8 @@ struct Lookup {
 
   std::string Describe(const std::string& column, bool is_partitioned) const {
     return fmt::format("A lookup of one {} reads {:.0f}% of {} files ({:.0f} of {:.0f}).", column,
-                       100 * reads / files, is_partitioned ? "its partition's" : "the", reads, files);
+                       100 * reads / files, is_partitioned ? "its partition's" : "the", reads,
+                       files);
   }
 };
 
@@ -116,7 +117,8 @@ bool BetterOrder(Advice& advice) {
   keys.resize(std::min(keys.size(), kMostKeys));
   const std::vector<SortField>& order = table.sort_order().fields;
   const auto present = order.empty() ? uses.filters.end() : uses.filters.find(order[0].source_id);
-  if (keys.empty() || (present != uses.filters.end() && present->second >= uses.filters.at(keys[0])))
+  if (keys.empty() ||
+      (present != uses.filters.end() && present->second >= uses.filters.at(keys[0])))
     return false;
   const Lookup lookup = LookupOf(advice, keys[0]);
   if (lookup.reads < kSeveralReads) return false;

@@ -167,9 +167,10 @@ class PartitionRules {
     const std::string time = advice_.ColumnName(column.id);
     Finding finding{
         "hand-made-partition",
-        fmt::format("In all {} files, partitioning by {} only repeats {}. Writers must keep them in "
-                    "step, and a filter on {} skips no partition, as it would with a transform.",
-                    files_.size(), Join(names, ", "), time, time)};
+        fmt::format(
+            "In all {} files, partitioning by {} only repeats {}. Writers must keep them in "
+            "step, and a filter on {} skips no partition, as it would with a transform.",
+            files_.size(), Join(names, ", "), time, time)};
     const size_t first = copies[0];
     const bool has_transform = std::ranges::any_of(
         live_, [&](size_t i) { return spec_.fields[i].source_id == column.id; });
@@ -177,7 +178,10 @@ class PartitionRules {
     for (const size_t i : copies) finding.sql.push_back(Drop(i));
     const bool by_hour =
         digits == 10 && bytes_ >= kLargeTable && CanTransform({kHour}, column.type);
-    const Transform::Kind unit = by_hour ? kHour : digits >= 8 ? kDay : digits == 6 ? kMonth : kYear;
+    const Transform::Kind unit = by_hour       ? kHour
+                                 : digits >= 8 ? kDay
+                                 : digits == 6 ? kMonth
+                                               : kYear;
     if (!has_transform) finding.sql.push_back(Use(first, column.id, {unit}));
     finding.sql.push_back(advice_.RewriteAll());
     return finding;
@@ -192,12 +196,14 @@ class PartitionRules {
       return count() >= kManyPartitions && Mean(count()) < kSmallPartition;
     };
     Finding finding{"partitions-too-fine",
-                    Sizes() + " No file can be larger than its partition. Under 100 GB, a table "
-                              "needs daily partitions or none."};
+                    Sizes() +
+                        " No file can be larger than its partition. Under 100 GB, a table "
+                        "needs daily partitions or none."};
     std::vector<size_t> others = live_;
     if (const std::optional<size_t> time = TimeField()) {
       std::erase(others, *time);
-      if (UnitOf(*time) == kHour && (is_crumbled() || (bytes_ < kLargeTable && count() >= kManyHours))) {
+      if (UnitOf(*time) == kHour &&
+          (is_crumbled() || (bytes_ < kLargeTable && count() >= kManyHours))) {
         finding.sql.push_back(Use(time, spec_.fields[*time].source_id, {kDay}));
         for (Literal::List& key : keys) {
           Literal& value = key[*time];
@@ -224,7 +230,8 @@ class PartitionRules {
 
   // The most filtered one, else the first.
   std::optional<FieldId> TimeColumn() const {
-    std::vector<FieldId> candidates = advice_.uses ? advice_.uses->ByFilters() : std::vector<FieldId>();
+    std::vector<FieldId> candidates =
+        advice_.uses ? advice_.uses->ByFilters() : std::vector<FieldId>();
     for (const Field& column : schema_.fields) candidates.push_back(column.id);
     const auto found = std::ranges::find_if(candidates, [&](FieldId id) {
       return IsDateOrTimestamp(FindField(schema_.fields, id)->type);
@@ -235,9 +242,10 @@ class PartitionRules {
   std::optional<Finding> TooCoarse() const {
     if (bytes_ < kLargeTable) return std::nullopt;
     Finding finding{"partitions-too-coarse",
-                    Sizes() + " Up to 10 TB, daily partitions suit, and then hourly; above that, "
-                              "hourly with buckets. This lays out new rows; rewrite_data_files "
-                              "moves old ones."};
+                    Sizes() +
+                        " Up to 10 TB, daily partitions suit, and then hourly; above that, "
+                        "hourly with buckets. This lays out new rows; rewrite_data_files "
+                        "moves old ones."};
     const std::optional<size_t> time = TimeField();
     const std::optional<FieldId> column = time ? spec_.fields[*time].source_id : TimeColumn();
     const Transform::Kind unit = time ? UnitOf(*time) : kVoid;
@@ -253,7 +261,9 @@ class PartitionRules {
     if (const auto key = advice_.BusinessKey(); key && !has_buckets && (is_huge || !column)) {
       const int64_t shared = Mean(std::ssize(keys_)) / (unit == kDay ? 24 : 1);
       const uint64_t buckets =
-          column && !time ? 16 : std::bit_floor<uint64_t>(std::clamp<int64_t>(shared / kGigabyte, 4, 128));
+          column && !time
+              ? 16
+              : std::bit_floor<uint64_t>(std::clamp<int64_t>(shared / kGigabyte, 4, 128));
       finding.sql.push_back(Use(std::nullopt, *key, {kBucket, static_cast<int32_t>(buckets)}));
     }
     return finding.sql.empty() ? std::nullopt : std::optional(finding);

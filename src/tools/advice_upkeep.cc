@@ -54,10 +54,10 @@ void Manifests(Advice& advice) {
         spec == advice.metadata.default_spec_id ? "" : fmt::format("spec_id => {}", spec)));
   }
   if (finding.sql.empty()) return;
-  finding.evidence = fmt::format(
-      "{} manifests list {}. Each is a file to read when a query is planned.",
-      advice.survey.manifests.size(),
-      Count(std::ssize(advice.survey.tasks) + advice.survey.delete_files, "file"));
+  finding.evidence =
+      fmt::format("{} manifests list {}. Each is a file to read when a query is planned.",
+                  advice.survey.manifests.size(),
+                  Count(std::ssize(advice.survey.tasks) + advice.survey.delete_files, "file"));
   advice.findings.push_back(std::move(finding));
 }
 
@@ -65,7 +65,8 @@ void Snapshots(Advice& advice) {
   constexpr int64_t kLongHistory = 100;
   const TableMetadata& table = advice.metadata;
   if (!GetBoolean(table.properties, property::kGcEnabled)) return;
-  const std::string cost = "Each keeps its files stored, and every commit writes out the whole list.";
+  const std::string cost =
+      "Each keeps its files stored, and every commit writes out the whole list.";
   if (const int64_t due = CountExpiring(table, {}); due >= kMany) {
     advice.findings.push_back(
         {"unexpired-snapshots",
@@ -163,7 +164,8 @@ bool ReplacesAllRows(const Snapshot& snapshot) {
 // The MERGE that leaves the same rows as an overwrite from new_rows.
 std::string MergeFor(const Advice& advice, std::vector<FieldId> keys) {
   std::vector<std::string> tests;
-  for (const FieldId key : keys) tests.push_back(fmt::format("t.{0} = s.{0}", advice.ColumnName(key)));
+  for (const FieldId key : keys)
+    tests.push_back(fmt::format("t.{0} = s.{0}", advice.ColumnName(key)));
   std::vector<std::string> unchanged;
   bool compares = true;
   ForEachField(advice.metadata.schema().fields, [&](const FieldPath& path) {
@@ -198,22 +200,24 @@ void Overwrites(Advice& advice) {
   std::vector<FieldId> keys = table.schema().identifier_ids;
   if (const auto key = advice.BusinessKey(); key && keys.empty()) keys = {*key};
   // Once the table is ready for the MERGE, only a further overwrite shows that it was not taken up.
-  const bool is_ready =
-      table.format_version > 1 && GetText(table.properties, property::kMergeMode) == "merge-on-read";
+  const bool is_ready = table.format_version > 1 &&
+                        GetText(table.properties, property::kMergeMode) == "merge-on-read";
   if (count < kRepeated || keys.empty() ||
       (is_ready && table.last_updated_ms > table.snapshot_log.back().timestamp_ms)) {
     return;
   }
-  Finding finding{"repeated-overwrites",
-                  fmt::format("The last {} writes each replaced the whole table, {} in all. A MERGE "
-                              "from the same rows, here called new_rows, writes only what changed.",
-                              count, Bytes(bytes))};
+  Finding finding{
+      "repeated-overwrites",
+      fmt::format("The last {} writes each replaced the whole table, {} in all. A MERGE "
+                  "from the same rows, here called new_rows, writes only what changed.",
+                  count, Bytes(bytes))};
   if (is_ready) {
     finding.sql = {MergeFor(advice, keys)};
   } else {
     Properties settings = {{std::string(property::kMergeMode.name), "merge-on-read"}};
     if (table.format_version == 1) settings["format-version"] = "2";
-    finding.evidence += " Change the table as below, and have the job run: " + MergeFor(advice, keys);
+    finding.evidence +=
+        " Change the table as below, and have the job run: " + MergeFor(advice, keys);
     finding.sql = {advice.SetProperties(settings)};
   }
   advice.findings.push_back(std::move(finding));

@@ -70,9 +70,8 @@ class Upkeep {
     const DeleteLoad& load = survey_->deletes;
     if (load.position_files > 0 &&
         (metadata().format_version >= 3 || load.most_on_one_file >= kEnough)) {
-      Step("rewrite " + Count(load.position_files, "position delete file"), [&] {
-        RewritePositionDeletes(host_, engine_, table(), {}, {{"rewrite-all", "true"}});
-      });
+      Step("rewrite " + Count(load.position_files, "position delete file"),
+           [&] { RewritePositionDeletes(host_, engine_, table(), {}, {{"rewrite-all", "true"}}); });
     }
   }
 
@@ -133,7 +132,8 @@ class Upkeep {
 
   void Manifests() {
     for (const auto& [spec, count] : survey_->CrowdedSpecs(kEnough))
-      Step("merge " + Count(count, "manifest"), [&] { RewriteManifests(host_, table(), spec, {}); });
+      Step("merge " + Count(count, "manifest"),
+           [&] { RewriteManifests(host_, table(), spec, {}); });
   }
 
   void Snapshots() {
@@ -155,7 +155,8 @@ class Upkeep {
 
   void Orphans() {
     const auto files = RemoveOrphanFiles(host_, table(), {.dry_run = options_.dry_run});
-    if (!files.empty()) report_.steps.push_back("remove " + Count(std::ssize(files), "orphan file"));
+    if (!files.empty())
+      report_.steps.push_back("remove " + Count(std::ssize(files), "orphan file"));
   }
 
   const Host host_;

@@ -48,7 +48,8 @@ class Reader {
       const bool compares = in.AcceptAny(kComparisons).has_value();
       const bool in_condition = clauses.back() == "WHERE" || clauses.back() == "ON";
       const bool meets_column = follows_column || (compares && in.AtIdentifier() && !AtValue(in));
-      if (column && in_condition && !meets_column && (compares || follows_value || in.AtAny(kTests))) {
+      if (column && in_condition && !meets_column &&
+          (compares || follows_value || in.AtAny(kTests))) {
         filtered.insert(*column);
       } else if (column && ((in_condition && meets_column) || UsesBounds(clauses.back()))) {
         uses.others.insert(*column);
@@ -95,7 +96,8 @@ class Reader {
   bool IsTheTable(const std::vector<std::string>& parts) const {
     const TableName& name = table_.name;
     if (!table_.catalog)
-      return parts.back() == name.name || EqualsIgnoreCase(parts.back(), FileName(table_.metadata->location));
+      return parts.back() == name.name ||
+             EqualsIgnoreCase(parts.back(), FileName(table_.metadata->location));
     return EqualsIgnoreCase(parts.back(), name.name) &&
            (parts.size() == 1 || EqualsIgnoreCase(parts[parts.size() - 2], name.space.back()));
   }

@@ -63,7 +63,9 @@ std::map<int32_t, int64_t> Survey::CrowdedSpecs(int64_t least) const {
   return crowded;
 }
 
-int64_t FilesFor(int64_t bytes, int64_t target) { return std::max<int64_t>(bytes - 1, 0) / target + 1; }
+int64_t FilesFor(int64_t bytes, int64_t target) {
+  return std::max<int64_t>(bytes - 1, 0) / target + 1;
+}
 
 bool IsWorthMerging(int64_t files, int64_t bytes, int64_t target) {
   return files > 2 * FilesFor(bytes, target);

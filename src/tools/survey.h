@@ -18,8 +18,8 @@ inline constexpr double kHeavyDeletes = 0.1;
 struct DeleteLoad {
   int64_t position_files = 0;  // that are not vectors
   int64_t equality_files = 0;
-  int64_t rows = 0;           // an equality delete counts as one
-  int64_t unscoped_rows = 0;  // of position deletes that do not say which file they are for
+  int64_t rows = 0;              // an equality delete counts as one
+  int64_t unscoped_rows = 0;     // of position deletes that do not say which file they are for
   int64_t most_on_one_file = 0;  // position delete files
   int64_t dangling = 0;          // files that apply to no data file
 };

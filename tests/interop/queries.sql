@@ -57,7 +57,13 @@ WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 4) SELE
 SELECT * FROM VALUES (1, 'a'), (2.5, NULL), (3L, 'c')
 SELECT * FROM VALUES (1), ('a')
 
+SELECT '007' AS zip, 0.1F, DATE '2024-01-01', array('01') UNION ALL SELECT NULL, NULL, NULL, array(NULL)
+SELECT * FROM (WITH w AS (SELECT 1) SELECT NULL AS z, array(NULL) FROM w) UNION ALL SELECT '007', array('01')
+SELECT k FROM a UNION ALL SELECT k FROM b ORDER BY coalesce(k, 9) DESC LIMIT 2
+
 -- Groups
+SELECT 'total', sum(x) FROM a WHERE x > 99 GROUP BY ALL
+SELECT 1 FROM a GROUP BY ALL
 SELECT k, x, count(*), grouping(k), grouping_id(k, x) FROM a GROUP BY ROLLUP (k, x)
 SELECT k, count(*) FROM a WHERE x > 99 GROUP BY ROLLUP (k)
 SELECT k, sum(x) FROM a GROUP BY k WITH CUBE HAVING sum(x) > 15 OR k = 1
@@ -93,7 +99,13 @@ SELECT k, v FROM a LATERAL VIEW OUTER explode(sequence(1, k)) t AS v
 SELECT p, v FROM a LATERAL VIEW posexplode(split('a,b', ',')) t AS p, v WHERE k = 1
 SELECT json_tuple('{"a": 1, "b": [2]}', 'b', 'c')
 
+SELECT explode(array(-x)) AS x FROM a ORDER BY x LIMIT 1
+SELECT k, explode(array(x, 5)) AS v FROM a ORDER BY a.k DESC, v + 1 LIMIT 1
+SELECT explode(array(-col)) FROM (SELECT x AS col FROM a) ORDER BY col LIMIT 1
+
 -- Expressions
+SELECT count(*) FROM range(300) WHERE NOT int(rand() * 3) IN (0, 1, 2) OR nullif(floor(rand() * 2), 0) = 0
+SELECT x + 1 AS x FROM a WHERE x = 10 ORDER BY NULL
 SELECT coalesce(x, 1 / 0), if(x > 0, 1, CAST('z' AS INT)) FROM a
 SELECT to_char(DATE '2024-03-05', 'yyyy/MM/dd'), to_varchar(TIMESTAMP_NTZ '2024-03-05 01:02:03', 'HH')
 SELECT get_json_object('{"a": 1}', '$["a"]'), get_json_object('{"a": 1} x', '$.a')

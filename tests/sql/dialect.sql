@@ -147,3 +147,44 @@ SELECT TRY_CAST(map('x', 1) AS MAP<INT, INT>);
 SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);
 --> error: "items"
 --> hint: transform(
+SELECT x, explode(array(1, 2)), row_number() OVER (ORDER BY x) FROM a;
+--> error: a generator and a window in one select list are not supported
+SELECT '01' UNION SELECT '1' UNION ALL SELECT 1;
+--> error: not supported in one such chain
+SELECT from_utc_timestamp(CAST('2024-01-01 00:00:00.123456789' AS TIMESTAMPTZ_NS), 'UTC');
+--> error: from_utc_timestamp is not supported for nanoseconds
+SELECT date_format(CAST('2024-01-01 00:00:00.123456789' AS TIMESTAMP_NS), 'SSSSSSSSS');
+--> error: date_format is not supported for nanoseconds
+
+-- A name that the engine would take for something else is refused.
+CREATE TABLE targets AS SELECT * FROM range(1, 4);
+DELETE FROM targets WHERE EXISTS (SELECT k AS id FROM a WHERE k = id);
+--> error: also names an item of the select list
+--> at: id)
+DELETE FROM targets WHERE EXISTS (SELECT k AS id FROM a WHERE k = targets.id);
+--> status: 1 deleted
+SELECT x + 1 AS a, string(a) FROM a;
+--> error: also names a table
+
+-- A NULL has no type, even under WITH.
+CREATE TABLE kept (d DATE, s STRUCT<p: INT, q: INT>);
+INSERT INTO kept WITH w AS (SELECT 1) SELECT NULL, NULL FROM w;
+WITH w AS (SELECT 1) INSERT INTO kept SELECT NULL, NULL FROM w;
+WITH w AS (SELECT '007' AS zip) SELECT zip FROM w UNION ALL SELECT NULL ORDER BY 1 DESC LIMIT 1;
+--> 007
+CREATE TABLE later TBLPROPERTIES ('format-version' = '3') AS SELECT 1 AS id, NULL AS nothing;
+DESCRIBE later;
+--> id,int,
+--> nothing,void,
+
+-- Under a list of columns, a struct's fields go by position.
+INSERT INTO kept (s) SELECT named_struct('q', 1, 'p', 2);
+SELECT s.p, s.q FROM kept WHERE s IS NOT NULL;
+--> 1,2
+
+-- A temporary view keeps its columns.
+CREATE TEMPORARY VIEW all_targets AS SELECT * FROM targets;
+ALTER TABLE targets ADD COLUMN z INT FIRST;
+SELECT * FROM all_targets ORDER BY id;
+--> 2
+--> 3
