@@ -34,3 +34,16 @@ def fence():
         patch.setenv("GCE_METADATA_ROOT", address)
         yield
         server.shutdown()
+
+
+@pytest.fixture
+def isolated(tmp_path, monkeypatch):
+    """Runs the test in an empty folder, with a home and a temporary folder of its own."""
+    for name in ("here", "home", "tmp"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setenv("TZ", "UTC")
+    for name in ("BERGY_WAREHOUSE", "PYICEBERG_HOME"):
+        monkeypatch.delenv(name, raising=False)

@@ -1,8 +1,7 @@
-"""The bergy command, as a user runs it. $BERGY is the program."""
+"""The bergy command, as a user runs it."""
 
 import json
 import os
-import pty
 import shutil
 import signal
 import sqlite3
@@ -15,46 +14,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from running import BERGY, PATIENCE, error, files, rows, run, start
 
-BERGY = Path(os.environ["BERGY"]).resolve()
-PATIENCE = 120  # seconds, so that a hang fails a test
-
-
-@pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
-    """Runs the test in an empty folder, with a home and a temporary folder of its own."""
-    for name in ("here", "home", "tmp"):
-        (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "here")
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    monkeypatch.setenv("TZ", "UTC")
-    for name in ("BERGY_WAREHOUSE", "PYICEBERG_HOME"):
-        monkeypatch.delenv(name, raising=False)
-
-
-def run(*arguments, stdin="", status=0):
-    data = stdin if isinstance(stdin, bytes) else stdin.encode()
-    done = subprocess.run([BERGY, *arguments], input=data, capture_output=True, timeout=PATIENCE)
-    assert done.returncode == status, done.stderr
-    return done.stdout.decode(), done.stderr.decode(errors="replace")
-
-
-def rows(sql, *options, stdin=""):
-    return run("sql", "--format", "csv", *options, "-c", sql, stdin=stdin)[0].splitlines()[1:]
-
-
-def error(sql, *options):
-    return run("sql", *options, stdin=sql, status=1)[1]
-
-
-def files(folder="."):
-    return {path for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def start(*arguments, stdin=subprocess.DEVNULL):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([BERGY, "sql", *arguments], stdin=stdin, text=True, **pipes)
+pytestmark = pytest.mark.usefixtures("isolated")
 
 
 def test_csv():
@@ -164,18 +126,6 @@ def test_errors_do_not_show_the_rewritten_query(sql):
 def test_variables_are_refused():
     assert "variables such as ${day} are not supported" in error("SELECT 'on ${day}'")
     assert rows(r"SELECT '$\{day}', '${ }' -- ${day}") == ["${day},${ }"]
-
-
-def test_shell():
-    keyboard, terminal = pty.openpty()
-    with start("--format", "csv", stdin=terminal) as shell:
-        os.write(keyboard, b"SELEC 1;\nCREATE NAMESPACE db; USE db;\nSELECT 'a;\nb'\n s;\n\x04")
-        out, err = shell.communicate(timeout=PATIENCE)
-    os.close(keyboard)
-    os.close(terminal)
-    assert (shell.returncode, out) == (0, 's\n"a;\nb"\n')
-    assert "local.default> error: syntax error" in err
-    assert "local.db> ........> ........> local.db> " in err
 
 
 def test_where_the_warehouse_is(monkeypatch):
