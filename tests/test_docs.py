@@ -6,15 +6,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from running import BERGY
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SQL_BLOCK = re.compile(r"^```sql\n(.*?)^```", re.MULTILINE | re.DOTALL)
+CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def run_script(script, warehouse):
     done = subprocess.run(
-        [os.environ["BERGY"], "sql", "--warehouse", warehouse, "--format", "csv"],
+        [BERGY, "sql", "--warehouse", warehouse, "--format", "csv"],
         input=script,
         capture_output=True,
         text=True,
@@ -36,6 +38,24 @@ def test_examples_give_the_rows_shown(page, tmp_path):
     for (sql, shown), result in zip(steps, results, strict=True):
         if shown:
             assert result.splitlines()[1:] == [row[4:] for row in shown.splitlines()], sql
+
+
+@pytest.mark.usefixtures("isolated")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if CONSOLE_BLOCK.search(page.read_text())], ids=lambda p: p.name
+)
+def test_commands_print_what_is_shown(page, monkeypatch):
+    """They run after the page's SQL. `...` stands for any text, and a command may show none."""
+    monkeypatch.setenv("PATH", str(BERGY.parent), prepend=os.pathsep)
+    run_script("".join(SQL_BLOCK.findall(page.read_text())), "warehouse")
+    session = "".join(CONSOLE_BLOCK.findall(page.read_text()))
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE)
+    assert any(shown for _, shown in steps)
+    for command, shown in steps:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        done = subprocess.run(["bash", "-c", command], text=True, **pipes)
+        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+        assert re.fullmatch(pattern, done.stdout, re.S) if shown else not done.returncode, done
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -12,6 +12,7 @@
 #include "maintain/rewrite_layout.h"
 #include "maintain/rewrite_manifests.h"
 #include "sql/procedure.h"
+#include "tools/named_table.h"
 #include "tools/survey.h"
 #include "util/calendar.h"
 #include "util/text.h"
@@ -194,6 +195,9 @@ std::vector<Table> Targets(sql::Statement& statement) {
 
 void Maintain(Session& session, const MaintainOptions& options, Output& output,
               const std::function<void(const MaintainReport&)>& report) {
+  if (options.target && IsPath(*options.target)) {
+    throw Invalid("a table is read-only by its path").WithHint("give its name in its catalog");
+  }
   session.Perform(options.target.value_or(""), output, [&](sql::Statement& statement) {
     for (const Table& named : Targets(statement)) {
       MaintainReport result{named.FullName()};

@@ -4,10 +4,13 @@
 
 namespace bergy {
 
+bool IsPath(const std::string& name) {
+  return name.find('/') != std::string::npos && name.find('`') == std::string::npos;
+}
+
 void WithTable(Session& session, const std::string& name, Output& output,
                const std::function<void(sql::Statement&, const Table&)>& work) {
-  const bool is_path = name.find('/') != std::string::npos && name.find('`') == std::string::npos;
-  session.Perform(is_path ? "iceberg." + Quote(name, '`') : name, output,
+  session.Perform(IsPath(name) ? "iceberg." + Quote(name, '`') : name, output,
                   [&](sql::Statement& statement) {
                     const sql::Name parsed = statement.in.DottedName("a table");
                     statement.in.ExpectEnd();

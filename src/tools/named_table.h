@@ -7,8 +7,10 @@
 
 namespace bergy {
 
-// Runs `work` as one statement, on a table that must exist. `name` is as in SQL; or, if it has a
-// slash and no backquote, it is the table's folder or metadata file.
+// Whether a user means a table's folder or metadata file: it has a slash and no backquote.
+bool IsPath(const std::string& name);
+
+// Runs `work` as one statement, on a table that must exist. `name` is as in SQL, or a path.
 void WithTable(Session& session, const std::string& name, Output& output,
                const std::function<void(sql::Statement&, const Table&)>& work);
 
