@@ -66,7 +66,7 @@ std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientConte
   std::vector<std::pair<std::string, LogicalType>> columns;
   Plan(context, query, [&](const duckdb::Planner& planner) {
     const duckdb::LogicalOperator& select = UnderCommonTables(*planner.plan);
-    const bool is_under_with = &select != planner.plan.get() &&
+    const bool is_under_with = query.starts_with("WITH ") &&
                                select.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION;
     for (size_t i = 0; i < planner.names.size(); ++i) {
       columns.emplace_back(planner.names[i], is_under_with ? TypeWithNulls(*select.expressions[i])

@@ -28,7 +28,7 @@ class AdviceTest : public BuiltTable {
  protected:
   // Three days of rows, whose files claim to have that size in all.
   void MakeLarge(const std::string& layout, int64_t gigabytes) {
-    Run("CREATE OR REPLACE TABLE t " + layout +
+    Run("DROP TABLE IF EXISTS t; CREATE TABLE t " + layout +
         " AS SELECT id AS order_id, TIMESTAMP '2026-03-01' + INTERVAL 1 HOUR * id AS at "
         "FROM range(72)");
     const std::vector<ContentFile> real = DataFiles();

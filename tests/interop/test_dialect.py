@@ -116,3 +116,10 @@ def test_every_other_function_of_sparks_is_refused(ask_bergy, supported, sparks)
     for name, outcome in zip(names, ask_bergy(calls), strict=True):
         assert isinstance(outcome, Failure), name
         assert "not supported" in outcome.message, name
+
+
+def test_a_struct_goes_by_position_under_a_list_of_columns(spark, bergy, table):
+    for engine, name in ((spark, f"{table}_theirs"), (bergy, f"{table}_ours")):
+        engine.create(name, "s STRUCT<a: INT, b: INT>")
+        engine.run(f"INSERT INTO {name} (s) VALUES (named_struct('b', 3, 'a', 4))")
+        assert engine.query(f"SELECT s.a, s.b FROM {name}") == [{"a": 3, "b": 4}]

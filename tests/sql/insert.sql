@@ -110,7 +110,7 @@ INSERT INTO structs (s) VALUES (named_struct('b', 3, 'a', 4));
 INSERT INTO structs SELECT (5, 6);
 SELECT s.a, s.b FROM structs ORDER BY 1;
 --> 1,2
---> 4,3
+--> 3,4
 --> 5,6
 INSERT INTO structs VALUES (struct(1));
 --> error: column s
