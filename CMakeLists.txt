@@ -26,6 +26,7 @@ find_package(Snappy CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)  # Arrow brings it; libdeflate cannot stream
 find_package(zstd CONFIG REQUIRED)
 # Its own CMake target would bring in TLS and compression, which the server does not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
@@ -72,6 +73,7 @@ add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)
 target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>)
+target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ZLIB::ZLIB>)
 
 # The REST catalog server, which needs no query engine.
 bergy_sources(server_sources server)

@@ -67,5 +67,6 @@ std::string ReadScript(const std::string& path);
 Command SqlCommand();
 Command AdviseCommand();
 Command MaintainCommand();
+Command LoadCommand();
 
 }  // namespace bergy::cli

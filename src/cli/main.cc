@@ -104,6 +104,7 @@ int Main(int argc, char** argv) {
       SqlCommand(),
       AdviseCommand(),
       MaintainCommand(),
+      LoadCommand(),
   };
   SharedOptions shared;
   for (const Command& command : commands) AddCommand(app, command, shared);

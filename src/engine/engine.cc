@@ -19,6 +19,7 @@
 #include "engine/labelled_types.h"
 #include "engine/ordering.h"
 #include "engine/render.h"
+#include "engine/row_feed_scan.h"
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
 #include "engine/sql_text.h"
@@ -151,6 +152,7 @@ class Engine::Impl {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
+    loader.RegisterFunction(RowFeedFunction());
     for (const auto& extension : {DateCastGuard(), MetadataAggregates(), SparkOrdering()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);

@@ -92,7 +92,7 @@ FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::Fil
   FileColumn column{std::nullopt, element.name, schema.type,
                     schema.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS};
   column.is_utc = element.logicalType.TIMESTAMP.isAdjustedToUTC;
-  if (element.__isset.field_id) column.id = FieldId{element.field_id};
+  if (element.__isset.field_id && element.field_id >= 0) column.id = FieldId{element.field_id};
   const bool is_map = schema.type.id() == LogicalTypeId::MAP;
   for (const ParquetColumnSchema& child : is_map ? schema.children[0].children : schema.children) {
     column.children.push_back(Describe(child, footer));

@@ -65,21 +65,25 @@ Type PlainType(const parquet::ColumnDescriptor& column) {
 // milliseconds as microseconds.
 void SetType(const parquet::ColumnDescriptor& descriptor, StoredColumn& column) {
   const Logical& logical = *descriptor.logical_type();
-  const auto unknown = [&](std::string description) {
+  const auto unknown = [&](std::string description, std::optional<Type> copied_as = {}) {
     column.type = {kUnknown};
+    column.copied_as = std::move(copied_as);
     column.description = std::move(description);
   };
   const auto time = [&](Type::Kind kind, Logical::TimeUnit::unit unit) {
     column.type = {kind};
     if (unit == Logical::TimeUnit::MICROS) return;
-    unknown(unit == Logical::TimeUnit::MILLIS ? "a time in milliseconds" : "a time in nanoseconds");
+    if (unit == Logical::TimeUnit::MILLIS) return unknown("a time in milliseconds", Type{kind});
+    unknown("a time in nanoseconds");
+    if (kind != kTime) column.copied_as = Type{kind == kTimestamp ? kTimestampNs : kTimestampTzNs};
   };
   column.type = PlainType(descriptor);
   column.is_int96 = descriptor.physical_type() == Physical::INT96;
   if (logical.is_int()) {
     const auto& number = static_cast<const parquet::IntLogicalType&>(logical);
     if (!number.is_signed() && number.bit_width() >= 32) {
-      unknown(fmt::format("unsigned {}-bit integer", number.bit_width()));
+      unknown(fmt::format("unsigned {}-bit integer", number.bit_width()),
+              number.bit_width() == 32 ? Type{kLong} : DecimalType(20, 0));
     }
   } else if (logical.is_decimal()) {
     const auto& decimal = static_cast<const parquet::DecimalLogicalType&>(logical);
@@ -98,6 +102,8 @@ void SetType(const parquet::ColumnDescriptor& descriptor, StoredColumn& column) 
     column.type = {kUuid};
   } else if (!logical.is_none() && !logical.is_BSON()) {
     unknown("Parquet type " + logical.ToString());
+    if (logical.is_null()) column.copied_as = Type{kUnknown};
+    if (logical.is_float16()) column.copied_as = Type{kFloat};
   }
   const parquet::schema::Node* parent = descriptor.schema_node()->parent();
   if (parent->logical_type() && parent->logical_type()->is_variant()) unknown("part of a variant");

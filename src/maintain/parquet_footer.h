@@ -17,8 +17,9 @@ struct StoredColumn {
   std::string name;
   std::optional<FieldId> id;
   bool required = false;
-  Type type;                // with no fields; unknown unless all engines read it alike
-  std::string description;  // of an unknown type
+  Type type;                      // with no fields; unknown unless all engines read it alike
+  std::string description;        // of an unknown type
+  std::optional<Type> copied_as;  // what Bergy itself can read an unknown type as
   bool is_int96 = false;
   int leaf = -1;  // a primitive's place among the file's leaves
   std::vector<StoredColumn> children;

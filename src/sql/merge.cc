@@ -1,3 +1,5 @@
+#include "sql/merge.h"
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -15,9 +17,6 @@ namespace {
 namespace out = engine_sql;
 
 constexpr RowOperation kMerge{property::kMergeMode, property::kMergeIsolation};
-
-// A column that numbers the source's rows.
-constexpr const char* kSourceRow = "bergy source row";
 
 // The columns of a table of decisions, which says what clause applies to which rows.
 constexpr const char* kDecisionColumns =
@@ -47,8 +46,8 @@ class Merge {
         engine_(statement.session.engine),
         target_(statement, kMerge, with) {}
 
-  void Run() {
-    Parse();
+  RowChange::Counts Run(bool source_is_kept) {
+    Parse(source_is_kept);
     Materialize();
     keys_ = FindMergeKeys(engine_, target_, on_, source_, source_alias_);
     target_.Plan({Scope()}, Has(kNotMatched));
@@ -90,14 +89,20 @@ class Merge {
                                     : counts.updated) += clause.count;
     }
     target_.Commit(counts);
+    return counts;
   }
 
  private:
-  void Parse() {
+  void Parse(bool source_is_kept) {
     in_.Expect("USING");
     const size_t start = in_.offset();
     const int64_t reads_before = target_.reads();
-    std::tie(source_, source_alias_) = statement_.translator.AliasedRelation();
+    if (source_is_kept) {
+      source_alias_ = in_.Identifier();
+      source_ = statement_.kept.merge_source + " AS " + out::Name(source_alias_);
+    } else {
+      std::tie(source_, source_alias_) = statement_.translator.AliasedRelation();
+    }
     // A WITH clause has been read already, and the source may use it.
     source_reads_target_ = target_.reads() > reads_before || reads_before > 0;
     if (EqualsIgnoreCase(source_alias_, target_.alias())) {
@@ -346,7 +351,12 @@ class Merge {
 void MergeInto(Statement& statement, const std::string& with) {
   statement.in.Refuse("WITH SCHEMA EVOLUTION");
   statement.in.Expect("INTO");
-  Merge(statement, with).Run();
+  Merge(statement, with).Run(false);
+}
+
+RowChange::Counts MergeKeptSource(Statement& statement) {
+  statement.in.Expect("INTO");
+  return Merge(statement, "").Run(true);
 }
 
 }  // namespace bergy::sql
