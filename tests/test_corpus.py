@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 import uuid
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+from running import run
 
 ROOT = Path(__file__).resolve().parent.parent
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -27,7 +29,7 @@ WITH_ROWS = [name for name in READABLE if TABLES[name]["expected"]]
 def query(tmp_path):
     """Runs queries in one process, and gives the rows of each."""
 
-    def run(*queries):
+    def answer(*queries):
         program = os.environ.get("BERGY", ROOT / "build/release/bergy")
         done = subprocess.run(
             [program, "sql", "--warehouse", tmp_path, "--format", "json"],
@@ -44,7 +46,7 @@ def query(tmp_path):
         assert len(texts) == len(queries)
         return [json.loads(text + "]", parse_float=Decimal) for text in texts]
 
-    return run
+    return answer
 
 
 def by_folder(name):
@@ -204,3 +206,40 @@ def test_metadata_tables_agree_with_each_other(query, name):
 def test_a_table_that_cannot_be_read_says_why(query, name, opened):
     with pytest.raises(RuntimeError, match=REFUSED[name]):
         query(f"SELECT * FROM {opened(name)}")
+
+
+# What is really wrong with the tables, as their publishers edited them: first what metadata shows,
+# and then what only the rows do.
+FAULTS = {
+    "bigquery_export": (["missing"], []),  # its paths are not under its location
+    "impala_eq_delete_nulls": (["size"], ["count"]),  # a file of two keys took the place of one's
+    "java_eq_deletes": (["missing"], []),  # an old manifest list
+    # The name mapping has lost the first column b, so the first snapshot cannot read it.
+    "java_name_mapping_readded_column": (["size"] * 2, ["count"]),
+    "pyiceberg_eq_delete_one_partition": (["history", "size", "size"], []),  # a snapshot not logged
+    "pyiceberg_null_stats": (["size"] * 3, []),
+    "pyiceberg_timestamptz_identity": (["size"] * 2, []),
+    "spark_partition_evolution": (["size"] * 6, []),
+}
+
+
+@pytest.mark.usefixtures("isolated")
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("name", TABLES)
+def test_check_finds_the_real_faults_and_no_others(name, deep):
+    folder = CORPUS / "tables" / name
+    shallow, in_rows = FAULTS.get(name, ([], []))
+    output, _ = run(
+        "check", folder, "--format=json", *["--deep"] * deep, status=int(name in FAULTS)
+    )
+    report = json.loads(output)
+    assert sorted(fault["kind"] for fault in report["faults"]) == sorted(shallow + in_rows * deep)
+    if deep and name in READABLE:
+        assert report["rows_read"] >= TABLES[name]["row_count"]
+    for fault in report["faults"]:
+        path = fault["file"].removeprefix("file://")
+        file = folder / path.removeprefix(TABLES[name]["recorded_location"] + "/")
+        assert file.exists() == (fault["kind"] != "missing")
+        if fault["kind"] == "size":
+            actual, recorded = map(int, re.findall(r"\d+", fault["problem"]))
+            assert file.stat().st_size == actual != recorded

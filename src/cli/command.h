@@ -68,5 +68,6 @@ Command SqlCommand();
 Command AdviseCommand();
 Command MaintainCommand();
 Command LoadCommand();
+Command CheckCommand();
 
 }  // namespace bergy::cli

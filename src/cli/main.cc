@@ -105,6 +105,7 @@ int Main(int argc, char** argv) {
       AdviseCommand(),
       MaintainCommand(),
       LoadCommand(),
+      CheckCommand(),
   };
   SharedOptions shared;
   for (const Command& command : commands) AddCommand(app, command, shared);

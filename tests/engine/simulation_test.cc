@@ -12,6 +12,7 @@
 #include <set>
 
 #include "../unit/random_tables.h"
+#include "checked.h"
 #include "commit/commit.h"
 #include "operations.h"
 #include "scan/snapshot_files.h"
@@ -45,7 +46,7 @@ class Game {
   Game(Writers& writers, uint64_t seed, Coverage& coverage)
       : writers_(writers), io_(*writers.io), generator_(seed), coverage_(coverage) {}
 
-  void Play() {
+  void Play(bool deep_check) {
     for (size_t table = 0; table < kSide; ++table) {
       const Operation fill = generator_.Insert(table, table == 0 ? 8 : 3);
       log_.push_back(generator_.CreateTable(table) + "; " + fill.sql);
@@ -67,6 +68,8 @@ class Game {
     VerifyChanges(0, "main");
     VerifyChanges(0, "side");
     VerifyChanges(1, "main");
+    for (const char* table : {"t0", "t1"})
+      EXPECT_EQ(FaultsOf(Checked(writers_[0], table, deep_check)), Lines());
     CleanUp();
     Verify();
     VerifyChanges(0, "main");
@@ -356,7 +359,8 @@ TEST(Simulation, TablesAlwaysEqualTheModel) {
   Coverage coverage;
   for (const uint64_t seed : seeds) {
     Game run(writers, seed, coverage);
-    EXPECT_NO_THROW(run.Play());
+    // A deep check takes a third as long as the game.
+    EXPECT_NO_THROW(run.Play(/*deep_check=*/seed % 10 == 0));
     ASSERT_FALSE(HasFailure()) << "BERGY_SEED=" << seed << "\n" << run.log();
   }
   const auto& [commits, overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes,
