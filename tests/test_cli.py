@@ -115,7 +115,7 @@ def test_the_first_error_stops_a_script_and_shows_its_place():
 
 
 @pytest.mark.parametrize(
-    "sql", ["SELECT array(1, 'a')", "SELECT abs(1, 2)", "SELECT 1 + array(1)", "SELECT 128Y"]
+    "sql", ["SELECT array(1, true)", "SELECT abs(1, 2)", "SELECT 1 + array(1)", "SELECT 128Y"]
 )
 def test_errors_do_not_show_the_rewritten_query(sql):
     message = error(sql)
@@ -328,7 +328,7 @@ def test_interrupt_stops_a_script_between_queries():
         ("- ", "", 50_000, "nests deeper"),
         ("(SELECT ", ")", 5000, "nests deeper"),
         ("array(", ")", 50_000, "nests deeper"),
-        ("pmod(", ", 2)", 100, "nest too deeply"),
+        ("nullif(", ", 2)", 100, "nest too deeply"),
         ("1 + ", "", 50_000, "operators in a row"),
         ("", "::INT", 50_000, "operators in a row"),
         ("a.", "", 50_000, "parts"),
@@ -408,3 +408,9 @@ def test_reading_a_local_table_loads_no_library_that_it_does_not_use(monkeypatch
     assert output == "a\né\n"
     assert "libduckdb" in loaded
     assert [name for name in ("arrow", "curl", "crypto", "pq") if f"lib{name}.so" in loaded] == []
+
+
+def test_shapes_are_shown_as_they_can_be_declared():
+    columns = "a GEOMETRY('srid:3857'), b GEOGRAPHY('OGC:CRS84', karney), c GEOMETRY"
+    rows(f"CREATE TABLE t ({columns}) TBLPROPERTIES ('format-version' = '3')")
+    assert columns in " ".join(" ".join(rows("SHOW CREATE TABLE t")).split())

@@ -110,7 +110,7 @@ def test_completion(open_shell):
         ("sel\t", "ect"),
         ("  FROM sh\t", "op."),
         ("\t", "order"),
-        ("\t", "order_lines orders\n"),
+        ("\t", "order_lines orders\n" + PROMPT),
         ("s WHERE tot\t", "al"),
         (" = 7 AND tax\t", "rate`"),
         (" = 8 ORD\t", "ER"),

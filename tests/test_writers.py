@@ -183,14 +183,14 @@ def test_a_sort_shows_progress_on_a_terminal_and_can_be_interrupted(warehouse):
     compaction = subprocess.Popen(command, stderr=terminal)
     os.close(terminal)
     shown = b""
-    while b"Rewriting data files: " not in shown:
+    while b"Rewriting data files [" not in shown:
         shown += os.read(screen, 1000)
     compaction.send_signal(signal.SIGINT)
     while not shown.endswith(b"\n"):
         shown += os.read(screen, 1000)
     os.close(screen)
     assert compaction.wait() == 1
-    assert shown.endswith(b"%\r\x1b[Kerror: interrupted\r\n")
+    assert shown.endswith(b" s\r\x1b[Kerror: interrupted\r\n")
     assert warehouse.files() == before
 
 

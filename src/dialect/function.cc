@@ -85,10 +85,8 @@ Error Binding::Mismatch() const {
                                    : name == "_case"      ? "CASE"
                                    : name == "_values"    ? "a column of VALUES"
                                    : name == "_subscript" ? "a subscript"
-                                                          : "";
-  if (subject.empty())
-    return Unsupported("the function is not supported for ({})", Join(names, ", "));
-  return Invalid("{} does not take ({})", subject, Join(names, ", "));
+                                                          : "the function";
+  return Invalid("{} is not supported for ({})", subject, Join(names, ", "));
 }
 
 Binding Bind(std::string_view name, std::span<const Argument> arguments) {

@@ -77,6 +77,11 @@ std::string SqlTypeName(const Type& type) {
 }
 
 std::string SqlTypeDefinition(const Type& type) {
+  if ((type.kind == kGeometry || type.kind == kGeography) && type.parameters.starts_with('(')) {
+    const size_t end = std::min(type.parameters.find(','), type.parameters.size() - 1);
+    return fmt::format("{}({}{}", Upper(ToString(Type{type.kind})),
+                       SqlString(type.parameters.substr(1, end - 1)), type.parameters.substr(end));
+  }
   if (!type.is_nested()) return Upper(BaseName(type));
   std::vector<std::string> members;
   members.reserve(type.fields.size());

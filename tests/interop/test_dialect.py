@@ -104,8 +104,8 @@ def test_each_function_agrees_on_sparks_own_examples(session, compare, supported
             examples[example] = name
     _, cases = compare(examples, [rows_query(session, example) for example in examples])
     assert_none(cases, "different", "only Spark fails")
-    for case in cases.get("refused", []):
-        assert "not support" in case.rpartition("Bergy:")[2], case
+    unclear = [case for case in cases["refused"] if "not support" not in case.split("Bergy:")[-1]]
+    assert not unclear, "\n".join(unclear)
     assert len(cases["same"]) > 0.9 * len(examples)
 
 
