@@ -201,3 +201,14 @@ def test_a_sort_of_more_than_the_memory_limit_finishes(warehouse):
         "SELECT count(*), count_if(text < before)"
         " FROM (SELECT text, lag(text) OVER () AS before FROM t)"
     ) == ["3000000,0"]
+
+
+def test_a_merge_that_updates_and_inserts_many_rows_finishes(warehouse):
+    """Both are branches of one query, with a join each, and more rows than its buffer holds."""
+    source = "SELECT id, id AS a, id AS b, id AS c FROM range"
+    assert warehouse.rows(
+        f"""SET threads = 1; CREATE TABLE t AS {source}(500000);
+        MERGE INTO t USING ({source}(1000000)) s ON t.id = s.id
+          WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
+        SELECT count(DISTINCT id), count(_pos) FROM t"""
+    ) == ["1000000,1000000"]

@@ -24,6 +24,7 @@
 #include "engine/sources.h"
 #include "engine/sql_text.h"
 #include "engine/store_files.h"
+#include "engine/streamed_unions.h"
 #include "format/schema.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -153,7 +154,8 @@ class Engine::Impl {
       loader.RegisterFunction(std::move(function));
     }
     loader.RegisterFunction(RowFeedFunction());
-    for (const auto& extension : {DateCastGuard(), MetadataAggregates(), SparkOrdering()})
+    for (const auto& extension :
+         {DateCastGuard(), MetadataAggregates(), SparkOrdering(), StreamedUnions()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());
