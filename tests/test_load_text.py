@@ -84,6 +84,8 @@ def test_a_file_loads_as_a_clean_one_does(way):
         ("1,Al\n", "line 1: this looks like a row", ["--columns", "id,name"], [(1, "Al")]),
         ("a,2026\nx,1\n", "line 1: this looks like a row", ["--skip", "0"], [("x", 1)]),
         ("By,Al\na,b,c\n1,2,3\n", "may be line 1 or line 2", ["--skip", "1"], [(1, 2, 3)]),
+        ("By,Al\n\na,b\n1,2\n", "may be line 1 or line 3", ["--skip", "2"], [(1, 2)]),
+        ("a,b\n1,2\n\nc,d,e\n3,4,5\n", "may be line 1 or line 4", ["--skip", "3"], [(3, 4, 5)]),
         ("a,n\nx,1\nTotal,1\n\n", "line 3: the last row", ["--skip-footer", "1"], [("x", 1)]),
         ("a,n\nTotal,1\n", "may hold totals", ["--skip-footer", "0"], [("Total", 1)]),
         ("a,A\n1,2\n", "columns 1 and 2 are both", ["--columns", "a,b", "--skip", "1"], [(1, 2)]),
@@ -142,6 +144,18 @@ def test_a_new_column_holds_every_value_exactly(values, kind, expected):
     assert [value for _, value in table()] == (expected or values)
 
 
+def test_a_long_column_of_text_and_then_numbers_is_a_string():
+    load("-", stdin="v\n" + "x\n" * 200 + "1.50\n" * 300)
+    assert table("v, count(*) FROM t GROUP BY v ORDER BY v") == [("1.50", 300), ("x", 200)]
+
+
+def test_what_is_assumed_of_a_new_column_is_said():
+    said = load("-", stdin='n,none\n"101,102,103",\n')
+    assert "column n is read as numbers with thousands separators" in said
+    assert "column none has no values, so it is a string" in said
+    assert table() == [(101102103, None)]
+
+
 def test_a_stray_text_among_numbers_is_pointed_out():
     said = load(save("a.csv", "id,n\n1,5\n2,n/a\n3,6\n"))
     assert "column n is taken as a string, since a.csv, line 3 has 'n/a'; see --null" in said
@@ -162,7 +176,8 @@ def test_a_stray_text_among_numbers_is_pointed_out():
         ("FLOAT", "16777217", "does not fit exactly in type float"),
         ("DOUBLE", "1e999", "does not fit exactly in type double"),
         ("DATE", "2026-02-30", "is not a date"),
-        ("DATE", "46085", "is not a date"),
+        ("DATE", "46085", "is not a date, but a number"),
+        ("DECIMAL(5, 2)", "NaN", "does not fit exactly in type decimal(5,2)"),
         ("DATE", "2026-03-04 10:00", "would lose its time"),
         ("TIMESTAMP_NTZ", "2026-03-04T10:00+02:00", "would lose its zone"),
         ("TIMESTAMP", "2026-03-04 10:00:00.0000001", "does not fit exactly"),

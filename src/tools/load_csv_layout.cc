@@ -118,6 +118,13 @@ bool HeadsAll(const Rows& rows, size_t index, size_t width) {
   return rows[index].cells.size() <= width;
 }
 
+Error TwoHeaders(const File& file, const Row& first, const Row& second) {
+  const int64_t line = file.LineAt(second.begin);
+  return Invalid("{}: the header may be line {} or line {}", file.name, file.LineAt(first.begin),
+                 line)
+      .WithHint(fmt::format("--skip 0 takes the first, and --skip {} the second", line - 1));
+}
+
 size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& columns) {
   const size_t width = UsualWidth(rows).fields;
   const auto is_named = [&](const Row& row) { return Matches(row, columns) * 2 > row.filled; };
@@ -130,6 +137,11 @@ size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& 
   for (size_t i = 0; i < rows.size() && index == rows.size(); ++i) {
     if (!IsData(rows[i]) && HeadsAll(rows, i, width)) index = i;
   }
+  // A title may have as many fields as the table.
+  if (index == 0 && rows.size() > 2 && rows[1].filled == width && !IsData(rows[1]) &&
+      IsData(rows[2]) && (rows[1].follows_blank || rows[0].cells[0].starts_with("# "))) {
+    throw TwoHeaders(file, rows[0], rows[1]);
+  }
   if (index == 0 || index == rows.size() || width == 1) return 0;
 
   // What is left out must not be rows of the table.
@@ -141,16 +153,15 @@ size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& 
       !(is_known && header.follows_blank)) {
     return 0;
   }
+  if (!all_above([](const Row& row) { return row.filled == 1 || !IsValue(row.cells[0]); }))
+    throw TwoHeaders(file, rows[0], header);
   const bool has_data = index + 1 < rows.size() && IsData(rows[index + 1]);
   if (is_known || header.follows_blank || all_above([&](const Row& row) {
         return row.cells[0].starts_with('#') || (row.filled == 1 && (has_data || width > 2));
       })) {
     return index;
   }
-  const int64_t line = file.LineAt(header.begin);
-  throw Invalid("{}: the header may be line {} or line {}", file.name, file.LineAt(rows[0].begin),
-                line)
-      .WithHint(fmt::format("--skip 0 takes the first, and --skip {} the second", line - 1));
+  throw TwoHeaders(file, rows[0], header);
 }
 
 int64_t SkipLines(const File& file, int64_t lines) {

@@ -157,12 +157,19 @@ Type InferType(const Profile& column, const std::string& path, const Context& co
   const auto all_are = [&](Profile::Form form) {
     return column.forms[form].count == column.values();
   };
-  if (column.values() == 0) return {Kind::kUnknown};
+  if (column.values() == 0) {
+    context.note(fmt::format("column {} has no values, so it is a string; see --types", path));
+    return {Kind::kUnknown};
+  }
   if (all_are(Profile::kBoolean)) return {Kind::kBoolean};
   if (all_are(Profile::kArray)) return ListType(InferType(column.children[0], path, context));
   if (all_are(Profile::kObject) && !column.is_too_wide && !column.children.empty())
     return StructType(InferMembers(column, path + '.', context));
-  if (std::optional<Type> type = NumberType(column)) return *std::move(type);
+  if (std::optional<Type> type = NumberType(column)) {
+    if (column.settled_numbers.has_groups)
+      context.note(fmt::format("column {} is read as numbers with thousands separators", path));
+    return *std::move(type);
+  }
   if (std::optional<Type> type = DateType(column)) return *std::move(type);
   if (const std::optional<std::string> why = WhyString(column))
     context.note(fmt::format("warning: column {} is taken as a string, since {}", path, *why));

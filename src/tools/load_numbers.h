@@ -42,4 +42,15 @@ std::string_view Bare(std::string_view text);
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
+// The commonest case, quickly: just digits, few enough for a double, and no leading zero.
+inline std::optional<int64_t> ReadPlainInteger(std::string_view text) {
+  if (text.empty() || text.size() > 15 || (text[0] == '0' && text.size() > 1)) return std::nullopt;
+  int64_t value = 0;
+  for (const char c : text) {
+    if (!IsDigit(c)) return std::nullopt;
+    value = value * 10 + (c - '0');
+  }
+  return value;
+}
+
 }  // namespace bergy::load

@@ -16,12 +16,14 @@ using enum DecimalMark;
 
 constexpr size_t kMostColumns = 10'000;
 constexpr size_t kMostNewFields = 500;
+constexpr int64_t kEnoughTexts = 100;
 
 void Add(Profile::Numbers& sum, const Profile::Numbers& more) {
   sum.count += more.count;
   sum.whole_digits = std::max(sum.whole_digits, more.whole_digits);
   sum.scale = std::max(sum.scale, more.scale);
   sum.has_fraction |= more.has_fraction;
+  sum.has_groups |= more.has_groups;
   sum.exceeds_long |= more.exceeds_long;
   sum.exceeds_double |= more.exceeds_double;
 }
@@ -32,12 +34,18 @@ Profile::Numbers Measure(const Number& number) {
           number.whole_digits(),
           std::max(number.scale, 0),
           has_fraction,
+          number.has_mark && !has_fraction,
           !has_fraction && number.count > 18 && !number.ToLong(),
           !number.FitsDouble()};
 }
 
 // JSON's own numbers are never codes, and never have a decimal comma.
 Profile::Form ObserveNumber(Profile& profile, std::string_view text, bool is_text) {
+  if (const std::optional<int64_t> plain = ReadPlainInteger(text)) {
+    for (Profile::Numbers& numbers : profile.numbers)
+      Add(numbers, {1, *plain == 0 ? 0 : static_cast<int>(text.size())});
+    return Profile::kNumber;
+  }
   std::array<std::optional<Number>, 2> read = {ReadNumber(text, kPoint)};
   const bool has_mark = read[0] ? read[0]->has_mark : text.find_first_of(".,") != text.npos;
   read[1] = !has_mark ? read[0] : is_text ? ReadNumber(text, kComma) : std::nullopt;
@@ -83,14 +91,20 @@ bool ObserveDate(Profile& profile, std::string_view text) {
 }
 
 Profile::Form ObserveText(Profile& profile, std::string_view text, bool is_csv) {
+  // It is a string by now, and not one to be warned of.
+  if (const int64_t texts = profile.forms[Profile::kText].count;
+      texts > kEnoughTexts && texts * 2 > profile.values()) {
+    return Profile::kText;
+  }
+  if (is_csv && !IsDigit(text[0]) &&
+      (EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false"))) {
+    return Profile::kBoolean;
+  }
   const bool starts_as_iso = text.size() >= 10 && text[4] == '-';
   if (starts_as_iso && ObserveDate(profile, text)) return Profile::kDate;
   const Profile::Form form = is_csv ? ObserveNumber(profile, text, true) : Profile::kText;
   if (form != Profile::kText) return form;
-  if (!starts_as_iso && ObserveDate(profile, text)) return Profile::kDate;
-  return is_csv && (EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false"))
-             ? Profile::kBoolean
-             : Profile::kText;
+  return !starts_as_iso && ObserveDate(profile, text) ? Profile::kDate : Profile::kText;
 }
 
 void ObserveKnown(Profile& profile, std::string_view text) {

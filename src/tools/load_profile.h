@@ -52,6 +52,7 @@ struct Profile {
     int whole_digits = 0;
     int scale = 0;
     bool has_fraction = false;
+    bool has_groups = false;  // as 101,102,103 does, which may be a list
     bool exceeds_long = false;
     bool exceeds_double = false;
   };

@@ -1,5 +1,6 @@
 #include "tools/load_values.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "dialect/cast.h"
@@ -18,8 +19,10 @@ using enum Type::Kind;
 using dialect::kNanosPerMicro;
 
 Error NotA(std::string_view text, std::string_view what) {
-  return Invalid("{} is not {}", Shown(text), what)
-      .WithHint(fmt::format("if it stands for no value, say so with --null {}", Shown(text)));
+  Error error = Invalid("{} is not {}", Shown(text), what);
+  if (std::ranges::any_of(text, IsDigit) && !text.starts_with('#')) return error;
+  return std::move(error).WithHint(
+      fmt::format("if it stands for no value, say so with --null {}", Shown(text)));
 }
 
 Error DoesNotFit(std::string_view text, const Type& type) {
@@ -42,8 +45,13 @@ Number ChooseNumber(std::string_view text, const Convention& convention) {
 }
 
 Literal ReadNumeric(std::string_view text, const Type& type, const ValueRules& rules) {
-  if (type.is_floating() && !IsDigit(text.back())) {
-    if (const std::optional<double> value = ReadNonFinite(text)) return *value;
+  if (type.kind == kLong || type.kind == kInt) {
+    const std::optional<int64_t> plain = ReadPlainInteger(text);
+    if (plain && (type.kind == kLong || std::in_range<int32_t>(*plain))) return *plain;
+  }
+  if (const auto value = IsDigit(text.back()) ? std::nullopt : ReadNonFinite(text)) {
+    if (!type.is_floating()) throw DoesNotFit(text, type);
+    return *value;
   }
   const Number number = ChooseNumber(text, rules.convention);
   if (number.zero_led && !rules.drops_zeros) {
@@ -79,6 +87,12 @@ int64_t ChooseDay(std::string_view text, const Moment& moment, const Convention&
 Literal ReadDateTime(std::string_view text, const Type& type, const Convention& convention,
                      const dialect::Zone& zone) {
   const std::optional<Moment> moment = ReadMoment(text);
+  if (!moment && (ReadNumber(text, DecimalMark::kPoint) || ReadNumber(text, DecimalMark::kComma))) {
+    throw Invalid("{} is not a date, but a number", Shown(text))
+        .WithHint(
+            "a spreadsheet's serial numbers and seconds from 1970 are not read: save it as a date, "
+            "such as 2026-03-04");
+  }
   if (!moment) throw NotA(text, type.kind == kDate ? "a date" : "a timestamp");
   const int64_t day = ChooseDay(text, *moment, convention);
   const int64_t nanos = moment->nanos.value_or(0);
