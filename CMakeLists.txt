@@ -75,6 +75,15 @@ target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb
 target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>)
 target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ZLIB::ZLIB>)
 
+# The page that `bergy inspect` fills in.
+set(page_folder "${PROJECT_SOURCE_DIR}/src/tools/inspect_page")
+file(GLOB page_sources CONFIGURE_DEPENDS "${page_folder}/*")
+add_custom_command(OUTPUT inspect_page_template.cc
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${page_folder}/page.html -DFUNCTION=InspectPageTemplate
+          -DOUTPUT=inspect_page_template.cc -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
+  DEPENDS cmake/EmbedPage.cmake ${page_sources} VERBATIM)
+target_sources(bergy_engine PRIVATE inspect_page_template.cc)
+
 # The REST catalog server, which needs no query engine.
 bergy_sources(server_sources server)
 add_library(bergy_server STATIC ${server_sources})

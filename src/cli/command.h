@@ -69,5 +69,6 @@ Command AdviseCommand();
 Command MaintainCommand();
 Command LoadCommand();
 Command CheckCommand();
+Command InspectCommand();
 
 }  // namespace bergy::cli

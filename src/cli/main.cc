@@ -101,7 +101,8 @@ int Main(int argc, char** argv) {
   app.require_subcommand(1);
 
   const std::vector<Command> commands = {
-      SqlCommand(), AdviseCommand(), MaintainCommand(), LoadCommand(), CheckCommand(),
+      SqlCommand(),  AdviseCommand(), MaintainCommand(),
+      LoadCommand(), CheckCommand(),  InspectCommand(),
   };
   SharedOptions shared;
   for (const Command& command : commands) AddCommand(app, command, shared);

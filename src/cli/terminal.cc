@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cwchar>
 
+#include "util/controls.h"
 #include "util/text.h"
 
 namespace bergy::cli {
@@ -39,20 +40,7 @@ std::string Terminal::Styled(std::string_view code, const std::string& text) con
   return has_colors_ ? fmt::format("\x1B[{}m{}\x1B[0m", code, text) : text;
 }
 
-std::string Visible(std::string_view text) {
-  std::string shown;
-  for (size_t i = 0; i < text.size(); ++i) {
-    // UTF-8 has the second set of control characters as C2 80 to C2 9F.
-    if (text[i] == '\xC2' && i + 1 < text.size() && static_cast<uint8_t>(text[i + 1]) < 0xA0) {
-      shown += "\\x" + ToHex(text.substr(++i, 1));
-    } else if (const char c = text[i]; static_cast<uint8_t>(c) < ' ' || c == '\x7F') {
-      shown += c == '\n' ? "\\n" : c == '\t' ? "\\t" : "\\x" + ToHex({&c, 1});
-    } else {
-      shown += c;
-    }
-  }
-  return shown;
-}
+std::string Visible(std::string_view text) { return EscapeControls(text); }
 
 size_t Width(std::string text) {
   size_t width = 0;
