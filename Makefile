@@ -27,7 +27,7 @@ build: $(CONFIGURED)
 
 demo: build
 	@rm -rf build/demo
-	@$(BUILD)/bergy sql --warehouse build/demo --echo -f examples/tour.sql
+	@BERGY="$(CURDIR)/$(BUILD)/bergy" examples/tour.sh build/demo
 
 test: $(CONFIGURED)
 	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)

@@ -74,9 +74,15 @@ def test_the_properties_page_lists_what_the_code_acts_on():
     assert dict(re.findall(r"^\| `([^`]+)` \| (?:`([^`]+)` )?\|", page, re.M)) == in_code
 
 
-def test_the_tour_prunes_merges_and_undoes_its_mistake(tmp_path):
-    output = run_script((ROOT / "examples/tour.sql").read_text(), tmp_path)
-    assert "1 of 10 data files" in output
-    assert "PUFFIN,1\n" in output
-    assert "before_the_mistake\n1000001\n" in output
-    assert output.endswith("trips\n1000001\n")
+@pytest.mark.usefixtures("isolated")
+def test_the_tour_does_what_it_says():
+    shown = subprocess.check_output([ROOT / "examples/tour.sh", "tour"], text=True)
+    assert "Loaded 700000 rows" in shown
+    assert "1 row inserted, 1 updated" in shown
+    assert "| PUFFIN " in shown
+    assert re.findall(r"\| +(\d+) \|\n\+-+\+\n1 row", shown) == ["700001", "700001"]
+    before, after = re.findall(r"(\d+) of (\d+) data files, ", shown)
+    assert before[0] == before[1]
+    assert after[0] == "7"
+    assert re.search(r"data files +150 +1\n.*nothing is due.*no faults", shown, re.DOTALL)
+    assert Path("tour/trips.html").exists()
