@@ -59,6 +59,7 @@ interop: $(CONFIGURED)
 	@scripts/setup-duckdb-peer.sh
 	@scripts/setup-postgres.sh
 	@scripts/setup-rest-server.sh
+	@scripts/setup-chromium.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
 bench: build
