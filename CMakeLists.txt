@@ -35,7 +35,7 @@ include(cmake/DuckDB.cmake)
 
 function(bergy_sources variable)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cc")
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
@@ -76,7 +76,7 @@ target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:IC
 target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ZLIB::ZLIB>)
 
 # The page that `bergy inspect` fills in.
-set(page_folder "${PROJECT_SOURCE_DIR}/src/tools/inspect_page")
+set(page_folder "${PROJECT_SOURCE_DIR}/src/tools/inspect/page")
 file(GLOB page_sources CONFIGURE_DEPENDS "${page_folder}/*")
 add_custom_command(OUTPUT inspect_page_template.cc
   COMMAND ${CMAKE_COMMAND} -DPAGE=${page_folder}/page.html -DFUNCTION=InspectPageTemplate

@@ -414,3 +414,7 @@ def test_shapes_are_shown_as_they_can_be_declared():
     columns = "a GEOMETRY('srid:3857'), b GEOGRAPHY('OGC:CRS84', karney), c GEOMETRY"
     rows(f"CREATE TABLE t ({columns}) TBLPROPERTIES ('format-version' = '3')")
     assert columns in " ".join(" ".join(rows("SHOW CREATE TABLE t")).split())
+
+
+def test_an_unknown_command_is_named():
+    assert "There is no command inspct" in run("inspct", "t", status=2)[1]

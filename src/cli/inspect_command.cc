@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/inspect_text.h"
-#include "tools/inspect_output.h"
+#include "tools/inspect/output.h"
 #include "util/error.h"
 
 namespace bergy::cli {

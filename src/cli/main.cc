@@ -112,6 +112,10 @@ int Main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      std::cerr << "There is no command " << argv[1] << "\nRun with --help for more information.\n";
+      return kWrongUsage;
+    }
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
   if (serve.parsed()) return RunServe(serve_options);

@@ -3,7 +3,7 @@
 #include "format/layout_change.h"
 #include "format/sql_spelling.h"
 #include "sql/procedure.h"
-#include "tools/advice.h"
+#include "tools/advise/advice.h"
 #include "tools/named_table.h"
 #include "util/text.h"
 
@@ -16,7 +16,7 @@ std::vector<FieldId> RangedColumns(const TableMetadata& metadata,
   std::vector<FieldId> columns;
   ForEachField(metadata.schema().fields, [&](const FieldPath& path) {
     const Field& field = *path.back();
-    if (IsOrderable(path) &&
+    if (CanHaveBounds(path) &&
         (IsDateOrTimestamp(field.type) || (uses && uses->filters.contains(field.id)) ||
          std::ranges::count(metadata.sort_order().fields, field.id, &SortField::source_id) > 0)) {
       columns.push_back(field.id);
@@ -26,13 +26,6 @@ std::vector<FieldId> RangedColumns(const TableMetadata& metadata,
 }
 
 }  // namespace
-
-bool IsOrderable(const FieldPath& path) {
-  using enum Type::Kind;
-  const Type& type = path.back()->type;
-  return !IsRepeated(path) && !type.is_nested() && type.kind != kVariant && type.kind != kUnknown &&
-         type.kind != kGeometry && type.kind != kGeography;
-}
 
 bool IsDateOrTimestamp(const Type& type) { return CanTransform({Transform::Kind::kDay}, type); }
 

@@ -5,7 +5,7 @@
 
 #include "format/sql_spelling.h"
 #include "sql/procedure.h"
-#include "tools/check_state.h"
+#include "tools/check/state.h"
 #include "tools/named_table.h"
 
 namespace bergy {

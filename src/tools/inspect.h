@@ -7,7 +7,7 @@
 
 #include "format/manifest.h"
 #include "sql/session.h"
-#include "tools/inspect_ranges.h"
+#include "tools/file_ranges.h"
 
 namespace bergy {
 

@@ -9,8 +9,8 @@
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "sql/write_target.h"
-#include "tools/load_input.h"
-#include "tools/load_merge.h"
+#include "tools/load/input.h"
+#include "tools/load/merge.h"
 #include "util/text.h"
 
 namespace bergy {

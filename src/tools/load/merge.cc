@@ -1,0 +1,110 @@
+#include "tools/load/merge.h"
+
+#include <algorithm>
+
+#include "engine/sql_text.h"
+#include "sql/merge.h"
+#include "tools/load/input.h"
+#include "util/text.h"
+
+namespace bergy::load {
+namespace {
+
+namespace out = engine_sql;
+
+// A MERGE says what it did before the transaction commits, which is too soon.
+class OnlyWarnings final : public Output {
+ public:
+  explicit OnlyWarnings(Output& output) : output_(output) {}
+
+  CellFormat format() const override { return output_.format(); }
+  void Begin(const std::vector<ResultColumn>& /*columns*/) override {}
+  void Row(Cells /*cells*/) override {}
+  void End() override {}
+  void Statement(std::string_view /*text*/) override {}
+  void Status(const std::string& message) override {
+    if (message.starts_with("warning:")) output_.Status(message);
+  }
+
+ private:
+  Output& output_;
+};
+
+}  // namespace
+
+std::vector<std::string> ResolveKeys(const std::vector<std::string>& keys,
+                                     const std::vector<Field>& given) {
+  std::vector<std::string> resolved;
+  for (const std::string& key : keys) {
+    const Field* column = FindNamed(given, key);
+    if (column == nullptr) {
+      std::vector<std::string> names(given.size());
+      std::ranges::transform(given, names.begin(), &Field::name);
+      throw NotFound("--merge-on names column {}, which no file has", key)
+          .WithHint(Suggestion(key, names));
+    }
+    resolved.push_back(column->name);
+  }
+  return resolved;
+}
+
+void KeepRows(sql::Statement& statement, const std::string& query,
+              const std::vector<std::string>& keys, const std::vector<File>& files) {
+  Engine& engine = statement.session.engine;
+  const std::string rows = statement.kept.merge_source = engine.Materialize(query, sql::kSourceRow);
+  const std::string number = out::Name(sql::kSourceRow);
+  const auto first = [&](const std::string& select) {
+    Literal::List found;
+    engine.ForEachRow(select + " LIMIT 1", [&](const Literal::List& row) { found = row; });
+    return found;
+  };
+  const auto place = [&](const std::string& condition) -> std::optional<std::string> {
+    const Literal::List row =
+        first(fmt::format("SELECT {}, {} FROM {} WHERE {}", out::Name(kFileColumn),
+                          out::Name(kPlaceColumn), rows, condition));
+    if (row.empty()) return std::nullopt;
+    return files[row[0].integer()].Place(row[1].integer());
+  };
+  std::vector<std::string> columns;
+  for (const std::string& key : keys) {
+    columns.push_back(out::Name(key));
+    if (const std::optional<std::string> found = place(columns.back() + " IS NULL"))
+      throw Invalid("{}, column {}: it is a key of --merge-on, but has no value", *found, key);
+  }
+  const Literal::List pair = first(
+      fmt::format("SELECT min({0}), max({0}) FROM {1} GROUP BY {2} HAVING count(*) > 1 ORDER BY 1",
+                  number, rows, Join(columns, ", ")));
+  if (pair.empty()) return;
+  const auto place_of = [&](const Literal& row) {
+    return *place(fmt::format("{} = {}", number, row.integer()));
+  };
+  throw Invalid("{}, column {}: the key is the same as at {}", place_of(pair[1]), Join(keys, ", "),
+                place_of(pair[0]))
+      .WithHint("leave one row for each key, or add to --merge-on what tells them apart");
+}
+
+sql::RowChange::Counts MergeRows(sql::Statement& statement, const sql::Name& table,
+                                 const std::vector<std::string>& keys,
+                                 const std::vector<Field>& given) {
+  std::vector<std::string> matches;
+  std::vector<std::string> updates;
+  std::vector<std::string> columns;
+  std::vector<std::string> values;
+  for (const Field& column : given) {
+    columns.push_back("`bergy old`." + Quote(column.name, '`'));
+    values.push_back("`bergy new`." + Quote(column.name, '`'));
+    updates.push_back(columns.back() + " = " + values.back());
+    if (std::ranges::count(keys, column.name) > 0) matches.push_back(updates.back());
+  }
+  const std::string text = fmt::format(
+      "INTO {} AS `bergy old` USING `bergy new` ON {} WHEN MATCHED THEN UPDATE SET {} "
+      "WHEN NOT MATCHED THEN INSERT ({}) VALUES ({})",
+      table.ToString(), Join(matches, " AND "), Join(updates, ", "), Join(columns, ", "),
+      Join(values, ", "));
+  sql::Parser parser(text, 0);
+  OnlyWarnings output(statement.out);
+  sql::Statement merge(statement.session, parser, output, statement.kept);
+  return sql::MergeKeptSource(merge);
+}
+
+}  // namespace bergy::load
