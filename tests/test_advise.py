@@ -51,6 +51,8 @@ def streamed(commits, properties="'a' = 'b'", table="t"):
         f"CREATE TABLE t PARTITIONED BY (n) AS SELECT *, id % 3 AS n FROM ({HOURS})",
         f"CREATE TABLE t TBLPROPERTIES ({MERGE_ON_READ}, 'format-version' = '3') AS {HOURS};"
         "DELETE FROM t WHERE id = 7",
+        "CREATE TABLE t PARTITIONED BY (day) AS"
+        " SELECT id, string(DATE '2026-01-01' + int(id)) AS day FROM range(60)",
         # Each of these rewrites the table's only file.
         f"CREATE TABLE t AS {HOURS};" + "UPDATE t SET id = id + 1 WHERE id = 5 OR id > 99;" * 4,
         f"CREATE TABLE t (id LONG, k INT, note STRING) TBLPROPERTIES ({SMALL_TARGET});"
@@ -111,6 +113,7 @@ def test_partitions_too_fine(layout, change, partitions):
     ("columns", "layout"),
     [
         ("date(at) AS d", "d"),
+        ("date(at) AS at_day", "at_day"),
         ("date_format(at, 'yyyy-MM-dd') AS d", "d"),
         ("int(date_format(at, 'yyyyMMdd')) AS d", "d"),
         ("date(from_utc_timestamp(at, 'America/New_York')) AS d", "d"),
@@ -120,7 +123,25 @@ def test_partitions_too_fine(layout, change, partitions):
 def test_a_hand_made_partition_column(columns, layout):
     rows(f"CREATE TABLE t PARTITIONED BY ({layout}) AS SELECT *, {columns} FROM ({HOURS})")
     assert f"{layout} only repeats at" in mended("hand-made-partition")["evidence"]
-    assert "PARTITIONED BY (days(at))" in rows("SHOW CREATE TABLE t")
+    assert "PARTITIONED BY (days(at)" in "".join(rows("SHOW CREATE TABLE t"))
+
+
+def test_a_hand_made_copy_of_a_nested_time():
+    source = f"SELECT struct(at) AS e, date(at) AS d FROM ({HOURS})"
+    rows(f"CREATE TABLE t PARTITIONED BY (d) AS {source}")
+    assert "WITH days(e.at)" in mended("hand-made-partition")["sql"]
+
+
+def test_buckets_of_a_time_do_not_replace_its_days():
+    rows(f"CREATE TABLE t PARTITIONED BY (d, bucket(2, at)) AS SELECT *, date(at) d FROM ({HOURS})")
+    assert "WITH days(at)" in mended("hand-made-partition")["sql"]
+
+
+def test_partitions_that_a_job_overwrites_are_not_widened():
+    rows(f"CREATE TABLE t PARTITIONED BY (hours(at)) AS {HOURS}")
+    assert "a job that overwrites partitions" in advice()["partitions-too-fine"]["evidence"]
+    rows(f"SET spark.sql.sources.partitionOverwriteMode = dynamic; INSERT OVERWRITE t {HOURS}")
+    assert advice() == {}
 
 
 def test_a_date_of_its_own_is_not_hand_made():
@@ -161,6 +182,36 @@ def test_a_sort_order_for_the_queries():
     assert files_read("SELECT note FROM t WHERE k = 5") <= 1
 
 
+@pytest.mark.parametrize(
+    ("condition", "sorts"),
+    [
+        ("date(at) = '2026-03-01'", True),
+        ("at::DATE = '2026-03-01'", True),
+        ("CAST(at AS DATE) = '2026-03-01'", True),
+        ("id IN (SELECT id FROM t WHERE at > now())", True),
+        ("at <> now()", False),
+        ("at IS NOT NULL", False),
+        ("at LIKE '%3%'", False),
+        ("coalesce((at), now()) < now()", False),
+        ("EXISTS (SELECT 1 FROM other WHERE at > now())", False),
+    ],
+)
+def test_only_a_narrow_filter_earns_a_sort_but_any_keeps_its_bounds(condition, sorts):
+    rows(f"CREATE TABLE t PARTITIONED BY (years(at)) AS SELECT *, 1 a, 2 b FROM ({HOURS})")
+    rows("INSERT INTO t TABLE t; ALTER TABLE t DROP PARTITION FIELD years(at)")
+    found = advice(*queries(f"SELECT 1 FROM t WHERE {condition}"))
+    assert ("sort-order" in found) == sorts
+    assert "column.at'" not in found["metrics"]["sql"]
+
+
+def test_an_order_counts_within_a_partition():
+    rows(f"CREATE TABLE t PARTITIONED BY (p, years(at)) AS SELECT *, 1 p FROM ({HOURS})")
+    rows("INSERT INTO t TABLE t")
+    assert "sort-order" in advice(*queries("TABLE t; SELECT 1 FROM t WHERE at = now()"))
+    rows("ALTER TABLE t WRITE ORDERED BY p, id")
+    assert "sort-order" not in advice(*queries("SELECT 1 FROM t WHERE id = 1"))
+
+
 def test_metrics_for_the_queries():
     properties = "'write.metadata.metrics.column.a' = 'none'"
     rows(f"CREATE TABLE t TBLPROPERTIES ({properties}) AS SELECT 1 a, 2 b, 3 c, 4 d, 5 e")
@@ -197,6 +248,7 @@ def test_repeated_overwrites(overwrite):
     rows(f"INSERT OVERWRITE t {source.format(1, 0)}")
     merge = advice()["repeated-overwrites"]["sql"]
     assert merge.rstrip(";") in evidence
+    assert f"-- {merge}" in run("advise", "t")[0].splitlines()
     new_rows = source.format("if(id = 50, 2, 1)", 1) + " UNION ALL SELECT 500, 5"
     status = run("sql", "-c", f"CREATE TEMPORARY VIEW new_rows AS {new_rows}; {merge}")[1]
     assert "1 row inserted, 1 updated, 1 deleted" in status

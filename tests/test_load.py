@@ -177,3 +177,10 @@ def test_a_file_of_many_parts_keeps_its_order_and_is_judged_by_its_last_row(name
     ]
     line = 2 * count + 2 if name == "a.csv" else count + 2
     assert f"{name}, line {line}, column id: 'x' is not" in refusal(save(name, content("x")))
+
+
+def test_an_upsert_says_which_keys_it_takes_for_null():
+    load("-", stdin='{"id": 1, "s": {"a": 1, "b": 2}, "x": 3} {"id": 2, "x": 4}')
+    said = load("-", "--merge-on", "id", stdin='{"id": 1, "s": {"a": 5}} {"id": 3, "x": 6}')
+    assert "where an object lacks s, s.b, x, an updated row gets NULL" in said
+    assert table() == [(1, {"a": 5, "b": None}, None), (2, None, 4), (3, None, 6)]

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from running import BERGY, PATIENCE, files, rows, run
+from running import BERGY, PATIENCE, files, rows, run, start
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -109,6 +109,28 @@ def test_files_stay_in_their_spec():
     maintain()
     assert rows("SELECT spec_id, count(*) FROM db.t.files GROUP BY 1") == ["0,2"]
     assert maintain()["local.db.t"]["steps"] == []
+
+
+def test_a_branch_can_still_be_published():
+    stream()
+    rows("ALTER TABLE db.t CREATE BRANCH audit; INSERT INTO db.t.branch_audit VALUES (100, 0)")
+    assert "so that branch audit can still be published" in run("maintain")[1]
+    rows("CALL system.fast_forward('db.t', 'main', 'audit')")
+    assert maintain()["local.db.t"]["data_files_after"] == 2
+
+
+def test_a_busy_partition_holds_back_no_other():
+    stream()
+    change = "INSERT INTO db.t VALUES (-1, 0), (-2, 0); DELETE FROM db.t WHERE id = -1 AND p = 0;"
+    Path("busy.sql").write_text(change * 10_000)
+    with start("-f", "busy.sql") as writer:
+        try:
+            writer.stderr.readline()
+            maintain()
+        finally:
+            writer.kill()
+    assert rows("SELECT count(*) FROM db.t.files WHERE partition.p = 1") == ["1"]
+    assert rows("SELECT count(_pos) FROM db.t WHERE id >= 0") == ["80"]
 
 
 def test_it_keeps_within_retention():

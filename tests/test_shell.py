@@ -77,6 +77,7 @@ def open_shell(monkeypatch):
 def test_statements_span_lines_and_are_timed(open_shell):
     shell = open_shell("--format", "csv")
     assert "error: syntax error" in shell.enter("SELEC 1;")
+    assert "SHOW TABLES" in shell.enter("help")
     shell.enter("CREATE NAMESPACE db; USE db;", "local.db> ")
     shell.enter("SELECT 'a;", "........> ")
     assert re.search(r's\n"a;\nb"\nTime: \d+\.\d{3} s\n', shell.enter("b' s;", "local.db> "))
@@ -110,7 +111,8 @@ def test_completion(open_shell):
         ("sel\t", "ect"),
         ("  FROM sh\t", "op."),
         ("\t", "order"),
-        ("\t", "order_lines orders\n" + PROMPT),
+        ("\t", "order_lines orders\n"),
+        ("", PROMPT),
         ("s WHERE tot\t", "al"),
         (" = 7 AND tax\t", "rate`"),
         (" = 8 ORD\t", "ER"),

@@ -31,7 +31,8 @@ void PrintScript(const std::vector<Finding>& findings) {
     for (const std::string& line : Wrapped(Visible(finding.evidence), 97))
       std::cout << "-- " << line << '\n';
     for (const std::string& sql : finding.sql)
-      std::cout << (terminal.is_present() ? Visible(sql) : sql) << ";\n";
+      std::cout << (finding.is_for_a_job ? "-- " : "")
+                << (terminal.is_present() || finding.is_for_a_job ? Visible(sql) : sql) << ";\n";
     std::cout << '\n';
   }
 }

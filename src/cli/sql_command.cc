@@ -23,6 +23,16 @@ Examples:
   bergy sql --format csv -c "SELECT * FROM trips.snapshots"
   bergy sql -c 'SELECT count(*) FROM iceberg.`/data/some_table`')help";
 
+constexpr const char* kHelp =
+    R"help(This is Spark's SQL. End each statement with a semicolon.
+
+  SHOW NAMESPACES;  SHOW TABLES IN shop;  DESCRIBE shop.orders;  SHOW FUNCTIONS;
+  SELECT * FROM shop.orders.snapshots;
+  CREATE TABLE shop.orders AS SELECT * FROM read_csv('orders.csv');
+
+Tab completes, Up and Ctrl-R recall, Ctrl-C cancels, and Ctrl-D or exit leaves.
+)help";
+
 struct SqlOptions {
   bool echo = false;
   std::optional<std::string> command;
@@ -71,6 +81,10 @@ void RunShell(Session& session, Output& output) {
     }
     const std::string word = Lower(Trim(line.substr(0, line.find(';'))));
     if (script.empty() && (word == "exit" || word == "quit")) return;
+    if (script.empty() && word == "help") {
+      std::cerr << kHelp;
+      continue;
+    }
     script += line + '\n';
     if (!sql::IsComplete(script)) continue;
     const std::string statements = std::exchange(script, "");

@@ -136,6 +136,13 @@ Literal Rest(Call& call) {
   }
   const int scale = call.result.scale;
   std::optional<Int128> rest = Remainder(Exact(call, 0), Exact(call, 1), scale);
+  if (Positive && rest < 0 && (call.result.kind == kInt || call.result.kind == kLong)) {
+    // Spark lets the sum wrap round, where the divisor is near the least value.
+    const Int128 sum = *rest + call.integer(1);
+    const Int128 wrapped =
+        call.result.kind == kInt ? static_cast<int32_t>(sum) : static_cast<int64_t>(sum);
+    return static_cast<int64_t>(wrapped % call.integer(1));
+  }
   if (Positive && rest < 0 && Exact(call, 1).unscaled > 0)
     rest = Add({*rest, scale}, Exact(call, 1), scale);
   return Checked(rest, call.result);

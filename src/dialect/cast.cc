@@ -94,7 +94,8 @@ Result FromInstant(int64_t micros, const DataType& to) {
 }
 
 Result FromInterval(int64_t amount, const DataType& from, const DataType& to) {
-  if (to.is_interval()) return Literal(amount - amount % UnitSize(to.last));
+  if (to.is_interval())
+    return Literal(to.last == Unit::kSecond ? amount : amount - amount % UnitSize(to.last));
   return FromExact(from.last == Unit::kSecond ? Decimal{amount, kMicroDigits}
                                               : Decimal{amount / UnitSize(from.last)},
                    to);

@@ -68,8 +68,7 @@ Literal ToSeconds(Call& call) {
   const std::optional<int64_t> time =
       Parsed(call, {call.types[0].kind == kLocal ? kLocal : kInstant});
   if (!time) throw Unparsed(call);
-  return call.types[0].kind == kString ? *time / kMicrosPerSecond
-                                       : FloorDiv(*time, kMicrosPerSecond);
+  return *time / kMicrosPerSecond;
 }
 
 Literal Format(Call& call) { return PatternOf(call).Format(call.integer(0), call.zone); }

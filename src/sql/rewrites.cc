@@ -57,7 +57,7 @@ constexpr auto kLambdas = std::to_array<Rewrite>({
     {"exists", 2, "#_exists(list_transform($0, lambda $p: bergy_condition($1)))", "$p"},
     {"forall", 2, "#_forall(list_transform($0, lambda $p: bergy_condition($1)))", "$p"},
     {"zip_with", 3, "list_transform(#_arrays_zip($0, $1), lambda $p: $2)", R"(($p)."0"|($p)."1")"},
-    {"aggregate reduce", 3, "(list_reduce(list_transform($0, lambda $p: {'sum': $1, 'item': $p}), lambda $p, $q: {'sum': bergy_cast($2, ($p).sum, 'cast', ''), 'item': ($q).item}, {'sum': $1, 'item': #get($0, -1)})).sum", "($p).sum|($q).item;$p"},
+    {"aggregate reduce", 3, "CASE WHEN true THEN (list_reduce(list_transform($0, lambda $p: {'sum': $1, 'item': $p}), lambda $p, $q: {'sum': bergy_cast($2, ($p).sum, 'cast', ''), 'item': ($q).item}, {'sum': $1, 'item': #get($0, -1)})).sum ELSE $1 END", "($p).sum|($q).item;$p"},
     {"map_filter", 2, "#map_from_entries(list_filter(#map_entries($0), lambda $p: bergy_condition($1)))", kKeyAndValue},
     {"transform_keys", 2, "#map_from_entries(list_transform(#map_entries($0), lambda $p: {'key': $1, 'value': ($p).value}))", kKeyAndValue},
     {"transform_values", 2, "#map_from_entries(list_transform(#map_entries($0), lambda $p: {'key': ($p).key, 'value': $1}))", kKeyAndValue},

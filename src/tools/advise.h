@@ -12,6 +12,7 @@ struct Finding {
   std::string kind;  // such as "small-files"
   std::string evidence;
   std::vector<std::string> sql;  // statements that mend it, in order
+  bool is_for_a_job = false;  // they belong in the job that writes the table, and cannot run here
 };
 
 // What is amiss with a table, by its metadata alone. `queries` is a script of the statements that

@@ -256,8 +256,20 @@ class Attempt {
       const sql::RowChange::Counts counts = MergeRows(statement_, name_, keys_, given_);
       result_.inserted = counts.inserted;
       result_.updated = counts.updated;
+      if (counts.updated > 0) WarnOfOmissions();
     }
     if (session_.transaction) session_.transaction->Finish();
+  }
+
+  void WarnOfOmissions() const {
+    for (const auto& input : inputs_) {
+      const std::set<std::string> omitted = input->Omitted();
+      if (omitted.empty()) continue;
+      context_.note(
+          fmt::format("warning: where an object lacks {}, an updated row gets NULL or the default, "
+                      "not its old value",
+                      Join(std::vector(omitted.begin(), omitted.end()), ", ")));
+    }
   }
 
   void Report() const {

@@ -35,9 +35,15 @@ class Upkeep {
 
   void Run() {
     report_.before = Measures();
-    Deletes();
-    DataFiles();
-    Manifests();
+    if (const std::optional<std::string> branch = BranchAhead()) {
+      host_.Warn(fmt::format(
+          "{} is not compacted, so that branch {} can still be published by fast_forward",
+          table().FullName(), *branch));
+    } else {
+      Deletes();
+      DataFiles();
+      Manifests();
+    }
     if (GetBoolean(metadata().properties, property::kGcEnabled)) {
       Snapshots();
       Orphans();
@@ -56,11 +62,25 @@ class Upkeep {
             std::ssize(metadata().snapshots), survey_->bytes};
   }
 
+  // One that has all of main's commits, and more.
+  std::optional<std::string> BranchAhead() const {
+    const Snapshot* head = metadata().Head();
+    for (const auto& [name, ref] : metadata().refs) {
+      if (ref.is_tag || head == nullptr || ref.snapshot_id == head->id) continue;
+      if (std::ranges::count(Ancestry(metadata(), metadata().FindSnapshot(ref.snapshot_id)), head) >
+          0)
+        return name;
+    }
+    return std::nullopt;
+  }
+
+  void Refresh() { survey_ = std::make_unique<Survey>(host_, Reload(table())); }
+
   void Step(std::string description, const std::function<void()>& work) {
     if (options_.dry_run) return report_.steps.push_back(std::move(description));
     work();
     report_.steps.push_back(std::move(description));
-    survey_ = std::make_unique<Survey>(host_, Reload(table()));
+    Refresh();
   }
 
   void Deletes() {
@@ -114,16 +134,31 @@ class Upkeep {
     return due;
   }
 
-  // Merged files shrink, so what one pass leaves may be worth another.
+  // Merged files shrink, so what one pass leaves may be worth another. Once another writer has got
+  // in the way, it commits in parts, so that a busy partition holds back no other.
   void DataFiles() {
-    constexpr int kMostPasses = 3;
-    for (int pass = 0; pass < (options_.dry_run ? 1 : kMostPasses); ++pass) {
-      const RewritePlan plan = Plan();
+    constexpr int kMostPasses = 4;
+    constexpr int64_t kParts = 10;
+    bool is_busy = false;
+    for (int pass = 0; pass < kMostPasses; ++pass) {
+      RewritePlan plan = Plan();
       int64_t files = 0;
       for (const RewriteGroup& group : plan.groups) files += std::ssize(group.inputs);
       if (files == 0) break;
-      Step("compact " + Count(files, "data file"),
-           [&] { RunRewrite(host_, engine_, table(), plan); });
+      if (is_busy) {
+        plan.partial_progress = true;
+        plan.groups_per_commit = (plan.groups.size() + kParts - 1) / kParts;
+        plan.most_failed_commits = kParts;
+      }
+      try {
+        if (!options_.dry_run) files = RunRewrite(host_, engine_, table(), plan).rewritten_files;
+        if (files > 0) report_.steps.push_back("compact " + Count(files, "data file"));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kConflict) throw;
+        is_busy = true;
+      }
+      if (options_.dry_run) break;
+      Refresh();
     }
     if (const int64_t files = survey_->deletes.dangling; files > 0) {
       Step("drop " + Count(files, "dangling delete file"),

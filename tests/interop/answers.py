@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import struct
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 from expressions import ROWS
 from pyspark.errors import AnalysisException
@@ -85,13 +87,16 @@ def on_bergy(command, zone, queries):
         return [outcome for outcomes in pool.map(run, batches) for outcome in outcomes]
 
 
-def same_value(theirs, ours):
+def as_float(text):
+    return struct.unpack("f", struct.pack("f", float(text)))[0]
+
+
+def same_value(theirs, ours, precision):
     """Before version 19, Java prints some numbers with more digits than they need."""
     if not isinstance(theirs, str) or not isinstance(ours, str):
         return theirs == ours
-    return NUMBER.sub(lambda n: repr(float(n[0])), theirs) == NUMBER.sub(
-        lambda n: repr(float(n[0])), ours
-    )
+        texts = [NUMBER.sub(lambda n: repr(precision(n[0])), text) for text in (theirs, ours)]
+    return texts[0] == texts[1]
 
 
 def verdict(theirs, ours):
@@ -102,7 +107,8 @@ def verdict(theirs, ours):
     if isinstance(ours, Failure):
         return "refused"
     cells = [[cell for row in rows for cell in row] for rows in (theirs, ours)]
-    same = len(cells[0]) == len(cells[1]) and all(map(same_value, *cells))
+    precision = repeat(as_float if "float" in cells[0] else float)
+    same = len(cells[0]) == len(cells[1]) and all(map(same_value, *cells, precision))
     return "same" if same else "different"
 
 

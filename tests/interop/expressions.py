@@ -34,8 +34,8 @@ LITERALS = {
     "decimal": """0.0 ; 1.5 ; -2.5 ; 0.001 ; 2.675 ; 99.99 ; 12345.678900 ; 100BD ; -0.45
         123456789012345678901.5 ; 0.12345678901234567890123456789
         CAST(7.25 AS DECIMAL(38, 18)) ; CAST(3 AS DECIMAL(18, 4))""",
-    "double": """0.0D ; -0.0D ; 1.0D ; 2.5D ; -1.5D ; 0.1D ; 1E-4 ; 12345.675D ; 1.5F ; -0.25F ; 1E10
-        double('NaN') ; double('inf')""",
+    "double": """0.0D ; -0.0D ; 1.0D ; 2.5D ; -1.5D ; 0.1D ; 1E-4 ; 12345.675D ; 1.5F ; -0.25F
+        1E10 ; double('NaN') ; double('inf')""",
     "string": r"""'' ; 'a' ; 'abc' ; 'a,b,,c' ; '  pad ' ; 'Straße' ; 'añ日💰' ; 'a.b' ; 'b' ; ','
         '12' ; ' 7 ' ; '-1.5' ; '1e2' ; 'true' ; 'a_b%' ; 'x\ty\n' ; 'it\'s' ; "o'neil mc-x" ; '007'
         '2024-01-31' ; '2024-1-5 3:04' ; '2021-03-14 02:30:00' ; '2024-06-01T10:00:00+02:00'""",
@@ -60,7 +60,8 @@ LITERALS = {
         '(?i)(L+)' ; '(?<=a)(.)' ; '[^\\w-]' ; '(l)\\1' ; '(\\p{Alpha})\\b'""",
     "like": r"'%' ; 'a%' ; '%b%' ; '_' ; 'a\_b\%' ; '%o, W%' ; 'a_ 4_' ; 'abc'",
     "pattern": """'yyyy-MM-dd' ; 'yyyy-MM-dd HH:mm:ss' ; 'dd/MM/yy' ; 'yyyyMMddHHmmssSSS'
-        'd MMM y h:m a' ; "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX" ; 'MMMM d, yyyy' ; 'yyyy-DDD[ kk:mm] Z'""",
+        'd MMM y h:m a' ; "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX" ; 'MMMM d, yyyy'
+        'yyyy-DDD[ kk:mm] Z'""",
     "zone": "'UTC' ; 'Asia/Kolkata' ; 'America/New_York' ; '+02:00' ; 'GMT-8' ; 'PST'",
     "level": "'YEAR' ; 'quarter' ; 'MM' ; 'week' ; 'DAY' ; 'hour' ; 'MINUTE' ; 'second' ; 'x'",
     "unit": "YEAR ; QUARTER ; MONTH ; WEEK ; DAY ; HOUR ; MINUTE ; SECOND",
@@ -151,7 +152,8 @@ FORMS = {
         ({string} {test} {N}) ; ({date} {test} {timestamp}) ; ({ntz} {test} {timestamp})
         ({string} {test} {date}) ; ({T} IN ({T}, {T})) ; ({N} NOT IN ({int}, {decimal}))
         ({N} BETWEEN {int} AND {double}) ; ({T} IS NULL) ; ({boolean} IS NOT TRUE) ; (NOT {boolean})
-        ({boolean} AND {boolean}) ; ({boolean} OR {boolean}) ; (({int}, {string}) < ({int}, {string}))
+        ({boolean} AND {boolean}) ; ({boolean} OR {boolean})
+        (({int}, {string}) < ({int}, {string}))
         {cast}({string} AS BOOLEAN) ; boolean({N}) ; isnan({double}) ; ({string} LIKE {like})
         ({string} NOT ILIKE {like}) ; ({string} RLIKE {regex}) ; contains({string}, {string})
         startswith({string}, {string}) ; endswith({string}, {string})
@@ -179,7 +181,8 @@ FORMS = {
         timestampadd({unit}, {small}, {ntz})""",
     "months": "({months} + {months}) ; ({months} * {small}) ; make_ym_interval({small}, {small})",
     "duration": """
-        ({date} - {date}) ; ({timestamp} - {timestamp}) ; ({ntz} - {date}) ; ({duration} - {duration})
+        ({date} - {date}) ; ({timestamp} - {timestamp}) ; ({ntz} - {date})
+        ({duration} - {duration})
         ({duration} * {decimal}) ; ({duration} / {small}) ; -({duration}) ; abs({duration})
         make_dt_interval({small}, {small}) ; CAST({duration} AS INTERVAL HOUR TO MINUTE)""",
     "binary": """

@@ -104,6 +104,10 @@ SELECT k, explode(array(x, 5)) AS v FROM a ORDER BY a.k DESC, v + 1 LIMIT 1
 SELECT explode(array(-col)) FROM (SELECT x AS col FROM a) ORDER BY col LIMIT 1
 
 -- Expressions
+SELECT INTERVAL 1.5 SECONDS - INTERVAL 36 HOURS, coalesce(INTERVAL 1.5 SECONDS, INTERVAL 1 DAY), CAST(INTERVAL '1:01.5' MINUTE TO SECOND AS INTERVAL SECOND)
+SELECT typeof(aggregate(CAST(NULL AS ARRAY<INT>), 0, (s, x) -> s + x)), typeof(aggregate(CAST(NULL AS ARRAY<INT>), 0, (s, x) -> s + x, s -> s * 2L))
+SELECT pmod(-7, -2147483648), pmod(-7L, -9223372036854775808L), pmod(-100Y, -120Y), pmod(-7S, -32768S), pmod(-7, -3)
+SELECT unix_timestamp(timestamp_millis(-500)), unix_timestamp(TIMESTAMP_NTZ '1969-12-31 23:59:58.5'), unix_seconds(timestamp_millis(-500))
 SELECT count(*) FROM range(300) WHERE NOT int(rand() * 3) IN (0, 1, 2) OR nullif(floor(rand() * 2), 0) = 0
 SELECT x + 1 AS x FROM a WHERE x = 10 ORDER BY NULL
 SELECT coalesce(x, 1 / 0), if(x > 0, 1, CAST('z' AS INT)) FROM a

@@ -45,7 +45,8 @@ def test_each_reads_and_changes_the_others_views(shared, spark):
         "CREATE TABLE t (id INT, price DECIMAL(5, 2), at TIMESTAMP, s STRUCT<a: ARRAY<INT>>)",
         "INSERT INTO t VALUES (1, 1.5, '2024-01-02 03:04:05', named_struct('a', array(7)))",
     )
-    body = """(id COMMENT 'the key', total, at, s, n, nothing) COMMENT 'sums' TBLPROPERTIES ('k' = 'v')
+    body = """(id COMMENT 'the key', total, at, s, n, nothing) COMMENT 'sums'
+        TBLPROPERTIES ('k' = 'v')
         AS SELECT id, sum(price), at, first(s), count(*), NULL FROM t GROUP BY id, at"""
     bergy.run(f"USE {space}", f"CREATE VIEW ours {body}")
     spark.run(f"USE {space}", f"CREATE VIEW theirs {body}", "USE spark_catalog.default")

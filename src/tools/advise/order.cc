@@ -48,22 +48,37 @@ bool IsPartitionSource(const TableMetadata& table, FieldId id) {
   });
 }
 
+// Whether all the rows of a file have one value of it.
+bool IsConstantInFile(const TableMetadata& table, FieldId id) {
+  return std::ranges::any_of(table.spec().fields, [&](const PartitionField& field) {
+    return field.source_id == id && field.transform.kind == Transform::Kind::kIdentity;
+  });
+}
+
+// What orders the rows of one partition.
+std::vector<SortField> OrderInPartition(const TableMetadata& table) {
+  std::vector<SortField> order = table.sort_order().fields;
+  std::erase_if(order,
+                [&](const SortField& key) { return IsConstantInFile(table, key.source_id); });
+  return order;
+}
+
 // The table's own order, which its files have drifted from.
 void Overlaps(Advice& advice) {
   constexpr double kManyReads = 3.5;
   const TableMetadata& table = advice.metadata;
-  const std::vector<SortField>& order = table.sort_order().fields;
+  const std::vector<SortField> order = OrderInPartition(table);
   const MetricsModes modes = MetricsModesOf(table);
   if (order.empty() || order[0].transform.kind == Transform::Kind::kBucket ||
       !HasBounds(modes, order[0].source_id) ||
-      std::ranges::any_of(order, [&](const SortField& key) {
+      std::ranges::any_of(table.sort_order().fields, [&](const SortField& key) {
         return !modes.contains(key.source_id) || key.transform.kind == Transform::Kind::kUnknown;
       })) {
     return;
   }
   const Lookup lookup = LookupOf(advice, order[0].source_id);
   const auto can_improve = [&](const auto& partition) {
-    return !FindOverlaps(table, order, partition.second).empty();
+    return !FindOverlaps(table, table.sort_order().fields, partition.second).empty();
   };
   if (lookup.reads < kManyReads || std::ranges::none_of(advice.survey.partitions, can_improve))
     return;
@@ -82,9 +97,9 @@ bool BetterOrder(Advice& advice) {
   const TableMetadata& table = advice.metadata;
   const ColumnUses& uses = *advice.uses;
   std::vector<FieldId> keys = uses.ByFilters();
-  std::erase_if(keys, [&](FieldId id) { return IsPartitionSource(table, id); });
+  std::erase_if(keys, [&](FieldId id) { return IsConstantInFile(table, id); });
   keys.resize(std::min(keys.size(), kMostKeys));
-  const std::vector<SortField>& order = table.sort_order().fields;
+  const std::vector<SortField> order = OrderInPartition(table);
   const auto present = order.empty() ? uses.filters.end() : uses.filters.find(order[0].source_id);
   if (keys.empty() ||
       (present != uses.filters.end() && present->second >= uses.filters.at(keys[0])))

@@ -63,11 +63,25 @@ class PartitionRules {
              FindField(schema_.fields, spec_.fields[i].source_id) != nullptr;
     };
     if (keys_.empty() || !std::ranges::all_of(live_, is_known)) return std::nullopt;
-    if (auto finding = HandMade()) return finding;
-    return Mean(std::ssize(keys_)) > kLargePartition ? TooCoarse() : TooFine();
+    std::optional<Finding> finding = HandMade();
+    if (!finding && Mean(std::ssize(keys_)) > kLargePartition) return TooCoarse();
+    if (!finding) finding = TooFine();
+    if (!finding || OverwritesPartitions()) return std::nullopt;
+    finding->evidence +=
+        " Afterwards, a job that overwrites partitions would replace the new, wider ones: see "
+        "first "
+        "that none does.";
+    return finding;
   }
 
  private:
+  // Such a job would wipe out its rows' neighbours, once they shared a partition.
+  bool OverwritesPartitions() const {
+    return std::ranges::any_of(advice_.metadata.snapshots, [](const Snapshot& snapshot) {
+      return snapshot.summary.contains("replace-partitions");
+    });
+  }
+
   int64_t Mean(int64_t partitions) const { return bytes_ / partitions; }
   const Type& SourceType(size_t i) const {
     return FindField(schema_.fields, spec_.fields[i].source_id)->type;
@@ -81,7 +95,12 @@ class PartitionRules {
 
   // Puts a unit of `column` in place of field `i`, or adds it.
   std::string Use(std::optional<size_t> i, FieldId column, Transform transform) const {
-    const std::string term = TermToString(schema_, column, transform);
+    std::string term = TermToString(schema_, column, transform);
+    // A hand-made column often has the very name that the field would get.
+    const std::string usual =
+        FindField(schema_.fields, column)->name + '_' + ToString(Transform{transform.kind});
+    if (FindChild(schema_.fields, usual) != nullptr)
+      term += " AS " + QuoteName(usual + "_partition");
     return advice_.Alter(i ? fmt::format("REPLACE PARTITION FIELD {} WITH {}", Term(*i), term)
                            : "ADD PARTITION FIELD " + term);
   }
@@ -99,6 +118,17 @@ class PartitionRules {
   Transform::Kind UnitOf(size_t i) const {
     const Transform::Kind kind = spec_.fields[i].transform.kind;
     return kind != kIdentity ? kind : SourceType(i).kind == Type::Kind::kDate ? kDay : kHour;
+  }
+
+  // Whether the field's values are days that are written as text or numbers.
+  bool HoldsDays(size_t i) const {
+    return std::ranges::all_of(keys_, [&](const Literal::List& key) {
+      if (key[i].is_null()) return true;
+      if (spec_.fields[i].transform.kind != kIdentity) return false;
+      const std::string digits = Digits(ToText(key[i], SourceType(i)));
+      return digits.size() == 8 && digits >= "19" && digits < "22" && digits.substr(4, 2) <= "12" &&
+             digits.substr(6) <= "31";
+    });
   }
 
   std::string Sizes() const {
@@ -144,8 +174,12 @@ class PartitionRules {
   }
 
   std::optional<Finding> HandMade() const {
-    for (const Field& column : schema_.fields) {
-      if (keys_.size() < 2 || !IsDateOrTimestamp(column.type)) continue;
+    std::vector<Field> times;
+    ForEachField(schema_.fields, [&](const FieldPath& path) {
+      if (keys_.size() > 1 && CanHaveBounds(path) && IsDateOrTimestamp(path.back()->type))
+        times.push_back(*path.back());
+    });
+    for (const Field& column : times) {
       std::vector<size_t> copies;
       bool has_year = false;
       size_t digits = 0;
@@ -172,8 +206,9 @@ class PartitionRules {
             "step, and a filter on {} skips no partition, as it would with a transform.",
             files_.size(), Join(names, ", "), time, time)};
     const size_t first = copies[0];
-    const bool has_transform = std::ranges::any_of(
-        live_, [&](size_t i) { return spec_.fields[i].source_id == column.id; });
+    const bool has_transform = std::ranges::any_of(live_, [&](size_t i) {
+      return spec_.fields[i].source_id == column.id && spec_.fields[i].transform.kind != kBucket;
+    });
     if (!has_transform) copies.erase(copies.begin());
     for (const size_t i : copies) finding.sql.push_back(Drop(i));
     const bool by_hour =
@@ -200,6 +235,7 @@ class PartitionRules {
                         " No file can be larger than its partition. Under 100 GB, a table "
                         "needs daily partitions or none."};
     std::vector<size_t> others = live_;
+    std::erase_if(others, [&](size_t i) { return HoldsDays(i); });
     if (const std::optional<size_t> time = TimeField()) {
       std::erase(others, *time);
       if (UnitOf(*time) == kHour &&

@@ -13,9 +13,21 @@ namespace {
 using sql::Parser;
 using sql::Token;
 
-constexpr std::string_view kComparisons = "<=>|<=|>=|<>|!=|==|=|<|>";
-constexpr std::string_view kTests = "IN|BETWEEN|LIKE|IS|NOT IN|NOT BETWEEN|NOT LIKE";
+constexpr std::string_view kComparisons = "<=>|<=|>=|==|=|<|>";
+constexpr std::string_view kTests = "IN|BETWEEN|IS NULL";
 constexpr std::string_view kValueWords = "CURRENT_DATE|CURRENT_TIMESTAMP|TRUE|FALSE|NULL|INTERVAL";
+
+struct Clause {
+  std::string word;
+  bool is_foreign = false;  // it is of a subquery, in a condition, that reads other tables
+
+  bool IsCondition() const { return word == "WHERE" || word == "ON"; }
+
+  bool MayUseBounds() const {
+    return IsCondition() || word == "HAVING" || word == "MIN (" || word == "MAX (" ||
+           word == "USING (" || word == "ORDER BY";
+  }
+};
 
 // One statement's names for the table, and then what it does with the columns.
 class Reader {
@@ -36,22 +48,27 @@ class Reader {
     if (aliases_.empty()) return;
     ++uses.statements;
     std::set<FieldId> filtered;
-    std::vector<std::string> clauses = {""};  // at each depth of parentheses
-    bool follows_value = false;               // a constant and a comparison came just before
-    bool follows_column = false;              // the same, but a name
+    std::vector<Clause> clauses(1);  // at each depth of parentheses
+    bool follows_value = false;      // a constant and a comparison came just before
+    bool follows_column = false;     // the same, but a name
     for (Parser in = start_; !in.AtEnd();) {
       if (Enter(in, clauses)) continue;
       const bool is_name = in.AtIdentifier() && !in.At("(", 1) && !AtValue(in);
-      const std::optional<FieldId> column = is_name ? ColumnOf(TakeName(in)) : std::nullopt;
+      const std::vector<std::string> name = is_name ? TakeName(in) : std::vector<std::string>();
       if (!is_name) in.Take();
-      if (clauses.back() == "CAST (" && in.Accept("AS DATE )")) clauses.pop_back();
+      if (clauses.back().word == "CAST (" && in.Accept("AS DATE )")) clauses.pop_back();
+      if (clauses.back().word.ends_with("DATE (") && in.Accept(")")) clauses.pop_back();
+      in.Accept(":: DATE");
+      Clause& clause = clauses.back();
+      if (is_name && (clause.word == "FROM" || clause.word == "JOIN") && IsTheTable(name))
+        clause.is_foreign = false;
+      const std::optional<FieldId> column = is_name ? ColumnOf(name) : std::nullopt;
       const bool compares = in.AcceptAny(kComparisons).has_value();
-      const bool in_condition = clauses.back() == "WHERE" || clauses.back() == "ON";
       const bool meets_column = follows_column || (compares && in.AtIdentifier() && !AtValue(in));
-      if (column && in_condition && !meets_column &&
-          (compares || follows_value || in.AtAny(kTests))) {
+      if (column && clause.IsCondition() && !clause.is_foreign && !meets_column &&
+          (compares || follows_value || AtNarrowTest(in))) {
         filtered.insert(*column);
-      } else if (column && ((in_condition && meets_column) || UsesBounds(clauses.back()))) {
+      } else if (column && std::ranges::any_of(clauses, &Clause::MayUseBounds)) {
         uses.others.insert(*column);
       }
       follows_value = compares && !is_name;
@@ -61,8 +78,10 @@ class Reader {
   }
 
  private:
-  static bool UsesBounds(const std::string& clause) {
-    return clause == "MIN (" || clause == "MAX (" || clause == "USING (" || clause == "ORDER BY";
+  static bool AtNarrowTest(const Parser& in) {
+    const std::string& pattern = in.Peek(1).text;
+    return in.AtAny(kTests) ||
+           (in.At("LIKE") && !pattern.starts_with('%') && !pattern.starts_with('_'));
   }
 
   static bool AtValue(const Parser& in) {
@@ -76,9 +95,9 @@ class Reader {
   }
 
   // Takes a word or a parenthesis that starts or ends a clause, if one comes next.
-  static bool Enter(Parser& in, std::vector<std::string>& clauses) {
-    if (const auto call = in.AcceptAny("MIN (|MAX (|USING (|CAST (")) {
-      clauses.push_back(*call);
+  static bool Enter(Parser& in, std::vector<Clause>& clauses) {
+    if (const auto call = in.AcceptAny("MIN (|MAX (|USING (|CAST (|DATE (|TO_DATE (")) {
+      clauses.push_back({*call, clauses.back().is_foreign});
     } else if (in.Accept("(")) {
       clauses.push_back(clauses.back());
     } else if (in.At(")")) {
@@ -86,7 +105,10 @@ class Reader {
       return false;
     } else if (const auto word = in.AcceptAny(
                    "SELECT|FROM|JOIN|WHERE|ON|GROUP BY|HAVING|QUALIFY|ORDER BY|LIMIT|SET|THEN")) {
-      clauses.back() = *word;
+      Clause& clause = clauses.back();
+      const bool is_subquery =
+          *word == "SELECT" && clauses.size() > 1 && clauses.end()[-2].IsCondition();
+      clause = {*word, clause.is_foreign || is_subquery};
     } else {
       return false;
     }

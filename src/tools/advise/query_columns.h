@@ -14,7 +14,7 @@ namespace bergy {
 struct ColumnUses {
   int64_t statements = 0;              // that name the table
   std::map<FieldId, int64_t> filters;  // how many of them compare a column with a value
-  std::set<FieldId> others;            // join keys, and the columns of min, max and ORDER BY
+  std::set<FieldId> others;            // in other conditions, in min and max, or in ORDER BY
 
   // The filtered columns, the most often filtered first.
   std::vector<FieldId> ByFilters() const;

@@ -120,10 +120,10 @@ void Deletes(Advice& advice) {
   if (survey.IsHeavy(load.rows)) {
     advice.findings.push_back(
         {"heavy-deletes",
-         fmt::format("{} hold {}, against {} in the data files. Every scan reads those rows and "
-                     "then drops them.",
-                     Count(survey.delete_files, "delete file"), Count(load.rows, "delete"),
-                     Count(survey.rows, "row")),
+         fmt::format(
+             "The table has {}, against {} in the data files. Every scan reads those rows and "
+             "then drops them.",
+             Count(load.rows, "delete"), Count(survey.rows, "row")),
          {rewrite}});
   } else if (load.equality_files >= kManyOnOneFile) {
     advice.findings.push_back(
@@ -213,6 +213,7 @@ void Overwrites(Advice& advice) {
                   count, Bytes(bytes))};
   if (is_ready) {
     finding.sql = {MergeFor(advice, keys)};
+    finding.is_for_a_job = true;
   } else {
     Properties settings = {{std::string(property::kMergeMode.name), "merge-on-read"}};
     if (table.format_version == 1) settings["format-version"] = "2";

@@ -125,6 +125,33 @@ Error TwoHeaders(const File& file, const Row& first, const Row& second) {
       .WithHint(fmt::format("--skip 0 takes the first, and --skip {} the second", line - 1));
 }
 
+// A row near the top that could be the header too: it has only words, and it alone comes after an
+// empty line, or it has a word above a column of numbers or dates.
+const Row* SecondHeader(const Rows& rows, size_t width) {
+  constexpr size_t kLongestTitle = 8;
+  const auto heads_values = [&](Rows::const_iterator row) {
+    for (size_t column = 0; column < width; ++column) {
+      const auto is_value = [&](const Row& each) {
+        return each.Has(column) && IsValue(each.cells[column]);
+      };
+      if (rows.end() - row > 2 && std::all_of(row + 1, rows.end(), is_value)) return true;
+    }
+    return false;
+  };
+  for (auto row = rows.begin() + 1;
+       row + 1 < rows.end() && row <= rows.begin() + std::min(kLongestTitle, rows.size()); ++row) {
+    if (row->filled != width || width == 1 || IsData(*row) || row->cells == rows[0].cells) continue;
+    const bool is_second = row == rows.begin() + 1;
+    const bool is_apart =
+        row->follows_blank && std::none_of(row + 1, rows.end(), std::mem_fn(&Row::follows_blank));
+    const bool is_short = width == 2 && (is_apart || (is_second && heads_values(row)));
+    const bool is_marked =
+        is_second && IsData(row[1]) && (row->follows_blank || rows[0].cells[0].starts_with("# "));
+    if (is_short || is_marked) return &*row;
+  }
+  return nullptr;
+}
+
 size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& columns) {
   const size_t width = UsualWidth(rows).fields;
   const auto is_named = [&](const Row& row) { return Matches(row, columns) * 2 > row.filled; };
@@ -138,10 +165,8 @@ size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& 
     if (!IsData(rows[i]) && HeadsAll(rows, i, width)) index = i;
   }
   // A title may have as many fields as the table.
-  if (index == 0 && rows.size() > 2 && rows[1].filled == width && !IsData(rows[1]) &&
-      IsData(rows[2]) && (rows[1].follows_blank || rows[0].cells[0].starts_with("# "))) {
-    throw TwoHeaders(file, rows[0], rows[1]);
-  }
+  if (const Row* other = index == 0 ? SecondHeader(rows, width) : nullptr)
+    throw TwoHeaders(file, rows[0], *other);
   if (index == 0 || index == rows.size() || width == 1) return 0;
 
   // What is left out must not be rows of the table.

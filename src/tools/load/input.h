@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ class Input {
   // Queries for all the rows, which last as long as this does. Each has the `given` columns, by
   // their names and in their types, and then kFileColumn and kPlaceColumn if `with_origin`.
   virtual std::vector<std::string> Queries(const std::vector<Field>& given, bool with_origin) = 0;
+
+  // The columns and fields that some of the rows that the queries have given did not have.
+  virtual std::set<std::string> Omitted() const { return {}; }
 
   // The names of each file's columns, by its number. JSON with no rows is not among them.
   std::map<size_t, std::vector<Field>> names;

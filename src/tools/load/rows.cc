@@ -126,6 +126,7 @@ Literal RowConverter::Value(Target& target, const JsonNode* node) {
   const Field& field = *target.field;
   Literal value;
   if (node == nullptr) {
+    if (!std::exchange(target.was_absent, true) && !is_csv_) omitted_.insert(target.path);
     value = target.absent;
   } else if (IsNull(*node, options_)) {
     value = {};

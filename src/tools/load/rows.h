@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ class RowConverter {
   // Sets each column. Throws kInvalid, with a text that starts "column NAME: ".
   void Convert(const JsonNode& row, RowSink& sink);
 
+  // The columns and fields that some row so far did not have.
+  const std::set<std::string>& omitted() const { return omitted_; }
+
  private:
   // A column, or a part of one.
   struct Target {
@@ -25,6 +29,7 @@ class RowConverter {
     std::string path;
     ValueRules rules;
     Literal absent;  // its default
+    bool was_absent = false;
     std::vector<Target> children;
     // Of a struct: the latest object's keys, with the child that each is for; and its members, by
     // child.
@@ -45,6 +50,7 @@ class RowConverter {
   const dialect::Zone zone_;
   const Field row_field_;
   Target row_;
+  std::set<std::string> omitted_;
 };
 
 }  // namespace bergy::load

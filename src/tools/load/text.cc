@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 
 #include "engine/engine.h"
 #include "tools/load/inference.h"
@@ -55,6 +56,8 @@ class TextInput final : public Input {
     engine_.OnWait([this] { output_.Progress("Loading", converted_, std::ssize(parts_)); });
     return {"SELECT * FROM " + feed_->From()};
   }
+
+  std::set<std::string> Omitted() const override { return omitted_; }
 
  private:
   struct Source {
@@ -146,7 +149,7 @@ class TextInput final : public Input {
   }
 
   void Convert(const Part& part, const std::vector<Field>& given, bool with_origin,
-               dialect::Zone zone, RowSink& sink) const {
+               dialect::Zone zone, RowSink& sink) {
     const Source& source = sources_[part.source];
     const File& file = source.records->file;
     RowConverter converter(given, declared_, source.profile, file.format == InputFormat::kCsv,
@@ -164,6 +167,8 @@ class TextInput final : public Input {
       }
       sink.EndRow();
     });
+    const std::lock_guard lock(mutex_);
+    omitted_.insert(converter.omitted().begin(), converter.omitted().end());
   }
 
   Engine& engine_;
@@ -174,6 +179,8 @@ class TextInput final : public Input {
   std::vector<Source> sources_;
   std::vector<Part> parts_;
   std::atomic<int64_t> converted_ = 0;
+  std::mutex mutex_;
+  std::set<std::string> omitted_;
   std::optional<RowFeed> feed_;
 };
 
