@@ -64,7 +64,7 @@ class SchemaParser {
 
   std::string Name(const Json& json) {
     auto name = As<std::string>(json, "an Avro name");
-    text_ += name.size() + sizeof name;
+    text_ += name.size() + sizeof(std::string);
     if (text_ > kMostText) throw Corrupt("its Avro schema is too large");
     return name;
   }

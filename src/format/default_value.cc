@@ -31,7 +31,7 @@ void RequireDefaultable(const Field& field) {
 std::string DefaultToJson(const Literal& value, const Field& field) {
   RequireDefaultable(field);
   const Type& type = field.type;
-  const std::string text = ToText(value, type);
+  std::string text = ToText(value, type);
   const auto refuse = [&](std::string_view reason) {
     return Invalid("column {} cannot have the default {}: {}", field.name, text, reason);
   };

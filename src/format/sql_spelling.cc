@@ -42,7 +42,7 @@ std::string SqlDefault(const Field& field) {
   const std::string& json = field.write_default;
   const Type& type = field.type;
   if (type.is_nested() || !json.starts_with('"')) return type.is_floating() ? json + 'D' : json;
-  const std::string text = ParseJson(json).get<std::string>();
+  std::string text = ParseJson(json).get<std::string>();
   switch (type.kind) {
     case kDecimal:
       return text;
