@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.29)
+cmake_minimum_required(VERSION 3.31)
 project(bergy VERSION 0.1.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -7,6 +7,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# The same objects go into the command and into shared libraries, at no cost to inlining.
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-fPIC -fno-semantic-interposition)
 
 find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
@@ -14,11 +17,11 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 find_package(fmt CONFIG REQUIRED)
-find_package(ICU REQUIRED COMPONENTS i18n uc)  # the one that DuckDB brings
+find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(libdeflate CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
-# Arrow brings it. Its own CMake package asks for all that it was built with.
+# Its own CMake package asks for all that it was built with.
 find_library(ORC_LIBRARY orc REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(roaring CONFIG REQUIRED)
@@ -26,7 +29,7 @@ find_package(Snappy CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)  # Arrow brings it; libdeflate cannot stream
+find_package(ZLIB REQUIRED)  # libdeflate cannot stream
 find_package(zstd CONFIG REQUIRED)
 # Its own CMake target would bring in TLS and compression, which the server does not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
@@ -48,10 +51,10 @@ function(bergy_precompile target)
 endfunction()
 
 # The table format, with no query engine.
-bergy_sources(core_sources util format io catalog scan commit write)
+bergy_sources(core_sources util format io catalog scan commit write embed)
 add_library(bergy_core STATIC ${core_sources})
 add_library(bergy::core ALIAS bergy_core)
-target_include_directories(bergy_core PUBLIC src)
+target_include_directories(bergy_core PUBLIC src include)
 target_compile_definitions(bergy_core PUBLIC BERGY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bergy_core
   PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
@@ -68,12 +71,12 @@ add_library(bergy_duckdb OBJECT ${duckdb_sources})
 # DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
 target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
-bergy_sources(sql_sources dialect maintain sql tools)
+bergy_sources(sql_sources dialect maintain sql tools api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
-target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE $<LINK_ONLY:duckdb::duckdb>)
-target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>)
-target_link_libraries(bergy_engine PRIVATE $<LINK_ONLY:ZLIB::ZLIB>)
+set(engine_libraries $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>
+                     $<LINK_ONLY:ZLIB::ZLIB>)
+target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
 # The page that `bergy inspect` fills in.
 set(page_folder "${PROJECT_SOURCE_DIR}/src/tools/inspect/page")
@@ -102,6 +105,8 @@ bergy_defer_option(src/write/parquet_annotations.cc -O1)  # an inlined destructo
 bergy_precompile(bergy_core)
 bergy_precompile(bergy_duckdb duckdb.hpp)
 bergy_precompile(bergy_engine)
+
+include(cmake/Package.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

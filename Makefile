@@ -16,21 +16,32 @@ JOBS ?= $(shell nproc)
 FUZZ_TARGETS ?= metadata puffin variant avro avro_data sql
 FUZZ_SECONDS ?= 600
 BUILD := build/$(PRESET)
-RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy"
+RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy" \
+  PYTHONPATH="$(CURDIR)/$(BUILD)/python"
 CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
-.PHONY: build demo test sanitize fuzz lint format interop bench setup clean
+.PHONY: build python all demo test sanitize fuzz lint format interop bench package setup \
+  environment clean
 .NOTPARALLEL:
 
 build: $(CONFIGURED)
 	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS) --target bergy
 
+# The Python package, where PYTHONPATH can find it.
+python: $(CONFIGURED)
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS) --target bergy_parts
+	@$(RUN) cmake --install $(BUILD) --component python --prefix $(BUILD)/python >/dev/null
+	@find $(BUILD)/python -type l -delete
+	@cp -rs $(CURDIR)/python/* $(BUILD)/python
+
+all: python
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
+
 demo: build
 	@rm -rf build/demo
 	@BERGY="$(CURDIR)/$(BUILD)/bergy" examples/tour.sh build/demo
 
-test: $(CONFIGURED)
-	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
+test: all
 	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	@$(RUN) python -m pytest -q -rs tests --ignore tests/interop
 
@@ -52,8 +63,7 @@ lint: $(CONFIGURED)
 format: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py --fix $(BUILD)
 
-interop: $(CONFIGURED)
-	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS)
+interop: all package
 	@scripts/setup-peers.sh
 	@scripts/setup-stores.sh
 	@scripts/setup-duckdb-peer.sh
@@ -62,11 +72,18 @@ interop: $(CONFIGURED)
 	@scripts/setup-chromium.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
 
-bench: build
+bench: python
 	@scripts/setup-peers.sh
 	@scripts/setup-duckdb-peer.sh
 	@scripts/setup-bench.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m bench $(ARGS)
+
+package: python
+	@scripts/package.sh $(BUILD)
+
+# For scripts/build_backend.py.
+environment:
+	@$(RUN) env -0
 
 setup:
 	@scripts/setup.sh
@@ -77,4 +94,4 @@ $(CONFIGURED): | setup
 	@touch $@
 
 clean:
-	rm -rf build
+	rm -rf build dist

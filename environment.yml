@@ -11,6 +11,7 @@ dependencies:
   - mold=2.40
   - clang-21  # the builtin headers that clang-tidy needs
   - clang-tools=21
+  - patchelf=0.19
   - python=3.12
   - pip
   # Libraries. libduckdb must be the version in cmake/duckdb-headers.txt.
@@ -21,13 +22,17 @@ dependencies:
   - cpp-httplib=0.43
   - croaring=4.7
   - fmt=12.2
+  - icu=78
   - libcurl=8
   - libdeflate=1.26
+  - libedit=3.1
   - libpq=18
   - libsqlite=3
   - nlohmann_json=3.12
   - openssl=3
+  - orc=2.3
   - snappy=1.2
   - yaml-cpp=0.8
+  - zlib=1.3
   - zstd=1.5
   - gtest=1.18

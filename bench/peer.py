@@ -1,7 +1,7 @@
-"""Runs the statements on standard input in DuckDB or PyIceberg, and prints the Run as JSON.
+"""Runs the statements on standard input in a Python library, and prints the Run as JSON.
 
-DuckDB's are SQL, and its address is that of a REST catalog. PyIceberg's are `plan FILE FILTER` and
-`append TABLE ID`, and its address is a warehouse.
+DuckDB's are SQL, and its address is that of a REST catalog. For PyIceberg and for Bergy's package
+the address is a warehouse, and a statement is a verb, a table and an argument: see `with_tables`.
 """
 
 import dataclasses
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from typing import Any
 
 from bench.engines import CACHE, CORES, TOOLS, Rows, Run, peak_of
 
@@ -34,29 +35,55 @@ def duckdb_at(url: str, scratch: str) -> Callable[[str], Rows]:
     return lambda sql: [list(row) for row in connection.execute(sql).fetchall()]
 
 
-def pyiceberg_at(warehouse: str) -> Callable[[str], Rows]:
+def with_tables(load: Callable[[str], Any], upsert: str) -> Callable[[str], Rows]:
+    """`hold` reads a Parquet file into memory, for `append` and `upsert` to take as `held`."""
     import pyarrow as pa
-    from pyiceberg.catalog.sql import SqlCatalog
-    from pyiceberg.table import StaticTable
+    import pyarrow.parquet as pq
 
-    catalog = SqlCatalog("local", uri=f"sqlite:///{warehouse}/catalog.db")
+    pa.array([0])  # which imports pandas
+    held = None
 
     def run(statement: str) -> Rows:
+        nonlocal held
         verb, target, argument = statement.split(" ", 2)
-        if verb == "plan":
+        if verb == "hold":
+            held = pq.read_table(argument)
+        elif verb == "plan":
+            from pyiceberg.table import StaticTable
+
             tasks = StaticTable.from_metadata(target).scan(argument).plan_files()
             return [[sum(task.file.record_count for task in tasks)]]
-        catalog.load_table(target).append(pa.table({"id": [int(argument)]}))
+        elif verb == "scan":
+            rows = load(target).scan().to_arrow()
+            return [[len(rows), *rows.slice(len(rows) - 1).to_pylist()[0].values()]]
+        elif verb == "upsert":
+            getattr(load(target), upsert)(held, ["id"])
+        else:
+            load(target).append(held if argument == "held" else pa.table({"id": [int(argument)]}))
         return []
 
     return run
+
+
+def library_at(name: str, address: str, scratch: str) -> Callable[[str], Rows]:
+    if name == "duckdb":
+        return duckdb_at(address, scratch)
+    if name == "bergy":
+        import bergy
+
+        return with_tables(bergy.connect(address).table, "merge")
+    import pyiceberg.io.pyarrow  # noqa: F401 (or its first use would be timed)
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    catalog = SqlCatalog("local", uri=f"sqlite:///{address}/catalog.db")
+    return with_tables(catalog.load_table, "upsert")
 
 
 def main() -> None:
     name, address = sys.argv[1:]
     run = Run([], [], 0)
     with tempfile.TemporaryDirectory() as scratch:
-        execute = duckdb_at(address, scratch) if name == "duckdb" else pyiceberg_at(address)
+        execute = library_at(name, address, scratch)
         for statement in json.load(sys.stdin):
             start = time.perf_counter()
             run.results.append(execute(statement))

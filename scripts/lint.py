@@ -93,7 +93,7 @@ def load_units(database: Path) -> list[Unit]:
     units = {}
     for entry in json.loads(database.read_text()):
         source = Path(entry["directory"], entry["file"]).resolve()
-        if source.is_relative_to(ROOT / "src") or source.is_relative_to(ROOT / "tests"):
+        if any(source.is_relative_to(ROOT / folder) for folder in ("src", "tests", "examples")):
             units[source] = to_unit(source, shlex.split(entry["command"]))
     return list(units.values())
 
@@ -152,7 +152,7 @@ def main() -> int:
         sys.exit(f"not on PATH: {', '.join(missing)}; run this through make lint")
 
     cpp = project_files("*.cc", "*.h")
-    python = project_files("*.py")
+    python = project_files("*.py", "*.pyi")
     if args.fix:
         results = {
             "clang-format": run_on(cpp, "clang-format", "-i"),

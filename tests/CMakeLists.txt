@@ -23,3 +23,8 @@ gtest_discover_tests(engine_tests DISCOVERY_MODE PRE_TEST)
 # The scripts are tests, so ctest must look for them again when one comes or goes.
 file(GLOB scripts CONFIGURE_DEPENDS sql/*.sql)
 set_property(TARGET engine_tests APPEND PROPERTY LINK_DEPENDS ${scripts})
+
+# So that they are linted. tests/interop builds them as a user does.
+file(GLOB example_sources ${PROJECT_SOURCE_DIR}/examples/cpp/*.cc)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${example_sources})
+target_include_directories(examples PRIVATE ${PROJECT_SOURCE_DIR}/include)

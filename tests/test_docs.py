@@ -11,6 +11,7 @@ from running import BERGY
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SQL_BLOCK = re.compile(r"^```sql\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -56,6 +57,15 @@ def test_commands_print_what_is_shown(page, monkeypatch):
         done = subprocess.run(["bash", "-c", command], text=True, **pipes)
         pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
         assert re.fullmatch(pattern, done.stdout, re.S) if shown else not done.returncode, done
+
+
+@pytest.mark.usefixtures("isolated")
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples_run(page):
+    """Those that need Ray run in tests/interop."""
+    script = "".join(PYTHON_BLOCK.findall((ROOT / page).read_text()))
+    assert "assert" in script
+    exec(script, {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-CORE = ["util", "format", "io", "catalog", "scan", "commit", "write"]
-LAYERS = [*CORE, "dialect", "engine", "maintain", "sql", "tools", "server", "cli"]
+CORE = ["util", "format", "io", "catalog", "scan", "commit", "write", "embed"]
+LAYERS = [*CORE, "dialect", "engine", "maintain", "sql", "tools", "api", "server", "cli", "python"]
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {

@@ -131,6 +131,11 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
   });
 }
 
+std::string EmbeddedWarehouse(const std::optional<std::string>& named) {
+  const char* variable = std::getenv("BERGY_WAREHOUSE");
+  return named.value_or(variable != nullptr && *variable != '\0' ? variable : "warehouse");
+}
+
 CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
                                  std::shared_ptr<FileIO> host_io, const Properties& options)
     : warehouse_(AbsoluteLocation(warehouse)),

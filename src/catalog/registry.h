@@ -20,6 +20,9 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
                                      const std::shared_ptr<FileIO>& host_io = nullptr,
                                      const std::function<void()>& check_cancelled = nullptr);
 
+// The folder that the user named, else $BERGY_WAREHOUSE, else ./warehouse.
+std::string EmbeddedWarehouse(const std::optional<std::string>& named);
+
 // The catalogs that a user can name: those that are configured, and those of the embedded
 // warehouse. It is for one thread at a time.
 class CatalogRegistry {

@@ -279,6 +279,11 @@ class Exporter {
 
 }  // namespace
 
+std::shared_ptr<arrow::ArrayData> ToArrow(Vector& values, idx_t count, const Field& field,
+                                          const std::shared_ptr<arrow::DataType>& type) {
+  return Exporter({&field}, values, count, ValidityMask(count)).Export(type);
+}
+
 std::shared_ptr<arrow::RecordBatch> ToArrow(duckdb::DataChunk& rows,
                                             const std::vector<Field>& fields,
                                             const std::shared_ptr<arrow::Schema>& schema) {
@@ -289,8 +294,8 @@ std::shared_ptr<arrow::RecordBatch> ToArrow(duckdb::DataChunk& rows,
       throw Invalid("cannot write a {} to column {}", SparkTypeName(rows.data[i].GetType()),
                     fields[i].name);
     }
-    columns.push_back(Exporter({&fields[i]}, rows.data[i], rows.size(), ValidityMask(rows.size()))
-                          .Export(schema->fields()[columns.size()]->type()));
+    columns.push_back(
+        ToArrow(rows.data[i], rows.size(), fields[i], schema->fields()[columns.size()]->type()));
   }
   return arrow::RecordBatch::Make(schema, static_cast<int64_t>(rows.size()), std::move(columns));
 }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "engine/arrow_export.h"
+#include "engine/arrow_result.h"
 #include "engine/binding.h"
 #include "engine/delete_loader.h"
 #include "engine/file_system.h"
@@ -148,8 +149,8 @@ class Engine::Impl {
   Impl() : database(OpenDatabase()), connection(database), producer(scheduler().CreateProducer()) {
     database.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
     duckdb::ExtensionLoader loader(*database.instance, "bergy");
-    for (duckdb::TableFunction function :
-         {TableScanFunction(), RelationScanFunction(), ScratchScanFunction()}) {
+    for (duckdb::TableFunction function : {TableScanFunction(), RelationScanFunction(),
+                                           FrameScanFunction(), ScratchScanFunction()}) {
       function.function_info = sources;
       loader.RegisterFunction(std::move(function));
     }
@@ -229,6 +230,10 @@ class Engine::Impl {
     }
   }
 
+  std::vector<std::pair<std::string, LogicalType>> Columns(const std::string& query) const {
+    return Binding(query, [&] { return BindColumns(context(), query); });
+  }
+
   // The last column of the first row.
   duckdb::Value Single(const std::string& query) {
     duckdb::Value value;
@@ -275,17 +280,46 @@ std::string Engine::Attach(Relation relation) {
   return fmt::format("{}({})", kRelationScanName, impl_->sources->relations.size() - 1);
 }
 
+std::string Engine::Attach(std::shared_ptr<Frame> frame) {
+  impl_->sources->frames.push_back(std::move(frame));
+  return fmt::format("{}({})", kFrameScanName, impl_->sources->frames.size() - 1);
+}
+
 void Engine::Release() {
+  impl_->sources->frames.clear();
   impl_->sources->tables.clear();
   impl_->sources->relations.clear();
   if (const auto usual = std::exchange(impl_->usual_threads, std::nullopt))
     impl_->UseThreads(*usual);
 }
 
+FrozenQuery Engine::Freeze(const std::string& query) {
+  const Sources& sources = *impl_->sources;
+  FrozenQuery frozen{query,
+                     {},
+                     {sources.relations.begin(), sources.relations.end()},
+                     sources.frames,
+                     time_zone(),
+                     sources.workers.count,
+                     impl_->memory_limit};
+  for (const AttachedTable& table : sources.tables) frozen.tables.push_back(table.scan);
+  return frozen;
+}
+
+void Engine::Thaw(const FrozenQuery& query) {
+  Release();
+  for (const TableScan& table : query.tables) Attach(table);
+  for (const Relation& relation : query.relations) Attach(relation);
+  impl_->sources->frames = query.frames;
+  if (time_zone() != query.time_zone) SetTimeZone(query.time_zone);
+  impl_->UseThreads(query.threads);
+  if (impl_->memory_limit != query.memory_limit)
+    SetMemoryLimit(fmt::format("{}B", query.memory_limit));
+}
+
 std::vector<QueryColumn> Engine::Describe(const std::string& query) {
   std::vector<QueryColumn> columns;
-  for (const auto& [name, type] :
-       Binding(query, [&] { return BindColumns(impl_->context(), query); })) {
+  for (const auto& [name, type] : impl_->Columns(query)) {
     columns.push_back({name, FromDuck(type), SparkTypeName(type), type.ToString()});
   }
   return columns;
@@ -368,12 +402,21 @@ void Engine::Run(const std::string& query, ResultSink& sink) {
   sink.End();
 }
 
-void Engine::Export(
-    const std::string& query, const std::vector<Field>& fields,
-    const std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>& consume) {
+void Engine::Export(const std::string& query, const std::vector<Field>& fields,
+                    const BatchConsumer& consume) {
   const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
   impl_->Stream(query, nullptr,
                 [&](duckdb::DataChunk& rows) { consume(ToArrow(rows, fields, schema)); });
+}
+
+std::shared_ptr<arrow::Schema> Engine::ResultSchema(const std::string& query) {
+  return ArrowResult(impl_->Columns(query)).schema();
+}
+
+void Engine::ExportResult(const std::string& query, const BatchConsumer& consume) {
+  const ArrowResult result(impl_->Columns(query));
+  impl_->Stream(query, nullptr,
+                [&](duckdb::DataChunk& rows) { consume(result.Convert(impl_->context(), rows)); });
 }
 
 Literal Engine::Evaluate(const std::string& expression) {
@@ -459,7 +502,9 @@ void Engine::SetMemoryLimit(const std::string& limit) {
 }
 
 std::string Engine::time_zone() {
-  return impl_->Single("SELECT current_setting('TimeZone')").ToString();
+  duckdb::Value zone;
+  impl_->context().TryGetCurrentSetting("TimeZone", zone);
+  return zone.ToString();
 }
 
 std::string Engine::memory_limit() const {

@@ -17,6 +17,8 @@
 
 namespace bergy {
 
+class Frame;
+
 // What a query reads of a table.
 struct TableScan {
   Table table;
@@ -49,6 +51,19 @@ struct QueryColumn {
   std::string engine_type;  // in the engine's SQL
 };
 
+// A query with all that decides its result, so that any engine can run it at any later time.
+struct FrozenQuery {
+  std::string sql;
+  std::vector<TableScan> tables;
+  std::vector<Relation> relations;
+  std::vector<std::shared_ptr<Frame>> frames;
+  std::string time_zone;
+  size_t threads = 1;
+  int64_t memory_limit = 0;
+};
+
+using BatchConsumer = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
+
 // Runs queries in DuckDB's SQL, one at a time; engine/sql_text.h helps to write them. Its errors
 // carry the place in the user's text, if the query has marks.
 class Engine {
@@ -59,7 +74,14 @@ class Engine {
   // These return the text by which a FROM clause reads the source, until Release is called.
   std::string Attach(TableScan scan);
   std::string Attach(Relation relation);
+  std::string Attach(std::shared_ptr<Frame> frame);
   void Release();
+
+  // The query must read no scratch table.
+  FrozenQuery Freeze(const std::string& query);
+
+  // Releases its own sources, and takes on those of the query and its settings.
+  void Thaw(const FrozenQuery& query);
 
   std::vector<QueryColumn> Describe(const std::string& query);
   void Run(const std::string& query, ResultSink& sink);
@@ -67,7 +89,11 @@ class Engine {
   // Passes the rows on in order, in the form that TableWriter takes. The query's columns must have
   // the types of `fields`. Throws kInvalid for a value that its field cannot hold.
   void Export(const std::string& query, const std::vector<Field>& fields,
-              const std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>& consume);
+              const BatchConsumer& consume);
+
+  // The same for any query, in a form for hosts.
+  std::shared_ptr<arrow::Schema> ResultSchema(const std::string& query);
+  void ExportResult(const std::string& query, const BatchConsumer& consume);
 
   // For a query of the form SELECT ... FROM table ... WHERE condition, whose first table has these
   // columns.

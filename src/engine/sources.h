@@ -48,15 +48,18 @@ struct Sources final : duckdb::TableFunctionInfo {
   std::atomic<int64_t> rows_planned = 0;
   std::deque<AttachedTable> tables;
   std::deque<Relation> relations;
+  std::vector<std::shared_ptr<Frame>> frames;
   std::deque<Scratch> scratch;
 };
 
 inline constexpr const char* kTableScanName = "iceberg_table";
 inline constexpr const char* kRelationScanName = "iceberg_metadata";
+inline constexpr const char* kFrameScanName = "arrow_rows";
 inline constexpr const char* kScratchScanName = "scratch_rows";
 
 duckdb::TableFunction TableScanFunction();
 duckdb::TableFunction RelationScanFunction();
+duckdb::TableFunction FrameScanFunction();
 duckdb::TableFunction ScratchScanFunction();
 
 }  // namespace bergy

@@ -4,8 +4,10 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/sql_text.h"
+#include "format/properties.h"
 #include "format/schema_json.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -52,14 +54,57 @@ std::string Ordered(const std::string& query, const std::vector<std::string>& ke
                       : fmt::format("SELECT * FROM ({}) ORDER BY {}", query, Join(keys, ", "));
 }
 
+// Otherwise Spark shuffles the rows by partition or by range, however they were divided before.
+bool KeepsShares(const TableMetadata& table) {
+  const auto mode = table.properties.find(std::string(property::kDistributionMode.name));
+  if (mode != table.properties.end() && EqualsIgnoreCase(mode->second, "none")) return true;
+  return table.spec().is_unpartitioned() && table.sort_order().fields.empty();
+}
+
+std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table,
+                                     const std::string& query, int64_t shares,
+                                     const WriteOptions& options, PendingFiles& files) {
+  std::vector<Field> columns = table.schema().fields;
+  columns.push_back({kPositionId, "share", {Type::Kind::kLong}, true});
+  std::vector<std::string> keys = SortKeys(table, true, true, {"arrival"});
+  keys.insert(keys.begin(), "share");
+  const std::string dealt = fmt::format(
+      "SELECT * EXCLUDE (arrival), arrival % {} AS share FROM (SELECT *, row_number() OVER () - 1 "
+      "AS arrival FROM ({})) ORDER BY {}",
+      shares, query, Join(keys, ", "));
+
+  std::vector<ContentFile> written;
+  std::optional<TableWriter> writer;
+  const auto finish = [&] {
+    if (writer) std::ranges::move(writer->Finish(), std::back_inserter(written));
+  };
+  int64_t open_share = -1;
+  engine.Export(dealt, columns, [&](const auto& batch) {
+    const int last = batch->num_columns() - 1;
+    const int64_t* numbers = batch->column_data(last)->template GetValues<int64_t>(1);
+    const auto rows = CheckArrow(batch->RemoveColumn(last));
+    for (int64_t start = 0, end = 0; start < rows->num_rows(); start = end) {
+      end = std::upper_bound(numbers + start, numbers + rows->num_rows(), numbers[start]) - numbers;
+      if (std::exchange(open_share, numbers[start]) != numbers[start]) {
+        finish();
+        writer.emplace(table, files, options);
+      }
+      writer->Write(rows->Slice(start, end - start));
+    }
+  });
+  finish();
+  return written;
+}
+
 }  // namespace
 
 std::string SourceColumn(size_t position) { return fmt::format("source_{}", position); }
 
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files) {
-  TableWriter writer(
-      table, files, {engine.workers(), engine.writer_memory(), !table.sort_order().fields.empty()});
+  const WriteOptions options{engine.workers(), engine.writer_memory(),
+                             !table.sort_order().fields.empty()};
+  TableWriter writer(table, files, options);
   const std::vector<Field>& columns = table.schema().fields;
   std::vector<std::string> stored(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -70,6 +115,8 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
   for (size_t i = 0; i < source.columns; ++i) aliases[i] = SourceColumn(i);
   const std::string query = fmt::format("SELECT {} FROM ({}) AS source({})", Join(stored, ", "),
                                         source.query, Join(aliases, ", "));
+  if (source.shares > 1 && KeepsShares(table))
+    return WriteShares(engine, table, query, source.shares, options, files);
   engine.Export(Ordered(query, SortKeys(table, true, true, {})), columns,
                 [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish();

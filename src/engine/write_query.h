@@ -19,6 +19,8 @@ struct WriteSource {
   size_t columns = 0;
   std::vector<std::string> values;  // an expression for each column of the table
   bool by_name = false;             // how the fields of structs are matched
+  // Rows are dealt in turn into this many sets of files, if the table asks for no distribution.
+  int64_t shares = 1;
 };
 
 // Writes a query's rows as data files of the table, partitioned and sorted as it asks.

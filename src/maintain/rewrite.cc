@@ -37,12 +37,14 @@ double SortedBytes(const RewriteGroup& group, const Schema& schema) {
 // Does a plan's groups, some to a commit.
 class Driver {
  public:
-  Driver(const Host& host, Engine& engine, const Table& table, const RewritePlan& plan)
-      : host_(host), engine_(engine), table_(table), plan_(plan) {
+  Driver(const Host& host, Engine& engine, const Table& table, const RewritePlan& plan,
+         RemoteRewriter* remote)
+      : host_(host), engine_(engine), table_(table), plan_(plan), remote_(remote) {
     for (const RewriteGroup& group : plan.groups) all_rows_ += RowsOf(group);
   }
 
   RewriteCounts Run() {
+    if (remote_ != nullptr) remote_->Start(table_, plan_.groups);
     int64_t failed_commits = 0;
     for (std::span rest(plan_.groups); !rest.empty();) {
       const auto batch = rest.first(std::min(rest.size(), plan_.groups_per_commit));
@@ -76,6 +78,14 @@ class Driver {
     }
   }
 
+  RewrittenGroup Rewrite(const Host& host, const RewriteGroup& group) {
+    if (remote_ == nullptr) return RewriteFiles(host, engine_, table_, group);
+    while (true) {
+      host.Report("Rewriting data files", 0);
+      if (auto done = remote_->Wait(&group - plan_.groups.data())) return *std::move(done);
+    }
+  }
+
   void RewriteAndCommit(std::span<const RewriteGroup> batch) {
     PendingFiles outputs(table_.io);
     PendingFiles maps(table_.io);
@@ -85,7 +95,7 @@ class Driver {
       host_.Report(activity, rows_done_ + rows, all_rows_);
     };
     for (const RewriteGroup& group : batch) {
-      if (Attempt([&] { done.push_back(RewriteFiles(overall, engine_, table_, group)); })) {
+      if (Attempt([&] { done.push_back(Rewrite(overall, group)); })) {
         for (const ContentFile& file : done.back().outputs) outputs.Adopt(file.path);
         if (!done.back().rows.location.empty()) maps.Adopt(done.back().rows.location);
       } else {
@@ -110,6 +120,7 @@ class Driver {
   Engine& engine_;
   const Table& table_;
   const RewritePlan& plan_;
+  RemoteRewriter* remote_;
   int64_t all_rows_ = 0;
   int64_t rows_done_ = 0;
   RewriteCounts counts_;
@@ -169,14 +180,14 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
 }
 
 RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
-                         const RewritePlan& plan) {
-  return Driver(host, engine, table, plan).Run();
+                         const RewritePlan& plan, RemoteRewriter* remote) {
+  return Driver(host, engine, table, plan, remote).Run();
 }
 
 RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& table,
-                               const RewriteRequest& request) {
+                               const RewriteRequest& request, RemoteRewriter* remote) {
   const RewritePlan plan = PlanRewrite(host, table, request);
-  RewriteCounts counts = RunRewrite(host, engine, table, plan);
+  RewriteCounts counts = RunRewrite(host, engine, table, plan, remote);
   if (plan.remove_dangling_deletes) {
     counts.removed_delete_files +=
         RemoveDanglingDeletes(host, engine, Reload(table), request.branch);

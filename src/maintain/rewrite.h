@@ -67,6 +67,17 @@ struct RewriteCounts {
   int64_t removed_delete_files = 0;
 };
 
+// Does the middle step in other processes.
+class RemoteRewriter {
+ public:
+  virtual ~RemoteRewriter() = default;
+
+  virtual void Start(const Table& table, const std::vector<RewriteGroup>& groups) = 0;
+
+  // Waits a moment for the group at this position. Nothing if it is not done yet.
+  virtual std::optional<RewrittenGroup> Wait(size_t group) = 0;
+};
+
 // Reads only metadata.
 RewritePlan PlanRewrite(const Host& host, const Table& table, const RewriteRequest& request);
 
@@ -82,18 +93,12 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
 void CommitRewrite(const Host& host, Engine& engine, const Table& table,
                    const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
 
-// The last two steps, in this process.
+// The last two steps, in this process unless there is a `remote`.
 RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
-                         const RewritePlan& plan);
+                         const RewritePlan& plan, RemoteRewriter* remote = nullptr);
 
 // All three.
 RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& table,
-                               const RewriteRequest& request);
-
-// Bytes for another process that runs the same release. The parsers throw kCorrupt.
-std::string Serialize(const RewriteGroup& group);
-std::string Serialize(const RewrittenGroup& group);
-RewriteGroup ParseRewriteGroup(std::string_view bytes);
-RewrittenGroup ParseRewrittenGroup(std::string_view bytes);
+                               const RewriteRequest& request, RemoteRewriter* remote = nullptr);
 
 }  // namespace bergy

@@ -1,7 +1,8 @@
+#include "sql/insert.h"
+
 #include <algorithm>
 
 #include "engine/sql_text.h"
-#include "engine/write_query.h"
 #include "sql/handlers.h"
 #include "util/text.h"
 
@@ -120,6 +121,7 @@ WriteSource ParseSource(Statement& statement, const Table& table, const std::str
 
   const std::vector<QueryColumn> given = statement.session.engine.Describe(source.query);
   source.columns = given.size();
+  source.shares = statement.shares();
   if (named_by_query) {
     for (const QueryColumn& column : given)
       targets.push_back(ResolvePath(schema, {column.name})[0]);
@@ -160,6 +162,32 @@ Scope DynamicScope(const TableMetadata& table, const std::vector<ContentFile>& w
 
 }  // namespace
 
+std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
+                                       PendingFiles& files) {
+  return WriteQuery(statement.session.engine, *table.metadata,
+                    ParseSource(statement, table, "", {}), files);
+}
+
+void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode mode,
+                    std::vector<ContentFile> added, PendingFiles& files,
+                    std::optional<SnapshotId> read, const Predicate& scope) {
+  Change change{.added = std::move(added)};
+  const std::string written = DescribeFiles(change.added);
+  if (mode != InsertMode::kAppend) {
+    const bool dynamic = mode == InsertMode::kOverwritePartitions;
+    if (dynamic && change.added.empty())
+      return statement.out.Status("No rows, so no partition was overwritten");
+    if (dynamic) change.summary["replace-partitions"] = "true";
+    change.intent = Intent::kOverwrite;
+    change.remove_matching = dynamic ? DynamicScope(*table.metadata, change.added) : scope;
+    change.read = {read, *change.remove_matching};
+  }
+  statement.Commit(table, std::move(change), files);
+  statement.out.Status(mode == InsertMode::kAppend
+                           ? fmt::format("Appended {} to {}", written, table.Describe())
+                           : fmt::format("Overwrote {} with {}", table.Describe(), written));
+}
+
 void Insert(Statement& statement, const std::string& with) {
   Parser& in = statement.in;
   const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
@@ -172,21 +200,12 @@ void Insert(Statement& statement, const std::string& with) {
   const WriteSource source = ParseSource(statement, table, with, fixed);
 
   PendingFiles files(table.io);
-  Change change{.added = WriteQuery(statement.session.engine, metadata, source, files)};
-  const std::string written = DescribeFiles(change.added);
-  if (mode == "OVERWRITE") {
-    const bool dynamic = statement.session.dynamic_overwrite;
-    if (dynamic && change.added.empty())
-      return statement.out.Status("No rows, so no partition was overwritten");
-    if (dynamic) change.summary["replace-partitions"] = "true";
-    change.intent = Intent::kOverwrite;
-    change.remove_matching = dynamic ? DynamicScope(metadata, change.added) : StaticScope(fixed);
-    change.read = {IdOf(table.head()), *change.remove_matching};
-  }
-  statement.Commit(table, std::move(change), files);
-  statement.out.Status(mode == "INTO"
-                           ? fmt::format("Appended {} to {}", written, table.Describe())
-                           : fmt::format("Overwrote {} with {}", table.Describe(), written));
+  const InsertMode how = mode == "INTO"                        ? InsertMode::kAppend
+                         : statement.session.dynamic_overwrite ? InsertMode::kOverwritePartitions
+                                                               : InsertMode::kOverwrite;
+  CommitInserted(statement, table, how,
+                 WriteQuery(statement.session.engine, metadata, source, files), files,
+                 IdOf(table.head()), StaticScope(fixed));
 }
 
 }  // namespace bergy::sql

@@ -21,6 +21,19 @@ constexpr std::string_view kClauseWords =
 // The items of a select list that give a row, and a column for each field, for each of `rows`.
 std::string Unnested(const std::string& rows) { return "unnest(" + rows + ", max_depth := 2)"; }
 
+// The count in /*+ REPARTITION(count) */, among the comments between SELECT and its next word. As
+// in Spark, a hint that is not understood is a comment.
+std::optional<int64_t> RepartitionHint(std::string_view comments) {
+  std::string hints = Upper(comments.substr(std::min(comments.find("/*+"), comments.size())));
+  std::erase_if(hints, [](char c) { return std::isspace(static_cast<uint8_t>(c)) != 0; });
+  constexpr std::string_view kOpening = "REPARTITION(";
+  const size_t start = hints.find(kOpening);
+  if (start == std::string::npos) return std::nullopt;
+  hints.erase(0, start + kOpening.size());
+  const std::optional<int64_t> count = ParseInteger(hints.substr(0, hints.find(')')));
+  return count > 0 ? count : std::nullopt;
+}
+
 bool NamesCsv(const std::string& path) {
   std::string name = Lower(path);
   if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
@@ -130,7 +143,9 @@ std::string Translator::Select(std::optional<Tables> from) {
   std::vector<Expression> items = {{.sql = "*", .star = Star()}};
   Seen outer = std::exchange(seen_, {});
   std::string constant_keys;
+  std::optional<int64_t> shares;
   if (!from || in_.At("SELECT")) {
+    shares = RepartitionHint(in_.Rest().substr(0, in_.Peek(1).offset - in_.offset()));
     if (!in_.Accept("SELECT")) throw in_.Expected("a query");
     if (in_.AcceptAny("DISTINCT|ALL") == "DISTINCT") sql += "DISTINCT ";
     items = SelectList(constant_keys);
@@ -158,6 +173,7 @@ std::string Translator::Select(std::optional<Tables> from) {
   // The engine would take a table's name for all of its row.
   if (from) RequireColumns(*from, from->aliases, seen_.names, "a table");
   last_select_ = std::exchange(seen_, std::move(outer));
+  if (shares) resolver_.Repartition(*shares);
   return sql;
 }
 

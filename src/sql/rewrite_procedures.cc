@@ -84,7 +84,8 @@ Relation RewriteData(ProcedureCall& call) {
       return true;
     });
   }
-  const RewriteCounts counts = RewriteDataFiles(call.host, call.engine, table, request);
+  const RewriteCounts counts =
+      RewriteDataFiles(call.host, call.engine, table, request, call.statement.session.rewriter);
   return {{Required("rewritten_data_files_count", kInt), Required("added_data_files_count", kInt),
            Required("rewritten_bytes_count", kLong), Required("failed_data_files_count", kInt),
            Required("removed_delete_files_count", kInt)},

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "io/storage.h"
@@ -21,7 +20,7 @@ void QueryOrWrite(Statement& statement) {
   if (statement.in.Accept("MERGE")) return MergeInto(statement, with);
   const std::string query = with + statement.translator.QueryBody();
   statement.in.ExpectEnd();
-  statement.session.engine.Run(query, statement.out);
+  statement.Answer(query);
 }
 
 void Explain(Statement& statement) {
@@ -205,12 +204,10 @@ Relation TextColumns(const std::vector<std::string>& names) {
 
 Session::Session(const SessionOptions& options) {
   CatalogConfiguration catalogs = ReadCatalogConfiguration(options.configuration);
-  const char* from_environment = std::getenv("BERGY_WAREHOUSE");
-  const bool has_variable = from_environment != nullptr && *from_environment != '\0';
   const bool may_make_catalogs = options.warehouse || catalogs.empty();
   state_ = std::make_unique<sql::SessionState>(
-      CatalogRegistry(options.warehouse.value_or(has_variable ? from_environment : "warehouse"),
-                      std::move(catalogs), options.io, options.configuration),
+      CatalogRegistry(EmbeddedWarehouse(options.warehouse), std::move(catalogs), options.io,
+                      options.configuration),
       may_make_catalogs);
   state_->engine.UseStorage(state_->catalogs.io());
   state_->catalogs.SetCancelCheck([&engine = state_->engine] { engine.ThrowIfInterrupted(); });

@@ -26,6 +26,11 @@ struct SessionOptions {
   std::vector<std::shared_ptr<Catalog>> catalogs;
 };
 
+namespace sql {
+struct SessionState;
+class Statement;
+}  // namespace sql
+
 // Where a session's results and messages go.
 class Output : public ResultSink {
  public:
@@ -38,12 +43,11 @@ class Output : public ResultSink {
   // How far long work has come. It may be called often. `total` is 0 if it is not known. An empty
   // `activity` says that the work has ended.
   virtual void Progress(std::string_view /*activity*/, int64_t /*done*/, int64_t /*total*/) {}
-};
 
-namespace sql {
-struct SessionState;
-class Statement;
-}  // namespace sql
+  // Offers a query, in the engine's SQL, before it is run. Returns true to take it instead of its
+  // rows.
+  virtual bool Take(sql::Statement& /*statement*/, const std::string& /*query*/) { return false; }
+};
 
 // Runs Spark's SQL on Iceberg tables. It is for one thread at a time.
 class Session {

@@ -94,7 +94,9 @@ void ShowViews(Statement& statement) {
   const Listing listing(statement.in);
   Relation result = Objects(statement, listing, "viewName", ListViews);
   for (const auto& [name, view] : statement.session.views) {
-    if (listing.Matches(name)) result.rows.push_back({"", name, Literal(true)});
+    // A host gives such names to the rows that it lends for its own statements.
+    if (name.starts_with("bergy ") || !listing.Matches(name)) continue;
+    result.rows.push_back({"", name, Literal(true)});
   }
   statement.Show(std::move(result));
 }

@@ -330,8 +330,12 @@ bergy::Literal Statement::Evaluate(const Expression& expression, const Type& typ
   return bergy::Literal(std::move(all));
 }
 
+void Statement::Answer(const std::string& query) {
+  if (!out.Take(*this, query)) session.engine.Run(query, out);
+}
+
 void Statement::Show(bergy::Relation relation) {
-  session.engine.Run("SELECT * FROM " + session.engine.Attach(std::move(relation)), out);
+  Answer("SELECT * FROM " + session.engine.Attach(std::move(relation)));
 }
 
 }  // namespace bergy::sql

@@ -16,6 +16,10 @@
 #include "sql/session.h"
 #include "sql/translator.h"
 
+namespace bergy {
+class RemoteRewriter;
+}
+
 namespace bergy::sql {
 
 // Where names that are not fully given are looked up.
@@ -30,8 +34,11 @@ struct TemporaryView {
   std::vector<std::string> sources;  // the query's columns at first, if their names tell them apart
   std::vector<std::string> columns;  // if they were renamed
   Position position;
-  size_t order = 0;  // when its name was first defined, counting definitions
-  size_t sees = 0;   // when it was last defined
+  size_t order = 0;              // when its name was first defined, counting definitions
+  size_t sees = 0;               // when it was last defined
+  std::shared_ptr<Frame> frame;  // a host's rows, in place of a query
+  // If not null, the views that the query reads, as they were when it was defined.
+  std::shared_ptr<const std::map<std::string, TemporaryView>> pinned;
 };
 
 // That of the SQL in the views that Bergy stores.
@@ -57,6 +64,7 @@ struct SessionState {
   std::string wap_id;                        // spark.wap.id
   std::string wap_branch;                    // spark.wap.branch
   std::unique_ptr<Transaction> transaction;  // from BEGIN to COMMIT or ROLLBACK
+  RemoteRewriter* rewriter = nullptr;        // if not null, rewrite_data_files has it do the groups
 };
 
 // What a statement keeps from one try to the next, since it may not be able to read it again.
@@ -149,10 +157,16 @@ class Statement final : public Resolver {
   std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override;
   std::string FilePath(const std::string& path) override;
   void CheckCsvDates(const std::string& path, const std::string& options) override;
+  void Repartition(int64_t count) override { shares_ = count; }
+
+  // What the outermost REPARTITION hint so far asks for, or 1.
+  int64_t shares() const { return shares_; }
 
   // The value of an expression, as a value of a primitive type, or of a list or map of such.
   bergy::Literal Evaluate(const Expression& expression, const Type& type);
 
+  // Gives the statement's result.
+  void Answer(const std::string& query);
   void Show(bergy::Relation relation);
 
   SessionState& session;
@@ -173,10 +187,12 @@ class Statement final : public Resolver {
   [[noreturn]] void ThrowMissing(const Name& name, const Table& table);
 
   Position position_;
+  const std::map<std::string, TemporaryView>* views_ = &session.views;  // that names now refer to
   std::set<const TemporaryView*> used_views_;
   std::map<std::string, StoredView> stored_views_;
   std::vector<std::string> open_views_;  // whose queries are being translated, outermost first
   size_t view_uses_ = 0;
+  int64_t shares_ = 1;
   bool storing_ = false;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
   std::map<std::string, Table> tables_;

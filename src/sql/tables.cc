@@ -170,9 +170,10 @@ void Create(Statement& statement, Mode mode) {
   std::string status =
       fmt::format("{} table {}", table.exists() ? "Replaced" : "Created", table.FullName());
   try {
-    const WriteSource source =
-        request.query ? DefineFromQuery(statement.session.engine, *request.query, definition)
-                      : WriteSource{};
+    WriteSource source = request.query
+                             ? DefineFromQuery(statement.session.engine, *request.query, definition)
+                             : WriteSource{};
+    source.shares = statement.shares();
     if (!table.exists()) creation = Stage(table, request);
     if (!request.query) {
       CommitTo(table, {plan});

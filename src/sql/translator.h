@@ -89,6 +89,9 @@ class Resolver {
 
   // Warns if the CSV reader, given these options, would guess which part of a date is the day.
   virtual void CheckCsvDates(const std::string& path, const std::string& options) = 0;
+
+  // Called for a hint /*+ REPARTITION(count) */, after the rest of its SELECT.
+  virtual void Repartition(int64_t /*count*/) {}
 };
 
 struct FunctionCall;

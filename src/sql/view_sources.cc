@@ -71,10 +71,10 @@ std::string AsStored(const std::string& query, const std::vector<QueryColumn>& f
 }  // namespace
 
 const TemporaryView* Statement::FindView(const Name& name) const {
-  const auto found = session.views.find(Lower(name.parts[0]));
+  const auto found = views_->find(Lower(name.parts[0]));
   // A view does not see those made after it, which may have taken the name of a table that it
   // reads.
-  const bool is_seen = found != session.views.end() && found->second.order < visible_views_;
+  const bool is_seen = found != views_->end() && found->second.order < visible_views_;
   return name.parts.size() == 1 && is_seen ? &found->second : nullptr;
 }
 
@@ -125,12 +125,15 @@ std::string Statement::ViewQuery(const std::string& view, const std::string& tex
 std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
   Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
   used_views_.insert(&view);
+  if (view.frame) return session.engine.Attach(view.frame);
+  const auto* outer = std::exchange(views_, view.pinned ? view.pinned.get() : views_);
   std::string query;
   try {
     query = ViewQuery(name.ToString(), view.query, view.position, view.sees);
   } catch (const Error& error) {
     throw error.Within("in view " + name.ToString()).At(name.offset);
   }
+  views_ = outer;
   // A star does not gain the columns that its table has gained since.
   std::vector<std::string> sources(view.sources.size());
   std::ranges::transform(view.sources, sources.begin(), engine_sql::Name);

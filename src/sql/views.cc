@@ -9,6 +9,19 @@
 namespace bergy::sql {
 namespace {
 
+// Returns the count of the query's columns.
+size_t NoteSources(Statement& statement, const std::string& query, TemporaryView& view) {
+  if (statement.read_pipe()) throw Invalid("a view cannot read a pipe, whose rows come only once");
+  std::set<std::string> distinct;
+  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
+    view.sources.push_back(column.name);
+    distinct.insert(Lower(column.name));
+  }
+  const size_t width = view.sources.size();
+  if (distinct.size() < width) view.sources.clear();
+  return width;
+}
+
 void Create(Statement& statement, bool replace) {
   Parser& in = statement.in;
   const Name name = in.DottedName("a view's name");
@@ -28,14 +41,7 @@ void Create(Statement& statement, bool replace) {
   }
   if (statement.UsedView(existing))
     throw Invalid("view {} would refer to itself", name.ToString()).At(name.offset);
-  if (statement.read_pipe()) throw Invalid("a view cannot read a pipe, whose rows come only once");
-  std::set<std::string> distinct;
-  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
-    view.sources.push_back(column.name);
-    distinct.insert(Lower(column.name));
-  }
-  RequireWidth(heading, name, view.sources.size());
-  if (distinct.size() < view.sources.size()) view.sources.clear();
+  RequireWidth(heading, name, NoteSources(statement, query, view));
   DefineView(statement.session, name.parts[0], std::move(view));
 }
 
@@ -47,6 +53,19 @@ void DefineView(SessionState& session, const std::string& name, TemporaryView vi
   view.sees = session.view_definitions++;
   view.order = is_new ? view.sees : place->second.order;
   place->second = std::move(view);
+}
+
+void DefinePinnedView(Statement& statement, const std::string& name) {
+  TemporaryView view{std::string(statement.in.Rest())};
+  const std::string query = statement.translator.Query();
+  statement.in.ExpectEnd();
+  NoteSources(statement, query, view);
+  auto pinned = std::make_shared<std::map<std::string, TemporaryView>>();
+  for (const auto& entry : statement.session.views) {
+    if (statement.UsedView(&entry.second)) pinned->insert(entry);
+  }
+  view.pinned = std::move(pinned);
+  DefineView(statement.session, name, std::move(view));
 }
 
 void CreateTemporaryView(Statement& statement) { Create(statement, false); }

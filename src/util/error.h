@@ -1,36 +1,20 @@
 #pragma once
 
+#include <bergy/exception.h>
 #include <fmt/format.h>
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
 namespace bergy {
 
-enum class ErrorCode : uint8_t {
-  kInvalid,        // the caller's input is wrong
-  kNotFound,       // a named table, file or other thing does not exist
-  kAlreadyExists,  // a name is taken
-  kUnsupported,    // valid, but not something that Bergy does
-  kCorrupt,        // stored bytes break their format
-  kIo,             // storage failed
-  kForbidden,      // a catalog does not allow it
-  kStale,          // the catalog rejected a commit built on an old state; it may be built again
-  kConflict,       // another commit made this change invalid
-  kCommitUnknown,  // a commit may or may not have been applied, so its files must be kept
-  kCancelled,      // the user interrupted the work
-};
-
-// Bergy's one exception. Branch on code(), never on the text.
-class Error : public std::runtime_error {
+// The one kind of Exception, with the means to build it.
+class Error : public Exception {
  public:
   template <typename... Args>
   Error(ErrorCode code, fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)), code_(code) {}
+      : Exception(code, fmt::format(format, std::forward<Args>(args)...)) {}
 
   // Adds the user's next step.
   Error WithHint(std::string hint) && {
@@ -51,15 +35,6 @@ class Error : public std::runtime_error {
     result.offset_ = offset_;
     return result;
   }
-
-  ErrorCode code() const { return code_; }
-  const std::string& hint() const { return hint_; }
-  std::optional<size_t> offset() const { return offset_; }
-
- private:
-  ErrorCode code_;
-  std::string hint_;
-  std::optional<size_t> offset_;
 };
 
 template <typename... Args>

@@ -8,6 +8,7 @@
 #include "../unit/faults.h"
 #include "../unit/random_tables.h"
 #include "built_table.h"
+#include "maintain/remote_values.h"
 
 namespace bergy {
 namespace {

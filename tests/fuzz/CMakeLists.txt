@@ -18,7 +18,7 @@ endforeach()
 get_filename_component(root ../.. ABSOLUTE)
 file(GLOB format_sources CONFIGURE_DEPENDS ${root}/src/util/*.cc ${root}/src/format/*.cc)
 add_library(parsers STATIC ${format_sources} harness.cc)
-target_include_directories(parsers PUBLIC ${root}/src)
+target_include_directories(parsers PUBLIC ${root}/src ${root}/include)
 target_link_libraries(parsers PUBLIC fmt::fmt libdeflate::libdeflate_shared
                       nlohmann_json::nlohmann_json roaring::roaring Snappy::snappy
                       zstd::libzstd_shared)

@@ -15,6 +15,7 @@ class Request:
     method: str
     path: str
     query: str
+    client_port: int
     bytes_back: int = 0
 
 
@@ -59,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
     def forward(self):
         body = self.read_body()
         path, _, query = self.path.partition("?")
-        request = Request(self.command, path, query)
+        request = Request(self.command, path, query, self.client_address[1])
         self.server.requests.append(request)
         fault = self.server.meddle(request)
         if fault == "reset":

@@ -114,3 +114,24 @@ SELECT s.a, s.b FROM structs ORDER BY 1;
 --> 5,6
 INSERT INTO structs VALUES (struct(1));
 --> error: column s
+
+-- The hint deals rows into so many files, unless the table asks for them to be brought together.
+CREATE TABLE dealt TBLPROPERTIES (${properties}) AS SELECT /*+ REPARTITION(3) */ id FROM range(5000);
+SELECT min(id), count(_pos) FROM dealt GROUP BY _file ORDER BY 1;
+--> 0,1667
+--> 1,1667
+--> 2,1666
+INSERT OVERWRITE dealt SELECT /*+ COALESCE(1), repartition( 9 ) */ * FROM range(2);
+SELECT count(*) FROM dealt.files;
+--> 2
+ALTER TABLE dealt WRITE ORDERED BY id DESC;
+INSERT OVERWRITE dealt SELECT /*+ REPARTITION(2) */ * FROM range(4);
+SELECT count(*) FROM dealt.files;
+--> 1
+ALTER TABLE dealt SET TBLPROPERTIES ('write.distribution-mode' = 'none');
+INSERT OVERWRITE dealt SELECT /*+ REPARTITION(2) */ * FROM range(4);
+SELECT id, _pos FROM dealt ORDER BY id;
+--> 0,1
+--> 1,1
+--> 2,0
+--> 3,0

@@ -1,17 +1,18 @@
+#include "maintain/remote_values.h"
+
 #include <bit>
 #include <map>
 #include <type_traits>
 
 #include "format/avro.h"
 #include "format/compression.h"
-#include "maintain/rewrite.h"
 #include "util/bytes.h"
 #include "util/error.h"
 
 namespace bergy {
 namespace {
 
-constexpr std::string_view kHeader = "bergy rewrite " BERGY_VERSION "\n";
+constexpr std::string_view kHeader = "bergy task " BERGY_VERSION "\n";
 
 // Each value's members, listed once for both directions. `each` is an Encoder or a Decoder.
 template <typename Codec, typename Value>
@@ -34,6 +35,10 @@ void Members(Codec& each, Value& v) {
          v.spec_id, v.order, v.z_order, v.target_size);
   } else if constexpr (std::is_same_v<T, RewriteGroup>) {
     each(v.recipe, v.inputs);
+  } else if constexpr (std::is_same_v<T, ScanShare>) {
+    each(v.table_uuid, v.snapshot_id, v.schema_id, v.query, v.time_zone, v.tasks);
+  } else if constexpr (std::is_same_v<T, WrittenShare>) {
+    each(v.table_uuid, v.files);
   } else {
     each(v.group, v.outputs, v.rows.bytes, v.rows.location);
   }
@@ -116,11 +121,11 @@ class Decoder {
  private:
   static std::string_view Checked(std::string_view bytes) {
     if (!bytes.starts_with(kHeader) || bytes.size() < kHeader.size() + 4) {
-      throw Corrupt("these bytes are not a rewrite's, or are from another release");
+      throw Corrupt("these bytes are not a task's, or are from another release");
     }
     const std::string_view body = bytes.substr(0, bytes.size() - 4);
     if (Crc32(body) != LoadLittleEndian<uint32_t>(bytes.substr(body.size()))) {
-      throw Corrupt("these bytes of a rewrite are damaged");
+      throw Corrupt("these bytes of a task are damaged");
     }
     return body.substr(kHeader.size());
   }
@@ -155,7 +160,7 @@ class Decoder {
 
   void Get(SharedEntry& entry) {
     const auto index = Next<size_t>();
-    if (index > shared_.size()) throw Corrupt("these bytes of a rewrite are damaged");
+    if (index > shared_.size()) throw Corrupt("these bytes of a task are damaged");
     if (index == shared_.size()) {
       shared_.push_back(std::make_shared<const ManifestEntry>(Next<ManifestEntry>()));
     }
@@ -185,8 +190,16 @@ std::string Encode(const T& value) {
 
 }  // namespace
 
+std::string Serialize(const ScanShare& share) { return Encode(share); }
+std::string Serialize(const WrittenShare& share) { return Encode(share); }
 std::string Serialize(const RewriteGroup& group) { return Encode(group); }
 std::string Serialize(const RewrittenGroup& group) { return Encode(group); }
+
+ScanShare ParseScanShare(std::string_view bytes) { return Decoder(bytes).Whole<ScanShare>(); }
+
+WrittenShare ParseWrittenShare(std::string_view bytes) {
+  return Decoder(bytes).Whole<WrittenShare>();
+}
 
 RewriteGroup ParseRewriteGroup(std::string_view bytes) {
   return Decoder(bytes).Whole<RewriteGroup>();

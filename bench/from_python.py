@@ -1,0 +1,138 @@
+"""The Python package against PyIceberg, and the costs that docs/scaling.md works from."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import bergy
+import pyarrow.parquet as pq
+from bergy._library import native
+
+from bench.engines import Peer
+from bench.lab import COLUMNS, Lab, events
+from bench.measure import Comparison, Contender, Sample, last
+from bench.writing import changing
+
+
+def rows_of(lab: Lab, count: int) -> str:
+    return str(lab.parquet(f"events-{count}", events(f"SELECT range AS id FROM range({count})")))
+
+
+def filled(lab: Lab, table: str, source: str | None) -> Callable[[], object]:
+    rows = [f"INSERT INTO local.db.{table} SELECT * FROM parquet.`{source}`"] if source else []
+    return lambda: lab.bergy.run(f"CREATE TABLE local.db.{table} ({COLUMNS})", *rows)
+
+
+def python(lab: Lab) -> Iterator[Comparison]:
+    """The rows to be written are an Arrow table in memory before the clock starts."""
+    ours = Peer("bergy", str(lab.warehouse))
+
+    def compare(title: str, sample: Callable[[Peer], Sample], target: float) -> Comparison:
+        peer = Contender("PyIceberg", partial(sample, lab.pyiceberg), target)
+        return Comparison(f"Python: {title}", [Contender("Bergy", partial(sample, ours)), peer])
+
+    def write(verb: str, table: str, old: str | None, new: str, engine: Peer) -> Sample:
+        steps = (f"hold db.{table} {new}", f"{verb} db.{table} held")
+        return changing(lab, table, filled(lab, table, old), engine.run, *steps)()
+
+    count = lab.scaled(5_000_000)
+    many = rows_of(lab, count)
+    yield compare(f"append {count:,} rows", partial(write, "append", "py_empty", None, many), 1)
+
+    def scan(engine: Peer) -> Sample:
+        lab.table("py_full", filled(lab, "py_full", many))
+        return last(engine.run("scan db.py_full all"))
+
+    yield compare(f"scan {count:,} rows to Arrow", scan, 1)
+
+    # Half of the rows are updates of scattered keys, and half are new.
+    size = lab.scaled(1_000_000)
+    ids = f"SELECT IF(range % 2 = 0, range * 100, {size} + range) AS id FROM range({size // 100})"
+    changes = str(lab.parquet("upserts", events(ids, seed=1)))
+    upsert = partial(write, "upsert", "py_upsert", rows_of(lab, size), changes)
+    yield compare(f"upsert {size // 100:,} rows into {size:,}", upsert, 10)
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.samples: dict[str, Sample] = {}
+
+    def __call__[T](self, step: str, work: Callable[[], T]) -> T:
+        start = time.perf_counter()
+        result = work()
+        self.samples[step] = Sample(time.perf_counter() - start, 0, None)
+        return result
+
+
+class OneByOne:
+    """Stands where Ray would, and keeps the workers' time apart from the driver's."""
+
+    def __init__(self, worker: native.Client) -> None:
+        self.worker, self.seconds = worker, 0.0
+
+    def start(self, table: str, groups: list[bytes]) -> None:
+        start = time.perf_counter()
+        self.done = [native.rewrite_share(self.worker, table, group) for group in groups]
+        self.seconds = time.perf_counter() - start
+
+    def wait(self, group: int) -> bytes:
+        return self.done[group]
+
+
+def cluster_steps(lab: Lab, source: str, files: int) -> dict[str, Sample]:
+    """What the driver and a worker do in bergy.ray, each on one thread, with no Ray between."""
+    lab.drop("shares")
+    name = "local.db.shares"
+    spec = "PARTITIONED BY (id)" if files > 1 else ""
+    lab.bergy.run(f"CREATE TABLE {name} ({COLUMNS}) {spec}")
+    connection = bergy.connect(lab.warehouse, conf={"threads": 1})
+    connection.register("rows", pq.read_table(source))
+    worker = native.Client.open(str(lab.warehouse), {"threads": "1"})
+    os.sync()
+    timed = Stopwatch()
+    with connection._client() as driver:
+        start = native.start_write(driver, name)
+        share = timed("worker writes", lambda: native.write_share(driver, name, "rows"))
+        timed("driver commits", lambda: native.commit_shares(driver, name, start, 0, [share]))
+        query = f"SELECT * FROM {name} WHERE true"
+        tasks = timed("driver plans a read", lambda: native.plan_read(driver, query, [], 1))[2]
+        rows = bergy.Result([], native.read_share(worker, name, tasks[0][0]))
+        timed("worker reads", lambda: sum(map(len, rows.batches())))
+        call = f"CALL system.rewrite_data_files('{name}', options => map('rewrite-all', 'true'))"
+        scheduler = OneByOne(worker)
+        timed("driver compacts", lambda: native.rewrite_on(driver, scheduler, call, []))
+    samples = timed.samples | {"worker compacts": Sample(scheduler.seconds, 0, None)}
+    samples["driver compacts"].seconds -= scheduler.seconds
+    samples["worker writes"].figures["MB of files"] = tasks[0][1] / 1e6
+    samples["driver commits"].figures["bytes a file"] = len(share) / files
+    samples["driver plans a read"].figures["bytes a file"] = len(tasks[0][0]) / files
+    return samples
+
+
+def cluster(lab: Lab) -> Iterator[Comparison]:
+    """One large file gives the cost of a byte, and many of one row each give that of a file."""
+    files, count = lab.scaled(2000), lab.scaled(5_000_000)
+    for title, rows, in_files in (
+        (f"{count:,} rows in one file", count, 1),
+        (f"{files:,} files of one row", files, files),
+    ):
+        run = partial(cluster_steps, lab, rows_of(lab, rows), in_files)
+        runs = [run()]
+        for step in runs[0]:
+            if in_files > 1 or step.startswith("worker"):
+                yield Comparison(f"{title}: {step}", [Contender("Bergy", replay(runs, run, step))])
+
+
+def replay(
+    runs: list[dict[str, Sample]], run: Callable[[], dict[str, Sample]], step: str
+) -> Callable[[], Sample]:
+    """One run has all the steps, so each step's samples come from the same runs."""
+
+    def samples() -> Iterator[Sample]:
+        yield from [each[step] for each in runs]
+        while True:
+            runs.append(run())
+            yield runs[-1][step]
+
+    return samples().__next__

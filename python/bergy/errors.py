@@ -1,0 +1,58 @@
+"""What Bergy raises. Branch on the class, never on the text."""
+
+
+class Error(Exception):
+    """The base of them all. `offset` is the fault's place in the SQL, in bytes of UTF-8."""
+
+    def __init__(self, message: str, hint: str = "", offset: int | None = None) -> None:
+        super().__init__(message, hint, offset)
+        self.message = message
+        self.hint = hint
+        self.offset = offset
+
+    def __str__(self) -> str:
+        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
+
+
+class InvalidError(Error):
+    """The SQL, an argument or a value is wrong."""
+
+
+class NotFoundError(Error):
+    """A table, column, file or other named thing does not exist."""
+
+
+class AlreadyExistsError(Error):
+    """A name is taken."""
+
+
+class UnsupportedError(Error):
+    """It is valid, but not something that Bergy does."""
+
+
+class CorruptError(Error):
+    """Stored bytes break their format."""
+
+
+class StorageError(Error):
+    """Storage, a catalog's server or a worker failed, or memory ran out."""
+
+
+class ForbiddenError(Error):
+    """The catalog does not allow it."""
+
+
+class ConflictError(Error):
+    """Another commit made this one invalid. Nothing was changed, and it may be run again."""
+
+
+class CommitUnknownError(Error):
+    """The commit may or may not have happened. Look at the table before running it again."""
+
+
+class CancelledError(Error):
+    """Another thread called `Connection.interrupt`."""
+
+
+class BergyWarning(UserWarning):
+    """Something was assumed, or had no effect."""

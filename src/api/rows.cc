@@ -1,0 +1,189 @@
+#include "api/rows.h"
+
+#include <arrow/util/byte_size.h>
+#include <arrow/util/iterator.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "write/arrow_schema.h"
+
+namespace bergy::api {
+namespace {
+
+using Batch = std::shared_ptr<arrow::RecordBatch>;
+using namespace std::chrono_literals;
+
+constexpr int64_t kRowsInBatch = 128 << 10;
+constexpr int64_t kBytesInBatch = 8 << 20;
+constexpr size_t kBatchesAhead = 2;
+constexpr auto kPollEvery = 20ms;
+
+// An engine forgets an interruption that comes between two of its queries, so this repeats it.
+void Stop(Engine& engine, const std::future<void>& work) {
+  while (work.wait_for(0ms) != std::future_status::ready) {
+    engine.Interrupt();
+    work.wait_for(kPollEvery);
+  }
+}
+
+struct Collector final : ResultSink {
+  CellFormat format() const override { return CellFormat::kText; }
+  void Begin(const std::vector<ResultColumn>& /*columns*/) override {}
+  void Row(Cells cells) override { rows.push_back(std::move(cells)); }
+  void End() override {}
+
+  std::vector<Cells> rows;
+};
+
+}  // namespace
+
+std::shared_ptr<Engine> EnginePool::Lend(const FrozenQuery& query) {
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<Engine> engine = std::move(spare_);
+  lock.unlock();
+  if (!engine) {
+    engine = std::make_unique<Engine>();
+    engine->UseStorage(io_);
+  }
+  engine->Resume();
+  engine->Thaw(query);
+  return {engine.release(), [this](Engine* used) {
+            std::unique_ptr<Engine> back(used);
+            back->Release();
+            const std::scoped_lock guard(mutex_);
+            spare_.swap(back);
+          }};
+}
+
+// The query runs on a thread of its own, a few batches ahead of the reader.
+class Rows::Run final : public Cursor {
+ public:
+  explicit Run(std::shared_ptr<const Rows> rows) : rows_(std::move(rows)) {}
+
+  ~Run() override {
+    {
+      const std::scoped_lock lock(mutex_);
+      abandoned_ = true;
+    }
+    changed_.notify_all();
+    if (work_.valid()) Stop(*engine_, work_);
+  }
+
+  Batch Next(const Poll& poll) override {
+    if (!started_) {
+      engine_ = rows_->engines_->Lend(rows_->query_);
+      work_ = std::async(std::launch::async, [this] { Produce(); });
+      started_ = true;
+    }
+    std::unique_lock lock(mutex_, std::defer_lock);
+    while (true) {
+      if (poll) poll();
+      lock.lock();
+      if (changed_.wait_for(lock, kPollEvery, [&] { return ended_ || !ready_.empty(); })) break;
+      lock.unlock();
+    }
+    if (!ready_.empty()) {
+      Batch batch = std::move(ready_.front());
+      ready_.pop_front();
+      changed_.notify_all();
+      return batch;
+    }
+    lock.unlock();
+    if (work_.valid()) work_.get();
+    engine_ = nullptr;
+    if (failure_) std::rethrow_exception(failure_);
+    return nullptr;
+  }
+
+ private:
+  void Produce() {
+    try {
+      arrow::RecordBatchVector pieces;
+      int64_t count = 0;
+      int64_t bytes = 0;
+      const auto flush = [&] {
+        Offer(pieces.size() == 1 ? pieces[0] : CheckArrow(arrow::ConcatenateRecordBatches(pieces)));
+        pieces.clear();
+        count = bytes = 0;
+      };
+      engine_->ExportResult(rows_->query_.sql, [&](const Batch& piece) {
+        const int64_t size = arrow::util::TotalBufferSize(*piece);
+        if (count > 0 && (count >= kRowsInBatch || bytes + size > kBytesInBatch)) flush();
+        pieces.push_back(piece);
+        count += piece->num_rows();
+        bytes += size;
+      });
+      if (count > 0) flush();
+    } catch (const Error& error) {
+      failure_ = std::make_exception_ptr(rows_->script_.Restored(error));
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    ended_ = true;
+    changed_.notify_all();
+  }
+
+  void Offer(Batch batch) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return abandoned_ || ready_.size() < kBatchesAhead; });
+    if (abandoned_) throw Error(ErrorCode::kCancelled, "interrupted");
+    ready_.push_back(std::move(batch));
+    changed_.notify_all();
+  }
+
+  std::shared_ptr<const Rows> rows_;
+  std::shared_ptr<Engine> engine_;
+  bool started_ = false;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Batch> ready_;
+  bool abandoned_ = false;
+  bool ended_ = false;
+  std::exception_ptr failure_;  // set before `ended_`
+  std::future<void> work_;
+};
+
+std::unique_ptr<Cursor> Rows::Open() const { return std::make_unique<Run>(shared_from_this()); }
+
+std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
+  auto batches = arrow::MakeFunctionIterator(
+      [cursor = std::shared_ptr(Open()), poll = std::move(poll)]() -> arrow::Result<Batch> {
+        try {
+          return cursor->Next(poll);
+        } catch (const Error& error) {
+          const auto code = error.code() == ErrorCode::kInvalid ? arrow::StatusCode::Invalid
+                                                                : arrow::StatusCode::IOError;
+          return arrow::Status(code, error.what());
+        } catch (const std::exception& error) {
+          return arrow::Status::IOError(error.what());
+        }
+      });
+  return CheckArrow(arrow::RecordBatchReader::MakeFromIterator(std::move(batches), schema_));
+}
+
+std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
+  const std::shared_ptr<Engine> engine = engines_->Lend(query_);
+  Collector collector;
+  std::future<void> work = std::async(std::launch::async, [&] {
+    engine->Run(fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count), collector);
+  });
+  try {
+    while (work.wait_for(kPollEvery) != std::future_status::ready) poll();
+  } catch (...) {
+    Stop(*engine, work);
+    throw;
+  }
+  try {
+    work.get();
+  } catch (const Error& error) {
+    throw script_.Restored(error);
+  }
+  return std::move(collector.rows);
+}
+
+}  // namespace bergy::api

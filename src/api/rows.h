@@ -1,0 +1,74 @@
+#pragma once
+
+#include <arrow/record_batch.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "api/parameters.h"
+#include "engine/engine.h"
+
+namespace bergy::api {
+
+// The engines that results run on, so that a result that is half read holds up no statement.
+// Thread-safe.
+class EnginePool {
+ public:
+  explicit EnginePool(std::shared_ptr<FileIO> io) : io_(std::move(io)) {}
+
+  // One that is ready to run the query. It comes back when it is let go, and the pool must be
+  // there.
+  std::shared_ptr<Engine> Lend(const FrozenQuery& query);
+
+ private:
+  std::shared_ptr<FileIO> io_;
+  std::mutex mutex_;
+  std::unique_ptr<Engine> spare_;
+};
+
+// Called often on the thread that waits for rows. It throws to stop waiting.
+using Poll = std::function<void()>;
+
+// One reading of a result. Letting it go stops the query.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  // Null at the end. After a failure, it throws the same again.
+  virtual std::shared_ptr<arrow::RecordBatch> Next(const Poll& poll) = 0;
+};
+
+// A query that has been bound, and can be run any number of times. Thread-safe.
+class Rows : public std::enable_shared_from_this<Rows> {
+ public:
+  // `engines` also keeps alive the session whose tables the query reads.
+  Rows(std::shared_ptr<EnginePool> engines, FrozenQuery query,
+       std::shared_ptr<arrow::Schema> schema, BoundScript script)
+      : engines_(std::move(engines)),
+        query_(std::move(query)),
+        schema_(std::move(schema)),
+        script_(std::move(script)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+
+  // The query starts when the first batch is asked for.
+  std::unique_ptr<Cursor> Open() const;
+
+  // The same, for Arrow's callers, to whom an Error is a Status.
+  std::shared_ptr<arrow::RecordBatchReader> Reader(Poll poll) const;
+
+  // The first rows, as the command prints them.
+  std::vector<Cells> Preview(int64_t count, const Poll& poll) const;
+
+ private:
+  class Run;
+
+  std::shared_ptr<EnginePool> engines_;
+  FrozenQuery query_;
+  std::shared_ptr<arrow::Schema> schema_;
+  BoundScript script_;
+};
+
+}  // namespace bergy::api

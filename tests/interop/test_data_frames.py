@@ -1,0 +1,105 @@
+"""The Python package beside pandas, Polars and DuckDB."""
+
+import datetime as dt
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+
+import bergy
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+pytestmark = pytest.mark.usefixtures("isolated")
+
+DUCKDB = Path(sys.prefix).parent.parent / "duckdb-peer"  # from scripts/setup-duckdb-peer.sh
+
+
+@pytest.fixture
+def db():
+    return bergy.connect()
+
+
+def test_pandas(db):
+    frame = pd.DataFrame(
+        {
+            "id": pd.array([2**60 + 1, None, 3], "Int64"),
+            "kind": pd.Categorical(["a", None, "b"]),
+            "at": pd.to_datetime(["2026-03-01", None, "1969-01-01"], utc=True).as_unit("ns"),
+            "score": [0.5, np.nan, 1.0],
+        }
+    )
+    table = db.create_table("t", frame)
+    table.append(frame[frame.score > 0])
+    table.append(frame.set_index("id").head(1))
+    found = table.scan().to_pandas()
+    assert list(found.columns) == list(frame.columns)
+    assert found.id.tolist() == [2**60 + 1, pd.NA, 3, 2**60 + 1, 3, 2**60 + 1]
+    assert found["at"][2] == frame["at"][2]
+    assert table.scan(["kind", "score"], "id IS NULL").rows() == [(None, None)]
+    params = [frame.id[2], frame["at"][2], np.float32(1), pd.NaT]
+    assert table.scan(["id"], "id = ? AND at = ? AND score = ? AND ? IS NULL", params).rows() == [
+        *((3,), (3,))
+    ]
+    with pytest.raises(bergy.UnsupportedError, match=r"pandas\.period"):
+        db.register("v", pd.DataFrame({"month": pd.period_range("2026-01", periods=1, freq="M")}))
+
+
+def test_polars(db):
+    frame = pl.DataFrame(
+        {
+            "id": pl.Series([1, 2], dtype=pl.UInt32),
+            "kind": pl.Series(["a long enough name", None], dtype=pl.Categorical),
+            "day": [dt.date(2026, 3, 1), None],
+            "items": [[{"n": 1}], None],
+            "nothing": [None, None],
+        }
+    )
+    db.register("frame", frame)
+    assert pl.DataFrame(db.sql("SELECT * FROM frame")).rows() == frame.rows()
+    table = db.create_table("t", frame.drop("nothing"))
+    table.merge(pl.DataFrame({"id": [2], "kind": ["b"]}), "id")
+    assert sorted(table.scan(["id", "kind"]).to_polars().rows())[1] == (2, "b")
+
+
+USES = {
+    "bergy": "",
+    "duckdb": """
+rows = db.sql('SELECT * FROM t')
+assert duckdb.sql('SELECT sum(id) FROM rows').fetchall() == [(3,)]
+db.table('t').append(duckdb.sql('SELECT 5 AS id'))""",
+    "polars": "assert polars.DataFrame(db.sql('SELECT * FROM t'))['id'].sum() in (3, 8)",
+    "pyarrow": "assert pyarrow.table(db.sql('SELECT 1 AS a')).to_pylist() == [{'a': 1}]",
+    "ray": "",
+}
+ORDERS = [
+    *(
+        order
+        for order in itertools.permutations(USES)
+        if order[-1] == "ray" and order[0] == "bergy"
+    ),
+    *(
+        ("bergy", *others)[::-1]
+        for others in itertools.permutations(("duckdb", "polars", "pyarrow"))
+    ),
+    ("duckdb", "bergy", "pyarrow"),
+    ("pyarrow", "bergy", "duckdb"),
+    ("ray", "pyarrow", "duckdb", "bergy"),
+]
+
+
+@pytest.mark.parametrize("order", ORDERS, ids="-".join)
+def test_it_imports_beside_the_others_in_any_order(order):
+    """ORC files bring in the most libraries: Arrow, protobuf, Abseil and the codecs."""
+    script = [f"import sys; sys.path.append({str(DUCKDB)!r})", *(f"import {n}" for n in order)]
+    script += [
+        "db = bergy.connect(conf={'threads': 2})",
+        "db.create_table('o', {'id': [1, 2]}, properties={'write.format.default': 'orc'})",
+        "db.sql('CREATE TABLE t AS SELECT * FROM o')",
+        *(USES[name] for name in sorted(order)),
+        "print(db.sql(\"SELECT regexp_replace(string(min(id) / 2), '5', 'x') FROM t\").rows())",
+    ]
+    done = subprocess.run([sys.executable, "-c", "\n".join(script)], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "[('0.x',)]\n", "")

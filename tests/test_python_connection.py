@@ -1,0 +1,268 @@
+"""The Python package: statements, parameters, results, threads and signals."""
+
+import datetime as dt
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from pathlib import Path
+
+import bergy
+import pyarrow as pa
+import pytest
+from running import PATIENCE, files, rows
+
+pytestmark = pytest.mark.usefixtures("isolated")
+
+ENDLESS = "SELECT id FROM range(1000000000000000)"
+
+
+@pytest.fixture
+def db():
+    with bergy.connect("warehouse") as connection:
+        connection.sql("CREATE TABLE t (id BIGINT, name STRING); INSERT INTO t VALUES (1, 'a')")
+        yield connection
+
+
+def test_the_command_sees_what_python_wrote(db):
+    assert rows("SELECT * FROM t") == ["1,a"]
+    version = f'version = "{bergy.__version__}"'
+    assert version in (Path(__file__).parent.parent / "pyproject.toml").read_text()
+
+
+def test_a_catalog_by_its_properties():
+    properties = {"uri": f"sqlite:///{Path.cwd()}/lake.db", "warehouse": Path.cwd() / "lake"}
+    bergy.connect(properties).sql("CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 1 AS id")
+    assert bergy.connect(properties).table("db.t").name == "default.db.t"
+    assert bergy.connect(properties, catalog="other").sql("SHOW NAMESPACES").rows() == []
+    assert not Path("warehouse").exists()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(None, True, 0, -5, -(2**63), 2**63 - 1, 0.1, -1e300, 5e-324, float("inf")),
+        *("", "it's \\ \\n \\% ${x} ? :y; -- \0" + "12 é 😀", b"\x00\xff", b""),
+        *(Decimal("-0.010"), Decimal("1E+5"), uuid.UUID(int=7), [1, None], [["a"], []]),
+        *(dt.date(1, 2, 3), dt.time(1, 2, 3, 4), dt.datetime(1969, 12, 31, 23, 59, 59, 1)),
+        dt.datetime(2026, 3, 1, tzinfo=dt.timezone(dt.timedelta(hours=5, minutes=30))),
+        *(dt.timedelta(days=3, microseconds=5), dt.timedelta(microseconds=-5)),
+    ],
+    ids=repr,
+)
+def test_a_parameter_comes_back_as_it_went(db, value):
+    assert db.sql("SELECT ? AS v", [value]).rows() == [(value,)]
+    assert db.sql("SELECT :v AS v", {"v": value}).rows() == [(value,)]
+
+
+def test_markers_are_only_where_values_go(db):
+    query = "SELECT ':a', v:a::INT, 1-:a, (:a)::STRING /* :b */ FROM (SELECT parse_json(:j) v)"
+    assert db.sql(query, {"a": -2, "j": '{"a": 7}'}).rows() == [(":a", 7, 3, "-2")]
+    assert db.sql("SELECT '?', ?, ? LIMIT ?", (2**70, {"k": 1}, 1)).rows() == [
+        ("?", Decimal(2**70), [("k", 1)])
+    ]
+
+
+def test_a_parameter_prunes(db):
+    db.sql("INSERT INTO t VALUES (?, ?)", [2, "b"])
+    ((plan,),) = db.sql("EXPLAIN ANALYZE SELECT * FROM t WHERE name = ?", ["b"]).rows()
+    assert "1 of 2 data files" in plan
+
+
+@pytest.mark.parametrize(
+    ("script", "params", "kind", "text"),
+    [
+        ("INSERT INTO t VALUES (?, ?)", [1], bergy.InvalidError, "more markers"),
+        ("INSERT INTO t VALUES (?, 'a')", [1, 2], bergy.InvalidError, "1 marker for 2 parameters"),
+        ("SELECT :a", {"b": 1}, bergy.InvalidError, "no parameter is called a"),
+        ("SELECT ?", {"b": 1}, bergy.InvalidError, "have names"),
+        ("SELECT ?", "a", TypeError, "must be a list"),
+        ("SELECT ?", [object()], TypeError, "type object"),
+        ("SELECT ?", [Decimal("NaN")], bergy.InvalidError, "cannot be NaN"),
+        ("SELECT * FROM missing", None, bergy.NotFoundError, "does not exist"),
+        ("CREATE TABLE t (id INT)", None, bergy.AlreadyExistsError, "already exists"),
+        ("CACHE TABLE t", None, bergy.UnsupportedError, "not supported"),
+    ],
+)
+def test_errors_have_types(db, script, params, kind, text):
+    with pytest.raises(kind, match=text):
+        db.sql(script, params)
+    assert db.sql("SELECT count(*) FROM t").rows() == [(1,)]
+
+
+def test_an_error_points_into_the_sql_as_it_was_given(db):
+    with pytest.raises(bergy.NotFoundError) as caught:
+        db.sql("SELECT 'é',\n  ?, nmae FROM t", ["a long value"])
+    assert caught.value.__notes__ == ["    ?, nmae FROM t\n       ^"]
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), copy.hint, copy.offset) == (bergy.NotFoundError, "did you mean name?", 18)
+
+
+def test_a_failure_in_the_rows_is_no_early_end(db):
+    result = db.sql("SELECT 1 / (id - 900000) FROM range(1000000)")
+    with pytest.raises(bergy.InvalidError, match="by zero"):
+        result.to_arrow()
+    with pytest.raises(pa.ArrowInvalid, match="by zero"):
+        pa.table(result)
+
+
+def test_a_result_keeps_its_snapshot_and_its_settings(db):
+    db.sql("SET TIME ZONE 'Asia/Tokyo'")
+    result = db.sql("SELECT name, hour(timestamp_seconds(id)), now() FROM t")
+    first = result.rows()
+    db.sql("SET TIME ZONE 'UTC'; DELETE FROM t")
+    assert db.sql("SELECT hour(timestamp_seconds(count(*))) FROM t").rows() == [(0,)]
+    db.close()
+    assert result.rows() == first == [("a", 9, first[0][2])]
+    with pytest.raises(bergy.InvalidError, match="closed"):
+        db.sql("SELECT 1")
+
+
+def test_results_stream_and_hold_up_nothing(db):
+    one, other = db.sql(ENDLESS).batches(), pa.RecordBatchReader.from_stream(db.sql(ENDLESS))
+    size = len(next(one))
+    db.sql("INSERT INTO t VALUES (2, 'b')")
+    assert other.read_next_batch()["id"][0].as_py() == 0
+    assert next(one)["id"][0].as_py() == size
+    one.close()
+    other.close()
+
+
+def test_a_statement_with_no_result(db):
+    result = db.sql("SELECT 1; INSERT INTO t VALUES (2, 'b')")
+    assert not result.has_rows
+    assert repr(result) == "Appended 1 row in 1 file to local.default.t"
+    with pytest.raises(bergy.InvalidError, match="no result"):
+        result.rows()
+
+
+def test_warnings():
+    with pytest.warns(bergy.BergyWarning, match="tunes Spark"):
+        bergy.connect(conf={"spark.sql.shuffle.partitions": 4})
+
+
+def test_results_show_their_first_rows(db):
+    assert repr(db.sql("SELECT id, name, NULL AS x, 'a\\nb' AS y FROM t")) == (
+        "id  name  x     y\n--  ----  ----  ----\n1   a     NULL  a\\nb\n(1 row)"
+    )
+    assert repr(db.sql(ENDLESS)).endswith("\n19\n(the first 20 rows)")
+    page = db.sql("SELECT '<b>' AS `<i>`")._repr_mimebundle_()["text/html"]
+    assert "<th>&lt;i&gt;</th>" in page
+    assert "<td>&lt;b&gt;</td>" in page
+
+
+def test_a_transaction_is_all_or_nothing(db):
+    before = files()
+    with pytest.raises(KeyError), db.transaction():
+        db.sql("INSERT INTO t VALUES (2, 'b')")
+        assert db.sql("SELECT sum(id) FROM t").rows() == [(3,)]
+        raise KeyError
+    assert files() == before
+    with db.transaction():
+        db.sql("INSERT INTO t VALUES (2, 'b'); DELETE FROM t WHERE id = 1")
+        assert rows("SELECT id FROM t") == ["1"]
+    assert rows("SELECT id FROM t") == ["2"]
+
+
+def test_closing_rolls_back_though_a_result_lives_on(db):
+    before = files()
+    result = db.sql("SELECT id FROM t")
+    db.sql("BEGIN; INSERT INTO t VALUES (2, 'b')")
+    db.close()
+    assert files() == before
+    assert result.rows() == [(1,)]
+
+
+def test_threads_share_a_connection(db):
+    def work(number):
+        db.table("t").append({"id": [number]})
+        return db.sql("SELECT id FROM t WHERE id = ?", [number]).rows()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(2, 22))) == [[(number,)] for number in range(2, 22)]
+
+
+def endless_batches(started):
+    batch = pa.record_batch({"id": range(1000)})
+
+    def batches():
+        while True:
+            started.set()
+            yield batch
+
+    return pa.RecordBatchReader.from_batches(batch.schema, batches())
+
+
+def test_another_thread_runs_meanwhile_and_can_interrupt(db):
+    before, started = files(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(db.table("t").append, endless_batches(started))
+        assert started.wait(PATIENCE)
+        db.interrupt()
+        with pytest.raises(bergy.CancelledError):
+            writing.result(PATIENCE)
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "db.sql('INSERT INTO t SELECT max(id), NULL FROM rows')",
+        "db.sql('SELECT max(id) FROM rows').rows()",
+        "repr(db.sql('SELECT max(id) FROM rows'))",
+        "pa.table(db.sql('SELECT max(id) FROM rows'))",
+    ],
+)
+def test_ctrl_c_stops_the_work_and_not_the_connection(db, work):
+    script = f"""
+import bergy, pyarrow as pa
+db, batch = bergy.connect(), pa.record_batch({{"id": range(1000)}})
+def batches():
+    print("started", flush=True)
+    while True:
+        yield batch
+db.register("rows", pa.RecordBatchReader.from_batches(batch.schema, batches()))
+try:
+    try:
+        {work}
+    finally:
+        print("stopped")
+except KeyboardInterrupt:
+    print(db.sql("SELECT count(*) FROM t").rows())
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as run:
+        try:
+            assert run.stdout.readline() == "started\n"
+            run.send_signal(signal.SIGINT)
+            assert run.communicate(timeout=PATIENCE)[0].endswith("[(1,)]\n")
+            assert run.returncode == 0
+        finally:
+            run.kill()
+
+
+def test_python_ends_with_results_half_read():
+    script = f"""
+import bergy, pyarrow as pa
+db = bergy.connect()
+ours, theirs = db.sql({ENDLESS!r}).batches(), pa.RecordBatchReader.from_stream(db.sql({ENDLESS!r}))
+print(len(next(ours)) > 0, len(theirs.read_next_batch()) > 0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"True True\n", b"")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_connection_is_refused(db):
+    if (child := os.fork()) == 0:
+        try:
+            db.sql("SELECT 1")
+        except bergy.InvalidError:
+            os._exit(7)
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
