@@ -63,7 +63,7 @@ target_link_libraries(bergy_core
 target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:OpenSSL::Crypto>)
 
 # By its file: the target would put the server's headers on every source's include path.
-target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES} ${ORC_LIBRARY})
+target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES} ${ORC_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The only code that includes DuckDB.
 bergy_sources(duckdb_sources engine)

@@ -43,6 +43,12 @@ def test_a_catalog_by_its_properties():
     assert not Path("warehouse").exists()
 
 
+def test_a_catalog_from_the_environment(monkeypatch):
+    monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__URI", f"sqlite:///{Path.cwd()}/lake.db")
+    bergy.connect(catalog="lake").sql("CREATE NAMESPACE db")
+    assert Path("lake.db").exists()
+
+
 @pytest.mark.parametrize(
     "value",
     [

@@ -1,5 +1,6 @@
 #include "catalog/configuration.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 #include <yaml-cpp/yaml.h>
 
@@ -15,6 +16,13 @@
 
 namespace bergy {
 namespace {
+
+// A library that is loaded with deep binding sees the C library's own `environ`, which stays null
+// if the program has a copy of it.
+char* const* Variables() {
+  void* const copy = dlsym(dlopen(nullptr, RTLD_LAZY), "environ");
+  return copy != nullptr ? *static_cast<char***>(copy) : environ;
+}
 
 constexpr std::string_view kSparkPrefix = "spark.sql.catalog.";
 constexpr std::string_view kOwnPrefix = "catalog.";
@@ -111,7 +119,7 @@ CatalogConfiguration ReadCatalogConfiguration(const Properties& options) {
     if (IsCatalogOption(key)) ReadOption(key, value, given);
   }
   for (const auto& [name, properties] : given) catalogs.try_emplace(name);
-  for (char* const* variable = environ; *variable != nullptr; ++variable)
+  for (char* const* variable = Variables(); *variable != nullptr; ++variable)
     ReadVariable(*variable, catalogs);
   for (const auto& [name, properties] : given) {
     for (const auto& [key, value] : properties) catalogs[name][key] = value;
