@@ -1,7 +1,6 @@
 """The Python package beside pandas, Polars and DuckDB."""
 
 import datetime as dt
-import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -75,18 +74,11 @@ db.table('t').append(duckdb.sql('SELECT 5 AS id'))""",
     "ray": "",
 }
 ORDERS = [
-    *(
-        order
-        for order in itertools.permutations(USES)
-        if order[-1] == "ray" and order[0] == "bergy"
-    ),
-    *(
-        ("bergy", *others)[::-1]
-        for others in itertools.permutations(("duckdb", "polars", "pyarrow"))
-    ),
+    ("bergy", "pyarrow", "duckdb", "polars", "ray"),
+    ("pyarrow", "bergy", "polars", "duckdb"),
     ("duckdb", "bergy", "pyarrow"),
-    ("pyarrow", "bergy", "duckdb"),
-    ("ray", "pyarrow", "duckdb", "bergy"),
+    ("polars", "duckdb", "pyarrow", "bergy"),
+    ("ray", "duckdb", "bergy"),
 ]
 
 

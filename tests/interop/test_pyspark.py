@@ -1,5 +1,6 @@
 """bergy.spark beside PySpark."""
 
+import difflib
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ SCRIPT = (Path(__file__).parent / "pyspark_script.py").read_text()
 
 
 @pytest.mark.usefixtures("spark", "isolated")
-@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.filterwarnings("ignore:::pyspark")
 def test_a_script_prints_the_same_with_only_its_imports_changed(tmp_path, monkeypatch, capsys):
     printed = []
     for package in ("pyspark", "bergy.spark"):
@@ -18,4 +19,5 @@ def test_a_script_prints_the_same_with_only_its_imports_changed(tmp_path, monkey
         printed.append(capsys.readouterr().out)
     SparkSession.getActiveSession().stop()
     assert "no such table" in printed[0]
-    assert printed[1] == printed[0]
+    lines = [text.splitlines(keepends=True) for text in printed]
+    assert printed[1] == printed[0], "".join(difflib.unified_diff(*lines))

@@ -22,6 +22,7 @@ def cluster():
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(home))
+        patch.setenv("RAY_TMPDIR", str(home))
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps it on loopback
         patch.setenv("RAY_DATA_DISABLE_PROGRESS_BARS", "1")
@@ -39,7 +40,7 @@ def cluster():
         }
         nodes = Cluster()
         try:
-            nodes.add_node(**node, include_dashboard=False, temp_dir=str(home), no_monitor=True)
+            nodes.add_node(**node, include_dashboard=False, no_monitor=True)
             nodes.add_node(**node)
             ray.init(nodes.address, _node_ip_address="127.0.0.1", log_to_driver=False)
             assert [each["NodeManagerAddress"] for each in ray.nodes()] == ["127.0.0.1"] * 2
