@@ -5,12 +5,9 @@ import subprocess
 from typing import Any
 
 from scikit_build_core import build
-from scikit_build_core.build import build_sdist, prepare_metadata_for_build_wheel
-
-__all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 
-def build_wheel(*args: Any, **kwargs: Any) -> str:
+def _enter_environment() -> None:
     # These isolate this build, and would hide the environment's packages from its own Python.
     isolation = ("PYTHONPATH", "PYTHONNOUSERSITE", "PIP_BUILD_TRACKER")
     outside = {name: value for name, value in os.environ.items() if name not in isolation}
@@ -24,4 +21,18 @@ def build_wheel(*args: Any, **kwargs: Any) -> str:
             os.environ[name] = value
     os.environ["CMAKE_EXECUTABLE"] = os.environ["BERGY_ENV"] + "/bin/cmake"
     os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count()))
+
+
+def build_sdist(*args: Any, **kwargs: Any) -> str:
+    _enter_environment()
+    return str(build.build_sdist(*args, **kwargs))
+
+
+def prepare_metadata_for_build_wheel(*args: Any, **kwargs: Any) -> str:
+    _enter_environment()
+    return str(build.prepare_metadata_for_build_wheel(*args, **kwargs))
+
+
+def build_wheel(*args: Any, **kwargs: Any) -> str:
+    _enter_environment()
     return str(build.build_wheel(*args, **kwargs))
