@@ -150,17 +150,21 @@ class DataFrame(Partial):
     def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
         if vertical:
             refuse("show with vertical=True")
-        rows: list[tuple[Any, ...]] = []
+        rows: list[list[str]] = []
         if self._view is not None:
             names = [f"c{number}" for number in range(len(self._fields))]
             items = [
-                name if field.type == pa.binary() else f"CAST({name} AS STRING)"
+                name
+                if field.type == pa.binary()
+                else f"CAST({name} AS {_showing.shown_type(field.type)})"
                 for name, field in zip(names, self._fields, strict=True)
             ]
-            rows = self._run(
+            result = self._run(
                 f"SELECT {', '.join(items)} FROM ({self._query}) AS shown({', '.join(names)}) "
                 f"LIMIT {n + 1}"
-            ).rows()
+            )
+            kinds = result.schema.types
+            rows = [list(map(_showing.cell_text, row, kinds)) for row in result.rows()]
         print(_showing.table_text(self.columns, rows, n, 20 if truncate is True else int(truncate)))
 
     def printSchema(self) -> None:
