@@ -186,3 +186,49 @@ def test_a_stream_that_fails_commits_nothing(db):
     with pytest.raises(bergy.Error, match="the source went away"):
         table.overwrite(pa.RecordBatchReader.from_batches(batch.schema, batches()))
     assert files() == before
+
+
+def test_a_reader_cannot_be_given_twice(db):
+    reader = pa.table({"id": [1, 2]}).to_reader()
+    table = db.create_table("t", reader)
+    with pytest.raises(bergy.InvalidError, match="given already"):
+        table.overwrite(reader)
+    assert table.scan().rows() == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("keys", [[7, 7], [7.1, 7.2], ["7", "07"]])
+def test_a_map_cannot_have_a_key_twice(db, keys):
+    db.sql("CREATE TABLE t (m MAP<INT, INT>)")
+
+    def maps(*keys):
+        return {"m": pa.MapArray.from_arrays([0, 1, 3], [keys[0], *keys], [0, 1, 2])}
+
+    with pytest.raises(bergy.InvalidError, match="a map has the key 7 twice"):
+        db.table("t").append(maps(*keys))
+    db.table("t").append(maps(7, 8))
+    assert db.table("t").scan().rows() == [([(7, 0)],), ([(7, 1), (8, 2)],)]
+
+
+def test_a_structs_fields_need_their_names(db):
+    db.sql("CREATE TABLE t (place STRUCT<lat: INT, lon: INT>)")
+    with pytest.raises(bergy.InvalidError, match="the struct has no field lat"):
+        db.table("t").append({"place": [{"longitude": 1, "latitude": 2}]})
+
+
+NOON = dt.datetime(2026, 3, 1, 12)
+
+
+@pytest.mark.parametrize(
+    ("values", "lost"),
+    [
+        ([NOON, NOON.replace(tzinfo=dt.UTC)], "zone"),
+        ([NOON.replace(tzinfo=dt.UTC), NOON], "zone"),
+        ([NOON.date(), NOON], "time of day"),
+        ([dt.time(12, tzinfo=dt.UTC)], "zone"),
+        ([[{"at": NOON.date()}], None, [{"at": NOON}]], "time of day"),
+    ],
+)
+def test_times_of_mixed_kinds_are_refused(db, values, lost):
+    for data in ({"v": values}, [{"v": value} for value in values]):
+        with pytest.raises(bergy.InvalidError, match=f"in its {lost}"):
+            db.create_table("t", data)

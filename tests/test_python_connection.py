@@ -272,3 +272,73 @@ def test_a_forked_connection_is_refused(db):
         finally:
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+
+
+def in_python(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode()
+
+
+@pytest.mark.parametrize("child", ["sys.exit()", "db.close()", "db = bergy.connect()"])
+def test_a_forked_process_leaves_the_parents_work_alone(db, child):
+    script = f"""
+import bergy, os, sys, warnings
+warnings.simplefilter("ignore")
+db = bergy.connect()
+with db.transaction():
+    db.sql("INSERT INTO t VALUES (2, 'b')")
+    if os.fork() == 0:
+        {child}
+        sys.exit()
+    assert os.wait()[1] == 0
+print(db.sql("SELECT name FROM t ORDER BY id").rows())
+"""
+    assert in_python(script) == "[('a',), ('b',)]\n"
+
+
+def test_python_ends_while_a_generator_feeds_a_result():
+    script = """
+import bergy, pyarrow as pa
+db, schema = bergy.connect(), pa.schema({"id": pa.int64()})
+def batches():
+    while True:
+        yield pa.record_batch({"id": range(100_000)})
+db.register("rows", pa.RecordBatchReader.from_batches(schema, batches()))
+reading = db.sql("SELECT * FROM rows").batches()
+print(len(next(reading)) > 0)
+"""
+    assert in_python(script) == "True\n"
+
+
+@pytest.mark.parametrize("read", [bergy.Result.rows, repr])
+def test_an_interruption_reaches_a_query(db, read):
+    started = threading.Event()
+    db.register("rows", endless_batches(started))
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(read, db.sql("SELECT max(id) FROM rows"))
+        assert started.wait(PATIENCE)
+        db.interrupt()
+        with pytest.raises(bergy.CancelledError):
+            reading.result(PATIENCE)
+    assert db.sql("SELECT id FROM t").rows() == [(1,)]
+
+
+def test_a_stream_may_use_any_connection_but_its_reader(db):
+    def copy_through(connection):
+        def batches():
+            yield from connection.sql("SELECT id FROM t").batches()
+
+        schema = pa.schema({"id": pa.int64()})
+        db.table("t").append(pa.RecordBatchReader.from_batches(schema, batches()))
+
+    with pytest.raises(bergy.Error, match="cannot use the connection that is reading it"):
+        copy_through(db)
+    copy_through(bergy.connect())
+    assert db.sql("SELECT id FROM t").rows() == [(1,), (1,)]
+
+
+def test_each_query_of_a_script_runs(db):
+    with pytest.raises(bergy.InvalidError, match="too few"):
+        db.sql("SELECT raise_error('too few') FROM t; DELETE FROM t")
+    assert db.sql("SELECT 1; SELECT id FROM t;; -- the end").rows() == [(1,)]

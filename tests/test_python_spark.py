@@ -79,3 +79,25 @@ def test_a_frames_rows_are_let_go_when_nothing_reads_them(spark):
     del kept
     spark.sql("SELECT 1")
     assert pa.total_allocated_bytes() < before + 100_000
+
+
+def test_random_values_are_the_same_at_each_action(spark):
+    for frame in (
+        spark.sql("SELECT id, rand() AS r, uuid() AS u FROM range(100)"),
+        spark.range(100).select("id", functions.expr("rand() AS r")),
+        spark.range(100).filter("rand() < 0.5"),
+    ):
+        assert frame.orderBy("id").collect() == frame.orderBy("id").collect()
+
+
+def test_a_name_that_two_columns_have_is_refused(spark):
+    frame = spark.sql("SELECT 1 AS a, 2 AS a, 3 AS b")
+    assert frame.select("b").first().b == 3
+    with pytest.raises(bergy.InvalidError, match="a is ambiguous"):
+        frame.filter("a = 1")
+
+
+def test_a_setting_without_a_value_needs_a_default(spark):
+    assert spark.conf.get("nothing", None) is None
+    with pytest.raises(bergy.NotFoundError, match="nothing has no value"):
+        spark.conf.get("nothing")

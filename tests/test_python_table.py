@@ -1,6 +1,7 @@
 """bergy.Table."""
 
 import datetime as dt
+import uuid
 from pathlib import Path
 
 import bergy
@@ -126,3 +127,42 @@ def test_maintenance(db):
     assert [(fault.kind, fault.file) for fault in table.check()] == [("missing", path)]
     with pytest.raises(bergy.InvalidError, match="no argument older"):
         table.expire_snapshots(older=later)
+
+
+@pytest.mark.parametrize(
+    ("kind", "other", "stored", "given"),
+    [
+        ("STRING", "'007'", "'7'", 7),
+        ("BIGINT", 2**53 + 1, 2**53, float(2**53)),
+        ("INT", 1, 2, 2),
+        ("FLOAT", 1, 0.1, 0.1),
+        ("DECIMAL(9, 2)", 1, 1.01, 1.006),
+        ("DATE", "DATE '2026-03-02'", "DATE '2026-03-01'", dt.datetime(2026, 3, 1, 12)),
+        ("UUID", "NULL", f"'{'0' * 8}{'-0000' * 3}-{'0' * 12}'", uuid.UUID(int=0)),
+        ("TIME", "NULL", "'12:00:00'", "12:00:00"),
+    ],
+)
+def test_a_merge_compares_keys_as_they_are_stored(db, kind, other, stored, given):
+    db.sql(f"CREATE TABLE t (k {kind}, n INT); INSERT INTO t VALUES ({other}, 1), ({stored}, 2)")
+    keys = [key for key, _ in db.sql("SELECT * FROM t ORDER BY n").rows()]
+    db.table("t").merge({"k": [given], "n": [3]}, on="k")
+    assert db.sql("SELECT * FROM t ORDER BY n").rows() == [(keys[0], 1), (keys[1], 3)]
+
+
+@pytest.mark.parametrize("rows", ["", "INSERT INTO t VALUES (1)"], ids=["empty", "filled"])
+@pytest.mark.parametrize("column", ["v TIMESTAMP", "v BIGINT NOT NULL", "v BIGINT, w INT NOT NULL"])
+def test_rows_do_not_go_into_a_table_that_was_replaced_under_them(db, rows, column):
+    db.sql(f"CREATE TABLE t (v BIGINT); {rows}")
+    db.sql("BEGIN; INSERT INTO t VALUES (7), (NULL)")
+    bergy.connect().sql(f"CREATE OR REPLACE TABLE t ({column})")
+    with pytest.raises(bergy.ConflictError, match="changed column"):
+        db.sql("COMMIT")
+    assert db.table("t").scan().rows() == []
+
+
+def test_rows_go_into_a_table_that_evolved_under_them(db):
+    db.sql("CREATE TABLE t (v INT, old INT); BEGIN; INSERT INTO t VALUES (7, 8)")
+    changes = ("ALTER COLUMN v TYPE BIGINT", "DROP COLUMN old", "ADD COLUMN s STRUCT<a: INT>")
+    bergy.connect().sql(";".join(f"ALTER TABLE t {change}" for change in changes))
+    db.sql("COMMIT")
+    assert db.table("t").scan().rows() == [(7, None)]

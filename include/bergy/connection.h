@@ -89,7 +89,8 @@ class Connection {
   // Otherwise one statement can read it, once, and it need not fit in memory.
   void Register(const std::string& name, ArrowArrayStream* rows, bool hold = true);
 
-  // Makes a running call of Sql throw kCancelled. Any thread may call it, and a signal handler.
+  // Makes a running call of Sql throw kCancelled, and fails the streams that are being read. Any
+  // thread may call it, and a signal handler.
   void Interrupt();
 
  private:

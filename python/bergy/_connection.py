@@ -108,16 +108,16 @@ class Connection:
                 yield
                 self.sql("COMMIT")
             finally:
-                if client.in_transaction():
+                if os.getpid() == self._process and client.in_transaction():
                     client.sql("ROLLBACK", [])
 
     def interrupt(self) -> None:
-        """Makes the statement that another thread is running raise CancelledError."""
+        """Cancels the statement that is running, and the results that are being read."""
         if (client := self._open) is not None:
             client.interrupt()
 
     def close(self) -> None:
-        """Rolls back any open transaction. Results can still be read."""
+        """Rolls back any open transaction. Results from outside it can still be read."""
         with self._lock:
             self._open = None
 
@@ -131,6 +131,11 @@ class Connection:
     def _client(self) -> Iterator[native.Client]:
         if os.getpid() != self._process:
             raise InvalidError("a connection does not survive a fork", "connect in each process")
+        if (client := self._open) is not None and client.is_fed_here():
+            raise InvalidError(
+                "a stream cannot use the connection that is reading it",
+                "use another connection, or get the result before the stream is read",
+            )
         with self._lock:
             if self._open is None:
                 raise InvalidError("the connection is closed")

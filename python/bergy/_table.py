@@ -1,5 +1,5 @@
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -118,7 +118,7 @@ class Table:
         with self._connection._lending(data) as view:
             source = self._connection.sql(f"SELECT * FROM {quoted(view)}")
             columns = [quoted(column) for column in source.columns]
-            matching = " AND ".join(f"target.{key} = source.{key}" for key in keys)
+            matching = " AND ".join(self._matching(keys, view))
             statement = (
                 f"MERGE INTO {self._target} target USING {quoted(view)} source ON {matching}"
             )
@@ -204,6 +204,17 @@ class Table:
             source += f" TIMESTAMP AS OF {constant(as_of)}"
         items = "*" if columns is None else ", ".join(map(quoted, listed(columns)))
         return f"SELECT {items} FROM {source} WHERE ({'true' if where is None else where}\n)"
+
+    def _matching(self, keys: Sequence[str], view: str) -> Iterator[str]:
+        """Keys are compared as they would be stored, and not in a type that both fit."""
+        ours, theirs = (
+            self._connection.sql(f"DESCRIBE SELECT {', '.join(keys)} FROM {name}").rows()
+            for name in (self._target, quoted(view))
+        )
+        for key, (_, kind, *_), (_, given, *_) in zip(keys, ours, theirs, strict=True):
+            as_it_is = kind == given or "<" in kind  # a cast would take fields by position
+            value = f"source.{key}" if as_it_is else f"CAST(source.{key} AS {kind})"
+            yield f"target.{key} = {value}"
 
     def _insert(self, mode: str, view: str) -> str:
         return f"INSERT {mode} {self._target} BY NAME SELECT * FROM {quoted(view)}"

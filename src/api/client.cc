@@ -25,6 +25,8 @@ class Replier final : public Messages {
   }
 
   bool Take(sql::Statement& statement, const std::string& query) override {
+    // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
+    if (!IsLast(statement.in)) return false;
     if (statement.read_pipe()) throw Unsupported("a query of a pipe is not supported here");
     reply.rows = client_.Freeze(query, script_);
     const sql::Parser parser(text_, 0);
@@ -33,6 +35,16 @@ class Replier final : public Messages {
   }
 
  private:
+  bool IsLast(const sql::Parser& statement) const {
+    const std::string_view script = script_.text();
+    for (size_t offset = statement.end(); offset < script.size();) {
+      const sql::Parser next(script, offset);
+      if (!next.AtEnd()) return false;
+      offset = next.end();
+    }
+    return true;
+  }
+
   Client& client_;
   const BoundScript& script_;
   std::string_view text_;
@@ -62,6 +74,11 @@ Client::~Client() {
 }
 
 Session& Client::session() const { return shared_->session; }
+
+void Client::Interrupt() {
+  session().Interrupt();
+  shared_->engines->Interrupt();
+}
 
 Reply Client::Sql(std::string_view script, const Parameters& parameters) {
   const BoundScript bound(script, parameters);

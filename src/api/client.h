@@ -42,7 +42,8 @@ class Client {
 
   Reply Sql(std::string_view script, const Parameters& parameters);
   void Register(const std::string& name, ArrowArrayStream* rows, bool hold);
-  void Interrupt() { session().Interrupt(); }
+  // Cancels the statement that is running, and the results that are being read.
+  void Interrupt();
 
   Session& session() const;
   sql::SessionState& state() const { return *state_; }

@@ -1,8 +1,10 @@
 #include "api/cluster.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "commit/validation.h"
 #include "maintain/remote_values.h"
 #include "sql/procedure.h"
 #include "tools/named_table.h"
@@ -146,8 +148,8 @@ std::string WriteShare(Client& worker, const std::string& table, const std::stri
   worker.session().Perform(text, out, [&](sql::Statement& statement) {
     const Table target = statement.WritableTable(statement.in.DottedName("a table"));
     PendingFiles files(target.io);
-    bytes = Serialize(
-        WrittenShare{target.metadata->uuid, sql::WriteInserted(statement, target, files)});
+    bytes = Serialize(WrittenShare{target.metadata->uuid, target.metadata->schema().id,
+                                   sql::WriteInserted(statement, target, files)});
     files.Keep();
   });
   return bytes;
@@ -163,16 +165,20 @@ Reply CommitShares(Client& driver, const std::string& target, const WriteStart& 
     RequireSame(table, start.uuid);
     PendingFiles files(table.io);
     std::vector<ContentFile> added;
+    std::set<int32_t> schema_ids;
     for (const std::string& bytes : shares) {
       WrittenShare share = ParseWrittenShare(bytes);
       RequireSame(table, share.table_uuid);
       for (const ContentFile& file : share.files) files.Adopt(file.path);
       std::ranges::move(share.files, std::back_inserter(added));
+      schema_ids.insert(share.schema_id);
     }
-    if (mode == sql::InsertMode::kOverwritePartitions && table.metadata->spec().id != start.spec_id)
-      throw Error(ErrorCode::kConflict, "the partitioning of {} has changed", table.FullName());
     // A conflict must not run this again: the files are gone by then.
     try {
+      const TableMetadata& now = *table.metadata;
+      if (mode == sql::InsertMode::kOverwritePartitions && now.spec().id != start.spec_id)
+        throw Error(ErrorCode::kConflict, "the partitioning of {} has changed", table.FullName());
+      for (const int32_t id : schema_ids) CheckStillFits(now.schema(id), now);
       sql::CommitInserted(statement, table, mode, std::move(added), files, start.snapshot_id);
     } catch (const Error& error) {
       failure = error;

@@ -30,6 +30,10 @@ void Stop(Engine& engine, const std::future<void>& work) {
   }
 }
 
+void CheckInterruptions(const EnginePool& engines, uint64_t at_start) {
+  if (engines.interruptions() != at_start) throw Error(ErrorCode::kCancelled, "interrupted");
+}
+
 struct Collector final : ResultSink {
   CellFormat format() const override { return CellFormat::kText; }
   void Begin(const std::vector<ResultColumn>& /*columns*/) override {}
@@ -75,6 +79,7 @@ class Rows::Run final : public Cursor {
 
   Batch Next(const Poll& poll) override {
     if (!started_) {
+      interruptions_ = rows_->engines_->interruptions();
       engine_ = rows_->engines_->Lend(rows_->query_);
       work_ = std::async(std::launch::async, [this] { Produce(); });
       started_ = true;
@@ -82,6 +87,7 @@ class Rows::Run final : public Cursor {
     std::unique_lock lock(mutex_, std::defer_lock);
     while (true) {
       if (poll) poll();
+      CheckInterruptions(*rows_->engines_, interruptions_);
       lock.lock();
       if (changed_.wait_for(lock, kPollEvery, [&] { return ended_ || !ready_.empty(); })) break;
       lock.unlock();
@@ -139,6 +145,7 @@ class Rows::Run final : public Cursor {
   std::shared_ptr<const Rows> rows_;
   std::shared_ptr<Engine> engine_;
   bool started_ = false;
+  uint64_t interruptions_ = 0;  // when it started
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Batch> ready_;
@@ -167,13 +174,17 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
 }
 
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
+  const uint64_t interruptions = engines_->interruptions();
   const std::shared_ptr<Engine> engine = engines_->Lend(query_);
   Collector collector;
   std::future<void> work = std::async(std::launch::async, [&] {
     engine->Run(fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count), collector);
   });
   try {
-    while (work.wait_for(kPollEvery) != std::future_status::ready) poll();
+    while (work.wait_for(kPollEvery) != std::future_status::ready) {
+      poll();
+      CheckInterruptions(*engines_, interruptions);
+    }
   } catch (...) {
     Stop(*engine, work);
     throw;

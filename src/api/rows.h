@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -22,10 +23,15 @@ class EnginePool {
   // there.
   std::shared_ptr<Engine> Lend(const FrozenQuery& query);
 
+  // Fails the readings that have begun. A signal handler may call it.
+  void Interrupt() { ++interruptions_; }
+  uint64_t interruptions() const { return interruptions_; }
+
  private:
   std::shared_ptr<FileIO> io_;
   std::mutex mutex_;
   std::unique_ptr<Engine> spare_;
+  std::atomic<uint64_t> interruptions_ = 0;
 };
 
 // Called often on the thread that waits for rows. It throws to stop waiting.

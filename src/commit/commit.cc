@@ -35,6 +35,7 @@ struct Transaction::Work {
     UpdatePlanner plan;
     std::optional<Change> change;
     SnapshotId snapshot_id = RandomPositiveLong();
+    std::shared_ptr<const TableMetadata> written_for;  // what its change was first made on
   };
 
   explicit Work(const Table& table)
@@ -44,7 +45,7 @@ struct Transaction::Work {
         files(table.io),
         manifests(table.io) {}
 
-  void Run(const Step& step) {
+  void Run(Step& step) {
     Updates added = step.plan ? step.plan(*staged.metadata) : Updates{};
     Table next = staged;
     const auto apply = [&](const Updates& more) {
@@ -56,6 +57,8 @@ struct Transaction::Work {
     if (step.change) {
       CheckShape(*step.change, *next.metadata);
       const Change& change = *step.change;
+      if (!step.written_for) step.written_for = next.metadata;
+      if (!change.added.empty()) CheckStillFits(step.written_for->schema(), *next.metadata);
       const Snapshot* parent = change.Parent(*next.metadata);
       Updates snapshot;
       // If no ref that holds the parent moves, nothing else shows that it has not expired.
@@ -100,7 +103,7 @@ struct Transaction::Work {
     for (const Step& step : steps) {
       if (step.change) Validate(*step.change);
     }
-    for (const Step& step : steps) Run(step);
+    for (Step& step : steps) Run(step);
   }
 
   // Whether the name still means this table.

@@ -121,6 +121,27 @@ void CheckShape(const Change& change, const TableMetadata& metadata) {
   }
 }
 
+void CheckStillFits(const Schema& written, const TableMetadata& now) {
+  if (written == now.schema()) return;
+  ForEachField(now.schema().fields, [&](const FieldPath& path) {
+    const Field& field = *path.back();
+    const Field* old = FindField(written.fields, field.id);
+    const bool has_parent =
+        path.size() == 1 || FindField(written.fields, path[path.size() - 2]->id) != nullptr;
+    const bool fits = old == nullptr
+                          ? !(has_parent && field.required && field.initial_default.empty())
+                          : (old->required || !field.required) &&
+                                (field.type.is_nested()
+                                     ? old->type.kind == field.type.kind
+                                     : old->type == field.type ||
+                                           CanPromote(old->type, field.type, now.format_version));
+    if (!fits) {
+      throw Error(ErrorCode::kConflict,
+                  "another commit changed column {} after the rows were written", DottedName(path));
+    }
+  });
+}
+
 void VisitUnseen(const Change& change, const TableState& table, std::optional<SnapshotId> read,
                  const std::function<void(const Snapshot&, const ManifestEntry&)>& visit) {
   for (const Snapshot* other : Unseen(change, *table.metadata, read)) {

@@ -14,6 +14,7 @@
 
 #include "engine/arrow_result.h"
 #include "engine/dialect_values.h"
+#include "engine/map_keys.h"
 #include "format/variant.h"
 #include "util/text.h"
 
@@ -239,6 +240,7 @@ void ArrowImporter::Import(const arrow::Array& array, int64_t start, idx_t count
   for (int64_t i = 0; part->null_count() > 0 && i < part->length(); ++i) {
     if (part->IsNull(i)) FlatVector::SetNull(out, i, true);
   }
+  if (array.type_id() == Id::MAP) RequireDistinctKeys(out, count);
 }
 
 void ArrowImporter::Values(const arrow::Array& array, Vector& out) {

@@ -12,6 +12,7 @@
 #include "dialect/times.h"
 #include "engine/dialect_values.h"
 #include "engine/functions.h"
+#include "engine/map_keys.h"
 #include "util/text.h"
 
 namespace bergy {
@@ -47,6 +48,11 @@ Route RouteOf(const LogicalType& from, const LogicalType& to) {
   if (from == to || from.id() == Id::SQLNULL || Agrees(from, to)) return Route::kDuck;
   if (from.id() == to.id() && !ChildTypes(from).empty()) return Route::kNested;
   return FindDataType(from) ? Route::kDialect : Route::kDuck;
+}
+
+bool ChangesKeys(const LogicalType& from, const LogicalType& to) {
+  return from.id() == Id::MAP && to.id() == Id::MAP &&
+         duckdb::MapType::KeyType(from) != duckdb::MapType::KeyType(to);
 }
 
 // A column takes any value of its own kind, and text. Text that is meant for a variant is JSON, so
@@ -98,10 +104,8 @@ class Caster {
   void CheckTypes(const LogicalType& from, const LogicalType& to) const {
     const std::vector<LogicalType> sources = ChildTypes(from);
     const std::vector<LogicalType> targets = ChildTypes(to);
-    if (is_try() && from.id() == Id::MAP && to.id() == Id::MAP &&
-        duckdb::MapType::KeyType(from) != duckdb::MapType::KeyType(to)) {
+    if (is_try() && ChangesKeys(from, to))
       throw Unsupported("TRY_CAST is not supported for the keys of a map");
-    }
     if (from.id() == to.id() && !sources.empty() && sources.size() == targets.size()) {
       for (size_t i = 0; i < targets.size(); ++i)
         CheckTypes(sources[SourceChild(from, to, i)], targets[i]);
@@ -115,7 +119,7 @@ class Caster {
         .WithHint(target.kind == Kind::kVariant ? "use parse_json, to_variant_object or CAST" : "");
   }
 
-  // A struct whose names are all foreign, such as struct(1, 2), still goes by position.
+  // A struct whose fields were given no names, such as struct(1, 2), still goes by position.
   size_t SourceChild(const LogicalType& from, const LogicalType& to, size_t child) const {
     if (mode_ != "store by name" || to.id() != Id::STRUCT) return child;
     const auto& sources = duckdb::StructType::GetChildTypes(from);
@@ -127,9 +131,11 @@ class Caster {
       return std::ranges::find_if(sources, same) - sources.begin();
     };
     if (find(targets[child]) < sources.size()) return find(targets[child]);
-    if (std::ranges::any_of(targets,
-                            [&](const auto& other) { return find(other) < sources.size(); })) {
-      throw Invalid("the struct has no field {}", targets[child].first);
+    for (size_t i = 0; i < sources.size(); ++i) {
+      const bool is_named =
+          !sources[i].first.empty() && sources[i].first != fmt::format("col{}", i + 1);
+      if (is_named || find(targets[i]) < sources.size())
+        throw Invalid("the struct has no field {}", targets[child].first);
     }
     return child;
   }
@@ -179,9 +185,11 @@ class Caster {
       case Route::kDuck:
         return DuckCast(source, target, count);
       case Route::kNested:
-        return ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
+        ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
           Convert(Child(source, SourceChild(from, to, i)), child, size);
         });
+        if (ChangesKeys(from, to)) RequireDistinctKeys(target, count);
+        return;
       case Route::kDialect:
         return ByDialect(source, target, count);
     }

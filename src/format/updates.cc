@@ -275,12 +275,14 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
   std::vector<Requirement> requirements = {require::Uuid{base.uuid}};
   bool layout_changes = false;
   bool layout_shrinks = false;
+  bool adds_snapshot = false;
   const auto pin_ref = [&](const std::string& name) {
     requirements.emplace_back(require::RefAt{name, IdOf(base.Head(name))});
   };
   for (const Update& update : updates) {
     std::visit(Overloaded{[&](const update::SetRef& change) { pin_ref(change.name); },
                           [&](const update::RemoveRef& change) { pin_ref(change.name); },
+                          [&](const update::AddSnapshot&) { adds_snapshot = true; },
                           [&](const update::AddSchema&) { layout_changes = true; },
                           [&](const update::SetCurrentSchema&) { layout_changes = true; },
                           [&](const update::AddSpec&) { layout_changes = true; },
@@ -302,6 +304,9 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
          require::LastPartitionId{base.last_partition_id},
          require::DefaultSpec{base.default_spec_id},
          require::DefaultSortOrder{base.default_sort_order_id}});
+  } else if (adds_snapshot) {
+    // Replacing a table moves no branch but main, and the new files may not fit its new columns.
+    requirements.emplace_back(require::CurrentSchema{base.current_schema_id});
   }
   return requirements;
 }

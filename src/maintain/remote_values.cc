@@ -38,7 +38,7 @@ void Members(Codec& each, Value& v) {
   } else if constexpr (std::is_same_v<T, ScanShare>) {
     each(v.table_uuid, v.snapshot_id, v.schema_id, v.query, v.time_zone, v.tasks);
   } else if constexpr (std::is_same_v<T, WrittenShare>) {
-    each(v.table_uuid, v.files);
+    each(v.table_uuid, v.schema_id, v.files);
   } else {
     each(v.group, v.outputs, v.rows.bytes, v.rows.location);
   }

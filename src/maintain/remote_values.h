@@ -23,6 +23,7 @@ struct ScanShare {
 // Data files that are in no snapshot yet.
 struct WrittenShare {
   std::string table_uuid;
+  int32_t schema_id = 0;
   std::vector<ContentFile> files;
 };
 

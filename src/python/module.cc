@@ -1,6 +1,7 @@
 #include <array>
 
 #include "python/bindings.h"
+#include "python/feeding.h"
 #include "sql/views.h"
 #include "tools/advise.h"
 #include "tools/check.h"
@@ -125,8 +126,11 @@ void BindClient(nb::module_& module) {
            [](ClientHandle& self, const std::string& name, const nb::capsule& stream, bool hold) {
              ArrowArrayStream* const rows = StreamIn(stream);
              const Unlocked unlocked;
-             self.client->Register(name, rows, hold);
+             if (hold) return self.client->Register(name, rows, true);
+             ArrowArrayStream fed = Feeding(rows, self.client.get());
+             self.client->Register(name, &fed, false);
            })
+      .def("is_fed_here", [](const ClientHandle& self) { return IsFeeding(self.client.get()); })
       .def("pin",
            [](ClientHandle& self, const std::string& name, const std::string& query) {
              api::Messages out;
@@ -163,6 +167,10 @@ NB_MODULE(_native, module) {
   // A connection that a daemon thread or a traceback still holds at exit is no fault.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(Translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    const Unlocked unlocked;
+    StopFeeding();
+  }));
   BindParameter(module);
   BindRows(module);
   BindClient(module);

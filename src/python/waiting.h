@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <future>
@@ -26,14 +27,17 @@ class Unlocked {
   std::optional<nb::gil_scoped_release> release_;
 };
 
-// Its destructor may wait for threads that need the GIL to give a data frame back.
+// Its destructor may wait for threads that need the GIL to give a data frame back. In a
+// forked process it is never freed: its threads are not there, and its files are the parent's.
 template <typename T>
 std::shared_ptr<T> FreedUnlocked(std::shared_ptr<T> value) {
   T* const pointer = value.get();
   if (pointer == nullptr) return nullptr;
-  return {pointer, [owner = std::move(value)](T* /*value*/) mutable {
+  return {pointer,
+          [owner = new std::shared_ptr<T>(std::move(value)), maker = getpid()](T* /*value*/) {
+            if (getpid() != maker) return;
             const Unlocked unlocked;
-            owner = nullptr;
+            delete owner;
           }};
 }
 
@@ -54,7 +58,7 @@ auto Interruptibly(api::Client& client, const Work& work) {
     while (result.wait_for(kPause) != std::future_status::ready) CheckSignals();
   } catch (const nb::python_error&) {
     do {
-      client.Interrupt();
+      client.session().Interrupt();
     } while (result.wait_for(kPause) != std::future_status::ready);
     throw;
   }

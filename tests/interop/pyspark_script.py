@@ -7,7 +7,7 @@ from decimal import Decimal
 import pandas as pd
 from pyspark.errors import AnalysisException
 from pyspark.sql import Row, SparkSession
-from pyspark.sql.functions import bucket, col, days, lit
+from pyspark.sql.functions import bucket, col, days, expr, lit
 from pyspark.sql.types import ArrayType, IntegerType, StringType, StructField, StructType
 
 spark = (
@@ -47,6 +47,10 @@ spark.sql("""
     WHEN MATCHED THEN UPDATE SET name = s.name
     WHEN NOT MATCHED THEN INSERT (id, name) VALUES (s.id, s.name)""")
 spark.sql("SELECT id, name FROM demo.shop.orders WHERE id >= :low ORDER BY id", {"low": 2}).show()
+at_noon = spark.sql(
+    "SELECT typeof(:t), count(*) AS n FROM demo.shop.orders WHERE placed = :t", {"t": noon}
+)
+print(tuple(at_noon.first()), changes.select(expr("id + 1 AS next")).collect())
 
 history = spark.sql("SELECT * FROM demo.shop.orders.snapshots ORDER BY committed_at").collect()
 print([row["operation"] for row in history], history[0].summary["added-records"])

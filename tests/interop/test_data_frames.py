@@ -95,3 +95,23 @@ def test_it_imports_beside_the_others_in_any_order(order):
     ]
     done = subprocess.run([sys.executable, "-c", "\n".join(script)], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "[('0.x',)]\n", "")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ([{"at": pd.Timestamp("2026-03-01 00:00:00.123456789")}], "in its nanoseconds"),
+        (pd.DataFrame({"at": [dt.date(2026, 3, 1), dt.datetime(2026, 3, 1, 9)]}), "time of day"),
+        (pd.DataFrame({"m": pd.Categorical([pd.Period("2026-03")])}), "categories of type"),
+        (pd.DataFrame({"id": [1]}, index=pd.Index([2], name="id")), "both called id"),
+        (pl.DataFrame({"o": pl.Series([object()], dtype=pl.Object)}), "type Object"),
+    ],
+)
+def test_data_that_would_lose_something_is_refused(db, data, cause):
+    with pytest.raises(bergy.Error, match=cause):
+        db.create_table("t", data)
+
+
+def test_an_index_may_repeat_a_column(db):
+    frame = pd.DataFrame({"id": [1]}).set_index("id", drop=False)
+    assert db.create_table("t", frame).scan().rows() == [(1,)]

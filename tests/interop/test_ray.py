@@ -195,6 +195,24 @@ def test_overwrites(db, cluster, on_ray, proxy, minio):
     assert ids(table) == [5, 6]
 
 
+def test_a_write_of_no_rows(db, cluster, on_ray):
+    table = make(db)
+    fill(db, 1)
+    on_ray.write(on_ray.read(table, where="id < 0"), table)
+    on_ray.write(cluster.data.from_items([]), table)
+    assert len(ids(table)) == ROWS
+    on_ray.write(on_ray.read(table, where="id % 2 = 2"), table, "overwrite")
+    assert ids(table) == []
+
+
+def test_a_write_to_a_table_that_is_replaced_meanwhile_fails(db, cluster, on_ray, proxy):
+    table = make(db)
+    at_upload(proxy, 1, lambda _: db.sql("CREATE OR REPLACE TABLE t (id TIMESTAMP)"))
+    with pytest.raises(bergy.ConflictError, match="changed column id"):
+        on_ray.write(cluster.data.from_items([{"id": 7}]), table)
+    assert table.scan().rows() == []
+
+
 def test_a_compaction_loses_nothing_though_a_worker_dies(db, on_ray, proxy):
     table = make(db, 3)
     fill(db, 5)

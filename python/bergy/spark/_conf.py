@@ -1,10 +1,12 @@
 """Spark's settings, as a connection takes them."""
 
 from collections.abc import Iterable, Mapping
+from types import EllipsisType
 from typing import Self
 
 from bergy import Connection, connect
 from bergy._sql import as_text, constant, quoted
+from bergy.errors import NotFoundError
 from bergy.spark._unsupported import Partial
 
 _WAREHOUSE = "spark.sql.warehouse.dir"
@@ -70,9 +72,11 @@ class RuntimeConfig(Partial):
         self._connection = connection
         self._given = dict(settings)
 
-    def get(self, key: str, default: str | None = None) -> str | None:
-        current = dict(self._connection.sql("SET").rows())
-        value: str | None = current.get(key) or self._given.get(key, default)
+    def get(self, key: str, default: str | EllipsisType | None = ...) -> str | None:
+        current: dict[str, str] = dict(self._connection.sql("SET").rows())
+        value = current.get(key) or self._given.get(key, default)
+        if isinstance(value, EllipsisType):
+            raise NotFoundError(f"setting {key} has no value")
         return value
 
     def set(self, key: str, value: object) -> None:

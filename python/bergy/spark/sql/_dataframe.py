@@ -1,4 +1,6 @@
+import re
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
     import pandas
 
     from bergy.spark.sql._session import SparkSession
+
+
+def is_random(sql: str) -> bool:
+    """In Spark, each action sees the same random values, so such a query is run only once."""
+    return re.search(r"\b(rand|randn|random|uuid)\s*\(", sql, re.IGNORECASE) is not None
 
 
 class View:
@@ -47,6 +54,11 @@ class DataFrame(Partial):
         if self._view is None:
             raise InvalidError("the statement has no result")
         query = f"SELECT {items} FROM ({self._query}) {clauses}"
+        if is_random(query):
+            return self.sparkSession.sql(query)
+        for name, count in Counter(name.lower() for name in self.columns).items():
+            if count > 1 and re.search(rf"\b{re.escape(name)}\b", f"{items} {clauses}".lower()):
+                raise InvalidError(f"{name} is ambiguous: the DataFrame has two such columns")
         fields = self._fields if items.endswith("*") and "," not in items else None
         found = self._run(query).schema
         return DataFrame(self.sparkSession, self._view, query, fields or found)
@@ -115,7 +127,7 @@ class DataFrame(Partial):
         return DataFrameWriterV2(self._select("*"), table)
 
     def count(self) -> int:
-        return 0 if self._view is None else int(self._select("count(*) AS n").collect()[0][0])
+        return 0 if self._view is None else int(self._select("count(*)").collect()[0][0])
 
     def toArrow(self) -> pa.Table:
         if self._view is None:

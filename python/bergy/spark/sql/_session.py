@@ -11,8 +11,9 @@ from bergy.errors import InvalidError, NotFoundError
 from bergy.spark._conf import RuntimeConfig, SparkConf, open_connection
 from bergy.spark._unsupported import Partial, refuse_arguments
 from bergy.spark.sql import _values
-from bergy.spark.sql._dataframe import DataFrame, View
+from bergy.spark.sql._dataframe import DataFrame, View, is_random
 from bergy.spark.sql._reader import DataFrameReader
+from bergy.spark.sql.functions import _zoned
 from bergy.spark.sql.types import StructType
 
 
@@ -111,12 +112,12 @@ class SparkSession(Partial):
     def sql(self, sqlQuery: str, args: Params = None, **more: object) -> DataFrame:
         refuse_arguments("sql", more)
         with self._connection._client() as client, pointing_into(sqlQuery):
-            reply = client.sql(sqlQuery, bound(args))
+            reply = client.sql(sqlQuery, bound(_zoned(args)))
             result = self._connection._result(reply)
             if not result.has_rows:
                 return DataFrame(self, None, "", pa.schema([]))
             view = self._new_view()
-            if query := reply[2]:
+            if (query := reply[2]) and not is_random(query):
                 client.pin(view.name, query)
             else:
                 self._connection.register(view.name, result.to_arrow())

@@ -1,8 +1,9 @@
 """Columns, constants and partition transforms. For all other functions there is `expr`."""
 
 import datetime
-from collections.abc import Callable
-from typing import NoReturn
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
 from bergy._sql import constant, quoted
 from bergy.errors import InvalidError
@@ -56,13 +57,28 @@ def col(name: str) -> Column:
 
 
 def lit(value: object) -> Column:
-    if isinstance(value, Column):
-        return value
-    # To PySpark, a time with no zone is the system's.
-    return Column(constant(value.astimezone() if isinstance(value, datetime.datetime) else value))
+    return value if isinstance(value, Column) else Column(constant(_zoned(value)))
+
+
+def _zoned(value: Any) -> Any:
+    """To PySpark, a time with no zone is the system's."""
+    if isinstance(value, list | tuple):
+        return list(map(_zoned, value))
+    if isinstance(value, Mapping):
+        return {key: _zoned(item) for key, item in value.items()}
+    if isinstance(value, datetime.datetime):
+        return value if value.tzinfo else value.replace(tzinfo=_system_zone(value))
+    return value
+
+
+def _system_zone(at: datetime.datetime) -> datetime.tzinfo | None:
+    """It makes a plain datetime, since that of pandas would refuse."""
+    return datetime.datetime.combine(at.date(), at.time()).astimezone().tzinfo
 
 
 def expr(sql: str) -> Column:
+    if named := re.fullmatch(r"(.*)\s+AS\s+(\w+|`[^`]+`)\s*", sql, re.IGNORECASE | re.DOTALL):
+        return Column(f"({named[1]}\n) AS {named[2]}")
     return Column(f"({sql}\n)")
 
 
