@@ -180,7 +180,7 @@ def test_a_sort_shows_progress_on_a_terminal_and_can_be_interrupted(warehouse):
     before = warehouse.files()
     screen, terminal = os.openpty()
     command = [*warehouse.command, "-c", f"SET threads = 1; SET memory_limit = '100MB'; {SORT}"]
-    compaction = subprocess.Popen(command, stderr=terminal)
+    compaction = subprocess.Popen(command, stderr=terminal, env=os.environ | {"NO_COLOR": "1"})
     os.close(terminal)
     shown = b""
     while b"Rewriting data files [" not in shown:

@@ -55,8 +55,9 @@ class ReadPlanner final : public Messages {
     int64_t size = 0;
     for (ScanTask& task : tasks) {
       size += task.data.file.size;
+      const bool is_last = &task == &tasks.back();
       share.tasks.push_back(std::move(task));
-      if (size < total / count_ && &task != &tasks.back()) continue;
+      if (size < total / count_ && !is_last) continue;
       plan.tasks.push_back({Serialize(share), std::exchange(size, 0)});
       share.tasks.clear();
     }

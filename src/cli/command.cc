@@ -14,6 +14,7 @@ namespace bergy::cli {
 namespace {
 
 std::atomic<Session*> running = nullptr;
+std::atomic<bool> interrupted = false;
 
 std::string ReadAll(std::istream& stream, const std::string& name) {
   const auto fail = [&] {
@@ -42,8 +43,10 @@ std::string Context::Text(const std::string& text) const {
 
 Interruptible::Interruptible(Session& session) {
   running = &session;
+  interrupted = false;
   struct sigaction action{};
   action.sa_handler = [](int) {
+    interrupted = true;
     if (Session* current = running) current->Interrupt();
   };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
@@ -53,6 +56,10 @@ Interruptible::Interruptible(Session& session) {
 Interruptible::~Interruptible() {
   sigaction(SIGINT, &previous_, nullptr);
   running = nullptr;
+}
+
+void Interruptible::Check() {
+  if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
 }
 
 std::string ReadScript(const std::string& path) {

@@ -57,6 +57,10 @@ class Interruptible {
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible();
 
+  // Throws kCancelled if the latest one had a Ctrl-C. A session forgets one that comes as its work
+  // ends, so whoever goes on to more work calls this.
+  static void Check();
+
  private:
   struct sigaction previous_{};
 };

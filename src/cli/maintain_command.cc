@@ -119,6 +119,7 @@ int RunMaintain(Options options, Context& context) {
   auto start = std::chrono::steady_clock::now();
   const int status = RunOnce(options.maintain, context);
   while (options.every) {
+    Interruptible::Check();
     std::this_thread::sleep_until(start + period);
     start = std::chrono::steady_clock::now();
     try {

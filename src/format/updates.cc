@@ -276,7 +276,9 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
   bool layout_changes = false;
   bool layout_shrinks = false;
   bool adds_snapshot = false;
+  bool pins_main = false;  // at a snapshot
   const auto pin_ref = [&](const std::string& name) {
+    pins_main = pins_main || (name == kMainBranch && base.Head() != nullptr);
     requirements.emplace_back(require::RefAt{name, IdOf(base.Head(name))});
   };
   for (const Update& update : updates) {
@@ -304,8 +306,8 @@ std::vector<Requirement> RequirementsFor(const TableMetadata& base, const Update
          require::LastPartitionId{base.last_partition_id},
          require::DefaultSpec{base.default_spec_id},
          require::DefaultSortOrder{base.default_sort_order_id}});
-  } else if (adds_snapshot) {
-    // Replacing a table moves no branch but main, and the new files may not fit its new columns.
+  } else if (adds_snapshot && !pins_main) {
+    // Nothing else would show that the table was replaced, with columns that the files do not fit.
     requirements.emplace_back(require::CurrentSchema{base.current_schema_id});
   }
   return requirements;

@@ -1,5 +1,7 @@
 // Findings about how well files can be skipped: their order, and their metrics.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "maintain/overlaps.h"

@@ -1,6 +1,8 @@
 // Findings about the partition spec. Only the files of the current one count. There is at most one,
 // since the SQL of two would clash.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <set>

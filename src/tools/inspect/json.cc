@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "format/properties.h"
 #include "format/sql_spelling.h"
 #include "tools/inspect/output.h"
