@@ -18,10 +18,19 @@ using arrow::internal::ThreadPool;
 constexpr int kFetchers = 64;
 constexpr int kMostConnections = 32;
 
+// For a static. Arrow's tasks use statics of its tracing, even after their results are taken. A
+// first task makes those now, so that at exit they go after the pool has joined its threads.
+std::shared_ptr<ThreadPool> LastingPool(int threads) {
+  std::shared_ptr<ThreadPool> pool = Take(ThreadPool::MakeEternal(threads));
+  Check(pool->Spawn([] {}));
+  pool->WaitForIdle();
+  return pool;
+}
+
 // Arrow uploads parts and lists folders here, and sizes S3's pool of sockets by it. Fetchers wait
 // for that work, so they cannot share its threads.
 arrow::io::IOContext ArrowThreads() {
-  static const auto pool = Take(ThreadPool::MakeEternal(2 * kFetchers));
+  static const auto pool = LastingPool(2 * kFetchers);
   return arrow::io::IOContext(pool.get());
 }
 
@@ -55,7 +64,7 @@ std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& p
 
 Workers FetcherThreads() {
   return {kFetchers, [](std::function<void()> work) {
-            static const auto pool = Take(ThreadPool::MakeEternal(kFetchers));
+            static const auto pool = LastingPool(kFetchers);
             // If it is refused, its owner does the work.
             (void)pool->Spawn(std::move(work));
           }};

@@ -193,7 +193,7 @@ class Attempt {
     TableDefinition definition = asked_;
     definition.columns = all_;
     definition.properties = session_.catalogs.NewTableProperties(table_.catalog->name(), {});
-    const Updates creation = StageNewTable(table_, DefineTable({}, definition), true);
+    Updates creation = StageNewTable(table_, DefineTable({}, definition), true);
     const TableMetadata layout = Apply(*table_.metadata, creation);
     sql::RefuseIfAudited(session_, layout, "making a table from files");
     PendingFiles pending(table_.io);

@@ -95,7 +95,7 @@ def same_value(theirs, ours, precision):
     """Before version 19, Java prints some numbers with more digits than they need."""
     if not isinstance(theirs, str) or not isinstance(ours, str):
         return theirs == ours
-        texts = [NUMBER.sub(lambda n: repr(precision(n[0])), text) for text in (theirs, ours)]
+    texts = [NUMBER.sub(lambda n: repr(precision(n[0])), text) for text in (theirs, ours)]
     return texts[0] == texts[1]
 
 

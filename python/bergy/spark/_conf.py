@@ -74,10 +74,11 @@ class RuntimeConfig(Partial):
 
     def get(self, key: str, default: str | EllipsisType | None = ...) -> str | None:
         current: dict[str, str] = dict(self._connection.sql("SET").rows())
-        value = current.get(key) or self._given.get(key, default)
-        if isinstance(value, EllipsisType):
+        if (value := current.get(key) or self._given.get(key)) is not None:
+            return value
+        if isinstance(default, EllipsisType):
             raise NotFoundError(f"setting {key} has no value")
-        return value
+        return default
 
     def set(self, key: str, value: object) -> None:
         text = as_text(value)
