@@ -19,9 +19,9 @@ def rows_of(lab: Lab, count: int) -> str:
     return str(lab.parquet(f"events-{count}", events(f"SELECT range AS id FROM range({count})")))
 
 
-def filled(lab: Lab, table: str, source: str | None) -> Callable[[], object]:
+def filled(lab: Lab, table: str, source: str | None, clauses: str = "") -> Callable[[], object]:
     rows = [f"INSERT INTO local.db.{table} SELECT * FROM parquet.`{source}`"] if source else []
-    return lambda: lab.bergy.run(f"CREATE TABLE local.db.{table} ({COLUMNS})", *rows)
+    return lambda: lab.bergy.run(f"CREATE TABLE local.db.{table} ({COLUMNS}) {clauses}", *rows)
 
 
 def python(lab: Lab) -> Iterator[Comparison]:
@@ -32,13 +32,14 @@ def python(lab: Lab) -> Iterator[Comparison]:
         peer = Contender("PyIceberg", partial(sample, lab.pyiceberg), target)
         return Comparison(f"Python: {title}", [Contender("Bergy", partial(sample, ours)), peer])
 
-    def write(verb: str, table: str, old: str | None, new: str, engine: Peer) -> Sample:
+    def write(verb: str, table: str, make: Callable[[], object], new: str, engine: Peer) -> Sample:
         steps = (f"hold db.{table} {new}", f"{verb} db.{table} held")
-        return changing(lab, table, filled(lab, table, old), engine.run, *steps)()
+        return changing(lab, table, make, engine.run, *steps)()
 
     count = lab.scaled(5_000_000)
     many = rows_of(lab, count)
-    yield compare(f"append {count:,} rows", partial(write, "append", "py_empty", None, many), 1)
+    append = partial(write, "append", "py_empty", filled(lab, "py_empty", None), many)
+    yield compare(f"append {count:,} rows", append, 1)
 
     def scan(engine: Peer) -> Sample:
         lab.table("py_full", filled(lab, "py_full", many))
@@ -50,8 +51,12 @@ def python(lab: Lab) -> Iterator[Comparison]:
     size = lab.scaled(1_000_000)
     ids = f"SELECT IF(range % 2 = 0, range * 100, {size} + range) AS id FROM range({size // 100})"
     changes = str(lab.parquet("upserts", events(ids, seed=1)))
-    upsert = partial(write, "upsert", "py_upsert", rows_of(lab, size), changes)
-    yield compare(f"upsert {size // 100:,} rows into {size:,}", upsert, 10)
+    for mode in ("merge-on-read", "copy-on-write"):
+        table = f"py_{mode.replace('-', '_')}"
+        clauses = f"TBLPROPERTIES ('write.merge.mode' = '{mode}')"
+        make = filled(lab, table, rows_of(lab, size), clauses)
+        upsert = partial(write, "upsert", table, make, changes)
+        yield compare(f"upsert {size // 100:,} rows into {size:,}, {mode}", upsert, 10)
 
 
 class Stopwatch:

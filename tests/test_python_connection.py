@@ -220,6 +220,7 @@ def test_another_thread_runs_meanwhile_and_can_interrupt(db):
     [
         "db.sql('INSERT INTO t SELECT max(id), NULL FROM rows')",
         "db.sql('SELECT max(id) FROM rows').rows()",
+        "db.sql('SELECT max(id) FROM rows').to_arrow()",
         "repr(db.sql('SELECT max(id) FROM rows'))",
         "pa.table(db.sql('SELECT max(id) FROM rows'))",
     ],
@@ -311,7 +312,7 @@ print(len(next(reading)) > 0)
     assert in_python(script) == "True\n"
 
 
-@pytest.mark.parametrize("read", [bergy.Result.rows, repr])
+@pytest.mark.parametrize("read", [bergy.Result.rows, bergy.Result.to_arrow, repr])
 def test_an_interruption_reaches_a_query(db, read):
     started = threading.Event()
     db.register("rows", endless_batches(started))
@@ -342,3 +343,31 @@ def test_each_query_of_a_script_runs(db):
     with pytest.raises(bergy.InvalidError, match="too few"):
         db.sql("SELECT raise_error('too few') FROM t; DELETE FROM t")
     assert db.sql("SELECT 1; SELECT id FROM t;; -- the end").rows() == [(1,)]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM many",
+        "SELECT * FROM many WHERE id % 1000 = 999",
+        "SELECT * FROM many WHERE id < 0",
+        "SELECT * FROM many ORDER BY name DESC",
+        "SELECT * FROM many LIMIT 150000 OFFSET 70000",
+        "SELECT id FROM many UNION ALL SELECT * FROM range(5000) UNION ALL SELECT -id FROM many",
+        "SELECT * FROM range(300000)",
+    ],
+)
+def test_a_whole_result_has_the_streams_rows_in_its_order(db, threads, query):
+    db.sql(f"SET threads = {threads}; CREATE TABLE many (id BIGINT, name STRING)")
+    db.sql("INSERT INTO many SELECT /*+ REPARTITION(5) */ id, hex(id) FROM range(400000)")
+    result = db.sql(query)
+    assert result.to_arrow() == pa.Table.from_batches(result.batches(), result.schema)
+
+
+def test_a_whole_result_that_fails_leaves_the_next_alone(db):
+    with pytest.raises(bergy.InvalidError, match="zero"):
+        db.sql("SELECT 1 / (id - 200000) FROM range(300000)").to_arrow()
+    counts = db.sql("SELECT id % 100000 AS k, count(*) AS n FROM range(300000) GROUP BY 1")
+    assert counts.to_arrow()["n"].to_pylist() == [3] * 100_000
+    assert db.sql("SELECT id FROM t").rows() == [(1,)]

@@ -64,7 +64,9 @@ class Result:
     def to_arrow(self) -> "pyarrow.Table":
         import pyarrow
 
-        return pyarrow.Table.from_batches(list(self.batches()), self.schema)
+        with pointing_into(self._script):
+            batches = self._rows.collect()
+        return pyarrow.Table.from_batches(map(pyarrow.record_batch, batches), self.schema)
 
     def to_pandas(self, **options: Any) -> "pandas.DataFrame":
         """Takes pyarrow's options. By default, integers with NULLs among them stay integers."""

@@ -1,6 +1,5 @@
 #include "api/rows.h"
 
-#include <arrow/util/byte_size.h>
 #include <arrow/util/iterator.h>
 
 #include <chrono>
@@ -17,8 +16,6 @@ namespace {
 using Batch = std::shared_ptr<arrow::RecordBatch>;
 using namespace std::chrono_literals;
 
-constexpr int64_t kRowsInBatch = 128 << 10;
-constexpr int64_t kBytesInBatch = 8 << 20;
 constexpr size_t kBatchesAhead = 2;
 constexpr auto kPollEvery = 20ms;
 
@@ -108,22 +105,7 @@ class Rows::Run final : public Cursor {
  private:
   void Produce() {
     try {
-      arrow::RecordBatchVector pieces;
-      int64_t count = 0;
-      int64_t bytes = 0;
-      const auto flush = [&] {
-        Offer(pieces.size() == 1 ? pieces[0] : CheckArrow(arrow::ConcatenateRecordBatches(pieces)));
-        pieces.clear();
-        count = bytes = 0;
-      };
-      engine_->ExportResult(rows_->query_.sql, [&](const Batch& piece) {
-        const int64_t size = arrow::util::TotalBufferSize(*piece);
-        if (count > 0 && (count >= kRowsInBatch || bytes + size > kBytesInBatch)) flush();
-        pieces.push_back(piece);
-        count += piece->num_rows();
-        bytes += size;
-      });
-      if (count > 0) flush();
+      engine_->ExportResult(rows_->query_.sql, [&](const Batch& batch) { Offer(batch); });
     } catch (const Error& error) {
       failure_ = std::make_exception_ptr(rows_->script_.Restored(error));
     } catch (...) {
@@ -173,13 +155,23 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
   return CheckArrow(arrow::RecordBatchReader::MakeFromIterator(std::move(batches), schema_));
 }
 
+arrow::RecordBatchVector Rows::Collect(const Poll& poll) const {
+  arrow::RecordBatchVector batches;
+  Await([&](Engine& engine) { batches = engine.CollectResult(query_.sql); }, poll);
+  return batches;
+}
+
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
+  const std::string first = fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count);
+  Collector collector;
+  Await([&](Engine& engine) { engine.Run(first, collector); }, poll);
+  return std::move(collector.rows);
+}
+
+void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) const {
   const uint64_t interruptions = engines_->interruptions();
   const std::shared_ptr<Engine> engine = engines_->Lend(query_);
-  Collector collector;
-  std::future<void> work = std::async(std::launch::async, [&] {
-    engine->Run(fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count), collector);
-  });
+  std::future<void> work = std::async(std::launch::async, [&] { run(*engine); });
   try {
     while (work.wait_for(kPollEvery) != std::future_status::ready) {
       poll();
@@ -194,7 +186,6 @@ std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
   } catch (const Error& error) {
     throw script_.Restored(error);
   }
-  return std::move(collector.rows);
 }
 
 }  // namespace bergy::api

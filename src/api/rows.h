@@ -65,11 +65,17 @@ class Rows : public std::enable_shared_from_this<Rows> {
   // The same, for Arrow's callers, to whom an Error is a Status.
   std::shared_ptr<arrow::RecordBatchReader> Reader(Poll poll) const;
 
+  // All the rows at once, which is faster.
+  arrow::RecordBatchVector Collect(const Poll& poll) const;
+
   // The first rows, as the command prints them.
   std::vector<Cells> Preview(int64_t count, const Poll& poll) const;
 
  private:
   class Run;
+
+  // Runs that on another thread, with an engine that is ready for the query.
+  void Await(const std::function<void(Engine&)>& run, const Poll& poll) const;
 
   std::shared_ptr<EnginePool> engines_;
   FrozenQuery query_;

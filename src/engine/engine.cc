@@ -11,8 +11,10 @@
 #include <filesystem>
 #include <utility>
 
+#include "engine/arrow_collector.h"
 #include "engine/arrow_export.h"
 #include "engine/arrow_result.h"
+#include "engine/batch_joiner.h"
 #include "engine/binding.h"
 #include "engine/delete_loader.h"
 #include "engine/file_system.h"
@@ -415,8 +417,19 @@ std::shared_ptr<arrow::Schema> Engine::ResultSchema(const std::string& query) {
 
 void Engine::ExportResult(const std::string& query, const BatchConsumer& consume) {
   const ArrowResult result(impl_->Columns(query));
-  impl_->Stream(query, nullptr,
-                [&](duckdb::DataChunk& rows) { consume(result.Convert(impl_->context(), rows)); });
+  BatchJoiner joiner(consume);
+  impl_->Stream(query, nullptr, [&](duckdb::DataChunk& rows) {
+    joiner.Add(result.Convert(impl_->context(), rows));
+  });
+  joiner.Flush();
+}
+
+arrow::RecordBatchVector Engine::CollectResult(const std::string& query) {
+  ArrowCollector collector(impl_->context(), ArrowResult(impl_->Columns(query)));
+  ThrowIfInterrupted();
+  const auto result = impl_->connection.Query(query);
+  if (result->HasError()) Fail(result->GetErrorObject(), query);
+  return collector.batches();
 }
 
 Literal Engine::Evaluate(const std::string& expression) {

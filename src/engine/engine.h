@@ -94,6 +94,8 @@ class Engine {
   // The same for any query, in a form for hosts.
   std::shared_ptr<arrow::Schema> ResultSchema(const std::string& query);
   void ExportResult(const std::string& query, const BatchConsumer& consume);
+  // All of it at once, which is faster.
+  std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(const std::string& query);
 
   // For a query of the form SELECT ... FROM table ... WHERE condition, whose first table has these
   // columns.

@@ -114,6 +114,14 @@ void BindRows(nb::module_& module) {
            [](const RowsHandle& self) {
              return CursorHandle{FreedUnlocked(std::shared_ptr(self.rows->Open()))};
            })
+      .def("collect",
+           [](const RowsHandle& self) {
+             const Unlocked unlocked;
+             std::vector<BatchHandle> batches;
+             for (auto& batch : self.rows->Collect(CheckSignals))
+               batches.push_back({std::move(batch)});
+             return batches;
+           })
       .def("preview",
            [](const RowsHandle& self, int64_t count) {
              const Unlocked unlocked;
