@@ -70,7 +70,8 @@ interop: all package
 	@scripts/setup-postgres.sh
 	@scripts/setup-rest-server.sh
 	@scripts/setup-chromium.sh
-	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop
+	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop \
+	  --numprocesses $(JOBS) --dist loadfile
 
 bench: python
 	@scripts/setup-peers.sh

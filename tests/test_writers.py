@@ -96,24 +96,24 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
         "SELECT count(*), count(DISTINCT id), min(n), max(n),"
         " max(logged) - (SELECT count(*) FROM log) FROM t"
     )
-    # The first result shows that the process is up, and each later one acknowledges a commit.
+    # Each result acknowledges a commit. The kill waits for the first, which has libraries to load.
     acknowledge = "SELECT 1 AS done LIMIT 0;"
     chance = random.Random(1)
     commits = 0
     for _ in range(200):
         script = "".join(f"{chance.choice(steps)};{acknowledge}" for _ in range(200))
-        writer = warehouse.start(acknowledge + script)
+        writer = warehouse.start(script)
         assert writer.stdout.readline() == "done\n"
         time.sleep(chance.uniform(0, 0.06))
         writer.kill()
-        acknowledged = commits + writer.stdout.read().count("done")
+        acknowledged = commits + 1 + writer.stdout.read().count("done")
         writer.communicate()
         assert writer.returncode == -signal.SIGKILL
         rows, ids, least, most, unlogged = map(int, warehouse.rows(state)[0].split(","))
         assert (rows, ids, least, unlogged) == (20, 20, most, 0)
         assert most in (acknowledged, acknowledged + 1)
         commits = most
-    assert commits > 0
+    assert commits >= 200
 
 
 def test_interrupting_a_merge_deletes_what_it_wrote(warehouse):
