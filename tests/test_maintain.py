@@ -5,10 +5,11 @@ import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from running import BERGY, PATIENCE, files, rows, run, start
+from running import BERGY, PATIENCE, files, rows, run
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -121,16 +122,16 @@ def test_a_branch_can_still_be_published():
 
 def test_a_busy_partition_holds_back_no_other():
     stream()
-    change = "INSERT INTO db.t VALUES (-1, 0), (-2, 0); DELETE FROM db.t WHERE id = -1 AND p = 0;"
-    Path("busy.sql").write_text(change * 10_000)
-    with start("-f", "busy.sql") as writer:
-        try:
-            writer.stderr.readline()
-            maintain()
-        finally:
-            writer.kill()
+    # Partition 0 takes longer to compact than the writer takes to replace one of its files.
+    rows("INSERT INTO db.t SELECT -2 - id, 0 FROM range(5000000); INSERT INTO db.t VALUES (-1, 0)")
+    with ThreadPoolExecutor() as pool:
+        maintenance = pool.submit(maintain)
+        while not maintenance.done():
+            rows("UPDATE db.t SET id = -1 WHERE id = -1 AND p = 0")
+        maintenance.result()
     assert rows("SELECT count(*) FROM db.t.files WHERE partition.p = 1") == ["1"]
     assert rows("SELECT count(_pos) FROM db.t WHERE id >= 0") == ["80"]
+    assert rows("SELECT count(_pos) FROM db.t WHERE id < 0") == ["5000001"]
 
 
 def test_it_keeps_within_retention():
