@@ -21,6 +21,7 @@
 #include "engine/functions.h"
 #include "engine/labelled_types.h"
 #include "engine/ordering.h"
+#include "engine/query_errors.h"
 #include "engine/render.h"
 #include "engine/row_feed_scan.h"
 #include "engine/scan_statistics.h"
@@ -72,60 +73,6 @@ class OfferedTask final : public duckdb::Task {
  private:
   std::function<void()> work_;
 };
-
-// Replaces the messages that speak of DuckDB's settings and internals.
-Error Reworded(Error error) {
-  const std::string message = error.what();
-  if (message.starts_with("Max expression depth")) return Invalid("the statement nests too deeply");
-  if (message.starts_with("More than one row returned by a subquery"))
-    return Invalid("a subquery that is used as a value returned more than one row");
-  if (message.starts_with("Cannot extract field")) {
-    return std::move(error).WithHint(
-        "for a field of each struct in an array, use transform(items, x -> x.field)");
-  }
-  // An assigned value is checked by binding it in a WHERE clause.
-  constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
-  if (message.starts_with(kNotInWhere)) {
-    return Invalid("a condition or an assigned value cannot contain{}",
-                   message.substr(kNotInWhere.size()));
-  }
-  return error;
-}
-
-[[noreturn]] void Fail(const duckdb::ErrorData& failure, const std::string& query) {
-  Error error = FromDuck(failure);
-  const auto& extra = failure.ExtraInfo();
-  const auto get = [&](const char* key) { return extra.contains(key) ? extra.at(key) : ""; };
-  const std::vector<std::string> candidates = Split(get("candidates"), ',');
-  if (get("error_subtype") == "COLUMN_NOT_FOUND") {
-    error = NotFound("column {} does not exist", get("name"))
-                .WithHint(Suggestion(get("name"), candidates));
-  } else if (get("error_subtype") == "MISSING_ENTRY" && get("type").ends_with("Function")) {
-    error = NotFound("function {} does not exist, or is not supported", get("name"))
-                .WithHint(Suggestion(get("name"), candidates));
-  }
-  // DuckDB ends with an excerpt of the query, which here is not the user's text.
-  if (const size_t excerpt = error.hint().find("LINE "); excerpt != std::string::npos) {
-    std::string hint(Trim(error.hint().substr(0, excerpt)));
-    error = std::move(error).WithHint(std::move(hint));
-  }
-  error = Reworded(std::move(error));
-  const std::optional<int64_t> position = ParseInteger(get("position"));
-  const std::optional<size_t> offset =
-      position ? engine_sql::FindMark(query, *position) : std::nullopt;
-  throw offset ? std::move(error).At(*offset) : std::move(error);
-}
-
-template <typename Work>
-decltype(auto) Binding(const std::string& query, const Work& work) {
-  try {
-    return work();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::runtime_error& exception) {
-    Fail(duckdb::ErrorData(exception), query);
-  }
-}
 
 // ICU knows no offsets by themselves, and its zones for whole hours have the opposite sign.
 std::string ZoneName(const std::string& zone) {
@@ -203,7 +150,7 @@ class Engine::Impl {
       if (state == BLOCKED || state == NO_TASKS_AVAILABLE) pending->WaitForTask();
       tick();
     }
-    if (pending->HasError()) Fail(pending->GetErrorObject(), query);
+    if (pending->HasError()) ThrowQueryError(pending->GetErrorObject(), query);
     return pending->Execute();
   }
 
@@ -220,7 +167,7 @@ class Engine::Impl {
       const duckdb::unique_ptr<duckdb::QueryResult> result = Send(query);
       for (bool first = true;; first = false) {
         const auto rows = result->HasError() ? nullptr : result->Fetch();
-        if (result->HasError()) Fail(result->GetErrorObject(), query);
+        if (result->HasError()) ThrowQueryError(result->GetErrorObject(), query);
         ThrowIfInterrupted();
         if (first && begin) begin(*result);
         if (!rows || rows->size() == 0) return;
@@ -228,12 +175,12 @@ class Engine::Impl {
         if (tick) tick();
       }
     } catch (const duckdb::Exception& exception) {
-      Fail(duckdb::ErrorData(exception), query);
+      ThrowQueryError(duckdb::ErrorData(exception), query);
     }
   }
 
   std::vector<std::pair<std::string, LogicalType>> Columns(const std::string& query) const {
-    return Binding(query, [&] { return BindColumns(context(), query); });
+    return WithQueryErrors(query, [&] { return BindColumns(context(), query); });
   }
 
   // The last column of the first row.
@@ -328,11 +275,11 @@ std::vector<QueryColumn> Engine::Describe(const std::string& query) {
 }
 
 Condition Engine::Analyze(const std::string& query, const std::vector<Field>& columns) {
-  return Binding(query, [&] { return BindCondition(impl_->context(), query, columns); });
+  return WithQueryErrors(query, [&] { return BindCondition(impl_->context(), query, columns); });
 }
 
 std::set<std::string> Engine::ColumnsOfTasks(const std::string& query) {
-  return Binding(query, [&] { return BindColumnsOfTasks(impl_->context(), query); });
+  return WithQueryErrors(query, [&] { return BindColumnsOfTasks(impl_->context(), query); });
 }
 
 void Engine::ForEachRow(const std::string& query,
@@ -380,7 +327,8 @@ void Engine::ReadDeletedPositions(const TableState& table, const std::vector<Sca
   DeleteLoader loader(impl_->context(), table, tasks);
   for (const ScanTask& task : tasks) {
     ThrowIfInterrupted();
-    visit(task, Binding("", [&] { return loader.Positions(task); }).value_or(PositionSet()));
+    visit(task,
+          WithQueryErrors("", [&] { return loader.Positions(task); }).value_or(PositionSet()));
   }
 }
 
@@ -428,7 +376,7 @@ arrow::RecordBatchVector Engine::CollectResult(const std::string& query) {
   ArrowCollector collector(impl_->context(), ArrowResult(impl_->Columns(query)));
   ThrowIfInterrupted();
   const auto result = impl_->connection.Query(query);
-  if (result->HasError()) Fail(result->GetErrorObject(), query);
+  if (result->HasError()) ThrowQueryError(result->GetErrorObject(), query);
   return collector.batches();
 }
 

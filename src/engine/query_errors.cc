@@ -1,0 +1,59 @@
+#include "engine/query_errors.h"
+
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/sql_text.h"
+#include "util/text.h"
+
+namespace bergy {
+namespace {
+
+// Replaces the messages that speak of DuckDB's settings and internals.
+Error Reworded(Error error) {
+  const std::string message = error.what();
+  if (message.starts_with("Max expression depth")) return Invalid("the statement nests too deeply");
+  if (message.starts_with("More than one row returned by a subquery"))
+    return Invalid("a subquery that is used as a value returned more than one row");
+  if (message.starts_with("Cannot extract field")) {
+    return std::move(error).WithHint(
+        "for a field of each struct in an array, use transform(items, x -> x.field)");
+  }
+  // An assigned value is checked by binding it in a WHERE clause.
+  constexpr std::string_view kNotInWhere = "WHERE clause cannot contain";
+  if (message.starts_with(kNotInWhere)) {
+    return Invalid("a condition or an assigned value cannot contain{}",
+                   message.substr(kNotInWhere.size()));
+  }
+  return error;
+}
+
+}  // namespace
+
+void ThrowQueryError(const duckdb::ErrorData& failure, const std::string& query) {
+  Error error = FromDuck(failure);
+  const auto& extra = failure.ExtraInfo();
+  const auto get = [&](const char* key) { return extra.contains(key) ? extra.at(key) : ""; };
+  const std::vector<std::string> candidates = Split(get("candidates"), ',');
+  if (get("error_subtype") == "COLUMN_NOT_FOUND") {
+    error = NotFound("column {} does not exist", get("name"))
+                .WithHint(Suggestion(get("name"), candidates));
+  } else if (get("error_subtype") == "MISSING_ENTRY" && get("type").ends_with("Function")) {
+    error = NotFound("function {} does not exist, or is not supported", get("name"))
+                .WithHint(Suggestion(get("name"), candidates));
+  }
+  // DuckDB ends with an excerpt of the query, which here is not the user's text.
+  if (const size_t excerpt = error.hint().find("LINE "); excerpt != std::string::npos) {
+    std::string hint(Trim(error.hint().substr(0, excerpt)));
+    error = std::move(error).WithHint(std::move(hint));
+  }
+  error = Reworded(std::move(error));
+  const std::optional<int64_t> position = ParseInteger(get("position"));
+  const std::optional<size_t> offset =
+      position ? engine_sql::FindMark(query, *position) : std::nullopt;
+  throw offset ? std::move(error).At(*offset) : std::move(error);
+}
+
+}  // namespace bergy
