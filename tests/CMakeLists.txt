@@ -4,7 +4,9 @@ include(GoogleTest)
 add_library(test_support STATIC unit/support.cc)
 # Tests take far longer to optimise than to run.
 target_compile_options(test_support PUBLIC -O0 -U_FORTIFY_SOURCE)
-target_compile_definitions(test_support PUBLIC BERGY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Only for those that need it, so that clones share what the others compile to.
+set_source_files_properties(unit/support.cc engine/function_page_test.cc engine/scripts_test.cc
+  PROPERTIES COMPILE_DEFINITIONS BERGY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support
   PUBLIC bergy::core GTest::gtest_main Parquet::parquet_shared nlohmann_json::nlohmann_json)
 
