@@ -74,8 +74,8 @@ target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 bergy_sources(sql_sources dialect maintain sql tools api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
-set(engine_libraries $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n> $<LINK_ONLY:ICU::uc>
-                     $<LINK_ONLY:ZLIB::ZLIB>)
+set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n>
+                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB>)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
 # The page that `bergy inspect` fills in.

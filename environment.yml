@@ -14,8 +14,7 @@ dependencies:
   - patchelf=0.19
   - python=3.12
   - pip
-  # Libraries. libduckdb must be the version in cmake/duckdb-headers.txt.
-  - libduckdb=1.5.1
+  # Libraries. DuckDB is in cmake/duckdb.txt.
   - libarrow=25.0
   - libparquet=25.0
   - cli11=2.7

@@ -112,6 +112,12 @@ def copy_licences(files: set[Path], folder: Path) -> None:
         texts = Path(package.get("extracted_package_dir") or record, "info", "licenses")
         if texts.is_dir():
             shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
+    duckdb = ENVIRONMENT / "duckdb" / "source"
+    lines.append(f"libduckdb {(duckdb / 'VERSION').read_text().strip()}: MIT\n")
+    for text in [duckdb / "LICENSE", *duckdb.glob("third_party/*/LICENSE*")]:
+        target = folder / "libduckdb" / text.relative_to(duckdb)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(text, target)
     (folder / "LIBRARIES").write_text("".join(lines))
 
 

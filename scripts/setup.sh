@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the toolchain, the libraries and DuckDB's headers in $BERGY_ENV. The Makefile names that
-# folder after the files read here, so a finished one is never changed.
+# Installs the toolchain, the libraries and DuckDB in $BERGY_ENV. The Makefile names that folder
+# after the files read here, so a finished one is never changed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -30,15 +30,25 @@ pip() { "$BERGY_ENV/bin/python" -m pip --quiet --disable-pip-version-check "$@";
 export PIP_ROOT_USER_ACTION=ignore
 pip install --requirement tests/requirements.txt
 
-echo "Fetching DuckDB's headers" >&2
-headers="$BERGY_ENV/include/duckdb-source"
-mkdir -p "$headers"
-pip download --no-deps --no-binary duckdb --requirement cmake/duckdb-headers.txt --dest "$headers"
-tar --extract --gzip --file "$headers"/duckdb-*.tar.gz --directory "$headers" \
-  --strip-components 3 --wildcards '*/external/duckdb/*.hpp' '*/external/duckdb/*.h' \
-  '*/external/duckdb/*.tcc'
-archive=$(basename "$headers"/duckdb-*.tar.gz .tar.gz)
-echo "${archive#duckdb-}" >"$headers/VERSION"
-rm "$headers"/duckdb-*.tar.gz
+echo "Fetching DuckDB" >&2
+duckdb="$BERGY_ENV/duckdb"
+downloads="$duckdb/downloads"
+mkdir -p "$downloads" "$duckdb/source" "$duckdb/lib"
+
+read -r _ package hash < <(grep '^source ' cmake/duckdb.txt)
+pip download --no-deps --no-binary duckdb --dest "$downloads" \
+  --requirement <(echo "$package --hash=sha256:$hash")
+tar --extract --gzip --file "$downloads"/duckdb-*.tar.gz --directory "$duckdb/source" \
+  --strip-components 3 --wildcards '*/external/duckdb/'{LICENSE,src/include,extension/parquet,third_party}
+echo "${package#*==}" >"$duckdb/source/VERSION"
+
+read -r _ package hash < <(grep '^library ' cmake/duckdb.txt)
+"$BERGY_CONDA" create --yes --quiet --prefix "$downloads/node" \
+  --override-channels --channel conda-forge nodejs
+archive=$(cd "$downloads" && PATH="$downloads/node/bin:$PATH" npm pack --silent "$package")
+sha256sum --check --quiet <<<"$hash $downloads/$archive"
+tar --extract --gzip --file "$downloads/$archive" --directory "$duckdb/lib" \
+  --strip-components 1 package/libduckdb.so
+rm -rf "$downloads"
 
 touch "$ready"

@@ -2,7 +2,6 @@
 
 #include <duckdb/execution/operator/helper/physical_result_collector.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
-#include <duckdb/main/materialized_query_result.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
 #include <utility>
 
@@ -55,8 +54,9 @@ class ArrowCollector::Operator final : public duckdb::PhysicalResultCollector {
 
   // DuckDB's own result has no rows.
   unique_ptr<duckdb::QueryResult> GetResult(duckdb::GlobalSinkState& /*state*/) const override {
-    return duckdb::make_uniq<duckdb::MaterializedQueryResult>(
-        statement_type, properties, names, CreateCollection(owner_.context_),
+    return duckdb::make_uniq<duckdb::QueryResult>(
+        statement_type, properties, names,
+        duckdb::make_uniq<duckdb::ColumnDataCollection>(owner_.context_, types),
         owner_.context_.GetClientProperties());
   }
 
@@ -79,10 +79,9 @@ class ArrowCollector::Operator final : public duckdb::PhysicalResultCollector {
 
 ArrowCollector::ArrowCollector(ClientContext& context, ArrowResult form)
     : context_(context), form_(std::move(form)) {
-  context.config.get_result_collector =
-      [this](ClientContext& /*context*/,
-             duckdb::PreparedStatementData& data) -> duckdb::PhysicalOperator& {
-    return data.physical_plan->Make<Operator>(data, *this);
+  context.config.get_result_collector = [this](ClientContext& /*context*/,
+                                               duckdb::PreparedStatementData& data) {
+    return duckdb::make_uniq<Operator>(*data.physical_plan, data, *this);
   };
 }
 

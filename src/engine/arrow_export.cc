@@ -53,9 +53,9 @@ class Exporter {
   // `parents` says in which rows the structs around the field are not null.
   Exporter(FieldPath path, Vector& values, idx_t count, const ValidityMask& parents)
       : path_(std::move(path)), field_(*path_.back()), values_(values), count_(count) {
-    values.Flatten(count);
+    values.Flatten();
     valid_.Copy(FlatVector::Validity(values), count);
-    for (idx_t row = 0; field_.required && !valid_.AllValid() && row < count; ++row) {
+    for (idx_t row = 0; field_.required && !valid_.CannotHaveNull() && row < count; ++row) {
       if (!valid_.RowIsValid(row) && parents.RowIsValid(row)) throw Refusal("it cannot hold NULL");
     }
     valid_.Combine(parents, count);
@@ -199,13 +199,13 @@ class Exporter {
     const Field part{field_.id, field_.name, {Kind::kBinary}, true};
     FieldPath path = path_;
     path.back() = &part;
-    Vector metadata(LogicalType::BLOB, count_);
-    Vector value(LogicalType::BLOB, count_);
+    Vector metadata = NewVector(LogicalType::BLOB, count_);
+    Vector value = NewVector(LogicalType::BLOB, count_);
     ForEachValue<duckdb::string_t>([&](idx_t row, const duckdb::string_t& bytes) {
       const auto split =
           static_cast<uint32_t>(VariantMetadataSize({bytes.GetData(), bytes.GetSize()}));
-      FlatVector::GetData<duckdb::string_t>(metadata)[row] = {bytes.GetData(), split};
-      FlatVector::GetData<duckdb::string_t>(value)[row] = {
+      FlatVector::GetDataMutable<duckdb::string_t>(metadata)[row] = {bytes.GetData(), split};
+      FlatVector::GetDataMutable<duckdb::string_t>(value)[row] = {
           bytes.GetData() + split, static_cast<uint32_t>(bytes.GetSize() - split)};
     });
     for (Vector* bytes : {&metadata, &value}) {
@@ -258,13 +258,13 @@ class Exporter {
     ForEachValue<duckdb::list_entry_t>([&](idx_t row, const duckdb::list_entry_t& list) {
       for (idx_t i = 0; i < list.length; ++i) order.set_index(offsets[row] + i, list.offset + i);
     });
-    Vector entries(duckdb::ListVector::GetEntry(values_), order, total);
+    Vector entries(duckdb::ListVector::GetChildMutable(values_), order, total);
     const ValidityMask all(total);
     if (field_.type.kind == Kind::kList) {
       data_->child_data = {Exporter(ChildPath(0), entries, total, all).Export(type)};
       return;
     }
-    entries.Flatten(total);
+    entries.Flatten();
     data_->child_data = {arrow::ArrayData::Make(type, static_cast<int64_t>(total), {nullptr},
                                                 Children(entries, total, all, *type), 0)};
   }

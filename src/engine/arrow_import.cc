@@ -66,7 +66,7 @@ LogicalType StructOf(const arrow::DataType& type) {
     if (field->name().empty()) throw Invalid("a field has no name");
     if (!names.insert(Lower(field->name())).second)
       throw Invalid("there are two fields called {}", field->name());
-    fields.emplace_back(field->name(), ImportedType(*field));
+    fields.emplace_back(duckdb::Identifier(field->name()), ImportedType(*field));
   }
   if (fields.empty()) throw Unsupported("a struct with no fields is not supported");
   return LogicalType::STRUCT(std::move(fields));
@@ -129,7 +129,7 @@ LogicalType TypeOf(const arrow::DataType& type, const std::string& extension) {
 template <typename From, typename To, typename Convert>
 void Converted(const arrow::Array& array, Vector& out, const Convert& convert) {
   const From* values = array.data()->GetValues<From>(1);
-  auto* results = reinterpret_cast<To*>(FlatVector::GetData(out));
+  auto* results = reinterpret_cast<To*>(FlatVector::GetDataMutable(out));
   for (int64_t i = 0; i < array.length(); ++i)
     results[i] = array.IsValid(i) ? convert(values[i]) : To{};
 }
@@ -137,7 +137,7 @@ void Converted(const arrow::Array& array, Vector& out, const Convert& convert) {
 template <typename From, typename To = From>
 void Copied(const arrow::Array& array, Vector& out) {
   std::copy_n(array.data()->GetValues<From>(1), array.length(),
-              reinterpret_cast<To*>(FlatVector::GetData(out)));
+              reinterpret_cast<To*>(FlatVector::GetDataMutable(out)));
 }
 
 int64_t Microseconds(int64_t value, arrow::TimeUnit::type unit) {
@@ -183,9 +183,8 @@ void Decimals(const arrow::Array& array, Vector& out) {
   }
 }
 
-struct Borrowed final : duckdb::VectorBuffer {
-  explicit Borrowed(std::shared_ptr<arrow::ArrayData> held)
-      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), array(std::move(held)) {}
+struct Borrowed final : duckdb::AuxiliaryDataHolder {
+  explicit Borrowed(std::shared_ptr<arrow::ArrayData> held) : array(std::move(held)) {}
   std::shared_ptr<arrow::ArrayData> array;
 };
 
@@ -194,18 +193,18 @@ void Bytes(const arrow::Array& array, Vector& out) {
   const auto& strings = As<Strings>(array);
   if (out.GetType().id() == LogicalTypeId::UUID) {
     for (int64_t i = 0; i < array.length(); ++i) {
-      FlatVector::GetData<duckdb::hugeint_t>(out)[i] =
+      FlatVector::GetDataMutable<duckdb::hugeint_t>(out)[i] =
           duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(strings.GetView(i).data()));
     }
     return;
   }
-  auto* results = FlatVector::GetData<duckdb::string_t>(out);
+  auto* results = FlatVector::GetDataMutable<duckdb::string_t>(out);
   for (int64_t i = 0; i < array.length(); ++i) {
     const std::string_view bytes = strings.IsValid(i) ? strings.GetView(i) : "";
     if (bytes.size() > std::numeric_limits<int32_t>::max()) throw Invalid("a value exceeds 2 GB");
     results[i] = {bytes.data(), static_cast<uint32_t>(bytes.size())};
   }
-  duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<Borrowed>(array.data()));
+  out.AddAuxiliaryData(duckdb::make_uniq<Borrowed>(array.data()));
 }
 
 void JoinVariants(const arrow::Array& array, Vector& metadata, Vector& values, Vector& out) {
@@ -213,12 +212,12 @@ void JoinVariants(const arrow::Array& array, Vector& metadata, Vector& values, V
     if (array.IsNull(i)) continue;
     const auto part = [i](Vector& bytes) {
       if (FlatVector::IsNull(bytes, i)) throw Invalid("a variant lacks its metadata or its value");
-      return FlatVector::GetData<duckdb::string_t>(bytes)[i].GetString();
+      return FlatVector::GetDataMutable<duckdb::string_t>(bytes)[i].GetString();
     };
     const std::string head = part(metadata);
     const std::string whole = head + part(values);
     if (VariantMetadataSize(whole) != head.size()) throw Invalid("a variant's metadata is damaged");
-    FlatVector::GetData<duckdb::string_t>(out)[i] =
+    FlatVector::GetDataMutable<duckdb::string_t>(out)[i] =
         duckdb::StringVector::AddStringOrBlob(out, whole);
   }
 }
@@ -233,6 +232,7 @@ LogicalType ImportedType(const arrow::Field& field) {
 
 void ArrowImporter::Import(const arrow::Array& array, int64_t start, idx_t count, Vector& out) {
   if (count == 0) return;
+  FlatVector::SetSize(out, count);
   if (array.type_id() == Id::EXTENSION)
     return Import(*As<arrow::ExtensionArray>(array).storage(), start, count, out);
   const std::shared_ptr<arrow::Array> part = array.Slice(start, static_cast<int64_t>(count));
@@ -251,7 +251,7 @@ void ArrowImporter::Values(const arrow::Array& array, Vector& out) {
       return;
     case Id::BOOL:
       for (int64_t i = 0; i < array.length(); ++i)
-        FlatVector::GetData<bool>(out)[i] = As<arrow::BooleanArray>(array).Value(i);
+        FlatVector::GetDataMutable<bool>(out)[i] = As<arrow::BooleanArray>(array).Value(i);
       return;
     case Id::INT8:
       return out.GetType().id() == LogicalTypeId::BOOLEAN ? Copied<int8_t, bool>(array, out)
@@ -358,12 +358,12 @@ void ArrowImporter::Entries(const Lists& lists, Vector& out) {
   idx_t total = 0;
   for (int64_t i = 0; i < lists.length(); ++i) {
     const idx_t length = lists.value_length(i);
-    FlatVector::GetData<duckdb::list_entry_t>(out)[i] = {total, length};
+    FlatVector::GetDataMutable<duckdb::list_entry_t>(out)[i] = {total, length};
     total += length;
   }
   duckdb::ListVector::Reserve(out, total);
   duckdb::ListVector::SetListSize(out, total);
-  Import(*lists.values(), first, total, duckdb::ListVector::GetEntry(out));
+  Import(*lists.values(), first, total, duckdb::ListVector::GetChildMutable(out));
 }
 
 }  // namespace bergy

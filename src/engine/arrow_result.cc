@@ -42,7 +42,7 @@ std::shared_ptr<arrow::Array> Intervals(const std::shared_ptr<arrow::DataType>& 
                                         const Convert& convert) {
   const auto made = CheckArrow(arrow::MakeBuilder(type, WriterPool()));
   auto& builder = static_cast<Builder&>(*made);
-  values.Flatten(count);
+  values.Flatten();
   for (idx_t row = 0; row < count; ++row) {
     CheckArrow(duckdb::FlatVector::IsNull(values, row)
                    ? made->AppendNull()
@@ -105,7 +105,7 @@ std::shared_ptr<arrow::RecordBatch> ArrowResult::Convert(duckdb::ClientContext& 
     } else if (const LogicalType wanted = ToDuck(fields_[i].type); values.GetType() == wanted) {
       columns.push_back(ToArrow(values, count, fields_[i], form));
     } else {
-      duckdb::Vector widened(wanted, count);
+      duckdb::Vector widened = NewVector(wanted, count);
       duckdb::VectorOperations::Cast(context, values, widened, count);
       columns.push_back(ToArrow(widened, count, fields_[i], form));
     }

@@ -99,7 +99,6 @@ class AvroReader final : public PlainReader {
           end_(end) {}
 
     bool Decode(duckdb::DataChunk& rows) override {
-      rows.Reset();
       const std::vector<avro::Node>& fields = file_.header_.schema().children;
       idx_t count = 0;
       for (; count < STANDARD_VECTOR_SIZE && HasRecord(); ++count, --left_) {

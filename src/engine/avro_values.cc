@@ -114,7 +114,7 @@ FileColumn AvroValues::Describe() const {
 void AvroValues::Read(avro::Decoder& in, duckdb::Vector& out, idx_t row) const {
   switch (in.Branch(*node_).kind) {
     case kBoolean:
-      FlatVector::GetData<bool>(out)[row] = in.Fixed(1)[0] != 0;
+      FlatVector::GetDataMutable<bool>(out)[row] = in.Fixed(1)[0] != 0;
       break;
     case kLong:
       if (const int64_t value = in.Long(); type_.id() != Id::VARCHAR) {
@@ -126,10 +126,10 @@ void AvroValues::Read(avro::Decoder& in, duckdb::Vector& out, idx_t row) const {
       }
       break;
     case kFloat:
-      FlatVector::GetData<float>(out)[row] = LoadLittleEndian<float>(in.Fixed(4));
+      FlatVector::GetDataMutable<float>(out)[row] = LoadLittleEndian<float>(in.Fixed(4));
       break;
     case kDouble:
-      FlatVector::GetData<double>(out)[row] = LoadLittleEndian<double>(in.Fixed(8));
+      FlatVector::GetDataMutable<double>(out)[row] = LoadLittleEndian<double>(in.Fixed(8));
       break;
     case kBytes:
       return SetBytesOrDecimal(out, row, in.Bytes());
@@ -155,7 +155,7 @@ void AvroValues::ReadEntries(avro::Decoder& in, duckdb::Vector& out, idx_t row) 
     for (size_t i = 0; i < children_.size(); ++i) children_[i].Read(in, Child(out, i), end);
     ListVector::SetListSize(out, ++end);
   });
-  FlatVector::GetData<duckdb::list_entry_t>(out)[row] = {first, end - first};
+  FlatVector::GetDataMutable<duckdb::list_entry_t>(out)[row] = {first, end - first};
 }
 
 }  // namespace bergy

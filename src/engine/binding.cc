@@ -3,12 +3,12 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/binder.hpp>
-#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 #include <functional>
 
+#include "engine/functions.h"
 #include "engine/pushdown.h"
 #include "engine/scan_binding.h"
 
@@ -17,7 +17,7 @@ namespace {
 
 void Plan(duckdb::ClientContext& context, const std::string& query,
           const std::function<void(duckdb::Planner&)>& use) {
-  duckdb::Parser parser(context.GetParserOptions());
+  duckdb::Parser parser(context);
   parser.ParseQuery(query);
   context.RunFunctionInTransaction([&] {
     duckdb::Planner planner(context);
@@ -35,17 +35,19 @@ const duckdb::LogicalOperator& UnderCommonTables(const duckdb::LogicalOperator& 
 
 // Under a WITH, the planner casts a bare NULL to an int.
 const LogicalType& TypeWithNulls(const duckdb::Expression& item) {
-  if (item.type != duckdb::ExpressionType::OPERATOR_CAST) return item.return_type;
-  const LogicalType& given = item.Cast<duckdb::BoundCastExpression>().child->return_type;
-  return duckdb::ExpressionBinder::ExchangeNullType(given) == item.return_type ? given
-                                                                               : item.return_type;
+  const LogicalType& type = item.GetReturnType();
+  const duckdb::Expression* inner = CastOperand(item);
+  return inner != nullptr &&
+                 duckdb::ExpressionBinder::ExchangeNullType(inner->GetReturnType()) == type
+             ? inner->GetReturnType()
+             : type;
 }
 
 void AddColumnsOfTasks(const duckdb::LogicalOperator& node, std::set<std::string>& names) {
   for (const auto& child : node.children) AddColumnsOfTasks(*child, names);
   if (node.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
   const auto& get = node.Cast<duckdb::LogicalGet>();
-  if (get.function.name != kTableScanName) return;
+  if (get.function.GetName() != kTableScanName) return;
   const auto& scan = get.bind_data->Cast<ScanBinding>();
   if (!scan.attached().scan.tasks) return;
   for (const duckdb::ColumnIndex& column : get.GetColumnIds())
@@ -69,8 +71,9 @@ std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientConte
     const bool is_under_with = query.starts_with("WITH ") &&
                                select.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION;
     for (size_t i = 0; i < planner.names.size(); ++i) {
-      columns.emplace_back(planner.names[i], is_under_with ? TypeWithNulls(*select.expressions[i])
-                                                           : planner.types[i]);
+      columns.emplace_back(
+          planner.names[i].GetIdentifierName(),
+          is_under_with ? TypeWithNulls(*select.expressions[i]) : planner.types[i]);
     }
   });
   return columns;

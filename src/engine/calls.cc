@@ -31,12 +31,12 @@ unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& sta
                                                     duckdb::FunctionData* /*data*/) {
   return Guarded([&] {
     auto running = duckdb::make_uniq<Running>();
-    running->function = &dialect::FunctionAt(std::stoul(ConstantText(*bound.children[0])));
+    running->function = &dialect::FunctionAt(std::stoul(ConstantText(*bound.GetChildren()[0])));
     dialect::Call& call = running->call;
-    for (size_t i = kFirstArgument; i < bound.children.size(); ++i)
-      call.types.push_back(ToDataType(bound.children[i]->return_type));
+    for (size_t i = kFirstArgument; i < bound.GetChildren().size(); ++i)
+      call.types.push_back(ToDataType(bound.GetChildren()[i]->GetReturnType()));
     call.values.resize(call.types.size());
-    call.result = ToDataType(bound.return_type);
+    call.result = ToDataType(bound.GetReturnType());
     if (state.HasContext()) call.zone = SessionZone(state.GetContext());
     return running;
   });
@@ -50,22 +50,21 @@ void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
   for (size_t i = 0; i < running.call.size(); ++i) {
     Vector& column = input.data[i + kFirstArgument];
     if (column.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR) {
-      running.call.values[i] = ValueReader(column, 1).At(0);
+      running.call.values[i] = ValueReader(column).At(0);
     } else {
-      varying.emplace_back(&running.call.values[i], ValueReader(column, input.size()));
+      varying.emplace_back(&running.call.values[i], ValueReader(column));
     }
   }
-  for (idx_t row = 0; row < (varying.empty() ? 1 : input.size()); ++row) {
+  for (idx_t row = 0; row < input.size(); ++row) {
     for (const auto& [value, reader] : varying) *value = reader.At(row);
     WriteValue(dialect::Run(*running.function, running.call), result, row);
   }
-  if (varying.empty()) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
 }
 
 duckdb::ScalarFunction RunFunction() {
   duckdb::ScalarFunction function =
       Variadic(GenericFunction("bergy_run", kFirstArgument, RunRows, TypedAsSecond));
-  function.init_local_state = StartRunning;
+  function.SetInitStateCallback(StartRunning);
   return function;
 }
 
@@ -77,17 +76,17 @@ dialect::Argument Describe(duckdb::ClientContext& context, const Expression& arg
             context, *SparkCast(context, argument.Copy(), ToDuck(type)), value)) {
       return std::nullopt;
     }
-    Vector vector(value);
-    return ValueReader(vector, 1).At(0);
+    const Vector vector(value, duckdb::count_t(1));
+    return ValueReader(vector).At(0);
   };
-  return {ToDataType(argument.return_type), LiteralDigits(argument), constant};
+  return {ToDataType(argument.GetReturnType()), LiteralDigits(argument), constant};
 }
 
 unique_ptr<Expression> Case(Arguments parts, const LogicalType& type) {
   auto choice = duckdb::make_uniq<duckdb::BoundCaseExpression>(type);
   for (size_t i = 0; i + 1 < parts.size(); i += 2)
-    choice->case_checks.push_back({std::move(parts[i]), std::move(parts[i + 1])});
-  choice->else_expr =
+    choice->CaseChecksMutable().push_back({std::move(parts[i]), std::move(parts[i + 1])});
+  choice->ElseMutable() =
       parts.size() % 2 == 1 ? std::move(parts.back()) : Constant(duckdb::Value(type));
   return choice;
 }
@@ -95,7 +94,7 @@ unique_ptr<Expression> Case(Arguments parts, const LogicalType& type) {
 unique_ptr<Expression> Coalesce(Arguments values, const LogicalType& type) {
   auto first = duckdb::make_uniq<duckdb::BoundOperatorExpression>(
       duckdb::ExpressionType::OPERATOR_COALESCE, type);
-  first->children = std::move(values);
+  first->GetChildrenMutable() = std::move(values);
   return first;
 }
 
@@ -130,7 +129,7 @@ unique_ptr<Expression> SparkCall(duckdb::ClientContext& context, const std::stri
 std::vector<duckdb::ScalarFunction> CallFunctions() {
   const auto expand = [](duckdb::FunctionBindExpressionInput& input) {
     const std::string name = ConstantText(*input.children[0]);
-    const duckdb::optional_idx place = input.children[0]->GetQueryLocation();
+    const duckdb::QueryLocation place = input.children[0]->GetQueryLocation();
     input.children.erase(input.children.begin());
     return Placing(place,
                    [&] { return SparkCall(input.context, name, std::move(input.children)); });

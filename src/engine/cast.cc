@@ -44,9 +44,14 @@ bool Agrees(const LogicalType& from, const LogicalType& to) {
   }
 }
 
+bool NestAlike(const LogicalType& from, const LogicalType& to) {
+  return !ChildTypes(from).empty() &&
+         (from.id() == to.id() || (from.id() == Id::TUPLE && to.id() == Id::STRUCT));
+}
+
 Route RouteOf(const LogicalType& from, const LogicalType& to) {
   if (from == to || from.id() == Id::SQLNULL || Agrees(from, to)) return Route::kDuck;
-  if (from.id() == to.id() && !ChildTypes(from).empty()) return Route::kNested;
+  if (NestAlike(from, to)) return Route::kNested;
   return FindDataType(from) ? Route::kDialect : Route::kDuck;
 }
 
@@ -106,7 +111,7 @@ class Caster {
     const std::vector<LogicalType> targets = ChildTypes(to);
     if (is_try() && ChangesKeys(from, to))
       throw Unsupported("TRY_CAST is not supported for the keys of a map");
-    if (from.id() == to.id() && !sources.empty() && sources.size() == targets.size()) {
+    if (NestAlike(from, to) && sources.size() == targets.size()) {
       for (size_t i = 0; i < targets.size(); ++i)
         CheckTypes(sources[SourceChild(from, to, i)], targets[i]);
       return;
@@ -125,17 +130,14 @@ class Caster {
     const auto& sources = duckdb::StructType::GetChildTypes(from);
     const auto& targets = duckdb::StructType::GetChildTypes(to);
     const auto find = [&](const auto& target) -> size_t {
-      const auto same = [&](const auto& source) {
-        return EqualsIgnoreCase(source.first, target.first);
-      };
+      const auto same = [&](const auto& source) { return source.first == target.first; };
       return std::ranges::find_if(sources, same) - sources.begin();
     };
     if (find(targets[child]) < sources.size()) return find(targets[child]);
     for (size_t i = 0; i < sources.size(); ++i) {
-      const bool is_named =
-          !sources[i].first.empty() && sources[i].first != fmt::format("col{}", i + 1);
+      const bool is_named = FieldName(from, i) != fmt::format("col{}", i + 1);
       if (is_named || find(targets[i]) < sources.size())
-        throw Invalid("the struct has no field {}", targets[child].first);
+        throw Invalid("the struct has no field {}", FieldName(to, child));
     }
     return child;
   }
@@ -152,7 +154,7 @@ class Caster {
     const DataType from = ToDataType(given.GetType());
     const DataType to = ToDataType(target.GetType());
     if (ToDuck(from) != given.GetType()) {
-      Vector usual(ToDuck(from), count);
+      Vector usual = NewVector(ToDuck(from), count);
       DuckCast(given, usual, count);
       return Convert(usual, target, count);
     }
@@ -160,7 +162,7 @@ class Caster {
         is_store() && from.is_nanoseconds() && to.is_datetime() && !to.is_nanoseconds();
     const bool checks_finite = is_store() && from.is_floating() && to.kind == Kind::kDecimal;
     const dialect::Zone zone = SessionZone(context_);
-    const ValueReader reader(given, count);
+    const ValueReader reader(given);
     const bool tries = is_try();
     for (idx_t row = 0; row < count; ++row) {
       const Literal value = reader.At(row);
@@ -204,34 +206,34 @@ class Caster {
 
 duckdb::ScalarFunction CastFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& result) {
-    Caster(state.GetContext(), state.expr.Cast<duckdb::BoundFunctionExpression>().children)
+    Caster(state.GetContext(), state.expr.Cast<duckdb::BoundFunctionExpression>().GetChildren())
         .Run(input.data[0], result, input.size());
   };
-  const auto bind = [](duckdb::ClientContext& context, duckdb::ScalarFunction& function,
-                       Arguments& arguments) -> duckdb::unique_ptr<duckdb::FunctionData> {
-    function.return_type = arguments[1]->return_type;
+  const auto bind = [](duckdb::BindScalarFunctionInput& input) {
+    const Arguments& arguments = input.GetArguments();
+    const LogicalType& to = arguments[1]->GetReturnType();
     Guarded([&] {
-      RefuseWordsForTimes(*arguments[0], function.return_type);
-      Caster(context, arguments).Check(arguments[0]->return_type, function.return_type);
+      RefuseWordsForTimes(*arguments[0], to);
+      Caster(input.GetClientContext(), arguments).Check(arguments[0]->GetReturnType(), to);
     });
-    return nullptr;
+    return TypedAsSecond(input);
   };
   duckdb::ScalarFunction function = GenericFunction("bergy_cast", 4, run, bind);
-  function.bind_expression =
+  function.SetBindExpressionCallback(
       [](duckdb::FunctionBindExpressionInput& input) -> duckdb::unique_ptr<duckdb::Expression> {
-    const Caster caster(input.context, input.children);
-    const LogicalType& from = input.children[0]->return_type;
-    const LogicalType& to = input.children[1]->return_type;
-    // A cast into a column stays ours if it can fail, so that the error names the column.
-    if (RouteOf(from, to) != Route::kDuck || (caster.is_store() && from != to)) return nullptr;
-    // A number that is cast is no longer one that was written out.
-    if (from == to && LiteralDigits(*input.children[0]) > 0) {
-      return duckdb::make_uniq<duckdb::BoundCastExpression>(std::move(input.children[0]), to,
-                                                            duckdb::DefaultCasts::NopCast);
-    }
-    return duckdb::BoundCastExpression::AddCastToType(input.context, std::move(input.children[0]),
-                                                      to, caster.is_try());
-  };
+        const Caster caster(input.context, input.children);
+        const LogicalType& from = input.children[0]->GetReturnType();
+        const LogicalType& to = input.children[1]->GetReturnType();
+        // A cast into a column stays ours if it can fail, so that the error names the column.
+        if (RouteOf(from, to) != Route::kDuck || (caster.is_store() && from != to)) return nullptr;
+        // A number that is cast is no longer one that was written out.
+        if (from == to && LiteralDigits(*input.children[0]) > 0) {
+          return duckdb::BoundCastExpression::Create(std::move(input.children[0]), to,
+                                                     duckdb::DefaultCasts::NopCast);
+        }
+        return duckdb::BoundCastExpression::AddCastToType(
+            input.context, std::move(input.children[0]), to, caster.is_try());
+      });
   return function;
 }
 

@@ -7,6 +7,7 @@
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_subquery_expression.hpp>
 
@@ -38,7 +39,7 @@ bool IsExact(const LogicalType& type) { return type.IsNumeric() && !type.IsFloat
 
 // A float that is compared with a constant that a float holds stays bare, so that it prunes.
 bool ExceedsFloat(duckdb::ClientContext& context, const Expression& operand) {
-  if (!IsExact(operand.return_type)) return false;
+  if (!IsExact(operand.GetReturnType())) return false;
   duckdb::Value value;
   if (!operand.IsFoldable() ||
       !duckdb::ExpressionExecutor::TryEvaluateScalar(context, operand, value)) {
@@ -49,7 +50,7 @@ bool ExceedsFloat(duckdb::ClientContext& context, const Expression& operand) {
 
 dialect::DataType CommonType(duckdb::ClientContext& context, const Arguments& operands) {
   const auto is_decimal = [](const auto& operand) {
-    return operand->return_type.id() == Id::DECIMAL;
+    return operand->GetReturnType().id() == Id::DECIMAL;
   };
   const bool narrows = operands.size() == 2 && std::ranges::any_of(operands, is_decimal);
   dialect::DataType common;
@@ -58,11 +59,12 @@ dialect::DataType CommonType(duckdb::ClientContext& context, const Arguments& op
   for (const auto& operand : operands) {
     const int digits = narrows ? LiteralDigits(*operand) : 0;
     const dialect::DataType type =
-        digits > 0 ? dialect::DecimalOf(digits, 0) : ToDataType(operand->return_type);
+        digits > 0 ? dialect::DecimalOf(digits, 0) : ToDataType(operand->GetReturnType());
     const std::optional<dialect::DataType> wider = dialect::Wider(common, type);
     if (!wider || wider->kind == dialect::Kind::kVariant) {
-      throw Invalid("type {} cannot be compared with {}", SparkTypeName(operands[0]->return_type),
-                    SparkTypeName(operand->return_type));
+      throw Invalid("type {} cannot be compared with {}",
+                    SparkTypeName(operands[0]->GetReturnType()),
+                    SparkTypeName(operand->GetReturnType()));
     }
     common = *wider;
     has_float = has_float || type.kind == dialect::Kind::kFloat;
@@ -79,12 +81,13 @@ unique_ptr<Expression> Compare(duckdb::ClientContext& context, ExpressionType te
                                Arguments operands) {
   const LogicalType common = ToDuck(CommonType(context, operands));
   for (unique_ptr<Expression>& operand : operands) {
-    if (operand->return_type != common) operand = SparkCast(context, std::move(operand), common);
+    if (operand->GetReturnType() != common)
+      operand = SparkCast(context, std::move(operand), common);
     if (common.IsNested()) operand = OrderKey(context, std::move(operand));
   }
   if (test != ExpressionType::COMPARE_IN) {
-    return duckdb::make_uniq<duckdb::BoundComparisonExpression>(test, std::move(operands[0]),
-                                                                std::move(operands[1]));
+    return duckdb::BoundComparisonExpression::Create(test, std::move(operands[0]),
+                                                     std::move(operands[1]));
   }
   // DuckDB would compute the value again for each item.
   if (operands[0]->IsVolatile()) {
@@ -95,7 +98,7 @@ unique_ptr<Expression> Compare(duckdb::ClientContext& context, ExpressionType te
         ArgumentsOf(SparkCall(context, "array", std::move(operands)), std::move(value)));
   }
   auto in = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType(Id::BOOLEAN));
-  in->children = std::move(operands);
+  in->GetChildrenMutable() = std::move(operands);
   return in;
 }
 
@@ -106,11 +109,11 @@ unique_ptr<Expression> Between(duckdb::ClientContext& context, Arguments operand
                      ArgumentsOf(operands[0]->Copy(), std::move(operands[1])));
   auto high = Compare(context, ExpressionType::COMPARE_LESSTHANOREQUALTO,
                       ArgumentsOf(std::move(operands[0]), std::move(operands[2])));
-  auto& from = low->Cast<duckdb::BoundComparisonExpression>();
-  auto& to = high->Cast<duckdb::BoundComparisonExpression>();
-  if (from.left->return_type == to.left->return_type) {
-    return duckdb::make_uniq<duckdb::BoundBetweenExpression>(
-        std::move(from.left), std::move(from.right), std::move(to.right), true, true);
+  Arguments& from = low->Cast<duckdb::BoundFunctionExpression>().GetChildrenMutable();
+  Arguments& to = high->Cast<duckdb::BoundFunctionExpression>().GetChildrenMutable();
+  if (from[0]->GetReturnType() == to[0]->GetReturnType()) {
+    return duckdb::BoundBetweenExpression::Create(std::move(from[0]), std::move(from[1]),
+                                                  std::move(to[1]), true, true);
   }
   if (is_volatile) throw Unsupported("BETWEEN is not supported for a random value and unlike ends");
   return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND,
@@ -139,19 +142,19 @@ bool RoundsToFloat(const LogicalType& a, const LogicalType& b) {
 // cast them. It refuses to compare strings with numbers here.
 unique_ptr<Expression> InQuery(duckdb::FunctionBindExpressionInput& input) {
   auto& in = input.children[0]->Cast<duckdb::BoundSubqueryExpression>();
-  if (in.children.size() + 1 != input.children.size()) return std::move(input.children[0]);
-  for (size_t i = 0; i < in.children.size(); ++i) {
+  if (in.GetChildren().size() + 1 != input.children.size()) return std::move(input.children[0]);
+  for (size_t i = 0; i < in.GetChildren().size(); ++i) {
     unique_ptr<Expression>& value = input.children[i + 1];
-    if (!RoundsToFloat(value->return_type, in.child_types[i])) continue;
-    in.children[i] = DuckCast(input.context, std::move(value), Id::DOUBLE);
-    in.child_targets[i] = Id::DOUBLE;
+    if (!RoundsToFloat(value->GetReturnType(), in.GetChildTypes()[i])) continue;
+    in.GetChildrenMutable()[i] = DuckCast(input.context, std::move(value), Id::DOUBLE);
+    in.ChildTargetsMutable()[i] = Id::DOUBLE;
   }
   return std::move(input.children[0]);
 }
 
 // DuckDB would take any number but zero for true.
 unique_ptr<Expression> Condition(duckdb::FunctionBindExpressionInput& input) {
-  const LogicalType type = input.children[0]->return_type;
+  const LogicalType type = input.children[0]->GetReturnType();
   if (type.id() != Id::BOOLEAN && type.id() != Id::SQLNULL) {
     ThrowInDuck(Invalid("a condition must be boolean, not {}", SparkTypeName(type)));
   }

@@ -21,14 +21,14 @@ duckdb::Vector Encode(duckdb::DataChunk& keys) {
   duckdb::Vector encoded(LogicalType::BLOB);
   duckdb::CreateSortKeyHelpers::CreateSortKey(
       keys, duckdb::vector<duckdb::OrderModifiers>(keys.ColumnCount(), any), encoded);
-  encoded.Flatten(keys.size());
+  encoded.Flatten();
   return encoded;
 }
 
 duckdb::Vector HashesOf(duckdb::DataChunk& keys) {
   duckdb::Vector hashes(LogicalType::HASH);
   keys.Hash(hashes);
-  hashes.Flatten(keys.size());
+  hashes.Flatten();
   return hashes;
 }
 
@@ -52,12 +52,11 @@ void EqualityKeys::ReferToKeys(duckdb::DataChunk& rows, size_t first,
     duckdb::Vector* key = &rows.data[first + i];
     for (const Field* field = &fields_[i]; field->id != ids_[i];
          field = field->type.fields.data()) {
-      key->Flatten(rows.size());
+      key->Flatten();
       key = &Child(*key, 0);
     }
-    keys.data.emplace_back(*key);
+    keys.data.push_back(duckdb::Vector::Ref(*key));
   }
-  keys.SetCardinality(rows.size());
 }
 
 void EqualityKeys::Load(duckdb::ClientContext& context, const std::shared_ptr<FileIO>& io) {

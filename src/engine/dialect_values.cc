@@ -45,7 +45,7 @@ constexpr auto kPlain = std::to_array<std::pair<Kind, Id>>({
 
 template <typename T>
 void Put(duckdb::Vector& flat, idx_t row, T value) {
-  reinterpret_cast<T*>(FlatVector::GetData(flat))[row] = value;
+  reinterpret_cast<T*>(FlatVector::GetDataMutable(flat))[row] = value;
 }
 
 bool CountsMonths(const LogicalType& type) {
@@ -115,9 +115,7 @@ std::optional<DataType> FindDataType(const LogicalType& type) {
     std::optional<DataType> converted = FindDataType(child);
     if (!converted) return std::nullopt;
     nested.children.push_back(*std::move(converted));
-    if (nested.kind != Kind::kStruct) continue;
-    const std::string& name = duckdb::StructType::GetChildName(type, nested.names.size());
-    nested.names.push_back(name.empty() ? fmt::format("col{}", nested.children.size()) : name);
+    if (nested.kind == Kind::kStruct) nested.names.push_back(FieldName(type, nested.names.size()));
   }
   return nested.children.empty() ? std::nullopt : std::optional(std::move(nested));
 }
@@ -142,7 +140,7 @@ LogicalType ToDuck(const DataType& type) {
     case Kind::kStruct: {
       duckdb::child_list_t<LogicalType> fields;
       for (size_t i = 0; i < type.names.size(); ++i)
-        fields.emplace_back(type.names[i], ToDuck(type.children[i]));
+        fields.emplace_back(duckdb::Identifier(type.names[i]), ToDuck(type.children[i]));
       return LogicalType::STRUCT(std::move(fields));
     }
     default:
@@ -156,8 +154,8 @@ dialect::Zone SessionZone(duckdb::ClientContext& context) {
   return dialect::Zone::Named(name.ToString());
 }
 
-ValueReader::ValueReader(duckdb::Vector& vector, idx_t count) {
-  duckdb::Vector::RecursiveToUnifiedFormat(vector, count, format_);
+ValueReader::ValueReader(const duckdb::Vector& vector) {
+  duckdb::Vector::RecursiveToUnifiedFormat(vector, format_);
 }
 
 Literal ValueReader::At(const duckdb::RecursiveUnifiedVectorFormat& format, idx_t row) {
@@ -172,8 +170,7 @@ Literal ValueReader::At(const duckdb::RecursiveUnifiedVectorFormat& format, idx_
     case PhysicalType::INTERVAL:
       return FromInterval(reinterpret_cast<const duckdb::interval_t*>(data.data)[index], type);
     case PhysicalType::STRUCT:
-      // The fields of a struct are sliced along with it.
-      for (const auto& field : format.children) items.push_back(At(field, row));
+      for (const auto& field : format.children) items.push_back(At(field, index));
       return Literal(std::move(items));
     case PhysicalType::LIST: {
       const auto& entry = reinterpret_cast<const duckdb::list_entry_t*>(data.data)[index];

@@ -22,7 +22,7 @@ dialect::Zone SessionZone(duckdb::ClientContext& context);
 // The values of a vector whose type is one that ToDuck gives. It must outlive the reader.
 class ValueReader {
  public:
-  ValueReader(duckdb::Vector& vector, idx_t count);
+  explicit ValueReader(const duckdb::Vector& vector);
 
   Literal At(idx_t row) const { return At(format_, row); }
 

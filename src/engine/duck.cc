@@ -55,11 +55,6 @@ Value NestedValue(const Literal::List& values, const Type& type) {
   return Value::MAP(first, ToDuck(type.fields[1].type), std::move(items[0]), std::move(items[1]));
 }
 
-Value Relabelled(Value value, const Type& type) {
-  value.Reinterpret(ToDuck(type));
-  return value;
-}
-
 template <typename T>
 const T& At(const duckdb::UnifiedVectorFormat& vector, idx_t index) {
   return reinterpret_cast<const T*>(vector.data)[index];
@@ -94,7 +89,8 @@ LogicalType ToDuck(const Type& type) {
       // DuckDB has no struct without fields. Such a value says nothing, and reads as NULL.
       if (type.fields.empty()) return LogicalType::INTEGER;
       duckdb::child_list_t<LogicalType> fields;
-      for (const Field& field : type.fields) fields.emplace_back(field.name, ToDuck(field.type));
+      for (const Field& field : type.fields)
+        fields.emplace_back(duckdb::Identifier(field.name), ToDuck(field.type));
       return LogicalType::STRUCT(std::move(fields));
     }
     case Kind::kUnknown:
@@ -131,11 +127,11 @@ Value ToDuck(const Literal& value, const Type& type) {
     case Kind::kBinary:
       return Value::BLOB_RAW(value.bytes());
     case Kind::kTimestampTzNs:
-      return Relabelled(ToDuck(value, {Kind::kTimestampNs}), type);
+      return ToDuck(value, {Kind::kTimestampNs}).WithType(ToDuck(type));
     case Kind::kVariant:
     case Kind::kGeometry:
     case Kind::kGeography:
-      return Relabelled(Value::BLOB_RAW(value.bytes()), type);
+      return Value::BLOB_RAW(value.bytes()).WithType(ToDuck(type));
     default:
       return type.is_nested() ? NestedValue(value.list(), type)
                               : Value::Numeric(ToDuck(type), value.integer());
@@ -161,10 +157,7 @@ std::optional<Type> FromDuck(const LogicalType& type) {
   if (fields.empty()) return std::nullopt;
   if (type.id() == LogicalTypeId::LIST) return ListType(fields[0].type);
   if (type.id() == LogicalTypeId::MAP) return MapType(fields[0].type, fields[1].type);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    fields[i].name = duckdb::StructType::GetChildName(type, i);
-    if (fields[i].name.empty()) fields[i].name = fmt::format("col{}", i + 1);
-  }
+  for (size_t i = 0; i < fields.size(); ++i) fields[i].name = FieldName(type, i);
   return StructType(std::move(fields));
 }
 
@@ -203,10 +196,15 @@ Literal LiteralAt(const duckdb::UnifiedVectorFormat& vector, const LogicalType& 
 
 Literal FromDuck(const Value& value) {
   if (value.IsNull()) return {};
-  duckdb::Vector vector(value);
+  const duckdb::Vector vector(value, duckdb::count_t(1));
   duckdb::UnifiedVectorFormat format;
-  vector.ToUnifiedFormat(1, format);
+  vector.ToUnifiedFormat(format);
   return LiteralAt(format, value.type(), 0);
+}
+
+std::string FieldName(const LogicalType& type, size_t index) {
+  const std::string& name = duckdb::StructType::GetChildName(type, index).GetIdentifierName();
+  return name.empty() ? fmt::format("col{}", index + 1) : name;
 }
 
 std::string SparkTypeName(const LogicalType& type) {
@@ -223,7 +221,7 @@ std::vector<LogicalType> ChildTypes(const LogicalType& type) {
     return {duckdb::MapType::KeyType(type), duckdb::MapType::ValueType(type)};
   }
   std::vector<LogicalType> children;
-  if (type.id() == LogicalTypeId::STRUCT) {
+  if (duckdb::StructType::IsStruct(type)) {
     for (const auto& [name, child] : duckdb::StructType::GetChildTypes(type))
       children.push_back(child);
   }
@@ -232,37 +230,44 @@ std::vector<LogicalType> ChildTypes(const LogicalType& type) {
 
 duckdb::Vector& Child(duckdb::Vector& flat, size_t index) {
   const LogicalTypeId id = flat.GetType().id();
-  if (id == LogicalTypeId::LIST) return duckdb::ListVector::GetEntry(flat);
-  return *duckdb::StructVector::GetEntries(
-      id == LogicalTypeId::MAP ? duckdb::ListVector::GetEntry(flat) : flat)[index];
+  if (id == LogicalTypeId::LIST) return duckdb::ListVector::GetChildMutable(flat);
+  return duckdb::StructVector::GetEntries(
+      id == LogicalTypeId::MAP ? duckdb::ListVector::GetChildMutable(flat) : flat)[index];
+}
+
+duckdb::Vector NewVector(const LogicalType& type, idx_t count) {
+  duckdb::Vector vector(type, count);
+  duckdb::FlatVector::SetSize(vector, count);
+  return vector;
 }
 
 void ConvertNested(duckdb::Vector& source, duckdb::Vector& target, idx_t count,
                    const std::function<void(size_t, duckdb::Vector&, idx_t)>& fill) {
   using duckdb::FlatVector;
-  source.Flatten(count);
+  source.Flatten();
+  FlatVector::SetSize(target, count);
   idx_t child_count = count;
-  if (target.GetType().id() != LogicalTypeId::STRUCT) {
+  if (!duckdb::StructType::IsStruct(target.GetType())) {
     child_count = duckdb::ListVector::GetListSize(source);
-    duckdb::ListVector::GetEntry(source).Flatten(child_count);
+    duckdb::ListVector::GetChildMutable(source).Flatten();
     duckdb::ListVector::Reserve(target, child_count);
     duckdb::ListVector::SetListSize(target, child_count);
     std::copy_n(FlatVector::GetData<duckdb::list_entry_t>(source), count,
-                FlatVector::GetData<duckdb::list_entry_t>(target));
+                FlatVector::GetDataMutable<duckdb::list_entry_t>(target));
   }
   const size_t children = ChildTypes(target.GetType()).size();
   for (size_t i = 0; i < children && child_count > 0; ++i) {
     fill(i, Child(target, i), child_count);
-    Child(target, i).Flatten(child_count);
+    Child(target, i).Flatten();
   }
   const duckdb::ValidityMask& validity = FlatVector::Validity(source);
-  for (idx_t row = 0; row < count && !validity.AllValid(); ++row) {
+  for (idx_t row = 0; row < count && !validity.CannotHaveNull(); ++row) {
     if (!validity.RowIsValid(row)) FlatVector::SetNull(target, row, true);
   }
 }
 
 void Reinterpret(duckdb::Vector& source, duckdb::Vector& target, idx_t count) {
-  source.Flatten(count);
+  source.Flatten();
   target.Reinterpret(source);
   if (target.GetType().id() != LogicalTypeId::VARCHAR) return;
   const auto* strings = duckdb::FlatVector::GetData<duckdb::string_t>(target);

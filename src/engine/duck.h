@@ -4,6 +4,10 @@
 #include <duckdb/common/types/data_chunk.hpp>
 #include <duckdb/common/types/value.hpp>
 #include <duckdb/common/types/vector.hpp>
+#include <duckdb/common/vector/flat_vector.hpp>
+#include <duckdb/common/vector/list_vector.hpp>
+#include <duckdb/common/vector/string_vector.hpp>
+#include <duckdb/common/vector/struct_vector.hpp>
 #include <functional>
 #include <optional>
 
@@ -39,6 +43,9 @@ inline Int128 FromHugeint(duckdb::hugeint_t value) {
   return (Int128{value.upper} << 64) | value.lower;
 }
 
+// The name of a struct's field, or col1, col2 and so on if it has none.
+std::string FieldName(const LogicalType& type, size_t index);
+
 // How Spark spells a type.
 std::string SparkTypeName(const LogicalType& type);
 
@@ -46,8 +53,12 @@ std::string SparkTypeName(const LogicalType& type);
 std::vector<LogicalType> ChildTypes(const LogicalType& type);
 duckdb::Vector& Child(duckdb::Vector& flat, size_t index);
 
-// Gives `target` the nulls and list lengths of `source`, which is nested in the same way and which
-// this flattens. `fill` is called to produce each child of the target, with its count of values.
+// A flat vector of `count` values, which are yet to be set.
+duckdb::Vector NewVector(const LogicalType& type, idx_t count);
+
+// Gives `target` the size, nulls and list lengths of `source`, which is nested in the same way and
+// which this flattens. `fill` is called to produce each child of the target, with its count of
+// values.
 void ConvertNested(duckdb::Vector& source, duckdb::Vector& target, idx_t count,
                    const std::function<void(size_t, duckdb::Vector&, idx_t)>& fill);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <duckdb.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/main/query_result_stream.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <filesystem>
 #include <utility>
@@ -20,6 +21,7 @@
 #include "engine/file_system.h"
 #include "engine/functions.h"
 #include "engine/labelled_types.h"
+#include "engine/optimizer.h"
 #include "engine/ordering.h"
 #include "engine/query_errors.h"
 #include "engine/render.h"
@@ -36,6 +38,8 @@
 
 namespace bergy {
 namespace {
+
+using Rows = duckdb::QueryResultStream<>;
 
 constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
 constexpr int64_t kMostStreamMemory = 8 << 20;
@@ -58,6 +62,8 @@ duckdb::DuckDB OpenDatabase() {
   config.SetOptionByName("disable_database_invalidation", true);
   config.SetOptionByName("order_by_non_integer_literal", true);
   config.SetOptionByName("default_null_order", "nulls_first_on_asc_last_on_desc");
+  config.SetOptionByName("async_threads", 0);
+  config.options.disabled_optimizers = DisabledPasses(/*optimize=*/true);
   return duckdb::DuckDB(nullptr, &config);
 }
 
@@ -104,8 +110,7 @@ class Engine::Impl {
       loader.RegisterFunction(std::move(function));
     }
     loader.RegisterFunction(RowFeedFunction());
-    for (const auto& extension :
-         {DateCastGuard(), MetadataAggregates(), SparkOrdering(), StreamedUnions()})
+    for (const auto& extension : {MetadataAggregates(), SparkOrdering(), StreamedUnions()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());
@@ -116,11 +121,14 @@ class Engine::Impl {
       for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
     }
 
+    // It would hold a whole row group for each thread, and object stores have their own read-ahead.
+    database.instance->config.SetOptionByName("disable_parquet_prefetching", true);
+
     // DuckDB calls these where no column has the name, as Spark does.
     for (const char* name : {"current_user", "session_user", "user"})
       connection.Query(fmt::format(R"(CREATE TEMP MACRO "{}"() AS bergy_user())", name));
 
-    context().config.streaming_buffer_size = kMostStreamMemory;
+    context().config.max_streaming_buffer_size = kMostStreamMemory;
     memory_limit = static_cast<int64_t>(database.instance->config.options.maximum_memory);
     sources->workers = {static_cast<size_t>(scheduler().NumberOfThreads()),
                         [this](std::function<void()> work) {
@@ -139,38 +147,32 @@ class Engine::Impl {
     if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
   }
 
-  duckdb::unique_ptr<duckdb::QueryResult> Send(const std::string& query) {
-    if (!tick) return connection.SendQuery(query);
-    using enum duckdb::PendingExecutionResult;
-    const auto pending =
-        connection.PendingQuery(query, duckdb::QueryResultOutputType::ALLOW_STREAMING);
-    for (auto state = RESULT_NOT_READY;
-         !pending->HasError() && !duckdb::PendingQueryResult::IsResultReady(state);
-         state = pending->ExecuteTask()) {
-      if (state == BLOCKED || state == NO_TASKS_AVAILABLE) pending->WaitForTask();
-      tick();
+  // The next rows, or null at the end.
+  duckdb::unique_ptr<duckdb::DataChunk> Fetch(Rows& rows) const {
+    using enum duckdb::QueryResultState;
+    if (!tick) return rows.Fetch();
+    for (duckdb::unique_ptr<duckdb::DataChunk> chunk;; tick()) {
+      if (IsTerminal(rows.TryFetch(chunk)) || chunk) return chunk;
+      if (const auto state = rows.ExecuteTask(); state == BLOCKED || state == NO_TASKS_AVAILABLE)
+        rows.WaitForTask();
     }
-    if (pending->HasError()) ThrowQueryError(pending->GetErrorObject(), query);
-    return pending->Execute();
   }
 
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.
-  void Stream(const std::string& query,
-              const std::function<void(const duckdb::QueryResult&)>& begin,
+  void Stream(const std::string& query, const std::function<void(const Rows&)>& begin,
               const std::function<void(duckdb::DataChunk&)>& consume) {
     ThrowIfInterrupted();
-    // A query that is left half read goes on running, on sources that are about to be released.
-    const auto stop = [](duckdb::ClientContext* running) { running->CancelTransaction(); };
-    const std::unique_ptr<duckdb::ClientContext, decltype(stop)> guard(&context());
     try {
-      const duckdb::unique_ptr<duckdb::QueryResult> result = Send(query);
+      duckdb::unique_ptr<duckdb::QueryResult> submitted = connection.Submit(query);
+      if (submitted->HasError()) ThrowQueryError(submitted->GetErrorObject(), query);
+      Rows result(std::move(submitted));
       for (bool first = true;; first = false) {
-        const auto rows = result->HasError() ? nullptr : result->Fetch();
-        if (result->HasError()) ThrowQueryError(result->GetErrorObject(), query);
+        const auto rows = Fetch(result);
+        if (result.HasError()) ThrowQueryError(result.GetErrorObject(), query);
         ThrowIfInterrupted();
-        if (first && begin) begin(*result);
-        if (!rows || rows->size() == 0) return;
+        if (first && begin) begin(result);
+        if (!rows) return;
         consume(*rows);
         if (tick) tick();
       }
@@ -250,7 +252,8 @@ FrozenQuery Engine::Freeze(const std::string& query) {
                      sources.frames,
                      time_zone(),
                      sources.workers.count,
-                     impl_->memory_limit};
+                     impl_->memory_limit,
+                     optimizes()};
   for (const AttachedTable& table : sources.tables) frozen.tables.push_back(table.scan);
   return frozen;
 }
@@ -262,6 +265,7 @@ void Engine::Thaw(const FrozenQuery& query) {
   impl_->sources->frames = query.frames;
   if (time_zone() != query.time_zone) SetTimeZone(query.time_zone);
   impl_->UseThreads(query.threads);
+  SetOptimizer(query.optimizes);
   if (impl_->memory_limit != query.memory_limit)
     SetMemoryLimit(fmt::format("{}B", query.memory_limit));
 }
@@ -299,11 +303,11 @@ void Engine::ForEachRow(const std::string& query,
 std::string Engine::Materialize(const std::string& query, const std::string& numbering) {
   Scratch scratch;
   duckdb::DataChunk numbered;
-  const auto begin = [&](const duckdb::QueryResult& result) {
-    duckdb::vector<LogicalType> types = result.types;
+  const auto begin = [&](const Rows& result) {
+    duckdb::vector<LogicalType> types = result.GetTypes();
     types.emplace_back(LogicalType::BIGINT);
-    scratch.names = result.names;
-    scratch.names.push_back(numbering);
+    scratch.names = result.GetNames();
+    scratch.names.emplace_back(numbering);
     duckdb::QueryResult::DeduplicateColumns(scratch.names);
     scratch.rows = std::make_unique<duckdb::ColumnDataCollection>(impl_->context(), types);
     numbered.InitializeEmpty(types);
@@ -311,7 +315,7 @@ std::string Engine::Materialize(const std::string& query, const std::string& num
   impl_->Stream(query, begin, [&](duckdb::DataChunk& rows) {
     for (idx_t i = 0; i < rows.ColumnCount(); ++i) numbered.data[i].Reference(rows.data[i]);
     numbered.data.back().Sequence(static_cast<int64_t>(scratch.rows->Count()), 1, rows.size());
-    numbered.SetCardinality(rows);
+    numbered.SetChildCardinality(rows.size());
     scratch.rows->Append(numbered);
   });
   impl_->sources->scratch.push_back(std::move(scratch));
@@ -333,11 +337,12 @@ void Engine::ReadDeletedPositions(const TableState& table, const std::vector<Sca
 }
 
 void Engine::Run(const std::string& query, ResultSink& sink) {
-  const auto begin = [&](const duckdb::QueryResult& result) {
+  const auto begin = [&](const Rows& result) {
     std::vector<ResultColumn> columns;
-    columns.reserve(result.names.size());
-    for (idx_t i = 0; i < result.names.size(); ++i) {
-      columns.push_back({result.names[i], result.types[i].IsNumeric()});
+    columns.reserve(result.GetNames().size());
+    for (idx_t i = 0; i < result.GetNames().size(); ++i) {
+      columns.push_back(
+          {result.GetNames()[i].GetIdentifierName(), result.GetTypes()[i].IsNumeric()});
     }
     sink.Begin(columns);
   };
@@ -422,6 +427,14 @@ void Engine::SetTimeZone(const std::string& zone) {
   }
 }
 
+void Engine::SetOptimizer(bool on) {
+  impl_->database.instance->config.options.disabled_optimizers = DisabledPasses(on);
+}
+
+bool Engine::optimizes() const {
+  return impl_->database.instance->config.options.disabled_optimizers != DisabledPasses(false);
+}
+
 void Engine::SetThreads(int64_t count) {
   if (count < 1 || count > kMostThreads)
     throw Invalid("threads must be from 1 to {}, not {}", kMostThreads, count);
@@ -443,7 +456,7 @@ void Engine::FitThreadsToSort(double bytes) {
 void Engine::SetMemoryLimit(const std::string& limit) {
   int64_t bytes = 0;
   try {
-    bytes = static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(limit));
+    bytes = static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(limit).GetIndex());
   } catch (const duckdb::Exception&) {
     bytes = 0;
   }
@@ -452,7 +465,7 @@ void Engine::SetMemoryLimit(const std::string& limit) {
   impl_->memory_limit = bytes;
   const int64_t for_queries = bytes - writer_memory() - std::min(bytes / 5, kMostOverhead);
   impl_->Single(fmt::format("SET memory_limit = '{}B'", for_queries));
-  impl_->context().config.streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
+  impl_->context().config.max_streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
 #ifdef __GLIBC__
   // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
   if (bytes < kTightMemory) {
@@ -485,7 +498,7 @@ void Engine::Interrupt() {
 
 void Engine::Resume() {
   impl_->interrupted = false;
-  impl_->context().interrupted = false;
+  impl_->context().ClearInterrupt();
 }
 
 void Engine::ThrowIfInterrupted() const { impl_->ThrowIfInterrupted(); }

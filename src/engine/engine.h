@@ -60,6 +60,7 @@ struct FrozenQuery {
   std::string time_zone;
   size_t threads = 1;
   int64_t memory_limit = 0;
+  bool optimizes = true;
 };
 
 using BatchConsumer = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
@@ -136,6 +137,10 @@ class Engine {
 
   void SetTimeZone(const std::string& zone);  // empty for the system's
   void SetThreads(int64_t count);
+
+  // Without the optimiser, a query runs as it is written, and reads every file.
+  void SetOptimizer(bool on);
+  bool optimizes() const;
 
   // Until Release, uses few enough threads that a sort of about this many bytes fits in memory.
   void FitThreadsToSort(double bytes);

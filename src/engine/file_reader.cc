@@ -120,7 +120,8 @@ struct FileReader::Cursor::State {
 
   bool Decode() {
     do {
-      if (file.context.interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
+      if (file.context.IsInterrupted()) throw Error(ErrorCode::kCancelled, "interrupted");
+      decoded.Reset();
       if (!cursor->Decode(decoded)) return false;
     } while (decoded.size() == 0);
     return true;
@@ -151,7 +152,7 @@ duckdb::DataChunk* FileReader::Cursor::Next() {
       file.projections[i].Apply(source ? &decoded.data[file.Slot(*source)] : nullptr, rows.data[i],
                                 decoded.size());
     }
-    rows.SetCardinality(decoded.size());
+    rows.SetChildCardinality(decoded.size());
     return &rows;
   });
 }

@@ -33,7 +33,7 @@ class FormatReader {
    public:
     virtual ~Cursor() = default;
 
-    // Replaces `rows`, which has the selected columns, with the next few or none. False at the end.
+    // Fills `rows`, which has the selected columns, with the next few or none. False at the end.
     virtual bool Decode(duckdb::DataChunk& rows) = 0;
   };
 

@@ -64,7 +64,7 @@ struct Progress final : duckdb::GlobalTableFunctionState {
 unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<std::string>& names) {
+                                      duckdb::vector<duckdb::Identifier>& names) {
   Frame& frame = *input.info->Cast<Sources>().frames.at(input.inputs[0].GetValue<int32_t>());
   std::set<std::string> seen;
   for (const auto& field : frame.schema()->fields()) {
@@ -72,7 +72,7 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
     if (!seen.insert(Lower(field->name())).second)
       ThrowInDuck(Invalid("the data has two columns called {}", field->name()));
     types.push_back(Guarded([&] { return ImportedType(*field); }));
-    names.push_back(field->name());
+    names.emplace_back(field->name());
   }
   return duckdb::make_uniq<Binding>(frame);
 }
@@ -95,7 +95,7 @@ void Fill(Progress& progress, Part& part, duckdb::DataChunk& output) {
     });
   }
   part.next += static_cast<int64_t>(count);
-  output.SetCardinality(count);
+  output.SetChildCardinality(count);
 }
 
 void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,

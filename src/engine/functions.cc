@@ -18,16 +18,16 @@ namespace {
 using duckdb::FlatVector;
 
 Type SourceType(const duckdb::Expression& argument) {
-  std::optional<Type> type = FromDuck(argument.return_type);
-  if (!type || ToDuck(*type) != argument.return_type) {
-    throw Invalid("cannot sort by a value of type {}", SparkTypeName(argument.return_type));
+  std::optional<Type> type = FromDuck(argument.GetReturnType());
+  if (!type || ToDuck(*type) != argument.GetReturnType()) {
+    throw Invalid("cannot sort by a value of type {}", SparkTypeName(argument.GetReturnType()));
   }
   return *std::move(type);
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> BindSortKey(duckdb::ClientContext& /*context*/,
-                                                     duckdb::ScalarFunction& function,
-                                                     Arguments& arguments) {
+duckdb::unique_ptr<duckdb::FunctionData> BindSortKey(duckdb::BindScalarFunctionInput& input) {
+  const Arguments& arguments = input.GetArguments();
+  auto& function = input.GetBoundFunction();
   return Guarded([&] {
     const Type source = SourceType(*arguments[0]);
     const Transform transform = ParseTransform(ConstantText(*arguments[1]));
@@ -36,32 +36,32 @@ duckdb::unique_ptr<duckdb::FunctionData> BindSortKey(duckdb::ClientContext& /*co
                         ToString(source));
     }
     const Type result = ResultType(transform, source);
-    function.return_type = result.is_bytes()                     ? LogicalType::BLOB
+    function.SetReturnType(result.is_bytes()                     ? LogicalType::BLOB
                            : result.kind == Type::Kind::kDecimal ? LogicalType::HUGEINT
-                                                                 : LogicalType::BIGINT;
+                                                                 : LogicalType::BIGINT);
     return nullptr;
   });
 }
 
 void RunSortKey(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {
-  const Arguments& arguments = state.expr.Cast<duckdb::BoundFunctionExpression>().children;
+  const Arguments& arguments = state.expr.Cast<duckdb::BoundFunctionExpression>().GetChildren();
   const Type source = SourceType(*arguments[0]);
   const Transform transform = ParseTransform(ConstantText(*arguments[1]));
   duckdb::UnifiedVectorFormat values;
-  input.data[0].ToUnifiedFormat(input.size(), values);
+  input.data[0].ToUnifiedFormat(values);
   for (idx_t row = 0; row < input.size(); ++row) {
     const Literal key =
-        Apply(transform, LiteralAt(values, arguments[0]->return_type, values.sel->get_index(row)),
-              source);
+        Apply(transform,
+              LiteralAt(values, arguments[0]->GetReturnType(), values.sel->get_index(row)), source);
     if (key.is_null()) {
       FlatVector::SetNull(result, row, true);
     } else if (const auto* bytes = key.If<std::string>()) {
-      FlatVector::GetData<duckdb::string_t>(result)[row] =
+      FlatVector::GetDataMutable<duckdb::string_t>(result)[row] =
           duckdb::StringVector::AddStringOrBlob(result, *bytes);
     } else if (const auto* unscaled = key.If<Int128>()) {
-      FlatVector::GetData<duckdb::hugeint_t>(result)[row] = ToHugeint(*unscaled);
+      FlatVector::GetDataMutable<duckdb::hugeint_t>(result)[row] = ToHugeint(*unscaled);
     } else {
-      FlatVector::GetData<int64_t>(result)[row] =
+      FlatVector::GetDataMutable<int64_t>(result)[row] =
           source.is_floating() ? TotalOrderKey(key.real()) : key.integer();
     }
   }
@@ -70,13 +70,13 @@ void RunSortKey(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb
 void RunRankBits(duckdb::DataChunk& input, duckdb::ExpressionState& /*state*/,
                  duckdb::Vector& result) {
   using duckdb::string_t;
-  duckdb::Vector& bounds = duckdb::ListVector::GetEntry(input.data[1]);
+  duckdb::Vector& bounds = duckdb::ListVector::GetChildMutable(input.data[1]);
   const idx_t count = duckdb::ListVector::GetListSize(input.data[1]);
-  bounds.Flatten(count);
+  bounds.Flatten();
   const string_t* first = FlatVector::GetData<string_t>(bounds);
   const auto stride = input.data[2].GetValue(0).GetValue<int32_t>();
   duckdb::UnaryExecutor::Execute<string_t, int64_t>(
-      input.data[0], result, input.size(), [&](const string_t& bytes) {
+      input.data[0], result, [&](const string_t& bytes) {
         int64_t bits = 0;
         int64_t rank = std::lower_bound(first, first + count, bytes) - first;
         for (int place = 0; rank != 0; rank >>= 1, place += stride) bits |= (rank & 1) << place;
@@ -93,18 +93,19 @@ duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
                                         duckdb::Vector& result) {
     Guarded([&] { run(input, state, result); });
   };
-  duckdb::ScalarFunction function(name, duckdb::vector<LogicalType>(count, LogicalType::ANY),
+  duckdb::ScalarFunction function(duckdb::Identifier(name),
+                                  duckdb::vector<LogicalType>(count, LogicalType::ANY),
                                   LogicalType::ANY, std::move(guarded), bind);
-  function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
-  function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
+  function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
+  function.SetFallible();
   return function;
 }
 
 duckdb::ScalarFunction Macro(const char* name, size_t count,
                              duckdb::function_bind_expression_t expand) {
   duckdb::ScalarFunction function = GenericFunction(name, count, nullptr, nullptr);
-  function.return_type = LogicalType::INTEGER;  // never seen
-  function.bind_expression = expand;
+  function.SetReturnType(LogicalType::INTEGER);  // never seen
+  function.SetBindExpressionCallback(expand);
   return function;
 }
 
@@ -115,14 +116,12 @@ duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
 }
 
 duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function) {
-  function.varargs = LogicalType::ANY;
+  function.GetSignature().AddArgs("more", LogicalType::ANY);
   return function;
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::ClientContext& /*context*/,
-                                                       duckdb::ScalarFunction& function,
-                                                       Arguments& arguments) {
-  function.return_type = arguments[1]->return_type;
+duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::BindScalarFunctionInput& input) {
+  input.GetBoundFunction().SetReturnType(input.GetArguments()[1]->GetReturnType());
   return nullptr;
 }
 
@@ -132,10 +131,10 @@ duckdb::unique_ptr<duckdb::Expression> Constant(duckdb::Value value) {
 
 duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
                                                 std::string_view name, Arguments arguments) {
-  const duckdb::optional_idx place = arguments[0]->GetQueryLocation();
+  const duckdb::QueryLocation place = arguments[0]->GetQueryLocation();
   duckdb::ErrorData failure;
-  auto call = duckdb::FunctionBinder(context).BindScalarFunction(DEFAULT_SCHEMA, std::string(name),
-                                                                 std::move(arguments), failure);
+  auto call = duckdb::FunctionBinder(context).BindScalarFunction(
+      DEFAULT_SCHEMA, duckdb::Identifier(name), std::move(arguments), failure);
   if (call) return call;
   failure.AddQueryLocation(place);
   failure.Throw();
@@ -144,7 +143,7 @@ duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
 duckdb::unique_ptr<duckdb::Expression> SparkCast(duckdb::ClientContext& context,
                                                  duckdb::unique_ptr<duckdb::Expression> value,
                                                  const LogicalType& type) {
-  if (value->return_type == type && LiteralDigits(*value) == 0) return value;
+  if (value->GetReturnType() == type && LiteralDigits(*value) == 0) return value;
   return DuckCall(
       context, "bergy_cast",
       ArgumentsOf(std::move(value), Constant(duckdb::Value(type)), Constant("cast"), Constant("")));
@@ -157,12 +156,12 @@ duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
 
 // The translator writes one with a suffix as a cast of its digits.
 int LiteralDigits(const duckdb::Expression& argument) {
-  if (!argument.return_type.IsIntegral() || argument.return_type == LogicalType::TINYINT) return 0;
-  const bool is_cast = argument.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST;
-  const duckdb::Expression& written =
-      is_cast ? *argument.Cast<duckdb::BoundCastExpression>().child : argument;
+  if (!argument.GetReturnType().IsIntegral() || argument.GetReturnType() == LogicalType::TINYINT)
+    return 0;
+  const bool is_cast = CastOperand(argument) != nullptr;
+  const duckdb::Expression& written = is_cast ? *CastOperand(argument) : argument;
   if (written.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT ||
-      is_cast != (written.return_type == LogicalType::VARCHAR)) {
+      is_cast != (written.GetReturnType() == LogicalType::VARCHAR)) {
     return 0;
   }
   const std::optional<int64_t> value = ParseInteger(ConstantText(written));
@@ -170,7 +169,7 @@ int LiteralDigits(const duckdb::Expression& argument) {
 }
 
 duckdb::unique_ptr<duckdb::Expression> Placing(
-    duckdb::optional_idx place,
+    duckdb::QueryLocation place,
     const std::function<duckdb::unique_ptr<duckdb::Expression>()>& bind) {
   try {
     return Guarded(bind);
@@ -181,8 +180,15 @@ duckdb::unique_ptr<duckdb::Expression> Placing(
   }
 }
 
+const duckdb::Expression* CastOperand(const duckdb::Expression& expression) {
+  using Cast = duckdb::BoundCastExpression;
+  if (!Cast::IsCast(expression)) return nullptr;
+  const auto& cast = expression.Cast<duckdb::BoundFunctionExpression>();
+  return Cast::IsTryCast(cast) ? nullptr : &Cast::Child(cast);
+}
+
 std::string ConstantText(const duckdb::Expression& argument) {
-  return argument.Cast<duckdb::BoundConstantExpression>().value.ToString();
+  return argument.Cast<duckdb::BoundConstantExpression>().GetValue().ToString();
 }
 
 duckdb::ScalarFunction RankBitsFunction() {
@@ -199,18 +205,19 @@ duckdb::ScalarFunction ArrivalFunction() {
   const auto run = [](duckdb::DataChunk& rows, duckdb::ExpressionState& state,
                       duckdb::Vector& result) {
     int64_t& next = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Counter>().next;
-    auto* numbers = duckdb::FlatVector::GetData<int64_t>(result);
+    auto* numbers = duckdb::FlatVector::GetDataMutable<int64_t>(result);
     for (idx_t row = 0; row < rows.size(); ++row) numbers[row] = next++;
   };
-  duckdb::ScalarFunction function("bergy_arrival", {}, LogicalType::BIGINT, run);
-  function.stability = duckdb::FunctionStability::VOLATILE;
-  function.init_local_state = [](auto&, auto&,
-                                 auto*) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
-    static std::atomic<uint16_t> threads = 0;
-    auto counter = duckdb::make_uniq<Counter>();
-    counter->next = int64_t{threads++} << 44;
-    return counter;
-  };
+  duckdb::ScalarFunction function("bergy_arrival", duckdb::vector<LogicalType>(),
+                                  LogicalType::BIGINT, run);
+  function.SetVolatile();
+  function.SetInitStateCallback(
+      [](auto&, auto&, auto*) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
+        static std::atomic<uint16_t> threads = 0;
+        auto counter = duckdb::make_uniq<Counter>();
+        counter->next = int64_t{threads++} << 44;
+        return counter;
+      });
   return function;
 }
 

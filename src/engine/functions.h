@@ -23,9 +23,7 @@ duckdb::ScalarFunction Macro(const char* name, size_t count,
 duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function);
 
 // A `bind` for a function whose second argument is a NULL of its result's type.
-duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::ClientContext& context,
-                                                       duckdb::ScalarFunction& function,
-                                                       Arguments& arguments);
+duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::BindScalarFunctionInput& input);
 
 template <typename... Each>
 Arguments ArgumentsOf(Each... each) {
@@ -52,6 +50,9 @@ duckdb::unique_ptr<duckdb::Expression> SparkCall(duckdb::ClientContext& context,
 duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
                                                 duckdb::unique_ptr<duckdb::Expression> value);
 
+// What a CAST converts. Null for a TRY_CAST, and for any other expression.
+const duckdb::Expression* CastOperand(const duckdb::Expression& expression);
+
 // The value of an argument that is a string constant.
 std::string ConstantText(const duckdb::Expression& argument);
 
@@ -60,7 +61,7 @@ int LiteralDigits(const duckdb::Expression& argument);
 
 // As Guarded, and the error points at this place in the query.
 duckdb::unique_ptr<duckdb::Expression> Placing(
-    duckdb::optional_idx place,
+    duckdb::QueryLocation place,
     const std::function<duckdb::unique_ptr<duckdb::Expression>()>& bind);
 
 // bergy_cast(value, NULL::type, mode, column): see engine_sql::Cast and engine_sql::Store.

@@ -7,12 +7,11 @@
 namespace bergy {
 
 LogicalType Labelled(const std::string& label) {
-  LogicalType type = label.starts_with("interval") ? LogicalType::INTERVAL
-                     : label == "timestamptz_ns"   ? LogicalType::TIMESTAMP_NS
-                                                   : LogicalType::BLOB;
+  const LogicalType type = label.starts_with("interval") ? LogicalType::INTERVAL
+                           : label == "timestamptz_ns"   ? LogicalType::TIMESTAMP_NS
+                                                         : LogicalType::BLOB;
   // DuckDB prints a type as its alias, so that text names the type again.
-  type.SetAlias(engine_sql::LabelledType(label));
-  return type;
+  return type.WithAlias(engine_sql::LabelledType(label));
 }
 
 std::string LabelOf(const LogicalType& type) {

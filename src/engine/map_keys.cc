@@ -1,6 +1,7 @@
 #include "engine/map_keys.h"
 
 #include <algorithm>
+#include <duckdb/common/vector/map_vector.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <utility>
 #include <vector>
@@ -14,8 +15,8 @@ void RequireDistinctKeys(duckdb::Vector& maps, idx_t count) {
   if (size < 2) return;
   duckdb::Vector& keys = duckdb::MapVector::GetKeys(maps);
   duckdb::Vector hashes(LogicalType::HASH, size);
-  duckdb::VectorOperations::Hash(keys, hashes, size);
-  hashes.Flatten(size);
+  duckdb::VectorOperations::Hash(keys, hashes);
+  hashes.Flatten();
 
   std::vector<std::pair<duckdb::hash_t, idx_t>> sorted;
   for (idx_t row = 0; row < count; ++row) {

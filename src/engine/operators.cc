@@ -21,17 +21,23 @@ using Id = LogicalTypeId;
 
 constexpr int kLongDigits = 18;
 
+// `resolve` gives the types of the result, and those that the arguments are cast to.
+duckdb::ScalarFunction Resolving(duckdb::ScalarFunction function, duckdb::resolve_scalar_types_t resolve) {
+  function.SetResolveTypesCallback(resolve);
+  return function;
+}
+
 duckdb::ScalarFunction DivideFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
     duckdb::BinaryExecutor::Execute<double, double, double>(input.data[0], input.data[1], result,
-                                                            input.size(), [](double a, double b) {
+                                                            [](double a, double b) {
                                                               if (b == 0)
                                                                 throw dialect::DivisionByZero();
                                                               return a / b;
                                                             });
   };
   duckdb::ScalarFunction function = GenericFunction("bergy_divide", 2, run, nullptr);
-  function.return_type = Id::DOUBLE;
+  function.SetReturnType(Id::DOUBLE);
   return function;
 }
 
@@ -54,13 +60,13 @@ void Combine(duckdb::DataChunk& input, Vector& result) {
     const auto left = static_cast<int64_t>(left_unit);
     const auto right = static_cast<int64_t>(right_unit);
     return duckdb::BinaryExecutor::Execute<int64_t, int64_t, int64_t>(
-        input.data[0], input.data[2], result, input.size(), [&](int64_t a, int64_t b) {
+        input.data[0], input.data[2], result, [&](int64_t a, int64_t b) {
           return How == Operation::kMultiply ? a * b : a * left + b * right;
         });
   }
   const Int128 limit = PowerOfTen(dialect::kMostDigits);
   duckdb::BinaryExecutor::Execute<Left, Right, hugeint_t>(
-      input.data[0], input.data[2], result, input.size(), [&](Left left, Right right) {
+      input.data[0], input.data[2], result, [&](Left left, Right right) {
         Int128 a = Unscaled(left);
         Int128 b = Unscaled(right);
         if (How == Operation::kMultiply && a == static_cast<int64_t>(a) &&
@@ -91,27 +97,27 @@ duckdb::ScalarFunction DecimalFunction(const char* name) {
     return is_wide(2) ? Combine<How, int64_t, hugeint_t>(input, result)
                       : Combine<How, int64_t, int64_t>(input, result);
   };
-  const auto bind = [](duckdb::ClientContext&, duckdb::ScalarFunction& function,
-                       Arguments& arguments) -> unique_ptr<duckdb::FunctionData> {
+  const auto resolve = [](duckdb::ResolveScalarFunctionTypesInput& input) {
+    const Arguments& arguments = input.GetArguments();
+    auto& function = input.GetBoundFunction();
     for (size_t i = 0; i < arguments.size(); ++i) {
-      const LogicalType& type = arguments[i]->return_type;
+      const LogicalType& type = arguments[i]->GetReturnType();
       const bool is_narrow = duckdb::GetTypeIdSize(type.InternalType()) < sizeof(int64_t);
-      function.arguments[i] =
+      function.GetArguments()[i] =
           is_narrow ? LogicalType::DECIMAL(kLongDigits, duckdb::DecimalType::GetScale(type)) : type;
     }
-    function.return_type = function.arguments[1];
-    return nullptr;
-  };
-  return GenericFunction(name, 3, run, bind);
+    function.SetReturnType(function.GetArguments()[1]);
+    };
+  return Resolving(GenericFunction(name, 3, run, nullptr), resolve);
 }
 
 unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
-  if (input.children[0]->return_type.id() == Id::STRUCT)
+  if (input.children[0]->GetReturnType().id() == Id::STRUCT)
     return DuckCall(input.context, "struct_extract", std::move(input.children));
   return Guarded([&] {
-    const LogicalType& type = input.children[0]->return_type;
+    const LogicalType& type = input.children[0]->GetReturnType();
     if (type.id() == Id::LIST && duckdb::ListType::GetChildType(type).id() == Id::STRUCT &&
-        input.children[1]->return_type.id() == Id::VARCHAR) {
+        input.children[1]->GetReturnType().id() == Id::VARCHAR) {
       throw Unsupported("a field of an array of structs is not supported")
           .WithHint("use transform(items, x -> x.field)");
     }
@@ -120,7 +126,7 @@ unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
 }
 
 unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {
-  const LogicalType& type = input.children[0]->return_type;
+  const LogicalType& type = input.children[0]->GetReturnType();
   const std::optional<dialect::DataType> known = FindDataType(type);
   return Constant(known ? dialect::ToString(*known) : SparkTypeName(type));
 }
@@ -128,7 +134,7 @@ unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {
 // bergy_rename(rows, name, ...): an array of structs with other names for their fields.
 unique_ptr<Expression> Rename(duckdb::FunctionBindExpressionInput& input) {
   return Guarded([&] {
-    dialect::DataType rows = ToDataType(input.children[0]->return_type);
+    dialect::DataType rows = ToDataType(input.children[0]->GetReturnType());
     std::vector<std::string>& names = rows.children[0].names;
     if (names.size() + 1 != input.children.size())
       throw Invalid("the function gives {} columns, not {}", names.size(),
@@ -141,7 +147,7 @@ unique_ptr<Expression> Rename(duckdb::FunctionBindExpressionInput& input) {
 // bergy_tag(value): a struct whose one field is named for its type. A set operation on these keeps
 // the types apart, each in a field of its own.
 unique_ptr<Expression> Tag(duckdb::FunctionBindExpressionInput& input) {
-  input.children[0]->SetAlias(input.children[0]->return_type.ToString());
+  input.children[0]->SetAlias(duckdb::Identifier(input.children[0]->GetReturnType().ToString()));
   return DuckCall(input.context, "struct_pack", std::move(input.children));
 }
 
@@ -149,17 +155,18 @@ unique_ptr<Expression> Tag(duckdb::FunctionBindExpressionInput& input) {
 unique_ptr<Expression> Untag(duckdb::FunctionBindExpressionInput& input) {
   return Guarded([&] {
     const Expression& tagged = *input.children[0];
-    const auto& fields = duckdb::StructType::GetChildTypes(tagged.return_type);
+    const auto& fields = duckdb::StructType::GetChildTypes(tagged.GetReturnType());
     if (fields.size() > 1 && ConstantText(*input.children[1]) == "0") {
       throw Unsupported("unlike types are not supported in a correlated set operation")
           .WithHint("CAST its columns to one type");
     }
     Arguments values;
     for (const auto& [name, type] : fields) {
-      values.push_back(name == LogicalType(Id::SQLNULL).ToString()
-                           ? Constant(duckdb::Value())
-                           : DuckCall(input.context, "struct_extract",
-                                      ArgumentsOf(tagged.Copy(), Constant(name))));
+      values.push_back(
+          name == LogicalType(Id::SQLNULL).ToString()
+              ? Constant(duckdb::Value())
+              : DuckCall(input.context, "struct_extract",
+                         ArgumentsOf(tagged.Copy(), Constant(name.GetIdentifierName()))));
     }
     return values.size() == 1 ? std::move(values[0])
                               : SparkCall(input.context, "coalesce", std::move(values));
@@ -176,14 +183,14 @@ duckdb::ScalarFunction RelabelFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
     Reinterpret(input.data[0], result, input.size());
   };
-  const auto bind = [](duckdb::ClientContext&, duckdb::ScalarFunction& function,
-                       Arguments& arguments) -> unique_ptr<duckdb::FunctionData> {
-    function.return_type = arguments[1]->return_type;
-    if (arguments[0]->return_type.id() != function.return_type.id())
-      function.arguments[0] = function.return_type.id();
-    return nullptr;
-  };
-  return GenericFunction("bergy_relabel", 2, run, bind);
+  const auto resolve = [](duckdb::ResolveScalarFunctionTypesInput& input) {
+    const Arguments& arguments = input.GetArguments();
+    auto& function = input.GetBoundFunction();
+    function.SetReturnType(arguments[1]->GetReturnType());
+    if (arguments[0]->GetReturnType().id() != function.GetReturnType().id())
+      function.GetArguments()[0] = function.GetReturnType().id();
+    };
+  return Resolving(GenericFunction("bergy_relabel", 2, run, nullptr), resolve);
 }
 
 }  // namespace

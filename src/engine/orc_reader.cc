@@ -135,7 +135,7 @@ class Copier {
 
   template <typename T>
   void Numbers(const auto& batch) const {
-    T* values = FlatVector::GetData<T>(out_);
+    T* values = FlatVector::GetDataMutable<T>(out_);
     ForEachValue([&](idx_t row) { values[row] = static_cast<T>(batch.data[row]); });
   }
 
@@ -171,7 +171,7 @@ class Copier {
   // All but a map's keys.
   void Entries(const auto& batch) const {
     const idx_t total = batch.elements->numElements;
-    auto* entries = FlatVector::GetData<duckdb::list_entry_t>(out_);
+    auto* entries = FlatVector::GetDataMutable<duckdb::list_entry_t>(out_);
     std::fill_n(entries, batch_.numElements, duckdb::list_entry_t(0, 0));
     ForEachValue([&](idx_t row) {
       const auto first = static_cast<idx_t>(batch.offsets[row]);
@@ -251,7 +251,6 @@ class OrcReader final : public PlainReader {
     bool Decode(duckdb::DataChunk& rows) override {
       if (position_ >= end_) return false;
       if (!reader_->next(*batch_)) throw Corrupt("a stripe lacks some of its rows");
-      rows.Reset();
       const auto& columns = static_cast<const orc::StructVectorBatch&>(*batch_).fields;
       for (size_t i = 0; i < slots_.size(); ++i) {
         Copier(*reader_->getSelectedType().getSubtype(i), *columns[i], rows.data[slots_[i]]).Copy();

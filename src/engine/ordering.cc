@@ -51,13 +51,15 @@ class Reorderer {
     for (auto& expression : node.expressions) {
       if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_WINDOW) {
         auto& window = expression->Cast<duckdb::BoundWindowExpression>();
-        for (auto& key : window.partitions) AddZero(key);
-        Keys(window.orders);
-        if (window.aggregate) Extreme(*window.aggregate, window.children, window.bind_info);
+        for (auto& key : window.PartitionsMutable()) AddZero(key);
+        Keys(window.OrderByMutable());
+        if (const auto& function = window.AggregateFunction())
+          Extreme(*function, window.GetChildrenMutable(), window.BindInfoMutable());
       } else if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_AGGREGATE) {
         auto& aggregate = expression->Cast<duckdb::BoundAggregateExpression>();
-        if (aggregate.order_bys) Keys(aggregate.order_bys->orders);
-        Extreme(aggregate.function, aggregate.children, aggregate.bind_info);
+        if (const auto& order = aggregate.GetOrderBys()) Keys(order->orders);
+        Extreme(aggregate.FunctionMutable(), aggregate.GetChildrenMutable(),
+                aggregate.BindInfoMutable());
       }
     }
   }
@@ -73,13 +75,13 @@ class Reorderer {
 
   // The sum is 0.0 for either zero, and is no longer the column itself.
   void AddZero(unique_ptr<Expression>& key) const {
-    if (!key->return_type.IsFloating()) return;
-    const duckdb::Value zero = duckdb::Value::Numeric(key->return_type, 0);
+    if (!key->GetReturnType().IsFloating()) return;
+    const duckdb::Value zero = duckdb::Value::Numeric(key->GetReturnType(), 0);
     key = DuckCall(context_, "+", ArgumentsOf(std::move(key), Constant(zero)));
   }
 
   void UseOrderKey(duckdb::BoundOrderByNode& order) const {
-    if (!order.expression->return_type.IsNested()) return;
+    if (!order.expression->GetReturnType().IsNested()) return;
     order.expression = OrderKey(context_, std::move(order.expression));
     order.stats.reset();
   }
@@ -92,25 +94,25 @@ class Reorderer {
   }
 
   // min and max of nested values go by their keys.
-  void Extreme(duckdb::AggregateFunction& function, Arguments& arguments,
+  void Extreme(duckdb::BoundAggregateFunction& function, Arguments& arguments,
                unique_ptr<duckdb::FunctionData>& data) const {
-    if ((function.name != "min" && function.name != "max" && function.name != "arg_min" &&
-         function.name != "arg_max") ||
-        arguments.empty() || !arguments.back()->return_type.IsNested()) {
+    const duckdb::Identifier name = function.GetName();
+    if ((name != "min" && name != "max" && name != "arg_min" && name != "arg_max") ||
+        arguments.empty() || !arguments.back()->GetReturnType().IsNested()) {
       return;
     }
     if (arguments.size() == 1) arguments.push_back(arguments[0]->Copy());
     arguments[1] = OrderKey(context_, std::move(arguments[1]));
     auto& entry = duckdb::Catalog::GetEntry<duckdb::AggregateFunctionCatalogEntry>(
-        context_, SYSTEM_CATALOG, DEFAULT_SCHEMA,
-        function.name.ends_with("min") ? "arg_min" : "arg_max");
-    const duckdb::AggregateFunction chosen = entry.functions.GetFunctionByArguments(
-        context_, {arguments[0]->return_type, arguments[1]->return_type});
+        context_, duckdb::QualifiedName(SYSTEM_CATALOG, DEFAULT_SCHEMA,
+                                        name.EndsWith("min") ? "arg_min" : "arg_max"));
+    const auto chosen = entry.functions.GetFunctionByArguments(
+        context_, {arguments[0]->GetReturnType(), arguments[1]->GetReturnType()});
     const auto bound =
         duckdb::FunctionBinder(context_).BindAggregateFunction(chosen, std::move(arguments));
-    function = bound->function;
-    arguments = std::move(bound->children);
-    data = std::move(bound->bind_info);
+    function = bound->Function();
+    arguments = std::move(bound->GetChildrenMutable());
+    data = std::move(bound->BindInfoMutable());
   }
 
   duckdb::ClientContext& context_;

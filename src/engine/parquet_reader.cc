@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <bit>
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
-#include <duckdb/planner/filter/conjunction_filter.hpp>
-#include <duckdb/planner/filter/constant_filter.hpp>
-#include <duckdb/planner/filter/optional_filter.hpp>
+#include <duckdb/parallel/async_result.hpp>
+#include <duckdb/planner/filter/expression_filter.hpp>
+#include <parquet_multi_file_info.hpp>
 #include <parquet_reader.hpp>
 
 #include "engine/file_system.h"
@@ -51,8 +51,8 @@ class BitmapFilter final : public duckdb::DeleteFilter {
   std::vector<uint64_t> deleted_;
 };
 
-// DuckDB would cut nanoseconds in UTC to microseconds, and turn variants and shapes into types of
-// its own. This has it give them as they are stored. Returns whether the column's type changed.
+// DuckDB would turn nanoseconds in UTC, variants and shapes into types of its own. This has it give
+// them as they are stored. Returns whether the column's type changed.
 bool ReadAsStored(ParquetColumnSchema& column) {
   using Kind = duckdb::ParquetColumnSchemaType;
   if (column.schema_type == Kind::GEOMETRY) {
@@ -62,8 +62,7 @@ bool ReadAsStored(ParquetColumnSchema& column) {
     column.type = LogicalType::BLOB;
     return true;
   }
-  if (column.type.id() == LogicalTypeId::TIMESTAMP_TZ &&
-      column.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS) {
+  if (column.type.id() == LogicalTypeId::TIMESTAMP_TZ_NS) {
     column.type = LogicalType::TIMESTAMP_NS;
     return true;
   }
@@ -78,7 +77,7 @@ bool ReadAsStored(ParquetColumnSchema& column) {
   } else {
     duckdb::child_list_t<LogicalType> fields;
     for (const ParquetColumnSchema& child : column.children)
-      fields.emplace_back(child.name, child.type);
+      fields.emplace_back(duckdb::Identifier(child.name), child.type);
     column.type = LogicalType::STRUCT(std::move(fields));
   }
   return true;
@@ -121,24 +120,6 @@ void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup
       chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
   ranges.push_back({has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset,
                     chunk.total_compressed_size});
-}
-
-// DuckDB forgets about NULLs when it tests IS DISTINCT FROM against a row group's statistics.
-bool HasDistinctFrom(const duckdb::TableFilter& filter) {
-  switch (filter.filter_type) {
-    case duckdb::TableFilterType::CONSTANT_COMPARISON:
-      return filter.Cast<duckdb::ConstantFilter>().comparison_type ==
-             duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
-    case duckdb::TableFilterType::OPTIONAL_FILTER:
-      return HasDistinctFrom(*filter.Cast<duckdb::OptionalFilter>().child_filter);
-    case duckdb::TableFilterType::CONJUNCTION_AND:
-    case duckdb::TableFilterType::CONJUNCTION_OR:
-      return std::ranges::any_of(
-          static_cast<const duckdb::ConjunctionFilter&>(filter).child_filters,
-          [](const auto& child) { return HasDistinctFrom(*child); });
-    default:
-      return false;
-  }
 }
 
 // Drives DuckDB's reader. A part is a row group.
@@ -192,13 +173,16 @@ class ParquetReader final : public FormatReader {
   }
 
   bool TryFilter(size_t slot, const duckdb::TableFilter& filter) override {
-    if (HasDistinctFrom(filter) ||
-        !CanTrustStatistics(parquet_->column_indexes[slot].GetPrimaryIndex())) {
+    if (!CanTrustStatistics(parquet_->column_indexes[slot].GetPrimaryIndex())) {
       return false;
     }
     auto& filters = parquet_->filters;
     if (!filters) filters = duckdb::make_uniq<duckdb::TableFilterSet>();
-    return filters->filters.try_emplace(slot, filter.Copy()).second;
+    const duckdb::ProjectionIndex place(slot);
+    if (filters->HasFilter(place)) return false;
+    filters->SetFilterByColumnIndex(place, filter.Cast<duckdb::ExpressionFilter>().Copy());
+    parquet_->filter_global_indices.emplace_back(slot);
+    return true;
   }
 
   void Skip(PositionSet positions, const PositionSet* only) override {
@@ -225,8 +209,9 @@ class ParquetReader final : public FormatReader {
 
     bool Decode(duckdb::DataChunk& rows) override {
       while (group_ < end_) {
-        file_.parquet_->Scan(file_.context_, scan_, rows);
-        if (!scan_.finished) return true;
+        const duckdb::AsyncResult result =
+            file_.parquet_->Scan(file_.context_, whole_, scan_, rows);
+        if (result.GetResultType() != duckdb::AsyncResultType::FINISHED) return true;
         if (file_.planned_) file_.planned_->Release(group_);
         ++group_;
         StartGroup();
@@ -235,14 +220,16 @@ class ParquetReader final : public FormatReader {
     }
 
    private:
-    // A scan is of one row group. If it went on to the next, DuckDB would skip there the rows that
-    // it had yet to skip at the end of this one.
+    // Prefetching is off, so the reader never has I/O for us to run or wait for.
     void StartGroup() {
-      if (group_ < end_) file_.parquet_->InitializeScan(file_.context_, scan_, {group_});
+      if (group_ == end_) return;
+      file_.parquet_->InitializeScan(file_.context_, scan_.scan_state, group_);
+      file_.parquet_->ScheduleIO(file_.context_, whole_, scan_);
     }
 
     ParquetReader& file_;
-    duckdb::ParquetReaderScanState scan_;
+    duckdb::ParquetReadGlobalState whole_{nullptr};
+    duckdb::ParquetReadLocalState scan_;
     idx_t group_;
     idx_t end_;
   };

@@ -18,7 +18,7 @@ using duckdb::FlatVector;
 template <typename T>
 void SetNarrow(duckdb::Vector& vector, idx_t row, Int128 value) {
   if (value != static_cast<T>(value)) ThrowOutOfRange(vector);
-  reinterpret_cast<T*>(vector.GetData())[row] = static_cast<T>(value);
+  reinterpret_cast<T*>(FlatVector::GetDataMutable(vector))[row] = static_cast<T>(value);
 }
 
 }  // namespace
@@ -34,9 +34,9 @@ void PlainReader::Skip(PositionSet positions, const PositionSet* only) {
 }
 
 void PlainReader::Finish(duckdb::DataChunk& rows, int64_t first, idx_t count) const {
-  rows.SetCardinality(count);
+  rows.SetChildCardinality(count);
   if (const std::optional<size_t> slot = slots_.back()) {
-    auto* positions = FlatVector::GetData<int64_t>(rows.data[*slot]);
+    auto* positions = FlatVector::GetDataMutable<int64_t>(rows.data[*slot]);
     std::iota(positions, positions + count, first);
   }
   if (!skipped_) return;
@@ -60,7 +60,8 @@ FileColumn NestedColumn(LogicalTypeId kind, std::vector<FileColumn> children) {
     column.type = LogicalType::MAP(column.children[0].type, column.children.at(1).type);
   } else {
     duckdb::child_list_t<LogicalType> fields;
-    for (const FileColumn& child : column.children) fields.emplace_back(child.name, child.type);
+    for (const FileColumn& child : column.children)
+      fields.emplace_back(duckdb::Identifier(child.name), child.type);
     column.type = LogicalType::STRUCT(std::move(fields));
   }
   return column;
@@ -79,7 +80,7 @@ void SetBytes(duckdb::Vector& vector, idx_t row, std::string_view bytes) {
     throw Corrupt("X'{}' is not valid UTF-8", ToHex(bytes.substr(0, 40)));
   }
   const duckdb::string_t text(bytes.data(), bytes.size());
-  FlatVector::GetData<duckdb::string_t>(vector)[row] =
+  FlatVector::GetDataMutable<duckdb::string_t>(vector)[row] =
       text.IsInlined() ? text : duckdb::StringVector::AddStringOrBlob(vector, text);
 }
 
@@ -103,7 +104,7 @@ void SetInteger(duckdb::Vector& vector, idx_t row, Int128 value) {
     case duckdb::PhysicalType::INT64:
       return SetNarrow<int64_t>(vector, row, value);
     default:
-      FlatVector::GetData<duckdb::hugeint_t>(vector)[row] = ToHugeint(value);
+      FlatVector::GetDataMutable<duckdb::hugeint_t>(vector)[row] = ToHugeint(value);
   }
 }
 

@@ -136,7 +136,7 @@ void Projection::Bind(const Field& field, const FileColumn& column, const Consta
 void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const {
   switch (step_) {
     case Step::kConstant:
-      target.Reference(constant_);
+      target.Reference(constant_, duckdb::count_t(count));
       break;
     case Step::kNone:
       target.Reference(*source);
@@ -145,6 +145,7 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
       Reinterpret(*source, target, count);
       break;
     case Step::kCast:
+      duckdb::FlatVector::SetSize(target, count);
       if (std::string why;
           !duckdb::VectorOperations::DefaultTryCast(*source, target, count, &why)) {
         throw Corrupt("a stored {} does not fit in type {}: {}", SparkTypeName(source->GetType()),
@@ -161,9 +162,10 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
       variant_->Assemble(*source, target, count);
       break;
     case Step::kWrap:
+      duckdb::FlatVector::SetSize(target, count);
       for (size_t i = 0; i < children_.size(); ++i) {
         children_[i].Apply(source, Child(target, i), count);
-        Child(target, i).Flatten(count);
+        Child(target, i).Flatten();
       }
       break;
   }

@@ -1,7 +1,6 @@
 #include "engine/pushdown.h"
 
 #include <duckdb/planner/expression/bound_between_expression.hpp>
-#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
@@ -9,10 +8,11 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
-#include <duckdb/planner/table_filter.hpp>
+#include <duckdb/planner/filter/expression_filter.hpp>
+#include <duckdb/planner/filter/table_filter_functions.hpp>
 #include <limits>
 
-#include "engine/duck.h"
+#include "engine/functions.h"
 #include "format/schema.h"
 #include "util/calendar.h"
 
@@ -52,7 +52,7 @@ std::optional<Predicate::Op> OpOf(ExpressionType comparison) {
 
 const Value* ConstantOf(const Expression& expression) {
   return expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT
-             ? &expression.Cast<duckdb::BoundConstantExpression>().value
+             ? &expression.Cast<duckdb::BoundConstantExpression>().GetValue()
              : nullptr;
 }
 
@@ -79,41 +79,22 @@ class Translator {
         return FromDuck(*ConstantOf(expression)) == Literal(!negated) ? AllOf({}) : AnyOf({});
       case ExpressionClass::BOUND_CONJUNCTION: {
         std::vector<Predicate> operands;
-        for (const auto& child : expression.Cast<duckdb::BoundConjunctionExpression>().children) {
+        for (const auto& child :
+             expression.Cast<duckdb::BoundConjunctionExpression>().GetChildren()) {
           operands.push_back(Translate(*child, negated));
         }
-        const bool all = (expression.type == ExpressionType::CONJUNCTION_AND) != negated;
+        const bool all =
+            (expression.GetExpressionType() == ExpressionType::CONJUNCTION_AND) != negated;
         return all ? AllOf(std::move(operands)) : AnyOf(std::move(operands));
       }
-      case ExpressionClass::BOUND_COMPARISON: {
-        const auto& comparison = expression.Cast<duckdb::BoundComparisonExpression>();
-        return Comparison(*comparison.left, comparison.type, *comparison.right, negated);
-      }
-      case ExpressionClass::BOUND_BETWEEN: {
-        const auto& between = expression.Cast<duckdb::BoundBetweenExpression>();
-        std::vector<Predicate> ends = {
-            Comparison(*between.input, between.LowerComparisonType(), *between.lower, negated),
-            Comparison(*between.input, between.UpperComparisonType(), *between.upper, negated)};
-        return negated ? AnyOf(std::move(ends)) : AllOf(std::move(ends));
-      }
       case ExpressionClass::BOUND_OPERATOR: {
-        const auto& children = expression.Cast<duckdb::BoundOperatorExpression>().children;
-        if (expression.type == ExpressionType::OPERATOR_NOT)
+        const auto& children = expression.Cast<duckdb::BoundOperatorExpression>().GetChildren();
+        if (expression.GetExpressionType() == ExpressionType::OPERATOR_NOT)
           return Translate(*children[0], !negated);
-        return Call(OpOf(expression.type), children, negated);
+        return Call(OpOf(expression.GetExpressionType()), children, negated);
       }
-      case ExpressionClass::BOUND_FUNCTION: {
-        const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
-        const std::string& name = call.function.name;
-        if (name == "prefix" || name == "starts_with")
-          return Call(kStartsWith, call.children, negated);
-        if (name == "isnan") {
-          Value nan = Value::DOUBLE(std::numeric_limits<double>::quiet_NaN());
-          return Leaf(*call.children[0], kIn, {nan.DefaultCastAs(call.children[0]->return_type)},
-                      negated);
-        }
-        [[fallthrough]];
-      }
+      case ExpressionClass::BOUND_FUNCTION:
+        return Function(expression.Cast<duckdb::BoundFunctionExpression>(), negated);
       default:
         return Leaf(expression, kIn, {Value::BOOLEAN(true)}, negated);
     }
@@ -122,22 +103,49 @@ class Translator {
  private:
   Predicate Unknown() const { return strict_ ? AnyOf({}) : AllOf({}); }
 
+  Predicate Function(const duckdb::BoundFunctionExpression& call, bool negated) const {
+    const Arguments& operands = call.GetChildren();
+    const duckdb::Identifier& name = call.Function().GetName();
+    if (duckdb::BoundComparisonExpression::IsComparison(call))
+      return Comparison(*operands[0], call.GetExpressionType(), *operands[1], negated);
+    if (call.GetExpressionType() == ExpressionType::COMPARE_BETWEEN) {
+      using Between = duckdb::BoundBetweenExpression;
+      std::vector<Predicate> ends = {
+          Comparison(*operands[0], Between::LowerComparisonType(call), *operands[1], negated),
+          Comparison(*operands[0], Between::UpperComparisonType(call), *operands[2], negated)};
+      return negated ? AnyOf(std::move(ends)) : AllOf(std::move(ends));
+    }
+    // A scan may leave out the rows that fail an optional filter, or keep them.
+    if (const auto optional = duckdb::ExpressionFilter::GetOptionalFilterChild(call))
+      return Translate(*optional, negated);
+    // How far the rows that an ORDER BY with a LIMIT has found so far reach.
+    if (name == duckdb::DynamicFilterScalarFun::NAME) {
+      const auto& bound = call.BindInfo()->Cast<duckdb::DynamicFilterFunctionData>().filter_data;
+      return bound && bound->initialized ? Translate(*bound->ToExpression(*operands[0]), negated)
+                                         : Unknown();
+    }
+    if (name == "prefix" || name == "starts_with") return Call(kStartsWith, operands, negated);
+    if (name == "isnan") {
+      const Value nan = Value::DOUBLE(std::numeric_limits<double>::quiet_NaN());
+      return Leaf(*operands[0], kIn, {nan.DefaultCastAs(operands[0]->GetReturnType())}, negated);
+    }
+    return Leaf(call, kIn, {Value::BOOLEAN(true)}, negated);
+  }
+
   // A column, or a field within structs.
   const Field* Column(const Expression& expression) const {
     if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION)
       return resolve_(expression);
     const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
-    if (call.function.name != "struct_extract") return nullptr;
-    const Field* parent = Column(*call.children[0]);
-    const Value* key = ConstantOf(*call.children[1]);
+    if (call.Function().GetName() != "struct_extract") return nullptr;
+    const Field* parent = Column(*call.GetChildren()[0]);
+    const Value* key = ConstantOf(*call.GetChildren()[1]);
     if (parent == nullptr || key == nullptr || key->type().id() != LogicalTypeId::VARCHAR)
       return nullptr;
     return FindChild(parent->type.fields, duckdb::StringValue::Get(*key));
   }
 
-  Predicate Call(std::optional<Predicate::Op> op,
-                 const duckdb::vector<duckdb::unique_ptr<Expression>>& arguments,
-                 bool negated) const {
+  Predicate Call(std::optional<Predicate::Op> op, const Arguments& arguments, bool negated) const {
     if (!op) return Unknown();
     std::vector<Value> values;
     for (size_t i = 1; i < arguments.size(); ++i) {
@@ -170,22 +178,20 @@ class Translator {
   Predicate Leaf(const Expression& subject, Predicate::Op op, const std::vector<Value>& values,
                  bool negated) const {
     if (negated) op = Opposite(op);
-    const bool is_cast = subject.GetExpressionClass() == ExpressionClass::BOUND_CAST &&
-                         !subject.Cast<duckdb::BoundCastExpression>().try_cast;
-    const Expression& inner =
-        is_cast ? *subject.Cast<duckdb::BoundCastExpression>().child : subject;
+    const bool is_cast = CastOperand(subject) != nullptr;
+    const Expression& inner = is_cast ? *CastOperand(subject) : subject;
     const Field* column = Column(inner);
     if (column == nullptr || column->type.is_nested()) return Unknown();
     for (const Value& value : values) {
-      if (value.type() != subject.return_type) return Unknown();
+      if (value.type() != subject.GetReturnType()) return Unknown();
     }
-    if (!is_cast || Widens(inner.return_type, subject.return_type)) {
-      return Narrowed(*column, inner.return_type, op, values);
+    if (!is_cast || Widens(inner.GetReturnType(), subject.GetReturnType())) {
+      return Narrowed(*column, inner.GetReturnType(), op, values);
     }
     const bool is_timestamp = column->type.kind == Type::Kind::kTimestamp ||
                               column->type.kind == Type::Kind::kTimestampTz;
-    if (is_timestamp && subject.return_type.id() == LogicalTypeId::DATE) {
-      return OnDays(*column, inner.return_type, op, values);
+    if (is_timestamp && subject.GetReturnType().id() == LogicalTypeId::DATE) {
+      return OnDays(*column, inner.GetReturnType(), op, values);
     }
     return Unknown();
   }
@@ -196,21 +202,20 @@ class Translator {
                      const std::vector<Value>& values) const {
     std::vector<Literal> literals;
     for (const Value& value : values) {
-      Value narrow;
       std::string failure;
-      if (!value.DefaultTryCastAs(type, narrow, &failure)) {
+      const std::optional<Value> narrow = value.DefaultTryCastAs(type, &failure);
+      if (!narrow) {
         if (op == kIn || op == kNotIn) continue;
         return Unknown();
       }
-      Value back;
-      if (value.type() != type && !(narrow.DefaultTryCastAs(value.type(), back, &failure) &&
-                                    Value::NotDistinctFrom(back, value))) {
+      const Value back = narrow->DefaultTryCastAs(value.type(), &failure).value_or(Value());
+      if (value.type() != type && !Value::NotDistinctFrom(back, value)) {
         if (op == kIn || op == kNotIn) continue;
         if (back.IsNull()) return Unknown();
         const Predicate::Op below = back > value ? kLess : kLessOrEqual;
         op = op == kLess || op == kLessOrEqual ? below : Opposite(below);
       }
-      literals.push_back(FromDuck(narrow));
+      literals.push_back(FromDuck(*narrow));
     }
     return Test(column.id, op, std::move(literals));
   }
@@ -264,8 +269,8 @@ ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Fie
   return [&](const Expression& expression) -> const Field* {
     if (expression.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return nullptr;
     const auto& column = expression.Cast<duckdb::BoundColumnRefExpression>();
-    if (column.depth > 0 || column.binding.table_index != scan.table_index) return nullptr;
-    const idx_t position = scan.GetColumnIds()[column.binding.column_index].GetPrimaryIndex();
+    if (column.Depth() > 0 || column.Binding().table_index != scan.table_index) return nullptr;
+    const idx_t position = scan.GetColumnIds()[column.Binding().column_index].GetPrimaryIndex();
     return position < columns.size() ? &columns[position] : nullptr;
   };
 }

@@ -17,12 +17,12 @@ struct Progress final : duckdb::GlobalTableFunctionState {
 duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& /*context*/,
                                               duckdb::TableFunctionBindInput& input,
                                               duckdb::vector<LogicalType>& types,
-                                              duckdb::vector<std::string>& names) {
+                                              duckdb::vector<duckdb::Identifier>& names) {
   const Relation& relation =
       input.info->Cast<Sources>().relations.at(input.inputs[0].GetValue<int32_t>());
   for (const Field& column : relation.columns) {
     types.push_back(Guarded([&] { return ToDuck(column.type); }));
-    names.push_back(column.name);
+    names.emplace_back(column.name);
   }
   return duckdb::make_uniq<Binding>(relation);
 }
@@ -44,10 +44,10 @@ void Scan(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
     const Literal::List& values = relation.rows[progress.next_row++];
     for (idx_t i = 0; i < progress.columns.size(); ++i) {
       const duckdb::column_t column = progress.columns[i];
-      output.SetValue(i, row, ToDuck(values.at(column), relation.columns[column].type));
+      output.data[i].Append(ToDuck(values.at(column), relation.columns[column].type));
     }
   }
-  output.SetCardinality(count);
+  output.SetChildCardinality(count);
 }
 
 }  // namespace

@@ -42,9 +42,9 @@ std::string Text(const Literal& value, const DataType& type, const dialect::Zone
 Cells Render(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count,
              CellFormat format) {
   const DataType type = FindDataType(values.GetType()).value_or(DataType{Kind::kString});
-  duckdb::Vector usual(ToDuck(type), count);
+  duckdb::Vector usual = NewVector(ToDuck(type), count);
   duckdb::VectorOperations::Cast(context, values, usual, count);
-  const ValueReader reader(usual, count);
+  const ValueReader reader(usual);
   const dialect::Zone zone = SessionZone(context);
   Cells cells(count);
   for (idx_t row = 0; row < count; ++row) {

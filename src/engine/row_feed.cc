@@ -43,13 +43,12 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
 
   void SetString(size_t column, std::string_view utf8) override {
     duckdb::Vector& vector = Open(column);
-    duckdb::FlatVector::GetData<duckdb::string_t>(vector)[row_] =
+    duckdb::FlatVector::GetDataMutable<duckdb::string_t>(vector)[row_] =
         duckdb::StringVector::AddStringOrBlob(vector, utf8.data(), utf8.size());
   }
 
   void EndRow() override {
-    open_->SetCardinality(++row_);
-    if (row_ == STANDARD_VECTOR_SIZE) Close();
+    if (++row_ == STANDARD_VECTOR_SIZE) Close();
   }
 
   // Leaves `output` empty if there are no more parts.
@@ -78,6 +77,7 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
   }
 
   void Close() {
+    if (open_ != nullptr) open_->SetChildCardinality(row_);
     open_ = nullptr;
     row_ = 0;
   }
@@ -92,7 +92,7 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
 unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<std::string>& names) {
+                                      duckdb::vector<duckdb::Identifier>& names) {
   const std::scoped_lock lock(feeds_mutex);
   const auto found = feeds.find(input.inputs[0].ToString());
   if (found == feeds.end()) ThrowInDuck(NotFound("there are no such rows"));
@@ -100,7 +100,7 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
   binding->feed = found->second;
   for (const Field& column : binding->feed->columns) {
     types.push_back(Guarded([&] { return ToDuck(column.type); }));
-    names.push_back(column.name);
+    names.emplace_back(column.name);
   }
   binding->types = types;
   return binding;

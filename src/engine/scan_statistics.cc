@@ -3,7 +3,6 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
-#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>
@@ -71,7 +70,7 @@ class Input {
     while (node->type == LOGICAL_PROJECTION) node = node->children[0].get();
     if (node->type != LOGICAL_GET) return;
     auto& get = node->Cast<duckdb::LogicalGet>();
-    if (get.function.name != kTableScanName || get.extra_info.sample_options) return;
+    if (get.function.GetName() != kTableScanName || get.extra_info.sample_options) return;
     if (!get.bind_data->Cast<ScanBinding>().attached().scan.tasks) get_ = &get;
   }
 
@@ -86,7 +85,7 @@ class Input {
         return nullptr;
       if (node == get_) return ResolverFor(*get_, binding().columns())(*expression);
       const auto& column = expression->Cast<duckdb::BoundColumnRefExpression>();
-      expression = node->expressions[column.binding.column_index].get();
+      expression = node->expressions[column.Binding().column_index].get();
     }
   }
 
@@ -94,10 +93,11 @@ class Input {
   std::optional<std::vector<ScanTask>> WholeFiles(duckdb::ClientContext& context,
                                                   std::vector<FieldId> metrics) const {
     std::vector<Predicate> parts;
-    for (const auto& [id, filter] : get_->table_filters.filters) {
-      const Field* column = binding().TableColumn(id);
+    for (const auto& entry : get_->table_filters) {
+      const Field* column =
+          binding().TableColumn(get_->GetColumnIndex(entry.GetIndex()).GetPrimaryIndex());
       if (column == nullptr) return std::nullopt;
-      parts.push_back(ToPredicate(context, *filter, *column, /*strict=*/true));
+      parts.push_back(ToPredicate(context, entry.Filter(), *column, /*strict=*/true));
     }
     const Predicate proof = AllOf(std::move(parts));
     if (proof.is_false()) return std::nullopt;
@@ -127,12 +127,13 @@ std::optional<Request> RequestOf(const Expression& expression, const Input& inpu
   if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_AGGREGATE)
     return std::nullopt;
   const auto& call = expression.Cast<duckdb::BoundAggregateExpression>();
-  const std::string& name = call.function.name;
-  if (call.filter) return std::nullopt;
+  const duckdb::Identifier& name = call.Function().GetName();
+  if (call.GetFilter()) return std::nullopt;
   if (name == "count_star") return Request{};
-  if ((name != "min" && name != "max") || call.children.size() != 1) return std::nullopt;
-  const Field* column = input.Column(*call.children[0]);
-  if (column == nullptr || !IsWholeNumber(column->type) || call.return_type != ToDuck(column->type))
+  if ((name != "min" && name != "max") || call.GetChildren().size() != 1) return std::nullopt;
+  const Field* column = input.Column(*call.GetChildren()[0]);
+  if (column == nullptr || !IsWholeNumber(column->type) ||
+      call.GetReturnType() != ToDuck(column->type))
     return std::nullopt;
   return Request{column, name == "max"};
 }
@@ -173,6 +174,7 @@ duckdb::vector<unique_ptr<Expression>> Answers(duckdb::ClientContext& context,
 }
 
 void AnswerAggregates(duckdb::OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& node) {
+  if (input.optimizer.OptimizerDisabled(duckdb::OptimizerType::STATISTICS_PROPAGATION)) return;
   for (auto& child : node->children) AnswerAggregates(input, child);
   if (node->type != LOGICAL_AGGREGATE_AND_GROUP_BY) return;
   auto& aggregate = node->Cast<duckdb::LogicalAggregate>();
@@ -184,30 +186,6 @@ void AnswerAggregates(duckdb::OptimizerExtensionInput& input, unique_ptr<Logical
       duckdb::make_uniq<duckdb::LogicalDummyScan>(input.optimizer.binder.GenerateTableIndex()));
   node = std::move(constants);
 }
-
-// Bounds are not carried through a cast from a local time, so that is made the second step.
-class DateCastSplitter final : public duckdb::LogicalOperatorVisitor {
- public:
-  explicit DateCastSplitter(duckdb::ClientContext& context) : context_(context) {}
-
- private:
-  unique_ptr<Expression> VisitReplace(duckdb::BoundCastExpression& cast,
-                                      unique_ptr<Expression>* /*place*/) override {
-    if (cast.child->return_type != LogicalType::DATE ||
-        cast.return_type != LogicalType::TIMESTAMP_TZ) {
-      return nullptr;
-    }
-    VisitExpression(&cast.child);
-    unique_ptr<Expression> value = std::move(cast.child);
-    for (const auto step : {LogicalType::TIMESTAMP, LogicalType::TIMESTAMP_TZ}) {
-      value = duckdb::BoundCastExpression::AddCastToType(context_, std::move(value), step,
-                                                         cast.try_cast);
-    }
-    return value;
-  }
-
-  duckdb::ClientContext& context_;
-};
 
 }  // namespace
 
@@ -234,15 +212,6 @@ unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContext& /*con
     }
     return statistics.ToUnique();
   });
-}
-
-duckdb::OptimizerExtension DateCastGuard() {
-  duckdb::OptimizerExtension extension;
-  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
-                                       unique_ptr<LogicalOperator>& plan) {
-    DateCastSplitter(input.context).VisitOperator(*plan);
-  };
-  return extension;
 }
 
 duckdb::OptimizerExtension MetadataAggregates() {

@@ -15,8 +15,4 @@ duckdb::unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContex
 // Puts constants in the place of count(*), min and max wherever metadata proves them.
 duckdb::OptimizerExtension MetadataAggregates();
 
-// Keeps DuckDB from taking the bounds of dates, from any source, as midnights in UTC when they are
-// cast to instants in another zone.
-duckdb::OptimizerExtension DateCastGuard();
-
 }  // namespace bergy

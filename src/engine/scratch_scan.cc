@@ -28,7 +28,7 @@ struct ThreadProgress final : duckdb::LocalTableFunctionState {
 unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<std::string>& names) {
+                                      duckdb::vector<duckdb::Identifier>& names) {
   const Scratch& scratch =
       input.info->Cast<Sources>().scratch.at(input.inputs[0].GetValue<int32_t>());
   types = scratch.rows->Types();

@@ -36,7 +36,7 @@ struct AttachedTable {
 
 // A query's result. Unlike a table of DuckDB's, it costs no statistics and no transaction.
 struct Scratch {
-  duckdb::vector<std::string> names;
+  duckdb::vector<duckdb::Identifier> names;
   std::unique_ptr<duckdb::ColumnDataCollection> rows;
 };
 

@@ -104,12 +104,12 @@ struct ThreadState final : duckdb::LocalTableFunctionState {
 unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<std::string>& names) {
+                                      duckdb::vector<duckdb::Identifier>& names) {
   auto binding = duckdb::make_uniq<ScanBinding>(input.info->Cast<Sources>(),
                                                 input.inputs[0].GetValue<int32_t>(), 0);
   for (const Field& column : binding->columns()) {
     types.push_back(Guarded([&] { return ToDuck(column.type); }));
-    names.push_back(column.name);
+    names.emplace_back(column.name);
   }
   return binding;
 }
@@ -122,7 +122,7 @@ duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
   column_t id = duckdb::VIRTUAL_COLUMN_START;
   for (const Field& column : binding.attached().metadata_columns) {
     if (FindChild(binding.columns(), column.name) == nullptr) {
-      columns[id] = {column.name, ToDuck(column.type)};
+      columns[id] = {duckdb::Identifier(column.name), ToDuck(column.type)};
     }
     ++id;
   }
@@ -149,10 +149,10 @@ Predicate RuntimeFilter(ClientContext& context, const ScanBinding& binding,
                         duckdb::optional_ptr<duckdb::TableFilterSet> filters) {
   std::vector<Predicate> parts;
   if (!filters) return {};
-  for (const auto& [index, filter] : filters->filters) {
-    const Field* column = binding.TableColumn(columns[index]);
+  for (const auto& entry : *filters) {
+    const Field* column = binding.TableColumn(columns[entry.GetIndex()]);
     if (column != nullptr)
-      parts.push_back(ToPredicate(context, *filter, *column, /*strict=*/false));
+      parts.push_back(ToPredicate(context, entry.Filter(), *column, /*strict=*/false));
   }
   return AllOf(std::move(parts));
 }
@@ -264,6 +264,7 @@ duckdb::TableFunction TableScanFunction() {
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
+  function.is_repeatable = [](auto) { return true; };
   function.pushdown_complex_filter = NoteFilters;
   function.get_virtual_columns = VirtualColumns;
   function.set_scan_order = NoteOrder;
@@ -285,12 +286,12 @@ duckdb::TableFunction TableScanFunction() {
   };
   // The optimiser copies and compares parts of a plan by serialising them.
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<duckdb::FunctionData> data,
-                          const duckdb::TableFunction&) {
+                          const duckdb::BoundTableFunction&) {
     out.WriteProperty(100, "table", data->Cast<ScanBinding>().index);
     out.WriteProperty(101, "filter", data->Cast<ScanBinding>().filter);
   };
   function.deserialize = [](duckdb::Deserializer& in,
-                            duckdb::TableFunction& self) -> unique_ptr<duckdb::FunctionData> {
+                            duckdb::BoundTableFunction& self) -> unique_ptr<duckdb::FunctionData> {
     const auto index = in.ReadProperty<idx_t>(100, "table");
     const auto filter = in.ReadProperty<idx_t>(101, "filter");
     return duckdb::make_uniq<ScanBinding>(self.function_info->Cast<Sources>(), index, filter);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/planner/filter/expression_filter.hpp>
 
 namespace bergy {
 namespace {
@@ -49,13 +50,15 @@ TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, c
   if (skipped) file_->Skip(*std::move(skipped), task.only.get());
 
   if (!shape.filters) return;
-  for (const auto& [index, filter] : shape.filters->filters) {
-    if ((!IsLineage(fields_[index]) && file_->TryFilter(index, *filter)) ||
-        filter->filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) {
+  for (const auto& entry : *shape.filters) {
+    const idx_t index = entry.GetIndex();
+    const duckdb::TableFilter& filter = entry.Filter();
+    if ((!IsLineage(fields_[index]) && file_->TryFilter(index, filter)) ||
+        duckdb::ExpressionFilter::IsOptionalFilter(filter)) {
       continue;
     }
     auto test =
-        filter->ToExpression(duckdb::BoundReferenceExpression(ToDuck(fields_[index].type), index));
+        filter.ToExpression(duckdb::BoundReferenceExpression(ToDuck(fields_[index].type), index));
     if (filter_) {
       test = duckdb::make_uniq<duckdb::BoundConjunctionExpression>(
           duckdb::ExpressionType::CONJUNCTION_AND, std::move(filter_), std::move(test));
@@ -70,15 +73,15 @@ void TaskReader::FillLineage(duckdb::DataChunk& rows) const {
   for (size_t i = 0; i < wanted_; ++i) {
     if (!IsLineage(fields_[i])) continue;
     if (!first_row_id) {
-      rows.data[i].Reference(duckdb::Value(LogicalType::BIGINT));
+      rows.data[i].Reference(duckdb::Value(LogicalType::BIGINT), duckdb::count_t(rows.size()));
       continue;
     }
     duckdb::Vector& stored = rows.data[i];
-    stored.Flatten(rows.size());
-    rows.data[wanted_].Flatten(rows.size());
+    stored.Flatten();
+    rows.data[wanted_].Flatten();
     const auto* positions = duckdb::FlatVector::GetData<int64_t>(rows.data[wanted_]);
-    duckdb::Vector filled(LogicalType::BIGINT);
-    auto* values = duckdb::FlatVector::GetData<int64_t>(filled);
+    duckdb::Vector filled = NewVector(LogicalType::BIGINT, rows.size());
+    auto* values = duckdb::FlatVector::GetDataMutable<int64_t>(filled);
     for (idx_t row = 0; row < rows.size(); ++row) {
       if (!duckdb::FlatVector::IsNull(stored, row)) {
         values[row] = duckdb::FlatVector::GetData<int64_t>(stored)[row];

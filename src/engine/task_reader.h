@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/planner/table_filter_set.hpp>
 #include <memory>
 #include <optional>
 #include <vector>

@@ -48,11 +48,10 @@ std::string_view BytesAt(duckdb::Vector& flat, idx_t row) {
   return {bytes.GetData(), bytes.GetSize()};
 }
 
-void FlattenAll(duckdb::Vector& vector, idx_t count) {
-  vector.Flatten(count);
-  if (vector.GetType().id() == LogicalTypeId::LIST) count = duckdb::ListVector::GetListSize(vector);
+void FlattenAll(duckdb::Vector& vector) {
+  vector.Flatten();
   const size_t children = ChildTypes(vector.GetType()).size();
-  for (size_t i = 0; i < children; ++i) FlattenAll(Child(vector, i), count);
+  for (size_t i = 0; i < children; ++i) FlattenAll(Child(vector, i));
 }
 
 }  // namespace
@@ -85,7 +84,7 @@ Variant VariantColumn::Shredded::TypedAt(duckdb::Vector& values, idx_t row,
     variant.value = int64_t{FlatVector::GetData<int8_t>(values)[row]};
   } else {
     duckdb::UnifiedVectorFormat format;
-    values.ToUnifiedFormat(row + 1, format);
+    values.ToUnifiedFormat(format);
     variant.value = LiteralAt(format, values.GetType(), row);
   }
   return variant;
@@ -117,7 +116,8 @@ VariantColumn::VariantColumn(const FileColumn& column)
     : metadata_(MetadataOf(column)), root_(column) {}
 
 void VariantColumn::Assemble(duckdb::Vector& source, duckdb::Vector& target, idx_t count) const {
-  FlattenAll(source, count);
+  FlattenAll(source);
+  FlatVector::SetSize(target, count);
   std::string bytes;
   for (idx_t row = 0; row < count; ++row) {
     if (FlatVector::IsNull(source, row)) {
@@ -136,7 +136,7 @@ void VariantColumn::Assemble(duckdb::Vector& source, duckdb::Vector& target, idx
     } else {
       bytes = EncodeVariant(root_.At(source, row, metadata).value_or(Variant()));
     }
-    FlatVector::GetData<string_t>(target)[row] =
+    FlatVector::GetDataMutable<string_t>(target)[row] =
         duckdb::StringVector::AddStringOrBlob(target, bytes.data(), bytes.size());
   }
 }

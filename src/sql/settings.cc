@@ -19,6 +19,12 @@ struct Setting {
 constexpr auto kSettings = std::to_array<Setting>({
     {"memory_limit", [](SessionState& session) { return session.engine.memory_limit(); },
      [](SessionState& session, const std::string& value) { session.engine.SetMemoryLimit(value); }},
+    {"optimizer", [](SessionState& session) { return fmt::to_string(session.engine.optimizes()); },
+     [](SessionState& session, const std::string& value) {
+       if (Lower(value) != "true" && Lower(value) != "false")
+         throw Invalid("optimizer must be true or false, not '{}'", value);
+       session.engine.SetOptimizer(Lower(value) == "true");
+     }},
     {kTimeZone, [](SessionState& session) { return session.engine.time_zone(); },
      [](SessionState& session, const std::string& value) { session.engine.SetTimeZone(value); }},
     {"spark.sql.sources.partitionOverwriteMode",

@@ -87,7 +87,7 @@ def unpacked(tmp_path_factory):
 def test_the_archive_runs_the_tour(unpacked):
     assert_stands_alone(unpacked)
     assert assert_tours(unpacked, unpacked / "bin") == set()
-    assert "libduckdb 1." in (unpacked / "share/licenses/LIBRARIES").read_text()
+    assert "libduckdb 2." in (unpacked / "share/licenses/LIBRARIES").read_text()
 
 
 def test_the_cpp_example_builds_outside_the_tree(unpacked):
