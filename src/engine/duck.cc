@@ -293,9 +293,7 @@ Error FromDuck(const duckdb::ErrorData& error) {
   const auto& extra = error.ExtraInfo();
   const std::string& text = error.RawMessage();
   if (const auto code = extra.find(kCodeKey); code != extra.end()) {
-    // DuckDB may have added an excerpt of its query.
-    return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}",
-                 text.substr(0, text.find("\n\nLINE ")))
+    return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}", text)
         .WithHint(extra.at(kHintKey));
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT)

@@ -60,6 +60,8 @@ duckdb::DuckDB OpenDatabase() {
   }
   // Nothing is stored in DuckDB, so it has no state that a failed query could have spoilt.
   config.SetOptionByName("disable_database_invalidation", true);
+  // Otherwise an error's position is replaced by an excerpt of the query.
+  config.SetOptionByName("errors_as_json", true);
   config.SetOptionByName("order_by_non_integer_literal", true);
   config.SetOptionByName("default_null_order", "nulls_first_on_asc_last_on_desc");
   config.SetOptionByName("async_threads", 0);

@@ -32,7 +32,9 @@ Error Reworded(Error error) {
 
 }  // namespace
 
-void ThrowQueryError(const duckdb::ErrorData& failure, const std::string& query) {
+void ThrowQueryError(const duckdb::ErrorData& reported, const std::string& query) {
+  const duckdb::ErrorData failure =
+      reported.Message().starts_with('{') ? duckdb::ErrorData(reported.Message()) : reported;
   Error error = FromDuck(failure);
   const auto& extra = failure.ExtraInfo();
   const auto get = [&](const char* key) { return extra.contains(key) ? extra.at(key) : ""; };
@@ -43,11 +45,6 @@ void ThrowQueryError(const duckdb::ErrorData& failure, const std::string& query)
   } else if (get("error_subtype") == "MISSING_ENTRY" && get("type").ends_with("Function")) {
     error = NotFound("function {} does not exist, or is not supported", get("name"))
                 .WithHint(Suggestion(get("name"), candidates));
-  }
-  // DuckDB ends with an excerpt of the query, which here is not the user's text.
-  if (const size_t excerpt = error.hint().find("LINE "); excerpt != std::string::npos) {
-    std::string hint(Trim(error.hint().substr(0, excerpt)));
-    error = std::move(error).WithHint(std::move(hint));
   }
   error = Reworded(std::move(error));
   const std::optional<int64_t> position = ParseInteger(get("position"));

@@ -14,6 +14,14 @@ namespace {
 constexpr size_t kLongCall = 100'000;
 constexpr size_t kMostGrowth = 100;
 
+// How far after the current row the frame bound that comes next is, if it is a number.
+std::optional<double> FrameOffset(const Parser& in) {
+  if (in.Peek().kind != Token::Kind::kNumber || !in.AtAny("PRECEDING|FOLLOWING", 1))
+    return std::nullopt;
+  const std::optional<double> distance = ParseDouble(in.Peek().text);
+  return distance && in.At("PRECEDING", 1) ? -*distance : distance;
+}
+
 // Takes a word that stands for the next comma, as in substring(s FROM 2 FOR 3).
 bool AcceptSeparator(Parser& in, const FunctionCall& call) {
   const size_t count = call.arguments.size();
@@ -170,9 +178,13 @@ std::string Translator::Window() {
   if (in_.AcceptAny("ORDER BY|SORT BY")) sql += " ORDER BY " + OrderItems();
   if (const auto unit = in_.AcceptAny("ROWS|RANGE")) {
     const bool between = in_.Accept("BETWEEN");
+    const size_t start = in_.offset();
+    const std::optional<double> first = FrameOffset(in_);
     sql += ' ' + *unit + (between ? " BETWEEN " : " ") + FrameBound();
     if (between) {
       in_.Expect("AND");
+      if (const std::optional<double> last = FrameOffset(in_); last && first > last)
+        throw Invalid("the window frame starts after it ends").At(start);
       sql += " AND " + FrameBound();
     }
   }

@@ -5,6 +5,7 @@
 
 #include "engine/sql_text.h"
 #include "sql/cast_type.h"
+#include "sql/once.h"
 #include "sql/spark_functions.h"
 #include "sql/translator.h"
 #include "util/text.h"
@@ -230,11 +231,12 @@ Expression Translator::Test(const Expression& subject, bool negated) {
   }
   if (const auto quantifier = in_.AcceptAny("ANY (|SOME (|ALL (")) {
     // NOT belongs to each pattern.
-    const std::vector<Expression> tests = in_.List([&] { return finish(Like(subject, op)); });
+    const Once text(subject.sql);
+    const std::vector<Expression> tests =
+        in_.List([&] { return finish(Like({text.sql(), subject.name}, op)); });
     in_.Expect(")");
-    return Expression{
-        '(' + JoinMember(tests, &Expression::sql, quantifier == "ALL (" ? " AND " : " OR ") + ')',
-        JoinNames(tests)};
+    const char* joint = quantifier == "ALL (" ? " AND " : " OR ";
+    return {text.Around('(' + JoinMember(tests, &Expression::sql, joint) + ')'), JoinNames(tests)};
   }
   return finish(Like(subject, op));
 }
@@ -374,14 +376,15 @@ Expression Translator::Case() {
   const Expression subject = in_.At("WHEN") ? Expression() : Expr();
   RequireRepeatable(subject);
   if (!subject.sql.empty()) name += ' ' + subject.name;
+  const Once value(subject.sql);
   do {
     Expression& test = add("WHEN");
-    test.sql = subject.sql.empty() ? AsFilter(test) : Compare("=", {subject.sql, test.sql});
+    test.sql = subject.sql.empty() ? AsFilter(test) : Compare("=", {value.sql(), test.sql});
     add("THEN");
   } while (in_.At("WHEN"));
   if (in_.At("ELSE")) add("ELSE");
   in_.Expect("END");
-  return {mark + DialectCall("_case", JoinSql(parts)), name + " END"};
+  return {mark + value.Around(DialectCall("_case", JoinSql(parts))), name + " END"};
 }
 
 Expression Translator::CastTo(const Expression& value, bool try_cast) {

@@ -6,6 +6,7 @@
 #include "dialect/function.h"
 #include "engine/sql_text.h"
 #include "sql/cast_type.h"
+#include "sql/once.h"
 #include "sql/rewrites.h"
 #include "util/text.h"
 
@@ -224,15 +225,14 @@ Sql Position(const FunctionCall& call, const Resolver& resolver) {
   return Expand("$0::VARCHAR", With(call, {{out::String(name)}}));
 }
 
-// The usual rewrite has the value twice, which will not do for one that changes each time.
-Sql NullIfRandom(const FunctionCall& call, const Resolver& /*resolver*/) {
-  const bool has_other = call.name == "nullif";
-  if (call.arguments.size() != (has_other ? 2 : 1) ||
-      call.arguments[0].sql.find("random()") == std::string::npos) {
-    return std::nullopt;
-  }
-  return Expand("list_transform([$0], lambda $p: #_case(bergy_compare('=', $p, $1), NULL, $p))[1]",
-                With(call, {call.arguments[0], has_other ? call.arguments[1] : Expression{"0"}}));
+// These have their first argument in several places.
+Sql DrawOnce(const FunctionCall& given, const Resolver& resolver) {
+  if (given.arguments.empty()) return std::nullopt;
+  const Once first(given.arguments[0].sql);
+  if (!first.is_drawn()) return std::nullopt;
+  FunctionCall call = given;
+  call.arguments[0].sql = first.sql();
+  return first.Around(TranslateCall(call, resolver));
 }
 
 Sql RefuseOptions(const FunctionCall& call, const Resolver& /*resolver*/) {
@@ -260,7 +260,7 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"from_json variant_get try_variant_get", WithSchema},
     {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", WithUnit},
     {"to_json", RefuseOptions},
-    {"nullif nullifzero", NullIfRandom},
+    {"nullif nullifzero decode", DrawOnce},
     {"decode", Decode},
     {"count", CountRows},
     {"first first_value any_value last last_value", Pick},

@@ -1,0 +1,37 @@
+CREATE TABLE parts (id INT, bin INT, grade STRING, size BIGINT) TBLPROPERTIES (${properties});
+CREATE TABLE audits (bin INT, grade STRING, size BIGINT);
+INSERT INTO parts VALUES (1, 1, 'a', 5000000000), (2, 2, NULL, 2), (3, 3, 'a', 3), (4, 4, 'a', 4), (5, 5, 'b', -5);
+INSERT INTO audits VALUES (1, 'a', 9), (2, 'b', 9), (3, 'b', 9), (3, 'a', 1), (4, NULL, 9), (5, 'c', -9);
+
+-- NULL is neither equal nor unequal to anything.
+SELECT id, EXISTS (SELECT 1 FROM audits a WHERE a.bin = p.bin AND a.grade <> p.grade) FROM parts p ORDER BY id;
+--> 1,false
+--> 2,false
+--> 3,true
+--> 4,false
+--> 5,true
+SELECT id FROM parts p WHERE NOT EXISTS
+  (SELECT 1 FROM audits a WHERE a.bin = p.bin AND a.grade <> p.grade AND a.size > p.size) ORDER BY id;
+--> 1
+--> 2
+--> 4
+--> 5
+
+-- An aggregate of no rows is still a row.
+SELECT id FROM parts p WHERE (SELECT true FROM audits a WHERE a.bin = p.bin + 3 HAVING count(*) = 0) ORDER BY id;
+--> 3
+--> 4
+--> 5
+
+-- What is above a LIMIT or a generator sees just the rows that come out of it.
+SELECT count(*) FROM (SELECT bin FROM parts ORDER BY id LIMIT 2) JOIN (SELECT bin FROM audits WHERE size < 5) USING (bin);
+--> 0
+SELECT count(*) FROM parts LEFT JOIN
+  (SELECT bin, explode(array(1, 2, 3)) FROM (SELECT DISTINCT bin FROM audits WHERE bin < 4)) USING (bin);
+--> 11
+
+DELETE FROM parts WHERE try_cast(size AS INT) > 3;
+DELETE FROM parts p WHERE id = 0 OR EXISTS (SELECT 1 FROM audits a WHERE a.bin = p.bin AND a.grade <> p.grade);
+SELECT id FROM parts ORDER BY id;
+--> 1
+--> 2
