@@ -30,7 +30,6 @@
 #include "engine/sources.h"
 #include "engine/sql_text.h"
 #include "engine/store_files.h"
-#include "engine/streamed_unions.h"
 #include "format/schema.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -112,7 +111,7 @@ class Engine::Impl {
       loader.RegisterFunction(std::move(function));
     }
     loader.RegisterFunction(RowFeedFunction());
-    for (const auto& extension : {MetadataAggregates(), SparkOrdering(), StreamedUnions()})
+    for (const auto& extension : {MetadataAggregates(), SparkOrdering()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());
