@@ -399,10 +399,6 @@ void Engine::OnWait(std::function<void()> tick) { impl_->tick = std::move(tick);
 std::string Engine::Explain(const std::string& query, bool analyze) {
   std::string text = impl_->Single((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).ToString();
   if (!analyze) return text;
-  // DuckDB starts with the query, which here is not the user's text.
-  if (const size_t echo = text.find("EXPLAIN ANALYZE"); echo != std::string::npos) {
-    text.erase(0, std::min(text.find("\n┌", echo), text.size() - 1) + 1);
-  }
   for (const AttachedTable& table : impl_->sources->tables) {
     const std::string name = table.scan.table.FullName();
     if (table.reports.empty()) text += name + ": not read\n";
