@@ -132,19 +132,34 @@ def test_the_dialect_and_the_default_catalog_of_anothers_view(server):
     server.sql("CREATE TABLE far.away.t AS SELECT 5 id")
     for name, stored in {
         "both": version(trino="SELECT 1", Spark="SELECT 2"),
-        "other": version(trino="SELECT 3"),
         "placed": version(catalog="far", space=["away"], spark="SELECT * FROM t"),
         "qualified": version(catalog="spark_catalog", spark="SELECT * FROM far.away.t"),
         "lost": version(catalog="spark_catalog", spark="SELECT * FROM t"),
         "two": version(spark="SELECT 1; DROP TABLE far.away.t"),
     }.items():
         server.ok("POST", VIEWS, view(name, stored=stored))
-    assert server.sql("FROM db.both, db.other, db.placed, db.qualified") == ["2,3,5,5"]
-    assert "is written for trino" in attempt(server, "FROM db.other").stderr
+    assert server.sql("FROM db.both, db.placed, db.qualified") == ["2,5,5"]
     assert "catalog spark_catalog does not exist" in attempt(server, "FROM db.lost").stderr
     assert "more than one statement" in attempt(server, "FROM db.two").stderr
     replace = "CREATE OR REPLACE VIEW db.both AS SELECT 4 id"
     assert "lose its query in dialect trino" in attempt(server, replace).stderr
+
+
+def test_a_view_in_another_dialect_runs_only_as_a_person_vouches_for_it(server):
+    server.ok("POST", VIEWS, view("v", stored=version(trino="SELECT 3")))
+    server.ok("POST", VIEWS, view("over", stored=version(spark="SELECT * FROM v")))
+    for query in ("FROM db.over", "CREATE TABLE db.t AS FROM db.v", "FROM db.v"):
+        refusal = attempt(server, query)
+        assert (refusal.returncode, refusal.stdout) == (1, "")
+        assert "is written for trino" in refusal.stderr
+    assert "SELECT 3" in "".join(server.sql("SHOW CREATE TABLE db.v"))
+    assert server.sql(refusal.stderr.partition("run ")[2].splitlines()[0] + "; FROM db.over") == [
+        "3"
+    ]
+
+    added = update("add-view-version", view_version=version(2, 0, trino="SELECT 7 / 2"))
+    server.ok("POST", V, change(added, update("set-current-view-version", view_version_id=-1)))
+    assert "is written for trino" in attempt(server, "FROM db.v").stderr
 
 
 def test_views_that_nest_or_multiply_are_refused(server):

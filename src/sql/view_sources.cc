@@ -68,6 +68,24 @@ std::string AsStored(const std::string& query, const std::vector<QueryColumn>& f
                      Join(inner, ", "));
 }
 
+// The same text has other meanings in other dialects: for `/`, an array's index, a comparison with
+// NaN, or where NULL sorts. Only a person can tell that a query has none, and of one version only.
+void RequireSparkDialect(const StoredView& view, const ViewRepresentation& sql) {
+  constexpr const char* kKey = "read-as-spark.version";
+  const std::string version = std::to_string(view.metadata.current_version_id);
+  const auto vouched = view.metadata.properties.find(kKey);
+  if (EqualsIgnoreCase(sql.dialect, kDialect) ||
+      (vouched != view.metadata.properties.end() && vouched->second == version)) {
+    return;
+  }
+  throw Unsupported("its query is written for {}, and could give other rows as Spark's SQL",
+                    sql.dialect)
+      .WithHint(fmt::format(
+          "SHOW CREATE TABLE {0} has the query; restate it in CREATE TEMPORARY VIEW or, if it "
+          "means the same in Spark's SQL, run ALTER VIEW {0} SET TBLPROPERTIES ('{1}' = '{2}')",
+          view.name, kKey, version));
+}
+
 }  // namespace
 
 const TemporaryView* Statement::FindView(const Name& name) const {
@@ -150,10 +168,7 @@ std::string Statement::ViewSource(const Name& name, const StoredView& view) {
   }
   try {
     const ViewRepresentation& sql = view.Sql();
-    if (!EqualsIgnoreCase(sql.dialect, kDialect)) {
-      out.Status(fmt::format("warning: view {} is written for {}, and is read as Spark's SQL",
-                             view.name, sql.dialect));
-    }
+    RequireSparkDialect(view, sql);
     const ViewVersion& version = view.metadata.version();
     const std::string query =
         ViewQuery(view.name, sql.sql,
