@@ -18,7 +18,7 @@ from bench.measure import Result, measure
 USUAL = [
     *(reading.plan, reading.tpch, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.append, writing.merge, writing.compact, writing.expire),
-    *(writing.orphans, reading.start, from_python.python, from_python.cluster),
+    *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
 ]
 CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg"]

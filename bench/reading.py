@@ -261,3 +261,18 @@ def start(lab: Lab) -> Iterator[Comparison]:
             Contender("DuckDB, SELECT 1", lambda: first_row(*theirs), 1 / 2.5),
         ],
     )
+
+
+def properties(lab: Lab) -> Iterator[Comparison]:
+    """Each key must cost the same, however many come before it."""
+    count = lab.scaled(300_000)
+    pairs = ", ".join(f"'key{number:06}' = 'v'" for number in range(count))
+    lab.bergy.run(f"CREATE OR REPLACE VIEW local.db.wide TBLPROPERTIES ({pairs}) AS SELECT 1 AS id")
+
+    def change() -> Sample:
+        setting = f"'changed' = '{time.time_ns()}'"
+        return last(lab.bergy.run(f"ALTER VIEW local.db.wide SET TBLPROPERTIES ({setting})"))
+
+    yield Comparison(
+        f"Read and write a view with {count:,} properties", [Contender("Bergy", change)]
+    )
