@@ -40,8 +40,8 @@ class Bergy:
     # Start-up is left out, so what Bergy would load on first use is loaded at once.
     ENVIRONMENT = os.environ | {"LD_PRELOAD": "libparquet.so", "TZ": "UTC"}
 
-    def __init__(self, warehouse: Path, *options: str) -> None:
-        self.command = [str(BERGY), "sql", "--warehouse", str(warehouse), *options]
+    def __init__(self, *options: str) -> None:
+        self.command = [str(BERGY), "sql", *options]
 
     def run(self, *statements: str) -> Run:
         script = "".join(f"-- next\n{sql};\n-- next\n{self.BETWEEN};\n" for sql in statements)

@@ -46,8 +46,8 @@ class Lab:
 
     def __post_init__(self) -> None:
         self.warehouse = self.folder / "warehouse"
-        self.bergy = Bergy(self.warehouse)
-        self.served_bergy = Bergy(self.warehouse, f"--conf=catalog.local.uri={self.url}")
+        self.bergy = Bergy(f"--warehouse={self.warehouse}")
+        self.served_bergy = Bergy(f"--conf=catalog.local.uri={self.url}")
         self.spark = Spark(self.warehouse)
         self.duckdb = Peer("duckdb", self.url)
         self.pyiceberg = Peer("pyiceberg", str(self.warehouse))

@@ -368,6 +368,8 @@ def create_movable(properties):
     [
         "'format-version' = '2', 'write.metadata.compression-codec' = 'gzip'",
         "'format-version' = '2', 'write.delete.granularity' = 'partition'",
+        "'write.format.default' = 'orc'",
+        "'write.delete.format.default' = 'avro'",
         "'format-version' = '3', 'write.data.path' = '{}/old/elsewhere'",
     ],
 )
@@ -430,10 +432,24 @@ def test_files_are_listed_though_the_snapshots_that_added_them_expired():
     assert history("moved") == expected
 
 
-def test_registering_a_plain_copy_warns_that_it_is_not_moved():
+def test_registering_a_plain_copy_gives_a_table_of_its_own():
     create_movable("'format-version' = '2'")
     shutil.copytree("old", "copy")
     newest = max(Path("copy/metadata").glob("*.json"))
+    expected, before = history("t"), contents()
+    run(f"CALL system.register_table('moved', '{newest}')")
+    assert history("moved") == expected
+    assert_true_sizes()
+    run("DELETE FROM moved WHERE id = 3", "DROP TABLE moved PURGE")
+    old = {path: data for path, data in contents().items() if path.parts[0] == "old"}
+    assert old == {path: data for path, data in before.items() if path.parts[0] == "old"}
+
+
+def test_registering_a_metadata_file_that_was_copied_alone_warns_that_nothing_moved():
+    create_movable("'format-version' = '2'")
+    run("DROP TABLE t")
+    Path("copy/metadata").mkdir(parents=True)
+    newest = Path(shutil.copy(max(Path("old/metadata").glob("*.json")), "copy/metadata"))
     warning = run(f"CALL system.register_table('copy', '{newest}')").stderr
     assert f"read from {json.loads(newest.read_text())['location']}" in warning
 

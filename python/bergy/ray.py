@@ -35,7 +35,7 @@ _GROUP_SIZE = "max-file-group-size-bytes"
 class _Access:
     """What a worker needs to connect as the driver did. It may hold secrets."""
 
-    warehouse: str
+    warehouse: str | None
     settings: tuple[tuple[str, str], ...]
 
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <iterator>
 
+#include "catalog/named_warehouse.h"
 #include "io/location.h"
 #include "io/storage.h"
 #include "util/error.h"
@@ -108,16 +109,21 @@ bool IsCatalogOption(std::string_view key) {
          (key.starts_with(kOwnPrefix) && key.find('.', kOwnPrefix.size()) != std::string::npos);
 }
 
+CatalogConfiguration CatalogOptions(const Properties& options) {
+  CatalogConfiguration given;
+  for (const auto& [key, value] : options) {
+    if (IsCatalogOption(key)) ReadOption(key, value, given);
+  }
+  return given;
+}
+
 CatalogConfiguration ReadCatalogConfiguration(const Properties& options) {
   CatalogConfiguration catalogs;
   const char* home = std::getenv("HOME");
   ReadFirstFound(".bergy.yaml", {".", home}, catalogs);
   ReadFirstFound(".pyiceberg.yaml", {std::getenv("PYICEBERG_HOME"), home, "."}, catalogs);
 
-  CatalogConfiguration given;
-  for (const auto& [key, value] : options) {
-    if (IsCatalogOption(key)) ReadOption(key, value, given);
-  }
+  const CatalogConfiguration given = CatalogOptions(options);
   for (const auto& [name, properties] : given) catalogs.try_emplace(name);
   for (char* const* variable = Variables(); *variable != nullptr; ++variable)
     ReadVariable(*variable, catalogs);

@@ -38,6 +38,11 @@ bool FolderExists(FileIO& io, const std::string& folder) {
   return exists;
 }
 
+bool IsLocalFile(const std::string& location) {
+  std::error_code missing;
+  return IsLocal(location) && fs::is_regular_file(NormalForm(location), missing);
+}
+
 bool IsSameFolder(const std::string& a, const std::string& b) {
   std::error_code missing;
   return NormalForm(a) == NormalForm(b) ||

@@ -11,6 +11,9 @@ namespace bergy {
 
 bool FolderExists(FileIO& io, const std::string& folder);
 
+// False for any location on an object store.
+bool IsLocalFile(const std::string& location);
+
 // Whether two locations are one folder, by their spelling or through links.
 bool IsSameFolder(const std::string& a, const std::string& b);
 

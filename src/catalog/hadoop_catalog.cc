@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "catalog/copies.h"
 #include "catalog/folders.h"
 #include "catalog/metadata_files.h"
 #include "format/layout_change.h"
@@ -41,7 +42,7 @@ Namespace PathOf(const TableName& table) {
   return path;
 }
 
-class HadoopCatalog final : public Catalog {
+class HadoopCatalog final : public Catalog, public AdoptingCatalog {
  public:
   HadoopCatalog(std::string name, std::string warehouse, std::shared_ptr<FileIO> io)
       : name_(std::move(name)), warehouse_(std::move(warehouse)), io_(std::move(io)) {}
@@ -96,12 +97,29 @@ class HadoopCatalog final : public Catalog {
     if (IsSameFolder(metadata.location, folder)) return state;
     // A copy has its files with it, and a table that Java registered here does not. Neither may
     // write to the recorded location, or delete from it.
-    const std::vector<std::string> here = io_->List(ParentOf(state.metadata_location));
-    const bool is_copy =
-        !metadata.snapshots.empty() &&
-        std::ranges::count(here, FileName(metadata.snapshots.back().manifest_list)) > 0;
-    state.io = RelocatedFileIO(io_, metadata.location, is_copy ? folder : metadata.location);
+    state.io =
+        RelocatedFileIO(io_, metadata.location, FindCopy(state) ? folder : metadata.location);
     return state;
+  }
+
+  std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) override {
+    if (table == nullptr || Scheme(warehouse_) != "file") return {};
+    const TableState base = LoadTable(*table);
+    const std::string& recorded = base.metadata->location;
+    // A table that records an object store may be the very same one, seen through a mount.
+    if (base.io == io_ || !Scheme(NormalForm(recorded)).empty()) return {};
+    const std::optional<MovedFolder> copy = FindCopy({base.metadata_location, base.metadata, io_});
+    PendingFiles files(io_);
+    std::optional<TableMetadata> next;
+    if (copy) next = adopter(base, *copy, files);
+    if (!next) return {};
+    try {
+      CommitFiles(files, [&] { Advance(*table, base, *std::move(next)); });
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kStale) throw;
+    }
+    return {fmt::format("Table {} was copied or moved from {}, and is now its own", Spell(*table),
+                        recorded)};
   }
 
   std::string NamespaceLocation(const Namespace& space) override {
@@ -122,16 +140,7 @@ class HadoopCatalog final : public Catalog {
     TableMetadata next = Apply(*base.metadata, updates);
     RequireInPlace(table, *base.metadata, next);
     LogPreviousVersion(base, next);
-
-    // All writers on one base must race for one name, so a new codec starts with the next commit.
-    const auto [suffix, bytes] = EncodeMetadata(next, base.metadata->properties);
-    const int64_t number = NumberOf(FileName(base.metadata_location)).value_or(0) + 1;
-    const std::string folder = JoinPath(Folder(PathOf(table)), "metadata");
-    const TableState result{JoinPath(folder, fmt::format("v{}{}", number, suffix)),
-                            std::make_shared<const TableMetadata>(std::move(next)), io_};
-    if (!Publish(result.metadata_location, bytes))
-      throw Error(ErrorCode::kStale, "another commit changed table {}", Spell(table));
-    if (Confirm(table, number, result)) WriteHint(folder, number);
+    const TableState result = Advance(table, base, std::move(next));
     DeleteUnloggedMetadata(base, result);
     return {result};
   }
@@ -176,6 +185,20 @@ class HadoopCatalog final : public Catalog {
 
   std::string Folder(const Namespace& path) const {
     return path.empty() ? warehouse_ : JoinPath(warehouse_, Join(path, "/"));
+  }
+
+  // Publishes the version that follows `base`.
+  TableState Advance(const TableName& table, const TableState& base, TableMetadata next) const {
+    // All writers on one base must race for one name, so a new codec starts with the next commit.
+    const auto [suffix, bytes] = EncodeMetadata(next, base.metadata->properties);
+    const int64_t number = NumberOf(FileName(base.metadata_location)).value_or(0) + 1;
+    const std::string folder = JoinPath(Folder(PathOf(table)), "metadata");
+    TableState result{JoinPath(folder, fmt::format("v{}{}", number, suffix)),
+                      std::make_shared<const TableMetadata>(std::move(next)), io_};
+    if (!Publish(result.metadata_location, bytes))
+      throw Error(ErrorCode::kStale, "another commit changed table {}", Spell(table));
+    if (Confirm(table, number, result)) WriteHint(folder, number);
+    return result;
   }
 
   // Returns false if the name is taken.

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "catalog/copies.h"
 #include "format/compression.h"
 #include "format/metadata_json.h"
 #include "format/properties.h"
@@ -54,6 +55,17 @@ std::string NewestMetadataFile(const std::shared_ptr<FileIO>& io, const std::str
   return newest[0];
 }
 
+// The first of these properties that is set, else a folder in the table's.
+std::string FolderOf(const TableMetadata& metadata, const std::vector<Property>& names,
+                     std::string_view usual) {
+  for (const Property& name : names) {
+    // A relative path would mean another place to a reader in another folder.
+    const std::string folder = GetText(metadata.properties, name);
+    if (!folder.empty()) return Scheme(folder).empty() ? AbsoluteLocation(folder) : folder;
+  }
+  return JoinPath(metadata.location, usual);
+}
+
 }  // namespace
 
 bool IsMetadataFile(std::string_view name) {
@@ -68,8 +80,16 @@ TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string
 }
 
 std::string MetadataFolder(const TableMetadata& metadata) {
-  return FindText(metadata.properties, property::kMetadataPath)
-      .value_or(JoinPath(metadata.location, "metadata"));
+  return FolderOf(metadata, {property::kMetadataPath}, "metadata");
+}
+
+// Older releases of Iceberg had two other names for the property.
+std::string DataFolder(const TableMetadata& metadata) {
+  std::vector<Property> names = {property::kDataPath, {"write.folder-storage.path"}};
+  if (GetBoolean(metadata.properties, property::kObjectStorage)) {
+    names.insert(names.begin() + 1, {"write.object-storage.path"});
+  }
+  return FolderOf(metadata, names, "data");
 }
 
 void LogPreviousVersion(const TableState& base, TableMetadata& next) {
@@ -95,11 +115,26 @@ std::string NextMetadataStem(const std::string& previous) {
 
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files) {
   LogPreviousVersion(base, next);
-  const auto [suffix, bytes] = EncodeMetadata(next, next.properties);
-  const std::string location =
-      JoinPath(MetadataFolder(next), NextMetadataStem(base.metadata_location) + suffix);
-  files.WriteFile(location, bytes);
+  const std::string location = WriteMetadataAfter(base.metadata_location, next, files);
   return {location, std::make_shared<const TableMetadata>(std::move(next)), base.io};
+}
+
+std::string WriteMetadataAfter(const std::string& previous, const TableMetadata& next,
+                               PendingFiles& files) {
+  const auto [suffix, bytes] = EncodeMetadata(next, next.properties);
+  std::string location = JoinPath(MetadataFolder(next), NextMetadataStem(previous) + suffix);
+  files.WriteFile(location, bytes);
+  return location;
+}
+
+void CommitFiles(PendingFiles& files, const std::function<void()>& commit) {
+  try {
+    commit();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCommitUnknown) files.Keep();
+    throw;
+  }
+  files.Keep();
 }
 
 void DeleteUnloggedMetadata(const TableState& base, const TableState& committed) {
@@ -122,12 +157,9 @@ Table OpenTableByPath(const std::shared_ptr<FileIO>& io, const std::string& path
     file = JoinPath(folder, NewestMetadataFile(io, folder));
   }
   Table table{ReadMetadataFile(io, file), nullptr, {{}, path}};
-  const bool in_table_folder = FileName(ParentOf(file)) == "metadata";
   const std::string& recorded = table.metadata->location;
-  // Metadata that the table keeps elsewhere on purpose says nothing of where the table is.
-  const bool in_place = NormalForm(MetadataFolder(*table.metadata)) == NormalForm(ParentOf(file));
-  table.io = RelocatedFileIO(io, recorded,
-                             in_table_folder && !in_place ? ParentOf(ParentOf(file)) : recorded);
+  const std::optional<MovedFolder> move = FindMove(table);
+  table.io = RelocatedFileIO(io, recorded, move ? move->target : recorded);
   return table;
 }
 

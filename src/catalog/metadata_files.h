@@ -17,6 +17,9 @@ TableState ReadMetadataFile(const std::shared_ptr<FileIO>& io, const std::string
 // Where a table's manifests and metadata files go.
 std::string MetadataFolder(const TableMetadata& metadata);
 
+// Where its data and delete files go.
+std::string DataFolder(const TableMetadata& metadata);
+
 // Puts `base`, unless it is a blank, in the metadata log of the version that follows it.
 void LogPreviousVersion(const TableState& base, TableMetadata& next);
 
@@ -33,6 +36,13 @@ std::string NextMetadataStem(const std::string& previous);
 
 // Writes the version that follows `base`, with `base` in its metadata log.
 TableState WriteMetadataFile(const TableState& base, TableMetadata next, PendingFiles& files);
+
+// Writes `next` as it is, under the number that follows that of `previous`. Returns its location.
+std::string WriteMetadataAfter(const std::string& previous, const TableMetadata& next,
+                               PendingFiles& files);
+
+// Does `commit`, which points at `files`, and keeps them unless it surely failed.
+void CommitFiles(PendingFiles& files, const std::function<void()>& commit);
 
 // After a commit, deletes the versions that it took out of the log, if the table asks for that.
 void DeleteUnloggedMetadata(const TableState& base, const TableState& committed);

@@ -5,12 +5,15 @@
 #include <set>
 
 #include "catalog/hadoop_catalog.h"
+#include "catalog/named_warehouse.h"
 #include "catalog/postgres.h"
 #include "catalog/rest_catalog.h"
 #include "catalog/sql_catalog.h"
 #include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
+#include "format/safeguards.h"
 #include "io/location.h"
+#include "io/moved_folder.h"
 #include "io/storage.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -76,8 +79,20 @@ std::string TypeOf(const std::string& name, const Properties& properties) {
       .WithHint("a uri starts with https://, http://, postgresql:// or sqlite:///");
 }
 
-// SQLAlchemy's sqlite:///PATH, or JDBC's sqlite:PATH.
-std::string SqlitePath(std::string_view rest, bool is_jdbc) {
+// The uri less JDBC's prefix, and the kind of database that it names. SQLAlchemy names its driver
+// after a plus.
+std::pair<std::string, std::string> DatabaseUri(const Properties& properties) {
+  std::string uri = Get(properties, "uri");
+  if (uri.starts_with("jdbc:")) uri.erase(0, 5);
+  return {uri, Lower(uri.substr(0, uri.find_first_of("+:")))};
+}
+
+// Of SQLAlchemy's sqlite:///PATH, or JDBC's sqlite:PATH. Empty for any other uri.
+std::string SqlitePath(const Properties& properties) {
+  const auto [uri, database] = DatabaseUri(properties);
+  if (database != "sqlite") return "";
+  std::string_view rest = std::string_view(uri).substr(uri.find(':') + 1);
+  const bool is_jdbc = Get(properties, "uri") != uri;
   if (!is_jdbc && !rest.starts_with("///")) throw Invalid("its uri must be sqlite:///PATH");
   if (!is_jdbc) rest.remove_prefix(3);
   if (rest.empty() || rest.ends_with(":memory:") || rest.find('?') != std::string_view::npos)
@@ -87,17 +102,41 @@ std::string SqlitePath(std::string_view rest, bool is_jdbc) {
 }
 
 std::unique_ptr<Database> OpenDatabase(const std::string& name, const Properties& properties) {
-  std::string uri = Get(properties, "uri");
+  const auto [uri, database] = DatabaseUri(properties);
   if (uri.empty()) throw Invalid("it needs catalog.{}.uri", name);
-  const bool is_jdbc = uri.starts_with("jdbc:");
-  if (is_jdbc) uri.erase(0, 5);
-  // SQLAlchemy names its driver after a plus.
-  const std::string database = Lower(uri.substr(0, uri.find_first_of("+:")));
-  if (database == "sqlite") return OpenSqlite(SqlitePath(uri.substr(uri.find(':') + 1), is_jdbc));
+  if (database == "sqlite") return OpenSqlite(SqlitePath(properties));
   if (database == "postgresql" || database == "postgres")
     return OpenPostgres("the database of catalog " + name, PostgresParameters(properties));
   throw Unsupported("a SQL catalog is supported only on PostgreSQL and SQLite")
       .WithHint("its uri starts with postgresql://, jdbc:postgresql:// or sqlite:///");
+}
+
+// The catalog's SQLite file, if a copy of its folder would have the tables too.
+std::string FileBesideTables(const Properties& properties, const std::string& warehouse) {
+  const std::string file = SqlitePath(properties);
+  const bool is_beside = !file.empty() && !warehouse.empty() &&
+                         (PathWithin(warehouse, ParentOf(file)) ||
+                          PathWithin(RealLocation(warehouse), RealLocation(ParentOf(file))));
+  return is_beside ? file : "";
+}
+
+std::string DatabaseOf(const std::string& warehouse) {
+  return JoinPath(NormalForm(AbsoluteLocation(warehouse)), "catalog.db");
+}
+
+bool UsesFile(const Properties& properties, const std::string& file) {
+  try {
+    const std::string own = SqlitePath(properties);
+    return !own.empty() && RealLocation(own) == RealLocation(file);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<std::string> ChosenWarehouse(const std::optional<std::string>& named) {
+  if (named == "") throw Invalid("the warehouse's path cannot be empty");
+  const char* variable = std::getenv("BERGY_WAREHOUSE");
+  return named || variable == nullptr || *variable == '\0' ? named : variable;
 }
 
 }  // namespace
@@ -107,6 +146,7 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
                                      const std::function<void()>& check_cancelled) {
   return Within("cannot open catalog " + name, [&] {
     const std::string type = TypeOf(name, properties);
+    RequireStandardStorage(properties);
     if (type == "rest") return OpenRestCatalog(name, properties, host_io, check_cancelled);
     if (type != "sql" && type != "hadoop") {
       throw Unsupported("{} catalogs are not supported", type)
@@ -126,14 +166,43 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
                            GetFlag(properties, "jdbc.init-catalog-tables", true) &&
                                GetFlag(properties, "init_catalog_tables", true),
                            !GetFlag(properties, "jdbc.strict-mode", false),
-                           EqualsIgnoreCase(Get(properties, "jdbc.schema-version"), "V1")},
+                           EqualsIgnoreCase(Get(properties, "jdbc.schema-version"), "V1"),
+                           FileBesideTables(properties, warehouse)},
                           io);
   });
 }
 
 std::string EmbeddedWarehouse(const std::optional<std::string>& named) {
-  const char* variable = std::getenv("BERGY_WAREHOUSE");
-  return named.value_or(variable != nullptr && *variable != '\0' ? variable : "warehouse");
+  return ChosenWarehouse(named).value_or("warehouse");
+}
+
+CatalogConfiguration CatalogsBeside(const std::optional<std::string>& named,
+                                    const Properties& options) {
+  CatalogConfiguration catalogs = ReadCatalogConfiguration(options);
+  const std::optional<std::string> warehouse = ChosenWarehouse(named);
+  if (!warehouse || catalogs.empty()) return catalogs;
+  const std::string file = DatabaseOf(*warehouse);
+  const std::unique_ptr<Database> database = OpenSqlite(file);
+  const CatalogConfiguration given = CatalogOptions(options);
+  std::erase_if(catalogs, [&](const auto& catalog) {
+    const auto& [name, properties] = catalog;
+    if (UsesFile(properties, file) || (name != kDefaultCatalog && !HasSqlCatalog(*database, name)))
+      return false;
+    if (named && given.contains(name)) {
+      throw Invalid("catalog {} is in the warehouse {}, so it cannot be configured too", name,
+                    *named)
+          .WithHint("leave out the warehouse, or give the other catalog another name");
+    }
+    return !given.contains(name);
+  });
+  return catalogs;
+}
+
+std::optional<std::string> WarehouseToName(CatalogRegistry& catalogs) {
+  const std::string file = SqliteFileOf(*catalogs.Find(kDefaultCatalog));
+  const bool is_embedded =
+      !file.empty() && RealLocation(file) == RealLocation(DatabaseOf(catalogs.warehouse()));
+  return is_embedded ? std::optional(catalogs.warehouse()) : std::nullopt;
 }
 
 CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
@@ -182,8 +251,6 @@ Properties CatalogRegistry::NewTableProperties(const std::string& catalog, Prope
   return given;
 }
 
-std::string CatalogRegistry::DatabasePath() const {
-  return JoinPath(NormalForm(warehouse_), "catalog.db");
-}
+std::string CatalogRegistry::DatabasePath() const { return DatabaseOf(warehouse_); }
 
 }  // namespace bergy

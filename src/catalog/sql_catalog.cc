@@ -8,6 +8,7 @@
 #include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
 #include "catalog/view_files.h"
+#include "catalog/warehouse_folder.h"
 #include "io/location.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -45,16 +46,18 @@ bool IsStorable(const Namespace& space) {
 
 std::string Key(const Namespace& space) { return Join(space, "."); }
 
-class SqlCatalog final : public Catalog, public ViewCatalog {
+class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCatalog {
  public:
   SqlCatalog(std::string name, std::unique_ptr<Database> db, SqlCatalogOptions options,
              std::shared_ptr<FileIO> io)
       : name_(std::move(name)),
         options_(std::move(options)),
         io_(std::move(io)),
-        db_(std::move(db)) {}
+        db_(std::move(db)),
+        folder_(*db_, options_.file, io_) {}
 
   const std::string& name() const override { return name_; }
+  const std::string& file() const { return options_.file; }
 
   std::vector<Namespace> ListNamespaces(const Namespace& parent) override {
     const std::scoped_lock lock(mutex_);
@@ -77,6 +80,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
                {name_, Key(space)})) {
       if (row[0] != kExistsKey) properties[row[0]] = row[1];
     }
+    if (HasFolder()) folder_.MoveNamespace(properties);
     return properties;
   }
 
@@ -125,13 +129,13 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
 
   TableState LoadTable(const TableName& table) override {
     std::unique_lock lock(mutex_);
-    const std::string location = MetadataLocation(kTable, table);
+    const auto [location, io] = Locate(kTable, table);
     if (location.empty()) return {"", std::make_shared<const TableMetadata>(), io_};
     // Metadata files never change.
-    if (last_read_.metadata_location == location) return last_read_;
+    if (last_read_.metadata_location == location) return {location, last_read_.metadata, io};
     lock.unlock();
     try {
-      return Remember(ReadMetadataFile(io_, location));
+      return Remember(ReadMetadataFile(io, location));
     } catch (const Error& error) {
       // Later commits may have deleted the version since the catalog named it.
       if (error.code() != ErrorCode::kNotFound || MetadataLocation(kTable, table) == location)
@@ -161,6 +165,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
     for (const auto& [table, requirements, updates] : commits) {
       RequireStorable(table.space);
       const TableState& base = bases.emplace_back(LoadTable(table));
+      RequireOwn(kTable, table, base.metadata_location);
       Check(requirements, *base.metadata);
       results.push_back(WriteMetadataFile(base, Apply(*base.metadata, updates), files));
     }
@@ -178,8 +183,19 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
   TableState RegisterTable(const TableName& table, const std::string& location) override {
     RequireStorable(table.space);
     TableState state = ReadMetadataFile(io_, location);
-    Write([&] { Insert(kTable, table, location, ErrorCode::kAlreadyExists); });
+    Register(kTable, table, location);
     return state;
+  }
+
+  bool DropWithFiles(const TableName& table) override {
+    RequireOwn(kTable, table, MetadataLocation(kTable, table));
+    return false;
+  }
+
+  std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) override {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return {};
+    return folder_.Adopt(adopter, [&] { return table ? MetadataLocation(kTable, *table) : ""; });
   }
 
   void DropTable(const TableName& table) override { Drop(kTable, table); }
@@ -190,8 +206,8 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
   std::vector<std::string> ListViews(const Namespace& space) override { return List(kView, space); }
 
   std::optional<ViewState> LoadView(const TableName& view) override {
-    const std::string location = MetadataLocation(kView, view);
-    return location.empty() ? std::nullopt : std::optional(ReadViewFile(*io_, location));
+    const auto [location, io] = Locate(kView, view);
+    return location.empty() ? std::nullopt : std::optional(ReadViewFile(*io, location));
   }
 
   ViewState CreateView(const TableName& view, const ViewDefinition& definition) override {
@@ -211,6 +227,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
                        const ViewUpdates& updates) override {
     std::optional<ViewState> base = LoadView(view);
     if (!base) ThrowMissing(kView, view);
+    RequireOwn(kView, view, base->metadata_location);
     if (base->metadata.uuid != uuid) {
       throw Error(ErrorCode::kStale, "view {} was dropped and made again", Spell(view));
     }
@@ -225,7 +242,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
   ViewState RegisterView(const TableName& view, const std::string& location) override {
     PrepareForView(view);
     ViewState state = ReadViewFile(*io_, location);
-    Write([&] { Insert(kView, view, location, ErrorCode::kAlreadyExists); });
+    Register(kView, view, location);
     return state;
   }
 
@@ -245,6 +262,33 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
     }
     std::ranges::sort(names);
     return names;
+  }
+
+  bool HasFolder() { return !options_.file.empty() && IsLaidOut(); }
+
+  // The metadata file, which is empty if there is none, and the storage to read it from.
+  std::pair<std::string, std::shared_ptr<FileIO>> Locate(Kind kind, const TableName& name) {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return {MetadataLocation(kind, name), io_};
+    // The survey comes first, since another process may adopt the table at any time.
+    folder_.Survey();
+    std::string location = MetadataLocation(kind, name);
+    return {location, folder_.Storage(location)};
+  }
+
+  void RequireOwn(Kind kind, const TableName& name, const std::string& location) {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return;
+    folder_.Claim();
+    if (const std::optional<Error> refusal = folder_.Refusal(location))
+      throw refusal->Within(fmt::format("cannot change {} {}", kind.noun, Spell(name)));
+  }
+
+  void Register(Kind kind, const TableName& name, const std::string& location) {
+    Write([&] {
+      Insert(kind, name, location, ErrorCode::kAlreadyExists);
+      if (HasFolder()) folder_.Own(location);
+    });
   }
 
   void Drop(Kind kind, const TableName& name) {
@@ -297,18 +341,12 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
           "the database of catalog {} lacks Iceberg's tables, and it is set to make none", name_);
     }
     if (!has_layout_) MakeLayout(*db_);
+    if (HasFolder()) folder_.Claim();
     db_->Transaction(work);
   }
 
-  // Does `work`, which points at `files`, and keeps them unless it surely failed.
   void Publish(PendingFiles& files, const std::function<void()>& work) {
-    try {
-      Write(work);
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCommitUnknown) files.Keep();
-      throw;
-    }
-    files.Keep();
+    CommitFiles(files, [&] { Write(work); });
   }
 
   TableState Remember(TableState state) {
@@ -439,6 +477,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog {
 
   std::recursive_mutex mutex_;
   const std::unique_ptr<Database> db_;
+  WarehouseFolder folder_;
   bool has_layout_ = false;
   bool has_type_column_ = false;
   TableState last_read_;
@@ -452,10 +491,15 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Databa
                                       std::move(io));
 }
 
-std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::string database_path,
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& database_path,
                                         std::string warehouse, std::shared_ptr<FileIO> io) {
-  return OpenSqlCatalog(std::move(name), OpenSqlite(std::move(database_path)),
-                        {std::move(warehouse)}, std::move(io));
+  return OpenSqlCatalog(std::move(name), OpenSqlite(database_path),
+                        {.warehouse = std::move(warehouse), .file = database_path}, std::move(io));
+}
+
+std::string SqliteFileOf(const Catalog& catalog) {
+  const auto* sql = dynamic_cast<const SqlCatalog*>(&catalog);
+  return sql != nullptr ? sql->file() : "";
 }
 
 }  // namespace bergy

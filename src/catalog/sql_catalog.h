@@ -15,6 +15,7 @@ struct SqlCatalogOptions {
   bool makes_layout = true;       // the database's two tables, when something is first stored
   bool makes_namespaces = true;   // for new tables and views
   bool adds_type_column = false;  // to an older database, for its first view
+  std::string file;               // a SQLite database's, if the tables are in its folder
 };
 
 // A catalog in a database that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog expect.
@@ -23,7 +24,10 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Databa
                                         SqlCatalogOptions options, std::shared_ptr<FileIO> io);
 
 // One in a SQLite file, which is made only when something is first stored.
-std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::string database_path,
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& database_path,
                                         std::string warehouse, std::shared_ptr<FileIO> io);
+
+// The `file` of a SQL catalog's options. Empty for any other kind.
+std::string SqliteFileOf(const Catalog& catalog);
 
 }  // namespace bergy

@@ -12,6 +12,7 @@
 #include "server/listener.h"
 #include "server/service.h"
 #include "util/text.h"
+#include "write/adoption.h"
 
 namespace bergy::cli {
 namespace {
@@ -50,6 +51,9 @@ int RunServe(const ServeOptions& options) {
     std::cerr << fmt::format("warning: catalog {} is new; the warehouse has {}\n", options.catalog,
                              Join(names, ", "));
   }
+  // Clients go to the locations that the metadata has, even to read.
+  for (const std::string& notice : AdoptCopies(*service.catalog, nullptr))
+    std::cerr << notice << '\n';
 
   const auto announce = [&](const std::string& url) {
     std::cerr << fmt::format("Serving catalog {} of {}{}\n", options.catalog, service.warehouse,

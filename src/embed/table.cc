@@ -8,13 +8,16 @@
 #include <utility>
 
 #include "catalog/metadata_files.h"
+#include "catalog/named_warehouse.h"
 #include "catalog/registry.h"
 #include "commit/commit.h"
 #include "format/metadata_json.h"
 #include "format/schema_json.h"
+#include "io/moved_folder.h"
 #include "scan/planner.h"
 #include "util/error.h"
 #include "util/text.h"
+#include "write/adoption.h"
 #include "write/arrow_schema.h"
 #include "write/table_writer.h"
 
@@ -28,8 +31,8 @@ constexpr std::array kOps = {kIsNull,  kNotNull,        kLess, kLessOrEqual,
                              kGreater, kGreaterOrEqual, kIn,   kNotIn};
 
 CatalogRegistry RegistryOf(const ConnectOptions& options) {
-  return {EmbeddedWarehouse(options.warehouse), ReadCatalogConfiguration(options.properties),
-          nullptr, options.properties};
+  return {EmbeddedWarehouse(options.warehouse),
+          CatalogsBeside(options.warehouse, options.properties), nullptr, options.properties};
 }
 
 Predicate ToPredicate(const ColumnFilter& filter, const Schema& schema) {
@@ -161,8 +164,10 @@ void IcebergTable::ExportSchema(ArrowSchema* out) const {
 
 IcebergTable IcebergTable::Append(ArrowArrayStream* rows) const {
   const auto reader = CheckArrow(arrow::ImportRecordBatchReader(rows));
-  const Table& table = state_->table;
+  Table table = state_->table;
   RequireWritable(table);
+  AdoptCopies(*table.catalog, &table.name);
+  if (IsReadOnly(*table.io)) table = Reload(table);
   const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(table.metadata->schema().fields);
   if (!std::ranges::equal(
           reader->schema()->fields(), schema->fields(), [](const auto& given, const auto& wanted) {

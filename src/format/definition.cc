@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "format/properties.h"
+#include "format/safeguards.h"
 #include "format/schema_change.h"
 #include "util/error.h"
 #include "util/random.h"
@@ -35,7 +36,7 @@ Updates PropertyUpdates(const TableMetadata& table, const Schema& schema, Proper
     if (values.contains(key))
       throw Invalid("table property {} is reserved, and cannot be set", key);
   }
-  if (values.contains("encryption.key-id")) throw Unsupported("encrypted tables are not supported");
+  RequireSettable(values);
   ValidateProperties(values, schema);
   if (!values.empty()) updates.emplace_back(update::SetProperties{std::move(values)});
   return updates;

@@ -6,6 +6,7 @@
 
 #include "commit/commit.h"
 #include "format/definition.h"
+#include "format/safeguards.h"
 #include "format/sql_spelling.h"
 #include "io/location.h"
 #include "io/read_ahead.h"

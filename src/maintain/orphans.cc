@@ -38,9 +38,7 @@ bool IsHidden(std::string_view path_within) {
 
 // A table's location, and then the folders that it writes to.
 std::vector<std::string> FoldersOf(const TableMetadata& table) {
-  return {
-      table.location, MetadataFolder(table),
-      FindText(table.properties, property::kDataPath).value_or(JoinPath(table.location, "data"))};
+  return {table.location, MetadataFolder(table), DataFolder(table)};
 }
 
 // Runs `own` here, and `lent` on a worker if one is free by then. `lent` is given a function to

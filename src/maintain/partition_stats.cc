@@ -10,6 +10,7 @@
 
 #include "catalog/metadata_files.h"
 #include "commit/commit.h"
+#include "format/safeguards.h"
 #include "io/location.h"
 #include "scan/snapshot_files.h"
 #include "util/error.h"

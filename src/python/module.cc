@@ -1,5 +1,6 @@
 #include <array>
 
+#include "catalog/named_warehouse.h"
 #include "python/bindings.h"
 #include "python/feeding.h"
 #include "sql/views.h"
@@ -116,7 +117,7 @@ void BindClient(nb::module_& module) {
           },
           nb::arg("warehouse").none(), nb::arg("properties"))
       .def("warehouse",
-           [](const ClientHandle& self) { return self.client->state().catalogs.warehouse(); })
+           [](const ClientHandle& self) { return WarehouseToName(self.client->state().catalogs); })
       .def("sql",
            [](ClientHandle& self, const std::string& script, const Parameters& parameters) {
              return Wrap(

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "catalog/copies.h"
 #include "io/location.h"
 #include "server/exchange.h"
 #include "util/overloaded.h"
@@ -100,7 +101,7 @@ void Confinement::Require(const std::string& location) const {
 
 void Confinement::Require(const Properties& properties) const {
   for (const auto& [key, value] : properties) {
-    if (key == "location" || (key.starts_with("write.") && key.ends_with(".path"))) Require(value);
+    if (key == "location" || IsFolderProperty(key)) Require(value);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "format/json.h"
 #include "format/metadata_json.h"
 #include "format/name_mapping.h"
+#include "format/safeguards.h"
 #include "format/schema_json.h"
 #include "scan/snapshot_files.h"
 #include "server/exchange.h"
@@ -182,7 +183,7 @@ void ReviewLayouts(const TableMetadata& base, const TableMetadata& next) {
 
 void ReviewProperties(const Properties& values, int format_version) {
   NameMappingOf(values);
-  if (values.contains("encryption.key-id")) throw Unsupported("encrypted tables are not supported");
+  RequireUnencrypted(values);
   const std::optional<std::string> version = Lookup(values, "format-version");
   if (version && ParseInteger(*version) != format_version) {
     throw Invalid("format-version is not a property: send upgrade-format-version");

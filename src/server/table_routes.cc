@@ -40,6 +40,8 @@ void RequireTable(const Call& call, const TableName& name) {
 Table LoadExisting(const Call& call) {
   Table table = LoadTable(call.service.catalog, call.name);
   if (!table.exists()) throw NoSuchTable(call, call.name);
+  // That of a copy which could not be adopted would send clients to the original.
+  call.service.confinement.Require(table.metadata_location);
   return table;
 }
 

@@ -4,6 +4,7 @@
 #include "format/definition.h"
 #include "format/properties.h"
 #include "format/schema_change.h"
+#include "sql/adoption.h"
 #include "sql/defaults.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
@@ -193,6 +194,7 @@ void AlterTable(Statement& statement) {
   Parser& in = statement.in;
   const Name name = in.DottedName("a table");
   if (in.Accept("RENAME TO")) return Rename(statement, name);
+  PrepareToChange(statement, statement.Identify(name));
   if (in.AcceptAny("ADD COLUMNS|ADD COLUMN")) return Alter(statement, name, AddColumns(statement));
   if (in.AcceptAny("ALTER COLUMN|CHANGE COLUMN|ALTER|CHANGE"))
     return Alter(statement, name, AlterColumns(statement));
@@ -209,6 +211,7 @@ void CommentOnTable(Statement& statement) {
   Parser& in = statement.in;
   const Name name = in.DottedName("a table");
   in.Expect("IS");
+  PrepareToChange(statement, statement.Identify(name));
   Alter(statement, name,
         in.Accept("NULL") ? Constant(update::RemoveProperties{{"comment"}})
                           : Constant(update::SetProperties{{{"comment", in.String()}}}));

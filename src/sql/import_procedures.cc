@@ -8,6 +8,7 @@
 #include "sql/procedure.h"
 #include "sql/write_target.h"
 #include "util/text.h"
+#include "write/adoption.h"
 
 namespace bergy::sql {
 namespace {
@@ -100,8 +101,9 @@ Relation RegisterTable(ProcedureCall& call) {
   const Table table = call.statement.Identify(call.TableName("table"));
   RequireWritable(table);
   const std::string file = AbsoluteLocation(*NonEmpty(call, "metadata_file"));
-  const TableState state = table.catalog->RegisterTable(table.name, file);
-  if (!IsWithin(file, MetadataFolder(*state.metadata))) {
+  const TableState state = RegisterCopy(*table.catalog, table.name, file, call.host.workers,
+                                        std::bind_front(&Host::Report, &call.host));
+  if (!IsWithin(state.metadata_location, MetadataFolder(*state.metadata))) {
     call.host.Warn(fmt::format(
         "the table's files are read from {}, and will be written there; to move a table, use "
         "rewrite_table_path",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "sql/adoption.h"
 #include "sql/changelog_view.h"
 #include "sql/handlers.h"
 #include "util/text.h"
@@ -38,6 +39,14 @@ const Procedure& FindProcedure(const Name& name) {
   throw Unsupported("procedure {} does not exist, or is not supported", parts.back())
       .WithHint(suggestion.empty() ? "the procedures are " + Join(known, ", ") : suggestion)
       .At(name.offset);
+}
+
+// The others only read the table, or make a new one.
+std::optional<Name> TableToChange(const ProcedureCall& call, const Procedure& procedure) {
+  for (const char* other : {"ancestors_of", "create_changelog_view", "migrate"}) {
+    if (procedure.name == other) return std::nullopt;
+  }
+  return call.TableName("table");
 }
 
 }  // namespace
@@ -188,6 +197,8 @@ void Call(Statement& statement) {
   const Procedure& procedure = FindProcedure(name);
   Relation result = [&] {
     ProcedureCall call(statement, name, procedure);
+    if (const std::optional<Name> target = TableToChange(call, procedure))
+      PrepareToChange(statement, statement.Identify(*target));
     return procedure.run(call);
   }();
   statement.Show(std::move(result));

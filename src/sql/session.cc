@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "catalog/named_warehouse.h"
 #include "io/storage.h"
 #include "sql/handlers.h"
 #include "util/text.h"
@@ -203,7 +204,7 @@ Relation TextColumns(const std::vector<std::string>& names) {
 }  // namespace sql
 
 Session::Session(const SessionOptions& options) {
-  CatalogConfiguration catalogs = ReadCatalogConfiguration(options.configuration);
+  CatalogConfiguration catalogs = CatalogsBeside(options.warehouse, options.configuration);
   const bool may_make_catalogs = options.warehouse || catalogs.empty();
   state_ = std::make_unique<sql::SessionState>(
       CatalogRegistry(EmbeddedWarehouse(options.warehouse), std::move(catalogs), options.io,

@@ -14,6 +14,7 @@
 #include "scan/file_changes.h"
 #include "scan/metadata_tables.h"
 #include "scan/snapshot_range.h"
+#include "sql/adoption.h"
 #include "sql/time_travel.h"
 #include "sql/write_target.h"
 #include "util/random.h"
@@ -106,6 +107,8 @@ Table Statement::FindTable(const Name& name) {
   if (const Table* seen = transaction != nullptr ? transaction->Find(table) : nullptr) {
     return tables_[key] = *seen;
   }
+  // The transaction may go on to change the table as it now sees it.
+  if (transaction != nullptr) PrepareToChange(*this, {{}, table.catalog});
   table = table.catalog ? LoadTable(table.catalog, table.name)
                         : OpenTableByPath(session.catalogs.io(), table.name.name);
   return tables_[key] = transaction != nullptr && table.exists() ? transaction->View(table) : table;
@@ -121,9 +124,11 @@ Table Statement::ExistingTable(const Name& name) {
 }
 
 WriteTarget Statement::WritableTable(const Name& name) {
+  if (PrepareToChange(*this, Identify(name))) tables_.clear();
   const std::optional<std::string> branch = name.parts.size() > 1 && !IsPath(name) && !IsTable(name)
                                                 ? BranchToWrite(name.parts.back())
                                                 : std::nullopt;
+  if (branch && PrepareToChange(*this, Identify(WithoutLast(name)))) tables_.clear();
   const Table table = ExistingTable(branch ? WithoutLast(name) : name);
   RequireWritable(table);
   return Placed(name.offset, [&] { return ChooseBranch(session, table, branch); });

@@ -6,6 +6,7 @@
 #include "commit/backoff.h"
 #include "format/schema_change.h"
 #include "io/location.h"
+#include "sql/adoption.h"
 #include "sql/handlers.h"
 #include "util/calendar.h"
 #include "util/text.h"
@@ -95,6 +96,7 @@ void Create(Statement& statement, bool replace) {
   Catalog& catalog = *parent.catalog;
   ViewCatalog& views = ViewsOf(catalog);
   const TableName view{parent.space.empty() ? Position().space : parent.space, name.parts.back()};
+  PrepareToChange(statement, {{}, parent.catalog});
   const std::string full_name = FullName(catalog, view);
   const ViewHeading heading = ParseViewHeading(in);
   // Only a replacement can come to refer to itself.
@@ -246,6 +248,7 @@ void AlterView(Statement& statement) {
     return statement.out.Status(
         fmt::format("Renamed view {} to {}", place.FullName(), FullName(*place.catalog, to)));
   }
+  PrepareToChange(statement, {{}, place.catalog});
   const Planner plan = ParseChange(statement, name, place);
   in.ExpectEnd();
   if (!Change(statement, *place.catalog, place.name, plan)) ThrowNoView(statement, name);

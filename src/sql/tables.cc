@@ -6,6 +6,7 @@
 #include "engine/write_query.h"
 #include "format/definition.h"
 #include "format/properties.h"
+#include "sql/adoption.h"
 #include "sql/defaults.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
@@ -150,6 +151,7 @@ void Create(Statement& statement, Mode mode) {
   const Name& name = request.name;
   const NamespaceName parent = statement.ResolveNamespace(
       {{name.parts.begin(), name.parts.end() - 1}, name.offset}, mode != Mode::kReplace);
+  if (!parent.is_new_catalog) PrepareToChange(statement, statement.Identify(name));
   Table table = parent.is_new_catalog ? LoadTable(parent.catalog, {parent.space, name.parts.back()})
                 : mode == Mode::kReplace ? statement.ExistingTable(name)
                                          : statement.FindTable(name);
@@ -232,6 +234,7 @@ void DropTable(Statement& statement) {
     return statement.out.Status(fmt::format("There is no table {}", table.FullName()));
   }
   if (purge) {
+    PrepareToChange(statement, {{}, table.catalog});
     PurgeTable(statement.ExistingTable(name));
   } else {
     table.catalog->DropTable(table.name);

@@ -6,6 +6,7 @@
 #include "engine/write_query.h"
 #include "format/definition.h"
 #include "format/sql_spelling.h"
+#include "sql/adoption.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "sql/write_target.h"
@@ -87,6 +88,7 @@ class Attempt {
 
  private:
   void FindTable() {
+    PrepareToChange(statement_, statement_.Identify(name_));
     const sql::Name parent{{name_.parts.begin(), name_.parts.end() - 1}};
     const bool is_branch = !parent.parts.empty() && name_.parts.back().starts_with("branch_") &&
                            statement_.IsTable(parent);

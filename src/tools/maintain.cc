@@ -5,12 +5,14 @@
 
 #include "commit/commit.h"
 #include "format/properties.h"
+#include "io/moved_folder.h"
 #include "maintain/delete_files.h"
 #include "maintain/expire.h"
 #include "maintain/orphans.h"
 #include "maintain/rewrite.h"
 #include "maintain/rewrite_layout.h"
 #include "maintain/rewrite_manifests.h"
+#include "sql/adoption.h"
 #include "sql/procedure.h"
 #include "tools/named_table.h"
 #include "tools/survey.h"
@@ -35,6 +37,10 @@ class Upkeep {
 
   void Run() {
     report_.before = Measures();
+    if (!options_.dry_run && IsReadOnly(*table().io)) {
+      report_.after = report_.before;
+      return host_.Warn(table().FullName() + " is read-only here, so it is left as it is");
+    }
     if (const std::optional<std::string> branch = BranchAhead()) {
       host_.Warn(fmt::format(
           "{} is not compacted, so that branch {} can still be published by fast_forward",
@@ -237,6 +243,7 @@ void Maintain(Session& session, const MaintainOptions& options, Output& output,
     for (const Table& named : Targets(statement)) {
       MaintainReport result{named.FullName()};
       try {
+        if (!options.dry_run) PrepareToChange(statement, named);
         const Table table = LoadTable(named.catalog, named.name);
         if (!table.exists()) continue;  // it was dropped meanwhile
         Upkeep(statement, table, options, result).Run();

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <span>
 
+#include "format/safeguards.h"
 #include "util/error.h"
 #include "write/arrow_schema.h"
 #include "write/file_names.h"
@@ -23,12 +24,9 @@ constexpr size_t kBatchRows = 8192;
 // Writes one delete file, on the calling thread.
 class DeleteFile {
  public:
-  DeleteFile(const TableMetadata& metadata, PendingFiles& files, const Partition& partition,
+  DeleteFile(PendingFiles& files, const std::string& location, const Partition& partition,
              const GroupEncoder& encoder)
-      : encoder_(encoder),
-        file_(encoder.NewFile(
-            files, FileNames(metadata).Next(&partition, "-deletes" + encoder.extension()),
-            partition)) {}
+      : encoder_(encoder), file_(encoder.NewFile(files, location, partition)) {}
 
   void Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
     rows_.Append(batch);
@@ -62,6 +60,11 @@ std::vector<Field> Prune(std::vector<Field> fields, const std::vector<FieldId>& 
   return fields;
 }
 
+std::string NewName(const TableMetadata& metadata, const Partition& partition,
+                    const std::string& extension) {
+  return FileNames(metadata).Next(&partition, "-deletes" + extension);
+}
+
 }  // namespace
 
 ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& files,
@@ -70,21 +73,35 @@ ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& fi
   const auto has_any = [](const auto& entry) { return entry.second.size() > 0; };
   const auto data_files = std::ranges::count_if(positions, has_any);
   if (data_files == 0) throw Invalid("a delete file needs at least one position");
+  ContentFile entry = WritePositions(
+      ForDeleteFiles(metadata.properties), files,
+      [&](const std::string& extension) { return NewName(metadata, partition, extension); },
+      partition,
+      [&](const AddPositions& add) {
+        for (const auto& [path, set] : positions) add(path, set.ToVector());
+      });
+  if (data_files == 1) entry.referenced_data_file = std::ranges::find_if(positions, has_any)->first;
+  return entry;
+}
 
+ContentFile WritePositions(Properties properties, PendingFiles& files,
+                           const std::function<std::string(const std::string&)>& name,
+                           const Partition& partition,
+                           const std::function<void(const AddPositions&)>& fill) {
   const std::vector<Field> fields = {{kDeletedFileId, "file_path", {Type::Kind::kString}, true},
                                      {kDeletedPositionId, "pos", {Type::Kind::kLong}, true}};
   // Settings by column are for the table's columns, even one that is called `pos`.
-  Properties properties = ForDeleteFiles(metadata.properties);
   std::erase_if(properties, [](const auto& entry) { return ColumnProperty(entry.first); });
   constexpr MetricsMode kFull{MetricsMode::Kind::kFull};
   const auto encoder = MakeEncoder({.fields = fields}, properties,
                                    {{kDeletedFileId, kFull}, {kDeletedPositionId, kFull}});
 
   const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
-  DeleteFile file(metadata, files, partition, *encoder);
-  for (const auto& [path, set] : positions) {
-    const auto count = static_cast<size_t>(set.size());
-    const arrow::Int64Array numbers(set.size(), arrow::Buffer::FromVector(set.ToVector()));
+  DeleteFile file(files, name(encoder->extension()), partition, *encoder);
+  fill([&](const std::string& path, std::vector<int64_t> positions) {
+    const size_t count = positions.size();
+    const arrow::Int64Array numbers(static_cast<int64_t>(count),
+                                    arrow::Buffer::FromVector(std::move(positions)));
     const auto paths = CheckArrow(arrow::MakeArrayFromScalar(
         arrow::StringScalar(path), static_cast<int64_t>(std::min(count, kBatchRows))));
     for (int64_t first = 0; first < numbers.length(); first += paths->length()) {
@@ -92,10 +109,8 @@ ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& fi
       file.Write(arrow::RecordBatch::Make(schema, some->length(),
                                           {paths->Slice(0, some->length()), some}));
     }
-  }
-  ContentFile entry = file.Close(FileContent::kPositionDeletes);
-  if (data_files == 1) entry.referenced_data_file = std::ranges::find_if(positions, has_any)->first;
-  return entry;
+  });
+  return file.Close(FileContent::kPositionDeletes);
 }
 
 std::vector<Field> EqualityFields(const TableMetadata& metadata,
@@ -120,7 +135,7 @@ ContentFile WriteEqualityDeletes(const TableMetadata& metadata, PendingFiles& fi
                                    ForDeleteFiles(metadata.properties), MetricsModesOf(metadata));
   encoder->CheckSchema(*keys->schema());
   if (keys->num_rows() == 0) throw Invalid("a delete file needs at least one key");
-  DeleteFile file(metadata, files, partition, *encoder);
+  DeleteFile file(files, NewName(metadata, partition, encoder->extension()), partition, *encoder);
   file.Write(keys);
   ContentFile entry = file.Close(FileContent::kEqualityDeletes);
   entry.equality_ids = equality_ids;

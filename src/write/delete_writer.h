@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -19,6 +20,16 @@ namespace bergy {
 ContentFile WritePositionDeletes(const TableMetadata& metadata, PendingFiles& files,
                                  const Partition& partition,
                                  const std::map<std::string, PositionSet>& positions);
+
+// Takes the sorted positions of one data file. Files come in the order of their locations.
+using AddPositions = std::function<void(const std::string& data_file, std::vector<int64_t>)>;
+
+// The same with the rows that `fill` adds, as `properties` ask, at the location that `name` gives
+// for the format's extension.
+ContentFile WritePositions(Properties properties, PendingFiles& files,
+                           const std::function<std::string(const std::string&)>& name,
+                           const Partition& partition,
+                           const std::function<void(const AddPositions&)>& fill);
 
 // The current schema's fields, less all that is not on the way to one of `equality_ids`. Throws
 // kInvalid unless those are primitive fields outside any list or map.

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "catalog/metadata_files.h"
 #include "format/properties.h"
+#include "format/safeguards.h"
 #include "io/location.h"
 #include "util/random.h"
 
@@ -42,12 +44,11 @@ std::string HashFolders(const std::string& name) {
 
 FileNames::FileNames(const TableMetadata& metadata)
     : metadata_(metadata),
-      root_(GetText(metadata.properties, property::kDataPath)),
+      root_(DataFolder(metadata)),
       hashed_(GetBoolean(metadata.properties, property::kObjectStorage)),
       partitioned_(!hashed_ || GetBoolean(metadata.properties, property::kPartitionedPaths)),
       uuid_(RandomUuid()) {
-  // A relative path would mean another place to a reader in another folder.
-  root_ = root_.empty() ? JoinPath(metadata.location, "data") : AbsoluteLocation(root_);
+  RequireStandardLocations(metadata.properties);
 }
 
 std::string FileNames::Next(const Partition* partition, std::string_view ending) {

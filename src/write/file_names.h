@@ -8,7 +8,7 @@
 
 namespace bergy {
 
-// Makes up the locations of new data and delete files, by the table's `write.data.path` and
+// Makes up the locations of new data and delete files, by the table's DataFolder and
 // `write.object-storage.*` properties. Folder names only help people: long values are cut short,
 // and two partitions may share a folder.
 class FileNames {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "format/safeguards.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/arrow_schema.h"
@@ -14,12 +15,6 @@
 #include "write/parquet_encoder.h"
 
 namespace bergy {
-
-void RequireUnencrypted(const Properties& properties) {
-  if (properties.contains("encryption.key-id")) {
-    throw Unsupported("cannot write to an encrypted table: it has property encryption.key-id");
-  }
-}
 
 int64_t EncodedGroup::size() const {
   int64_t total = 0;

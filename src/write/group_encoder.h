@@ -18,9 +18,6 @@ class FileMetaData;
 // Writing a file of any format: groups of rows are encoded apart, on any thread, and then appended.
 namespace bergy {
 
-// Throws kUnsupported for a table whose files must be encrypted.
-void RequireUnencrypted(const Properties& properties);
-
 // Some columns of one group.
 struct EncodedPiece {
   std::shared_ptr<arrow::Buffer> bytes;

@@ -7,6 +7,7 @@
 #include "catalog/view_catalog.h"
 #include "io/location.h"
 #include "io/storage.h"
+#include "sql/session.h"
 #include "support.h"
 #include "util/random.h"
 
@@ -33,12 +34,12 @@ class BorrowedCatalog {
   }
 
   // For a session in which it is catalog local.
-  Properties Options() const {
-    Properties options;
+  SessionOptions Options(const std::string& warehouse) const {
+    SessionOptions options{warehouse};
     for (const auto& [key, value] : properties_) {
-      options["catalog.local." + key] = value;
-      if (IsStorageProperty(key)) options[key] = value;
+      if (IsStorageProperty(key)) options.configuration[key] = value;
     }
+    if (catalog_) options.catalogs = {OpenCatalog("local", properties_)};
     return options;
   }
 

@@ -6,6 +6,8 @@
 #include <bergy/table.h>
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "../unit/support.h"
 #include "write/arrow_schema.h"
 
@@ -94,6 +96,15 @@ TEST_F(PublicApi, AppendsWithNoEngine) {
   EXPECT_THROW(Load().Append(StreamOf("SELECT int(id) AS id, s FROM t")), Exception);
   EXPECT_THROW(Load().Append(StreamOf("SELECT s, id FROM t")), Exception);
   EXPECT_EQ(Number("SELECT count(_pos) FROM t"), 6);
+}
+
+TEST_F(PublicApi, AppendsToACopyOfTheWarehouse) {
+  const TempFolder copy;
+  std::filesystem::copy(folder.path(), copy.path(), std::filesystem::copy_options::recursive);
+  const auto before = folder.Files();
+  const IcebergTable table = IcebergTable::Load({copy.path()}, {"local", "default", "t"});
+  EXPECT_THAT(table.Append(StreamOf("SELECT * FROM t")).Plan(), SizeIs(4));
+  EXPECT_EQ(folder.Files(), before);
 }
 
 }  // namespace

@@ -128,7 +128,7 @@ class ScriptTest : public testing::Test {
   ScriptTest(std::string path, std::string script, const Cell& cell)
       : path_(std::move(path)), script_(std::move(script)), variables_(cell.variables) {
     variables_["properties"] = Join(cell.properties, ", ");
-    variables_["folder"] = session_.folder().path();
+    variables_["folder"] = folder_.path();
     variables_["warehouse"] = session_.warehouse();
     variables_["tables"] = outside_.tables().value_or("file://" + session_.warehouse() + "/local");
   }
@@ -160,7 +160,7 @@ class ScriptTest : public testing::Test {
   }
 
   Lines TableFiles() const {
-    Lines files = session_.folder().Files();
+    Lines files = folder_.Files();
     std::erase_if(files, [](const std::string& path) { return Has(path, "/catalog.db"); });
     std::ranges::move(outside_.Files(), std::back_inserter(files));
     return files;
@@ -213,7 +213,8 @@ class ScriptTest : public testing::Test {
   std::string script_;
   Variables variables_;
   BorrowedCatalog outside_;
-  TestSession session_{outside_.Options()};
+  TempFolder folder_;
+  TestSession session_{outside_.Options(folder_.path() + "/warehouse")};
 };
 
 bool RegisterScripts() {

@@ -117,7 +117,9 @@ class Bergy(SqlEngine):
     def __init__(self, program, warehouse, settings=None):
         self.warehouse = warehouse
         options = [f"--conf={key}={value}" for key, value in (settings or {}).items()]
-        self.command = [program, "sql", "--warehouse", warehouse, *options, "--format=json", "-c"]
+        if "catalog.local.uri" not in (settings or {}):
+            options.append(f"--warehouse={warehouse}")
+        self.command = [program, "sql", *options, "--format=json", "-c"]
 
     def run(self, *statements):
         sql = ";\n".join(statements)

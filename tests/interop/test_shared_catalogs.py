@@ -1,5 +1,6 @@
 """Spark, PyIceberg and Bergy on one PostgreSQL catalog, and Spark and Bergy on a Hadoop one."""
 
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -117,3 +118,29 @@ def test_a_hadoop_catalog_in_s3_is_read_and_not_written(bergy, minio, tmp_path):
         done = subprocess.run([*remote.command, sql], capture_output=True, encoding="utf-8")
         assert "read-only on this storage" in done.stderr, sql
     assert minio.list(bucket) == files
+
+
+def test_other_engines_read_and_write_a_copied_warehouse(bergy, spark, tmp_path):
+    original, copy = (Bergy(bergy.command[0], tmp_path / name) for name in ("original", "copy"))
+    tables = {"v2": (2, "parquet"), "v3": (3, "parquet"), "orc": (2, "orc"), "avro": (2, "avro")}
+    for name, (version, file_format) in tables.items():
+        settings = {"write.delete.mode": "merge-on-read", "write.format.default": file_format}
+        original.create(f"copied.db.{name}", "id BIGINT", "", version, settings)
+        original.append(f"copied.db.{name}", [{"id": n} for n in range(4)])
+        original.run(f"DELETE FROM copied.db.{name} WHERE id = 1")
+    original.run("CREATE VIEW copied.db.v AS SELECT id FROM copied.db.v2")
+    shutil.copytree(original.warehouse, copy.warehouse)
+    copy.append("copied.db.v2", [{"id": 4}])
+    shutil.rmtree(original.warehouse)
+
+    file, folder = f"{copy.warehouse}/catalog.db", f"file://{copy.warehouse}/copied"
+    with SqlCatalog("copied", uri=f"sqlite:///{file}", warehouse=folder) as catalog:
+        assert ids(PyIceberg(catalog), "copied.db.v2") == [0, 2, 3, 4]
+        assert ids(PyIceberg(catalog), "copied.db.v3") == [0, 2, 3]
+    settings = {"type": "jdbc", "uri": f"jdbc:sqlite:{file}", "warehouse": folder}
+    share(bergy, spark, "copied", settings | {"jdbc.schema-version": "V1"})
+    assert ids(spark, "copied.db.v") == [0, 2, 3, 4]
+    for name in ("v3", "orc", "avro"):
+        spark.run(f"DELETE FROM copied.db.{name} WHERE id = 2")
+        assert ids(spark, f"copied.db.{name}") == ids(copy, f"copied.db.{name}") == [0, 3]
+    assert not original.warehouse.exists()

@@ -64,7 +64,11 @@ def open_connection(settings: Mapping[str, str]) -> Connection:
     own = _CATALOG + "spark_catalog"
     has_own = own in conf and conf.get(own + ".type", "hive") != "hive"
     catalog = conf.pop(_DEFAULT_CATALOG, "spark_catalog" if has_own else None)
-    return connect(conf.pop(_WAREHOUSE, None), catalog=catalog, conf=conf)
+    warehouse = conf.pop(_WAREHOUSE, None)
+    # In Spark the folder is for the session's own catalog, and has no say over one that is named.
+    if any(f"{key}.".startswith(_CATALOG + "local.") for key in conf):
+        warehouse = None
+    return connect(warehouse, catalog=catalog, conf=conf)
 
 
 class RuntimeConfig(Partial):
