@@ -61,7 +61,7 @@ std::string FolderOf(const TableMetadata& metadata, const std::vector<Property>&
   for (const Property& name : names) {
     // A relative path would mean another place to a reader in another folder.
     const std::string folder = GetText(metadata.properties, name);
-    if (!folder.empty()) return Scheme(folder).empty() ? AbsoluteLocation(folder) : folder;
+    if (!folder.empty()) return AbsoluteLocation(folder);
   }
   return JoinPath(metadata.location, usual);
 }

@@ -37,13 +37,6 @@ struct Kind {
 constexpr Kind kTable{"TABLE", "table"};
 constexpr Kind kView{"VIEW", "view"};
 
-// Levels are stored with dots between them, so one with a dot in it would stand for two.
-bool IsStorable(const Namespace& space) {
-  return std::ranges::none_of(space, [](const std::string& level) {
-    return level.empty() || level.find_first_of(std::string_view(".\0", 2)) != std::string::npos;
-  });
-}
-
 std::string Key(const Namespace& space) { return Join(space, "."); }
 
 class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCatalog {
@@ -166,6 +159,7 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
       RequireStorable(table.space);
       const TableState& base = bases.emplace_back(LoadTable(table));
       RequireOwn(kTable, table, base.metadata_location);
+      if (IsReadOnly(*base.io)) throw Error(ErrorCode::kStale, "{} was just adopted", Spell(table));
       Check(requirements, *base.metadata);
       results.push_back(WriteMetadataFile(base, Apply(*base.metadata, updates), files));
     }
@@ -396,13 +390,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
       if (!row[0].empty()) found.push_back(Split(row[0], '.'));
     }
     return found;
-  }
-
-  static void RequireStorable(const Namespace& space) {
-    for (const std::string& level : space) {
-      if (!IsStorable({level}))
-        throw Invalid("'{}' cannot name a namespace: it is empty, or has a dot in it", level);
-    }
   }
 
   // Returns false if it has been marked as existing already.

@@ -57,6 +57,19 @@ void AddTypeColumn(Database& database) {
   }
 }
 
+bool IsStorable(const std::vector<std::string>& space) {
+  return std::ranges::none_of(space, [](const std::string& level) {
+    return level.empty() || level.find_first_of(std::string_view(".\0", 2)) != std::string::npos;
+  });
+}
+
+void RequireStorable(const std::vector<std::string>& space) {
+  for (const std::string& level : space) {
+    if (!IsStorable({level}))
+      throw Invalid("'{}' cannot name a namespace: it is empty, or has a dot in it", level);
+  }
+}
+
 std::vector<std::string> ListSqlCatalogs(Database& database) {
   std::vector<std::string> names;
   if (!HasLayout(database)) return names;

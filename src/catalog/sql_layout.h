@@ -17,6 +17,10 @@ void MakeLayout(Database& database);
 bool HasTypeColumn(Database& database);
 void AddTypeColumn(Database& database);
 
+// A namespace is stored with dots between its levels, so a level with a dot would stand for two.
+bool IsStorable(const std::vector<std::string>& space);
+void RequireStorable(const std::vector<std::string>& space);
+
 // The catalogs that have anything in such a database.
 std::vector<std::string> ListSqlCatalogs(Database& database);
 

@@ -59,12 +59,12 @@ Predicate ToPredicate(const ColumnFilter& filter, const Schema& schema) {
   return Test(path.back()->id, op, std::move(values));
 }
 
-PlannedDeletes ToPlanned(const ContentFile& file) {
+PlannedDeletes ToPlanned(const ContentFile& file, const FileIO& io) {
   using enum PlannedDeletes::Kind;
   PlannedDeletes deletes{.kind = file.is_deletion_vector()                       ? kVector
                                  : file.content == FileContent::kEqualityDeletes ? kEquality
                                                                                  : kPositions,
-                         .path = file.path,
+                         .path = ActualLocation(io, file.path),
                          .format = file.format,
                          .offset = file.content_offset.value_or(0),
                          .length = file.content_size.value_or(0)};
@@ -72,9 +72,11 @@ PlannedDeletes ToPlanned(const ContentFile& file) {
   return deletes;
 }
 
-PlannedFile ToPlanned(const ScanTask& task, const TableMetadata& metadata) {
+PlannedFile ToPlanned(const ScanTask& task, const Table& table) {
+  const TableMetadata& metadata = *table.metadata;
   const ContentFile& file = task.data.file;
-  PlannedFile planned{file.path, file.format, file.size, file.record_count, file.partition.spec_id};
+  PlannedFile planned{ActualLocation(*table.io, file.path), file.format, file.size,
+                      file.record_count, file.partition.spec_id};
   const std::vector<Field> fields =
       PartitionFields(metadata, metadata.spec(file.partition.spec_id));
   for (size_t i = 0; i < file.partition.values.size(); ++i) {
@@ -82,7 +84,16 @@ PlannedFile ToPlanned(const ScanTask& task, const TableMetadata& metadata) {
     planned.partition.push_back(value.is_null() ? std::nullopt
                                                 : std::optional(ToText(value, fields[i].type)));
   }
-  for (const SharedEntry& entry : task.deletes) planned.deletes.push_back(ToPlanned(entry->file));
+  for (const SharedEntry& entry : task.deletes) {
+    planned.deletes.push_back(ToPlanned(entry->file, *table.io));
+    // The host would look for the file's path among their rows, and find none.
+    if (planned.path != file.path &&
+        planned.deletes.back().kind == PlannedDeletes::Kind::kPositions) {
+      throw Unsupported("cannot plan {}: it was copied or moved, and its position deletes name {}",
+                        table.FullName(), file.path)
+          .WithHint("run bergy maintain in its warehouse, or register the copy in one");
+    }
+  }
   return planned;
 }
 
@@ -154,7 +165,7 @@ std::vector<PlannedFile> IcebergTable::Plan(const std::vector<ColumnFilter>& fil
     tests.push_back(ToPredicate(filter, metadata.schema()));
   std::vector<PlannedFile> files;
   for (const ScanTask& task : PlanScan(table, chosen, AllOf(std::move(tests))).tasks)
-    files.push_back(ToPlanned(task, metadata));
+    files.push_back(ToPlanned(task, table));
   return files;
 }
 

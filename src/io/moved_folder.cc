@@ -13,6 +13,8 @@ class ReadOnly final : public FileIO {
            Error refusal)
       : io_(std::move(io)), move_(std::move(move)), refusal_(std::move(refusal)) {}
 
+  std::string Move(const std::string& location) const { return move_(location); }
+
   std::shared_ptr<InputFile> Open(const std::string& location) override {
     return io_->Open(move_(location));
   }
@@ -96,6 +98,11 @@ std::shared_ptr<FileIO> ReadOnlyFileIO(std::shared_ptr<FileIO> io,
 }
 
 bool IsReadOnly(const FileIO& io) { return dynamic_cast<const ReadOnly*>(&io) != nullptr; }
+
+std::string ActualLocation(const FileIO& io, const std::string& location) {
+  const auto* moved = dynamic_cast<const ReadOnly*>(&io);
+  return moved != nullptr ? moved->Move(location) : location;
+}
 
 std::shared_ptr<FileIO> RelocatedFileIO(std::shared_ptr<FileIO> io, const std::string& recorded,
                                         const std::string& actual) {

@@ -41,4 +41,7 @@ std::shared_ptr<FileIO> ReadOnlyFileIO(std::shared_ptr<FileIO> io,
 // Whether ReadOnlyFileIO made it.
 bool IsReadOnly(const FileIO& io);
 
+// The place from which `io` reads a file.
+std::string ActualLocation(const FileIO& io, const std::string& location);
+
 }  // namespace bergy

@@ -98,12 +98,18 @@ TEST_F(PublicApi, AppendsWithNoEngine) {
   EXPECT_EQ(Number("SELECT count(_pos) FROM t"), 6);
 }
 
-TEST_F(PublicApi, AppendsToACopyOfTheWarehouse) {
+TEST_F(PublicApi, PlansAndAppendsInACopyOfTheWarehouse) {
+  db.Sql(R"(CREATE TABLE u TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')
+            AS SELECT * FROM range(3); DELETE FROM u WHERE id = 1)");
   const TempFolder copy;
   std::filesystem::copy(folder.path(), copy.path(), std::filesystem::copy_options::recursive);
   const auto before = folder.Files();
   const IcebergTable table = IcebergTable::Load({copy.path()}, {"local", "default", "t"});
+  EXPECT_THAT(table.Plan().at(0).path, testing::StartsWith(copy.location()));
+  const auto other = [&] { return IcebergTable::Load({copy.path()}, {"local", "default", "u"}); };
+  EXPECT_ERROR(other().Plan(), kUnsupported, "position deletes");
   EXPECT_THAT(table.Append(StreamOf("SELECT * FROM t")).Plan(), SizeIs(4));
+  EXPECT_THAT(other().Plan().at(0).deletes.at(0).path, testing::StartsWith(copy.location()));
   EXPECT_EQ(folder.Files(), before);
 }
 
