@@ -4,6 +4,7 @@
 #include "format/file_formats.h"
 #include "io/orc_streams.h"
 #include "io/read_ahead.h"
+#include "io/seal.h"
 #include "util/calendar.h"
 #include "util/text.h"
 
@@ -196,27 +197,33 @@ class Copier {
 // A part is a stripe.
 class OrcReader final : public PlainReader {
  public:
-  explicit OrcReader(FormatSource source) : file_(std::move(source.file)) {
+  explicit OrcReader(FormatSource source)
+      : file_(std::move(source.file)), sealed_(OpenSealed(*file_, kOrc)) {
     const int64_t read_size = source.fetchers.count > 1 ? kRequestSize : 256 << 10;
-    orc_ = orc::createReader(MakeOrcInput(*file_, read_size), orc::ReaderOptions());
+    orc_ = orc::createReader(MakeOrcInput(sealed_ ? *sealed_ : *file_, read_size),
+                             orc::ReaderOptions());
     const orc::Type& root = orc_->getType();
     if (root.getKind() != orc::STRUCT) throw Corrupt("its rows are not structs");
     SetColumns(Describe(root, 0).children);
     root.getMaximumColumnId();  // the first call numbers the columns, which is not thread-safe
 
     int64_t rows = 0;
+    uint64_t data_end = 0;
     for (uint64_t i = 0; i < orc_->getNumberOfStripes(); ++i) {
       const std::unique_ptr<orc::StripeInformation> stripe = orc_->getStripe(i);
       if (!stripes_.empty() && stripe->getOffset() <= stripes_.back().offset) {
         throw Corrupt("its stripes are out of order");
       }
       stripes_.push_back({stripe->getOffset(), rows});
+      data_end = stripe->getOffset() + stripe->getLength();
       if (__builtin_add_overflow(rows, stripe->getNumberOfRows(), &rows)) {
         throw Corrupt("its stripes have too many rows");
       }
     }
     stripes_.push_back({static_cast<uint64_t>(file_->size()), rows});
     RequireRows(rows, source.recorded_rows);
+    // ORC's library reads on despite some damage to the lengths that locate a seal.
+    if (!sealed_) RequireNoSeal(*file_, data_end);
   }
 
   idx_t parts() const override { return stripes_.size() - 1; }
@@ -270,6 +277,7 @@ class OrcReader final : public PlainReader {
   };
 
   std::shared_ptr<InputFile> file_;
+  std::unique_ptr<InputFile> sealed_;
   std::unique_ptr<orc::Reader> orc_;
   std::vector<Place> stripes_;  // where each starts, and then the end
 };

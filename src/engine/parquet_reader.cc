@@ -8,6 +8,7 @@
 
 #include "engine/file_system.h"
 #include "engine/format_reader.h"
+#include "io/parquet_pages.h"
 #include "io/planned_input.h"
 #include "io/read_ahead.h"
 
@@ -125,11 +126,12 @@ void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup
 // Drives DuckDB's reader. A part is a row group.
 class ParquetReader final : public FormatReader {
  public:
-  explicit ParquetReader(FormatSource source)
-      : context_(source.context), file_(std::move(source.file)) {
-    if (source.fetchers.count > 1 && FirstRead(source.path, file_->size()) < file_->size()) {
-      file_ = planned_ = std::make_shared<PlannedInput>(file_, std::move(source.fetchers));
+  explicit ParquetReader(FormatSource source) : context_(source.context) {
+    const int64_t size = source.file->size();
+    if (source.fetchers.count > 1 && FirstRead(source.path, size) < size) {
+      planned_ = std::make_shared<PlannedInput>(source.file, std::move(source.fetchers));
     }
+    file_ = std::make_unique<CheckedParquet>(planned_ ? planned_ : source.file);
     duckdb::ParquetOptions options;
     options.can_have_nan = true;
     parquet_ =
@@ -162,13 +164,13 @@ class ParquetReader final : public FormatReader {
       parquet_->column_ids.emplace_back(column);
       parquet_->column_indexes.emplace_back(column);
     }
-    if (!planned_) return;
     for (const duckdb_parquet::RowGroup& group : parquet_->GetFileMetadata()->row_groups) {
       std::vector<ByteRange> ranges;
       for (const size_t column : columns) {
         AddChunks(parquet_->root_schema->children[column], group, ranges);
       }
-      planned_->AddPart(std::move(ranges));
+      file_->AddChunks(ranges);
+      if (planned_) planned_->AddPart(std::move(ranges));
     }
   }
 
@@ -252,8 +254,8 @@ class ParquetReader final : public FormatReader {
   }
 
   duckdb::ClientContext& context_;
-  std::shared_ptr<InputFile> file_;
-  std::shared_ptr<PlannedInput> planned_;  // `file_` again, if reading it takes requests
+  std::unique_ptr<CheckedParquet> file_;
+  std::shared_ptr<PlannedInput> planned_;  // under `file_`, if reading it takes requests
   std::unique_ptr<duckdb::ParquetReader> parquet_;
   int64_t row_count_ = 0;
 };

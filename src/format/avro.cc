@@ -23,6 +23,32 @@ constexpr auto kCodecs = std::to_array<CodecName>({{"null", std::nullopt},
                                                    {"snappy", Codec::kSnappy},
                                                    {"zstandard", Codec::kZstd}});
 
+// A file's sync marker may be any 16 bytes. Ours are this tag, a checksum of the header, and random
+// ones. Every block repeats the marker, so damage to the tag cannot pass for another's file.
+constexpr std::string_view kSyncTag =
+    "\x89"
+    "Bergy";
+
+std::string SyncStart(std::string_view header) {
+  return std::string(kSyncTag) + LittleEndianBytes(Crc32(header));
+}
+
+// Avro's deflate has no checksum. So ours starts with empty stored blocks, in each of which
+// inflaters ignore five bits of padding (RFC 1951, 3.2.4). Those hold a checksum of the rest, and
+// its count.
+constexpr size_t kDeflateStartSize = 35;
+
+std::string DeflateStart(std::string_view rest, size_t count) {
+  std::string start;
+  for (uint32_t crc = Crc32(rest, count); start.size() < kDeflateStartSize; crc >>= 5) {
+    start += static_cast<char>(crc << 3);
+    start.append("\0\0\xFF\xFF", 4);
+  }
+  return start;
+}
+
+Error DamagedBlock() { return Corrupt("it is damaged: an Avro block fails its checksum"); }
+
 bool TakesNoBytes(const Node& node) {
   return node.kind == kNull || (node.kind == kFixed && node.size == 0) ||
          (node.kind == kRecord && node.children.empty());
@@ -116,9 +142,7 @@ std::string DecompressBlock(Codec codec, std::string_view block) {
   if (codec != Codec::kSnappy) return Decompress(codec, block, kLargestBlock);
   if (block.size() < 4) throw Corrupt("an Avro block is cut short");
   std::string data = Decompress(Codec::kSnappy, block.substr(0, block.size() - 4), kLargestBlock);
-  if (!block.ends_with(BigEndianBytes(Crc32(data), 4))) {
-    throw Corrupt("an Avro block fails its checksum");
-  }
+  if (!block.ends_with(BigEndianBytes(Crc32(data), 4))) throw DamagedBlock();
   return data;
 }
 
@@ -182,6 +206,10 @@ FileReader::FileReader(std::string_view bytes) {
   });
   sync_ = header.Fixed(kSyncSize);
   header_size_ = bytes.size() - header.remaining();
+  if (sync_.starts_with(kSyncTag) &&
+      !sync_.starts_with(SyncStart(bytes.substr(0, header_size_ - kSyncSize)))) {
+    throw Corrupt("it is damaged: its Avro header fails its checksum");
+  }
   blocks_ = header.Fixed(header.remaining());
   metadata_.try_emplace("avro.codec", "null");
   schema_ = SchemaParser().Parse(ParseJson(metadata_["avro.schema"]));
@@ -196,6 +224,11 @@ std::string_view FileReader::Unpack(std::string_view stored, size_t count,
   const std::string& name = metadata_.at("avro.codec");
   const auto* codec = std::ranges::find(kCodecs, name, &CodecName::first);
   if (codec == kCodecs.end()) throw Unsupported("Avro codec {} is not supported", name);
+  if (codec->second == Codec::kDeflate && sync_.starts_with(kSyncTag)) {
+    const std::string_view rest = stored.substr(std::min(kDeflateStartSize, stored.size()));
+    if (!stored.starts_with(DeflateStart(rest, count))) throw DamagedBlock();
+    stored = rest;
+  }
   if (const std::optional<Codec> used = codec->second) {
     space = DecompressBlock(*used, stored);
     stored = space;
@@ -229,10 +262,7 @@ void PutBytes(std::string& out, std::string_view bytes) {
 
 FileWriter::FileWriter(const std::string& schema_json, Properties metadata, size_t block_size,
                        Compression compression)
-    : block_size_(block_size),
-      compression_(compression),
-      sync_(RandomBytes(kSyncSize)),
-      file_(kMagic) {
+    : block_size_(block_size), compression_(compression), file_(kMagic) {
   metadata["avro.schema"] = schema_json;
   metadata["avro.codec"] = std::ranges::find(kCodecs, compression.codec, &CodecName::second)->first;
   PutLong(file_, std::ssize(metadata));
@@ -241,6 +271,8 @@ FileWriter::FileWriter(const std::string& schema_json, Properties metadata, size
     PutBytes(file_, value);
   }
   PutLong(file_, 0);
+  sync_ = SyncStart(file_);
+  sync_ += RandomBytes(kSyncSize - sync_.size());
   file_ += sync_;
 }
 
@@ -252,9 +284,11 @@ std::string& FileWriter::NextRecord() {
 
 void FileWriter::EndBlock() {
   if (block_records_ == 0) return;
-  PutLong(file_, std::exchange(block_records_, 0));
+  const int64_t count = std::exchange(block_records_, 0);
+  PutLong(file_, count);
   const std::optional<Codec> codec = compression_.codec;
   std::string stored = codec ? Compress(*codec, block_, compression_.level) : block_;
+  if (codec == Codec::kDeflate) stored.insert(0, DeflateStart(stored, count));
   if (codec == Codec::kSnappy) stored += BigEndianBytes(Crc32(block_), 4);
   if (std::max(block_.size(), stored.size()) > kLargestBlock) {
     throw Unsupported("cannot write a row of {} MB to an Avro file", block_.size() >> 20);

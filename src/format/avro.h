@@ -139,7 +139,8 @@ struct Compression {
   std::optional<int> level;
 };
 
-// Builds an object container file in memory.
+// Builds an object container file in memory. Its header and compressed blocks get checksums, which
+// FileReader verifies.
 class FileWriter {
  public:
   // A block ends with the first record that takes it past `block_size` bytes.
@@ -159,8 +160,8 @@ class FileWriter {
 
   size_t block_size_;
   Compression compression_;
-  std::string sync_;
   std::string file_;
+  std::string sync_;
   std::string block_;
   int64_t block_records_ = 0;
 };

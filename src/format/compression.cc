@@ -88,8 +88,12 @@ std::string Compress(Codec codec, std::string_view bytes, std::optional<int> lev
                                       : snappy_max_compressed_length(bytes.size());
   std::string out(size, '\0');
   if (codec == Codec::kZstd) {
-    size = ZSTD_compress(out.data(), size, bytes.data(), bytes.size(),
-                         level.value_or(ZSTD_CLEVEL_DEFAULT));
+    const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> zstd(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!zstd) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_compressionLevel,
+                           level.value_or(ZSTD_CLEVEL_DEFAULT));
+    ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_checksumFlag, 1);
+    size = ZSTD_compress2(zstd.get(), out.data(), size, bytes.data(), bytes.size());
     if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // there is room, so nothing else can fail
   } else {
     snappy_compress(bytes.data(), bytes.size(), out.data(), &size);
@@ -98,6 +102,9 @@ std::string Compress(Codec codec, std::string_view bytes, std::optional<int> lev
   return out;
 }
 
-uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
+uint32_t Crc32(std::string_view bytes, uint32_t before) {
+  // Given a null pointer, libdeflate forgets `before`.
+  return bytes.empty() ? before : libdeflate_crc32(before, bytes.data(), bytes.size());
+}
 
 }  // namespace bergy

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "format/manifest.h"
+#include "io/seal.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "util/utf8_check.h"
@@ -241,6 +243,7 @@ ParquetFooter Summarize(const parquet::FileMetaData& metadata, int64_t size) {
 }  // namespace
 
 ParquetFooter ReadParquetFooter(const InputFile& file) {
+  OpenSealed(file, kParquet);  // verifies the footer
   try {
     return Summarize(*ReadMetadata(file), file.size());
   } catch (const parquet::ParquetException& failure) {

@@ -23,6 +23,7 @@ struct EncodedPiece {
   std::shared_ptr<arrow::Buffer> bytes;
   std::string_view body;                          // the part of `bytes` that goes in the file
   std::shared_ptr<parquet::FileMetaData> footer;  // in Parquet, where a piece is a file of its own
+  std::string seal_entries;                       // of `body`, in Parquet
   std::vector<LeafSummary> summaries;             // one for each leaf
   int64_t size = 0;  // about what it adds to a file, the footer's growth included
 };

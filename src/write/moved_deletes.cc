@@ -13,6 +13,7 @@
 #include "format/properties.h"
 #include "format/relocation.h"
 #include "io/orc_streams.h"
+#include "io/seal.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/arrow_schema.h"
@@ -105,6 +106,7 @@ std::map<std::string, std::vector<int64_t>> ReadMoved(
                     : file.format == "ORC"  ? ReadOrc
                                             : nullptr;
   if (read == nullptr) throw Unsupported("{} files are not supported", file.format);
+  VerifySealed(*io.OpenWithHint(file.path, file.size), file.format);
   std::map<std::string, std::vector<int64_t>> by_path;
   std::string last;
   std::vector<int64_t>* positions = nullptr;

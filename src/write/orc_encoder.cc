@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
+#include <utility>
 
+#include "format/compression.h"
 #include "format/file_formats.h"
 #include "io/orc_streams.h"
+#include "io/seal.h"
 #include "util/calendar.h"
 #include "util/error.h"
 #include "write/array_values.h"
@@ -263,12 +267,18 @@ orc::WriterOptions OptionsOf(const Properties& properties) {
   return options;
 }
 
-// Gives the bytes of one ORC file to `append`.
+// Gives the bytes of one ORC file to `append`, with a seal whose spans are of one size.
 class OrcWriter {
  public:
   OrcWriter(const std::vector<Field>& fields, const orc::WriterOptions& options,
             std::function<void(std::string_view)> append)
-      : fields_(fields), type_(StructOf(fields)), output_(MakeOrcOutput(std::move(append))) {
+      : fields_(fields),
+        append_(std::move(append)),
+        type_(StructOf(fields)),
+        output_(MakeOrcOutput([this](std::string_view bytes) {
+          if (!end_) return PutData(bytes);
+          end_->append(bytes);
+        })) {
     Guard([&] {
       writer_ = orc::createWriter(*type_, output_.get(), options);
       batch_ = writer_->createRowBatch(1);
@@ -290,10 +300,30 @@ class OrcWriter {
   }
 
   void Close() {
+    const std::string& held = end_.emplace();
     Guard([&] { writer_->close(); });
+    const std::string_view end = held;
+    const std::string_view tail = end.substr(end.size() - OrcTailSize(end));
+    PutData(end.substr(0, end.size() - tail.size()));
+    append_(MakeSeal(seal_entries_ + SealEntry(span_size_, span_crc_), tail).append(tail));
   }
 
  private:
+  static constexpr size_t kSpanSize = 64 << 10;
+
+  void PutData(std::string_view bytes) {
+    append_(bytes);
+    while (!bytes.empty()) {
+      const std::string_view part = bytes.substr(0, kSpanSize - span_size_);
+      bytes.remove_prefix(part.size());
+      span_crc_ = Crc32(part, span_crc_);
+      span_size_ += part.size();
+      if (span_size_ == kSpanSize) {
+        seal_entries_ += SealEntry(std::exchange(span_size_, 0), std::exchange(span_crc_, 0));
+      }
+    }
+  }
+
   static void Guard(const std::function<void()>& work) {
     try {
       work();
@@ -305,6 +335,11 @@ class OrcWriter {
   }
 
   const std::vector<Field>& fields_;
+  std::function<void(std::string_view)> append_;
+  std::string seal_entries_;
+  size_t span_size_ = 0;  // of the span that has no entry yet
+  uint32_t span_crc_ = 0;
+  std::optional<std::string> end_;  // what closing writes: the last stripe, and the tail
   std::unique_ptr<orc::Type> type_;
   std::unique_ptr<orc::OutputStream> output_;
   std::unique_ptr<orc::Writer> writer_;

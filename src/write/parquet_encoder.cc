@@ -13,6 +13,7 @@
 
 #include "format/json.h"
 #include "format/schema_json.h"
+#include "io/seal.h"
 #include "util/error.h"
 #include "util/search.h"
 #include "util/text.h"
@@ -152,8 +153,9 @@ ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& propertie
 
   for (const Field& column : fields())
     first_leaves_.push_back(first_leaves_.back() + Leaves({column}).size());
-  empty_file_size_ =
-      BareFooterSize(*parquet_schema_, key_values_) + 4 + 2 * std::ssize(kParquetMagic);
+  empty_file_size_ = BareFooterSize(*parquet_schema_, key_values_) + 4 +
+                     2 * std::ssize(kParquetMagic) +
+                     std::ssize(MakeSeal(SealEntry(kParquetMagic), ""));
 }
 
 // Of a footer with no row groups.
@@ -216,11 +218,11 @@ EncodedPiece ParquetEncoder::EncodePiece(const Rows& rows, size_t number, size_t
 
   EncodedPiece piece{.bytes = CheckArrow(sink->Finish()), .footer = writer->metadata()};
   const std::string_view file(*piece.bytes);
-  const auto footer_size = LoadLittleEndian<uint32_t>(file.substr(file.size() - 8));
-  piece.body = file.substr(4, file.size() - 12 - footer_size);
+  piece.body = ParquetBody(file);
+  piece.seal_entries = SealEntriesOfBody(file, *piece.footer);
   const auto chunks = piece.footer->RowGroup(0);
   // A chunk's offsets take a few more bytes further into a file.
-  piece.size = std::ssize(piece.body) + footer_size -
+  piece.size = std::ssize(file) - 12 + std::ssize(piece.seal_entries) -
                BareFooterSize(*piece.footer->schema(), nullptr) +
                int64_t{3} * chunks->num_columns();
 

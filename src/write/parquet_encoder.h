@@ -10,10 +10,9 @@
 #include <vector>
 
 #include "write/group_encoder.h"
+#include "write/parquet_seal.h"
 
 namespace bergy {
-
-inline constexpr std::string_view kParquetMagic = "PAR1";
 
 // Longer least and greatest values are left out of Parquet's statistics, which repeat them for
 // every page. The manifest's bounds do not come from there.

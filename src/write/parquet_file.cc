@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "io/seal.h"
+
 namespace bergy {
 namespace {
 
@@ -50,7 +52,8 @@ ParquetFile::ParquetFile(const ParquetEncoder& encoder, PendingFiles& files,
     : GroupFile(encoder, files, location, std::move(partition)),
       encoder_(encoder),
       footer_(parquet::FileMetaDataBuilder::Make(&encoder.parquet_schema(),
-                                                 encoder.parquet_properties())) {
+                                                 encoder.parquet_properties())),
+      seal_entries_(SealEntry(kParquetMagic)) {
   Put(kParquetMagic);
 }
 
@@ -78,14 +81,16 @@ void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
     }
     bytes += source->total_byte_size();
     Put(piece.body);
+    seal_entries_ += piece.seal_entries;
   }
   copy.Finish(bytes, static_cast<int16_t>(std::in_range<int16_t>(index) ? index : -1));
 }
 
 void ParquetFile::PutEnd() {
   footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
-  const std::string footer = footer_->Finish(encoder_.key_values())->SerializeToString();
-  Put(footer + LittleEndianBytes(static_cast<uint32_t>(footer.size())).append(kParquetMagic));
+  std::string tail = footer_->Finish(encoder_.key_values())->SerializeToString();
+  tail += LittleEndianBytes(static_cast<uint32_t>(tail.size())).append(kParquetMagic);
+  Put(MakeSeal(seal_entries_, tail) + tail);
 }
 
 }  // namespace bergy

@@ -22,6 +22,7 @@ class ParquetFile final : public GroupFile {
   const ParquetEncoder& encoder_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
   parquet::IndexLocations bloom_filters_;
+  std::string seal_entries_;
 };
 
 }  // namespace bergy

@@ -6,6 +6,8 @@
 
 #include "format/name_mapping.h"
 #include "format/properties.h"
+#include "io/read_ahead.h"
+#include "io/seal.h"
 #include "tools/check/measure.h"
 #include "tools/check/state.h"
 #include "util/text.h"
@@ -16,7 +18,6 @@ namespace {
 using enum FaultKind;
 
 // One query reads about this much. If it fails, each of its files is read again by itself.
-constexpr size_t kBatchFiles = 256;
 constexpr int64_t kBatchBytes = int64_t{256} << 20;
 
 // Adds the fields that only `other` has, at any depth.
@@ -203,8 +204,9 @@ class RowReader {
 
   void ReadAll(const Measurer& measurer, std::span<const Records* const> files) {
     while (!files.empty()) {
+      const size_t most = std::min(files.size(), measurer.most_files());
       size_t count = 0;
-      for (Int128 bytes = 0; count < std::min(files.size(), kBatchFiles) && bytes < kBatchBytes;)
+      for (Int128 bytes = 0; count < most && bytes < kBatchBytes;)
         bytes += files[count++]->front().file.size;
       ReadBatch(measurer, files.first(count));
       files = files.subspan(count);
@@ -224,6 +226,12 @@ class RowReader {
       const auto rows = [](const Record& record) { return record.file.record_count; };
       entries.push_back(&std::ranges::min_element(*records, {}, rows)->file);
     }
+    // Decoding the rows leaves some bytes unread, such as those of Bloom filters.
+    FileIO& io = *state_.table.io;
+    ParallelFor(
+        ReadersOf(io, entries[0]->path, state_.host.workers), entries.size(), [&](size_t i) {
+          VerifySealed(*io.OpenWithHint(entries[i]->path, entries[i]->size), entries[i]->format);
+        });
     const std::vector<FileMeasure> found = measurer.Measure(engine_, entries);
     for (size_t i = 0; i < files.size(); ++i) {
       state_.report.rows_read += found[i].rows;
