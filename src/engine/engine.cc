@@ -26,6 +26,7 @@
 #include "engine/query_errors.h"
 #include "engine/render.h"
 #include "engine/row_feed_scan.h"
+#include "engine/row_width.h"
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
 #include "engine/sql_text.h"
@@ -111,7 +112,7 @@ class Engine::Impl {
       loader.RegisterFunction(std::move(function));
     }
     loader.RegisterFunction(RowFeedFunction());
-    for (const auto& extension : {MetadataAggregates(), SparkOrdering()})
+    for (const auto& extension : {MetadataAggregates(), SparkOrdering(), RowWidthLimit()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());

@@ -75,6 +75,13 @@ void Measurer::AddLeaf(const FieldPath& path) {
   }
 }
 
+size_t Measurer::most_files() const {
+  // A group's aggregates, of up to 64 bytes each, must fit in one of the engine's 256 KB blocks.
+  // One file needs no groups.
+  constexpr size_t kMostGrouped = 4000;
+  return stores_.size() > kMostGrouped ? 1 : 256;
+}
+
 std::vector<FileMeasure> Measurer::Measure(Engine& engine,
                                            const std::vector<const ContentFile*>& files) const {
   std::vector<ScanTask> tasks;

@@ -38,6 +38,9 @@ class Measurer {
   Measurer(const Measurer&) = delete;
   Measurer& operator=(const Measurer&) = delete;
 
+  // How many files one call of Measure may have.
+  size_t most_files() const;
+
   // In one query, which throws if any file cannot be read. It releases the engine's sources.
   std::vector<FileMeasure> Measure(Engine& engine,
                                    const std::vector<const ContentFile*>& files) const;
