@@ -1,6 +1,7 @@
 """ORC and Avro tables, and variants, shared with Spark."""
 
 import json
+import struct
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -81,6 +82,23 @@ def test_codecs(bergy, spark, table, file_format):
         spark.run(insert)
     right = f"SELECT count_if(s = repeat(string(id), 50)) AS n FROM {table}"
     assert bergy.query(right) == spark.query(right) == [{"n": 4000 * len(CODECS[file_format])}]
+
+
+@pytest.mark.parametrize("pages", ["v1", "v2"])
+def test_the_checksums_of_spark_s_pages_are_verified(bergy, spark, table, pages):
+    settings = {"compression-codec": "uncompressed", "page-version": pages, "page-row-limit": 500}
+    properties = {f"write.parquet.{key}": value for key, value in settings.items()}
+    spark.create(table, "id INT, x DOUBLE", properties=properties)
+    spark.run(f"INSERT INTO {table} SELECT 1, id FROM range(5000)")
+    total = f"SELECT sum(x) AS n FROM {table}"
+    assert bergy.query(total) == spark.query(total)
+    [file] = bergy.query(f"SELECT file_path FROM {table}.files")
+    path = Path(file["file_path"].removeprefix("file:"))
+    content = bytearray(path.read_bytes())
+    content[content.index(struct.pack("<2d", 2777, 2778))] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(AssertionError, match="checksum"):
+        bergy.query(total)
 
 
 # Spark has no variants in ORC.
