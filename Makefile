@@ -15,12 +15,17 @@ PRESET ?= release
 JOBS ?= $(shell nproc)
 FUZZ_TARGETS ?= metadata puffin variant avro avro_data sql
 FUZZ_SECONDS ?= 600
+FUZZ_LIMIT := -max_total_time=$(FUZZ_SECONDS)
+KILLS ?= 1000
+SEEDS ?= 100000
+FIRST_SEED ?= 0
 BUILD := build/$(PRESET)
 RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy" \
   PYTHONPATH="$(CURDIR)/$(BUILD)/python"
 CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
-.PHONY: build python all demo test sanitize fuzz lint format interop bench package setup \
+.PHONY: build python all demo test sanitize sanitize-core core-tests soak \
+  fuzz lint format interop bench package setup \
   environment clean
 .NOTPARALLEL:
 
@@ -48,14 +53,29 @@ test: all
 sanitize:
 	@$(MAKE) --no-print-directory test PRESET=sanitize
 
+# The part of `sanitize` and `fuzz` that is quick: the core's tests, and each parser on its seeds.
+sanitize-core:
+	@$(MAKE) --no-print-directory core-tests PRESET=sanitize
+	@$(MAKE) --no-print-directory fuzz FUZZ_LIMIT=-runs=0
+
+core-tests: $(CONFIGURED)
+	@$(RUN) cmake --build $(BUILD) --parallel $(JOBS) --target core_tests
+	@$(RUN) $(BUILD)/core_tests --gtest_brief=1
+
 # Runs each target for FUZZ_SECONDS. An input that fails is left in build/fuzz.
 fuzz: setup
 	@$(RUN) cmake -S tests/fuzz -B build/fuzz -G Ninja --log-level WARNING \
 	  --toolchain $(CURDIR)/tests/fuzz/clang.cmake
 	@$(RUN) cmake --build build/fuzz --parallel $(JOBS) --target $(FUZZ_TARGETS:%=fuzz_%)
 	@cd build/fuzz && for target in $(FUZZ_TARGETS); do mkdir -p corpus/$$target && \
-	  $(RUN) ./fuzz_$$target -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=25 \
+	  $(RUN) ./fuzz_$$target $(FUZZ_LIMIT) -max_len=16384 -timeout=25 \
 	    -verbosity=0 -print_final_stats=1 corpus/$$target || exit 1; done
+
+# Kills a writer KILLS times, and then simulates SEEDS seeds, a hundred to a process.
+soak: all
+	@$(RUN) BERGY_KILLS=$(KILLS) python -m pytest -q tests/test_writers.py -k killed_writer
+	@seq $(FIRST_SEED) 100 $$(($(FIRST_SEED) + $(SEEDS) - 1)) | $(RUN) xargs -P $(JOBS) -I {} env \
+	  BERGY_SEED={} BERGY_SEED_COUNT=100 $(BUILD)/engine_tests --gtest_brief=1 --gtest_filter='Simulation.*'
 
 lint: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py $(BUILD)

@@ -7,8 +7,11 @@ target_compile_options(test_support PUBLIC -O0 -U_FORTIFY_SOURCE)
 # Only for those that need it, so that clones share what the others compile to.
 set_source_files_properties(unit/support.cc engine/function_page_test.cc engine/scripts_test.cc
   PROPERTIES COMPILE_DEFINITIONS BERGY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The shared libraries keep their own optimised copies of templates. The static ones would be linked
+# to the tests' copies, and run at half the speed.
 target_link_libraries(test_support
-  PUBLIC bergy::core GTest::gtest_main Parquet::parquet_shared nlohmann_json::nlohmann_json)
+  PUBLIC bergy_core_shared $<COMPILE_ONLY:bergy::core> GTest::gtest_main Parquet::parquet_shared
+         nlohmann_json::nlohmann_json fmt::fmt roaring::roaring ${ORC_LIBRARY})
 
 file(GLOB core_test_sources CONFIGURE_DEPENDS unit/*.cc)
 list(FILTER core_test_sources EXCLUDE REGEX "/support\\.cc$")
@@ -19,7 +22,7 @@ gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
 
 file(GLOB engine_test_sources CONFIGURE_DEPENDS engine/*.cc)
 add_executable(engine_tests ${engine_test_sources})
-target_link_libraries(engine_tests PRIVATE test_support bergy::engine)
+target_link_libraries(engine_tests PRIVATE test_support bergy_engine_shared)
 bergy_precompile(engine_tests gmock/gmock.h)
 gtest_discover_tests(engine_tests DISCOVERY_MODE PRE_TEST)
 # The scripts are tests, so ctest must look for them again when one comes or goes.

@@ -100,7 +100,8 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
     acknowledge = "SELECT 1 AS done LIMIT 0;"
     chance = random.Random(1)
     commits = 0
-    for _ in range(200):
+    kills = int(os.environ.get("BERGY_KILLS", 200))
+    for _ in range(kills):
         script = "".join(f"{chance.choice(steps)};{acknowledge}" for _ in range(200))
         writer = warehouse.start(script)
         assert writer.stdout.readline() == "done\n"
@@ -113,7 +114,7 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
         assert (rows, ids, least, unlogged) == (20, 20, most, 0)
         assert most in (acknowledged, acknowledged + 1)
         commits = most
-    assert commits >= 200
+    assert commits >= kills
 
 
 def test_interrupting_a_merge_deletes_what_it_wrote(warehouse):

@@ -91,7 +91,7 @@ void Parse(std::string_view input) {
   reader->Select(all);
   duckdb::DataChunk rows;
   rows.Initialize(duckdb::Allocator::DefaultAllocator(), types);
-  for (const auto cursor = reader->Start(0, reader->parts()); cursor->Decode(rows);) {
+  for (const auto cursor = reader->Start(0, reader->parts()); cursor->Decode(rows); rows.Reset()) {
     // This follows every offset and pointer that the reader has set.
     duckdb::DataChunk copy;
     copy.Initialize(duckdb::Allocator::DefaultAllocator(), types);
