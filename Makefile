@@ -26,7 +26,7 @@ CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
 .PHONY: build python all demo test sanitize sanitize-core core-tests soak \
   fuzz lint format interop bench package setup \
-  environment clean
+  compare-optimizer compare-spark environment clean
 .NOTPARALLEL:
 
 build: $(CONFIGURED)
@@ -92,6 +92,18 @@ interop: all package
 	@scripts/setup-chromium.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop \
 	  --numprocesses $(JOBS) --dist loadfile
+
+# Long runs of the statement generator: STATEMENTS seeds, from FIRST_SEED.
+compare-optimizer: build
+	@$(RUN) BERGY_SEED=$(FIRST_SEED) BERGY_SEED_COUNT=$(or $(STATEMENTS),200000) \
+	  python -m pytest -qs tests/test_generated.py
+
+# The tests start Java with only its quick compiler, which a long run outgrows.
+compare-spark: build
+	@scripts/setup-peers.sh
+	@$(RUN) BERGY_SEED=$(FIRST_SEED) BERGY_SEED_COUNT=$(or $(STATEMENTS),20000) \
+	  _JAVA_OPTIONS="-XX:TieredStopAtLevel=4 -XX:+UseSerialGC -Xmx3g" \
+	  "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -qs tests/interop/test_generated_statements.py
 
 bench: python
 	@scripts/setup-peers.sh

@@ -1,16 +1,14 @@
 """The same queries on Spark and on Bergy, and how their outcomes compare."""
 
-import json
-import os
 import re
 import struct
-import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 
 from expressions import ROWS
+from outcomes import Failure, run_script
 from pyspark.errors import AnalysisException
 
 BATCH = 200
@@ -21,12 +19,6 @@ TABLES = """
     a AS (SELECT * FROM VALUES (10, 1), (20, 2), (30, 3), (40, NULL) AS t(x, k)),
     b AS (SELECT * FROM VALUES ('p', 1), ('q', 4), ('r', NULL) AS t(y, k)),
     c AS (SELECT * FROM VALUES (1, 10), (2, NULL), (5, 50) AS t(k, x))"""
-
-
-@dataclass(frozen=True)
-class Failure:
-    message: str
-    is_invalid: bool = False  # Spark would not even start it
 
 
 def expression_query(expression):
@@ -55,33 +47,7 @@ def on_spark(session, query):
 
 
 def on_bergy(command, zone, queries):
-    """The first error ends a script, so another starts after it."""
-
-    def run(batch):
-        outcomes = []
-        while len(outcomes) < len(batch):
-            script = ";\n".join(batch[len(outcomes) :])
-            done = subprocess.run(
-                command,
-                input=script,
-                capture_output=True,
-                encoding="utf-8",
-                env={**os.environ, "TZ": zone},
-                timeout=120,
-            )
-            assert done.returncode in (0, 1), f"{done.stderr}\n{script}"
-            decoder, rest = (
-                json.JSONDecoder(object_pairs_hook=lambda row: [v for _, v in row]),
-                done.stdout,
-            )
-            while rest.strip():
-                rows, end = decoder.raw_decode(rest.lstrip())
-                outcomes.append(rows)
-                rest = rest.lstrip()[end:]
-            if done.returncode == 1:
-                outcomes.append(Failure(done.stderr.splitlines()[0]))
-        return outcomes
-
+    run = partial(run_script, command, zone)
     batches = [queries[start : start + BATCH] for start in range(0, len(queries), BATCH)]
     with ThreadPoolExecutor(2) as pool:
         return [outcome for outcomes in pool.map(run, batches) for outcome in outcomes]
@@ -100,6 +66,8 @@ def same_value(theirs, ours, precision):
 
 
 def verdict(theirs, ours):
+    if isinstance(ours, Failure) and ours.is_crash:
+        return "different"
     if isinstance(theirs, Failure):
         if isinstance(ours, Failure):
             return "both fail"

@@ -56,6 +56,7 @@ def spark(warehouse, tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraClassPath": f"{PEERS}/jars/*:{POSTGRES}/jars/*",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.buffer.pageSize": "64k",  # each sort clears one, of up to 64 MB by default
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "1",

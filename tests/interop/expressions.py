@@ -7,6 +7,8 @@ holes of one form that are written {T} get one type, and so do those written {N}
 import random
 import re
 
+from generator.dice import lines
+
 # The columns of the rows that every expression is computed for, and the literals of each type.
 ROWS = """VALUES
   (1, 7, 9000000000L, 12.75, 2.5D, 'Hello, World', true, DATE '2024-02-29',
@@ -19,13 +21,6 @@ ROWS = """VALUES
   AS t(id, c_int, c_long, c_decimal, c_double, c_string, c_boolean, c_date, c_timestamp, c_ntz,
        c_ints, c_strings, c_map)"""
 COLUMNS = re.findall(r"c_(\w+)", ROWS)
-
-
-def lines(text):
-    return [
-        item.strip() for line in text.splitlines() for item in line.split(" ; ") if item.strip()
-    ]
-
 
 LITERALS = {
     "int": "0 ; 1 ; 2 ; 3 ; -1 ; -7 ; 10 ; 42 ; 255 ; 2147483647 ; -2147483648 ; 5Y ; -300S",
