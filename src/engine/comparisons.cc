@@ -9,6 +9,7 @@
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/expression/bound_subquery_expression.hpp>
 
 #include "engine/dialect_values.h"
@@ -105,17 +106,33 @@ unique_ptr<Expression> Compare(duckdb::ClientContext& context, ExpressionType te
 // Each end is compared in its own type. A value that changes each time is still computed once.
 unique_ptr<Expression> Between(duckdb::ClientContext& context, Arguments operands) {
   const bool is_volatile = operands[0]->IsVolatile();
+  const bool has_subquery = operands[0]->HasSubquery();
+  unique_ptr<Expression> twin;
+  if (has_subquery) {
+    // It cannot be copied, so a stand-in of its type meets the low end.
+    twin = duckdb::make_uniq<duckdb::BoundReferenceExpression>(operands[0]->GetReturnType(), 0);
+    if (std::ranges::all_of(operands, [](const auto& e) { return IsExact(e->GetReturnType()); })) {
+      const LogicalType common = ToDuck(CommonType(context, operands));
+      twin->SetReturnType(common);
+      operands[0] = SparkCast(context, std::move(operands[0]), common);
+    }
+  } else {
+    twin = operands[0]->Copy();
+  }
   auto low = Compare(context, ExpressionType::COMPARE_GREATERTHANOREQUALTO,
-                     ArgumentsOf(operands[0]->Copy(), std::move(operands[1])));
+                     ArgumentsOf(std::move(twin), std::move(operands[1])));
   auto high = Compare(context, ExpressionType::COMPARE_LESSTHANOREQUALTO,
                       ArgumentsOf(std::move(operands[0]), std::move(operands[2])));
   Arguments& from = low->Cast<duckdb::BoundFunctionExpression>().GetChildrenMutable();
   Arguments& to = high->Cast<duckdb::BoundFunctionExpression>().GetChildrenMutable();
   if (from[0]->GetReturnType() == to[0]->GetReturnType()) {
-    return duckdb::BoundBetweenExpression::Create(std::move(from[0]), std::move(from[1]),
+    return duckdb::BoundBetweenExpression::Create(std::move(to[0]), std::move(from[1]),
                                                   std::move(to[1]), true, true);
   }
-  if (is_volatile) throw Unsupported("BETWEEN is not supported for a random value and unlike ends");
+  if (is_volatile || has_subquery) {
+    throw Unsupported("BETWEEN is not supported for {} and unlike ends",
+                      is_volatile ? "a random value" : "a subquery");
+  }
   return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND,
                                                                std::move(low), std::move(high));
 }

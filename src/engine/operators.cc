@@ -5,6 +5,7 @@
 
 #include <duckdb/common/vector_operations/binary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/planner/expression.hpp>
 
 #include "dialect/numbers.h"
 #include "engine/dialect_values.h"
@@ -22,7 +23,8 @@ using Id = LogicalTypeId;
 constexpr int kLongDigits = 18;
 
 // `resolve` gives the types of the result, and those that the arguments are cast to.
-duckdb::ScalarFunction Resolving(duckdb::ScalarFunction function, duckdb::resolve_scalar_types_t resolve) {
+duckdb::ScalarFunction Resolving(duckdb::ScalarFunction function,
+                                 duckdb::resolve_scalar_types_t resolve) {
   function.SetResolveTypesCallback(resolve);
   return function;
 }
@@ -107,7 +109,7 @@ duckdb::ScalarFunction DecimalFunction(const char* name) {
           is_narrow ? LogicalType::DECIMAL(kLongDigits, duckdb::DecimalType::GetScale(type)) : type;
     }
     function.SetReturnType(function.GetArguments()[1]);
-    };
+  };
   return Resolving(GenericFunction(name, 3, run, nullptr), resolve);
 }
 
@@ -144,10 +146,20 @@ unique_ptr<Expression> Rename(duckdb::FunctionBindExpressionInput& input) {
   });
 }
 
-// bergy_tag(value): a struct whose one field is named for its type. A set operation on these keeps
-// the types apart, each in a field of its own.
+// The same for types that DuckDB widens to one another as Spark does.
+std::string Family(const LogicalType& type) {
+  if (type.IsIntegral() && !type.HasAlias()) return "an integer";
+  // Any two of these fit in 38 digits.
+  const bool is_short =
+      type.id() == Id::DECIMAL && duckdb::DecimalType::GetScale(type) <= 10 &&
+      duckdb::DecimalType::GetWidth(type) <= duckdb::DecimalType::GetScale(type) + 28;
+  return is_short ? "a short decimal" : type.ToString();
+}
+
+// bergy_tag(value): a struct whose one field is named for its type's family. A set operation on
+// these keeps the families apart, each in a field of its own.
 unique_ptr<Expression> Tag(duckdb::FunctionBindExpressionInput& input) {
-  input.children[0]->SetAlias(duckdb::Identifier(input.children[0]->GetReturnType().ToString()));
+  input.children[0]->SetAlias(duckdb::Identifier(Family(input.children[0]->GetReturnType())));
   return DuckCall(input.context, "struct_pack", std::move(input.children));
 }
 
@@ -189,7 +201,7 @@ duckdb::ScalarFunction RelabelFunction() {
     function.SetReturnType(arguments[1]->GetReturnType());
     if (arguments[0]->GetReturnType().id() != function.GetReturnType().id())
       function.GetArguments()[0] = function.GetReturnType().id();
-    };
+  };
   return Resolving(GenericFunction("bergy_relabel", 2, run, nullptr), resolve);
 }
 

@@ -103,7 +103,8 @@ std::string JoinMember(const std::vector<Expression>& expressions, Member member
 }
 
 // Where SQL's rules give NULL, Spark gives false, for IN and for NOT IN alike.
-Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark) {
+Expression InQuery(const Expression& subject, const std::string& query, const std::string& mark,
+                   bool is_correlated_row) {
   RequireRepeatable(subject);
   const std::string values = subject.elements.empty() ? subject.sql : Join(subject.elements, ", ");
   Expression test{.name = fmt::format("({} IN (listquery()))", subject.name)};
@@ -117,9 +118,14 @@ Expression InQuery(const Expression& subject, const std::string& query, const st
       columns.push_back(fmt::format(R"("bergy {}")", columns.size()));
       equalities.push_back(Compare("=", {element, columns.back()}));
     }
-    test.negated_filter_sql = fmt::format(
-        R"((NOT EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE coalesce({}, true))))", query,
-        Join(columns, ", "), Join(equalities, " AND "));
+    const auto exists = [&](const std::string& condition) {
+      return fmt::format(R"((EXISTS (SELECT 1 FROM ({}) AS "bergy rows"({}) WHERE {})))", query,
+                         Join(columns, ", "), condition);
+    };
+    const std::string equal = Join(equalities, " AND ");
+    test.negated_filter_sql = "(NOT " + exists("coalesce(" + equal + ", true)") + ')';
+    // The engine has no such IN.
+    if (is_correlated_row) test.filter_sql = exists(equal);
   }
   test.sql = "coalesce(" + test.filter_sql + ", false)";
   test.negated_sql = "coalesce(" + test.negated_filter_sql + ", false)";
@@ -218,7 +224,10 @@ Expression Translator::Test(const Expression& subject, bool negated) {
     const std::vector<Expression> items =
         is_query ? std::vector<Expression>{{Query()}} : Expressions();
     in_.Expect(")");
-    if (is_query) return finish(InQuery(subject, items[0].sql, mark));
+    if (is_query) {
+      const bool is_correlated_row = !subject.elements.empty() && !ColumnsOf(items[0].sql);
+      return finish(InQuery(subject, items[0].sql, mark, is_correlated_row));
+    }
     return finish({mark + Compare("in", {subject.sql, JoinSql(items)}),
                    fmt::format("({} IN ({}))", subject.name, JoinNames(items))});
   }

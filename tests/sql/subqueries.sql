@@ -23,6 +23,30 @@ SELECT id FROM parts p WHERE (SELECT true FROM audits a WHERE a.bin = p.bin + 3 
 --> 4
 --> 5
 
+-- A subquery can be the subject of BETWEEN.
+SELECT id FROM parts p WHERE (SELECT max(size) FROM audits a WHERE a.bin = p.bin + 3) BETWEEN -9 AND 8.5;
+--> 2
+SELECT id FROM parts p WHERE (SELECT min(grade) FROM audits a WHERE a.bin = p.bin) NOT BETWEEN 'a' AND 'b';
+--> 5
+SELECT (SELECT count(*) FROM audits) BETWEEN 1 AND 6.5D;
+--> error: BETWEEN is not supported for a subquery and unlike ends
+
+-- A row can be looked for in a correlated subquery.
+SELECT id FROM parts p WHERE (bin, grade) IN (SELECT bin, grade FROM audits a WHERE a.size > p.size - 3) ORDER BY id;
+--> 3
+SELECT id FROM parts p WHERE (bin, grade) NOT IN (SELECT bin, grade FROM audits a WHERE a.size > p.size - 3) ORDER BY id;
+--> 1
+--> 5
+
+-- In a correlated set operation, numbers of unlike widths are equal if their values are.
+SELECT id, x FROM parts p, LATERAL (SELECT p.size AS x INTERSECT SELECT bin FROM audits) ORDER BY id;
+--> 2,2
+--> 3,3
+--> 4,4
+SELECT x FROM parts p, LATERAL (SELECT p.id * 1.5 AS x UNION SELECT 3.000 UNION SELECT 100.25) WHERE id = 2 ORDER BY x;
+--> 3.000
+--> 100.250
+
 -- What is above a LIMIT or a generator sees just the rows that come out of it.
 SELECT count(*) FROM (SELECT bin FROM parts ORDER BY id LIMIT 2) JOIN (SELECT bin FROM audits WHERE size < 5) USING (bin);
 --> 0
