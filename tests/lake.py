@@ -1,5 +1,6 @@
 """A REST catalog of scripted replies, and the command that talks to it."""
 
+import copy
 import json
 import os
 import subprocess
@@ -85,6 +86,27 @@ def lake(tmp_path):
     with serving(lake.answer) as server:
         lake.attach(server)
         yield lake
+
+
+def after(table, commit, location="file:///next.metadata.json"):
+    """The reply to a commit's JSON, from a server that stores snapshots, refs and properties."""
+    metadata = copy.deepcopy(table["metadata"])
+    for update in commit["updates"]:
+        match update["action"]:
+            case "add-snapshot":
+                metadata["snapshots"].append(update["snapshot"])
+                metadata["last-sequence-number"] = update["snapshot"]["sequence-number"]
+            case "set-snapshot-ref":
+                name = update["ref-name"]
+                metadata["refs"][name] = {key: update[key] for key in ("snapshot-id", "type")}
+                metadata["current-snapshot-id"] = metadata["refs"]["main"]["snapshot-id"]
+            case "set-properties":
+                metadata["properties"] |= update["updates"]
+    return {"metadata-location": location, "metadata": metadata}
+
+
+def committing(table):
+    return lambda request: after(table, request.json)
 
 
 def token(name, **more):

@@ -5,7 +5,7 @@ import signal
 import threading
 
 import pytest
-from lake import NAMESPACES, NOW, TABLE, TABLES
+from lake import NAMESPACES, NOW, TABLE, TABLES, committing
 from lake import lake as lake
 from stub_server import RESET, SILENCE, Reply, failure
 
@@ -74,7 +74,7 @@ def test_a_name_that_a_path_would_change_is_not_sent(lake, name):
 def test_a_new_branch_asserts_an_explicit_null(lake):
     table = lake.table()
     lake.on("GET", TABLE, table)
-    lake.on("POST", TABLE, table)
+    lake.on("POST", TABLE, committing(table))
     lake.rows("ALTER TABLE r.db.t CREATE BRANCH b")
     (commit,) = lake.sent("POST", TABLE)
     assert commit.json["requirements"] == [
@@ -146,7 +146,7 @@ def test_a_read_is_tried_again(lake, fault):
 def test_a_commit_is_sent_again_if_the_server_says_so(lake, fault):
     table = lake.table()
     lake.on("GET", TABLE, table)
-    lake.on("POST", TABLE, fault, table)
+    lake.on("POST", TABLE, fault, committing(table))
     lake.rows("INSERT INTO r.db.t VALUES (1)")
     first, second = lake.sent("POST", TABLE)
     assert first.body == second.body

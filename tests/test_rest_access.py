@@ -9,7 +9,7 @@ import subprocess
 from urllib.parse import parse_qsl, quote
 
 import pytest
-from lake import NAMESPACES, SECRET, TABLE, TOKENS, Lake, logins, token
+from lake import NAMESPACES, SECRET, TABLE, TOKENS, Lake, committing, logins, token
 from lake import lake as lake
 from stub_server import Reply, failure, serving
 
@@ -91,7 +91,7 @@ def test_a_failed_login_shows_no_secret(lake):
 def test_a_tables_own_token_goes_with_its_commits(lake):
     table = lake.table()
     lake.on("GET", TABLE, table | {"config": {"token": "own"}})
-    lake.on("POST", TABLE, failure(419), table)
+    lake.on("POST", TABLE, failure(419), committing(table))
     lake.rows("INSERT INTO r.db.t VALUES (1)", {"token": "general"})
     assert logins(lake.sent("POST", TABLE)) == ["Bearer own", "Bearer general"]
 
@@ -155,7 +155,7 @@ def test_every_request_is_signed(lake, source):
     table = lake.table()
     lake.on("GET", tables, {"identifiers": [{"namespace": ["a", "b"], "name": "c é"}]})
     lake.on("GET", f"{tables}/c%20%C3%A9", table)
-    lake.on("POST", f"{tables}/c%20%C3%A9", table)
+    lake.on("POST", f"{tables}/c%20%C3%A9", committing(table))
     lake.on("DELETE", f"{tables}/c%20%C3%A9", lambda r: Reply(403, {"message": str(r.headers)}))
 
     said = lake.error("INSERT INTO r.a.b.`c é` VALUES (1); DROP TABLE r.a.b.`c é`", properties)

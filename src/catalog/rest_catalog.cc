@@ -37,6 +37,9 @@ bool HasSnapshotOf(const TableMetadata& table, const Updates& updates) {
   });
 }
 
+// A reply that holds a table or a view is about a stored one only if it says where that is.
+constexpr auto kIsStored = [](const auto& state) { return !state.metadata_location.empty(); };
+
 class RestCatalog final : public Catalog, public ViewCatalog {
  public:
   RestCatalog(std::string name, const Properties& properties,
@@ -73,10 +76,12 @@ class RestCatalog final : public Catalog, public ViewCatalog {
 
   void CreateNamespace(const Namespace& space, const Properties& properties) override {
     RequireNewName(space);
-    const Reply reply =
-        client_->Send({kCreateNamespace, {}, Encode(NamespaceInfo{space, properties})});
+    Reply reply = client_->Send({kCreateNamespace, {}, Encode(NamespaceInfo{space, properties})});
     if (reply.Is(409)) throw Taken(Spell(space));
-    Settle(reply, "create " + Spell(space), [&] { return Holds(space, properties, {}); });
+    Client::Proof<NamespaceInfo>(reply, [&](const NamespaceInfo& made) {
+      return std::ranges::equal(made.space, space, EqualsIgnoreCase);
+    });
+    client_->Settle(reply, "create " + Spell(space), [&] { return Holds(space, properties, {}); });
   }
 
   void UpdateNamespace(const Namespace& space, const Properties& set,
@@ -85,18 +90,23 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     std::set<std::string> gone(remove.begin(), remove.end());
     for (const auto& [key, value] : set) gone.erase(key);
     const NamespaceChange change{set, {gone.begin(), gone.end()}};
-    const Reply reply = client_->Send({kUpdateNamespace, {space}, Encode(change)});
+    Reply reply = client_->Send({kUpdateNamespace, {space}, Encode(change)});
     if (reply.Is(404)) throw Missing(Spell(space));
-    Settle(reply, "alter " + Spell(space), [&] { return Holds(space, set, change.remove); });
+    Client::Proof<NamespaceChanged>(reply, [&](const NamespaceChanged& result) {
+      return result.updated.size() >= set.size() &&
+             result.removed.size() + result.missing.size() >= gone.size();
+    });
+    client_->Settle(reply, "alter " + Spell(space),
+                    [&] { return Holds(space, set, change.remove); });
   }
 
   void DropNamespace(const Namespace& space) override {
     // Not every server counts namespaces among what one holds.
     if (client_->Offers(kListNamespaces) && HasChildren(space)) throw NotEmpty(space);
-    const Reply reply = client_->Send({kDropNamespace, {space}});
+    const Reply reply = client_->SendFor204({kDropNamespace, {space}});
     if (reply.Is(404)) throw Missing(Spell(space));
     if (reply.Is(409) || reply.type == "NamespaceNotEmptyException") throw NotEmpty(space);
-    Settle(reply, "drop " + Spell(space), [&] { return !LoadNamespace(space); });
+    SettleDrop(reply, Spell(space), [&] { return !LoadNamespace(space); });
   }
 
   std::vector<std::string> ListTables(const Namespace& space) override {
@@ -113,7 +123,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
       const TableName outer{{table.space.begin(), table.space.end() - 1}, table.space.back()};
       if (client_->Send({kLoadTable, outer}).ok()) return Blank();
     }
-    return StateIn(reply, table, "load " + Spell(table));
+    return StateOf(client_->Read<LoadedTable>(reply, "load " + Spell(table)), table);
   }
 
   std::string NamespaceLocation(const Namespace& space) override {
@@ -138,7 +148,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     if (reply.Is(404)) throw Missing(Spell(table.space));
     if (reply.Is(409)) throw NameTaken(table);
     const std::string action = "create " + Spell(table);
-    const TableState staged = StateIn(reply, table, action);
+    const TableState staged = StateOf(client_->Read<LoadedTable>(reply, action), table);
     return {Within("cannot " + action, [&] { return StagedUpdates(request, *staged.metadata); }),
             staged.io};
   }
@@ -147,16 +157,17 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     if (commits.empty()) return {};
     const Call call = CommitCall(commits);
     const std::string action = "commit to " + Spell(commits[0].table);
-    const Reply reply = client_->Send(call);
+    const bool is_single = commits.size() == 1;
+    Reply reply = is_single ? client_->Send(call) : client_->SendFor204(call);
+    auto loaded = is_single ? Client::Proof<LoadedTable>(reply, kIsStored) : std::nullopt;
     if (!reply.ok()) ThrowRefusal(commits, reply, action);
     try {
       std::vector<TableState> states;
       states.reserve(commits.size());
       for (const TableCommit& commit : commits) {
         const std::shared_ptr<FileIO> io = access_.Find(commit.table).io;
-        if (commits.size() == 1 && io) {
-          LoadedTable loaded = client_->Read<LoadedTable>(reply, action);
-          states.push_back({std::move(loaded.metadata_location), std::move(loaded.metadata), io});
+        if (loaded && io) {
+          states.push_back({loaded->metadata_location, loaded->metadata, io});
         } else if (states.emplace_back(LoadTable(commit.table)).metadata->is_blank()) {
           throw Missing(Spell(commit.table));
         }
@@ -173,12 +184,14 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   TableState RegisterTable(const TableName& table, const std::string& location) override {
     RequireSpellable(table);
     const std::string action = "register " + Spell(table);
-    const Reply reply =
+    Reply reply =
         client_->Send({kRegisterTable, table, Encode(rest::RegisterTable{table.name, location})});
     if (reply.Is(409)) throw NameTaken(table);
-    if (reply.ok()) return StateIn(reply, table, action);
+    if (const auto made = Client::Proof<LoadedTable>(reply, kIsStored))
+      return StateOf(*made, table);
     TableState state;
-    Settle(reply, action, [&] { return (state = LoadTable(table)).metadata_location == location; });
+    client_->Settle(reply, action,
+                    [&] { return (state = LoadTable(table)).metadata_location == location; });
     return state;
   }
 
@@ -216,11 +229,11 @@ class RestCatalog final : public Catalog, public ViewCatalog {
 
   ViewState UpdateView(const TableName& view, const std::string& uuid,
                        const ViewUpdates& updates) override {
-    const Reply reply =
-        client_->Send({kUpdateView, view, Encode(CommitView{view, {uuid}, updates})});
+    Reply reply = client_->Send({kUpdateView, view, Encode(CommitView{view, {uuid}, updates})});
     if (reply.Is(404)) throw Missing(Spell(view, "view"));
     if (reply.Is(409)) throw Error(ErrorCode::kStale, "{}", reply.failure);
-    return client_->Read<ViewState>(reply, "alter " + Spell(view, "view"));
+    if (auto state = Client::Proof<ViewState>(reply, kIsStored)) return *std::move(state);
+    throw client_->Failed(reply, "alter " + Spell(view, "view"));
   }
 
   ViewState RegisterView(const TableName& view, const std::string& location) override {
@@ -230,9 +243,9 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
   void DropView(const TableName& view) override {
-    const Reply reply = client_->Send({kDropView, view});
+    const Reply reply = client_->SendFor204({kDropView, view});
     if (reply.Is(404)) throw Missing(Spell(view, "view"));
-    Settle(reply, "drop " + Spell(view, "view"), [&] { return !LoadView(view); });
+    SettleDrop(reply, Spell(view, "view"), [&] { return !LoadView(view); });
   }
 
   void RenameView(const TableName& from, const TableName& to) override {
@@ -302,8 +315,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     return {"", std::make_shared<const TableMetadata>(), access_.own_io()};
   }
 
-  TableState StateIn(const Reply& reply, const TableName& table, const std::string& action) {
-    const auto loaded = client_->Read<LoadedTable>(reply, action);
+  TableState StateOf(const LoadedTable& loaded, const TableName& table) {
     return {loaded.metadata_location, loaded.metadata,
             Within("cannot use " + Spell(table), [&] { return access_.Note(table, loaded).io; })};
   }
@@ -314,25 +326,25 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     RequireSpellable(to);
     const std::optional<std::string> uuid = uuid_of(from);
     if (!uuid) throw Missing(Spell(from, noun));
-    const Reply reply = client_->Send({route, {}, Encode(rest::RenameTable{from, to})});
+    const Reply reply = client_->SendFor204({route, {}, Encode(rest::RenameTable{from, to})});
     const auto is_done = [&] { return from != to && uuid_of(to) == uuid && !uuid_of(from); };
     // Those are also the answers to a request that came twice.
     if ((reply.Is(404) || reply.Is(409)) && is_done()) return;
     if (reply.Is(409)) throw NameTaken(to);
     if (reply.Is(404) && reply.type == "NoSuchNamespaceException") throw Missing(Spell(to.space));
-    Settle(reply, "rename " + Spell(from, noun), is_done);
+    client_->Settle(reply, "rename " + Spell(from, noun), is_done);
   }
 
   // `is_ours` is asked about the view that is there when the reply leaves the outcome in doubt.
   ViewState AddView(const Call& call, const std::function<bool(const ViewState&)>& is_ours) {
     const std::string action = "create " + Spell(call.target, "view");
-    const Reply reply = client_->Send(call);
+    Reply reply = client_->Send(call);
     if (reply.Is(409)) throw NameTaken(call.target);
     if (reply.Is(404) && reply.type == "NoSuchNamespaceException")
       throw Missing(Spell(call.target.space));
-    if (reply.ok()) return client_->Read<ViewState>(reply, action);
-    std::optional<ViewState> found;
-    Settle(reply, action, [&] { return (found = LoadView(call.target)) && is_ours(*found); });
+    std::optional<ViewState> found = Client::Proof<ViewState>(reply, kIsStored);
+    client_->Settle(reply, action,
+                    [&] { return (found = LoadView(call.target)) && is_ours(*found); });
     return std::move(*found);
   }
 
@@ -383,24 +395,31 @@ class RestCatalog final : public Catalog, public ViewCatalog {
            std::ranges::none_of(gone, [&](const std::string& key) { return now->contains(key); });
   }
 
-  // Returns if the change was made, which `is_done` is asked when the reply leaves it in doubt.
-  void Settle(const Reply& reply, const std::string& action, const std::function<bool()>& is_done) {
-    if (reply.ok()) return;
-    try {
-      if (reply.in_doubt && is_done()) return;
-    } catch (const Error& error) {
-      throw client_->Failed(reply, action).WithHint(error.what());
-    }
-    throw client_->Failed(reply, action);
+  void SettleDrop(const Reply& reply, const std::string& what,
+                  const std::function<bool()>& is_gone) {
+    client_->Settle(reply, "drop " + what, [&] {
+      try {
+        return is_gone();
+      } catch (const Error& error) {
+        // The right to see a thing may have gone with it.
+        if (error.code() != ErrorCode::kForbidden || !IsBareSuccess(reply)) throw;
+        return true;
+      }
+    });
+  }
+
+  // Some servers say that in place of 204.
+  static bool IsBareSuccess(const Reply& reply) {
+    return reply.status == 200 && reply.body.find_first_not_of("{} \r\n") == std::string::npos;
   }
 
   bool Drop(const TableName& table, bool purge) {
-    const Reply reply =
-        client_->Send({kDropTable, table, "", {{"purgeRequested", purge ? "true" : "false"}}});
+    const Reply reply = client_->SendFor204(
+        {kDropTable, table, "", {{"purgeRequested", purge ? "true" : "false"}}});
     if (reply.Is(404)) throw Missing(Spell(table));
     if (purge && (reply.Is(406) || reply.Is(501))) return false;
-    Settle(reply, "drop " + Spell(table), [&] { return LoadTable(table).metadata->is_blank(); });
-    if (purge && !reply.ok() && reply.status != 0) {
+    SettleDrop(reply, Spell(table), [&] { return LoadTable(table).metadata->is_blank(); });
+    if (purge && !reply.ok() && !IsBareSuccess(reply) && reply.status != 0) {
       throw Error(ErrorCode::kIo, "{} was dropped, but its files may remain: {}", Spell(table),
                   reply.failure);
     }
@@ -429,6 +448,9 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   // about. Only kStale makes the caller try again.
   [[noreturn]] void ThrowRefusal(const std::vector<TableCommit>& commits, const Reply& reply,
                                  const std::string& action) {
+    if (reply.Is(501) && commits.size() > 1) {
+      throw client_->Failed(reply, action).WithHint("change one table in each transaction");
+    }
     if (reply.in_doubt || !(reply.Is(400) || reply.Is(404) || reply.Is(409) || reply.Is(422))) {
       throw client_->Failed(reply, action);
     }

@@ -11,6 +11,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kLongestMessage = 1000;
+// A longer reply of success is not searched for an error, so that metadata is parsed only once.
+constexpr size_t kLongestDisguisedError = 4096;
 
 std::string Form(const Properties& fields) {
   std::vector<std::string> pairs;
@@ -36,20 +38,65 @@ std::string Harmless(std::string text, std::vector<std::string> secrets) {
   return std::string(Utf8Prefix(text, kLongestMessage));
 }
 
-// The spec's error, OAuth2's or a gateway's. Nothing if the body is not JSON.
-std::optional<Failure> FailureIn(const std::string& body) {
+struct Complaint : Failure {
+  bool is_catalogs = false;  // it has the spec's form, which a gateway's lacks
+};
+
+// The spec's error, OAuth2's, AWS's or a gateway's. Nothing if the body is not a JSON object.
+std::optional<Complaint> ComplaintIn(const std::string& body) {
   try {
     const Json json = ParseJson(body);
-    JsonObject object(json, "it");
-    const Json* error = object.Find("error");
-    if (error != nullptr && error->is_object()) return Decode<Failure>(body);
-    Failure failure{0, object.Optional<std::string>("error").value_or("")};
-    for (const char* key : {"message", "Message", "error_description"}) {
-      failure.message += object.Optional<std::string>(key).value_or("");
+    JsonObject outer(json, "it");
+    const Json* error = outer.Find("error");
+    if (error != nullptr && error->is_object()) {
+      const auto failure = Decode<Failure>(body);
+      return Complaint{failure, !failure.type.empty()};
     }
-    return failure;
+    const Json* output = outer.Find("Output");
+    JsonObject object(output != nullptr ? *output : json, "it");
+    const auto text = [&](const char* key) {
+      return object.Optional<std::string>(key).value_or("");
+    };
+    const std::string aws_type = text("__type");
+    return Complaint{{0, text("error") + aws_type.substr(aws_type.find('#') + 1),
+                      text("message") + text("Message") + text("error_description")}};
   } catch (const Error&) {
     return std::nullopt;
+  }
+}
+
+bool NeedsLogin(int status) { return status == 401 || status == 419; }
+
+// Words the failure in a whole reply, if there is one, and takes from the status any meaning that
+// the body does not bear out.
+void Judge(Reply& reply, bool harmless) {
+  const int status = reply.status;
+  const std::string_view body = Trim(reply.body);
+  const bool is_page = !body.empty() && !body.starts_with('{');
+  const bool claims_success = reply.ok();
+  if (claims_success && !is_page && body.size() > kLongestDisguisedError) return;
+  const Complaint complaint = ComplaintIn(reply.body).value_or(Complaint{});
+  if (claims_success && !is_page && complaint.type.empty() && complaint.code == 0) return;
+
+  reply.type = complaint.type;
+  reply.failure = fmt::format("the server answered {}", status);
+  if (!complaint.type.empty()) reply.failure += " (" + complaint.type + ')';
+  if (!complaint.message.empty()) reply.failure += ": " + complaint.message;
+  if (is_page) reply.failure += " with a page that is not a catalog's JSON";
+
+  if (complaint.type == "UnknownOperationException" && status < 500) {
+    // Glue says so, with 200, of an endpoint that it lacks.
+    reply.status = 501;
+    reply.failure += ", so it does not support that";
+  } else if (status == 404) {
+    if (complaint.is_catalogs && complaint.type != "UnsupportedOperationException") return;
+    // It does not say that a table is missing, and must not be taken for that.
+    reply.status = 0;
+    reply.failure += "; that is no route of a catalog, so check uri and prefix";
+  } else if (status < 400 || (is_page && !NeedsLogin(status) && status != 429)) {
+    // Whatever answered in the catalog's place may have passed the request on.
+    reply.in_doubt = reply.in_doubt || !harmless;
+    if (status == 409) reply.status = 0;
   }
 }
 
@@ -62,8 +109,6 @@ std::optional<Signing> CurrentSigning(const Settings& settings) {
   throw Error(ErrorCode::kIo, "SigV4 needs keys, and AWS's usual places have none")
       .WithHint("set client.access-key-id and client.secret-access-key");
 }
-
-bool NeedsLogin(int status) { return status == 401 || status == 419; }
 
 ErrorCode CodeOf(const Reply& reply) {
   switch (reply.status) {
@@ -176,6 +221,12 @@ Reply Client::Send(const Call& call) {
   return Exchange(std::move(request), call.token);
 }
 
+Reply Client::SendFor204(const Call& call) {
+  Reply reply = Send(call);
+  if (reply.ok() && reply.status != 204) reply.Doubt("only 204 would prove the change");
+  return reply;
+}
+
 Reply Client::Exchange(HttpRequest request, const std::string& table_token) {
   request.headers.insert(settings_.headers.begin(), settings_.headers.end());
   request.signing = CurrentSigning(settings_);
@@ -230,21 +281,8 @@ void Client::FetchToken(const Grant& grant) {
 
 Reply Client::Explained(HttpReply reply, const HttpRequest& request) const {
   Reply result{std::move(reply)};
+  if (result.status != 0) Judge(result, request.harmless);
   if (result.ok()) return result;
-  if (result.status != 0) {
-    const std::optional<Failure> failure = FailureIn(result.body);
-    result.failure = fmt::format("the server answered {}", result.status);
-    if (failure) {
-      result.type = failure->type;
-      if (!failure->type.empty()) result.failure += " (" + failure->type + ')';
-      if (!failure->message.empty()) result.failure += ": " + failure->message;
-    }
-    if (result.status == 404 && (!failure || failure->type == "UnsupportedOperationException")) {
-      // It does not say that a table is missing, and must not be taken for that.
-      result.status = 0;
-      result.failure += "; that is no route of a catalog, so check uri and prefix";
-    }
-  }
   std::vector<std::string> secrets = settings_.secrets;
   const std::string sent = FirstOf(request.headers, {"authorization"});
   secrets.push_back(sent.substr(sent.find(' ') + 1));
@@ -254,6 +292,17 @@ Reply Client::Explained(HttpReply reply, const HttpRequest& request) const {
   }
   result.failure = Harmless(std::move(result.failure), std::move(secrets));
   return result;
+}
+
+void Client::Settle(const Reply& reply, const std::string& action,
+                    const std::function<bool()>& is_done) const {
+  if (reply.ok()) return;
+  try {
+    if (reply.in_doubt && is_done()) return;
+  } catch (const Error& error) {
+    throw Failed(reply, action).WithHint(error.what());
+  }
+  throw Failed(reply, action);
 }
 
 Error Client::Failed(const Reply& reply, const std::string& action) const {

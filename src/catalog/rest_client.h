@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,10 +33,16 @@ struct Call {
 struct Reply : HttpReply {
   std::string type;  // of the server's error, such as NoSuchTableException
 
-  bool ok() const { return status >= 200 && status < 300; }
+  // Nothing in it speaks of a failure. That does not yet prove that a change was made.
+  bool ok() const { return status / 100 == 2 && failure.empty(); }
 
   // The server has said that this is so, and has done nothing.
   bool Is(int refusal) const { return status == refusal && !in_doubt; }
+
+  void Doubt(const std::string& flaw) {
+    in_doubt = true;
+    failure = fmt::format("the server answered {}, but {}", status, flaw);
+  }
 };
 
 // A session with one server: its configuration, its routes and the way to log in. Thread-safe.
@@ -69,6 +76,29 @@ class Client {
     return Within(fmt::format("cannot {}: in the server's reply", action),
                   [&] { return Decode<Message>(reply.body); });
   }
+
+  // The message by which a reply to a change proves that it was made, if `shows` accepts it.
+  // Otherwise a reply that was ok is put in doubt.
+  template <typename Message, typename Shows>
+  static std::optional<Message> Proof(Reply& reply, const Shows& shows) {
+    std::string flaw = "its reply does not show the change";
+    try {
+      if (!reply.ok()) return std::nullopt;
+      Message message = Decode<Message>(reply.body);
+      if (reply.status != 202 && shows(message)) return message;
+    } catch (const Error& error) {
+      flaw = fmt::format("in its reply: {}", error.what());
+    }
+    reply.Doubt(flaw);
+    return std::nullopt;
+  }
+
+  // Sends a change whose proof is the status 204. Any other reply that is ok is put in doubt.
+  Reply SendFor204(const Call& call);
+
+  // Returns if the change was made, which `is_done` is asked when the reply leaves it in doubt.
+  void Settle(const Reply& reply, const std::string& action,
+              const std::function<bool()>& is_done) const;
 
  private:
   void Configure(Properties properties, const std::function<void()>& check_cancelled);

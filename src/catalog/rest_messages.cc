@@ -18,6 +18,11 @@ std::vector<std::string> Strings(JsonObject& object, const char* key) {
   return list == nullptr ? std::vector<std::string>{} : StringsFromJson(*list, key);
 }
 
+// Servers leave out members that are empty, but an object with only others is another message.
+void RequireNoOthers(JsonObject& in, const char* key) {
+  if (in.Find(key) == nullptr && !in.Rest().members.empty()) throw Corrupt("it has no {}", key);
+}
+
 Namespace NamespaceFromJson(const Json& json) { return StringsFromJson(json, "a namespace"); }
 
 Json NameToJson(const TableName& table) {
@@ -45,6 +50,7 @@ Json Write(const Config& config) {
 
 void Read(JsonObject& in, Config& config) {
   config = {in.StringMap("defaults"), in.StringMap("overrides"), Strings(in, "endpoints")};
+  RequireNoOthers(in, "defaults");
 }
 
 Json Write(const Failure& failure) {
@@ -69,6 +75,7 @@ Json Write(const NamespacePage& page) { return Page("namespaces", page.items, pa
 
 void Read(JsonObject& in, NamespacePage& page) {
   page = {in.List("namespaces", NamespaceFromJson), in.Optional<std::string>("next-page-token")};
+  RequireNoOthers(in, "namespaces");
 }
 
 Json Write(const TablePage& page) {
@@ -77,6 +84,7 @@ Json Write(const TablePage& page) {
 
 void Read(JsonObject& in, TablePage& page) {
   page = {in.List("identifiers", NameFromJson), in.Optional<std::string>("next-page-token")};
+  RequireNoOthers(in, "identifiers");
 }
 
 Json Write(const NamespaceChange& change) {
@@ -176,6 +184,7 @@ Json Write(const Credentials& credentials) {
 
 void Read(JsonObject& in, Credentials& credentials) {
   credentials.items = in.List("storage-credentials", CredentialFromJson);
+  RequireNoOthers(in, "storage-credentials");
 }
 
 Json Write(const LoadedTable& table) {

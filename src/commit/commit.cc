@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/past_versions.h"
 #include "commit/snapshot_builder.h"
 #include "commit/validation.h"
 #include "util/error.h"
@@ -113,16 +114,39 @@ struct Transaction::Work {
 
   bool HasLandedIn(const Table& current) const {
     if (!IsIn(current)) return false;
-    const TableMetadata& now = *current.metadata;
-    // A snapshot that has expired since may still be named as a parent.
-    const auto shows = [&](const Step& step) {
-      return std::ranges::any_of(now.snapshots, [&](const Snapshot& each) {
+    return AddsSnapshot()  ? ShowsSnapshot(*current.metadata) || HasExpiredFrom(current)
+           : base.exists() ? ChangesNothing(*current.metadata, updates)
+                           : !current.metadata->uuid.empty();
+  }
+
+  // A snapshot that has expired since may still be named as a parent.
+  bool ShowsSnapshot(const TableMetadata& table) const {
+    return std::ranges::any_of(steps, [&](const Step& step) {
+      return std::ranges::any_of(table.snapshots, [&](const Snapshot& each) {
         return each.id == step.snapshot_id || each.parent_id == step.snapshot_id;
       });
-    };
-    return AddsSnapshot()  ? std::ranges::any_of(steps, shows)
-           : base.exists() ? ChangesNothing(now, updates)
-                           : !now.uuid.empty();
+    });
+  }
+
+  // Whether a first copy of the request landed, and all trace of it has left the snapshots since.
+  bool HasExpiredFrom(const Table& current) const {
+    if (!base.catalog->may_repeat_commits()) return false;
+    // Usually a rival has the sequence number that it would have had.
+    const int64_t number = staged.metadata->last_sequence_number;
+    const TableMetadata& now = *current.metadata;
+    if (number > 0 && (now.last_sequence_number < number ||
+                       std::ranges::count(now.snapshots, number, &Snapshot::sequence_number) > 0)) {
+      return false;
+    }
+    const auto shows = [&](const TableMetadata& version) { return ShowsSnapshot(version); };
+    return FindVersionBetween(base, current, shows).has_value();
+  }
+
+  // Whether the state that a catalog gave for its success shows that it stored nothing.
+  bool IsBeliedBy(const TableState& state) const {
+    if (AddsSnapshot()) return !ShowsSnapshot(*state.metadata);
+    return state.metadata_location == base.metadata_location &&
+           !ChangesNothing(*state.metadata, updates);
   }
 
   bool AddsSnapshot() const {
@@ -232,6 +256,12 @@ void Transaction::Send(const std::vector<Work*>& changed) {
 
   try {
     std::vector<TableState> states = changed[0]->base.catalog->Commit(commits);
+    for (size_t i = 0; i < changed.size(); ++i) {
+      if (!changed[i]->IsBeliedBy(states[i])) continue;
+      throw Error(ErrorCode::kCommitUnknown,
+                  "the catalog reported success, but {} does not have it",
+                  changed[i]->base.FullName());
+    }
     for (size_t i = 0; i < changed.size(); ++i) {
       static_cast<TableState&>(changed[i]->staged) = std::move(states[i]);
     }

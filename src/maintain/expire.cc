@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "catalog/past_versions.h"
 #include "commit/commit.h"
 #include "format/properties.h"
 #include "maintain/live_files.h"
@@ -183,6 +184,25 @@ void CleanLayout(const TableState& table, const Snapshots& kept,
   if (!unused_schemas.ids.empty()) updates.emplace_back(std::move(unused_schemas));
 }
 
+// REST cannot require that no ref was added, and Java's server drops a ref with its snapshot.
+// `known` are the refs that the expiry was planned on.
+void RequireNoRefLost(const Table& before, const Table& after, const std::set<std::string>& known) {
+  std::string lost;
+  const auto version = FindVersionBetween(before, after, [&](const TableMetadata& past) {
+    for (const auto& [name, ref] : past.refs) {
+      if (!known.contains(name) && !after.metadata->refs.contains(name) &&
+          after.metadata->FindSnapshot(ref.snapshot_id) == nullptr) {
+        lost = name;
+      }
+    }
+    return !lost.empty();
+  });
+  if (!version) return;
+  throw Error(ErrorCode::kConflict,
+              "{} was made meanwhile, and the catalog dropped it with its snapshot", lost)
+      .WithHint("its rows can be read from " + version->metadata_location);
+}
+
 }  // namespace
 
 int64_t CountExpiring(const TableMetadata& table, const ExpiryRequest& request) {
@@ -204,7 +224,9 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
   // Other commits may rescue a snapshot meanwhile. What they make old waits for the next run.
   std::set<SnapshotId> due;
   for (const Snapshot* snapshot : first.expired) due.insert(snapshot->id);
+  std::set<std::string> known_refs;
   const auto plan = [&](const TableMetadata& base) {
+    for (const auto& [name, ref] : base.refs) known_refs.insert(name);
     const TableState state{"", {std::shared_ptr<void>(), &base}, table.io};
     Verdict verdict = Judge(base, request, now);
     update::RemoveSnapshots removal;
@@ -229,6 +251,8 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
 
   // The catalog may have applied the updates to a newer state than any that was planned on.
   Within("the snapshots have expired, but no file was deleted", [&] {
+    if (!request.dry_run && table.catalog->may_repeat_commits())
+      RequireNoRefLost(table, after, known_refs);
     Snapshots all;
     for (const Snapshot& snapshot : after.metadata->snapshots) all.push_back(&snapshot);
     garbage.Spare(after, all);

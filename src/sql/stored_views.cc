@@ -71,10 +71,17 @@ bool Change(Statement& statement, Catalog& catalog, const TableName& name, const
     const std::optional<ViewState> base = views.LoadView(name);
     if (!base) return false;
     const ViewUpdates updates = plan(base->metadata);
-    ApplyToView(base->metadata, updates);  // servers differ in how they refuse
+    const ViewMetadata next = ApplyToView(base->metadata, updates);  // servers differ in refusing
     try {
-      views.UpdateView(name, base->metadata.uuid, updates);
-      return true;
+      const ViewState stored = views.UpdateView(name, base->metadata.uuid, updates);
+      if (stored.metadata_location != base->metadata_location ||
+          (stored.metadata.properties == next.properties &&
+           stored.metadata.version().representations == next.version().representations)) {
+        return true;
+      }
+      throw Error(ErrorCode::kCommitUnknown,
+                  "the catalog reported success, but view {} is as it was",
+                  FullName(catalog, name));
     } catch (const Error& error) {
       const bool overtaken =
           error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
