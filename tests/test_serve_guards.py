@@ -1,9 +1,11 @@
 """What `bergy serve` refuses: places outside its warehouse, strangers and bad requests."""
 
 import json
+import os
 import signal
 import socket
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -144,6 +146,30 @@ def test_read_only(server, start):
             403, "read-only", method, path.format(namespace="db", table="t", view="v"), {}
         )
     assert files(server.warehouse) == before
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_another_user_needs_a_token(start):
+    def status(server):
+        request = r"GET /v1/config HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer t\r\n\r\n"
+        script = f"exec 3<>/dev/tcp/127.0.0.1/{server.port}; printf '{request}' >&3; cat <&3"
+        command = ["/bin/bash", "-c", script]
+        done = subprocess.run(command, user=65534, cwd="/", capture_output=True, timeout=PATIENCE)
+        return int(done.stdout.split()[1])
+
+    assert status(start()) == 403
+    assert status(start(BERGY_TOKEN="t")) == 200
+
+
+def test_a_client_with_a_socket_for_both_protocols_is_known_as_our_user(server):
+    """Java's are of that kind."""
+    try:
+        client = socket.create_connection(("::ffff:127.0.0.1", server.port), PATIENCE)
+    except OSError:
+        pytest.skip("there is no IPv6")
+    with client:
+        client.sendall(b"GET /v1/config HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert client.recv(100).split()[1] == b"200"
 
 
 @pytest.mark.parametrize("by_flag", [True, False], ids=["flag", "environment"])

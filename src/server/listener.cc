@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "server/access.h"
+#include "server/socket_owner.h"
 #include "util/calendar.h"
 #include "util/text.h"
 
@@ -50,10 +51,17 @@ std::string LogLine(const httplib::Request& in, int status) {
   return std::string(Utf8Prefix(text, kLongestLogLine));
 }
 
-void Route(httplib::Server& http, const ListenOptions& options) {
+void RequireOwnUser(const httplib::Request& in) {
+  const auto user = SocketOwner({in.remote_addr, in.remote_port}, {in.local_addr, in.local_port});
+  if (user == geteuid() || user == 0) return;
+  throw Refusal(403, kForbidden, "a server with no token answers only to the user who started it");
+}
+
+void Route(httplib::Server& http, const ListenOptions& options, bool checks_users) {
   // This comes before a body is read.
-  http.set_pre_routing_handler([&](const httplib::Request& in, httplib::Response&) {
+  http.set_pre_routing_handler([&, checks_users](const httplib::Request& in, httplib::Response&) {
     Admit(Translate(in), options.token);
+    if (checks_users) RequireOwnUser(in);
     // The library routes by the unescaped path, in which a name's slash is like any other.
     auto& own = const_cast<httplib::Request&>(in);
     own.path = "/";
@@ -86,8 +94,12 @@ void Route(httplib::Server& http, const ListenOptions& options) {
   });
 }
 
-// Returns the server's URL.
-std::string Bind(httplib::Server& http, const ListenOptions& options) {
+std::string Spelled(const Address& address) {
+  const auto& [host, port] = address;
+  return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']', port);
+}
+
+Address Bind(httplib::Server& http, const ListenOptions& options) {
   // A name could be made to lead anywhere.
   const std::string host = EqualsIgnoreCase(options.host, "localhost") ? "127.0.0.1" : options.host;
   // The library's default would let a second server share the port, and take half the requests.
@@ -95,15 +107,14 @@ std::string Bind(httplib::Server& http, const ListenOptions& options) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  const std::string shown = host.find(':') == std::string::npos ? host : '[' + host + ']';
   errno = 0;
   int port = options.port;
   if (port == 0 ? (port = http.bind_to_any_port(host)) < 0 : !http.bind_to_port(host, port)) {
     const int cause = errno;
-    throw Error(ErrorCode::kIo, "cannot listen on {}:{}: {}", shown, options.port,
+    throw Error(ErrorCode::kIo, "cannot listen on {}: {}", Spelled({host, options.port}),
                 cause != 0 ? std::generic_category().message(cause) : "there is no such host");
   }
-  return fmt::format("http://{}:{}", shown, port);
+  return {host, port};
 }
 
 }  // namespace
@@ -117,8 +128,10 @@ void Listen(const ListenOptions& options, const std::atomic<bool>& stop) {
   // With one request to a connection, an idle client holds no thread, no commit is sent on a
   // connection that is closing, and the body of a refused request is never taken for another.
   http.set_keep_alive_max_count(1);
-  Route(http, options);
-  options.on_listening(Bind(http, options));
+  const Address address = Bind(http, options);
+  // Some sandboxes do not say whose a socket is.
+  Route(http, options, options.token.empty() && SocketOwner(address, {address.host, 0}));
+  options.on_listening("http://" + Spelled(address));
 
   std::future<bool> listening =
       std::async(std::launch::async, [&] { return http.listen_after_bind(); });
