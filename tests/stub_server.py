@@ -1,6 +1,7 @@
 """An HTTP server on loopback, whose replies come from a function."""
 
 import contextlib
+import io
 import json
 import socket
 import struct
@@ -48,14 +49,29 @@ def failure(status, kind="ServiceException", message="it failed", headers=None):
     return Reply(status, {"error": error}, headers or {})
 
 
+def unchunked(stream):
+    body = b""
+    while size := int(stream.readline(), 16):
+        body += stream.read(size + 2)[:size]
+    while stream.readline().strip():
+        pass
+    return body
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: "Server"
 
+    def read_body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = unchunked(self.rfile)
+        is_aws = self.headers["Content-Encoding"] == "aws-chunked"
+        return unchunked(io.BytesIO(body)) if is_aws else body
+
     def serve(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers, body)
+        request = Request(self.command, self.path, self.headers, self.read_body())
         self.server.requests.append(request)
         reply = self.server.answer(request)
         if reply is SILENCE:
@@ -70,9 +86,10 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": str(len(content)), **reply.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        if self.command != "HEAD":
+            self.wfile.write(content)
 
-    do_GET = do_POST = do_DELETE = serve
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = serve
 
     def log_message(self, *_):
         pass

@@ -95,6 +95,8 @@ def test_history_outlives_the_shell_and_has_no_secrets(open_shell):
     first.enter("SELECT 6 *", ".............> ")
     first.enter("7 AS n;")
     first.enter("CREATE TABLE t (a INT) TBLPROPERTIES ('s3.secret-access-key' = 'hunter2');")
+    first.enter("ALTER TABLE t SET TBLPROPERTIES ('u' = 'https://h.invalid?Signature=hunter2');")
+    first.enter("SET s3.secrt = hunter2;")
     first.press("exit\r")
     assert first.process.wait(PATIENCE) == 0
     assert "\nn\n42\n" in open_shell("--format", "csv").enter(UP)

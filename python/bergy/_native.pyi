@@ -3,6 +3,8 @@ from typing import Protocol, TypeAlias
 
 version: str
 
+def mask_secrets(sql: bytes, /) -> bytes: ...
+
 class Parameter:
     @staticmethod
     def boolean(value: bool, /) -> Parameter: ...

@@ -116,9 +116,12 @@ def pointing_into(script: str) -> Iterator[None]:
         yield
     except Error as error:
         if error.offset is not None and script:
-            before = script.encode()[: error.offset].decode(errors="ignore")
+            masked = native.mask_secrets(script.encode())
+            before = masked[: error.offset].decode(errors="ignore")
             start = before.rfind("\n") + 1
             start = max(start, len(before) - 80)
-            line = script[start:].partition("\n")[0][:160].replace("\t", " ")
+            line = (
+                masked.decode(errors="ignore")[start:].partition("\n")[0][:160].replace("\t", " ")
+            )
             error.add_note(f"  {line}\n  {' ' * (len(before) - start)}^")
         raise

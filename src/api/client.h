@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/rows.h"
+#include "io/secrets.h"
 #include "sql/session.h"
 
 namespace bergy::api {
@@ -26,7 +27,7 @@ class Messages : public Output {
   void Row(Cells /*cells*/) override {}
   void End() override {}
   void Statement(std::string_view /*text*/) override {}
-  void Status(const std::string& message) override { reply.messages.push_back(message); }
+  void Status(const std::string& message) override { reply.messages.push_back(MaskUrls(message)); }
 
   Reply reply;
 };

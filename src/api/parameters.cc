@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/literal.h"
+#include "io/secrets.h"
 #include "sql/lexer.h"
 #include "util/text.h"
 
@@ -109,6 +110,7 @@ BoundScript::BoundScript(std::string_view script, const Parameters& parameters) 
 }
 
 Error BoundScript::Restored(Error error) const {
+  error = MaskUrls(error);
   if (!error.offset()) return error;
   const size_t offset = *error.offset();
   const auto next = std::ranges::upper_bound(splices_, offset, {}, &Splice::start);

@@ -27,8 +27,14 @@ void Stop(Engine& engine, const std::future<void>& work) {
   }
 }
 
-void CheckInterruptions(const EnginePool& engines, uint64_t at_start) {
-  if (engines.interruptions() != at_start) throw Error(ErrorCode::kCancelled, "interrupted");
+void CheckInterruptions(const EnginePool& engines, uint64_t at_start, const Poll& poll) {
+  try {
+    if (poll) poll();
+    if (engines.interruptions() != at_start) throw Error(ErrorCode::kCancelled, "interrupted");
+  } catch (...) {
+    engines.waits().Request();
+    throw;
+  }
 }
 
 struct Collector final : ResultSink {
@@ -75,6 +81,7 @@ class Rows::Run final : public Cursor {
   }
 
   Batch Next(const Poll& poll) override {
+    rows_->engines_->waits().Clear();
     if (!started_) {
       interruptions_ = rows_->engines_->interruptions();
       engine_ = rows_->engines_->Lend(rows_->query_);
@@ -83,8 +90,7 @@ class Rows::Run final : public Cursor {
     }
     std::unique_lock lock(mutex_, std::defer_lock);
     while (true) {
-      if (poll) poll();
-      CheckInterruptions(*rows_->engines_, interruptions_);
+      CheckInterruptions(*rows_->engines_, interruptions_, poll);
       lock.lock();
       if (changed_.wait_for(lock, kPollEvery, [&] { return ended_ || !ready_.empty(); })) break;
       lock.unlock();
@@ -169,13 +175,13 @@ std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
 }
 
 void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) const {
+  engines_->waits().Clear();
   const uint64_t interruptions = engines_->interruptions();
   const std::shared_ptr<Engine> engine = engines_->Lend(query_);
   std::future<void> work = std::async(std::launch::async, [&] { run(*engine); });
   try {
     while (work.wait_for(kPollEvery) != std::future_status::ready) {
-      poll();
-      CheckInterruptions(*engines_, interruptions);
+      CheckInterruptions(*engines_, interruptions, poll);
     }
   } catch (...) {
     Stop(*engine, work);

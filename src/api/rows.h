@@ -10,6 +10,7 @@
 
 #include "api/parameters.h"
 #include "engine/engine.h"
+#include "io/interruption.h"
 
 namespace bergy::api {
 
@@ -17,7 +18,8 @@ namespace bergy::api {
 // Thread-safe.
 class EnginePool {
  public:
-  explicit EnginePool(std::shared_ptr<FileIO> io) : io_(std::move(io)) {}
+  // `waits` is what ends their waits for a store.
+  EnginePool(std::shared_ptr<FileIO> io, Interruption& waits) : io_(std::move(io)), waits_(waits) {}
 
   // One that is ready to run the query. It comes back when it is let go, and the pool must be
   // there.
@@ -26,9 +28,11 @@ class EnginePool {
   // Fails the readings that have begun. A signal handler may call it.
   void Interrupt() { ++interruptions_; }
   uint64_t interruptions() const { return interruptions_; }
+  Interruption& waits() const { return waits_; }
 
  private:
   std::shared_ptr<FileIO> io_;
+  Interruption& waits_;
   std::mutex mutex_;
   std::unique_ptr<Engine> spare_;
   std::atomic<uint64_t> interruptions_ = 0;

@@ -11,6 +11,7 @@
 
 #include "catalog/named_warehouse.h"
 #include "io/location.h"
+#include "io/secrets.h"
 #include "io/storage.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -59,7 +60,8 @@ void ReadFirstFound(const char* name, const std::vector<const char*>& folders,
           Flatten(entry.second, "", catalogs[entry.first.as<std::string>()], 0);
         }
       } catch (const YAML::Exception& error) {
-        throw Invalid("line {}: {}", error.mark.line + 1, error.msg);
+        // After a colon comes the text at fault, which may be a secret.
+        throw Invalid("line {}: {}", error.mark.line + 1, error.msg.substr(0, error.msg.find(':')));
       }
     });
     return;
@@ -71,14 +73,14 @@ void ReadOption(const std::string& key, const std::string& value, CatalogConfigu
       key.substr(key.starts_with(kSparkPrefix) ? kSparkPrefix.size() : kOwnPrefix.size());
   const size_t dot = rest.find('.');
   if (dot == 0 || rest.empty() || rest.ends_with('.'))
-    throw Invalid("{} must name a catalog and one of its properties", key);
+    throw Invalid("{} must name a catalog and one of its properties", ShownKey(key));
   Properties& properties = catalogs[rest.substr(0, dot)];
   if (dot != std::string::npos) {
     properties[rest.substr(dot + 1)] = value;
   } else if (value != "org.apache.iceberg.spark.SparkCatalog" &&
              value != "org.apache.iceberg.spark.SparkSessionCatalog") {
-    throw Unsupported("{} must be org.apache.iceberg.spark.SparkCatalog", key)
-        .WithHint(fmt::format("the kind of catalog is {}.type", key));
+    throw Unsupported("{} must be org.apache.iceberg.spark.SparkCatalog", ShownKey(key))
+        .WithHint(fmt::format("the kind of catalog is {}.type", ShownKey(key)));
   }
 }
 

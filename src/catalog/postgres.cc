@@ -1,9 +1,11 @@
 #include "catalog/postgres.h"
 
 #include <libpq-fe.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 
+#include "io/interruption.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -34,8 +36,10 @@ ErrorCode CodeOf(std::string_view sql_state) {
 
 class Postgres final : public Database {
  public:
-  Postgres(std::string label, Properties parameters)
-      : label_(std::move(label)), parameters_(std::move(parameters)) {}
+  Postgres(std::string label, Properties parameters, std::function<void()> check_cancelled)
+      : label_(std::move(label)),
+        parameters_(std::move(parameters)),
+        check_cancelled_(std::move(check_cancelled)) {}
 
   std::vector<Row> Run(const std::string& sql, const Row& parameters) override {
     if (in_transaction_) return Execute(sql, parameters);
@@ -53,7 +57,7 @@ class Postgres final : public Database {
         work();
       } catch (...) {
         in_transaction_ = false;
-        PQclear(PQexec(connection_.get(), "ROLLBACK"));
+        RollBack();
         throw;
       }
       in_transaction_ = false;
@@ -61,7 +65,7 @@ class Postgres final : public Database {
     try {
       Command("COMMIT");
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kIo) throw;
+      if (error.code() != ErrorCode::kIo && error.code() != ErrorCode::kCancelled) throw;
       connection_.reset();
       throw Error(ErrorCode::kCommitUnknown, "{}", error.what());
     }
@@ -90,15 +94,17 @@ class Postgres final : public Database {
   }
 
   void Connect() {
-    std::vector<const char*> keys;
-    std::vector<const char*> values;
-    for (const auto& [key, value] : parameters_) {
-      keys.push_back(key.c_str());
-      values.push_back(value.c_str());
-    }
-    keys.push_back(nullptr);
-    values.push_back(nullptr);
-    connection_.reset(PQconnectdbParams(keys.data(), values.data(), 0));
+    connection_ = Await(check_cancelled_, [parameters = parameters_] {
+      std::vector<const char*> keys;
+      std::vector<const char*> values;
+      for (const auto& [key, value] : parameters) {
+        keys.push_back(key.c_str());
+        values.push_back(value.c_str());
+      }
+      keys.push_back(nullptr);
+      values.push_back(nullptr);
+      return std::shared_ptr<PGconn>(PQconnectdbParams(keys.data(), values.data(), 0), PQfinish);
+    });
     if (!IsConnected()) {
       throw Error(ErrorCode::kIo, "cannot reach {}: {}", label_,
                   OneLine(PQerrorMessage(connection_.get())));
@@ -106,8 +112,24 @@ class Postgres final : public Database {
     PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
   }
 
-  Result Checked(PGresult* returned) const {
-    Result result(returned, PQclear);
+  // `request` must own all that it uses.
+  Result Ask(const std::function<PGresult*(PGconn*)>& request) {
+    const int socket = PQsocket(connection_.get());
+    try {
+      return Checked(Await(check_cancelled_, [request, connection = connection_] {
+        return Result(request(connection.get()), PQclear);
+      }));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kCancelled) throw;
+      // That ends the request that was left behind, and has the server undo the transaction.
+      shutdown(socket, SHUT_RDWR);
+      connection_.reset();
+      throw;
+    }
+  }
+
+  Result Checked(Result result) const {
+    const PGresult* returned = result.get();
     const ExecStatusType status = PQresultStatus(returned);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return result;
     const char* state = PQresultErrorField(returned, PG_DIAG_SQLSTATE);
@@ -117,16 +139,27 @@ class Postgres final : public Database {
                 OneLine(message != nullptr ? message : PQerrorMessage(connection_.get())));
   }
 
-  void Command(const char* sql) { Checked(PQexec(connection_.get(), sql)); }
+  void Command(const char* sql) {
+    Ask([sql](PGconn* connection) { return PQexec(connection, sql); });
+  }
+
+  void RollBack() {
+    try {
+      if (IsConnected()) Command("ROLLBACK");
+    } catch (const Error&) {
+      connection_.reset();
+    }
+  }
 
   std::vector<Row> Execute(std::string sql, const Row& parameters) {
     std::ranges::replace(sql, '?', '$');
-    const std::vector<Oid> types(parameters.size(), kTextType);
-    std::vector<const char*> values(parameters.size());
-    std::ranges::transform(parameters, values.begin(), &std::string::c_str);
-    const Result result =
-        Checked(PQexecParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
-                             types.data(), values.data(), nullptr, nullptr, 0));
+    const Result result = Ask([sql, parameters](PGconn* connection) {
+      const std::vector<Oid> types(parameters.size(), kTextType);
+      std::vector<const char*> values(parameters.size());
+      std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+      return PQexecParams(connection, sql.c_str(), static_cast<int>(values.size()), types.data(),
+                          values.data(), nullptr, nullptr, 0);
+    });
     std::vector<Row> rows(PQntuples(result.get()));
     for (int row = 0; row < std::ssize(rows); ++row) {
       for (int column = 0; column < PQnfields(result.get()); ++column) {
@@ -138,13 +171,15 @@ class Postgres final : public Database {
 
   const std::string label_;
   const Properties parameters_;
-  std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
+  const std::function<void()> check_cancelled_;
+  std::shared_ptr<PGconn> connection_;
   bool in_transaction_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Database> OpenPostgres(std::string label, Properties parameters) {
+std::unique_ptr<Database> OpenPostgres(std::string label, Properties parameters,
+                                       std::function<void()> check_cancelled) {
   parameters["client_encoding"] = "UTF8";
   // Without these, a server that has vanished is waited for almost for ever.
   parameters.insert({{"connect_timeout", "10"},
@@ -152,7 +187,8 @@ std::unique_ptr<Database> OpenPostgres(std::string label, Properties parameters)
                      {"keepalives_interval", "10"},
                      {"tcp_user_timeout", "60000"},
                      {"fallback_application_name", "bergy"}});
-  return std::make_unique<Postgres>(std::move(label), std::move(parameters));
+  return std::make_unique<Postgres>(std::move(label), std::move(parameters),
+                                    std::move(check_cancelled));
 }
 
 }  // namespace bergy

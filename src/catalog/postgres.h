@@ -13,7 +13,8 @@ namespace bergy {
 Properties PostgresParameters(const Properties& properties);
 
 // A lost connection is made again, unless it was lost in the course of COMMIT. Errors start with
-// `label`.
-std::unique_ptr<Database> OpenPostgres(std::string label, Properties parameters);
+// `label`. `check_cancelled` is as for Await; a wait that it ends gives up the connection.
+std::unique_ptr<Database> OpenPostgres(std::string label, Properties parameters,
+                                       std::function<void()> check_cancelled);
 
 }  // namespace bergy

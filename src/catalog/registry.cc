@@ -12,6 +12,7 @@
 #include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
 #include "format/safeguards.h"
+#include "io/interruption.h"
 #include "io/location.h"
 #include "io/moved_folder.h"
 #include "io/storage.h"
@@ -101,12 +102,14 @@ std::string SqlitePath(const Properties& properties) {
   return NormalForm(AbsoluteLocation(rest));
 }
 
-std::unique_ptr<Database> OpenDatabase(const std::string& name, const Properties& properties) {
+std::unique_ptr<Database> OpenDatabase(const std::string& name, const Properties& properties,
+                                       const std::function<void()>& check_cancelled) {
   const auto [uri, database] = DatabaseUri(properties);
   if (uri.empty()) throw Invalid("it needs catalog.{}.uri", name);
-  if (database == "sqlite") return OpenSqlite(SqlitePath(properties));
+  if (database == "sqlite") return OpenSqlite(SqlitePath(properties), check_cancelled);
   if (database == "postgresql" || database == "postgres")
-    return OpenPostgres("the database of catalog " + name, PostgresParameters(properties));
+    return OpenPostgres("the database of catalog " + name, PostgresParameters(properties),
+                        check_cancelled);
   throw Unsupported("a SQL catalog is supported only on PostgreSQL and SQLite")
       .WithHint("its uri starts with postgresql://, jdbc:postgresql:// or sqlite:///");
 }
@@ -154,14 +157,15 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
               "the types are rest, sql (or jdbc) and hadoop; Glue, Nessie and a Hive "
               "metastore can each be reached as a REST catalog");
     }
-    const std::shared_ptr<FileIO> io = host_io ? host_io : OpenStorage(properties);
+    const std::shared_ptr<FileIO> io =
+        host_io ? host_io : OpenStorage(properties, {}, nullptr, check_cancelled);
     std::string warehouse = Get(properties, "warehouse");
     if (!warehouse.empty()) warehouse = AbsoluteLocation(warehouse);
     if (type == "hadoop") {
       if (warehouse.empty()) throw Invalid("it needs catalog.{}.warehouse", name);
       return OpenHadoopCatalog(name, warehouse, io);
     }
-    return OpenSqlCatalog(name, OpenDatabase(name, properties),
+    return OpenSqlCatalog(name, OpenDatabase(name, properties, check_cancelled),
                           {warehouse,
                            GetFlag(properties, "jdbc.init-catalog-tables", true) &&
                                GetFlag(properties, "init_catalog_tables", true),
@@ -210,8 +214,10 @@ CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfigurat
     : warehouse_(AbsoluteLocation(warehouse)),
       configured_(std::move(configured)),
       host_io_(std::move(host_io)),
-      io_(host_io_ ? host_io_ : OpenStorage(options)),
-      embedded_(OpenSqlite(DatabasePath())) {
+      interruption_(std::make_shared<Interruption>()),
+      check_cancelled_([interruption = interruption_] { interruption->Check(); }),
+      io_(host_io_ ? host_io_ : OpenStorage(options, {}, nullptr, check_cancelled_)),
+      embedded_(OpenSqlite(DatabasePath(), check_cancelled_)) {
   if (Scheme(warehouse_) != "file") {
     throw Unsupported("the embedded warehouse must be a local folder, not {}", warehouse)
         .WithHint("give a configured catalog that warehouse, as catalog.NAME.warehouse");
@@ -235,7 +241,9 @@ std::shared_ptr<Catalog> CatalogRegistry::Find(const std::string& name) {
 }
 
 std::shared_ptr<Catalog> CatalogRegistry::Embedded(const std::string& name) const {
-  return OpenSqlCatalog(name, DatabasePath(), JoinPath(warehouse_, FolderName(name)), io_);
+  return OpenSqlCatalog(
+      name, OpenSqlite(DatabasePath(), check_cancelled_),
+      {.warehouse = JoinPath(warehouse_, FolderName(name)), .file = DatabasePath()}, io_);
 }
 
 Properties CatalogRegistry::NewTableProperties(const std::string& catalog, Properties given) const {

@@ -11,6 +11,7 @@
 namespace bergy {
 
 class Database;
+class Interruption;
 
 inline constexpr const char* kDefaultCatalog = "local";
 
@@ -37,8 +38,8 @@ class CatalogRegistry {
   // Puts a catalog that the host made in the place of any other of its name.
   void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
 
-  // Catalogs that are opened from now on call it while they wait for a server. It may throw.
-  void SetCancelCheck(std::function<void()> check) { check_cancelled_ = std::move(check); }
+  // It ends the waits of the catalogs and storage that are opened here.
+  Interruption& interruption() const { return *interruption_; }
 
   // Null if there is no such catalog.
   std::shared_ptr<Catalog> Find(const std::string& name);
@@ -61,8 +62,9 @@ class CatalogRegistry {
   std::string warehouse_;
   CatalogConfiguration configured_;
   std::shared_ptr<FileIO> host_io_;
-  std::shared_ptr<FileIO> io_;
+  std::shared_ptr<Interruption> interruption_;
   std::function<void()> check_cancelled_;
+  std::shared_ptr<FileIO> io_;
   std::shared_ptr<Database> embedded_;  // asked each time, since other processes add catalogs
   std::map<std::string, std::shared_ptr<Catalog>> open_;
 };

@@ -42,10 +42,13 @@ std::vector<Credential> Renew(Client& client, const TableName& table, const Prop
 
 }  // namespace
 
-AccessCache::AccessCache(std::shared_ptr<Client> client, const std::shared_ptr<FileIO>& host_io)
+AccessCache::AccessCache(std::shared_ptr<Client> client, const std::shared_ptr<FileIO>& host_io,
+                         std::function<void()> check_cancelled)
     : client_(std::move(client)),
+      check_cancelled_(std::move(check_cancelled)),
       has_host_io_(host_io),
-      own_io_(host_io ? host_io : OpenStorage(client_->properties())) {}
+      own_io_(host_io ? host_io
+                      : OpenStorage(client_->properties(), {}, nullptr, check_cancelled_)) {}
 
 Access AccessCache::Note(const TableName& table, const LoadedTable& loaded) {
   const std::string planning = FirstOf(loaded.config, {kPlanning});
@@ -64,9 +67,10 @@ Access AccessCache::Note(const TableName& table, const LoadedTable& loaded) {
                       had_credentials = !loaded.credentials.empty()] {
     return ForStorage(Renew(*client, table, config, had_credentials));
   };
-  entry.access.io = vended.empty() || has_host_io_
-                        ? own_io_
-                        : OpenStorage(client_->properties(), ForStorage(vended), renew);
+  entry.access.io =
+      vended.empty() || has_host_io_
+          ? own_io_
+          : OpenStorage(client_->properties(), ForStorage(vended), renew, check_cancelled_);
   entry.vended = std::move(vended);
   return entry.access;
 }

@@ -21,7 +21,8 @@ struct Access {
 class AccessCache {
  public:
   // `host_io`, unless null, is every table's storage.
-  AccessCache(std::shared_ptr<Client> client, const std::shared_ptr<FileIO>& host_io);
+  AccessCache(std::shared_ptr<Client> client, const std::shared_ptr<FileIO>& host_io,
+              std::function<void()> check_cancelled);
 
   // Throws kUnsupported if the server insists on a way to read the table that Bergy lacks.
   Access Note(const TableName& table, const LoadedTable& loaded);
@@ -38,6 +39,7 @@ class AccessCache {
   };
 
   const std::shared_ptr<Client> client_;
+  const std::function<void()> check_cancelled_;
   const bool has_host_io_;
   const std::shared_ptr<FileIO> own_io_;
   std::mutex mutex_;

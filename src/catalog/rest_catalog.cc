@@ -46,7 +46,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
               const std::shared_ptr<FileIO>& host_io, const std::function<void()>& check_cancelled)
       : name_(std::move(name)),
         client_(std::make_shared<Client>(name_, properties, check_cancelled)),
-        access_(client_, host_io) {}
+        access_(client_, host_io, check_cancelled) {}
 
   const std::string& name() const override { return name_; }
 

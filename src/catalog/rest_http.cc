@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "io/interruption.h"
 #include "util/error.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -23,8 +24,6 @@ using std::chrono::milliseconds;
 constexpr milliseconds kFirstWait{250};
 constexpr milliseconds kLongestWait{120'000};
 constexpr milliseconds kLongestNap{50};
-// A request that is interrupted gets this long to finish, so that its outcome is known.
-constexpr milliseconds kGrace{1000};
 constexpr size_t kLargestReply = size_t{1} << 30;
 
 // What libcurl's callbacks share during one request.
@@ -62,7 +61,8 @@ int OnProgress(void* user, curl_off_t /*to_get*/, curl_off_t got, curl_off_t /*t
   if (std::exchange(transfer.bytes, got + sent) != got + sent) transfer.last_active = now;
   transfer.timed_out = transfer.connected && now - transfer.last_active > transfer.idle_timeout;
   try {
-    if (transfer.check_cancelled && now - transfer.start > kGrace) transfer.check_cancelled();
+    if (transfer.check_cancelled && now - transfer.start > kInterruptionGrace)
+      transfer.check_cancelled();
   } catch (...) {
     transfer.cancelled = std::current_exception();
   }

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "catalog/rest_messages.h"
+#include "io/secrets.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -27,7 +28,7 @@ std::optional<int64_t> Number(const Properties& properties, const char* key, int
   if (text.empty()) return std::nullopt;
   const std::optional<int64_t> number = ParseInteger(Trim(text));
   if (!number || number < least || number > std::numeric_limits<int32_t>::max()) {
-    throw Invalid("{} cannot be '{}': it must be a whole number, {} or more", key, text, least);
+    throw Invalid("{} must be a whole number, {} or more", key, least);
   }
   return number;
 }
@@ -35,7 +36,7 @@ std::optional<int64_t> Number(const Properties& properties, const char* key, int
 bool IsOn(const Properties& properties, const char* key) {
   const std::string text = Lower(Trim(FirstOf(properties, {key})));
   if (!text.empty() && text != "true" && text != "false") {
-    throw Invalid("{} cannot be '{}': it must be true or false", key, text);
+    throw Invalid("{} must be true or false", key);
   }
   return text == "true";
 }
@@ -154,7 +155,7 @@ void ReadLogin(const Properties& properties, const std::string& type, Settings& 
     if (!token.empty()) login.authorization = Bearer(settings.secrets.emplace_back(token));
     login.grant = ReadGrant(properties, settings);
   } else if (type != "none" && type != "noop") {
-    throw Unsupported("authentication of type {} is not supported", type)
+    throw Unsupported("authentication of type {} is not supported", ShownKey(type))
         .WithHint(
             "the types are oauth2, basic, sigv4 and none; a token that you have goes in token");
   }
@@ -195,9 +196,9 @@ void ReadHeaders(const Properties& properties, Settings& settings) {
     if (!key.starts_with(kHeader)) continue;
     const std::string name = Lower(HeaderValue(key.substr(kHeader.size()), "a header's name"));
     if (name.empty() || name.find_first_of(": ") != std::string::npos) {
-      throw Invalid("'{}' cannot name a header", name);
+      throw Invalid("'{}' cannot name a header", ShownKey(name));
     }
-    const std::string& text = settings.headers[name] = HeaderValue(value, key);
+    const std::string& text = settings.headers[name] = HeaderValue(value, ShownKey(key));
     for (const char* word : {"auth", "token", "key", "secret", "cookie"}) {
       if (name.find(word) == std::string::npos) continue;
       settings.secrets.push_back(text.substr(text.rfind(' ') + 1));

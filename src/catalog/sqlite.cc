@@ -4,16 +4,19 @@
 
 #include <filesystem>
 
+#include "io/interruption.h"
 #include "util/error.h"
 
 namespace bergy {
 namespace {
 
-constexpr int kLockWaitMs = 60'000;
+constexpr std::chrono::seconds kLockWait{60};
+constexpr int kLongestNapMs = 25;
 
 class Sqlite final : public Database {
  public:
-  explicit Sqlite(std::string path) : path_(std::move(path)) {}
+  Sqlite(std::string path, std::function<void()> check_cancelled)
+      : path_(std::move(path)), check_cancelled_(std::move(check_cancelled)) {}
 
   std::vector<Row> Run(const std::string& sql, const Row& parameters) override {
     if (!db_) Open();
@@ -48,13 +51,29 @@ class Sqlite final : public Database {
     db_.reset(opened);
     try {
       if (status != SQLITE_OK) Fail(false);
-      sqlite3_busy_timeout(opened, kLockWaitMs);
+      sqlite3_busy_handler(
+          opened,
+          [](void* self, int tries) { return static_cast<Sqlite*>(self)->Nap(tries) ? 1 : 0; },
+          this);
       // A commit is the deletion of the journal, which only this level makes durable.
       Execute("PRAGMA synchronous = EXTRA", {});
     } catch (...) {
       db_.reset();
       throw;
     }
+  }
+
+  // Returns whether to try for the lock again.
+  bool Nap(int tries) {
+    const auto now = std::chrono::steady_clock::now();
+    if (tries == 0) waiting_since_ = now;
+    try {
+      if (check_cancelled_ && now - waiting_since_ > kInterruptionGrace) check_cancelled_();
+    } catch (const Error&) {
+      return false;
+    }
+    sqlite3_sleep(std::min(tries + 1, kLongestNapMs));
+    return now - waiting_since_ < kLockWait;
   }
 
   std::vector<Row> Execute(const std::string& sql, const Row& parameters) {
@@ -86,6 +105,7 @@ class Sqlite final : public Database {
   // After an I/O failure, a write may or may not be there.
   [[noreturn]] void Fail(bool was_write) const {
     const int status = sqlite3_errcode(db_.get());
+    if (status == SQLITE_BUSY && check_cancelled_) check_cancelled_();
     const ErrorCode code = status == SQLITE_CONSTRAINT           ? ErrorCode::kAlreadyExists
                            : status == SQLITE_IOERR && was_write ? ErrorCode::kCommitUnknown
                                                                  : ErrorCode::kIo;
@@ -93,13 +113,15 @@ class Sqlite final : public Database {
   }
 
   const std::string path_;
+  const std::function<void()> check_cancelled_;
+  std::chrono::steady_clock::time_point waiting_since_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_{nullptr, sqlite3_close};
 };
 
 }  // namespace
 
-std::unique_ptr<Database> OpenSqlite(std::string path) {
-  return std::make_unique<Sqlite>(std::move(path));
+std::unique_ptr<Database> OpenSqlite(std::string path, std::function<void()> check_cancelled) {
+  return std::make_unique<Sqlite>(std::move(path), std::move(check_cancelled));
 }
 
 }  // namespace bergy

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <span>
 
 #include "cli/command.h"
 #include "cli/report.h"
 #include "cli/serve_command.h"
+#include "io/secrets.h"
+#include "util/text.h"
 
 namespace bergy::cli {
 namespace {
@@ -57,6 +60,11 @@ void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared)
   app.get_formatter()->enable_footer_formatting(false);
 }
 
+int Misused(const std::string& message) {
+  std::cerr << MaskUrls(message) << "\nRun with --help for more information.\n";
+  return kWrongUsage;
+}
+
 int Run(const Command& command, const SharedOptions& shared) {
   SessionOptions options{shared.warehouse};
   for (const std::string& pair : shared.configuration)
@@ -71,8 +79,7 @@ int Run(const Command& command, const SharedOptions& shared) {
     output->Progress("", 0, 0);
     throw;
   } catch (const WrongUsage& usage) {
-    std::cerr << usage.message << "\nRun with --help for more information.\n";
-    return kWrongUsage;
+    return Misused(usage.message);
   }
 }
 
@@ -95,6 +102,38 @@ CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
   return serve;
 }
 
+// CLI11 would quote all that it did not expect, a mistyped option's secret included.
+std::string Unexpected(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  std::vector<std::string> known;
+  for (const CLI::Option* option : (chosen.empty() ? &app : chosen[0])->get_options())
+    known.push_back(option->get_name());
+  for (const std::string& argument : app.remaining(true)) {
+    if (!argument.starts_with('-') || argument == "--") break;
+    const std::string name =
+        ShownKey(argument.substr(0, argument.starts_with("--") ? argument.find('=') : 2));
+    const std::string suggestion = name.starts_with("--") ? Suggestion(name, known) : "";
+    return "There is no option " + name + (suggestion.empty() ? "" : "; " + suggestion);
+  }
+  return "There are more arguments than the command takes; put quotes around one with spaces";
+}
+
+// Other users of the machine can see a process's arguments.
+void HideSecrets(std::span<char*> arguments) {
+  std::string previous;
+  for (char* argument : arguments) {
+    const std::string text = argument;
+    std::string masked = MaskSecrets(text);
+    if (previous == "--token" || text.starts_with("--token=")) masked.assign(text.size(), '*');
+    if (previous == "--conf" || text.starts_with("--conf=")) {
+      const size_t value = text.find('=', previous == "--conf" ? 0 : text.find('=') + 1) + 1;
+      masked.replace(value, masked.npos, masked.size() - value, '*');
+    }
+    std::ranges::copy(masked, argument);
+    previous = text;
+  }
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Apache Iceberg in one native program.", "bergy");
   app.set_version_flag("--version", "bergy " BERGY_VERSION);
@@ -113,11 +152,12 @@ int Main(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
-      std::cerr << "There is no command " << argv[1] << "\nRun with --help for more information.\n";
-      return kWrongUsage;
+      return Misused("There is no command " + ShownKey(argv[1]));
     }
+    if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) return Misused(Unexpected(app));
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
+  HideSecrets({argv + 1, argv + argc});
   if (serve.parsed()) return RunServe(serve_options);
   const std::string name = app.get_subcommands()[0]->get_name();
   return Run(*std::ranges::find(commands, name, &Command::name), shared);
@@ -140,7 +180,7 @@ int main(int argc, char** argv) {
   } catch (const bergy::Error& error) {
     std::cerr << bergy::cli::Report(error);
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << "error: " << bergy::MaskUrls(error.what()) << '\n';
   }
   return bergy::cli::kFailed;
 }

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "io/secrets.h"
 #include "tools/amounts.h"
 #include "tools/maintain.h"
 #include "util/text.h"
@@ -82,9 +83,9 @@ void PrintRows(const std::vector<MaintainReport>& reports, Context& context) {
   for (const MaintainReport& report : reports) {
     std::vector<std::string> steps;
     for (const std::string& step : report.steps) steps.push_back(JsonString(step));
-    Cells row = {
-        context.Text(report.table), '[' + Join(steps, ",") + ']',
-        report.failure ? std::optional(context.Text(report.failure->what())) : std::nullopt};
+    Cells row = {context.Text(report.table), '[' + Join(steps, ",") + ']',
+                 report.failure ? std::optional(context.Text(MaskUrls(report.failure->what())))
+                                : std::nullopt};
     for (const auto& [name, member] : kMeasures) {
       for (const std::optional<TableMeasures>& measures : {report.before, report.after})
         row.push_back(measures ? std::optional(std::to_string((*measures).*member)) : std::nullopt);

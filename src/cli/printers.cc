@@ -24,7 +24,7 @@ class Printer : public Output {
 
   void Status(const std::string& message) override {
     ClearProgress();
-    messages_ << message << '\n';
+    messages_ << MaskUrls(message) << '\n';
   }
 
   void Statement(std::string_view text) override {

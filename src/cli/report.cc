@@ -32,7 +32,8 @@ std::string Excerpt(std::string_view script, size_t offset) {
 
 }  // namespace
 
-std::string Report(const Error& error, std::string_view script) {
+std::string Report(const Error& thrown, std::string_view script) {
+  const Error error = MaskUrls(thrown);
   std::string text = fmt::format("{} {}\n", Terminal(STDERR_FILENO).Red("error:"), error.what());
   if (error.offset() && !script.empty()) text += Excerpt(MaskSecrets(script), *error.offset());
   if (!error.hint().empty()) text += fmt::format("hint: {}\n", error.hint());

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <mutex>
 
+#include "io/interruption.h"
 #include "io/location.h"
 #include "io/lru_cache.h"
 #include "io/read_ahead.h"
@@ -17,6 +18,7 @@ namespace bergy {
 namespace {
 
 using Bytes = std::shared_ptr<const std::string>;
+using SharedHandle = std::shared_ptr<arrow::io::RandomAccessFile>;
 using SharedStore = std::shared_ptr<const Store>;
 
 constexpr int64_t kCacheSize = int64_t{64} << 20;
@@ -67,17 +69,18 @@ void Remember(const Store& store, const ObjectName& name, const Bytes& bytes) {
   Cache().Put(CacheKey(store, name), bytes, std::ssize(*bytes) + std::ssize(name.key));
 }
 
-std::shared_ptr<arrow::io::RandomAccessFile> OpenWithSize(const Store& store,
-                                                          const ObjectName& name, int64_t size) {
+SharedHandle OpenWithSize(const Store& store, const ObjectName& name, int64_t size) {
   arrow::fs::FileInfo info(name.path(), arrow::fs::FileType::File);
   info.set_size(size);
   return Take(store.files->OpenInputFile(info));
 }
 
-void Fill(arrow::io::RandomAccessFile& file, int64_t offset, std::span<char> out) {
-  if (!out.empty() && Take(file.ReadAt(offset, std::ssize(out), out.data())) < std::ssize(out)) {
+std::string Fetch(arrow::io::RandomAccessFile& file, int64_t offset, int64_t length) {
+  std::string bytes(length, '\0');
+  if (length > 0 && Take(file.ReadAt(offset, length, bytes.data())) < length) {
     throw Corrupt("it is cut short");
   }
+  return bytes;
 }
 
 // Whether these are the last bytes of a Parquet or Puffin file, or the whole of an Avro file, which
@@ -103,6 +106,23 @@ Bytes TailIfSizeIs(const Store& store, const Object& object, int64_t size) {
   return EndsAFile(bytes) ? std::make_shared<const std::string>(std::move(bytes)) : nullptr;
 }
 
+struct Opened {
+  int64_t size = 0;
+  Bytes tail;
+  SharedHandle handle;  // null if the hint was right
+};
+
+Opened Open(const Store& store, const Object& object, int64_t size_hint) {
+  constexpr int64_t kLargestObject = int64_t{1} << 50;
+  if (store.takes_sizes && size_hint > 0 && size_hint < kLargestObject) {
+    if (Bytes tail = TailIfSizeIs(store, object, size_hint)) return {size_hint, std::move(tail)};
+  }
+  const SharedHandle handle = Take(store.files->OpenInputFile(object.name.path()));
+  const int64_t size = Take(handle->GetSize());
+  const int64_t length = FirstRead(object.location, size);
+  return {size, std::make_shared<const std::string>(Fetch(*handle, size - length, length)), handle};
+}
+
 class ObjectInput final : public InputFile {
  public:
   ObjectInput(Object object, int64_t size_hint) : object_(std::move(object)) {
@@ -113,7 +133,13 @@ class ObjectInput final : public InputFile {
         size_ = std::ssize(*tail_);
         return;
       }
-      Open(store, size_hint);
+      const Opened opened = Await(object_.check_cancelled, [store, object = object_, size_hint] {
+        return Open(*store, object, size_hint);
+      });
+      size_ = opened.size;
+      tail_ = opened.tail;
+      handle_ = opened.handle;
+      if (handle_) store_ = store;
       if (is_cacheable && std::ssize(*tail_) == size_) Remember(*store, object_.name, tail_);
     });
   }
@@ -132,33 +158,24 @@ class ObjectInput final : public InputFile {
     ParallelFor(FetcherThreads(), (missing + kRequestSize - 1) / kRequestSize, [&](size_t i) {
       const int64_t start = static_cast<int64_t>(i) * kRequestSize;
       object_.Request("read", [&](const SharedStore& store) {
-        Fill(*Handle(store), offset + start,
-             out.subspan(start, std::min(kRequestSize, missing - start)));
+        const int64_t length = std::min(kRequestSize, missing - start);
+        const auto bytes =
+            Await(object_.check_cancelled, [file = Handle(store), at = offset + start, length] {
+              return Fetch(*file, at, length);
+            });
+        bytes.copy(&out[start], length);
       });
     });
   }
 
  private:
-  void Open(const SharedStore& store, int64_t size_hint) {
-    constexpr int64_t kLargestObject = int64_t{1} << 50;
-    if (store->takes_sizes && size_hint > 0 && size_hint < kLargestObject) {
-      size_ = size_hint;
-      tail_ = TailIfSizeIs(*store, object_, size_hint);
-      if (tail_) return;
-    }
-    handle_ = Take(store->files->OpenInputFile(object_.name.path()));
-    store_ = store;
-    size_ = Take(handle_->GetSize());
-    std::string bytes(FirstRead(object_.location, size_), '\0');
-    Fill(*handle_, size_ - std::ssize(bytes), bytes);
-    tail_ = std::make_shared<const std::string>(std::move(bytes));
-  }
-
   // A handle belongs to one connection, and so to its credentials.
-  std::shared_ptr<arrow::io::RandomAccessFile> Handle(const SharedStore& store) const {
+  SharedHandle Handle(const SharedStore& store) const {
     const std::scoped_lock lock(mutex_);
     if (store != store_) {
-      handle_ = OpenWithSize(*store, object_.name, size_);
+      handle_ = Await(object_.check_cancelled, [store, name = object_.name, size = size_] {
+        return OpenWithSize(*store, name, size);
+      });
       store_ = store;
     }
     return handle_;
@@ -170,7 +187,43 @@ class ObjectInput final : public InputFile {
 
   mutable std::mutex mutex_;
   mutable SharedStore store_;
-  mutable std::shared_ptr<arrow::io::RandomAccessFile> handle_;
+  mutable SharedHandle handle_;
+};
+
+// One object's way to the store. All of it may wait for the store, its destructor too.
+class Upload {
+ public:
+  Upload(const Store& store, const ObjectName& name)
+      : stream_(Take(store.files->OpenOutputStream(name.path()))) {}
+  Upload(const Upload&) = delete;
+  Upload& operator=(const Upload&) = delete;
+
+  // Left to itself, Arrow would finish the upload. Parts in flight would outlast an abort.
+  ~Upload() {
+    if (stream_->closed()) return;
+    try {
+      (void)stream_->Flush();
+      (void)stream_->Abort();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its creator deletes the file
+    }
+  }
+
+  void Write(std::string_view bytes) {
+    Check(stream_->Write(bytes));
+    unsent_ += std::ssize(bytes);
+    if (unsent_ >= kMostUnsent) Flush();
+  }
+
+  void Flush() {
+    Check(stream_->Flush());
+    unsent_ = 0;
+  }
+
+  void Close() { Check(stream_->Close()); }
+
+ private:
+  const std::shared_ptr<arrow::io::OutputStream> stream_;
+  int64_t unsent_ = 0;
 };
 
 // An upload stays with the credentials that it began with. So a file is held here until it is
@@ -180,69 +233,55 @@ class ObjectOutput final : public OutputFile {
   explicit ObjectOutput(Object object) : object_(std::move(object)) {}
   ObjectOutput(const ObjectOutput&) = delete;
   ObjectOutput& operator=(const ObjectOutput&) = delete;
-  ~ObjectOutput() override { Abort(); }
+
+  ~ObjectOutput() override {
+    try {
+      if (upload_) AwaitDone(object_.check_cancelled, [aborted = std::move(upload_)] {});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is aborted later
+    }
+  }
 
   void Append(std::string_view bytes) override {
-    if (!stream_ && std::ssize(held_) + std::ssize(bytes) <= kLargestWholeRead) {
-      held_ += bytes;
-      return;
-    }
-    if (!stream_) {
-      object_.Request("write", [&](const SharedStore& store) { Begin(*store); });
-      held_ = std::string();
-    }
-    Continue([&] {
-      Check(stream_->Write(bytes));
-      unsent_ += std::ssize(bytes);
-      if (unsent_ < kMostUnsent) return;
-      Check(stream_->Flush());
-      unsent_ = 0;
-    });
+    held_ += bytes;
+    if (std::ssize(held_) > kLargestWholeRead) Send(false);
   }
 
-  void Close() override {
-    if (stream_) {
-      Continue([&] {
-        Check(stream_->Flush());  // a failure here still lets the upload be aborted
-        Check(stream_->Close());
-      });
-      return;
-    }
-    object_.Request("write", [&](const SharedStore& store) {
-      Begin(*store);
-      Check(stream_->Close());
-      if (!IsCacheable(object_)) return;
-      Remember(*store, object_.name, std::make_shared<const std::string>(std::move(held_)));
-    });
-  }
+  void Close() override { Send(true); }
 
  private:
-  void Begin(const Store& store) {
-    Abort();
-    Cache().Erase(CacheKey(store, object_.name));
-    stream_ = Take(store.files->OpenOutputStream(object_.name.path()));
-    Check(stream_->Write(held_));
+  void Send(bool is_last) {
+    const Bytes bytes = std::make_shared<const std::string>(std::exchange(held_, {}));
+    if (!std::exchange(has_begun_, true)) return Begin(bytes, is_last);
+    Explained(
+        "write", object_.location, object_.credentials->For(object_.location, object_.name), [&] {
+          if (!upload_) throw Error(ErrorCode::kIo, "its upload has ended");
+          upload_ = Await(object_.check_cancelled, [upload = std::move(upload_), bytes, is_last] {
+            upload->Write(*bytes);
+            if (!is_last) return upload;
+            upload->Flush();  // a failure here still lets the upload be aborted
+            upload->Close();
+            return std::shared_ptr<Upload>();
+          });
+        });
   }
 
-  void Continue(const std::function<void()>& work) const {
-    Explained("write", object_.location, object_.credentials->For(object_.location, object_.name),
-              work);
-  }
-
-  // Left to itself, Arrow would finish the upload. Parts in flight would outlast an abort.
-  void Abort() noexcept {
-    if (!stream_ || stream_->closed()) return;
-    try {
-      (void)stream_->Flush();
-      (void)stream_->Abort();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its creator deletes the file
-    }
+  void Begin(const Bytes& bytes, bool is_whole) {
+    object_.Request("write", [&](const SharedStore& store) {
+      Cache().Erase(CacheKey(*store, object_.name));
+      upload_ = Await(object_.check_cancelled, [store, name = object_.name, bytes, is_whole] {
+        auto upload = std::make_shared<Upload>(*store, name);
+        upload->Write(*bytes);
+        if (is_whole) std::exchange(upload, nullptr)->Close();
+        return upload;
+      });
+      if (is_whole && IsCacheable(object_)) Remember(*store, object_.name, bytes);
+    });
   }
 
   Object object_;
   std::string held_;
-  std::shared_ptr<arrow::io::OutputStream> stream_;
-  int64_t unsent_ = 0;
+  bool has_begun_ = false;
+  std::shared_ptr<Upload> upload_;  // null before it begins, and after it ends or fails
 };
 
 }  // namespace
@@ -252,7 +291,7 @@ void Object::Request(std::string_view verb, const Work& work) const {
     SharedStore store;
     try {
       Explained(verb, location, properties, [&] {
-        store = Connect(name, properties);
+        store = Connect(name, properties, check_cancelled);
         work(store);
       });
     } catch (Error& error) {
@@ -287,7 +326,10 @@ std::unique_ptr<OutputFile> CreateObject(Object object) {
     if (!store->bars_writes.empty()) {
       throw Unsupported("property {} is not supported for writes", store->bars_writes);
     }
-    if (!HasUniqueName(object) && Take(store->files->GetFileInfo(object.name.path())).IsFile()) {
+    const auto exists = [store, path = object.name.path()] {
+      return Take(store->files->GetFileInfo(path)).IsFile();
+    };
+    if (!HasUniqueName(object) && Await(object.check_cancelled, exists)) {
       throw Error(ErrorCode::kAlreadyExists, "it exists");
     }
   });
@@ -300,12 +342,14 @@ void DeleteObject(const Object& object) {
       throw Unsupported("property {} does not allow it", store->bars_deletes);
     }
     Cache().Erase(CacheKey(*store, object.name));
-    const arrow::Status status = store->files->DeleteFile(object.name.path());
-    // Each store has its own way to say that the file was not there.
-    if (!status.ok() && Take(store->files->GetFileInfo(object.name.path())).type() !=
-                            arrow::fs::FileType::NotFound) {
-      Check(status);
-    }
+    AwaitDone(object.check_cancelled, [store, path = object.name.path()] {
+      const arrow::Status status = store->files->DeleteFile(path);
+      // Each store has its own way to say that the file was not there.
+      if (!status.ok() &&
+          Take(store->files->GetFileInfo(path)).type() != arrow::fs::FileType::NotFound) {
+        Check(status);
+      }
+    });
   });
 }
 

@@ -17,6 +17,7 @@ struct Object {
   std::string location;
   ObjectName name;
   std::shared_ptr<Credentials> credentials;
+  std::function<void()> check_cancelled;  // for Await, around each call to the store
 
   using Work = std::function<void(const std::shared_ptr<const Store>&)>;
 

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <limits>
 
+#include "io/interruption.h"
 #include "io/location.h"
 #include "io/object_files.h"
-#include "io/pending_files.h"
 #include "util/calendar.h"
 #include "util/error.h"
 
@@ -16,8 +16,8 @@ namespace {
 // Sends each location to the local file system or to its object store.
 class Storage final : public FileIO {
  public:
-  explicit Storage(std::shared_ptr<Credentials> credentials)
-      : credentials_(std::move(credentials)) {}
+  Storage(std::shared_ptr<Credentials> credentials, std::function<void()> check_cancelled)
+      : credentials_(std::move(credentials)), check_cancelled_(std::move(check_cancelled)) {}
 
   std::shared_ptr<InputFile> Open(const std::string& location) override {
     return OpenWithHint(location, 0);
@@ -54,8 +54,16 @@ class Storage final : public FileIO {
   std::vector<std::string> DeleteAll(std::span<const std::string> locations) override {
     if (locations.empty()) return {};
     std::vector<char> deleted(locations.size());
-    ParallelFor(Fetchers(locations[0]), locations.size(),
-                [&](size_t i) { deleted[i] = static_cast<char>(TryDelete(*this, locations[i])); });
+    std::atomic<bool> given_up = false;
+    ParallelFor(Fetchers(locations[0]), locations.size(), [&](size_t i) {
+      try {
+        if (given_up) return;
+        Delete(locations[i]);
+        deleted[i] = 1;
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kCancelled) given_up = true;
+      }
+    });
     std::vector<std::string> left;
     for (size_t i = 0; i < locations.size(); ++i) {
       if (deleted[i] == 0) left.push_back(locations[i]);
@@ -90,7 +98,7 @@ class Storage final : public FileIO {
   std::optional<Object> Find(const std::string& location) const {
     std::optional<ObjectName> name = ParseObjectName(location);
     if (!name) return std::nullopt;
-    return Object{location, *std::move(name), credentials_};
+    return Object{location, *std::move(name), credentials_, check_cancelled_};
   }
 
   // A file of unknown age must not pass for an old one.
@@ -106,7 +114,8 @@ class Storage final : public FileIO {
     selector.recursive = recursive;
     arrow::fs::FileInfoVector found;
     folder.Request("list", [&](const std::shared_ptr<const Store>& store) {
-      found = Take(store->files->GetFileInfo(selector));
+      found = Await(folder.check_cancelled,
+                    [store, selector] { return Take(store->files->GetFileInfo(selector)); });
     });
     const std::string prefix = selector.base_dir + '/';
     std::vector<StoredFile> files;
@@ -120,14 +129,18 @@ class Storage final : public FileIO {
 
   const std::shared_ptr<FileIO> local_ = LocalFileIO();
   const std::shared_ptr<Credentials> credentials_;
+  const std::function<void()> check_cancelled_;
 };
 
 }  // namespace
 
 std::shared_ptr<FileIO> OpenStorage(Properties properties, std::vector<StorageCredential> vended,
-                                    std::function<std::vector<StorageCredential>()> renew) {
-  return std::make_shared<Storage>(std::make_shared<Credentials>(
-      std::move(properties), std::move(vended), std::move(renew), NowMillis));
+                                    std::function<std::vector<StorageCredential>()> renew,
+                                    std::function<void()> check_cancelled) {
+  return std::make_shared<Storage>(
+      std::make_shared<Credentials>(std::move(properties), std::move(vended), std::move(renew),
+                                    NowMillis),
+      std::move(check_cancelled));
 }
 
 }  // namespace bergy

@@ -25,9 +25,13 @@ struct StorageCredential {
 // `renew` is called for a new set shortly before one in use expires, by a property such as
 // s3.session-token-expires-at-ms, and when the store says that it has. It is called on any thread,
 // but by one at a time, and must not use the FileIO.
-std::shared_ptr<FileIO> OpenStorage(
-    Properties properties, std::vector<StorageCredential> vended = {},
-    std::function<std::vector<StorageCredential>()> renew = nullptr);
+//
+// `check_cancelled` is called on any thread that has waited long for a store, and ends the wait by
+// throwing kCancelled.
+std::shared_ptr<FileIO> OpenStorage(Properties properties,
+                                    std::vector<StorageCredential> vended = {},
+                                    std::function<std::vector<StorageCredential>()> renew = nullptr,
+                                    std::function<void()> check_cancelled = nullptr);
 
 // Whether a property is for OpenStorage, as s3.endpoint is.
 bool IsStorageProperty(std::string_view key);

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <mutex>
 
+#include "io/interruption.h"
 #include "io/lru_cache.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -47,7 +48,8 @@ Store NewStore(const ObjectName& name, const Properties& properties) {
 
 }  // namespace
 
-std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties) {
+std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties,
+                                     const std::function<void()>& check_cancelled) {
   // Never destroyed, since at exit the SDKs may have gone first.
   static auto& open = *new LruCache<const Store>(kMostConnections);
   static std::mutex connecting;
@@ -55,11 +57,14 @@ std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& p
   std::string key = fmt::format("{} {} {}", static_cast<int>(name.cloud), name.bucket, name.host);
   for (const auto& [property, value] : properties) key += JsonString(property) + JsonString(value);
   if (auto store = open.Find(key)) return store;
-  const std::scoped_lock lock(connecting);
-  if (auto store = open.Find(key)) return store;
-  auto store = std::make_shared<const Store>(NewStore(name, properties));
-  open.Put(key, store, 1);
-  return store;
+  // It may ask the network for a region or for credentials.
+  return Await(check_cancelled, [key, name, properties] {
+    const std::scoped_lock lock(connecting);
+    if (auto store = open.Find(key)) return store;
+    auto store = std::make_shared<const Store>(NewStore(name, properties));
+    open.Put(key, store, 1);
+    return store;
+  });
 }
 
 Workers FetcherThreads() {

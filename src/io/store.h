@@ -2,6 +2,7 @@
 
 #include <arrow/filesystem/filesystem.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -25,7 +26,8 @@ struct Store {
 
 // The process shares connections, so a table that is loaded again does not connect again.
 // `properties` are as CloudProperties gives them.
-std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties);
+std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties,
+                                     const std::function<void()>& check_cancelled);
 
 // Threads that mostly wait for stores. They start when they are first needed.
 Workers FetcherThreads();

@@ -149,7 +149,7 @@ std::optional<bool> FlagSetting(const Properties& properties, SettingNames names
   if (found == nullptr) return std::nullopt;
   const std::string value = Lower(found->second);
   if (value != "true" && value != "false") {
-    throw Invalid("{} must be true or false, not '{}'", found->first, found->second);
+    throw Invalid("{} must be true or false", found->first);
   }
   return value == "true";
 }
@@ -160,8 +160,7 @@ std::optional<double> NumberSetting(const Properties& properties, SettingNames n
   if (found == nullptr) return std::nullopt;
   const std::optional<double> number = ParseDouble(found->second);
   if (!number || std::isnan(*number) || *number < 0 || *number > kLargest) {
-    throw Invalid("{} must be a number from 0 to {}, not '{}'", found->first, kLargest,
-                  found->second);
+    throw Invalid("{} must be a number from 0 to {}", found->first, kLargest);
   }
   return number;
 }

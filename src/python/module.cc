@@ -1,6 +1,7 @@
 #include <array>
 
 #include "catalog/named_warehouse.h"
+#include "io/secrets.h"
 #include "python/bindings.h"
 #include "python/feeding.h"
 #include "sql/views.h"
@@ -23,7 +24,8 @@ nb::object Text(std::string_view text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
-nb::object ToPython(const Error& error) {
+nb::object ToPython(const Error& thrown) {
+  const Error error = MaskUrls(thrown);
   const char* name = kErrorNames.at(static_cast<size_t>(error.code()));
   return nb::module_::import_("bergy.errors")
       .attr(name)(Text(error.what()), Text(error.hint()), error.offset());
@@ -172,6 +174,10 @@ NB_MODULE(_native, module) {
     const Unlocked unlocked;
     StopFeeding();
   }));
+  module.def("mask_secrets", [](const nb::bytes& sql) {
+    const std::string masked = bergy::MaskSecrets({sql.c_str(), sql.size()});
+    return nb::bytes(masked.data(), masked.size());
+  });
   BindParameter(module);
   BindRows(module);
   BindClient(module);

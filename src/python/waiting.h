@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "api/client.h"
+#include "io/secrets.h"
 
 // How Python waits for Bergy: without the GIL, and with an ear for Ctrl-C.
 namespace bergy::python {
@@ -47,8 +48,21 @@ inline void CheckSignals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+// What a caller who is told only of an interruption could not know about the work, if anything.
+template <typename Result>
+std::string Aftermath(std::future<Result>& work) {
+  try {
+    work.get();
+    return "the work was finished before it could be stopped";
+  } catch (const Error& error) {
+    return error.code() == ErrorCode::kCommitUnknown ? MaskUrls(error.what()) : "";
+  } catch (const std::exception&) {
+    return "";
+  }
+}
+
 // Runs `work` on another thread. If a signal handler raises, that is thrown once the work has
-// stopped.
+// stopped, with its Aftermath as a note.
 template <typename Work>
 auto Interruptibly(api::Client& client, const Work& work) {
   constexpr std::chrono::milliseconds kPause(20);
@@ -56,10 +70,15 @@ auto Interruptibly(api::Client& client, const Work& work) {
   auto result = std::async(std::launch::async, work);
   try {
     while (result.wait_for(kPause) != std::future_status::ready) CheckSignals();
-  } catch (const nb::python_error&) {
+  } catch (const nb::python_error& raised) {
     do {
       client.session().Interrupt();
     } while (result.wait_for(kPause) != std::future_status::ready);
+    if (const std::string note = Aftermath(result); !note.empty()) {
+      const nb::gil_scoped_acquire gil;
+      raised.value().attr("add_note")(
+          nb::steal(PyUnicode_DecodeUTF8(note.data(), std::ssize(note), "replace")));
+    }
     throw;
   }
   return result.get();

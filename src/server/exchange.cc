@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/rest_messages.h"
+#include "io/secrets.h"
 #include "util/text.h"
 
 namespace bergy::server {
@@ -34,6 +35,7 @@ rest::Failure Describe(const std::exception& failure) {
 
 Reply ReplyTo(const std::exception& failure) {
   rest::Failure described = Describe(failure);
+  described.message = MaskUrls(std::move(described.message));
   try {
     return {described.code, rest::Encode(described), described.message};
   } catch (const Error&) {

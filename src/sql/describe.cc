@@ -14,7 +14,7 @@ namespace {
 Relation ColumnTable() { return TextColumns({"col_name", "data_type", "comment"}); }
 
 Literal::List ColumnRow(const std::string& name, const Field& field) {
-  return {name, SqlTypeName(field.type), field.doc.empty() ? Literal() : field.doc};
+  return {name, SqlTypeName(field.type), field.doc.empty() ? Literal() : MaskUrls(field.doc)};
 }
 
 Relation DescribeQuery(Statement& statement, const std::string& query) {
@@ -109,7 +109,7 @@ void AddDetails(Relation& result, const Table& table) {
   };
   const auto add_property = [&](const char* title) {
     const auto found = metadata.properties.find(Lower(title));
-    if (found != metadata.properties.end()) add(title, found->second);
+    if (found != metadata.properties.end()) add(title, MaskUrls(found->second));
   };
   AddHeading(result, "# Metadata Columns");
   for (const Field& column : MetadataColumns(metadata)) add(column.name, SqlTypeName(column.type));
@@ -117,7 +117,7 @@ void AddDetails(Relation& result, const Table& table) {
   add("Name", table.FullName());
   add("Type", "MANAGED");
   add_property("Comment");
-  add("Location", metadata.location);
+  add("Location", MaskUrls(metadata.location));
   add("Provider", "iceberg");
   add_property("Owner");
   std::vector<std::string> pairs;
@@ -210,8 +210,8 @@ void ShowCreateTable(Statement& statement) {
   statement.in.ExpectEnd();
   const StoredView* view = StoredViewAt(statement, name);
   Relation result = TextColumns({"createtab_stmt"});
-  result.rows.push_back(
-      {view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name))});
+  result.rows.push_back({MaskUrls(
+      view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name)))});
   statement.Show(std::move(result));
 }
 

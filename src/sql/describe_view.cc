@@ -11,7 +11,7 @@ namespace {
 
 std::string PropertyOf(const StoredView& view, const char* key) {
   const auto found = view.metadata.properties.find(key);
-  return found == view.metadata.properties.end() ? "" : found->second;
+  return found == view.metadata.properties.end() ? "" : MaskUrls(found->second);
 }
 
 std::string PropertyPairs(const StoredView& view, std::string_view separator) {
@@ -27,7 +27,7 @@ std::string PropertyPairs(const StoredView& view, std::string_view separator) {
 std::vector<Literal::List> DescribeView(const StoredView& view, bool extended) {
   std::vector<Literal::List> rows;
   for (const Field& column : view.metadata.schema().fields) {
-    rows.push_back({column.name, SqlTypeName(column.type), column.doc});
+    rows.push_back({column.name, SqlTypeName(column.type), MaskUrls(column.doc)});
   }
   if (!extended) return rows;
   const ViewVersion& version = view.metadata.version();

@@ -107,7 +107,7 @@ void DescribeNamespace(Statement& statement) {
   Properties properties =
       Redacted(found.catalog->LoadNamespace(found.space).value_or(Properties{}));
   if (!properties.contains("location"))
-    properties["location"] = found.catalog->NamespaceLocation(found.space);
+    properties["location"] = MaskUrls(found.catalog->NamespaceLocation(found.space));
   if (properties["location"].empty()) properties.erase("location");
 
   Relation result = TextColumns({"info_name", "info_value"});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/layout_change.h"
+#include "io/secrets.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -162,7 +163,11 @@ Error Parser::Expected(std::string_view what) const {
     const size_t place = tokens_.size() > 1 ? tokens_[tokens_.size() - 2].end : offset();
     return Invalid("syntax error: expected {}, but the statement ends", what).At(place);
   }
-  const std::string_view found = script_.substr(offset(), Peek().end - offset());
+  // Whether the token is a secret depends on what leads up to it.
+  const size_t lead =
+      offset() - std::max(tokens_[0].offset, offset() - std::min<size_t>(offset(), 200));
+  const std::string found =
+      MaskSecrets(script_.substr(offset() - lead, lead + Peek().end - offset())).substr(lead);
   return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40))
       .At(offset());
 }

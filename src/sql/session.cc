@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "catalog/named_warehouse.h"
+#include "io/interruption.h"
 #include "io/storage.h"
 #include "sql/handlers.h"
 #include "util/text.h"
@@ -211,7 +212,6 @@ Session::Session(const SessionOptions& options) {
                       options.configuration),
       may_make_catalogs);
   state_->engine.UseStorage(state_->catalogs.io());
-  state_->catalogs.SetCancelCheck([&engine = state_->engine] { engine.ThrowIfInterrupted(); });
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : options.configuration) {
     if (IsCatalogOption(key) || IsStorageProperty(key)) continue;
@@ -223,6 +223,7 @@ Session::~Session() = default;
 
 void Session::Start(Output& output) {
   state_->engine.Resume();
+  state_->catalogs.interruption().Clear();
   for (const std::string& warning : std::exchange(warnings_, {})) {
     if (!warning.empty()) output.Status(warning);
   }
@@ -250,7 +251,10 @@ void Session::Execute(std::string_view script, Output& output) {
 
 bool Session::InTransaction() const { return state_->transaction != nullptr; }
 
-void Session::Interrupt() { state_->engine.Interrupt(); }
+void Session::Interrupt() {
+  state_->catalogs.interruption().Request();
+  state_->engine.Interrupt();
+}
 
 std::string Session::CurrentNamespace() const {
   return state_->position.catalog + '.' + Join(state_->position.space, ".");

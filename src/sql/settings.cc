@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/secrets.h"
 #include "io/storage.h"
 #include "sql/handlers.h"
 #include "util/text.h"
@@ -64,12 +65,13 @@ constexpr auto kTuning = std::to_array<std::string_view>(
      "spark.sql.autoBroadcastJoinThreshold", "spark.default.parallelism", "spark.executor.",
      "spark.driver."});
 
-const Setting& FindSetting(const std::string& key) {
+const Setting& FindSetting(const std::string& given) {
   std::vector<std::string> known;
   for (const Setting& setting : kSettings) {
-    if (EqualsIgnoreCase(setting.key, key)) return setting;
+    if (EqualsIgnoreCase(setting.key, given)) return setting;
     known.emplace_back(setting.key);
   }
+  const std::string key = ShownKey(given);
   if (IsStorageProperty(key)) {
     throw Unsupported("{} is fixed when a session starts", key)
         .WithHint(fmt::format("give it as --conf {0}=..., or as --conf catalog.NAME.{0}=...", key));
@@ -77,6 +79,16 @@ const Setting& FindSetting(const std::string& key) {
   const std::string suggestion = Suggestion(key, known);
   throw Unsupported("setting {} is not supported", key)
       .WithHint(suggestion.empty() ? "the settings are " + Join(known, ", ") : suggestion);
+}
+
+// Its tokens touch. What follows a space is a value, even if the sign before it was forgotten.
+std::string TakeKey(Parser& in) {
+  std::string key;
+  for (size_t end = in.offset(); !in.AtEnd() && !in.At("=") && in.offset() == end;) {
+    end = in.Peek().end;
+    key += in.Take().text;
+  }
+  return key;
 }
 
 void Change(Statement& statement, const std::string& key, const std::string& value, size_t offset) {
@@ -91,24 +103,32 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
   for (const auto& [name, only] : kFixed) {
     if (key != name) continue;
     if (!EqualsIgnoreCase(value, only))
-      throw Unsupported("{}={} is not supported: it is always {}", key, value, only);
+      throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only);
     return "";
   }
   if (std::ranges::any_of(kTuning,
                           [&](std::string_view prefix) { return key.starts_with(prefix); })) {
-    return fmt::format("warning: {} tunes Spark, and has no effect here", key);
+    return fmt::format("warning: {} tunes Spark, and has no effect here", ShownKey(key));
   }
-  FindSetting(key).set(session, value);
+  const Setting& setting = FindSetting(key);
+  try {
+    setting.set(session, value);
+  } catch (const Error& error) {
+    // The value may have run on into the next pair.
+    throw Error(error.code(), "{}", MaskSecrets(error.what())).WithHint(error.hint());
+  }
   return "";
 }
 
 void Set(Statement& statement) {
   Parser& in = statement.in;
   const size_t start = in.offset();
-  std::string key;
-  while (!in.AtEnd() && !in.At("=") && (key.empty() || !in.At("TO"))) key += in.Take().text;
+  const std::string key = TakeKey(in);
   if (!in.AtEnd()) {
-    in.Take();
+    if (!in.AcceptAny("=|TO")) {
+      Placed(start, [&] { return &FindSetting(key); });
+      throw in.Expected("'='");
+    }
     if (in.AtEnd()) throw in.Expected("a value");
     const bool quoted =
         in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;

@@ -29,17 +29,12 @@ void Add(int64_t& total, int64_t amount) {
   total += std::clamp<int64_t>(amount, 0, kGreatest - total);
 }
 
-std::string Masked(const std::string& location) {
-  const bool may_hold_secret = location.find_first_of("@?") != std::string::npos;
-  return may_hold_secret ? MaskSecrets(location) : location;
-}
-
 TableMetadata WithoutSecrets(TableMetadata metadata) {
-  metadata.location = Masked(metadata.location);
+  metadata.location = MaskUrls(metadata.location);
   metadata.properties = Redacted(std::move(metadata.properties));
   for (Snapshot& snapshot : metadata.snapshots) {
     snapshot.summary = Redacted(std::move(snapshot.summary));
-    snapshot.manifest_list = Masked(snapshot.manifest_list);
+    snapshot.manifest_list = MaskUrls(snapshot.manifest_list);
   }
   return metadata;
 }
@@ -47,7 +42,9 @@ TableMetadata WithoutSecrets(TableMetadata metadata) {
 std::vector<InspectedColumn> ListColumns(const Schema& schema) {
   std::vector<InspectedColumn> columns;
   ForEachField(schema.fields, [&](const FieldPath& path) {
-    if (!IsRepeated(path)) columns.push_back({DottedName(path), *path.back(), CanHaveBounds(path)});
+    if (IsRepeated(path)) return;
+    columns.push_back({DottedName(path), *path.back(), CanHaveBounds(path)});
+    columns.back().field.doc = MaskUrls(path.back()->doc);
   });
   return columns;
 }
@@ -93,7 +90,7 @@ std::vector<size_t> RankColumns(const TableMetadata& metadata,
 InspectedFile Describe(const ManifestEntry& entry) {
   const ContentFile& file = entry.file;
   return {.content = file.content,
-          .path = Masked(file.path),
+          .path = MaskUrls(file.path),
           .format = file.format,
           .rows = std::max<int64_t>(file.record_count, 0),
           .bytes = file.is_deletion_vector() ? file.content_size.value_or(0) : file.size,
@@ -274,8 +271,8 @@ Inspection InspectTable(sql::Statement& statement, const Table& table,
   const TableScan scan = sql::ChooseSnapshot(table, "", options.snapshot, std::nullopt);
   const TableState state = WithSchema(table, scan.schema_id);
   const TableMetadata& metadata = *state.metadata;
-  Inspection result{.name = Masked(table.catalog ? table.FullName() : table.name.name),
-                    .metadata_file = Masked(table.metadata_location),
+  Inspection result{.name = MaskUrls(table.catalog ? table.FullName() : table.name.name),
+                    .metadata_file = MaskUrls(table.metadata_location),
                     .metadata = WithoutSecrets(metadata),
                     .snapshot_id = scan.snapshot_id,
                     .columns = ListColumns(metadata.schema())};
@@ -295,7 +292,8 @@ Inspection InspectTable(sql::Statement& statement, const Table& table,
 
   Walk(state, sql::HostOf(statement), std::move(plotted), result).Run();
   statement.out.Progress("", 0, 0);
-  for (InspectedManifest& each : result.manifests) each.manifest.path = Masked(each.manifest.path);
+  for (InspectedManifest& each : result.manifests)
+    each.manifest.path = MaskUrls(each.manifest.path);
   return result;
 }
 

@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -47,6 +49,33 @@ def test_reading_makes_nothing_and_racing_writers_lay_out_the_database(database,
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(engine.run, [f"CREATE TABLE db.t{i} (id INT)" for i in range(6)]))
     assert len(engine.query("SHOW TABLES IN db")) == 6
+
+
+@pytest.mark.parametrize(
+    ("stalls_at", "said"), [(b"UPDATE iceberg_tables", "interrupted"), (b"COMMIT\0", "cannot tell")]
+)
+def test_ctrl_c_ends_a_wait_for_the_database(database, connect, tmp_path, stalls_at, said):
+    direct = connect(database.uri())
+    direct.run("CREATE TABLE db.t (id INT)")
+    stalled, ended = threading.Event(), threading.Event()
+
+    def decide(request):
+        if stalls_at in request:
+            stalled.set()
+            ended.wait(120)
+
+    with cutting_proxy(database, decide) as port:
+        command = [*connect(database.uri(port)).command, "INSERT INTO db.t VALUES (1)"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                assert stalled.wait(60)
+                process.send_signal(signal.SIGINT)
+                assert said in process.communicate(timeout=60)[1]
+            finally:
+                ended.set()
+    landed = stalls_at.startswith(b"COMMIT")
+    assert direct.query("SELECT count(id) n FROM db.t") == [{"n": int(landed)}]
+    assert len(list(tmp_path.rglob("*.parquet"))) == int(landed)
 
 
 def test_rows_are_tables_unless_they_are_views(database, connect):

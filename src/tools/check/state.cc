@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "io/read_ahead.h"
+#include "io/secrets.h"
 #include "util/text.h"
 
 namespace bergy::check {
@@ -76,7 +77,7 @@ State::State(const Table& checked, const Host& runner, const CheckOptions& optio
 
 void State::Report(Severity severity, FaultKind kind, const Place& place, std::string problem) {
   const std::scoped_lock lock(mutex);
-  faults[{severity, kind, place.file, std::move(problem)}] |= place.snapshots;
+  faults[{severity, kind, MaskUrls(place.file), MaskUrls(std::move(problem))}] |= place.snapshots;
 }
 
 bool State::Try(const Place& place, std::string_view noun, const std::function<void()>& read,
