@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from paper_table import MANIFEST, number, sized, write_avro
 from serving import (
     TABLES,
     UUID,
@@ -392,6 +393,21 @@ def test_a_snapshot_must_count_the_row_ids_that_it_gives_out(server):
     short = update("add-snapshot", snapshot=made | {"added-rows": 1})
     server.refuses(400, "more row ids", "POST", T, change(short))
     assert server.commit(update("add-snapshot", snapshot=made))["next-row-id"] == 2
+
+
+def test_a_snapshot_cannot_have_two_vectors_for_one_file(server):
+    fill(server, 3)
+    server.commit(set_properties({"write.delete.mode": "merge-on-read"}))
+    server.sql("DELETE FROM db.t WHERE id = 1")
+    (manifest,) = server.sql("SELECT path FROM db.t.manifests WHERE content = 1")
+    listing = server.warehouse / "local/db/t/metadata/twice.avro"
+    listed = sized(manifest) + b"".join(map(number, (1, 0, 1, 3, 3, 7, 1, 0, 0)))
+    write_avro(listing, MANIFEST, [listed, listed])
+    last = server.metadata()["snapshots"][-1]
+    twice = last | {"snapshot-id": 7, "sequence-number": 3, "manifest-list": str(listing)}
+    twice |= {"parent-snapshot-id": last["snapshot-id"], "summary": {"operation": "delete"}}
+    adding = change(update("add-snapshot", snapshot=twice))
+    server.refuses(400, "two deletion vectors", "POST", T, adding)
 
 
 def test_a_snapshot_cannot_use_a_spec_id_that_another_commit_took(server):

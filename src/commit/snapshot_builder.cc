@@ -48,6 +48,12 @@ class Builder {
       to_remove_[file.key()] =
           file.content == FileContent::kData || change.intent != Intent::kRowDelete;
     }
+    for (const ContentFile& file : change.added) {
+      if (file.is_deletion_vector() && !vectored_.insert(*file.referenced_data_file).second) {
+        throw Invalid("cannot add two deletion vectors for data file {}",
+                      *file.referenced_data_file);
+      }
+    }
   }
 
   Snapshot Build() && {
@@ -130,7 +136,8 @@ class Builder {
   bool MayLoseEntries(const ManifestFile& manifest) const {
     return !to_remove_.empty() || change_.intent == Intent::kRewrite ||
            (scope_ && scope_->MayMatch(manifest)) ||
-           (manifest.content == ManifestContent::kDeletes && !removed_data_.empty());
+           (manifest.content == ManifestContent::kDeletes &&
+            !(removed_data_.empty() && vectored_.empty()));
   }
 
   bool Removes(const ManifestEntry& entry) {
@@ -152,6 +159,15 @@ class Builder {
     return match == Match::kAll;
   }
 
+  // Readers take either one, and so bring back the rows that the other deleted.
+  void RequireNoSecondVector(const ContentFile& kept) const {
+    if (!kept.is_deletion_vector() || !vectored_.contains(kept.referenced_data_file.value_or("")))
+      return;
+    throw Error(ErrorCode::kConflict,
+                "data file {} already has a deletion vector, in {}, which a new one must replace",
+                *kept.referenced_data_file, kept.path);
+  }
+
   // Keeps a manifest of the parent, or rewrites it with the removed files marked as deleted.
   void CarryOver(const TableState& table, const ManifestFile& manifest,
                  std::vector<ManifestFile>& manifests) {
@@ -159,6 +175,7 @@ class Builder {
     if (MayLoseEntries(manifest)) {
       ReadManifest(table, manifest, std::nullopt, [&](ManifestEntry& entry) {
         const bool removed = Removes(entry);
+        if (entry.is_live() && !removed) RequireNoSecondVector(entry.file);
         entries.emplace_back(std::move(entry), removed);
       });
     }
@@ -241,6 +258,7 @@ class Builder {
   std::map<ContentFile::Key, bool> to_remove_;
   int64_t oldest_data_ = 0;  // no data file that stays has a lower sequence number
   std::set<std::string> removed_data_;
+  std::set<std::string> vectored_;  // the data files that get a deletion vector
 };
 
 }  // namespace

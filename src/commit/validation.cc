@@ -118,6 +118,8 @@ void CheckShape(const Change& change, const TableMetadata& metadata) {
     if (file.content != FileContent::kPositionDeletes) continue;
     if (file.is_deletion_vector() && version < 3) throw refuse("deletion vectors");
     if (!file.is_deletion_vector() && version >= 3) throw refuse("new position delete files");
+    if (file.is_deletion_vector() && !file.referenced_data_file)
+      throw refuse("a deletion vector that names no data file");
   }
 }
 

@@ -270,6 +270,23 @@ void RequireRowIdsCounted(const Snapshot& snapshot, const std::vector<ManifestFi
   }
 }
 
+void RequireOneVectorEach(const TableState& table, const Snapshot& snapshot,
+                          std::vector<ManifestFile> manifests) {
+  std::erase_if(manifests, [](const auto& each) { return each.content == ManifestContent::kData; });
+  const auto adds = [&](const ManifestFile& each) {
+    return each.added_snapshot_id == snapshot.id && each.added_files != 0;
+  };
+  if (table.metadata->format_version < 3 || std::ranges::none_of(manifests, adds)) return;
+  std::set<std::optional<std::string>> vectored;
+  ReadManifests(table, manifests, std::vector<FieldId>{}, [&](const ManifestEntry& entry) {
+    if (entry.is_live() && entry.file.is_deletion_vector() &&
+        !vectored.insert(entry.file.referenced_data_file).second) {
+      throw Invalid("snapshot {} has two deletion vectors for data file {}", snapshot.id,
+                    entry.file.referenced_data_file.value_or(""));
+    }
+  });
+}
+
 void ReviewUpdates(const TableState& base, const Updates& updates, const TableMetadata& next) {
   // 0 is also what a client sends that leaves the choice of an id to the server.
   std::set<int32_t> taken_spec_ids;
@@ -289,6 +306,8 @@ void ReviewUpdates(const TableState& base, const Updates& updates, const TableMe
       const std::vector<ManifestFile> manifests = ReadManifestList(base, &add->snapshot);
       RequireSpecsOf(add->snapshot, manifests, next, taken_spec_ids);
       RequireRowIdsCounted(add->snapshot, manifests);
+      RequireOneVectorEach({"", {std::shared_ptr<void>(), &next}, base.io}, add->snapshot,
+                           manifests);
     }
   }
 }

@@ -89,6 +89,15 @@ TEST_F(RowDeletes, AVectorReplacesPositionFilesForItsOwnDataFileOnly) {
             "read 4 of 4 manifests, 1 of 2 data files, 1 delete files");
 }
 
+TEST_F(RowDeletes, ACommitRefusesASecondVectorForOneFile) {
+  Run("CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT * FROM range(4)");
+  const auto vector = [&](int64_t place) { return Vectors({{DataFiles()[0], {place}}})[0]; };
+  EXPECT_ERROR(CommitDeletes({vector(0), vector(1)}), kInvalid, "two deletion vectors");
+  CommitDeletes({vector(0)});
+  EXPECT_ERROR(CommitDeletes({vector(1)}), kConflict, "already has a deletion vector");
+  EXPECT_EQ(Run("TABLE t"), (Lines{"1", "2", "3"}));
+}
+
 TEST_F(RowDeletes, VectorsThatShareAPuffinFileStayApart) {
   Run("CREATE TABLE t (x STRING) TBLPROPERTIES ('format-version' = '3');"
       "INSERT INTO t VALUES ('a0'), ('a1'), ('a2'); INSERT INTO t VALUES ('b0'), ('b1')");
