@@ -96,14 +96,22 @@ void RewriteGroup(Engine& engine, const Table& table, const LiveFiles& live,
   }
 }
 
-std::vector<FileGroup> ChooseGroups(const TableMetadata& metadata, const LiveFiles& live,
+// Picks among the delete files of the partitions that match, and of the data files that may.
+std::vector<FileGroup> ChooseGroups(const Host& host, const Table& table, const LiveFiles& live,
                                     const Predicate& filter, const GroupingRules& rules) {
+  const TableMetadata& metadata = *table.metadata;
   const FileFilter pruner(filter, metadata);
+  std::set<ContentFile::Key> matching;
+  if (!filter.is_true()) {
+    for (const ScanTask& task : PlanScan(table, metadata.Head(), filter, host.workers).tasks) {
+      for (const SharedEntry& entry : task.deletes) matching.insert(entry->file.key());
+    }
+  }
   std::map<Partition, FileGroup> partitions;
   for (size_t i = 0; i < live.deletes.size(); ++i) {
     const ContentFile& file = live.deletes[i];
     if (file.content == FileContent::kPositionDeletes && !file.is_deletion_vector() &&
-        pruner.Test(file.partition) != Match::kNone) {
+        (pruner.Test(file.partition) == Match::kAll || matching.contains(file.key()))) {
       partitions[file.partition].push_back({i, file.size});
     }
   }
@@ -131,7 +139,7 @@ DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const 
   DeleteFileCounts counts;
   RetryConflicts(host, table, [&](Table current) {
     const LiveFiles live(host, current, kMainBranch);
-    const std::vector<FileGroup> groups = ChooseGroups(*current.metadata, live, filter, rules);
+    const std::vector<FileGroup> groups = ChooseGroups(host, current, live, filter, rules);
     const size_t step = rules.GroupsPerCommit(groups.size());
     for (size_t first = 0; first < groups.size(); first += step) {
       PendingFiles files(table.io);

@@ -14,6 +14,13 @@ namespace {
 
 using enum Type::Kind;
 
+// A term that metadata says nothing of is missing from one of the two, or from both in different
+// ways. Their constants may differ, as around a change of clocks.
+bool HaveSameTerms(const Predicate& may, const Predicate& must) {
+  return may.op == must.op && may.column == must.column &&
+         std::ranges::equal(may.operands, must.operands, HaveSameTerms);
+}
+
 Predicate ParseWhere(ProcedureCall& call, const Table& table) {
   if (!call.Text("where")) return {};
   const TableMetadata& metadata = *table.metadata;
@@ -25,9 +32,10 @@ Predicate ParseWhere(ProcedureCall& call, const Table& table) {
                                            engine_sql::Name(table.name.name), test),
                                metadata.schema().fields);
   });
-  if (condition.may.is_true() && !condition.must.is_true()) {
-    throw Unsupported("where cannot pick files: metadata says nothing of '{}'", *call.Text("where"))
-        .WithHint("compare columns with constants");
+  if (!HaveSameTerms(condition.may, condition.must)) {
+    throw Unsupported("where cannot pick files: metadata says nothing of a term of '{}'",
+                      *call.Text("where"))
+        .WithHint("compare columns with constants, in every term");
   }
   return condition.may;
 }
