@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from uuid import UUID
 
@@ -18,6 +19,7 @@ import pytest
 BERGY = Path(os.environ["BERGY"]).resolve()
 SOURCE = "'`parquet`.`source`'"
 ADD = f"CALL system.add_files('t', {SOURCE})"
+MIGRATE = f"CALL system.migrate({SOURCE})"
 SNAPSHOT = f"CALL system.snapshot({SOURCE}, 't')"
 
 
@@ -297,8 +299,29 @@ def test_a_failed_migration_leaves_the_folder_as_it_was(damage, message):
     path = write("b.parquet", {"id": [2]})
     path.write_bytes(damage(path.read_bytes()))
     run("CREATE TABLE other (id INT)")
-    assert f"b.parquet: {message}" in refusal(f"CALL system.migrate({SOURCE})")
+    assert f"b.parquet: {message}" in refusal(MIGRATE)
     assert rows("SHOW TABLES") == ["default,other,false"]
+
+
+def damage_a_page(column):
+    path = write("b.parquet", {"id": [2], "s": ["x"], "l": [[1]]}, use_dictionary=False)
+    start = pq.read_metadata(path).row_group(0).column(column).data_page_offset
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + b"\xff" * 16 + data[start + 16 :])
+
+
+def write_bad_text():
+    write("b.parquet", {"id": [2], "s": pa.array([b"\xff"]).view(pa.string())})
+
+
+@pytest.mark.parametrize("statement", [ADD.replace("'t'", "'old'"), SNAPSHOT, MIGRATE])
+@pytest.mark.parametrize("spoil", [*(partial(damage_a_page, i) for i in range(3)), write_bad_text])
+def test_a_file_whose_rows_cannot_be_read_is_refused(spoil, statement):
+    write("a.parquet", {"id": [1]})
+    spoil()
+    run("CREATE TABLE old (id BIGINT, s STRING, l ARRAY<BIGINT>)")
+    assert re.search("nothing was imported: .*b.parquet", refusal(statement))
+    assert rows(statement[:-1] + ", check_rows => false)")[0].startswith("2")
 
 
 def test_racing_imports_add_a_file_once():

@@ -7,6 +7,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from running import BERGY, PATIENCE, files, rows, run
@@ -30,8 +31,8 @@ def maintain(*arguments, status=0):
     return {report.pop("table"): report for report in reports}
 
 
-def stray(name, days):
-    path = FOLDER / "data" / name
+def stray(days):
+    path = FOLDER / "data" / f"{uuid4()}-00001.parquet"
     path.touch()
     os.utime(path, (time.time() - days * 86_400,) * 2)
     return path
@@ -47,7 +48,7 @@ def snapshots(table="db.t"):
 def test_it_repairs_a_streamed_table_and_then_does_nothing(version, mode):
     stream(properties=f"'format-version' = '{version}', 'write.delete.mode' = '{mode}'")
     rows("DELETE FROM db.t WHERE id = 7")
-    old, new = stray("old.parquet", 4), stray("new.parquet", 2)
+    old, new = stray(4), stray(2)
     state = "TABLE db.t ORDER BY id; SHOW CREATE TABLE db.t"
     before = [line for line in rows(state) if "current-snapshot-id" not in line]
 
@@ -74,7 +75,7 @@ def test_it_prints_before_and_after():
 
 def test_a_dry_run_changes_nothing():
     stream()
-    stray("old.parquet", 4)
+    stray(4)
     before = files()
     report = maintain("--dry-run", "--keep-snapshots-for", "0s")["local.db.t"]
     assert report["steps"] == [

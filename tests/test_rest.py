@@ -213,6 +213,7 @@ def test_a_commit_to_a_table_that_has_gone_keeps_its_files(lake):
 
 
 def test_a_purge_that_fails_is_not_called_done(lake):
+    lake.on("GET", NAMESPACES, lambda r: {"namespaces": [] if "parent" in r.query else [["db"]]})
     lake.on("GET", TABLES, {"identifiers": [{"namespace": ["db"], "name": "t"}]})
     lake.on("GET", TABLE, lake.table())
     lake.on("DELETE", TABLE, lambda _: lake.on("GET", TABLE, failure(404)) or failure(500))
@@ -225,7 +226,7 @@ def test_a_wrong_prefix_is_not_taken_for_an_empty_catalog(lake):
     assert "check uri and prefix" in lake.error("DROP TABLE IF EXISTS r.db.t")
 
 
-def test_a_forbidden_table_does_not_stop_orphan_removal(lake):
+def test_a_forbidden_table_stops_orphan_removal(lake):
     lake.on("GET", TABLE, lake.table())
     lake.on("GET", NAMESPACES, lambda r: {"namespaces": [] if "parent" in r.query else [["db"]]})
     lake.on("GET", TABLES, {"identifiers": [{"namespace": ["db"], "name": "u"}]})
@@ -233,7 +234,8 @@ def test_a_forbidden_table_does_not_stop_orphan_removal(lake):
     stray = lake.folder / "warehouse/local/db/t/data/stray"
     stray.touch()
     os.utime(stray, (0, 0))
-    assert lake.rows("CALL r.system.remove_orphan_files('db.t')") == [f"file://{stray}"]
+    assert "nothing was deleted" in lake.error("CALL r.system.remove_orphan_files('db.t')")
+    assert stray.exists()
 
 
 def test_views_are_sought_only_where_they_are_offered_and_no_table_is(lake):

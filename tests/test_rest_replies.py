@@ -48,6 +48,7 @@ def table(lake):
     lake.on("GET", TABLE, table)
     lake.on("GET", f"{TABLES}/u", table)
     lake.on("GET", TABLES, LISTED)
+    lake.on("GET", NAMESPACES, lambda r: {"namespaces": [] if "parent" in r.query else [["db"]]})
     return table
 
 

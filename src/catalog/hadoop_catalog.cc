@@ -382,4 +382,8 @@ std::shared_ptr<Catalog> OpenHadoopCatalog(std::string name, std::string warehou
   return std::make_shared<HadoopCatalog>(std::move(name), std::move(warehouse), std::move(io));
 }
 
+bool IsHadoopCatalog(const Catalog& catalog) {
+  return dynamic_cast<const HadoopCatalog*>(&catalog) != nullptr;
+}
+
 }  // namespace bergy

@@ -14,4 +14,6 @@ namespace bergy {
 std::shared_ptr<Catalog> OpenHadoopCatalog(std::string name, std::string warehouse,
                                            std::shared_ptr<FileIO> io);
 
+bool IsHadoopCatalog(const Catalog& catalog);
+
 }  // namespace bergy

@@ -137,14 +137,16 @@ void CommitFiles(PendingFiles& files, const std::function<void()>& commit) {
   files.Keep();
 }
 
-void DeleteUnloggedMetadata(const TableState& base, const TableState& committed) {
+void DeleteUnloggedMetadata(const TableState& base, const TableState& committed,
+                            const std::function<bool(const std::string&)>& in_use) {
   const TableMetadata& metadata = *committed.metadata;
   // The commit has happened, so a bad value must not turn into an error.
   const auto setting = metadata.properties.find(property::kDeleteAfterCommit.name);
   if (setting == metadata.properties.end() || !EqualsIgnoreCase(Trim(setting->second), "true"))
     return;
   for (const MetadataLogEntry& entry : base.metadata->metadata_log) {
-    if (std::ranges::count(metadata.metadata_log, entry.file, &MetadataLogEntry::file) == 0) {
+    if (std::ranges::count(metadata.metadata_log, entry.file, &MetadataLogEntry::file) == 0 &&
+        !(in_use && in_use(entry.file))) {
       TryDelete(*committed.io, entry.file);
     }
   }

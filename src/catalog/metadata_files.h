@@ -45,7 +45,9 @@ std::string WriteMetadataAfter(const std::string& previous, const TableMetadata&
 void CommitFiles(PendingFiles& files, const std::function<void()>& commit);
 
 // After a commit, deletes the versions that it took out of the log, if the table asks for that.
-void DeleteUnloggedMetadata(const TableState& base, const TableState& committed);
+// It leaves those that are `in_use`, as the current one of another table.
+void DeleteUnloggedMetadata(const TableState& base, const TableState& committed,
+                            const std::function<bool(const std::string&)>& in_use = nullptr);
 
 // Opens a table, read-only, by its folder or by one of its metadata files. If it was moved, the
 // files under its recorded location are read from where it is now.

@@ -169,7 +169,8 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
       }
     });
     for (size_t i = 0; i < commits.size(); ++i) {
-      DeleteUnloggedMetadata(bases[i], Remember(results[i]));
+      DeleteUnloggedMetadata(bases[i], Remember(results[i]),
+                             std::bind_front(&SqlCatalog::MayBeCurrent, this));
     }
     return results;
   }
@@ -341,6 +342,19 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
 
   void Publish(PendingFiles& files, const std::function<void()>& work) {
     CommitFiles(files, [&] { Write(work); });
+  }
+
+  // A table may have been registered under a second name. This follows a commit, so it never
+  // throws.
+  bool MayBeCurrent(const std::string& metadata_location) {
+    const std::scoped_lock lock(mutex_);
+    const std::string name = FileName(metadata_location);
+    try {
+      return !Run("SELECT 1 FROM iceberg_tables WHERE metadata_location LIKE ?1", {'%' + name})
+                  .empty();
+    } catch (const Error&) {
+      return true;
+    }
   }
 
   TableState Remember(TableState state) {

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
-#include <unordered_map>
 
 #include "catalog/past_versions.h"
 #include "commit/commit.h"
+#include "commit/garbage.h"
 #include "format/properties.h"
-#include "maintain/live_files.h"
+#include "maintain/orphans.h"
+#include "maintain/writer_names.h"
 #include "scan/snapshot_files.h"
 #include "util/calendar.h"
 
@@ -64,10 +65,10 @@ Verdict Judge(const TableMetadata& table, const ExpiryRequest& request, int64_t 
 }
 
 // The files of expired snapshots, less those that any other snapshot turns out to need.
-class Garbage {
+class Expired {
  public:
   // `expired` are snapshots of `table`, and `kept` are all its others.
-  Garbage(const Host& host, const Table& table, const Snapshots& expired, const Snapshots& kept)
+  Expired(const Host& host, const Table& table, const Snapshots& expired, const Snapshots& kept)
       : needed_([this](FileKind kind, const std::string& location) { Spare(kind, location); },
                 host.workers) {
     const auto report = [&host](int64_t files) { host.Report("Reading metadata files", files); };
@@ -80,8 +81,7 @@ class Garbage {
       host.Warn(fmt::format("some files of an expired snapshot may be left: {}", error.what()));
     });
     std::vector<ManifestFile> manifests = walk.Lists(table, expired);
-    std::erase_if(manifests,
-                  [&](const auto& each) { return !files_.contains(real_.Of(each.path)); });
+    std::erase_if(manifests, [&](const auto& each) { return !garbage_.Has(each.path); });
     walk.Entries(table, manifests);
     ForEachStatistics(table, [&](const std::string& path) { Add(FileKind::kStatistics, path); });
     Spare(table, kept);
@@ -92,9 +92,7 @@ class Garbage {
     for (const ManifestFile& manifest : needed_.Lists(table, kept)) {
       manifests_.push_back(unread_.emplace_back(manifest));
     }
-    const bool has_content = std::ranges::any_of(
-        files_, [](const auto& file) { return file.second.kind < FileKind::kManifest; });
-    if (has_content) needed_.Entries(table, std::exchange(unread_, {}));
+    if (garbage_.has_content()) needed_.Entries(table, std::exchange(unread_, {}));
   }
 
   void SpareStatistics(const TableState& table) {
@@ -102,25 +100,9 @@ class Garbage {
   }
 
   const std::vector<ManifestFile>& kept_manifests() const { return manifests_; }
-
-  std::map<FileKind, int64_t> Counts() const {
-    std::map<FileKind, int64_t> counts;
-    for (const File& file : files_ | std::views::values) ++counts[file.kind];
-    return counts;
-  }
-
-  std::vector<std::string> Locations() const {
-    std::vector<std::string> locations;
-    for (const File& file : files_ | std::views::values) locations.push_back(file.location);
-    return locations;
-  }
+  Garbage& garbage() { return garbage_; }
 
  private:
-  struct File {
-    FileKind kind;
-    std::string location;
-  };
-
   static void ForEachStatistics(const TableState& table,
                                 const std::function<void(const std::string&)>& visit) {
     for (const StatisticsFile& file : table.metadata->statistics) visit(file.path);
@@ -128,19 +110,18 @@ class Garbage {
   }
 
   void Add(FileKind kind, const std::string& location) {
-    std::string key = real_.Of(location);
-    if (!spared_metadata_.contains(key)) files_.try_emplace(std::move(key), kind, location);
+    if (kind < FileKind::kManifest || !spared_metadata_.contains(real_.Of(location)))
+      garbage_.Add(kind, location);
   }
 
   void Spare(FileKind kind, const std::string& location) {
-    std::string key = real_.Of(location);
-    files_.erase(key);
-    if (kind >= FileKind::kManifest) spared_metadata_.insert(std::move(key));
+    garbage_.Spare(location);
+    if (kind >= FileKind::kManifest) spared_metadata_.insert(real_.Of(location));
   }
 
   RealPaths real_;
   FileWalk needed_;
-  std::unordered_map<std::string, File> files_;  // by real path
+  Garbage garbage_;
   std::set<std::string> spared_metadata_;
   std::vector<ManifestFile> manifests_;
   std::vector<ManifestFile> unread_;
@@ -210,16 +191,22 @@ int64_t CountExpiring(const TableMetadata& table, const ExpiryRequest& request) 
 }
 
 std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table,
-                                            const ExpiryRequest& request) {
+                                            const ExpiryRequest& request, Neighbours& neighbours) {
   RequireGarbageCollection(table, "expire snapshots");
   if (request.retain_last && request.retain_last < 1) {
     throw Invalid("retain_last must be 1 or more, not {}", *request.retain_last);
   }
   for (const SnapshotId id : request.snapshot_ids) table.metadata->snapshot(id);
+  const std::vector<OtherVersion> versions = RequireCurrent(table, neighbours);
   const int64_t now = NowMillis();
   const Verdict first = Judge(*table.metadata, request, now);
   if (first.expired.empty() && first.dropped_refs.empty() && !request.clean_metadata) return {};
-  Garbage garbage(host, table, first.expired, first.kept);
+  Expired expired(host, table, first.expired, first.kept);
+  Garbage& garbage = expired.garbage();
+  if (request.keep_imports && MayHaveImports(*table.metadata))
+    garbage.SpareData(std::not_fn(HasWriterName));
+  garbage.SpareShared(table, neighbours, versions);
+  WarnOfSiblings(host, table, versions);
 
   // Other commits may rescue a snapshot meanwhile. What they make old waits for the next run.
   std::set<SnapshotId> due;
@@ -234,12 +221,12 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
       due.contains(snapshot->id) ? removal.ids.push_back(snapshot->id)
                                  : verdict.kept.push_back(snapshot);
     }
-    garbage.Spare(state, verdict.kept);
+    expired.Spare(state, verdict.kept);
     Updates updates;
     for (const std::string& name : verdict.dropped_refs)
       updates.emplace_back(update::RemoveRef{name});
     if (!removal.ids.empty()) updates.emplace_back(std::move(removal));
-    if (request.clean_metadata) CleanLayout(state, verdict.kept, garbage.kept_manifests(), updates);
+    if (request.clean_metadata) CleanLayout(state, verdict.kept, expired.kept_manifests(), updates);
     return updates;
   };
   Table after = table;
@@ -255,8 +242,8 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
       RequireNoRefLost(table, after, known_refs);
     Snapshots all;
     for (const Snapshot& snapshot : after.metadata->snapshots) all.push_back(&snapshot);
-    garbage.Spare(after, all);
-    garbage.SpareStatistics(after);
+    expired.Spare(after, all);
+    expired.SpareStatistics(after);
   });
   if (!request.dry_run) DeleteGarbage(host, *table.io, garbage.Locations());
   return garbage.Counts();

@@ -5,15 +5,16 @@
 #include <set>
 
 #include "commit/commit.h"
+#include "engine/sql_text.h"
 #include "format/definition.h"
 #include "format/safeguards.h"
 #include "format/sql_spelling.h"
 #include "io/location.h"
 #include "io/read_ahead.h"
+#include "io/real_paths.h"
 #include "maintain/column_match.h"
 #include "maintain/hive_folder.h"
 #include "maintain/live_files.h"
-#include "maintain/suspects.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/group_encoder.h"
@@ -186,6 +187,37 @@ Plan PlanImport(const Host& host, const TableMetadata& metadata, const HiveFolde
   return plan;
 }
 
+// A footer shows neither a damaged page, nor a value or an encoding that the reader refuses. So the
+// files are read as a query on the table will read them.
+void RequireReadable(const Host& host, Engine& engine, Table table, const TableMetadata& metadata,
+                     const Plan& plan) {
+  table.metadata = std::make_shared<TableMetadata>(Apply(metadata, plan.mapping));
+  std::vector<ScanTask> tasks;
+  int64_t rows = 0;
+  for (const ContentFile& file : plan.change.added) {
+    tasks.push_back({.data = {.sequence_number = 0, .file = file}});
+    tasks.back().data.file.metrics.clear();
+    rows += file.record_count;
+  }
+  std::vector<std::string> columns;
+  for (const Field& field : metadata.schema().fields)
+    columns.push_back(engine_sql::Name(field.name));
+
+  const auto release = [](Engine* used) {
+    used->OnWait(nullptr);
+    used->Release();
+  };
+  const std::unique_ptr<Engine, decltype(release)> guard(&engine);
+  const int64_t before = engine.rows_scanned();
+  engine.OnWait([&] { host.Report("Reading rows", engine.rows_scanned() - before, rows); });
+  const std::string source =
+      engine.Attach(TableScan{table, std::nullopt, metadata.current_schema_id, std::move(tasks)});
+  Within("nothing was imported", [&] {
+    engine.ForEachRow(fmt::format("SELECT max(hash({})) > 0 FROM {}", Join(columns, ", "), source),
+                      [](const Literal::List& /*row*/) {});
+  });
+}
+
 void RefuseDuplicates(const Host& host, const TableState& table, const HiveFolder& folder) {
   std::vector<std::string> locations(folder.files.size());
   std::ranges::transform(folder.files, locations.begin(), &FolderFile::location);
@@ -199,7 +231,8 @@ void RefuseDuplicates(const Host& host, const TableState& table, const HiveFolde
 
 }  // namespace
 
-Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& request) {
+Imported AddFiles(const Host& host, Engine& engine, const Table& table,
+                  const AddFilesRequest& request) {
   RequireWritable(table);
   HiveFolder folder = ListHiveFolder(host, *table.io, request.source);
   Filter(folder, PartitionFields(*table.metadata, MatchingSpec(*table.metadata, folder)),
@@ -210,6 +243,7 @@ Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& r
   RetryConflicts(host, table, [&](const Table& current) {
     const TableMetadata& planned = *current.metadata;
     Plan plan = PlanImport(host, planned, folder, footers);
+    if (request.check_rows) RequireReadable(host, engine, current, planned, plan);
     const auto updates = [&](const TableMetadata& base) {
       if (base.schema() != planned.schema() || base.specs != planned.specs ||
           FindText(base.properties, property::kNameMapping) !=
@@ -217,9 +251,7 @@ Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& r
         throw Error(ErrorCode::kConflict, "another commit changed the layout of {}",
                     table.FullName());
       }
-      if (request.check_duplicates) {
-        RefuseDuplicates(host, {"", std::make_shared<TableMetadata>(base), current.io}, folder);
-      }
+      RefuseDuplicates(host, {"", std::make_shared<TableMetadata>(base), current.io}, folder);
       // This changes nothing, but has the catalog check that the schema is still the same.
       Updates all = plan.mapping;
       all.emplace_back(update::SetCurrentSchema{base.current_schema_id});
@@ -231,7 +263,8 @@ Imported AddFiles(const Host& host, const Table& table, const AddFilesRequest& r
   return counts;
 }
 
-Imported CreateFromFiles(const Host& host, Table table, const NewTableRequest& request) {
+Imported CreateFromFiles(const Host& host, Engine& engine, Table table,
+                         const NewTableRequest& request) {
   const auto require_absent = [&](const TableMetadata& base) {
     if (base.is_blank()) return;
     throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table.FullName());
@@ -267,6 +300,7 @@ Imported CreateFromFiles(const Host& host, Table table, const NewTableRequest& r
   const TableMetadata staged = Apply(*table.metadata, updates);
   require_apart(staged.location);
   Plan plan = PlanImport(host, staged, folder, footers);
+  if (request.check_rows) RequireReadable(host, engine, table, staged, plan);
   updates.insert(updates.end(), plan.mapping.begin(), plan.mapping.end());
   const auto create = [&](const TableMetadata& base) {
     require_absent(base);

@@ -11,11 +11,12 @@
 #include "catalog/metadata_files.h"
 #include "catalog/view_files.h"
 #include "commit/commit.h"
-#include "commit/file_walk.h"
-#include "format/properties.h"
+#include "commit/garbage.h"
 #include "io/location.h"
+#include "io/moved_folder.h"
 #include "io/read_ahead.h"
 #include "maintain/suspects.h"
+#include "maintain/writer_names.h"
 #include "util/calendar.h"
 #include "util/text.h"
 
@@ -34,11 +35,6 @@ bool IsHidden(std::string_view path_within) {
     if ((part.starts_with('.') || part.starts_with('_')) && !is_partition) return true;
   }
   return false;
-}
-
-// A table's location, and then the folders that it writes to.
-std::vector<std::string> FoldersOf(const TableMetadata& table) {
-  return {table.location, MetadataFolder(table), DataFolder(table)};
 }
 
 // Runs `own` here, and `lent` on a worker if one is free by then. `lent` is given a function to
@@ -67,14 +63,18 @@ void Alongside(const Host& host, std::string_view activity,
 
 class Finder {
  public:
-  Finder(const Host& host, const Table& table, const OrphanRequest& request)
+  Finder(const Host& host, const Table& table, const OrphanRequest& request, Neighbours& neighbours)
       : host_(host),
+        neighbours_(neighbours),
         table_(table),
         io_(*table.io),
         folder_(request.folder.empty() ? table.metadata->location
                                        : AbsoluteLocation(request.folder)),
         suspects_(request),
-        listed_(OtherWalk()) {
+        listed_([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
+                host.workers) {
+    listed_.Reporting(
+        [this](int64_t files) { host_.Report("Reading other tables' metadata files", files); });
     // A table that was dropped may have lost any of its files.
     listed_.Tolerating([](const Error& /*error*/) {});
   }
@@ -104,19 +104,29 @@ class Finder {
     table_ = Reload(table_);
     walk.Reporting([&](int64_t files) { host_.Report("Reading metadata files", files); })
         .Whole(table_);
+    const TableFolders folders(*table_.metadata);
     for (const std::string& file : old_files) {
-      if (!needed.contains(NormalForm(file))) suspects_.Add(file);
+      if (!needed.contains(NormalForm(file)) &&
+          (!request.only_writer_files || IsWriterFile(file, folders))) {
+        suspects_.Add(file);
+      }
     }
     for (const auto& [normal, file] : needed) suspects_.Clear(file);
-    for (const std::string& folder :
-         {MetadataFolder(*table_.metadata), ParentOf(table_.metadata_location)}) {
+    for (const std::string& folder : {folders.metadata, ParentOf(table_.metadata_location)}) {
       suspects_.Clear(JoinPath(folder, "version-hint.text"));
     }
   }
 
+  // While a commit is in doubt, every metadata file stays, since only they show that it is.
+  void ClearSibling(const TableState& version) {
+    VisitHeads(version, [&](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); });
+    for (const std::string& file : metadata_files_) suspects_.Clear(file);
+  }
+
   // A renamed table shares its folder with the next one of its old name, and any table may be given
   // a folder within another's. The listing shows those with metadata here, in whichever catalog,
-  // and the catalog shows those of its own that keep their metadata elsewhere.
+  // and the catalog shows those that keep their metadata elsewhere, or have imported files from
+  // here.
   void ClearOtherTables() {
     std::erase_if(metadata_files_,
                   [&](const std::string& file) { return logged_.contains(NormalForm(file)); });
@@ -126,14 +136,21 @@ class Finder {
     for (const std::string& file : metadata_files_) {
       if (!suspects_.empty()) ClearIfForeign(*ahead, file);
     }
-    const std::vector<std::string> left = suspects_.Remaining();
-    const std::vector<std::string> own = FoldersOf(*table_.metadata);
-    has_strangers_ = std::ranges::any_of(left, [&](const std::string& file) {
-      return std::none_of(own.begin() + 1, own.end(), [&](const std::string& folder) {
-        return NormalForm(file).starts_with(JoinPath(NormalForm(folder), ""));
-      });
-    });
-    if (!left.empty()) ClearNamespace({});
+    const std::string here = RealPaths().Of(folder_);
+    const auto is_likely = [&](const Neighbour& other) {
+      return other.uuid == table_.metadata->uuid || other.has_imports || other.IsNear(here);
+    };
+    const auto clear = [&](const Table& other) { ClearNeighbour(other); };
+    if (!suspects_.empty()) neighbours_.ForEach(table_, is_likely, clear);
+
+    // Only its manifests show that a table once wrote here.
+    if (std::ranges::all_of(suspects_.Remaining(), IsMetadataFile)) return;
+    neighbours_.ForEach(
+        table_,
+        [&](const Neighbour& other) {
+          return !is_likely(other) && !neighbours_.self_contained.contains(other.uuid);
+        },
+        clear);
   }
 
   std::vector<std::string> Finish() {
@@ -172,23 +189,28 @@ class Finder {
   // Spares a whole folder, unless this table's files are in there too.
   void ClearFolder(const std::string& folder) {
     if (cleared_.insert(folder).second &&
-        std::ranges::none_of(FoldersOf(*table_.metadata),
+        std::ranges::none_of(TableFolders(*table_.metadata).All(),
                              [&](const std::string& own) { return IsWithin(own, folder); })) {
       suspects_.ClearFolder(folder);
     }
   }
 
-  FileWalk OtherWalk() {
-    FileWalk walk([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
-                  host_.workers);
-    walk.Reporting(
-        [this](int64_t files) { host_.Report("Reading other tables' metadata files", files); });
-    return walk;
+  void ClearFolders(const TableState& other) {
+    for (const std::string& folder : TableFolders(*other.metadata).All()) ClearFolder(folder);
   }
 
-  void ClearTable(const TableState& other, FileWalk& walk) {
-    for (const std::string& folder : FoldersOf(*other.metadata)) ClearFolder(folder);
-    walk.Whole(other);
+  void ClearNeighbour(const Table& other) {
+    host_.Report("Reading other tables' metadata files", 0);
+    const std::vector<std::string> own = TableFolders(*other.metadata).All();
+    bool is_contained = !other.metadata->uuid.empty();
+    ClearFolders(other);
+    neighbours_.VisitFiles(other, [&](FileKind /*kind*/, const std::string& file) {
+      suspects_.Clear(file);
+      is_contained = is_contained && std::ranges::any_of(own, [&](const std::string& folder) {
+                       return PathWithin(file, folder).has_value();
+                     });
+    });
+    if (is_contained) neighbours_.self_contained.insert(other.metadata->uuid);
   }
 
   // Its head is enough to tell that a file is this table's, and most are.
@@ -218,51 +240,8 @@ class Finder {
       if (IsViewFile(*table_.io, file)) suspects_.Clear(file);
     }
     if (!other || other->metadata->uuid == table_.metadata->uuid) return;
-    has_neighbours_ = true;
-    ClearTable(*other, listed_);
-  }
-
-  void ClearNamespace(const Namespace& space) {
-    Catalog& catalog = *table_.catalog;
-    std::vector<std::string> names;
-    std::vector<Namespace> children;
-    try {
-      if (!space.empty()) names = catalog.ListTables(space);
-      children = catalog.ListNamespaces(space);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kForbidden) throw;
-      host_.Warn(fmt::format("cannot see where some tables keep their files: {}", error.what()));
-    }
-    for (const std::string& name : names) {
-      if (TableName{space, name} != table_.name) ClearNamed({space, name});
-    }
-    for (const Namespace& child : children) ClearNamespace(child);
-  }
-
-  // A table that is known to have files here must be read whole. Of any other, damage is a warning.
-  void ClearNamed(const TableName& name) {
-    host_.Report("Looking for other tables", ++tables_seen_);
-    const auto is_near = [&](const std::string& folder) {
-      return IsWithin(folder, folder_) || IsWithin(folder_, folder);
-    };
-    bool may_be_here = has_neighbours_;
-    try {
-      const TableState other = table_.catalog->LoadTable(name);
-      if (other.metadata->is_blank()) return;
-      may_be_here = std::ranges::any_of(FoldersOf(*other.metadata), is_near);
-      FileWalk walk = OtherWalk();
-      if (may_be_here || has_strangers_) ClearTable(other, walk);
-    } catch (const Error& error) {
-      const std::string context =
-          fmt::format("cannot see which files are those of table {}", name.name);
-      const ErrorCode code = error.code();
-      if (code == ErrorCode::kCancelled) throw;
-      if (code == ErrorCode::kIo || code == ErrorCode::kInvalid ||
-          (may_be_here && code != ErrorCode::kForbidden)) {
-        throw error.Within("nothing was deleted: " + context);
-      }
-      host_.Warn(fmt::format("{}: {}", context, error.what()));
-    }
+    ClearFolders(*other);
+    listed_.Whole(*other);
   }
 
   // A catalog's file, whichever catalog's it is, with the files that SQLite keeps beside it.
@@ -285,6 +264,7 @@ class Finder {
   }
 
   const Host& host_;
+  Neighbours& neighbours_;
   Table table_;
   FileIO& io_;
   const std::string folder_;
@@ -293,15 +273,39 @@ class Finder {
   std::vector<std::string> metadata_files_;  // in the listing, of any age
   std::set<std::string> logged_;
   std::set<std::string> cleared_;
-  int64_t tables_seen_ = 0;
-  bool has_neighbours_ = false;  // the listing has another table's metadata
-  bool has_strangers_ = false;   // some suspects lie where this table does not write
 };
+
+// The metadata files of the table's other versions. Once they are gone, the rest are orphans.
+std::vector<std::string> FilesToDiscard(const Table& table, Neighbours& neighbours,
+                                        int64_t cutoff) {
+  std::vector<std::string> files;
+  for (const OtherVersion& version : FindOtherVersions(table, neighbours)) {
+    // No other kind can still be committed.
+    if (version.kind == OtherVersion::Kind::kNext &&
+        version.state.metadata->last_updated_ms >= cutoff) {
+      throw Invalid("cannot discard {} yet: its commit may be under way",
+                    version.state.metadata_location)
+          .WithHint("try again after the table's next commit, or when it is past older_than");
+    }
+    if (version.kind != OtherVersion::Kind::kForeign)
+      files.insert(files.end(), version.files.begin(), version.files.end());
+  }
+  return files;
+}
 
 }  // namespace
 
+void WarnOfSiblings(const Host& host, const Table& table,
+                    const std::vector<OtherVersion>& versions) {
+  const auto sibling =
+      std::ranges::find(versions, OtherVersion::Kind::kSibling, &OtherVersion::kind);
+  if (sibling == versions.end()) return;
+  const Error doubt = Explain(table, *sibling);
+  host.Warn(fmt::format("{}. The files that it needs stay; {}", doubt.what(), doubt.hint()));
+}
+
 std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
-                                           const OrphanRequest& request) {
+                                           const OrphanRequest& request, Neighbours& neighbours) {
   RequireGarbageCollection(table, "remove orphan files");
   const int64_t now = NowMillis();
   const int64_t cutoff = request.older_than_ms.value_or(now - 3 * kMillisPerDay);
@@ -309,10 +313,23 @@ std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
     throw Invalid(
         "older_than must be at least 24 hours ago: a running write's files look like orphans");
   }
-  Finder finder(host, table, request);
+  std::vector<std::string> orphans;
+  std::vector<OtherVersion> versions;
+  if (request.discard_other_versions) {
+    orphans = FilesToDiscard(table, neighbours, cutoff);
+  } else {
+    versions = RequireCurrent(table, neighbours);
+  }
+  WarnOfSiblings(host, table, versions);
+  Finder finder(host, table, request, neighbours);
   finder.FindSuspects(request, cutoff);
+  for (const OtherVersion& version : versions) {
+    if (version.kind == OtherVersion::Kind::kSibling) finder.ClearSibling(version.state);
+  }
   finder.ClearOtherTables();
-  std::vector<std::string> orphans = finder.Finish();
+  std::ranges::move(finder.Finish(), std::back_inserter(orphans));
+  std::ranges::sort(orphans);
+  orphans.erase(std::ranges::unique(orphans).begin(), orphans.end());
   if (!request.dry_run) DeleteGarbage(host, *table.io, orphans);
   return orphans;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "commit/other_versions.h"
 #include "maintain/host.h"
 
 namespace bergy {
@@ -21,11 +22,18 @@ struct OrphanRequest {
   Properties equal_authorities;
   Mismatch mismatch = Mismatch::kError;
   bool dry_run = false;
+  bool only_writer_files = false;  // deletes nothing that an Iceberg writer did not make
+  bool discard_other_versions = false;
 };
 
 // Deletes the old files in a folder that no table needs, and returns them in order. If any of this
-// table's metadata cannot be read, it deletes nothing.
+// table's metadata or another's cannot be read, or the catalog is behind the table's folder, it
+// deletes nothing.
 std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
-                                           const OrphanRequest& request);
+                                           const OrphanRequest& request, Neighbours& neighbours);
+
+// Says why the files of commits that may have failed are kept.
+void WarnOfSiblings(const Host& host, const Table& table,
+                    const std::vector<OtherVersion>& versions);
 
 }  // namespace bergy

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "io/location.h"
-#include "maintain/live_files.h"
+#include "io/real_paths.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -27,14 +27,6 @@ std::string Meaning(const Properties& spellings, const std::string& name) {
 }
 
 }  // namespace
-
-bool IsWithin(const std::string& location, const std::string& folder) {
-  const auto starts = [](const std::string& inner, const std::string& outer) {
-    return JoinPath(inner, "").starts_with(JoinPath(outer, ""));
-  };
-  return starts(NormalForm(location), NormalForm(folder)) ||
-         starts(RealPaths().Of(location), RealPaths().Of(folder));
-}
 
 Suspects::Suspects(const OrphanRequest& request)
     : schemes_(Spellings({{"s3a", "s3"}, {"s3n", "s3"}}, request.equal_schemes)),

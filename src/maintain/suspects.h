@@ -9,9 +9,6 @@
 
 namespace bergy {
 
-// Whether `location` is `folder` or lies within it, by their normal forms and through local links.
-bool IsWithin(const std::string& location, const std::string& folder);
-
 // Files that may be orphans. Each is cleared as soon as anything turns out to mean it, under any
 // spelling.
 class Suspects {

@@ -50,6 +50,10 @@ class ConfinedFileIO final : public FileIO {
   std::vector<std::string> List(const std::string& folder) override {
     return For(folder).List(folder);
   }
+  void Walk(const std::string& folder,
+            const std::function<void(const StoredFile&)>& visit) override {
+    For(folder).Walk(folder, visit);
+  }
 
  private:
   FileIO& For(const std::string& location) const {

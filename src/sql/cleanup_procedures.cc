@@ -4,6 +4,7 @@
 #include "maintain/expire.h"
 #include "maintain/orphans.h"
 #include "sql/procedure.h"
+#include "sql/table_neighbours.h"
 #include "util/calendar.h"
 #include "util/text.h"
 
@@ -25,7 +26,9 @@ Relation Expire(ProcedureCall& call) {
                         call.Flag("clean_expired_metadata"),
                         call.Flag("dry_run")};
   for (const Literal& id : call.List("snapshot_ids")) request.snapshot_ids.push_back(id.integer());
-  std::map<FileKind, int64_t> counts = ExpireSnapshots(call.host, call.Target(), request);
+  const Table table = call.Target();
+  Neighbours neighbours = NeighboursOf(call.statement, table);
+  std::map<FileKind, int64_t> counts = ExpireSnapshots(call.host, table, request, neighbours);
 
   constexpr auto kColumns = std::to_array<std::pair<FileKind, const char*>>({
       {FileKind::kData, "deleted_data_files_count"},
@@ -67,7 +70,8 @@ Relation RemoveOrphans(ProcedureCall& call) {
                         .folder = call.Text("location").value_or(""),
                         .equal_schemes = call.Map("equal_schemes"),
                         .equal_authorities = call.Map("equal_authorities"),
-                        .dry_run = call.Flag("dry_run")};
+                        .dry_run = call.Flag("dry_run"),
+                        .discard_other_versions = call.Flag("discard_other_versions")};
   const std::string mode = Upper(call.Text("prefix_mismatch_mode").value_or("ERROR"));
   if (mode == "IGNORE") {
     request.mismatch = OrphanRequest::Mismatch::kIgnore;
@@ -79,7 +83,8 @@ Relation RemoveOrphans(ProcedureCall& call) {
   if (call.Text("file_list_view")) request.listing = ReadListing(call);
 
   Relation result{{Required("orphan_file_location", kString)}};
-  for (std::string& file : RemoveOrphanFiles(call.host, table, request)) {
+  Neighbours neighbours = NeighboursOf(call.statement, table);
+  for (std::string& file : RemoveOrphanFiles(call.host, table, request, neighbours)) {
     result.rows.push_back({std::move(file)});
   }
   return result;
@@ -101,7 +106,8 @@ std::vector<Procedure> CleanupProcedures() {
        {table, older_than, Optional("location", kString), Optional("dry_run", kBoolean),
         concurrency, Optional("file_list_view", kString), OptionalMap("equal_schemes"),
         OptionalMap("equal_authorities"), Optional("prefix_mismatch_mode", kString),
-        Optional("prefix_listing", kBoolean), Optional("stream_results", kBoolean)},
+        Optional("prefix_listing", kBoolean), Optional("stream_results", kBoolean),
+        Optional("discard_other_versions", kBoolean)},
        RemoveOrphans},
   };
 }

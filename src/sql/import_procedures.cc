@@ -1,10 +1,10 @@
 #include "catalog/metadata_files.h"
 #include "format/properties.h"
 #include "io/location.h"
+#include "io/real_paths.h"
 #include "maintain/import.h"
 #include "maintain/move_table.h"
 #include "maintain/partition_stats.h"
-#include "maintain/suspects.h"
 #include "sql/procedure.h"
 #include "sql/write_target.h"
 #include "util/text.h"
@@ -38,16 +38,18 @@ std::string Source(const ProcedureCall& call, const std::string& parameter) {
 Relation AddFilesTo(ProcedureCall& call) {
   const Table table = call.Target();
   RefuseIfAudited(call.statement.session, *table.metadata, "add_files");
-  const Imported added = AddFiles(call.host, table,
-                                  {Source(call, "source_table"), call.Map("partition_filter"),
-                                   call.Flag("check_duplicate_files", true)});
+  const Imported added = AddFiles(
+      call.host, call.engine, table,
+      {Source(call, "source_table"), call.Map("partition_filter"), call.Flag("check_rows", true)});
   return {{Required("added_files_count", kLong), Optional("changed_partition_count", kLong)},
           {{added.files, added.partitions}}};
 }
 
 NewTableRequest RequestFor(const ProcedureCall& call, const std::string& source_parameter) {
-  return {Source(call, source_parameter), "", call.Map("properties"),
-          call.Flag("ignore_missing_files")};
+  return {.source = Source(call, source_parameter),
+          .properties = call.Map("properties"),
+          .ignore_missing_files = call.Flag("ignore_missing_files"),
+          .check_rows = call.Flag("check_rows", true)};
 }
 
 int64_t Create(const ProcedureCall& call, const Table& table, NewTableRequest request) {
@@ -57,7 +59,7 @@ int64_t Create(const ProcedureCall& call, const Table& table, NewTableRequest re
   if (!request.owns_files && GetBoolean(request.properties, property::kGcEnabled)) {
     throw Invalid("a snapshot table cannot have gc.enabled=true: it does not own its files");
   }
-  return CreateFromFiles(call.host, table, request).files;
+  return CreateFromFiles(call.host, call.engine, table, request).files;
 }
 
 Relation SnapshotFolder(ProcedureCall& call) {
@@ -148,17 +150,19 @@ std::vector<Procedure> ImportProcedures() {
   const Field properties = OptionalMap("properties");
   const Field parallelism = Optional("parallelism", kInt);
   const Field ignore_missing = Optional("ignore_missing_files", kBoolean);
+  const Field check_rows = Optional("check_rows", kBoolean);
   return {
       {"add_files",
        {table, source, OptionalMap("partition_filter"), Optional("check_duplicate_files", kBoolean),
-        parallelism},
+        parallelism, check_rows},
        AddFilesTo},
       {"snapshot",
-       {source, table, Optional("location", kString), properties, parallelism, ignore_missing},
+       {source, table, Optional("location", kString), properties, parallelism, ignore_missing,
+        check_rows},
        SnapshotFolder},
       {"migrate",
        {table, properties, Optional("drop_backup", kBoolean),
-        Optional("backup_table_name", kString), parallelism, ignore_missing},
+        Optional("backup_table_name", kString), parallelism, ignore_missing, check_rows},
        Migrate},
       {"register_table", {table, Required("metadata_file", kString)}, RegisterTable},
       {"rewrite_table_path",

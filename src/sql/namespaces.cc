@@ -1,3 +1,4 @@
+#include "commit/purge.h"
 #include "io/secrets.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
@@ -13,9 +14,12 @@ void RequireNamespace(const NamespaceName& found, const Name& name) {
     throw Invalid("{} is a catalog, not a namespace", name.ToString()).At(name.offset);
 }
 
-void DropWithContents(Catalog& catalog, const Namespace& space) {
-  for (const Namespace& child : catalog.ListNamespaces(space)) DropWithContents(catalog, child);
-  for (const std::string& table : catalog.ListTables(space)) catalog.DropTable({space, table});
+void DropWithContents(const std::shared_ptr<Catalog>& owner, const Namespace& space) {
+  Catalog& catalog = *owner;
+  for (const Namespace& child : catalog.ListNamespaces(space)) DropWithContents(owner, child);
+  Neighbours neighbours;
+  for (const std::string& table : catalog.ListTables(space))
+    DropFromCatalog({{}, owner, {space, table}}, neighbours);
   for (const std::string& view : ListViews(catalog, space))
     ViewsOf(catalog).DropView({space, view});
   // One that was never created goes with the last thing in it.
@@ -90,7 +94,7 @@ void DropNamespace(Statement& statement) {
   if (!exists && if_exists)
     return statement.out.Status("There is no namespace " + found.ToString());
   if (exists && cascade) {
-    DropWithContents(*found.catalog, found.space);
+    DropWithContents(found.catalog, found.space);
   } else {
     found.catalog->DropNamespace(found.space);
   }

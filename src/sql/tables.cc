@@ -11,6 +11,7 @@
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "sql/stored_views.h"
+#include "sql/table_neighbours.h"
 #include "sql/write_target.h"
 #include "util/text.h"
 
@@ -233,14 +234,17 @@ void DropTable(Statement& statement) {
     if (!if_exists) statement.ExistingTable(name);
     return statement.out.Status(fmt::format("There is no table {}", table.FullName()));
   }
+  std::string status = "Dropped table " + table.FullName();
   if (purge) {
     PrepareToChange(statement, {{}, table.catalog});
-    PurgeTable(statement.ExistingTable(name));
+    const int64_t kept = PurgeTable(statement.ExistingTable(name), NeighboursOf(statement, table));
+    status += " and deleted its files";
+    if (kept > 0) status += fmt::format(", but for {} that it imported or shares", kept);
   } else {
-    table.catalog->DropTable(table.name);
+    Neighbours neighbours;
+    DropFromCatalog(table, neighbours);
   }
-  statement.out.Status(
-      fmt::format("Dropped table {}{}", table.FullName(), purge ? " and deleted its files" : ""));
+  statement.out.Status(status);
 }
 
 }  // namespace bergy::sql

@@ -14,6 +14,7 @@
 #include "maintain/rewrite_manifests.h"
 #include "sql/adoption.h"
 #include "sql/procedure.h"
+#include "sql/table_neighbours.h"
 #include "tools/named_table.h"
 #include "tools/survey.h"
 #include "util/calendar.h"
@@ -28,10 +29,11 @@ constexpr int64_t kEnough = 5;
 class Upkeep {
  public:
   Upkeep(sql::Statement& statement, const Table& table, const MaintainOptions& options,
-         MaintainReport& report)
+         Neighbours& neighbours, MaintainReport& report)
       : host_(sql::HostOf(statement)),
         engine_(statement.session.engine),
         options_(options),
+        neighbours_(neighbours),
         report_(report),
         survey_(std::make_unique<Survey>(host_, table)) {}
 
@@ -41,6 +43,9 @@ class Upkeep {
       report_.after = report_.before;
       return host_.Warn(table().FullName() + " is read-only here, so it is left as it is");
     }
+    const bool deletes_files = GetBoolean(metadata().properties, property::kGcEnabled);
+    // A compaction would make a second history of a table whose catalog is behind.
+    if (deletes_files) RequireCurrent(table(), neighbours_);
     if (const std::optional<std::string> branch = BranchAhead()) {
       host_.Warn(fmt::format(
           "{} is not compacted, so that branch {} can still be published by fast_forward",
@@ -50,9 +55,8 @@ class Upkeep {
       DataFiles();
       Manifests();
     }
-    if (GetBoolean(metadata().properties, property::kGcEnabled)) {
-      Snapshots();
-      Orphans();
+    if (deletes_files) {
+      DeleteFiles();
     } else {
       host_.Warn(table().FullName() + " has gc.enabled = false, so its history and files stay");
     }
@@ -178,8 +182,20 @@ class Upkeep {
            [&] { RewriteManifests(host_, table(), spec, {}); });
   }
 
+  // Another table's damage is not this one's failure.
+  void DeleteFiles() {
+    neighbours_.TakeFailure();
+    try {
+      Snapshots();
+      Orphans();
+    } catch (const Error& error) {
+      if (!neighbours_.TakeFailure()) throw;
+      host_.Warn(fmt::format("{}; {}", error.what(), error.hint()));
+    }
+  }
+
   void Snapshots() {
-    ExpiryRequest request;
+    ExpiryRequest request{.keep_imports = true};
     if (std::optional<int64_t> age = options_.keep_snapshots_ms) {
       const Properties& properties = metadata().properties;
       if (properties.contains(std::string(property::kMaxSnapshotAge.name)) &&
@@ -192,11 +208,13 @@ class Upkeep {
       request.older_than_ms = std::max(NowMillis(), metadata().last_updated_ms) - *age;
     }
     if (const int64_t count = CountExpiring(metadata(), request); count > 0)
-      Step("expire " + Count(count, "snapshot"), [&] { ExpireSnapshots(host_, table(), request); });
+      Step("expire " + Count(count, "snapshot"),
+           [&] { ExpireSnapshots(host_, table(), request, neighbours_); });
   }
 
   void Orphans() {
-    const auto files = RemoveOrphanFiles(host_, table(), {.dry_run = options_.dry_run});
+    const auto files = RemoveOrphanFiles(
+        host_, table(), {.dry_run = options_.dry_run, .only_writer_files = true}, neighbours_);
     if (!files.empty())
       report_.steps.push_back("remove " + Count(std::ssize(files), "orphan file"));
   }
@@ -204,16 +222,10 @@ class Upkeep {
   const Host host_;
   Engine& engine_;
   const MaintainOptions& options_;
+  Neighbours& neighbours_;
   MaintainReport& report_;
   std::unique_ptr<Survey> survey_;
 };
-
-void ListTables(const std::shared_ptr<Catalog>& catalog, const Namespace& space,
-                std::vector<Table>& tables) {
-  for (std::string& name : space.empty() ? std::vector<std::string>() : catalog->ListTables(space))
-    tables.push_back({{}, catalog, {space, std::move(name)}});
-  for (const Namespace& child : catalog->ListNamespaces(space)) ListTables(catalog, child, tables);
-}
 
 // By name only: each is loaded in its turn.
 std::vector<Table> Targets(sql::Statement& statement) {
@@ -227,9 +239,7 @@ std::vector<Table> Targets(sql::Statement& statement) {
     RequireWritable(table);
     return {table};
   }
-  std::vector<Table> tables;
-  ListTables(space.catalog, space.space, tables);
-  return tables;
+  return ListAllTables(space.catalog, space.space);
 }
 
 }  // namespace
@@ -240,13 +250,15 @@ void Maintain(Session& session, const MaintainOptions& options, Output& output,
     throw Invalid("a table is read-only by its path").WithHint("give its name in its catalog");
   }
   session.Perform(options.target.value_or(""), output, [&](sql::Statement& statement) {
+    std::optional<Neighbours> neighbours;
     for (const Table& named : Targets(statement)) {
       MaintainReport result{named.FullName()};
       try {
         if (!options.dry_run) PrepareToChange(statement, named);
         const Table table = LoadTable(named.catalog, named.name);
         if (!table.exists()) continue;  // it was dropped meanwhile
-        Upkeep(statement, table, options, result).Run();
+        if (!neighbours) neighbours = sql::NeighboursOf(statement, table);
+        Upkeep(statement, table, options, *neighbours, result).Run();
       } catch (const Error& error) {
         if (error.code() == ErrorCode::kCancelled) throw;
         result.failure = error;

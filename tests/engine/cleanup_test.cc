@@ -114,7 +114,9 @@ TEST_F(Cleanup, ASnapshotThatIsTaggedJustBeforeTheCommitStays) {
                     table().metadata->snapshots[0].id));
     return send();
   };
-  EXPECT_TRUE(ExpireSnapshots({}, LoadTable(racing, table().name), {INT64_MAX}).empty());
+  Neighbours neighbours;
+  EXPECT_TRUE(
+      ExpireSnapshots({}, LoadTable(racing, table().name), {INT64_MAX}, neighbours).empty());
   EXPECT_EQ(sql_.Value("SELECT id FROM t.tag_saved"), "1");
 }
 

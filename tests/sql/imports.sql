@@ -22,9 +22,9 @@ CALL system.add_files('t', 'parquet.`file:${folder}/source/./data/`');
 --> error: the table already has 1 file of these
 --> hint: partition_filter
 CALL system.add_files(table => 't', source_table => 'parquet.`${folder}/source/data`', check_duplicate_files => false);
---> 3,3
+--> error: the table already has 1 file of these
 SELECT count(_pos) FROM t;
---> 6
+--> 2
 
 CALL system.add_files('t', 'parquet.`${folder}/source/data`', map('p', '9'));
 --> error: no partition matches partition_filter
