@@ -45,8 +45,9 @@ std::optional<Expression> Translator::KeywordCall() {
     result.sql.insert(0, mark);
     return result;
   }
-  if (in_.At("EXISTS (") && (AtQuery(2) || (in_.At("(", 2) && AtQuery(3)))) {
+  if (in_.At("EXISTS (")) {
     in_.Take();
+    if (!AtSubquery()) return Call("exists", start);
     return Expression{"(EXISTS " + Parenthesized().sql + ')', "exists()"};
   }
 

@@ -5,7 +5,8 @@ from generator.search import Search, seeds
 
 # By seed, each with its cause.
 KNOWN = {
-    1120: "Bergy refuses an aggregate of no column in a row before NOT IN (subquery)",
+    1120: "Bergy refuses max(2) in the row before NOT IN (subquery), as it names no column",
+    2519: "The same, for sum(NULL)",
 }
 
 

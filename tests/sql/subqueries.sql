@@ -31,6 +31,10 @@ SELECT id FROM parts p WHERE (SELECT min(grade) FROM audits a WHERE a.bin = p.bi
 SELECT (SELECT count(*) FROM audits) BETWEEN 1 AND 6.5D;
 --> error: BETWEEN is not supported for a subquery and unlike ends
 
+-- EXISTS is the function only if what follows is no query.
+SELECT EXISTS (((SELECT 1) EXCEPT (SELECT 1)) UNION ALL (SELECT 2)), EXISTS((SELECT array(1, 2)), x -> x > 2);
+--> true,false
+
 -- A row can be looked for in a correlated subquery.
 SELECT id FROM parts p WHERE (bin, grade) IN (SELECT bin, grade FROM audits a WHERE a.size > p.size - 3) ORDER BY id;
 --> 3
