@@ -13,7 +13,7 @@ export AWS_EC2_METADATA_DISABLED := true
 
 PRESET ?= release
 JOBS ?= $(shell nproc)
-FUZZ_TARGETS ?= metadata puffin variant avro avro_data sql
+FUZZ_TARGETS ?= checksums metadata puffin variant avro avro_data sql
 FUZZ_SECONDS ?= 600
 FUZZ_LIMIT := -max_total_time=$(FUZZ_SECONDS)
 KILLS ?= 1000

@@ -23,7 +23,7 @@ target_link_libraries(parsers PUBLIC fmt::fmt libdeflate::libdeflate_shared
                       nlohmann_json::nlohmann_json roaring::roaring Snappy::snappy
                       zstd::libzstd_shared)
 
-foreach(target avro avro_data metadata puffin sql variant)
+foreach(target avro avro_data checksums metadata puffin sql variant)
   add_executable(fuzz_${target} ${target}.cc)
   target_link_libraries(fuzz_${target} PRIVATE parsers)
 endforeach()
@@ -40,6 +40,8 @@ add_sources(fuzz_sql dialect/* engine/sql_text io/location sql/call sql/cast_typ
             sql/query sql/rewrites sql/spark_functions)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto)
+
+add_sources(fuzz_checksums io/file_io io/location io/parquet_pages io/pending_files io/seal)
 
 include(${root}/cmake/DuckDB.cmake)
 add_sources(fuzz_avro_data engine/avro_* engine/duck engine/labelled_types engine/plain_reader
