@@ -1,5 +1,7 @@
 // A flipped bit gives the right rows or an error that names the file. See also test_damage.py.
 
+#include <gmock/gmock.h>
+
 #include <fstream>
 
 #include "built_table.h"
