@@ -71,11 +71,11 @@ add_library(bergy_duckdb OBJECT ${duckdb_sources})
 # DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
 target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
-bergy_sources(sql_sources dialect maintain sql tools api)
+bergy_sources(sql_sources dialect maintain ingest sql tools api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n>
-                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB>)
+                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB> $<LINK_ONLY:zstd::libzstd_shared>)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
 # The page that `bergy inspect` fills in.

@@ -62,7 +62,7 @@ class Bergy:
                     times.append(time.perf_counter())
                 elif line == "-- last\n":
                     peak = peak_of(process.pid)
-                    gate.write_text("1\n")
+                    gate.write_text("gate\n")
             if process.wait() != 0:
                 raise RuntimeError(f"Bergy failed: {messages[-2000:]}")
             texts = results.read_text().split('[{"between_results":1}]\n')[:-1]

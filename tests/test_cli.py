@@ -223,25 +223,12 @@ def test_insert_from_files_and_a_pipe(tmp_path):
     assert not list((tmp_path / "tmp").iterdir())
 
 
-def test_a_guess_at_the_order_of_day_and_month_is_reported():
-    Path("a.csv").write_text("id,day\n1,03/04/2026\n")
-    Path("iso.csv").write_text("id,day,at\n1,2026-04-03,2026-04-03 09:00:00\n")
-    for source in ("read_csv('a.csv')", "read_csv('a*.csv', header = true)", "'a.csv'"):
-        warning = run("sql", "-c", f"SELECT * FROM {source}")[1]
-        assert "are read as %d/%m/%Y, which is a guess" in warning, source
-    settled = "read_csv('a.csv', dateformat = '%m/%d/%Y')"
-    for source in (settled, "read_csv('a.csv', all_varchar = true)", "'iso.csv'"):
-        assert "warning" not in run("sql", "-c", f"SELECT * FROM {source}")[1], source
-    assert rows(f"SELECT day FROM {settled}") == ["2026-03-04"]
-    assert "missing.csv" in error("SELECT * FROM 'missing.csv'")
-
-
 def test_a_failed_statement_leaves_nothing():
     rows("CREATE TABLE t (id INT) TBLPROPERTIES ('write.target-file-size-bytes'='65536')")
     Path("a.csv").write_text("id\n" + "".join(f"{i}\n" for i in range(500_000)) + "oops\n")
     before = files()
     assert "oops" in error("INSERT INTO t SELECT * FROM read_csv('a.csv')")
-    assert "oops" in error("CREATE TABLE u AS SELECT * FROM read_csv('a.csv')")
+    assert "oops" in error("CREATE TABLE u AS SELECT * FROM read_csv('a.csv', types = 'id INT')")
     assert files() == before
     assert rows("SELECT count(*) FROM t.snapshots") == ["0"]
 

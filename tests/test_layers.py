@@ -5,7 +5,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
 CORE = ["util", "format", "io", "catalog", "scan", "commit", "write", "embed"]
-LAYERS = [*CORE, "dialect", "engine", "maintain", "sql", "tools", "api", "server", "cli", "python"]
+ENGINE = ["dialect", "engine", "maintain", "ingest", "sql", "tools", "api"]
+LAYERS = [*CORE, *ENGINE, "server", "cli", "python"]
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {

@@ -46,7 +46,7 @@ def test_a_file_that_cannot_be_read_is_named(content, message):
 def test_missing_files():
     assert "file a.csv does not exist" in refusal("a.csv")
     assert "no file matches *.csv" in refusal("*.csv")
-    assert ". is a folder" in refusal(".")
+    assert "there are no data files in ." in refusal(".")
 
 
 def test_wrong_usage():
@@ -179,8 +179,26 @@ def test_a_file_of_many_parts_keeps_its_order_and_is_judged_by_its_last_row(name
     assert f"{name}, line {line}, column id: 'x' is not" in refusal(save(name, content("x")))
 
 
-def test_an_upsert_says_which_keys_it_takes_for_null():
-    load("-", stdin='{"id": 1, "s": {"a": 1, "b": 2}, "x": 3} {"id": 2, "x": 4}')
-    said = load("-", "--merge-on", "id", stdin='{"id": 1, "s": {"a": 5}} {"id": 3, "x": 6}')
-    assert "where an object lacks s, s.b, x, an updated row gets NULL" in said
-    assert table() == [(1, {"a": 5, "b": None}, None), (2, None, 4), (3, None, 6)]
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+def test_an_upsert_keeps_what_an_object_lacks(mode):
+    rows(f"""CREATE TABLE t (id INT, s STRUCT<a: INT, b: STRUCT<c: INT, d: INT>>, x INT,
+        l ARRAY<STRUCT<e: INT, f: INT>>) TBLPROPERTIES ('write.merge.mode' = '{mode}')""")
+    old = {"s": {"a": 1, "b": {"c": 2, "d": 3}}, "x": 4, "l": [{"e": 5, "f": 6}]}
+    load("-", stdin=json.dumps([{"id": key} | old for key in range(4)] + [{"id": 4}]))
+    changes = [
+        {"id": 0, "s": {"b": {"d": 9}}},
+        {"id": 1, "x": None, "s": {"a": None}},
+        {"id": 2, "s": None, "l": [{"e": 9}]},
+        {"id": 3},
+        {"id": 4, "s": {"a": 9}},
+        {"id": 5, "x": 9},
+    ]
+    load("-", "--merge-on", "id", stdin=json.dumps(changes))
+    assert table() == [
+        (0, {"a": 1, "b": {"c": 2, "d": 9}}, 4, old["l"]),
+        (1, {"a": None, "b": {"c": 2, "d": 3}}, None, old["l"]),
+        (2, None, 4, [{"e": 9, "f": None}]),
+        (3, old["s"], 4, old["l"]),
+        (4, {"a": 9, "b": None}, None, None),
+        (5, None, 9, None),
+    ]

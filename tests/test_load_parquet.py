@@ -106,7 +106,22 @@ def test_a_merge():
     assert table() == [(1, "A"), (2, "B"), (3, "c")]
 
 
-def test_values_in_the_names_of_folders_are_not_dropped_unsaid():
-    Path("day=1").mkdir()
-    said = load(parquet("day=1/a.parquet", {"id": [1]}))
-    assert "warning: day is only in the names of folders" in said
+def test_a_merge_keeps_the_fields_that_a_file_lacks():
+    load(parquet("a.parquet", {"id": [1], "s": [{"a": 1, "b": 2}]}))
+    load(parquet("b.parquet", {"id": [1], "s": [{"a": 9}]}), "--merge-on", "id")
+    assert table() == [(1, {"a": 9, "b": 2})]
+
+
+def test_values_in_the_names_of_folders_are_loaded():
+    save("in/month=04/b.csv", "id\n2\n")
+    save("in/month=05/c.csv", "id,month\n3,6\n")
+    Path("in/month=03").mkdir()
+    parquet("in/month=03/a.parquet", {"id": [1]})
+    rows("CREATE TABLE t (id INT, month INT NOT NULL)")
+    load("in")
+    assert table() == [(1, 3), (2, 4), (3, 6)]
+    message = refusal(save("month=may/a.csv", "id\n4\n"))
+    assert "month=may/a.csv, column month: 'may' in its path does not fit in type int" in message
+    assert "--ignore-folder-names leaves it out" in refusal(save("run=1/a.csv", "id,month\n4,7\n"))
+    load("run=1/a.csv", "--ignore-folder-names")
+    assert table()[-1] == (4, 7)

@@ -79,6 +79,8 @@ def test_a_file_loads_as_a_clean_one_does(way):
             [("2026-03-04",)],
         ),
         ("day\n26/03/04\n", "or 2026-03-04", ["--date-order", "ymd"], [("2026-03-04",)]),
+        ("day\n23.11.55\n", "in 1955 or 2055", ["--first-year", "1930"], [("1955-11-23",)]),
+        ("1,2\n,\n", "line 1: this looks like a row", ["--header"], [(None, None)]),
         ('n\n"1,234"\n', "line 2, column n: '1,234' may", ["--decimal", "point"], [(1234,)]),
         ("a;n\nx;1.234\n", "column n: '1.234' may", ["--decimal", "comma"], [("x", 1234)]),
         ("1,Al\n", "line 1: this looks like a row", ["--columns", "id,name"], [(1, "Al")]),

@@ -27,8 +27,7 @@ class Replier final : public Messages {
   bool Take(sql::Statement& statement, const std::string& query) override {
     // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
     if (!IsLast(statement.in)) return false;
-    if (statement.read_pipe()) throw Unsupported("a query of a pipe is not supported here");
-    reply.rows = client_.Freeze(query, script_);
+    reply.rows = client_.Freeze(query, script_, statement.kept.files);
     const sql::Parser parser(text_, 0);
     if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Rest();
     return true;
@@ -103,10 +102,12 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
   sql::DefineView(*state_, name, {.frame = std::move(frame)});
 }
 
-std::shared_ptr<const Rows> Client::Freeze(const std::string& query, const BoundScript& script) {
+std::shared_ptr<const Rows> Client::Freeze(const std::string& query, const BoundScript& script,
+                                           std::any inputs) {
   Engine& engine = state_->engine;
   return std::make_shared<Rows>(std::shared_ptr<EnginePool>(shared_, &*shared_->engines),
-                                engine.Freeze(query), engine.ResultSchema(query), script);
+                                engine.Freeze(query), engine.ResultSchema(query), script,
+                                std::move(inputs));
 }
 
 }  // namespace api

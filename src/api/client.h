@@ -2,6 +2,7 @@
 
 #include <bergy/connection.h>
 
+#include <any>
 #include <functional>
 #include <memory>
 #include <string>
@@ -50,7 +51,8 @@ class Client {
   sql::SessionState& state() const { return *state_; }
 
   // For a query on the sources that the session's engine has now.
-  std::shared_ptr<const Rows> Freeze(const std::string& query, const BoundScript& script = {});
+  std::shared_ptr<const Rows> Freeze(const std::string& query, const BoundScript& script = {},
+                                     std::any inputs = {});
 
  private:
   struct Shared;

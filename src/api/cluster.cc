@@ -42,7 +42,8 @@ class ReadPlanner final : public Messages {
   bool Take(sql::Statement& statement, const std::string& query) override {
     Engine& engine = statement.session.engine;
     const FrozenQuery frozen = engine.Freeze(query);
-    if (frozen.tables.size() != 1 || !frozen.relations.empty() || !frozen.frames.empty())
+    if (frozen.tables.size() != 1 || !frozen.relations.empty() || !frozen.frames.empty() ||
+        !statement.kept.files.empty())
       throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
     const TableScan& scan = frozen.tables[0];
     plan = {SqlName(scan.table), driver_.Freeze(query)};

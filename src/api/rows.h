@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include <any>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -53,13 +54,14 @@ class Cursor {
 // A query that has been bound, and can be run any number of times. Thread-safe.
 class Rows : public std::enable_shared_from_this<Rows> {
  public:
-  // `engines` also keeps alive the session whose tables the query reads.
+  // `engines` also keeps alive the session whose tables the query reads, and `inputs` its files.
   Rows(std::shared_ptr<EnginePool> engines, FrozenQuery query,
-       std::shared_ptr<arrow::Schema> schema, BoundScript script)
+       std::shared_ptr<arrow::Schema> schema, BoundScript script, std::any inputs)
       : engines_(std::move(engines)),
         query_(std::move(query)),
         schema_(std::move(schema)),
-        script_(std::move(script)) {}
+        script_(std::move(script)),
+        inputs_(std::move(inputs)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
@@ -85,6 +87,7 @@ class Rows : public std::enable_shared_from_this<Rows> {
   FrozenQuery query_;
   std::shared_ptr<arrow::Schema> schema_;
   BoundScript script_;
+  std::any inputs_;
 };
 
 }  // namespace bergy::api

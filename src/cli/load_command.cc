@@ -24,7 +24,8 @@ using Text = std::optional<std::string>;
 
 struct Options {
   LoadOptions load;
-  Text merge_on, format, decimal, date_order, delimiter, skip, skip_footer, columns;
+  Text merge_on, format, decimal, date_order, delimiter, skip, skip_footer, columns, first_year;
+  bool header = false;
 };
 
 // `names` are in the order of the enumeration.
@@ -75,6 +76,10 @@ LoadOptions Parse(const Options& options) {
   load.delimiter = Delimiter(options.delimiter);
   load.skip = Amount("--skip", options.skip);
   load.skip_footer = Amount("--skip-footer", options.skip_footer);
+  load.first_year = Amount("--first-year", options.first_year);
+  if (load.first_year > kLatestFirstYear)
+    throw WrongUsage{fmt::format("--first-year: {} is too late", *load.first_year)};
+  if (options.header) load.header = true;
   return load;
 }
 
@@ -107,19 +112,23 @@ Command LoadCommand() {
       "Load CSV, JSON, JSON Lines or Parquet files into a table",
       kExamples,
       {{"table", &load.table, "TABLE", "Its name"},
-       {"files", &load.files, "FILE", "Paths, locations or globs; - is standard input"},
+       {"files", &load.files, "FILE", "Paths, locations, folders or globs; - is standard input"},
        {"--partition-by", &load.partition_by, "TERMS", "For a new table: 'days(seen), region'"},
        {"--sort-by", &load.sort_by, "TERMS", "For a new table: 'id, seen DESC'"},
        {"--types", &load.types, "COLUMNS", "For new columns: 'zip STRING, price DECIMAL(9, 2)'"},
        {"--merge-on", &options->merge_on, "KEYS",
         "Update the rows that match in these columns, and insert the rest"},
        {"--evolve-schema", &load.evolve_schema, "", "Add the columns that the table lacks"},
+       {"--ignore-folder-names", &load.ignore_folder_names, "",
+        "Take no column from day=2026-03-04/"},
        {"--null", &load.nulls, "TEXT", "A text that stands for NULL; may be repeated"},
        {"--date-order", &options->date_order, "ORDER", "How to read 03/04/26: dmy, mdy or ymd"},
+       {"--first-year", &options->first_year, "YEAR", "The earliest that two digits stand for"},
        {"--decimal", &options->decimal, "MARK", "The decimal mark: point or comma"},
        {"--input-format", &options->format, "FORMAT", "csv, json or parquet; else from each file"},
        {"--encoding", &load.encoding, "NAME", "Else UTF-8, UTF-16 or Windows-1252, from each file"},
        {"--delimiter", &options->delimiter, "CHAR", "Of CSV; else , ; | or tab, from each file"},
+       {"--header", &options->header, "", "CSV starts with its header, and all else is rows"},
        {"--skip", &options->skip, "LINES", "How many lines of CSV are above the header"},
        {"--skip-footer", &options->skip_footer, "ROWS", "How many last rows of CSV to leave out"},
        {"--columns", &options->columns, "NAMES", "For CSV that has no header: id,name"}},

@@ -46,8 +46,9 @@ void RefuseOtherTables(const std::string& location, const std::vector<std::strin
                      : has("metadata") && IsMetadataFile(path.back()) ? "an Iceberg table"
                                                                       : nullptr;
   if (kind == nullptr) return;
-  throw Invalid("cannot import {}: it holds {}, and only its metadata says which rows are live",
-                location, kind)
+  throw Invalid(
+      "cannot read the files in {}: it holds {}, and only its metadata says which rows are live",
+      location, kind)
       .WithHint(has("metadata") ? "register_table brings in an Iceberg table" : "");
 }
 
@@ -122,25 +123,33 @@ HiveFolder ListHiveFolder(const Host& host, FileIO& io, const std::string& locat
 
   HiveFolder folder;
   for (std::string& path : paths) {
-    if (!IsUtf8(path)) throw Invalid("cannot import {}: its name is not UTF-8", path);
-    std::vector<std::string> names = Split(path.substr(prefix), '/');
-    names.pop_back();
+    if (!IsUtf8(path)) throw Invalid("cannot read {}: its name is not UTF-8", path);
     std::vector<std::string> keys;
     FolderFile& file = folder.files.emplace_back(std::move(path));
-    for (const std::string& name : names) {
-      const size_t equals = name.find('=');
-      if (equals == std::string::npos || equals == 0) continue;
-      keys.push_back(Unescape(name.substr(0, equals)));
-      file.values.push_back(ToFolderValue(Unescape(name.substr(equals + 1))));
+    for (auto& [key, value] : ParseFolderNames(file.location.substr(prefix))) {
+      keys.push_back(std::move(key));
+      file.values.push_back(std::move(value));
     }
     if (folder.files.size() == 1) folder.keys = keys;
     if (!std::ranges::equal(keys, folder.keys, EqualsIgnoreCase)) {
-      throw Invalid("cannot import {}: {} is partitioned by ({}), but {} by ({})", location,
-                    folder.files[0].location, Join(folder.keys, ", "), file.location,
+      throw Invalid("cannot read the files in {}: {} is partitioned by ({}), but {} by ({})",
+                    location, folder.files[0].location, Join(folder.keys, ", "), file.location,
                     Join(keys, ", "));
     }
   }
   return folder;
+}
+
+std::vector<std::pair<std::string, FolderValue>> ParseFolderNames(const std::string& path) {
+  std::vector<std::pair<std::string, FolderValue>> pairs;
+  const std::vector<std::string> names = Split(path, '/');
+  for (size_t i = 0; i + 1 < names.size(); ++i) {
+    const size_t equals = names[i].find('=');
+    if (equals == std::string::npos || equals == 0) continue;
+    pairs.emplace_back(Unescape(names[i].substr(0, equals)),
+                       ToFolderValue(Unescape(names[i].substr(equals + 1))));
+  }
+  return pairs;
 }
 
 FolderValue ToFolderValue(std::string text) {

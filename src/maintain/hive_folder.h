@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "format/type.h"
@@ -26,6 +27,9 @@ struct HiveFolder {
 // Lists a folder, or takes a single file. Hidden and empty files are left out. Throws kInvalid if
 // files have different keys, or if the folder is a table whose own metadata says which files count.
 HiveFolder ListHiveFolder(const Host& host, FileIO& io, const std::string& location);
+
+// The keys and values in the names of the folders on a file's path.
+std::vector<std::pair<std::string, FolderValue>> ParseFolderNames(const std::string& path);
 
 // The value of a user's text, in which Hive's name for NULL means that.
 FolderValue ToFolderValue(std::string text);

@@ -34,12 +34,6 @@ std::optional<int64_t> RepartitionHint(std::string_view comments) {
   return count > 0 ? count : std::nullopt;
 }
 
-bool NamesCsv(const std::string& path) {
-  std::string name = Lower(path);
-  if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
-  return name.ends_with(".csv") || name.ends_with(".tsv");
-}
-
 }  // namespace
 
 std::string Listed(std::vector<std::string> names) {
@@ -326,12 +320,13 @@ Translator::Tables Translator::Relation() {
   const std::string anonymous = fmt::format("subquery {}", ++anonymous_count_);
   if (in_.At("VALUES")) return {Values(anonymous)};
   const size_t start = in_.offset();
-  if (in_.Peek().kind == Token::Kind::kString) {
-    const std::string path = resolver_.FilePath(in_.String());
-    if (NamesCsv(path)) resolver_.CheckCsvDates(path, "");
-    return {Mark(start) + out::String(path) + Alias("")};
+  if (in_.Peek().kind == Token::Kind::kString) return {FileTable()};
+  if (in_.AtIdentifier() && in_.At("(", 1)) {
+    const std::string name = Lower(in_.Peek().text);
+    if (!IsGenerator(name)) return {TableFunction()};
+    const std::string rows = Primary().rows;
+    return {"LATERAL (SELECT " + Unnested(rows) + ')' + Alias(name)};
   }
-  if (in_.AtIdentifier() && in_.At("(", 1)) return {TableFunction()};
   if (!in_.At("(")) return {Table()};
   const bool is_query = AtSubquery();
   in_.Take();
@@ -345,34 +340,6 @@ Translator::Tables Translator::Relation() {
   }
   if (inner.sql.find(" JOIN ") != std::string::npos) inner.sql = '(' + inner.sql + ')';
   return inner;
-}
-
-std::string Translator::TableFunction() {
-  const std::string mark = Mark(in_.offset());
-  const std::string name = Lower(in_.Peek().text);
-  if (IsGenerator(name)) {
-    const std::string rows = Primary().rows;
-    return "LATERAL (SELECT " + Unnested(rows) + ')' + Alias(name);
-  }
-  if (name.starts_with("bergy_"))
-    throw NotFound("function {} does not exist", name).At(in_.offset());
-  in_.Take();
-  in_.Expect("(");
-  std::vector<Expression> arguments;
-  if (!in_.At(")")) arguments = in_.List([&] { return Argument("=>|:=|="); });
-  in_.Expect(")");
-  if (name.starts_with("read_") && !arguments.empty() && arguments[0].string_value) {
-    const std::string path = resolver_.FilePath(*arguments[0].string_value);
-    arguments[0].sql = out::String(path);
-    if (name.starts_with("read_csv")) {
-      resolver_.CheckCsvDates(path, JoinSql(arguments).substr(arguments[0].sql.size()));
-    }
-  }
-  // A fourth argument of range is a count of Spark's partitions.
-  if (name == "range" && arguments.size() == 4) arguments.pop_back();
-  for (Expression& argument : arguments) argument.sql = ForEngine(argument);
-  return fmt::format("{}{}({}){}", mark, out::Name(name), JoinSql(arguments),
-                     Alias(name, name == "range" ? "(id)" : ""));
 }
 
 std::string Translator::Table() {

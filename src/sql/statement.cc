@@ -1,15 +1,12 @@
 #include "sql/statement.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include "catalog/metadata_files.h"
 #include "engine/changelog.h"
 #include "engine/deleted_positions.h"
 #include "engine/sql_text.h"
-#include "io/location.h"
 #include "maintain/publish.h"
 #include "scan/file_changes.h"
 #include "scan/metadata_tables.h"
@@ -17,7 +14,6 @@
 #include "sql/adoption.h"
 #include "sql/time_travel.h"
 #include "sql/write_target.h"
-#include "util/random.h"
 #include "util/text.h"
 
 namespace bergy::sql {
@@ -30,11 +26,7 @@ Name WithoutLast(Name name) {
 
 }  // namespace
 
-KeptInput::~KeptInput() {
-  engine.DropScratch();
-  std::error_code ignored;
-  for (const auto& [pipe, copy] : pipes) std::filesystem::remove_all(ParentOf(copy), ignored);
-}
+KeptInput::~KeptInput() { engine.DropScratch(); }
 
 Statement::Statement(SessionState& state, Parser& parser, Output& sink, KeptInput& input)
     : session(state),
@@ -253,72 +245,6 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
   if (metadata_table->read == nullptr)
     return AttachDeletedPositions(session.engine, table, snapshot);
   return session.engine.Attach(metadata_table->read(table, snapshot));
-}
-
-// Spark's parquet.`PATH`; nothing for any other name.
-std::string Statement::FileSource(const Name& name) {
-  if (name.parts.size() != 2) return "";
-  const std::string format = Lower(name.parts[0]);
-  if (format == "csv" || format == "json" || format == "orc" || format == "avro" ||
-      format == "text") {
-    throw Unsupported("{}.`PATH` is not supported", format)
-        .WithHint("use read_csv('PATH') or read_json('PATH')");
-  }
-  if (format != "parquet") return "";
-  RequireStorable("files");
-  std::string path = NormalForm(name.parts[1]);
-  // An object store has no folders to tell from files.
-  std::error_code ignored;
-  const bool is_folder = Scheme(path).empty() ? std::filesystem::is_directory(path, ignored)
-                                              : !path.ends_with(".parquet") &&
-                                                    path.find_first_of("*?[") == std::string::npos;
-  if (is_folder) path += "/**/*.parquet";
-  return "read_parquet(" + engine_sql::String(path) + ')';
-}
-
-// A query is bound more than once, and each binding samples its files, which would drain a pipe.
-std::string Statement::FilePath(const std::string& path) {
-  RequireStorable("files");
-  std::error_code failure;
-  if (!std::filesystem::is_other(path, failure)) return path;
-  if (kept.pipes.contains(path)) return kept.pipes[path];
-  const std::filesystem::path folder =
-      std::filesystem::temp_directory_path() / ("bergy-" + RandomUuid());
-  std::filesystem::create_directory(folder);
-  std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
-  const std::string& copy_path = kept.pipes[path] = folder / FileName(path);
-  std::ifstream pipe(path, std::ios::binary);
-  std::ofstream copy(copy_path, std::ios::binary);
-  std::string buffer(1 << 16, '\0');
-  while (pipe.read(buffer.data(), std::ssize(buffer)).gcount() > 0)
-    copy.write(buffer.data(), pipe.gcount());
-  if (!pipe.eof() || pipe.bad() || !copy.flush())
-    throw Error(ErrorCode::kIo, "cannot copy {} to {}", path, copy_path);
-  return copy_path;
-}
-
-void Statement::CheckCsvDates(const std::string& path, const std::string& options) {
-  const auto single = [&](const std::string& query) {
-    const bergy::Literal value = session.engine.Evaluate('(' + query + ')');
-    return value.is_null() ? "" : value.bytes();
-  };
-  std::string guessed;
-  try {
-    const std::string file = single("SELECT min(file) FROM glob(" + engine_sql::String(path) + ')');
-    guessed =
-        single(fmt::format("SELECT string_agg(format, ' and ') FROM sniff_csv({}{}), "
-                           "unnest([DateFormat, TimestampFormat]) AS formats(format) "
-                           "WHERE NOT starts_with(format, '%Y') AND NOT contains({}, format)",
-                           engine_sql::String(file), options, engine_sql::String(options)));
-  } catch (const Error&) {
-    // The query itself reports a file that cannot be read, with its place in the text.
-    session.engine.ThrowIfInterrupted();
-  }
-  if (guessed.empty()) return;
-  out.Status(
-      fmt::format("warning: dates in {} are read as {}, which is a guess; settle it with "
-                  "read_csv's dateformat or timestampformat",
-                  FileName(path), guessed));
 }
 
 bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {

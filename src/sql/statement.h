@@ -67,6 +67,8 @@ struct SessionState {
   RemoteRewriter* rewriter = nullptr;        // if not null, rewrite_data_files has it do the groups
 };
 
+class OpenFiles;
+
 // What a statement keeps from one try to the next, since it may not be able to read it again.
 struct KeptInput {
   explicit KeptInput(Engine& owner) : engine(owner) {}
@@ -75,8 +77,9 @@ struct KeptInput {
   ~KeptInput();
 
   Engine& engine;
-  std::map<std::string, std::string> pipes;  // the paths of copies, by the pipe's own
-  std::string merge_source;                  // a scratch table
+  // By the call that reads them. A query that runs after its statement must hold on to these.
+  std::map<std::string, std::shared_ptr<OpenFiles>> files;
+  std::string merge_source;  // a scratch table
   std::chrono::system_clock::time_point start = std::chrono::system_clock::now();
 };
 
@@ -144,7 +147,7 @@ class Statement final : public Resolver {
 
   // What the statement's queries have read so far.
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
-  bool read_pipe() const { return !kept.pipes.empty(); }
+  bool read_pipe() const;
   int64_t Reads(const Table& table) const {
     return static_cast<int64_t>(reads_.count(table.metadata->uuid));
   }
@@ -155,8 +158,7 @@ class Statement final : public Resolver {
   std::string CurrentCatalog() const override;
   std::string CurrentNamespace() const override;
   std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override;
-  std::string FilePath(const std::string& path) override;
-  void CheckCsvDates(const std::string& path, const std::string& options) override;
+  std::string ReadFiles(const FileCall& call) override;
   void Repartition(int64_t count) override { shares_ = count; }
 
   // What the outermost REPARTITION hint so far asks for, or 1.

@@ -64,6 +64,8 @@ struct TypedColumn {
   std::string type;  // in the engine's SQL
 };
 
+struct FileCall;
+
 // What the names in a query stand for.
 class Resolver {
  public:
@@ -84,11 +86,8 @@ class Resolver {
   // Nothing if the query cannot be bound by itself.
   virtual std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) = 0;
 
-  // The path by which the engine can read a file as many times as it needs.
-  virtual std::string FilePath(const std::string& path) = 0;
-
-  // Warns if the CSV reader, given these options, would guess which part of a date is the day.
-  virtual void CheckCsvDates(const std::string& path, const std::string& options) = 0;
+  // The engine's SQL for reading files.
+  virtual std::string ReadFiles(const FileCall& call) = 0;
 
   // Called for a hint /*+ REPARTITION(count) */, after the rest of its SELECT.
   virtual void Repartition(int64_t /*count*/) {}
@@ -160,7 +159,6 @@ class Translator {
   std::string OrderItems(const std::set<std::string>& aliases = {});
   std::string LateralView();
   Tables Relation();
-  std::string TableFunction();
   std::string Table();
   std::string Alias(const std::string& fallback, const std::string& fallback_columns = "");
   std::vector<std::string> Names();
@@ -168,6 +166,10 @@ class Translator {
   void RequireDistinct(const std::string& table) const;
   bool AtAlias() const;
   bool AtSubquery() const;
+
+  // table_functions.cc
+  std::string TableFunction();
+  std::string FileTable();
 
   // joins.cc
   Tables From();

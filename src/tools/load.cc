@@ -1,22 +1,27 @@
 #include "tools/load.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "engine/write_query.h"
 #include "format/definition.h"
 #include "format/sql_spelling.h"
+#include "ingest/reader.h"
 #include "sql/adoption.h"
 #include "sql/definitions.h"
 #include "sql/handlers.h"
 #include "sql/write_target.h"
-#include "tools/load/input.h"
 #include "tools/load/merge.h"
 #include "util/text.h"
 
 namespace bergy {
 namespace load {
 namespace {
+
+using ingest::DottedName;
+using ingest::File;
+using ingest::FindNamed;
 
 // A list that is written as in SQL.
 template <typename Item>
@@ -54,18 +59,22 @@ std::string Listed(const std::vector<column::Add>& additions) {
 class Attempt {
  public:
   Attempt(sql::Statement& statement, const sql::Name& name, const TableDefinition& asked,
-          const std::vector<File>& files, const Context& context)
+          const std::vector<File>& files, const LoadOptions& options,
+          const ingest::Context& context)
       : statement_(statement),
         session_(statement.session),
         name_(name),
         asked_(asked),
         files_(files),
         context_(context),
-        options_(context.options) {}
+        options_(options) {}
 
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
-  ~Attempt() { session_.transaction.reset(); }
+  ~Attempt() {
+    session_.engine.OnWait(nullptr);
+    session_.transaction.reset();
+  }
 
   const Properties& properties() const { return table_.metadata->properties; }
 
@@ -112,13 +121,10 @@ class Attempt {
   }
 
   void ReadColumns() {
-    Columns columns(table_.exists() ? table_.metadata->schema().fields : std::vector<Field>(),
-                    asked_.columns);
-    // Parquet has types of its own, which text must then follow.
-    inputs_.push_back(OpenParquet(files_, session_.engine, session_.catalogs.io(), columns));
-    inputs_.push_back(
-        OpenText(files_, session_.engine, columns, asked_.columns, context_, statement_.out));
-    columns.Finish(FormatVersion());
+    reader_.emplace(files_,
+                    table_.exists() ? table_.metadata->schema().fields : std::vector<Field>(),
+                    asked_.columns, FormatVersion(), context_);
+    const ingest::Columns& columns = reader_->columns();
     all_ = columns.all();
     given_ = columns.Given();
     additions_ = columns.Additions();
@@ -128,15 +134,16 @@ class Attempt {
         if (FindNamed(given_, column.name) == nullptr) absent.push_back(column.name);
       }
       const std::string suggestion = Suggestion(DottedName(additions_[0]), absent);
-      throw Invalid("{} has column {}, which {} lacks", columns.FileWith(additions_[0]),
-                    DottedName(additions_[0]), table_.FullName())
-          .WithHint(fmt::format("{}{}--evolve-schema adds {}", suggestion,
-                                suggestion.empty() ? "" : " If not, ", Listed(additions_)));
+      const std::string& file = columns.FileWith(additions_[0]);
+      const bool is_folder = file.find(additions_[0].field.name + '=') != std::string::npos;
+      throw Invalid("{} has column {}, which {} lacks", file, DottedName(additions_[0]),
+                    table_.FullName())
+          .WithHint(fmt::format("{}{}--evolve-schema adds {}{}", suggestion,
+                                suggestion.empty() ? "" : " If not, ", Listed(additions_),
+                                is_folder ? ", and --ignore-folder-names leaves it out" : ""));
     }
     if (!given_.empty()) keys_ = ResolveKeys(options_.merge_on, given_);
-    for (const auto& input : inputs_) {
-      for (const auto& [number, names] : input->names) CheckFile(files_[number], names);
-    }
+    reader_->ForEachFile([&](const File& file, const auto& names) { CheckFile(file, names); });
   }
 
   void CheckFile(const File& file, const std::vector<Field>& names) const {
@@ -156,24 +163,17 @@ class Attempt {
       context_.note(fmt::format("{} lacks {}, which new rows get as NULL or the default", file.name,
                                 Join(lacking, ", ")));
     }
-    const std::vector<std::string> folders = Split(file.name, '/');
-    for (size_t i = 0; i + 1 < folders.size(); ++i) {
-      const size_t equals = folders[i].find('=');
-      if (equals == std::string::npos || FindNamed(names, folders[i].substr(0, equals))) continue;
-      context_.note(fmt::format(
-          "warning: {} is only in the names of folders, and is not loaded; the snapshot and "
-          "add_files procedures take such partitions",
-          folders[i].substr(0, equals)));
-    }
   }
 
   // For all the rows. Those to be merged are read here, and kept.
   std::string Query() {
-    std::vector<std::string> queries;
-    for (const auto& input : inputs_)
-      std::ranges::move(input->Queries(given_, !keys_.empty()), std::back_inserter(queries));
-    if (keys_.empty()) return Join(queries, " UNION ALL ");
-    KeepRows(statement_, Join(queries, " UNION ALL "), keys_, files_);
+    std::string query = reader_->Query(given_, !keys_.empty());
+    session_.engine.OnWait([this] {
+      const auto [done, total] = reader_->Progress();
+      statement_.out.Progress("Loading", done, total);
+    });
+    if (keys_.empty()) return query;
+    KeepRows(statement_, query, keys_, files_);
     return "SELECT * FROM " + statement_.kept.merge_source;
   }
 
@@ -203,7 +203,7 @@ class Attempt {
       if (base.is_blank()) return creation;
       throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table_.FullName());
     };
-    CommitTo(table_, {plan, Append(layout, pending), &pending}, context_.check_cancelled);
+    CommitTo(table_, {plan, Append(layout, pending), &pending}, check_cancelled_);
     sql::AnnounceCatalog(statement_, parent_);
   }
 
@@ -233,7 +233,7 @@ class Attempt {
   // A transaction makes one commit of new columns and rows, and keeps a MERGE on this state.
   void AddRows() {
     if (!additions_.empty() || !keys_.empty()) {
-      session_.transaction = std::make_unique<Transaction>(context_.check_cancelled);
+      session_.transaction = std::make_unique<Transaction>(check_cancelled_);
       session_.transaction->View(table_);
     }
     if (!additions_.empty()) {
@@ -258,20 +258,8 @@ class Attempt {
       const sql::RowChange::Counts counts = MergeRows(statement_, name_, keys_, given_);
       result_.inserted = counts.inserted;
       result_.updated = counts.updated;
-      if (counts.updated > 0) WarnOfOmissions();
     }
     if (session_.transaction) session_.transaction->Finish();
-  }
-
-  void WarnOfOmissions() const {
-    for (const auto& input : inputs_) {
-      const std::set<std::string> omitted = input->Omitted();
-      if (omitted.empty()) continue;
-      context_.note(
-          fmt::format("warning: where an object lacks {}, an updated row gets NULL or the default, "
-                      "not its old value",
-                      Join(std::vector(omitted.begin(), omitted.end()), ", ")));
-    }
   }
 
   void Report() const {
@@ -294,12 +282,13 @@ class Attempt {
   const sql::Name& name_;
   const TableDefinition& asked_;
   const std::vector<File>& files_;
-  const Context& context_;
+  const ingest::Context& context_;
   const LoadOptions& options_;
+  const CancelCheck check_cancelled_ = [this] { session_.engine.ThrowIfInterrupted(); };
 
   sql::NamespaceName parent_;
   sql::WriteTarget table_;
-  std::vector<std::unique_ptr<Input>> inputs_;
+  std::optional<ingest::Reader> reader_;
   std::vector<Field> all_;    // the columns that the table will have
   std::vector<Field> given_;  // those of them that some file has
   std::vector<column::Add> additions_;
@@ -315,19 +304,21 @@ LoadResult LoadFiles(sql::Statement& outer, const LoadOptions& options) {
   if (session.transaction) throw Unsupported("a load is not supported inside a transaction");
   const TableDefinition asked = ParseDefinition(options);
   std::set<std::string> said;
-  const Context context{options, [&] { session.engine.ThrowIfInterrupted(); },
-                        [&](const std::string& message) {
-                          if (said.insert(message).second) outer.out.Status(message);
-                        }};
-  const Files files(outer, options);
+  const ingest::Context context{options, session.engine, session.catalogs.io(),
+                                [&](const std::string& message) {
+                                  if (said.insert(message).second) outer.out.Status(message);
+                                },
+                                std::bind_front(&Output::Progress, &outer.out)};
+  const ingest::Files files(context);
   for (Backoff backoff;;) {
     sql::KeptInput kept(session.engine);
     sql::Statement statement(session, outer.in, outer.out, kept);
-    Attempt attempt(statement, name, asked, files.all(), context);
+    Attempt attempt(statement, name, asked, files.all(), options, context);
     try {
       return attempt.Run();
     } catch (const Error& error) {
-      if (!attempt.LostRace(error) || !backoff.Wait(attempt.properties(), context.check_cancelled))
+      if (!attempt.LostRace(error) ||
+          !backoff.Wait(attempt.properties(), [&] { session.engine.ThrowIfInterrupted(); }))
         throw;
     }
   }

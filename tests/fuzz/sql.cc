@@ -22,8 +22,7 @@ class AnyTable final : public Resolver {
   std::string Now() const override { return "now()"; }
   std::string CurrentCatalog() const override { return "c"; }
   std::string CurrentNamespace() const override { return "n"; }
-  std::string FilePath(const std::string& path) override { return path; }
-  void CheckCsvDates(const std::string& /*path*/, const std::string& /*options*/) override {}
+  std::string ReadFiles(const FileCall& /*call*/) override { return "f()"; }
 
   std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override {
     if (query.size() % 8 == 0) return std::nullopt;

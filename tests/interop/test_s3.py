@@ -189,4 +189,4 @@ def test_plain_files_are_read_and_imported(lake, minio):
     assert lake.column(f"SELECT id FROM {folder} ORDER BY id", settings) == [1, 2, 3]
     lake.run(f"CALL lake.system.snapshot('{folder}', 'db.u')")
     assert lake.read("lake.db.u") == lake.read("lake.db.t")
-    assert "No files found" in lake.error(f"SELECT * FROM read_csv('{root}/absent.csv')", settings)
+    assert "no data files" in lake.error(f"SELECT * FROM read_csv('{root}/absent.csv')", settings)

@@ -1,16 +1,20 @@
 #include "tools/load/merge.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/sql_text.h"
+#include "ingest/input.h"
 #include "sql/merge.h"
-#include "tools/load/input.h"
 #include "util/text.h"
 
 namespace bergy::load {
 namespace {
 
 namespace out = engine_sql;
+using ingest::kFileColumn;
+using ingest::kLacksColumn;
+using ingest::kPlaceColumn;
 
 // A MERGE says what it did before the transaction commits, which is too soon.
 class OnlyWarnings final : public Output {
@@ -30,13 +34,47 @@ class OnlyWarnings final : public Output {
   Output& output_;
 };
 
+// The addresses of all that any of the rows lacks.
+std::set<std::string> Lacking(sql::Statement& statement) {
+  std::set<std::string> addresses;
+  statement.session.engine.ForEachRow(
+      fmt::format("SELECT DISTINCT unnest(string_split({0}, ']')) FROM {1} WHERE {0} <> ''",
+                  out::Name(kLacksColumn), statement.kept.merge_source),
+      [&](const Literal::List& row) { addresses.insert(row[0].bytes() + ']'); });
+  return addresses;
+}
+
+// What a row that matches gets for `field`, which `parent` leads to in both the old row and the
+// new.
+std::string Updated(const Field& field, const std::string& parent, const std::string& address,
+                    const std::set<std::string>& lacking) {
+  const std::string path = parent + '.' + Quote(field.name, '`');
+  const std::string fresh = "`bergy new`" + path;
+  std::string value = fresh;
+  const std::string within = address.substr(0, address.size() - 1) + '.';
+  if (const auto next = lacking.lower_bound(within);
+      next != lacking.end() && next->starts_with(within)) {
+    std::vector<std::string> members;
+    for (const Field& member : field.type.fields) {
+      members.push_back(Updated(member, path, ingest::Address(address, members.size()), lacking) +
+                        " AS " + Quote(member.name, '`'));
+    }
+    value =
+        fmt::format("CASE WHEN {0} IS NULL OR `bergy old`{1} IS NULL THEN {0} ELSE struct({2}) END",
+                    fresh, path, Join(members, ", "));
+  }
+  if (!lacking.contains(address)) return value;
+  return fmt::format("CASE WHEN contains(`bergy new`.`{}`, '{}') THEN `bergy old`{} ELSE {} END",
+                     kLacksColumn, address, path, value);
+}
+
 }  // namespace
 
 std::vector<std::string> ResolveKeys(const std::vector<std::string>& keys,
                                      const std::vector<Field>& given) {
   std::vector<std::string> resolved;
   for (const std::string& key : keys) {
-    const Field* column = FindNamed(given, key);
+    const Field* column = ingest::FindNamed(given, key);
     if (column == nullptr) {
       std::vector<std::string> names(given.size());
       std::ranges::transform(given, names.begin(), &Field::name);
@@ -49,7 +87,7 @@ std::vector<std::string> ResolveKeys(const std::vector<std::string>& keys,
 }
 
 void KeepRows(sql::Statement& statement, const std::string& query,
-              const std::vector<std::string>& keys, const std::vector<File>& files) {
+              const std::vector<std::string>& keys, const std::vector<ingest::File>& files) {
   Engine& engine = statement.session.engine;
   const std::string rows = statement.kept.merge_source = engine.Materialize(query, sql::kSourceRow);
   const std::string number = out::Name(sql::kSourceRow);
@@ -90,11 +128,14 @@ sql::RowChange::Counts MergeRows(sql::Statement& statement, const sql::Name& tab
   std::vector<std::string> updates;
   std::vector<std::string> columns;
   std::vector<std::string> values;
+  const std::set<std::string> lacking = Lacking(statement);
   for (const Field& column : given) {
+    const std::string address = ingest::Address("", columns.size());
     columns.push_back("`bergy old`." + Quote(column.name, '`'));
     values.push_back("`bergy new`." + Quote(column.name, '`'));
-    updates.push_back(columns.back() + " = " + values.back());
-    if (std::ranges::count(keys, column.name) > 0) matches.push_back(updates.back());
+    updates.push_back(columns.back() + " = " + Updated(column, "", address, lacking));
+    if (std::ranges::count(keys, column.name) > 0)
+      matches.push_back(columns.back() + " = " + values.back());
   }
   const std::string text = fmt::format(
       "INTO {} AS `bergy old` USING `bergy new` ON {} WHEN MATCHED THEN UPDATE SET {} "

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "ingest/files.h"
 #include "sql/row_change.h"
-#include "tools/load/files.h"
 
 // --merge-on.
 namespace bergy::load {
@@ -13,13 +13,13 @@ namespace bergy::load {
 std::vector<std::string> ResolveKeys(const std::vector<std::string>& keys,
                                      const std::vector<Field>& given);
 
-// Runs a query that has kFileColumn and kPlaceColumn into `statement.kept.merge_source`. Throws
+// Runs a query that has its rows' origins into `statement.kept.merge_source`. Throws
 // kInvalid, with the rows' places, if a key is NULL or two rows have the same.
 void KeepRows(sql::Statement& statement, const std::string& query,
-              const std::vector<std::string>& keys, const std::vector<File>& files);
+              const std::vector<std::string>& keys, const std::vector<ingest::File>& files);
 
 // Merges those rows into the table, in the session's transaction. Rows that match keep their values
-// in all but the `given` columns.
+// in all but the `given` columns, and in those columns and fields that the new row lacks.
 sql::RowChange::Counts MergeRows(sql::Statement& statement, const sql::Name& table,
                                  const std::vector<std::string>& keys,
                                  const std::vector<Field>& given);

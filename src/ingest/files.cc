@@ -1,0 +1,232 @@
+#include "ingest/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "format/compression.h"
+#include "ingest/decoding.h"
+#include "ingest/paths.h"
+#include "io/location.h"
+#include "util/random.h"
+#include "util/text.h"
+
+namespace bergy::ingest {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kBlock = 1 << 20;
+constexpr int64_t kHead = 4096;
+constexpr const char* kStandardInput = "standard input";
+
+constexpr auto kOtherFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"PK\x03\x04", "a zip archive or an Excel workbook"},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+    {"BZh91AY", "compressed with bzip2"},
+    {"\xFD\x37zXZ", "compressed with xz"},
+    {"Obj\x01", "an Avro file"},
+    {"ORC\x11", "an ORC file"},
+    {"ARROW1", "an Arrow file"},
+    {"%PDF-", "a PDF document"},
+});
+
+Error CannotRead(const std::string& name) {
+  return {ErrorCode::kIo, "cannot read {}: {}", name, std::generic_category().message(errno)};
+}
+
+// It waits a little at a time, so that a silent pipe can be interrupted.
+void Drain(int descriptor, const std::string& name,
+           const std::function<void(std::string_view)>& append) {
+  std::string buffer(1 << 16, '\0');
+  for (pollfd wanted{descriptor, POLLIN, 0};;) {
+    ssize_t count = 0;
+    if (poll(&wanted, 1, 100) > 0) {
+      count = read(descriptor, buffer.data(), buffer.size());
+      if (count == 0) return;
+      if (count < 0 && errno != EINTR && errno != EAGAIN) throw CannotRead(name);
+    }
+    append({buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
+  }
+}
+
+InputFormat TextFormat(const File& file) {
+  std::string name = Lower(file.name);
+  if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
+  const std::string extension = fs::path(name).extension();
+  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson")
+    return InputFormat::kJson;
+  const std::string head = file.Read(file.start, kHead);
+  std::string_view rest = Trim(head);
+  // A header may be [id],[name].
+  if (rest.starts_with('[')) rest = Trim(rest.substr(1));
+  const bool is_json =
+      rest == "]" || (rest.starts_with('{') && Trim(rest.substr(1)).starts_with('"'));
+  return is_json ? InputFormat::kJson : InputFormat::kCsv;
+}
+
+void UseLocal(File& file, const std::string& path) {
+  std::error_code failure;
+  file.path = fs::absolute(path);
+  file.start = 0;
+  file.modified = fs::last_write_time(file.path, failure);
+  if (!failure) file.size = static_cast<int64_t>(fs::file_size(file.path, failure));
+  if (failure) throw Error(ErrorCode::kIo, "cannot read {}: {}", file.name, failure.message());
+}
+
+}  // namespace
+
+std::string File::Read(int64_t offset, int64_t length) const {
+  const std::shared_ptr<InputFile> file = LocalFileIO()->Open(path);
+  std::string bytes =
+      file->size() == size ? file->Read(offset, std::clamp<int64_t>(size - offset, 0, length)) : "";
+  std::error_code ignored;
+  if (file->size() != size || fs::last_write_time(path, ignored) != modified)
+    throw Error(ErrorCode::kIo, "{} changed while it was being read", name);
+  return bytes;
+}
+
+int64_t File::LineAt(int64_t offset) const {
+  int64_t line = 1;
+  char previous = 0;
+  for (int64_t done = 0; done < offset; done += kBlock) {
+    for (const char c : Read(done, std::min(kBlock, offset - done))) {
+      if (c == '\r' || (c == '\n' && previous != '\r')) ++line;
+      previous = c;
+    }
+  }
+  return line;
+}
+
+std::string File::Place(int64_t offset) const {
+  if (format == InputFormat::kParquet) return fmt::format("{}, row {}", name, offset + 1);
+  return fmt::format("{}, line {}", name, LineAt(offset));
+}
+
+Files::Folder::~Folder() {
+  std::error_code ignored;
+  if (!path.empty()) fs::remove_all(path, ignored);
+}
+
+Files::Files(const Context& context) : context_(context), options_(context.options) {
+  if (options_.files.empty()) throw Invalid("there is no file to read");
+  const Host host{{}, [&] { context.engine.ThrowIfInterrupted(); }, context.progress};
+  std::set<std::string> seen;
+  for (const std::string& pattern : options_.files) {
+    for (const std::string& location : FindFiles(pattern, *context.io, host)) {
+      std::error_code failure;
+      const std::string real = fs::canonical(location, failure);
+      if (seen.insert(failure ? location : real).second) {
+        Add(location);
+      } else {
+        context.note(fmt::format("warning: {} is named twice, and read once", location));
+      }
+    }
+  }
+}
+
+void Files::Replace(File& file, const std::function<void(const Append&)>& write) {
+  if (copies_.path.empty()) {
+    copies_.path = fs::absolute(fs::temp_directory_path()) / ("bergy-" + RandomUuid());
+    fs::create_directory(copies_.path);
+    fs::permissions(copies_.path, fs::perms::owner_all);
+  }
+  const std::string path = JoinPath(copies_.path, RandomUuid());
+  std::ofstream copy(path, std::ios::binary);
+  const auto check = [&](const std::ostream& stream) {
+    context_.engine.ThrowIfInterrupted();
+    if (stream) return;
+    throw Error(ErrorCode::kIo, "cannot copy {} to {}", file.name, copies_.path)
+        .WithHint("set TMPDIR to a folder with more room");
+  };
+  write([&](std::string_view bytes) { check(copy.write(bytes.data(), std::ssize(bytes))); });
+  check(copy.flush());
+  if (file.path.starts_with(copies_.path)) fs::remove(file.path);
+  UseLocal(file, path);
+}
+
+// Text is read several times, so what is remote, or can be read only once, is copied.
+void Files::Fetch(File& file) {
+  std::error_code ignored;
+  if (file.path == "-") {
+    has_pipe_ = true;
+    Replace(file, [&](const Append& append) { Drain(STDIN_FILENO, file.name, append); });
+  } else if (fs::is_regular_file(file.path, ignored)) {
+    UseLocal(file, file.path);
+  } else if (fs::exists(file.path, ignored)) {
+    has_pipe_ = true;
+    const auto close = [](FILE* stream) { fclose(stream); };
+    const std::unique_ptr<FILE, decltype(close)> pipe(fopen(file.path.c_str(), "rb"));
+    if (!pipe) throw CannotRead(file.name);
+    Replace(file, [&](const Append& append) { Drain(fileno(pipe.get()), file.name, append); });
+  } else {
+    const auto remote = context_.io->Open(file.path);
+    Replace(file, [&](const Append& append) {
+      for (int64_t done = 0; done < remote->size(); done += 8 * kBlock)
+        append(remote->Read(done, std::min(8 * kBlock, remote->size() - done)));
+    });
+  }
+}
+
+void Files::MakeUtf8(File& file) {
+  std::optional<std::string> encoding = MarkedEncoding(file.Read(0, kHead));
+  if (options_.encoding && (!encoding || !file.Read(0, kHead).starts_with(kUtf8Mark)))
+    encoding = options_.encoding;
+  if (!encoding && NeedsWindows1252(file)) {
+    encoding = "Windows-1252";
+    context_.note(fmt::format("{} is not UTF-8, so it is read as {}; --encoding names another",
+                              file.name, *encoding));
+  }
+  if (encoding == "UTF-8") {
+    RequireUtf8(file);
+  } else if (encoding) {
+    Replace(file, [&](const Append& append) { Transcode(file, *encoding, append); });
+  }
+  if (file.Read(0, std::ssize(kUtf8Mark)) == kUtf8Mark) file.start = std::ssize(kUtf8Mark);
+}
+
+void Files::Add(const std::string& location) {
+  context_.engine.ThrowIfInterrupted();
+  File& file = files_.emplace_back(location == "-" ? kStandardInput : location, location);
+  const bool is_named_parquet = Lower(location).ends_with(".parquet");
+  if (!Scheme(location).empty() &&
+      (options_.format ? options_.format == InputFormat::kParquet : is_named_parquet)) {
+    file.format = InputFormat::kParquet;
+    return;
+  }
+  Fetch(file);
+  if (IsGzip(file.Read(0, kHead)))
+    Replace(file, [&](const Append& append) { Gunzip(file, append); });
+  if (file.Read(0, kHead).starts_with(kZstdMagic))
+    Replace(file, [&](const Append& append) { Unzstd(file, append); });
+  if (file.size == 0) throw Invalid("{} is empty", file.name);
+  const std::string head = file.Read(0, kHead);
+  for (const auto& [magic, what] : kOtherFormats) {
+    if (options_.format || !head.starts_with(magic)) continue;
+    throw Unsupported("{} is {}, which is not supported", file.name, what)
+        .WithHint("unpack it, or save it as CSV, JSON or Parquet");
+  }
+  const bool is_parquet = head.starts_with("PAR1\x15") || is_named_parquet;
+  if (options_.format ? options_.format == InputFormat::kParquet : is_parquet) {
+    file.format = InputFormat::kParquet;
+    return;
+  }
+  MakeUtf8(file);
+  file.format = options_.format ? *options_.format : TextFormat(file);
+}
+
+std::string Shown(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  const std::string_view start = Utf8Prefix(text, kLongest);
+  std::string shown(start);
+  std::ranges::replace_if(shown, [](char c) { return static_cast<uint8_t>(c) < ' '; }, ' ');
+  return fmt::format("'{}{}'", shown, start.size() < text.size() ? "..." : "");
+}
+
+}  // namespace bergy::ingest

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/engine.h"
+#include "ingest/options.h"
+#include "util/error.h"
+
+namespace bergy::ingest {
+
+// What every step of reading is given. Rows may be read after the statement has ended, on another
+// engine, so that last step uses only the options.
+struct Context {
+  const ReadOptions& options;
+  Engine& engine;
+  std::shared_ptr<FileIO> io;
+  std::function<void(const std::string&)> note;  // tells the user of an assumption, once
+  std::function<void(std::string_view activity, int64_t done, int64_t total)> progress;
+};
+
+// A file to read. One of text is local, uncompressed and valid UTF-8, and so may be a copy.
+struct File {
+  std::string name;  // for messages
+  std::string path;
+  InputFormat format = InputFormat::kCsv;
+  int64_t start = 0;  // after any byte-order mark
+  int64_t size = 0;
+  std::filesystem::file_time_type modified;
+
+  // Fewer bytes if the file ends first. Throws kIo if it has changed, as rows would be torn.
+  std::string Read(int64_t offset, int64_t length) const;
+
+  // Counts from 1. It reads all that comes before.
+  int64_t LineAt(int64_t offset) const;
+
+  // Such as "a.csv, line 3". In Parquet, `offset` counts rows.
+  std::string Place(int64_t offset) const;
+};
+
+// The files that the options name. Copies last as long as this does.
+class Files {
+ public:
+  explicit Files(const Context& context);
+  Files(const Files&) = delete;
+  Files& operator=(const Files&) = delete;
+
+  const std::vector<File>& all() const { return files_; }
+  bool has_pipe() const { return has_pipe_; }
+
+ private:
+  struct Folder {
+    ~Folder();
+    std::string path;
+  };
+  using Append = std::function<void(std::string_view)>;
+
+  void Add(const std::string& location);
+  void Fetch(File& file);
+  void MakeUtf8(File& file);
+  void Replace(File& file, const std::function<void(const Append&)>& write);
+
+  const Context& context_;
+  const ReadOptions& options_;
+  bool has_pipe_ = false;
+  Folder copies_;
+  std::vector<File> files_;
+};
+
+// A value for a message: in quotes, on one line and not too long.
+std::string Shown(std::string_view text);
+
+}  // namespace bergy::ingest

@@ -1,0 +1,121 @@
+#include "ingest/paths.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+#include <span>
+
+#include "io/location.h"
+#include "maintain/hive_folder.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace bergy::ingest {
+namespace {
+
+namespace fs = std::filesystem;
+using Parts = std::span<const std::string>;
+
+constexpr const char* kWildcards = "*?[";
+
+// As in a shell, a wildcard does not stand for the dot of a hidden name.
+bool Matches(const std::string& name, const std::string& pattern) {
+  return name == pattern || fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE | FNM_PERIOD) == 0;
+}
+
+bool Matches(Parts path, Parts pattern) {
+  if (pattern.empty() || path.empty()) return pattern.empty() && path.empty();
+  if (pattern[0] == "**" && Matches(path, pattern.subspan(1))) return true;
+  return Matches(path[0], pattern[0]) &&
+         Matches(path.subspan(1), pattern.subspan(pattern[0] == "**" && path.size() > 1 ? 0 : 1));
+}
+
+// It lists only the folders that can hold a match. One that cannot be listed is an error.
+void GlobLocal(const fs::path& folder, Parts pattern, const Host& host,
+               std::set<std::string>& found) {
+  std::error_code failure;
+  if (pattern.empty()) {
+    if (!fs::is_directory(folder, failure)) found.insert(folder);
+    return;
+  }
+  const Parts rest = pattern.subspan(1);
+  if (fs::exists(folder / pattern[0], failure))
+    return GlobLocal(folder / pattern[0], rest, host, found);
+  const fs::path listed = folder.empty() ? "." : folder;
+  if (!fs::is_directory(listed, failure)) return;
+  host.Report("Listing files", std::ssize(found));
+  const bool is_deep = pattern[0] == "**";
+  if (is_deep && !rest.empty()) GlobLocal(folder, rest, host, found);
+  for (fs::directory_iterator entry(listed, failure), end; entry != end; entry.increment(failure)) {
+    const std::string name = entry->path().filename();
+    if (!Matches(name, pattern[0])) continue;
+    const bool descends = is_deep && entry->is_directory() && !entry->is_symlink();
+    GlobLocal(folder / name, descends ? pattern : rest, host, found);
+  }
+  if (failure)
+    throw Error(ErrorCode::kIo, "cannot list {}: {}", listed.string(), failure.message());
+}
+
+std::set<std::string> Glob(const std::string& pattern, FileIO& io, const Host& host) {
+  std::set<std::string> found;
+  const std::vector<std::string> parts = Split(pattern, '/');
+  if (Scheme(pattern).empty()) {
+    GlobLocal(pattern.starts_with('/') ? "/" : "", parts, host, found);
+    return found;
+  }
+  io.Walk(pattern.substr(0, pattern.rfind('/', pattern.find_first_of(kWildcards))),
+          [&](const StoredFile& file) {
+            host.Report("Listing files", std::ssize(found));
+            if (Matches(Split(file.location, '/'), parts)) found.insert(file.location);
+          });
+  return found;
+}
+
+enum class Found : uint8_t { kNothing, kFile, kFolder };
+
+// An object store has no folders, but for what the names of its files have in common.
+Found Look(const std::string& path, FileIO& io) {
+  if (Scheme(path).empty()) {
+    std::error_code failure;
+    const fs::file_status status = fs::status(path, failure);
+    if (!fs::status_known(status))
+      throw Error(ErrorCode::kIo, "cannot read {}: {}", path, failure.message());
+    return fs::is_directory(status) ? Found::kFolder
+           : fs::exists(status)     ? Found::kFile
+                                    : Found::kNothing;
+  }
+  try {
+    if (std::ranges::count(path, '/') > 2 && io.Open(path)->size() > 0) return Found::kFile;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) throw;
+  }
+  return path.find_first_of(kWildcards) == std::string::npos ? Found::kFolder : Found::kNothing;
+}
+
+}  // namespace
+
+std::vector<std::string> FindFiles(const std::string& pattern, FileIO& io, const Host& host) {
+  if (pattern == "-") return {pattern};
+  std::error_code ignored;
+  std::string path = fs::is_regular_file(pattern, ignored) ? pattern : NormalForm(pattern);
+  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/"))
+    path.replace(0, 1, home);
+  const Found found = Look(path, io);
+  if (found == Found::kFile) return {path};
+  if (found == Found::kFolder) {
+    std::vector<std::string> locations;
+    for (FolderFile& file : ListHiveFolder(host, io, path).files)
+      locations.push_back(std::move(file.location));
+    return locations;
+  }
+  if (path.find_first_of(kWildcards) == std::string::npos)
+    throw NotFound("file {} does not exist", pattern);
+  const std::set<std::string> matches = Glob(path, io, host);
+  if (matches.empty()) throw NotFound("no file matches {}", pattern);
+  return {matches.begin(), matches.end()};
+}
+
+}  // namespace bergy::ingest

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/file_io.h"
+#include "maintain/host.h"
+
+namespace bergy::ingest {
+
+// The files that a path, a location, a folder or a glob stands for, in order, and at least one. A
+// name that exists as it is written is never taken for a glob. `**` stands for any folders.
+std::vector<std::string> FindFiles(const std::string& pattern, FileIO& io, const Host& host);
+
+}  // namespace bergy::ingest

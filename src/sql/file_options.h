@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "sql/file_call.h"
+#include "sql/statement.h"
+
+namespace bergy::sql {
+
+// What a query asks of some files.
+struct FileRequest {
+  ReadOptions options;
+  std::vector<Field> declared;  // the columns whose types it gives
+  bool only_declared = false;   // it wants no others
+  bool sorts_columns = false;   // by name, at any depth
+};
+
+// Evaluates the call's arguments. Throws kUnsupported for an option that it does not know.
+FileRequest ToRequest(Statement& statement, const FileCall& call);
+
+}  // namespace bergy::sql
