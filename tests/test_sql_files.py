@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import struct
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -52,6 +53,7 @@ def test_the_order_of_day_and_month_is_never_guessed():
         message = error(f"SELECT * FROM {source}")
         assert "a.csv, line 2, column day: '03/04/2026' may be 2026-04-03 or 2026-03-04" in message
         assert "dateformat = '%d/%m/%Y' or '%m/%d/%Y'" in message
+    assert rows("SELECT id FROM 'a.csv'") == ["1"]
     for option, day in [
         ("dateformat = '%m/%d/%Y'", "2026-03-04"),
         ("dateformat = '%d/%m/%Y', timestampformat = '%Y-%m-%dT%H:%M:%S.%f'", "2026-04-03"),
@@ -169,6 +171,36 @@ def test_nan_is_above_all_numbers_though_the_bounds_leave_it_out():
 def test_nanoseconds_are_kept():
     parquet("a.parquet", {"v": pa.array([1], pa.timestamp("ns", "UTC"))})
     assert rows("SELECT * FROM 'a.parquet'") == ["1970-01-01 00:00:00.000000001"]
+
+
+INT96 = {"use_deprecated_int96_timestamps": True}
+
+
+def test_int96_is_exact_or_refused():
+    nanos = pa.array([-1, None], pa.timestamp("ns"))
+    parquet("a.parquet", {"v": nanos, "l": pa.ListArray.from_arrays([0, 2, 2], nanos)}, **INT96)
+    for column in ("v", "l"):
+        message = error(f"SELECT {column} FROM 'a.parquet'")
+        assert "a.parquet" in message
+        assert "a time on 1969-12-31 would lose its nanoseconds" in message
+    source = "read_parquet('a.parquet', types = 'v TIMESTAMPTZ_NS, l ARRAY<TIMESTAMP_NS>')"
+    exact = "1969-12-31 23:59:59.999999999"
+    assert table(f"* FROM {source}") == [(exact, [exact, None]), (None, [])]
+    assert "would lose its nanoseconds" in run("load", "t", "a.parquet", status=1)[1]
+
+
+def test_int96_has_the_whole_range_that_spark_writes():
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    parquet("a.parquet", {"v": [datetime(9999, 12, 31), datetime(1970, 1, 1)]}, **INT96, **plain)
+    # Spark adds the Julian epoch in 64 bits, and divides towards zero.
+    latest, epoch, day = 9089380393200000000, 2440588, 86400 * 10**6
+    days, micros = divmod(2**64 - latest - epoch * day, day)
+    stored = struct.pack("<qi", -micros * 1000, -days)
+    save("a.parquet", Path("a.parquet").read_bytes().replace(struct.pack("<qi", 0, epoch), stored))
+    assert table("unix_micros(v) FROM 'a.parquet'") == [(253402214400000000,), (latest,)]
+    assert rows("SELECT count(*) FROM 'a.parquet' WHERE v > '2000-01-01'") == ["2"]
+    message = error("SELECT * FROM read_parquet('a.parquet', types = 'v TIMESTAMP_NS')")
+    assert "does not fit in type timestamp_ns" in message
 
 
 def test_a_column_of_a_type_that_bergy_lacks_stops_only_a_query_that_uses_it():

@@ -63,7 +63,7 @@ Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>
   Messages out;
   session().Perform("", out, [&](sql::Statement& statement) { state_ = &statement.session; });
   warnings_ = std::move(out.reply.messages);
-  shared_->engines.emplace(state_->catalogs.io(), state_->catalogs.interruption());
+  shared_->engines.emplace(state_->catalogs.interruption());
 }
 
 Client::~Client() {

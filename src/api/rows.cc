@@ -52,10 +52,7 @@ std::shared_ptr<Engine> EnginePool::Lend(const FrozenQuery& query) {
   std::unique_lock lock(mutex_);
   std::unique_ptr<Engine> engine = std::move(spare_);
   lock.unlock();
-  if (!engine) {
-    engine = std::make_unique<Engine>();
-    engine->UseStorage(io_);
-  }
+  if (!engine) engine = std::make_unique<Engine>();
   engine->Resume();
   engine->Thaw(query);
   return {engine.release(), [this](Engine* used) {

@@ -20,7 +20,7 @@ namespace bergy::api {
 class EnginePool {
  public:
   // `waits` is what ends their waits for a store.
-  EnginePool(std::shared_ptr<FileIO> io, Interruption& waits) : io_(std::move(io)), waits_(waits) {}
+  explicit EnginePool(Interruption& waits) : waits_(waits) {}
 
   // One that is ready to run the query. It comes back when it is let go, and the pool must be
   // there.
@@ -32,7 +32,6 @@ class EnginePool {
   Interruption& waits() const { return waits_; }
 
  private:
-  std::shared_ptr<FileIO> io_;
   Interruption& waits_;
   std::mutex mutex_;
   std::unique_ptr<Engine> spare_;

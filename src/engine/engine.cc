@@ -30,7 +30,6 @@
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
 #include "engine/sql_text.h"
-#include "engine/store_files.h"
 #include "format/schema.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -104,6 +103,8 @@ std::string ZoneName(const std::string& zone) {
 class Engine::Impl {
  public:
   Impl() : database(OpenDatabase()), connection(database), producer(scheduler().CreateProducer()) {
+    // Otherwise a name such as "a.csv" would be read as a file, by DuckDB's own reader.
+    context().config.use_replacement_scans = false;
     database.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
     duckdb::ExtensionLoader loader(*database.instance, "bergy");
     for (duckdb::TableFunction function : {TableScanFunction(), RelationScanFunction(),
@@ -410,10 +411,6 @@ std::string Engine::Explain(const std::string& query, bool analyze) {
     }
   }
   return text;
-}
-
-void Engine::UseStorage(std::shared_ptr<FileIO> io) {
-  impl_->database.GetFileSystem().RegisterSubSystem(MakeStoreFileSystem(std::move(io)));
 }
 
 void Engine::SetTimeZone(const std::string& zone) {

@@ -52,8 +52,9 @@ class BitmapFilter final : public duckdb::DeleteFilter {
   std::vector<uint64_t> deleted_;
 };
 
-// DuckDB would turn nanoseconds in UTC, variants and shapes into types of its own. This has it give
-// them as they are stored. Returns whether the column's type changed.
+// DuckDB would turn nanoseconds in UTC, variants and shapes into types of its own, and cut INT96 to
+// microseconds. This has it give them as they are stored. Returns whether the column's type
+// changed.
 bool ReadAsStored(ParquetColumnSchema& column) {
   using Kind = duckdb::ParquetColumnSchemaType;
   if (column.schema_type == Kind::GEOMETRY) {
@@ -65,6 +66,10 @@ bool ReadAsStored(ParquetColumnSchema& column) {
   }
   if (column.type.id() == LogicalTypeId::TIMESTAMP_TZ_NS) {
     column.type = LogicalType::TIMESTAMP_NS;
+    return true;
+  }
+  if (column.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP) {
+    column.type = LogicalType::BLOB;
     return true;
   }
   bool changed = column.schema_type == Kind::VARIANT;
@@ -92,6 +97,7 @@ FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::Fil
   FileColumn column{std::nullopt, element.name, schema.type,
                     schema.type_info == duckdb::ParquetExtraTypeInfo::UNIT_NS};
   column.is_utc = element.logicalType.TIMESTAMP.isAdjustedToUTC;
+  column.is_int96 = schema.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP;
   if (element.__isset.field_id && element.field_id >= 0) column.id = FieldId{element.field_id};
   const bool is_map = schema.type.id() == LogicalTypeId::MAP;
   for (const ParquetColumnSchema& child : is_map ? schema.children[0].children : schema.children) {
@@ -240,7 +246,6 @@ class ParquetReader final : public FormatReader {
   bool CanTrustStatistics(size_t column) const {
     const ParquetColumnSchema& schema = parquet_->root_schema->children[column];
     if (schema.schema_type != duckdb::ParquetColumnSchemaType::COLUMN) return true;
-    if (schema.type_info == duckdb::ParquetExtraTypeInfo::IMPALA_TIMESTAMP) return false;
     // A Bloom filter tells -0.0 from 0.0, and DuckDB looks bytes up by their escaped text.
     const bool misses_in_bloom =
         schema.type.IsFloating() || schema.type.id() == LogicalTypeId::BLOB;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
+#include "engine/int96.h"
 #include "engine/variant_column.h"
 #include "format/schema.h"
 #include "format/schema_json.h"
@@ -57,6 +58,21 @@ Literal AbsentValue(const Field& field, const Constants& constants) {
   return Literal(std::move(values));
 }
 
+void ConvertInt96(duckdb::Vector& source, duckdb::Vector& target, idx_t count, const Field& field) {
+  using duckdb::FlatVector;
+  source.Flatten();
+  FlatVector::SetSize(target, count);
+  const auto* stored = FlatVector::GetData<duckdb::string_t>(source);
+  auto* times = FlatVector::GetDataMutable<int64_t>(target);
+  for (idx_t row = 0; row < count; ++row) {
+    if (FlatVector::IsNull(source, row)) {
+      FlatVector::SetNull(target, row, true);
+    } else {
+      times[row] = ReadInt96({stored[row].GetData(), stored[row].GetSize()}, field);
+    }
+  }
+}
+
 }  // namespace
 
 Projection::Projection(const Field& field, const std::vector<FileColumn>& columns,
@@ -96,6 +112,16 @@ void Projection::Bind(const Field& field, const FileColumn& column, const Consta
       children_.emplace_back(child, fields, constants, mapping);
     }
     step_ = Step::kWrap;
+    return;
+  }
+  if (column.is_int96) {
+    if (type.id() != Id::TIMESTAMP && type.id() != Id::TIMESTAMP_TZ &&
+        type.id() != Id::TIMESTAMP_NS) {
+      throw Corrupt("column {} is a {} in the table, but a timestamp in the file", field.name,
+                    SparkTypeName(type));
+    }
+    int96_ = std::make_shared<Field>(field);
+    step_ = Step::kInt96;
     return;
   }
   if (column.is_nanoseconds && type.id() != Id::TIMESTAMP_NS) {
@@ -160,6 +186,9 @@ void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t cou
       break;
     case Step::kVariant:
       variant_->Assemble(*source, target, count);
+      break;
+    case Step::kInt96:
+      ConvertInt96(*source, target, count, *int96_);
       break;
     case Step::kWrap:
       duckdb::FlatVector::SetSize(target, count);

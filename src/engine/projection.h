@@ -21,6 +21,7 @@ struct FileColumn {
   std::vector<FileColumn> children;  // as in Type::fields
   bool is_sole_field = false;  // of a struct that is never null, and that the reader leaves out
   bool is_utc = false;         // of a TIMESTAMP_NS in Parquet
+  bool is_int96 = false;       // its type is then that of the bytes
 };
 
 class VariantColumn;
@@ -47,7 +48,16 @@ class Projection {
   void Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const;
 
  private:
-  enum class Step : uint8_t { kConstant, kNone, kReinterpret, kCast, kNested, kWrap, kVariant };
+  enum class Step : uint8_t {
+    kConstant,
+    kNone,
+    kReinterpret,
+    kCast,
+    kNested,
+    kWrap,
+    kVariant,
+    kInt96
+  };
 
   Projection() = default;
   void Bind(const Field& field, const FileColumn& column, const Constants& constants,
@@ -57,6 +67,7 @@ class Projection {
   std::optional<size_t> source_;
   duckdb::Value constant_;
   std::shared_ptr<const VariantColumn> variant_;
+  std::shared_ptr<const Field> int96_;
   std::vector<Projection> children_;
 };
 

@@ -5,6 +5,7 @@
 #include <duckdb/execution/partition_info.hpp>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "engine/dialect_values.h"
 #include "engine/row_feed_scan.h"
@@ -37,7 +38,15 @@ struct Progress final : duckdb::GlobalTableFunctionState {
 // The rows of one part.
 class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
  public:
-  explicit Chunks(const Binding& binding) : binding_(binding) {}
+  Chunks(const Binding& binding, const duckdb::vector<duckdb::column_t>& wanted)
+      : binding_(binding), places_(binding.types.size()) {
+    for (const duckdb::column_t column : wanted) {
+      places_.at(column) = types_.size();
+      types_.push_back(binding.types[column]);
+    }
+  }
+
+  bool Wants(size_t column) const override { return places_[column].has_value(); }
 
   void Set(size_t column, const Literal& value) override { WriteValue(value, Open(column), row_); }
 
@@ -70,10 +79,10 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
   duckdb::Vector& Open(size_t column) {
     if (open_ == nullptr) {
       open_ = &chunks_.emplace_back();
-      open_->Initialize(duckdb::Allocator::DefaultAllocator(), binding_.types);
+      open_->Initialize(duckdb::Allocator::DefaultAllocator(), types_);
       vectors_ = open_->data.data();
     }
-    return vectors_[column];
+    return vectors_[*places_[column]];
   }
 
   void Close() {
@@ -83,6 +92,8 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
   }
 
   const Binding& binding_;
+  std::vector<std::optional<size_t>> places_;  // of the columns in a chunk
+  duckdb::vector<LogicalType> types_;
   std::deque<duckdb::DataChunk> chunks_;
   duckdb::DataChunk* open_ = nullptr;
   duckdb::Vector* vectors_ = nullptr;
@@ -120,8 +131,12 @@ void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
 
 }  // namespace
 
-RowFeed::RowFeed(std::vector<Field> fields, size_t part_count, Reader reader)
-    : columns(std::move(fields)), parts(part_count), read(std::move(reader)), id_(RandomUuid()) {
+RowFeed::RowFeed(std::vector<Field> fields, size_t part_count, int64_t row_count, Reader reader)
+    : columns(std::move(fields)),
+      parts(part_count),
+      rows(row_count),
+      read(std::move(reader)),
+      id_(RandomUuid()) {
   const std::scoped_lock lock(feeds_mutex);
   feeds[id_] = this;
 }
@@ -137,7 +152,11 @@ duckdb::TableFunction RowFeedFunction() {
   duckdb::TableFunction function(kName, {LogicalType::VARCHAR}, Scan, Bind, Start);
   function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput& input,
                            auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
-    return duckdb::make_uniq<Chunks>(input.bind_data->Cast<Binding>());
+    return duckdb::make_uniq<Chunks>(input.bind_data->Cast<Binding>(), input.column_ids);
+  };
+  function.projection_pushdown = true;
+  function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
+    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<Binding>().feed->rows);
   };
   function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
     return duckdb::OperatorPartitionData(input.local_state->Cast<Chunks>().part);

@@ -10,11 +10,13 @@
 
 namespace bergy {
 
-// Takes rows a value at a time. Each column of a row must be set, once.
+// Takes rows a value at a time. Each column of a row that is wanted must be set, once, and no
+// other.
 class RowSink {
  public:
   virtual ~RowSink() = default;
 
+  virtual bool Wants(size_t column) const = 0;
   virtual void Set(size_t column, const Literal& value) = 0;
   virtual void SetString(size_t column, std::string_view utf8) = 0;
   virtual void EndRow() = 0;
@@ -26,7 +28,7 @@ class RowFeed {
  public:
   using Reader = std::function<void(size_t part, RowSink& sink)>;
 
-  RowFeed(std::vector<Field> fields, size_t part_count, Reader reader);
+  RowFeed(std::vector<Field> fields, size_t part_count, int64_t row_count, Reader reader);
   RowFeed(const RowFeed&) = delete;
   RowFeed& operator=(const RowFeed&) = delete;
   ~RowFeed();
@@ -36,6 +38,7 @@ class RowFeed {
 
   const std::vector<Field> columns;
   const size_t parts;
+  const int64_t rows;
   const Reader read;
 
  private:

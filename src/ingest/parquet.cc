@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/int96.h"
 #include "engine/sql_text.h"
 #include "format/name_mapping.h"
 #include "format/properties.h"
@@ -109,8 +110,12 @@ class Reading {
       for (size_t i = 0; i < type.fields.size(); ++i)
         type.fields[i] = Read(wanted.type.fields[i], column.children[i], mapped.fields, {});
     }
-    // INT96 does not say whether it has a time zone.
-    if (column.is_int96 && wanted.type.kind == kTimestamp) type = wanted.type;
+    if (column.is_int96) {
+      // It says neither whether it has a time zone, nor whether it uses its nanoseconds.
+      const Type::Kind kind = wanted.type.kind;
+      if (kind == kTimestamp || kind == kTimestampNs || kind == kTimestampTzNs) type = wanted.type;
+      field.extras.members[kExactInt96] = "true";
+    }
     mapping.push_back(std::move(mapped));
     return field;
   }

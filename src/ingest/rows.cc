@@ -163,6 +163,7 @@ void RowConverter::Convert(const JsonNode& row, RowSink& sink) {
   Match(row_, row);
   lacks_.clear();
   for (size_t i = 0; i < row_.children.size(); ++i) {
+    if (!sink.Wants(i)) continue;
     const JsonNode* node = row_.members[i];
     if (node != nullptr && node->kind == JsonNode::kString &&
         row_.children[i].field->type.kind == kString && !IsNull(*node, options_)) {

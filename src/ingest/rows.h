@@ -15,7 +15,7 @@ class RowConverter {
   RowConverter(const std::vector<Field>& columns, const std::vector<Field>& declared,
                const Profile& rows, bool is_csv, const ReadOptions& options, dialect::Zone zone);
 
-  // Sets each column. Throws kInvalid, with a text that starts "column NAME: ".
+  // Sets each column that is wanted. Throws kInvalid, with a text that starts "column NAME: ".
   void Convert(const JsonNode& row, RowSink& sink);
 
   // Gives a column that no row has its value.

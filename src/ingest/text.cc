@@ -144,7 +144,9 @@ class TextInput final : public Input {
   }
 
   void MakeFeed(const std::vector<Field>& given, bool with_origin) {
+    int64_t rows = 0;
     for (Source& source : sources_) {
+      rows += source.profile.values();
       if (!names.contains(source.number)) continue;
       source.path_values =
           PathValues(source.records->file, *names[source.number], given, context_.options);
@@ -161,7 +163,7 @@ class TextInput final : public Input {
              [&] { Convert(parts_[part], given, with_origin, dialect::Zone::Named(zone), sink); });
       ++converted_;
     };
-    feed_.emplace(fields, parts_.size(), read);
+    feed_.emplace(fields, parts_.size(), rows, read);
   }
 
   void Convert(const Part& part, const std::vector<Field>& given, bool with_origin,
@@ -178,10 +180,10 @@ class TextInput final : public Input {
         throw Error(error.code(), "{}, {}", file.Place(offset), error.what())
             .WithHint(error.hint());
       }
-      if (with_origin) {
-        sink.Set(given.size(), static_cast<int64_t>(source.number));
-        sink.Set(given.size() + 1, offset);
-        sink.SetString(given.size() + 2, converter.lacks());
+      if (const size_t first = given.size(); with_origin) {
+        if (sink.Wants(first)) sink.Set(first, static_cast<int64_t>(source.number));
+        if (sink.Wants(first + 1)) sink.Set(first + 1, offset);
+        if (sink.Wants(first + 2)) sink.SetString(first + 2, converter.lacks());
       }
       sink.EndRow();
     });

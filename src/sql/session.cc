@@ -211,7 +211,6 @@ Session::Session(const SessionOptions& options) {
       CatalogRegistry(EmbeddedWarehouse(options.warehouse), std::move(catalogs), options.io,
                       options.configuration),
       may_make_catalogs);
-  state_->engine.UseStorage(state_->catalogs.io());
   for (const std::shared_ptr<Catalog>& catalog : options.catalogs) state_->catalogs.Add(catalog);
   for (const auto& [key, value] : options.configuration) {
     if (IsCatalogOption(key) || IsStorageProperty(key)) continue;
