@@ -114,6 +114,13 @@ def test_a_malformed_object_costs_no_other_row():
     assert "warning: left out 2 malformed rows, the first at a.json, line 2" in said
 
 
+def test_the_columns_of_json_may_be_given():
+    source = "read_json('a.json', columns = named_struct('z', 'INT', 'a', 'DOUBLE'))"
+    for content, expected in [('{"a": 1, "b": 2} {}', ["z,a", ",1.0", ","]), ("[]", ["z,a"])]:
+        save("a.json", content)
+        assert read(source) == expected
+
+
 def test_sparks_names_for_files_have_its_defaults():
     save("in/a.csv", "id,n\n1,02\n")
     save("in/_SUCCESS", "")
@@ -171,6 +178,9 @@ def test_nan_is_above_all_numbers_though_the_bounds_leave_it_out():
 def test_nanoseconds_are_kept():
     parquet("a.parquet", {"v": pa.array([1], pa.timestamp("ns", "UTC"))})
     assert rows("SELECT * FROM 'a.parquet'") == ["1970-01-01 00:00:00.000000001"]
+    assert "nanoseconds, which would be lost" in error(
+        "CREATE TABLE t AS SELECT * FROM 'a.parquet'"
+    )
 
 
 INT96 = {"use_deprecated_int96_timestamps": True}

@@ -156,7 +156,7 @@ Type InferType(const Profile& column, const std::string& path, const Context& co
     return column.forms[form].count == column.values();
   };
   if (column.values() == 0) {
-    if (!context.options.keeps_strings)
+    if (!context.options.is_query)
       context.note(fmt::format("column {} has no values, so it is a string; see --types", path));
     return {Kind::kUnknown};
   }

@@ -11,7 +11,7 @@ namespace bergy::sql {
 struct FileRequest {
   ReadOptions options;
   std::vector<Field> declared;  // the columns whose types it gives
-  bool only_declared = false;   // it wants no others
+  bool only_declared = false;   // it wants no others, and those even if no file has them
   bool sorts_columns = false;   // by name, at any depth
 };
 

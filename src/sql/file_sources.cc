@@ -33,12 +33,14 @@ class OpenFiles {
                  },
                  std::bind_front(&Output::Progress, &statement.out)},
         files_(context_),
-        reader_(files_.all(), {}, request_.declared, kEveryType, context_) {}
+        reader_(files_.all(), request_.only_declared ? request_.declared : std::vector<Field>(),
+                request_.declared, kEveryType, context_) {}
 
   bool has_pipe() const { return files_.has_pipe(); }
 
   std::string From() {
-    std::vector<Field> columns = reader_.columns().Given();
+    const ingest::Columns& found = reader_.columns();
+    std::vector<Field> columns = request_.only_declared ? found.all() : found.Given();
     if (columns.empty()) throw Invalid("{} has no columns", files_.all()[0].name);
     if (request_.sorts_columns) SortByName(columns);
     std::vector<std::string> names;
