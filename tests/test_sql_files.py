@@ -232,6 +232,12 @@ def test_folders_give_columns_and_a_filter_on_them_skips_files():
     assert "1 of 2 data files" in plan
 
 
+def test_a_data_file_gives_the_row_ids_that_it_stores():
+    rows("CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT * FROM range(2)")
+    (path,) = rows("UPDATE t SET id = id + 5; SELECT DISTINCT _file FROM t")
+    assert rows(f"SELECT id, _row_id FROM parquet.`{path}` ORDER BY id") == ["5,0", "6,1"]
+
+
 def test_the_folder_of_a_table_is_not_read_as_plain_files():
     rows("CREATE TABLE t AS SELECT 1 a")
     assert "holds an Iceberg table" in error("SELECT * FROM parquet.`warehouse/local/default/t`")

@@ -1,5 +1,6 @@
 #include "engine/int96.h"
 
+#include "engine/as_stored.h"
 #include "util/bytes.h"
 #include "util/calendar.h"
 #include "util/error.h"
@@ -21,7 +22,7 @@ int64_t ReadInt96(std::string_view bytes, const Field& field) {
     throw Invalid("column {}: a time of Julian day {} does not fit in type {}", field.name, day,
                   ToString(field.type));
   }
-  if (rest != 0 && !keeps_nanos && field.extras.members.contains(kExactInt96)) {
+  if (rest != 0 && !keeps_nanos && IsAsStored(field)) {
     throw Invalid("column {}: a time on {} would lose its nanoseconds", field.name,
                   FormatDate(day - kEpoch / kMicrosPerDay))
         .WithHint(

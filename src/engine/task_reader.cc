@@ -5,10 +5,14 @@
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/filter/expression_filter.hpp>
 
+#include "engine/as_stored.h"
+
 namespace bergy {
 namespace {
 
-bool IsLineage(const Field& field) { return field.id == kRowIdId || field.id == kLastUpdatedId; }
+bool IsLineage(const Field& field) {
+  return (field.id == kRowIdId || field.id == kLastUpdatedId) && !IsAsStored(field);
+}
 
 Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
                       const std::vector<Field>& fields) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/int96.h"
+#include "engine/as_stored.h"
 #include "engine/sql_text.h"
 #include "format/name_mapping.h"
 #include "format/properties.h"
@@ -110,12 +110,11 @@ class Reading {
       for (size_t i = 0; i < type.fields.size(); ++i)
         type.fields[i] = Read(wanted.type.fields[i], column.children[i], mapped.fields, {});
     }
-    if (column.is_int96) {
-      // It says neither whether it has a time zone, nor whether it uses its nanoseconds.
-      const Type::Kind kind = wanted.type.kind;
-      if (kind == kTimestamp || kind == kTimestampNs || kind == kTimestampTzNs) type = wanted.type;
-      field.extras.members[kExactInt96] = "true";
-    }
+    // INT96 says neither whether it has a time zone, nor whether it uses its nanoseconds.
+    const Type::Kind kind = wanted.type.kind;
+    if (column.is_int96 && (kind == kTimestamp || kind == kTimestampNs || kind == kTimestampTzNs))
+      type = wanted.type;
+    MarkAsStored(field);
     mapping.push_back(std::move(mapped));
     return field;
   }

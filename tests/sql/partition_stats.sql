@@ -34,7 +34,7 @@ CALL system.compute_partition_stats('t', 1);
 -- The file goes with its snapshot.
 CALL system.expire_snapshots('t', TIMESTAMP '2999-01-01');
 SELECT * FROM parquet.`${earlier}`;
---> error: no files found
+--> error: does not exist
 SELECT count(*) FROM parquet.`${file}`;
 --> 4
 
