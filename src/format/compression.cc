@@ -42,7 +42,12 @@ Outcome TryDecompress(Codec codec, std::string_view in, std::string& out) {
     }
   } else if (codec == Codec::kZstd) {
     size = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
-    if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return Outcome::kNeedsSpace;
+    if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) {
+      // A damaged frame that overruns its own stated size asks for space however much it gets.
+      const bool had_room = ZSTD_findFrameCompressedSize(in.data(), in.size()) == in.size() &&
+                            ZSTD_getFrameContentSize(in.data(), in.size()) <= out.size();
+      return had_room ? Outcome::kBad : Outcome::kNeedsSpace;
+    }
     if (ZSTD_isError(size) != 0) return Outcome::kBad;
   } else {
     return Inflate(codec, in, out);
