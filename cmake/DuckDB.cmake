@@ -39,15 +39,14 @@ endfunction()
 
 duckdb_files(reader_sources extension/parquet column_reader.cpp decoder/*.cpp reader/*.cpp
   parquet_column_schema.cpp parquet_crypto.cpp parquet_file_metadata_cache.cpp parquet_float16.cpp
-  parquet_geometry.cpp parquet_int96.cpp parquet_prefetch_cost_model.cpp parquet_reader.cpp
-  parquet_statistics.cpp parquet_timestamp.cpp)
-duckdb_files(scan_sources extension/parquet parquet_multi_file_info.cpp)
+  parquet_geometry.cpp parquet_int96.cpp parquet_multi_file_info.cpp
+  parquet_prefetch_cost_model.cpp parquet_reader.cpp parquet_statistics.cpp parquet_timestamp.cpp)
 duckdb_files(reader_libraries third_party parquet/parquet_types.cpp thrift/thrift/*/*.cpp
   snappy/snappy.cc snappy/snappy-sinksource.cc brotli/common/*.cpp brotli/dec/*.cpp)
 duckdb_files(reader_includes third_party brotli/include fast_float fmt/include lz4 mbedtls/include
   miniz snappy zstd/include)
 
-add_library(duckdb_parquet STATIC ${reader_sources} ${scan_sources} ${reader_libraries})
+add_library(duckdb_parquet STATIC ${reader_sources} ${reader_libraries})
 target_include_directories(duckdb_parquet SYSTEM PRIVATE ${reader_includes})
 target_link_libraries(duckdb_parquet PRIVATE duckdb::duckdb)
 target_compile_options(duckdb_parquet PRIVATE -w -O3 -fno-sanitize=all -ffunction-sections)
