@@ -86,7 +86,10 @@ std::string Directed(const Directive& how, const Literal& value, const DataType&
     const std::string hex = fmt::format("{:x}", value.integer());
     return Signed(how, false, how.letter == 'X' ? Upper(hex) : hex);
   }
-  if (how.letter == 'f' && type.is_floating() && std::isfinite(value.real())) {
+  if (how.letter == 'f' && type.is_floating()) {
+    if (std::isnan(value.real())) return "NaN";
+    // It gets a sign, but no zeros or commas.
+    if (std::isinf(value.real())) return Signed({how.flags}, value.real() < 0, "") + "Infinity";
     const auto places = static_cast<int>(how.precision.value_or(6));
     return Signed(how, IsNegative(value, type),
                   Fixed(ShortestDecimal(value.real()), places, Rounding::kHalfUp));

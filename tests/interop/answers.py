@@ -2,7 +2,6 @@
 
 import re
 import struct
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import repeat
@@ -81,9 +80,8 @@ def verdict(theirs, ours):
 
 
 def tally(names, theirs, ours):
-    """The count of each verdict, and a line about each query, by its verdict."""
-    counts, cases = Counter(), {}
+    """Both outcomes of each query, by its verdict and its name on one line."""
+    cases = {}
     for name, their, our in zip(names, theirs, ours, strict=True):
-        counts[found := verdict(their, our)] += 1
-        cases.setdefault(found, []).append(f"{name}\n    Spark: {their}\n    Bergy: {our}")
-    return counts, cases
+        cases[verdict(their, our), " ".join(name.split())] = f"Spark: {their}\n    Bergy: {our}"
+    return cases

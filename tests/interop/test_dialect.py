@@ -1,10 +1,13 @@
 """Bergy gives Spark's answer, or an error.
 
 $BERGY_SEED and $BERGY_EXPRESSIONS choose the generated expressions. With -s, the counts are shown.
+Each query that does not give Spark's answer is listed in known_differences.toml.
 """
 
 import os
 import re
+import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,7 @@ from answers import Failure, expression_query, on_bergy, on_spark, rows_query, t
 from expressions import Generator
 
 ZONE = "America/Los_Angeles"
+KNOWN = tomllib.loads(Path(__file__).with_name("known_differences.toml").read_text())
 
 # No two runs, or no two programs, need agree on these.
 UNREPEATABLE = [
@@ -65,35 +69,40 @@ def ask_bergy(bergy):
 def compare(session, ask_bergy):
     def run(names, queries):
         theirs = [on_spark(session, query) for query in queries]
-        counts, cases = tally(names, theirs, ask_bergy(queries))
-        print(dict(counts))
-        return counts, cases
+        cases = tally(names, theirs, ask_bergy(queries))
+        print(dict(Counter(verdict for verdict, _ in cases)))
+        return cases
 
     return run
 
 
-def assert_none(cases, *verdicts):
-    found = [f"{verdict}: {case}" for verdict in verdicts for case in cases.get(verdict, [])]
-    assert not found, "\n".join(found)
+def assert_only_known(cases, group, *, is_whole=True):
+    """`is_whole` says that the cases are those that the list was made for."""
+    known = {(each["verdict"], query) for each in KNOWN.get(group, []) for query in each["queries"]}
+    found = {case for case in cases if case[0] != "same"}
+    new = [f"{': '.join(case)}\n    {cases[case]}" for case in sorted(found - known)]
+    stale = [f"no longer {': '.join(case)}" for case in sorted(known - found) if is_whole]
+    assert not new + stale, "\n".join(new + stale)
 
 
 def test_generated_expressions(compare):
-    generator = Generator(int(os.environ.get("BERGY_SEED", 1)))
+    seed = int(os.environ.get("BERGY_SEED", 1))
     count = int(os.environ.get("BERGY_EXPRESSIONS", 1000))
+    generator = Generator(seed)
     expressions = [generator.expression() for _ in range(count)]
-    counts, cases = compare(expressions, list(map(expression_query, expressions)))
-    assert_none(cases, "different")
-    assert counts["same"] > 0.7 * count
-    assert counts["refused"] < 0.01 * count
-    # SQL leaves it open whether an operand is computed once another has settled the result.
-    assert counts["only Spark fails"] < 0.005 * count
+    cases = compare(expressions, list(map(expression_query, expressions)))
+    # Many overflow or have a bad cast, on purpose. To fail as Spark does is no difference.
+    others = {case: outcomes for case, outcomes in cases.items() if case[0] != "both fail"}
+    is_whole = (seed, count) == (1, 1000)
+    assert_only_known(others, "expressions", is_whole=is_whole)
+    assert not is_whole or len(cases) - len(others) == KNOWN["expressions_that_fail_in_both"]
 
 
 def test_queries(session, compare):
     text = Path(__file__).with_name("queries.sql").read_text()
     queries = [line for line in text.splitlines() if line and not line.startswith("--")]
-    _, cases = compare(queries, [rows_query(session, query) for query in queries])
-    assert_none(cases, "different", "refused", "only Spark fails", "only Bergy takes it")
+    cases = compare(queries, [rows_query(session, query) for query in queries])
+    assert_only_known(cases, "queries")
 
 
 def test_each_function_agrees_on_sparks_own_examples(session, compare, supported, sparks):
@@ -102,11 +111,10 @@ def test_each_function_agrees_on_sparks_own_examples(session, compare, supported
         page = session.sql(f"DESCRIBE FUNCTION EXTENDED `{name}`").collect()[-1][0]
         for example in re.findall(r"^ *> (SELECT.*?);$", page, re.MULTILINE | re.DOTALL)[:2]:
             examples[example] = name
-    _, cases = compare(examples, [rows_query(session, example) for example in examples])
-    assert_none(cases, "different", "only Spark fails")
-    unclear = [case for case in cases["refused"] if "not support" not in case.split("Bergy:")[-1]]
-    assert not unclear, "\n".join(unclear)
-    assert len(cases["same"]) > 0.9 * len(examples)
+    cases = compare(examples, [rows_query(session, example) for example in examples])
+    assert_only_known(cases, "examples")
+    for (verdict, example), outcomes in cases.items():
+        assert verdict != "refused" or "not support" in outcomes.split("Bergy:")[-1], example
 
 
 def test_every_other_function_of_sparks_is_refused(ask_bergy, supported, sparks):

@@ -188,3 +188,6 @@ ALTER TABLE targets ADD COLUMN z INT FIRST;
 SELECT * FROM all_targets ORDER BY id;
 --> 2
 --> 3
+
+SELECT format_string('%,.2f|%+010f|%f|%+f', double('inf'), double('inf'), double('-inf'), double('nan'));
+--> Infinity| +Infinity|-Infinity|NaN
