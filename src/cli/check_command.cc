@@ -130,7 +130,7 @@ int RunCheck(const Arguments& arguments, Context& context) {
   }();
   if (context.format == Format::kJson) {
     std::cout << AsJson(report, deep) << '\n';
-  } else if (context.format == Format::kCsv) {
+  } else if (context.format != Format::kTable) {
     PrintRows(report, context.output);
     for (const std::string& line : Conclusion(report, deep)) context.output.Status(Shown(line));
   } else {

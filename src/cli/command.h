@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/printers.h"
+#include "cli/termination.h"
 #include "sql/session.h"
 
 namespace bergy::cli {
@@ -63,6 +64,7 @@ class Interruptible {
 
  private:
   struct sigaction previous_{};
+  GentleTermination termination_{[](int) { (void)std::raise(SIGINT); }};
 };
 
 // The text of a file of SQL, or of standard input for "-".

@@ -74,7 +74,7 @@ int RunInspect(const Arguments& arguments, Context& context) {
   }
   if (context.format == Format::kJson) {
     Write(std::cout, InspectionJson(inspection) + '\n', "the result");
-  } else if (context.format == Format::kCsv) {
+  } else if (context.format != Format::kTable) {
     ListFiles(inspection, context.output);
   } else if (!arguments.html) {
     const InspectionStyle style{.all = arguments.all, .plot = arguments.options.column.has_value()};

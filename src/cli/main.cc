@@ -15,8 +15,10 @@
 namespace bergy::cli {
 namespace {
 
-const std::map<std::string, Format> kFormats = {
-    {"table", Format::kTable}, {"csv", Format::kCsv}, {"json", Format::kJson}};
+const std::map<std::string, Format> kFormats = {{"table", Format::kTable},
+                                                {"csv", Format::kCsv},
+                                                {"spreadsheet", Format::kSpreadsheet},
+                                                {"json", Format::kJson}};
 
 struct SharedOptions {
   std::optional<std::string> warehouse;
@@ -53,7 +55,8 @@ void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared)
       ->check([](const std::string& value) {
         return value.find('=') == std::string::npos ? "it must be KEY=VALUE" : "";
       });
-  app.add_option("--format", shared.format, "How results are printed: table, csv or json")
+  app.add_option("--format", shared.format,
+                 "How results are printed: table, csv, spreadsheet or json")
       ->check(CLI::IsMember(kFormats).description(""))
       ->type_name("FORMAT");
   app.footer(command.examples);

@@ -1,5 +1,6 @@
 #include "cli/printers.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <iostream>
 #include <utility>
 
+#include "cli/formulas.h"
 #include "cli/table_layout.h"
 #include "io/secrets.h"
 #include "util/error.h"
@@ -93,7 +95,7 @@ class Printer : public Output {
 };
 
 // RFC 4180, but with plain newlines. NULL is an empty field, and the empty string is "".
-class CsvPrinter final : public Printer {
+class CsvPrinter : public Printer {
  public:
   using Printer::Printer;
 
@@ -105,7 +107,8 @@ class CsvPrinter final : public Printer {
 
   void Row(Cells cells) override {
     std::string line;
-    for (const std::optional<std::string>& cell : cells) {
+    for (std::optional<std::string>& cell : cells) {
+      if (cell) Prepare(*cell);
       const bool needs_quotes =
           cell && (cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos);
       line += needs_quotes ? Quote(*cell, '"') : cell.value_or("");
@@ -116,6 +119,43 @@ class CsvPrinter final : public Printer {
   }
 
   void End() override { Flush(); }
+
+ private:
+  // A file may be for a program, which needs the exact values, so this only tells.
+  virtual void Prepare(std::string& cell) {
+    if (!watches_ || !HoldsFormula(cell)) return;
+    watches_ = false;
+    Status(
+        "warning: a spreadsheet would run some of these values as formulas; for one, use "
+        "--format spreadsheet");
+  }
+
+  // The warning must not land among the rows.
+  bool WritesFileOfItsOwn() const {
+    struct stat results{};
+    struct stat messages{};
+    return fstat(descriptor(), &results) == 0 && S_ISREG(results.st_mode) &&
+           fstat(STDERR_FILENO, &messages) == 0 &&
+           (results.st_dev != messages.st_dev || results.st_ino != messages.st_ino);
+  }
+
+  bool watches_ = WritesFileOfItsOwn();
+};
+
+class SpreadsheetPrinter final : public CsvPrinter {
+ public:
+  using CsvPrinter::CsvPrinter;
+
+  // Excel reads UTF-8 only after a byte-order mark.
+  void Begin(const std::vector<ResultColumn>& columns) override {
+    if (!std::exchange(begun_, true)) Write("\xEF\xBB\xBF");
+    CsvPrinter::Begin(columns);
+  }
+
+ private:
+  void Prepare(std::string& cell) override { cell = WithoutFormulas(cell); }
+
+  bool begun_ = false;
 };
 
 // An array of objects, one to a line.
@@ -208,6 +248,8 @@ class TablePrinter final : public Printer {
 std::unique_ptr<Output> MakePrinter(Format format, bool echo, std::ostream& results,
                                     std::ostream& messages) {
   if (format == Format::kCsv) return std::make_unique<CsvPrinter>(echo, results, messages);
+  if (format == Format::kSpreadsheet)
+    return std::make_unique<SpreadsheetPrinter>(echo, results, messages);
   if (format == Format::kJson) return std::make_unique<JsonPrinter>(echo, results, messages);
   return std::make_unique<TablePrinter>(echo, results, messages);
 }

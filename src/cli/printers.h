@@ -8,7 +8,8 @@
 
 namespace bergy::cli {
 
-enum class Format : uint8_t { kTable, kCsv, kJson };
+// kSpreadsheet is CSV in which no value can run as a formula.
+enum class Format : uint8_t { kTable, kCsv, kSpreadsheet, kJson };
 
 // Prints results on `results` and everything else on `messages`. With `echo`, each statement is
 // printed before it runs.
