@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 BERGY = Path(os.environ["BERGY"]).resolve()
@@ -13,6 +14,12 @@ def run(*arguments, stdin="", status=0):
     done = subprocess.run([BERGY, *arguments], input=data, capture_output=True, timeout=PATIENCE)
     assert done.returncode == status, done.stderr
     return done.stdout.decode(), done.stderr.decode(errors="replace")
+
+
+def in_python(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+    return done.stdout.decode()
 
 
 def rows(sql, *options, stdin=""):

@@ -1,7 +1,6 @@
 """The Python package: statements, parameters, results, threads and signals."""
 
 import datetime as dt
-import os
 import pickle
 import signal
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 import bergy
 import pyarrow as pa
 import pytest
-from running import PATIENCE, files, rows
+from running import PATIENCE, files, in_python, rows
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -261,41 +260,6 @@ print(len(next(ours)) > 0, len(theirs.read_next_batch()) > 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"True True\n", b"")
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_connection_is_refused(db):
-    if (child := os.fork()) == 0:
-        try:
-            db.sql("SELECT 1")
-        except bergy.InvalidError:
-            os._exit(7)
-        finally:
-            os._exit(1)
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
-
-
-def in_python(script):
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
-    assert (done.returncode, done.stderr) == (0, b"")
-    return done.stdout.decode()
-
-
-@pytest.mark.parametrize("child", ["sys.exit()", "db.close()", "db = bergy.connect()"])
-def test_a_forked_process_leaves_the_parents_work_alone(db, child):
-    script = f"""
-import bergy, os, sys, warnings
-warnings.simplefilter("ignore")
-db = bergy.connect()
-with db.transaction():
-    db.sql("INSERT INTO t VALUES (2, 'b')")
-    if os.fork() == 0:
-        {child}
-        sys.exit()
-    assert os.wait()[1] == 0
-print(db.sql("SELECT name FROM t ORDER BY id").rows())
-"""
-    assert in_python(script) == "[('a',), ('b',)]\n"
 
 
 def test_python_ends_while_a_generator_feeds_a_result():

@@ -3,7 +3,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -16,14 +16,12 @@ from bergy.errors import BergyWarning, InvalidError
 
 _WARNING = "warning: "
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
-_hidden_names = (f"bergy {number}" for number in itertools.count())
-_naming = threading.Lock()
+_view_numbers = itertools.count()
 
 
 def hidden_name() -> str:
     """A name for a temporary view, which SHOW VIEWS leaves out."""
-    with _naming:
-        return next(_hidden_names)
+    return f"bergy {next(_view_numbers)}"
 
 
 def connect(
@@ -118,7 +116,8 @@ class Connection:
 
     def close(self) -> None:
         """Rolls back any open transaction. Results from outside it can still be read."""
-        with self._lock:
+        # In a forked process, a thread that is not there may hold the lock.
+        with self._lock if os.getpid() == self._process else nullcontext():
             self._open = None
 
     def __enter__(self) -> Self:

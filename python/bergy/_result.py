@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -25,7 +24,6 @@ class Result:
         self.messages = list(messages)
         self._maybe_rows = rows
         self._script = script
-        self._process = os.getpid()
 
     @property
     def has_rows(self) -> bool:
@@ -36,8 +34,6 @@ class Result:
     def _rows(self) -> native.Rows:
         if self._maybe_rows is None:
             raise InvalidError("the statement has no result", "what it did is in `messages`")
-        if os.getpid() != self._process:
-            raise InvalidError("a result does not survive a fork", "connect in each process")
         return self._maybe_rows
 
     @property

@@ -61,7 +61,8 @@ struct Client::Shared {
 
 Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>(options)) {
   Messages out;
-  session().Perform("", out, [&](sql::Statement& statement) { state_ = &statement.session; });
+  shared_->session.Perform("", out,
+                           [&](sql::Statement& statement) { state_ = &statement.session; });
   warnings_ = std::move(out.reply.messages);
   shared_->engines.emplace(state_->catalogs.interruption());
 }
@@ -72,9 +73,13 @@ Client::~Client() {
   state_->views.clear();
 }
 
-Session& Client::session() const { return shared_->session; }
+Session& Client::session() const {
+  shared_->engines->RequireSameProcess("a connection");
+  return shared_->session;
+}
 
 void Client::Interrupt() {
+  if (shared_->engines->is_forked()) return;
   session().Interrupt();
   shared_->engines->Interrupt();
 }
@@ -105,9 +110,9 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
 std::shared_ptr<const Rows> Client::Freeze(const std::string& query, const BoundScript& script,
                                            std::any inputs) {
   Engine& engine = state_->engine;
-  return std::make_shared<Rows>(std::shared_ptr<EnginePool>(shared_, &*shared_->engines),
-                                engine.Freeze(query), engine.ResultSchema(query), script,
-                                std::move(inputs));
+  return FreedByMaker(std::make_shared<Rows>(
+      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), engine.Freeze(query),
+      engine.ResultSchema(query), script, std::move(inputs)));
 }
 
 }  // namespace api
@@ -118,7 +123,7 @@ void Result::Export(ArrowArrayStream* out) const {
 }
 
 Connection::Connection(const ConnectOptions& options)
-    : client_(std::make_shared<api::Client>(options)) {}
+    : client_(FreedByMaker(std::make_shared<api::Client>(options))) {}
 
 Result Connection::Sql(std::string_view script, const Parameters& parameters) {
   api::Reply reply = client_->Sql(script, parameters);

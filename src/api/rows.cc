@@ -48,7 +48,13 @@ struct Collector final : ResultSink {
 
 }  // namespace
 
+void EnginePool::RequireSameProcess(const char* what) const {
+  if (is_forked())
+    throw Invalid("{} does not survive a fork", what).WithHint("connect in each process");
+}
+
 std::shared_ptr<Engine> EnginePool::Lend(const FrozenQuery& query) {
+  RequireSameProcess("a result");
   std::unique_lock lock(mutex_);
   std::unique_ptr<Engine> engine = std::move(spare_);
   lock.unlock();
@@ -78,6 +84,7 @@ class Rows::Run final : public Cursor {
   }
 
   Batch Next(const Poll& poll) override {
+    rows_->engines_->RequireSameProcess("a result");
     rows_->engines_->waits().Clear();
     if (!started_) {
       interruptions_ = rows_->engines_->interruptions();
@@ -140,11 +147,13 @@ class Rows::Run final : public Cursor {
   std::future<void> work_;
 };
 
-std::unique_ptr<Cursor> Rows::Open() const { return std::make_unique<Run>(shared_from_this()); }
+std::shared_ptr<Cursor> Rows::Open() const {
+  return FreedByMaker(std::make_shared<Run>(shared_from_this()));
+}
 
 std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
   auto batches = arrow::MakeFunctionIterator(
-      [cursor = std::shared_ptr(Open()), poll = std::move(poll)]() -> arrow::Result<Batch> {
+      [cursor = Open(), poll = std::move(poll)]() -> arrow::Result<Batch> {
         try {
           return cursor->Next(poll);
         } catch (const Error& error) {

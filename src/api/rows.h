@@ -12,6 +12,7 @@
 #include "api/parameters.h"
 #include "engine/engine.h"
 #include "io/interruption.h"
+#include "util/fork.h"
 
 namespace bergy::api {
 
@@ -31,7 +32,12 @@ class EnginePool {
   uint64_t interruptions() const { return interruptions_; }
   Interruption& waits() const { return waits_; }
 
+  bool is_forked() const { return getpid() != maker_; }
+  // Throws kInvalid in a forked process. `what` is the thing that was to be used there.
+  void RequireSameProcess(const char* what) const;
+
  private:
+  pid_t maker_ = getpid();
   Interruption& waits_;
   std::mutex mutex_;
   std::unique_ptr<Engine> spare_;
@@ -65,7 +71,7 @@ class Rows : public std::enable_shared_from_this<Rows> {
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
   // The query starts when the first batch is asked for.
-  std::unique_ptr<Cursor> Open() const;
+  std::shared_ptr<Cursor> Open() const;
 
   // The same, for Arrow's callers, to whom an Error is a Status.
   std::shared_ptr<arrow::RecordBatchReader> Reader(Poll poll) const;

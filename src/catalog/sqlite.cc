@@ -6,6 +6,7 @@
 
 #include "io/interruption.h"
 #include "util/error.h"
+#include "util/fork.h"
 
 namespace bergy {
 namespace {
@@ -19,11 +20,14 @@ class Sqlite final : public Database {
       : path_(std::move(path)), check_cancelled_(std::move(check_cancelled)) {}
 
   std::vector<Row> Run(const std::string& sql, const Row& parameters) override {
+    // SQLite notes its locks in the process's memory, where a child would find them held for ever.
+    const NoFork no_fork;
     if (!db_) Open();
     return Execute(sql, parameters);
   }
 
   void Transaction(const std::function<void()>& work) override {
+    const NoFork no_fork;
     Run("BEGIN IMMEDIATE", {});
     try {
       work();

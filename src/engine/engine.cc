@@ -9,7 +9,6 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/query_result_stream.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
-#include <filesystem>
 #include <utility>
 
 #include "engine/arrow_collector.h"
@@ -29,9 +28,9 @@
 #include "engine/row_width.h"
 #include "engine/scan_statistics.h"
 #include "engine/sources.h"
+#include "engine/spill_files.h"
 #include "engine/sql_text.h"
 #include "format/schema.h"
-#include "util/random.h"
 #include "util/text.h"
 #include "write/arrow_schema.h"
 
@@ -50,9 +49,7 @@ constexpr int64_t kMostThreads = 1024;
 
 duckdb::DuckDB OpenDatabase() {
   duckdb::DBConfig config;
-  std::error_code ignored;
-  const std::filesystem::path temporary = std::filesystem::temp_directory_path(ignored);
-  config.options.temporary_directory = temporary / ("bergy-" + RandomUuid());
+  config.options.temporary_directory = kSpillFolder;
   for (const char* name : {"autoinstall_known_extensions", "autoload_known_extensions",
                            "enable_external_file_cache"}) {
     config.SetOptionByName(name, false);
@@ -106,6 +103,7 @@ class Engine::Impl {
     // Otherwise a name such as "a.csv" would be read as a file, by DuckDB's own reader.
     context().config.use_replacement_scans = false;
     database.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
+    database.GetFileSystem().RegisterSubSystem(MakeSpillFileSystem());
     duckdb::ExtensionLoader loader(*database.instance, "bergy");
     for (duckdb::TableFunction function : {TableScanFunction(), RelationScanFunction(),
                                            FrameScanFunction(), ScratchScanFunction()}) {

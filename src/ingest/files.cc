@@ -7,14 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "format/compression.h"
 #include "ingest/decoding.h"
 #include "ingest/paths.h"
 #include "io/location.h"
-#include "util/random.h"
+#include "io/temporary_file.h"
 #include "util/text.h"
 
 namespace bergy::ingest {
@@ -87,7 +86,7 @@ std::string File::Read(int64_t offset, int64_t length) const {
   std::string bytes =
       file->size() == size ? file->Read(offset, std::clamp<int64_t>(size - offset, 0, length)) : "";
   std::error_code ignored;
-  if (file->size() != size || fs::last_write_time(path, ignored) != modified)
+  if (file->size() != size || (!copy && fs::last_write_time(path, ignored) != modified))
     throw Error(ErrorCode::kIo, "{} changed while it was being read", name);
   return bytes;
 }
@@ -109,11 +108,6 @@ std::string File::Place(int64_t offset) const {
   return fmt::format("{}, line {}", name, LineAt(offset));
 }
 
-Files::Folder::~Folder() {
-  std::error_code ignored;
-  if (!path.empty()) fs::remove_all(path, ignored);
-}
-
 Files::Files(const Context& context) : context_(context), options_(context.options) {
   if (options_.files.empty()) throw Invalid("there is no file to read");
   const Host host{{}, [&] { context.engine.ThrowIfInterrupted(); }, context.progress};
@@ -132,23 +126,12 @@ Files::Files(const Context& context) : context_(context), options_(context.optio
 }
 
 void Files::Replace(File& file, const std::function<void(const Append&)>& write) {
-  if (copies_.path.empty()) {
-    copies_.path = fs::absolute(fs::temp_directory_path()) / ("bergy-" + RandomUuid());
-    fs::create_directory(copies_.path);
-    fs::permissions(copies_.path, fs::perms::owner_all);
-  }
-  const std::string path = JoinPath(copies_.path, RandomUuid());
-  std::ofstream copy(path, std::ios::binary);
-  const auto check = [&](const std::ostream& stream) {
+  const std::shared_ptr<TemporaryFile> copy = TemporaryFile::Make();
+  write([&](std::string_view bytes) {
     context_.engine.ThrowIfInterrupted();
-    if (stream) return;
-    throw Error(ErrorCode::kIo, "cannot copy {} to {}", file.name, copies_.path)
-        .WithHint("set TMPDIR to a folder with more room");
-  };
-  write([&](std::string_view bytes) { check(copy.write(bytes.data(), std::ssize(bytes))); });
-  check(copy.flush());
-  if (file.path.starts_with(copies_.path)) fs::remove(file.path);
-  UseLocal(file, path);
+    copy->Append(bytes);
+  });
+  file = {file.name, copy->location(), file.format, 0, copy->size(), {}, copy};
 }
 
 // Text is read several times, so what is remote, or can be read only once, is copied.

@@ -10,6 +10,7 @@
 
 #include "engine/engine.h"
 #include "ingest/options.h"
+#include "io/file_io.h"
 #include "util/error.h"
 
 namespace bergy::ingest {
@@ -32,6 +33,7 @@ struct File {
   int64_t start = 0;  // after any byte-order mark
   int64_t size = 0;
   std::filesystem::file_time_type modified;
+  std::shared_ptr<const InputFile> copy;  // which lasts while it is held
 
   // Fewer bytes if the file ends first. Throws kIo if it has changed, as rows would be torn.
   std::string Read(int64_t offset, int64_t length) const;
@@ -43,7 +45,7 @@ struct File {
   std::string Place(int64_t offset) const;
 };
 
-// The files that the options name. Copies last as long as this does.
+// The files that the options name.
 class Files {
  public:
   explicit Files(const Context& context);
@@ -54,10 +56,6 @@ class Files {
   bool has_pipe() const { return has_pipe_; }
 
  private:
-  struct Folder {
-    ~Folder();
-    std::string path;
-  };
   using Append = std::function<void(std::string_view)>;
 
   void Add(const std::string& location);
@@ -68,7 +66,6 @@ class Files {
   const Context& context_;
   const ReadOptions& options_;
   bool has_pipe_ = false;
-  Folder copies_;
   std::vector<File> files_;
 };
 

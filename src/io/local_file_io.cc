@@ -11,6 +11,7 @@
 #include "io/file_io.h"
 #include "io/location.h"
 #include "io/pending_files.h"
+#include "io/temporary_file.h"
 #include "util/error.h"
 #include "util/random.h"
 
@@ -139,6 +140,7 @@ class LocalOutput final : public OutputFile {
 class Local final : public FileIO {
  public:
   std::shared_ptr<InputFile> Open(const std::string& location) override {
+    if (auto temporary = TemporaryFile::Find(location)) return temporary;
     return std::make_shared<LocalInput>(LocalPath(location));
   }
 

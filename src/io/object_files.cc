@@ -12,6 +12,7 @@
 #include "io/read_ahead.h"
 #include "io/secrets.h"
 #include "util/error.h"
+#include "util/fork.h"
 #include "util/random.h"
 
 namespace bergy {
@@ -57,8 +58,10 @@ bool IsCacheable(const Object& object) {
 }
 
 LruCache<const std::string>& Cache() {
-  static auto& cache = *new LruCache<const std::string>(kCacheSize);
-  return cache;
+  struct Files {
+    LruCache<const std::string> cache{kCacheSize};
+  };
+  return OfThisProcess<Files>().cache;
 }
 
 std::string CacheKey(const Store& store, const ObjectName& name) {

@@ -7,6 +7,7 @@
 #include "io/interruption.h"
 #include "io/location.h"
 #include "io/object_files.h"
+#include "io/temporary_file.h"
 #include "util/calendar.h"
 #include "util/error.h"
 
@@ -96,6 +97,7 @@ class Storage final : public FileIO {
 
  private:
   std::optional<Object> Find(const std::string& location) const {
+    if (TemporaryFile::Find(location)) return std::nullopt;
     std::optional<ObjectName> name = ParseObjectName(location);
     if (!name) return std::nullopt;
     return Object{location, *std::move(name), credentials_, check_cancelled_};

@@ -9,6 +9,7 @@
 #include "io/interruption.h"
 #include "io/lru_cache.h"
 #include "util/error.h"
+#include "util/fork.h"
 #include "util/text.h"
 
 namespace bergy {
@@ -51,18 +52,21 @@ Store NewStore(const ObjectName& name, const Properties& properties) {
 std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties,
                                      const std::function<void()>& check_cancelled) {
   // Never destroyed, since at exit the SDKs may have gone first.
-  static auto& open = *new LruCache<const Store>(kMostConnections);
-  static std::mutex connecting;
+  struct Connections {
+    LruCache<const Store> open{kMostConnections};
+    std::mutex connecting;
+  };
+  auto* all = &OfThisProcess<Connections>();
 
   std::string key = fmt::format("{} {} {}", static_cast<int>(name.cloud), name.bucket, name.host);
   for (const auto& [property, value] : properties) key += JsonString(property) + JsonString(value);
-  if (auto store = open.Find(key)) return store;
+  if (auto store = all->open.Find(key)) return store;
   // It may ask the network for a region or for credentials.
-  return Await(check_cancelled, [key, name, properties] {
-    const std::scoped_lock lock(connecting);
-    if (auto store = open.Find(key)) return store;
+  return Await(check_cancelled, [all, key, name, properties] {
+    const std::scoped_lock lock(all->connecting);
+    if (auto store = all->open.Find(key)) return store;
     auto store = std::make_shared<const Store>(NewStore(name, properties));
-    open.Put(key, store, 1);
+    all->open.Put(key, store, 1);
     return store;
   });
 }

@@ -18,8 +18,14 @@ struct Feed {
 };
 
 thread_local const api::Client* fed = nullptr;
-std::atomic<int> under_way = 0;
 std::atomic<bool> stopped = false;
+
+std::atomic<int>& UnderWay() {
+  struct Calls {
+    std::atomic<int> count = 0;
+  };
+  return OfThisProcess<Calls>().count;
+}
 
 Feed& FeedOf(ArrowArrayStream* stream) { return *static_cast<Feed*>(stream->private_data); }
 
@@ -31,9 +37,9 @@ int GetSchema(ArrowArrayStream* stream, ArrowSchema* out) {
 int GetNext(ArrowArrayStream* stream, ArrowArray* out) {
   Feed& feed = FeedOf(stream);
   const api::Client* const outer = std::exchange(fed, feed.client);
-  ++under_way;
+  ++UnderWay();
   const int status = stopped ? ECANCELED : feed.inner.get_next(&feed.inner, out);
-  --under_way;
+  --UnderWay();
   fed = outer;
   return status;
 }
@@ -46,9 +52,9 @@ const char* GetLastError(ArrowArrayStream* stream) {
 void Release(ArrowArrayStream* stream) {
   const std::unique_ptr<Feed> feed(&FeedOf(stream));
   stream->release = nullptr;
-  ++under_way;
+  ++UnderWay();
   if (!stopped) feed->inner.release(&feed->inner);
-  --under_way;
+  --UnderWay();
 }
 
 }  // namespace
@@ -65,7 +71,7 @@ bool IsFeeding(const api::Client* client) { return fed == client; }
 void StopFeeding() {
   stopped = true;
   const auto deadline = std::chrono::steady_clock::now() + 2s;
-  while (under_way > 0 && std::chrono::steady_clock::now() < deadline)
+  while (UnderWay() > 0 && std::chrono::steady_clock::now() < deadline)
     std::this_thread::sleep_for(1ms);
 }
 

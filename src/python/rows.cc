@@ -111,9 +111,7 @@ void BindRows(nb::module_& module) {
   nb::class_<RowsHandle>(module, "Rows")
       .def("names", [](const RowsHandle& self) { return self.rows->schema()->field_names(); })
       .def("open",
-           [](const RowsHandle& self) {
-             return CursorHandle{FreedUnlocked(std::shared_ptr(self.rows->Open()))};
-           })
+           [](const RowsHandle& self) { return CursorHandle{FreedUnlocked(self.rows->Open())}; })
       .def("collect",
            [](const RowsHandle& self) {
              const Unlocked unlocked;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <future>
@@ -28,17 +27,14 @@ class Unlocked {
   std::optional<nb::gil_scoped_release> release_;
 };
 
-// Its destructor may wait for threads that need the GIL to give a data frame back. In a
-// forked process it is never freed: its threads are not there, and its files are the parent's.
+// Its destructor may wait for threads that need the GIL to give a data frame back.
 template <typename T>
 std::shared_ptr<T> FreedUnlocked(std::shared_ptr<T> value) {
   T* const pointer = value.get();
   if (pointer == nullptr) return nullptr;
-  return {pointer,
-          [owner = new std::shared_ptr<T>(std::move(value)), maker = getpid()](T* /*value*/) {
-            if (getpid() != maker) return;
+  return {pointer, [owner = std::move(value)](T* /*value*/) mutable {
             const Unlocked unlocked;
-            delete owner;
+            owner.reset();
           }};
 }
 
