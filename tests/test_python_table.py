@@ -166,3 +166,39 @@ def test_rows_go_into_a_table_that_evolved_under_them(db):
     bergy.connect().sql(";".join(f"ALTER TABLE t {change}" for change in changes))
     db.sql("COMMIT")
     assert db.table("t").scan().rows() == [(7, None)]
+
+
+def test_a_key_that_a_dict_lacks_is_a_column_left_out(db):
+    db.sql(
+        "CREATE TABLE t (id INT, big BIGINT, tier STRING DEFAULT '007', tags ARRAY<INT>) "
+        "TBLPROPERTIES ('format-version' = '3')"
+    )
+    table, big = db.table("t"), 2**60 + 1
+    table.append(
+        [{"id": 1, "big": big, "tags": [1]}, {"id": 2, "Tier": 5}, {"id": 3, "Tier": None}]
+    )
+    assert contents(table) == [(1, big, "007", [1]), (2, None, "5", None), (3, None, None, None)]
+    changes = [{"id": 1, "tier": None}, {"id": 2, "big": 1.0}, {"id": 4, "tags": [4]}]
+    table.merge(changes, on="id")
+    assert contents(table) == [
+        (1, big, None, [1]),
+        (2, 1, "5", None),
+        (3, None, None, None),
+        (4, None, "007", [4]),
+    ]
+
+
+def test_a_merge_keeps_a_struct_that_a_dict_lacks(db):
+    table = db.create_table("t", [{"id": id, "s": {"a": 1, "b": 2}} for id in (1, 2)])
+    table.merge([{"id": 1}, {"id": 2, "s": {"a": 3, "b": 4}}], on="id")
+    assert contents(table) == [(1, {"a": 1, "b": 2}), (2, {"a": 3, "b": 4})]
+    with pytest.raises(bergy.UnsupportedError, match="only some of the dicts have s"):
+        table.merge([{"id": 1}, {"id": 2, "s": {"b": 5, "a": 6}}], on="id")
+
+
+def test_a_column_may_be_named_like_a_variable(db):
+    table = db.create_table("t", {"${k}": [1], "${x}": ["a"]})
+    table.merge({"${k}": [1, 2], "${x}": ["b", "c"]}, on="${k}")
+    assert contents(table, columns=["${x}"]) == [("b",), ("c",)]
+    with pytest.raises(bergy.UnsupportedError, match="variables"):
+        db.sql("DROP TABLE IF EXISTS `${name}`")

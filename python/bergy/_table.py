@@ -1,8 +1,10 @@
 import datetime
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from bergy._gaps import with_gaps_marked
 from bergy._result import Result
 from bergy._sql import Params, as_text, constant, listed, quoted
 from bergy.errors import InvalidError, UnsupportedError
@@ -83,53 +85,55 @@ class Table:
         return self._connection.sql(self._query(columns, where, version, as_of), params)
 
     def append(self, data: object) -> Result:
-        with self._connection._lending(data) as view:
-            return self._connection.sql(self._insert("INTO", view))
+        with self._new_rows(data) as rows:
+            return self._connection.sql(self._insert("INTO", rows))
 
     def overwrite(self, data: object, where: str | None = None, params: Params = None) -> Result:
         """Puts `data` in the place of all the rows, or of those that match `where`."""
         connection = self._connection
-        with connection._lending(data) as view, connection._client() as client:
+        with self._new_rows(data) as rows, connection._client() as client:
             if where is None:
                 if params:
                     raise InvalidError("there are params, but no where")
-                return connection._overwrite(self._insert("OVERWRITE", view), dynamic=False)
+                return connection._overwrite(self._insert("OVERWRITE", rows), dynamic=False)
             if client.in_transaction():
                 raise UnsupportedError(
                     "overwrite with where is not supported inside a transaction",
                     "call delete, and then append",
                 )
             with connection.transaction():
-                steps = [self.delete(where, params), connection.sql(self._insert("INTO", view))]
+                steps = [self.delete(where, params), connection.sql(self._insert("INTO", rows))]
             return Result([message for step in steps for message in step.messages], None)
 
     def overwrite_partitions(self, data: object) -> Result:
         """Replaces the partitions that `data` has rows in."""
-        with self._connection._lending(data) as view:
-            return self._connection._overwrite(self._insert("OVERWRITE", view), dynamic=True)
+        with self._new_rows(data) as rows:
+            return self._connection._overwrite(self._insert("OVERWRITE", rows), dynamic=True)
 
     def merge(
         self, data: object, on: str | Sequence[str], *, update: bool = True, insert: bool = True
     ) -> Result:
         """Upserts: sets the columns that `data` has in rows whose keys match, and adds the rest."""
-        keys = [quoted(key) for key in listed(on)]
+        keys = listed(on)
         if not keys or not (update or insert):
             raise InvalidError("a merge needs at least one key, and must update or insert")
+        data, marks = with_gaps_marked(data)
         with self._connection._lending(data) as view:
-            source = self._connection.sql(f"SELECT * FROM {quoted(view)}")
-            columns = [quoted(column) for column in source.columns]
-            matching = " AND ".join(self._matching(keys, view))
+            matching = " AND ".join(
+                f"target.{quoted(key)} = {value or f'source.{quoted(key)}'}"
+                for key, value in self._as_stored(keys, view).items()
+            )
             statement = (
                 f"MERGE INTO {self._target} target USING {quoted(view)} source ON {matching}"
             )
             if update:
-                values = ", ".join(f"target.{column} = source.{column}" for column in columns)
-                statement += f" WHEN MATCHED THEN UPDATE SET {values}"
+                values = self._values(view, marks, {key: f"target.{quoted(key)}" for key in marks})
+                pairs = ", ".join(f"target.{column} = {value}" for column, value in values.items())
+                statement += f" WHEN MATCHED THEN UPDATE SET {pairs}"
             if insert:
-                values = ", ".join(f"source.{column}" for column in columns)
-                statement += (
-                    f" WHEN NOT MATCHED THEN INSERT ({', '.join(columns)}) VALUES ({values})"
-                )
+                values = self._values(view, marks, self._defaults(marks))
+                columns, items = ", ".join(values), ", ".join(values.values())
+                statement += f" WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({items})"
             return self._connection.sql(statement)
 
     def delete(self, where: str, params: Params = None) -> Result:
@@ -205,19 +209,57 @@ class Table:
         items = "*" if columns is None else ", ".join(map(quoted, listed(columns)))
         return f"SELECT {items} FROM {source} WHERE ({'true' if where is None else where}\n)"
 
-    def _matching(self, keys: Sequence[str], view: str) -> Iterator[str]:
-        """Keys are compared as they would be stored, and not in a type that both fit."""
+    def _as_stored(self, columns: Sequence[str], view: str) -> dict[str, str | None]:
+        """The source's values in the table's types, rather than in a type that both fit.
+
+        None for nested values of another type, since a cast would take fields by position.
+        """
         ours, theirs = (
-            self._connection.sql(f"DESCRIBE SELECT {', '.join(keys)} FROM {name}").rows()
+            self._connection.sql(f"DESCRIBE SELECT {', '.join(map(quoted, columns))} FROM {name}")
             for name in (self._target, quoted(view))
         )
-        for key, (_, kind, *_), (_, given, *_) in zip(keys, ours, theirs, strict=True):
-            as_it_is = kind == given or "<" in kind  # a cast would take fields by position
-            value = f"source.{key}" if as_it_is else f"CAST(source.{key} AS {kind})"
-            yield f"target.{key} = {value}"
+        values: dict[str, str | None] = {}
+        for column, (_, kind, *_), (_, given, *_) in zip(
+            columns, ours.rows(), theirs.rows(), strict=True
+        ):
+            value = f"source.{quoted(column)}"
+            cast = None if "struct<" in kind else f"CAST({value} AS {kind})"
+            values[column] = value if given in (kind, "void") else cast
+        return values
 
-    def _insert(self, mode: str, view: str) -> str:
-        return f"INSERT {mode} {self._target} BY NAME SELECT * FROM {quoted(view)}"
+    def _values(
+        self, view: str, marks: Mapping[str, str], otherwise: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Each column's value in SQL. `otherwise` has it for the rows that lack the column."""
+        columns = self._connection.sql(f"SELECT * FROM {quoted(view)}").columns
+        values = {name: f"source.{quoted(name)}" for name in columns if name not in marks.values()}
+        for name, value in self._as_stored(list(otherwise), view).items() if otherwise else ():
+            if value is None:
+                raise UnsupportedError(
+                    f"only some of the dicts have {name}, whose structs differ from the table's",
+                    "give the dicts that have it in one call, and the others in another",
+                )
+            values[name] = f"if(source.{quoted(marks[name])}, {value}, {otherwise[name]})"
+        return {quoted(name): value for name, value in values.items()}
+
+    def _defaults(self, columns: Collection[str]) -> dict[str, str]:
+        """Of those that have one."""
+        with self._connection._client() as client:
+            found = client.defaults(self._table) if columns else {}
+        constants = {name.lower(): value for name, value in found.items()}
+        return {name: constants[name.lower()] for name in columns if name.lower() in constants}
+
+    @contextmanager
+    def _new_rows(self, data: object) -> Iterator[str]:
+        """A query of the data."""
+        data, marks = with_gaps_marked(data)
+        with self._connection._lending(data) as view:
+            values = self._values(view, marks, self._defaults(marks)) if marks else {}
+            items = ", ".join(f"{value} AS {column}" for column, value in values.items())
+            yield f"SELECT {items or '*'} FROM {quoted(view)} source"
+
+    def _insert(self, mode: str, rows: str) -> str:
+        return f"INSERT {mode} {self._target} BY NAME {rows}"
 
     def _on_branch(self, arguments: Mapping[str, object]) -> Mapping[str, object]:
         return {"branch": self._branch, **arguments} if self._branch else arguments

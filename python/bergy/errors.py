@@ -14,19 +14,23 @@ class Error(Exception):
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
 
 
-class InvalidError(Error):
+class _StatementError(Error):
+    """What was asked for is at fault, and not the storage, the catalog or another writer."""
+
+
+class InvalidError(_StatementError):
     """The SQL, an argument or a value is wrong."""
 
 
-class NotFoundError(Error):
+class NotFoundError(_StatementError):
     """A table, column, file or other named thing does not exist."""
 
 
-class AlreadyExistsError(Error):
+class AlreadyExistsError(_StatementError):
     """A name is taken."""
 
 
-class UnsupportedError(Error):
+class UnsupportedError(_StatementError):
     """It is valid, but not something that Bergy does."""
 
 

@@ -130,10 +130,11 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
     try {
       return Remember(ReadMetadataFile(io, location));
     } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound) throw;
       // Later commits may have deleted the version since the catalog named it.
-      if (error.code() != ErrorCode::kNotFound || MetadataLocation(kTable, table) == location)
-        throw;
-      return LoadTable(table);
+      if (MetadataLocation(kTable, table) != location) return LoadTable(table);
+      // Callers would take kNotFound to mean that there is no such table.
+      throw Corrupt("the table's metadata file is lost: {}", error.what());
     }
   }
 

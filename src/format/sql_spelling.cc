@@ -37,6 +37,14 @@ std::string BaseName(const Type& type) {
   }
 }
 
+std::string Definition(const Field& field, const std::string& value) {
+  return SqlTypeDefinition(field.type) + (field.required ? " NOT NULL" : "") +
+         (value.empty() ? "" : " DEFAULT " + value) +
+         (field.doc.empty() ? "" : " COMMENT " + SqlString(field.doc));
+}
+
+}  // namespace
+
 // From the JSON where that is the text already, so as to keep every digit.
 std::string SqlDefault(const Field& field) {
   const std::string& json = field.write_default;
@@ -57,14 +65,6 @@ std::string SqlDefault(const Field& field) {
       return SqlString(text);
   }
 }
-
-std::string Definition(const Field& field, const std::string& value) {
-  return SqlTypeDefinition(field.type) + (field.required ? " NOT NULL" : "") +
-         (value.empty() ? "" : " DEFAULT " + value) +
-         (field.doc.empty() ? "" : " COMMENT " + SqlString(field.doc));
-}
-
-}  // namespace
 
 std::string SqlTypeName(const Type& type) {
   if (!type.is_nested()) return BaseName(type);

@@ -18,6 +18,9 @@ std::string SqlTypeDefinition(const Type& type);
 std::string SqlFieldDefinition(const Field& field);
 std::string SqlColumnDefinition(const Field& column);
 
+// The constant that a write gives a field that it leaves out. Empty if there is none.
+std::string SqlDefault(const Field& field);
+
 std::string SqlString(std::string_view text);
 
 }  // namespace bergy

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "catalog/named_warehouse.h"
+#include "format/sql_spelling.h"
 #include "io/secrets.h"
 #include "python/bindings.h"
 #include "python/feeding.h"
@@ -51,6 +52,20 @@ std::vector<std::string> Resolve(ClientHandle& self, const std::string& name) {
     });
   });
   return parts;
+}
+
+// As constants in SQL, by the names of the columns that have one.
+Properties Defaults(ClientHandle& self, const std::string& name) {
+  Properties defaults;
+  api::Messages out;
+  Interruptibly(*self.client, [&] {
+    WithTable(self.client->session(), name, out, [&](sql::Statement&, const Table& table) {
+      for (const Field& column : table.metadata->schema().fields) {
+        if (!column.write_default.empty()) defaults[column.name] = SqlDefault(column);
+      }
+    });
+  });
+  return defaults;
 }
 
 nb::list Maintain(ClientHandle& self, const MaintainOptions& options) {
@@ -114,8 +129,8 @@ void BindClient(nb::module_& module) {
           "open",
           [](const std::optional<std::string>& warehouse, const Properties& properties) {
             const Unlocked unlocked;
-            return ClientHandle{FreedUnlocked(
-                std::make_shared<api::Client>(ConnectOptions{warehouse, properties}))};
+            return ClientHandle{FreedUnlocked(FreedByMaker(
+                std::make_shared<api::Client>(ConnectOptions{warehouse, properties})))};
           },
           nb::arg("warehouse").none(), nb::arg("properties"))
       .def("warehouse",
@@ -152,6 +167,7 @@ void BindClient(nb::module_& module) {
            [](const ClientHandle& self) { return self.client->session().InTransaction(); })
       .def("interrupt", [](ClientHandle& self) { self.client->Interrupt(); })
       .def("resolve", Resolve)
+      .def("defaults", Defaults)
       .def(
           "maintain",
           [](ClientHandle& self, const std::string& table, bool dry_run,

@@ -444,7 +444,9 @@ Expression Translator::Column() {
       return within(found->second);
   }
   ++seen_.columns;
-  if (name.parts.size() == 1 && preferred_aliases_.contains(first))
+  if (!name.parts.empty() &&
+      preferred_aliases_.contains(name.parts.size() == 1 ? first
+                                                         : first + '\0' + Lower(name.parts[1])))
     return within("alias." + out::Name(first));
   const bool is_star = in_.Accept(name.parts.empty() ? "*" : ". *");
 

@@ -34,6 +34,19 @@ std::optional<int64_t> RepartitionHint(std::string_view comments) {
   return count > 0 ? count : std::nullopt;
 }
 
+// Each a.b, in lower case, from here to the end of the query, whose a is one of `names`.
+std::set<std::pair<std::string, std::string>> FieldsNamed(const Parser& in,
+                                                          const std::set<std::string>& names) {
+  std::set<std::pair<std::string, std::string>> found;
+  int depth = 0;
+  for (size_t i = 0; !names.empty() && depth >= 0 && in.Peek(i).kind != Token::Kind::kEnd; ++i) {
+    depth += in.At("(", i) ? 1 : in.At(")", i) ? -1 : 0;
+    if (in.At(".", i + 1) && names.contains(Lower(in.Peek(i).text)))
+      found.emplace(Lower(in.Peek(i).text), Lower(in.Peek(i + 2).text));
+  }
+  return found;
+}
+
 }  // namespace
 
 std::string Listed(std::vector<std::string> names) {
@@ -107,7 +120,15 @@ std::string Translator::QueryBody() {
   // One process is one partition: there is nothing to distribute, and its order is the whole order.
   if (in_.Accept("DISTRIBUTE BY")) Expressions();
   if (in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY")) {
-    const std::string keys = OrderItems(is_one ? select.aliases : std::set<std::string>());
+    std::set<std::string> aliases = is_one ? select.aliases : std::set<std::string>();
+    // In s.q, an alias s comes first only if it has that field.
+    for (const auto& [alias, field] : FieldsNamed(in_, aliases)) {
+      if (ColumnsOf(fmt::format("SELECT bergy_subscript({}, {}) FROM ({})", out::Name(alias),
+                                out::String(field), sql))) {
+        aliases.insert(alias + '\0' + field);
+      }
+    }
+    const std::string keys = OrderItems(aliases);
     // There the engine knows the result's columns only from outside.
     if (is_one ? select.has_unaliased_generator : keys.find('(') != std::string::npos)
       sql = "SELECT * FROM (" + sql + ')';

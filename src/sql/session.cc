@@ -97,10 +97,13 @@ constexpr std::string_view kUnsupported =
     "SHOW PARTITIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD "
     "DATA|MSCK";
 
-// Spark puts a variable's value, or nothing, in the place of ${name}, even within a string.
+// Spark puts a variable's value, or nothing, in the place of ${name}, even within a string. A name
+// has no escapes, so it is taken as it stands by the statements that fail unless it exists.
 void RefuseVariables(const Parser& in) {
+  const bool needs_names = in.AtAny("SELECT|WITH|INSERT|DELETE|UPDATE|MERGE|DESCRIBE");
   for (size_t i = 0; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
     const Token& token = in.Peek(i);
+    if (needs_names && token.kind == Token::Kind::kQuotedName) continue;
     const std::string_view text =
         in.Rest().substr(token.offset - in.offset(), token.end - token.offset);
     const size_t start = text.find("${");

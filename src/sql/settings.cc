@@ -106,6 +106,10 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
       throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only);
     return "";
   }
+  if (key.ends_with(".extraJavaOptions") && value.find("-Duser.timezone") != std::string::npos) {
+    throw Unsupported("a time zone in {} is not supported", key)
+        .WithHint(fmt::format("set {}", kTimeZone));
+  }
   if (std::ranges::any_of(kTuning,
                           [&](std::string_view prefix) { return key.starts_with(prefix); })) {
     return fmt::format("warning: {} tunes Spark, and has no effect here", ShownKey(key));

@@ -12,6 +12,7 @@
 #include "scan/metadata_tables.h"
 #include "scan/snapshot_range.h"
 #include "sql/adoption.h"
+#include "sql/nanoseconds.h"
 #include "sql/time_travel.h"
 #include "sql/write_target.h"
 #include "util/text.h"
@@ -34,7 +35,8 @@ Statement::Statement(SessionState& state, Parser& parser, Output& sink, KeptInpu
       out(sink),
       kept(input),
       translator(parser, *this),
-      position_(state.position) {}
+      position_(state.position),
+      cut_timestamp_(FindCutTimestamp(parser)) {}
 
 Statement::~Statement() { session.engine.Release(); }
 
@@ -95,15 +97,20 @@ Table Statement::FindTable(const Name& name) {
   Table table = Identify(name);
   const std::string key = table.FullName();
   if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
+  const auto keep = [&](const Table& found) {
+    if (cut_timestamp_ && found.exists())
+      RefuseCutTimestamp(*cut_timestamp_, found.metadata->schema());
+    return tables_[key] = found;
+  };
   Transaction* transaction = session.transaction.get();
   if (const Table* seen = transaction != nullptr ? transaction->Find(table) : nullptr) {
-    return tables_[key] = *seen;
+    return keep(*seen);
   }
   // The transaction may go on to change the table as it now sees it.
   if (transaction != nullptr) PrepareToChange(*this, {{}, table.catalog});
   table = table.catalog ? LoadTable(table.catalog, table.name)
                         : OpenTableByPath(session.catalogs.io(), table.name.name);
-  return tables_[key] = transaction != nullptr && table.exists() ? transaction->View(table) : table;
+  return keep(transaction != nullptr && table.exists() ? transaction->View(table) : table);
 }
 
 Table Statement::ExistingTable(const Name& name) {

@@ -197,6 +197,7 @@ class Statement final : public Resolver {
   int64_t shares_ = 1;
   bool storing_ = false;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
+  std::optional<size_t> cut_timestamp_;  // see sql/nanoseconds.h
   std::map<std::string, Table> tables_;
   std::multiset<std::string> reads_;  // by uuid, since a table may also be read by its path
   std::optional<Properties> conflicted_;

@@ -122,3 +122,17 @@ SELECT * FROM VALUES 1, 2 ORDER BY col1 DESC;
 --> 1
 FROM staff SELECT name WHERE id = 2;
 --> bob
+
+-- In ORDER BY s.q, an alias s comes first if it has that field.
+CREATE TEMPORARY VIEW pairs AS
+  SELECT id, named_struct('q', id, 'r', id) AS s, named_struct('q', -id) AS other FROM range(3);
+SELECT id, other AS s FROM pairs ORDER BY s.q;
+--> 2,"{""q"":-2}"
+--> 1,"{""q"":-1}"
+--> 0,"{""q"":0}"
+SELECT id, other AS s FROM pairs s ORDER BY s.q LIMIT 1;
+--> 2,"{""q"":-2}"
+SELECT -id AS s FROM pairs ORDER BY s.r DESC LIMIT 1;
+--> -2
+SELECT -id AS p FROM pairs p ORDER BY p.id DESC LIMIT 1;
+--> -2

@@ -33,3 +33,7 @@ SET thread = 1;
 --> hint: threads
 SET threads;
 --> threads,3
+
+-- A time zone changes answers, so it cannot pass for tuning.
+SET spark.driver.extraJavaOptions = '-Duser.timezone=Asia/Tokyo';
+--> error: a time zone in spark.driver.extraJavaOptions is not supported

@@ -51,3 +51,16 @@ SELECT * FROM f ORDER BY id;
 --> 1,2024-01-01 00:00:00.000000001
 --> 2,
 --> 3,2024-01-01 00:00:00.000000001
+
+-- A literal that would drop nanoseconds neither stores another value nor matches other rows.
+CREATE TABLE fine (n TIMESTAMP_NS) TBLPROPERTIES (${properties});
+INSERT INTO fine VALUES (TIMESTAMP_NTZ '2026-01-02 03:04:05.123456000'), (TIMESTAMP_NS '2026-01-02 03:04:05.123456789');
+INSERT INTO fine VALUES (TIMESTAMP_NTZ '2026-01-02 03:04:05.123456789');
+--> error: keeps only microseconds, but column n has nanoseconds
+DELETE FROM fine WHERE n = TIMESTAMP '2026-01-02 03:04:05.1234567';
+--> error: keeps only microseconds
+SELECT * FROM fine ORDER BY n;
+--> 2026-01-02 03:04:05.123456
+--> 2026-01-02 03:04:05.123456789
+SELECT TIMESTAMP_NTZ '2026-01-02 03:04:05.123456789';
+--> 2026-01-02 03:04:05.123456

@@ -1,5 +1,6 @@
 """Spark's settings, as a connection takes them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from types import EllipsisType
 from typing import Self
@@ -12,6 +13,7 @@ from bergy.spark._unsupported import Partial
 _WAREHOUSE = "spark.sql.warehouse.dir"
 _DEFAULT_CATALOG = "spark.sql.defaultCatalog"
 _CATALOG = "spark.sql.catalog."
+_TIME_ZONE = "spark.sql.session.timeZone"
 # These set up or tune a JVM or a cluster, and change no answer.
 _WITHOUT_EFFECT = (
     "spark.app.",
@@ -61,6 +63,9 @@ class SparkConf(Partial):
 
 def open_connection(settings: Mapping[str, str]) -> Connection:
     conf = {key: value for key, value in settings.items() if not key.startswith(_WITHOUT_EFFECT)}
+    java_options = settings.get("spark.driver.extraJavaOptions", "")
+    if zones := re.findall(r"""-Duser\.timezone=["']?([^\s"']+)""", java_options):
+        conf.setdefault(_TIME_ZONE, zones[-1])
     own = _CATALOG + "spark_catalog"
     has_own = own in conf and conf.get(own + ".type", "hive") != "hive"
     catalog = conf.pop(_DEFAULT_CATALOG, "spark_catalog" if has_own else None)

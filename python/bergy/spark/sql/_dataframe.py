@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from bergy.spark.sql._session import SparkSession
 
+_CONSTANT_KEY = re.compile(r"[(\s+-]*\d+[)\s]*(ASC|DESC)?")
+
 
 def is_random(sql: str) -> bool:
     """In Spark, each action sees the same random values, so such a query is run only once."""
@@ -91,7 +93,7 @@ class DataFrame(Partial):
         return f"DataFrame[{', '.join(self.columns)}]"
 
     def select(self, *columns: Column | str | Sequence[Column | str]) -> "DataFrame":
-        return self._select(_listed(columns))
+        return self._select(", ".join(_listed(columns)))
 
     def filter(self, condition: Column | str) -> "DataFrame":
         text = f"({condition}\n)" if isinstance(condition, str) else condition._sql
@@ -101,7 +103,9 @@ class DataFrame(Partial):
 
     def orderBy(self, *columns: Column | str | Sequence[Column | str], **more: Any) -> "DataFrame":
         refuse_arguments("orderBy", more)
-        return self._select("*", f"ORDER BY {_listed(columns)}")
+        # To SQL, a whole number here would be a column's position.
+        keys = [key for key in _listed(columns) if not _CONSTANT_KEY.fullmatch(key)]
+        return self._select("*", f"ORDER BY {', '.join(keys)}" if keys else "")
 
     sort = orderBy
 
@@ -183,6 +187,6 @@ class DataFrame(Partial):
         print("root", *_showing.schema_lines(self.schema), "", sep="\n")
 
 
-def _listed(columns: Sequence[Column | str | Sequence[Column | str]]) -> str:
+def _listed(columns: Sequence[Column | str | Sequence[Column | str]]) -> list[str]:
     groups = ([each] if isinstance(each, Column | str) else each for each in columns)
-    return ", ".join(_sql_of(column) for group in groups for column in group)
+    return [_sql_of(column) for group in groups for column in group]

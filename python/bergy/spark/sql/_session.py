@@ -1,5 +1,7 @@
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, cast
 
 import pyarrow as pa
 
@@ -10,11 +12,11 @@ from bergy._sql import Params, bound, pointing_into, quoted
 from bergy.errors import InvalidError, NotFoundError
 from bergy.spark._conf import RuntimeConfig, SparkConf, open_connection
 from bergy.spark._unsupported import Partial, refuse_arguments
-from bergy.spark.sql import _values
+from bergy.spark.sql import _schemas, _values
 from bergy.spark.sql._dataframe import DataFrame, View, is_random
 from bergy.spark.sql._reader import DataFrameReader
 from bergy.spark.sql.functions import _zoned
-from bergy.spark.sql.types import StructType
+from bergy.spark.sql.types import DataType, StructType
 
 
 class Builder(Partial):
@@ -123,11 +125,13 @@ class SparkSession(Partial):
                 self._connection.register(view.name, result.to_arrow())
         return DataFrame(self, view, f"SELECT * FROM {quoted(view.name)}", result.schema)
 
-    def createDataFrame(
-        self, data: Any, schema: StructType | str | Sequence[str] | None = None, **more: object
-    ) -> DataFrame:
+    def createDataFrame(self, data: Any, schema: Any = None, **more: object) -> DataFrame:
         refuse_arguments("createDataFrame", more)
-        fields = self._fields_of(schema) if isinstance(schema, StructType | str) else None
+        if _is_one_type(schema):
+            data, schema = [(value,) for value in data], f"value {_sql_of_type(schema)}"
+        fields, declared = None, StructType()
+        if isinstance(schema, StructType | str):
+            fields, declared = self._fields_of(schema)
         if is_a(data, "pandas", "DataFrame"):
             table = arrow_table(data.reset_index(drop=True))
         elif isinstance(data, pa.Table):
@@ -142,15 +146,15 @@ class SparkSession(Partial):
         if len(names) > table.num_columns or (fields and len(names) < table.num_columns):
             raise InvalidError(f"the schema has {len(names)} columns, the data {table.num_columns}")
         table = table.rename_columns([*names, *table.column_names[len(names) :]])
-        for field in schema if isinstance(schema, StructType) else ():
-            if not field.nullable and table[field.name].null_count:
-                raise InvalidError(f"{field.name} is not nullable, but has a None")
+        for field, column in zip(declared, table.columns, strict=False):
+            for chunk in column.chunks:
+                _schemas.check_values(field.name, chunk, field.dataType, field.nullable)
 
         items = []
         for number, given in enumerate(table.schema):
             name = value = quoted(given.name)
             if fields:
-                value = f"CAST({name} AS {_values.spark_type(fields[number].type)._sql()})"
+                value = f"CAST({name} AS {declared[number].dataType._sql()})"
             elif pa.types.is_timestamp(given.type):
                 value = f"CAST({name} AS TIMESTAMP)"
             items.append(f"{value} AS {name}")
@@ -159,11 +163,13 @@ class SparkSession(Partial):
         query = f"SELECT {', '.join(items)} FROM {quoted(view.name)}"
         return DataFrame(self, view, query, self._run(query).schema)
 
-    def _fields_of(self, schema: StructType | str) -> list[pa.Field]:
-        text = schema._sql() if isinstance(schema, StructType) else schema.strip()
-        if not text.lower().startswith("struct<"):
-            text = f"struct<{text}>"
-        return list(self._run(f"SELECT CAST(NULL AS {text})").schema.field(0).type)
+    def _fields_of(self, schema: StructType | str) -> tuple[list[pa.Field], StructType]:
+        text = _sql_of_type(schema)
+        if not re.match(r"struct\s*<", text, re.IGNORECASE):
+            text = f"struct<{text}\n>"
+        kind = self._run(f"SELECT CAST(NULL AS {text})").schema.field(0).type
+        declared = _schemas.declared_type(text, kind) if isinstance(schema, str) else schema
+        return list(kind), cast(StructType, declared)
 
     def _new_view(self) -> View:
         with self._connection._client() as client:
@@ -173,3 +179,19 @@ class SparkSession(Partial):
 
     def _run(self, statement: str) -> Result:
         return self._connection.sql(statement)
+
+
+def _sql_of_type(schema: DataType | str) -> str:
+    return schema.strip() if isinstance(schema, str) else schema._sql()
+
+
+def _is_one_type(schema: object) -> bool:
+    """Such as "int". The data is then values, and not rows."""
+    pattern = r"(?!struct\b)\w+\s*([<(]|$)"
+    return isinstance(schema, DataType | str) and bool(
+        re.match(pattern, _sql_of_type(schema), re.IGNORECASE)
+    )
+
+
+# A forked process cannot use its parent's session, so getOrCreate makes another.
+os.register_at_fork(after_in_child=lambda: setattr(SparkSession, "_active", None))
