@@ -132,9 +132,6 @@ class Engine {
   // With `analyze` it runs the query, and says how much of each table was read.
   std::string Explain(const std::string& query, bool analyze);
 
-  // How queries reach files on object stores by their locations. Call it once.
-  void UseStorage(std::shared_ptr<FileIO> io);
-
   void SetTimeZone(const std::string& zone);  // empty for the system's
   void SetThreads(int64_t count);
 
