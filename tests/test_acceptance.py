@@ -12,9 +12,16 @@ ACCEPTANCE = Path(__file__).resolve().parents[2] / "shared" / "acceptance"
 pytestmark = pytest.mark.skipif(not ACCEPTANCE.is_dir(), reason=f"there is no {ACCEPTANCE}")
 
 
-@pytest.mark.parametrize("script", ["tables.sql", "layout.sql", "rows.sql", "maintenance.sql"])
+SCRIPTS = [
+    *ACCEPTANCE.glob("*.sql"),
+    *ACCEPTANCE.parent.glob("cases/wrong-answers/*"),
+    *ACCEPTANCE.parent.glob("cases/lost-data/*"),
+]
+
+
+@pytest.mark.parametrize("script", sorted(SCRIPTS), ids=lambda path: path.name)
 def test_acceptance(script):
-    command = [sys.executable, ACCEPTANCE / "run", os.environ["BERGY"], ACCEPTANCE / script]
+    command = [sys.executable, ACCEPTANCE / "run", os.environ["BERGY"], script]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

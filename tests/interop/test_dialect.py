@@ -109,9 +109,10 @@ def test_each_function_agrees_on_sparks_own_examples(session, compare, supported
     examples = {}
     for name in sorted(supported & sparks - set(UNREPEATABLE)):
         page = session.sql(f"DESCRIBE FUNCTION EXTENDED `{name}`").collect()[-1][0]
-        for example in re.findall(r"^ *> (SELECT.*?);$", page, re.MULTILINE | re.DOTALL)[:2]:
-            examples[example] = name
-    cases = compare(examples, [rows_query(session, example) for example in examples])
+        found = re.findall(r"^ *> (SELECT.*?);$", page, re.MULTILINE | re.DOTALL)
+        for number, example in enumerate(found[:2], 1):
+            examples.setdefault(example, f"{name} {number}")
+    cases = compare(examples.values(), [rows_query(session, example) for example in examples])
     assert_only_known(cases, "examples")
     for (verdict, example), outcomes in cases.items():
         assert verdict != "refused" or "not support" in outcomes.split("Bergy:")[-1], example
