@@ -7,7 +7,9 @@
 #include "dialect/groups.h"
 #include "dialect/json.h"
 #include "dialect/numbers.h"
+#include "dialect/times.h"
 #include "dialect/variants.h"
+#include "util/calendar.h"
 #include "util/text.h"
 
 namespace bergy::dialect {
@@ -123,6 +125,10 @@ std::string ToJson(const Literal& value, const DataType& type, const Zone& zone)
       return QuoteJson(instant.Format(value.integer(), zone));
     case kLocal:
       return QuoteJson(local.Format(value.integer(), Zone()));
+    case kInstantNs:
+    case kLocalNs:
+      return ToJson(FloorDiv(value.integer(), kNanosPerMicro),
+                    {type.is_zoned() ? kInstant : kLocal}, zone);
     default:
       const std::string text = ToText(value, type, zone);
       return type.kind <= kLong || type.kind == kVariant ? text : QuoteJson(text);

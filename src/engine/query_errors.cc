@@ -11,10 +11,20 @@
 namespace bergy {
 namespace {
 
+// DuckDB turns an error into JSON as a query ends, and its parser does so too.
+duckdb::ErrorData Unwrapped(const duckdb::ErrorData& error) {
+  const bool is_json = error.Type() == duckdb::ExceptionType::PARSER
+                           ? error.RawMessage().starts_with('{')
+                           : error.Message().starts_with('{');
+  return is_json ? Unwrapped(duckdb::ErrorData(error.RawMessage())) : error;
+}
+
 // Replaces the messages that speak of DuckDB's settings and internals.
 Error Reworded(Error error) {
   const std::string message = error.what();
   if (message.starts_with("Max expression depth")) return Invalid("the statement nests too deeply");
+  if (message.starts_with("zero-length delimited"))
+    return Unsupported("a column or a field with an empty name is not supported");
   if (message.starts_with("More than one row returned by a subquery"))
     return Invalid("a subquery that is used as a value returned more than one row");
   if (message.starts_with("Cannot extract field")) {
@@ -33,8 +43,7 @@ Error Reworded(Error error) {
 }  // namespace
 
 void ThrowQueryError(const duckdb::ErrorData& reported, const std::string& query) {
-  const duckdb::ErrorData failure =
-      reported.Message().starts_with('{') ? duckdb::ErrorData(reported.Message()) : reported;
+  const duckdb::ErrorData failure = Unwrapped(reported);
   Error error = FromDuck(failure);
   const auto& extra = failure.ExtraInfo();
   const auto get = [&](const char* key) { return extra.contains(key) ? extra.at(key) : ""; };

@@ -191,3 +191,8 @@ SELECT * FROM all_targets ORDER BY id;
 
 SELECT format_string('%,.2f|%+010f|%f|%+f', double('inf'), double('inf'), double('-inf'), double('nan'));
 --> Infinity| +Infinity|-Infinity|NaN
+
+-- JSON has an instant's offset, whatever its precision.
+SET TIME ZONE 'Asia/Tokyo';
+SELECT to_json(array(CAST('2026-03-01 00:00:00.123456789Z' AS TIMESTAMPTZ_NS))) = '["2026-03-01T09:00:00.123+09:00"]';
+--> true

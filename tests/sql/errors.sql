@@ -65,3 +65,6 @@ SELECT * FROM t PIVOT (sum(id) FOR id IN (1));
 --> error: PIVOT is not supported
 SELECT id FROM t;
 --> 1
+
+SELECT named_struct('', 1);
+--> error: a column or a field with an empty name
