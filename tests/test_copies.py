@@ -355,6 +355,25 @@ def test_racing_and_killed_writers_adopt_a_copy_once():
     assert files(Path("original")) == before
 
 
+@pytest.mark.parametrize("commits", [1, 3])
+def test_a_copy_is_known_after_another_engine_committed_through_it(commits):
+    short_log = "'write.metadata.previous-versions-max' = '1'"
+    rows("original", f"CREATE TABLE s.t TBLPROPERTIES ({short_log}) AS SELECT id FROM range(5)")
+    forget_place("original")
+    shutil.copytree("original", "copy")
+    # Such an engine writes among the original's files, and changes only the copy's catalog.
+    shutil.copy("original/catalog.db", "before.db")
+    rows("original", *["INSERT INTO s.t VALUES (1)"] * commits)
+    forget_place("original")
+    shutil.move("original/catalog.db", "copy/catalog.db")
+    shutil.move("before.db", "original/catalog.db")
+    before = files(Path("original"))
+    assert rows("copy", SUM) == [str(10 + commits)]
+    for change in ("DROP TABLE s.t PURGE", EXPIRE.format("s.t")):
+        assert "the copy lacks" in error("copy", change)
+    assert files(Path("original")) == before
+
+
 def test_the_backup_of_an_outside_table_is_not_taken_for_a_copy():
     rows("w", "CREATE TABLE s.t LOCATION 'far/t' AS SELECT 1 id")
     forget_place("w")

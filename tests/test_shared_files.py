@@ -299,3 +299,78 @@ def test_a_commit_that_may_be_under_way_is_not_discarded():
     age()
     discard = call("remove_orphan_files", "t", ", discard_other_versions => true")
     assert "may be under way" in error(discard)
+
+
+def relocate(how):
+    """Moves or copies the warehouse, and gives the options that name the new one."""
+    age()
+    how("warehouse", "new")
+    return ("--warehouse", "new")
+
+
+def data_names(folder):
+    return {path.name for path in Path(folder).rglob("*.parquet")}
+
+
+@pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize(
+    "properties", ["'format-version' = '1'", "'write.data.path' = 'warehouse/data'", "'a' = 'b'"]
+)
+def test_a_lost_commit_keeps_its_files_in_a_new_place(how, properties):
+    last = lose(1, properties)
+    rows("INSERT OVERWRITE t VALUES (10)")
+    data = data_names("warehouse")
+    new = relocate(how)
+    for _ in range(2):
+        assert last.name in run(*MAINTAIN, *new)[1]
+        age()
+    assert data_names("new") == data
+    if "path" not in properties:
+        assert total(f"iceberg.`new/local/default/t/metadata/{last.name}`", *new) == "103"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(("lost", "later"), [(1, 0), (2, 0), (2, 1)])
+def test_a_catalog_is_still_behind_in_a_new_place(version, lost, later):
+    last = lose(lost, f"'format-version' = '{version}'")
+    rows("INSERT OVERWRITE t VALUES (10);" * later)
+    data = data_names("warehouse")
+    new = relocate(shutil.move)
+    assert last.name in run(*MAINTAIN, *new, status=1)[1]
+    assert data_names("new") == data
+    rows(f"CALL system.register_table('found', 'new/local/default/t/metadata/{last.name}')", *new)
+    assert "warning" not in run(*MAINTAIN, *new)[1]
+    assert total("found", *new) == str(3 + 100 * lost)
+
+
+@pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+def test_a_dropped_table_keeps_its_files_in_a_new_place(how):
+    rows(CREATE)
+    last = newest()
+    rows("DROP TABLE t; CREATE TABLE t AS SELECT 10 AS n")
+    new = relocate(how)
+    run(*MAINTAIN, *new)
+    assert total(f"iceberg.`new/local/default/t/metadata/{last.name}`", *new) == "3"
+
+
+def register_first_version():
+    rows(CREATE)
+    rows(call("register_table", "u", f", '{min(HOME.glob('metadata/*.json'))}'"))
+
+
+def test_two_names_at_different_versions_are_kept_up_in_a_copy():
+    register_first_version()
+    shutil.copytree("warehouse", "new")
+    new = ("--warehouse", "new")
+    for _ in range(3):
+        assert "warning" not in run(*MAINTAIN, *new)[1]
+        age()
+    assert total("u", *new) == "1"
+    rows("DROP TABLE u PURGE", *new)
+    assert total("t", *new) == "3"
+
+
+def test_a_dropped_second_name_is_given_as_a_cause():
+    register_first_version()
+    rows("INSERT INTO u VALUES (5); INSERT INTO u VALUES (6); DROP TABLE u")
+    assert "a second name for the table was dropped" in error("DROP TABLE t PURGE")

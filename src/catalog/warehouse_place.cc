@@ -96,13 +96,35 @@ class Survey {
     }
     for (size_t slash = 0; slash != std::string::npos; slash = path.find('/', slash + 1)) {
       const std::string origin = path.substr(0, std::max<size_t>(slash, 1));
-      const std::string twin = JoinPath(folder_, path.substr(slash + 1));
-      if (!IsLocalFile(twin)) continue;
+      std::string twin = JoinPath(folder_, path.substr(slash + 1));
+      if (!IsLocalFile(twin)) twin = EarlierVersionIn(ParentOf(twin), path);
+      if (twin.empty()) continue;
       // A person may also keep the backup of an outside table here.
       const bool was_warehouse = IsLocalFile(JoinPath(origin, FileName(file_))) ||
                                  !IsLocalFile(path) ||
                                  (holds(origin) && RealLocation(twin) != RealLocation(path));
       if (IsSameFolder(origin, folder_) || (was_warehouse && !IsAtHome(twin, origin))) Note(origin);
+    }
+  }
+
+  // A program that takes a copy for its original commits among the original's files, so the copy
+  // has only earlier versions. Gives one in `folder` of the table whose file is `path`, or nothing.
+  std::string EarlierVersionIn(const std::string& folder, const std::string& path) const {
+    if (folder == folder_ || !FolderExists(*io_, folder)) return "";
+    const std::optional<std::string> uuid = UuidOf(path);
+    if (!uuid) return "";
+    for (const std::string& name : io_->List(folder)) {
+      if (IsMetadataFile(name) && UuidOf(JoinPath(folder, name)) == uuid)
+        return JoinPath(folder, name);
+    }
+    return "";
+  }
+
+  std::optional<std::string> UuidOf(const std::string& file) const {
+    try {
+      return ReadMetadataFile(io_, file).metadata->uuid;
+    } catch (const Error&) {
+      return std::nullopt;
     }
   }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "catalog/moved_versions.h"
 #include "io/location.h"
 #include "io/moved_folder.h"
 
@@ -87,9 +88,15 @@ void VisitHeads(const TableState& version, const FileWalk::Visit& visit) {
     heads.push_back(version.metadata->Head(ref));
   // A staged snapshot has no ref.
   if (!version.metadata->snapshots.empty()) heads.push_back(&version.metadata->snapshots.back());
-  FileWalk walk(visit);
-  walk.Tolerating([](const Error& /*error*/) {});
-  walk.Entries(version, walk.Lists(version, heads));
+  const auto walk_through = [&](const TableState& state) {
+    FileWalk walk([&](FileKind kind, const std::string& file) {
+      visit(kind, ActualLocation(*state.io, file));
+    });
+    walk.Tolerating([](const Error& /*error*/) {});
+    walk.Entries(state, walk.Lists(state, heads));
+  };
+  walk_through(version);
+  if (const std::optional<TableState> moved = AsMoved(version)) walk_through(*moved);
 }
 
 }  // namespace bergy

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "catalog/metadata_files.h"
+#include "catalog/moved_versions.h"
 #include "commit/commit.h"
 #include "io/location.h"
 #include "util/calendar.h"
@@ -21,6 +22,16 @@ using Names = std::set<std::string>;
 
 // A metadata file that is younger may be of a commit that is under way, which is waited for.
 constexpr int64_t kUnderWayMs = 5000;
+
+// The names of the versions that one records as coming before it, newest first.
+std::vector<std::string> Predecessors(const TableMetadata& metadata) {
+  std::vector<std::string> names;
+  for (const MetadataLogEntry& entry : metadata.metadata_log | std::views::reverse)
+    names.push_back(FileName(entry.file));
+  const auto adopted = metadata.properties.find(kAdoptedFrom);
+  if (names.empty() && adopted != metadata.properties.end()) names.push_back(adopted->second);
+  return names;
+}
 
 // A table's metadata files, which are known by their names wherever the folder has been moved.
 class Folder {
@@ -58,8 +69,7 @@ class Folder {
     Names names = {FileName(version.metadata_location)};
     while (true) {
       std::vector<std::string> log;  // what is new in it, newest first
-      for (const MetadataLogEntry& entry : version.metadata->metadata_log | std::views::reverse) {
-        const std::string name = FileName(entry.file);
+      for (const std::string& name : Predecessors(*version.metadata)) {
         if (names.insert(name).second) log.push_back(name);
         if (known.contains(name)) return names;
       }
@@ -107,9 +117,13 @@ std::optional<OtherVersion::Kind> KindOf(const TableState& other, const Names& l
     // The files in between have been deleted, so this may be just an old version.
     return Contradicts(metadata, *table.metadata) ? std::optional(kSibling) : std::nullopt;
   }
-  const std::string parent = FileName(metadata.metadata_log.back().file);
+  const std::string parent = Predecessors(metadata).front();
   if (!is_ours(parent)) return kLost;
-  if (parent == FileName(table.metadata_location)) return kNext;
+  // An adoption changes no rows, and leaves a catalog as far behind as it was.
+  if (metadata.metadata_log.empty()) return std::nullopt;
+  const bool is_just_adopted =
+      table.metadata->metadata_log.empty() && Predecessors(*table.metadata) == std::vector{parent};
+  if (is_just_adopted || parent == FileName(table.metadata_location)) return kNext;
   return AddsNoSnapshot(metadata, *table.metadata) ? std::nullopt : std::optional(kSibling);
 }
 
@@ -192,10 +206,12 @@ Error Explain(const Table& table, const OtherVersion& version) {
   const char* what = version.kind == kSibling ? "a commit that is not in its history"
                      : version.kind == kNext  ? "newer metadata than its catalog knows"
                                               : "newer metadata, of commits that its catalog lacks";
-  return Invalid("the folder of {} has {}, in {}: the catalog was restored from a backup{}",
-                 table.FullName(), what, version.state.metadata_location,
-                 version.kind == kLost ? ", or another catalog has the table too"
-                                       : ", another catalog has the table too, or a commit failed")
+  return Invalid(
+             "the folder of {} has {}, in {}: the catalog was restored from a backup, a second "
+             "name for the table was dropped without PURGE{}",
+             table.FullName(), what, version.state.metadata_location,
+             version.kind == kLost ? ", or another catalog has the table too"
+                                   : ", another catalog has the table too, or a commit failed")
       .WithHint(fmt::format(
           "to keep those changes, pass that file to register_table; to discard them, CALL "
           "{}.system.remove_orphan_files({}, discard_other_versions => true)",

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "catalog/metadata_files.h"
+#include "catalog/moved_versions.h"
 #include "catalog/view_files.h"
 #include "commit/commit.h"
 #include "commit/garbage.h"
@@ -72,11 +73,18 @@ class Finder {
                                        : AbsoluteLocation(request.folder)),
         suspects_(request),
         listed_([this](FileKind /*kind*/, const std::string& file) { suspects_.Clear(file); },
-                host.workers) {
-    listed_.Reporting(
-        [this](int64_t files) { host_.Report("Reading other tables' metadata files", files); });
-    // A table that was dropped may have lost any of its files.
-    listed_.Tolerating([](const Error& /*error*/) {});
+                host.workers),
+        moved_(
+            [this](FileKind /*kind*/, const std::string& file) {
+              suspects_.Clear(ActualLocation(*moved_io_, file));
+            },
+            host.workers) {
+    for (FileWalk* walk : {&listed_, &moved_}) {
+      walk->Reporting(
+          [this](int64_t files) { host_.Report("Reading other tables' metadata files", files); });
+      // A table that was dropped may have lost any of its files.
+      walk->Tolerating([](const Error& /*error*/) {});
+    }
   }
 
   // The old files in the folder that the table does not need become suspects.
@@ -242,6 +250,10 @@ class Finder {
     if (!other || other->metadata->uuid == table_.metadata->uuid) return;
     ClearFolders(*other);
     listed_.Whole(*other);
+    if (const std::optional<TableState> moved = AsMoved(*other)) {
+      moved_io_ = moved->io;
+      moved_.Whole(*moved);
+    }
   }
 
   // A catalog's file, whichever catalog's it is, with the files that SQLite keeps beside it.
@@ -270,6 +282,8 @@ class Finder {
   const std::string folder_;
   Suspects suspects_;
   FileWalk listed_;                          // of tables that the listing shows
+  FileWalk moved_;                           // of those among them that name an old place
+  std::shared_ptr<FileIO> moved_io_;         // of the one that it is reading
   std::vector<std::string> metadata_files_;  // in the listing, of any age
   std::set<std::string> logged_;
   std::set<std::string> cleared_;

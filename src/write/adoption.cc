@@ -8,6 +8,7 @@
 #include "catalog/copies.h"
 #include "catalog/folders.h"
 #include "catalog/metadata_files.h"
+#include "catalog/moved_versions.h"
 #include "format/properties.h"
 #include "io/location.h"
 #include "util/calendar.h"
@@ -96,6 +97,7 @@ std::optional<TableMetadata> AdoptTable(const Workers& workers, const ProgressRe
   if (plan.shares_files()) next.properties[std::string(property::kGcEnabled.name)] = "false";
   // Earlier versions name the original's files, and Spark's purge follows their logs.
   next.metadata_log.clear();
+  next.properties[kAdoptedFrom] = FileName(table.metadata_location);
   next.last_updated_ms = std::max(NowMillis(), next.last_updated_ms + 1);
   return next;
 }
