@@ -83,6 +83,15 @@ def test_a_file_loads_as_a_clean_one_does(way):
         ("1,2\n,\n", "line 1: this looks like a row", ["--header"], [(None, None)]),
         ('n\n"1,234"\n', "line 2, column n: '1,234' may", ["--decimal", "point"], [(1234,)]),
         ("a;n\nx;1.234\n", "column n: '1.234' may", ["--decimal", "comma"], [("x", 1234)]),
+        (
+            "a\tb\n1,2\t2.125\n3\t1.250\n",
+            "line 2, column b: '2.125' may",
+            ["--decimal", "point"],
+            [("1,2", Decimal("2.125")), ("3", Decimal("1.25"))],
+        ),
+        ("a|b\n0,5|1,250\n", "'1,250' may", ["--decimal", "comma"], [(0.5, 1.25)]),
+        ("a,b|c\n1,x|y\n", "may be '|' or ','", ["--delimiter", ","], [(1, "x|y")]),
+        ("name,,\nbob,x,y\n", "line 1 or line 2", ["--skip", "0"], [("bob", "x", "y")]),
         ("1,Al\n", "line 1: this looks like a row", ["--columns", "id,name"], [(1, "Al")]),
         ("a,2026\nx,1\n", "line 1: this looks like a row", ["--skip", "0"], [("x", 1)]),
         ("By,Al\na,b,c\n1,2,3\n", "may be line 1 or line 2", ["--skip", "1"], [(1, 2, 3)]),
@@ -128,6 +137,12 @@ def test_other_columns_settle_a_convention_but_other_files_do_not():
         (["1" * 39], "string", None),
         (["12", "007"], "string", None),
         (["+4930123", "12E3"], "string", None),
+        (["1234", "12E3"], "string", None),
+        (["1e5", "2.5e3"], "double", [100000, 2500]),
+        (["1e5"] * 200 + ["0.5"], "double", [100000] * 200 + [0.5]),
+        (["01e5", "0.5"], "string", None),
+        (["101,102,103", "104,105", "106"], "string", None),
+        (["101,102,103", "1,234"], "bigint", [101102103, 1234]),
         (["1.2.10", "1.2.11"], "string", None),
         (["1,2", "3,4"], "string", None),
         (["2026-02-28", "2026-02-30"], "string", None),
@@ -155,10 +170,14 @@ def test_a_long_column_of_text_and_then_numbers_is_a_string():
 
 
 def test_what_is_assumed_of_a_new_column_is_said():
-    said = load("-", stdin='n,none\n"101,102,103",\n')
+    said = load("-", stdin='n,none,ids\n"1,102,103",,"101,102,103"\n')
     assert "column n is read as numbers with thousands separators" in said
     assert "column none has no values, so it is a string" in said
-    assert table() == [(101102103, None)]
+    assert "has '101,102,103', which may be a list; see --decimal" in said
+    assert table() == [(1102103, None, "101,102,103")]
+    rows("DROP TABLE t")
+    load("-", "--decimal", "point", stdin='n\n"101,102,103"\n')
+    assert table() == [(101102103,)]
 
 
 def test_a_stray_text_among_numbers_is_pointed_out():
@@ -235,6 +254,23 @@ def test_a_malformed_row_is_placed(content, message):
 def test_odd_headers(content, names, expected):
     load("-", stdin=content)
     assert (list(types()), table("* FROM t")) == (names, expected)
+
+
+def test_an_empty_string_in_json_is_not_null():
+    load(save("a.json", '{"a": ""} {"a": "2024-01-01"}'))
+    assert table() == [("",), ("2024-01-01",)]
+    rows("CREATE OR REPLACE TABLE t (a DATE, b BINARY, c ARRAY<INT>)")
+    message = refusal("a.json")
+    assert "line 1, column a: '' is not of type date" in message
+    assert "--null ''" in message
+    assert "column c: '' is not of type array<int>" in refusal("-", stdin='{"c": ""}')
+    load("a.json", "--null", "")
+    load("-", stdin='{"a": "2025-01-01", "b": ""}')
+    assert table("a, length(b) FROM t ORDER BY a") == [
+        (None, None),
+        ("2024-01-01", None),
+        ("2025-01-01", 0),
+    ]
 
 
 def test_json_keeps_its_shape_and_its_digits():

@@ -66,6 +66,10 @@ def test_the_order_of_day_and_month_is_never_guessed():
     ("content", "options", "expected"),
     [
         ("1,x\n", "header = false", ["column0,column1", "1,x"]),
+        ('1,"a|b"\n', "header = false", ["column0,column1", "1,a|b"]),
+        ("1,a|b,c\n", "header = false, names = array('x', 'y', 'z')", ["x,y,z", "1,a|b,c"]),
+        ("a,n\nx,nil\ny,3\nz,4\n", "nullstr = 'nil'", ["a,n", "x,", "y,3", "z,4"]),
+        ("a,n\nx,NA\ny,3\nz,4\n", "filename = false", ["a,n", "x,NA", "y,3", "z,4"]),
         ("1,2\n3,4\n", "header => true", ["1,2", "3,4"]),
         ("a,b\n,\n\na,b\nTotal,x\n", "header = true", ["a,b", ",", "a,b", "Total,x"]),
         ("a\n1\n\n2\n", "header = true", ["a", "1", "", "2"]),
@@ -96,6 +100,9 @@ def test_options_of_csv(content, options, expected):
         ("a\n1\n", ", types = 'b INT'", "types names column b, which no file has"),
         ("a,b\n1,2\n3\n", ", header = true", "f, line 3, column b: the row has 1 field"),
         ("a\n23.11.55\n", "", "may be in 1955 or 2055"),
+        ("1,a|b\n2,c|d\n", ", header = false", "say which with delim"),
+        ("name,,\nbob,x,y\nann,z,w\n", "", "the header may be line 1 or line 2"),
+        ("name,,\nbob,NA,y\nann,3,w\n", "", "the header may be line 1 or line 2"),
         ("a\n1\n", ", null_padding = true", "option null_padding is not supported"),
         ("a\n1\n", ", dateformat = '%Y%j'", "option dateformat: '%Y%j' is not supported"),
         ("a\n1\n", ", header = NULL", "option header: it cannot be NULL"),
@@ -103,6 +110,23 @@ def test_options_of_csv(content, options, expected):
 )
 def test_what_is_refused_is_named(content, options, message):
     assert message in error(f"SELECT * FROM read_csv('{save('f', content)}'{options})")
+
+
+def test_a_name_may_settle_the_delimiter():
+    for name, content in [("a.csv", "1,a|b\n"), ("a.tsv", "1\ta|b\n")]:
+        assert table(f"* FROM read_csv('{save(name, content)}', header = false)") == [(1, "a|b")]
+    save("b.csv", "1,5;2,5\n")
+    assert "may be ';' or ','" in error("SELECT * FROM read_csv('b.csv', header = false)")
+
+
+@pytest.mark.parametrize(("form", "content"), [("csv", "n\n1\n"), ("json", '{"n": 1}')])
+def test_empty_files_that_a_glob_or_a_folder_finds_are_left_out(form, content):
+    for number, part in enumerate(["", "\n", "\ufeff", gzip.compress(b""), content]):
+        save(f"in/part-{number}", part)
+    for path in ("'in'", "'in/*'", "array('in/*0', 'in/part-4')"):
+        assert read(f"read_{form}({path})") == ["n", "1"]
+    for path in ("'in/part-[01]'", "array('in/part-0', 'in/part-4')"):
+        assert "is empty" in error(f"SELECT * FROM read_{form}({path})")
 
 
 def test_a_malformed_object_costs_no_other_row():

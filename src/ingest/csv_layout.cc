@@ -1,12 +1,16 @@
 #include "ingest/csv_layout.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <span>
+#include <tuple>
 
 #include "ingest/columns.h"
 #include "ingest/csv_rows.h"
 #include "ingest/numbers.h"
 #include "ingest/times.h"
+#include "util/text.h"
 
 namespace bergy::ingest {
 namespace {
@@ -21,6 +25,7 @@ struct Row {
   bool follows_blank = false;
   const char* fault = nullptr;
   bool is_spaced = true;
+  bool has_stray_quote = false;    // in a field that is not quoted
   std::vector<std::string> cells;  // without the spaces around them
   size_t filled = 0;
 
@@ -40,6 +45,7 @@ Rows Sample(const File& file, int64_t begin, char delimiter) {
       for (const CsvRows::Cell& cell : in.cells()) {
         if (!row.cells.empty() && !cell.is_quoted && !cell.text.starts_with(' '))
           row.is_spaced = false;
+        row.has_stray_quote |= !cell.is_quoted && cell.text.find('"') != std::string_view::npos;
         row.filled += row.cells.emplace_back(Bare(cell.text)).empty() ? 0 : 1;
       }
       const std::string_view line =
@@ -68,10 +74,17 @@ Width UsualWidth(const Rows& rows) {
   return usual;
 }
 
-// The one that splits the most rows alike. A comma comes last, as numbers and prose have it too.
-char FindDelimiter(const File& file, int64_t begin) {
-  char best = ',';
-  std::pair<size_t, bool> best_score;
+size_t Matches(const Row& row, const std::vector<Field>& columns) {
+  return std::ranges::count_if(
+      row.cells, [&](const std::string& cell) { return FindNamed(columns, cell) != nullptr; });
+}
+
+// The one that splits the most rows alike. Quotes, the columns' names or the file's may break a
+// tie.
+char FindDelimiter(const File& file, int64_t begin, const std::vector<Field>& columns,
+                   const ReadOptions& options) {
+  std::string best;
+  std::tuple<size_t, bool, bool, bool, size_t> best_score;
   for (const char delimiter : {'\t', ';', '|', ','}) {
     const Rows rows = Sample(file, begin, delimiter);
     const Width width = UsualWidth(rows);
@@ -81,12 +94,23 @@ char FindDelimiter(const File& file, int64_t begin) {
     const auto first_split = std::ranges::find_if(
         rows, [&](const Row& row) { return row.cells.size() == width.fields; });
     if (!splits_first && width.rows * 2 <= static_cast<size_t>(rows.end() - first_split)) continue;
-    const std::pair score(width.rows, splits_first);
-    if (score <= best_score) continue;
-    best = delimiter;
+    const std::tuple score(width.rows, splits_first,
+                           std::ranges::none_of(rows, &Row::has_stray_quote),
+                           width.fields == options.columns.size(), Matches(rows[0], columns));
+    if (score < best_score) continue;
+    if (score > best_score) best.clear();
+    best += delimiter;
     best_score = score;
   }
-  return best;
+  if (best.size() < 2) return best.empty() ? ',' : best[0];
+  std::string name = Lower(file.name);
+  if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
+  if (name.ends_with(".tsv") && best[0] == '\t') return '\t';
+  // Spreadsheets give this name to files with semicolons and tabs too.
+  if (name.ends_with(".csv") && best == "|,") return ',';
+  const auto shown = [](char c) { return c == '\t' ? "a tab" : Shown({&c, 1}); };
+  throw Invalid("{}: the delimiter may be {} or {}", file.name, shown(best[0]), shown(best.back()))
+      .WithHint("say which with --delimiter");
 }
 
 bool IsValue(const std::string& cell) {
@@ -103,9 +127,25 @@ bool IsData(const Row& row) {
   return values > 0 && (years < values || years < 2 || IsValue(row.cells[0]));
 }
 
-size_t Matches(const Row& row, const std::vector<Field>& columns) {
-  return std::ranges::count_if(
-      row.cells, [&](const std::string& cell) { return FindNamed(columns, cell) != nullptr; });
+// Whether it has a text that stands for no value, which is no heading.
+bool HasNull(const Row& row, const ReadOptions& options) {
+  constexpr auto kUsual = std::to_array<std::string_view>(
+      {"na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?"});
+  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
+    return !cell.empty() && (std::ranges::count(options.nulls, cell) > 0 ||
+                             std::ranges::count(kUsual, Lower(cell)) > 0);
+  });
+}
+
+// Whether most of some column below it is numbers or dates.
+bool IsAboveValues(const Rows& rows, size_t index) {
+  const auto below = std::span(rows).subspan(index + 1);
+  for (size_t column = 0; column < rows[index].cells.size(); ++column) {
+    const auto values = std::ranges::count_if(
+        below, [&](const Row& row) { return row.Has(column) && IsValue(row.cells[column]); });
+    if (values * 2 > std::ssize(below)) return true;
+  }
+  return false;
 }
 
 // Whether it has a heading for every column with values below it, but perhaps an index at the left.
@@ -127,7 +167,7 @@ Error TwoHeaders(const File& file, const Row& first, const Row& second) {
 
 // A row near the top that could be the header too: it has only words, and it alone comes after an
 // empty line, or it has a word above a column of numbers or dates.
-const Row* SecondHeader(const Rows& rows, size_t width) {
+const Row* SecondHeader(const Rows& rows, size_t width, const ReadOptions& options) {
   constexpr size_t kLongestTitle = 8;
   const auto heads_values = [&](Rows::const_iterator row) {
     for (size_t column = 0; column < width; ++column) {
@@ -141,6 +181,7 @@ const Row* SecondHeader(const Rows& rows, size_t width) {
   for (auto row = rows.begin() + 1;
        row + 1 < rows.end() && row <= rows.begin() + std::min(kLongestTitle, rows.size()); ++row) {
     if (row->filled != width || width == 1 || IsData(*row) || row->cells == rows[0].cells) continue;
+    if (HasNull(*row, options)) continue;
     const bool is_second = row == rows.begin() + 1;
     const bool is_apart =
         row->follows_blank && std::none_of(row + 1, rows.end(), std::mem_fn(&Row::follows_blank));
@@ -152,7 +193,8 @@ const Row* SecondHeader(const Rows& rows, size_t width) {
   return nullptr;
 }
 
-size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& columns) {
+size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& columns,
+                  const ReadOptions& options) {
   const size_t width = UsualWidth(rows).fields;
   const auto is_named = [&](const Row& row) { return Matches(row, columns) * 2 > row.filled; };
   if (is_named(rows[0]) && (rows[0].filled > 1 || width == 1)) return 0;
@@ -165,7 +207,7 @@ size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& 
     if (!IsData(rows[i]) && HeadsAll(rows, i, width)) index = i;
   }
   // A title may have as many fields as the table.
-  if (const Row* other = index == 0 ? SecondHeader(rows, width) : nullptr)
+  if (const Row* other = index == 0 ? SecondHeader(rows, width, options) : nullptr)
     throw TwoHeaders(file, rows[0], *other);
   if (index == 0 || index == rows.size() || width == 1) return 0;
 
@@ -181,7 +223,10 @@ size_t FindHeader(const File& file, const Rows& rows, const std::vector<Field>& 
   if (!all_above([](const Row& row) { return row.filled == 1 || !IsValue(row.cells[0]); }))
     throw TwoHeaders(file, rows[0], header);
   const bool has_data = index + 1 < rows.size() && IsData(rows[index + 1]);
+  const bool heads_values = IsAboveValues(rows, index) && !HasNull(header, options);
   if (is_known || header.follows_blank || all_above([&](const Row& row) {
+        // A line as wide as the table may be a header that lacks some headings.
+        if (row.cells.size() >= width && !heads_values) return false;
         return row.cells[0].starts_with('#') || (row.filled == 1 && (has_data || width > 2));
       })) {
     return index;
@@ -232,7 +277,7 @@ CsvLayout FindLayout(const File& file, const std::vector<Field>& columns, const 
     delimiter = delimiter.value_or(line[4]);
     begin += std::ssize(line);
   }
-  if (!delimiter) delimiter = FindDelimiter(file, begin);
+  if (!delimiter) delimiter = FindDelimiter(file, begin, columns, options);
   if (*delimiter == '"' || *delimiter == '\r' || *delimiter == '\n')
     throw Invalid("{}: the delimiter cannot be a quote or a line's end", file.name);
   const bool is_named = !options.columns.empty();
@@ -251,7 +296,7 @@ CsvLayout FindLayout(const File& file, const std::vector<Field>& columns, const 
     return {*delimiter, options.columns, has_header ? rows[0].end : begin};
   }
   const bool is_stated = options.skip || options.header;
-  const size_t index = is_stated ? 0 : FindHeader(file, rows, columns);
+  const size_t index = is_stated ? 0 : FindHeader(file, rows, columns, options);
   const Row& header = rows[index];
   if (header.fault != nullptr) throw MalformedRow(file.Place(header.begin), header.fault);
   if (!is_stated && IsData(header) && Matches(header, columns) * 2 <= header.filled) {

@@ -79,6 +79,21 @@ void UseLocal(File& file, const std::string& path) {
   if (failure) throw Error(ErrorCode::kIo, "cannot read {}: {}", file.name, failure.message());
 }
 
+// Rather than being found by it, as a glob or a folder.
+bool IsNamedBy(const std::string& location, const std::string& pattern) {
+  return location == pattern || location == NormalForm(pattern) ||
+         (pattern.starts_with("~/") && location.ends_with(pattern.substr(1)));
+}
+
+// In CSV with no header, an empty line may be a row.
+bool HoldsNothing(const File& file, const ReadOptions& options) {
+  if (file.format == InputFormat::kParquet || file.size > kHead) return false;
+  const std::string text = file.Read(file.start, kHead);
+  const bool has_header = options.header.value_or(options.columns.empty());
+  return (has_header || file.format == InputFormat::kJson ? Trim(text) : std::string_view(text))
+      .empty();
+}
+
 }  // namespace
 
 std::string File::Read(int64_t offset, int64_t length) const {
@@ -112,17 +127,28 @@ Files::Files(const Context& context) : context_(context), options_(context.optio
   if (options_.files.empty()) throw Invalid("there is no file to read");
   const Host host{{}, [&] { context.engine.ThrowIfInterrupted(); }, context.progress};
   std::set<std::string> seen;
+  std::string empty;
   for (const std::string& pattern : options_.files) {
     for (const std::string& location : FindFiles(pattern, *context.io, host)) {
       std::error_code failure;
       const std::string real = fs::canonical(location, failure);
-      if (seen.insert(failure ? location : real).second) {
-        Add(location);
-      } else {
+      if (!seen.insert(failure ? location : real).second) {
         context.note(fmt::format("warning: {} is named twice, and read once", location));
+        continue;
+      }
+      Add(location);
+      const File& file = files_.back();
+      if (!HoldsNothing(file, options_)) continue;
+      if (!IsNamedBy(location, pattern)) {
+        // Spark writes a part even for a task with no rows.
+        empty = location;
+        files_.pop_back();
+      } else if (file.size == 0) {
+        throw Invalid("{} is empty", file.name);
       }
     }
   }
+  if (files_.empty()) throw Invalid("{} is empty, and no other file has rows", empty);
 }
 
 void Files::Replace(File& file, const std::function<void(const Append&)>& write) {
@@ -188,7 +214,7 @@ void Files::Add(const std::string& location) {
     Replace(file, [&](const Append& append) { Gunzip(file, append); });
   if (file.Read(0, kHead).starts_with(kZstdMagic))
     Replace(file, [&](const Append& append) { Unzstd(file, append); });
-  if (file.size == 0) throw Invalid("{} is empty", file.name);
+  if (file.size == 0) return;
   const std::string head = file.Read(0, kHead);
   for (const auto& [magic, what] : kOtherFormats) {
     if (options_.format || !head.starts_with(magic)) continue;

@@ -28,22 +28,36 @@ std::optional<DecimalMark> EvidentMark(const Profile& column, char delimiter) {
   return points > commas || may_be_list ? DecimalMark::kPoint : DecimalMark::kComma;
 }
 
+bool AllRead(const Profile& column, const Profile::Numbers& numbers) {
+  return numbers.count + column.non_finite == column.values();
+}
+
+// Values such as 1e5 and 101,102,103 are numbers only beside one that can be nothing else.
+bool HoldsNumbers(const Profile& column, const Profile::Numbers& numbers) {
+  return AllRead(column, numbers) &&
+         (column.forms[Profile::kText].count == 0 || numbers.has_fraction || numbers.has_groups);
+}
+
 void SettleMarks(const std::vector<Profile*>& columns, const File& file, char delimiter,
                  const Context& context) {
   const ReadOptions& options = context.options;
   std::set<DecimalMark> in_file;
+  bool settles_others = false;
   for (const Profile* column : columns) {
     const std::optional<DecimalMark> mark = EvidentMark(*column, delimiter);
     if (!mark) continue;
-    const int64_t read = column->numbers[static_cast<size_t>(*mark)].count + column->non_finite;
-    if (column->known != nullptr || read == column->values()) in_file.insert(*mark);
+    const bool is_known = column->known != nullptr;
+    if (!is_known && !HoldsNumbers(*column, column->numbers[static_cast<size_t>(*mark)])) continue;
+    in_file.insert(*mark);
+    // "1,2" may be a list, which is too little to make thousands of another column's 2.125.
+    settles_others |= is_known || mark == DecimalMark::kPoint || delimiter == ';';
   }
   if (!options.decimal_mark && in_file.contains(DecimalMark::kComma))
     context.note(file.name + " is read with decimal commas");
   for (Profile* column : columns) {
     std::optional<DecimalMark>& mark = column->convention.mark;
     mark = options.decimal_mark ? options.decimal_mark : EvidentMark(*column, delimiter);
-    if (!mark && in_file.size() == 1) mark = *in_file.begin();
+    if (!mark && in_file.size() == 1 && settles_others) mark = *in_file.begin();
     column->convention.trusts_points = delimiter != ';' && in_file.empty();
     column->settled_numbers = column->numbers[mark == DecimalMark::kComma ? 1 : 0];
   }
@@ -91,7 +105,7 @@ void SettleOrders(const std::vector<Profile*>& columns, const File& file, const 
 
 std::optional<Type> NumberType(const Profile& column) {
   const Profile::Numbers& numbers = column.settled_numbers;
-  if (numbers.count + column.non_finite < column.values()) return std::nullopt;
+  if (!HoldsNumbers(column, numbers)) return std::nullopt;
   const bool is_whole = !numbers.has_fraction && column.non_finite == 0;
   if (is_whole && !numbers.exceeds_long) return Type{Kind::kLong};
   if (!is_whole && !numbers.exceeds_double) return Type{Kind::kDouble};
@@ -113,10 +127,14 @@ std::optional<std::string> WhyString(const Profile& column) {
   const auto& forms = column.forms;
   const auto usual = static_cast<Profile::Form>(
       std::ranges::max_element(forms, {}, &Profile::Tally::count) - forms.begin());
-  if (usual == Profile::kText || column.codes > 0) return std::nullopt;
   const auto with = [](const Profile::Tally& tally) {
     return fmt::format("{} has {}", tally.file->Place(tally.offset), tally.text);
   };
+  if (const Profile::Tally& texts = forms[Profile::kText];
+      texts.text.find(',') != std::string::npos && AllRead(column, column.settled_numbers)) {
+    return with(texts) + ", which may be a list; see --decimal and --types";
+  }
+  if (usual == Profile::kText || column.codes > 0) return std::nullopt;
   const Profile::Tally& commas = forms[Profile::kCommaNumber];
   if (forms[Profile::kText].count > 0)
     return with(forms[Profile::kText]) + "; see --null and --types";

@@ -69,7 +69,8 @@ std::set<std::string> Glob(const std::string& pattern, FileIO& io, const Host& h
   io.Walk(pattern.substr(0, pattern.rfind('/', pattern.find_first_of(kWildcards))),
           [&](const StoredFile& file) {
             host.Report("Listing files", std::ssize(found));
-            if (Matches(Split(file.location, '/'), parts)) found.insert(file.location);
+            if (file.size > 0 && Matches(Split(file.location, '/'), parts))
+              found.insert(file.location);
           });
   return found;
 }

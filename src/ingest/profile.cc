@@ -39,8 +39,20 @@ Profile::Numbers Measure(const Number& number) {
           !number.FitsDouble()};
 }
 
-// JSON's own numbers are never codes, and never have a decimal comma.
-Profile::Form ObserveNumber(Profile& profile, std::string_view text, bool is_text) {
+// As 101,102,103 may.
+bool MayBeList(std::string_view text) {
+  if (text.size() < 7 || text.size() % 4 != 3) return false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (i % 4 == 3 ? text[i] != ',' : !IsDigit(text[i])) return false;
+  }
+  return true;
+}
+
+// JSON's own numbers are never codes, and never have a decimal comma. What may as well be a code or
+// a list, as 1e5 and 101,102,103 may, has the form of text. It is counted among the numbers too,
+// but with no fraction or groups, so that only other values can show the column to be of numbers.
+Profile::Form ObserveNumber(Profile& profile, std::string_view text, bool is_text,
+                            const ReadOptions& options) {
   if (const std::optional<int64_t> plain = ReadPlainInteger(text)) {
     for (Profile::Numbers& numbers : profile.numbers)
       Add(numbers, {1, *plain == 0 ? 0 : static_cast<int>(text.size())});
@@ -49,17 +61,29 @@ Profile::Form ObserveNumber(Profile& profile, std::string_view text, bool is_tex
   std::array<std::optional<Number>, 2> read = {ReadNumber(text, kPoint)};
   const bool has_mark = read[0] ? read[0]->has_mark : text.find_first_of(".,") != text.npos;
   read[1] = !has_mark ? read[0] : is_text ? ReadNumber(text, kComma) : std::nullopt;
+  const bool is_open = is_text && profile.known == nullptr;
+  const bool may_be_list = is_open && !options.decimal_mark && MayBeList(text);
   bool is_code = false;
+  bool is_doubtful = false;
   for (size_t mark = 0; mark < read.size(); ++mark) {
     if (!read[mark]) continue;
     is_code = is_code || read[mark]->zero_led;
-    if (is_text && profile.known == nullptr && read[mark]->like_code) {
+    const Number& number = *read[mark];
+    const bool like_code = is_open && number.like_code;
+    if (like_code && (number.zero_led || !number.has_exponent)) {
       read[mark].reset();
-    } else {
-      Add(profile.numbers[mark], Measure(*read[mark]));
+      continue;
     }
+    Profile::Numbers measured = Measure(number);
+    if (like_code || (may_be_list && measured.has_groups)) {
+      is_doubtful = true;
+      measured.has_fraction = measured.has_groups = false;
+      measured.exceeds_long = !number.ToLong();
+    }
+    Add(profile.numbers[mark], measured);
   }
   profile.codes += is_code ? 1 : 0;
+  if (is_doubtful) return Profile::kText;
   if (read[0] || read[1]) return read[0] ? Profile::kNumber : Profile::kCommaNumber;
   if (!ReadNonFinite(text)) return Profile::kText;
   ++profile.non_finite;
@@ -89,10 +113,11 @@ bool ObserveDate(Profile& profile, std::string_view text) {
   return true;
 }
 
-Profile::Form ObserveText(Profile& profile, std::string_view text, bool is_csv) {
+Profile::Form ObserveText(Profile& profile, std::string_view text, bool is_csv,
+                          const ReadOptions& options) {
   // It is a string by now, and not one to be warned of.
   if (const int64_t texts = profile.forms[Profile::kText].count;
-      texts > kEnoughTexts && texts * 2 > profile.values()) {
+      texts > kEnoughTexts && texts * 2 > profile.values() && texts > profile.numbers[0].count) {
     return Profile::kText;
   }
   if (is_csv && !IsDigit(text[0]) &&
@@ -101,12 +126,12 @@ Profile::Form ObserveText(Profile& profile, std::string_view text, bool is_csv) 
   }
   const bool starts_as_iso = text.size() >= 10 && text[4] == '-';
   if (starts_as_iso && ObserveDate(profile, text)) return Profile::kDate;
-  const Profile::Form form = is_csv ? ObserveNumber(profile, text, true) : Profile::kText;
+  const Profile::Form form = is_csv ? ObserveNumber(profile, text, true, options) : Profile::kText;
   if (form != Profile::kText) return form;
   return !starts_as_iso && ObserveDate(profile, text) ? Profile::kDate : Profile::kText;
 }
 
-void ObserveKnown(Profile& profile, std::string_view text) {
+void ObserveKnown(Profile& profile, std::string_view text, const ReadOptions& options) {
   switch (profile.known->kind) {
     case Kind::kInt:
     case Kind::kLong:
@@ -114,7 +139,7 @@ void ObserveKnown(Profile& profile, std::string_view text) {
     case Kind::kDouble:
     case Kind::kDecimal:
       if (std::ranges::any_of(text, [](char c) { return c == '.' || c == ','; }))
-        ObserveNumber(profile, text, true);
+        ObserveNumber(profile, text, true, options);
       break;
     case Kind::kDate:
     case Kind::kTimestamp:
@@ -173,14 +198,16 @@ void Profile::Observe(const JsonNode& value, const Source& source) {
     form = kArray;
     if (is(Kind::kList)) observe_items();
   } else if (const std::string_view text = Bare(value.text); text.empty()) {
-    return;
+    // Some programs quote every field of CSV, but JSON has null.
+    if (source.file.format == InputFormat::kCsv) return;
   } else if (known != nullptr) {
-    if (value.kind == JsonNode::kString) ObserveKnown(*this, text);
+    if (value.kind == JsonNode::kString) ObserveKnown(*this, text, source.options);
   } else if (value.kind == JsonNode::kString) {
     if (!source.options.keeps_strings)
-      form = ObserveText(*this, text, source.file.format == InputFormat::kCsv);
+      form = ObserveText(*this, text, source.file.format == InputFormat::kCsv, source.options);
   } else {
-    form = value.kind == JsonNode::kBoolean ? kBoolean : ObserveNumber(*this, text, false);
+    form = value.kind == JsonNode::kBoolean ? kBoolean
+                                            : ObserveNumber(*this, text, false, source.options);
   }
   if (forms[form].count++ > 0) return;
   const char* nested = form == kArray ? "an array" : "an object";

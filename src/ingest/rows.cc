@@ -94,6 +94,7 @@ Literal RowConverter::Primitive(const Target& target, const JsonNode& node) cons
   const Type& type = target.field->type;
   if (type.kind == kString) return TextOf(node);
   if (node.kind >= JsonNode::kArray) throw WrongShape(target.path, node, type);
+  if (type.kind == kBinary && node.text.empty()) return std::string();
   try {
     const ValueRules as_json{{DecimalMark::kPoint}};
     return ReadValue(node.text, type, node.kind == JsonNode::kNumber ? as_json : target.rules,
@@ -153,6 +154,10 @@ Literal RowConverter::Value(Target& target, const JsonNode* node) {
         Within("column " + target.path, [&] { return EncodeVariant(dialect::ToVariant(*json)); });
   } else {
     value = field.type.is_nested() ? Nested(target, *node) : Primitive(target, *node);
+    if (!is_csv_ && node->kind == JsonNode::kString && value.is_null()) {
+      throw WrongShape(target.path, *node, field.type)
+          .WithHint("if it stands for no value, say so with --null ''");
+    }
   }
   if (field.required && value.is_null())
     throw Invalid("column {}: it is NOT NULL, but has no value", target.path);
