@@ -121,6 +121,18 @@ def test_a_table_that_sql_put_outside_is_left_alone(server, tmp_path):
     assert files(tmp_path / "outside") == before
 
 
+def test_a_table_outside_stops_a_purge_only_if_it_may_share_files(server, tmp_path):
+    fill(server)
+    data = server.warehouse / "local/db/t/data"
+    server.sql(f"CREATE TABLE db.apart LOCATION '{tmp_path}/apart' AS SELECT 1 AS n")
+    server.sql(f"CALL system.snapshot('parquet.`{data}`', 'db.trial', '{tmp_path}/trial')")
+    server.refuses(400, "nothing was deleted", "DELETE", f"{T}?purgeRequested=true")
+    assert server.sql("SELECT sum(p) FROM db.trial") == ["30"]
+    server.sql("DROP TABLE db.trial")
+    server.ok("DELETE", f"{T}?purgeRequested=true")
+    assert not list(data.rglob("*.parquet"))
+
+
 def test_another_catalog_of_a_warehouse_behind_a_link(server, start, tmp_path):
     (tmp_path / "link").symlink_to(server.warehouse)
     other = start("--catalog", "lake", warehouse=tmp_path / "link")

@@ -101,7 +101,14 @@ class Applier {
 
   void operator()(const update::AddSchema& change) {
     Validate(change.schema, table_.format_version);
-    added_schemas_.Record(change.schema.id, AddUnlessPresent(table_.schemas, change.schema, 0));
+    // Identifier fields are a set, so their order alone makes no new schema.
+    Schema schema = change.schema;
+    for (const Schema& known : table_.schemas) {
+      if (known.fields == schema.fields &&
+          std::ranges::is_permutation(known.identifier_ids, schema.identifier_ids))
+        schema.identifier_ids = known.identifier_ids;
+    }
+    added_schemas_.Record(change.schema.id, AddUnlessPresent(table_.schemas, schema, 0));
     table_.last_column_id = std::max(table_.last_column_id, HighestId(change.schema.fields));
   }
 

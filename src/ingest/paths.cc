@@ -108,8 +108,13 @@ std::vector<std::string> FindFiles(const std::string& pattern, FileIO& io, const
   if (found == Found::kFile) return {path};
   if (found == Found::kFolder) {
     std::vector<std::string> locations;
-    for (FolderFile& file : ListHiveFolder(host, io, path).files)
-      locations.push_back(std::move(file.location));
+    try {
+      for (FolderFile& file : ListHiveFolder(host, io, path).files)
+        locations.push_back(std::move(file.location));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound || Scheme(path).empty()) throw;
+      throw NotFound("{} does not exist, or has no data files", pattern);
+    }
     return locations;
   }
   if (path.find_first_of(kWildcards) == std::string::npos)

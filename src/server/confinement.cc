@@ -38,10 +38,12 @@ bool IsCatalogFile(std::string_view name) {
 
 class ConfinedFileIO final : public FileIO {
  public:
-  explicit ConfinedFileIO(Confinement confinement) : confinement_(std::move(confinement)) {}
+  ConfinedFileIO(Confinement confinement, bool reads_any_metadata)
+      : confinement_(std::move(confinement)), reads_any_metadata_(reads_any_metadata) {}
 
   std::shared_ptr<InputFile> Open(const std::string& location) override {
-    return For(location).Open(location);
+    const bool is_allowed = reads_any_metadata_ && location.ends_with(".metadata.json");
+    return (is_allowed ? *local_ : For(location)).Open(location);
   }
   std::unique_ptr<OutputFile> Create(const std::string& location) override {
     return For(location).Create(location);
@@ -62,6 +64,7 @@ class ConfinedFileIO final : public FileIO {
   }
 
   const Confinement confinement_;
+  const bool reads_any_metadata_;
   const std::shared_ptr<FileIO> local_ = LocalFileIO();
 };
 
@@ -133,8 +136,8 @@ void Confinement::Require(const TableMetadata& table) const {
   for (const StatisticsFile& file : table.partition_statistics) Require(file.path);
 }
 
-std::shared_ptr<FileIO> Confinement::OpenStorage() const {
-  return std::make_shared<ConfinedFileIO>(*this);
+std::shared_ptr<FileIO> Confinement::OpenStorage(bool reads_any_metadata) const {
+  return std::make_shared<ConfinedFileIO>(*this, reads_any_metadata);
 }
 
 }  // namespace bergy::server

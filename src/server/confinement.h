@@ -24,8 +24,9 @@ class Confinement {
   void Require(const Update& update) const;
   void Require(const TableMetadata& table) const;
 
-  // Local storage, less all that Require refuses.
-  std::shared_ptr<FileIO> OpenStorage() const;
+  // Local storage, less all that Require refuses. With `reads_any_metadata`, it still reads a
+  // metadata file anywhere, and so must not serve what it finds.
+  std::shared_ptr<FileIO> OpenStorage(bool reads_any_metadata = false) const;
 
  private:
   void Require(const Snapshot& snapshot) const;

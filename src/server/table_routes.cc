@@ -2,6 +2,7 @@
 #include <set>
 
 #include "catalog/metadata_files.h"
+#include "catalog/registry.h"
 #include "commit/file_walk.h"
 #include "commit/purge.h"
 #include "format/json.h"
@@ -200,7 +201,10 @@ Reply DropTable(const Call& call) {
     FileWalk([&](FileKind, const std::string& file) { call.service.confinement.Require(file); })
         .WithDeleted()
         .Whole(table);
-    PurgeTable(table);
+    // A table that lies outside the warehouse may still use these files.
+    const CatalogRegistry wider(call.service.warehouse, {},
+                                call.service.confinement.OpenStorage(/*reads_any_metadata=*/true));
+    PurgeTable(table, Neighbours({}, nullptr, {wider.Embedded(call.catalog.name())}));
     return {};
   }
   try {
