@@ -37,7 +37,7 @@ endfunction()
 
 add_sources(fuzz_sql dialect/* engine/sql_text io/location sql/call sql/cast_type sql/coercion
             sql/definitions sql/expression sql/joins sql/lexer sql/literals sql/once sql/parser
-            sql/query sql/rewrites sql/spark_functions)
+            sql/query sql/rewrites sql/spark_functions sql/table_functions io/secrets io/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto)
 
