@@ -122,6 +122,7 @@ def test_moving_sparks_table(bergy, spark, table, version, tmp_path):
     copy(copy_plan(ours))
     rows = spark.read(table)
     assert [row["id"] for row in rows] == [0, 4, 5, 6, 7, 8]
+    spark.run(f"DROP TABLE {table}")
     shutil.rmtree(local(old))
 
     for number, folder in enumerate((whole, stepwise)):
