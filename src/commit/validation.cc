@@ -67,9 +67,10 @@ class ConflictFinder {
     if (entry.is_live()) {
       return serializable_ && changes_scope ? "added rows that may match, in" : nullptr;
     }
-    // Rows that are gone anyway need no deleting.
-    const bool needed =
-        referenced_.contains(file.path) && !(only_deletes_ && other.operation == "delete");
+    // Rows that are gone anyway need no deleting, but a vector must not outlive its data file.
+    const bool is_moot =
+        only_deletes_ && other.operation == "delete" && !vectored_.contains(file.path);
+    const bool needed = referenced_.contains(file.path) && !is_moot;
     return needed || removed_.contains(file.path) ||
                    (minds_removals_ && scope_.Test(file) != Match::kNone)
                ? "removed data file"
