@@ -7,6 +7,8 @@
 
 #include "format/json.h"
 #include "util/bytes.h"
+#include "util/fork.h"
+#include "util/lru_cache.h"
 #include "util/random.h"
 #include "util/text.h"
 
@@ -80,6 +82,9 @@ class SchemaParser {
     return node;
   }
 
+  // About as many bytes as the parsed schema takes.
+  int64_t weight() const { return static_cast<int64_t>(nodes_ * sizeof(Node) + text_); }
+
  private:
   // A use of a named type is expanded, so the size of the text does not bound the tree.
   static constexpr int kMostNodes = 100'000;
@@ -137,6 +142,19 @@ class SchemaParser {
   int empty_fields_ = 0;
   size_t text_ = 0;
 };
+
+// A table's manifests share a few schemas, each of which takes longer to parse than a small file.
+Node ParseSchema(const std::string& text) {
+  struct Schemas {
+    LruCache<const Node> cache{4 << 20};
+  };
+  LruCache<const Node>& cache = OfThisProcess<Schemas>().cache;
+  if (const auto known = cache.Find(text)) return *known;
+  SchemaParser parser;
+  const auto parsed = std::make_shared<const Node>(parser.Parse(ParseJson(text)));
+  cache.Put(text, parsed, parser.weight() + 2 * std::ssize(text));
+  return *parsed;
+}
 
 std::string DecompressBlock(Codec codec, std::string_view block) {
   if (codec != Codec::kSnappy) return Decompress(codec, block, kLargestBlock);
@@ -212,7 +230,7 @@ FileReader::FileReader(std::string_view bytes) {
   }
   blocks_ = header.Fixed(header.remaining());
   metadata_.try_emplace("avro.codec", "null");
-  schema_ = SchemaParser().Parse(ParseJson(metadata_["avro.schema"]));
+  schema_ = ParseSchema(metadata_["avro.schema"]);
 }
 
 void FileReader::CheckEndMarker(std::string_view marker) const {

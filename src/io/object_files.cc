@@ -8,11 +8,11 @@
 
 #include "io/interruption.h"
 #include "io/location.h"
-#include "io/lru_cache.h"
 #include "io/read_ahead.h"
 #include "io/secrets.h"
 #include "util/error.h"
 #include "util/fork.h"
+#include "util/lru_cache.h"
 #include "util/random.h"
 
 namespace bergy {

@@ -7,9 +7,9 @@
 #include <mutex>
 
 #include "io/interruption.h"
-#include "io/lru_cache.h"
 #include "util/error.h"
 #include "util/fork.h"
+#include "util/lru_cache.h"
 #include "util/text.h"
 
 namespace bergy {

@@ -1,10 +1,10 @@
 // What object storage does before any request is made.
 
 #include "io/credentials.h"
-#include "io/lru_cache.h"
 #include "io/planned_input.h"
 #include "io/read_ahead.h"
 #include "support.h"
+#include "util/lru_cache.h"
 
 namespace bergy {
 namespace {
