@@ -5,6 +5,7 @@
 #include <functional>
 #include <random>
 
+#include "format/table_metadata.h"
 #include "support.h"
 #include "util/text.h"
 
@@ -44,6 +45,8 @@ struct Operation {
   Kind kind = Kind::kChange;
   std::function<void(Model&)> first_step;  // of a transaction, which makes a snapshot of t0
   int key = 0;
+  // Whether it would change nothing, so that it succeeds even if its request is lost.
+  std::function<bool(const TableMetadata&)> is_moot = [](const TableMetadata&) { return false; };
 };
 
 class Generator {
@@ -214,7 +217,11 @@ class Generator {
     const std::array<std::string, 3> changes = {
         "SET TBLPROPERTIES ('format-version'='3')", "WRITE ORDERED BY key",
         fmt::format("ADD PARTITION FIELD bucket({}, key)", ++last_tag_)};
-    return {"ALTER TABLE t0 " + changes[Below(3)]};
+    const int choice = Below(3);
+    return {.sql = "ALTER TABLE t0 " + changes[choice], .is_moot = [=](const TableMetadata& table) {
+              return choice == 0 ? table.format_version == 3
+                                 : choice == 1 && !table.sort_order().fields.empty();
+            }};
   }
 
   Operation Upkeep(bool alone) {

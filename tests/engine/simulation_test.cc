@@ -24,6 +24,7 @@ namespace bergy::simulation {
 namespace {
 
 constexpr size_t kWriters = 3;
+constexpr int kRounds = 5;
 
 // What the runs have met, to show that the simulation reaches it.
 struct Coverage {
@@ -40,6 +41,7 @@ struct Coverage {
 };
 
 using enum Operation::Kind;
+using RowSet = std::multiset<std::string>;
 
 class Game {
  public:
@@ -60,9 +62,9 @@ class Game {
     writers_.catalog->around_commit = [this](const InterceptedCatalog::Send& send) {
       return Commit(send);
     };
-    for (int round = 0; round < 5 && !testing::Test::HasFailure(); ++round) {
+    for (int round = 1; round <= kRounds && !testing::Test::HasFailure(); ++round) {
       Step();
-      Verify();
+      Verify(/*is_last=*/round == kRounds);
     }
     writers_.catalog->around_commit = nullptr;
     VerifyChanges(0, "main");
@@ -71,7 +73,7 @@ class Game {
     for (const char* table : {"t0", "t1"})
       EXPECT_EQ(FaultsOf(Checked(writers_[0], table, deep_check)), Lines());
     CleanUp();
-    Verify();
+    Verify(/*is_last=*/true);
     VerifyChanges(0, "main");
     writers_[0].Run("DROP TABLE t0 PURGE; DROP TABLE t1 PURGE");
     EXPECT_TRUE(io_.files.empty()) << "nothing refers to " << io_.files.begin()->first;
@@ -143,7 +145,8 @@ class Game {
     try {
       if (operation.kind == kDeleteKey) DeleteKey(operation.key);
       session.Run(operation.sql);
-      if (operation.kind != kUpkeep && operation.kind != kMoveRef) {
+      if (operation.kind != kUpkeep && operation.kind != kMoveRef &&
+          !(running.applied == 0 && operation.is_moot(*Peek()))) {
         EXPECT_EQ(running.applied, 1) << "an acknowledged commit must be there, once";
       }
     } catch (const Error& error) {
@@ -232,31 +235,35 @@ class Game {
     }
   }
 
-  static Lines Text(Rows rows) {
-    std::ranges::sort(rows, {}, &ModelRow::tag);
-    Lines lines;
+  static RowSet Text(const Rows& rows) {
+    RowSet lines;
     for (const ModelRow& row : rows) {
-      lines.push_back(fmt::format("{},{},{},{}", row.key, row.part, row.value, row.tag));
+      lines.insert(fmt::format("{},{},{},{}", row.key, row.part, row.value, row.tag));
     }
     return lines;
   }
 
-  void Verify() {
+  // Files never change, so until the end a snapshot is read again only once some file has gone.
+  void Verify(bool is_last) {
+    const auto stored = io_.files | std::views::keys;
+    if (is_last || !std::ranges::includes(stored, stored_)) read_.clear();
+    stored_.assign(stored.begin(), stored.end());
     for (size_t table = 0; table < kSide; ++table) {
       const Table loaded = Load(table);
       // Only orphan removal takes files away with no commit, and it is run on the first table.
-      if (std::exchange(verified_[table], loaded.metadata_location) == loaded.metadata_location &&
-          table != 0)
-        continue;
+      const bool is_changed =
+          std::exchange(verified_[table], loaded.metadata_location) != loaded.metadata_location;
+      if (!is_changed && table != 0) continue;
       const TableMetadata& metadata = *loaded.metadata;
       EXPECT_EQ(Text(snapshots_.at(metadata.Head()->id)), Text(model_[table]));
       if (table == 0) {
         EXPECT_EQ(Text(snapshots_.at(metadata.Head("side")->id)), Text(model_[kSide]));
       }
       for (const Snapshot& snapshot : metadata.snapshots) {
-        EXPECT_EQ(writers_[0].Run(fmt::format("SELECT * FROM t{} VERSION AS OF {} ORDER BY tag",
-                                              table, snapshot.id)),
-                  Text(snapshots_.at(snapshot.id)))
+        if (!read_.insert(snapshot.id).second) continue;
+        const Lines rows =
+            writers_[0].Run(fmt::format("SELECT * FROM t{} VERSION AS OF {}", table, snapshot.id));
+        EXPECT_EQ(RowSet(rows.begin(), rows.end()), Text(snapshots_.at(snapshot.id)))
             << "in t" << table << " after " << snapshot.operation;
       }
       if (metadata.format_version == 3) VerifyRowIds(table);
@@ -281,11 +288,10 @@ class Game {
       changes[row.substr(0, row.find(','))].push_back(row);
     }
     const auto rows_of = [&](std::optional<SnapshotId> id) {
-      const Lines lines = id ? Text(snapshots_.at(*id)) : Lines();
-      return std::multiset(lines.begin(), lines.end());
+      return id ? Text(snapshots_.at(*id)) : RowSet();
     };
     for (const Snapshot* snapshot : line) {
-      std::multiset<std::string> rows = rows_of(snapshot->parent_id);
+      RowSet rows = rows_of(snapshot->parent_id);
       for (const std::string& change : changes[std::to_string(snapshot->id)]) {
         const Lines cells = Split(change, ',');
         const std::string row = Join({cells.begin() + 1, cells.begin() + 5}, ",");
@@ -347,6 +353,8 @@ class Game {
   std::map<SnapshotId, Rows> snapshots_;
   std::vector<Running*> running_;  // each is overtaking the one before
   std::array<std::string, 2> verified_;
+  std::set<SnapshotId> read_;
+  Lines stored_;                                // the files at the last check
   std::map<std::string, std::string> row_ids_;  // by tag
   bool may_leave_orphans_ = false;
   Lines log_;
