@@ -4,7 +4,7 @@ import copy
 import json
 
 import pytest
-from lake import NAMESPACES, TABLE, TABLES, after
+from lake import NAMESPACES, TABLE, TABLES, after, committing
 from lake import lake as lake
 from stub_server import Reply, failure
 
@@ -92,7 +92,48 @@ def test_a_success_that_the_table_belies_is_not_believed(lake, table, sql):
     assert "reported success, but r.db.t does not have it" in lake.error(sql)
 
 
-@pytest.mark.parametrize("body", [b"", b"{}\n"])
+@pytest.mark.parametrize(
+    ("sql", "action"),
+    [
+        ("INSERT INTO r.db.t VALUES (1)", "set-snapshot-ref"),
+        ("ALTER TABLE r.db.t CREATE TAG audit", "set-snapshot-ref"),
+        ("ALTER TABLE r.db.t SET TBLPROPERTIES ('gc.enabled' = 'false')", "set-properties"),
+        ("ALTER TABLE r.db.t ADD COLUMN b INT", "set-current-schema"),
+    ],
+)
+def test_an_update_that_the_server_passes_over_is_noticed(lake, table, sql, action):
+    def partly(request):
+        kept = [update for update in request.json["updates"] if update["action"] != action]
+        return after(table, {"updates": kept})
+
+    lake.on("POST", TABLE, partly)
+    assert "reported success, but r.db.t does not have it" in lake.error(sql)
+    lake.on("POST", TABLE, lambda request: lake.on("GET", TABLE, partly(request)) or failure(500))
+    assert "cannot tell whether" in lake.error(sql)
+
+
+def test_a_namespace_whose_properties_were_not_kept_is_reported(lake):
+    sql = "CREATE NAMESPACE r.new WITH PROPERTIES ('a' = 'b')"
+    bare = {"namespace": ["new"], "properties": None}
+    lake.on("POST", NAMESPACES, bare)
+    lake.on("GET", f"{NAMESPACES}/new", bare)
+    assert "did not keep its properties" in lake.error(sql)
+    lake.on("GET", f"{NAMESPACES}/new", bare | {"properties": {"a": "b"}})
+    lake.rows(sql)
+
+
+def test_a_class_of_storage_that_the_server_names_is_refused(lake, table):
+    sql, custom = "INSERT INTO r.db.t VALUES (1)", {"io-impl": "org.example.SealedIO"}
+    lake.on("POST", TABLE, committing(table))
+    lake.on("GET", "/v1/config", {"overrides": custom, "idempotency-key-lifetime": "PT30M"})
+    assert "SealedIO, which Bergy cannot run" in lake.error(sql)
+    lake.configure()
+    lake.on("GET", TABLE, table | {"config": custom})
+    assert "SealedIO, which Bergy cannot run" in lake.error(sql)
+    lake.rows(sql, {"io-impl": ""})
+
+
+@pytest.mark.parametrize("body", [b"", b"{}\n", b"200 OK"])
 @pytest.mark.parametrize("afterwards", [failure(404), failure(403)])
 def test_200_does_for_204_in_a_drop(lake, table, body, afterwards):
     lake.on("DELETE", TABLE, lambda _: lake.on("GET", TABLE, afterwards) or Reply(200, body))
@@ -157,7 +198,8 @@ def logging(lake, reply, past):
     return reply
 
 
-def test_a_commit_that_came_twice_is_found_after_its_snapshot_has_expired(lake, table):
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_a_commit_that_came_twice_is_found_after_its_snapshot_has_expired(lake, table, is_readable):
     def twice(request):
         landed = after(table, request.json)["metadata"]
         head = landed["snapshots"][-1] | {"snapshot-id": 4, "parent-snapshot-id": 3}
@@ -169,10 +211,17 @@ def test_a_commit_that_came_twice_is_found_after_its_snapshot_has_expired(lake, 
             "snapshot-log": [],
         }
         lake.on("GET", TABLE, logging(lake, {"metadata-location": "/4", "metadata": now}, landed))
+        if not is_readable:
+            (lake.folder / "past.metadata.json").write_text("{")
         return failure(409, "CommitFailedException")
 
     lake.on("POST", TABLE, twice, failure(400))
-    lake.rows("INSERT INTO r.db.t VALUES (1)")
+    before = lake.files()
+    if is_readable:
+        lake.rows("INSERT INTO r.db.t VALUES (1)")
+    else:
+        assert "cannot tell whether" in lake.error("INSERT INTO r.db.t VALUES (1)")
+    assert sum(path.suffix == ".parquet" for path in lake.files() - before) == 1
     assert len(lake.sent("POST", TABLE)) == 1
 
 

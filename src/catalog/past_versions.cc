@@ -16,7 +16,7 @@ std::optional<TableState> FindVersionBetween(
       TableState version = ReadMetadataFile(current.io, entry->file);
       if (wanted(*version.metadata)) return version;
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCancelled) throw;
+      if (error.code() != ErrorCode::kNotFound) throw;
     }
   }
   return std::nullopt;

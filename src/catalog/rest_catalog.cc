@@ -1,10 +1,12 @@
 #include "catalog/rest_catalog.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "catalog/rest_access.h"
 #include "catalog/rest_commits.h"
+#include "format/safeguards.h"
 #include "util/text.h"
 
 namespace bergy::rest {
@@ -45,6 +47,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   RestCatalog(std::string name, const Properties& properties,
               const std::shared_ptr<FileIO>& host_io, const std::function<void()>& check_cancelled)
       : name_(std::move(name)),
+        configured_(properties),
         client_(std::make_shared<Client>(name_, properties, check_cancelled)),
         access_(client_, host_io, check_cancelled) {}
 
@@ -78,10 +81,18 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     RequireNewName(space);
     Reply reply = client_->Send({kCreateNamespace, {}, Encode(NamespaceInfo{space, properties})});
     if (reply.Is(409)) throw Taken(Spell(space));
-    Client::Proof<NamespaceInfo>(reply, [&](const NamespaceInfo& made) {
-      return std::ranges::equal(made.space, space, EqualsIgnoreCase);
+    const auto made = Client::Proof<NamespaceInfo>(reply, [&](const NamespaceInfo& info) {
+      return std::ranges::equal(info.space, space, EqualsIgnoreCase);
     });
     client_->Settle(reply, "create " + Spell(space), [&] { return Holds(space, properties, {}); });
+    // The spec lets a server pass over properties, and not every reply repeats them.
+    const auto has_keys = [&](const Properties& stored) {
+      return std::ranges::includes(stored | std::views::keys, properties | std::views::keys);
+    };
+    if (!made || has_keys(made->properties) ||
+        has_keys(LoadNamespace(space).value_or(Properties{})))
+      return;
+    throw Unsupported("{} was created, but the server did not keep its properties", Spell(space));
   }
 
   void UpdateNamespace(const Namespace& space, const Properties& set,
@@ -316,8 +327,13 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
   TableState StateOf(const LoadedTable& loaded, const TableName& table) {
-    return {loaded.metadata_location, loaded.metadata,
-            Within("cannot use " + Spell(table), [&] { return access_.Note(table, loaded).io; })};
+    return Within("cannot use " + Spell(table), [&] {
+      Properties storage = configured_;
+      for (const Properties* more : {&loaded.config, &client_->properties()})
+        storage.insert(more->begin(), more->end());
+      RequireStandardStorage(storage);
+      return TableState{loaded.metadata_location, loaded.metadata, access_.Note(table, loaded).io};
+    });
   }
 
   void Rename(const Route& route, const std::string& noun, const TableName& from,
@@ -410,7 +426,8 @@ class RestCatalog final : public Catalog, public ViewCatalog {
 
   // Some servers say that in place of 204.
   static bool IsBareSuccess(const Reply& reply) {
-    return reply.status == 200 && reply.body.find_first_not_of("{} \r\n") == std::string::npos;
+    return reply.status == 200 && (reply.body.starts_with("200 OK") ||
+                                   reply.body.find_first_not_of("{} \r\n") == std::string::npos);
   }
 
   bool Drop(const TableName& table, bool purge) {
@@ -472,6 +489,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
   const std::string name_;
+  const Properties configured_;  // by the user, without what the server adds
   const std::shared_ptr<Client> client_;
   AccessCache access_;
 };

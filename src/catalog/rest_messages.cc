@@ -50,7 +50,7 @@ Json Write(const Config& config) {
 
 void Read(JsonObject& in, Config& config) {
   config = {in.StringMap("defaults"), in.StringMap("overrides"), Strings(in, "endpoints")};
-  RequireNoOthers(in, "defaults");
+  if (in.Find("overrides") == nullptr) RequireNoOthers(in, "defaults");
 }
 
 Json Write(const Failure& failure) {

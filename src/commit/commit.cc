@@ -23,6 +23,33 @@ bool ChangesNothing(const TableMetadata& table, const Updates& updates) {
   }
 }
 
+// Whether something that a commit changes, from `before` to `wanted`, is still as it was. Nothing
+// more can be asked of `now`, since servers normalise what they store and other commits follow.
+bool LacksChange(const TableMetadata& now, const TableMetadata& before,
+                 const TableMetadata& wanted) {
+  using Metadata = const TableMetadata&;
+  const auto is_stuck = [&](const auto& part) {
+    return part(now) == part(before) && part(wanted) != part(before);
+  };
+  const auto has_stuck_entry = [&](const auto member) {
+    const auto is_stuck_entry = [&](const auto& entry) {
+      return is_stuck([&](Metadata table) {
+        const auto found = (table.*member).find(entry.first);
+        return found == (table.*member).end() ? std::nullopt : std::optional(found->second);
+      });
+    };
+    return std::ranges::any_of(before.*member, is_stuck_entry) ||
+           std::ranges::any_of(wanted.*member, is_stuck_entry);
+  };
+  return !before.is_blank() &&
+         (has_stuck_entry(&TableMetadata::refs) || has_stuck_entry(&TableMetadata::properties) ||
+          is_stuck([](Metadata table) { return table.format_version; }) ||
+          is_stuck([](Metadata table) { return table.location; }) ||
+          is_stuck([](Metadata table) { return table.schema().fields; }) ||
+          is_stuck([](Metadata table) { return table.spec().fields; }) ||
+          is_stuck([](Metadata table) { return table.sort_order().fields; }));
+}
+
 Error Gone(const Table& table) {
   return {ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
           table.FullName()};
@@ -142,8 +169,13 @@ struct Transaction::Work {
     return FindVersionBetween(base, current, shows).has_value();
   }
 
-  // Whether the state that a catalog gave for its success shows that it stored nothing.
+  bool IsIncompleteIn(const TableState& state) const {
+    return LacksChange(*state.metadata, *base.metadata, *staged.metadata);
+  }
+
+  // Whether the state that a catalog gave for its success shows that it did not store all of this.
   bool IsBeliedBy(const TableState& state) const {
+    if (IsIncompleteIn(state)) return true;
     if (AddsSnapshot()) return !ShowsSnapshot(*state.metadata);
     return state.metadata_location == base.metadata_location &&
            !ChangesNothing(*state.metadata, updates);
@@ -292,7 +324,10 @@ void Transaction::Send(const std::vector<Work*>& changed) {
       keep_files();
       throw Gone(*gone);
     }
-    for (size_t i = 0; i < changed.size(); ++i) changed[i]->staged = std::move(landed[i]);
+    for (size_t i = 0; i < changed.size(); ++i) {
+      if (changed[i]->IsIncompleteIn(landed[i])) throw unknown(error);
+      changed[i]->staged = std::move(landed[i]);
+    }
   } catch (...) {
     keep_files();
     throw;

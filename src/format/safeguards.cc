@@ -32,7 +32,7 @@ void RequireStandardLocations(const Properties& properties) {
   RequireStandardStorage(properties);
   for (const char* key : {"write.location-provider.impl", "write.py-location-provider.impl"}) {
     const auto found = properties.find(key);
-    if (found == properties.end()) continue;
+    if (found == properties.end() || found->second.empty()) continue;
     throw Unsupported("cannot write to the table: its property {} names {}, which Bergy cannot run",
                       key, found->second)
         .WithHint("UNSET it, and say where files go with write.data.path");

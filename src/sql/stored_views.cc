@@ -74,9 +74,11 @@ bool Change(Statement& statement, Catalog& catalog, const TableName& name, const
     const ViewMetadata next = ApplyToView(base->metadata, updates);  // servers differ in refusing
     try {
       const ViewState stored = views.UpdateView(name, base->metadata.uuid, updates);
-      if (stored.metadata_location != base->metadata_location ||
-          (stored.metadata.properties == next.properties &&
-           stored.metadata.version().representations == next.version().representations)) {
+      const auto is_stuck = [&](const auto& part) {
+        return part(stored.metadata) == part(base->metadata) && part(next) != part(base->metadata);
+      };
+      if (!is_stuck([](const ViewMetadata& view) { return view.properties; }) &&
+          !is_stuck([](const ViewMetadata& view) { return view.version().representations; })) {
         return true;
       }
       throw Error(ErrorCode::kCommitUnknown,
