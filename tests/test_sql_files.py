@@ -3,7 +3,7 @@
 import gzip
 import os
 import struct
-from datetime import datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -235,6 +235,29 @@ def test_int96_has_the_whole_range_that_spark_writes():
     assert rows("SELECT count(*) FROM 'a.parquet' WHERE v > '2000-01-01'") == ["2"]
     message = error("SELECT * FROM read_parquet('a.parquet', types = 'v TIMESTAMP_NS')")
     assert "does not fit in type timestamp_ns" in message
+
+
+@pytest.mark.parametrize(
+    ("note", "early", "late", "options"),
+    [
+        (("version", "2.4.8"), date(1, 1, 1), date(1582, 10, 15), {}),
+        (("legacyDateTime", ""), *(datetime(y, 1, 1, tzinfo=UTC) for y in (1899, 1900)), {}),
+        (("version", "3.0.1"), datetime(1899, 1, 1), datetime(1900, 1, 1), INT96),
+    ],
+)
+def test_an_early_day_in_the_calendar_of_spark_2_is_refused(note, early, late, options):
+    def write(value, notes):
+        data = pa.table({"v": [value]}, metadata=notes)
+        pq.write_table(data, "a.parquet", **options)
+
+    legacy = {f"org.apache.spark.{note[0]}": note[1]}
+    for shape in (lambda v: v, lambda v: [{"id": 1, "at": [None, v]}]):
+        write(shape(early), legacy)
+        assert "in Spark 2's calendar" in error("FROM 'a.parquet'")
+        assert "in Spark 2's calendar" in run("load", "t", "a.parquet", status=1)[1]
+        for value, notes in ((late, legacy), (early, {"org.apache.spark.version": "3.5.1"})):
+            write(shape(value), notes)
+            assert f"{value.year:04}-" in rows("FROM 'a.parquet'")[0]
 
 
 def test_a_column_of_a_type_that_bergy_lacks_stops_only_a_query_that_uses_it():

@@ -55,6 +55,30 @@ bool AlwaysFits(const Type& from, const Type& to) {
   return std::ranges::equal(from.fields, to.fields, AlwaysFits, &Field::type, &Field::type);
 }
 
+// The engine's test for a value of `column`, read as `type`, whose day Spark 2 numbered otherwise
+// than Iceberg does. Before 1900, its time zones differ too. Empty if there can be none.
+std::string IsEarly(const std::string& value, const Type& type, const StoredColumn& column) {
+  if (column.is_julian) {
+    return fmt::format("CAST({} AS DATE) < DATE '{}'", value,
+                       type.kind == kDate ? "1582-10-15" : "1900-01-01");
+  }
+  std::vector<std::string> tests;
+  for (size_t i = 0; i < column.children.size() && type.is_nested(); ++i) {
+    const StoredColumn& child = column.children[i];
+    const Field& field =
+        type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
+    const std::string inner = type.kind == kStruct ? value + '.' + out::Name(field.name) : "item";
+    const std::string test = IsEarly(inner, field.type, child);
+    if (test.empty()) continue;
+    const char* items = type.kind == kList ? "" : i == 0 ? "map_keys" : "map_values";
+    tests.push_back(
+        type.kind == kStruct
+            ? test
+            : fmt::format("len(list_filter({}({}), lambda item: {})) > 0", items, value, test));
+  }
+  return Join(tests, " OR ");
+}
+
 // A schema by which the table scan reads files: with the names and shape that are wanted, but the
 // files' own types and ids.
 class Reading {
@@ -216,6 +240,8 @@ class ParquetInput final : public Input {
     const std::vector<Field> fields =
         Within(name, [&] { return reading.Fields(given, group.readable, mapping); });
     const std::string from = Attach(std::move(tasks), fields, reading.in_path, mapping);
+    for (const StoredColumn& column : group.readable)
+      RequireGregorian(from, *FindNamed(fields, column.name), column);
     std::vector<std::string> values;
     for (size_t i = 0; i < given.size(); ++i) {
       const std::string column = out::Name(given[i].name);
@@ -291,6 +317,16 @@ class ParquetInput final : public Input {
     Refuse(from, stored, back + " IS DISTINCT FROM " + value, [&](const std::string& text) {
       return Invalid("{} does not fit exactly in type {}", Shown(text), SqlTypeName(wanted.type))
           .WithHint(kCastHint);
+    });
+  }
+
+  void RequireGregorian(const std::string& from, const Field& field, const StoredColumn& column) {
+    const std::string is_early = IsEarly(out::Name(field.name), field.type, column);
+    if (is_early.empty()) return;
+    Refuse(from, field, is_early, [](const std::string& text) {
+      return Unsupported("{} is in Spark 2's calendar, and would be read as another time",
+                         Shown(text))
+          .WithHint("write the file again with Spark 3.1 or later, in its default rebase modes");
     });
   }
 

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "commit/commit.h"
-#include "engine/sql_text.h"
 #include "format/definition.h"
 #include "format/safeguards.h"
 #include "format/sql_spelling.h"
@@ -15,6 +14,8 @@
 #include "maintain/column_match.h"
 #include "maintain/hive_folder.h"
 #include "maintain/live_files.h"
+#include "maintain/measure.h"
+#include "scan/column_range.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/group_encoder.h"
@@ -187,34 +188,53 @@ Plan PlanImport(const Host& host, const TableMetadata& metadata, const HiveFolde
   return plan;
 }
 
-// A footer shows neither a damaged page, nor a value or an encoding that the reader refuses. So the
-// files are read as a query on the table will read them.
-void RequireReadable(const Host& host, Engine& engine, Table table, const TableMetadata& metadata,
-                     const Plan& plan) {
+// Readers skip files and row groups by these, so false ones lose rows.
+void RequireTrueMetrics(const ContentFile& file, const FileMeasure& found) {
+  if (found.rows != file.record_count) {
+    throw Corrupt("it has {}, but its footer records {}", Count(found.rows, "row"),
+                  file.record_count);
+  }
+  for (const auto& [id, column] : found.columns) {
+    const ColumnRange range = RangeInFile(file, id, column.path->back()->type);
+    const bool is_outside =
+        !column.least.is_null() &&
+        (!range.values || CompareAsSql(column.least, range.lower) < 0 ||
+         (!range.upper.is_null() && CompareAsSql(column.greatest, range.upper) > 0));
+    const bool hides_nulls =
+        column.path->size() == 1 && column.present < found.rows && !range.nulls;
+    if (is_outside || hides_nulls) {
+      throw Corrupt("its footer's statistics leave out values of column {}",
+                    DottedName(*column.path))
+          .WithHint("bergy load copies the rows instead");
+    }
+  }
+}
+
+// A footer shows neither a damaged page, nor a value or an encoding that the reader refuses, nor
+// whether its statistics are true. So the files are read as a query on the table will read them.
+void RequireSound(const Host& host, Engine& engine, Table table, const TableMetadata& metadata,
+                  const Plan& plan) {
   table.metadata = std::make_shared<TableMetadata>(Apply(metadata, plan.mapping));
-  std::vector<ScanTask> tasks;
+  const Measurer measurer(table, metadata.schema().fields);
+  std::vector<const ContentFile*> files;
   int64_t rows = 0;
   for (const ContentFile& file : plan.change.added) {
-    tasks.push_back({.data = {.sequence_number = 0, .file = file}});
-    tasks.back().data.file.metrics.clear();
+    files.push_back(&file);
     rows += file.record_count;
   }
-  std::vector<std::string> columns;
-  for (const Field& field : metadata.schema().fields)
-    columns.push_back(engine_sql::Name(field.name));
 
-  const auto release = [](Engine* used) {
-    used->OnWait(nullptr);
-    used->Release();
-  };
-  const std::unique_ptr<Engine, decltype(release)> guard(&engine);
+  const auto stop_reports = [](Engine* used) { used->OnWait(nullptr); };
+  const std::unique_ptr<Engine, decltype(stop_reports)> guard(&engine);
   const int64_t before = engine.rows_scanned();
   engine.OnWait([&] { host.Report("Reading rows", engine.rows_scanned() - before, rows); });
-  const std::string source =
-      engine.Attach(TableScan{table, std::nullopt, metadata.current_schema_id, std::move(tasks)});
   Within("nothing was imported", [&] {
-    engine.ForEachRow(fmt::format("SELECT max(hash({})) > 0 FROM {}", Join(columns, ", "), source),
-                      [](const Literal::List& /*row*/) {});
+    for (std::span rest(files); !rest.empty();) {
+      const auto batch = rest.first(std::min(rest.size(), measurer.most_files()));
+      const auto found = measurer.Measure(engine, {batch.begin(), batch.end()});
+      for (size_t i = 0; i < batch.size(); ++i)
+        Within(batch[i]->path, [&] { RequireTrueMetrics(*batch[i], found[i]); });
+      rest = rest.subspan(batch.size());
+    }
   });
 }
 
@@ -243,7 +263,7 @@ Imported AddFiles(const Host& host, Engine& engine, const Table& table,
   RetryConflicts(host, table, [&](const Table& current) {
     const TableMetadata& planned = *current.metadata;
     Plan plan = PlanImport(host, planned, folder, footers);
-    if (request.check_rows) RequireReadable(host, engine, current, planned, plan);
+    if (request.check_rows) RequireSound(host, engine, current, planned, plan);
     const auto updates = [&](const TableMetadata& base) {
       if (base.schema() != planned.schema() || base.specs != planned.specs ||
           FindText(base.properties, property::kNameMapping) !=
@@ -300,7 +320,7 @@ Imported CreateFromFiles(const Host& host, Engine& engine, Table table,
   const TableMetadata staged = Apply(*table.metadata, updates);
   require_apart(staged.location);
   Plan plan = PlanImport(host, staged, folder, footers);
-  if (request.check_rows) RequireReadable(host, engine, table, staged, plan);
+  if (request.check_rows) RequireSound(host, engine, table, staged, plan);
   updates.insert(updates.end(), plan.mapping.begin(), plan.mapping.end());
   const auto create = [&](const TableMetadata& base) {
     require_absent(base);

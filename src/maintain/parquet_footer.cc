@@ -111,9 +111,19 @@ void SetType(const parquet::ColumnDescriptor& descriptor, StoredColumn& column) 
   if (parent->logical_type() && parent->logical_type()->is_variant()) unknown("part of a variant");
 }
 
+bool IsJulian(const StoredColumn& column, const parquet::FileMetaData& metadata) {
+  const auto& notes = metadata.key_value_metadata();
+  if (!notes || (column.type.kind != kDate && column.type.kind != kTimestampTz && !column.is_int96))
+    return false;
+  const std::string version = notes->Get("org.apache.spark.version").ValueOr("");
+  return version.starts_with("2.") || (column.is_int96 && version.starts_with("3.0.")) ||
+         notes->Contains(column.is_int96 ? "org.apache.spark.legacyINT96"
+                                         : "org.apache.spark.legacyDateTime");
+}
+
 // Arrow knows the many ways in which lists and maps have been laid out.
 StoredColumn Describe(const parquet::arrow::SchemaField& field,
-                      const parquet::SchemaDescriptor& schema) {
+                      const parquet::FileMetaData& metadata) {
   StoredColumn column{.name = field.field->name(), .required = !field.field->nullable()};
   if (const auto& notes = field.field->metadata()) {
     const auto id = ParseInteger(notes->Get("PARQUET:field_id").ValueOr(""));
@@ -121,13 +131,14 @@ StoredColumn Describe(const parquet::arrow::SchemaField& field,
   }
   if (field.is_leaf()) {
     column.leaf = field.column_index;
-    SetType(*schema.Column(column.leaf), column);
+    SetType(*metadata.schema()->Column(column.leaf), column);
+    column.is_julian = IsJulian(column, metadata);
     return column;
   }
   const arrow::Type::type kind = field.field->type()->id();
   column.type = {kind == arrow::Type::STRUCT ? kStruct : kind == arrow::Type::MAP ? kMap : kList};
   for (const auto& child : (kind == arrow::Type::MAP ? field.children[0] : field).children) {
-    column.children.push_back(Describe(child, schema));
+    column.children.push_back(Describe(child, metadata));
   }
   return column;
 }
@@ -212,7 +223,7 @@ ParquetFooter Summarize(const parquet::FileMetaData& metadata, int64_t size) {
   CheckArrow(parquet::arrow::SchemaManifest::Make(&schema, nullptr,
                                                   parquet::ArrowReaderProperties(), &tree));
   auto columns = std::make_shared<std::vector<StoredColumn>>();
-  for (const auto& field : tree.schema_fields) columns->push_back(Describe(field, schema));
+  for (const auto& field : tree.schema_fields) columns->push_back(Describe(field, metadata));
 
   ParquetFooter footer{columns, std::vector<StoredLeaf>(schema.num_columns()), size};
   std::vector<std::unique_ptr<parquet::RowGroupMetaData>> groups;

@@ -21,7 +21,8 @@ struct StoredColumn {
   std::string description;        // of an unknown type
   std::optional<Type> copied_as;  // what Bergy itself can read an unknown type as
   bool is_int96 = false;
-  int leaf = -1;  // a primitive's place among the file's leaves
+  bool is_julian = false;  // early days are numbered as in Spark 2, in the Julian calendar
+  int leaf = -1;           // a primitive's place among the file's leaves
   std::vector<StoredColumn> children;
 
   bool operator==(const StoredColumn&) const = default;

@@ -8,7 +8,7 @@
 #include "format/properties.h"
 #include "io/read_ahead.h"
 #include "io/seal.h"
-#include "tools/check/measure.h"
+#include "maintain/measure.h"
 #include "tools/check/state.h"
 #include "util/text.h"
 

@@ -8,7 +8,7 @@
 
 #include "engine/engine.h"
 
-namespace bergy::check {
+namespace bergy {
 
 // Whether bounds of this type are its least and greatest values.
 bool HasOrder(const Type& type);
@@ -57,4 +57,4 @@ class Measurer {
   std::vector<Store> stores_;  // one for each aggregate
 };
 
-}  // namespace bergy::check
+}  // namespace bergy

@@ -1,4 +1,4 @@
-#include "tools/check/measure.h"
+#include "maintain/measure.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "engine/sql_text.h"
 
-namespace bergy::check {
+namespace bergy {
 
 bool HasOrder(const Type& type) { return !type.is_nested() && type.kind < Type::Kind::kUnknown; }
 
@@ -108,4 +108,4 @@ std::vector<FileMeasure> Measurer::Measure(Engine& engine,
   return measures;
 }
 
-}  // namespace bergy::check
+}  // namespace bergy
