@@ -99,6 +99,17 @@ except KeyboardInterrupt as stop:
     return [sys.executable, "-c", script]
 
 
+def when_stalled(store, work):
+    """`work` gets a line of input once the store has stalled."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(in_python(store.conf, work), text=True, **pipes) as process:
+        try:
+            assert store.stalled.wait(PATIENCE)
+            return process.communicate("\n", timeout=PATIENCE)[0], process.returncode
+        finally:
+            process.kill()
+
+
 @pytest.mark.parametrize(
     "work",
     [
@@ -111,6 +122,28 @@ def test_python_leaves_a_store_and_goes_on(store, work):
     store.stalls = lambda request: request.path.endswith(".parquet")
     done = interrupted(in_python(store.conf, work), lambda _: store.stalled.wait(PATIENCE))
     assert done == ("[] [(42,)]\n", "", 0)
+
+
+def test_python_can_leave_rows_unread(store):
+    fill = "INSERT INTO u FROM range(3000000)"
+    rows(f"CREATE TABLE u (id BIGINT) LOCATION 's3://b/u'; {fill}; {fill}", *store.options)
+    [last] = rows("SELECT _file FROM u LIMIT 1 OFFSET 3000000", *store.options)
+    store.stalls = lambda request: request.path == last.removeprefix("s3:/")
+    work = """db.sql('SET threads = 1')
+    batches = db.sql('FROM u').batches()
+    next(batches), input()
+    del batches
+    print('left')"""
+    assert when_stalled(store, work) == ("left\n", 0)
+
+
+def test_a_forked_process_ends_while_its_parent_waits(store):
+    store.stalls = lambda request: request.path.endswith(".parquet")
+    work = """import os, sys, threading
+    threading.Thread(target=db.sql('FROM t').rows, daemon=True).start(), input()
+    os.fork() or sys.exit(7)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True), os._exit(0)"""
+    assert when_stalled(store, work) == ("7\n", 0)
 
 
 def test_python_is_told_that_an_interrupted_commit_is_unknown(lake):

@@ -83,6 +83,17 @@ class Rows::Run final : public Cursor {
     if (work_.valid()) Stop(*engine_, work_);
   }
 
+  // A store that does not answer must not hold up whoever leaves the rows unread.
+  static void Drop(Run* run) {
+    const auto drop = [run] { delete run; };
+    if (!run->work_.valid()) return drop();
+    try {
+      AwaitDone([] { throw Error(ErrorCode::kCancelled, "abandoned"); }, drop);
+    } catch (const Error&) {
+      return;
+    }
+  }
+
   Batch Next(const Poll& poll) override {
     rows_->engines_->RequireSameProcess("a result");
     rows_->engines_->waits().Clear();
@@ -148,7 +159,7 @@ class Rows::Run final : public Cursor {
 };
 
 std::shared_ptr<Cursor> Rows::Open() const {
-  return FreedByMaker(std::make_shared<Run>(shared_from_this()));
+  return FreedByMaker(std::shared_ptr<Run>(new Run(shared_from_this()), &Run::Drop));
 }
 
 std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {

@@ -1,5 +1,6 @@
 #include "io/interruption.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -33,6 +34,10 @@ void Interruption::Check() const {
 
 void AwaitDone(const std::function<void()>& check_cancelled, std::function<void()> work) {
   if (!check_cancelled) return work();
+  // A forked process has the locks of the requests that were under way, but not their threads.
+  [[maybe_unused]] static const int watches_forks = pthread_atfork(nullptr, nullptr, [] {
+    if (running > 0) on_exit(LeaveIfWorkRemains, nullptr);
+  });
   // What the work owns is freed on its thread too, since freeing may also wait for the server.
   std::packaged_task<void()> task(
       [work = std::move(work)]() mutable { std::exchange(work, nullptr)(); });
