@@ -18,6 +18,7 @@ from pyspark.errors import PySparkException
 from generator.statements import target
 from generator.tables import contents
 
+RULES = "org.apache.spark.sql.catalyst.optimizer"
 SETTINGS = {
     # For tiny tables, preparing takes longer than running.
     "spark.sql.adaptive.enabled": "false",
@@ -28,6 +29,10 @@ SETTINGS = {
     "spark.sql.maxSinglePartitionBytes": str(2**63 - 1),
     "spark.sql.subexpressionElimination.enabled": "false",
     "spark.sql.ui.explainMode": "simple",
+    # With it, a correlated subquery above ORDER BY ... LIMIT makes Spark take other rows.
+    "spark.sql.optimizer.excludedRules": f"{RULES}.PushProjectionThroughLimitAndOffset",
+    # With it, -0.0 is NOT IN a subquery that has 0.0, though the two are equal.
+    "spark.sql.optimizeNullAwareAntiJoin": "false",
     "spark.sql.catalog.memory": "org.apache.iceberg.spark.SparkCatalog",
     "spark.sql.catalog.memory.catalog-impl": "org.apache.iceberg.inmemory.InMemoryCatalog",
     "spark.sql.catalog.memory.cache-enabled": "false",

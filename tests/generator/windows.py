@@ -86,7 +86,10 @@ class Windows:
         return optional(f" {unit} BETWEEN {bounds[start]} AND {bounds[end]}")
 
     def function(self, forms, kind):
-        return self.scalars.filled(self.dice.choice(forms), "", self.scope, 1, kind)
+        form = self.dice.choice(forms)
+        if kind == "decimal" and "{literal}" in form:  # The default must fit in the value's type.
+            form = form.replace("{T}", "({T} + 0L)")
+        return self.scalars.filled(form, "", self.scope, 1, kind)
 
     def aggregate(self, kind):
         return self.scalars.aggregate(kind, self.scope, is_window=True)
