@@ -24,11 +24,17 @@ SIGNED = [
     "sig=hunter2&sv=2024",
     "AccountName=a;AccountKey=hunter2==;EndpointSuffix=invalid",
     "jdbc:sqlserver://db.invalid;user=me;password=a&hunter2",
+    "jdbc:oracle:thin:me/hunter2@db.invalid",
+    "host=db.invalid user=me password=hunter2 port=1",
+    "Server=db.invalid; Uid=me; Pwd=hunter2",
+    'PlainLoginModule required username="me" password="a hunter2";',
 ]
 HARMLESS = [
     "https://wiki.invalid/page?id=17&lang=en",
     "abfss://container@account.invalid/t/token=abc/f.parquet",
     "me@example.invalid",
+    "https://wiki.invalid:8443/people/@me",
+    "https://wiki.invalid/d?id=123e4567-e89b-12d3-a456-426614174000",
 ]
 
 
@@ -52,6 +58,36 @@ def test_signed_urls_are_hidden_wherever_metadata_is_shown():
     for text in shown:
         assert "hunter2" not in text
         assert "token=abc" in text and "id=17" in text and "me@example" in text
+        assert ":8443/people" in text and "426614174000" in text
+
+
+def test_a_property_is_hidden_by_its_name_or_its_content():
+    hidden = {"a": '{"password":"x"}', "b": "password=x host=h", "fs.azure.sas.c.a": "x"}
+    table = bergy.connect().create_table("t", {"a": [1]}, properties=hidden | {"tokenizer": "bpe"})
+    assert {table.properties[key] for key in hidden} == {"*********(redacted)"}
+    assert table.properties["tokenizer"] == "bpe"
+
+
+def test_what_was_hidden_is_not_stored_again():
+    db = bergy.connect()
+    db.sql("CREATE TABLE t (a INT) TBLPROPERTIES ('api.token' = 'hunter2')")
+    [(text,)] = db.sql("SHOW CREATE TABLE t").rows()
+    with pytest.raises(bergy.Error, match="api.token has the mark that hides a secret"):
+        db.sql(text.replace("CREATE", "REPLACE"))
+
+
+def test_show_create_keeps_the_meaning_of_queries_and_defaults():
+    url = "https://shop.invalid/p?key=colour&code=US"
+    rows(f"""CREATE VIEW v AS SELECT '{url}' AS a;
+        CREATE TABLE t (a STRING DEFAULT '{url}') TBLPROPERTIES ('format-version' = '3')""")
+    for name in "tv":
+        assert url in "".join(rows(f"SHOW CREATE TABLE {name}"))
+
+
+def test_the_value_of_every_setting_is_echoed():
+    for key, value in bergy.connect().sql("SET").rows():
+        statement = f"SET {key} = '{value}'"
+        assert statement in run("sql", "--echo", "-c", statement)[1]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +99,7 @@ def test_signed_urls_are_hidden_wherever_metadata_is_shown():
         "SELECT 1 AS a 'https://h.invalid?sig=hunter2'",
         "CREATE TABLE t (a INT) TBLPROPERTIES ('s3.secret-access-key' = hunter2)",
         "CREATE TABLE t (a INT) TBLPROPERTIES ('api.tokne' = 'hunter2', 'pasword': 'hunter2')",
+        "ALTER TABLE t SET TBLPROPERTIES (password = 'hunter2', api.token = 'hunter2', x)",
         "SET s3.secrt-acess-kye = hunter2",
         "SELECT 1;\n-- log in\nset tkn='a;hunter2'",
         "SET s3.secret-access-key hunter2",
@@ -92,6 +129,9 @@ def test_an_error_in_sql_shows_no_secret(sql):
         ("sql -conf catalog.r.token=hunter2", 2, "more arguments"),
         ("sql --conf catalog.r.token= hunter2", 2, "more arguments"),
         ("sql --conf catalog.r.token hunter2", 2, "KEY=VALUE"),
+        ("serve --port=--token=hunter2", 2, "must be a number"),
+        ("sql --format token=hunter2", 2, "must be table"),
+        ("sql --conf catalog.r.type=rest,catalog.r.token=hunter2 -c USE`r`", 1, "rest... catalogs"),
         ("sql --conf tokn=hunter2", 1, "setting tokn is not"),
         ("sql --conf token:hunter2==", 1, "setting token... is not"),
         ("sql --conf threads=2,s3.secret-access-key=hunter2", 1, "must be a number"),

@@ -152,7 +152,8 @@ def test_a_view_in_another_dialect_runs_only_as_a_person_vouches_for_it(server):
         refusal = attempt(server, query)
         assert (refusal.returncode, refusal.stdout) == (1, "")
         assert "is written for trino" in refusal.stderr
-    assert "SELECT 3" in "".join(server.sql("SHOW CREATE TABLE db.v"))
+    shown = attempt(server, "SHOW CREATE TABLE db.v")
+    assert "SELECT 3" in shown.stdout and "written for trino" in shown.stderr
     assert server.sql(refusal.stderr.partition("run ")[2].splitlines()[0] + "; FROM db.over") == [
         "3"
     ]

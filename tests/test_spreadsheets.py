@@ -47,6 +47,11 @@ def test_negative_numbers_stay_numbers():
     assert text == "\ufeffa,b,c,d,e\n-1,-1.50,-1.0E-10,'-Infinity,\n"
 
 
+def test_a_negative_number_cannot_start_a_call_in_the_next_cell():
+    text, _ = run("sql", "--format", "spreadsheet", "-c", "SELECT -5 AS a, '0+SUM(A1)' AS b")
+    assert text == '\ufeffa,b\n-5,"0+SUM(A1)"\n'
+
+
 def test_a_pipe_gets_the_exact_values():
     text, messages = run("sql", "--format", "csv", "-c", query(GUARDED))
     assert (cells(text), messages) == (["=name", *GUARDED], "")
@@ -68,7 +73,6 @@ def test_a_file_gets_the_exact_values_and_one_warning():
 @pytest.mark.parametrize("command", ["inspect", "check", "advise", "maintain"])
 def test_every_command_has_the_format(command):
     run("sql", "-c", "CREATE TABLE t AS SELECT 1 AS id")
-    assert (
-        run(command, "t", "--format", "spreadsheet")[0]
-        == "\ufeff" + run(command, "t", "--format", "csv")[0]
-    )
+    guarded, exact = (run(command, "t", "--format", form)[0] for form in ("spreadsheet", "csv"))
+    assert guarded[0] == "\ufeff"
+    assert list(csv.reader(io.StringIO(guarded[1:]))) == list(csv.reader(io.StringIO(exact)))

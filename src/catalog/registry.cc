@@ -15,6 +15,7 @@
 #include "io/interruption.h"
 #include "io/location.h"
 #include "io/moved_folder.h"
+#include "io/secrets.h"
 #include "io/storage.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -152,7 +153,7 @@ std::shared_ptr<Catalog> OpenCatalog(const std::string& name, const Properties& 
     RequireStandardStorage(properties);
     if (type == "rest") return OpenRestCatalog(name, properties, host_io, check_cancelled);
     if (type != "sql" && type != "hadoop") {
-      throw Unsupported("{} catalogs are not supported", type)
+      throw Unsupported("{} catalogs are not supported", ShownKey(type))
           .WithHint(
               "the types are rest, sql (or jdbc) and hadoop; Glue, Nessie and a Hive "
               "metastore can each be reached as a REST catalog");

@@ -57,7 +57,9 @@ void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared)
       });
   app.add_option("--format", shared.format,
                  "How results are printed: table, csv, spreadsheet or json")
-      ->check(CLI::IsMember(kFormats).description(""))
+      ->check([](const std::string& value) {
+        return kFormats.contains(value) ? "" : "it must be table, csv, spreadsheet or json";
+      })
       ->type_name("FORMAT");
   app.footer(command.examples);
   app.get_formatter()->enable_footer_formatting(false);
@@ -97,7 +99,11 @@ CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
       "The embedded warehouse; else $BERGY_WAREHOUSE, else ./warehouse");
   add("--catalog", options.catalog, "NAME", "Which of its catalogs; else local");
   add("--host", options.host, "ADDRESS", "Where to listen; else 127.0.0.1");
-  serve.add_option("--port", options.port, "Else 8181; 0 picks a free one")->type_name("PORT");
+  serve.add_option("--port", options.port, "Else 8181; 0 picks a free one")
+      ->type_name("PORT")
+      ->check([](const std::string& value) {
+        return ParseInteger(value) ? "" : "it must be a number";
+      });
   add("--token", options.token, "TOKEN",
       "The bearer token that clients must send; else $BERGY_TOKEN. Any address but loopback "
       "needs one");

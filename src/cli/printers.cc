@@ -110,7 +110,7 @@ class CsvPrinter : public Printer {
     for (std::optional<std::string>& cell : cells) {
       if (cell) Prepare(*cell);
       const bool needs_quotes =
-          cell && (cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos);
+          cell && (cell->empty() || cell->find_first_of(quoted_characters()) != std::string::npos);
       line += needs_quotes ? Quote(*cell, '"') : cell.value_or("");
       line += ',';
     }
@@ -121,6 +121,8 @@ class CsvPrinter : public Printer {
   void End() override { Flush(); }
 
  private:
+  virtual const char* quoted_characters() const { return ",\"\r\n"; }
+
   // A file may be for a program, which needs the exact values, so this only tells.
   virtual void Prepare(std::string& cell) {
     if (!watches_ || !HoldsFormula(cell)) return;
@@ -153,6 +155,9 @@ class SpreadsheetPrinter final : public CsvPrinter {
   }
 
  private:
+  // A spreadsheet that splits at semicolons takes -5,0+F(A1) for one formula. In quotes, text
+  // can call nothing.
+  const char* quoted_characters() const override { return ",\"\r\n(|!["; }
   void Prepare(std::string& cell) override { cell = WithoutFormulas(cell); }
 
   bool begun_ = false;

@@ -10,7 +10,6 @@
 namespace bergy {
 namespace {
 
-constexpr std::string_view kMark = "*********(redacted)";
 constexpr std::string_view kSpace = " \t\r\n";
 
 bool IsQuote(char c) { return c == '\'' || c == '"' || c == '`'; }
@@ -59,8 +58,9 @@ void MaskSetting(std::string& sql, size_t start) {
   const std::string key = Lower(sql.substr(start, end - start));
   const bool is_sparks = key.starts_with("spark.") && !key.starts_with("spark.hadoop.") &&
                          !key.starts_with("spark.sql.catalog.") && !IsSecret(key);
-  if (is_sparks || key == "threads" || key == "memory_limit" || key == "time" || key == "catalog")
-    return;
+  constexpr auto kOwn =
+      std::to_array<std::string_view>({"catalog", "memory_limit", "optimizer", "threads", "time"});
+  if (is_sparks || std::ranges::count(kOwn, key) > 0) return;
   if (end < sql.size() && IsQuote(sql[start - 1]) && sql[end] == sql[start - 1]) ++end;
   start = end = std::min(sql.find_first_not_of(" \t\r\n=", end), sql.size());
   for (; end < sql.size() && sql[end] != ';'; ++end) {
@@ -102,7 +102,8 @@ void MaskParameters(std::string& word) {
                                           sign),
                        word.size());
         Star(word, sign + 1, end);
-      } else if (in_query && LooksRandom(word.substr(sign + 1, end - sign - 1))) {
+      } else if (in_query && !Lower(name).ends_with("id") &&
+                 LooksRandom(word.substr(sign + 1, end - sign - 1))) {
         Star(word, sign + 1, end);
       }
     }
@@ -110,23 +111,49 @@ void MaskParameters(std::string& word) {
   }
 }
 
+// In a list with spaces between its pairs, as PostgreSQL, ODBC and Kafka take them.
+void MaskSpacedPairs(std::string& text) {
+  for (size_t sign = text.find('='); sign != text.npos; sign = text.find('=', sign + 1)) {
+    const size_t gap = text.find_first_of(" =", sign + 1);
+    if (gap == text.npos || text[gap] == '=') continue;
+    const size_t key = std::min(text.find_first_not_of(' ', gap), text.size());
+    const size_t end = KeyEnd(text, key);
+    if (text[end] != '=' || !IsSecret(text.substr(key, end - key))) continue;
+    const bool is_quoted = IsQuote(text[end + 1]);
+    Star(text, end + 1 + (is_quoted ? 1 : 0),
+         is_quoted ? ClosingQuote(text, end + 1) : text.find_first_of(" ;'\"\r\n", end));
+  }
+}
+
 // A password may hold a slash or an @. On the web, a token may stand in the user's place.
 void MaskLogin(std::string& word) {
   const size_t slashes = word.find("://");
   const size_t at = word.rfind('@');
+  if (word.starts_with("jdbc:oracle:") && at != word.npos && word.find('/') < at)
+    return Star(word, word.find('/') + 1, at);
   if (slashes == word.npos || at == word.npos || at < slashes) return;
   const size_t start = slashes + 3;
   const size_t path = word.find('/', start);
   const std::string scheme = Lower(word.substr(0, slashes));
+  const bool is_web = scheme.ends_with("http") || scheme.ends_with("https");
   if (const size_t colon = word.find(':', start); colon < std::min(at, path)) {
-    Star(word, colon + 1, at);
-  } else if (word.find('@', start) < path &&
-             (scheme.ends_with("http") || scheme.ends_with("https"))) {
+    const bool is_port = is_web && word.find_first_not_of("0123456789", colon + 1) == path;
+    if (!is_port) Star(word, colon + 1, at);
+  } else if (is_web && word.find('@', start) < path) {
     Star(word, start, word.find('@', start));
   }
 }
 
-bool HoldsPassword(const std::string& value) { return MaskUrls(value) != value; }
+// In a URL, a connection string or a JSON object, or as the first of some pairs.
+bool HoldsPassword(const std::string& value) {
+  for (size_t start = 0; start < value.size(); ++start) {
+    const size_t end = KeyEnd(value, start);
+    const bool has_value = (start == 0 && value[end] == '=') || value.compare(end, 2, "\":") == 0;
+    if (has_value && IsSecret(value.substr(start, end - start))) return true;
+    start = end;
+  }
+  return MaskUrls(value) != value;
+}
 
 // Whether a word of the key is a slip away from one that marks a secret.
 bool HasMistypedWord(std::string key) {
@@ -156,15 +183,16 @@ bool IsSecret(std::string_view key) {
   if (letters.starts_with("write.") && letters.find(".column.") != std::string::npos) return false;
   const bool is_mistyped =
       HasMistypedWord(letters) || (IsStorageProperty(key) && letters.ends_with("key"));
+  if (letters.starts_with("fs.azure.sas.")) return true;
   std::erase_if(letters, [](char c) { return c == '.' || c == '-' || c == '_'; });
   const auto has = [&](std::string_view word) { return letters.find(word) != std::string::npos; };
   return (is_mistyped || std::ranges::any_of(kWords, has)) && !has("expiresat") &&
-         !letters.ends_with("keyid") && !letters.ends_with("enabled");
+         !has("tokeniz") && !letters.ends_with("keyid") && !letters.ends_with("enabled");
 }
 
 Properties Redacted(Properties properties) {
   for (auto& [key, value] : properties) {
-    if (IsSecret(key) || key.ends_with("access-key-id") || HoldsPassword(value)) value = kMark;
+    if (IsSecret(key) || key.ends_with("access-key-id") || HoldsPassword(value)) value = kRedacted;
   }
   return properties;
 }
@@ -175,8 +203,8 @@ std::string Scrubbed(std::string message, const Properties& properties) {
   for (const auto& [key, value] : properties) {
     if (value.size() < kShortest || !(IsSecret(key) || HoldsPassword(value))) continue;
     for (size_t place = 0; (place = message.find(value, place)) != std::string::npos;
-         place += kMark.size()) {
-      message.replace(place, value.size(), kMark);
+         place += kRedacted.size()) {
+      message.replace(place, value.size(), kRedacted);
     }
   }
   for (size_t url = 0; (url = message.find("://", url)) != std::string::npos; ++url) {
@@ -196,6 +224,7 @@ std::string MaskUrls(std::string text) {
     text.replace(start, word.size(), word);
     start = end;
   }
+  MaskSpacedPairs(text);
   return text;
 }
 
@@ -212,6 +241,7 @@ std::string ShownKey(std::string_view key) {
 std::string MaskSecrets(std::string_view sql) {
   std::string masked = MaskUrls(std::string(sql));
   bool opens_statement = true;
+  bool in_properties = false;
   for (size_t start = 0; start < masked.size(); ++start) {
     if (opens_statement && masked.compare(start, 2, "--") == 0) {
       start = std::min(masked.find('\n', start), masked.size());
@@ -223,11 +253,13 @@ std::string MaskSecrets(std::string_view sql) {
     const bool is_quoted = start > 0 && end < masked.size() && masked[end] == masked[start - 1] &&
                            (masked[end] == '\'' || masked[end] == '"');
     // A bare word may well be a column's name.
-    const bool is_key =
-        is_quoted || IsStorageProperty(key) || key.find("catalog.") != std::string::npos;
+    const bool is_key = is_quoted || in_properties || IsStorageProperty(key) ||
+                        key.find("catalog.") != std::string::npos;
     const bool may_be_in_map = is_quoted && key.find('.') != std::string::npos;
     if (is_key && IsSecret(key))
       MaskValue(masked, is_quoted ? end + 1 : end, may_be_in_map ? "=:," : "=:");
+    in_properties = Lower(key).ends_with("properties") || EqualsIgnoreCase(key, "OPTIONS") ||
+                    (in_properties && masked[end] != ')' && masked[end] != ';');
     opens_statement = masked[end] == ';' ||
                       (opens_statement && key.empty() && kSpace.find(masked[end]) != kSpace.npos);
     start = end;

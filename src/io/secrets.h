@@ -12,7 +12,10 @@ namespace bergy {
 // Judges by a property's name alone, which may be mistyped.
 bool IsSecret(std::string_view key);
 
-// `properties` with Spark's mark in place of each secret.
+// Spark's mark.
+inline constexpr std::string_view kRedacted = "*********(redacted)";
+
+// `properties` with that mark in place of each secret.
 Properties Redacted(Properties properties);
 
 // A message from another library, without the secrets of `properties` or any URL's query.

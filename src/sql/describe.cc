@@ -126,12 +126,18 @@ void AddDetails(Relation& result, const Table& table) {
   add("Table Properties", '[' + Join(pairs, ",") + ']');
 }
 
+Field WithMaskedComments(Field field) {
+  field.doc = MaskUrls(std::move(field.doc));
+  for (Field& inner : field.type.fields) inner = WithMaskedComments(std::move(inner));
+  return field;
+}
+
 std::string CreateTableText(const Table& table) {
   const TableMetadata& metadata = *table.metadata;
 
   std::vector<std::string> lines;
   for (const Field& column : metadata.schema().fields)
-    lines.push_back(QuoteName(column.name) + ' ' + SqlColumnDefinition(column));
+    lines.push_back(QuoteName(column.name) + ' ' + SqlColumnDefinition(WithMaskedComments(column)));
   std::string text = fmt::format("CREATE TABLE {} (\n  {})\nUSING iceberg\n", table.FullName(),
                                  Join(lines, ",\n  "));
   lines.clear();
@@ -141,13 +147,13 @@ std::string CreateTableText(const Table& table) {
   if (!lines.empty()) text += fmt::format("PARTITIONED BY ({})\n", Join(lines, ", "));
   if (const auto comment = metadata.properties.find("comment");
       comment != metadata.properties.end()) {
-    text += fmt::format("COMMENT {}\n", SqlString(comment->second));
+    text += fmt::format("COMMENT {}\n", SqlString(MaskUrls(comment->second)));
   }
   lines.clear();
   for (const auto& [key, value] : ShownProperties(metadata))
     lines.push_back(SqlString(key) + " = " + SqlString(value));
-  text += fmt::format("LOCATION {}\nTBLPROPERTIES (\n  {})\n", SqlString(metadata.location),
-                      Join(lines, ",\n  "));
+  text += fmt::format("LOCATION {}\nTBLPROPERTIES (\n  {})\n",
+                      SqlString(MaskUrls(metadata.location)), Join(lines, ",\n  "));
   return text;
 }
 
@@ -209,9 +215,14 @@ void ShowCreateTable(Statement& statement) {
   const Name name = statement.in.DottedName("a table");
   statement.in.ExpectEnd();
   const StoredView* view = StoredViewAt(statement, name);
+  if (view != nullptr && !EqualsIgnoreCase(view->Sql().dialect, kDialect)) {
+    statement.out.Status(fmt::format(
+        "warning: this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
+  }
   Relation result = TextColumns({"createtab_stmt"});
-  result.rows.push_back({MaskUrls(
-      view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name)))});
+  // A view's query and a column's default are not masked, since that would change their meaning.
+  result.rows.push_back(
+      {view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name))});
   statement.Show(std::move(result));
 }
 

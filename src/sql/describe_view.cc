@@ -48,7 +48,7 @@ std::string CreateViewText(const StoredView& view) {
   std::vector<std::string> columns;
   for (const Field& column : view.metadata.schema().fields) {
     columns.push_back(QuoteName(column.name) +
-                      (column.doc.empty() ? "" : " COMMENT " + SqlString(column.doc)));
+                      (column.doc.empty() ? "" : " COMMENT " + SqlString(MaskUrls(column.doc))));
   }
   const std::string comment = PropertyOf(view, "comment");
   return fmt::format("CREATE VIEW {} (\n  {})\n{}TBLPROPERTIES (\n  {})\nAS\n{}\n", view.name,

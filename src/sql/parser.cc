@@ -150,6 +150,11 @@ Properties Parser::PropertyList() {
     value = !value.empty()           ? Lower(value)
             : Peek().kind == kNumber ? Take().text
                                      : String("the property's value, in quotes");
+    if (value == kRedacted) {
+      throw Invalid("property {} has the mark that hides a secret, and not its value", key)
+          .WithHint("give the real value, or leave the property out")
+          .At(start);
+    }
     if (!properties.try_emplace(key, value).second) {
       throw Invalid("property {} is given twice", key).At(start);
     }
