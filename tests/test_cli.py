@@ -405,3 +405,12 @@ def test_shapes_are_shown_as_they_can_be_declared():
 
 def test_an_unknown_command_is_named():
     assert "There is no command inspct" in run("inspct", "t", status=2)[1]
+
+
+def test_a_folder_in_a_warehouse_reads_as_its_catalog_has_it():
+    rows("CREATE TABLE t AS SELECT 1 AS id")
+    catalog = Path("warehouse/catalog.db")
+    before = catalog.read_bytes()
+    rows("INSERT INTO t VALUES (2)")
+    catalog.write_bytes(before)
+    assert rows("FROM iceberg.`warehouse/local/default/t`") == ["1"]

@@ -309,6 +309,29 @@ def test_a_file_whose_statistics_leave_out_a_row_is_refused(files, true, false):
     assert f"{path}: its footer's statistics leave out values of column id" in refusal(ADD)
 
 
+@pytest.mark.parametrize("early", [date(1, 1, 1), datetime(1899, 1, 1, tzinfo=UTC)])
+def test_an_early_day_in_the_calendar_of_spark_2_is_refused(early):
+    schema = pa.table({"v": [early]}, metadata={"org.apache.spark.version": "2.4.8"}).schema
+    run("CREATE TABLE other (id INT)")
+    write("a.parquet", {"v": [early]}, schema)
+    assert "early days in Spark 2's calendar" in refusal(SNAPSHOT)
+    write("a.parquet", {"v": [early.replace(year=1900)]}, schema)
+    assert rows(SNAPSHOT) == ["1"]
+
+
+def test_linked_folders_are_read_once():
+    for number, folder in enumerate(["day=0", "../far", ".staged"]):
+        write(f"{folder}/a.parquet", {"id": [number]})
+    links = {"day=1": "../far", "day=2": ".staged", "latest": "day=0", "day=0/up": ".."}
+    for link, target in links.items():
+        Path("source", link).symlink_to(target)
+    run(SNAPSHOT)
+    for source in ("t", "parquet.`source`"):
+        assert rows(f"SELECT id, day FROM {source} ORDER BY id") == ["0,0", "1,1", "2,2"]
+    Path("source/all").symlink_to("..")
+    assert "would give some twice" in run("FROM parquet.`source`", status=1).stderr
+
+
 def test_racing_imports_add_a_file_once():
     write("a.parquet", {"id": [1]})
     run("CREATE TABLE t (id BIGINT)")

@@ -124,6 +124,7 @@ def test_other_columns_settle_a_convention_but_other_files_do_not():
     assert "column a is read as day, month, year" in load("a.csv")
     assert table() == [("2026-04-03", "2026-04-13", 1234, Decimal("0.5"))]
     assert "b.csv, line 2, column a" in refusal("a.csv", save("b.csv", "a\n03/04/2026\n"))
+    assert "--date-order" in refusal(save("c.csv", "a;b\n03/04/2026;13.04.2026\n"))
 
 
 @pytest.mark.parametrize(

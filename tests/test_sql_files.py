@@ -247,13 +247,14 @@ def test_int96_has_the_whole_range_that_spark_writes():
 )
 def test_an_early_day_in_the_calendar_of_spark_2_is_refused(note, early, late, options):
     def write(value, notes):
-        data = pa.table({"v": [value]}, metadata=notes)
+        data = pa.table({"id": [7], "v": [value]}, metadata=notes)
         pq.write_table(data, "a.parquet", **options)
 
     legacy = {f"org.apache.spark.{note[0]}": note[1]}
     for shape in (lambda v: v, lambda v: [{"id": 1, "at": [None, v]}]):
         write(shape(early), legacy)
         assert "in Spark 2's calendar" in error("FROM 'a.parquet'")
+        assert rows("SELECT id FROM 'a.parquet'") == ["7"]
         assert "in Spark 2's calendar" in run("load", "t", "a.parquet", status=1)[1]
         for value, notes in ((late, legacy), (early, {"org.apache.spark.version": "3.5.1"})):
             write(shape(value), notes)

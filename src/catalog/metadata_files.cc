@@ -1,10 +1,14 @@
 #include "catalog/metadata_files.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <set>
 
 #include "catalog/copies.h"
+#include "catalog/sqlite.h"
 #include "format/compression.h"
 #include "format/metadata_json.h"
 #include "format/properties.h"
@@ -28,15 +32,38 @@ std::optional<int64_t> VersionOf(std::string_view name) {
       .WithHint("give the path of the metadata file, or read the table through its catalog");
 }
 
+// The names of the current metadata files in the warehouse that a local folder lies in, if any.
+std::set<std::string> CommittedAround(const std::string& folder) {
+  std::set<std::string> names;
+  for (std::filesystem::path place = NormalForm(folder);
+       place.is_absolute() && place.has_filename(); place = place.parent_path()) {
+    const std::string file = place.parent_path() / "catalog.db";
+    if (access(file.c_str(), R_OK) != 0) continue;
+    const std::unique_ptr<Database> catalog = OpenSqlite(file);
+    if (catalog->ColumnNames("iceberg_tables").empty()) continue;
+    for (const Database::Row& row :
+         catalog->Run("SELECT metadata_location FROM iceberg_tables", {}))
+      names.insert(FileName(row[0]));
+    break;
+  }
+  return names;
+}
+
 // A version hint is written after the commit that it is about, so it may be behind, and a file with
 // a higher number wins. It only settles a tie, or names a file that has no number.
 std::string NewestMetadataFile(const std::shared_ptr<FileIO>& io, const std::string& folder) {
   std::map<std::optional<int64_t>, std::vector<std::string>> by_version;
   std::string hint;
+  const std::set<std::string> current = CommittedAround(folder);
+  std::vector<std::string> committed;
   for (const std::string& name : io->List(folder)) {
+    // Only a name with a UUID in it belongs to one table.
+    if (!name.starts_with('v') && current.contains(name)) committed.push_back(name);
     if (IsMetadataFile(name)) by_version[VersionOf(name)].push_back(name);
     if (name == "version-hint.text") hint = Trim(io->ReadFile(JoinPath(folder, name)));
   }
+  if (committed.size() > 1) ThrowAmbiguous(folder, committed);
+  if (!committed.empty()) return committed[0];
   if (by_version.empty()) throw NotFound("there is no table metadata in {}", folder);
   const std::vector<std::string>& newest = by_version.rbegin()->second;
   for (const std::string& name : newest) {

@@ -79,15 +79,19 @@ bool HoldsDates(const Profile& column) {
 void SettleOrders(const std::vector<Profile*>& columns, const File& file, const Context& context) {
   const auto only = [](DateOrder order) { return Orders().set(static_cast<size_t>(order)); };
   const std::optional<DateOrder> given = context.options.date_order;
-  Orders in_file = Orders().set();
+  // A column with dots says nothing of one with slashes, which another program may have written.
+  std::array<Orders, 2> by_dots = {Orders().set(), Orders().set()};
+  const auto alike = [&](const Profile& column) -> Orders& {
+    return by_dots[column.dates.open_with_dots > 0 ? 1 : 0];
+  };
   for (const Profile* column : columns) {
-    if (HoldsDates(*column)) in_file &= LikeliestOrders(*column);
+    if (HoldsDates(*column)) alike(*column) &= LikeliestOrders(*column);
   }
   for (Profile* column : columns) {
     const Profile::Dates& dates = column->dates;
     Orders& orders = column->convention.orders;
     orders = LikeliestOrders(*column);
-    if (dates.open > 0 && (orders & in_file).any()) orders &= in_file;
+    if (dates.open > 0 && (orders & alike(*column)).any()) orders &= alike(*column);
     // Nobody who writes dots puts the month first.
     if (dates.open > 0 && dates.open_with_dots == dates.open && orders[0])
       orders = only(DateOrder::kDayFirst);

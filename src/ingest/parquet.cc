@@ -240,15 +240,22 @@ class ParquetInput final : public Input {
     const std::vector<Field> fields =
         Within(name, [&] { return reading.Fields(given, group.readable, mapping); });
     const std::string from = Attach(std::move(tasks), fields, reading.in_path, mapping);
-    for (const StoredColumn& column : group.readable)
-      RequireGregorian(from, *FindNamed(fields, column.name), column);
+    std::map<std::string, std::string> unreadable;  // why, by folded name
+    for (const auto& [column, why] : group.unreadable) unreadable[column] = name + ": " + why;
+    for (const StoredColumn& column : group.readable) {
+      try {
+        RequireGregorian(from, *FindNamed(fields, column.name), column);
+      } catch (const Error& error) {
+        if (!context_.options.is_query || error.code() != ErrorCode::kUnsupported) throw;
+        unreadable[Folded(column.name)] = error.what();
+      }
+    }
     std::vector<std::string> values;
     for (size_t i = 0; i < given.size(); ++i) {
       const std::string column = out::Name(given[i].name);
       std::string value = fields[i].type == given[i].type ? column : out::Store(column, given[i]);
-      if (const auto why = group.unreadable.find(Folded(given[i].name));
-          why != group.unreadable.end()) {
-        value = fmt::format("CAST(error({}) AS {})", out::String(name + ": " + why->second),
+      if (const auto why = unreadable.find(Folded(given[i].name)); why != unreadable.end()) {
+        value = fmt::format("CAST(error({}) AS {})", out::String(why->second),
                             out::TypeName(given[i].type));
       }
       values.push_back(value + " AS " + column);

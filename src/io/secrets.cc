@@ -115,7 +115,7 @@ void MaskParameters(std::string& word) {
 void MaskSpacedPairs(std::string& text) {
   for (size_t sign = text.find('='); sign != text.npos; sign = text.find('=', sign + 1)) {
     const size_t gap = text.find_first_of(" =", sign + 1);
-    if (gap == text.npos || text[gap] == '=') continue;
+    if (gap == text.npos || text[gap] == '=' || text[gap - 1] == ',') continue;
     const size_t key = std::min(text.find_first_not_of(' ', gap), text.size());
     const size_t end = KeyEnd(text, key);
     if (text[end] != '=' || !IsSecret(text.substr(key, end - key))) continue;
@@ -137,7 +137,8 @@ void MaskLogin(std::string& word) {
   const std::string scheme = Lower(word.substr(0, slashes));
   const bool is_web = scheme.ends_with("http") || scheme.ends_with("https");
   if (const size_t colon = word.find(':', start); colon < std::min(at, path)) {
-    const bool is_port = is_web && word.find_first_not_of("0123456789", colon + 1) == path;
+    const bool is_port = is_web && word.find('.', start) < colon &&
+                         word.find_first_not_of("0123456789", colon + 1) == path;
     if (!is_port) Star(word, colon + 1, at);
   } else if (is_web && word.find('@', start) < path) {
     Star(word, start, word.find('@', start));
@@ -148,7 +149,9 @@ void MaskLogin(std::string& word) {
 bool HoldsPassword(const std::string& value) {
   for (size_t start = 0; start < value.size(); ++start) {
     const size_t end = KeyEnd(value, start);
-    const bool has_value = (start == 0 && value[end] == '=') || value.compare(end, 2, "\":") == 0;
+    const bool has_value = (start == 0 && value[end] == '=') ||
+                           value.compare(end, 3, R"(":")") == 0 ||
+                           value.compare(end, 4, R"(": ")") == 0;
     if (has_value && IsSecret(value.substr(start, end - start))) return true;
     start = end;
   }

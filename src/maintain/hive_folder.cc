@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <set>
 #include <utility>
 
 #include "catalog/metadata_files.h"
 #include "io/location.h"
+#include "io/moved_folder.h"
 #include "maintain/parquet_footer.h"
 #include "util/calendar.h"
 #include "util/error.h"
@@ -101,18 +104,55 @@ Literal ParseText(const std::string& text, const Type& type) {
   }
 }
 
+// The links to folders that lie at any depth in a local folder, by their paths within it.
+std::set<std::string> FolderLinksIn(const std::filesystem::path& folder) {
+  std::set<std::string> links;
+  std::error_code failure;  // a walk of the folder reports it
+  for (std::filesystem::recursive_directory_iterator entry(folder, failure), end; entry != end;
+       entry.increment(failure)) {
+    if (entry->is_symlink(failure) && entry->is_directory(failure))
+      links.insert(entry->path().lexically_relative(folder));
+  }
+  return links;
+}
+
+// A folder and the links that lead out of it, which a walk does not follow. No file is in two.
+std::vector<std::string> WithLinkedFolders(const std::string& location) {
+  std::vector<std::string> folders = {location};
+  if (!Scheme(NormalForm(location)).empty()) return folders;
+  const auto is_shown = [](const std::optional<std::string>& path) {
+    return path && !IsHidden(Split(*path + "/file", '/'));
+  };
+  std::vector<std::string> targets = {RealLocation(location)};
+  for (size_t i = 0; i < folders.size(); ++i) {
+    for (const std::string& name : FolderLinksIn(NormalForm(folders[i]))) {
+      const std::string link = JoinPath(folders[i], name);
+      const std::string target = RealLocation(link);
+      const auto holds_it = [&](const auto& other) { return is_shown(PathWithin(target, other)); };
+      const auto is_in_it = [&](const auto& other) { return is_shown(PathWithin(other, target)); };
+      if (!is_shown(name) || std::ranges::any_of(targets, holds_it)) continue;
+      if (std::ranges::any_of(targets, is_in_it))
+        throw Invalid("cannot read the files in {}: link {} would give some twice", location, link);
+      folders.push_back(link);
+      targets.push_back(target);
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
 HiveFolder ListHiveFolder(const Host& host, FileIO& io, const std::string& location) {
   std::vector<std::string> paths;
   const size_t prefix = JoinPath(location, "").size();
   int64_t seen = 0;
-  io.Walk(location, [&](const StoredFile& file) {
+  const auto note = [&](const StoredFile& file) {
     host.Report("Listing files", ++seen);
     const std::vector<std::string> path = Split(file.location.substr(prefix), '/');
     RefuseOtherTables(location, path);
     if (file.size > 0 && !IsHidden(path)) paths.push_back(file.location);
-  });
+  };
+  for (const std::string& each : WithLinkedFolders(location)) io.Walk(each, note);
   if (paths.empty()) {
     if (seen == 0 && location.ends_with(".parquet") && Exists(io, location)) {
       return {{}, {{location}}};

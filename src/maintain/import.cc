@@ -16,6 +16,7 @@
 #include "maintain/live_files.h"
 #include "maintain/measure.h"
 #include "scan/column_range.h"
+#include "util/calendar.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "write/group_encoder.h"
@@ -188,7 +189,7 @@ Plan PlanImport(const Host& host, const TableMetadata& metadata, const HiveFolde
   return plan;
 }
 
-// Readers skip files and row groups by these, so false ones lose rows.
+// Readers skip files by these, so false ones lose rows.
 void RequireTrueMetrics(const ContentFile& file, const FileMeasure& found) {
   if (found.rows != file.record_count) {
     throw Corrupt("it has {}, but its footer records {}", Count(found.rows, "row"),
@@ -210,10 +211,29 @@ void RequireTrueMetrics(const ContentFile& file, const FileMeasure& found) {
   }
 }
 
+bool HasJulian(const std::vector<StoredColumn>& columns, bool of_dates) {
+  return std::ranges::any_of(columns, [&](const StoredColumn& column) {
+    return (column.is_julian && (column.type.kind == Type::Kind::kDate) == of_dates) ||
+           HasJulian(column.children, of_dates);
+  });
+}
+
+// Iceberg's readers would take Spark 2's early days for others.
+void RequireGregorian(const ParquetFooter& footer, const FileMeasure& found) {
+  for (const auto& [id, column] : found.columns) {
+    const Type::Kind kind = column.path->back()->type.kind;
+    const bool is_date = kind == Type::Kind::kDate;
+    if (!is_date && kind != Type::Kind::kTimestamp && kind != Type::Kind::kTimestampTz) continue;
+    const Literal first = is_date ? ParseDate("1582-10-15") : ParseTimestamp("1900-01-01 00:00:00");
+    if (!column.least.is_null() && column.least < first && HasJulian(*footer.columns, is_date))
+      throw Unsupported("column {} has early days in Spark 2's calendar", DottedName(*column.path));
+  }
+}
+
 // A footer shows neither a damaged page, nor a value or an encoding that the reader refuses, nor
 // whether its statistics are true. So the files are read as a query on the table will read them.
 void RequireSound(const Host& host, Engine& engine, Table table, const TableMetadata& metadata,
-                  const Plan& plan) {
+                  const Plan& plan, const Footers& footers) {
   table.metadata = std::make_shared<TableMetadata>(Apply(metadata, plan.mapping));
   const Measurer measurer(table, metadata.schema().fields);
   std::vector<const ContentFile*> files;
@@ -228,12 +248,16 @@ void RequireSound(const Host& host, Engine& engine, Table table, const TableMeta
   const int64_t before = engine.rows_scanned();
   engine.OnWait([&] { host.Report("Reading rows", engine.rows_scanned() - before, rows); });
   Within("nothing was imported", [&] {
-    for (std::span rest(files); !rest.empty();) {
-      const auto batch = rest.first(std::min(rest.size(), measurer.most_files()));
-      const auto found = measurer.Measure(engine, {batch.begin(), batch.end()});
-      for (size_t i = 0; i < batch.size(); ++i)
-        Within(batch[i]->path, [&] { RequireTrueMetrics(*batch[i], found[i]); });
-      rest = rest.subspan(batch.size());
+    for (size_t done = 0; done < files.size();) {
+      const auto batch =
+          std::span(files).subspan(done, std::min(files.size() - done, measurer.most_files()));
+      for (const FileMeasure& found : measurer.Measure(engine, {batch.begin(), batch.end()})) {
+        Within(files[done]->path, [&] {
+          RequireTrueMetrics(*files[done], found);
+          RequireGregorian(footers[done], found);
+        });
+        ++done;
+      }
     }
   });
 }
@@ -263,7 +287,7 @@ Imported AddFiles(const Host& host, Engine& engine, const Table& table,
   RetryConflicts(host, table, [&](const Table& current) {
     const TableMetadata& planned = *current.metadata;
     Plan plan = PlanImport(host, planned, folder, footers);
-    if (request.check_rows) RequireSound(host, engine, current, planned, plan);
+    if (request.check_rows) RequireSound(host, engine, current, planned, plan, footers);
     const auto updates = [&](const TableMetadata& base) {
       if (base.schema() != planned.schema() || base.specs != planned.specs ||
           FindText(base.properties, property::kNameMapping) !=
@@ -320,7 +344,7 @@ Imported CreateFromFiles(const Host& host, Engine& engine, Table table,
   const TableMetadata staged = Apply(*table.metadata, updates);
   require_apart(staged.location);
   Plan plan = PlanImport(host, staged, folder, footers);
-  if (request.check_rows) RequireSound(host, engine, table, staged, plan);
+  if (request.check_rows) RequireSound(host, engine, table, staged, plan, footers);
   updates.insert(updates.end(), plan.mapping.begin(), plan.mapping.end());
   const auto create = [&](const TableMetadata& base) {
     require_absent(base);
