@@ -19,6 +19,8 @@ FUZZ_LIMIT := -max_total_time=$(FUZZ_SECONDS)
 KILLS ?= 1000
 SEEDS ?= 100000
 FIRST_SEED ?= 0
+# Small statements take a fifth less time if freed memory is not given back.
+KEEP_HEAP := glibc.malloc.tcache_count=4000:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456
 BUILD := build/$(PRESET)
 RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy" \
   PYTHONPATH="$(CURDIR)/$(BUILD)/python"
@@ -75,7 +77,7 @@ fuzz: setup
 soak: all
 	@$(RUN) BERGY_KILLS=$(KILLS) python -m pytest -q tests/test_writers.py -k killed_writer
 	@seq $(FIRST_SEED) 100 $$(($(FIRST_SEED) + $(SEEDS) - 1)) | $(RUN) xargs -P $(JOBS) -I {} env \
-	  BERGY_SEED={} BERGY_SEED_COUNT=100 $(BUILD)/engine_tests --gtest_brief=1 --gtest_filter='Simulation.*'
+	  GLIBC_TUNABLES=$(KEEP_HEAP) BERGY_SEED={} BERGY_SEED_COUNT=100 $(BUILD)/engine_tests --gtest_brief=1 --gtest_filter='Simulation.*'
 
 lint: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py $(BUILD)
@@ -99,10 +101,11 @@ compare-optimizer: build
 	  python -m pytest -qs tests/test_generated.py
 
 # The tests start Java with only its quick compiler, which a long run outgrows.
+# The memory is for its parser's cache, which grows with each statement.
 compare-spark: build
 	@scripts/setup-peers.sh
 	@$(RUN) BERGY_SEED=$(FIRST_SEED) BERGY_SEED_COUNT=$(or $(STATEMENTS),20000) \
-	  _JAVA_OPTIONS="-XX:TieredStopAtLevel=4 -XX:+UseSerialGC -Xmx3g" \
+	  _JAVA_OPTIONS="-XX:TieredStopAtLevel=4 -XX:+UseSerialGC -Xmx8g" \
 	  "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -qs tests/interop/test_generated_statements.py
 
 bench: python

@@ -255,6 +255,7 @@ std::string Statement::TableSource(const Table& table, const std::string& suffix
 }
 
 bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {
+  if (type.kind == Type::Kind::kString && expression.string_value) return *expression.string_value;
   const std::string value = engine_sql::Cast(expression.sql, engine_sql::TypeName(type));
   if (!type.is_nested()) return session.engine.Evaluate(value);
   if (session.engine.Evaluate(value + " IS NULL").boolean()) return {};
