@@ -88,7 +88,7 @@ class Windows:
     def function(self, forms, kind):
         form = self.dice.choice(forms)
         if kind == "decimal" and "{literal}" in form:  # The default must fit in the value's type.
-            form = form.replace("{T}", "({T} + 0L)")
+            form = form.replace("{T}", "CAST({T} AS DECIMAL(30, 2))")
         return self.scalars.filled(form, "", self.scope, 1, kind)
 
     def aggregate(self, kind):

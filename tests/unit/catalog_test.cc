@@ -151,7 +151,9 @@ TEST_F(SqlCatalog, UnknownMembersSurviveACommit) {
 TEST_F(SqlCatalog, AFolderThatTwoTablesHaveUsedIsNotGuessedAt) {
   const Table old = Append(Create(t_), {DataFile("a", 1)});
   catalog_->DropTable(t_);
-  Create(t_);
+  const Table again = Create(t_);
+  EXPECT_EQ(OpenTableByPath(old.io, old.metadata->location).metadata->uuid, again.metadata->uuid);
+  catalog_->DropTable(t_);
   EXPECT_ERROR(OpenTableByPath(old.io, old.metadata->location), kInvalid, "cannot tell");
   EXPECT_ERROR(Append(OpenTableByPath(old.io, old.metadata_location), {}), kUnsupported,
                "read-only");
