@@ -3,10 +3,25 @@
 from generator.on_spark import Spark
 from generator.search import Search, seeds
 
+NO_COLUMN = "Bergy refuses an aggregate of no column, such as count(*), in a row before NOT IN"
+EARLY_LIMIT = "Spark applies a subquery's LIMIT before a correlated equality that needs a cast"
+LOST_ORDER = "Spark drops a subquery's ORDER BY where its correlation uses only outer columns"
+
 # By seed, each with its cause.
 KNOWN = {
-    1120: "Bergy refuses max(2) in the row before NOT IN (subquery), as it names no column",
-    2519: "The same, for sum(NULL)",
+    1120: NO_COLUMN,
+    2519: NO_COLUMN,
+    4175: NO_COLUMN,
+    4221: EARLY_LIMIT,
+    5733: NO_COLUMN,
+    7539: EARLY_LIMIT,
+    11276: EARLY_LIMIT,
+    11536: NO_COLUMN,
+    13288: LOST_ORDER,
+    15592: EARLY_LIMIT,
+    16265: EARLY_LIMIT,
+    16279: NO_COLUMN,
+    18517: LOST_ORDER,
 }
 
 
