@@ -111,7 +111,8 @@ class Engine::Impl {
       loader.RegisterFunction(std::move(function));
     }
     loader.RegisterFunction(RowFeedFunction());
-    for (const auto& extension : {MetadataAggregates(), SparkOrdering(), RowWidthLimit()})
+    for (const auto& extension :
+         {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs()})
       duckdb::OptimizerExtension::Register(database.instance->config, extension);
     RegisterLabelledTypes(loader);
     loader.RegisterFunction(CastFunction());

@@ -1,6 +1,10 @@
 #include "engine/optimizer.h"
 
+#include <algorithm>
 #include <array>
+#include <duckdb/planner/operator/logical_aggregate.hpp>
+#include <duckdb/planner/operator/logical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_top_n.hpp>
 
 namespace bergy {
 namespace {
@@ -35,6 +39,29 @@ constexpr auto kAllowed = std::to_array({
     UNUSED_COLUMNS,
 });
 
+using Node = duckdb::LogicalOperatorType;
+
+// Whether leaving out rows of a scan could change the rows that have NULL in its columns: those
+// that an outer join fills in, and subtotals.
+bool DerivesNulls(const duckdb::LogicalOperator& node) {
+  if (node.type == Node::LOGICAL_COMPARISON_JOIN &&
+      duckdb::IsRightOuterJoin(node.Cast<duckdb::LogicalComparisonJoin>().join_type)) {
+    return true;
+  }
+  if (node.type == Node::LOGICAL_AGGREGATE_AND_GROUP_BY &&
+      node.Cast<duckdb::LogicalAggregate>().grouping_sets.size() > 1) {
+    return true;
+  }
+  return std::ranges::any_of(node.children, [](const auto& child) { return DerivesNulls(*child); });
+}
+
+// ORDER BY with LIMIT tells its scans to skip what would come too late. But NULLs may come first.
+void KeepScansWhole(duckdb::LogicalOperator& node) {
+  if (node.type == Node::LOGICAL_TOP_N && DerivesNulls(node))
+    node.Cast<duckdb::LogicalTopN>().dynamic_filter.reset();
+  for (const auto& child : node.children) KeepScansWhole(*child);
+}
+
 }  // namespace
 
 std::set<duckdb::OptimizerType> DisabledPasses(bool optimize) {
@@ -46,6 +73,15 @@ std::set<duckdb::OptimizerType> DisabledPasses(bool optimize) {
     for (const duckdb::OptimizerType pass : kAllowed) passes.erase(pass);
   }
   return passes;
+}
+
+duckdb::OptimizerExtension PlanRepairs() {
+  duckdb::OptimizerExtension extension;
+  extension.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
+                                   duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
+    KeepScansWhole(*plan);
+  };
+  return extension;
 }
 
 }  // namespace bergy
