@@ -114,6 +114,11 @@ unique_ptr<Expression> SparkCall(duckdb::ClientContext& context, const std::stri
     arguments[i] = SparkCast(context, std::move(arguments[i]), ToDuck(binding.types[i]));
   if (shortcut == dialect::kFirstArgument)
     return SparkCast(context, std::move(arguments[0]), result);
+  // DuckDB's optimiser would turn -x <= NaN into x >= NaN.
+  if (shortcut == "-" && arguments.size() == 1 && result.IsFloating()) {
+    arguments.push_back(Constant(duckdb::Value::Numeric(result, -1)));
+    return DuckCall(context, "*", std::move(arguments));
+  }
   if (shortcut == "case") return Case(std::move(arguments), result);
   if (shortcut == "coalesce") return Coalesce(std::move(arguments), result);
   if (shortcut.empty() || shortcut.starts_with("bergy_decimal"))

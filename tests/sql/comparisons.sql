@@ -84,3 +84,14 @@ SELECT d FROM dates JOIN (SELECT TIMESTAMP '2020-01-03 00:00:00' AS t) ON d = t;
 SELECT count(*) FROM (SELECT d FROM dates UNION ALL SELECT TIMESTAMP '2020-01-03 00:00:00')
 WHERE d > TIMESTAMP '2020-01-03 00:00:00';
 --> 0
+
+-- NaN is above every number, and stays so when it is negated.
+CREATE TABLE reals (d DOUBLE, f FLOAT);
+INSERT INTO reals VALUES (2, 2), (double('NaN'), float('NaN')), (double('-inf'), float('-inf')), (0, 0);
+SELECT -d, -f, -d <= double('NaN'), -f < float('NaN'), double('NaN') <= -d FROM reals ORDER BY d;
+--> Infinity,Infinity,true,true,false
+--> -0.0,-0.0,true,true,false
+--> -2.0,-2.0,true,true,false
+--> NaN,NaN,true,false,true
+SELECT count(*) FROM reals WHERE -d <= double('NaN') AND -f < float('NaN');
+--> 3
