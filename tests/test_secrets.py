@@ -20,6 +20,7 @@ SIGNED = [
     "https://a.blob.invalid/c/f?sv=2024&sig=hunter2&sp=r",
     "https://cdn.invalid/f?verify=1767225600-hunter2hunter2hunter2",
     "https://app.invalid/#access_token=hunter2",
+    "https://app.invalid/f?sessionid=1767225600-hunter2hunter2hunter2",
     "https://hunter2@git.invalid/repository",
     "sig=hunter2&sv=2024",
     "AccountName=a;AccountKey=hunter2==;EndpointSuffix=invalid",
@@ -63,6 +64,7 @@ def test_signed_urls_are_hidden_wherever_metadata_is_shown():
 
 def test_a_property_is_hidden_by_its_name_or_its_content():
     hidden = {"a": '{"password":"x"}', "b": "password=x host=h", "fs.azure.sas.c.a": "x"}
+    hidden["tokenizer.password"] = "x"
     table = bergy.connect().create_table("t", {"a": [1]}, properties=hidden | {"tokenizer": "bpe"})
     assert {table.properties[key] for key in hidden} == {"*********(redacted)"}
     assert table.properties["tokenizer"] == "bpe"

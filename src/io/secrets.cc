@@ -102,7 +102,7 @@ void MaskParameters(std::string& word) {
                                           sign),
                        word.size());
         Star(word, sign + 1, end);
-      } else if (in_query && !Lower(name).ends_with("id") &&
+      } else if (in_query && Lower(name) != "id" &&
                  LooksRandom(word.substr(sign + 1, end - sign - 1))) {
         Star(word, sign + 1, end);
       }
@@ -188,9 +188,11 @@ bool IsSecret(std::string_view key) {
       HasMistypedWord(letters) || (IsStorageProperty(key) && letters.ends_with("key"));
   if (letters.starts_with("fs.azure.sas.")) return true;
   std::erase_if(letters, [](char c) { return c == '.' || c == '-' || c == '_'; });
+  if (const size_t place = letters.find("tokeniz"); place != std::string::npos)
+    letters.erase(place, 1);
   const auto has = [&](std::string_view word) { return letters.find(word) != std::string::npos; };
   return (is_mistyped || std::ranges::any_of(kWords, has)) && !has("expiresat") &&
-         !has("tokeniz") && !letters.ends_with("keyid") && !letters.ends_with("enabled");
+         !letters.ends_with("keyid") && !letters.ends_with("enabled");
 }
 
 Properties Redacted(Properties properties) {
