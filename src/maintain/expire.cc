@@ -67,13 +67,15 @@ Verdict Judge(const TableMetadata& table, const ExpiryRequest& request, int64_t 
 // The files of expired snapshots, less those that any other snapshot turns out to need.
 class Expired {
  public:
-  // `expired` are snapshots of `table`, and `kept` are all its others.
-  Expired(const Host& host, const Table& table, const Snapshots& expired, const Snapshots& kept)
+  // `expired` are snapshots of `table`. `kept` are snapshots of `now`, which is it or a later
+  // state.
+  Expired(const Host& host, const Table& table, const Snapshots& expired, const TableState& now,
+          const Snapshots& kept)
       : needed_([this](FileKind kind, const std::string& location) { Spare(kind, location); },
                 host.workers) {
     const auto report = [&host](int64_t files) { host.Report("Reading metadata files", files); };
     needed_.Reporting(report);
-    unread_ = manifests_ = needed_.Lists(table, kept);
+    unread_ = manifests_ = needed_.Lists(now, kept);
 
     FileWalk walk([&](FileKind kind, const std::string& location) { Add(kind, location); },
                   host.workers);
@@ -84,11 +86,12 @@ class Expired {
     std::erase_if(manifests, [&](const auto& each) { return !garbage_.Has(each.path); });
     walk.Entries(table, manifests);
     ForEachStatistics(table, [&](const std::string& path) { Add(FileKind::kStatistics, path); });
-    Spare(table, kept);
+    Spare(now, kept);
   }
 
   // Reads no file twice.
   void Spare(const TableState& table, const Snapshots& kept) {
+    for (const Snapshot* snapshot : kept) keepers_.insert(snapshot->id);
     for (const ManifestFile& manifest : needed_.Lists(table, kept)) {
       manifests_.push_back(unread_.emplace_back(manifest));
     }
@@ -97,6 +100,12 @@ class Expired {
 
   void SpareStatistics(const TableState& table) {
     ForEachStatistics(table, [&](const std::string& path) { Spare(FileKind::kStatistics, path); });
+  }
+
+  // Whether files were spared for a snapshot that `table` no longer has.
+  bool HasSparedInVain(const TableMetadata& table) const {
+    const auto is_keeper = [&](const Snapshot& each) { return keepers_.contains(each.id); };
+    return std::ranges::count_if(table.snapshots, is_keeper) < std::ssize(keepers_);
   }
 
   const std::vector<ManifestFile>& kept_manifests() const { return manifests_; }
@@ -122,6 +131,7 @@ class Expired {
   RealPaths real_;
   FileWalk needed_;
   Garbage garbage_;
+  std::set<SnapshotId> keepers_;
   std::set<std::string> spared_metadata_;
   std::vector<ManifestFile> manifests_;
   std::vector<ManifestFile> unread_;
@@ -201,11 +211,14 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
   const int64_t now = NowMillis();
   const Verdict first = Judge(*table.metadata, request, now);
   if (first.expired.empty() && first.dropped_refs.empty() && !request.clean_metadata) return {};
-  Expired expired(host, table, first.expired, first.kept);
-  Garbage& garbage = expired.garbage();
-  if (request.keep_imports && MayHaveImports(*table.metadata))
-    garbage.SpareData(std::not_fn(HasWriterName));
-  garbage.SpareShared(table, neighbours, versions);
+  std::optional<Expired> expired;
+  const auto find_garbage = [&](const Host& told, const TableState& state, const Snapshots& kept) {
+    Garbage& garbage = expired.emplace(told, table, first.expired, state, kept).garbage();
+    if (request.keep_imports && MayHaveImports(*table.metadata))
+      garbage.SpareData(std::not_fn(HasWriterName));
+    garbage.SpareShared(table, neighbours, versions);
+  };
+  find_garbage(host, table, first.kept);
   WarnOfSiblings(host, table, versions);
 
   // Other commits may rescue a snapshot meanwhile. What they make old waits for the next run.
@@ -221,12 +234,13 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
       due.contains(snapshot->id) ? removal.ids.push_back(snapshot->id)
                                  : verdict.kept.push_back(snapshot);
     }
-    expired.Spare(state, verdict.kept);
+    expired->Spare(state, verdict.kept);
     Updates updates;
     for (const std::string& name : verdict.dropped_refs)
       updates.emplace_back(update::RemoveRef{name});
     if (!removal.ids.empty()) updates.emplace_back(std::move(removal));
-    if (request.clean_metadata) CleanLayout(state, verdict.kept, expired.kept_manifests(), updates);
+    if (request.clean_metadata)
+      CleanLayout(state, verdict.kept, expired->kept_manifests(), updates);
     return updates;
   };
   Table after = table;
@@ -242,11 +256,18 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
       RequireNoRefLost(table, after, known_refs);
     Snapshots all;
     for (const Snapshot& snapshot : after.metadata->snapshots) all.push_back(&snapshot);
-    expired.Spare(after, all);
-    expired.SpareStatistics(after);
+    if (expired->HasSparedInVain(*after.metadata)) {
+      // The expiry that took that snapshot may have spared the same files for one of these. It
+      // has deleted others of theirs, which is no cause for a warning.
+      Host quiet = host;
+      quiet.on_warning = nullptr;
+      find_garbage(quiet, after, all);
+    }
+    expired->Spare(after, all);
+    expired->SpareStatistics(after);
   });
-  if (!request.dry_run) DeleteGarbage(host, *table.io, garbage.Locations());
-  return garbage.Counts();
+  if (!request.dry_run) DeleteGarbage(host, *table.io, expired->garbage().Locations());
+  return expired->garbage().Counts();
 }
 
 }  // namespace bergy

@@ -120,6 +120,31 @@ TEST_F(Cleanup, ASnapshotThatIsTaggedJustBeforeTheCommitStays) {
   EXPECT_EQ(sql_.Value("SELECT id FROM t.tag_saved"), "1");
 }
 
+// Each keeps one of the two snapshots that have the file, and takes the other.
+TEST_F(Cleanup, RacingExpiriesDeleteAFileThatEachSparedForTheOther) {
+  const std::string file = NormalForm(DataFiles().at(0).path);
+  Run("INSERT INTO t VALUES (3); INSERT OVERWRITE t VALUES (4)");
+  const std::vector<Snapshot> snapshots = table().metadata->snapshots;
+  Lines warnings;
+  const Host host{.on_warning = [&](const std::string& text) { warnings.push_back(text); }};
+  const auto expire = [&](const Table& from, size_t place) {
+    Neighbours neighbours;
+    ExpireSnapshots(host, from, {0, 1, {snapshots[0].id, snapshots[place].id}}, neighbours);
+  };
+  const auto racing = std::make_shared<InterceptedCatalog>(catalog_);
+  racing->around_commit = [&](const InterceptedCatalog::Send& send) {
+    if (table().metadata->snapshots.size() == snapshots.size()) expire(table(), 1);
+    EXPECT_TRUE(fs::exists(file));
+    return send();
+  };
+  expire(LoadTable(racing, table().name), 2);
+  EXPECT_FALSE(fs::exists(file));
+  EXPECT_EQ(warnings, Lines());
+  AgeAll();
+  EXPECT_EQ(RemoveOrphans(), Lines());
+  EXPECT_EQ(sql_.Value("SELECT id FROM t"), "4");
+}
+
 TEST_F(Cleanup, AnAppendLandsThoughTheSnapshotThatItSawHasExpired) {
   const Table stale = table();
   Run(std::string("INSERT INTO t VALUES (3);") + kExpire);
