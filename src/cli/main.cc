@@ -121,6 +121,7 @@ std::string Unexpected(const CLI::App& app) {
     if (!argument.starts_with('-') || argument == "--") break;
     const std::string name =
         ShownKey(argument.substr(0, argument.starts_with("--") ? argument.find('=') : 2));
+    if (std::ranges::count(known, name) > 0) return "Put " + name + " after the command";
     const std::string suggestion = name.starts_with("--") ? Suggestion(name, known) : "";
     return "There is no option " + name + (suggestion.empty() ? "" : "; " + suggestion);
   }
