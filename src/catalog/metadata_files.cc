@@ -8,6 +8,7 @@
 #include <set>
 
 #include "catalog/copies.h"
+#include "catalog/sql_layout.h"
 #include "catalog/sqlite.h"
 #include "format/compression.h"
 #include "format/metadata_json.h"
@@ -40,10 +41,9 @@ std::set<std::string> CommittedAround(const std::string& folder) {
     const std::string file = place.parent_path() / "catalog.db";
     if (access(file.c_str(), R_OK) != 0) continue;
     const std::unique_ptr<Database> catalog = OpenSqlite(file);
-    if (catalog->ColumnNames("iceberg_tables").empty()) continue;
-    for (const Database::Row& row :
-         catalog->Run("SELECT metadata_location FROM iceberg_tables", {}))
-      names.insert(FileName(row[0]));
+    if (!HasLayout(*catalog)) continue;
+    for (const std::string& location : ListMetadataLocations(*catalog))
+      names.insert(FileName(location));
     break;
   }
   return names;

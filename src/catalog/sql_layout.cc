@@ -70,6 +70,13 @@ void RequireStorable(const std::vector<std::string>& space) {
   }
 }
 
+std::vector<std::string> ListMetadataLocations(Database& database) {
+  std::vector<std::string> locations;
+  for (Row& row : database.Run("SELECT metadata_location FROM iceberg_tables", {}))
+    locations.push_back(std::move(row[0]));
+  return locations;
+}
+
 std::vector<std::string> ListSqlCatalogs(Database& database) {
   std::vector<std::string> names;
   if (!HasLayout(database)) return names;

@@ -21,6 +21,9 @@ void AddTypeColumn(Database& database);
 bool IsStorable(const std::vector<std::string>& space);
 void RequireStorable(const std::vector<std::string>& space);
 
+// Where the current metadata of each table and view is, in all the database's catalogs.
+std::vector<std::string> ListMetadataLocations(Database& database);
+
 // The catalogs that have anything in such a database.
 std::vector<std::string> ListSqlCatalogs(Database& database);
 
