@@ -56,11 +56,10 @@ bool AlwaysFits(const Type& from, const Type& to) {
 }
 
 // The engine's test for a value of `column`, read as `type`, whose day Spark 2 numbered otherwise
-// than Iceberg does. Before 1900, its time zones differ too. Empty if there can be none.
+// than Iceberg does. Empty if there can be none.
 std::string IsEarly(const std::string& value, const Type& type, const StoredColumn& column) {
   if (column.is_julian) {
-    return fmt::format("CAST({} AS DATE) < DATE '{}'", value,
-                       type.kind == kDate ? "1582-10-15" : "1900-01-01");
+    return fmt::format("CAST({} AS DATE) < DATE '{}'", value, FirstSharedDay(type));
   }
   std::vector<std::string> tests;
   for (size_t i = 0; i < column.children.size() && type.is_nested(); ++i) {

@@ -224,7 +224,8 @@ void RequireGregorian(const ParquetFooter& footer, const FileMeasure& found) {
     const Type::Kind kind = column.path->back()->type.kind;
     const bool is_date = kind == Type::Kind::kDate;
     if (!is_date && kind != Type::Kind::kTimestamp && kind != Type::Kind::kTimestampTz) continue;
-    const Literal first = is_date ? ParseDate("1582-10-15") : ParseTimestamp("1900-01-01 00:00:00");
+    const std::string day = FirstSharedDay(column.path->back()->type);
+    const Literal first = is_date ? ParseDate(day) : ParseTimestamp(day + " 00:00:00");
     if (!column.least.is_null() && column.least < first && HasJulian(*footer.columns, is_date))
       throw Unsupported("column {} has early days in Spark 2's calendar", DottedName(*column.path));
   }

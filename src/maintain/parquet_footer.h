@@ -28,6 +28,12 @@ struct StoredColumn {
   bool operator==(const StoredColumn&) const = default;
 };
 
+// The first day from which Spark 2's values of a type mean what Iceberg's do. Its calendar differs
+// before October 1582, and its time zones before 1900.
+inline std::string FirstSharedDay(const Type& type) {
+  return type.kind == Type::Kind::kDate ? "1582-10-15" : "1900-01-01";
+}
+
 // One leaf over all row groups.
 struct StoredLeaf {
   int64_t size = 0;
