@@ -330,6 +330,8 @@ void Engine::DropScratch(size_t kept) noexcept {
 
 void Engine::ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,
                                   const std::function<void(const ScanTask&, PositionSet)>& visit) {
+  // A failed query leaves DuckDB's own flag raised until the next one, and the readers heed it.
+  impl_->context().ClearInterrupt();
   DeleteLoader loader(impl_->context(), table, tasks);
   for (const ScanTask& task : tasks) {
     ThrowIfInterrupted();

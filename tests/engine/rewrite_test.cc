@@ -228,6 +228,16 @@ TEST_P(Rewrite, WithPartialProgressGoesOnPastAFailure) {
   EXPECT_NE(sql_.messages().at(0).find("left as they are"), std::string::npos);
 }
 
+TEST_P(Rewrite, ReadsDeletesAfterAQueryHasFailed) {
+  Create();
+  Run("DELETE FROM t WHERE id = 1");
+  Start();
+  Run("DELETE FROM t WHERE id = 5");
+  EXPECT_ERROR(engine_.Evaluate("max(error('no ' || range)) FROM range(2)"), kInvalid, "no 0");
+  Finish();
+  EXPECT_EQ(Ids(), "2 3 4 6");
+}
+
 TEST(RowMap, FindsEveryRowAcrossManySpills) {
   constexpr int64_t kRows = 200'000;
   std::vector<int64_t> old_numbers(kRows);
