@@ -1,6 +1,7 @@
 #include "maintain/expire.h"
 
 #include <algorithm>
+#include <memory>
 #include <ranges>
 #include <set>
 
@@ -73,7 +74,7 @@ class Expired {
           const Snapshots& kept)
       : needed_([this](FileKind kind, const std::string& location) { Spare(kind, location); },
                 host.workers) {
-    const auto report = [&host](int64_t files) { host.Report("Reading metadata files", files); };
+    const auto report = [host](int64_t files) { host.Report("Reading metadata files", files); };
     needed_.Reporting(report);
     unread_ = manifests_ = needed_.Lists(now, kept);
 
@@ -211,14 +212,14 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
   const int64_t now = NowMillis();
   const Verdict first = Judge(*table.metadata, request, now);
   if (first.expired.empty() && first.dropped_refs.empty() && !request.clean_metadata) return {};
-  std::optional<Expired> expired;
   const auto find_garbage = [&](const Host& told, const TableState& state, const Snapshots& kept) {
-    Garbage& garbage = expired.emplace(told, table, first.expired, state, kept).garbage();
+    auto found = std::make_unique<Expired>(told, table, first.expired, state, kept);
     if (request.keep_imports && MayHaveImports(*table.metadata))
-      garbage.SpareData(std::not_fn(HasWriterName));
-    garbage.SpareShared(table, neighbours, versions);
+      found->garbage().SpareData(std::not_fn(HasWriterName));
+    found->garbage().SpareShared(table, neighbours, versions);
+    return found;
   };
-  find_garbage(host, table, first.kept);
+  std::unique_ptr<Expired> expired = find_garbage(host, table, first.kept);
   WarnOfSiblings(host, table, versions);
 
   // Other commits may rescue a snapshot meanwhile. What they make old waits for the next run.
@@ -261,7 +262,12 @@ std::map<FileKind, int64_t> ExpireSnapshots(const Host& host, const Table& table
       // has deleted others of theirs, which is no cause for a warning.
       Host quiet = host;
       quiet.on_warning = nullptr;
-      find_garbage(quiet, after, all);
+      try {
+        expired = find_garbage(quiet, after, all);
+      } catch (const Error& error) {
+        // Yet another expiry is at work. What was found first is still garbage.
+        if (error.code() != ErrorCode::kNotFound) throw;
+      }
     }
     expired->Spare(after, all);
     expired->SpareStatistics(after);

@@ -145,6 +145,27 @@ TEST_F(Cleanup, RacingExpiriesDeleteAFileThatEachSparedForTheOther) {
   EXPECT_EQ(sql_.Value("SELECT id FROM t"), "4");
 }
 
+TEST_F(Cleanup, AnExpiryBetweenTwoOthersStillDeletesItsFiles) {
+  const std::string file =
+      NormalForm(ReadLiveEntries(table(), &table().metadata->snapshots[0])[0].file.path);
+  Run("INSERT OVERWRITE t VALUES (3); INSERT OVERWRITE t VALUES (4)");
+  const std::vector<Snapshot> snapshots = table().metadata->snapshots;
+  const auto expire = [&](const Table& from, size_t place) {
+    Neighbours neighbours;
+    ExpireSnapshots({}, from, {0, 1, {snapshots[place].id}}, neighbours);
+  };
+  const auto racing = std::make_shared<InterceptedCatalog>(catalog_);
+  racing->around_commit = [&](const InterceptedCatalog::Send& send) {
+    if (table().metadata->snapshots.size() == snapshots.size()) expire(table(), 1);
+    std::vector<TableState> states = send();
+    expire(table(), 2);
+    return states;
+  };
+  expire(LoadTable(racing, table().name), 0);
+  EXPECT_FALSE(fs::exists(file));
+  EXPECT_EQ(sql_.Value("SELECT id, (SELECT count(*) FROM t.snapshots) FROM t"), "4,1");
+}
+
 TEST_F(Cleanup, AnAppendLandsThoughTheSnapshotThatItSawHasExpired) {
   const Table stale = table();
   Run(std::string("INSERT INTO t VALUES (3);") + kExpire);
