@@ -51,7 +51,7 @@ function(bergy_precompile target)
 endfunction()
 
 # The table format, with no query engine.
-bergy_sources(core_sources util format io catalog scan commit write embed)
+bergy_sources(core_sources base iceberg)
 add_library(bergy_core STATIC ${core_sources})
 add_library(bergy::core ALIAS bergy_core)
 target_include_directories(bergy_core PUBLIC src include)
@@ -66,12 +66,12 @@ target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:
 target_link_libraries(bergy_core PRIVATE ${PostgreSQL_LIBRARIES} ${ORC_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The only code that includes DuckDB.
-bergy_sources(duckdb_sources engine)
+bergy_sources(duckdb_sources duck)
 add_library(bergy_duckdb OBJECT ${duckdb_sources})
 # DuckDB comes first: its copy of Thrift has the same header names as the one that Arrow brings.
 target_link_libraries(bergy_duckdb PRIVATE duckdb::duckdb bergy::core)
 
-bergy_sources(sql_sources dialect maintain ingest sql tools api)
+bergy_sources(sql_sources spark upkeep ingest exec frontends/api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n>
@@ -79,7 +79,7 @@ set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<L
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
 # The page that `bergy inspect` fills in.
-set(page_folder "${PROJECT_SOURCE_DIR}/src/tools/inspect/page")
+set(page_folder "${PROJECT_SOURCE_DIR}/src/upkeep/inspect/page")
 file(GLOB page_sources CONFIGURE_DEPENDS "${page_folder}/*")
 add_custom_command(OUTPUT inspect_page_template.cc
   COMMAND ${CMAKE_COMMAND} -DPAGE=${page_folder}/page.html -DFUNCTION=InspectPageTemplate
@@ -88,19 +88,19 @@ add_custom_command(OUTPUT inspect_page_template.cc
 target_sources(bergy_engine PRIVATE inspect_page_template.cc)
 
 # The REST catalog server, which needs no query engine.
-bergy_sources(server_sources server)
+bergy_sources(server_sources frontends/rest)
 add_library(bergy_server STATIC ${server_sources})
 target_include_directories(bergy_server SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 target_link_libraries(bergy_server PUBLIC bergy::core PRIVATE nlohmann_json::nlohmann_json)
 
-bergy_sources(cli_sources cli)
+bergy_sources(cli_sources frontends/cli)
 add_executable(bergy ${cli_sources})
 target_link_libraries(bergy PRIVATE bergy::engine bergy_server CLI11::CLI11 ${EDIT_LIBRARY})
 bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parquet_shared>
             $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES}
             ${ORC_LIBRARY} ${EDIT_LIBRARY})
-bergy_defer_option(src/io/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
-bergy_defer_option(src/write/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
+bergy_defer_option(src/iceberg/io/reading/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
+bergy_defer_option(src/iceberg/write/encoders/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
 
 bergy_precompile(bergy_core)
 bergy_precompile(bergy_duckdb duckdb.hpp)

@@ -21,7 +21,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
-bergy_sources(python_sources python)
+bergy_sources(python_sources frontends/python)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${python_sources})
 target_include_directories(_native PRIVATE src include)
 target_compile_definitions(_native PRIVATE BERGY_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: deferred-stubs.sh NM OBJDUMP LIBRARY...
 # Prints x86-64 assembly with a stand-in for each function of the libraries. It jumps through a slot,
-# which src/cli/deferred.cc fills on the first call. The linker drops those that nothing calls.
+# which src/frontends/cli/deferred.cc fills on the first call. The linker drops those that nothing calls.
 set -eu
 nm=$1 objdump=$2
 shift 2

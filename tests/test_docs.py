@@ -78,7 +78,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_properties_page_lists_what_the_code_acts_on():
-    source = (ROOT / "src/format/properties.h").read_text()
+    source = (ROOT / "src/iceberg/spec/properties.h").read_text()
     in_code = dict(re.findall(r'^  k\w+\{"([^"]+)"(?:, k\w+(?:, "([^"]*)")?)?', source, re.M))
     page = (ROOT / "docs/properties.md").read_text()
     assert dict(re.findall(r"^\| `([^`]+)` \| (?:`([^`]+)` )?\|", page, re.M)) == in_code

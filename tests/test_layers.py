@@ -1,12 +1,32 @@
-"""The include graph: each folder of src/ is a layer, and uses only those before it."""
+"""The include graph: each layer of src/ uses only those before it."""
 
 import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-CORE = ["util", "format", "io", "catalog", "scan", "commit", "write", "embed"]
-ENGINE = ["dialect", "engine", "maintain", "ingest", "sql", "tools", "api"]
-LAYERS = [*CORE, *ENGINE, "server", "cli", "python"]
+# The folders of each layer. A file belongs to the longest of these that it is in.
+LAYERS = [
+    "base",
+    "iceberg/spec iceberg/codec iceberg/evolve",
+    "iceberg/io",
+    "iceberg/catalog",
+    "iceberg/scan",
+    "iceberg/commit",
+    "iceberg/write",
+    "iceberg/embed",
+    "spark/types",
+    "spark/functions",
+    "spark/parser",
+    "duck",
+    "upkeep",
+    "ingest",
+    "exec upkeep/advise upkeep/check upkeep/inspect",
+    "frontends/api",
+    "frontends/rest",
+    "frontends/cli",
+    "frontends/python",
+]
+RANKS = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders.split()}
 
 # The names that each file includes, by the name that others would include it by.
 INCLUDES = {
@@ -19,7 +39,7 @@ INCLUDES = {
 
 
 def layer(name):
-    return name.split("/")[0]
+    return max((folder for folder in RANKS if name.startswith(folder + "/")), key=len)
 
 
 def reached(name):
@@ -39,7 +59,7 @@ def layers_that_reach(pattern):
 
 
 def test_every_folder_is_a_layer():
-    assert {path.name for path in SOURCE.iterdir()} == set(LAYERS)
+    assert {layer(name) for name in INCLUDES} == set(RANKS)
 
 
 def test_our_headers_are_included_by_their_path_from_the_root():
@@ -57,20 +77,25 @@ def test_a_layer_includes_only_itself_and_those_before_it():
         (name, included)
         for name, includes in INCLUDES.items()
         for included in includes
-        if included in INCLUDES and LAYERS.index(layer(included)) > LAYERS.index(layer(name))
+        if included in INCLUDES and RANKS[layer(included)] > RANKS[layer(name)]
     ]
     assert upward == []
 
 
-def test_only_the_engine_sees_duckdb():
+def test_only_one_layer_sees_duckdb():
     # The headers of its Parquet reader are in no folder.
-    assert layers_that_reach(r"duckdb|[^/]+\.hpp$") == {"engine"}
+    assert layers_that_reach(r"duckdb|[^/]+\.hpp$") == {"duck"}
 
 
 def test_one_file_sees_the_http_library():
-    assert [name for name in INCLUDES if "httplib.h" in reached(name)] == ["server/listener.cc"]
+    assert [name for name in INCLUDES if "httplib.h" in reached(name)] == [
+        "frontends/rest/listener.cc"
+    ]
 
 
 def test_arrow_starts_with_the_writer_but_for_its_file_systems():
-    assert min(layers_that_reach(r"(arrow|parquet)/") - {"io"}, key=LAYERS.index) == "write"
-    assert layers_that_reach(r"arrow/filesystem/") == {"io"}
+    assert (
+        min(layers_that_reach(r"(arrow|parquet)/") - {"iceberg/io"}, key=RANKS.get)
+        == "iceberg/write"
+    )
+    assert layers_that_reach(r"arrow/filesystem/") == {"iceberg/io"}

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "format/sql_spelling.h"
-#include "util/error.h"
-#include "util/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "iceberg/spec/sql_spelling.h"
 
 namespace bergy::ingest {
 namespace {

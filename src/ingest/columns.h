@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "format/schema_change.h"
+#include "iceberg/evolve/schema_change.h"
 
 // How the columns of files meet those of a table.
 namespace bergy::ingest {

@@ -9,12 +9,12 @@
 #include <filesystem>
 #include <set>
 
-#include "format/compression.h"
+#include "base/text.h"
+#include "iceberg/codec/compression.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/temporary_file.h"
 #include "ingest/decoding.h"
 #include "ingest/paths.h"
-#include "io/location.h"
-#include "io/temporary_file.h"
-#include "util/text.h"
 
 namespace bergy::ingest {
 namespace {

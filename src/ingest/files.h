@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/engine.h"
+#include "base/error.h"
+#include "duck/engine.h"
+#include "iceberg/io/file_io.h"
 #include "ingest/options.h"
-#include "io/file_io.h"
-#include "util/error.h"
 
 namespace bergy::ingest {
 

@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/as_stored.h"
-#include "engine/sql_text.h"
-#include "format/name_mapping.h"
-#include "format/properties.h"
-#include "format/sql_spelling.h"
+#include "base/text.h"
+#include "duck/print/sql_text.h"
+#include "duck/scan/as_stored.h"
+#include "iceberg/spec/name_mapping.h"
+#include "iceberg/spec/properties.h"
+#include "iceberg/spec/sql_spelling.h"
 #include "ingest/input.h"
 #include "ingest/path_values.h"
-#include "maintain/parquet_footer.h"
-#include "util/text.h"
+#include "upkeep/import/parquet_footer.h"
 
 namespace bergy::ingest {
 namespace {

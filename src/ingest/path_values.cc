@@ -1,9 +1,9 @@
 #include "ingest/path_values.h"
 
-#include "format/sql_spelling.h"
+#include "base/text.h"
+#include "base/utf8_check.h"
+#include "iceberg/spec/sql_spelling.h"
 #include "ingest/columns.h"
-#include "util/text.h"
-#include "util/utf8_check.h"
 
 namespace bergy::ingest {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ingest/files.h"
-#include "maintain/hive_folder.h"
+#include "upkeep/import/hive_folder.h"
 
 // Columns whose values are in a file's path, as in day=2026-03-04/part-0.csv.
 namespace bergy::ingest {

@@ -8,10 +8,10 @@
 #include <set>
 #include <span>
 
-#include "io/location.h"
-#include "maintain/hive_folder.h"
-#include "util/error.h"
-#include "util/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "iceberg/io/location.h"
+#include "upkeep/import/hive_folder.h"
 
 namespace bergy::ingest {
 namespace {

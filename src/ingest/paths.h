@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "io/file_io.h"
-#include "maintain/host.h"
+#include "iceberg/io/file_io.h"
+#include "upkeep/host.h"
 
 namespace bergy::ingest {
 

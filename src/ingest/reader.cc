@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "ingest/path_values.h"
-#include "util/text.h"
 
 namespace bergy::ingest {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ingest/numbers.h"
+#include "ingest/text/numbers.h"
 
 namespace bergy::ingest {
 namespace {

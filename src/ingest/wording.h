@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/error.h"
 #include "ingest/options.h"
-#include "util/error.h"
 
 // Messages are written with the options of `bergy load`. For a query, these put SQL's in their
 // place: "--skip-footer 1" becomes "skip_footer = 1".

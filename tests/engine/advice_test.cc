@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "built_table.h"
-#include "tools/advise.h"
-#include "tools/maintain.h"
+#include "exec/tools/maintain.h"
+#include "upkeep/advise/advise.h"
 
 namespace bergy {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "../unit/outside.h"
-#include "catalog/registry.h"
-#include "catalog/view_catalog.h"
-#include "io/location.h"
-#include "io/storage.h"
-#include "sql/session.h"
+#include "base/random.h"
+#include "exec/session/session.h"
+#include "iceberg/catalog/registry.h"
+#include "iceberg/catalog/view_catalog.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/storage.h"
 #include "support.h"
-#include "util/random.h"
 
 namespace bergy {
 

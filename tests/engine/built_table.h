@@ -1,9 +1,9 @@
 #pragma once
 
 #include "../unit/tables.h"
+#include "base/text.h"
+#include "iceberg/write/delete_writer.h"
 #include "support.h"
-#include "util/text.h"
-#include "write/delete_writer.h"
 
 namespace bergy {
 

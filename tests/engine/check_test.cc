@@ -4,7 +4,7 @@
 
 #include "checked.h"
 #include "doctored_table.h"
-#include "tools/check/state.h"
+#include "upkeep/check/state.h"
 #include "writers.h"
 
 namespace bergy {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "support.h"
-#include "tools/check.h"
+#include "upkeep/check/check.h"
 
 namespace bergy {
 

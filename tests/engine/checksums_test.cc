@@ -5,10 +5,10 @@
 #include <fstream>
 
 #include "built_table.h"
-#include "format/avro.h"
-#include "io/location.h"
-#include "io/parquet_pages.h"
-#include "io/seal.h"
+#include "iceberg/codec/avro.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/reading/parquet_pages.h"
+#include "iceberg/io/reading/seal.h"
 
 namespace bergy {
 namespace {

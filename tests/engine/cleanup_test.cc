@@ -5,9 +5,9 @@
 
 #include "../unit/faults.h"
 #include "built_table.h"
-#include "io/location.h"
-#include "maintain/expire.h"
-#include "maintain/suspects.h"
+#include "iceberg/io/location.h"
+#include "upkeep/expire/expire.h"
+#include "upkeep/expire/suspects.h"
 
 namespace bergy {
 namespace {

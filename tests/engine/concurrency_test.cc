@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "commit/commit.h"
-#include "util/text.h"
-#include "write/delete_writer.h"
-#include "write/table_writer.h"
+#include "base/text.h"
+#include "iceberg/commit/commit.h"
+#include "iceberg/write/delete_writer.h"
+#include "iceberg/write/table_writer.h"
 #include "writers.h"
 
 namespace bergy {

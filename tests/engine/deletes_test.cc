@@ -1,7 +1,7 @@
 #include <fstream>
 
 #include "built_table.h"
-#include "io/location.h"
+#include "iceberg/io/location.h"
 
 namespace bergy {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "built_table.h"
-#include "format/json.h"
+#include "iceberg/codec/json.h"
 
 namespace bergy {
 

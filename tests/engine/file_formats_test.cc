@@ -2,13 +2,13 @@
 
 #include <fstream>
 
+#include "base/random.h"
 #include "built_table.h"
-#include "format/avro.h"
-#include "format/schema_json.h"
-#include "format/variant.h"
-#include "io/location.h"
-#include "io/orc_streams.h"
-#include "util/random.h"
+#include "iceberg/codec/avro.h"
+#include "iceberg/codec/schema_json.h"
+#include "iceberg/codec/variant.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/reading/orc_streams.h"
 
 namespace bergy {
 namespace {

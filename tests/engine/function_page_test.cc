@@ -1,7 +1,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "sql/spark_functions.h"
+#include "exec/translator/spark_functions.h"
 #include "support.h"
 
 namespace bergy {

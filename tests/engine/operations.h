@@ -5,9 +5,9 @@
 #include <functional>
 #include <random>
 
-#include "format/table_metadata.h"
+#include "base/text.h"
+#include "iceberg/spec/table_metadata.h"
 #include "support.h"
-#include "util/text.h"
 
 // Random statements for the simulation, each with what it does to a plain model.
 namespace bergy::simulation {

@@ -1,7 +1,7 @@
 #include "../unit/random_tables.h"
 #include "built_table.h"
-#include "format/sql_spelling.h"
-#include "io/location.h"
+#include "iceberg/io/location.h"
+#include "iceberg/spec/sql_spelling.h"
 
 namespace bergy {
 namespace {

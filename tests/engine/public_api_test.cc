@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "../unit/support.h"
-#include "write/arrow_schema.h"
+#include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
 namespace {

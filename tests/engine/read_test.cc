@@ -2,10 +2,10 @@
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 
+#include "base/calendar.h"
+#include "base/random.h"
 #include "built_table.h"
-#include "util/calendar.h"
-#include "util/random.h"
-#include "write/arrow_schema.h"
+#include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
 namespace {

@@ -1,6 +1,6 @@
 // Compaction in its three steps, with other commits between them.
 
-#include "maintain/rewrite.h"
+#include "upkeep/compact/rewrite.h"
 
 #include <numeric>
 #include <random>
@@ -8,7 +8,7 @@
 #include "../unit/faults.h"
 #include "../unit/random_tables.h"
 #include "built_table.h"
-#include "maintain/remote_values.h"
+#include "upkeep/compact/remote_values.h"
 
 namespace bergy {
 namespace {

@@ -26,9 +26,9 @@
 #include <iterator>
 #include <map>
 
+#include "base/text.h"
 #include "borrowed_catalog.h"
 #include "support.h"
-#include "util/text.h"
 
 namespace bergy {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "built_table.h"
-#include "io/location.h"
+#include "iceberg/io/location.h"
 
 namespace bergy {
 namespace {

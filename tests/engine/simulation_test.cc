@@ -12,12 +12,12 @@
 #include <set>
 
 #include "../unit/random_tables.h"
+#include "base/text.h"
 #include "checked.h"
-#include "commit/commit.h"
+#include "iceberg/commit/commit.h"
+#include "iceberg/scan/snapshot_files.h"
+#include "iceberg/write/delete_writer.h"
 #include "operations.h"
-#include "scan/snapshot_files.h"
-#include "util/text.h"
-#include "write/delete_writer.h"
 #include "writers.h"
 
 namespace bergy::simulation {

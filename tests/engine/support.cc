@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "util/text.h"
+#include "base/text.h"
 
 namespace bergy {
 namespace {

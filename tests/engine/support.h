@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "../unit/support.h"
-#include "sql/session.h"
+#include "exec/session/session.h"
 
 namespace bergy {
 

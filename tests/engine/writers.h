@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "../unit/faults.h"
-#include "catalog/sql_catalog.h"
+#include "iceberg/catalog/sql/sql_catalog.h"
 #include "support.h"
 
 namespace bergy {

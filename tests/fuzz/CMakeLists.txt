@@ -16,7 +16,8 @@ foreach(package Arrow fmt libdeflate nlohmann_json roaring Snappy zstd)
 endforeach()
 
 get_filename_component(root ../.. ABSOLUTE)
-file(GLOB format_sources CONFIGURE_DEPENDS ${root}/src/util/*.cc ${root}/src/format/*.cc)
+file(GLOB format_sources CONFIGURE_DEPENDS ${root}/src/base/*.cc ${root}/src/iceberg/spec/*.cc
+     ${root}/src/iceberg/codec/*.cc ${root}/src/iceberg/evolve/*.cc)
 add_library(parsers STATIC ${format_sources} harness.cc)
 target_include_directories(parsers PUBLIC ${root}/src ${root}/include)
 target_link_libraries(parsers PUBLIC fmt::fmt libdeflate::libdeflate_shared
@@ -31,19 +32,19 @@ endforeach()
 # Takes sources by their paths under src/, with no ending. They may have wildcards.
 function(add_sources target)
   list(TRANSFORM ARGN REPLACE ".+" "${root}/src/\\0.cc" OUTPUT_VARIABLE names)
-  file(GLOB files CONFIGURE_DEPENDS ${names})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${names})
   target_sources(${target} PRIVATE ${files})
 endfunction()
 
-add_sources(fuzz_sql dialect/* engine/sql_text io/location sql/call sql/cast_type sql/coercion
-            sql/definitions sql/expression sql/joins sql/lexer sql/literals sql/once sql/parser
-            sql/query sql/rewrites sql/spark_functions sql/table_functions io/secrets io/store_settings)
+add_sources(fuzz_sql spark/* duck/print/sql_text exec/translator/* exec/ddl/definitions
+            iceberg/io/location iceberg/io/secrets iceberg/io/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto)
 
-add_sources(fuzz_checksums io/file_io io/location io/parquet_pages io/pending_files io/seal)
+add_sources(fuzz_checksums iceberg/io/file_io iceberg/io/location iceberg/io/parquet_pages
+            iceberg/io/pending_files iceberg/io/seal)
 
 include(${root}/cmake/DuckDB.cmake)
-add_sources(fuzz_avro_data engine/avro_* engine/duck engine/labelled_types engine/plain_reader
-            engine/sql_text io/file_io io/location io/pending_files)
+add_sources(fuzz_avro_data duck/avro_* duck/duck duck/labelled_types duck/plain_reader
+            duck/sql_text iceberg/io/file_io iceberg/io/location iceberg/io/pending_files)
 target_link_libraries(fuzz_avro_data PRIVATE duckdb::duckdb)

@@ -1,11 +1,11 @@
 // Manifests and manifest lists. An input is a whole file, or else a byte that picks a valid header,
 // and one block of records to go with it.
 
-#include "format/avro.h"
+#include "iceberg/codec/avro.h"
 
-#include "format/manifest.h"
-#include "format/relocation.h"
 #include "harness.h"
+#include "iceberg/codec/relocation.h"
+#include "iceberg/spec/manifest.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -5,10 +5,10 @@
 #include <duckdb/main/database.hpp>
 #include <numeric>
 
-#include "engine/format_reader.h"
-#include "format/avro.h"
-#include "format/avro_schema.h"
+#include "duck/readers/format_reader.h"
 #include "harness.h"
+#include "iceberg/codec/avro.h"
+#include "iceberg/codec/avro_schema.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -1,10 +1,10 @@
 // Seals, and the headers of Parquet's pages.
 
-#include "format/file_formats.h"
-#include "format/manifest.h"
 #include "harness.h"
-#include "io/parquet_pages.h"
-#include "io/seal.h"
+#include "iceberg/io/reading/parquet_pages.h"
+#include "iceberg/io/reading/seal.h"
+#include "iceberg/spec/file_formats.h"
+#include "iceberg/spec/manifest.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "format/definition.h"
-#include "util/error.h"
+#include "base/error.h"
+#include "iceberg/evolve/definition.h"
 
 namespace bergy::fuzz {
 

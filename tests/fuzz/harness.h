@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "format/table_metadata.h"
+#include "iceberg/spec/table_metadata.h"
 
 // What a fuzz target supplies, and what the targets share.
 namespace bergy::fuzz {

@@ -1,13 +1,13 @@
 // The JSON of tables, views, name mappings and the REST catalog's updates. The first byte says
 // which.
 
-#include "format/compression.h"
-#include "format/metadata_json.h"
-#include "format/name_mapping.h"
-#include "format/properties.h"
-#include "format/updates_json.h"
-#include "format/view_json.h"
 #include "harness.h"
+#include "iceberg/codec/compression.h"
+#include "iceberg/codec/metadata_json.h"
+#include "iceberg/codec/updates_json.h"
+#include "iceberg/codec/view_json.h"
+#include "iceberg/spec/name_mapping.h"
+#include "iceberg/spec/properties.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -1,10 +1,10 @@
 // Deletion vectors, and the footers of Puffin files.
 
-#include "format/compression.h"
-#include "format/deletion_vector.h"
-#include "format/relocation.h"
+#include "base/bytes.h"
 #include "harness.h"
-#include "util/bytes.h"
+#include "iceberg/codec/compression.h"
+#include "iceberg/codec/deletion_vector.h"
+#include "iceberg/codec/relocation.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -4,10 +4,10 @@
 #include <fstream>
 #include <set>
 
-#include "format/sql_spelling.h"
+#include "exec/ddl/definitions.h"
+#include "exec/translator/translator.h"
 #include "harness.h"
-#include "sql/definitions.h"
-#include "sql/translator.h"
+#include "iceberg/spec/sql_spelling.h"
 
 namespace bergy::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // The binary encoding of variants.
 
-#include "format/variant.h"
+#include "iceberg/codec/variant.h"
 
 #include "harness.h"
 

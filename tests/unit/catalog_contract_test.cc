@@ -10,12 +10,12 @@
 #include <set>
 #include <thread>
 
-#include "catalog/registry.h"
-#include "catalog/view_catalog.h"
-#include "io/location.h"
+#include "base/random.h"
+#include "iceberg/catalog/registry.h"
+#include "iceberg/catalog/view_catalog.h"
+#include "iceberg/io/location.h"
 #include "outside.h"
 #include "tables.h"
-#include "util/random.h"
 #include "views.h"
 
 namespace bergy {

@@ -1,8 +1,8 @@
-#include "catalog/metadata_files.h"
-#include "catalog/sql_layout.h"
-#include "catalog/sqlite.h"
-#include "format/metadata_json.h"
-#include "io/location.h"
+#include "iceberg/catalog/metadata_files.h"
+#include "iceberg/catalog/sql/sql_layout.h"
+#include "iceberg/catalog/sql/sqlite.h"
+#include "iceberg/codec/metadata_json.h"
+#include "iceberg/io/location.h"
 #include "tables.h"
 
 namespace bergy {

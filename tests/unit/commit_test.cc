@@ -1,8 +1,8 @@
 #include <thread>
 
 #include "faults.h"
-#include "format/metadata_json.h"
-#include "io/location.h"
+#include "iceberg/codec/metadata_json.h"
+#include "iceberg/io/location.h"
 #include "tables.h"
 
 namespace bergy {

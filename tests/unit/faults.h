@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "catalog/catalog.h"
-#include "util/error.h"
+#include "base/error.h"
+#include "iceberg/catalog/catalog.h"
 
 // Storage and a catalog that misbehave when told to. They are for one thread.
 namespace bergy {

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <random>
 
+#include "iceberg/write/arrow_schema.h"
+#include "iceberg/write/size_plan.h"
+#include "iceberg/write/table_writer.h"
 #include "support.h"
-#include "write/arrow_schema.h"
-#include "write/size_plan.h"
-#include "write/table_writer.h"
 
 namespace bergy {
 namespace {

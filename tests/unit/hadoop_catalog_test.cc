@@ -1,8 +1,8 @@
-#include "catalog/hadoop_catalog.h"
+#include "iceberg/catalog/hadoop/hadoop_catalog.h"
 
 #include <filesystem>
 
-#include "io/location.h"
+#include "iceberg/io/location.h"
 #include "tables.h"
 
 namespace bergy {

@@ -1,16 +1,16 @@
-#include "format/manifest.h"
+#include "iceberg/spec/manifest.h"
 
 #include <filesystem>
 #include <limits>
 
-#include "format/avro.h"
-#include "format/compression.h"
-#include "format/deletion_vector.h"
-#include "format/json.h"
-#include "format/metadata_json.h"
-#include "format/schema_change.h"
-#include "io/file_io.h"
-#include "io/location.h"
+#include "iceberg/codec/avro.h"
+#include "iceberg/codec/compression.h"
+#include "iceberg/codec/deletion_vector.h"
+#include "iceberg/codec/json.h"
+#include "iceberg/codec/metadata_json.h"
+#include "iceberg/evolve/schema_change.h"
+#include "iceberg/io/file_io.h"
+#include "iceberg/io/location.h"
 #include "support.h"
 
 namespace bergy {

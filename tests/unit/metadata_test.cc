@@ -1,14 +1,14 @@
 #include <filesystem>
 
-#include "format/compression.h"
-#include "format/json.h"
-#include "format/metadata_json.h"
-#include "format/name_mapping.h"
-#include "format/schema_change.h"
-#include "format/schema_json.h"
-#include "io/file_io.h"
+#include "base/text.h"
+#include "iceberg/codec/compression.h"
+#include "iceberg/codec/json.h"
+#include "iceberg/codec/metadata_json.h"
+#include "iceberg/codec/schema_json.h"
+#include "iceberg/evolve/schema_change.h"
+#include "iceberg/io/file_io.h"
+#include "iceberg/spec/name_mapping.h"
 #include "support.h"
-#include "util/text.h"
 
 namespace bergy {
 namespace {

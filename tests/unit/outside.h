@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <optional>
 
-#include "format/ids.h"
-#include "util/text.h"
+#include "base/text.h"
+#include "iceberg/spec/ids.h"
 
 namespace bergy {
 

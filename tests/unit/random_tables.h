@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "base/calendar.h"
 #include "tables.h"
-#include "util/calendar.h"
 
 // Random schemas, layouts and rows, made of the values at which pruning tends to go wrong.
 namespace bergy {

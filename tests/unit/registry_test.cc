@@ -1,6 +1,6 @@
-#include "catalog/registry.h"
+#include "iceberg/catalog/registry.h"
 
-#include "catalog/postgres.h"
+#include "iceberg/catalog/sql/postgres.h"
 #include "tables.h"
 
 namespace bergy {

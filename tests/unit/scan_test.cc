@@ -1,6 +1,6 @@
+#include "iceberg/scan/delete_index.h"
+#include "iceberg/scan/file_filter.h"
 #include "random_tables.h"
-#include "scan/delete_index.h"
-#include "scan/file_filter.h"
 
 namespace bergy {
 namespace {

@@ -1,10 +1,10 @@
 // What object storage does before any request is made.
 
-#include "io/credentials.h"
-#include "io/planned_input.h"
-#include "io/read_ahead.h"
+#include "base/lru_cache.h"
+#include "iceberg/io/reading/planned_input.h"
+#include "iceberg/io/reading/read_ahead.h"
+#include "iceberg/io/stores/credentials.h"
 #include "support.h"
-#include "util/lru_cache.h"
 
 namespace bergy {
 namespace {

@@ -11,8 +11,8 @@
 #include <random>
 #include <thread>
 
-#include "util/text.h"
-#include "write/arrow_schema.h"
+#include "base/text.h"
+#include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
 namespace {

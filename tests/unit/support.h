@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include "format/definition.h"
-#include "format/deletion_vector.h"
-#include "format/table_metadata.h"
-#include "util/error.h"
-#include "util/workers.h"
+#include "base/error.h"
+#include "base/workers.h"
+#include "iceberg/codec/deletion_vector.h"
+#include "iceberg/evolve/definition.h"
+#include "iceberg/spec/table_metadata.h"
 
 // Expects `statement` to throw an Error with the code, such as kInvalid, and the text within it.
 #define EXPECT_ERROR(statement, code, substring)               \

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "catalog/sql_catalog.h"
-#include "commit/commit.h"
-#include "format/schema_change.h"
-#include "scan/snapshot_files.h"
+#include "iceberg/catalog/sql/sql_catalog.h"
+#include "iceberg/commit/commit.h"
+#include "iceberg/evolve/schema_change.h"
+#include "iceberg/scan/snapshot_files.h"
+#include "iceberg/write/table_writer.h"
 #include "support.h"
-#include "write/table_writer.h"
 
 // Builds tables through the library.
 namespace bergy {

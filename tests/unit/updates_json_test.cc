@@ -1,4 +1,4 @@
-#include "format/updates_json.h"
+#include "iceberg/codec/updates_json.h"
 
 #include "support.h"
 

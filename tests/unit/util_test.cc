@@ -5,14 +5,14 @@
 #include <regex>
 #include <set>
 
-#include "io/location.h"
-#include "io/pending_files.h"
+#include "base/calendar.h"
+#include "base/random.h"
+#include "base/search.h"
+#include "base/text.h"
+#include "base/utf8_check.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/pending_files.h"
 #include "support.h"
-#include "util/calendar.h"
-#include "util/random.h"
-#include "util/search.h"
-#include "util/text.h"
-#include "util/utf8_check.h"
 
 namespace bergy {
 namespace {

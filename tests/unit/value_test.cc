@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "format/properties.h"
-#include "format/schema_json.h"
+#include "base/calendar.h"
+#include "iceberg/codec/schema_json.h"
+#include "iceberg/spec/properties.h"
 #include "support.h"
-#include "util/calendar.h"
 
 namespace bergy {
 namespace {

@@ -1,7 +1,7 @@
-#include "format/variant.h"
+#include "iceberg/codec/variant.h"
 
+#include "base/text.h"
 #include "support.h"
-#include "util/text.h"
 
 namespace bergy {
 namespace {

@@ -1,10 +1,10 @@
-#include "format/view.h"
+#include "iceberg/evolve/view.h"
 
-#include "catalog/registry.h"
-#include "catalog/sqlite.h"
-#include "catalog/view_catalog.h"
-#include "format/json.h"
-#include "format/view_json.h"
+#include "iceberg/catalog/registry.h"
+#include "iceberg/catalog/sql/sqlite.h"
+#include "iceberg/catalog/view_catalog.h"
+#include "iceberg/codec/json.h"
+#include "iceberg/codec/view_json.h"
 #include "tables.h"
 #include "views.h"
 

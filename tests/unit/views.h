@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/view.h"
+#include "iceberg/evolve/view.h"
 #include "support.h"
 
 namespace bergy {

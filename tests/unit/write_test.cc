@@ -3,9 +3,9 @@
 #include <limits>
 #include <regex>
 
-#include "format/json.h"
-#include "format/schema_json.h"
-#include "write/delete_writer.h"
+#include "iceberg/codec/json.h"
+#include "iceberg/codec/schema_json.h"
+#include "iceberg/write/delete_writer.h"
 #include "writer_fixture.h"
 
 namespace bergy {

@@ -7,10 +7,10 @@
 
 #include <filesystem>
 
-#include "io/location.h"
+#include "iceberg/io/location.h"
+#include "iceberg/write/arrow_schema.h"
+#include "iceberg/write/table_writer.h"
 #include "support.h"
-#include "write/arrow_schema.h"
-#include "write/table_writer.h"
 
 // Writes tables in a temporary folder, and reads their files back with Arrow.
 namespace bergy {

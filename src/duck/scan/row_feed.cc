@@ -1,0 +1,167 @@
+#include "duck/scan/row_feed.h"
+
+#include <atomic>
+#include <deque>
+#include <duckdb/execution/partition_info.hpp>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "base/random.h"
+#include "duck/dialect_values.h"
+#include "duck/scan/row_feed_scan.h"
+
+namespace bergy {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::unique_ptr;
+
+constexpr const char* kName = "fed_rows";
+
+// A query names a feed by a random id, so none can reach another session's.
+std::mutex feeds_mutex;
+std::map<std::string, const RowFeed*> feeds;
+
+struct Binding final : duckdb::TableFunctionData {
+  const RowFeed* feed = nullptr;
+  duckdb::vector<LogicalType> types;
+};
+
+struct Progress final : duckdb::GlobalTableFunctionState {
+  idx_t MaxThreads() const override { return threads; }
+
+  idx_t threads = 1;
+  std::atomic<size_t> next_part = 0;
+};
+
+// The rows of one part.
+class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
+ public:
+  Chunks(const Binding& binding, const duckdb::vector<duckdb::column_t>& wanted)
+      : binding_(binding), places_(binding.types.size()) {
+    for (const duckdb::column_t column : wanted) {
+      places_.at(column) = types_.size();
+      types_.push_back(binding.types[column]);
+    }
+  }
+
+  bool Wants(size_t column) const override { return places_[column].has_value(); }
+
+  void Set(size_t column, const Literal& value) override { WriteValue(value, Open(column), row_); }
+
+  void SetString(size_t column, std::string_view utf8) override {
+    duckdb::Vector& vector = Open(column);
+    duckdb::FlatVector::GetDataMutable<duckdb::string_t>(vector)[row_] =
+        duckdb::StringVector::AddStringOrBlob(vector, utf8.data(), utf8.size());
+  }
+
+  void EndRow() override {
+    if (++row_ == STANDARD_VECTOR_SIZE) Close();
+  }
+
+  // Leaves `output` empty if there are no more parts.
+  void Next(std::atomic<size_t>& next_part, duckdb::DataChunk& output) {
+    while (chunks_.empty()) {
+      const size_t next = next_part++;
+      if (next >= binding_.feed->parts) return;
+      part = next;
+      Guarded([&] { binding_.feed->read(part, *this); });
+      Close();
+    }
+    output.Reference(chunks_.front());
+    chunks_.pop_front();
+  }
+
+  size_t part = 0;
+
+ private:
+  duckdb::Vector& Open(size_t column) {
+    if (open_ == nullptr) {
+      open_ = &chunks_.emplace_back();
+      open_->Initialize(duckdb::Allocator::DefaultAllocator(), types_);
+      vectors_ = open_->data.data();
+    }
+    return vectors_[*places_[column]];
+  }
+
+  void Close() {
+    if (open_ != nullptr) open_->SetChildCardinality(row_);
+    open_ = nullptr;
+    row_ = 0;
+  }
+
+  const Binding& binding_;
+  std::vector<std::optional<size_t>> places_;  // of the columns in a chunk
+  duckdb::vector<LogicalType> types_;
+  std::deque<duckdb::DataChunk> chunks_;
+  duckdb::DataChunk* open_ = nullptr;
+  duckdb::Vector* vectors_ = nullptr;
+  idx_t row_ = 0;
+};
+
+unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
+                                      duckdb::TableFunctionBindInput& input,
+                                      duckdb::vector<LogicalType>& types,
+                                      duckdb::vector<duckdb::Identifier>& names) {
+  const std::scoped_lock lock(feeds_mutex);
+  const auto found = feeds.find(input.inputs[0].ToString());
+  if (found == feeds.end()) ThrowInDuck(NotFound("there are no such rows"));
+  auto binding = duckdb::make_uniq<Binding>();
+  binding->feed = found->second;
+  for (const Field& column : binding->feed->columns) {
+    types.push_back(Guarded([&] { return ToDuck(column.type); }));
+    names.emplace_back(column.name);
+  }
+  binding->types = types;
+  return binding;
+}
+
+unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& /*context*/,
+                                                   duckdb::TableFunctionInitInput& input) {
+  auto progress = duckdb::make_uniq<Progress>();
+  progress->threads = std::max<idx_t>(input.bind_data->Cast<Binding>().feed->parts, 1);
+  return progress;
+}
+
+void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
+          duckdb::DataChunk& output) {
+  input.local_state->Cast<Chunks>().Next(input.global_state->Cast<Progress>().next_part, output);
+}
+
+}  // namespace
+
+RowFeed::RowFeed(std::vector<Field> fields, size_t part_count, int64_t row_count, Reader reader)
+    : columns(std::move(fields)),
+      parts(part_count),
+      rows(row_count),
+      read(std::move(reader)),
+      id_(RandomUuid()) {
+  const std::scoped_lock lock(feeds_mutex);
+  feeds[id_] = this;
+}
+
+RowFeed::~RowFeed() {
+  const std::scoped_lock lock(feeds_mutex);
+  feeds.erase(id_);
+}
+
+std::string RowFeed::From() const { return fmt::format("{}('{}')", kName, id_); }
+
+duckdb::TableFunction RowFeedFunction() {
+  duckdb::TableFunction function(kName, {LogicalType::VARCHAR}, Scan, Bind, Start);
+  function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput& input,
+                           auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
+    return duckdb::make_uniq<Chunks>(input.bind_data->Cast<Binding>(), input.column_ids);
+  };
+  function.projection_pushdown = true;
+  function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
+    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<Binding>().feed->rows);
+  };
+  function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
+    return duckdb::OperatorPartitionData(input.local_state->Cast<Chunks>().part);
+  };
+  return function;
+}
+
+}  // namespace bergy

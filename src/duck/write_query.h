@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "duck/engine.h"
+#include "iceberg/io/pending_files.h"
+#include "iceberg/spec/manifest.h"
+
+namespace bergy {
+
+// What SourceColumn(i) stands for in WriteQuery's values: the query's column at that position.
+std::string SourceColumn(size_t position);
+
+struct WriteSource {
+  std::string query;  // in the engine's SQL
+  size_t columns = 0;
+  std::vector<std::string> values;  // an expression for each column of the table
+  bool by_name = false;             // how the fields of structs are matched
+  // Rows are dealt in turn into this many sets of files, if the table asks for no distribution.
+  int64_t shares = 1;
+};
+
+// Writes a query's rows as data files of the table, partitioned and sorted as it asks.
+std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
+                                    const WriteSource& source, PendingFiles& files);
+
+// Rows that are in the types of the table's columns already, on their way to other files.
+struct MovedRows {
+  std::string from;     // a FROM clause's text, for a scan of given tasks
+  bool sorted = false;  // by the table's order
+  // Sorts by these within each partition instead. They are in terms of StoredColumn.
+  std::vector<std::string> keys;
+  bool one_partition = false;  // so they need no sorting to bring each together
+  // If `trace` is given, it is called with the value of `origin` for each row, in the files' order.
+  std::string origin;
+  std::function<void(std::span<const int64_t>)> trace;
+};
+
+std::string StoredColumn(FieldId id);
+
+// As WriteQuery, for a `table` that may be WithLineage.
+std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
+                                        const MovedRows& rows, PendingFiles& files);
+
+// The table as data files that carry rows over are written: in version 3, with two more columns.
+TableMetadata WithLineage(TableMetadata table);
+
+// The value of a column that a write leaves out. Throws kInvalid if it must be given one.
+std::string DefaultValue(const Field& column);
+
+// The last field of `path`, given the value of its first.
+std::string FieldValue(std::string column, const FieldPath& path);
+
+// Such as "3 rows in 2 files".
+std::string DescribeFiles(const std::vector<ContentFile>& files);
+
+}  // namespace bergy

@@ -1,0 +1,253 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "exec/ddl/describe_view.h"
+#include "exec/session/handlers.h"
+#include "iceberg/evolve/layout_change.h"
+#include "iceberg/io/secrets.h"
+#include "iceberg/spec/properties.h"
+#include "iceberg/spec/sql_spelling.h"
+
+namespace bergy::sql {
+namespace {
+
+Relation ColumnTable() { return TextColumns({"col_name", "data_type", "comment"}); }
+
+Literal::List ColumnRow(const std::string& name, const Field& field) {
+  return {name, SqlTypeName(field.type), field.doc.empty() ? Literal() : MaskUrls(field.doc)};
+}
+
+Relation DescribeQuery(Statement& statement, const std::string& query) {
+  Relation result = ColumnTable();
+  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
+    result.rows.push_back({column.name, column.type_name, {}});
+  }
+  return result;
+}
+
+// The catalog is asked only if no table has the name.
+const StoredView* StoredViewAt(Statement& statement, const Name& name) {
+  const bool is_other = statement.FindView(name) != nullptr || statement.IsTable(name);
+  return is_other ? nullptr : statement.FindStoredView(name);
+}
+
+// The columns of a table, a view or a metadata table.
+Relation DescribeColumns(Statement& statement, const Name& name, bool extended = false) {
+  if (const StoredView* view = StoredViewAt(statement, name)) {
+    return {ColumnTable().columns, DescribeView(*view, extended)};
+  }
+  if (statement.FindView(name) != nullptr || !statement.FindTable(name).exists()) {
+    return DescribeQuery(statement, "SELECT * FROM " + statement.Source(name, {}));
+  }
+  Relation result = ColumnTable();
+  for (const Field& column : statement.FindTable(name).metadata->schema().fields) {
+    result.rows.push_back(ColumnRow(column.name, column));
+  }
+  return result;
+}
+
+std::vector<PartitionField> LiveFields(const TableMetadata& table) {
+  std::vector<PartitionField> fields = table.spec().fields;
+  std::erase_if(fields, [](const PartitionField& field) {
+    return field.transform.kind == Transform::Kind::kVoid;
+  });
+  return fields;
+}
+
+// The stored properties, with the facts about the table that Spark shows among them.
+Properties ShownProperties(const TableMetadata& table) {
+  Properties shown = Redacted(table.properties);
+  for (const char* hidden : {"comment", "owner"}) shown.erase(hidden);
+  shown["current-snapshot-id"] =
+      table.Head() != nullptr ? std::to_string(table.Head()->id) : "none";
+  shown["format"] = "iceberg/" + GetText(table.properties, property::kFileFormat);
+  shown["format-version"] = std::to_string(table.format_version);
+  std::vector<std::string> keys;
+  for (const SortField& field : table.sort_order().fields) {
+    keys.push_back(fmt::format(
+        "{} {} NULLS {}", TermToString(table.schema(), field.source_id, field.transform),
+        field.descending ? "DESC" : "ASC", field.nulls_first ? "FIRST" : "LAST"));
+  }
+  if (!keys.empty()) shown["sort-order"] = Join(keys, ", ");
+  std::vector<std::string> identifiers;
+  for (const FieldId id : table.schema().identifier_ids) {
+    identifiers.push_back(DottedName(FindPath(table.schema().fields, id)));
+  }
+  if (!identifiers.empty()) shown["identifier-fields"] = '[' + Join(identifiers, ",") + ']';
+  return shown;
+}
+
+void AddHeading(Relation& result, const char* title) {
+  result.rows.insert(result.rows.end(), {{"", "", ""}, {title, "", ""}});
+}
+
+void AddPartitioning(Relation& result, const TableMetadata& table) {
+  const std::vector<PartitionField> fields = LiveFields(table);
+  if (fields.empty()) return;
+  const bool all_identity = std::ranges::all_of(fields, [&](const PartitionField& field) {
+    return field.transform.kind == Transform::Kind::kIdentity &&
+           FindField(table.schema().fields, field.source_id) != nullptr;
+  });
+  if (all_identity) {
+    result.rows.insert(result.rows.end(), {{"# Partition Information", "", ""},
+                                           {"# col_name", "data_type", "comment"}});
+  } else {
+    AddHeading(result, "# Partitioning");
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::string term = TermToString(table.schema(), fields[i].source_id, fields[i].transform);
+    result.rows.push_back(
+        all_identity ? ColumnRow(term, *FindField(table.schema().fields, fields[i].source_id))
+                     : Literal::List{fmt::format("Part {}", i), term, ""});
+  }
+}
+
+void AddDetails(Relation& result, const Table& table) {
+  const TableMetadata& metadata = *table.metadata;
+  const auto add = [&](const std::string& name, const std::string& value) {
+    result.rows.push_back({name, value, ""});
+  };
+  const auto add_property = [&](const char* title) {
+    const auto found = metadata.properties.find(Lower(title));
+    if (found != metadata.properties.end()) add(title, MaskUrls(found->second));
+  };
+  AddHeading(result, "# Metadata Columns");
+  for (const Field& column : MetadataColumns(metadata)) add(column.name, SqlTypeName(column.type));
+  AddHeading(result, "# Detailed Table Information");
+  add("Name", table.FullName());
+  add("Type", "MANAGED");
+  add_property("Comment");
+  add("Location", MaskUrls(metadata.location));
+  add("Provider", "iceberg");
+  add_property("Owner");
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : ShownProperties(metadata))
+    pairs.push_back(fmt::format("{}={}", key, value));
+  add("Table Properties", '[' + Join(pairs, ",") + ']');
+}
+
+Field WithMaskedComments(Field field) {
+  field.doc = MaskUrls(std::move(field.doc));
+  for (Field& inner : field.type.fields) inner = WithMaskedComments(std::move(inner));
+  return field;
+}
+
+std::string CreateTableText(const Table& table) {
+  const TableMetadata& metadata = *table.metadata;
+
+  std::vector<std::string> lines;
+  for (const Field& column : metadata.schema().fields)
+    lines.push_back(QuoteName(column.name) + ' ' + SqlColumnDefinition(WithMaskedComments(column)));
+  std::string text = fmt::format("CREATE TABLE {} (\n  {})\nUSING iceberg\n", table.FullName(),
+                                 Join(lines, ",\n  "));
+  lines.clear();
+  for (const PartitionField& field : LiveFields(metadata)) {
+    lines.push_back(TermToString(metadata.schema(), field.source_id, field.transform));
+  }
+  if (!lines.empty()) text += fmt::format("PARTITIONED BY ({})\n", Join(lines, ", "));
+  if (const auto comment = metadata.properties.find("comment");
+      comment != metadata.properties.end()) {
+    text += fmt::format("COMMENT {}\n", SqlString(MaskUrls(comment->second)));
+  }
+  lines.clear();
+  for (const auto& [key, value] : ShownProperties(metadata))
+    lines.push_back(SqlString(key) + " = " + SqlString(value));
+  text += fmt::format("LOCATION {}\nTBLPROPERTIES (\n  {})\n",
+                      SqlString(MaskUrls(metadata.location)), Join(lines, ",\n  "));
+  return text;
+}
+
+}  // namespace
+
+void Describe(Statement& statement) {
+  Parser& in = statement.in;
+  // Each of these words may also be the name of a table.
+  const auto keyword = [&](std::string_view words) {
+    return in.AtIdentifier(1) && in.AcceptAny(words);
+  };
+  if (keyword("NAMESPACE|DATABASE|SCHEMA")) return DescribeNamespace(statement);
+  if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|(")) {
+    const std::string query = statement.translator.Query();
+    in.ExpectEnd();
+    return statement.Show(DescribeQuery(statement, query));
+  }
+  keyword("TABLE");
+  const bool extended = keyword("EXTENDED|FORMATTED");
+  const Name name = in.DottedName("a table");
+  if (in.AtIdentifier()) {
+    const Name column = in.DottedName();
+    in.ExpectEnd();
+    const Table table = statement.ExistingTable(name);
+    const FieldPath path =
+        Placed(column.offset, [&] { return ResolvePath(table.metadata->schema(), column.parts); });
+    const Literal::List row = ColumnRow(DottedName(path), *path.back());
+    Relation result = TextColumns({"info_name", "info_value"});
+    result.rows = {{"col_name", row[0]},
+                   {"data_type", row[1]},
+                   {"comment", row[2].is_null() ? Literal("NULL") : row[2]}};
+    return statement.Show(std::move(result));
+  }
+  in.ExpectEnd();
+  Relation result = DescribeColumns(statement, name, extended);
+  if (statement.FindView(name) == nullptr && statement.FindTable(name).exists()) {
+    const Table table = statement.FindTable(name);
+    AddPartitioning(result, *table.metadata);
+    if (extended) AddDetails(result, table);
+  }
+  statement.Show(std::move(result));
+}
+
+void ShowColumns(Statement& statement) {
+  Parser& in = statement.in;
+  if (!in.AcceptAny("IN|FROM")) throw in.Expected("IN");
+  Name name = in.DottedName("a table");
+  if (in.AcceptAny("IN|FROM")) {
+    const Name space = in.DottedName("a namespace");
+    name.parts.insert(name.parts.begin(), space.parts.begin(), space.parts.end());
+  }
+  in.ExpectEnd();
+  Relation result = DescribeColumns(statement, name);
+  result.columns.resize(1);
+  statement.Show(std::move(result));
+}
+
+void ShowCreateTable(Statement& statement) {
+  const Name name = statement.in.DottedName("a table");
+  statement.in.ExpectEnd();
+  const StoredView* view = StoredViewAt(statement, name);
+  if (view != nullptr && !EqualsIgnoreCase(view->Sql().dialect, kDialect)) {
+    statement.out.Status(fmt::format(
+        "warning: this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
+  }
+  Relation result = TextColumns({"createtab_stmt"});
+  // A view's query and a column's default are not masked, since that would change their meaning.
+  result.rows.push_back(
+      {view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name))});
+  statement.Show(std::move(result));
+}
+
+void ShowTableProperties(Statement& statement) {
+  Parser& in = statement.in;
+  const Name name = in.DottedName("a table");
+  std::optional<std::string> wanted;
+  if (in.Accept("(")) {
+    wanted = in.PropertyKey();
+    in.Expect(")");
+  }
+  in.ExpectEnd();
+  const StoredView* view = StoredViewAt(statement, name);
+  const Table table = view != nullptr ? statement.Identify(name) : statement.ExistingTable(name);
+  Relation result = TextColumns({"key", "value"});
+  for (const auto& [key, value] :
+       view != nullptr ? ShownProperties(*view) : ShownProperties(*table.metadata)) {
+    if (wanted.value_or(key) == key) result.rows.push_back({key, value});
+  }
+  if (result.rows.empty()) {
+    result.rows.push_back(
+        {wanted, fmt::format("{} {} does not have property: {}", view != nullptr ? "View" : "Table",
+                             table.FullName(), *wanted)});
+  }
+  statement.Show(std::move(result));
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,282 @@
+#include "exec/ddl/stored_views.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "exec/session/adoption.h"
+#include "exec/session/handlers.h"
+#include "iceberg/commit/backoff.h"
+#include "iceberg/evolve/schema_change.h"
+#include "iceberg/io/location.h"
+
+namespace bergy::sql {
+namespace {
+
+constexpr const char* kEngine = "Bergy " BERGY_VERSION;
+constexpr const char* kChangedByKey = "engine_version";
+
+// Parses the rest of the statement, as the query of the view called `full_name` in `catalog`.
+ViewDefinition ParseDefinition(Statement& statement, const Catalog& catalog, const Name& name,
+                               const std::string& full_name, const ViewHeading& heading) {
+  const std::string text(statement.in.Rest());
+  const std::vector<QueryColumn> found =
+      statement.session.engine.Describe(statement.QueryToStore(full_name));
+  statement.in.ExpectEnd();
+  RequireWidth(heading, name, found.size());
+
+  ViewDefinition definition{.properties = heading.properties};
+  std::vector<Field>& columns = definition.schema.fields = heading.columns;
+  std::vector<std::string> names;
+  for (const QueryColumn& column : found) {
+    const std::optional<Type> type = TypeInView(column);
+    if (!type) {
+      throw Unsupported("column {} has type {}, which a stored view cannot have", column.name,
+                        column.type_name);
+    }
+    if (heading.columns.empty()) columns.push_back({{}, column.name});
+    columns[names.size()].type = *type;
+    names.push_back(column.name);
+  }
+  RequireDistinctNames(columns);
+  int32_t last_id = 0;
+  AssignIds(columns, last_id);
+
+  const Position& position = statement.session.position;
+  definition.version = {.timestamp_ms = NowMillis(),
+                        .summary = {{"engine-name", "bergy"}, {"engine-version", BERGY_VERSION}},
+                        .representations = {{kDialect, text}},
+                        .default_namespace = position.space};
+  // Left out, it means the view's own catalog, by whatever name another engine knows that.
+  if (position.catalog != catalog.name()) definition.version.default_catalog = position.catalog;
+
+  Properties& properties = definition.properties;
+  if (const auto location = properties.find("location"); location != properties.end()) {
+    if (location->second.empty()) throw Invalid("a view's location cannot be empty");
+    definition.location = AbsoluteLocation(location->second);
+  }
+  for (const auto& [key, value] : DerivedProperties({})) properties.erase(key);
+  properties[kQueryColumnsKey] = Join(names, ",");
+  properties[kCreatedByKey] = properties[kChangedByKey] = kEngine;
+  return definition;
+}
+
+using Planner = std::function<ViewUpdates(const ViewMetadata&)>;
+
+// Plans again whenever another commit comes first. Returns false if there is no such view.
+bool Change(Statement& statement, Catalog& catalog, const TableName& name, const Planner& plan) {
+  ViewCatalog& views = ViewsOf(catalog);
+  for (Backoff backoff;;) {
+    const std::optional<ViewState> base = views.LoadView(name);
+    if (!base) return false;
+    const ViewUpdates updates = plan(base->metadata);
+    const ViewMetadata next = ApplyToView(base->metadata, updates);  // servers differ in refusing
+    try {
+      const ViewState stored = views.UpdateView(name, base->metadata.uuid, updates);
+      const auto is_stuck = [&](const auto& part) {
+        return part(stored.metadata) == part(base->metadata) && part(next) != part(base->metadata);
+      };
+      if (!is_stuck([](const ViewMetadata& view) { return view.properties; }) &&
+          !is_stuck([](const ViewMetadata& view) { return view.version().representations; })) {
+        return true;
+      }
+      throw Error(ErrorCode::kCommitUnknown,
+                  "the catalog reported success, but view {} is as it was",
+                  FullName(catalog, name));
+    } catch (const Error& error) {
+      const bool overtaken =
+          error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
+      if (!overtaken || !backoff.Wait(base->metadata.properties,
+                                      [&] { statement.session.engine.ThrowIfInterrupted(); })) {
+        throw;
+      }
+    }
+  }
+}
+
+void Create(Statement& statement, bool replace) {
+  Parser& in = statement.in;
+  const bool if_not_exists = in.Accept("IF NOT EXISTS");
+  if (if_not_exists && replace) throw Invalid("OR REPLACE cannot go with IF NOT EXISTS");
+  const Name name = in.DottedName("a view's name");
+  const NamespaceName parent =
+      statement.ResolveNamespace({{name.parts.begin(), name.parts.end() - 1}, name.offset}, true);
+  Catalog& catalog = *parent.catalog;
+  ViewCatalog& views = ViewsOf(catalog);
+  const TableName view{parent.space.empty() ? Position().space : parent.space, name.parts.back()};
+  PrepareToChange(statement, {{}, parent.catalog});
+  const std::string full_name = FullName(catalog, view);
+  const ViewHeading heading = ParseViewHeading(in);
+  // Only a replacement can come to refer to itself.
+  const ViewDefinition definition =
+      ParseDefinition(statement, catalog, name, replace ? full_name : "", heading);
+
+  const auto replaced = [&] {
+    return replace && Change(statement, catalog, view, [&](const ViewMetadata& base) {
+             return DefineView(base, definition);
+           });
+  };
+  std::string status = "Replaced view " + full_name;
+  try {
+    if (!replaced()) {
+      // Java's server would write the view's file before it saw this.
+      if (LoadTable(parent.catalog, view).exists()) {
+        throw Error(ErrorCode::kAlreadyExists, "table {} already exists", full_name);
+      }
+      views.CreateView(view, definition);
+      status = "Created view " + full_name;
+    }
+  } catch (Error& error) {
+    if (error.code() != ErrorCode::kAlreadyExists) throw;
+    if (!if_not_exists && !replaced()) throw std::move(error).At(name.offset);
+    if (if_not_exists) status = full_name + " already exists";
+  }
+  AnnounceCatalog(statement, parent);
+  statement.out.Status(status);
+}
+
+[[noreturn]] void ThrowNoView(Statement& statement, const Name& name) {
+  const Table table = statement.FindTable(name);
+  if (table.exists()) {
+    throw Invalid("{} is a table, not a view", table.FullName()).At(name.offset);
+  }
+  throw NotFound("view {} does not exist", table.FullName())
+      .WithHint(Suggestion(table.name.name, ListViews(*table.catalog, table.name.space)))
+      .At(name.offset);
+}
+
+// It loads nothing, so a view whose metadata is lost can still be dropped.
+bool IsListed(const Table& place) {
+  return place.catalog &&
+         std::ranges::count(ListViews(*place.catalog, place.name.space), place.name.name) > 0;
+}
+
+void RequireSettable(const std::string& key) {
+  if (key == kQueryColumnsKey || DerivedProperties({}).contains(key)) {
+    throw Invalid("view property {} is reserved, and cannot be changed", key);
+  }
+}
+
+Planner ParseChange(Statement& statement, const Name& name, const Table& place) {
+  Parser& in = statement.in;
+  if (in.Accept("SET TBLPROPERTIES")) {
+    const Properties values = in.PropertyList();
+    for (const auto& [key, value] : values) RequireSettable(key);
+    return [values](const ViewMetadata&) { return ViewUpdates{update::SetProperties{values}}; };
+  }
+  if (in.Accept("UNSET TBLPROPERTIES")) {
+    const bool if_exists = in.Accept("IF EXISTS");
+    const std::vector<std::string> keys = in.ParenthesizedList([&] { return in.PropertyKey(); });
+    std::ranges::for_each(keys, RequireSettable);
+    return [keys, if_exists](const ViewMetadata& view) {
+      for (const std::string& key : keys) {
+        if (!if_exists && !view.properties.contains(key))
+          throw Invalid("the view has no property {}", key);
+      }
+      return ViewUpdates{update::RemoveProperties{keys}};
+    };
+  }
+  in.Refuse("WITH SCHEMA");
+  if (!in.Accept("AS"))
+    throw in.Expected("RENAME TO, SET TBLPROPERTIES, UNSET TBLPROPERTIES or AS");
+  ViewDefinition definition =
+      ParseDefinition(statement, *place.catalog, name, place.FullName(), {});
+  definition.properties.erase(kCreatedByKey);
+  return [definition](const ViewMetadata& view) { return DefineView(view, definition); };
+}
+
+}  // namespace
+
+ViewHeading ParseViewHeading(Parser& in) {
+  ViewHeading heading;
+  if (in.At("(")) {
+    heading.columns = in.ParenthesizedList([&] {
+      Field column{{}, in.Identifier("a column")};
+      if (in.Accept("COMMENT")) column.doc = in.String();
+      return column;
+    });
+  }
+  for (std::set<std::string> seen;;) {
+    const size_t start = in.offset();
+    const std::optional<std::string> clause = in.AcceptAny("COMMENT|TBLPROPERTIES");
+    if (!clause) break;
+    if (!seen.insert(*clause).second) throw Invalid("{} is given twice", *clause).At(start);
+    if (clause == "COMMENT") heading.properties["comment"] = in.String();
+    if (clause == "TBLPROPERTIES") heading.properties.merge(in.PropertyList());
+  }
+  in.Refuse("WITH SCHEMA|PARTITIONED ON|DEFAULT COLLATION");
+  if (in.At("USING")) {
+    throw Unsupported("a view USING a file format is not supported")
+        .WithHint(
+            "define it AS SELECT * FROM read_csv('PATH'), read_json('PATH') or "
+            "read_parquet('PATH')")
+        .At(in.offset());
+  }
+  in.Expect("AS");
+  return heading;
+}
+
+void RequireWidth(const ViewHeading& heading, const Name& view, size_t width) {
+  if (heading.columns.empty() || heading.columns.size() == width) return;
+  throw Invalid("view {} names {}, but its query has {}", view.ToString(),
+                Count(std::ssize(heading.columns), "column"), width);
+}
+
+std::optional<Type> TypeInView(const QueryColumn& column) {
+  return column.type_name == "void" ? Type{Type::Kind::kUnknown} : column.type;
+}
+
+Properties DerivedProperties(const ViewMetadata& view) {
+  return {{"format-version", std::to_string(kViewFormatVersion)},
+          {"location", view.location},
+          {"provider", "iceberg"}};
+}
+
+bool IsHiddenViewProperty(const std::string& key) {
+  return key == "comment" || key == "owner" || key == kCreatedByKey || key == kChangedByKey ||
+         key == kQueryColumnsKey;
+}
+
+void CreateView(Statement& statement) { Create(statement, false); }
+void CreateOrReplaceView(Statement& statement) { Create(statement, true); }
+
+void AlterView(Statement& statement) {
+  Parser& in = statement.in;
+  const Name name = in.DottedName("a view");
+  if (statement.FindView(name) != nullptr) {
+    throw Unsupported("ALTER VIEW is not supported for a temporary view")
+        .WithHint("use CREATE OR REPLACE TEMPORARY VIEW")
+        .At(name.offset);
+  }
+  const Table place = statement.Identify(name);
+  if (!IsListed(place)) ThrowNoView(statement, name);
+  if (in.Accept("RENAME TO")) {
+    const TableName to = ParseNewName(statement, place, "view");
+    ViewsOf(*place.catalog).RenameView(place.name, to);
+    return statement.out.Status(
+        fmt::format("Renamed view {} to {}", place.FullName(), FullName(*place.catalog, to)));
+  }
+  PrepareToChange(statement, {{}, place.catalog});
+  const Planner plan = ParseChange(statement, name, place);
+  in.ExpectEnd();
+  if (!Change(statement, *place.catalog, place.name, plan)) ThrowNoView(statement, name);
+  statement.out.Status("Altered view " + place.FullName());
+}
+
+void DropStoredView(Statement& statement, const Name& name, bool if_exists) {
+  const Table place = statement.Identify(name);
+  if (!IsListed(place)) {
+    if (!if_exists) ThrowNoView(statement, name);
+    return statement.out.Status("There is no view " + place.FullName());
+  }
+  if (statement.session.transaction) {
+    throw Unsupported("dropping a stored view is not supported inside a transaction")
+        .WithHint("COMMIT or ROLLBACK first")
+        .At(name.offset);
+  }
+  ViewsOf(*place.catalog).DropView(place.name);
+  statement.out.Status("Dropped view " + place.FullName());
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,20 @@
+#include "exec/session/adoption.h"
+
+#include "exec/procedures/procedure.h"
+#include "iceberg/write/adoption.h"
+
+namespace bergy::sql {
+
+bool PrepareToChange(Statement& statement, const Table& place) {
+  if (!place.catalog) return false;
+  const Host host = HostOf(statement);
+  const std::vector<std::string> notices =
+      AdoptCopies(*place.catalog, place.name.name.empty() ? nullptr : &place.name, host.workers,
+                  std::bind_front(&Host::Report, &host));
+  if (notices.empty()) return false;
+  statement.out.Progress("", 0, 0);
+  for (const std::string& notice : notices) statement.out.Status(notice);
+  return true;
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "spark/parser/parser.h"
+#include "spark/types/data_type.h"
+
+// The types of values, which are more than those of columns.
+namespace bergy::sql {
+
+struct CastType {
+  std::string sql;   // the engine's
+  std::string name;  // Spark's
+};
+
+CastType ParseCastType(Parser& parser);
+
+// A type, or the fields of a struct as in "a INT, b STRING".
+CastType ParseSchema(std::string_view text);
+
+// Such as DAY, or DAY TO SECOND.
+dialect::DataType ParseIntervalFields(Parser& parser);
+
+}  // namespace bergy::sql

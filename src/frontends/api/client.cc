@@ -1,0 +1,142 @@
+#include "frontends/api/client.h"
+
+#include <arrow/c/bridge.h>
+
+#include <optional>
+#include <utility>
+
+#include "duck/scan/frame.h"
+#include "exec/ddl/views.h"
+#include "exec/session/statement.h"
+#include "iceberg/write/arrow_schema.h"
+
+namespace bergy {
+namespace api {
+namespace {
+
+class Replier final : public Messages {
+ public:
+  Replier(Client& client, const BoundScript& script) : client_(client), script_(script) {}
+
+  void Statement(std::string_view text) override {
+    text_ = text;
+    reply.rows = nullptr;
+    reply.query.clear();
+  }
+
+  bool Take(sql::Statement& statement, const std::string& query) override {
+    // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
+    if (!IsLast(statement.in)) return false;
+    reply.rows = client_.Freeze(query, script_, statement.kept.files);
+    const sql::Parser parser(text_, 0);
+    if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Rest();
+    return true;
+  }
+
+ private:
+  bool IsLast(const sql::Parser& statement) const {
+    const std::string_view script = script_.text();
+    for (size_t offset = statement.end(); offset < script.size();) {
+      const sql::Parser next(script, offset);
+      if (!next.AtEnd()) return false;
+      offset = next.end();
+    }
+    return true;
+  }
+
+  Client& client_;
+  const BoundScript& script_;
+  std::string_view text_;
+};
+
+}  // namespace
+
+struct Client::Shared {
+  explicit Shared(const ConnectOptions& options)
+      : session({options.warehouse, options.properties}) {}
+
+  Session session;
+  std::optional<EnginePool> engines;
+};
+
+Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>(options)) {
+  Messages out;
+  shared_->session.Perform("", out,
+                           [&](sql::Statement& statement) { state_ = &statement.session; });
+  warnings_ = std::move(out.reply.messages);
+  shared_->engines.emplace(state_->catalogs.interruption());
+}
+
+Client::~Client() {
+  state_->engine.Resume();
+  state_->transaction = nullptr;
+  state_->views.clear();
+}
+
+Session& Client::session() const {
+  shared_->engines->RequireSameProcess("a connection");
+  return shared_->session;
+}
+
+void Client::Interrupt() {
+  if (shared_->engines->is_forked()) return;
+  session().Interrupt();
+  shared_->engines->Interrupt();
+}
+
+Reply Client::Sql(std::string_view script, const Parameters& parameters) {
+  const BoundScript bound(script, parameters);
+  Replier out(*this, bound);
+  out.reply.messages = std::exchange(warnings_, {});
+  try {
+    session().Execute(bound.text(), out);
+  } catch (const Error& error) {
+    throw bound.Restored(error);
+  }
+  return std::move(out.reply);
+}
+
+void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold) {
+  auto frame = std::make_shared<Frame>(name.starts_with("bergy ") ? "the data" : name,
+                                       CheckArrow(arrow::ImportRecordBatchReader(rows)), hold);
+  if (name.empty()) throw Invalid("a view's name cannot be empty");
+  Messages out;
+  session().Perform("", out, [&](sql::Statement& /*statement*/) {
+    state_->engine.Describe("SELECT * FROM " + state_->engine.Attach(frame));
+  });
+  sql::DefineView(*state_, name, {.frame = std::move(frame)});
+}
+
+std::shared_ptr<const Rows> Client::Freeze(const std::string& query, const BoundScript& script,
+                                           std::any inputs) {
+  Engine& engine = state_->engine;
+  return FreedByMaker(std::make_shared<Rows>(
+      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), engine.Freeze(query),
+      engine.ResultSchema(query), script, std::move(inputs)));
+}
+
+}  // namespace api
+
+void Result::Export(ArrowArrayStream* out) const {
+  if (!rows_) throw Invalid("the statement has no result");
+  CheckArrow(arrow::ExportRecordBatchReader(rows_->Reader(nullptr), out));
+}
+
+Connection::Connection(const ConnectOptions& options)
+    : client_(FreedByMaker(std::make_shared<api::Client>(options))) {}
+
+Result Connection::Sql(std::string_view script, const Parameters& parameters) {
+  api::Reply reply = client_->Sql(script, parameters);
+  Result result;
+  result.messages_ = std::move(reply.messages);
+  result.rows_ = std::move(reply.rows);
+  return result;
+}
+
+void Connection::Register(const std::string& name, ArrowArrayStream* rows, bool hold) {
+  client_->Register(name, rows, hold);
+}
+
+void Connection::Interrupt() { client_->Interrupt(); }
+
+}  // namespace bergy

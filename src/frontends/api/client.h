@@ -1,0 +1,65 @@
+#pragma once
+
+#include <bergy/connection.h>
+
+#include <any>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "exec/session/session.h"
+#include "frontends/api/rows.h"
+#include "iceberg/io/secrets.h"
+
+namespace bergy::api {
+
+struct Reply {
+  std::vector<std::string> messages;
+  std::shared_ptr<const Rows> rows;  // null if the last statement has no result
+  std::string query;                 // its text, with the parameters in it, if it is a query
+};
+
+// Keeps the messages of work that gives no rows.
+class Messages : public Output {
+ public:
+  CellFormat format() const override { return CellFormat::kText; }
+  void Begin(const std::vector<ResultColumn>& /*columns*/) override {}
+  void Row(Cells /*cells*/) override {}
+  void End() override {}
+  void Statement(std::string_view /*text*/) override {}
+  void Status(const std::string& message) override { reply.messages.push_back(MaskUrls(message)); }
+
+  Reply reply;
+};
+
+// A Session for programs: it binds parameters, and gives results as Rows. It is for one thread at
+// a time, but for Interrupt.
+class Client {
+ public:
+  explicit Client(const ConnectOptions& options);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  Reply Sql(std::string_view script, const Parameters& parameters);
+  void Register(const std::string& name, ArrowArrayStream* rows, bool hold);
+  // Cancels the statement that is running, and the results that are being read.
+  void Interrupt();
+
+  Session& session() const;
+  sql::SessionState& state() const { return *state_; }
+
+  // For a query on the sources that the session's engine has now.
+  std::shared_ptr<const Rows> Freeze(const std::string& query, const BoundScript& script = {},
+                                     std::any inputs = {});
+
+ private:
+  struct Shared;
+
+  std::shared_ptr<Shared> shared_;  // with its results
+  sql::SessionState* state_ = nullptr;
+  std::vector<std::string> warnings_;  // about the options, for the first reply
+};
+
+}  // namespace bergy::api

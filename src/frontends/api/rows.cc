@@ -1,0 +1,214 @@
+#include "frontends/api/rows.h"
+
+#include <arrow/util/iterator.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "iceberg/write/arrow_schema.h"
+
+namespace bergy::api {
+namespace {
+
+using Batch = std::shared_ptr<arrow::RecordBatch>;
+using namespace std::chrono_literals;
+
+constexpr size_t kBatchesAhead = 2;
+constexpr auto kPollEvery = 20ms;
+
+// An engine forgets an interruption that comes between two of its queries, so this repeats it.
+void Stop(Engine& engine, const std::future<void>& work) {
+  while (work.wait_for(0ms) != std::future_status::ready) {
+    engine.Interrupt();
+    work.wait_for(kPollEvery);
+  }
+}
+
+void CheckInterruptions(const EnginePool& engines, uint64_t at_start, const Poll& poll) {
+  try {
+    if (poll) poll();
+    if (engines.interruptions() != at_start) throw Error(ErrorCode::kCancelled, "interrupted");
+  } catch (...) {
+    engines.waits().Request();
+    throw;
+  }
+}
+
+struct Collector final : ResultSink {
+  CellFormat format() const override { return CellFormat::kText; }
+  void Begin(const std::vector<ResultColumn>& /*columns*/) override {}
+  void Row(Cells cells) override { rows.push_back(std::move(cells)); }
+  void End() override {}
+
+  std::vector<Cells> rows;
+};
+
+}  // namespace
+
+void EnginePool::RequireSameProcess(const char* what) const {
+  if (is_forked())
+    throw Invalid("{} does not survive a fork", what).WithHint("connect in each process");
+}
+
+std::shared_ptr<Engine> EnginePool::Lend(const FrozenQuery& query) {
+  RequireSameProcess("a result");
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<Engine> engine = std::move(spare_);
+  lock.unlock();
+  if (!engine) engine = std::make_unique<Engine>();
+  engine->Resume();
+  engine->Thaw(query);
+  return {engine.release(), [this](Engine* used) {
+            std::unique_ptr<Engine> back(used);
+            back->Release();
+            const std::scoped_lock guard(mutex_);
+            spare_.swap(back);
+          }};
+}
+
+// The query runs on a thread of its own, a few batches ahead of the reader.
+class Rows::Run final : public Cursor {
+ public:
+  explicit Run(std::shared_ptr<const Rows> rows) : rows_(std::move(rows)) {}
+
+  ~Run() override {
+    {
+      const std::scoped_lock lock(mutex_);
+      abandoned_ = true;
+    }
+    changed_.notify_all();
+    if (work_.valid()) Stop(*engine_, work_);
+  }
+
+  // A store that does not answer must not hold up whoever leaves the rows unread.
+  static void Drop(Run* run) {
+    const auto drop = [run] { delete run; };
+    if (!run->work_.valid()) return drop();
+    try {
+      AwaitDone([] { throw Error(ErrorCode::kCancelled, "abandoned"); }, drop);
+    } catch (const Error&) {
+      return;
+    }
+  }
+
+  Batch Next(const Poll& poll) override {
+    rows_->engines_->RequireSameProcess("a result");
+    rows_->engines_->waits().Clear();
+    if (!started_) {
+      interruptions_ = rows_->engines_->interruptions();
+      engine_ = rows_->engines_->Lend(rows_->query_);
+      work_ = std::async(std::launch::async, [this] { Produce(); });
+      started_ = true;
+    }
+    std::unique_lock lock(mutex_, std::defer_lock);
+    while (true) {
+      CheckInterruptions(*rows_->engines_, interruptions_, poll);
+      lock.lock();
+      if (changed_.wait_for(lock, kPollEvery, [&] { return ended_ || !ready_.empty(); })) break;
+      lock.unlock();
+    }
+    if (!ready_.empty()) {
+      Batch batch = std::move(ready_.front());
+      ready_.pop_front();
+      changed_.notify_all();
+      return batch;
+    }
+    lock.unlock();
+    if (work_.valid()) work_.get();
+    engine_ = nullptr;
+    if (failure_) std::rethrow_exception(failure_);
+    return nullptr;
+  }
+
+ private:
+  void Produce() {
+    try {
+      engine_->ExportResult(rows_->query_.sql, [&](const Batch& batch) { Offer(batch); });
+    } catch (const Error& error) {
+      failure_ = std::make_exception_ptr(rows_->script_.Restored(error));
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    ended_ = true;
+    changed_.notify_all();
+  }
+
+  void Offer(Batch batch) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return abandoned_ || ready_.size() < kBatchesAhead; });
+    if (abandoned_) throw Error(ErrorCode::kCancelled, "interrupted");
+    ready_.push_back(std::move(batch));
+    changed_.notify_all();
+  }
+
+  std::shared_ptr<const Rows> rows_;
+  std::shared_ptr<Engine> engine_;
+  bool started_ = false;
+  uint64_t interruptions_ = 0;  // when it started
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Batch> ready_;
+  bool abandoned_ = false;
+  bool ended_ = false;
+  std::exception_ptr failure_;  // set before `ended_`
+  std::future<void> work_;
+};
+
+std::shared_ptr<Cursor> Rows::Open() const {
+  return FreedByMaker(std::shared_ptr<Run>(new Run(shared_from_this()), &Run::Drop));
+}
+
+std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
+  auto batches = arrow::MakeFunctionIterator(
+      [cursor = Open(), poll = std::move(poll)]() -> arrow::Result<Batch> {
+        try {
+          return cursor->Next(poll);
+        } catch (const Error& error) {
+          const auto code = error.code() == ErrorCode::kInvalid ? arrow::StatusCode::Invalid
+                                                                : arrow::StatusCode::IOError;
+          return arrow::Status(code, error.what());
+        } catch (const std::exception& error) {
+          return arrow::Status::IOError(error.what());
+        }
+      });
+  return CheckArrow(arrow::RecordBatchReader::MakeFromIterator(std::move(batches), schema_));
+}
+
+arrow::RecordBatchVector Rows::Collect(const Poll& poll) const {
+  arrow::RecordBatchVector batches;
+  Await([&](Engine& engine) { batches = engine.CollectResult(query_.sql); }, poll);
+  return batches;
+}
+
+std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
+  const std::string first = fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count);
+  Collector collector;
+  Await([&](Engine& engine) { engine.Run(first, collector); }, poll);
+  return std::move(collector.rows);
+}
+
+void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) const {
+  engines_->waits().Clear();
+  const uint64_t interruptions = engines_->interruptions();
+  const std::shared_ptr<Engine> engine = engines_->Lend(query_);
+  std::future<void> work = std::async(std::launch::async, [&] { run(*engine); });
+  try {
+    while (work.wait_for(kPollEvery) != std::future_status::ready) {
+      CheckInterruptions(*engines_, interruptions, poll);
+    }
+  } catch (...) {
+    Stop(*engine, work);
+    throw;
+  }
+  try {
+    work.get();
+  } catch (const Error& error) {
+    throw script_.Restored(error);
+  }
+}
+
+}  // namespace bergy::api

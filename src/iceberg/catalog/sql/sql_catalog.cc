@@ -1,0 +1,507 @@
+#include "iceberg/catalog/sql/sql_catalog.h"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "iceberg/catalog/metadata_files.h"
+#include "iceberg/catalog/sql/sql_layout.h"
+#include "iceberg/catalog/sql/sqlite.h"
+#include "iceberg/catalog/sql/warehouse_folder.h"
+#include "iceberg/catalog/view_files.h"
+#include "iceberg/io/location.h"
+
+namespace bergy {
+namespace {
+
+// A namespace is stored as its properties, so one that has none gets this.
+constexpr const char* kExistsKey = "exists";
+
+constexpr const char* kOneTable =
+    " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
+
+constexpr const char* kInsertProperty =
+    "INSERT INTO iceberg_namespace_properties"
+    " (catalog_name, namespace, property_key, property_value) VALUES (?1, ?2, ?3, ?4)";
+
+using Row = Database::Row;
+
+// What a row of iceberg_tables stands for.
+struct Kind {
+  const char* type;
+  const char* noun;
+};
+
+constexpr Kind kTable{"TABLE", "table"};
+constexpr Kind kView{"VIEW", "view"};
+
+std::string Key(const Namespace& space) { return Join(space, "."); }
+
+class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCatalog {
+ public:
+  SqlCatalog(std::string name, std::unique_ptr<Database> db, SqlCatalogOptions options,
+             std::shared_ptr<FileIO> io)
+      : name_(std::move(name)),
+        options_(std::move(options)),
+        io_(std::move(io)),
+        db_(std::move(db)),
+        folder_(*db_, options_.file, io_) {}
+
+  const std::string& name() const override { return name_; }
+  const std::string& file() const { return options_.file; }
+
+  std::vector<Namespace> ListNamespaces(const Namespace& parent) override {
+    const std::scoped_lock lock(mutex_);
+    std::set<Namespace> children;
+    for (Namespace& space : StoredNamespaces(parent)) {
+      if (space.size() == parent.size()) continue;
+      space.resize(parent.size() + 1);
+      children.insert(std::move(space));
+    }
+    return {children.begin(), children.end()};
+  }
+
+  std::optional<Properties> LoadNamespace(const Namespace& space) override {
+    const std::scoped_lock lock(mutex_);
+    if (StoredNamespaces(space).empty()) return std::nullopt;
+    Properties properties;
+    for (const Row& row :
+         Query("SELECT property_key, property_value FROM iceberg_namespace_properties"
+               " WHERE catalog_name = ?1 AND namespace = ?2",
+               {name_, Key(space)})) {
+      if (row[0] != kExistsKey) properties[row[0]] = row[1];
+    }
+    if (HasFolder()) folder_.MoveNamespace(properties);
+    return properties;
+  }
+
+  void CreateNamespace(const Namespace& space, const Properties& properties) override {
+    RequireStorable(space);
+    Write([&] {
+      if (!StoredNamespaces(space).empty() || !MarkNamespace(space)) {
+        throw Error(ErrorCode::kAlreadyExists, "namespace {} already exists",
+                    FullName(*this, space));
+      }
+      StoreProperties(space, properties);
+    });
+  }
+
+  void UpdateNamespace(const Namespace& space, const Properties& set,
+                       const std::vector<std::string>& remove) override {
+    Write([&] {
+      RequireNamespace(space);
+      for (const std::string& key : remove) {
+        Run("DELETE FROM iceberg_namespace_properties"
+            " WHERE catalog_name = ?1 AND namespace = ?2 AND property_key = ?3",
+            {name_, Key(space), key});
+      }
+      MarkNamespace(space);
+      StoreProperties(space, set);
+    });
+  }
+
+  void DropNamespace(const Namespace& space) override {
+    Write([&] {
+      RequireNamespace(space);
+      if (!ListNamespaces(space).empty() ||
+          !Query("SELECT 1 FROM iceberg_tables WHERE catalog_name = ?1 AND table_namespace = ?2",
+                 {name_, Key(space)})
+               .empty()) {
+        throw Invalid("namespace {} is not empty", FullName(*this, space));
+      }
+      Run("DELETE FROM iceberg_namespace_properties WHERE catalog_name = ?1 AND namespace = ?2",
+          {name_, Key(space)});
+    });
+  }
+
+  std::vector<std::string> ListTables(const Namespace& space) override {
+    return List(kTable, space);
+  }
+
+  TableState LoadTable(const TableName& table) override {
+    std::unique_lock lock(mutex_);
+    const auto [location, io] = Locate(kTable, table);
+    if (location.empty()) return {"", std::make_shared<const TableMetadata>(), io_};
+    // Metadata files never change.
+    if (last_read_.metadata_location == location) return {location, last_read_.metadata, io};
+    lock.unlock();
+    try {
+      return Remember(ReadMetadataFile(io, location));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound) throw;
+      // Later commits may have deleted the version since the catalog named it.
+      if (MetadataLocation(kTable, table) != location) return LoadTable(table);
+      // Callers would take kNotFound to mean that there is no such table.
+      throw Corrupt("the table's metadata file is lost: {}", error.what());
+    }
+  }
+
+  std::string NamespaceLocation(const Namespace& space) override {
+    const Properties properties = LoadNamespace(space).value_or(Properties{});
+    if (const auto set = properties.find("location"); set != properties.end()) {
+      return AbsoluteLocation(set->second);
+    }
+    if (options_.warehouse.empty()) {
+      throw Invalid("catalog {} has no warehouse for new tables", name_)
+          .WithHint(fmt::format("set catalog.{}.warehouse", name_));
+    }
+    std::string location = options_.warehouse;
+    for (const std::string& level : space) location = JoinPath(location, FolderName(level));
+    return location;
+  }
+
+  std::vector<TableState> Commit(const std::vector<TableCommit>& commits) override {
+    PendingFiles files(io_);
+    std::vector<TableState> bases;
+    std::vector<TableState> results;
+    for (const auto& [table, requirements, updates] : commits) {
+      RequireStorable(table.space);
+      const TableState& base = bases.emplace_back(LoadTable(table));
+      RequireOwn(kTable, table, base.metadata_location);
+      if (IsReadOnly(*base.io)) throw Error(ErrorCode::kStale, "{} was just adopted", Spell(table));
+      Check(requirements, *base.metadata);
+      results.push_back(WriteMetadataFile(base, Apply(*base.metadata, updates), files));
+    }
+    Publish(files, [&] {
+      for (size_t i = 0; i < commits.size(); ++i) {
+        Swap(kTable, commits[i].table, bases[i].metadata_location, results[i].metadata_location);
+      }
+    });
+    for (size_t i = 0; i < commits.size(); ++i) {
+      DeleteUnloggedMetadata(bases[i], Remember(results[i]),
+                             std::bind_front(&SqlCatalog::MayBeCurrent, this));
+    }
+    return results;
+  }
+
+  TableState RegisterTable(const TableName& table, const std::string& location) override {
+    RequireStorable(table.space);
+    TableState state = ReadMetadataFile(io_, location);
+    Register(kTable, table, location);
+    return state;
+  }
+
+  bool DropWithFiles(const TableName& table) override {
+    RequireOwn(kTable, table, MetadataLocation(kTable, table));
+    return false;
+  }
+
+  std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) override {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return {};
+    return folder_.Adopt(adopter, [&] { return table ? MetadataLocation(kTable, *table) : ""; });
+  }
+
+  void DropTable(const TableName& table) override { Drop(kTable, table); }
+  void RenameTable(const TableName& from, const TableName& to) override {
+    Rename(kTable, from, to);
+  }
+
+  std::vector<std::string> ListViews(const Namespace& space) override { return List(kView, space); }
+
+  std::optional<ViewState> LoadView(const TableName& view) override {
+    const auto [location, io] = Locate(kView, view);
+    return location.empty() ? std::nullopt : std::optional(ReadViewFile(*io, location));
+  }
+
+  ViewState CreateView(const TableName& view, const ViewDefinition& definition) override {
+    PrepareForView(view);
+    ViewUpdates updates = DefineView({}, definition);
+    if (definition.location.empty()) {
+      updates.emplace_back(update::SetLocation{DefaultLocation(*this, view)});
+    }
+    PendingFiles files(io_);
+    ViewState state = WriteViewFile("", ApplyToView({}, updates), files);
+    Publish(files,
+            [&] { Insert(kView, view, state.metadata_location, ErrorCode::kAlreadyExists); });
+    return state;
+  }
+
+  ViewState UpdateView(const TableName& view, const std::string& uuid,
+                       const ViewUpdates& updates) override {
+    std::optional<ViewState> base = LoadView(view);
+    if (!base) ThrowMissing(kView, view);
+    RequireOwn(kView, view, base->metadata_location);
+    if (base->metadata.uuid != uuid) {
+      throw Error(ErrorCode::kStale, "view {} was dropped and made again", Spell(view));
+    }
+    ViewMetadata next = ApplyToView(base->metadata, updates);
+    if (next == base->metadata) return std::move(*base);
+    PendingFiles files(io_);
+    ViewState state = WriteViewFile(base->metadata_location, std::move(next), files);
+    Publish(files, [&] { Swap(kView, view, base->metadata_location, state.metadata_location); });
+    return state;
+  }
+
+  ViewState RegisterView(const TableName& view, const std::string& location) override {
+    PrepareForView(view);
+    ViewState state = ReadViewFile(*io_, location);
+    Register(kView, view, location);
+    return state;
+  }
+
+  void DropView(const TableName& view) override { Drop(kView, view); }
+  void RenameView(const TableName& from, const TableName& to) override { Rename(kView, from, to); }
+
+ private:
+  std::vector<std::string> List(Kind kind, const Namespace& space) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> names;
+    if (!IsStorable(space) || !IsLaidOut()) return names;
+    for (Row& row : Run("SELECT table_name FROM iceberg_tables"
+                        " WHERE catalog_name = ?1 AND table_namespace = ?2" +
+                            Only(kind),
+                        {name_, Key(space)})) {
+      names.push_back(std::move(row[0]));
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  bool HasFolder() { return !options_.file.empty() && IsLaidOut(); }
+
+  // The metadata file, which is empty if there is none, and the storage to read it from.
+  std::pair<std::string, std::shared_ptr<FileIO>> Locate(Kind kind, const TableName& name) {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return {MetadataLocation(kind, name), io_};
+    // The survey comes first, since another process may adopt the table at any time.
+    folder_.Survey();
+    std::string location = MetadataLocation(kind, name);
+    return {location, folder_.Storage(location)};
+  }
+
+  void RequireOwn(Kind kind, const TableName& name, const std::string& location) {
+    const std::scoped_lock lock(mutex_);
+    if (!HasFolder()) return;
+    folder_.Claim();
+    if (const std::optional<Error> refusal = folder_.Refusal(location))
+      throw refusal->Within(fmt::format("cannot change {} {}", kind.noun, Spell(name)));
+  }
+
+  void Register(Kind kind, const TableName& name, const std::string& location) {
+    Write([&] {
+      Insert(kind, name, location, ErrorCode::kAlreadyExists);
+      if (HasFolder()) folder_.Own(location);
+    });
+  }
+
+  void Drop(Kind kind, const TableName& name) {
+    Write([&] { ChangeRow("DELETE FROM iceberg_tables", kind, name, {}); });
+  }
+
+  void Rename(Kind kind, const TableName& from, const TableName& to) {
+    Write([&] {
+      if (MetadataLocation(kind, from).empty()) ThrowMissing(kind, from);
+      RequireNamespace(to.space);
+      RequireFreeName(to, ErrorCode::kAlreadyExists);
+      ChangeRow("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5", kind, from,
+                {Key(to.space), to.name});
+    });
+  }
+
+  // A client that does not know the column takes views for tables, so adding it needs consent.
+  void PrepareForView(const TableName& view) {
+    RequireStorable(view.space);
+    const std::scoped_lock lock(mutex_);
+    if (!IsLaidOut() || IsTyped()) return;
+    if (options_.adds_type_column) return AddTypeColumn(*db_);
+    throw Unsupported("catalog {} cannot store views: its database lacks the column iceberg_type",
+                      name_)
+        .WithHint(fmt::format("set catalog.{}.jdbc.schema-version=V1 to have it added", name_));
+  }
+
+  std::vector<Row> Run(const std::string& sql, const Row& parameters) {
+    for (const std::string& text : parameters) {
+      if (text.find('\0') != std::string::npos)
+        throw Invalid("catalog {} cannot store text with a NUL byte in it", name_);
+    }
+    return db_->Run(sql, parameters);
+  }
+
+  // False if nothing has been stored yet.
+  bool IsLaidOut() {
+    has_layout_ = has_layout_ || HasLayout(*db_);
+    return has_layout_;
+  }
+
+  std::vector<Row> Query(const std::string& sql, const Row& parameters) {
+    return IsLaidOut() ? Run(sql, parameters) : std::vector<Row>{};
+  }
+
+  void Write(const std::function<void()>& work) {
+    const std::scoped_lock lock(mutex_);
+    if (!IsLaidOut() && !options_.makes_layout) {
+      throw NotFound(
+          "the database of catalog {} lacks Iceberg's tables, and it is set to make none", name_);
+    }
+    if (!has_layout_) MakeLayout(*db_);
+    if (HasFolder()) folder_.Claim();
+    db_->Transaction(work);
+  }
+
+  void Publish(PendingFiles& files, const std::function<void()>& work) {
+    CommitFiles(files, [&] { Write(work); });
+  }
+
+  // A table may have been registered under a second name. This follows a commit, so it never
+  // throws.
+  bool MayBeCurrent(const std::string& metadata_location) {
+    const std::scoped_lock lock(mutex_);
+    const std::string name = FileName(metadata_location);
+    try {
+      return !Run("SELECT 1 FROM iceberg_tables WHERE metadata_location LIKE ?1", {'%' + name})
+                  .empty();
+    } catch (const Error&) {
+      return true;
+    }
+  }
+
+  TableState Remember(TableState state) {
+    const std::scoped_lock lock(mutex_);
+    return last_read_ = std::move(state);
+  }
+
+  // Java may add the column at any time.
+  bool IsTyped() {
+    has_type_column_ = has_type_column_ || HasTypeColumn(*db_);
+    return has_type_column_;
+  }
+
+  std::string TypeOfRow() { return IsTyped() ? "coalesce(iceberg_type, 'TABLE')" : "'TABLE'"; }
+  std::string Only(Kind kind) { return fmt::format(" AND {} = '{}'", TypeOfRow(), kind.type); }
+
+  Row Parameters(const TableName& table, const Row& more = {}) const {
+    if (table.name.empty()) throw Invalid("a table's name cannot be empty");
+    Row row = {name_, Key(table.space), table.name};
+    row.insert(row.end(), more.begin(), more.end());
+    return row;
+  }
+
+  std::string Spell(const TableName& name) const { return FullName(*this, name); }
+
+  std::string MetadataLocation(Kind kind, const TableName& table) {
+    const std::scoped_lock lock(mutex_);
+    const Row parameters = Parameters(table);
+    if (!IsStorable(table.space) || !IsLaidOut()) return "";
+    const std::vector<Row> rows =
+        Run(std::string("SELECT metadata_location FROM iceberg_tables") + kOneTable + Only(kind),
+            parameters);
+    return rows.empty() ? "" : rows[0][0];
+  }
+
+  // `space` and the namespaces within it that have properties or tables. LIKE would take the
+  // underscores in a name for wildcards.
+  std::vector<Namespace> StoredNamespaces(const Namespace& space) {
+    std::vector<Namespace> found;
+    if (!IsStorable(space)) return found;
+    for (const Row& row :
+         Query("SELECT name FROM (SELECT namespace AS name FROM iceberg_namespace_properties"
+               "  WHERE catalog_name = ?1"
+               "  UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = ?1) AS used"
+               " WHERE ?2 = '' OR name = ?2 OR substr(name, 1, length(?2) + 1) = ?2 || '.'",
+               {name_, Key(space)})) {
+      if (!row[0].empty()) found.push_back(Split(row[0], '.'));
+    }
+    return found;
+  }
+
+  // Returns false if it has been marked as existing already.
+  bool MarkNamespace(const Namespace& space) {
+    return !Run(std::string(kInsertProperty) + " ON CONFLICT DO NOTHING RETURNING 1",
+                {name_, Key(space), kExistsKey, "true"})
+                .empty();
+  }
+
+  void StoreProperties(const Namespace& space, const Properties& properties) {
+    for (const auto& [key, value] : properties) {
+      Run(fmt::format("{} ON CONFLICT (catalog_name, namespace, property_key)"
+                      " DO UPDATE SET property_value = ?4",
+                      kInsertProperty),
+          {name_, Key(space), key, value});
+    }
+  }
+
+  void RequireNamespace(const Namespace& space) {
+    if (StoredNamespaces(space).empty()) {
+      throw NotFound("namespace {} does not exist", FullName(*this, space));
+    }
+  }
+
+  [[noreturn]] void ThrowMissing(Kind kind, const TableName& name) const {
+    throw NotFound("{} {} does not exist", kind.noun, Spell(name));
+  }
+
+  void ChangeRow(const std::string& sql, Kind kind, const TableName& name, const Row& values) {
+    if (!IsStorable(name.space) ||
+        Run(sql + kOneTable + Only(kind) + " RETURNING 1", Parameters(name, values)).empty()) {
+      ThrowMissing(kind, name);
+    }
+  }
+
+  void RequireFreeName(const TableName& name, ErrorCode if_table) {
+    const std::vector<Row> taken = Run(
+        fmt::format("SELECT {} FROM iceberg_tables{}", TypeOfRow(), kOneTable), Parameters(name));
+    if (taken.empty()) return;
+    if (taken[0][0] == kView.type)
+      throw Error(ErrorCode::kAlreadyExists, "a view is already named {}", Spell(name));
+    throw Error(if_table, "table {} already exists", Spell(name));
+  }
+
+  void Insert(Kind kind, const TableName& name, const std::string& location, ErrorCode if_table) {
+    if (!options_.makes_namespaces) RequireNamespace(name.space);
+    if (StoredNamespaces(name.space).empty()) MarkNamespace(name.space);
+    const bool typed = IsTyped() || std::string_view(kind.type) != kTable.type;
+    const std::string sql = fmt::format(
+        "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name,"
+        " metadata_location{}) VALUES (?1, ?2, ?3, ?4{}) ON CONFLICT DO NOTHING RETURNING 1",
+        typed ? ", iceberg_type" : "", typed ? ", " + Quote(kind.type, '\'') : "");
+    if (!Run(sql, Parameters(name, {location})).empty()) return;
+    RequireFreeName(name, if_table);
+    throw Error(if_table, "another commit made and dropped {}", Spell(name));
+  }
+
+  void Swap(Kind kind, const TableName& name, const std::string& from, const std::string& to) {
+    if (from.empty()) return Insert(kind, name, to, ErrorCode::kStale);
+    const std::string sql = fmt::format(
+        "UPDATE iceberg_tables SET metadata_location = ?4, previous_metadata_location = ?5"
+        "{} AND metadata_location = ?5 RETURNING 1",
+        kOneTable);
+    if (Run(sql, Parameters(name, {to, from})).empty()) {
+      throw Error(ErrorCode::kStale, "another commit changed {} {}", kind.noun, Spell(name));
+    }
+  }
+
+  const std::string name_;
+  const SqlCatalogOptions options_;
+  const std::shared_ptr<FileIO> io_;
+
+  std::recursive_mutex mutex_;
+  const std::unique_ptr<Database> db_;
+  WarehouseFolder folder_;
+  bool has_layout_ = false;
+  bool has_type_column_ = false;
+  TableState last_read_;
+};
+
+}  // namespace
+
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Database> database,
+                                        SqlCatalogOptions options, std::shared_ptr<FileIO> io) {
+  return std::make_shared<SqlCatalog>(std::move(name), std::move(database), std::move(options),
+                                      std::move(io));
+}
+
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& database_path,
+                                        std::string warehouse, std::shared_ptr<FileIO> io) {
+  return OpenSqlCatalog(std::move(name), OpenSqlite(database_path),
+                        {.warehouse = std::move(warehouse), .file = database_path}, std::move(io));
+}
+
+std::string SqliteFileOf(const Catalog& catalog) {
+  const auto* sql = dynamic_cast<const SqlCatalog*>(&catalog);
+  return sql != nullptr ? sql->file() : "";
+}
+
+}  // namespace bergy

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "iceberg/catalog/catalog.h"
+
+namespace bergy {
+
+class Database;
+
+struct SqlCatalogOptions {
+  std::string warehouse;          // where tables go
+  bool makes_layout = true;       // the database's two tables, when something is first stored
+  bool makes_namespaces = true;   // for new tables and views
+  bool adds_type_column = false;  // to an older database, for its first view
+  std::string file;               // a SQLite database's, if the tables are in its folder
+};
+
+// A catalog in a database that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog expect.
+// Many catalogs may share the database.
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, std::unique_ptr<Database> database,
+                                        SqlCatalogOptions options, std::shared_ptr<FileIO> io);
+
+// One in a SQLite file, which is made only when something is first stored.
+std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& database_path,
+                                        std::string warehouse, std::shared_ptr<FileIO> io);
+
+// The `file` of a SQL catalog's options. Empty for any other kind.
+std::string SqliteFileOf(const Catalog& catalog);
+
+}  // namespace bergy

@@ -1,0 +1,258 @@
+#include "iceberg/scan/metadata_tables.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "iceberg/scan/file_tables.h"
+#include "iceberg/scan/snapshot_files.h"
+
+namespace bergy {
+namespace {
+
+using enum Type::Kind;
+using Row = Literal::List;
+
+Literal Time(int64_t milliseconds) {
+  int64_t micros = 0;
+  return __builtin_mul_overflow(milliseconds, 1000, &micros) ? Literal() : micros;
+}
+
+Relation Snapshots(const TableState& table, const Snapshot* /*snapshot*/) {
+  Relation result{{MetadataColumn("committed_at", kTimestampTz),
+                   MetadataColumn("snapshot_id", kLong), MetadataColumn("parent_id", kLong),
+                   MetadataColumn("operation", kString), MetadataColumn("manifest_list", kString),
+                   MetadataColumn("summary", MapType({kString}, {kString}))}};
+  const auto text = [](const std::string& value) { return value.empty() ? Literal() : value; };
+  for (const Snapshot& snapshot : table.metadata->snapshots) {
+    Row summary;
+    for (const auto& [key, value] : snapshot.summary) summary.insert(summary.end(), {key, value});
+    result.rows.push_back({Time(snapshot.timestamp_ms), snapshot.id, snapshot.parent_id,
+                           text(snapshot.operation), text(snapshot.manifest_list),
+                           ListOrNull(std::move(summary))});
+  }
+  return result;
+}
+
+Relation History(const TableState& table, const Snapshot* /*snapshot*/) {
+  const TableMetadata& metadata = *table.metadata;
+  std::set<SnapshotId> ancestors;
+  for (const Snapshot* ancestor : Ancestry(metadata, metadata.Head()))
+    ancestors.insert(ancestor->id);
+  Relation result{{MetadataColumn("made_current_at", kTimestampTz),
+                   MetadataColumn("snapshot_id", kLong), MetadataColumn("parent_id", kLong),
+                   MetadataColumn("is_current_ancestor", kBoolean)}};
+  for (const SnapshotLogEntry& entry : metadata.snapshot_log) {
+    const Snapshot* snapshot = metadata.FindSnapshot(entry.snapshot_id);
+    result.rows.push_back({Time(entry.timestamp_ms), entry.snapshot_id,
+                           snapshot != nullptr ? snapshot->parent_id : std::nullopt,
+                           Literal(ancestors.contains(entry.snapshot_id))});
+  }
+  return result;
+}
+
+Relation Refs(const TableState& table, const Snapshot* /*snapshot*/) {
+  Relation result{{MetadataColumn("name", kString), MetadataColumn("type", kString),
+                   MetadataColumn("snapshot_id", kLong),
+                   MetadataColumn("max_reference_age_in_ms", kLong),
+                   MetadataColumn("min_snapshots_to_keep", kInt),
+                   MetadataColumn("max_snapshot_age_in_ms", kLong)}};
+  for (const auto& [name, ref] : table.metadata->refs) {
+    result.rows.push_back({name, ref.is_tag ? "TAG" : "BRANCH", ref.snapshot_id, ref.max_ref_age_ms,
+                           ref.min_snapshots_to_keep, ref.max_snapshot_age_ms});
+  }
+  return result;
+}
+
+Relation MetadataLogEntries(const TableState& table, const Snapshot* /*snapshot*/) {
+  Relation result{{MetadataColumn("timestamp", kTimestampTz), MetadataColumn("file", kString),
+                   MetadataColumn("latest_snapshot_id", kLong),
+                   MetadataColumn("latest_schema_id", kInt),
+                   MetadataColumn("latest_sequence_number", kLong)}};
+  std::vector<MetadataLogEntry> log = table.metadata->metadata_log;
+  log.push_back({table.metadata->last_updated_ms, table.metadata_location});
+  for (const MetadataLogEntry& entry : log) {
+    Row& row = result.rows.emplace_back(Row{Time(entry.timestamp_ms), entry.file});
+    if (const Snapshot* latest = SnapshotAsOf(*table.metadata, entry.timestamp_ms)) {
+      row.insert(row.end(), {latest->id, latest->schema_id, latest->sequence_number});
+    }
+    row.resize(result.columns.size());
+  }
+  return result;
+}
+
+Literal Summaries(const TableMetadata& metadata, const ManifestFile& manifest) {
+  if (!manifest.partitions) return {};
+  const PartitionSpec& spec = metadata.spec(manifest.spec_id);
+  const std::vector<Field> fields = PartitionFields(metadata, spec);
+  Row summaries;
+  for (size_t i = 0; i < std::min(fields.size(), manifest.partitions->size()); ++i) {
+    const PartitionSummary& summary = (*manifest.partitions)[i];
+    const auto text = [&](const std::optional<std::string>& bound) {
+      const Literal value = bound ? FromBytes(*bound, fields[i].type) : Literal();
+      return ToText(spec.fields[i].transform, value, fields[i].type);
+    };
+    summaries.emplace_back(Row{Literal(summary.contains_null), summary.contains_nan,
+                               text(summary.lower), text(summary.upper)});
+  }
+  return Literal(std::move(summaries));
+}
+
+Row ManifestRow(const TableMetadata& metadata, const ManifestFile& manifest) {
+  Row row = {static_cast<int32_t>(manifest.content), manifest.path, manifest.length,
+             manifest.spec_id, manifest.added_snapshot_id};
+  for (const ManifestContent content : {ManifestContent::kData, ManifestContent::kDeletes}) {
+    for (const auto& count :
+         {manifest.added_files, manifest.existing_files, manifest.deleted_files}) {
+      row.emplace_back(content == manifest.content ? count : 0);
+    }
+  }
+  row.push_back(Summaries(metadata, manifest));
+  return row;
+}
+
+Relation Manifests(const TableState& table, const Snapshot* snapshot) {
+  Relation result{{MetadataColumn("content", kInt), MetadataColumn("path", kString),
+                   MetadataColumn("length", kLong), MetadataColumn("partition_spec_id", kInt),
+                   MetadataColumn("added_snapshot_id", kLong)}};
+  for (const char* content : {"data", "delete"}) {
+    for (const char* status : {"added", "existing", "deleted"}) {
+      result.columns.push_back(MetadataColumn(Join({status, content, "files_count"}, "_"), kInt));
+    }
+  }
+  result.columns.push_back(MetadataColumn(
+      "partition_summaries",
+      ListType(StructType(
+          {MetadataColumn("contains_null", kBoolean), MetadataColumn("contains_nan", kBoolean),
+           MetadataColumn("lower_bound", kString), MetadataColumn("upper_bound", kString)}))));
+  for (const ManifestFile& manifest : ReadManifestList(table, snapshot)) {
+    result.rows.push_back(ManifestRow(*table.metadata, manifest));
+  }
+  return result;
+}
+
+struct PartitionTotals {
+  int32_t spec_id = 0;
+  std::array<int64_t, 3> records{};  // by FileContent
+  std::array<int64_t, 3> files{};
+  int64_t data_size = 0;
+  const Snapshot* updated = nullptr;
+};
+
+Relation Partitions(const TableState& table, const Snapshot* snapshot) {
+  const TableMetadata& metadata = *table.metadata;
+  const std::vector<Field> unified = UnifiedPartitionFields(metadata);
+  std::map<Literal, PartitionTotals> partitions;
+  for (const ManifestEntry& entry : ReadLiveEntries(table, snapshot)) {
+    const ContentFile& file = entry.file;
+    PartitionTotals& totals = partitions[UnifiedPartition(metadata, unified, file.partition)];
+    totals.records[static_cast<size_t>(file.content)] += file.record_count;
+    ++totals.files[static_cast<size_t>(file.content)];
+    if (file.content == FileContent::kData) totals.data_size += file.size;
+    const Snapshot* added = metadata.FindSnapshot(entry.snapshot_id);
+    if (totals.updated == nullptr ||
+        (added != nullptr && added->timestamp_ms > totals.updated->timestamp_ms)) {
+      totals.updated = added;
+      totals.spec_id = file.partition.spec_id;
+    }
+  }
+
+  Relation result{{MetadataColumn("partition", StructType(unified)),
+                   MetadataColumn("spec_id", kInt), MetadataColumn("record_count", kLong),
+                   MetadataColumn("file_count", kInt),
+                   MetadataColumn("total_data_file_size_in_bytes", kLong),
+                   MetadataColumn("position_delete_record_count", kLong),
+                   MetadataColumn("position_delete_file_count", kInt),
+                   MetadataColumn("equality_delete_record_count", kLong),
+                   MetadataColumn("equality_delete_file_count", kInt),
+                   MetadataColumn("last_updated_at", kTimestampTz),
+                   MetadataColumn("last_updated_snapshot_id", kLong)}};
+  const int hidden = unified.empty() ? 2 : 0;
+  result.columns.erase(result.columns.begin(), result.columns.begin() + hidden);
+  for (const auto& [partition, totals] : partitions) {
+    const Row row = {partition,
+                     totals.spec_id,
+                     totals.records[0],
+                     totals.files[0],
+                     totals.data_size,
+                     totals.records[1],
+                     totals.files[1],
+                     totals.records[2],
+                     totals.files[2],
+                     totals.updated != nullptr ? Time(totals.updated->timestamp_ms) : Literal(),
+                     IdOf(totals.updated)};
+    result.rows.emplace_back(row.begin() + hidden, row.end());
+  }
+  return result;
+}
+
+Relation AllManifests(const TableState& table, const Snapshot* /*snapshot*/) {
+  Relation result = Manifests(table, nullptr);
+  result.columns.insert(result.columns.end(), {MetadataColumn("reference_snapshot_id", kLong),
+                                               MetadataColumn("key_metadata", kBinary)});
+  for (const Snapshot& snapshot : table.metadata->snapshots) {
+    for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
+      Row& row = result.rows.emplace_back(ManifestRow(*table.metadata, manifest));
+      row.insert(row.end(), {snapshot.id, manifest.key_metadata});
+    }
+  }
+  return result;
+}
+
+// Those of every snapshot, each once.
+std::vector<ManifestFile> ReachableManifests(const TableState& table,
+                                             const Snapshot* /*snapshot*/) {
+  std::vector<ManifestFile> manifests;
+  std::set<std::string> seen;
+  for (const Snapshot& snapshot : table.metadata->snapshots) {
+    for (ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
+      if (seen.insert(manifest.path).second) manifests.push_back(std::move(manifest));
+    }
+  }
+  return manifests;
+}
+
+// The files in the manifests that `List` gives, less those of any `Unwanted` content.
+template <auto List, ManifestContent... Unwanted>
+Relation Files(const TableState& table, const Snapshot* snapshot) {
+  std::vector<ManifestFile> manifests = List(table, snapshot);
+  (std::erase_if(manifests, [](const ManifestFile& each) { return each.content == Unwanted; }),
+   ...);
+  return FilesTable(table, manifests);
+}
+
+template <auto List>
+Relation Entries(const TableState& table, const Snapshot* snapshot) {
+  return EntriesTable(table, List(table, snapshot));
+}
+
+constexpr auto kMetadataTables = std::to_array<MetadataTable>({
+    {"snapshots", Snapshots},
+    {"history", History},
+    {"refs", Refs},
+    {"metadata_log_entries", MetadataLogEntries},
+    {"manifests", Manifests, true},
+    {"partitions", Partitions, true},
+    {"files", Files<ReadManifestList>, true},
+    {"data_files", Files<ReadManifestList, ManifestContent::kDeletes>, true},
+    {"delete_files", Files<ReadManifestList, ManifestContent::kData>, true},
+    {"entries", Entries<ReadManifestList>, true},
+    {"all_entries", Entries<ReachableManifests>},
+    {"all_manifests", AllManifests},
+    {"all_files", Files<ReachableManifests>},
+    {"all_data_files", Files<ReachableManifests, ManifestContent::kDeletes>},
+    {"all_delete_files", Files<ReachableManifests, ManifestContent::kData>},
+    {"position_deletes", nullptr, true},
+    {"changes", nullptr},
+});
+
+}  // namespace
+
+const MetadataTable* FindMetadataTable(std::string_view name) {
+  const auto* found = std::ranges::find(kMetadataTables, Lower(name), &MetadataTable::name);
+  return found == kMetadataTables.end() ? nullptr : found;
+}
+
+}  // namespace bergy

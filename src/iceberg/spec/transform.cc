@@ -1,0 +1,178 @@
+#include "iceberg/spec/transform.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace bergy {
+namespace {
+
+using enum Transform::Kind;
+using Kind = Type::Kind;
+
+// In the order of Transform::Kind.
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"identity", "bucket", "truncate", "year", "month", "day", "hour", "void"});
+
+// MurmurHash3, x86, 32 bits, seed 0.
+uint32_t Murmur3(std::string_view bytes) {
+  const auto scramble = [](uint32_t word) {
+    return std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U;
+  };
+  const auto size = static_cast<uint32_t>(bytes.size());
+  uint32_t hash = 0;
+  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+    hash = std::rotl(hash ^ scramble(LoadLittleEndian<uint32_t>(bytes)), 13) * 5 + 0xE6546B64U;
+  }
+  uint32_t tail = 0;
+  for (size_t i = bytes.size(); i-- > 0;) tail = (tail << 8) | static_cast<uint8_t>(bytes[i]);
+  hash ^= scramble(tail) ^ size;
+  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
+  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
+  return hash ^ (hash >> 16);
+}
+
+bool IsNanoseconds(const Type& type) {
+  return type.kind == Kind::kTimestampNs || type.kind == Kind::kTimestampTzNs;
+}
+
+bool IsTimestamp(const Type& type) {
+  return type.kind == Kind::kTimestamp || type.kind == Kind::kTimestampTz || IsNanoseconds(type);
+}
+
+int64_t WithoutNanoseconds(const Literal& value, const Type& type) {
+  return IsNanoseconds(type) ? FloorDiv<int64_t>(value.integer(), 1000) : value.integer();
+}
+
+[[noreturn]] void ThrowOverflow(const Transform& transform, const Literal& value,
+                                const Type& type) {
+  throw Invalid("{} of {} does not fit in type {}", ToString(transform), ToText(value, type),
+                ToString(ResultType(transform, type)));
+}
+
+Literal Truncate(const Transform& transform, const Literal& value, const Type& type) {
+  if (type.kind == Kind::kString) return Utf8Prefix(value.bytes(), transform.width);
+  if (type.kind == Kind::kBinary) return std::string_view(value.bytes()).substr(0, transform.width);
+  if (type.kind == Kind::kDecimal) {
+    const Int128 result = value.unscaled() - FloorMod<Int128>(value.unscaled(), transform.width);
+    if (result < 0 && result <= -PowerOfTen(type.width)) ThrowOverflow(transform, value, type);
+    return result;
+  }
+  int64_t result = 0;
+  if (__builtin_sub_overflow(value.integer(), FloorMod<int64_t>(value.integer(), transform.width),
+                             &result) ||
+      (type.kind == Kind::kInt && !std::in_range<int32_t>(result))) {
+    ThrowOverflow(transform, value, type);
+  }
+  return result;
+}
+
+int64_t TimeUnit(const Transform& transform, const Literal& value, const Type& type) {
+  const int64_t time = WithoutNanoseconds(value, type);
+  if (transform.kind == kHour) {
+    const int64_t hours = FloorDiv(time, kMicrosPerHour);
+    if (!std::in_range<int32_t>(hours)) ThrowOverflow(transform, value, type);
+    return hours;
+  }
+  const int64_t days = type.kind == Kind::kDate ? time : FloorDiv(time, kMicrosPerDay);
+  if (transform.kind == kDay) return days;
+  const CivilDate date = CivilFromDays(days);
+  return transform.kind == kYear ? date.year - 1970 : (date.year - 1970) * 12 + date.month - 1;
+}
+
+}  // namespace
+
+std::string ToString(const Transform& transform) {
+  if (transform.kind == kUnknown) return transform.unknown_name;
+  const std::string_view name = kNames[static_cast<size_t>(transform.kind)];
+  return transform.width > 0 ? fmt::format("{}[{}]", name, transform.width) : std::string(name);
+}
+
+Transform ParseTransform(std::string_view name) {
+  const size_t bracket = name.find('[');
+  const auto* found = std::ranges::find(kNames, Lower(name.substr(0, bracket)));
+  const auto kind = static_cast<Transform::Kind>(found - kNames.begin());
+  if (kind == kBucket || kind == kTruncate) {
+    if (bracket != std::string_view::npos && name.ends_with(']')) {
+      const int64_t width =
+          ParseInteger(name.substr(bracket + 1, name.size() - bracket - 2)).value_or(0);
+      if (width > 0 && std::in_range<int32_t>(width)) return {kind, static_cast<int32_t>(width)};
+    }
+  } else if (kind != kUnknown && bracket == std::string_view::npos) {
+    return {kind};
+  }
+  return {kUnknown, 0, std::string(name)};
+}
+
+bool CanTransform(const Transform& transform, const Type& source) {
+  if (transform.kind == kVoid) return true;
+  if (source.is_nested() || source.kind >= Kind::kUnknown) return false;
+  switch (transform.kind) {
+    case kIdentity:
+      return true;
+    case kBucket:
+      return source.kind != Kind::kBoolean && !source.is_floating();
+    case kTruncate:
+      return source.kind == Kind::kInt || source.kind == Kind::kLong ||
+             source.kind == Kind::kDecimal || source.kind == Kind::kString ||
+             source.kind == Kind::kBinary;
+    case kHour:
+      return IsTimestamp(source);
+    default:
+      return transform.is_temporal() && (source.kind == Kind::kDate || IsTimestamp(source));
+  }
+}
+
+Type ResultType(const Transform& transform, const Type& source) {
+  if (transform.kind == kDay) return {Kind::kDate};
+  if (transform.kind == kBucket || transform.is_temporal()) return {Kind::kInt};
+  return transform.kind == kUnknown ? Type{Kind::kUnknown} : source;
+}
+
+Literal Apply(const Transform& transform, const Literal& value, const Type& source) {
+  if (value.is_null()) return {};
+  switch (transform.kind) {
+    case kIdentity:
+      return value;
+    case kBucket:
+      return (BucketHash(value, source) & std::numeric_limits<int32_t>::max()) % transform.width;
+    case kTruncate:
+      return Truncate(transform, value, source);
+    case kVoid:
+      return {};
+    case kUnknown:
+      throw Unsupported("transform {} is not supported", transform.unknown_name);
+    default:
+      return TimeUnit(transform, value, source);
+  }
+}
+
+int32_t BucketHash(const Literal& value, const Type& type) {
+  if (const auto* bytes = value.If<std::string>()) return static_cast<int32_t>(Murmur3(*bytes));
+  return static_cast<int32_t>(Murmur3(type.kind == Kind::kDecimal
+                                          ? ShortestDecimalBytes(value.unscaled())
+                                          : LittleEndianBytes(WithoutNanoseconds(value, type))));
+}
+
+std::string ToText(const Transform& transform, const Literal& value, const Type& result_type) {
+  if (value.is_null()) return "null";
+  switch (transform.kind) {
+    case kYear:
+      return fmt::format("{:04}", 1970 + value.integer());
+    case kMonth:
+      return fmt::format("{:04}-{:02}", 1970 + FloorDiv<int64_t>(value.integer(), 12),
+                         FloorMod<int64_t>(value.integer(), 12) + 1);
+    case kHour:
+      return fmt::format("{}-{:02}", FormatDate(FloorDiv<int64_t>(value.integer(), 24)),
+                         FloorMod<int64_t>(value.integer(), 24));
+    default:
+      return ToText(value, result_type);
+  }
+}
+
+}  // namespace bergy

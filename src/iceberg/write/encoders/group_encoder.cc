@@ -1,0 +1,108 @@
+#include "iceberg/write/encoders/group_encoder.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "iceberg/evolve/safeguards.h"
+#include "iceberg/write/arrow_schema.h"
+#include "iceberg/write/encoders/avro_encoder.h"
+#include "iceberg/write/encoders/orc_encoder.h"
+#include "iceberg/write/encoders/parquet_encoder.h"
+
+namespace bergy {
+
+int64_t EncodedGroup::size() const {
+  int64_t total = 0;
+  for (const EncodedPiece& piece : pieces) total += piece.size;
+  return total;
+}
+
+GroupEncoder::GroupEncoder(const char* format, const Schema& schema, MetricsModes modes)
+    : format_(format),
+      fields_(StoredFields(schema.fields)),
+      leaves_(Leaves(fields_)),
+      modes_(std::move(modes)),
+      arrow_schema_(ToArrowSchema(fields_)) {
+  if (leaves_.empty()) throw Invalid("cannot write rows that have no columns of a known type");
+}
+
+void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
+  if (schema.Equals(*arrow_schema_)) return;
+  throw Invalid("cannot write rows with columns\n{}\nwhere these are expected:\n{}",
+                schema.ToString(), arrow_schema_->ToString());
+}
+
+std::string GroupEncoder::extension() const { return '.' + Lower(format_); }
+
+std::vector<LeafSummary> GroupEncoder::Summaries(const Rows& rows, size_t first, size_t end) const {
+  const arrow::RecordBatchVector batches = rows.batches();
+  std::vector<LeafSummary> summaries(end - first);
+  for (size_t i = first; i < end; ++i) {
+    const Leaf& leaf = leaves_[i];
+    // NaNs are always counted, since they decide whether Parquet's own bounds are kept.
+    if (leaf.repeated || (mode(leaf).kind == MetricsMode::Kind::kNone && !leaf.type.is_floating()))
+      continue;
+    for (const auto& batch : batches) {
+      Merge(summaries[i - first], Summarize(*LeafArray(*batch, leaf)));
+    }
+  }
+  return summaries;
+}
+
+std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties& properties,
+                                          MetricsModes modes) {
+  RequireUnencrypted(properties);
+  const std::string format = GetText(properties, property::kFileFormat);
+  if (format == "orc") return MakeOrcEncoder(schema, properties, std::move(modes));
+  if (format == "avro") return MakeAvroEncoder(schema, properties, std::move(modes));
+  return std::make_unique<ParquetEncoder>(schema, properties, std::move(modes));
+}
+
+GroupFile::GroupFile(const GroupEncoder& encoder, PendingFiles& files, const std::string& location,
+                     Partition partition)
+    : encoder_(encoder),
+      output_(files.Create(location)),
+      summaries_(encoder.leaves().size()),
+      entry_{.path = location, .format = encoder.format(), .partition = std::move(partition)},
+      expected_size_(encoder.empty_file_size()) {}
+
+void GroupFile::Put(std::string_view bytes) {
+  output_->Append(bytes);
+  entry_.size += std::ssize(bytes);
+}
+
+void GroupFile::Append(const Rows& rows, EncodedGroup group) {
+  PutGroup(rows, group);
+  entry_.record_count += rows.count();
+  expected_size_ += group.size();
+  auto leaf = summaries_.begin();
+  for (EncodedPiece& piece : group.pieces) {
+    for (LeafSummary& summary : piece.summaries) Merge(*leaf++, std::move(summary));
+  }
+}
+
+ContentFile GroupFile::Close() {
+  PutEnd();
+  output_->Close();
+  const std::vector<Leaf>& leaves = encoder_.leaves();
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    // A variant's two leaves are one column, with the counts of either.
+    if (leaves[i].type.kind == Type::Kind::kVariant) {
+      summaries_[i + 1].size += summaries_[i].size;
+      ++i;
+    }
+    const MetricsMode mode = encoder_.mode(leaves[i]);
+    if (mode.kind == MetricsMode::Kind::kNone) continue;
+    entry_.metrics.push_back(ToMetrics(leaves[i], summaries_[i], mode));
+  }
+  std::erase_if(entry_.metrics, [](const ColumnMetrics& it) { return !it.size && !it.values; });
+  std::ranges::sort(entry_.metrics, {}, &ColumnMetrics::id);
+  return std::move(entry_);
+}
+
+}  // namespace bergy

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "iceberg/spec/ids.h"
+#include "iceberg/write/table_writer.h"
+
+namespace bergy {
+
+inline constexpr int64_t kMostRowsInGroup = 1 << 20;
+
+// The sizes, in bytes, that a writer works to.
+struct SizePlan {
+  // Files, with their footers.
+  int64_t target = 0;
+  int64_t smallest_file = 0;
+  int64_t largest_file = 0;
+  // Encoded row groups. The largest cannot take a file from too small to too large.
+  int64_t group = 0;
+  int64_t largest_group = 0;
+  // The rows of one group in memory.
+  int64_t most_unencoded = 0;
+};
+
+// A size that is too small to be met, since the footer alone would take most of it, is raised.
+SizePlan PlanSizes(const Properties& properties, const WriteOptions& options, int64_t leaves,
+                   int64_t empty_file_size);
+
+}  // namespace bergy

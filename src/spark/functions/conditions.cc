@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <array>
+
+#include "spark/functions/groups.h"
+#include "spark/types/order.h"
+
+namespace bergy::dialect {
+namespace {
+
+using enum DataType::Kind;
+
+template <bool Greatest>
+Literal Extreme(Call& call) {
+  const Literal* best = &call.values.front();
+  for (const Literal& value : call.values) {
+    const bool is_better = Greatest ? Compare(value, *best) > 0 : Compare(value, *best) < 0;
+    if (!value.is_null() && (best->is_null() || is_better)) best = &value;
+  }
+  return *best;
+}
+
+Literal Raise(const Literal& message) {
+  throw Invalid("{}", message.is_null() ? "null" : message.bytes());
+}
+
+Literal Assert(Call& call) {
+  if (call.values[0] == Literal(true)) return {};
+  return Raise(call.size() > 1 ? call.values[1] : "an assertion is not true");
+}
+
+Literal IsNan(Call& call) { return Literal(call.values[0].is_nan()); }
+
+// The arguments are conditions and their results in turn, and then maybe one more result.
+void CaseType(Binding& call) {
+  std::vector<size_t> places;
+  std::vector<DataType> results;
+  for (size_t i = 0; i < call.types.size(); ++i) {
+    if (i % 2 == 0 && i + 1 < call.types.size()) continue;
+    places.push_back(i);
+    results.push_back(call.types[i]);
+  }
+  call.result = Widest(results);
+  for (const size_t place : places) call.types[place] = call.result;
+}
+
+// Unlike UNION, VALUES makes a float of floats and integers.
+void InlineType(Binding& call) {
+  const auto fits = [](const Argument& given) {
+    return given.type.kind == kNull || given.type.kind == kFloat || given.type.is_integral();
+  };
+  if (call.result.kind == kDouble && std::ranges::all_of(call.given, fits)) call.result = {kFloat};
+  const auto is_text = [](const Argument& given) { return given.type.kind == kString; };
+  if (call.result.is_numeric() && std::ranges::any_of(call.given, is_text))
+    throw Invalid("a column of VALUES cannot mix strings and numbers");
+  call.types.assign(call.types.size(), call.result);
+}
+
+constexpr Nulls kSeen = Nulls::kSeen;
+
+// clang-format off
+constexpr auto kFunctions = std::to_array<Function>({
+    {"_case", "any, any, any... -> void", nullptr, "case", CaseType},
+    {"_values", "T... -> T", nullptr, "coalesce", InlineType},
+    {"coalesce", "T, T... -> T", nullptr, "coalesce"},
+    {"nvl ifnull", "T, T -> T", nullptr, "coalesce"},
+    {"greatest", "T, T, T... -> T", Extreme<true>, "", nullptr, kSeen},
+    {"least", "T, T, T... -> T", Extreme<false>, "", nullptr, kSeen},
+    {"isnan", "double -> boolean; float -> boolean", IsNan, "", nullptr, kSeen},
+    {"nanvl", "double, double -> double; float, float -> float", [](Call& call) { return call.values[call.values[0].is_nan() ? 1 : 0]; }, "", nullptr, kSeen},
+    {"raise_error", "string -> void", [](Call& call) { return Raise(call.values[0]); }, "", nullptr, kSeen},
+    {"assert_true", "boolean, string? -> void", Assert, "", nullptr, kSeen},
+    {"_order", "any -> binary", [](Call& call) -> Literal { return OrderKey(call.values[0]); }},
+    });
+// clang-format on
+
+}  // namespace
+
+std::span<const Function> Conditions() { return kFunctions; }
+
+}  // namespace bergy::dialect

@@ -1,0 +1,135 @@
+#include "spark/functions/function.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "spark/functions/groups.h"
+#include "spark/functions/signature.h"
+#include "spark/types/scanner.h"
+
+namespace bergy::dialect {
+namespace {
+
+struct Index {
+  std::vector<const Function*> functions;
+  std::unordered_map<std::string_view, std::vector<size_t>> by_name;
+};
+
+// For a function that gives a time, and works in microseconds.
+void RefuseLosingNanoseconds(const Binding& call) {
+  const Kind result = call.result.kind;
+  if ((result != Kind::kLocal && result != Kind::kInstant) || call.name == "date_trunc") return;
+  for (size_t i = 0; i < call.types.size(); ++i) {
+    if (call.given[i].type.is_nanoseconds() && !call.types[i].is_nanoseconds()) {
+      throw Unsupported("{} is not supported for nanoseconds", call.name)
+          .WithHint("CAST the value AS TIMESTAMP to drop them");
+    }
+  }
+}
+
+const Index& AllFunctions() {
+  static const Index index = [] {
+    Index all;
+    for (const FunctionGroup& group : FunctionGroups()) {
+      for (const Function& function : group.functions) {
+        for (Scanner names{function.names}; !names.done(); names.Accept(" "))
+          all.by_name[names.Until(" ")].push_back(all.functions.size());
+        all.functions.push_back(&function);
+      }
+    }
+    return all;
+  }();
+  return index;
+}
+
+}  // namespace
+
+std::span<const FunctionGroup> FunctionGroups() {
+  static const auto groups = std::to_array<FunctionGroup>({
+      {"Arithmetic", Arithmetic()},
+      {"Mathematics", Mathematics()},
+      {"Conditions", Conditions()},
+      {"Strings", Strings()},
+      {"Strings", Formatting()},
+      {"Patterns", Matching()},
+      {"Encodings and hashes", Encodings()},
+      {"Parts of dates", DateParts()},
+      {"Date arithmetic", DateArithmetic()},
+      {"Making and converting dates", DateConversions()},
+      {"Arrays", Arrays()},
+      {"Maps and structs", Maps()},
+      {"JSON", JsonFunctions()},
+      {"Variants", VariantFunctions()},
+      {"Iceberg's transforms", Transforms()},
+      {"Generators", Generators()},
+      {"Aggregates", AggregateParts()},
+  });
+  return groups;
+}
+
+bool IsFunction(std::string_view name) { return AllFunctions().by_name.contains(name); }
+
+const Function& FunctionAt(size_t index) { return *AllFunctions().functions.at(index); }
+
+Literal Binding::RequiredConstant(size_t i) const {
+  std::optional<Literal> value = Constant(i);
+  if (!value) throw Invalid("argument {} of {} must be a constant", i + 1, name);
+  return *std::move(value);
+}
+
+Error Binding::Mismatch() const {
+  std::vector<std::string> names;
+  for (const Argument& argument : given) names.push_back(ToString(argument.type));
+  const std::string_view subject = !name.starts_with('_') ? name
+                                   : name == "_case"      ? "CASE"
+                                   : name == "_values"    ? "a column of VALUES"
+                                   : name == "_subscript" ? "a subscript"
+                                                          : "the function";
+  return Invalid("{} is not supported for ({})", subject, Join(names, ", "));
+}
+
+Binding Bind(std::string_view name, std::span<const Argument> arguments) {
+  Binding binding{name, arguments};
+  const auto rows = AllFunctions().by_name.find(name);
+  if (rows == AllFunctions().by_name.end()) throw NotFound("function {} does not exist", name);
+  std::vector<std::string> tried;
+  for (const bool coerce : {false, true}) {
+    for (const size_t row : rows->second) {
+      const Function& function = FunctionAt(row);
+      for (Scanner all{function.signature}; !all.done(); all.Accept("; ")) {
+        const std::string_view signature = all.Until(";");
+        if (!MatchSignature(signature, coerce, binding)) {
+          if (coerce) tried.push_back(fmt::format("({})", DescribeParameters(signature)));
+          continue;
+        }
+        binding.function = row;
+        binding.shortcut = function.shortcut;
+        if (function.refine != nullptr) function.refine(binding);
+        RefuseLosingNanoseconds(binding);
+        if (function.nulls == Nulls::kAlsoOnError) binding.shortcut = {};
+        return binding;
+      }
+    }
+  }
+  throw binding.Mismatch().WithHint("it takes " + Join(tried, " or "));
+}
+
+Literal Run(const Function& function, Call& call) {
+  if (function.nulls != Nulls::kSeen && std::ranges::any_of(call.values, &Literal::is_null))
+    return {};
+  if (function.nulls != Nulls::kAlsoOnError) return function.run(call);
+  try {
+    return function.run(call);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kInvalid) throw;
+    return {};
+  }
+}
+
+void RequireBuildable(Int128 size) {
+  if (size > kLongestBuilt)
+    throw Unsupported("a result of more than {} bytes or items is not supported", kLongestBuilt);
+}
+
+}  // namespace bergy::dialect

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <any>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "spark/types/data_type.h"
+#include "spark/types/zone.h"
+
+// Spark's operators and scalar functions, as tables. A name that starts with '_' is a part of
+// something that the translator builds, and is not for users.
+namespace bergy::dialect {
+
+// One row's arguments. The same Call is used for many rows, on one thread.
+struct Call {
+  std::vector<Literal> values;
+  std::vector<DataType> types;
+  DataType result;
+  Zone zone;  // the session's
+
+  size_t size() const { return values.size(); }
+  const std::string& text(size_t i) const { return values[i].bytes(); }
+  int64_t integer(size_t i) const { return values[i].integer(); }
+  double real(size_t i) const { return values[i].real(); }
+  const Literal::List& list(size_t i) const { return values[i].list(); }
+
+  // For optional arguments.
+  std::string_view text(size_t i, std::string_view otherwise) const {
+    return i < size() ? text(i) : otherwise;
+  }
+  int64_t integer(size_t i, int64_t otherwise) const { return i < size() ? integer(i) : otherwise; }
+
+  // What `make` gives for `key`, which is kept for as long as the key stays the same.
+  template <typename Make>
+  auto& Prepared(std::string_view key, const Make& make) {
+    if (!prepared_.has_value() || key != key_) {
+      prepared_ = make(key);
+      key_ = key;
+    }
+    return std::any_cast<decltype(make(key))&>(prepared_);
+  }
+
+ private:
+  std::string key_;
+  std::any prepared_;
+};
+
+// What is known of an argument before the query runs.
+struct Argument {
+  DataType type;
+  int literal_digits = 0;  // if it is a whole number that was written out
+  // Its value as the given type, if that is the same for all rows.
+  std::function<std::optional<Literal>(const DataType&)> constant;
+};
+
+// How a call is computed.
+struct Binding {
+  std::string_view name;
+  std::span<const Argument> given;
+  std::vector<DataType> types;  // that the arguments are cast to; any beyond these are dropped
+  DataType result;
+  size_t function = 0;  // see FunctionAt
+  // If not empty, a function of the engine's that gives the same answer for these types, and
+  // sooner.
+  std::string_view shortcut;
+
+  std::optional<Literal> Constant(size_t i) const { return given[i].constant(types[i]); }
+
+  // Throws kInvalid unless it is constant.
+  Literal RequiredConstant(size_t i) const;
+
+  Error Mismatch() const;
+};
+
+// The shortcut that casts the first argument to the result's type.
+inline constexpr std::string_view kFirstArgument = "first argument";
+
+enum class Nulls : uint8_t {
+  kGiveNull,     // the function is not run if an argument is NULL
+  kSeen,         // it is
+  kAlsoOnError,  // as the first, and the result is NULL where it throws kInvalid
+};
+
+struct Function {
+  std::string_view names;  // separated by spaces
+  // Such as "string, int? -> string", with ';' between alternatives. '?' marks an optional
+  // parameter and "..." one that comes any number of times. Arguments are coerced to a type's
+  // name, and "any" takes them as they are. A capital stands for the widest of its arguments: N of
+  // numbers, I of integers, S of strings or binary, D of timestamps, Y of intervals in months, H of
+  // those in days and less, L of either, W of any date, timestamp or interval, and the others of
+  // any type.
+  std::string_view signature;
+  Literal (*run)(Call&) = nullptr;
+  std::string_view shortcut;
+  void (*refine)(Binding&) = nullptr;  // what the signature cannot say
+  Nulls nulls = Nulls::kGiveNull;
+};
+
+struct FunctionGroup {
+  std::string_view title;
+  std::span<const Function> functions;
+};
+
+std::span<const FunctionGroup> FunctionGroups();
+bool IsFunction(std::string_view name);
+const Function& FunctionAt(size_t index);
+
+// Throws kInvalid if the function takes no such arguments.
+Binding Bind(std::string_view name, std::span<const Argument> arguments);
+
+Literal Run(const Function& function, Call& call);
+
+}  // namespace bergy::dialect

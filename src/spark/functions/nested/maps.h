@@ -1,0 +1,11 @@
+#pragma once
+
+#include "spark/functions/function.h"
+
+namespace bergy::dialect {
+
+// A map of the call's result type, from keys and values in turn. Throws kInvalid if a key is NULL
+// or comes twice.
+Literal MakeMap(Literal::List entries, const Call& call);
+
+}  // namespace bergy::dialect

@@ -1,0 +1,164 @@
+#include "spark/functions/signature.h"
+
+#include <algorithm>
+#include <map>
+
+#include "spark/types/scanner.h"
+
+namespace bergy::dialect {
+namespace {
+
+using enum DataType::Kind;
+
+constexpr std::string_view kArrow = " -> ";
+
+struct Pattern {
+  std::string_view name;
+  std::vector<Pattern> children;
+  bool is_optional = false;
+  bool repeats = false;
+};
+
+std::vector<Pattern> ParsePatterns(Scanner& in) {
+  std::vector<Pattern> patterns;
+  while (!in.done() && !in.Accept(">")) {
+    Pattern& pattern = patterns.emplace_back(in.Until("<>,?."));
+    if (in.Accept("<")) pattern.children = ParsePatterns(in);
+    pattern.repeats = in.Accept("...");
+    pattern.is_optional = pattern.repeats || in.Accept("?");
+    in.Accept(", ");
+  }
+  return patterns;
+}
+
+std::vector<Pattern> ParsePatterns(std::string_view text) {
+  Scanner in{text};
+  return ParsePatterns(in);
+}
+
+// What a type that is not of a variable's class is coerced to, which is also that of a NULL.
+DataType DefaultOf(char variable) {
+  if (variable == 'Y') return IntervalOf(Unit::kYear, Unit::kMonth);
+  if (variable == 'H' || variable == 'L') return IntervalOf(Unit::kDay, Unit::kSecond);
+  return {variable == 'N'   ? kDouble
+          : variable == 'I' ? kInt
+          : variable == 'S' ? kString
+          : variable == 'D' ? kInstant
+                            : kNull};
+}
+
+bool IsOfClass(char variable, const DataType& type) {
+  switch (variable) {
+    case 'N':
+      return type.is_numeric();
+    case 'I':
+      return type.is_integral();
+    case 'S':
+      return type.kind == kString || type.kind == kBinary;
+    case 'D':
+      return type.is_datetime() && type.kind != kDate;
+    case 'L':
+      return type.kind == kMonths || type.kind == kDuration;
+    case 'W':
+      return type.is_datetime() || type.is_interval();
+    case 'Y':
+      return type.kind == kMonths;
+    case 'H':
+      return type.kind == kDuration;
+    default:
+      return true;
+  }
+}
+
+class Matcher {
+ public:
+  explicit Matcher(bool coerce) : coerce_(coerce) {}
+
+  bool Match(const Pattern& pattern, const DataType& type) {
+    if (type.kind == kNull || pattern.name == "any") return true;
+    if (pattern.name.size() == 1) return MatchVariable(pattern.name[0], type);
+    if (pattern.children.empty()) {
+      const DataType wanted = Resolve(pattern, type);
+      return type.kind == wanted.kind || (coerce_ && CanCoerce(type, wanted));
+    }
+    if (type.kind != (pattern.name == "map" ? kMap : kArray)) return false;
+    return std::ranges::equal(pattern.children, type.children,
+                              [&](const Pattern& p, const DataType& t) { return Match(p, t); });
+  }
+
+  // Once all arguments are matched. `given` is the argument's own type.
+  DataType Resolve(const Pattern& pattern, const DataType& given = {}) const {
+    if (pattern.name == "any") return given;
+    if (pattern.name.size() == 1) {
+      const auto found = variables_.find(pattern.name[0]);
+      return found == variables_.end() ? DefaultOf(pattern.name[0]) : found->second;
+    }
+    if (pattern.name == "decimal") return AsDecimal(given);
+    if (pattern.children.empty()) return SimpleTypeNamed(pattern.name).value();
+    DataType type{pattern.name == "map" ? kMap : kArray};
+    for (size_t i = 0; i < pattern.children.size(); ++i) {
+      type.children.push_back(
+          Resolve(pattern.children[i], i < given.children.size() ? given.children[i] : DataType()));
+    }
+    return type;
+  }
+
+ private:
+  bool MatchVariable(char variable, DataType type) {
+    if (!IsOfClass(variable, type)) {
+      const bool is_text_for_integer = variable == 'I' && type.kind == kString;
+      const DataType coerced = is_text_for_integer ? DataType{kLong} : DefaultOf(variable);
+      if (!coerce_ || !CanCoerce(type, coerced) || coerced.is_interval() ||
+          (variable == 'I' && !is_text_for_integer)) {
+        return false;
+      }
+      type = coerced;
+    }
+    DataType& known = variables_[variable];
+    const bool mixes_text = variable == 'S' && known.kind != kNull && known != type;
+    const std::optional<DataType> wider = mixes_text ? DataType{kString} : Wider(known, type);
+    if (wider) known = *wider;
+    return wider.has_value();
+  }
+
+  bool coerce_;
+  std::map<char, DataType> variables_;
+};
+
+}  // namespace
+
+bool MatchSignature(std::string_view signature, bool coerce, Binding& binding) {
+  const size_t arrow = signature.find(kArrow);
+  const std::vector<Pattern> parameters = ParsePatterns(signature.substr(0, arrow));
+  const std::span<const Argument> given = binding.given;
+  if (given.size() < parameters.size() && !parameters[given.size()].is_optional) return false;
+  if (given.size() > parameters.size() && (parameters.empty() || !parameters.back().repeats))
+    return false;
+  const auto parameter = [&](size_t i) -> const Pattern& {
+    return parameters[std::min(i, parameters.size() - 1)];
+  };
+  Matcher matcher(coerce);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!matcher.Match(parameter(i), given[i].type)) return false;
+  }
+  for (size_t i = 0; i < given.size(); ++i)
+    binding.types.push_back(matcher.Resolve(parameter(i), given[i].type));
+  binding.result = matcher.Resolve(ParsePatterns(signature.substr(arrow + kArrow.size()))[0]);
+  return true;
+}
+
+std::string DescribeParameters(std::string_view signature) {
+  std::string text;
+  for (const char c : signature.substr(0, signature.find(kArrow))) {
+    text += c == 'N'                           ? "number"
+            : c == 'I'                         ? "integer"
+            : c == 'S'                         ? "string"
+            : c == 'D'                         ? "timestamp"
+            : c == 'W'                         ? "date, timestamp or interval"
+            : c == 'L' || c == 'Y' || c == 'H' ? "interval"
+                                               : std::string(1, c);
+  }
+  return text;
+}
+
+}  // namespace bergy::dialect

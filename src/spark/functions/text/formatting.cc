@@ -1,0 +1,139 @@
+// Numbers laid out as Java's formatters do.
+
+#include <array>
+#include <cmath>
+
+#include "spark/functions/groups.h"
+#include "spark/functions/text/characters.h"
+#include "spark/types/cast.h"
+#include "spark/types/numbers.h"
+#include "spark/types/scanner.h"
+
+namespace bergy::dialect {
+namespace {
+
+using enum DataType::Kind;
+
+constexpr int64_t kMostPlaces = 300;
+
+std::string Grouped(std::string number) {
+  const size_t start = number.starts_with('-') ? 1 : 0;
+  for (size_t at = std::min(number.find('.'), number.size()); at > start + 3;)
+    number.insert(at -= 3, ",");
+  return number;
+}
+
+// The size of `value`, with exactly `places` digits after the point.
+std::string Fixed(Decimal value, int places, Rounding rounding) {
+  if (value.scale > places) value = {*Rescale(value, places, rounding), places};
+  const int scale = std::max(value.scale, 0);
+  return FormatDecimal(std::max(value.unscaled, -value.unscaled), scale) +
+         std::string(value.unscaled == 0 ? 0 : scale - value.scale, '0') +
+         (scale == 0 && places > 0 ? "." : "") + std::string(places - scale, '0');
+}
+
+bool IsNegative(const Literal& value, const DataType& type) {
+  return type.is_floating() ? std::signbit(value.real()) : ExactValue(value, type).unscaled < 0;
+}
+
+// A double rounds by its exact binary value.
+Literal FormatNumber(Call& call) {
+  if (call.types[1].kind == kString)
+    throw Unsupported("format_number is not supported with a pattern");
+  if (call.integer(1) < 0) return {};
+  if (call.integer(1) > kMostPlaces)
+    throw Unsupported("format_number is not supported with more than {} places", kMostPlaces);
+  const auto places = static_cast<int>(call.integer(1));
+  const Literal& value = call.values[0];
+  if (value.is_nan()) return "NaN";
+  const std::string sign = IsNegative(value, call.types[0]) ? "-" : "";
+  if (!call.types[0].is_floating())
+    return sign + Grouped(Fixed(ExactValue(value, call.types[0]), places, Rounding::kHalfEven));
+  if (std::isinf(value.real())) return sign + "∞";
+  const Decimal digits = ShortestDecimal(value.real());
+  return sign + Grouped(digits.scale <= places
+                            ? Fixed(digits, places, Rounding::kHalfEven)
+                            : fmt::format("{:.{}f}", std::abs(value.real()), places));
+}
+
+// %[index$][flags][width][.precision]letter
+struct Directive {
+  std::string_view flags;
+  int64_t width = 0;
+  std::optional<int64_t> precision;
+  char letter = 0;
+
+  bool Has(char flag) const { return flags.find(flag) != std::string_view::npos; }
+};
+
+std::string Signed(const Directive& how, bool negative, std::string digits) {
+  if (how.Has(',')) digits = Grouped(std::move(digits));
+  const std::string sign = negative ? "-" : how.Has('+') ? "+" : how.Has(' ') ? " " : "";
+  const int64_t zeros = how.Has('0') ? how.width - std::ssize(sign + digits) : 0;
+  return sign + std::string(std::max<int64_t>(zeros, 0), '0') + digits;
+}
+
+std::string Directed(const Directive& how, const Literal& value, const DataType& type,
+                     const Zone& zone) {
+  const bool is_plain = type.kind == kString || type.kind == kBoolean || type.is_numeric();
+  if (value.is_null() || (how.letter == 's' && is_plain)) {
+    const std::string text = value.is_null() ? "null" : ToText(value, type, zone);
+    return std::string(Utf8Prefix(text, how.precision.value_or(INT32_MAX)));
+  }
+  if (how.letter == 'd' && type.is_integral() && !how.precision)
+    return Signed(how, value.integer() < 0, Fixed({value.integer()}, 0, Rounding::kDown));
+  if ((how.letter == 'x' || how.letter == 'X') && type.is_integral() && value.integer() >= 0) {
+    const std::string hex = fmt::format("{:x}", value.integer());
+    return Signed(how, false, how.letter == 'X' ? Upper(hex) : hex);
+  }
+  if (how.letter == 'f' && type.is_floating()) {
+    if (std::isnan(value.real())) return "NaN";
+    // It gets a sign, but no zeros or commas.
+    if (std::isinf(value.real())) return Signed({how.flags}, value.real() < 0, "") + "Infinity";
+    const auto places = static_cast<int>(how.precision.value_or(6));
+    return Signed(how, IsNegative(value, type),
+                  Fixed(ShortestDecimal(value.real()), places, Rounding::kHalfUp));
+  }
+  throw Unsupported("format_string does not support %{} of {} {}", how.letter, ToString(type),
+                    ToText(value, type, zone));
+}
+
+Literal FormatString(Call& call) {
+  if (call.values[0].is_null()) return {};
+  std::string result;
+  size_t next = 1;
+  for (Scanner in{call.text(0)}; result += in.Until("%"), in.Accept("%");) {
+    if (in.rest.starts_with('%') || in.rest.starts_with('n')) {
+      result += in.Take(1) == "n" ? '\n' : '%';
+      continue;
+    }
+    const bool has_index = in.rest.substr(in.CountDigits()).starts_with('$');
+    const size_t index = has_index ? in.Number(1, 9).value_or(0) : next++;
+    in.Accept("$");
+    Directive how{in.While("-+ 0,"), in.Number(1, 3).value_or(0)};
+    if (in.Accept(".")) how.precision = in.Number(1, 2);
+    if (in.done() || index < 1 || index >= call.size())
+      throw Invalid("the format '{}' does not fit its arguments", call.text(0));
+    how.letter = in.Take(1)[0];
+    if (std::string_view("sdxXf").find(how.letter) == std::string_view::npos)
+      throw Unsupported("format_string supports %s, %d, %x and %f, and not '{}'", call.text(0));
+    const std::string text = Directed(how, call.values[index], call.types[index], call.zone);
+    // Java counts a character of four bytes as two.
+    int64_t room = how.width;
+    for (const std::string_view character : Characters(text)) room -= character.size() == 4 ? 2 : 1;
+    const std::string padding(std::max<int64_t>(room, 0), ' ');
+    result += how.Has('-') ? text + padding : padding + text;
+  }
+  return result;
+}
+
+constexpr auto kFunctions = std::to_array<Function>({
+    {"format_number", "N, int -> string; N, string -> string", FormatNumber},
+    {"format_string printf", "string, any... -> string", FormatString, "", nullptr, Nulls::kSeen},
+});
+
+}  // namespace
+
+std::span<const Function> Formatting() { return kFunctions; }
+
+}  // namespace bergy::dialect

@@ -1,0 +1,89 @@
+#include "spark/functions/text/hashes.h"
+
+#define XXH_INLINE_ALL
+#include <arrow/vendored/xxhash.h>
+
+#include <bit>
+#include <cmath>
+
+namespace bergy::dialect {
+namespace {
+
+using enum DataType::Kind;
+using Hash = uint64_t (*)(std::string_view bytes, uint64_t seed);
+
+constexpr uint64_t kSeed = 42;
+
+// Unlike the standard one, it mixes in each byte of the tail as a whole signed word.
+uint64_t SparkMurmur3(std::string_view bytes, uint64_t seed) {
+  auto state = static_cast<uint32_t>(seed);
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const bool is_whole = rest.size() >= sizeof(uint32_t);
+    const uint32_t word =
+        is_whole ? LoadLittleEndian<uint32_t>(rest) : static_cast<int8_t>(rest[0]);
+    rest.remove_prefix(is_whole ? sizeof(uint32_t) : 1);
+    state = std::rotl(state ^ std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64;
+  }
+  state ^= bytes.size();
+  state = (state ^ state >> 16) * 0x85EBCA6B;
+  state = (state ^ state >> 13) * 0xC2B2AE35;
+  return state ^ state >> 16;
+}
+
+std::string HashedBytes(const Literal& value, const DataType& type) {
+  switch (type.kind) {
+    case kBoolean:
+      return LittleEndianBytes(int32_t{value.boolean() ? 1 : 0});
+    case kByte:
+    case kShort:
+    case kInt:
+    case kDate:
+    case kMonths:
+      return LittleEndianBytes(static_cast<int32_t>(value.integer()));
+    case kLong:
+    case kLocal:
+    case kInstant:
+    case kDuration:
+      return LittleEndianBytes(value.integer());
+    case kFloat:
+      return LittleEndianBytes(value.is_nan() ? NAN : static_cast<float>(value.real() + 0.0));
+    case kDouble:
+      return LittleEndianBytes(value.is_nan() ? double{NAN} : value.real() + 0.0);
+    case kDecimal:
+      return type.precision <= 18 ? LittleEndianBytes(static_cast<int64_t>(value.unscaled()))
+                                  : ShortestDecimalBytes(value.unscaled());
+    case kString:
+    case kBinary:
+      return value.bytes();
+    default:
+      throw Unsupported("the hash of a {} is not supported", ToString(type));
+  }
+}
+
+// Each value's hash is the seed of the next.
+uint64_t Fold(Hash hash, const Literal::List& values, const std::vector<DataType>& types,
+              uint64_t seed) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const DataType& type = types[i % types.size()];
+    if (values[i].is_null()) continue;
+    seed = type.kind == kArray || type.kind == kStruct
+               ? Fold(hash, values[i].list(), type.children, seed)
+               : hash(HashedBytes(values[i], type), seed);
+  }
+  return seed;
+}
+
+}  // namespace
+
+Literal Murmur3(Call& call) {
+  return static_cast<int32_t>(Fold(SparkMurmur3, call.values, call.types, kSeed));
+}
+
+Literal XxHash64(Call& call) {
+  const Hash hash = [](std::string_view bytes, uint64_t seed) -> uint64_t {
+    return XXH64(bytes.data(), bytes.size(), seed);
+  };
+  return static_cast<int64_t>(Fold(hash, call.values, call.types, kSeed));
+}
+
+}  // namespace bergy::dialect

@@ -1,0 +1,187 @@
+#include "spark/parser/parser.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "iceberg/evolve/layout_change.h"
+#include "iceberg/io/secrets.h"
+
+namespace bergy::sql {
+namespace {
+
+using enum Token::Kind;
+
+constexpr int kDeepestNesting = 200;
+
+// Removes and returns what comes before the first `separator`.
+std::string_view Pop(std::string_view& text, char separator) {
+  const std::string_view first = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
+}  // namespace
+
+std::string Name::ToString() const {
+  std::vector<std::string> quoted(parts.size());
+  std::ranges::transform(parts, quoted.begin(), QuoteName);
+  return Join(quoted, ".");
+}
+
+Parser::Parser(std::string_view script, size_t offset)
+    : script_(script), tokens_(LexStatement(script, offset)) {}
+
+const Token& Parser::Peek(size_t ahead) const {
+  return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+}
+
+const Token& Parser::Take() { return AtEnd() ? Peek() : tokens_[next_++]; }
+
+std::string_view Parser::TextFrom(size_t offset) const {
+  const size_t end = next_ == 0 ? 0 : tokens_[next_ - 1].end;
+  return script_.substr(offset, end > offset ? end - offset : 0);
+}
+
+std::string_view Parser::Rest() const {
+  return AtEnd() ? "" : script_.substr(offset(), tokens_[tokens_.size() - 2].end - offset());
+}
+
+size_t Parser::Match(std::string_view phrase, size_t ahead) const {
+  size_t count = 0;
+  while (!phrase.empty()) {
+    const Token& token = Peek(ahead + count++);
+    if (token.kind != kWord && token.kind != kSymbol) return 0;
+    if (!EqualsIgnoreCase(token.text, Pop(phrase, ' '))) return 0;
+  }
+  return count;
+}
+
+bool Parser::At(std::string_view phrase, size_t ahead) const { return Match(phrase, ahead) > 0; }
+
+bool Parser::Accept(std::string_view phrase) {
+  const size_t count = Match(phrase, 0);
+  next_ += count;
+  return count > 0;
+}
+
+void Parser::Expect(std::string_view phrase) {
+  while (!phrase.empty()) {
+    const std::string_view word = Pop(phrase, ' ');
+    if (!Accept(word)) throw Expected(word.size() == 1 ? Quote(word, '\'') : std::string(word));
+  }
+}
+
+void Parser::ExpectEnd() {
+  if (!AtEnd()) throw Expected("the end of the statement");
+}
+
+bool Parser::AtAny(std::string_view phrases, size_t ahead) const {
+  while (!phrases.empty()) {
+    if (At(Pop(phrases, '|'), ahead)) return true;
+  }
+  return false;
+}
+
+std::optional<std::string> Parser::AcceptAny(std::string_view phrases) {
+  while (!phrases.empty()) {
+    if (const std::string_view phrase = Pop(phrases, '|'); Accept(phrase))
+      return std::string(phrase);
+  }
+  return std::nullopt;
+}
+
+void Parser::Refuse(std::string_view phrases) const {
+  while (!phrases.empty()) {
+    std::string_view phrase = Pop(phrases, '|');
+    if (!At(phrase)) continue;
+    if (phrase.ends_with(" (")) phrase.remove_suffix(2);
+    throw Unsupported("{} is not supported", phrase).At(offset());
+  }
+}
+
+bool Parser::AtIdentifier(size_t ahead) const {
+  return Peek(ahead).kind == kWord || Peek(ahead).kind == kQuotedName;
+}
+
+std::string Parser::Identifier(std::string_view what) {
+  if (!AtIdentifier() || Peek().text.empty()) throw Expected(what);
+  return Take().text;
+}
+
+Name Parser::DottedName(std::string_view what) {
+  Name name{{}, offset()};
+  do {
+    if (std::ssize(name.parts) == kDeepestNesting) {
+      throw Invalid("the name has more than {} parts", kDeepestNesting).At(name.offset);
+    }
+    name.parts.push_back(Identifier(what));
+  } while (AtIdentifier(1) && Accept("."));
+  return name;
+}
+
+std::string Parser::String(std::string_view what) {
+  if (Peek().kind != kString) throw Expected(what);
+  std::string text;
+  while (Peek().kind == kString) text += Take().text;
+  return text;
+}
+
+int64_t Parser::Integer(std::string_view what) {
+  const std::string sign = Accept("-") ? "-" : "";
+  std::string digits = Peek().text;
+  if (digits.ends_with('L') || digits.ends_with('l')) digits.pop_back();
+  const std::optional<int64_t> value = ParseInteger(sign + digits);
+  if (Peek().kind != kNumber || !value) throw Expected(what);
+  Take();
+  return *value;
+}
+
+std::string Parser::PropertyKey() {
+  return Peek().kind == kString ? Take().text : Join(DottedName("a property's key").parts, ".");
+}
+
+Properties Parser::PropertyList() {
+  Properties properties;
+  ParenthesizedList([&] {
+    const size_t start = offset();
+    const std::string key = PropertyKey();
+    Accept("=");
+    std::string value = AcceptAny("TRUE|FALSE").value_or("");
+    value = !value.empty()           ? Lower(value)
+            : Peek().kind == kNumber ? Take().text
+                                     : String("the property's value, in quotes");
+    if (value == kRedacted) {
+      throw Invalid("property {} has the mark that hides a secret, and not its value", key)
+          .WithHint("give the real value, or leave the property out")
+          .At(start);
+    }
+    if (!properties.try_emplace(key, value).second) {
+      throw Invalid("property {} is given twice", key).At(start);
+    }
+    return true;
+  });
+  return properties;
+}
+
+Error Parser::Expected(std::string_view what) const {
+  if (AtEnd()) {
+    const size_t place = tokens_.size() > 1 ? tokens_[tokens_.size() - 2].end : offset();
+    return Invalid("syntax error: expected {}, but the statement ends", what).At(place);
+  }
+  // Whether the token is a secret depends on what leads up to it.
+  const size_t lead =
+      offset() - std::max(tokens_[0].offset, offset() - std::min<size_t>(offset(), 200));
+  const std::string found =
+      MaskSecrets(script_.substr(offset() - lead, lead + Peek().end - offset())).substr(lead);
+  return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40))
+      .At(offset());
+}
+
+Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
+  if (parser.depth_ >= kDeepestNesting) {
+    throw Invalid("the statement nests deeper than {}", kDeepestNesting).At(parser.offset());
+  }
+  ++parser.depth_;
+}
+
+}  // namespace bergy::sql

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "iceberg/spec/ids.h"
+#include "spark/parser/lexer.h"
+
+namespace bergy::sql {
+
+// The parts of a dotted name, and where the user wrote it.
+struct Name {
+  std::vector<std::string> parts;
+  size_t offset = 0;
+
+  std::string ToString() const;
+};
+
+// A cursor over one statement's tokens. A phrase is keywords and symbols, in upper case and
+// separated by spaces, such as "IF NOT EXISTS". Errors carry their place in the script.
+class Parser {
+ public:
+  // `script` must outlive the parser.
+  Parser(std::string_view script, size_t offset);
+
+  const Token& Peek(size_t ahead = 0) const;
+  const Token& Take();
+  size_t offset() const { return Peek().offset; }
+  bool AtEnd() const { return Peek().kind == Token::Kind::kEnd; }
+
+  // Where the next statement starts.
+  size_t end() const { return tokens_.back().end; }
+
+  // The user's text from `offset` to the last token taken, or to the statement's last token.
+  std::string_view TextFrom(size_t offset) const;
+  std::string_view Rest() const;
+
+  bool At(std::string_view phrase, size_t ahead = 0) const;
+  bool Accept(std::string_view phrase);
+  void Expect(std::string_view phrase);
+  void ExpectEnd();
+
+  // The same for several phrases, which are separated by '|'. Returns the one that was taken.
+  bool AtAny(std::string_view phrases, size_t ahead = 0) const;
+  std::optional<std::string> AcceptAny(std::string_view phrases);
+
+  // Throws kUnsupported if any of the phrases comes next.
+  void Refuse(std::string_view phrases) const;
+
+  bool AtIdentifier(size_t ahead = 0) const;
+  std::string Identifier(std::string_view what = "a name");
+  Name DottedName(std::string_view what = "a name");
+  std::string String(std::string_view what = "a string");
+  int64_t Integer(std::string_view what = "an integer");
+
+  // `item`, and again after each comma.
+  template <typename Item>
+  auto List(const Item& item) {
+    std::vector<decltype(item())> items;
+    do {
+      items.push_back(item());
+    } while (Accept(","));
+    return items;
+  }
+
+  template <typename Item>
+  auto ParenthesizedList(const Item& item) {
+    Expect("(");
+    auto items = List(item);
+    Expect(")");
+    return items;
+  }
+
+  // A property's key, as a string or a dotted name, and ('key' = 'value', ...).
+  std::string PropertyKey();
+  Properties PropertyList();
+
+  Error Expected(std::string_view what) const;
+
+  // Held while parsing something that may hold itself, to refuse nesting that would use up the
+  // stack.
+  class Nesting {
+   public:
+    explicit Nesting(Parser& parser);
+    ~Nesting() { --parser_.depth_; }
+
+   private:
+    Parser& parser_;
+  };
+
+ private:
+  // The count of tokens in `phrase`, or 0 if they do not come next.
+  size_t Match(std::string_view phrase, size_t ahead) const;
+
+  std::string_view script_;
+  std::vector<Token> tokens_;
+  size_t next_ = 0;
+  int depth_ = 0;
+};
+
+// Runs `work`, and gives `offset` as the place of any Error that it throws without one.
+template <typename Work>
+decltype(auto) Placed(size_t offset, const Work& work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    if (error.offset()) throw;
+    throw std::move(error).At(offset);
+  }
+}
+
+}  // namespace bergy::sql

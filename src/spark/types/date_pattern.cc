@@ -1,0 +1,331 @@
+#include "spark/types/date_pattern.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <span>
+
+#include "base/calendar.h"
+#include "spark/types/numbers.h"
+#include "spark/types/scanner.h"
+#include "spark/types/times.h"
+
+namespace bergy::dialect {
+namespace {
+
+using Part = DatePattern::Part;
+
+constexpr auto kMonthNames =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
+                                     "August", "September", "October", "November", "December"});
+constexpr auto kWeekdayNames = std::to_array<std::string_view>(
+    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
+
+// The letters, and how many times each may come in a row.
+constexpr std::string_view kLetters = "GyMLdDQqEFahKkHmsSVXxZ";
+constexpr std::string_view kLongest = "4644234441122222292555";
+
+bool IsNumber(const Part& part) {
+  return std::string_view("ydDFhKkHmsS").find(part.letter) != std::string_view::npos ||
+         (std::string_view("MLQq").find(part.letter) != std::string_view::npos && part.count <= 2);
+}
+
+std::string_view Name(std::string_view full, const Part& part) {
+  return part.count < 4 ? full.substr(0, 3) : full;
+}
+
+// As X would have it. Z with one to three letters is xx, and with five is XXXXX.
+size_t OffsetStyle(const Part& part) {
+  return part.letter == 'Z' && part.count < 4 ? 2 : part.count;
+}
+
+bool HasLetterForZero(const Part& part) {
+  return part.letter == 'X' || (part.letter == 'Z' && part.count == 5);
+}
+
+std::string FormatOffset(int64_t micros, const Part& part) {
+  const size_t style = OffsetStyle(part);
+  const int64_t seconds = std::abs(micros) / kMicrosPerSecond;
+  if (HasLetterForZero(part) && seconds / (style < 4 ? 60 : 1) == 0) return "Z";
+  const char* colon = style == 3 || style == 5 ? ":" : "";
+  std::string text = fmt::format("{}{:02}", micros < 0 ? '-' : '+', seconds / 3600);
+  if (style > 1 || seconds / 60 % 60 != 0) text += fmt::format("{}{:02}", colon, seconds / 60 % 60);
+  if (style > 3 && seconds % 60 != 0) text += fmt::format("{}{:02}", colon, seconds % 60);
+  return text;
+}
+
+class Printer {
+ public:
+  Printer(int64_t instant, const Zone& zone, bool has_era)
+      : zone_(zone),
+        offset_(zone.OffsetAt(instant)),
+        days_(FloorDiv(zone.ToLocal(instant), kMicrosPerDay)),
+        time_(FloorMod(zone.ToLocal(instant), kMicrosPerDay)),
+        date_(CivilFromDays(days_)),
+        year_(has_era && date_.year < 1 ? 1 - date_.year : date_.year) {}
+
+  std::string Print(const Part& part) const {
+    if (part.letter == 'S')
+      return fmt::format("{:06}000", time_ % kMicrosPerSecond).substr(0, part.count);
+    if (part.letter == 'y') return Year(part.count);
+    if (IsNumber(part)) return fmt::format("{:0{}}", Number(part.letter), part.count);
+    const int64_t quarter = Number('Q');
+    switch (part.letter) {
+      case 'G':
+        return part.count < 4 ? (date_.year > 0 ? "AD" : "BC")
+                              : (date_.year > 0 ? "Anno Domini" : "Before Christ");
+      case 'M':
+      case 'L':
+        return std::string(Name(MonthName(date_.month), part));
+      case 'E':
+        return std::string(Name(WeekdayName(Weekday(days_)), part));
+      case 'Q':
+      case 'q':
+        if (part.count == 3) return fmt::format("Q{}", quarter);
+        return fmt::format("{}{} quarter", quarter,
+                           std::array{"st", "nd", "rd", "th"}[quarter - 1]);
+      case 'a':
+        return Number('H') < 12 ? "AM" : "PM";
+      case 'V':
+        return zone_.name();
+      case 'X':
+      case 'x':
+      case 'Z':
+        return FormatOffset(offset_, part);
+      default:
+        return part.text;
+    }
+  }
+
+ private:
+  std::string Year(size_t count) const {
+    if (count == 2) return fmt::format("{:02}", std::abs(year_) % 100);
+    const std::string digits = fmt::format("{:0{}}", std::abs(year_), count);
+    return (year_ < 0 ? "-" : count >= 4 && digits.size() > count ? "+" : "") + digits;
+  }
+
+  int64_t Number(char letter) const {
+    const int64_t hour = time_ / kMicrosPerHour;
+    switch (letter) {
+      case 'd':
+        return date_.day;
+      case 'D':
+        return days_ - DaysFromCivil({date_.year}) + 1;
+      case 'F':
+        return (date_.day - 1) % 7 + 1;
+      case 'Q':
+      case 'q':
+        return (date_.month + 2) / 3;
+      case 'H':
+        return hour;
+      case 'k':
+        return (hour + 23) % 24 + 1;
+      case 'K':
+        return hour % 12;
+      case 'h':
+        return (hour + 11) % 12 + 1;
+      case 'm':
+        return time_ / kMicrosPerSecond / 60 % 60;
+      case 's':
+        return time_ / kMicrosPerSecond % 60;
+      default:
+        return date_.month;
+    }
+  }
+
+  const Zone& zone_;
+  int64_t offset_;
+  int64_t days_;
+  int64_t time_;
+  CivilDate date_;
+  int64_t year_;
+};
+
+// It is copied at the start of an optional section, and put back if that fails.
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : in_{text} { fields_.fill(kAbsent); }
+
+  // Reads to the end of a section, and removes it from `parts`.
+  bool Section(std::span<const Part>& parts) {
+    bool fits = true;
+    for (; !parts.empty() && parts[0].letter != ']'; parts = parts.subspan(parts.empty() ? 0 : 1)) {
+      if (parts[0].letter != '[') {
+        fits = fits && Take(parts);
+        continue;
+      }
+      Reader trial = *this;
+      parts = parts.subspan(1);
+      if (trial.Section(parts)) *this = trial;
+    }
+    return fits;
+  }
+
+  std::optional<DatePattern::Parsed> Result() const {
+    const int64_t year = Get('y', 1970);
+    std::optional<int64_t> days = MakeDate(year, Get('M', 1), Get('d', 1));
+    if (days && Has('D')) {
+      days = DaysFromCivil({year}) + Get('D') - 1;
+      const CivilDate date = CivilFromDays(*days);
+      if (date.year != year || date.month != Get('M', date.month) || date.day != Get('d', date.day))
+        return std::nullopt;
+    }
+    const int64_t hour = Get('H', Get('K', 0) + Get('a', 0) * 12);
+    const std::optional<int64_t> time = MakeTime(hour, Get('m', 0), Get('s', 0));
+    if (!in_.done() || !days || !time || Get('K', hour % 12) != hour % 12 ||
+        Get('a', hour / 12) != hour / 12) {
+      return std::nullopt;
+    }
+    return {{CheckedLong(Int128{*days} * kMicrosPerDay + *time + Get('S', 0)), zone_}};
+  }
+
+ private:
+  static constexpr int64_t kAbsent = INT64_MIN;
+
+  bool Has(char letter) const { return Get(letter) != kAbsent; }
+
+  int64_t Get(char letter, int64_t otherwise = kAbsent) const {
+    const int64_t value = fields_.at(kLetters.find(letter));
+    return value == kAbsent ? otherwise : value;
+  }
+
+  // A field that comes twice must have one value.
+  bool Set(char letter, int64_t value) {
+    if (Get(letter, value) != value) return false;
+    fields_.at(kLetters.find(letter)) = value;
+    return true;
+  }
+
+  bool Take(std::span<const Part> parts) {
+    const Part& part = parts[0];
+    if (part.letter == 0) return in_.Accept(part.text);
+    if (part.letter == 'S')
+      return in_.CountDigits() > 0 && Set('S', in_.Billionths(part.count) / kNanosPerMicro);
+    if (IsNumber(part)) return TakeNumber(parts);
+    if (part.letter == 'a') return in_.Accept("AM") ? Set('a', 0) : in_.Accept("PM") && Set('a', 1);
+    if (part.letter == 'M' || part.letter == 'L') {
+      for (int64_t month = 1; month <= 12; ++month) {
+        if (in_.Accept(Name(MonthName(month), part))) return Set('M', month);
+      }
+      return false;
+    }
+    zone_ = part.letter == 'V' ? Zone::Find(in_.Until(" ]),")) : TakeOffset(part);
+    return zone_.has_value();
+  }
+
+  static bool IsFixed(const Part& part) {
+    return IsNumber(part) && (part.count > 1 || part.letter == 'S') &&
+           (part.letter != 'y' || part.count == 2) && (part.letter != 'D' || part.count == 3);
+  }
+
+  // A number of any length leaves the digits that fixed ones just after it need.
+  bool TakeNumber(std::span<const Part> parts) {
+    const Part& part = parts[0];
+    const bool is_year = part.letter == 'y';
+    const bool has_plus = is_year && part.count >= 4 && in_.Accept("+");
+    const int sign = is_year && part.count != 2 && !has_plus && in_.Accept("-") ? -1 : 1;
+    size_t spare = in_.CountDigits();
+    for (size_t i = 1; i < parts.size() && IsFixed(parts[i]) && parts[i].letter != 'S'; ++i)
+      spare -= std::min(spare, parts[i].count);
+    const size_t width = IsFixed(part) ? part.count : std::max(spare, part.count);
+    if (width > in_.CountDigits() || width > 9) return false;
+    if (is_year && part.count >= 4 && sign > 0 && has_plus != (width > part.count)) return false;
+    const int64_t value = sign * ParseInteger(in_.Take(width)).value_or(0);
+    switch (part.letter) {
+      case 'y':
+        return Set('y', part.count == 2 ? 2000 + value : value);
+      case 'k':
+        return value >= 1 && value <= 24 && Set('H', value % 24);
+      case 'h':
+        return value >= 1 && value <= 12 && Set('K', value % 12);
+      default:
+        return Set(part.letter == 'L' ? 'M' : part.letter, value);
+    }
+  }
+
+  std::optional<Zone> TakeOffset(const Part& part) {
+    if (HasLetterForZero(part) && in_.Accept("Z")) return Zone();
+    const size_t style = OffsetStyle(part);
+    const std::string_view colon = style == 3 || style == 5 ? ":" : "";
+    std::string text(in_.Take(1));
+    size_t count = 0;
+    for (Scanner next = in_; count < (style > 3 ? 3U : 2U); ++count, in_ = next) {
+      if ((count > 0 && !next.Accept(colon)) || next.CountDigits() < 2) break;
+      text += next.Take(2);
+    }
+    return count >= (style == 1 ? 1U : 2U) && ReadOffset(text) ? Zone::Find(text) : std::nullopt;
+  }
+
+  Scanner in_;
+  std::array<int64_t, kLetters.size()> fields_{};
+  std::optional<Zone> zone_;
+};
+
+Part TakeLetters(Scanner& in, std::string_view pattern) {
+  const char letter = in.rest[0];
+  const size_t count = in.While({&letter, 1}).size();
+  if (letter == 'z' || letter == 'O' || (letter == 'Z' && count == 4))
+    throw Unsupported("the names of zones, as in the pattern '{}', are not supported", pattern);
+  const size_t known = kLetters.find(letter);
+  if (known == std::string_view::npos || std::cmp_greater(count, kLongest[known] - '0') ||
+      (letter == 'V' && count != 2)) {
+    throw Invalid("the pattern '{}' cannot have {}", pattern, std::string(count, letter))
+        .WithHint("a pattern is like yyyy-MM-dd HH:mm:ss.SSS, with other letters in quotes");
+  }
+  return {letter, count};
+}
+
+std::string TakeQuoted(Scanner& in, std::string_view pattern) {
+  if (in.Accept("'")) return "'";
+  std::string text;
+  do {
+    text += in.Until("'");
+    if (!in.Accept("'")) throw Invalid("the pattern '{}' has a quote that is not closed", pattern);
+  } while (in.Accept("'") && !(text += '\'').empty());
+  return text;
+}
+
+}  // namespace
+
+std::string_view MonthName(int64_t month) { return kMonthNames.at(month - 1); }
+std::string_view WeekdayName(int64_t weekday) { return kWeekdayNames.at(weekday); }
+int64_t Weekday(int64_t days) { return FloorMod<int64_t>(days + 3, 7); }
+
+DatePattern::DatePattern(std::string_view pattern) {
+  constexpr int kDeepest = 20;
+  int depth = 0;
+  for (Scanner in{pattern}; !in.done();) {
+    const char c = in.rest[0];
+    if (std::isalpha(static_cast<uint8_t>(c)) != 0) {
+      parts_.push_back(TakeLetters(in, pattern));
+      continue;
+    }
+    in.Take(1);
+    depth += c == '[' ? 1 : c == ']' ? -1 : 0;
+    if (depth < 0 || depth > kDeepest || c == '#' || c == '{' || c == '}')
+      throw Invalid("the pattern '{}' cannot have {} there", pattern, c);
+    parts_.push_back(c == '[' || c == ']'
+                         ? Part{c}
+                         : Part{0, 1, c == '\'' ? TakeQuoted(in, pattern) : std::string(1, c)});
+  }
+}
+
+std::string DatePattern::Format(int64_t instant, const Zone& zone) const {
+  const Printer printer(instant, zone, std::ranges::count(parts_, 'G', &Part::letter) > 0);
+  std::string text;
+  for (const Part& part : parts_) text += printer.Print(part);
+  return text;
+}
+
+std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text) const {
+  for (const Part& part : parts_) {
+    if (std::string_view("GEFQq").find(part.letter) != std::string_view::npos)
+      throw Unsupported("the letter {} is not supported in a pattern for parsing", part.letter);
+  }
+  Reader reader(text);
+  std::span<const Part> parts = parts_;
+  return reader.Section(parts) ? reader.Result() : std::nullopt;
+}
+
+}  // namespace bergy::dialect

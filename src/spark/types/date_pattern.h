@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spark/types/zone.h"
+
+namespace bergy::dialect {
+
+// In English. Months count from 1, and weekdays from 0 for Monday.
+std::string_view MonthName(int64_t month);
+std::string_view WeekdayName(int64_t weekday);
+int64_t Weekday(int64_t days);
+
+// One of Spark's patterns, such as yyyy-MM-dd'T'HH:mm[:ss]. Times are in microseconds.
+class DatePattern {
+ public:
+  // Throws kInvalid for a pattern that Spark refuses, and kUnsupported for the names of zones.
+  explicit DatePattern(std::string_view pattern);
+
+  std::string Format(int64_t instant, const Zone& zone) const;
+
+  struct Parsed {
+    int64_t local = 0;
+    std::optional<Zone> zone;  // if the text has one
+  };
+
+  // Nothing unless all of the text fits.
+  std::optional<Parsed> Parse(std::string_view text) const;
+
+  struct Part {
+    char letter = 0;  // or 0 for text, or '[' and ']' around what is optional
+    size_t count = 1;
+    std::string text;
+  };
+
+ private:
+  std::vector<Part> parts_;
+};
+
+}  // namespace bergy::dialect

@@ -1,0 +1,138 @@
+#include "spark/types/times.h"
+
+#include <array>
+
+#include "base/calendar.h"
+#include "spark/types/numbers.h"
+#include "spark/types/scanner.h"
+
+namespace bergy::dialect {
+namespace {
+
+using enum DataType::Kind;
+
+// yyyy, yyyy-m or yyyy-m-d. Only the last may have anything after it.
+std::optional<int64_t> TakeDate(Scanner& in, size_t most_year_digits) {
+  const int sign = in.Sign();
+  const std::optional<int64_t> year = in.Number(4, most_year_digits);
+  std::array<std::optional<int64_t>, 2> parts = {1, 1};
+  for (std::optional<int64_t>& part : parts) {
+    if (!in.done()) part = in.Accept("-") ? in.Number(1, 2) : std::nullopt;
+  }
+  if (!year || !parts[0] || !parts[1]) return std::nullopt;
+  return MakeDate(sign * *year, *parts[0], *parts[1]);
+}
+
+// h, h:m or h:m:s, in microseconds. Only the last may have anything after it.
+std::optional<int64_t> TakeTime(Scanner& in) {
+  std::array<std::optional<int64_t>, 3> parts = {in.Number(1, 2), 0, 0};
+  for (size_t i = 1; i < parts.size() && !in.done(); ++i)
+    parts[i] = in.Accept(":") ? in.Number(1, 2) : std::nullopt;
+  if (!parts[0] || !parts[1] || !parts[2]) return std::nullopt;
+  return MakeTime(*parts[0], *parts[1], *parts[2]);
+}
+
+bool TakeSeparator(Scanner& in) {
+  return (in.rest.starts_with(' ') || in.rest.starts_with('T')) && !in.Take(1).empty();
+}
+
+std::optional<int64_t> InUnitsOf(const DataType& type, Int128 micros, int64_t nanos) {
+  const Int128 value = type.is_nanoseconds() ? micros * kNanosPerMicro + nanos : micros;
+  // The two ends of the range stand for infinity in the engine.
+  if (value >= INT64_MAX || value <= -INT64_MAX) return std::nullopt;
+  return static_cast<int64_t>(value);
+}
+
+std::pair<int64_t, int64_t> MicrosAndNanos(int64_t value, const DataType& type) {
+  if (!type.is_nanoseconds()) return {value, 0};
+  return {FloorDiv(value, kNanosPerMicro), FloorMod(value, kNanosPerMicro)};
+}
+
+constexpr int64_t kFarthestDay = INT64_MAX / kMicrosPerDay - 2;
+
+}  // namespace
+
+std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
+  if (month < 1 || month > 12 || day < 1 || day > 31 || !std::in_range<int32_t>(year))
+    return std::nullopt;
+  const int64_t days =
+      DaysFromCivil({year, static_cast<unsigned>(month), static_cast<unsigned>(day)});
+  if (!std::in_range<int32_t>(days) || (day > 28 && CivilFromDays(days).day != day))
+    return std::nullopt;
+  return days;
+}
+
+std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second) {
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 59)
+    return std::nullopt;
+  return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
+}
+
+std::optional<int64_t> ReadDate(std::string_view text) {
+  Scanner in{TrimAll(text)};
+  const std::optional<int64_t> days = TakeDate(in, 7);
+  return in.done() || TakeSeparator(in) ? days : std::nullopt;
+}
+
+std::optional<int64_t> ReadTimestamp(std::string_view text, const DataType& type,
+                                     const Zone& zone) {
+  Scanner in{TrimAll(text)};
+  const bool is_today =
+      in.rest.starts_with('T') || in.rest.substr(in.CountDigits()).starts_with(':');
+  std::optional<int64_t> days = is_today ? 0 : TakeDate(in, 6);
+  const bool has_time = TakeSeparator(in) || is_today;
+  if (!days || std::abs(*days) > kFarthestDay || (!has_time && !in.done())) return std::nullopt;
+  const std::optional<int64_t> time = has_time ? TakeTime(in) : 0;
+  if (!time || (is_today && !type.is_zoned())) return std::nullopt;
+  const int64_t nanos = in.Accept(".") ? in.Billionths() : 0;
+  const std::optional<Zone> given = in.done() ? std::nullopt : Zone::Find(Trim(in.rest));
+  if (!in.done() && !given) return std::nullopt;
+  const Zone& place = given ? *given : zone;
+  if (is_today) days = FloorDiv(place.ToLocal(NowMillis() * 1000), kMicrosPerDay);
+  const int64_t local = *days * kMicrosPerDay + *time + nanos / kNanosPerMicro;
+  return InUnitsOf(type, type.is_zoned() ? place.ToInstant(local) : local, nanos % kNanosPerMicro);
+}
+
+int64_t LocalTime(int64_t value, const DataType& type, const Zone& zone) {
+  if (type.kind == kDate) return CheckedLong(Int128{value} * kMicrosPerDay);
+  const int64_t micros = MicrosAndNanos(value, type).first;
+  return type.is_zoned() ? zone.ToLocal(micros) : micros;
+}
+
+std::optional<int64_t> ConvertTime(int64_t value, const DataType& from, const DataType& to,
+                                   const Zone& zone) {
+  if (from.kind == kDate && std::abs(value) > kFarthestDay) return std::nullopt;
+  const auto [micros, nanos] = MicrosAndNanos(value, from);
+  if (from.is_zoned() && to.is_zoned()) return InUnitsOf(to, micros, nanos);
+  const int64_t local = LocalTime(value, from, zone);
+  if (to.kind == kDate) return FloorDiv(local, kMicrosPerDay);
+  return InUnitsOf(to, to.is_zoned() ? zone.ToInstant(local) : local, nanos);
+}
+
+int64_t AddMonths(int64_t days, int64_t months) {
+  const CivilDate date = CivilFromDays(days);
+  const int64_t count = date.year * 12 + date.month - 1 + months;
+  const auto first_of = [](int64_t month) {
+    return DaysFromCivil(
+        {FloorDiv<int64_t>(month, 12), static_cast<unsigned>(FloorMod<int64_t>(month, 12) + 1)});
+  };
+  return std::min(first_of(count) + date.day, first_of(count + 1)) - 1;
+}
+
+int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int64_t months,
+                      int64_t days, int64_t micros) {
+  auto [time, nanos] = MicrosAndNanos(value, type);
+  const auto step = [&](int64_t month_count, int64_t day_count) {
+    if (month_count == 0 && day_count == 0) return;
+    const int64_t offset = type.is_zoned() ? zone.OffsetAt(time) : 0;
+    const int64_t local = CheckedLong(Int128{time} + offset);
+    const Int128 day = Int128{AddMonths(FloorDiv(local, kMicrosPerDay), month_count)} + day_count;
+    time = CheckedLong(day * kMicrosPerDay + FloorMod(local, kMicrosPerDay));
+    if (type.is_zoned()) time = zone.ToInstant(time, offset);
+  };
+  step(months, 0);
+  step(0, days);
+  return Checked(InUnitsOf(type, Int128{time} + micros, nanos), type).integer();
+}
+
+}  // namespace bergy::dialect
