@@ -3,18 +3,18 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include "base/text.h"
-#include "duck/dialect_values.h"
+#include "duck/spark_values.h"
 #include "spark/types/cast.h"
 
 namespace bergy {
 namespace {
 
-using dialect::DataType;
-using dialect::Kind;
+using spark::DataType;
+using spark::Kind;
 
-std::string Text(const Literal& value, const DataType& type, const dialect::Zone& zone);
+std::string Text(const Literal& value, const DataType& type, const spark::Zone& zone);
 
-std::string Json(const Literal& value, const DataType& type, const dialect::Zone& zone) {
+std::string Json(const Literal& value, const DataType& type, const spark::Zone& zone) {
   if (value.is_null()) return "null";
   std::string text = Text(value, type, zone);
   // NaN and Infinity are the only numbers that end in a letter, and JSON lacks them.
@@ -23,9 +23,9 @@ std::string Json(const Literal& value, const DataType& type, const dialect::Zone
   return is_json ? text : JsonString(text);
 }
 
-std::string Text(const Literal& value, const DataType& type, const dialect::Zone& zone) {
+std::string Text(const Literal& value, const DataType& type, const spark::Zone& zone) {
   if (type.kind == Kind::kBinary) return ToHex(value.bytes());
-  if (!type.is_nested()) return dialect::ToText(value, type, zone);
+  if (!type.is_nested()) return spark::ToText(value, type, zone);
   std::string text = type.kind == Kind::kArray ? "[" : "{";
   for (size_t i = 0; i < value.list().size(); ++i) {
     const std::string item = Json(value.list()[i], type.children[i % type.children.size()], zone);
@@ -45,7 +45,7 @@ Cells Render(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count
   duckdb::Vector usual = NewVector(ToDuck(type), count);
   duckdb::VectorOperations::Cast(context, values, usual, count);
   const ValueReader reader(usual);
-  const dialect::Zone zone = SessionZone(context);
+  const spark::Zone zone = SessionZone(context);
   Cells cells(count);
   for (idx_t row = 0; row < count; ++row) {
     const Literal value = reader.At(row);

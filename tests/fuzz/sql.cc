@@ -30,11 +30,11 @@ class AnyTable final : public Resolver {
   }
 };
 
-void ParseColumn(Parser& in) {
+void ParseColumn(TokenStream& in) {
   const Field field = ParseField(in, "c");
   const std::string printed = SqlFieldDefinition(field);
   Expect("a column parses as it is printed: " + printed, [&] {
-    Parser again(printed, 0);
+    TokenStream again(printed, 0);
     return ParseField(again, "c") == field && again.AtEnd();
   });
 }
@@ -57,9 +57,9 @@ std::vector<std::string> Seeds() {
 
 void Parse(std::string_view input) {
   IsComplete(input);
-  const Parser start(input, 0);
-  const auto attempt = [&](const std::function<void(Parser&)>& parse) {
-    Parser in = start;
+  const TokenStream start(input, 0);
+  const auto attempt = [&](const std::function<void(TokenStream&)>& parse) {
+    TokenStream in = start;
     try {
       parse(in);
     } catch (const Error& error) {
@@ -67,13 +67,13 @@ void Parse(std::string_view input) {
     }
   };
   AnyTable names;
-  attempt([&](Parser& in) {
+  attempt([&](TokenStream& in) {
     Translator translator(in, names);
     translator.AtQuery() ? translator.Query() : translator.Condition();
   });
   attempt(ParseColumn);
   attempt(ParseSortTerm);
-  attempt(&Parser::PropertyList);
+  attempt(&TokenStream::PropertyList);
 }
 
 }  // namespace bergy::fuzz

@@ -14,8 +14,8 @@
 
 #include "base/text.h"
 #include "duck/arrow/arrow_result.h"
-#include "duck/dialect_values.h"
 #include "duck/functions/map_keys.h"
+#include "duck/spark_values.h"
 #include "iceberg/codec/variant.h"
 
 namespace bergy {
@@ -108,7 +108,7 @@ LogicalType TypeOf(const arrow::DataType& type, const std::string& extension) {
                              : (is_fine ? Kind::kTimestampTzNs : Kind::kTimestampTz)});
     }
     case Id::DURATION:
-      return ToDuck(dialect::IntervalOf(dialect::Unit::kDay, dialect::Unit::kSecond));
+      return ToDuck(spark::IntervalOf(spark::Unit::kDay, spark::Unit::kSecond));
     case Id::DICTIONARY:
       return TypeOf(*As<arrow::DictionaryType>(type).value_type(), "");
     case Id::LIST:

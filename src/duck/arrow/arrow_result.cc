@@ -10,7 +10,7 @@
 #include <duckdb/planner/expression_binder.hpp>
 
 #include "duck/arrow/arrow_export.h"
-#include "duck/dialect_values.h"
+#include "duck/spark_values.h"
 #include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
@@ -72,7 +72,7 @@ ArrowResult::ArrowResult(const std::vector<std::pair<std::string, LogicalType>>&
     if (type.id() == LogicalTypeId::SQLNULL) {
       forms.push_back(arrow::field(name, arrow::null()));
     } else if (type.id() == LogicalTypeId::INTERVAL) {
-      const bool is_duration = ToDataType(type).kind == dialect::Kind::kDuration;
+      const bool is_duration = ToDataType(type).kind == spark::Kind::kDuration;
       forms.push_back(arrow::field(name, is_duration ? arrow::duration(arrow::TimeUnit::MICRO)
                                                      : arrow::month_day_nano_interval()));
     } else if (const auto stored = FromDuck(duckdb::ExpressionBinder::ExchangeNullType(type))) {

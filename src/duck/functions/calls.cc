@@ -7,8 +7,8 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 
-#include "duck/dialect_values.h"
 #include "duck/functions/functions.h"
+#include "duck/spark_values.h"
 #include "spark/functions/function.h"
 
 namespace bergy {
@@ -22,8 +22,8 @@ using duckdb::Vector;
 constexpr size_t kFirstArgument = 2;
 
 struct Running final : duckdb::FunctionLocalState {
-  const dialect::Function* function = nullptr;
-  dialect::Call call;
+  const spark::Function* function = nullptr;
+  spark::Call call;
 };
 
 unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& state,
@@ -31,8 +31,8 @@ unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& sta
                                                     duckdb::FunctionData* /*data*/) {
   return Guarded([&] {
     auto running = duckdb::make_uniq<Running>();
-    running->function = &dialect::FunctionAt(std::stoul(ConstantText(*bound.GetChildren()[0])));
-    dialect::Call& call = running->call;
+    running->function = &spark::FunctionAt(std::stoul(ConstantText(*bound.GetChildren()[0])));
+    spark::Call& call = running->call;
     for (size_t i = kFirstArgument; i < bound.GetChildren().size(); ++i)
       call.types.push_back(ToDataType(bound.GetChildren()[i]->GetReturnType()));
     call.values.resize(call.types.size());
@@ -57,7 +57,7 @@ void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
   }
   for (idx_t row = 0; row < input.size(); ++row) {
     for (const auto& [value, reader] : varying) *value = reader.At(row);
-    WriteValue(dialect::Run(*running.function, running.call), result, row);
+    WriteValue(spark::Run(*running.function, running.call), result, row);
   }
 }
 
@@ -68,8 +68,8 @@ duckdb::ScalarFunction RunFunction() {
   return function;
 }
 
-dialect::Argument Describe(duckdb::ClientContext& context, const Expression& argument) {
-  const auto constant = [&](const dialect::DataType& type) -> std::optional<Literal> {
+spark::Argument Describe(duckdb::ClientContext& context, const Expression& argument) {
+  const auto constant = [&](const spark::DataType& type) -> std::optional<Literal> {
     duckdb::Value value;
     if (!argument.IsFoldable() ||
         !duckdb::ExpressionExecutor::TryEvaluateScalar(
@@ -102,18 +102,17 @@ unique_ptr<Expression> Coalesce(Arguments values, const LogicalType& type) {
 
 unique_ptr<Expression> SparkCall(duckdb::ClientContext& context, const std::string& name,
                                  Arguments arguments) {
-  std::vector<dialect::Argument> given;
+  std::vector<spark::Argument> given;
   for (const auto& argument : arguments) given.push_back(Describe(context, *argument));
-  const dialect::Binding binding = dialect::Bind(name, given);
+  const spark::Binding binding = spark::Bind(name, given);
   const LogicalType result = ToDuck(binding.result);
   const std::string_view shortcut = binding.shortcut;
-  if (shortcut == dialect::kFirstArgument && binding.types[0] == given[0].type)
+  if (shortcut == spark::kFirstArgument && binding.types[0] == given[0].type)
     return SparkCast(context, std::move(arguments[0]), result);
   arguments.resize(binding.types.size());
   for (size_t i = 0; i < arguments.size(); ++i)
     arguments[i] = SparkCast(context, std::move(arguments[i]), ToDuck(binding.types[i]));
-  if (shortcut == dialect::kFirstArgument)
-    return SparkCast(context, std::move(arguments[0]), result);
+  if (shortcut == spark::kFirstArgument) return SparkCast(context, std::move(arguments[0]), result);
   // DuckDB's optimiser would turn -x <= NaN into x >= NaN.
   if (shortcut == "-" && arguments.size() == 1 && result.IsFloating()) {
     arguments.push_back(Constant(duckdb::Value::Numeric(result, -1)));

@@ -10,17 +10,17 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
 #include "base/text.h"
-#include "duck/dialect_values.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/map_keys.h"
+#include "duck/spark_values.h"
 #include "spark/types/times.h"
 
 namespace bergy {
 namespace {
 
-using dialect::DataType;
-using dialect::Kind;
 using duckdb::Vector;
+using spark::DataType;
+using spark::Kind;
 using Id = LogicalTypeId;
 
 // Where DuckDB's cast gives Spark's answer it stays in the plan as it is, so that the optimiser and
@@ -63,8 +63,8 @@ bool ChangesKeys(const LogicalType& from, const LogicalType& to) {
 // A column takes any value of its own kind, and text. Text that is meant for a variant is JSON, so
 // it is not cast to one.
 bool CanStore(const DataType& from, const DataType& to) {
-  return dialect::CanCoerce(from, to) ||
-         (dialect::CanCast(from, to) && (from.kind == Kind::kBinary || to.kind == Kind::kBinary) &&
+  return spark::CanCoerce(from, to) ||
+         (spark::CanCast(from, to) && (from.kind == Kind::kBinary || to.kind == Kind::kBinary) &&
           from.kind != Kind::kVariant && to.kind != Kind::kVariant);
 }
 
@@ -118,7 +118,7 @@ class Caster {
     }
     const std::optional<DataType> source = FindDataType(from);
     const DataType target = ToDataType(to);
-    if (!source || Agrees(from, to) || (is_store() ? CanStore : dialect::CanCast)(*source, target))
+    if (!source || Agrees(from, to) || (is_store() ? CanStore : spark::CanCast)(*source, target))
       return;
     throw Invalid("type {} does not convert to {}", ToString(*source), ToString(target))
         .WithHint(target.kind == Kind::kVariant ? "use parse_json, to_variant_object or CAST" : "");
@@ -161,21 +161,20 @@ class Caster {
     const bool drops_nanos =
         is_store() && from.is_nanoseconds() && to.is_datetime() && !to.is_nanoseconds();
     const bool checks_finite = is_store() && from.is_floating() && to.kind == Kind::kDecimal;
-    const dialect::Zone zone = SessionZone(context_);
+    const spark::Zone zone = SessionZone(context_);
     const ValueReader reader(given);
     const bool tries = is_try();
     for (idx_t row = 0; row < count; ++row) {
       const Literal value = reader.At(row);
-      if (drops_nanos && !value.is_null() && value.integer() % dialect::kNanosPerMicro != 0) {
+      if (drops_nanos && !value.is_null() && value.integer() % spark::kNanosPerMicro != 0) {
         throw Invalid("a timestamp has nanoseconds, which would be lost")
             .WithHint("CAST it AS TIMESTAMP_NTZ to drop them");
       }
       // A CAST makes NULL of these.
       if (checks_finite && !value.is_null() && !std::isfinite(value.real()))
-        throw Invalid("{} is out of range for {}", dialect::ToText(value, from, zone),
-                      ToString(to));
-      WriteValue(tries ? dialect::TryCast(value, from, to, zone).value_or(Literal())
-                       : dialect::Cast(value, from, to, zone),
+        throw Invalid("{} is out of range for {}", spark::ToText(value, from, zone), ToString(to));
+      WriteValue(tries ? spark::TryCast(value, from, to, zone).value_or(Literal())
+                       : spark::Cast(value, from, to, zone),
                  target, row);
     }
   }

@@ -12,8 +12,8 @@
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/expression/bound_subquery_expression.hpp>
 
-#include "duck/dialect_values.h"
 #include "duck/functions/functions.h"
+#include "duck/spark_values.h"
 
 namespace bergy {
 namespace {
@@ -49,32 +49,32 @@ bool ExceedsFloat(duckdb::ClientContext& context, const Expression& operand) {
   return !value.IsNull() && value.GetValue<float>() != value.GetValue<double>();
 }
 
-dialect::DataType CommonType(duckdb::ClientContext& context, const Arguments& operands) {
+spark::DataType CommonType(duckdb::ClientContext& context, const Arguments& operands) {
   const auto is_decimal = [](const auto& operand) {
     return operand->GetReturnType().id() == Id::DECIMAL;
   };
   const bool narrows = operands.size() == 2 && std::ranges::any_of(operands, is_decimal);
-  dialect::DataType common;
+  spark::DataType common;
   bool has_float = false;
   bool fits_float = true;
   for (const auto& operand : operands) {
     const int digits = narrows ? LiteralDigits(*operand) : 0;
-    const dialect::DataType type =
-        digits > 0 ? dialect::DecimalOf(digits, 0) : ToDataType(operand->GetReturnType());
-    const std::optional<dialect::DataType> wider = dialect::Wider(common, type);
-    if (!wider || wider->kind == dialect::Kind::kVariant) {
+    const spark::DataType type =
+        digits > 0 ? spark::DecimalOf(digits, 0) : ToDataType(operand->GetReturnType());
+    const std::optional<spark::DataType> wider = spark::Wider(common, type);
+    if (!wider || wider->kind == spark::Kind::kVariant) {
       throw Invalid("type {} cannot be compared with {}",
                     SparkTypeName(operands[0]->GetReturnType()),
                     SparkTypeName(operand->GetReturnType()));
     }
     common = *wider;
-    has_float = has_float || type.kind == dialect::Kind::kFloat;
+    has_float = has_float || type.kind == spark::Kind::kFloat;
     fits_float =
-        fits_float && type.kind != dialect::Kind::kDouble && type.kind != dialect::Kind::kString;
+        fits_float && type.kind != spark::Kind::kDouble && type.kind != spark::Kind::kString;
   }
   const auto exceeds = [&](const auto& operand) { return ExceedsFloat(context, *operand); };
   return has_float && fits_float && std::ranges::none_of(operands, exceeds)
-             ? dialect::DataType{dialect::Kind::kFloat}
+             ? spark::DataType{spark::Kind::kFloat}
              : common;
 }
 

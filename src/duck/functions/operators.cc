@@ -7,8 +7,8 @@
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression.hpp>
 
-#include "duck/dialect_values.h"
 #include "duck/functions/functions.h"
+#include "duck/spark_values.h"
 #include "spark/types/numbers.h"
 
 namespace bergy {
@@ -34,7 +34,7 @@ duckdb::ScalarFunction DivideFunction() {
     duckdb::BinaryExecutor::Execute<double, double, double>(input.data[0], input.data[1], result,
                                                             [](double a, double b) {
                                                               if (b == 0)
-                                                                throw dialect::DivisionByZero();
+                                                                throw spark::DivisionByZero();
                                                               return a / b;
                                                             });
   };
@@ -66,7 +66,7 @@ void Combine(duckdb::DataChunk& input, Vector& result) {
           return How == Operation::kMultiply ? a * b : a * left + b * right;
         });
   }
-  const Int128 limit = PowerOfTen(dialect::kMostDigits);
+  const Int128 limit = PowerOfTen(spark::kMostDigits);
   duckdb::BinaryExecutor::Execute<Left, Right, hugeint_t>(
       input.data[0], input.data[2], result, [&](Left left, Right right) {
         Int128 a = Unscaled(left);
@@ -80,7 +80,7 @@ void Combine(duckdb::DataChunk& input, Vector& result) {
                                          __builtin_mul_overflow(b, right_unit, &b) ||
                                          __builtin_add_overflow(a, b, &a);
         if (overflows || a >= limit || a <= -limit)
-          dialect::Checked(std::nullopt, ToDataType(result.GetType()));
+          spark::Checked(std::nullopt, ToDataType(result.GetType()));
         return ToHugeint(a);
       });
 }
@@ -129,14 +129,14 @@ unique_ptr<Expression> Subscript(duckdb::FunctionBindExpressionInput& input) {
 
 unique_ptr<Expression> TypeOf(duckdb::FunctionBindExpressionInput& input) {
   const LogicalType& type = input.children[0]->GetReturnType();
-  const std::optional<dialect::DataType> known = FindDataType(type);
-  return Constant(known ? dialect::ToString(*known) : SparkTypeName(type));
+  const std::optional<spark::DataType> known = FindDataType(type);
+  return Constant(known ? spark::ToString(*known) : SparkTypeName(type));
 }
 
 // bergy_rename(rows, name, ...): an array of structs with other names for their fields.
 unique_ptr<Expression> Rename(duckdb::FunctionBindExpressionInput& input) {
   return Guarded([&] {
-    dialect::DataType rows = ToDataType(input.children[0]->GetReturnType());
+    spark::DataType rows = ToDataType(input.children[0]->GetReturnType());
     std::vector<std::string>& names = rows.children[0].names;
     if (names.size() + 1 != input.children.size())
       throw Invalid("the function gives {} columns, not {}", names.size(),

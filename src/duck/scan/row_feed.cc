@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "base/random.h"
-#include "duck/dialect_values.h"
 #include "duck/scan/row_feed_scan.h"
+#include "duck/spark_values.h"
 
 namespace bergy {
 namespace {

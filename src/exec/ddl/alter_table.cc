@@ -22,21 +22,21 @@ UpdatePlanner Constant(Update update) {
   return [update = std::move(update)](const TableMetadata&) { return Updates{update}; };
 }
 
-ColumnName ParseColumn(Parser& in) { return in.DottedName("a column").parts; }
+ColumnName ParseColumn(TokenStream& in) { return in.DottedName("a column").parts; }
 
 template <typename Item>
-auto MaybeParenthesized(Parser& in, const Item& item) {
+auto MaybeParenthesized(TokenStream& in, const Item& item) {
   return in.At("(") ? in.ParenthesizedList(item) : in.List(item);
 }
 
-std::optional<Placement> ParsePlacement(Parser& in) {
+std::optional<Placement> ParsePlacement(TokenStream& in) {
   if (in.Accept("FIRST")) return Placement{};
   if (in.Accept("AFTER")) return Placement{ParseColumn(in).back()};
   return std::nullopt;
 }
 
 UpdatePlanner AddColumns(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   return Evolve(MaybeParenthesized(in, [&]() -> SchemaChange {
     const ColumnName name = ParseColumn(in);
     Field field = ParseColumnDefinition(statement, name.back());
@@ -45,20 +45,20 @@ UpdatePlanner AddColumns(Statement& statement) {
   }));
 }
 
-UpdatePlanner DropColumns(Parser& in) {
+UpdatePlanner DropColumns(TokenStream& in) {
   const bool if_exists = in.Accept("IF EXISTS");
   return Evolve(MaybeParenthesized(
       in, [&]() -> SchemaChange { return column::Drop{ParseColumn(in), if_exists}; }));
 }
 
-UpdatePlanner RenameColumn(Parser& in) {
+UpdatePlanner RenameColumn(TokenStream& in) {
   const ColumnName name = ParseColumn(in);
   in.Expect("TO");
   return Evolve({column::Rename{name, ParseColumn(in).back()}});
 }
 
 UpdatePlanner AlterColumns(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   std::vector<SchemaChange> changes;
   do {
     const ColumnName name = ParseColumn(in);
@@ -80,12 +80,12 @@ UpdatePlanner AlterColumns(Statement& statement) {
 }
 
 template <typename Change>
-UpdatePlanner ChangeIdentifiers(Parser& in) {
+UpdatePlanner ChangeIdentifiers(TokenStream& in) {
   return Evolve({Change{in.List([&] { return ParseColumn(in); })}});
 }
 
 template <bool Drops, bool Adds>
-UpdatePlanner ChangePartitioning(Parser& in) {
+UpdatePlanner ChangePartitioning(TokenStream& in) {
   PartitionChange change;
   if (Drops) change.drop = ParseTerm(in);
   if (Drops && Adds) in.Expect("WITH");
@@ -94,7 +94,7 @@ UpdatePlanner ChangePartitioning(Parser& in) {
   return [change](const TableMetadata& table) { return EvolveSpec(table, change); };
 }
 
-UpdatePlanner ChangeOrder(Parser& in) {
+UpdatePlanner ChangeOrder(TokenStream& in) {
   bool distributed = in.Accept("DISTRIBUTED BY PARTITION");
   const std::optional<std::string> ordering =
       in.AcceptAny("ORDERED BY|LOCALLY ORDERED BY|UNORDERED");
@@ -121,13 +121,13 @@ UpdatePlanner ChangeOrder(Parser& in) {
   };
 }
 
-UpdatePlanner SetProperties(Parser& in) {
+UpdatePlanner SetProperties(TokenStream& in) {
   return [values = in.PropertyList()](const TableMetadata& table) {
     return SetTableProperties(table, values);
   };
 }
 
-UpdatePlanner UnsetProperties(Parser& in) {
+UpdatePlanner UnsetProperties(TokenStream& in) {
   in.Accept("IF EXISTS");
   const std::vector<std::string> keys = in.ParenthesizedList([&] {
     const size_t start = in.offset();
@@ -141,7 +141,7 @@ UpdatePlanner UnsetProperties(Parser& in) {
 
 struct Action {
   std::string_view openings;
-  UpdatePlanner (*parse)(Parser&);
+  UpdatePlanner (*parse)(TokenStream&);
 };
 
 constexpr auto kActions = std::to_array<Action>({
@@ -155,7 +155,8 @@ constexpr auto kActions = std::to_array<Action>({
     {"DROP IDENTIFIER FIELDS", ChangeIdentifiers<column::DropIdentifiers>},
     {"SET TBLPROPERTIES", SetProperties},
     {"UNSET TBLPROPERTIES", UnsetProperties},
-    {"SET LOCATION", [](Parser& in) { return Constant(update::SetLocation{ParseLocation(in)}); }},
+    {"SET LOCATION",
+     [](TokenStream& in) { return Constant(update::SetLocation{ParseLocation(in)}); }},
 });
 
 void Alter(Statement& statement, const Name& name, const UpdatePlanner& plan) {
@@ -191,7 +192,7 @@ TableName ParseNewName(Statement& statement, const Table& old, std::string_view 
 }
 
 void AlterTable(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a table");
   if (in.Accept("RENAME TO")) return Rename(statement, name);
   PrepareToChange(statement, statement.Identify(name));
@@ -208,7 +209,7 @@ void AlterTable(Statement& statement) {
 }
 
 void CommentOnTable(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a table");
   in.Expect("IS");
   PrepareToChange(statement, statement.Identify(name));

@@ -30,7 +30,7 @@ size_t FractionDigits(std::string_view text) {
 // Literals, operators and casts: what names no column and calls no function is the same for every
 // row and at any time.
 Constant ParseConstant(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const size_t start = in.offset();
   Constant constant;
   for (int depth = 0; !in.AtEnd();) {
@@ -53,7 +53,7 @@ Constant ParseConstant(Statement& statement) {
   constant.text = in.TextFrom(start);
   if (constant.text.empty()) throw in.Expected("a constant");
   try {
-    Parser alone(constant.text, 0);
+    TokenStream alone(constant.text, 0);
     constant.sql = Translator(alone, statement, false).Expr().sql;
     alone.ExpectEnd();
   } catch (Error& error) {
@@ -124,7 +124,7 @@ std::function<std::string(const Field&)> ParseDefault(Statement& statement) {
 }
 
 Field ParseColumnDefinition(Statement& statement, std::string name) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   Field field{{}, std::move(name), ParseType(in)};
   ParseFieldOptions(in, field);
   if (!in.Accept("DEFAULT")) return field;

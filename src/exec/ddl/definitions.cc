@@ -41,7 +41,7 @@ constexpr auto kTransformNames = std::to_array<std::pair<const char*, Transform:
     {"HOURS|HOUR|DATE_HOUR", Transform::Kind::kHour},
 });
 
-std::vector<int64_t> Sizes(Parser& parser, size_t least, size_t most) {
+std::vector<int64_t> Sizes(TokenStream& parser, size_t least, size_t most) {
   if (least == 0 && !parser.At("(")) return {};
   const size_t start = parser.offset();
   std::vector<int64_t> sizes = parser.ParenthesizedList([&] { return parser.Integer(); });
@@ -49,7 +49,7 @@ std::vector<int64_t> Sizes(Parser& parser, size_t least, size_t most) {
   return sizes;
 }
 
-Type ParseNested(Parser& parser, const std::string& word) {
+Type ParseNested(TokenStream& parser, const std::string& word) {
   parser.Expect("<");
   Type type;
   if (word == "STRUCT") {
@@ -68,7 +68,7 @@ Type ParseNested(Parser& parser, const std::string& word) {
 }
 
 // (crs) or, for a geography, (crs, algorithm). A number is an SRID, as in Spark.
-Type ParseSpatial(Parser& parser, Kind kind) {
+Type ParseSpatial(TokenStream& parser, Kind kind) {
   constexpr std::string_view kDefaultCrs = "OGC:CRS84";
   constexpr int64_t kDefaultSrid = 4326;
   Type type{kind};
@@ -95,8 +95,8 @@ Type ParseSpatial(Parser& parser, Kind kind) {
 
 }  // namespace
 
-Type ParseType(Parser& parser) {
-  const Parser::Nesting nesting(parser);
+Type ParseType(TokenStream& parser) {
+  const TokenStream::Nesting nesting(parser);
   return Placed(parser.offset(), [&]() -> Type {
     for (const auto& [names, kind] : kTypeNames) {
       if (parser.AcceptAny(names)) return {kind};
@@ -122,7 +122,7 @@ Type ParseType(Parser& parser) {
   });
 }
 
-Field ParseField(Parser& parser, std::string name) {
+Field ParseField(TokenStream& parser, std::string name) {
   Field field{{}, std::move(name), ParseType(parser)};
   ParseFieldOptions(parser, field);
   if (parser.At("DEFAULT")) {
@@ -131,7 +131,7 @@ Field ParseField(Parser& parser, std::string name) {
   return field;
 }
 
-void ParseFieldOptions(Parser& parser, Field& field) {
+void ParseFieldOptions(TokenStream& parser, Field& field) {
   while (true) {
     parser.Refuse("GENERATED|COLLATE|PRIMARY KEY|UNIQUE|CHECK|REFERENCES");
     if (parser.Accept("NOT NULL")) {
@@ -144,7 +144,7 @@ void ParseFieldOptions(Parser& parser, Field& field) {
   }
 }
 
-Term ParseTerm(Parser& parser) {
+Term ParseTerm(TokenStream& parser) {
   if (!parser.At("(", 1)) return {parser.DottedName("a column or a transform").parts};
   const size_t start = parser.offset();
   const auto* found = std::ranges::find_if(
@@ -178,14 +178,14 @@ Term ParseTerm(Parser& parser) {
   return term;
 }
 
-SortTerm ParseSortTerm(Parser& parser) {
+SortTerm ParseSortTerm(TokenStream& parser) {
   SortTerm term{ParseTerm(parser), parser.AcceptAny("ASC|DESC") == "DESC"};
   const std::optional<std::string> nulls = parser.AcceptAny("NULLS FIRST|NULLS LAST");
   term.nulls_first = nulls ? nulls == "NULLS FIRST" : !term.descending;
   return term;
 }
 
-std::string ParseLocation(Parser& parser) {
+std::string ParseLocation(TokenStream& parser) {
   if (parser.Peek().text.empty()) throw parser.Expected("a folder, in quotes");
   return AbsoluteLocation(parser.String("a folder, in quotes"));
 }

@@ -160,7 +160,7 @@ std::string CreateTableText(const Table& table) {
 }  // namespace
 
 void Describe(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   // Each of these words may also be the name of a table.
   const auto keyword = [&](std::string_view words) {
     return in.AtIdentifier(1) && in.AcceptAny(words);
@@ -198,7 +198,7 @@ void Describe(Statement& statement) {
 }
 
 void ShowColumns(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   if (!in.AcceptAny("IN|FROM")) throw in.Expected("IN");
   Name name = in.DottedName("a table");
   if (in.AcceptAny("IN|FROM")) {
@@ -227,7 +227,7 @@ void ShowCreateTable(Statement& statement) {
 }
 
 void ShowTableProperties(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a table");
   std::optional<std::string> wanted;
   if (in.Accept("(")) {

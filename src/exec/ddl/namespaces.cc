@@ -35,7 +35,7 @@ void AnnounceCatalog(Statement& statement, const NamespaceName& name) {
 }
 
 void CreateNamespace(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const bool if_not_exists = in.Accept("IF NOT EXISTS");
   const Name name = in.DottedName("a namespace");
   Properties properties;
@@ -62,7 +62,7 @@ void CreateNamespace(Statement& statement) {
 }
 
 void AlterNamespace(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a namespace");
   Properties set;
   std::vector<std::string> remove;
@@ -83,7 +83,7 @@ void AlterNamespace(Statement& statement) {
 }
 
 void DropNamespace(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const bool if_exists = in.Accept("IF EXISTS");
   const Name name = in.DottedName("a namespace");
   const bool cascade = in.AcceptAny("CASCADE|RESTRICT") == "CASCADE";
@@ -102,7 +102,7 @@ void DropNamespace(Statement& statement) {
 }
 
 void DescribeNamespace(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const bool extended = in.AtIdentifier(1) && in.Accept("EXTENDED");
   const Name name = in.DottedName("a namespace");
   in.ExpectEnd();
@@ -129,7 +129,7 @@ void DescribeNamespace(Statement& statement) {
 }
 
 void Use(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   if (in.AtIdentifier(1)) in.AcceptAny("NAMESPACE|DATABASE|SCHEMA");
   const Name name = in.DottedName("a catalog or a namespace");
   in.ExpectEnd();
@@ -139,7 +139,7 @@ void Use(Statement& statement) {
 }
 
 void UseCatalog(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const size_t start = in.offset();
   const std::string name = in.AtIdentifier() ? in.Identifier() : in.String("a catalog");
   in.ExpectEnd();

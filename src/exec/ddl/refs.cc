@@ -18,21 +18,21 @@ struct RefRequest {
 
 const char* Kind(bool is_tag) { return is_tag ? "tag" : "branch"; }
 
-int64_t Positive(Parser& in, int64_t most) {
+int64_t Positive(TokenStream& in, int64_t most) {
   const size_t start = in.offset();
   const int64_t number = in.Integer();
   if (number < 1 || number > most) throw Invalid("this must be from 1 to {}", most).At(start);
   return number;
 }
 
-int64_t ParseMillis(Parser& in) {
+int64_t ParseMillis(TokenStream& in) {
   const int64_t count = Positive(in, INT32_MAX);
   const std::optional<std::string> unit = in.AcceptAny("DAYS|HOURS|MINUTES");
   if (!unit) throw in.Expected("DAYS, HOURS or MINUTES");
   return count * 60'000 * (unit == "DAYS" ? 24 * 60 : unit == "HOURS" ? 60 : 1);
 }
 
-void ParseOptions(Parser& in, RefRequest& request) {
+void ParseOptions(TokenStream& in, RefRequest& request) {
   SnapshotRef& ref = request.wanted;
   if (in.Accept("AS OF VERSION")) request.snapshot_id = in.Integer("a snapshot's id");
   if (in.Accept("RETAIN")) ref.max_ref_age_ms = ParseMillis(in);
@@ -130,7 +130,7 @@ void Drop(const Table& table, const RefRequest& request, bool if_exists) {
 }  // namespace
 
 bool ChangeRef(Statement& statement, const Name& table_name) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const std::optional<std::string> opening = in.AcceptAny(
       "CREATE BRANCH|CREATE TAG|CREATE OR REPLACE BRANCH|CREATE OR REPLACE TAG|REPLACE BRANCH|"
       "REPLACE TAG|DROP BRANCH|DROP TAG");

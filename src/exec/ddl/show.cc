@@ -15,7 +15,7 @@ struct Listing {
   std::optional<Name> within;
   std::string pattern = "*";
 
-  explicit Listing(Parser& in) {
+  explicit Listing(TokenStream& in) {
     if (in.AcceptAny("IN|FROM")) within = in.DottedName("a namespace");
     if (in.Accept("LIKE") || !in.AtEnd()) pattern = in.String("a pattern, in quotes");
     in.ExpectEnd();

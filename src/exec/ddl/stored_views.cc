@@ -96,7 +96,7 @@ bool Change(Statement& statement, Catalog& catalog, const TableName& name, const
 }
 
 void Create(Statement& statement, bool replace) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const bool if_not_exists = in.Accept("IF NOT EXISTS");
   if (if_not_exists && replace) throw Invalid("OR REPLACE cannot go with IF NOT EXISTS");
   const Name name = in.DottedName("a view's name");
@@ -159,7 +159,7 @@ void RequireSettable(const std::string& key) {
 }
 
 Planner ParseChange(Statement& statement, const Name& name, const Table& place) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   if (in.Accept("SET TBLPROPERTIES")) {
     const Properties values = in.PropertyList();
     for (const auto& [key, value] : values) RequireSettable(key);
@@ -188,7 +188,7 @@ Planner ParseChange(Statement& statement, const Name& name, const Table& place) 
 
 }  // namespace
 
-ViewHeading ParseViewHeading(Parser& in) {
+ViewHeading ParseViewHeading(TokenStream& in) {
   ViewHeading heading;
   if (in.At("(")) {
     heading.columns = in.ParenthesizedList([&] {
@@ -242,7 +242,7 @@ void CreateView(Statement& statement) { Create(statement, false); }
 void CreateOrReplaceView(Statement& statement) { Create(statement, true); }
 
 void AlterView(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a view");
   if (statement.FindView(name) != nullptr) {
     throw Unsupported("ALTER VIEW is not supported for a temporary view")

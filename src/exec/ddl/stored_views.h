@@ -13,7 +13,7 @@ struct ViewHeading {
   Properties properties;       // the comment too
 };
 
-ViewHeading ParseViewHeading(Parser& in);
+ViewHeading ParseViewHeading(TokenStream& in);
 
 // Throws kInvalid unless the heading lists no columns, or `width` of them.
 void RequireWidth(const ViewHeading& heading, const Name& view, size_t width);

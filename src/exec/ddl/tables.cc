@@ -27,7 +27,7 @@ struct Request {
   std::optional<std::string> query;
 };
 
-void ParseProvider(Parser& in, Properties& properties) {
+void ParseProvider(TokenStream& in, Properties& properties) {
   const size_t start = in.offset();
   const std::string provider = Lower(in.Identifier("iceberg"));
   if (provider == "parquet" || provider == "orc" || provider == "avro") {
@@ -38,7 +38,7 @@ void ParseProvider(Parser& in, Properties& properties) {
 }
 
 // Hive's way is to define a partition column here, and not among the others.
-Term ParsePartitioning(Parser& in, std::vector<Field>& columns) {
+Term ParsePartitioning(TokenStream& in, std::vector<Field>& columns) {
   if (!in.AtIdentifier(1)) return ParseTerm(in);
   std::string name = in.Identifier();
   columns.push_back(ParseField(in, name));
@@ -51,7 +51,7 @@ void TakeShownProperties(TableDefinition& definition) {
   for (const char* shown : {"current-snapshot-id", "format"}) properties.erase(shown);
   if (const auto order = properties.extract("sort-order")) {
     try {
-      Parser in(order.mapped(), 0);
+      TokenStream in(order.mapped(), 0);
       definition.order = in.List([&] { return ParseSortTerm(in); });
       in.ExpectEnd();
     } catch (const Error& error) {
@@ -67,7 +67,7 @@ void TakeShownProperties(TableDefinition& definition) {
 }
 
 Request ParseRequest(Statement& statement, Mode mode) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   Request request;
   request.if_not_exists = mode == Mode::kCreate && in.Accept("IF NOT EXISTS");
   request.name = in.DottedName("a table's name");
@@ -217,7 +217,7 @@ void CreateOrReplaceTable(Statement& statement) { Create(statement, Mode::kCreat
 void ReplaceTable(Statement& statement) { Create(statement, Mode::kReplace); }
 
 void DropTable(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const bool if_exists = in.Accept("IF EXISTS");
   const Name name = in.DottedName("a table");
   const bool purge = in.Accept("PURGE");

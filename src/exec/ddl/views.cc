@@ -23,7 +23,7 @@ size_t NoteSources(Statement& statement, const std::string& query, TemporaryView
 }
 
 void Create(Statement& statement, bool replace) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Name name = in.DottedName("a view's name");
   if (name.parts.size() > 1)
     throw Invalid("a temporary view's name has only one part").At(name.offset);

@@ -14,7 +14,7 @@ namespace out = engine_sql;
 
 using Assigned = std::map<FieldId, std::string>;
 
-FieldPath ParseTarget(Parser& in, const RowChange& target) {
+FieldPath ParseTarget(TokenStream& in, const RowChange& target) {
   const Name name = in.DottedName("a column");
   FieldPath path = target.Resolve(name.parts);
   if (path.empty())
@@ -76,7 +76,7 @@ std::vector<std::string> ParseAssignments(Statement& statement, const RowChange&
 }
 
 std::vector<std::string> ParseInsertedValues(Statement& statement, const RowChange& target) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const std::vector<Field>& columns = target.metadata().schema().fields;
   std::vector<FieldPath> paths;
   if (in.At("(")) {

@@ -15,14 +15,14 @@ struct StaticValue {
   Literal value;
 };
 
-const Field& TopLevelColumn(Parser& in, const Schema& schema) {
+const Field& TopLevelColumn(TokenStream& in, const Schema& schema) {
   const size_t start = in.offset();
   const std::string name = in.Identifier("a column");
   return *Placed(start, [&] { return ResolvePath(schema, {name}); })[0];
 }
 
 std::vector<StaticValue> ParsePartition(Statement& statement, const TableMetadata& table) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   std::vector<StaticValue> values;
   if (!in.Accept("PARTITION")) return values;
   in.ParenthesizedList([&] {
@@ -63,11 +63,11 @@ std::vector<std::string> AssignColumns(const Schema& schema,
 // Under a list of columns, Spark matches a struct's fields by name only within an array or a map.
 bool IsByPosition(const Field& column) { return column.type.kind == Type::Kind::kStruct; }
 
-bool AtDefault(const Parser& in, size_t ahead = 0) {
+bool AtDefault(const TokenStream& in, size_t ahead = 0) {
   return in.At("DEFAULT", ahead) && in.AtAny(",|)", ahead + 1);
 }
 
-bool AtValuesWithDefault(const Parser& in) {
+bool AtValuesWithDefault(const TokenStream& in) {
   if (!in.At("VALUES (")) return false;
   for (size_t i = 1; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
     if (AtDefault(in, i) && in.AtAny("(|,", i - 1)) return true;
@@ -78,7 +78,7 @@ bool AtValuesWithDefault(const Parser& in) {
 // Each value is cast to its column by itself, since a default has the column's type already.
 std::string ParseValuesWithDefault(Statement& statement, const std::vector<const Field*>& targets,
                                    bool by_name) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   in.Expect("VALUES");
   const std::vector<std::string> rows = in.List([&] {
     std::vector<std::string> row;
@@ -99,7 +99,7 @@ std::string ParseValuesWithDefault(Statement& statement, const std::vector<const
 
 WriteSource ParseSource(Statement& statement, const Table& table, const std::string& with,
                         const std::vector<StaticValue>& fixed) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const Schema& schema = table.metadata->schema();
   std::vector<const Field*> targets;
   if (in.At("(") && in.AtIdentifier(1) && in.AtAny(",|)", 2)) {
@@ -189,7 +189,7 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
 }
 
 void Insert(Statement& statement, const std::string& with) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
   if (!mode) throw in.Expected("INTO or OVERWRITE");
   in.Refuse("DIRECTORY|LOCAL DIRECTORY");

@@ -332,7 +332,7 @@ class Merge {
   }
 
   Statement& statement_;
-  Parser& in_;
+  TokenStream& in_;
   Engine& engine_;
   RowChange target_;
   std::string source_;  // a FROM clause's text

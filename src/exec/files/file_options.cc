@@ -81,7 +81,7 @@ std::vector<Field> ToColumns(const Value& value) {
   for (size_t i = 0; value.has_keys && i < value.items.size(); i += 2)
     text +=
         fmt::format("{}{} {}", i > 0 ? ", " : "", Quote(value.items[i], '`'), value.items[i + 1]);
-  Parser in(text, 0);
+  TokenStream in(text, 0);
   std::vector<Field> columns = in.List([&] { return ParseField(in, in.Identifier("a column")); });
   in.ExpectEnd();
   return columns;

@@ -26,10 +26,10 @@ using ingest::FindNamed;
 // A list that is written as in SQL.
 template <typename Item>
 auto ParseList(const char* option, const std::optional<std::string>& text, const Item& item) {
-  std::vector<std::invoke_result_t<Item, sql::Parser&>> items;
+  std::vector<std::invoke_result_t<Item, sql::TokenStream&>> items;
   if (!text) return items;
   Within(option, [&] {
-    sql::Parser in(*text, 0);
+    sql::TokenStream in(*text, 0);
     items = in.List([&] { return item(in); });
     in.ExpectEnd();
   });
@@ -38,8 +38,9 @@ auto ParseList(const char* option, const std::optional<std::string>& text, const
 
 // The options that are in SQL. Its columns are those of --types.
 TableDefinition ParseDefinition(const LoadOptions& options) {
-  return {ParseList("--types", options.types,
-                    [](sql::Parser& in) { return sql::ParseField(in, in.Identifier("a column")); }),
+  return {ParseList(
+              "--types", options.types,
+              [](sql::TokenStream& in) { return sql::ParseField(in, in.Identifier("a column")); }),
           ParseList("--partition-by", options.partition_by, sql::ParseTerm),
           ParseList("--sort-by", options.sort_by, sql::ParseSortTerm)};
 }

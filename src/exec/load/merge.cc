@@ -142,7 +142,7 @@ sql::RowChange::Counts MergeRows(sql::Statement& statement, const sql::Name& tab
       "WHEN NOT MATCHED THEN INSERT ({}) VALUES ({})",
       table.ToString(), Join(matches, " AND "), Join(updates, ", "), Join(columns, ", "),
       Join(values, ", "));
-  sql::Parser parser(text, 0);
+  sql::TokenStream parser(text, 0);
   OnlyWarnings output(statement.out);
   sql::Statement merge(statement.session, parser, output, statement.kept);
   return sql::MergeKeptSource(merge);

@@ -145,8 +145,9 @@ Relation CreateChangelogView(ProcedureCall& call) {
   const std::optional<std::string> given = call.Text("changelog_view");
   const std::string usual = table.name.name + "_changes";
   const std::string name =
-      given ? call.Parsing("changelog_view", [](Parser& in) { return in.Identifier("a view"); })
-            : usual;
+      given
+          ? call.Parsing("changelog_view", [](TokenStream& in) { return in.Identifier("a view"); })
+          : usual;
   DefineView(call.statement.session, name, std::move(view));
   return {{Required("changelog_view", kString)}, {{given.value_or(Quoted({usual}))}}};
 }

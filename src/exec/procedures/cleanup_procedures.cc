@@ -47,7 +47,7 @@ Relation Expire(ProcedureCall& call) {
 }
 
 std::vector<StoredFile> ReadListing(ProcedureCall& call) {
-  const std::string source = call.Parsing("file_list_view", [&](Parser& in) {
+  const std::string source = call.Parsing("file_list_view", [&](TokenStream& in) {
     return call.statement.Source(in.DottedName("a view"), {});
   });
   std::vector<StoredFile> files;

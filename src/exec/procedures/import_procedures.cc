@@ -25,8 +25,8 @@ std::optional<std::string> NonEmpty(const ProcedureCall& call, const std::string
 std::string Source(const ProcedureCall& call, const std::string& parameter) {
   if (call.Integer("parallelism").value_or(1) < 1) throw Invalid("parallelism must be at least 1");
   call.NoteSparkTuning({"parallelism"});
-  const std::vector<std::string> parts =
-      call.Parsing(parameter, [](Parser& in) { return in.DottedName("`parquet`.`PATH`").parts; });
+  const std::vector<std::string> parts = call.Parsing(
+      parameter, [](TokenStream& in) { return in.DottedName("`parquet`.`PATH`").parts; });
   if (parts.size() != 2 || Lower(parts[0]) != "parquet" || parts[1].empty()) {
     throw Unsupported("cannot import {}: only Parquet files are supported, by their path",
                       *call.Text(parameter))

@@ -80,7 +80,7 @@ ProcedureCall::ProcedureCall(Statement& running, const Name& name, const Procedu
 ProcedureCall::~ProcedureCall() { statement.out.Progress("", 0, 0); }
 
 void ProcedureCall::Parse(const Procedure& procedure) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const std::vector<Field>& parameters = procedure.parameters;
   std::vector<std::string> names(parameters.size());
   std::ranges::transform(parameters, names.begin(), &Field::name);
@@ -159,7 +159,7 @@ Name ProcedureCall::TableName(const std::string& parameter) const {
   const std::string& text = values_.at(parameter).bytes();
   Name name{{}, name_.offset};
   try {
-    Parser in(text, 0);
+    TokenStream in(text, 0);
     name.parts = in.DottedName().parts;
     in.ExpectEnd();
   } catch (const Error&) {

@@ -59,7 +59,7 @@ class ProcedureCall {
   auto Parsing(const std::string& parameter, const Parse& parse) const {
     const std::string& text = values_.at(parameter).bytes();
     try {
-      Parser in(text, 0);
+      TokenStream in(text, 0);
       auto result = parse(in);
       in.ExpectEnd();
       if (in.end() < text.size()) throw Invalid("there is more after the semicolon");

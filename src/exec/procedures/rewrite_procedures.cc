@@ -24,7 +24,7 @@ bool HaveSameTerms(const Predicate& may, const Predicate& must) {
 Predicate ParseWhere(ProcedureCall& call, const Table& table) {
   if (!call.Text("where")) return {};
   const TableMetadata& metadata = *table.metadata;
-  const Condition condition = call.Parsing("where", [&](Parser& in) {
+  const Condition condition = call.Parsing("where", [&](TokenStream& in) {
     const std::string test = Translator(in, call.statement, false).Condition();
     const std::string from = call.engine.Attach(
         TableScan{table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
@@ -40,7 +40,7 @@ Predicate ParseWhere(ProcedureCall& call, const Table& table) {
   return condition.may;
 }
 
-void ParseOrder(Parser& in, RewriteRequest& request) {
+void ParseOrder(TokenStream& in, RewriteRequest& request) {
   const bool parenthesized = in.Accept("(");
   do {
     if (in.At("ZORDER (")) {
@@ -87,7 +87,7 @@ Relation RewriteData(ProcedureCall& call) {
                          .branch = branch,
                          .options = call.Map("options")};
   if (has_order) {
-    call.Parsing("sort_order", [&](Parser& in) {
+    call.Parsing("sort_order", [&](TokenStream& in) {
       ParseOrder(in, request);
       return true;
     });

@@ -4,7 +4,7 @@
 
 namespace bergy::sql {
 
-std::optional<size_t> FindCutTimestamp(const Parser& in) {
+std::optional<size_t> FindCutTimestamp(const TokenStream& in) {
   constexpr size_t kKeptDigits = 6;
   for (size_t i = 0; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
     const Token& value = in.Peek(i + 1);

@@ -99,7 +99,7 @@ constexpr std::string_view kUnsupported =
 
 // Spark puts a variable's value, or nothing, in the place of ${name}, even within a string. A name
 // has no escapes, so it is taken as it stands by the statements that fail unless it exists.
-void RefuseVariables(const Parser& in) {
+void RefuseVariables(const TokenStream& in) {
   const bool needs_names = in.AtAny("SELECT|WITH|INSERT|DELETE|UPDATE|MERGE|DESCRIBE");
   for (size_t i = 0; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
     const Token& token = in.Peek(i);
@@ -136,7 +136,7 @@ class ScanProgress {
 };
 
 void Dispatch(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   RefuseVariables(in);
   // A procedure reports its own.
   std::optional<ScanProgress> progress;
@@ -178,12 +178,12 @@ void Dispatch(Statement& statement) {
 }
 
 // A statement whose commit conflicts with another is run again, on the state after that one.
-void RunStatement(SessionState& session, const Parser& parser, Output& output,
+void RunStatement(SessionState& session, const TokenStream& parser, Output& output,
                   const std::function<void(Statement&)>& work) {
   KeptInput kept(session.engine);
   for (Backoff backoff;;) {
     session.engine.ThrowIfInterrupted();
-    Parser in = parser;
+    TokenStream in = parser;
     Statement statement(session, in, output, kept);
     try {
       return work(statement);
@@ -234,7 +234,7 @@ void Session::Start(Output& output) {
 void Session::Perform(std::string_view text, Output& output,
                       const std::function<void(sql::Statement&)>& work) {
   Start(output);
-  const sql::Parser parser(text, 0);
+  const sql::TokenStream parser(text, 0);
   if (parser.end() < text.size()) throw Invalid("there is more after the semicolon in '{}'", text);
   sql::RunStatement(*state_, parser, output, work);
 }
@@ -242,7 +242,7 @@ void Session::Perform(std::string_view text, Output& output,
 void Session::Execute(std::string_view script, Output& output) {
   Start(output);
   for (size_t offset = 0; offset < script.size();) {
-    const sql::Parser parser(script, offset);
+    const sql::TokenStream parser(script, offset);
     if (!parser.AtEnd()) {
       output.Statement(Trim(script.substr(offset, parser.end() - offset)));
       sql::RunStatement(*state_, parser, output, sql::Dispatch);

@@ -82,7 +82,7 @@ const Setting& FindSetting(const std::string& given) {
 }
 
 // Its tokens touch. What follows a space is a value, even if the sign before it was forgotten.
-std::string TakeKey(Parser& in) {
+std::string TakeKey(TokenStream& in) {
   std::string key;
   for (size_t end = in.offset(); !in.AtEnd() && !in.At("=") && in.offset() == end;) {
     end = in.Peek().end;
@@ -125,7 +125,7 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
 }
 
 void Set(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const size_t start = in.offset();
   const std::string key = TakeKey(in);
   if (!in.AtEnd()) {
@@ -148,7 +148,7 @@ void Set(Statement& statement) {
 }
 
 void Reset(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const size_t start = in.offset();
   std::string key;
   while (!in.AtEnd()) key += in.Take().text;
@@ -160,7 +160,7 @@ void Reset(Statement& statement) {
 }
 
 void SetTimeZone(Statement& statement) {
-  Parser& in = statement.in;
+  TokenStream& in = statement.in;
   const size_t start = in.offset();
   const std::string zone = in.Accept("LOCAL") ? "" : in.String("a time zone, in quotes");
   in.ExpectEnd();

@@ -29,7 +29,7 @@ Name WithoutLast(Name name) {
 
 KeptInput::~KeptInput() { engine.DropScratch(); }
 
-Statement::Statement(SessionState& state, Parser& parser, Output& sink, KeptInput& input)
+Statement::Statement(SessionState& state, TokenStream& parser, Output& sink, KeptInput& input)
     : session(state),
       in(parser),
       out(sink),

@@ -14,7 +14,7 @@
 #include "iceberg/catalog/registry.h"
 #include "iceberg/catalog/view_catalog.h"
 #include "iceberg/commit/commit.h"
-#include "spark/parser/parser.h"
+#include "spark/parser/token_stream.h"
 
 namespace bergy {
 class RemoteRewriter;
@@ -106,7 +106,7 @@ struct WriteTarget : Table {
 // One statement while it runs. It loads each table once, and so sees one state of it throughout.
 class Statement final : public Resolver {
  public:
-  Statement(SessionState& state, Parser& parser, Output& sink, KeptInput& input);
+  Statement(SessionState& state, TokenStream& parser, Output& sink, KeptInput& input);
   ~Statement() override;
 
   // With `creating`, a first part that is neither a catalog nor a namespace may name a new catalog.
@@ -172,7 +172,7 @@ class Statement final : public Resolver {
   void Show(bergy::Relation relation);
 
   SessionState& session;
-  Parser& in;
+  TokenStream& in;
   Output& out;
   KeptInput& kept;
   Translator translator;

@@ -130,10 +130,10 @@ std::string Statement::ViewQuery(const std::string& view, const std::string& tex
   open_views_.push_back(view);
   const Position outer = std::exchange(position_, position);
   const size_t outer_views = std::exchange(visible_views_, sees);
-  Parser parser(text, 0);
+  TokenStream parser(text, 0);
   std::string query = Translator(parser, *this, false).Query();
   parser.ExpectEnd();
-  if (!Parser(text, parser.end()).AtEnd()) throw Invalid("it holds more than one statement");
+  if (!TokenStream(text, parser.end()).AtEnd()) throw Invalid("it holds more than one statement");
   position_ = outer;
   visible_views_ = outer_views;
   open_views_.pop_back();

@@ -15,7 +15,7 @@ constexpr size_t kLongCall = 100'000;
 constexpr size_t kMostGrowth = 100;
 
 // How far after the current row the frame bound that comes next is, if it is a number.
-std::optional<double> FrameOffset(const Parser& in) {
+std::optional<double> FrameOffset(const TokenStream& in) {
   if (in.Peek().kind != Token::Kind::kNumber || !in.AtAny("PRECEDING|FOLLOWING", 1))
     return std::nullopt;
   const std::optional<double> distance = ParseDouble(in.Peek().text);
@@ -23,7 +23,7 @@ std::optional<double> FrameOffset(const Parser& in) {
 }
 
 // Takes a word that stands for the next comma, as in substring(s FROM 2 FOR 3).
-bool AcceptSeparator(Parser& in, const FunctionCall& call) {
+bool AcceptSeparator(TokenStream& in, const FunctionCall& call) {
   const size_t count = call.arguments.size();
   if (call.name == "trim") return count == 1 && in.Accept("FROM");
   if (call.name == "overlay")

@@ -12,18 +12,18 @@ namespace bergy::sql {
 namespace {
 
 namespace out = engine_sql;
-using dialect::Unit;
+using spark::Unit;
 
 constexpr std::string_view kFields = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND";
 
-Unit ParseUnit(Parser& parser) {
+Unit ParseUnit(TokenStream& parser) {
   const std::optional<std::string> word = parser.AcceptAny(kFields);
   if (!word) throw parser.Expected("YEAR, MONTH, DAY, HOUR, MINUTE or SECOND");
   const std::vector<std::string> words = Split(kFields, '|');
   return static_cast<Unit>(std::ranges::find(words, *word) - words.begin());
 }
 
-CastType ParseFields(Parser& parser) {
+CastType ParseFields(TokenStream& parser) {
   std::vector<std::string> names;
   const std::vector<std::string> fields = parser.List([&] {
     const std::string name = parser.Identifier("a field's name");
@@ -37,7 +37,7 @@ CastType ParseFields(Parser& parser) {
   return {"STRUCT(" + Join(fields, ", ") + ')', "STRUCT<" + Join(names, ", ") + '>'};
 }
 
-CastType ParseNested(Parser& parser, const std::string& opening) {
+CastType ParseNested(TokenStream& parser, const std::string& opening) {
   if (opening == "STRUCT <") return ParseFields(parser);
   const CastType first = ParseCastType(parser);
   if (opening == "ARRAY <") return {first.sql + "[]", "ARRAY<" + first.name + '>'};
@@ -49,8 +49,8 @@ CastType ParseNested(Parser& parser, const std::string& opening) {
 
 }  // namespace
 
-CastType ParseCastType(Parser& parser) {
-  const Parser::Nesting nesting(parser);
+CastType ParseCastType(TokenStream& parser) {
+  const TokenStream::Nesting nesting(parser);
   if (parser.AcceptAny("TINYINT|BYTE")) return {"TINYINT", "TINYINT"};
   if (parser.AcceptAny("SMALLINT|SHORT")) return {"SMALLINT", "SMALLINT"};
   if (parser.Accept("INTERVAL")) {
@@ -70,7 +70,7 @@ CastType ParseCastType(Parser& parser) {
 CastType ParseSchema(std::string_view text) {
   if (Trim(text).starts_with('{')) throw Unsupported("a schema in JSON is not supported");
   try {
-    Parser parser(text, 0);
+    TokenStream parser(text, 0);
     const bool is_type = parser.Peek(1).kind == Token::Kind::kEnd || parser.AtAny("<|(", 1);
     CastType type = is_type ? ParseCastType(parser) : ParseFields(parser);
     parser.ExpectEnd();
@@ -81,14 +81,14 @@ CastType ParseSchema(std::string_view text) {
   }
 }
 
-dialect::DataType ParseIntervalFields(Parser& parser) {
+spark::DataType ParseIntervalFields(TokenStream& parser) {
   const size_t start = parser.offset();
   const Unit first = ParseUnit(parser);
-  if (!parser.Accept("TO")) return dialect::IntervalOf(first, first);
+  if (!parser.Accept("TO")) return spark::IntervalOf(first, first);
   const Unit last = ParseUnit(parser);
   if (last <= first || (first <= Unit::kMonth) != (last <= Unit::kMonth))
     throw Invalid("there is no interval {}", parser.TextFrom(start)).At(start);
-  return dialect::IntervalOf(first, last);
+  return spark::IntervalOf(first, last);
 }
 
 }  // namespace bergy::sql

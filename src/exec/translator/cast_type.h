@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "spark/parser/parser.h"
+#include "spark/parser/token_stream.h"
 #include "spark/types/data_type.h"
 
 // The types of values, which are more than those of columns.
@@ -14,12 +14,12 @@ struct CastType {
   std::string name;  // Spark's
 };
 
-CastType ParseCastType(Parser& parser);
+CastType ParseCastType(TokenStream& parser);
 
 // A type, or the fields of a struct as in "a INT, b STRING".
 CastType ParseSchema(std::string_view text);
 
 // Such as DAY, or DAY TO SECOND.
-dialect::DataType ParseIntervalFields(Parser& parser);
+spark::DataType ParseIntervalFields(TokenStream& parser);
 
 }  // namespace bergy::sql

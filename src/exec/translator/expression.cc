@@ -56,7 +56,7 @@ constexpr std::string_view kNotExpressions =
 constexpr std::string_view kTests = "IN|BETWEEN|LIKE|ILIKE|RLIKE|REGEXP";
 
 // The engine makes a tree of a chain such as 1 + 2 + 3, and plans a deep one very slowly.
-void RequireShortChain(int links, const Parser& in) {
+void RequireShortChain(int links, const TokenStream& in) {
   constexpr int kLongestChain = 500;
   if (links <= kLongestChain) return;
   throw Invalid("the expression has more than {} operators in a row", kLongestChain)
@@ -152,7 +152,7 @@ std::string JoinNames(const std::vector<Expression>& expressions) {
 }
 
 Expression Translator::Expr() {
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   return Logical(true);
 }
 
@@ -190,7 +190,7 @@ Expression Translator::Logical(bool is_or) {
 
 Expression Translator::Negation() {
   if (!in_.AcceptAny("NOT|!")) return Predicate();
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   return Not(Negation());
 }
 
@@ -290,7 +290,7 @@ Expression Translator::Unary() {
   if (!sign) return Postfix(Primary());
   // The least integers have no positive twin, so the sign is part of a number.
   if (sign == "-" && in_.Peek().kind == Token::Kind::kNumber) return Postfix(Number("-"));
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   const Expression operand = Unary();
   return {mark + DialectCall(sign == "-"   ? "negative"
                              : sign == "+" ? "positive"

@@ -38,7 +38,7 @@ Translator::Tables Translator::From() {
 
 // A comma binds no more loosely than JOIN does.
 Translator::Tables Translator::Joined(bool takes_commas) {
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   const auto next = [&] {
     Tables relation = Relation();
     relation.aliases.insert(Lower(last_alias_));

@@ -109,7 +109,7 @@ Expression Translator::Interval() {
     return (kind == kNumber || kind == kString) && in_.AtAny(kUnits, place + 1);
   };
   std::string text = at_amount() ? "" : in_.String("an amount and a unit of time");
-  std::optional<dialect::Interval> interval;
+  std::optional<spark::Interval> interval;
   while (!interval && at_amount()) {
     const bool negated = in_.AcceptAny("-|+") == "-";
     std::string amount(Trim(in_.Take().text));
@@ -118,13 +118,13 @@ Expression Translator::Interval() {
       text += ' ' + amount + ' ' + in_.Take().text;
       continue;
     }
-    const dialect::DataType type = ParseIntervalFields(in_);
-    const std::optional<int64_t> size = dialect::ReadFields(amount, type);
+    const spark::DataType type = ParseIntervalFields(in_);
+    const std::optional<int64_t> size = spark::ReadFields(amount, type);
     if (!size) throw Invalid("'{}' is not a valid {}", amount, ToString(type)).At(start);
     interval = {type, *size};
   }
-  if (!interval) interval = Placed(start, [&] { return dialect::ReadUnits(text); });
-  const std::string name = dialect::FormatInterval(interval->amount, interval->type);
+  if (!interval) interval = Placed(start, [&] { return spark::ReadUnits(text); });
+  const std::string name = spark::FormatInterval(interval->amount, interval->type);
   const std::string type = ToString(interval->type);
   return {.sql = Mark(start) + out::Cast(out::String(name), out::LabelledType(type)),
           .name = name,

@@ -35,7 +35,7 @@ std::optional<int64_t> RepartitionHint(std::string_view comments) {
 }
 
 // Each a.b, in lower case, from here to the end of the query, whose a is one of `names`.
-std::set<std::pair<std::string, std::string>> FieldsNamed(const Parser& in,
+std::set<std::pair<std::string, std::string>> FieldsNamed(const TokenStream& in,
                                                           const std::set<std::string>& names) {
   std::set<std::pair<std::string, std::string>> found;
   int depth = 0;
@@ -76,7 +76,7 @@ bool Translator::AtSubquery() const {
 }
 
 std::string Translator::Query() {
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   const size_t outer_tables = common_tables_.size();
   const std::set<std::string> outer_aliases = std::exchange(preferred_aliases_, {});
   const std::string with = With();
@@ -268,7 +268,7 @@ std::string Translator::GroupBy(const std::string& constant_keys, bool& has_sets
 }
 
 std::string Translator::GroupingItem(bool& has_sets) {
-  const Parser::Nesting nesting(in_);
+  const TokenStream::Nesting nesting(in_);
   const auto opening = in_.AcceptAny("ROLLUP (|CUBE (|GROUPING SETS (");
   if (!opening) return Expr().sql;
   has_sets = true;

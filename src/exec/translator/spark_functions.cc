@@ -288,7 +288,7 @@ std::string TranslateCall(const FunctionCall& call, const Resolver& resolver) {
     throw NotFound("function {} does not exist", call.name);
   const int64_t count = std::ssize(call.arguments);
   const Rewrite* rewrite = FindRewrite(call.name, count).first;
-  if ((rewrite != nullptr || dialect::IsFunction(call.name)) &&
+  if ((rewrite != nullptr || spark::IsFunction(call.name)) &&
       std::ranges::count(call.arguments, kNamedArgument, &Expression::literal_type) > 0) {
     throw Unsupported("function {} is not supported with named arguments", call.name);
   }
@@ -299,7 +299,7 @@ std::string TranslateCall(const FunctionCall& call, const Resolver& resolver) {
   }
   if (rewrite != nullptr && (rewrite->arguments == count || rewrite->arguments == kAnyCount))
     return Expander(call, &resolver).Expand(rewrite->sql);
-  if (dialect::IsFunction(call.name)) return Expand('#' + call.name + "($*)", call);
+  if (spark::IsFunction(call.name)) return Expand('#' + call.name + "($*)", call);
   if (rewrite != nullptr)
     throw Unsupported("function {} is not supported with {}", call.name, Count(count, "argument"));
   RefuseNamesake(call.name);
@@ -318,7 +318,7 @@ std::string Renamed(const std::string& rows, const std::vector<std::string>& nam
 
 std::vector<std::string> LambdaParameters(const FunctionCall& call) {
   const Rewrite* rewrite = FindRewrite(call.name).first;
-  if (rewrite == nullptr && !dialect::IsFunction(call.name)) return {};
+  if (rewrite == nullptr && !spark::IsFunction(call.name)) return {};
   const std::vector<std::string> lambdas =
       Split(rewrite == nullptr ? "" : rewrite->parameters, ';');
   const size_t which = rewrite == nullptr ? 0 : call.arguments.size() + 1 - rewrite->arguments;
@@ -332,8 +332,8 @@ bool IsAggregate(std::string_view name) { return FindRewrite(name).second == "Ag
 bool IsGenerator(std::string_view name) {
   if (name.ends_with("_outer")) return FindRewrite(name).first != nullptr;
   const auto group =
-      std::ranges::find(dialect::FunctionGroups(), "Generators", &dialect::FunctionGroup::title);
-  return std::ranges::count(group->functions, name, &dialect::Function::names) > 0;
+      std::ranges::find(spark::FunctionGroups(), "Generators", &spark::FunctionGroup::title);
+  return std::ranges::count(group->functions, name, &spark::Function::names) > 0;
 }
 
 std::map<std::string, std::set<std::string>> SupportedFunctions() {
@@ -343,8 +343,8 @@ std::map<std::string, std::set<std::string>> SupportedFunctions() {
       if (!title.empty() && !name.starts_with('_')) groups[std::string(title)].insert(name);
     }
   };
-  for (const dialect::FunctionGroup& group : dialect::FunctionGroups()) {
-    for (const dialect::Function& function : group.functions) add(group.title, function.names);
+  for (const spark::FunctionGroup& group : spark::FunctionGroups()) {
+    for (const spark::Function& function : group.functions) add(group.title, function.names);
   }
   for (const RewriteGroup& group : RewriteGroups()) {
     for (const Rewrite& rewrite : group.rewrites) add(group.title, rewrite.names);

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "spark/parser/parser.h"
+#include "spark/parser/token_stream.h"
 
 namespace bergy::sql {
 
@@ -101,7 +101,7 @@ struct FunctionCall;
 class Translator {
  public:
   // With `marks`, the engine's errors point into the parser's text.
-  Translator(Parser& parser, Resolver& resolver, bool marks = true)
+  Translator(TokenStream& parser, Resolver& resolver, bool marks = true)
       : in_(parser), resolver_(resolver), marks_(marks) {}
 
   bool AtQuery(size_t ahead = 0) const;
@@ -225,7 +225,7 @@ class Translator {
 
   std::string Mark(size_t offset) const;
 
-  Parser& in_;
+  TokenStream& in_;
   Resolver& resolver_;
   bool marks_;
   struct CommonTable {

@@ -28,16 +28,16 @@ class Replier final : public Messages {
     // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
     if (!IsLast(statement.in)) return false;
     reply.rows = client_.Freeze(query, script_, statement.kept.files);
-    const sql::Parser parser(text_, 0);
+    const sql::TokenStream parser(text_, 0);
     if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Rest();
     return true;
   }
 
  private:
-  bool IsLast(const sql::Parser& statement) const {
+  bool IsLast(const sql::TokenStream& statement) const {
     const std::string_view script = script_.text();
     for (size_t offset = statement.end(); offset < script.size();) {
-      const sql::Parser next(script, offset);
+      const sql::TokenStream next(script, offset);
       if (!next.AtEnd()) return false;
       offset = next.end();
     }

@@ -110,7 +110,7 @@ ReadPlan PlanRead(Client& driver, const std::string& query, const Parameters& pa
                   int64_t count) {
   RefuseTransaction(driver);
   const BoundScript script(query, parameters);
-  if (sql::Parser(script.text(), 0).end() < script.text().size())
+  if (sql::TokenStream(script.text(), 0).end() < script.text().size())
     throw Invalid("a read is one query");
   ReadPlanner planner(driver, std::max<int64_t>(count, 1));
   driver.session().Execute(script.text(), planner);

@@ -48,7 +48,7 @@ std::vector<std::string> Resolve(ClientHandle& self, const std::string& name) {
   Interruptibly(*self.client, [&] {
     WithTable(self.client->session(), name, out, [&](sql::Statement&, const Table& table) {
       const std::string full = SqlName(table);
-      parts = sql::Parser(full, 0).DottedName().parts;
+      parts = sql::TokenStream(full, 0).DottedName().parts;
     });
   });
   return parts;

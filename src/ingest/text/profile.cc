@@ -109,7 +109,7 @@ bool ObserveDate(Profile& profile, std::string_view text) {
   dates.zoned += moment->offset ? 1 : 0;
   dates.open += is_evident ? 0 : 1;
   dates.open_with_dots += !is_evident && has_dots ? 1 : 0;
-  dates.has_nanos |= moment->nanos.value_or(0) % dialect::kNanosPerMicro != 0;
+  dates.has_nanos |= moment->nanos.value_or(0) % spark::kNanosPerMicro != 0;
   return true;
 }
 

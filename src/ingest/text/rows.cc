@@ -31,7 +31,7 @@ Error WrongShape(const std::string& path, const JsonNode& node, const Type& type
 
 RowConverter::RowConverter(const std::vector<Field>& columns, const std::vector<Field>& declared,
                            const Profile& rows, bool is_csv, const ReadOptions& options,
-                           dialect::Zone zone)
+                           spark::Zone zone)
     : is_csv_(is_csv),
       options_(options),
       zone_(std::move(zone)),
@@ -146,12 +146,11 @@ Literal RowConverter::Value(Target& target, const JsonNode* node) {
     value = {};
   } else if (field.type.kind == kVariant) {
     const bool is_json_text = is_csv_ && node->kind == JsonNode::kString;
-    const auto json = dialect::ParseJson(is_json_text ? std::string(node->text) : node->ToJson(),
-                                         dialect::JsonRules::kStrict);
+    const auto json = spark::ParseJson(is_json_text ? std::string(node->text) : node->ToJson(),
+                                       spark::JsonRules::kStrict);
     if (!json || (is_json_text && JsonDocument().Parse(node->text)))
       throw Invalid("column {}: {} is not JSON", target.path, Shown(TextOf(*node)));
-    value =
-        Within("column " + target.path, [&] { return EncodeVariant(dialect::ToVariant(*json)); });
+    value = Within("column " + target.path, [&] { return EncodeVariant(spark::ToVariant(*json)); });
   } else {
     value = field.type.is_nested() ? Nested(target, *node) : Primitive(target, *node);
     if (!is_csv_ && node->kind == JsonNode::kString && value.is_null()) {

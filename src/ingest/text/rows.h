@@ -13,7 +13,7 @@ class RowConverter {
  public:
   // `declared` are the columns whose types the user has given.
   RowConverter(const std::vector<Field>& columns, const std::vector<Field>& declared,
-               const Profile& rows, bool is_csv, const ReadOptions& options, dialect::Zone zone);
+               const Profile& rows, bool is_csv, const ReadOptions& options, spark::Zone zone);
 
   // Sets each column that is wanted. Throws kInvalid, with a text that starts "column NAME: ".
   void Convert(const JsonNode& row, RowSink& sink);
@@ -50,7 +50,7 @@ class RowConverter {
 
   const bool is_csv_;
   const ReadOptions& options_;
-  const dialect::Zone zone_;
+  const spark::Zone zone_;
   const Field row_field_;
   Target row_;
   std::string lacks_;

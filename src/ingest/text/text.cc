@@ -160,14 +160,14 @@ class TextInput final : public Input {
     const auto read = [this, given, with_origin, zone = context_.engine.time_zone()](
                           size_t part, RowSink& sink) {
       Worded(context_.options,
-             [&] { Convert(parts_[part], given, with_origin, dialect::Zone::Named(zone), sink); });
+             [&] { Convert(parts_[part], given, with_origin, spark::Zone::Named(zone), sink); });
       ++converted_;
     };
     feed_.emplace(fields, parts_.size(), rows, read);
   }
 
   void Convert(const Part& part, const std::vector<Field>& given, bool with_origin,
-               dialect::Zone zone, RowSink& sink) {
+               spark::Zone zone, RowSink& sink) {
     const Source& source = sources_[part.source];
     const File& file = source.records->file;
     RowConverter converter(given, declared_, source.profile, file.format == InputFormat::kCsv,

@@ -8,7 +8,7 @@
 namespace bergy::ingest {
 namespace {
 
-using dialect::Scanner;
+using spark::Scanner;
 using enum DateOrder;
 
 bool Skip(Scanner& in, char c) {
@@ -29,7 +29,7 @@ int TakeNumber(Scanner& in, int& value) {
 bool TakeMonthName(Scanner& in, int& month) {
   if (in.rest.size() < 3) return false;
   for (month = 1; month <= 12; ++month) {
-    const std::string_view name = dialect::MonthName(month);
+    const std::string_view name = spark::MonthName(month);
     if ((in.rest[0] | ' ') != (name[0] | ' ')) continue;
     if (in.Accept(name) || in.Accept(name.substr(0, 3))) return true;
   }
@@ -79,9 +79,9 @@ std::optional<int64_t> TakeTime(Scanner& in) {
       hour = hour % 12 + (is_morning ? 0 : 12);
     }
   }
-  const std::optional<int64_t> micros = dialect::MakeTime(hour, minute, second);
+  const std::optional<int64_t> micros = spark::MakeTime(hour, minute, second);
   if (!micros) return std::nullopt;
-  return *micros * dialect::kNanosPerMicro + nanos;
+  return *micros * spark::kNanosPerMicro + nanos;
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ std::optional<int64_t> Moment::Days(DateOrder assumed) const {
   const DateOrder used = Used(assumed);
   if (used == kYearFirst && !order && !short_year) return std::nullopt;
   const int day = numbers[used == kDayFirst ? 0 : used == kMonthFirst ? 1 : 2];
-  return dialect::MakeDate(Year(assumed), numbers[used == kMonthFirst ? 0 : 1], day);
+  return spark::MakeDate(Year(assumed), numbers[used == kMonthFirst ? 0 : 1], day);
 }
 
 std::optional<Moment> ReadMoment(std::string_view text) {
@@ -115,7 +115,7 @@ std::optional<Moment> ReadMoment(std::string_view text) {
   if (in.done()) return moment;
   Skip(in, ' ');
   const bool is_utc = in.rest == "Z" || in.rest == "UTC" || in.rest == "GMT";
-  moment.offset = is_utc ? 0 : dialect::ReadOffset(in.rest);
+  moment.offset = is_utc ? 0 : spark::ReadOffset(in.rest);
   if (!moment.offset) return std::nullopt;
   return moment;
 }

@@ -16,7 +16,7 @@ namespace bergy::ingest {
 namespace {
 
 using enum Type::Kind;
-using dialect::kNanosPerMicro;
+using spark::kNanosPerMicro;
 
 Error NotA(std::string_view text, std::string_view what) {
   Error error = Invalid("{} is not {}", Shown(text), what);
@@ -98,7 +98,7 @@ int64_t ChooseDay(std::string_view text, Moment moment, const ValueRules& rules)
 }
 
 Literal ReadDateTime(std::string_view text, const Type& type, const ValueRules& rules,
-                     const dialect::Zone& zone) {
+                     const spark::Zone& zone) {
   const std::optional<Moment> moment = ReadMoment(text);
   if (!moment && (ReadNumber(text, DecimalMark::kPoint) || ReadNumber(text, DecimalMark::kComma))) {
     throw Invalid("{} is not a date, but a number", Shown(text))
@@ -129,7 +129,7 @@ Literal ReadBytes(std::string_view text, const Type& type) {
   std::optional<std::string> bytes = FromHex(text);
   if (!bytes) throw NotA(text, "bytes in hex digits");
   if (type.kind == kFixed ? std::ssize(*bytes) != type.width
-                          : type.kind != kBinary && !dialect::IsWellKnownBinary(*bytes)) {
+                          : type.kind != kBinary && !spark::IsWellKnownBinary(*bytes)) {
     throw DoesNotFit(text, type);
   }
   return *std::move(bytes);
@@ -138,7 +138,7 @@ Literal ReadBytes(std::string_view text, const Type& type) {
 }  // namespace
 
 Literal ReadValue(std::string_view text, const Type& type, const ValueRules& rules,
-                  const dialect::Zone& zone) {
+                  const spark::Zone& zone) {
   text = Bare(text);
   if (text.empty()) return {};
   switch (type.kind) {
@@ -162,9 +162,8 @@ Literal ReadValue(std::string_view text, const Type& type, const ValueRules& rul
     }
     case kBoolean:
     case kUuid: {
-      const dialect::DataType to{type.kind == kUuid ? dialect::Kind::kUuid
-                                                    : dialect::Kind::kBoolean};
-      std::optional<Literal> value = dialect::TryCast(text, {dialect::Kind::kString}, to, zone);
+      const spark::DataType to{type.kind == kUuid ? spark::Kind::kUuid : spark::Kind::kBoolean};
+      std::optional<Literal> value = spark::TryCast(text, {spark::Kind::kString}, to, zone);
       if (!value) throw NotA(text, type.kind == kUuid ? "a UUID" : "true or false");
       return *std::move(value);
     }

@@ -17,6 +17,6 @@ struct ValueRules {
 // Text as a value of a primitive type other than string and variant. `zone` is that of times that
 // have none. Throws kInvalid unless the type holds it exactly, and it has just one meaning.
 Literal ReadValue(std::string_view text, const Type& type, const ValueRules& rules,
-                  const dialect::Zone& zone);
+                  const spark::Zone& zone);
 
 }  // namespace bergy::ingest

@@ -4,7 +4,7 @@
 #include "spark/functions/groups.h"
 #include "spark/types/order.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -77,4 +77,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Conditions() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/functions/signature.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 struct Index {
@@ -132,4 +132,4 @@ void RequireBuildable(Int128 size) {
     throw Unsupported("a result of more than {} bytes or items is not supported", kLongestBuilt);
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

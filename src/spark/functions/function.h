@@ -15,7 +15,7 @@
 
 // Spark's operators and scalar functions, as tables. A name that starts with '_' is a part of
 // something that the translator builds, and is not for users.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // One row's arguments. The same Call is used for many rows, on one thread.
 struct Call {
@@ -116,4 +116,4 @@ Binding Bind(std::string_view name, std::span<const Argument> arguments);
 
 Literal Run(const Function& function, Call& call);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

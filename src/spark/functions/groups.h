@@ -5,7 +5,7 @@
 #include "spark/functions/function.h"
 
 // Each is the table of the source file of that name.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 std::span<const Function> Arithmetic();
 std::span<const Function> Mathematics();
@@ -29,4 +29,4 @@ std::span<const Function> AggregateParts();
 inline constexpr int64_t kLongestBuilt = int64_t{1} << 28;
 void RequireBuildable(Int128 size);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -5,7 +5,7 @@
 
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -161,4 +161,4 @@ std::string DescribeParameters(std::string_view signature) {
   return text;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

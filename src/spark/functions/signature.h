@@ -6,7 +6,7 @@
 #include "spark/functions/function.h"
 
 // One alternative of Function::signature.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // Sets the binding's types and result if its arguments fit: as they are, or else with `coerce`.
 bool MatchSignature(std::string_view signature, bool coerce, Binding& binding);
@@ -14,4 +14,4 @@ bool MatchSignature(std::string_view signature, bool coerce, Binding& binding);
 // For messages.
 std::string DescribeParameters(std::string_view signature);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

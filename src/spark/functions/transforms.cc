@@ -6,7 +6,7 @@
 #include "spark/functions/groups.h"
 #include "spark/types/numbers.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum Transform::Kind;
@@ -38,4 +38,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Transforms() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

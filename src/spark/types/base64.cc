@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 constexpr std::string_view kAlphabet =
@@ -40,4 +40,4 @@ std::optional<std::string> FromBase64(std::string_view text) {
   return bytes;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

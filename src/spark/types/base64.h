@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // On one line, with padding.
 std::string ToBase64(std::string_view bytes);
@@ -12,4 +12,4 @@ std::string ToBase64(std::string_view bytes);
 // As in MIME, characters outside the alphabet are skipped.
 std::optional<std::string> FromBase64(std::string_view text);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

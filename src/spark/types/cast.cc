@@ -11,7 +11,7 @@
 #include "spark/types/variants.h"
 #include "spark/types/well_known_binary.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -179,4 +179,4 @@ Literal Cast(const Literal& value, const DataType& from, const DataType& to, con
   throw Invalid("{} is out of range for {}", shown, ToString(to));
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -7,7 +7,7 @@
 #include "spark/types/zone.h"
 
 // Spark's CAST, between types for which CanCast holds.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // Nothing if the value is malformed, or does not fit.
 std::optional<Literal> TryCast(const Literal& value, const DataType& from, const DataType& to,
@@ -19,4 +19,4 @@ Literal Cast(const Literal& value, const DataType& from, const DataType& to, con
 // A value that is not NULL, as a string. Bytes stay as they are, and may not be UTF-8.
 std::string ToText(const Literal& value, const DataType& type, const Zone& zone);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -217,4 +217,4 @@ bool CanCoerce(const DataType& from, const DataType& to) {
          (from.is_interval() && from.kind == to.kind);
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

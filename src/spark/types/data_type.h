@@ -9,7 +9,7 @@
 #include "iceberg/spec/type.h"
 
 // Spark's types, and its rules for mixing them in ANSI mode.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // The fields of an interval.
 enum class Unit : uint8_t { kYear, kMonth, kDay, kHour, kMinute, kSecond };
@@ -101,4 +101,4 @@ DataType Widest(const std::vector<DataType>& types);
 bool CanCast(const DataType& from, const DataType& to);
 bool CanCoerce(const DataType& from, const DataType& to);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -11,7 +11,7 @@
 #include "spark/types/scanner.h"
 #include "spark/types/times.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using Part = DatePattern::Part;
@@ -328,4 +328,4 @@ std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text) con
   return reader.Section(parts) ? reader.Result() : std::nullopt;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

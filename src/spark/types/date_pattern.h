@@ -8,7 +8,7 @@
 
 #include "spark/types/zone.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // In English. Months count from 1, and weekdays from 0 for Monday.
 std::string_view MonthName(int64_t month);
@@ -41,4 +41,4 @@ class DatePattern {
   std::vector<Part> parts_;
 };
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

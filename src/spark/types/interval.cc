@@ -8,7 +8,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -139,4 +139,4 @@ std::string FormatInterval(const Literal& value, const DataType& type) {
   return fmt::format("INTERVAL '{}'{}", text, Upper(ToString(type).substr(8)));
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/types/data_type.h"
 
 // Intervals in text. An amount is in months or in microseconds, by its type.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 struct Interval {
   DataType type;
@@ -29,4 +29,4 @@ std::optional<int64_t> ReadInterval(std::string_view text, const DataType& type)
 
 std::string FormatInterval(const Literal& value, const DataType& type);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -5,7 +5,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 constexpr int kDeepest = 1000;
@@ -181,4 +181,4 @@ std::optional<std::vector<PathStep>> ParseJsonPath(std::string_view path) {
   return steps;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 
 // JSON as Spark's functions see it. The libraries for it lose a number's digits or a repeated key,
 // and refuse the single quotes that Spark takes.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 struct Json {
   enum Kind : uint8_t { kNull, kBoolean, kInteger, kReal, kString, kArray, kObject };
@@ -48,4 +48,4 @@ struct PathStep {
 
 std::optional<std::vector<PathStep>> ParseJsonPath(std::string_view path);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -255,4 +255,4 @@ std::string_view TrimAll(std::string_view text) {
   return text;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

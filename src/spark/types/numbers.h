@@ -10,7 +10,7 @@
 
 // Exact arithmetic, and numbers in text. Nothing means that a result has more than 38 digits, or
 // that text is no such number.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 enum class Rounding : uint8_t { kHalfUp, kHalfEven, kFloor, kCeiling, kDown };
 
@@ -51,4 +51,4 @@ Error DivisionByZero();
 // Without the white space and control characters at either end.
 std::string_view TrimAll(std::string_view text);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 void AppendSigned(Int128 value, size_t size, std::string& key) {
@@ -48,4 +48,4 @@ std::string OrderKey(const Literal& value) {
   return key;
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -7,7 +7,7 @@
 
 // Spark's order of the values of one type. NULL comes first, inside arrays and structs too, NaN
 // comes last, and -0.0 equals 0.0.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 std::strong_ordering Compare(const Literal& a, const Literal& b);
 
@@ -18,4 +18,4 @@ struct Before {
 // Bytes that order as the value does.
 std::string OrderKey(const Literal& value);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // What is left of some text that is being parsed.
 struct Scanner {
@@ -58,4 +58,4 @@ struct Scanner {
   }
 };
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -135,4 +135,4 @@ int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int
   return Checked(InUnitsOf(type, Int128{time} + micros, nanos), type).integer();
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/types/zone.h"
 
 // Dates and timestamps: how a cast reads them, and how they move.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 inline constexpr int64_t kNanosPerMicro = 1000;
 
@@ -37,4 +37,4 @@ int64_t AddMonths(int64_t days, int64_t months);
 int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int64_t months,
                       int64_t days, int64_t micros);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

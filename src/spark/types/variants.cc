@@ -11,7 +11,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/times.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -135,4 +135,4 @@ std::string ToJsonText(const Variant& variant, const Zone& zone) {
   return type.kind <= kDecimal ? text : QuoteJson(text);
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

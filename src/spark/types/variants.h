@@ -9,7 +9,7 @@
 #include "spark/types/zone.h"
 
 // Variants, to and from other values.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // A number is a decimal if one holds it, and otherwise a double.
 Variant ToVariant(const Json& json);
@@ -25,4 +25,4 @@ std::optional<Literal> FromVariant(const Variant& variant, const DataType& type,
 
 std::string ToJsonText(const Variant& variant, const Zone& zone);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

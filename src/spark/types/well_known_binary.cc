@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 enum Shape : uint8_t { kAny, kPoint, kLine, kPolygon, kCollection = 7 };
@@ -47,4 +47,4 @@ bool IsWellKnownBinary(std::string_view bytes) {
   return TakeGeometry(in, kAny, 0) && in.done();
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -10,7 +10,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 constexpr int64_t kMicrosPerMilli = 1000;
@@ -102,4 +102,4 @@ int64_t Zone::ToInstant(int64_t local, std::optional<int64_t> offset) const {
   return at(holds(after) ? after : before);
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // A time zone, with Java's rules for changes of the clocks. All times are in microseconds. It
 // remembers the last offset that it found, so it is for one thread at a time.
@@ -42,4 +42,4 @@ class Zone {
 // Z, +h, +hh, +hhmm, +hh:mm or with seconds, in microseconds.
 std::optional<int64_t> ReadOffset(std::string_view text);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

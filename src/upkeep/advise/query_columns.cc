@@ -4,14 +4,14 @@
 
 #include "base/text.h"
 #include "iceberg/io/location.h"
-#include "spark/parser/parser.h"
+#include "spark/parser/token_stream.h"
 #include "upkeep/file_ranges.h"
 
 namespace bergy {
 namespace {
 
-using sql::Parser;
 using sql::Token;
+using sql::TokenStream;
 
 constexpr std::string_view kComparisons = "<=>|<=|>=|==|=|<|>";
 constexpr std::string_view kTests = "IN|BETWEEN|IS NULL";
@@ -32,8 +32,8 @@ struct Clause {
 // One statement's names for the table, and then what it does with the columns.
 class Reader {
  public:
-  Reader(const Table& table, const Parser& start) : table_(table), start_(start) {
-    for (Parser in = start; !in.AtEnd();) {
+  Reader(const Table& table, const TokenStream& start) : table_(table), start_(start) {
+    for (TokenStream in = start; !in.AtEnd();) {
       if (!in.AcceptAny("FROM|JOIN|UPDATE|MERGE INTO|USING|,")) {
         in.Take();
       } else if (in.AtIdentifier() && IsTheTable(TakeName(in))) {
@@ -51,7 +51,7 @@ class Reader {
     std::vector<Clause> clauses(1);  // at each depth of parentheses
     bool follows_value = false;      // a constant and a comparison came just before
     bool follows_column = false;     // the same, but a name
-    for (Parser in = start_; !in.AtEnd();) {
+    for (TokenStream in = start_; !in.AtEnd();) {
       if (Enter(in, clauses)) continue;
       const bool is_name = in.AtIdentifier() && !in.At("(", 1) && !AtValue(in);
       const std::vector<std::string> name = is_name ? TakeName(in) : std::vector<std::string>();
@@ -78,24 +78,24 @@ class Reader {
   }
 
  private:
-  static bool AtNarrowTest(const Parser& in) {
+  static bool AtNarrowTest(const TokenStream& in) {
     const std::string& pattern = in.Peek(1).text;
     return in.AtAny(kTests) ||
            (in.At("LIKE") && !pattern.starts_with('%') && !pattern.starts_with('_'));
   }
 
-  static bool AtValue(const Parser& in) {
+  static bool AtValue(const TokenStream& in) {
     return in.AtAny(kValueWords) || in.At("(", 1) || in.Peek(1).kind == Token::Kind::kString;
   }
 
-  static std::vector<std::string> TakeName(Parser& in) {
+  static std::vector<std::string> TakeName(TokenStream& in) {
     std::vector<std::string> parts = {in.Take().text};
     while (in.AtIdentifier(1) && in.Accept(".")) parts.push_back(in.Take().text);
     return parts;
   }
 
   // Takes a word or a parenthesis that starts or ends a clause, if one comes next.
-  static bool Enter(Parser& in, std::vector<Clause>& clauses) {
+  static bool Enter(TokenStream& in, std::vector<Clause>& clauses) {
     if (const auto call = in.AcceptAny("MIN (|MAX (|USING (|CAST (|DATE (|TO_DATE (")) {
       clauses.push_back({*call, clauses.back().is_foreign});
     } else if (in.Accept("(")) {
@@ -134,7 +134,7 @@ class Reader {
   }
 
   const Table& table_;
-  const Parser& start_;
+  const TokenStream& start_;
   std::set<std::string> aliases_;  // in lower case
 };
 
@@ -150,7 +150,7 @@ std::vector<FieldId> ColumnUses::ByFilters() const {
 ColumnUses FindColumnUses(const Table& table, std::string_view script) {
   ColumnUses uses;
   for (size_t offset = 0; offset < script.size();) {
-    const Parser statement(script, offset);
+    const TokenStream statement(script, offset);
     Reader(table, statement).AddTo(uses);
     offset = statement.end();
   }

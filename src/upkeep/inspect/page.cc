@@ -19,7 +19,7 @@ namespace {
 std::string DataElement(std::string_view id, std::string_view json) {
   constexpr int kLevel = 3;
   return fmt::format("<script type=\"application/gzip\" id=\"{}\">{}</script>\n", id,
-                     dialect::ToBase64(Compress(Codec::kGzip, json, kLevel)));
+                     spark::ToBase64(Compress(Codec::kGzip, json, kLevel)));
 }
 
 // Each place is given as the number of steps from the one before, which takes fewer digits.

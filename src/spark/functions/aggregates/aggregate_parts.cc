@@ -8,7 +8,7 @@
 #include "spark/functions/groups.h"
 #include "spark/types/numbers.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -108,4 +108,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> AggregateParts() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/types/order.h"
 #include "spark/types/times.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -266,4 +266,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Arrays() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 #include "spark/functions/groups.h"
 #include "spark/types/json.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -124,4 +124,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Generators() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -12,7 +12,7 @@
 #include "spark/types/times.h"
 #include "spark/types/variants.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -227,4 +227,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> JsonFunctions() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -7,7 +7,7 @@
 #include "spark/types/cast.h"
 #include "spark/types/order.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -128,4 +128,4 @@ Literal MakeMap(Literal::List entries, const Call& call) {
 
 std::span<const Function> Maps() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

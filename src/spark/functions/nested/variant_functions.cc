@@ -8,7 +8,7 @@
 #include "spark/types/cast.h"
 #include "spark/types/variants.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -112,4 +112,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> VariantFunctions() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/functions/groups.h"
 #include "spark/types/numbers.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -224,4 +224,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Arithmetic() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -8,7 +8,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -201,4 +201,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Mathematics() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 std::vector<std::string_view> Characters(std::string_view text) {
   std::vector<std::string_view> characters;
@@ -37,4 +37,4 @@ std::string ToLower(std::string_view text) {
   return icu::UnicodeString::fromUTF8(text).toLower(icu::Locale::getRoot()).toUTF8String(result);
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Valid UTF-8, by its code points.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 std::vector<std::string_view> Characters(std::string_view text);
 
@@ -18,4 +18,4 @@ bool IsAscii(std::string_view text);
 std::string ToUpper(std::string_view text);
 std::string ToLower(std::string_view text);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -12,7 +12,7 @@
 #include "spark/types/base64.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -154,4 +154,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Encodings() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

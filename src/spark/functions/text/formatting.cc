@@ -9,7 +9,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -136,4 +136,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Formatting() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

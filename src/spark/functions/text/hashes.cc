@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -86,4 +86,4 @@ Literal XxHash64(Call& call) {
   return static_cast<int64_t>(Fold(hash, call.values, call.types, kSeed));
 }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -3,9 +3,9 @@
 #include "spark/functions/function.h"
 
 // Spark's hashes of any number of values, by their types.
-namespace bergy::dialect {
+namespace bergy::spark {
 
 Literal Murmur3(Call& call);
 Literal XxHash64(Call& call);
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

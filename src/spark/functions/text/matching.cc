@@ -8,7 +8,7 @@
 #include "spark/functions/text/regex.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 struct Piece {
@@ -190,4 +190,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Matching() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

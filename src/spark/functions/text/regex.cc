@@ -9,7 +9,7 @@
 #include "spark/functions/text/characters.h"
 #include "spark/types/scanner.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 // ICU's steps, of about a millisecond. A match cannot be interrupted.
@@ -195,4 +195,4 @@ std::string Regex::Before() const {
 
 std::string Regex::After() const { return ToUtf8(state_->text.tempSubString(state_->end)); }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace bergy::dialect {
+namespace bergy::spark {
 
 // A regular expression in Java's syntax, and its place in one text. Copies share that place.
 class Regex {
@@ -36,4 +36,4 @@ class Regex {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -12,7 +12,7 @@
 #include "spark/functions/groups.h"
 #include "spark/functions/text/characters.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -353,4 +353,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> Strings() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

@@ -11,7 +11,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/times.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -210,4 +210,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> DateArithmetic() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

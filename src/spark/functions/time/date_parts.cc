@@ -9,7 +9,7 @@
 #include "spark/types/numbers.h"
 #include "spark/types/times.h"
 
-namespace bergy::dialect {
+namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
@@ -162,4 +162,4 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 std::span<const Function> DateParts() { return kFunctions; }
 
-}  // namespace bergy::dialect
+}  // namespace bergy::spark

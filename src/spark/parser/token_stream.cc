@@ -1,4 +1,4 @@
-#include "spark/parser/parser.h"
+#include "spark/parser/token_stream.h"
 
 #include <algorithm>
 
@@ -28,25 +28,25 @@ std::string Name::ToString() const {
   return Join(quoted, ".");
 }
 
-Parser::Parser(std::string_view script, size_t offset)
+TokenStream::TokenStream(std::string_view script, size_t offset)
     : script_(script), tokens_(LexStatement(script, offset)) {}
 
-const Token& Parser::Peek(size_t ahead) const {
+const Token& TokenStream::Peek(size_t ahead) const {
   return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
 }
 
-const Token& Parser::Take() { return AtEnd() ? Peek() : tokens_[next_++]; }
+const Token& TokenStream::Take() { return AtEnd() ? Peek() : tokens_[next_++]; }
 
-std::string_view Parser::TextFrom(size_t offset) const {
+std::string_view TokenStream::TextFrom(size_t offset) const {
   const size_t end = next_ == 0 ? 0 : tokens_[next_ - 1].end;
   return script_.substr(offset, end > offset ? end - offset : 0);
 }
 
-std::string_view Parser::Rest() const {
+std::string_view TokenStream::Rest() const {
   return AtEnd() ? "" : script_.substr(offset(), tokens_[tokens_.size() - 2].end - offset());
 }
 
-size_t Parser::Match(std::string_view phrase, size_t ahead) const {
+size_t TokenStream::Match(std::string_view phrase, size_t ahead) const {
   size_t count = 0;
   while (!phrase.empty()) {
     const Token& token = Peek(ahead + count++);
@@ -56,33 +56,35 @@ size_t Parser::Match(std::string_view phrase, size_t ahead) const {
   return count;
 }
 
-bool Parser::At(std::string_view phrase, size_t ahead) const { return Match(phrase, ahead) > 0; }
+bool TokenStream::At(std::string_view phrase, size_t ahead) const {
+  return Match(phrase, ahead) > 0;
+}
 
-bool Parser::Accept(std::string_view phrase) {
+bool TokenStream::Accept(std::string_view phrase) {
   const size_t count = Match(phrase, 0);
   next_ += count;
   return count > 0;
 }
 
-void Parser::Expect(std::string_view phrase) {
+void TokenStream::Expect(std::string_view phrase) {
   while (!phrase.empty()) {
     const std::string_view word = Pop(phrase, ' ');
     if (!Accept(word)) throw Expected(word.size() == 1 ? Quote(word, '\'') : std::string(word));
   }
 }
 
-void Parser::ExpectEnd() {
+void TokenStream::ExpectEnd() {
   if (!AtEnd()) throw Expected("the end of the statement");
 }
 
-bool Parser::AtAny(std::string_view phrases, size_t ahead) const {
+bool TokenStream::AtAny(std::string_view phrases, size_t ahead) const {
   while (!phrases.empty()) {
     if (At(Pop(phrases, '|'), ahead)) return true;
   }
   return false;
 }
 
-std::optional<std::string> Parser::AcceptAny(std::string_view phrases) {
+std::optional<std::string> TokenStream::AcceptAny(std::string_view phrases) {
   while (!phrases.empty()) {
     if (const std::string_view phrase = Pop(phrases, '|'); Accept(phrase))
       return std::string(phrase);
@@ -90,7 +92,7 @@ std::optional<std::string> Parser::AcceptAny(std::string_view phrases) {
   return std::nullopt;
 }
 
-void Parser::Refuse(std::string_view phrases) const {
+void TokenStream::Refuse(std::string_view phrases) const {
   while (!phrases.empty()) {
     std::string_view phrase = Pop(phrases, '|');
     if (!At(phrase)) continue;
@@ -99,16 +101,16 @@ void Parser::Refuse(std::string_view phrases) const {
   }
 }
 
-bool Parser::AtIdentifier(size_t ahead) const {
+bool TokenStream::AtIdentifier(size_t ahead) const {
   return Peek(ahead).kind == kWord || Peek(ahead).kind == kQuotedName;
 }
 
-std::string Parser::Identifier(std::string_view what) {
+std::string TokenStream::Identifier(std::string_view what) {
   if (!AtIdentifier() || Peek().text.empty()) throw Expected(what);
   return Take().text;
 }
 
-Name Parser::DottedName(std::string_view what) {
+Name TokenStream::DottedName(std::string_view what) {
   Name name{{}, offset()};
   do {
     if (std::ssize(name.parts) == kDeepestNesting) {
@@ -119,14 +121,14 @@ Name Parser::DottedName(std::string_view what) {
   return name;
 }
 
-std::string Parser::String(std::string_view what) {
+std::string TokenStream::String(std::string_view what) {
   if (Peek().kind != kString) throw Expected(what);
   std::string text;
   while (Peek().kind == kString) text += Take().text;
   return text;
 }
 
-int64_t Parser::Integer(std::string_view what) {
+int64_t TokenStream::Integer(std::string_view what) {
   const std::string sign = Accept("-") ? "-" : "";
   std::string digits = Peek().text;
   if (digits.ends_with('L') || digits.ends_with('l')) digits.pop_back();
@@ -136,11 +138,11 @@ int64_t Parser::Integer(std::string_view what) {
   return *value;
 }
 
-std::string Parser::PropertyKey() {
+std::string TokenStream::PropertyKey() {
   return Peek().kind == kString ? Take().text : Join(DottedName("a property's key").parts, ".");
 }
 
-Properties Parser::PropertyList() {
+Properties TokenStream::PropertyList() {
   Properties properties;
   ParenthesizedList([&] {
     const size_t start = offset();
@@ -163,7 +165,7 @@ Properties Parser::PropertyList() {
   return properties;
 }
 
-Error Parser::Expected(std::string_view what) const {
+Error TokenStream::Expected(std::string_view what) const {
   if (AtEnd()) {
     const size_t place = tokens_.size() > 1 ? tokens_[tokens_.size() - 2].end : offset();
     return Invalid("syntax error: expected {}, but the statement ends", what).At(place);
@@ -177,7 +179,7 @@ Error Parser::Expected(std::string_view what) const {
       .At(offset());
 }
 
-Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
+TokenStream::Nesting::Nesting(TokenStream& parser) : parser_(parser) {
   if (parser.depth_ >= kDeepestNesting) {
     throw Invalid("the statement nests deeper than {}", kDeepestNesting).At(parser.offset());
   }

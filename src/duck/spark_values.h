@@ -11,13 +11,13 @@
 namespace bergy {
 
 // A type that only DuckDB has, such as an unsigned one, gives Spark's nearest, if there is one.
-std::optional<dialect::DataType> FindDataType(const LogicalType& type);
+std::optional<spark::DataType> FindDataType(const LogicalType& type);
 
 // The same, and throws kUnsupported if there is none.
-dialect::DataType ToDataType(const LogicalType& type);
-LogicalType ToDuck(const dialect::DataType& type);
+spark::DataType ToDataType(const LogicalType& type);
+LogicalType ToDuck(const spark::DataType& type);
 
-dialect::Zone SessionZone(duckdb::ClientContext& context);
+spark::Zone SessionZone(duckdb::ClientContext& context);
 
 // The values of a vector whose type is one that ToDuck gives. It must outlive the reader.
 class ValueReader {

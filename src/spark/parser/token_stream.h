@@ -21,10 +21,10 @@ struct Name {
 
 // A cursor over one statement's tokens. A phrase is keywords and symbols, in upper case and
 // separated by spaces, such as "IF NOT EXISTS". Errors carry their place in the script.
-class Parser {
+class TokenStream {
  public:
   // `script` must outlive the parser.
-  Parser(std::string_view script, size_t offset);
+  TokenStream(std::string_view script, size_t offset);
 
   const Token& Peek(size_t ahead = 0) const;
   const Token& Take();
@@ -84,11 +84,11 @@ class Parser {
   // stack.
   class Nesting {
    public:
-    explicit Nesting(Parser& parser);
+    explicit Nesting(TokenStream& parser);
     ~Nesting() { --parser_.depth_; }
 
    private:
-    Parser& parser_;
+    TokenStream& parser_;
   };
 
  private:

@@ -1,4 +1,4 @@
-#include "duck/dialect_values.h"
+#include "duck/spark_values.h"
 
 #include <algorithm>
 #include <array>
@@ -10,10 +10,10 @@
 namespace bergy {
 namespace {
 
-using dialect::DataType;
-using dialect::Kind;
 using duckdb::FlatVector;
 using duckdb::PhysicalType;
+using spark::DataType;
+using spark::Kind;
 using Id = LogicalTypeId;
 
 // The first row for a type on either side is the one that it converts by.
@@ -49,7 +49,7 @@ void Put(duckdb::Vector& flat, idx_t row, T value) {
 }
 
 bool CountsMonths(const LogicalType& type) {
-  return dialect::SimpleTypeNamed(LabelOf(type))->kind == Kind::kMonths;
+  return spark::SimpleTypeNamed(LabelOf(type))->kind == Kind::kMonths;
 }
 
 duckdb::interval_t ToInterval(const Literal& value, const LogicalType& type) {
@@ -96,16 +96,15 @@ void WriteNumber(Int128 value, duckdb::Vector& flat, idx_t row) {
 }  // namespace
 
 std::optional<DataType> FindDataType(const LogicalType& type) {
-  if (const std::string label = LabelOf(type); !label.empty())
-    return dialect::SimpleTypeNamed(label);
+  if (const std::string label = LabelOf(type); !label.empty()) return spark::SimpleTypeNamed(label);
   for (const auto& [kind, id] : kPlain) {
     if (id == type.id()) return DataType{kind};
   }
-  if (type.id() == Id::UBIGINT) return dialect::DecimalOf(20, 0);
-  if (type.id() == Id::HUGEINT) return dialect::DecimalOf(dialect::kMostDigits, 0);
+  if (type.id() == Id::UBIGINT) return spark::DecimalOf(20, 0);
+  if (type.id() == Id::HUGEINT) return spark::DecimalOf(spark::kMostDigits, 0);
   if (type.id() == Id::DECIMAL)
-    return dialect::DecimalOf(duckdb::DecimalType::GetWidth(type),
-                              duckdb::DecimalType::GetScale(type));
+    return spark::DecimalOf(duckdb::DecimalType::GetWidth(type),
+                            duckdb::DecimalType::GetScale(type));
   if (type.id() == Id::ARRAY)
     return FindDataType(LogicalType::LIST(duckdb::ArrayType::GetChildType(type)));
   DataType nested{type.id() == Id::LIST  ? Kind::kArray
@@ -144,14 +143,14 @@ LogicalType ToDuck(const DataType& type) {
       return LogicalType::STRUCT(std::move(fields));
     }
     default:
-      return Labelled(dialect::ToString(type));
+      return Labelled(spark::ToString(type));
   }
 }
 
-dialect::Zone SessionZone(duckdb::ClientContext& context) {
+spark::Zone SessionZone(duckdb::ClientContext& context) {
   duckdb::Value name;
   context.TryGetCurrentSetting("TimeZone", name);
-  return dialect::Zone::Named(name.ToString());
+  return spark::Zone::Named(name.ToString());
 }
 
 ValueReader::ValueReader(const duckdb::Vector& vector) {
