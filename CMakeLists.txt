@@ -24,7 +24,10 @@ find_package(OpenSSL REQUIRED)
 # Its own CMake package asks for all that it was built with.
 find_library(ORC_LIBRARY orc REQUIRED)
 find_package(PostgreSQL REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(roaring CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(simdutf CONFIG REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
@@ -59,7 +62,7 @@ target_compile_definitions(bergy_core PUBLIC BERGY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bergy_core
   PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
   PRIVATE Parquet::parquet_shared libdeflate::libdeflate_shared nlohmann_json::nlohmann_json
-          Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
+          simdutf::simdutf Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
 target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:OpenSSL::Crypto>)
 
 # By its file: the target would put the server's headers on every source's include path.
@@ -75,7 +78,9 @@ bergy_sources(sql_sources spark upkeep ingest exec frontends/api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n>
-                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB> $<LINK_ONLY:zstd::libzstd_shared>)
+                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB> $<LINK_ONLY:zstd::libzstd_shared>
+                     $<LINK_ONLY:pugixml::pugixml> $<LINK_ONLY:simdjson::simdjson>
+                     $<LINK_ONLY:simdutf::simdutf>)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
 # The page that `bergy inspect` fills in.

@@ -2,7 +2,7 @@
 
 export BERGY_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bergy
 export BERGY_CONDA ?= $(or $(shell command -v micromamba),$(MAMBA_EXE),$(shell command -v mamba),$(shell command -v conda),$(CONDA_EXE))
-ENV_KEY := $(shell cat environment.yml cmake/duckdb.txt tests/requirements.txt | cksum | cut -d' ' -f1)
+ENV_KEY := $(shell cat environment.yml cmake/pinned.txt tests/requirements.txt | cksum | cut -d' ' -f1)
 export BERGY_ENV := $(BERGY_CACHE)/env-$(ENV_KEY)
 
 export CCACHE_DIR ?= $(BERGY_CACHE)/ccache

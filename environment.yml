@@ -14,7 +14,7 @@ dependencies:
   - patchelf=0.19
   - python=3.12
   - pip
-  # Libraries. DuckDB is in cmake/duckdb.txt.
+  # Libraries. DuckDB and DataSketches are in cmake/pinned.txt.
   - libarrow=25.0
   - libparquet=25.0
   - cli11=2.7
@@ -30,6 +30,9 @@ dependencies:
   - nlohmann_json=3.12
   - openssl=3
   - orc=2.3
+  - pugixml=1.15
+  - simdjson=4.6
+  - simdutf=8.2
   - snappy=1.2
   - yaml-cpp=0.8
   - zlib=1.3

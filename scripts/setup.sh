@@ -35,20 +35,29 @@ duckdb="$BERGY_ENV/duckdb"
 downloads="$duckdb/downloads"
 mkdir -p "$downloads" "$duckdb/source" "$duckdb/lib"
 
-read -r _ package hash < <(grep '^source ' cmake/duckdb.txt)
+read -r _ package hash < <(grep '^source ' cmake/pinned.txt)
 pip download --no-deps --no-binary duckdb --dest "$downloads" \
   --requirement <(echo "$package --hash=sha256:$hash")
 tar --extract --gzip --file "$downloads"/duckdb-*.tar.gz --directory "$duckdb/source" \
   --strip-components 3 --wildcards '*/external/duckdb/'{LICENSE,src/include,extension/parquet,third_party}
 echo "${package#*==}" >"$duckdb/source/VERSION"
 
-read -r _ package hash < <(grep '^library ' cmake/duckdb.txt)
+read -r _ package hash < <(grep '^library ' cmake/pinned.txt)
 "$BERGY_CONDA" create --yes --quiet --prefix "$downloads/node" \
   --override-channels --channel conda-forge nodejs
 archive=$(cd "$downloads" && PATH="$downloads/node/bin:$PATH" npm pack --silent "$package")
 sha256sum --check --quiet <<<"$hash $downloads/$archive"
 tar --extract --gzip --file "$downloads/$archive" --directory "$duckdb/lib" \
   --strip-components 1 package/libduckdb.so
+
+echo "Fetching DataSketches" >&2
+read -r _ package hash < <(grep '^sketches ' cmake/pinned.txt)
+pip download --no-deps --no-binary datasketches --dest "$downloads" \
+  --requirement <(echo "$package --hash=sha256:$hash")
+mkdir "$BERGY_ENV/include/DataSketches"
+tar --extract --gzip --file "$downloads"/datasketches-*.tar.gz \
+  --directory "$BERGY_ENV/include/DataSketches" --strip-components 3 \
+  --wildcards --no-wildcards-match-slash '*/'{common,fi,hll,kll,theta}/include
 rm -rf "$downloads"
 
 touch "$ready"

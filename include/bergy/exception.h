@@ -33,11 +33,18 @@ class Exception : public std::runtime_error {
   // The place of what is wrong, in bytes from the start of the user's SQL.
   std::optional<size_t> offset() const { return offset_; }
 
+  // The name that Spark gives this error, such as DIVIDE_BY_ZERO, and its SQLSTATE. Both are empty
+  // if Spark has no such error.
+  const std::string& condition() const { return condition_; }
+  const std::string& sqlstate() const { return sqlstate_; }
+
  protected:
   Exception(ErrorCode code, const std::string& text) : std::runtime_error(text), code_(code) {}
 
   ErrorCode code_;
   std::string hint_;
+  std::string condition_;
+  std::string sqlstate_;
   std::optional<size_t> offset_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace bergy {
@@ -28,13 +29,14 @@ class Error : public Exception {
     return std::move(*this);
   }
 
+  // Adds the name of Spark's condition. base/error.cc has the SQLSTATE of each.
+  Error As(std::string_view condition) &&;
+
+  // The same error, with another text.
+  Error Reworded(const std::string& text) const;
+
   // The same error, with `context` before its text.
-  Error Within(const std::string& context) const {
-    Error result(code_, "{}: {}", context, what());
-    result.hint_ = hint_;
-    result.offset_ = offset_;
-    return result;
-  }
+  Error Within(const std::string& context) const { return Reworded(context + ": " + what()); }
 };
 
 template <typename... Args>
@@ -55,6 +57,17 @@ Error Unsupported(fmt::format_string<Args...> format, Args&&... args) {
 template <typename... Args>
 Error Corrupt(fmt::format_string<Args...> format, Args&&... args) {
   return Error(ErrorCode::kCorrupt, format, std::forward<Args>(args)...);
+}
+
+// Runs `work`, and gives `offset` as the place of any Error that it throws without one.
+template <typename Work>
+decltype(auto) Placed(size_t offset, const Work& work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    if (error.offset()) throw;
+    throw std::move(error).At(offset);
+  }
 }
 
 // Runs `work`, and puts `context` before the text of any Error that it throws.

@@ -101,15 +101,4 @@ class TokenStream {
   int depth_ = 0;
 };
 
-// Runs `work`, and gives `offset` as the place of any Error that it throws without one.
-template <typename Work>
-decltype(auto) Placed(size_t offset, const Work& work) {
-  try {
-    return work();
-  } catch (Error& error) {
-    if (error.offset()) throw;
-    throw std::move(error).At(offset);
-  }
-}
-
 }  // namespace bergy::sql

@@ -56,6 +56,11 @@ struct DataType {
   std::vector<DataType> children;  // an array's element; a map's key and value; a struct's fields
   std::vector<std::string> names;  // of those fields; or the one name of a spatial type
 
+  // These describe a column or a field that has the type, and play no part in ==.
+  bool nullable = true;
+  int length = 0;  // of a kBinary that a table keeps as FIXED
+  std::string comment;
+
   bool is_integral() const { return kind >= Kind::kByte && kind <= Kind::kLong; }
   bool is_floating() const { return kind == Kind::kFloat || kind == Kind::kDouble; }
   bool is_numeric() const { return kind >= Kind::kByte && kind <= Kind::kDecimal; }
@@ -65,7 +70,11 @@ struct DataType {
   bool is_interval() const { return kind >= Kind::kMonths && kind <= Kind::kCalendar; }
   bool is_nested() const { return kind >= Kind::kArray; }
 
-  bool operator==(const DataType&) const = default;
+  bool operator==(const DataType& other) const {
+    return kind == other.kind && precision == other.precision && scale == other.scale &&
+           first == other.first && last == other.last && children == other.children &&
+           names == other.names;
+  }
 };
 
 using Kind = DataType::Kind;
