@@ -8,6 +8,7 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 
 #include "duck/functions/functions.h"
+#include "duck/functions/kernels.h"
 #include "duck/spark_values.h"
 #include "spark/functions/function.h"
 
@@ -45,6 +46,8 @@ unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& sta
 void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& result) {
   if (input.size() == 0) return;
   auto& running = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Running>();
+  if (running.function->kernel.loop != nullptr)
+    return RunKernel(*running.function, running.call, input, kFirstArgument, result);
   std::vector<std::pair<Literal*, ValueReader>> varying;
   varying.reserve(running.call.size());
   for (size_t i = 0; i < running.call.size(); ++i) {

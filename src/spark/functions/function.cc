@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/functions/signature.h"
 #include "spark/types/scanner.h"
 
@@ -116,6 +117,7 @@ Binding Bind(std::string_view name, std::span<const Argument> arguments) {
 }
 
 Literal Run(const Function& function, Call& call) {
+  if (function.kernel.loop != nullptr) return RunOnBoxedRow(function, call);
   if (function.nulls != Nulls::kSeen && std::ranges::any_of(call.values, &Literal::is_null))
     return {};
   if (function.nulls != Nulls::kAlsoOnError) return function.run(call);

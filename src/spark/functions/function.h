@@ -1,7 +1,7 @@
 #pragma once
 
-#include <any>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,19 +36,25 @@ struct Call {
   }
   int64_t integer(size_t i, int64_t otherwise) const { return i < size() ? integer(i) : otherwise; }
 
-  // What `make` gives for `key`, which is kept for as long as the key stays the same.
+  // What `make` gives for `key`, which each slot keeps for as long as its key stays the same.
   template <typename Make>
-  auto& Prepared(std::string_view key, const Make& make) {
-    if (!prepared_.has_value() || key != key_) {
-      prepared_ = make(key);
-      key_ = key;
+  auto& Prepared(std::string_view key, const Make& make, size_t slot = 0) {
+    if (slot >= prepared_.size()) prepared_.resize(slot + 1);
+    using Value = decltype(make(key));
+    if (!prepared_[slot].value || key != prepared_[slot].key) {
+      // NOLINTNEXTLINE(modernize-make-shared): the value need not be movable.
+      std::shared_ptr<void> value(new Value(make(key)));
+      prepared_[slot] = {std::string(key), std::move(value)};
     }
-    return std::any_cast<decltype(make(key))&>(prepared_);
+    return *static_cast<Value*>(prepared_[slot].value.get());
   }
 
  private:
-  std::string key_;
-  std::any prepared_;
+  struct Slot {
+    std::string key;
+    std::shared_ptr<void> value;
+  };
+  std::vector<Slot> prepared_;
 };
 
 // What is known of an argument before the query runs.
@@ -87,6 +93,16 @@ enum class Nulls : uint8_t {
   kAlsoOnError,  // as the first, and the result is NULL where it throws kInvalid
 };
 
+class Accumulator;
+struct Batch;
+
+// The loop over rows that kernel.h makes of a typed function.
+struct Kernel {
+  void (*loop)(Batch&) = nullptr;
+  uint32_t boxed = 0;  // a bit for each argument that it takes as a Literal
+};
+
+// It is computed by `run`, by `kernel`, or over a group of rows by `accumulate`.
 struct Function {
   std::string_view names;  // separated by spaces
   // Such as "string, int? -> string", with ';' between alternatives. '?' marks an optional
@@ -100,6 +116,10 @@ struct Function {
   std::string_view shortcut;
   void (*refine)(Binding&) = nullptr;  // what the signature cannot say
   Nulls nulls = Nulls::kGiveNull;
+  Kernel kernel;
+  std::unique_ptr<Accumulator> (*accumulate)(const Call&) = nullptr;
+  bool is_random = false;       // the same arguments may give another result
+  std::string_view parameters;  // their names, separated by spaces, if a call may name them
 };
 
 struct FunctionGroup {

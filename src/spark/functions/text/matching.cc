@@ -3,6 +3,7 @@
 #include <array>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/functions/nested/maps.h"
 #include "spark/functions/text/characters.h"
 #include "spark/functions/text/regex.h"
@@ -78,34 +79,35 @@ Regex& Search(Call& call, std::string_view text) {
   return regex;
 }
 
-Regex& Search(Call& call) { return Search(call, call.text(0)); }
-
-Literal Extract(Call& call) {
-  Regex& regex = Search(call);
-  return regex.Next() ? regex.Group(call.integer(2, 1)) : "";
+bool Matches(std::string_view text, Regex& regex) {
+  regex.Start(text);
+  return regex.Next();
 }
 
-Literal ExtractAll(Call& call) {
-  Literal::List found;
-  for (Regex& regex = Search(call); regex.Next();)
-    found.emplace_back(regex.Group(call.integer(2, 1)));
-  return Literal(std::move(found));
+std::string Extract(std::string_view text, Regex& regex, std::optional<int32_t> group) {
+  return Matches(text, regex) ? regex.Group(group.value_or(1)) : "";
 }
 
-Literal CountMatches(Call& call) {
-  int64_t count = 0;
-  for (Regex& regex = Search(call); regex.Next();) ++count;
+std::vector<std::string> ExtractAll(std::string_view text, Regex& regex,
+                                    std::optional<int32_t> group) {
+  std::vector<std::string> found;
+  for (regex.Start(text); regex.Next();) found.push_back(regex.Group(group.value_or(1)));
+  return found;
+}
+
+int32_t CountMatches(std::string_view text, Regex& regex) {
+  int32_t count = 0;
+  for (regex.Start(text); regex.Next();) ++count;
   return count;
 }
 
-Literal FirstMatch(Call& call) {
-  Regex& regex = Search(call);
-  return regex.Next() && !regex.Group(0).empty() ? Literal(regex.Group(0)) : Literal();
+std::optional<std::string> FirstMatch(std::string_view text, Regex& regex) {
+  if (!Matches(text, regex) || regex.Group(0).empty()) return std::nullopt;
+  return regex.Group(0);
 }
 
-Literal MatchPosition(Call& call) {
-  Regex& regex = Search(call);
-  return regex.Next() ? regex.start() + 1 : 0;
+int64_t MatchPosition(std::string_view text, Regex& regex) {
+  return Matches(text, regex) ? regex.start() + 1 : 0;
 }
 
 // $1 and ${name} are groups, and a backslash escapes. A number takes as many digits as it can.
@@ -174,12 +176,12 @@ Literal TextToMap(Call& call) {
 constexpr auto kFunctions = std::to_array<Function>({
     {"like", "string, string, string? -> boolean", Like<false>, "", PlainLike},
     {"ilike", "string, string, string? -> boolean", Like<true>},
-    {"rlike regexp regexp_like", "string, string -> boolean", [](Call& call) { return Literal(Search(call).Next()); }},
-    {"regexp_extract", "string, string, int? -> string", Extract},
-    {"regexp_extract_all", "string, string, int? -> array<string>", ExtractAll},
-    {"regexp_count", "string, string -> int", CountMatches},
-    {"regexp_substr", "string, string -> string", FirstMatch},
-    {"regexp_instr", "string, string, int? -> int", MatchPosition},
+    Typed<Matches>("rlike regexp regexp_like", "string, string -> boolean"),
+    Typed<Extract>("regexp_extract", "string, string, int? -> string"),
+    Typed<ExtractAll>("regexp_extract_all", "string, string, int? -> array<string>"),
+    Typed<CountMatches>("regexp_count", "string, string -> int"),
+    Typed<FirstMatch>("regexp_substr", "string, string -> string"),
+    Typed<MatchPosition>("regexp_instr", "string, string, int? -> int"),
     {"regexp_replace", "string, string, string, int? -> string", ReplaceMatches},
     {"split", "string, string, int? -> array<string>", SplitText},
     {"str_to_map", "string, string?, string? -> map<string, string>", TextToMap},
