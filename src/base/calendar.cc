@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
-#include <vector>
+#include <utility>
 
-#include "base/text.h"
+#include "base/scanner.h"
 
 namespace bergy {
 namespace {
@@ -13,12 +15,6 @@ namespace {
 // The calendar repeats every 400 years, so std::chrono only ever sees one such era.
 constexpr int64_t kYearsPerEra = 400;
 constexpr int64_t kDaysPerEra = 146'097;
-
-std::optional<int64_t> ParseDigits(std::string_view text, int64_t most) {
-  if (text.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
-  const std::optional<int64_t> value = ParseInteger(text);
-  return value && *value <= most ? value : std::nullopt;
-}
 
 }  // namespace
 
@@ -34,6 +30,22 @@ int64_t DaysFromCivil(CivilDate date) {
       std::chrono::year{static_cast<int>(FloorMod(date.year, kYearsPerEra))} /
       std::chrono::month{date.month} / std::chrono::day{date.day}};
   return in_era.time_since_epoch().count() + FloorDiv(date.year, kYearsPerEra) * kDaysPerEra;
+}
+
+std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
+  if (month < 1 || month > 12 || day < 1 || day > 31 || !std::in_range<int32_t>(year))
+    return std::nullopt;
+  const int64_t days =
+      DaysFromCivil({year, static_cast<unsigned>(month), static_cast<unsigned>(day)});
+  if (!std::in_range<int32_t>(days) || (day > 28 && CivilFromDays(days).day != day))
+    return std::nullopt;
+  return days;
+}
+
+std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second) {
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 59)
+    return std::nullopt;
+  return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
 }
 
 std::string FormatDate(int64_t days) {
@@ -58,38 +70,37 @@ std::string FormatTimestamp(int64_t micros, char separator) {
          FormatTime(FloorMod(micros, kMicrosPerDay));
 }
 
+std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits) {
+  const int sign = in.Sign();
+  const std::optional<int64_t> year = in.Number(4, most_year_digits);
+  std::array<std::optional<int64_t>, 2> parts = {1, 1};
+  for (std::optional<int64_t>& part : parts) {
+    if (!in.done()) part = in.Accept("-") ? in.Number(1, 2) : std::nullopt;
+  }
+  if (!year || !parts[0] || !parts[1]) return std::nullopt;
+  return MakeDate(sign * *year, *parts[0], *parts[1]);
+}
+
+std::optional<int64_t> TakeIsoTime(Scanner& in) {
+  std::array<std::optional<int64_t>, 3> parts = {in.Number(1, 2), 0, 0};
+  for (size_t i = 1; i < parts.size() && !in.done(); ++i)
+    parts[i] = in.Accept(":") ? in.Number(1, 2) : std::nullopt;
+  if (!parts[0] || !parts[1] || !parts[2]) return std::nullopt;
+  return MakeTime(*parts[0], *parts[1], *parts[2]);
+}
+
 std::optional<int64_t> ParseDate(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  if (negative || text.starts_with('+')) text.remove_prefix(1);
-  const std::vector<std::string> parts = Split(text, '-');
-  if (parts.size() != 3) return std::nullopt;
-  const auto year = ParseDigits(parts[0], 5'000'000);
-  const auto month = ParseDigits(parts[1], 12);
-  const auto day = ParseDigits(parts[2], 31);
-  if (!year || !month || !day || *month == 0) return std::nullopt;
-  const int64_t days = DaysFromCivil(
-      {negative ? -*year : *year, static_cast<unsigned>(*month), static_cast<unsigned>(*day)});
-  if (CivilFromDays(days).day != *day) return std::nullopt;
-  return days;
+  Scanner in{text};
+  const std::optional<int64_t> days = TakeIsoDate(in, 7);
+  return days && in.done() && std::ranges::count(text.substr(1), '-') == 2 ? days : std::nullopt;
 }
 
 std::optional<int64_t> ParseTime(std::string_view text) {
-  std::string fraction;
-  if (const size_t point = text.find('.'); point != std::string_view::npos) {
-    fraction = text.substr(point + 1);
-    text = text.substr(0, point);
-  }
-  if (fraction.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
-  fraction.resize(6, '0');
-  std::vector<std::string> parts = Split(text, ':');
-  if (parts.size() == 2) parts.emplace_back("0");
-  if (parts.size() != 3) return std::nullopt;
-  const auto hour = ParseDigits(parts[0], 23);
-  const auto minute = ParseDigits(parts[1], 59);
-  const auto second = ParseDigits(parts[2], 59);
-  const auto micros = ParseDigits(fraction, kMicrosPerSecond);
-  if (!hour || !minute || !second || !micros) return std::nullopt;
-  return ((*hour * 60 + *minute) * 60 + *second) * kMicrosPerSecond + *micros;
+  Scanner in{text};
+  const std::optional<int64_t> time = TakeIsoTime(in);
+  const int64_t nanos = in.Accept(".") ? in.Billionths() : 0;
+  if (!time || !in.done() || text.find(':') == std::string_view::npos) return std::nullopt;
+  return *time + nanos / 1000;
 }
 
 std::optional<int64_t> ParseTimestamp(std::string_view text) {

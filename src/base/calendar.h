@@ -9,6 +9,8 @@
 // more than std::chrono::year does.
 namespace bergy {
 
+struct Scanner;
+
 inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kMicrosPerHour = 3600 * kMicrosPerSecond;
 inline constexpr int64_t kMicrosPerDay = 24 * kMicrosPerHour;
@@ -34,11 +36,24 @@ struct CivilDate {
 CivilDate CivilFromDays(int64_t days);
 int64_t DaysFromCivil(CivilDate date);
 
+// Nothing if there is no such day.
+std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day);
+
+// Microseconds from midnight. Nothing if there is no such time.
+std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second);
+
 // ISO 8601. Fractions of a second have no trailing zeros.
 std::string FormatDate(int64_t days);
 std::string FormatTime(int64_t micros);
 std::string FormatTimestamp(int64_t micros, char separator);
 
+// yyyy, yyyy-m or yyyy-m-d. Only the last may have anything after it.
+std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits);
+
+// h, h:m or h:m:s, in microseconds. Only the last may have anything after it.
+std::optional<int64_t> TakeIsoTime(Scanner& in);
+
+// All of `text`. A date must have its day, and a time its minute.
 std::optional<int64_t> ParseDate(std::string_view text);
 std::optional<int64_t> ParseTime(std::string_view text);
 

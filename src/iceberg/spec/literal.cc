@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "base/calendar.h"
+#include "base/decimal_text.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -147,29 +148,10 @@ std::string FormatDecimal(Int128 unscaled, int scale) {
 }
 
 std::optional<Int128> ParseDecimal(std::string_view text, int precision, int scale) {
-  int64_t shift = scale;
-  if (const size_t e = text.find_first_of("eE"); e != std::string_view::npos) {
-    const std::optional<int64_t> exponent = ParseInteger(text.substr(e + 1));
-    if (!exponent || *exponent > 1000 || *exponent < -1000) return std::nullopt;
-    shift += *exponent;
-    text = text.substr(0, e);
-  }
-  const bool negative = text.starts_with('-');
-  std::string digits(text.substr(negative || text.starts_with('+') ? 1 : 0));
-  if (const size_t point = digits.find('.'); point != std::string::npos) {
-    digits.erase(point, 1);
-    shift -= static_cast<int64_t>(digits.size() - point);
-  }
-  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos) {
+  const std::optional<ScaledNumber> number = ParseScaled(text, scale);
+  if (!number || !number->is_exact || number->unscaled / PowerOfTen(precision) != 0)
     return std::nullopt;
-  }
-  digits.erase(0, digits.find_first_not_of('0'));
-  if (digits.empty()) return 0;
-  for (; shift < 0 && digits.ends_with('0'); ++shift) digits.pop_back();
-  if (shift < 0 || std::ssize(digits) + shift > precision) return std::nullopt;
-  Int128 value = 0;
-  for (const char digit : digits) value = value * 10 + (digit - '0');
-  return (negative ? -value : value) * PowerOfTen(static_cast<int>(shift));
+  return number->unscaled;
 }
 
 std::string FormatReal(double value, bool is_float) {

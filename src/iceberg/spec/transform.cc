@@ -7,6 +7,7 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/murmur3.h"
 #include "base/text.h"
 
 namespace bergy {
@@ -18,24 +19,6 @@ using Kind = Type::Kind;
 // In the order of Transform::Kind.
 constexpr auto kNames = std::to_array<std::string_view>(
     {"identity", "bucket", "truncate", "year", "month", "day", "hour", "void"});
-
-// MurmurHash3, x86, 32 bits, seed 0.
-uint32_t Murmur3(std::string_view bytes) {
-  const auto scramble = [](uint32_t word) {
-    return std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U;
-  };
-  const auto size = static_cast<uint32_t>(bytes.size());
-  uint32_t hash = 0;
-  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
-    hash = std::rotl(hash ^ scramble(LoadLittleEndian<uint32_t>(bytes)), 13) * 5 + 0xE6546B64U;
-  }
-  uint32_t tail = 0;
-  for (size_t i = bytes.size(); i-- > 0;) tail = (tail << 8) | static_cast<uint8_t>(bytes[i]);
-  hash ^= scramble(tail) ^ size;
-  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
-  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
-  return hash ^ (hash >> 16);
-}
 
 bool IsNanoseconds(const Type& type) {
   return type.kind == Kind::kTimestampNs || type.kind == Kind::kTimestampTzNs;
@@ -153,10 +136,10 @@ Literal Apply(const Transform& transform, const Literal& value, const Type& sour
 }
 
 int32_t BucketHash(const Literal& value, const Type& type) {
-  if (const auto* bytes = value.If<std::string>()) return static_cast<int32_t>(Murmur3(*bytes));
-  return static_cast<int32_t>(Murmur3(type.kind == Kind::kDecimal
-                                          ? ShortestDecimalBytes(value.unscaled())
-                                          : LittleEndianBytes(WithoutNanoseconds(value, type))));
+  if (const auto* bytes = value.If<std::string>()) return static_cast<int32_t>(Murmur3Hash(*bytes));
+  return static_cast<int32_t>(Murmur3Hash(
+      type.kind == Kind::kDecimal ? ShortestDecimalBytes(value.unscaled())
+                                  : LittleEndianBytes(WithoutNanoseconds(value, type))));
 }
 
 std::string ToText(const Transform& transform, const Literal& value, const Type& result_type) {

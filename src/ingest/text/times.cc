@@ -1,14 +1,13 @@
 #include "ingest/text/times.h"
 
+#include "base/scanner.h"
 #include "ingest/text/numbers.h"
 #include "spark/types/date_pattern.h"
-#include "spark/types/scanner.h"
 #include "spark/types/times.h"
 
 namespace bergy::ingest {
 namespace {
 
-using spark::Scanner;
 using enum DateOrder;
 
 bool Skip(Scanner& in, char c) {
@@ -79,7 +78,7 @@ std::optional<int64_t> TakeTime(Scanner& in) {
       hour = hour % 12 + (is_morning ? 0 : 12);
     }
   }
-  const std::optional<int64_t> micros = spark::MakeTime(hour, minute, second);
+  const std::optional<int64_t> micros = MakeTime(hour, minute, second);
   if (!micros) return std::nullopt;
   return *micros * spark::kNanosPerMicro + nanos;
 }
@@ -101,7 +100,7 @@ std::optional<int64_t> Moment::Days(DateOrder assumed) const {
   const DateOrder used = Used(assumed);
   if (used == kYearFirst && !order && !short_year) return std::nullopt;
   const int day = numbers[used == kDayFirst ? 0 : used == kMonthFirst ? 1 : 2];
-  return spark::MakeDate(Year(assumed), numbers[used == kMonthFirst ? 0 : 1], day);
+  return MakeDate(Year(assumed), numbers[used == kMonthFirst ? 0 : 1], day);
 }
 
 std::optional<Moment> ReadMoment(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/decimal_text.h"
 #include "base/text.h"
 
 namespace bergy::spark {
@@ -161,25 +162,8 @@ std::optional<Int128> Remainder(Decimal a, Decimal b, int scale) {
 }
 
 std::optional<Int128> ReadDecimal(std::string_view text, int scale) {
-  const bool negative = TakeSign(text);
-  const size_t exponent_at = std::min(text.find_first_of("eE"), text.size());
-  const std::optional<int64_t> exponent =
-      exponent_at == text.size() ? 0 : ParseInteger(text.substr(exponent_at + 1));
-  std::string digits(text.substr(0, exponent_at));
-  const size_t point = std::min(digits.find('.'), digits.size());
-  digits.erase(point, 1);
-  if (!exponent || !std::in_range<int32_t>(*exponent) || digits.empty() ||
-      digits.find_first_not_of("0123456789") != std::string::npos) {
-    return std::nullopt;
-  }
-  const int64_t kept = static_cast<int64_t>(point) + *exponent + scale;
-  Int128 value = 0;
-  for (int64_t i = 0; i < kept && (value != 0 || i < std::ssize(digits)); ++i) {
-    if (value >= Ten(kMostDigits - 1)) return std::nullopt;
-    value = value * 10 + (i < std::ssize(digits) ? digits[i] - '0' : 0);
-  }
-  if (kept >= 0 && kept < std::ssize(digits) && digits[kept] >= '5') ++value;
-  return Within38(negative ? -value : value);
+  const std::optional<ScaledNumber> number = ParseScaled(text, scale);
+  return number ? std::optional(number->unscaled) : std::nullopt;
 }
 
 Decimal ShortestDecimal(double value) {

@@ -1,7 +1,5 @@
 #include "spark/types/times.h"
 
-#include <array>
-
 #include "base/calendar.h"
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
@@ -10,27 +8,6 @@ namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
-
-// yyyy, yyyy-m or yyyy-m-d. Only the last may have anything after it.
-std::optional<int64_t> TakeDate(Scanner& in, size_t most_year_digits) {
-  const int sign = in.Sign();
-  const std::optional<int64_t> year = in.Number(4, most_year_digits);
-  std::array<std::optional<int64_t>, 2> parts = {1, 1};
-  for (std::optional<int64_t>& part : parts) {
-    if (!in.done()) part = in.Accept("-") ? in.Number(1, 2) : std::nullopt;
-  }
-  if (!year || !parts[0] || !parts[1]) return std::nullopt;
-  return MakeDate(sign * *year, *parts[0], *parts[1]);
-}
-
-// h, h:m or h:m:s, in microseconds. Only the last may have anything after it.
-std::optional<int64_t> TakeTime(Scanner& in) {
-  std::array<std::optional<int64_t>, 3> parts = {in.Number(1, 2), 0, 0};
-  for (size_t i = 1; i < parts.size() && !in.done(); ++i)
-    parts[i] = in.Accept(":") ? in.Number(1, 2) : std::nullopt;
-  if (!parts[0] || !parts[1] || !parts[2]) return std::nullopt;
-  return MakeTime(*parts[0], *parts[1], *parts[2]);
-}
 
 bool TakeSeparator(Scanner& in) {
   return (in.rest.starts_with(' ') || in.rest.starts_with('T')) && !in.Take(1).empty();
@@ -52,25 +29,9 @@ constexpr int64_t kFarthestDay = INT64_MAX / kMicrosPerDay - 2;
 
 }  // namespace
 
-std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
-  if (month < 1 || month > 12 || day < 1 || day > 31 || !std::in_range<int32_t>(year))
-    return std::nullopt;
-  const int64_t days =
-      DaysFromCivil({year, static_cast<unsigned>(month), static_cast<unsigned>(day)});
-  if (!std::in_range<int32_t>(days) || (day > 28 && CivilFromDays(days).day != day))
-    return std::nullopt;
-  return days;
-}
-
-std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second) {
-  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 59)
-    return std::nullopt;
-  return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
-}
-
 std::optional<int64_t> ReadDate(std::string_view text) {
   Scanner in{TrimAll(text)};
-  const std::optional<int64_t> days = TakeDate(in, 7);
+  const std::optional<int64_t> days = TakeIsoDate(in, 7);
   return in.done() || TakeSeparator(in) ? days : std::nullopt;
 }
 
@@ -79,10 +40,10 @@ std::optional<int64_t> ReadTimestamp(std::string_view text, const DataType& type
   Scanner in{TrimAll(text)};
   const bool is_today =
       in.rest.starts_with('T') || in.rest.substr(in.CountDigits()).starts_with(':');
-  std::optional<int64_t> days = is_today ? 0 : TakeDate(in, 6);
+  std::optional<int64_t> days = is_today ? 0 : TakeIsoDate(in, 6);
   const bool has_time = TakeSeparator(in) || is_today;
   if (!days || std::abs(*days) > kFarthestDay || (!has_time && !in.done())) return std::nullopt;
-  const std::optional<int64_t> time = has_time ? TakeTime(in) : 0;
+  const std::optional<int64_t> time = has_time ? TakeIsoTime(in) : 0;
   if (!time || (is_today && !type.is_zoned())) return std::nullopt;
   const int64_t nanos = in.Accept(".") ? in.Billionths() : 0;
   const std::optional<Zone> given = in.done() ? std::nullopt : Zone::Find(Trim(in.rest));

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/calendar.h"
 #include "spark/types/data_type.h"
 #include "spark/types/zone.h"
 
@@ -11,12 +12,6 @@
 namespace bergy::spark {
 
 inline constexpr int64_t kNanosPerMicro = 1000;
-
-// Nothing if there is no such day.
-std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day);
-
-// Microseconds from midnight. Nothing if there is no such time.
-std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second);
 
 std::optional<int64_t> ReadDate(std::string_view text);
 

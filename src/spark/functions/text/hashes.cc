@@ -3,8 +3,9 @@
 #define XXH_INLINE_ALL
 #include <arrow/vendored/xxhash.h>
 
-#include <bit>
 #include <cmath>
+
+#include "base/murmur3.h"
 
 namespace bergy::spark {
 namespace {
@@ -14,20 +15,8 @@ using Hash = uint64_t (*)(std::string_view bytes, uint64_t seed);
 
 constexpr uint64_t kSeed = 42;
 
-// Unlike the standard one, it mixes in each byte of the tail as a whole signed word.
 uint64_t SparkMurmur3(std::string_view bytes, uint64_t seed) {
-  auto state = static_cast<uint32_t>(seed);
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const bool is_whole = rest.size() >= sizeof(uint32_t);
-    const uint32_t word =
-        is_whole ? LoadLittleEndian<uint32_t>(rest) : static_cast<int8_t>(rest[0]);
-    rest.remove_prefix(is_whole ? sizeof(uint32_t) : 1);
-    state = std::rotl(state ^ std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64;
-  }
-  state ^= bytes.size();
-  state = (state ^ state >> 16) * 0x85EBCA6B;
-  state = (state ^ state >> 13) * 0xC2B2AE35;
-  return state ^ state >> 16;
+  return Murmur3Hash(bytes, static_cast<uint32_t>(seed), MurmurTail::kSignedWords);
 }
 
 std::string HashedBytes(const Literal& value, const DataType& type) {
