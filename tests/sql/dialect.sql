@@ -128,6 +128,7 @@ SELECT hash(1), flatten(array(array(1), NULL));
 --> -559580957,
 SHOW FUNCTIONS LIKE 'try_a*|XXHASH64';
 --> try_add
+--> try_aes_decrypt
 --> xxhash64
 
 -- What is not done Spark's way is refused.
@@ -140,8 +141,6 @@ SELECT * FROM a, LATERAL (SELECT x UNION SELECT 0.5F);
 SELECT approx_count_distinct(1);
 --> error: function approx_count_distinct is not supported
 --> hint: count(DISTINCT x)
-SELECT to_json(struct(1), map('pretty', 'true'));
---> error: not supported with options
 SELECT TRY_CAST(map('x', 1) AS MAP<INT, INT>);
 --> error: TRY_CAST is not supported for the keys of a map
 SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);

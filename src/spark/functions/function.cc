@@ -12,6 +12,8 @@
 namespace bergy::spark {
 namespace {
 
+constexpr std::string_view kUnexpectedType = "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE";
+
 struct Index {
   std::vector<const Function*> functions;
   std::unordered_map<std::string_view, std::vector<size_t>> by_name;
@@ -27,6 +29,27 @@ void RefuseLosingNanoseconds(const Binding& call) {
           .WithHint("CAST the value AS TIMESTAMP to drop them");
     }
   }
+}
+
+// Spark's condition for arguments that fit none of a function's signatures, the nearest of which
+// missed in this way.
+std::string_view ConditionOf(Fit nearest, const Binding& call) {
+  if (nearest == Fit::kWrongCount) return "WRONG_NUM_ARGS.WITHOUT_SUGGESTION";
+  constexpr std::string_view kOperators = " + - * / % & | ^ div mod pmod ";
+  if (kOperators.find(fmt::format(" {} ", call.name)) != std::string_view::npos) {
+    const DataType& a = call.given[0].type;
+    const DataType& b = call.given.back().type;
+    if ((call.name == "+" || call.name == "-") && (a.is_datetime() || b.is_datetime()) &&
+        (call.name == "-" || a.kind == Kind::kDate || b.kind == Kind::kDate))
+      return kUnexpectedType;
+    return Wider(a, b) ? "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE"
+                       : "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES";
+  }
+  if (nearest == Fit::kUnlikeTypes) return "DATATYPE_MISMATCH.DATA_DIFF_TYPES";
+  if (nearest != Fit::kUnlikeElements) return kUnexpectedType;
+  if (call.given[0].type.kind == Kind::kArray) return "DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES";
+  return call.given[1].type.kind == Kind::kMap ? "DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES"
+                                               : "DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES";
 }
 
 const Index& AllFunctions() {
@@ -50,17 +73,27 @@ std::span<const FunctionGroup> FunctionGroups() {
   static const auto groups = std::to_array<FunctionGroup>({
       {"Arithmetic", Arithmetic()},
       {"Mathematics", Mathematics()},
+      {"Mathematics", Bitmaps()},
       {"Conditions", Conditions()},
       {"Strings", Strings()},
       {"Strings", Formatting()},
+      {"Strings", NumberFormats()},
+      {"Strings", UnicodeFunctions()},
+      {"Strings", Urls()},
       {"Patterns", Matching()},
       {"Encodings and hashes", Encodings()},
+      {"Encodings and hashes", Ciphers()},
       {"Parts of dates", DateParts()},
       {"Date arithmetic", DateArithmetic()},
       {"Making and converting dates", DateConversions()},
       {"Arrays", Arrays()},
       {"Maps and structs", Maps()},
       {"JSON", JsonFunctions()},
+      {"JSON", JsonRecords()},
+      {"CSV and XML", CsvRecords()},
+      {"CSV and XML", XmlRecords()},
+      {"CSV and XML", XPaths()},
+      {"Geometry and geography", SpatialFunctions()},
       {"Variants", VariantFunctions()},
       {"Iceberg's transforms", Transforms()},
       {"Generators", Generators()},
@@ -75,7 +108,10 @@ const Function& FunctionAt(size_t index) { return *AllFunctions().functions.at(i
 
 Literal Binding::RequiredConstant(size_t i) const {
   std::optional<Literal> value = Constant(i);
-  if (!value) throw Invalid("argument {} of {} must be a constant", i + 1, name);
+  if (!value) {
+    throw Invalid("argument {} of {} must be a constant", i + 1, name)
+        .As("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT");
+  }
   return *std::move(value);
 }
 
@@ -87,20 +123,23 @@ Error Binding::Mismatch() const {
                                    : name == "_values"    ? "a column of VALUES"
                                    : name == "_subscript" ? "a subscript"
                                                           : "the function";
-  return Invalid("{} is not supported for ({})", subject, Join(names, ", "));
+  return Invalid("{} is not supported for ({})", subject, Join(names, ", ")).As(kUnexpectedType);
 }
 
 Binding Bind(std::string_view name, std::span<const Argument> arguments) {
   Binding binding{name, arguments};
   const auto rows = AllFunctions().by_name.find(name);
-  if (rows == AllFunctions().by_name.end()) throw NotFound("function {} does not exist", name);
+  if (rows == AllFunctions().by_name.end())
+    throw NotFound("function {} does not exist", name).As("UNRESOLVED_ROUTINE");
   std::vector<std::string> tried;
+  Fit nearest = Fit::kWrongCount;
   for (const bool coerce : {false, true}) {
     for (const size_t row : rows->second) {
       const Function& function = FunctionAt(row);
       for (Scanner all{function.signature}; !all.done(); all.Accept("; ")) {
         const std::string_view signature = all.Until(";");
-        if (!MatchSignature(signature, coerce, binding)) {
+        if (const Fit fit = MatchSignature(signature, coerce, binding); fit != Fit::kFits) {
+          if (coerce) nearest = std::max(nearest, fit);
           if (coerce) tried.push_back(fmt::format("({})", DescribeParameters(signature)));
           continue;
         }
@@ -113,7 +152,9 @@ Binding Bind(std::string_view name, std::span<const Argument> arguments) {
       }
     }
   }
-  throw binding.Mismatch().WithHint("it takes " + Join(tried, " or "));
+  throw binding.Mismatch()
+      .WithHint("it takes " + Join(tried, " or "))
+      .As(ConditionOf(nearest, binding));
 }
 
 Literal Run(const Function& function, Call& call) {

@@ -107,10 +107,11 @@ struct Function {
   std::string_view names;  // separated by spaces
   // Such as "string, int? -> string", with ';' between alternatives. '?' marks an optional
   // parameter and "..." one that comes any number of times. Arguments are coerced to a type's
-  // name, and "any" takes them as they are. A capital stands for the widest of its arguments: N of
-  // numbers, I of integers, S of strings or binary, D of timestamps, Y of intervals in months, H of
-  // those in days and less, L of either, W of any date, timestamp or interval, and the others of
-  // any type.
+  // name, unless '!' follows it, and "any" takes them as they are. A capital stands for the widest
+  // of its arguments: N of numbers, I of integers, S of strings or binary, D of timestamps, Y of
+  // intervals in months, H of those in days and less, L of either, W of any date, timestamp or
+  // interval, E of the elements or keys that a function compares, where a string mixes with nothing
+  // else, and the others of any type.
   std::string_view signature;
   Literal (*run)(Call&) = nullptr;
   std::string_view shortcut;

@@ -9,17 +9,27 @@ namespace bergy::spark {
 
 std::span<const Function> Arithmetic();
 std::span<const Function> Mathematics();
+std::span<const Function> Bitmaps();
 std::span<const Function> Conditions();
 std::span<const Function> Strings();
 std::span<const Function> Formatting();
+std::span<const Function> NumberFormats();
+std::span<const Function> UnicodeFunctions();
+std::span<const Function> Urls();
 std::span<const Function> Matching();
 std::span<const Function> Encodings();
+std::span<const Function> Ciphers();
 std::span<const Function> DateParts();
 std::span<const Function> DateArithmetic();
 std::span<const Function> DateConversions();
 std::span<const Function> Arrays();
 std::span<const Function> Maps();
 std::span<const Function> JsonFunctions();
+std::span<const Function> JsonRecords();
+std::span<const Function> CsvRecords();
+std::span<const Function> XmlRecords();
+std::span<const Function> XPaths();
+std::span<const Function> SpatialFunctions();
 std::span<const Function> VariantFunctions();
 std::span<const Function> Transforms();
 std::span<const Function> Generators();

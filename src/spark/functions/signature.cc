@@ -17,13 +17,15 @@ struct Pattern {
   std::vector<Pattern> children;
   bool is_optional = false;
   bool repeats = false;
+  bool is_strict = false;
 };
 
 std::vector<Pattern> ParsePatterns(Scanner& in) {
   std::vector<Pattern> patterns;
   while (!in.done() && !in.Accept(">")) {
-    Pattern& pattern = patterns.emplace_back(in.Until("<>,?."));
+    Pattern& pattern = patterns.emplace_back(in.Until("<>,?.!"));
     if (in.Accept("<")) pattern.children = ParsePatterns(in);
+    pattern.is_strict = in.Accept("!");
     pattern.repeats = in.Accept("...");
     pattern.is_optional = pattern.repeats || in.Accept("?");
     in.Accept(", ");
@@ -70,16 +72,27 @@ bool IsOfClass(char variable, const DataType& type) {
   }
 }
 
+bool MixesText(const DataType& a, const DataType& b) {
+  for (size_t i = 0; i < a.children.size() && i < b.children.size(); ++i) {
+    if (MixesText(a.children[i], b.children[i])) return true;
+  }
+  return a.kind != kNull && b.kind != kNull && (a.kind == kString) != (b.kind == kString);
+}
+
 class Matcher {
  public:
   explicit Matcher(bool coerce) : coerce_(coerce) {}
 
+  // Why Match failed.
+  Fit miss() const { return miss_; }
+
   bool Match(const Pattern& pattern, const DataType& type) {
     if (type.kind == kNull || pattern.name == "any") return true;
-    if (pattern.name.size() == 1) return MatchVariable(pattern.name[0], type);
+    const bool coerce = coerce_ && !pattern.is_strict;
+    if (pattern.name.size() == 1) return MatchVariable(pattern.name[0], type, coerce);
     if (pattern.children.empty()) {
       const DataType wanted = Resolve(pattern, type);
-      return type.kind == wanted.kind || (coerce_ && CanCoerce(type, wanted));
+      return type.kind == wanted.kind || (coerce && CanCoerce(type, wanted));
     }
     if (type.kind != (pattern.name == "map" ? kMap : kArray)) return false;
     return std::ranges::equal(pattern.children, type.children,
@@ -104,11 +117,11 @@ class Matcher {
   }
 
  private:
-  bool MatchVariable(char variable, DataType type) {
+  bool MatchVariable(char variable, DataType type, bool coerce) {
     if (!IsOfClass(variable, type)) {
       const bool is_text_for_integer = variable == 'I' && type.kind == kString;
       const DataType coerced = is_text_for_integer ? DataType{kLong} : DefaultOf(variable);
-      if (!coerce_ || !CanCoerce(type, coerced) || coerced.is_interval() ||
+      if (!coerce || !CanCoerce(type, coerced) || coerced.is_interval() ||
           (variable == 'I' && !is_text_for_integer)) {
         return false;
       }
@@ -117,39 +130,46 @@ class Matcher {
     DataType& known = variables_[variable];
     const bool mixes_text = variable == 'S' && known.kind != kNull && known != type;
     const std::optional<DataType> wider = mixes_text ? DataType{kString} : Wider(known, type);
-    if (wider) known = *wider;
-    return wider.has_value();
+    if (!wider || (variable == 'E' && MixesText(known, type))) {
+      miss_ = variable == 'E' ? Fit::kUnlikeElements : Fit::kUnlikeTypes;
+      return false;
+    }
+    known = *wider;
+    return true;
   }
 
   bool coerce_;
+  Fit miss_ = Fit::kWrongType;
   std::map<char, DataType> variables_;
 };
 
 }  // namespace
 
-bool MatchSignature(std::string_view signature, bool coerce, Binding& binding) {
+Fit MatchSignature(std::string_view signature, bool coerce, Binding& binding) {
   const size_t arrow = signature.find(kArrow);
   const std::vector<Pattern> parameters = ParsePatterns(signature.substr(0, arrow));
   const std::span<const Argument> given = binding.given;
-  if (given.size() < parameters.size() && !parameters[given.size()].is_optional) return false;
+  if (given.size() < parameters.size() && !parameters[given.size()].is_optional)
+    return Fit::kWrongCount;
   if (given.size() > parameters.size() && (parameters.empty() || !parameters.back().repeats))
-    return false;
+    return Fit::kWrongCount;
   const auto parameter = [&](size_t i) -> const Pattern& {
     return parameters[std::min(i, parameters.size() - 1)];
   };
   Matcher matcher(coerce);
   for (size_t i = 0; i < given.size(); ++i) {
-    if (!matcher.Match(parameter(i), given[i].type)) return false;
+    if (!matcher.Match(parameter(i), given[i].type)) return matcher.miss();
   }
   for (size_t i = 0; i < given.size(); ++i)
     binding.types.push_back(matcher.Resolve(parameter(i), given[i].type));
   binding.result = matcher.Resolve(ParsePatterns(signature.substr(arrow + kArrow.size()))[0]);
-  return true;
+  return Fit::kFits;
 }
 
 std::string DescribeParameters(std::string_view signature) {
   std::string text;
   for (const char c : signature.substr(0, signature.find(kArrow))) {
+    if (c == '!') continue;
     text += c == 'N'                           ? "number"
             : c == 'I'                         ? "integer"
             : c == 'S'                         ? "string"

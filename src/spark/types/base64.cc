@@ -40,4 +40,13 @@ std::optional<std::string> FromBase64(std::string_view text) {
   return bytes;
 }
 
+std::string ToMimeBase64(std::string_view bytes) {
+  constexpr size_t kLine = 76;
+  const std::string text = ToBase64(bytes);
+  std::string lines;
+  for (size_t at = 0; at < text.size(); at += kLine)
+    lines.append(at == 0 ? "" : "\r\n").append(text, at, kLine);
+  return lines;
+}
+
 }  // namespace bergy::spark

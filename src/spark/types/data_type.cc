@@ -183,7 +183,9 @@ DataType Widest(const std::vector<DataType>& types) {
   DataType common;
   for (const DataType& type : types) {
     std::optional<DataType> wider = Wider(common, type);
-    if (!wider) throw Invalid("type {} cannot be mixed with {}", ToString(common), ToString(type));
+    if (!wider)
+      throw Invalid("type {} cannot be mixed with {}", ToString(common), ToString(type))
+          .As("DATATYPE_MISMATCH.DATA_DIFF_TYPES");
     common = *std::move(wider);
   }
   return common;

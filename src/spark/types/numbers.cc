@@ -151,7 +151,7 @@ std::optional<Int128> Divide(Decimal a, Decimal b, int scale, Rounding rounding)
 }
 
 std::optional<Int128> Remainder(Decimal a, Decimal b, int scale) {
-  if (b.unscaled == 0) throw DivisionByZero();
+  if (b.unscaled == 0) throw RemainderByZero();
   const int common = std::max(a.scale, b.scale);
   const std::optional<Int128> left = Rescale(a, common);
   const std::optional<Int128> right = Rescale(b, common);
@@ -215,12 +215,16 @@ std::optional<Literal> Fitted(std::optional<Int128> value, const DataType& type)
 
 Literal Checked(std::optional<Int128> value, const DataType& type) {
   std::optional<Literal> result = Fitted(value, type);
-  if (!result) throw Invalid("overflow: a result does not fit in {}", ToString(type));
-  return *std::move(result);
+  if (result) return *std::move(result);
+  throw Invalid("overflow: a result does not fit in {}", ToString(type))
+      .As(type.kind == kDecimal ? "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+          : type.is_interval()  ? "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"
+                                : "ARITHMETIC_OVERFLOW");
 }
 
 int64_t CheckedLong(Int128 value) {
-  if (value != static_cast<int64_t>(value)) throw Invalid("overflow: a result is out of range");
+  if (value != static_cast<int64_t>(value))
+    throw Invalid("overflow: a result is out of range").As("ARITHMETIC_OVERFLOW");
   return static_cast<int64_t>(value);
 }
 
@@ -229,7 +233,13 @@ Decimal ExactValue(const Literal& value, const DataType& type) {
 }
 
 Error DivisionByZero() {
-  return Invalid("division by zero").WithHint("try_divide(a, b) gives NULL instead");
+  return Invalid("division by zero")
+      .WithHint("try_divide(a, b) gives NULL instead")
+      .As("DIVIDE_BY_ZERO");
+}
+
+Error RemainderByZero() {
+  return DivisionByZero().WithHint("try_mod(a, b) gives NULL instead").As("REMAINDER_BY_ZERO");
 }
 
 std::string_view TrimAll(std::string_view text) {

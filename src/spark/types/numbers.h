@@ -47,6 +47,7 @@ int64_t CheckedLong(Int128 value);
 Decimal ExactValue(const Literal& value, const DataType& type);
 
 Error DivisionByZero();
+Error RemainderByZero();
 
 // Without the white space and control characters at either end.
 std::string_view TrimAll(std::string_view text);

@@ -22,14 +22,20 @@ Literal At(const List& items, int64_t index) {
 // From 1, or back from -1.
 int64_t FromZero(int64_t position, const List& items) {
   if (position == 0)
-    throw Invalid("an array has no position 0: they count from 1, or back from -1");
+    throw Invalid("an array has no position 0: they count from 1, or back from -1")
+        .As("INVALID_INDEX_OF_ZERO");
   return position > 0 ? position - 1 : position + std::ssize(items);
 }
 
-Literal RequiredAt(const Call& call, int64_t index) {
+Literal RequiredAt(const Call& call, int64_t index, std::string_view condition) {
   if (index >= 0 && index < std::ssize(call.list(0))) return call.list(0)[index];
   throw Invalid("index {} is outside an array of length {}", call.integer(1), call.list(0).size())
-      .WithHint("get(array, index) gives NULL instead");
+      .WithHint("get(array, index) gives NULL instead")
+      .As(condition);
+}
+
+void NeedsTypedArray(Binding& call) {
+  if (call.given[0].type.kind == kNull) throw call.Mismatch();
 }
 
 int64_t PositionOf(const List& items, const Literal& value) {
@@ -111,7 +117,9 @@ Literal SortNullsLast(Call& call) {
 Literal Slice(Call& call) {
   const List& items = call.list(0);
   const int64_t start = FromZero(call.integer(1), items);
-  if (call.integer(2) < 0) throw Invalid("a slice cannot have the length {}", call.integer(2));
+  if (call.integer(2) < 0)
+    throw Invalid("a slice cannot have the length {}", call.integer(2))
+        .As("INVALID_PARAMETER_VALUE.LENGTH");
   if (start < 0 || start >= std::ssize(items)) return Literal(List());
   return Literal(List(items.begin() + start,
                       items.begin() + std::min(start + call.integer(2), std::ssize(items))));
@@ -221,21 +229,21 @@ Literal Quantified(Call& call) {
   return HasNull(call.list(0)) ? Literal() : Literal(!Decisive);
 }
 
-constexpr std::string_view kTwoArrays = "array<T>, array<T> -> array<T>";
+constexpr std::string_view kTwoArrays = "array<E>, array<E> -> array<E>";
 constexpr Nulls kSeen = Nulls::kSeen;
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
     {"array", "T... -> array<T>", [](Call& call) { return Literal(call.values); }, "", nullptr, kSeen},
     {"size cardinality array_size", "array<T> -> int", nullptr, "len"},
-    {"_subscript", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, call.integer(1)); }},
-    {"get", "array<T>, int -> T", [](Call& call) { return At(call.list(0), call.integer(1)); }},
-    {"element_at", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, FromZero(call.integer(1), call.list(0))); }},
+    {"_subscript", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, call.integer(1), "INVALID_ARRAY_INDEX"); }},
+    {"get", "array<T>, int -> T", [](Call& call) { return At(call.list(0), call.integer(1)); }, "", NeedsTypedArray},
+    {"element_at", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, FromZero(call.integer(1), call.list(0)), "INVALID_ARRAY_INDEX_IN_ELEMENT_AT"); }},
     {"try_element_at", "array<T>, int -> T", [](Call& call) { return At(call.list(0), FromZero(call.integer(1), call.list(0))); }},
-    {"array_contains", "array<T>, T -> boolean", Contains},
-    {"array_position", "array<T>, T -> bigint", [](Call& call) -> Literal { return PositionOf(call.list(0), call.values[1]); }},
-    {"arrays_overlap", "array<T>, array<T> -> boolean", Overlap},
-    {"array_remove", "array<T>, T -> array<T>", [](Call& call) { return Without(call.list(0), call.values[1]); }},
+    {"array_contains", "array<E>, E -> boolean", Contains},
+    {"array_position", "array<E>, E -> bigint", [](Call& call) -> Literal { return PositionOf(call.list(0), call.values[1]); }},
+    {"arrays_overlap", "array<E>, array<E> -> boolean", Overlap},
+    {"array_remove", "array<E>, E -> array<E>", [](Call& call) { return Without(call.list(0), call.values[1]); }},
     {"array_compact", "array<T> -> array<T>", [](Call& call) { return Without(call.list(0), {}); }},
     {"concat ||", "array<T>, array<T>... -> array<T>", [](Call& call) { return Flat(call.values); }},
     {"flatten", "array<array<T>> -> array<T>", [](Call& call) { return Flat(call.list(0)); }},
@@ -245,13 +253,13 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"array_except", kTwoArrays, Against<false>},
     {"array_max", "array<T> -> T", Extreme<true>},
     {"array_min", "array<T> -> T", Extreme<false>},
-    {"sort_array", "array<T>, boolean? -> array<T>", Sort},
+    {"sort_array", "array<T>, boolean!? -> array<T>", Sort},
     {"array_sort", "array<T> -> array<T>", SortNullsLast},
     {"reverse", "array<T> -> array<T>", [](Call& call) { return Literal(List(call.list(0).rbegin(), call.list(0).rend())); }},
     {"slice", "array<T>, int, int -> array<T>", Slice},
-    {"array_insert", "array<T>, int, T -> array<T>", Insert, "", nullptr, kSeen},
-    {"array_append", "array<T>, T -> array<T>", [](Call& call) { return Inserted(call.values[0], -1, call.values[1]); }, "", nullptr, kSeen},
-    {"array_prepend", "array<T>, T -> array<T>", [](Call& call) { return Inserted(call.values[0], 1, call.values[1]); }, "", nullptr, kSeen},
+    {"array_insert", "array<E>, int, E -> array<E>", Insert, "", nullptr, kSeen},
+    {"array_append", "array<E>, E -> array<E>", [](Call& call) { return Inserted(call.values[0], -1, call.values[1]); }, "", nullptr, kSeen},
+    {"array_prepend", "array<E>, E -> array<E>", [](Call& call) { return Inserted(call.values[0], 1, call.values[1]); }, "", nullptr, kSeen},
     {"array_repeat", "T, int -> array<T>", Repeat, "", nullptr, kSeen},
     {"array_join", "array<string>, string, string? -> string", JoinItems},
     {"_arrays_zip", "array<any>, array<any>... -> void", Zip, "", ZipType},

@@ -14,7 +14,8 @@ using enum DataType::Kind;
 using List = Literal::List;
 
 void PairTypes(Binding& call) {
-  if (call.types.size() % 2 != 0) throw Invalid("map takes its arguments in pairs");
+  if (call.types.size() % 2 != 0)
+    throw Invalid("map takes its arguments in pairs").As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
   std::array<std::vector<DataType>, 2> sides;
   for (size_t i = 0; i < call.types.size(); ++i) sides[i % 2].push_back(call.types[i]);
   call.result = MapOf(Widest(sides[0]), Widest(sides[1]));
@@ -103,11 +104,11 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"map_entries", "map<K, V> -> void", Entries, "", EntriesType},
     {"map_keys", "map<K, V> -> array<K>", nullptr, "map_keys"},
     {"map_values", "map<K, V> -> array<V>", nullptr, "map_values"},
-    {"map_contains_key", "map<K, V>, K -> boolean", [](Call& call) { return Literal(Find(call.list(0), call.values[1]) != nullptr); }},
+    {"map_contains_key", "map<E, V>, E -> boolean", [](Call& call) { return Literal(Find(call.list(0), call.values[1]) != nullptr); }},
     {"size cardinality", "map<K, V> -> int", nullptr, "cardinality"},
-    {"element_at try_element_at", "map<K, V>, K -> V", [](Call& call) { return ValueOf(call.list(0), call.values[1]); }},
+    {"element_at try_element_at", "map<E, V>, E -> V", [](Call& call) { return ValueOf(call.list(0), call.values[1]); }},
     {"_subscript", "map<K, V>, any -> V", [](Call& call) { return ValueOf(call.list(0), call.values[1]); }, "", KeyType},
-    {"_map_zip_with", "map<K, V>, map<K, U> -> void", Zipped, "", ZippedType},
+    {"_map_zip_with", "map<E, V>, map<E, U> -> void", Zipped, "", ZippedType},
 });
 // clang-format on
 
@@ -117,10 +118,11 @@ Literal MakeMap(Literal::List entries, const Call& call) {
   std::set<Literal, Before> keys;
   for (size_t i = 0; i < entries.size(); i += 2) {
     Literal& key = entries[i];
-    if (key.is_null()) throw Invalid("a map's key cannot be NULL");
+    if (key.is_null()) throw Invalid("a map's key cannot be NULL").As("NULL_MAP_KEY");
     if (key.If<double>() != nullptr) key = key.real() + 0.0;
     if (!keys.insert(key).second) {
-      throw Invalid("a map has the key {} twice", ToText(key, call.result.children[0], call.zone));
+      throw Invalid("a map has the key {} twice", ToText(key, call.result.children[0], call.zone))
+          .As("DUPLICATED_MAP_KEY");
     }
   }
   return Literal(std::move(entries));

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "iceberg/evolve/layout_change.h"
+#include "spark/functions/formats/inference.h"
 #include "spark/functions/groups.h"
 #include "spark/types/cast.h"
 #include "spark/types/variants.h"
@@ -16,7 +16,9 @@ using Stored = Type::Kind;
 
 Literal Parse(Call& call) {
   const std::optional<Json> json = ParseJson(call.text(0), JsonRules::kStrict);
-  if (!json) throw Invalid("'{}' is not valid JSON", Utf8Prefix(call.text(0), 200));
+  if (!json)
+    throw Invalid("'{}' is not valid JSON", Utf8Prefix(call.text(0), 200))
+        .As("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION");
   return EncodeVariant(ToVariant(*json));
 }
 
@@ -30,7 +32,9 @@ void WantedType(Binding& call) {
 std::vector<PathStep> PathOf(std::string_view text) {
   const auto steps = ParseJsonPath(text);
   if (!steps || std::ranges::any_of(*steps, [](const PathStep& s) { return !s.key && !s.index; }))
-    throw Invalid("'{}' is not a valid path", text).WithHint("a path is like $.a['b'][0]");
+    throw Invalid("'{}' is not a valid path", text)
+        .WithHint("a path is like $.a['b'][0]")
+        .As("INVALID_VARIANT_GET_PATH");
   return *steps;
 }
 
@@ -49,26 +53,13 @@ Literal Get(Call& call) {
   if (value || Tries) return std::move(value).value_or(Literal());
   throw Invalid("{} is not a valid {}", Utf8Prefix(ToJsonText(*part, call.zone), 200),
                 ToString(call.result))
-      .WithHint("try_variant_get gives NULL instead");
+      .WithHint("try_variant_get gives NULL instead")
+      .As("INVALID_VARIANT_CAST");
 }
 
-// The type of two elements of one array.
-DataType Merged(DataType a, const DataType& b) {
-  if (a.kind == kArray && b.kind == kArray) return ArrayOf(Merged(a.children[0], b.children[0]));
-  if (a.kind != kStruct || b.kind != kStruct) {
-    const bool widens = a == b || a.kind == kNull || b.kind == kNull ||
-                        (a.is_numeric() && b.is_numeric()) || (a.is_datetime() && b.is_datetime());
-    return widens ? Widest({a, b}) : DataType{kVariant};
-  }
-  for (size_t i = 0; i < b.names.size(); ++i) {
-    const auto place = std::ranges::lower_bound(a.names, b.names[i]) - a.names.begin();
-    if (place == std::ssize(a.names) || a.names[place] != b.names[i]) {
-      a.names.insert(a.names.begin() + place, b.names[i]);
-      a.children.emplace(a.children.begin() + place);
-    }
-    a.children[place] = Merged(a.children[place], b.children[i]);
-  }
-  return a;
+DataType WiderOrVariant(const DataType& a, const DataType& b) {
+  const bool widens = (a.is_numeric() && b.is_numeric()) || (a.is_datetime() && b.is_datetime());
+  return widens ? Widest({a, b}) : DataType{kVariant};
 }
 
 DataType SchemaOf(const Variant& variant) {
@@ -76,18 +67,16 @@ DataType SchemaOf(const Variant& variant) {
   DataType type = variant.kind == Stored::kList ? ArrayOf({}) : StructOf(variant.keys, {});
   for (const Variant& item : variant.items) {
     DataType& child = type.kind == kArray ? type.children[0] : type.children.emplace_back();
-    child = Merged(child, SchemaOf(item));
+    child = Merged(std::move(child), SchemaOf(item), WiderOrVariant);
   }
   return type;
 }
 
-std::string SchemaText(const DataType& type) {
-  if (!type.is_nested()) return Upper(ToString(type));
-  std::vector<std::string> members;
-  for (size_t i = 0; i < type.children.size(); ++i)
-    members.push_back((type.kind == kStruct ? QuoteName(type.names[i]) + ": " : "") +
-                      SchemaText(type.children[i]));
-  return fmt::format("{}<{}>", type.kind == kStruct ? "OBJECT" : "ARRAY", Join(members, ", "));
+void NestedOnly(Binding& call) {
+  if (!call.types[0].is_nested())
+    throw call.Mismatch()
+        .WithHint("CAST the value AS VARIANT")
+        .As("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION");
 }
 
 Literal IsNull(Call& call) {
@@ -103,8 +92,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"variant_get", kGet, Get<false>, "", WantedType},
     {"try_variant_get", kGet, Get<true>, "", WantedType},
     {"is_variant_null", "variant -> boolean", IsNull, "", nullptr, Nulls::kSeen},
-    {"to_variant_object", "any -> variant", [](Call& call) -> Literal { return EncodeVariant(ToVariant(call.values[0], call.types[0])); }},
-    {"schema_of_variant", "variant -> string", [](Call& call) -> Literal { return SchemaText(SchemaOf(DecodeVariant(call.text(0)))); }},
+    {"to_variant_object", "any -> variant", [](Call& call) -> Literal { return EncodeVariant(ToVariant(call.values[0], call.types[0])); }, "", NestedOnly},
+    {"schema_of_variant", "variant -> string", [](Call& call) -> Literal { return SchemaText(SchemaOf(DecodeVariant(call.text(0))), "OBJECT"); }},
 });
 // clang-format on
 

@@ -37,6 +37,11 @@ bool UsesDecimals(Binding& call) {
 // A string beside a number is read as the widest number of that kind.
 void Operands(Binding& call) {
   const DataType common = Widest({call.given[0].type, call.given[1].type});
+  if (call.given[0].type.kind == kString && call.given[1].type.kind == kString) {
+    throw call.Mismatch()
+        .WithHint("CAST one of them to a number")
+        .As("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE");
+  }
   if (common.is_numeric()) call.types = {call.result = common, common};
 }
 
@@ -88,7 +93,8 @@ void RemainderType(Binding& call) {
 
 void WholeQuotientType(Binding& call) {
   Operands(call);
-  if (call.types[0].is_floating()) throw call.Mismatch();
+  if (call.types[0].is_floating())
+    throw call.Mismatch().As("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE");
   if (!UsesDecimals(call)) call.types = {{kLong}, {kLong}};
   call.result = {kLong};
   CheckDivisor(call);
@@ -113,13 +119,9 @@ Literal Product(Call& call) {
   return Checked(Multiply(Exact(call, 0), Exact(call, 1), call.result.scale), call.result);
 }
 
-double Divisor(const Call& call) {
-  if (call.real(1) == 0) throw DivisionByZero();
-  return call.real(1);
-}
-
 Literal Quotient(Call& call) {
-  if (call.result.is_floating()) return call.real(0) / Divisor(call);
+  if (call.result.is_floating() && call.real(1) == 0) throw DivisionByZero();
+  if (call.result.is_floating()) return call.real(0) / call.real(1);
   return Checked(Divide(Exact(call, 0), Exact(call, 1), call.result.scale), call.result);
 }
 
@@ -130,7 +132,8 @@ Literal WholeQuotient(Call& call) {
 template <bool Positive>
 Literal Rest(Call& call) {
   if (call.result.is_floating()) {
-    const double rest = std::fmod(call.real(0), Divisor(call));
+    if (call.real(1) == 0) throw RemainderByZero();
+    const double rest = std::fmod(call.real(0), call.real(1));
     if (!Positive || !(rest < 0)) return rest;
     return std::fmod(Real(call, rest + call.real(1)).real(), call.real(1));
   }
@@ -175,7 +178,8 @@ Literal BitAt(Call& call) {
   const int64_t width = int64_t{8}
                         << (static_cast<int>(call.types[0].kind) - static_cast<int>(kByte));
   if (call.integer(1) < 0 || call.integer(1) >= width)
-    throw Invalid("a {} has no bit {}", ToString(call.types[0]), call.integer(1));
+    throw Invalid("a {} has no bit {}", ToString(call.types[0]), call.integer(1))
+        .As("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE");
   return call.integer(0) >> call.integer(1) & 1;
 }
 
@@ -212,7 +216,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"<< shiftleft", "N, int -> N", Shift<uint32_t, uint64_t, true>, "", ShiftType},
     {">> shiftright", "N, int -> N", Shift<int32_t, int64_t, false>, "", ShiftType},
     {">>> shiftrightunsigned", "N, int -> N", Shift<uint32_t, uint64_t, false>, "", ShiftType},
-    {"bit_count", "I -> int; boolean -> int", CountBits},
+    {"bit_count", "I! -> int; boolean! -> int", CountBits},
     {"bit_get getbit", "I, int -> tinyint", BitAt},
     {"negative", "L -> L", NegateInterval<false>},
     {"positive", "L -> L", nullptr, kFirstArgument},

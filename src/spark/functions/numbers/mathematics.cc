@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
 #include "spark/types/scanner.h"
@@ -96,6 +97,8 @@ Literal Whole(Call& call) {
 }
 
 void PlacesType(Binding& call) {
+  if (call.given[1].type.kind != kInt || call.Constant(1).value_or(Literal()).is_null())
+    throw Invalid("the scale of {} must be a constant int", call.name).As("NON_FOLDABLE_ARGUMENT");
   call.result = call.types[0];
   RoundedType(call);
 }
@@ -128,7 +131,7 @@ Literal ConvertBase(Call& call) {
   for (const char digit : in.While(kDigits.substr(0, from))) {
     if (__builtin_mul_overflow(value, from, &value) ||
         __builtin_add_overflow(value, kDigits.find(digit), &value)) {
-      throw Invalid("overflow: conv takes numbers of up to 64 bits");
+      throw Invalid("overflow: conv takes numbers of up to 64 bits").As("ARITHMETIC_OVERFLOW");
     }
   }
   const bool is_high = static_cast<int64_t>(value) < 0;
@@ -158,7 +161,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"floor", "decimal, int -> decimal", Round<Rounding::kFloor>, "", PlacesType},
     {"ceil ceiling", "decimal, int -> decimal", Round<Rounding::kCeiling>, "", PlacesType},
     {"rint", kReal, Of<std::nearbyint>},
-    {"sign signum", kReal, Of<Sign>},
+    Typed<Sign>("sign signum", "double -> double; L -> double"),
     {"sqrt", kReal, Of<std::sqrt>},
     {"cbrt", kReal, [](Call& call) -> Literal { return static_cast<double>(cbrtl(call.real(0))); }},
     {"exp", kReal, Of<std::exp>},

@@ -8,6 +8,7 @@
 
 #include "base/utf8_check.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/functions/text/hashes.h"
 #include "spark/types/base64.h"
 #include "spark/types/scanner.h"
@@ -44,18 +45,9 @@ std::optional<std::string> Unhex(const std::string& text) {
   return FromHex(std::string(text.size() % 2, '0') + text);
 }
 
-// MIME's lines.
-Literal Base64(Call& call) {
-  constexpr size_t kLine = 76;
-  const std::string text = ToBase64(call.text(0));
-  std::string lines;
-  for (size_t at = 0; at < text.size(); at += kLine)
-    lines.append(at == 0 ? "" : "\r\n").append(text, at, kLine);
-  return lines;
-}
-
-Literal Required(std::optional<std::string> bytes, const Call& call, std::string_view form) {
-  if (!bytes) throw Invalid("'{}' is not valid {}", call.text(0), form);
+Literal Required(std::optional<std::string> bytes, const Call& call, std::string_view form,
+                 std::string_view condition = "CONVERSION_INVALID_INPUT") {
+  if (!bytes) throw Invalid("'{}' is not valid {}", call.text(0), form).As(condition);
   return *std::move(bytes);
 }
 
@@ -63,7 +55,10 @@ Literal ToBinary(Call& call) {
   const std::string form = Lower(call.text(1, "hex"));
   if (form == "utf-8" || form == "utf8") return call.values[0];
   if (form == "hex") return Required(Unhex(call.text(0)), call, form);
-  if (form != "base64") throw Invalid("to_binary takes hex, base64 or utf-8, not '{}'", form);
+  if (form != "base64") {
+    throw Invalid("to_binary takes hex, base64 or utf-8, not '{}'", form)
+        .As("DATATYPE_MISMATCH.INVALID_ARG_VALUE");
+  }
   const bool is_clean = std::ranges::all_of(call.text(0), [](unsigned char c) {
     return std::isalnum(c) != 0 || std::isspace(c) != 0 || c == '+' || c == '/' || c == '=';
   });
@@ -95,14 +90,17 @@ Literal Convert(Call& call) {
       {"US-ASCII", "ISO-8859-1", "UTF-8", "UTF-16BE", "UTF-16LE", "UTF-16", "UTF-32"});
   std::string charset = Upper(call.text(1));
   if (std::ranges::count(kCharsets, charset) == 0)
-    throw Invalid("'{}' is not a character set that Spark has", call.text(1));
+    throw Invalid("'{}' is not a character set that Spark has", call.text(1))
+        .As("INVALID_PARAMETER_VALUE.CHARSET");
   // Java writes these big-endian, and only UTF-16 with a byte order mark.
   const std::string mark =
       Encodes && charset == "UTF-16" && !call.text(0).empty() ? "\xFE\xFF" : "";
   if (Encodes && (charset == "UTF-16" || charset == "UTF-32")) charset += "BE";
   const std::optional<std::string> result =
       Encodes ? Recode(call.text(0), "UTF-8", charset) : Recode(call.text(0), charset, "UTF-8");
-  if (!result) throw Invalid("X'{}' does not fit {}", ToHex(call.text(0).substr(0, 40)), charset);
+  if (!result)
+    throw Invalid("X'{}' does not fit {}", ToHex(call.text(0).substr(0, 40)), charset)
+        .As("MALFORMED_CHARACTER_CODING");
   return mark + *result;
 }
 
@@ -122,7 +120,7 @@ Literal UrlDecode(Call& call) {
     const std::optional<std::string> byte = in.Take(1) == "+"    ? " "
                                             : in.rest.size() < 2 ? std::nullopt
                                                                  : FromHex(in.Take(2));
-    text += Required(byte, call, "in a URL").bytes();
+    text += Required(byte, call, "in a URL", "CANNOT_DECODE_URL").bytes();
   }
   if (!IsUtf8(text)) throw Unsupported("'{}' does not decode to UTF-8", call.text(0));
   return text;
@@ -138,9 +136,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"xxhash64", "any, any... -> bigint", XxHash64, "", nullptr, Nulls::kSeen},
     {"hex", "bigint -> string; S -> string", Hex},
     {"unhex", "string -> binary", [](Call& call) -> Literal { return Unhex(call.text(0)); }},
-    {"base64", "binary -> string", Base64},
+    Typed<ToMimeBase64>("base64", "binary -> string"),
     {"unbase64", "string -> binary", [](Call& call) { return Required(FromBase64(call.text(0)), call, "base64"); }},
-    {"to_binary", "string, string? -> binary", ToBinary},
+    {"to_binary", "string, string? -> binary", ToBinary, "", [](Binding& call) { if (call.types.size() > 1) call.RequiredConstant(1); }},
     {"try_to_binary", "string, string? -> binary", ToBinary, "", nullptr, Nulls::kAlsoOnError},
     {"encode", "string, string -> binary", Convert<true>},
     {"decode", "binary, string -> string", Convert<false>},

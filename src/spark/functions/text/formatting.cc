@@ -1,9 +1,13 @@
 // Numbers laid out as Java's formatters do.
 
+#include <unicode/decimfmt.h>
+
 #include <array>
 #include <cmath>
+#include <memory>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/functions/text/characters.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
@@ -38,8 +42,6 @@ bool IsNegative(const Literal& value, const DataType& type) {
 
 // A double rounds by its exact binary value.
 Literal FormatNumber(Call& call) {
-  if (call.types[1].kind == kString)
-    throw Unsupported("format_number is not supported with a pattern");
   if (call.integer(1) < 0) return {};
   if (call.integer(1) > kMostPlaces)
     throw Unsupported("format_number is not supported with more than {} places", kMostPlaces);
@@ -54,6 +56,46 @@ Literal FormatNumber(Call& call) {
   return sign + Grouped(digits.scale <= places
                             ? Fixed(digits, places, Rounding::kHalfEven)
                             : fmt::format("{:.{}f}", std::abs(value.real()), places));
+}
+
+// One of Java's DecimalFormat, such as #,##0.00;(#).
+class NumberPattern {
+ public:
+  explicit NumberPattern(std::string_view text) {
+    // ICU gives these a meaning, and Java does not.
+    if (const size_t at = text.find_first_of("123456789@*"); at != std::string_view::npos)
+      throw Unsupported("format_number does not support {} in a pattern", text[at]);
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::DecimalFormatSymbols symbols(icu::Locale::getUS(), status);
+    format_ = std::make_unique<icu::DecimalFormat>(
+        icu::UnicodeString::fromUTF8(text.empty() ? "#,##0" : text), symbols, status);
+    if (U_FAILURE(status)) throw Invalid("'{}' is not a valid pattern for a number", text);
+    format_->setSecondaryGroupingSize(0);
+  }
+
+  // A double rounds by its exact binary value.
+  std::string Format(const Literal& value, const DataType& type) const {
+    icu::UnicodeString out;
+    std::string text;
+    if (!type.is_floating()) {
+      const Decimal exact = ExactValue(value, type);
+      text = FormatDecimal(exact.unscaled, exact.scale);
+    } else if (std::isfinite(value.real()) &&
+               ShortestDecimal(value.real()).scale > format_->getMaximumFractionDigits()) {
+      text = fmt::format("{:.40e}", value.real());
+    }
+    UErrorCode status = U_ZERO_ERROR;
+    text.empty() ? format_->format(value.real(), out) : format_->format(text, out, nullptr, status);
+    text.clear();
+    return out.toUTF8String(text);
+  }
+
+ private:
+  std::unique_ptr<icu::DecimalFormat> format_;
+};
+
+std::string FormatByPattern(const Literal& value, const NumberPattern& pattern, Call& call) {
+  return pattern.Format(value, call.types[0]);
 }
 
 // %[index$][flags][width][.precision]letter
@@ -112,6 +154,10 @@ Literal FormatString(Call& call) {
     in.Accept("$");
     Directive how{in.While("-+ 0,"), in.Number(1, 3).value_or(0)};
     if (in.Accept(".")) how.precision = in.Number(1, 2);
+    if (has_index && index == 0) {
+      throw Invalid("the format '{}' must count its arguments from 1", call.text(0))
+          .As("INVALID_PARAMETER_VALUE.ZERO_INDEX");
+    }
     if (in.done() || index < 1 || index >= call.size())
       throw Invalid("the format '{}' does not fit its arguments", call.text(0));
     how.letter = in.Take(1)[0];
@@ -128,7 +174,8 @@ Literal FormatString(Call& call) {
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
-    {"format_number", "N, int -> string; N, string -> string", FormatNumber},
+    Typed<FormatByPattern>("format_number", "N, string! -> string"),
+    {"format_number", "N, int -> string", FormatNumber},
     {"format_string printf", "string, any... -> string", FormatString, "", nullptr, Nulls::kSeen},
 });
 

@@ -27,7 +27,8 @@ std::vector<Piece> LikePieces(std::string_view pattern, std::string_view escape)
                                                             : "";
     const bool is_special = next == "%" || next == "_";
     if (is_escaped && !is_special && next != escape)
-      throw Invalid("in the pattern '{}', {} escapes neither %, _ nor itself", pattern, escape);
+      throw Invalid("in the pattern '{}', {} escapes neither %, _ nor itself", pattern, escape)
+          .As(next.empty() ? "INVALID_FORMAT.ESC_AT_THE_END" : "INVALID_FORMAT.ESC_IN_THE_MIDDLE");
     pieces.push_back({next, is_special && !is_escaped});
   }
   return pieces;
@@ -57,7 +58,8 @@ bool IsLike(std::string_view text, const std::vector<Piece>& pieces) {
 template <bool IgnoresCase>
 Literal Like(Call& call) {
   const std::string_view escape = call.text(2, "\\");
-  if (Utf8Length(escape) != 1) throw Invalid("the escape of LIKE must be one character");
+  if (Utf8Length(escape) != 1)
+    throw Invalid("the escape of LIKE must be one character").As("INVALID_ESCAPE_CHAR");
   const auto folded = [&](size_t i) { return IgnoresCase ? ToLower(call.text(i)) : call.text(i); };
   const std::string pattern = folded(1);
   return Literal(IsLike(folded(0), LikePieces(pattern, escape)));
@@ -125,14 +127,17 @@ void AppendReplacement(const Regex& regex, std::string_view replacement, std::st
         number = number * 10 + (in.Take(1)[0] - '0');
       out += regex.Group(number);
     } else {
-      throw Invalid("in the replacement '{}', $ needs a group and \\ a character", replacement);
+      throw Invalid("in the replacement '{}', $ needs a group and \\ a character", replacement)
+          .As("INVALID_REGEXP_REPLACE");
     }
   }
 }
 
 Literal ReplaceMatches(Call& call) {
   const int64_t position = call.integer(3, 1);
-  if (position < 1) throw Invalid("regexp_replace counts positions from 1");
+  if (position < 1)
+    throw Invalid("regexp_replace counts positions from 1")
+        .As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
   std::string result(Utf8Prefix(call.text(0), position - 1));
   if (position > 1 && result.size() == call.text(0).size()) return result;
   Regex& regex = Search(call, std::string_view(call.text(0)).substr(result.size()));

@@ -148,7 +148,8 @@ Regex::Regex(std::string_view pattern) : state_(std::make_shared<State>()) {
       std::make_unique<icu::RegexMatcher>(icu::UnicodeString::fromUTF8(respelt), 0, status);
   state_->matcher->setTimeLimit(kMostSteps, status);
   if (U_FAILURE(status)) {
-    throw Invalid("'{}' is not a valid regular expression ({})", pattern, u_errorName(status));
+    throw Invalid("'{}' is not a valid regular expression ({})", pattern, u_errorName(status))
+        .As("INVALID_PARAMETER_VALUE.PATTERN");
   }
 }
 
@@ -174,7 +175,8 @@ int64_t Regex::groups() const { return state_->matcher->groupCount(); }
 std::string Regex::Group(int64_t number) const {
   if (number < 0 || number > groups())
     throw Invalid("the regular expression has {}, and no group {}", Count(groups(), "group"),
-                  number);
+                  number)
+        .As("INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX");
   UErrorCode status = U_ZERO_ERROR;
   return ToUtf8(state_->matcher->group(static_cast<int32_t>(number), status));
 }

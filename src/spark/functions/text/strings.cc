@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/functions/text/characters.h"
 
 namespace bergy::spark {
@@ -166,7 +167,8 @@ Literal Translate(Call& call) {
 
 Literal SplitPart(Call& call) {
   int64_t wanted = call.integer(2);
-  if (wanted == 0) throw Invalid("split_part counts from 1, or back from -1");
+  if (wanted == 0)
+    throw Invalid("split_part counts from 1, or back from -1").As("INVALID_INDEX_OF_ZERO");
   const std::string& separator = call.text(1);
   std::vector<std::string_view> parts = {call.text(0)};
   for (size_t at = 0; !separator.empty() && (at = parts.back().find(separator)) != kNowhere;) {
@@ -226,7 +228,8 @@ Literal Concatenate(Call& call) {
 Literal Choose(Call& call) {
   if (call.values[0].is_null()) return {};
   if (call.integer(0) < 1 || call.integer(0) >= std::ssize(call.values))
-    throw Invalid("elt has no choice {} among {}", call.integer(0), call.size() - 1);
+    throw Invalid("elt has no choice {} among {}", call.integer(0), call.size() - 1)
+        .As("INVALID_ARRAY_INDEX");
   return call.values[call.integer(0)];
 }
 
@@ -292,13 +295,27 @@ Literal Mask(Call& call) {
                                 : kind == U_LOWERCASE_LETTER     ? 1
                                 : kind == U_DECIMAL_DIGIT_NUMBER ? 2
                                                                  : 3];
-    if (!mask.is_null() && Utf8Length(mask.bytes()) != 1)
-      throw Invalid("mask replaces a character with exactly one");
+
     result += mask.is_null() ? character : mask.bytes();
     if (is_pair && !mask.is_null()) result += mask.bytes();
   }
   return result;
 }
+
+void CheckMasks(Binding& call) {
+  for (size_t i = 1; i < call.types.size(); ++i) {
+    const Literal mask = call.RequiredConstant(i);
+    if (!mask.is_null() && Utf8Length(mask.bytes()) != 1) {
+      throw Invalid("mask replaces a character with exactly one")
+          .As("DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE");
+    }
+  }
+}
+
+std::string Quoted(std::string_view text) { return '\'' + Join(Split(text, '\''), "\\'") + '\''; }
+
+// That of the dialect comes first, as in Spark.
+std::string_view Version() { return "4.1.0 bergy-" BERGY_VERSION; }
 
 void ForText(Binding& call) {
   if (call.types.empty() || call.types[0].kind != kString) call.shortcut = {};
@@ -345,7 +362,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"levenshtein", "string, string, int? -> int", EditDistance},
     {"soundex", "string -> string", Soundex},
     {"luhn_check", "string -> boolean", PassesLuhn},
-    {"mask", "string, string?, string?, string?, string? -> string", Mask, "", nullptr, kSeen},
+    {.names = "mask", .signature = "string!, string!?, string!?, string!?, string!? -> string", .run = Mask, .refine = CheckMasks, .nulls = kSeen, .parameters = "str upperChar lowerChar digitChar otherChar"},
+    Typed<Quoted>("quote", "string -> string"),
+    Typed<Version>("version", " -> string"),
 });
 // clang-format on
 

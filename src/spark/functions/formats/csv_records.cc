@@ -1,0 +1,268 @@
+// from_csv, to_csv and schema_of_csv. Spark's CSV is not RFC 4180's: a backslash escapes a quote.
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "base/text.h"
+#include "spark/functions/formats/inference.h"
+#include "spark/functions/formats/records.h"
+#include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
+#include "spark/types/scanner.h"
+
+namespace bergy::spark {
+namespace {
+
+using enum DataType::Kind;
+using List = Literal::List;
+
+struct CsvFormat : RecordFormat {
+  CsvFormat(const Literal* options, const Zone& session) : RecordFormat(options, session) {
+    RefuseOption("unescapedQuoteHandling", "STOP_AT_DELIMITER");
+    RefuseOption("charToEscapeQuoteEscaping", escape);
+  }
+
+  // It may be written with escapes, such as \t.
+  std::string Separator() const {
+    constexpr std::string_view kEscapes = "trbf\"'\\";
+    constexpr std::string_view kEscaped = "\t\r\b\f\"'\\";
+    const std::string given = Option("sep").value_or(Option("delimiter").value_or(","));
+    std::string text;
+    for (Scanner in{given}; text += in.Until("\\"), in.Accept("\\");) {
+      const size_t known = in.done() ? std::string::npos : kEscapes.find(in.Take(1));
+      if (known == std::string::npos) throw Invalid("the separator '{}' has a bad escape", given);
+      text += kEscaped[known];
+    }
+    if (text.empty()) throw Invalid("the separator of CSV cannot be empty");
+    return text;
+  }
+
+  // It is empty for none.
+  std::string Character(std::string_view name, const char* otherwise) const {
+    std::string text = Option(name).value_or(otherwise);
+    if (Utf8Length(text) > 1) throw Invalid("the option {} must be one character", name);
+    return text;
+  }
+
+  std::string separator = Separator();
+  std::string quote = Character("quote", "\"");
+  std::string escape = Character("escape", "\\");
+  std::string comment = Character("comment", "#");
+  std::optional<std::string> null = Option("nullValue");
+  std::optional<std::string> empty = Option("emptyValue");
+  std::string nan = Option("nanValue").value_or("NaN");
+  std::string highest = Option("positiveInf").value_or("Inf");
+  std::string lowest = Option("negativeInf").value_or("-Inf");
+  bool reads_leading_space = !Flag("ignoreLeadingWhiteSpace", false);
+  bool reads_trailing_space = !Flag("ignoreTrailingWhiteSpace", false);
+  bool writes_leading_space = !Flag("ignoreLeadingWhiteSpace", true);
+  bool writes_trailing_space = !Flag("ignoreTrailingWhiteSpace", true);
+  bool quotes_all = Flag("quoteAll", false);
+  bool quotes_quotes = Flag("escapeQuotes", true);
+  bool infers_dates = Flag("preferDate", true);
+};
+
+bool IsSpace(char c) { return static_cast<uint8_t>(c) <= ' '; }
+
+std::string_view Stripped(std::string_view text, bool keeps_start, bool keeps_end) {
+  while (!keeps_start && !text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  while (!keeps_end && !text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+class Splitter {
+ public:
+  Splitter(std::string_view line, const CsvFormat& format) : in_{line}, format_(format) {}
+
+  // A NULL is nothing. An empty line has no fields.
+  std::vector<std::optional<std::string>> Fields() {
+    std::vector<std::optional<std::string>> fields;
+    if (in_.done()) return fields;
+    do {
+      if (!format_.reads_leading_space) SkipSpace();
+      const bool is_quoted = Accept(format_.quote);
+      std::string text = is_quoted ? Quoted() : Bare();
+      const bool is_missing = text.empty() && !is_quoted;
+      if (text.empty()) text = format_.empty.value_or("");
+      const bool is_null = is_missing || text == format_.null.value_or("");
+      fields.push_back(is_null ? std::nullopt : std::optional(std::move(text)));
+    } while (Accept(format_.separator));
+    return fields;
+  }
+
+ private:
+  bool Accept(std::string_view mark) {
+    return in_.rest.starts_with(mark) && !in_.Take(mark.size()).empty();
+  }
+
+  bool AtEndOfField() const { return in_.done() || in_.rest.starts_with(format_.separator); }
+
+  std::string SkipSpace() {
+    std::string skipped;
+    while (!AtEndOfField() && IsSpace(in_.rest[0])) skipped += in_.Take(1);
+    return skipped;
+  }
+
+  std::string Bare() {
+    const std::string_view text = in_.Take(in_.rest.find(format_.separator));
+    return std::string(Stripped(text, true, format_.reads_trailing_space));
+  }
+
+  // If more follows the closing quote, the field is taken as a bare one.
+  std::string Quoted() {
+    std::string text;
+    while (!in_.done()) {
+      const Scanner before = in_;
+      if (Accept(format_.escape)) {
+        const bool is_quote = Accept(format_.quote);
+        if (is_quote || Accept(format_.escape)) {
+          text += is_quote ? format_.quote : format_.escape;
+          continue;
+        }
+        in_ = before;
+      }
+      if (Accept(format_.quote)) {
+        const std::string space = SkipSpace();
+        if (AtEndOfField()) return text;
+        return fmt::format("{0}{1}{0}{2}{3}", format_.quote, text, space, Bare());
+      }
+      text += in_.Take(1);
+    }
+    return text;
+  }
+
+  Scanner in_;
+  const CsvFormat& format_;
+};
+
+std::optional<Literal> ReadField(const std::string& text, const DataType& type,
+                                 const CsvFormat& format) {
+  using Limits = std::numeric_limits<double>;
+  if (type.is_floating() && text == format.nan) return Literal(Limits::quiet_NaN());
+  if (type.is_floating() && text == format.highest) return Literal(Limits::infinity());
+  if (type.is_floating() && text == format.lowest) return Literal(-Limits::infinity());
+  return format.Read(text, type);
+}
+
+void BindReader(Binding& call) {
+  BindSchema(call, BindFormat<CsvFormat>(call, 2), true);
+  for (const DataType& field : call.result.children) {
+    if (field.is_nested() || field.kind == kVariant || field.kind == kSpatial)
+      throw Invalid("CSV cannot hold type {}", ToString(field)).As("UNSUPPORTED_DATATYPE");
+  }
+}
+
+Literal FromCsv(std::string_view line, const Literal& /*schema*/, const Literal* options,
+                Call& call) {
+  const auto& format = FormatOf<CsvFormat>(call, options);
+  const DataType& type = call.result;
+  const std::vector<std::optional<std::string>> fields = Splitter(line, format).Fields();
+  List values(type.children.size());
+  size_t next = 0;
+  bool is_whole = true;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (format.KeepsMalformed(type, i)) continue;
+    if (const size_t field = next++; field < fields.size() && fields[field]) {
+      std::optional<Literal> value = ReadField(*fields[field], type.children[i], format);
+      is_whole = is_whole && value;
+      if (value) values[i] = *std::move(value);
+    }
+  }
+  Literal record(std::move(values));
+  if (is_whole && next == fields.size()) return record;
+  return format.Malformed(std::move(record), type, line);
+}
+
+// A nested value is much as CAST shows it.
+std::string FieldText(const Literal& value, const DataType& type, const CsvFormat& format) {
+  if (type.kind == kBinary) {
+    std::vector<std::string> bytes;
+    for (const char byte : value.bytes()) bytes.push_back(ToHex({&byte, 1}));
+    return '[' + Join(bytes, " ") + ']';
+  }
+  if (!type.is_nested()) return format.Write(value, type);
+  std::string text = type.kind == kArray ? "[" : "{";
+  for (size_t i = 0; i < value.list().size(); ++i) {
+    const Literal& part = value.list()[i];
+    if (i > 0) text += type.kind == kMap && i % 2 == 1 ? " ->" : ",";
+    if (part.is_null() && !format.null) continue;
+    if (i > 0) text += ' ';
+    text += part.is_null() ? *format.null
+                           : FieldText(part, type.children[i % type.children.size()], format);
+  }
+  return text + (type.kind == kArray ? ']' : '}');
+}
+
+void AppendField(std::string_view text, bool is_first, const CsvFormat& format, std::string& out) {
+  const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
+  const bool looks_like_comment =
+      is_first && !format.comment.empty() && text.starts_with(format.comment);
+  const bool needs_quotes = format.quotes_all || has(format.separator) || has("\n") || has("\r") ||
+                            looks_like_comment || text.starts_with(format.quote) ||
+                            (format.quotes_quotes && has(format.quote));
+  if (!needs_quotes || format.quote.empty()) {
+    out += text;
+    return;
+  }
+  out += format.quote;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with(format.quote) || text.starts_with(format.escape)) out += format.escape;
+    out += text[0];
+  }
+  out += format.quote;
+}
+
+std::string ToCsv(const Literal& record, const Literal* options, Call& call) {
+  const auto& format = FormatOf<CsvFormat>(call, options);
+  std::string line;
+  for (size_t i = 0; i < record.list().size(); ++i) {
+    const Literal& value = record.list()[i];
+    if (i > 0) line += format.separator;
+    const std::string whole = value.is_null() ? format.null.value_or("")
+                                              : FieldText(value, call.types[0].children[i], format);
+    const std::string_view text =
+        Stripped(whole, format.writes_leading_space, format.writes_trailing_space);
+    if (text.empty() && !value.is_null()) {
+      line += format.empty.value_or("\"\"");
+    } else {
+      AppendField(text, i == 0, format, line);
+    }
+  }
+  return line;
+}
+
+DataType Infer(const std::string& text, const CsvFormat& format) {
+  const auto fits = [&](Kind kind) { return ReadField(text, {kind}, format).has_value(); };
+  if (fits(kInt)) return {kInt};
+  if (fits(kLong)) return {kLong};
+  if (const auto decimal = DecimalTypeOf(text); decimal && decimal->scale == 0) return *decimal;
+  if (fits(kDouble)) return {kDouble};
+  // Without a pattern, a date is also read from the start of a timestamp.
+  const bool is_day = format.Option("dateFormat") || text.size() == sizeof "yyyy-MM-dd" - 1;
+  if (format.infers_dates && is_day && fits(kDate)) return {kDate};
+  return {fits(kInstant) ? kInstant : fits(kBoolean) ? kBoolean : kString};
+}
+
+std::string SchemaOfCsv(std::string_view line, const Literal* options, Call& call) {
+  const auto& format = FormatOf<CsvFormat>(call, options);
+  if (line.empty()) throw Invalid("schema_of_csv needs a line that is not empty");
+  DataType type{kStruct};
+  for (const std::optional<std::string>& field : Splitter(line, format).Fields()) {
+    type.names.push_back(fmt::format("_c{}", type.names.size()));
+    type.children.push_back(field ? Infer(*field, format) : DataType{kString});
+  }
+  return SchemaText(type);
+}
+
+constexpr auto kFunctions = std::to_array<Function>({
+    Typed<FromCsv>("from_csv", kReaderSignature, {.refine = BindReader, .nulls = Nulls::kSeen}),
+    Typed<ToCsv>("to_csv", kWriterSignature, {.refine = BindStructWriter<CsvFormat>}),
+    Typed<SchemaOfCsv>("schema_of_csv", kSampleSignature, {.refine = BindSample<CsvFormat>}),
+});
+
+}  // namespace
+
+std::span<const Function> CsvRecords() { return kFunctions; }
+
+}  // namespace bergy::spark

@@ -1,0 +1,332 @@
+// from_json, to_json and schema_of_json.
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+
+#include "base/text.h"
+#include "spark/functions/formats/inference.h"
+#include "spark/functions/formats/records.h"
+#include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
+#include "spark/types/base64.h"
+#include "spark/types/cast.h"
+#include "spark/types/json.h"
+#include "spark/types/scanner.h"
+#include "spark/types/variants.h"
+
+namespace bergy::spark {
+namespace {
+
+using enum DataType::Kind;
+using List = Literal::List;
+
+struct JsonFormat : RecordFormat {
+  using RecordFormat::RecordFormat;
+
+  bool has_comments = Flag("allowComments", false);
+  bool has_bare_keys = Flag("allowUnquotedFieldNames", false);
+  bool has_single_quotes = Flag("allowSingleQuotes", true);
+  bool has_leading_zeros = Flag("allowNumericLeadingZeros", false);
+  bool has_non_numbers = Flag("allowNonNumericNumbers", true);
+  bool has_any_escapes = Flag("allowBackslashEscapingAnyCharacter", false);
+  bool has_controls = Flag("allowUnquotedControlChars", false);
+
+  bool skips_nulls = Flag("ignoreNullFields", true);
+  bool is_pretty = Flag("pretty", false);
+
+  bool infers_only_strings = Flag("primitivesAsString", false);
+  bool infers_decimals = Flag("prefersDecimal", false);
+  bool infers_timestamps = Flag("inferTimestamp", false);
+  bool drops_void = Flag("dropFieldIfAllNull", false);
+
+  bool has_usual_syntax() const {
+    return has_single_quotes && has_non_numbers && !has_comments && !has_bare_keys &&
+           !has_leading_zeros && !has_any_escapes && !has_controls;
+  }
+};
+
+bool IsNonNumber(std::string_view word) {
+  return word == "NaN" || word.ends_with("Infinity") || word == "+INF" || word == "-INF";
+}
+
+// `in` is at its opening quote.
+void RespellString(Scanner& in, const JsonFormat& format, std::string& out) {
+  const char quote = in.Take(1)[0];
+  out += quote;
+  while (!in.done()) {
+    char c = in.Take(1)[0];
+    if (c == quote) {
+      out += c;
+      return;
+    }
+    const bool is_escaped = c == '\\' && !in.done();
+    if (is_escaped) c = in.Take(1)[0];
+    const bool is_known =
+        c == quote || std::string_view("\"\\/bfnrtu").find(c) != std::string::npos;
+    if (is_escaped && (is_known || !format.has_any_escapes)) {
+      out.append({'\\', c});
+    } else if (static_cast<uint8_t>(c) < ' ' && (is_escaped || format.has_controls)) {
+      out += "\\u00" + ToHex({&c, 1});
+    } else {
+      out += c;
+    }
+  }
+}
+
+// The text in the syntax that is taken without options. Nothing if it has what they forbid.
+std::optional<std::string> Respelt(std::string_view text, const JsonFormat& format) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  std::string out;
+  for (Scanner in{text}; out += in.While(" \t\r\n{}[],:"), !in.done();) {
+    if (in.rest[0] == '"' || in.rest[0] == '\'') {
+      if (in.rest[0] == '\'' && !format.has_single_quotes) return std::nullopt;
+      RespellString(in, format, out);
+    } else if (format.has_comments && in.Accept("//")) {
+      in.Until("\r\n");
+    } else if (format.has_comments && in.Accept("/*")) {
+      in.Take(in.rest.find("*/"));
+      out += in.Accept("*/") ? ' ' : '/';
+    } else {
+      std::string_view word = in.Take(in.rest.find_first_of(" \t\r\n{}[],:\"'/", 1));
+      out += in.While(kSpace);
+      if (format.has_bare_keys && in.rest.starts_with(':')) {
+        out += QuoteJson(word);
+        continue;
+      }
+      if (!format.has_non_numbers && IsNonNumber(word)) return std::nullopt;
+      if (word.starts_with('-')) {
+        out += '-';
+        word.remove_prefix(1);
+      }
+      while (format.has_leading_zeros && word.starts_with('0') && Scanner{word}.CountDigits() > 1)
+        word.remove_prefix(1);
+      out.append(word) += ' ';
+    }
+  }
+  return out;
+}
+
+std::optional<Json> Parse(std::string_view text, const JsonFormat& format) {
+  if (format.has_usual_syntax()) return ParseJson(text, JsonRules::kRecords);
+  const std::optional<std::string> respelt = Respelt(text, format);
+  return respelt ? ParseJson(*respelt, JsonRules::kRecords) : std::nullopt;
+}
+
+// A value that does not fit its type makes NULL of the nearest field of a struct around it.
+class Reader {
+ public:
+  explicit Reader(const JsonFormat& format) : format_(format) {}
+
+  bool is_whole() const { return is_whole_; }
+
+  std::optional<Literal> Read(const Json& json, const DataType& type) {
+    if (type.kind == kVariant) return Literal(EncodeVariant(ToVariant(json)));
+    if (json.kind == Json::kNull) return Literal();
+    if (type.kind == kString) return Literal(Unquoted(json));
+    if (!type.is_nested()) return Scalar(json, type);
+    if (json.kind != (type.kind == kArray ? Json::kArray : Json::kObject)) return std::nullopt;
+    if (type.kind == kStruct) return Record(json, type);
+    List values;
+    std::set<std::string_view> keys;
+    for (size_t i = 0; i < json.items.size(); ++i) {
+      std::optional<Literal> value = Read(json.items[i], type.children.back());
+      if (!value) return std::nullopt;
+      if (type.kind == kMap && !keys.insert(json.keys[i]).second)
+        throw Unsupported("from_json does not support a map with the key '{}' twice", json.keys[i]);
+      if (type.kind == kMap) values.emplace_back(json.keys[i]);
+      values.push_back(*std::move(value));
+    }
+    return Literal(std::move(values));
+  }
+
+ private:
+  Literal Record(const Json& json, const DataType& type) {
+    List values(type.children.size());
+    for (size_t i = 0; i < json.items.size(); ++i) {
+      const size_t field = std::ranges::find(type.names, json.keys[i]) - type.names.begin();
+      if (field == values.size()) continue;
+      std::optional<Literal> value = Read(json.items[i], type.children[field]);
+      if (value) values[field] = *std::move(value);
+      is_whole_ = is_whole_ && value;
+    }
+    return Literal(std::move(values));
+  }
+
+  std::optional<Literal> Scalar(const Json& json, const DataType& type) const {
+    const bool is_number = json.kind == Json::kInteger || json.kind == Json::kReal;
+    const bool is_text = json.kind == Json::kString;
+    if (type.kind == kInstant && json.kind == Json::kInteger)
+      return TryCast(ParseInteger(json.text), {kLong}, type, format_.zone());
+    if (type.kind == kBinary) {
+      std::optional<std::string> bytes = is_text ? FromBase64(json.text) : std::nullopt;
+      return bytes ? std::optional(Literal(*std::move(bytes))) : std::nullopt;
+    }
+    if (type.is_floating() && IsNonNumber(json.text) && format_.has_non_numbers)
+      return TryCast(json.text, {kString}, type, format_.zone());
+    const bool fits = type.kind == kBoolean   ? json.kind == Json::kBoolean
+                      : type.is_integral()    ? json.kind == Json::kInteger
+                      : type.is_floating()    ? is_number
+                      : type.kind == kDecimal ? is_number || is_text
+                                              : is_text;
+    return fits ? format_.Read(json.text, type) : std::nullopt;
+  }
+
+  const JsonFormat& format_;
+  bool is_whole_ = true;
+};
+
+void RequireTextKeys(const DataType& type) {
+  if (type.kind == kMap && type.children[0].kind != kString) {
+    throw Invalid("the keys of a map in JSON are strings, so it cannot be a {}", ToString(type))
+        .As("DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE");
+  }
+  std::ranges::for_each(type.children, RequireTextKeys);
+}
+
+void BindReader(Binding& call) {
+  BindSchema(call, BindFormat<JsonFormat>(call, 2), false);
+  if (!call.result.is_nested() && call.result.kind != kVariant) {
+    throw Invalid("the schema of from_json must be a struct, an array or a map")
+        .As("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA");
+  }
+  RequireTextKeys(call.result);
+}
+
+Literal FromJson(std::string_view text, const Literal& /*schema*/, const Literal* options,
+                 Call& call) {
+  if (Trim(text).empty()) return {};
+  const auto& format = FormatOf<JsonFormat>(call, options);
+  const DataType& type = call.result;
+  std::optional<Json> json = Parse(text, format);
+  if (json && json->kind == Json::kObject && type.kind == kArray &&
+      type.children[0].kind == kStruct)
+    json = Json{Json::kArray, "", {*json}};
+  Reader reader(format);
+  Literal value = json ? reader.Read(*json, type).value_or(Literal()) : Literal();
+  if (value.is_null() || !reader.is_whole()) return format.Malformed(std::move(value), type, text);
+  return value;
+}
+
+// Spark shows a key as it holds it: a date as its number of days, and a struct as [1,2].
+std::string KeyText(const Literal& key, const DataType& type, const JsonFormat& format) {
+  if (key.is_null()) return "null";
+  if (type.kind <= kString) return format.Write(key, type);
+  if (key.If<int64_t>() != nullptr && type.kind != kTime) return std::to_string(key.integer());
+  if (type.kind != kStruct && type.kind != kArray)
+    throw Unsupported("to_json does not support keys of type {}", ToString(type));
+  std::vector<std::string> parts;
+  for (const Literal& part : key.list())
+    parts.push_back(KeyText(part, type.children[parts.size() % type.children.size()], format));
+  return '[' + Join(parts, ",") + ']';
+}
+
+class Writer {
+ public:
+  explicit Writer(const JsonFormat& format) : format_(format) {}
+
+  std::string Take() { return std::move(out_); }
+
+  void Write(const Literal& value, const DataType& type) {
+    if (value.is_null()) {
+      out_ += "null";
+    } else if (type.is_nested()) {
+      Nested(value.list(), type);
+    } else if (type.is_floating()) {
+      out_ += RealJson(value.real(), type.kind == kFloat);
+    } else {
+      const std::string text = format_.Write(value, type);
+      out_ += type.kind <= kDecimal || type.kind == kVariant ? text : QuoteJson(text);
+    }
+  }
+
+ private:
+  // When pretty, each member of an object has a line, and an array stays on its own.
+  void Nested(const List& values, const DataType& type) {
+    const bool is_object = type.kind != kArray;
+    out_ += is_object ? '{' : '[';
+    depth_ += is_object ? 1 : 0;
+    bool is_empty = true;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (type.kind == kStruct && values[i].is_null() && format_.skips_nulls) continue;
+      if (!std::exchange(is_empty, false)) out_ += ',';
+      Space(is_object);
+      if (is_object) {
+        out_ += QuoteJson(type.kind == kStruct ? type.names[i]
+                                               : KeyText(values[i++], type.children[0], format_));
+        out_ += format_.is_pretty ? " : " : ":";
+      }
+      Write(values[i], type.children[i % type.children.size()]);
+    }
+    depth_ -= is_object ? 1 : 0;
+    Space(is_object && !is_empty);
+    out_ += is_object ? '}' : ']';
+  }
+
+  void Space(bool breaks_line) {
+    if (format_.is_pretty) out_ += breaks_line ? '\n' + std::string(2 * depth_, ' ') : " ";
+  }
+
+  const JsonFormat& format_;
+  std::string out_;
+  size_t depth_ = 0;
+};
+
+void BindWriter(Binding& call) {
+  BindFormat<JsonFormat>(call, 1);
+  if (!call.types[0].is_nested() && call.types[0].kind != kVariant) {
+    throw call.Mismatch()
+        .WithHint("it takes a struct, an array, a map or a variant")
+        .As("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA");
+  }
+}
+
+std::string ToJson(const Literal& value, const Literal* options, Call& call) {
+  Writer writer(FormatOf<JsonFormat>(call, options));
+  writer.Write(value, call.types[0]);
+  return writer.Take();
+}
+
+DataType InferScalar(const Json& json, const JsonFormat& format) {
+  if (json.kind == Json::kNull || json.text.empty()) return {};
+  if (json.kind == Json::kString) {
+    if (const auto decimal = format.infers_decimals ? DecimalTypeOf(json.text) : std::nullopt)
+      return *decimal;
+    return {format.infers_timestamps && format.Read(json.text, {kInstant}) ? kInstant : kString};
+  }
+  if (format.infers_only_strings) return {kString};
+  if (json.kind == Json::kBoolean) return {kBoolean};
+  if (json.kind == Json::kInteger && ParseInteger(json.text)) return {kLong};
+  if (json.kind == Json::kReal && !format.infers_decimals) return {kDouble};
+  return DecimalTypeOf(json.text).value_or(DataType{kDouble});
+}
+
+DataType Infer(const Json& json, const JsonFormat& format) {
+  if (json.kind != Json::kArray && json.kind != Json::kObject) return InferScalar(json, format);
+  DataType type = json.kind == Json::kArray ? ArrayOf({}) : DataType{kStruct};
+  for (size_t i = 0; i < json.items.size(); ++i) {
+    DataType& part = type.kind == kArray ? type.children[0] : FieldOf(type, json.keys[i]);
+    part = Merged(std::move(part), Infer(json.items[i], format), WiderOrString);
+  }
+  return type;
+}
+
+std::string SchemaOfJson(std::string_view text, const Literal* options, Call& call) {
+  const auto& format = FormatOf<JsonFormat>(call, options);
+  const std::optional<Json> json = Trim(text).empty() ? Json() : Parse(text, format);
+  if (!json) throw Invalid("'{}' is not valid JSON", Utf8Prefix(text, 200));
+  return SettledSchemaText(Infer(*json, format), format.drops_void);
+}
+
+constexpr auto kFunctions = std::to_array<Function>({
+    Typed<FromJson>("from_json", kReaderSignature, {.refine = BindReader, .nulls = Nulls::kSeen}),
+    Typed<ToJson>("to_json", kWriterSignature, {.refine = BindWriter}),
+    Typed<SchemaOfJson>("schema_of_json", kSampleSignature, {.refine = BindSample<JsonFormat>}),
+});
+
+}  // namespace
+
+std::span<const Function> JsonRecords() { return kFunctions; }
+
+}  // namespace bergy::spark
