@@ -32,7 +32,6 @@ find_package(Snappy CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)  # libdeflate cannot stream
 find_package(zstd CONFIG REQUIRED)
 # Its own CMake target would bring in TLS and compression, which the server does not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
@@ -62,7 +61,8 @@ target_compile_definitions(bergy_core PUBLIC BERGY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bergy_core
   PUBLIC Arrow::arrow_shared fmt::fmt roaring::roaring Threads::Threads
   PRIVATE Parquet::parquet_shared libdeflate::libdeflate_shared nlohmann_json::nlohmann_json
-          simdutf::simdutf Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp zstd::libzstd_shared)
+          simdjson::simdjson simdutf::simdutf Snappy::snappy SQLite3::SQLite3 yaml-cpp::yaml-cpp
+          zstd::libzstd_shared)
 target_link_libraries(bergy_core PRIVATE $<LINK_ONLY:CURL::libcurl> $<LINK_ONLY:OpenSSL::Crypto>)
 
 # By its file: the target would put the server's headers on every source's include path.
@@ -78,8 +78,7 @@ bergy_sources(sql_sources spark upkeep ingest exec frontends/api)
 add_library(bergy_engine STATIC ${sql_sources} $<TARGET_OBJECTS:bergy_duckdb>)
 add_library(bergy::engine ALIAS bergy_engine)
 set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<LINK_ONLY:ICU::i18n>
-                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:ZLIB::ZLIB> $<LINK_ONLY:zstd::libzstd_shared>
-                     $<LINK_ONLY:pugixml::pugixml> $<LINK_ONLY:simdjson::simdjson>
+                     $<LINK_ONLY:ICU::uc> $<LINK_ONLY:pugixml::pugixml>
                      $<LINK_ONLY:simdutf::simdutf>)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 

@@ -38,9 +38,9 @@ SAVED = {
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "UTF-16 with tabs": written(delimiter="\t").encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
-    "Windows-1252": CLEAN.encode("cp1252"),
-    "German": GERMAN.encode("cp1252"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "German": GERMAN,
     "sep=": "sep=;\r\n" + GERMAN,
     "all quoted": written(quoting=csv.QUOTE_ALL, delimiter="|"),
     "title": "Orders\n" + CLEAN,
@@ -109,6 +109,18 @@ def test_a_file_loads_as_a_clean_one_does(way):
             ["--encoding", "windows-1251"],
             [("Привет",)],
         ),
+        (
+            "name\nAl\nZoë €\n".encode("cp1252"),
+            "a, line 3: the text is not UTF-8",
+            ["--encoding", "windows-1252"],
+            [("Al",), ("Zoë €",)],
+        ),
+        (
+            "name\nAl\n".encode("utf-16-le"),
+            "a, line 1: the text is not UTF-8",
+            ["--encoding", "utf-16le"],
+            [("Al",)],
+        ),
     ],
 )
 def test_what_is_ambiguous_names_the_option_that_settles_it(content, cause, options, expected):
@@ -117,6 +129,19 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(content, cause, opti
     assert options[0] in message
     load("a", *options)
     assert table() == expected
+
+
+def test_a_byte_order_mark_outranks_the_option():
+    names = [save(name, "a\né\n".encode(name)) for name in ("cp1252", "utf-8-sig", "utf-16")]
+    load(*names, "--encoding", "windows-1252")
+    assert table() == [("é",)] * 3
+
+
+def test_a_character_may_straddle_the_blocks_that_are_checked():
+    text = ("a\n" + "€" * 400_000 + "\n").encode()
+    assert "line 3: the text is not UTF-8" in refusal(save("a", text + b"\xe2\x82"))
+    load(save("a", text))
+    assert table("length(a) FROM t") == [(400_000,)]
 
 
 def test_other_columns_settle_a_convention_but_other_files_do_not():
@@ -232,6 +257,11 @@ def test_leading_zeros_go_if_the_type_is_repeated():
         ('a,b\n1,"x"y\n', "line 2, column b: there is more text after a closing quote"),
         ('{"a": 1}\n{"a": 1 "b": 2}\n', "line 2: the JSON is malformed at byte 9"),
         ('{"a": 1}\n{"a": "x\n{"a": 3}\n', "line 2: the JSON is malformed"),
+        ('{"a": 1}\n{"a": 01}\n', "line 2: the JSON is malformed at byte 7"),
+        ('{"a": 1}\n{"a": [,]}\n', "line 2: the JSON is malformed at byte 8"),
+        ('{"a": 1}\n{"a": "x\ty"}\n', "line 2: the JSON is malformed at byte 9"),
+        ('{"a": 1}\n{"a": "\\ud800"}\n', "line 2: the JSON is malformed at byte 7"),
+        ('{"a": [1,],\n"b": nul}\n', "line 2: the JSON is malformed at byte 6"),
         ('{"a": 1}\n{"a": 2', "line 2: the JSON is malformed"),
         ('[{"a": 1},\n{"a": 2}', "line 2: the file ends inside an array"),
         ('{"a": 1}\n7\n', "line 2: a row must be a JSON object, not '7'"),
@@ -272,6 +302,11 @@ def test_an_empty_string_in_json_is_not_null():
         ("2024-01-01", None),
         ("2025-01-01", 0),
     ]
+
+
+def test_json_may_have_trailing_commas_and_numbers_that_are_not_finite():
+    load("-", stdin='{"a": [1, 2, ], "s": ",]", "x": NaN,}\n{"x": -Infinity}')
+    assert table("size(a), s, string(x) FROM t") == [(2, ",]", "NaN"), (None, None, "-Infinity")]
 
 
 def test_json_keeps_its_shape_and_its_digits():

@@ -1,76 +1,23 @@
 #include "ingest/decoding.h"
 
+#include <arrow/result.h>
+#include <arrow/util/compression.h>
+#include <simdutf.h>
 #include <unicode/ucnv.h>
-#include <unicode/utf8.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <memory>
+
+#include "base/error.h"
+#include "iceberg/codec/compression.h"
 
 namespace bergy::ingest {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr int64_t kBlock = 1 << 20;
+constexpr std::string_view kZstdMagic = "\x28\xB5\x2F\xFD";
 constexpr const char* kEncodingHint =
-    "give its encoding, as with --encoding windows-1252, windows-1251 or shift_jis";
-
-constexpr auto kMarks = std::to_array<std::pair<std::string_view, const char*>>({
-    {kUtf8Mark, "UTF-8"},
-    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
-    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-    {"\xFF\xFE", "UTF-16LE"},
-    {"\xFE\xFF", "UTF-16BE"},
-});
-
-// What a file has beyond ASCII.
-struct HighBytes {
-  std::optional<int64_t> first_invalid;
-  int64_t valid = 0;    // sequences of UTF-8
-  int64_t invalid = 0;  // other bytes
-  int64_t crowded = 0;  // those of them that come just after two more that are not ASCII
-};
-
-bool AreAscii(const uint8_t* eight) {
-  uint64_t word = 0;
-  std::memcpy(&word, eight, sizeof word);
-  return (word & 0x8080808080808080) == 0;
-}
-
-HighBytes CountHighBytes(const File& file) {
-  HighBytes found;
-  for (int64_t offset = 0; offset < file.size;) {
-    const std::string block = file.Read(offset, kBlock + U8_MAX_LENGTH);
-    const auto* bytes = reinterpret_cast<const uint8_t*>(block.data());
-    const int64_t size = std::ssize(block);
-    int64_t next = 0;
-    while (next < std::min(size, kBlock)) {
-      if (next + 8 <= size && AreAscii(bytes + next)) {
-        next += 8;
-        continue;
-      }
-      const int64_t start = next;
-      UChar32 code_point = 0;
-      U8_NEXT(bytes, next, size, code_point);
-      if (code_point >= 0x80) ++found.valid;
-      if (code_point >= 0) continue;
-      if (found.invalid++ == 0) found.first_invalid = offset + start;
-      if (start >= 2 && bytes[start - 1] >= 0x80 && bytes[start - 2] >= 0x80) ++found.crowded;
-    }
-    offset += next;
-  }
-  return found;
-}
-
-Error NotUtf8(const File& file, const HighBytes& found) {
-  return Invalid("{}: the text is not UTF-8{}", file.Place(*found.first_invalid),
-                 found.valid >= found.invalid ? ", though other parts of the file are" : "")
-      .WithHint(kEncodingHint);
-}
+    "give its encoding, as with --encoding windows-1252, utf-16le or shift_jis";
 
 using Converter = std::unique_ptr<UConverter, decltype(&ucnv_close)>;
 
@@ -85,73 +32,58 @@ Converter OpenConverter(const std::string& encoding) {
 
 }  // namespace
 
-// gzread would ignore whatever follows a member, and can take a file that is cut short for whole.
-void Gunzip(const File& file, const std::function<void(std::string_view)>& append) {
-  constexpr int kGzipOnly = 16;
-  z_stream stream{};
-  if (inflateInit2(&stream, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> guard(&stream, &inflateEnd);
-  std::string text(kBlock, '\0');
-  int status = Z_OK;
-  for (int64_t offset = 0; offset < file.size; offset += kBlock) {
-    std::string block = file.Read(offset, kBlock);
-    stream.next_in = reinterpret_cast<Bytef*>(block.data());
-    stream.avail_in = block.size();
-    while (stream.avail_in > 0 || (status == Z_OK && stream.avail_out == 0)) {
-      if (status == Z_STREAM_END) inflateReset(&stream);
-      stream.next_out = reinterpret_cast<Bytef*>(text.data());
-      stream.avail_out = text.size();
-      status = inflate(&stream, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        throw Corrupt("{} is damaged", file.name);
-      append({text.data(), text.size() - stream.avail_out});
-    }
-  }
-  if (status != Z_STREAM_END) throw Corrupt("{} is cut short", file.name);
+bool IsCompressed(const File& file) {
+  const std::string head = file.Read(0, std::ssize(kZstdMagic));
+  return IsGzip(head) || head == kZstdMagic;
 }
 
-void Unzstd(const File& file, const std::function<void(std::string_view)>& append) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream(ZSTD_createDCtx(),
-                                                                    &ZSTD_freeDCtx);
-  if (!stream) throw std::bad_alloc();
-  std::string text(kBlock, '\0');
-  size_t wanted = 0;  // it is 0 between frames
-  for (int64_t offset = 0; offset < file.size; offset += kBlock) {
-    const std::string block = file.Read(offset, kBlock);
-    ZSTD_inBuffer in{block.data(), block.size(), 0};
+// A file may be several streams, one after another. The last must reach its end.
+void Unpack(const File& file, const std::function<void(std::string_view)>& append) {
+  const auto format = IsGzip(file.Read(0, 2)) ? arrow::Compression::GZIP : arrow::Compression::ZSTD;
+  const auto codec =
+      arrow::util::Codec::Create(format, arrow::util::kUseDefaultCompressionLevel).ValueOrDie();
+  const auto stream = codec->MakeDecompressor().ValueOrDie();
+  std::string text(kFileBlock, '\0');
+  for (int64_t offset = 0; offset < file.size; offset += kFileBlock) {
+    const std::string block = file.Read(offset, kFileBlock);
+    std::string_view rest = block;
     for (bool has_more = true; has_more;) {
-      ZSTD_outBuffer out{text.data(), text.size(), 0};
-      wanted = ZSTD_decompressStream(stream.get(), &out, &in);
-      if (ZSTD_isError(wanted) != 0) throw Corrupt("{} is damaged", file.name);
-      append({text.data(), out.pos});
-      has_more = in.pos < in.size || (wanted > 0 && out.pos == out.size);
+      if (stream->IsFinished() && !stream->Reset().ok()) throw std::bad_alloc();
+      const auto step =
+          stream->Decompress(std::ssize(rest), reinterpret_cast<const uint8_t*>(rest.data()),
+                             kFileBlock, reinterpret_cast<uint8_t*>(text.data()));
+      if (!step.ok()) throw Corrupt("{} is damaged", file.name);
+      append({text.data(), static_cast<size_t>(step->bytes_written)});
+      rest.remove_prefix(step->bytes_read);
+      has_more = !rest.empty() || (step->bytes_written == kFileBlock && !stream->IsFinished());
     }
   }
-  if (wanted > 0) throw Corrupt("{} is cut short", file.name);
+  if (!stream->IsFinished()) throw Corrupt("{} is cut short", file.name);
 }
 
 std::optional<std::string> MarkedEncoding(std::string_view head) {
-  for (const auto& [mark, encoding] : kMarks) {
-    if (head.starts_with(mark)) return encoding;
-  }
-  if (head.size() < 4 || (head[0] == 0) != (head[2] == 0) || (head[1] == 0) != (head[3] == 0) ||
-      (head[0] == 0) == (head[1] == 0)) {
-    return std::nullopt;
-  }
-  return head[0] == 0 ? "UTF-16BE" : "UTF-16LE";
+  UErrorCode status = U_ZERO_ERROR;
+  const char* name =
+      ucnv_detectUnicodeSignature(head.data(), static_cast<int32_t>(head.size()), nullptr, &status);
+  // The mark of UTF-7 is plain text.
+  return name == nullptr || head.starts_with('+') ? std::nullopt : std::optional<std::string>(name);
 }
 
 void RequireUtf8(const File& file) {
-  const HighBytes found = CountHighBytes(file);
-  if (found.first_invalid) throw NotUtf8(file, found);
-}
-
-// Western languages have their accents far apart, and so these seldom make UTF-8 by chance.
-bool NeedsWindows1252(const File& file) {
-  const HighBytes found = CountHighBytes(file);
-  if (!found.first_invalid) return false;
-  if (found.valid > 0 || found.crowded * 10 > found.invalid) throw NotUtf8(file, found);
-  return true;
+  const auto refusal = [&](int64_t offset) {
+    return Invalid("{}: the text is not UTF-8", file.Place(offset)).WithHint(kEncodingHint);
+  };
+  // UTF-16 with no mark may be valid UTF-8, with a zero beside each letter.
+  if (file.Read(0, 2).find('\0') != std::string::npos) throw refusal(0);
+  for (int64_t offset = 0; offset < file.size;) {
+    const std::string block = file.Read(offset, kFileBlock);
+    const size_t whole = offset + kFileBlock < file.size
+                             ? simdutf::trim_partial_utf8(block.data(), block.size())
+                             : block.size();
+    const simdutf::result result = simdutf::validate_utf8_with_errors(block.data(), whole);
+    offset += static_cast<int64_t>(result.count);
+    if (result.is_err()) throw refusal(offset);
+  }
 }
 
 void Transcode(const File& file, const std::string& encoding,
@@ -161,17 +93,18 @@ void Transcode(const File& file, const std::string& encoding,
   std::array<UChar, 1024> pivot{};
   UChar* pivot_read = pivot.data();
   UChar* pivot_written = pivot.data();
-  std::string text(kBlock, '\0');
+  std::string text(kFileBlock, '\0');
   int64_t line = 1;
-  for (int64_t offset = 0; offset < file.size; offset += kBlock) {
-    const std::string block = file.Read(offset, kBlock);
+  for (int64_t offset = 0; offset < file.size; offset += kFileBlock) {
+    const std::string block = file.Read(offset, kFileBlock);
     const char* source = block.data();
     for (UErrorCode status = U_BUFFER_OVERFLOW_ERROR; status == U_BUFFER_OVERFLOW_ERROR;) {
       status = U_ZERO_ERROR;
       char* end = text.data();
       ucnv_convertEx(to.get(), from.get(), &end, text.data() + text.size(), &source,
                      block.data() + block.size(), pivot.data(), &pivot_read, &pivot_written,
-                     pivot.data() + pivot.size(), 0, offset + kBlock >= file.size ? 1 : 0, &status);
+                     pivot.data() + pivot.size(), 0, offset + kFileBlock >= file.size ? 1 : 0,
+                     &status);
       line += std::count(text.data(), end, '\n');
       if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
         throw Invalid("{}, line {}: the text is not {}", file.name, line, encoding)

@@ -5,26 +5,24 @@
 #include <string>
 #include <string_view>
 
-#include "ingest/files.h"
+#include "ingest/file.h"
 
 // From a file's bytes to UTF-8 text, a block at a time.
 namespace bergy::ingest {
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-inline constexpr std::string_view kZstdMagic = "\x28\xB5\x2F\xFD";
 
-// Both throw kCorrupt for a file that is damaged or cut short.
-void Gunzip(const File& file, const std::function<void(std::string_view)>& append);
-void Unzstd(const File& file, const std::function<void(std::string_view)>& append);
+// With gzip or zstd, by its first bytes.
+bool IsCompressed(const File& file);
 
-// What a file's first bytes prove: by a byte-order mark, or by the zeros in UTF-16.
+// Throws kCorrupt for a file that is damaged or cut short.
+void Unpack(const File& file, const std::function<void(std::string_view)>& append);
+
+// What a byte-order mark says.
 std::optional<std::string> MarkedEncoding(std::string_view head);
 
+// These throw kInvalid, with the line, for text that is not in the encoding.
 void RequireUtf8(const File& file);
-
-// False for UTF-8. Throws kInvalid for a file that does not look like either.
-bool NeedsWindows1252(const File& file);
-
 void Transcode(const File& file, const std::string& encoding,
                const std::function<void(std::string_view)>& append);
 

@@ -10,7 +10,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "iceberg/codec/compression.h"
 #include "iceberg/io/location.h"
 #include "iceberg/io/temporary_file.h"
 #include "ingest/decoding.h"
@@ -21,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kBlock = 1 << 20;
 constexpr int64_t kHead = 4096;
 constexpr const char* kStandardInput = "standard input";
 
@@ -96,33 +94,6 @@ bool HoldsNothing(const File& file, const ReadOptions& options) {
 
 }  // namespace
 
-std::string File::Read(int64_t offset, int64_t length) const {
-  const std::shared_ptr<InputFile> file = LocalFileIO()->Open(path);
-  std::string bytes =
-      file->size() == size ? file->Read(offset, std::clamp<int64_t>(size - offset, 0, length)) : "";
-  std::error_code ignored;
-  if (file->size() != size || (!copy && fs::last_write_time(path, ignored) != modified))
-    throw Error(ErrorCode::kIo, "{} changed while it was being read", name);
-  return bytes;
-}
-
-int64_t File::LineAt(int64_t offset) const {
-  int64_t line = 1;
-  char previous = 0;
-  for (int64_t done = 0; done < offset; done += kBlock) {
-    for (const char c : Read(done, std::min(kBlock, offset - done))) {
-      if (c == '\r' || (c == '\n' && previous != '\r')) ++line;
-      previous = c;
-    }
-  }
-  return line;
-}
-
-std::string File::Place(int64_t offset) const {
-  if (format == InputFormat::kParquet) return fmt::format("{}, row {}", name, offset + 1);
-  return fmt::format("{}, line {}", name, LineAt(offset));
-}
-
 Files::Files(const Context& context) : context_(context), options_(context.options) {
   if (options_.files.empty()) throw Invalid("there is no file to read");
   const Host host{{}, [&] { context.engine.ThrowIfInterrupted(); }, context.progress};
@@ -177,24 +148,18 @@ void Files::Fetch(File& file) {
   } else {
     const auto remote = context_.io->Open(file.path);
     Replace(file, [&](const Append& append) {
-      for (int64_t done = 0; done < remote->size(); done += 8 * kBlock)
-        append(remote->Read(done, std::min(8 * kBlock, remote->size() - done)));
+      for (int64_t done = 0; done < remote->size(); done += 8 * kFileBlock)
+        append(remote->Read(done, std::min(8 * kFileBlock, remote->size() - done)));
     });
   }
 }
 
 void Files::MakeUtf8(File& file) {
   std::optional<std::string> encoding = MarkedEncoding(file.Read(0, kHead));
-  if (options_.encoding && (!encoding || !file.Read(0, kHead).starts_with(kUtf8Mark)))
-    encoding = options_.encoding;
-  if (!encoding && NeedsWindows1252(file)) {
-    encoding = "Windows-1252";
-    context_.note(fmt::format("{} is not UTF-8, so it is read as {}; --encoding names another",
-                              file.name, *encoding));
-  }
-  if (encoding == "UTF-8") {
+  if (!encoding) encoding = options_.encoding;
+  if (!encoding || encoding == "UTF-8") {
     RequireUtf8(file);
-  } else if (encoding) {
+  } else {
     Replace(file, [&](const Append& append) { Transcode(file, *encoding, append); });
   }
   if (file.Read(0, std::ssize(kUtf8Mark)) == kUtf8Mark) file.start = std::ssize(kUtf8Mark);
@@ -210,10 +175,7 @@ void Files::Add(const std::string& location) {
     return;
   }
   Fetch(file);
-  if (IsGzip(file.Read(0, kHead)))
-    Replace(file, [&](const Append& append) { Gunzip(file, append); });
-  if (file.Read(0, kHead).starts_with(kZstdMagic))
-    Replace(file, [&](const Append& append) { Unzstd(file, append); });
+  if (IsCompressed(file)) Replace(file, [&](const Append& append) { Unpack(file, append); });
   if (file.size == 0) return;
   const std::string head = file.Read(0, kHead);
   for (const auto& [magic, what] : kOtherFormats) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -11,6 +10,7 @@
 #include "base/error.h"
 #include "duck/engine.h"
 #include "iceberg/io/file_io.h"
+#include "ingest/file.h"
 #include "ingest/options.h"
 
 namespace bergy::ingest {
@@ -23,26 +23,6 @@ struct Context {
   std::shared_ptr<FileIO> io;
   std::function<void(const std::string&)> note;  // tells the user of an assumption, once
   std::function<void(std::string_view activity, int64_t done, int64_t total)> progress;
-};
-
-// A file to read. One of text is local, uncompressed and valid UTF-8, and so may be a copy.
-struct File {
-  std::string name;  // for messages
-  std::string path;
-  InputFormat format = InputFormat::kCsv;
-  int64_t start = 0;  // after any byte-order mark
-  int64_t size = 0;
-  std::filesystem::file_time_type modified;
-  std::shared_ptr<const InputFile> copy;  // which lasts while it is held
-
-  // Fewer bytes if the file ends first. Throws kIo if it has changed, as rows would be torn.
-  std::string Read(int64_t offset, int64_t length) const;
-
-  // Counts from 1. It reads all that comes before.
-  int64_t LineAt(int64_t offset) const;
-
-  // Such as "a.csv, line 3". In Parquet, `offset` counts rows.
-  std::string Place(int64_t offset) const;
 };
 
 // The files that the options name.

@@ -15,7 +15,7 @@ constexpr auto kInSql = std::to_array<std::pair<std::string_view, std::string_vi
     {"--date-order", "dateformat"},
     {"--decimal point or --decimal comma", "decimal_separator = '.' or ','"},
     {"--decimal", "decimal_separator"},
-    {"--encoding windows-1252, windows-1251 or shift_jis", "encoding = 'windows-1251'"},
+    {"--encoding windows-1252, utf-16le or shift_jis", "encoding = 'windows-1252'"},
     {"--encoding", "encoding"},
     {"--columns, and leave the header out with --skip", "names = array(...), and header = true"},
     {"--delimiter", "delim"},

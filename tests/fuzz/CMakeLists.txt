@@ -11,7 +11,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(OpenSSL REQUIRED)
-foreach(package Arrow fmt libdeflate nlohmann_json roaring Snappy zstd)
+foreach(package Arrow fmt libdeflate nlohmann_json roaring simdjson simdutf Snappy zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
@@ -21,8 +21,8 @@ file(GLOB format_sources CONFIGURE_DEPENDS ${root}/src/base/*.cc ${root}/src/ice
 add_library(parsers STATIC ${format_sources} harness.cc)
 target_include_directories(parsers PUBLIC ${root}/src ${root}/include)
 target_link_libraries(parsers PUBLIC fmt::fmt libdeflate::libdeflate_shared
-                      nlohmann_json::nlohmann_json roaring::roaring Snappy::snappy
-                      zstd::libzstd_shared)
+                      nlohmann_json::nlohmann_json roaring::roaring simdjson::simdjson
+                      simdutf::simdutf Snappy::snappy zstd::libzstd_shared)
 
 foreach(target avro avro_data checksums metadata puffin sql variant)
   add_executable(fuzz_${target} ${target}.cc)
@@ -37,14 +37,15 @@ function(add_sources target)
 endfunction()
 
 add_sources(fuzz_sql spark/* duck/print/sql_text exec/translator/* exec/ddl/definitions
-            iceberg/io/location iceberg/io/secrets iceberg/io/store_settings)
+            iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto)
 
-add_sources(fuzz_checksums iceberg/io/file_io iceberg/io/location iceberg/io/parquet_pages
-            iceberg/io/pending_files iceberg/io/seal)
+add_sources(fuzz_checksums iceberg/io/file_io iceberg/io/location iceberg/io/pending_files
+            iceberg/io/reading/parquet_pages iceberg/io/reading/seal)
 
 include(${root}/cmake/DuckDB.cmake)
-add_sources(fuzz_avro_data duck/avro_* duck/duck duck/labelled_types duck/plain_reader
-            duck/sql_text iceberg/io/file_io iceberg/io/location iceberg/io/pending_files)
+add_sources(fuzz_avro_data duck/readers/avro_* duck/readers/plain_reader duck/duck
+            duck/labelled_types duck/print/sql_text iceberg/io/file_io iceberg/io/location
+            iceberg/io/pending_files)
 target_link_libraries(fuzz_avro_data PRIVATE duckdb::duckdb)

@@ -126,7 +126,7 @@ Command LoadCommand() {
        {"--first-year", &options->first_year, "YEAR", "The earliest that two digits stand for"},
        {"--decimal", &options->decimal, "MARK", "The decimal mark: point or comma"},
        {"--input-format", &options->format, "FORMAT", "csv, json or parquet; else from each file"},
-       {"--encoding", &load.encoding, "NAME", "Else UTF-8, UTF-16 or Windows-1252, from each file"},
+       {"--encoding", &load.encoding, "NAME", "For text with no byte-order mark; else UTF-8"},
        {"--delimiter", &options->delimiter, "CHAR", "Of CSV; else , ; | or tab, from each file"},
        {"--header", &options->header, "", "CSV starts with its header, and all else is rows"},
        {"--skip", &options->skip, "LINES", "How many lines of CSV are above the header"},

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "ingest/text/numbers.h"
 #include "ingest/text/records.h"
 
 namespace bergy::ingest {
@@ -52,7 +53,7 @@ class JsonRecords final : public Records {
 
  private:
   void Parse(std::string_view object, int64_t offset, JsonDocument& document) const {
-    const std::optional<JsonDocument::Fault> fault = document.Parse(object);
+    const std::optional<JsonDocument::Fault> fault = ParseRecord(object, document);
     if (!fault) return;
     const size_t within = std::min(fault->offset, std::max<size_t>(object.size(), 1) - 1);
     const int64_t first = file.LineAt(offset);
@@ -124,7 +125,7 @@ class ForgivenLines final : public Records {
       const std::string_view line = Trim({next, end});
       next = end == block.end() ? end : end + 1;
       if (line.empty()) continue;
-      if (line.starts_with('{') && !document.Parse(line)) {
+      if (line.starts_with('{') && !ParseRecord(line, document)) {
         visit(document.root(), offset);
       } else {
         left_out.Add({0, 1, offset});
@@ -135,6 +136,11 @@ class ForgivenLines final : public Records {
 };
 
 }  // namespace
+
+std::optional<JsonDocument::Fault> ParseRecord(std::string_view text, JsonDocument& document) {
+  const auto is_non_finite = [](std::string_view word) { return ReadNonFinite(word).has_value(); };
+  return document.Parse(text, {.trailing_commas = true, .is_non_finite = is_non_finite});
+}
 
 std::unique_ptr<Records> OpenJson(const File& file, const Context& context) {
   if (context.options.skips_malformed_rows) return std::make_unique<ForgivenLines>(file, context);

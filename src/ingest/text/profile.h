@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "duck/readers/json_document.h"
+#include "base/json_document.h"
 #include "iceberg/spec/type.h"
 #include "ingest/files.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "duck/readers/json_document.h"
+#include "base/json_document.h"
 #include "iceberg/spec/type.h"
 #include "ingest/files.h"
 
@@ -67,6 +67,9 @@ class Records {
 // The names of `columns` help to find the header.
 std::unique_ptr<Records> OpenCsv(const File& file, const std::vector<Field>& columns,
                                  const Context& context);
+
+// A row of JSON, or a nested value in CSV.
+std::optional<JsonDocument::Fault> ParseRecord(std::string_view text, JsonDocument& document);
 
 // Objects one after another, or in arrays.
 std::unique_ptr<Records> OpenJson(const File& file, const Context& context);

@@ -8,6 +8,7 @@
 #include "ingest/columns.h"
 #include "ingest/input.h"
 #include "ingest/text/numbers.h"
+#include "ingest/text/records.h"
 #include "spark/types/variants.h"
 
 namespace bergy::ingest {
@@ -110,7 +111,7 @@ Literal RowConverter::Nested(Target& target, const JsonNode& node) {
   if (node.kind == JsonNode::kString) {
     if (Bare(node.text).empty()) return {};
     JsonDocument document;
-    if (document.Parse(node.text) || document.root().kind < JsonNode::kArray)
+    if (ParseRecord(node.text, document) || document.root().kind < JsonNode::kArray)
       throw WrongShape(target.path, node, type);
     return Nested(target, document.root());
   }
@@ -148,7 +149,11 @@ Literal RowConverter::Value(Target& target, const JsonNode* node) {
     const bool is_json_text = is_csv_ && node->kind == JsonNode::kString;
     const auto json = spark::ParseJson(is_json_text ? std::string(node->text) : node->ToJson(),
                                        spark::JsonRules::kStrict);
-    if (!json || (is_json_text && JsonDocument().Parse(node->text)))
+    const auto has_more = [&] {
+      JsonDocument document;
+      return ParseRecord(node->text, document).has_value();
+    };
+    if (!json || (is_json_text && has_more()))
       throw Invalid("column {}: {} is not JSON", target.path, Shown(TextOf(*node)));
     value = Within("column " + target.path, [&] { return EncodeVariant(spark::ToVariant(*json)); });
   } else {

@@ -1,42 +1,34 @@
 #include "spark/types/base64.h"
 
-#include <cstdint>
+#include <simdutf.h>
+
+#include <algorithm>
+#include <iterator>
 
 namespace bergy::spark {
-namespace {
-
-constexpr std::string_view kAlphabet =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-}  // namespace
 
 std::string ToBase64(std::string_view bytes) {
-  std::string text;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char byte : bytes) {
-    bits = bits << 8 | static_cast<uint8_t>(byte);
-    for (count += 8; count >= 6;) text += kAlphabet[bits >> (count -= 6) & 63];
-  }
-  if (count > 0) text += kAlphabet[bits << (6 - count) & 63];
-  return text.append((4 - text.size() % 4) % 4, '=');
+  std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
+  return text;
 }
 
+// Padding is as Java takes it: none, or at least what is needed.
 std::optional<std::string> FromBase64(std::string_view text) {
-  const size_t end = std::min(text.find('='), text.size());
-  std::string bytes;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char c : text.substr(0, end)) {
-    const size_t digit = kAlphabet.find(c);
-    if (digit == std::string_view::npos) continue;
-    bits = bits << 6 | digit;
-    if ((count += 6) >= 8) bytes += static_cast<char>(bits >> (count -= 8));
-  }
-  const std::string_view rest = text.substr(end);
-  const bool is_padded = count > 0 && rest.starts_with(std::string(count / 2, '=')) &&
-                         rest.find_first_of(kAlphabet) == std::string_view::npos;
-  if (count == 6 || (!rest.empty() && !is_padded)) return std::nullopt;
+  const auto is_digit = [](char c) { return simdutf::base64_valid(c); };
+  const std::string_view padding = text.substr(std::min(text.find('='), text.size()));
+  text.remove_suffix(padding.size());
+  std::string clean;
+  std::ranges::copy_if(text, std::back_inserter(clean), is_digit);
+  const bool is_padded =
+      clean.size() % 4 == 3 || (clean.size() % 4 == 2 && padding.starts_with("=="));
+  if (!padding.empty() && (!is_padded || std::ranges::any_of(padding, is_digit)))
+    return std::nullopt;
+  std::string bytes(clean.size(), '\0');
+  const simdutf::result result =
+      simdutf::base64_to_binary(clean.data(), clean.size(), bytes.data());
+  if (result.is_err()) return std::nullopt;
+  bytes.resize(result.count);
   return bytes;
 }
 

@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-// JSON as Spark's functions see it. The libraries for it lose a number's digits or a repeated key,
-// and refuse the single quotes that Spark takes.
+// JSON as Spark's functions see it.
 namespace bergy::spark {
 
 struct Json {

@@ -27,24 +27,39 @@ struct JsonNode {
   std::string ToJson() const;
 };
 
-// DuckDB's JSON parser, set to keep every digit of a number. It takes NaN, Infinity and a comma
-// after the last item.
+// What a text may have beyond standard JSON.
+struct JsonSyntax {
+  int deepest = 64;  // arrays and objects within each other, up to 1000
+  bool trailing_commas = false;
+  bool single_quotes = false;
+  bool bare_controls = false;    // in strings
+  bool lone_surrogates = false;  // each of which becomes a question mark, as in Java
+  bool trailing_text = false;    // after the first value
+  bool (*is_non_finite)(std::string_view word) = nullptr;  // such as NaN, which is then a number
+};
+
+// A parsed text, with every digit of its numbers and every repeated key.
 class JsonDocument {
  public:
   struct Fault {
-    size_t offset = 0;
+    size_t offset = 0;  // exact, unless the syntax let something before it into a string
     std::string message;
+    bool is_too_deep = false;
   };
 
-  std::optional<Fault> Parse(std::string_view text);
+  JsonDocument();
+  ~JsonDocument();
+
+  std::optional<Fault> Parse(std::string_view text, const JsonSyntax& syntax);
 
   // It lasts until the next Parse.
   const JsonNode& root() const { return nodes_[0]; }
 
  private:
-  std::vector<char> memory_;
-  std::shared_ptr<void> large_;  // a document that is not in that memory
+  class Reader;
+
   std::vector<JsonNode> nodes_;
+  std::unique_ptr<Reader> reader_;
 };
 
 }  // namespace bergy
