@@ -1,6 +1,7 @@
 """The include graph: each layer of src/ uses only those before it."""
 
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
@@ -80,6 +81,26 @@ def test_a_layer_includes_only_itself_and_those_before_it():
         if included in INCLUDES and RANKS[layer(included)] > RANKS[layer(name)]
     ]
     assert upward == []
+
+
+def test_headers_form_no_cycle():
+    assert set(TopologicalSorter(INCLUDES).static_order()) >= set(INCLUDES)
+
+
+def test_the_modules_of_the_core_and_of_ingest_form_no_cycle():
+    """A module is a header with the source of the same name."""
+    allowed = {
+        ("iceberg/spec/type", "iceberg/spec/literal"),
+        ("iceberg/spec/properties", "iceberg/spec/name_mapping"),  # it validates that property
+    }
+    graph = TopologicalSorter()
+    for name, includes in INCLUDES.items():
+        for included in includes:
+            edge = (name.rpartition(".")[0], included.removesuffix(".h"))
+            is_checked = name.startswith(("base/", "iceberg/", "ingest/")) and edge not in allowed
+            if is_checked and edge[0] != edge[1]:
+                graph.add(*edge)
+    assert "base/error" in list(graph.static_order())
 
 
 def test_only_one_layer_sees_duckdb():

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/commit/commit.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/spec/properties.h"
 
 namespace bergy {
@@ -21,16 +22,11 @@ void Host::Warn(const std::string& message) const {
 
 void RetryConflicts(const Host& host, Table table, const std::function<void(const Table&)>& work) {
   RequireWritable(table);
-  for (Backoff backoff;; table = Reload(table)) {
-    try {
-      return work(table);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kConflict ||
-          !backoff.Wait(table.metadata->properties, host.check_cancelled)) {
-        throw;
-      }
-    }
-  }
+  Retry(host.check_cancelled, [&](Try& attempt) {
+    if (attempt.number > 1) table = Reload(table);
+    attempt.RepeatIf(HasCode<ErrorCode::kConflict>, table.metadata->properties);
+    work(table);
+  });
 }
 
 void RequireGarbageCollection(const Table& table, std::string_view action) {

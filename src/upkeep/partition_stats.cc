@@ -16,7 +16,7 @@
 #include "iceberg/io/location.h"
 #include "iceberg/scan/snapshot_files.h"
 #include "iceberg/write/arrow_schema.h"
-#include "iceberg/write/encoders/group_encoder.h"
+#include "iceberg/write/encoders/formats.h"
 
 namespace bergy {
 namespace {

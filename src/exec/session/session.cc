@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "exec/session/handlers.h"
-#include "iceberg/catalog/named_warehouse.h"
+#include "iceberg/catalog/registry.h"
 #include "iceberg/io/interruption.h"
 #include "iceberg/io/storage.h"
 

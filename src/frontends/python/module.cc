@@ -5,7 +5,7 @@
 #include "exec/tools/named_table.h"
 #include "frontends/python/bindings.h"
 #include "frontends/python/feeding.h"
-#include "iceberg/catalog/named_warehouse.h"
+#include "iceberg/catalog/registry.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "upkeep/advise/advise.h"

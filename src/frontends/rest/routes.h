@@ -4,7 +4,7 @@
 
 #include "frontends/rest/service.h"
 #include "iceberg/catalog/rest/rest_messages.h"
-#include "iceberg/commit/backoff.h"
+#include "iceberg/commit/retry.h"
 
 // The handler of each route, and what they share.
 namespace bergy::server {
@@ -43,9 +43,8 @@ Reply UpdateView(const Call& call);
 Reply DropView(const Call& call);
 Reply RenameView(const Call& call);
 
-// Waits before a commit that another process overtook is tried again. Returns false once clients
-// would no longer wait for the reply.
-bool WaitToRetry(Backoff& backoff);
+// Has a commit that another process overtakes tried again, while clients would wait for the reply.
+void RepeatIfOvertaken(Try& attempt);
 
 // These throw kInvalid for a name that could not be listed, or be given in a path.
 void ValidateName(const Namespace& space);

@@ -85,23 +85,16 @@ std::vector<TableState> CommitAll(const Call& call, std::vector<TableCommit> com
   for (TableCommit& commit : commits) Prepare(call, commit);
   const bool changes_nothing =
       std::ranges::all_of(commits, [](const TableCommit& each) { return each.updates.empty(); });
-  for (Backoff backoff;;) {
-    std::unique_lock turn(call.service.committing);
+  return Retry({}, [&](Try& attempt) {
+    const std::scoped_lock turn(call.service.committing);
     std::vector<TableCommit> pinned = commits;
     std::vector<TableState> bases;
     bases.reserve(pinned.size());
     for (TableCommit& commit : pinned) bases.push_back(ReviewAndPin(call, commit));
     if (changes_nothing) return bases;
-    try {
-      return call.catalog.Commit(pinned);
-    } catch (const Error& error) {
-      turn.unlock();
-      // What Apply does not find was removed since the review, and the next review will say so.
-      const bool overtaken =
-          error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
-      if (!overtaken || !WaitToRetry(backoff)) throw;
-    }
-  }
+    RepeatIfOvertaken(attempt);
+    return call.catalog.Commit(pinned);
+  });
 }
 
 bool WantsPurge(const Request& request) {
@@ -113,10 +106,13 @@ bool WantsPurge(const Request& request) {
 
 }  // namespace
 
-bool WaitToRetry(Backoff& backoff) {
-  return backoff.Wait({{std::string(property::kRetryMaxWait.name), "100"},
-                       {std::string(property::kRetryTimeout.name), "20000"}},
-                      {});
+void RepeatIfOvertaken(Try& attempt) {
+  // What Apply does not find was removed since the review, and the next review will say so.
+  const auto is_overtaken = [](const Error& error) {
+    return error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
+  };
+  attempt.RepeatIf(is_overtaken, {{std::string(property::kRetryMaxWait.name), "100"},
+                                  {std::string(property::kRetryTimeout.name), "20000"}});
 }
 
 Reply CreateTable(const Call& call) {

@@ -91,20 +91,15 @@ Reply UpdateView(const Call& call) {
                   FullName(call.catalog, call.name), FullName(call.catalog, commit.view));
   }
   ReviewUpdates(call, commit.updates);
-  for (Backoff backoff;;) {
+  return Retry({}, [&](Try& attempt) {
     const std::string uuid = LoadExisting(call).metadata.uuid;
     for (const std::string& required : commit.uuids) {
       if (EqualsIgnoreCase(required, uuid)) continue;
       throw Error(ErrorCode::kStale, "the view's UUID is {}, not {}", uuid, required);
     }
-    try {
-      return Ok(ViewsOf(call.catalog).UpdateView(call.name, uuid, commit.updates));
-    } catch (const Error& error) {
-      const bool overtaken =
-          error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
-      if (!overtaken || !WaitToRetry(backoff)) throw;
-    }
-  }
+    RepeatIfOvertaken(attempt);
+    return Ok(ViewsOf(call.catalog).UpdateView(call.name, uuid, commit.updates));
+  });
 }
 
 Reply DropView(const Call& call) {

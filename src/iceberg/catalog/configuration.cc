@@ -11,7 +11,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "iceberg/catalog/named_warehouse.h"
 #include "iceberg/io/location.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/io/storage.h"

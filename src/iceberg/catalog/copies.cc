@@ -2,27 +2,10 @@
 
 #include <algorithm>
 
-#include "iceberg/catalog/folders.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/io/location.h"
 
 namespace bergy {
-
-std::optional<MovedFolder> FindMove(const TableState& table) {
-  const std::string& recorded = table.metadata->location;
-  const std::string expected = MetadataFolder(*table.metadata);
-  const std::string actual = ParentOf(table.metadata_location);
-  // Metadata that the table keeps elsewhere on purpose says nothing of where the table is.
-  if (IsSameFolder(expected, actual)) return std::nullopt;
-  for (const std::string& path :
-       {PathWithin(expected, recorded).value_or("metadata"), std::string("metadata")}) {
-    if (path.empty()) return MovedFolder{{recorded}, actual};
-    if (!actual.ends_with('/' + path)) continue;
-    const std::string folder = actual.substr(0, actual.size() - path.size() - 1);
-    if (!IsSameFolder(folder, recorded)) return MovedFolder{{recorded}, folder};
-  }
-  return std::nullopt;
-}
 
 std::optional<MovedFolder> FindCopy(const TableState& table) {
   std::optional<MovedFolder> folder = FindMove(table);

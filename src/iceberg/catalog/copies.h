@@ -29,11 +29,7 @@ class AdoptingCatalog {
   virtual std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) = 0;
 };
 
-// The table's folder as its metadata records it, and as the metadata file's own location shows it.
-// Nothing if they are one folder.
-std::optional<MovedFolder> FindMove(const TableState& table);
-
-// The same, but nothing if the metadata file came there alone, without the table's manifests.
+// As FindMove, but nothing if the metadata file came there alone, without the table's manifests.
 std::optional<MovedFolder> FindCopy(const TableState& table);
 
 // Moves a table's or a view's location, and its write.*.path properties. A copy loses those that

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "iceberg/catalog/copies.h"
+#include "iceberg/catalog/folders.h"
 #include "iceberg/catalog/sql/sql_layout.h"
 #include "iceberg/catalog/sql/sqlite.h"
 #include "iceberg/codec/compression.h"
@@ -177,6 +177,22 @@ void DeleteUnloggedMetadata(const TableState& base, const TableState& committed,
       TryDelete(*committed.io, entry.file);
     }
   }
+}
+
+std::optional<MovedFolder> FindMove(const TableState& table) {
+  const std::string& recorded = table.metadata->location;
+  const std::string expected = MetadataFolder(*table.metadata);
+  const std::string actual = ParentOf(table.metadata_location);
+  // Metadata that the table keeps elsewhere on purpose says nothing of where the table is.
+  if (IsSameFolder(expected, actual)) return std::nullopt;
+  for (const std::string& path :
+       {PathWithin(expected, recorded).value_or("metadata"), std::string("metadata")}) {
+    if (path.empty()) return MovedFolder{{recorded}, actual};
+    if (!actual.ends_with('/' + path)) continue;
+    const std::string folder = actual.substr(0, actual.size() - path.size() - 1);
+    if (!IsSameFolder(folder, recorded)) return MovedFolder{{recorded}, folder};
+  }
+  return std::nullopt;
 }
 
 Table OpenTableByPath(const std::shared_ptr<FileIO>& io, const std::string& path) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "iceberg/catalog/catalog.h"
+#include "iceberg/io/moved_folder.h"
 #include "iceberg/io/pending_files.h"
 
 // A table's numbered metadata files, for catalogs that only keep a pointer to the current one.
@@ -48,6 +49,10 @@ void CommitFiles(PendingFiles& files, const std::function<void()>& commit);
 // It leaves those that are `in_use`, as the current one of another table.
 void DeleteUnloggedMetadata(const TableState& base, const TableState& committed,
                             const std::function<bool(const std::string&)>& in_use = nullptr);
+
+// The table's folder as its metadata records it, and as the metadata file's own location shows it.
+// Nothing if they are one folder.
+std::optional<MovedFolder> FindMove(const TableState& table);
 
 // Opens a table, read-only, by its folder or by one of its metadata files. If it was moved, the
 // files under its recorded location are read from where it is now.

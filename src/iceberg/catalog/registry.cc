@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/catalog/hadoop/hadoop_catalog.h"
-#include "iceberg/catalog/named_warehouse.h"
 #include "iceberg/catalog/rest/rest_catalog.h"
 #include "iceberg/catalog/sql/postgres.h"
 #include "iceberg/catalog/sql/sql_catalog.h"

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,5 +69,15 @@ class CatalogRegistry {
   std::shared_ptr<Database> embedded_;  // asked each time, since other processes add catalogs
   std::map<std::string, std::shared_ptr<Catalog>> open_;
 };
+
+// The configured catalogs that go with an embedded warehouse. If the user chose the warehouse, by
+// `named` or by $BERGY_WAREHOUSE, then `local` and its other catalogs take the place of those that
+// files and variables give the same names. Throws kInvalid if `named` and `options` both claim one.
+CatalogConfiguration CatalogsBeside(const std::optional<std::string>& named,
+                                    const Properties& options);
+
+// What another process should name as its warehouse, to have the same catalogs. Nothing if `local`
+// is a configured catalog, whose place a named warehouse would take.
+std::optional<std::string> WarehouseToName(CatalogRegistry& catalogs);
 
 }  // namespace bergy

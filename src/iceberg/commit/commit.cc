@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "iceberg/catalog/past_versions.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/commit/snapshot_builder.h"
 #include "iceberg/commit/validation.h"
 
@@ -244,31 +245,27 @@ void Transaction::Stage(const Table& table, Commit step) {
 }
 
 void Transaction::Finish() {
-  for (Backoff backoff;;) {
-    std::vector<Work*> changed;
+  std::vector<Work*> changed;
+  Retry(check_cancelled_, [&](Try& attempt) {
+    for (Work* work : std::exchange(changed, {})) work->Rebase();
     for (Work& work : work_) {
       if (!work.updates.empty()) changed.push_back(&work);
     }
     if (changed.empty()) return;
     if (check_cancelled_) check_cancelled_();
-    try {
-      return Send(changed);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kStale) throw;
+    attempt.RepeatIf(HasCode<ErrorCode::kStale>, changed[0]->base.metadata->properties);
+    attempt.on_giving_up = [&changed, tries = attempt.number](const Error& error) {
+      // A conflict, if there is one, is the better explanation.
+      for (Work* work : changed) work->Rebase();
       const Table& table = changed[0]->base;
-      if (!backoff.Wait(table.metadata->properties, check_cancelled_)) {
-        // A conflict, if there is one, is the better explanation.
-        for (Work* work : changed) work->Rebase();
-        const Snapshot* head = table.metadata->Head();
-        throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}{}", table.FullName(),
-                    backoff.tries() == 1 ? "1 try" : fmt::format("{} tries", backoff.tries()),
-                    error.what(),
-                    head != nullptr ? fmt::format("; it is at snapshot {}", head->id) : "")
-            .WithHint("raise table property commit.retry.num-retries, or unset it");
-      }
-    }
-    for (Work* work : changed) work->Rebase();
-  }
+      const Snapshot* head = table.metadata->Head();
+      throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}{}", table.FullName(),
+                  tries == 1 ? "1 try" : fmt::format("{} tries", tries), error.what(),
+                  head != nullptr ? fmt::format("; it is at snapshot {}", head->id) : "")
+          .WithHint("raise table property commit.retry.num-retries, or unset it");
+    };
+    Send(changed);
+  });
 }
 
 void Transaction::Send(const std::vector<Work*>& changed) {

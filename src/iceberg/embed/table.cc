@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/catalog/metadata_files.h"
-#include "iceberg/catalog/named_warehouse.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/codec/metadata_json.h"
 #include "iceberg/codec/schema_json.h"

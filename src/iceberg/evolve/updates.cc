@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "iceberg/evolve/same_schema.h"
 
 namespace bergy {
 namespace {
@@ -101,12 +102,9 @@ class Applier {
 
   void operator()(const update::AddSchema& change) {
     Validate(change.schema, table_.format_version);
-    // Identifier fields are a set, so their order alone makes no new schema.
     Schema schema = change.schema;
     for (const Schema& known : table_.schemas) {
-      if (known.fields == schema.fields &&
-          std::ranges::is_permutation(known.identifier_ids, schema.identifier_ids))
-        schema.identifier_ids = known.identifier_ids;
+      if (IsSameSchema(known, schema)) schema.identifier_ids = known.identifier_ids;
     }
     added_schemas_.Record(change.schema.id, AddUnlessPresent(table_.schemas, schema, 0));
     table_.last_column_id = std::max(table_.last_column_id, HighestId(change.schema.fields));

@@ -1,7 +1,6 @@
 #include "iceberg/io/file_io.h"
 
 #include "base/error.h"
-#include "iceberg/io/pending_files.h"
 
 namespace bergy {
 
@@ -34,7 +33,11 @@ void FileIO::Walk(const std::string& folder,
 std::vector<std::string> FileIO::DeleteAll(std::span<const std::string> locations) {
   std::vector<std::string> left;
   for (const std::string& location : locations) {
-    if (!TryDelete(*this, location)) left.push_back(location);
+    try {
+      Delete(location);
+    } catch (const std::exception&) {
+      left.push_back(location);
+    }
   }
   return left;
 }

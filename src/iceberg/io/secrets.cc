@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "base/text.h"
-#include "iceberg/io/storage.h"
+#include "iceberg/io/stores/store_settings.h"
 
 namespace bergy {
 namespace {

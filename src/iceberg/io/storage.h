@@ -3,19 +3,13 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "iceberg/io/file_io.h"
+#include "iceberg/io/stores/store_settings.h"
 #include "iceberg/spec/ids.h"
 
 namespace bergy {
-
-// What a catalog vends for the locations that start with `prefix`. An empty prefix fits them all.
-struct StorageCredential {
-  std::string prefix;
-  Properties properties;
-};
 
 // Local files, S3, GCS and Azure, each location by its scheme. `properties` have PyIceberg's or
 // Spark's names; those that are not about storage are passed over. This is cheap: no cloud SDK is
@@ -32,8 +26,5 @@ std::shared_ptr<FileIO> OpenStorage(Properties properties,
                                     std::vector<StorageCredential> vended = {},
                                     std::function<std::vector<StorageCredential>()> renew = nullptr,
                                     std::function<void()> check_cancelled = nullptr);
-
-// Whether a property is for OpenStorage, as s3.endpoint is.
-bool IsStorageProperty(std::string_view key);
 
 }  // namespace bergy

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "iceberg/evolve/safeguards.h"
 #include "iceberg/write/arrow_schema.h"
-#include "iceberg/write/encoders/group_encoder.h"
+#include "iceberg/write/encoders/formats.h"
 #include "iceberg/write/file_names.h"
 #include "iceberg/write/size_plan.h"
 

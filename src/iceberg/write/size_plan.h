@@ -2,12 +2,21 @@
 
 #include <cstdint>
 
+#include "base/workers.h"
 #include "iceberg/spec/ids.h"
-#include "iceberg/write/table_writer.h"
 
 namespace bergy {
 
 inline constexpr int64_t kMostRowsInGroup = 1 << 20;
+
+struct WriteOptions {
+  Workers workers;
+  // The most that rows waiting to be written, and their encodings, may take.
+  int64_t memory_bytes = int64_t{512} << 20;
+  // The rows come in the table's sort order within each partition. The files then carry the
+  // order's id, and end where its first key changes, so that their ranges are disjoint.
+  bool sorted = false;
+};
 
 // The sizes, in bytes, that a writer works to.
 struct SizePlan {

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <utility>
 
-#include "iceberg/write/encoders/group_encoder.h"
+#include "iceberg/write/encoders/formats.h"
 #include "iceberg/write/file_names.h"
 #include "iceberg/write/row_keys.h"
 #include "iceberg/write/size_plan.h"

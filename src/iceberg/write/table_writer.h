@@ -6,20 +6,11 @@
 #include <memory>
 #include <vector>
 
-#include "base/workers.h"
 #include "iceberg/io/pending_files.h"
 #include "iceberg/spec/manifest.h"
+#include "iceberg/write/size_plan.h"
 
 namespace bergy {
-
-struct WriteOptions {
-  Workers workers;
-  // The most that rows waiting to be written, and their encodings, may take.
-  int64_t memory_bytes = int64_t{512} << 20;
-  // The rows come in the table's sort order within each partition. The files then carry the
-  // order's id, and end where its first key changes, so that their ranges are disjoint.
-  bool sorted = false;
-};
 
 // Turns a stream of rows into data files, under the table's current schema, spec and
 // properties. One thread feeds it; row groups are encoded on the workers.

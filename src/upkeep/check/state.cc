@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/io/secrets.h"
+#include "upkeep/bounds.h"
 
 namespace bergy::check {
 
@@ -147,10 +148,10 @@ std::string BoundsProblem(const std::optional<std::string>& lower,
     return fmt::format("has lower bound {}, which is above its upper bound {}", Brief(low, type),
                        Brief(high, type));
   }
-  if (least.is_null()) return "";
-  if (CompareAsSql(least, range.lower) < 0)
+  const BrokenBound broken = FindBrokenBound(range, least, greatest);
+  if (broken == BrokenBound::kLower)
     return fmt::format("holds {}, below its lower bound {}", Brief(least, type), Brief(low, type));
-  if (!range.upper.is_null() && CompareAsSql(greatest, range.upper) > 0) {
+  if (broken == BrokenBound::kUpper) {
     return fmt::format("holds {}, above its upper bound {}", Brief(greatest, type),
                        Brief(high, type));
   }

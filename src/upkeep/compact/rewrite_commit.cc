@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "iceberg/commit/commit.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/commit/validation.h"
 #include "iceberg/scan/snapshot_files.h"
 #include "iceberg/spec/properties.h"
@@ -192,27 +193,22 @@ void CommitRewrite(const Host& host, Engine& engine, const Table& table,
   RequireWritable(table);
   CatchUp catch_up(engine, groups);
   const std::string context = "cannot commit the rewrite of " + table.FullName();
-  for (Backoff backoff;;) {
-    host.Report("Committing, try", backoff.tries());
+  Retry(host.check_cancelled, [&](Try& attempt) {
+    host.Report("Committing, try", attempt.number);
     const Table current = Reload(table);
     PendingFiles carried(table.io);
     const Change change = Within(context, [&] {
       catch_up.Follow(current);
       return catch_up.Build(current, carried);
     });
-    try {
-      const Table after = CommitTo(current, {nullptr, change, &carried}, host.check_cancelled);
-      return Tally(change, *after.metadata, counts);
-    } catch (const Error& error) {
-      // Following the commit that came first shows whether the conflict is final. If none did, it
-      // is.
-      if (error.code() != ErrorCode::kConflict ||
-          Reload(table).metadata_location == current.metadata_location ||
-          !backoff.Wait(current.metadata->properties, host.check_cancelled)) {
-        throw;
-      }
-    }
-  }
+    // Following the commit that came first shows whether a conflict is final. If none did, it is.
+    const auto is_overtaken = [&table, seen = current.metadata_location](const Error& error) {
+      return error.code() == ErrorCode::kConflict && Reload(table).metadata_location != seen;
+    };
+    attempt.RepeatIf(is_overtaken, current.metadata->properties);
+    const Table after = CommitTo(current, {nullptr, change, &carried}, host.check_cancelled);
+    Tally(change, *after.metadata, counts);
+  });
 }
 
 }  // namespace bergy

@@ -16,6 +16,7 @@
 #include "iceberg/scan/column_range.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "iceberg/write/encoders/group_encoder.h"
+#include "upkeep/bounds.h"
 #include "upkeep/import/column_match.h"
 #include "upkeep/import/hive_folder.h"
 #include "upkeep/import/measure.h"
@@ -198,9 +199,8 @@ void RequireTrueMetrics(const ContentFile& file, const FileMeasure& found) {
   for (const auto& [id, column] : found.columns) {
     const ColumnRange range = RangeInFile(file, id, column.path->back()->type);
     const bool is_outside =
-        !column.least.is_null() &&
-        (!range.values || CompareAsSql(column.least, range.lower) < 0 ||
-         (!range.upper.is_null() && CompareAsSql(column.greatest, range.upper) > 0));
+        (!column.least.is_null() && !range.values) ||
+        FindBrokenBound(range, column.least, column.greatest) != BrokenBound::kNone;
     const bool hides_nulls =
         column.path->size() == 1 && column.present < found.rows && !range.nulls;
     if (is_outside || hides_nulls) {

@@ -1,22 +1,16 @@
 #include "iceberg/catalog/rest/rest_catalog.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
-#include "base/text.h"
 #include "iceberg/catalog/rest/rest_access.h"
 #include "iceberg/catalog/rest/rest_commits.h"
+#include "iceberg/catalog/rest/rest_namespaces.h"
 #include "iceberg/evolve/safeguards.h"
 
 namespace bergy::rest {
 namespace {
 
-constexpr Route kListNamespaces{"GET", "namespaces"};
-constexpr Route kCreateNamespace{"POST", "namespaces"};
-constexpr Route kLoadNamespace{"GET", "namespaces/{namespace}"};
-constexpr Route kDropNamespace{"DELETE", "namespaces/{namespace}"};
-constexpr Route kUpdateNamespace{"POST", "namespaces/{namespace}/properties"};
 constexpr Route kListTables{"GET", "namespaces/{namespace}/tables"};
 constexpr Route kCreateTable{"POST", "namespaces/{namespace}/tables"};
 constexpr Route kUpdateTable{"POST", "namespaces/{namespace}/tables/{table}"};
@@ -42,83 +36,13 @@ bool HasSnapshotOf(const TableMetadata& table, const Updates& updates) {
 // A reply that holds a table or a view is about a stored one only if it says where that is.
 constexpr auto kIsStored = [](const auto& state) { return !state.metadata_location.empty(); };
 
-class RestCatalog final : public Catalog, public ViewCatalog {
+class RestCatalog final : public RestNamespaces, public ViewCatalog {
  public:
   RestCatalog(std::string name, const Properties& properties,
               const std::shared_ptr<FileIO>& host_io, const std::function<void()>& check_cancelled)
-      : name_(std::move(name)),
+      : RestNamespaces(std::move(name), properties, check_cancelled),
         configured_(properties),
-        client_(std::make_shared<Client>(name_, properties, check_cancelled)),
-        access_(client_, host_io, check_cancelled) {}
-
-  const std::string& name() const override { return name_; }
-
-  std::vector<Namespace> ListNamespaces(const Namespace& parent) override {
-    Call call{kListNamespaces};
-    if (!parent.empty()) {
-      if (!client_->CanSpell(parent)) return {};
-      call.query["parent"] = Join(parent, client_->settings().separator);
-    }
-    std::set<Namespace> children;
-    for (Namespace& space : ListAll<NamespacePage>(call, "list " + FullName(*this, parent))) {
-      // A server with only one level may pass over `parent`, and CASCADE must not drop the others.
-      if (space.size() > parent.size() && std::equal(parent.begin(), parent.end(), space.begin())) {
-        space.resize(parent.size() + 1);
-        children.insert(std::move(space));
-      }
-    }
-    return {children.begin(), children.end()};
-  }
-
-  std::optional<Properties> LoadNamespace(const Namespace& space) override {
-    if (!client_->CanSpell(space)) return std::nullopt;
-    const Reply reply = client_->Send({kLoadNamespace, {space}});
-    if (reply.Is(404)) return std::nullopt;
-    return client_->Read<NamespaceInfo>(reply, "load " + Spell(space)).properties;
-  }
-
-  void CreateNamespace(const Namespace& space, const Properties& properties) override {
-    RequireNewName(space);
-    Reply reply = client_->Send({kCreateNamespace, {}, Encode(NamespaceInfo{space, properties})});
-    if (reply.Is(409)) throw Taken(Spell(space));
-    const auto made = Client::Proof<NamespaceInfo>(reply, [&](const NamespaceInfo& info) {
-      return std::ranges::equal(info.space, space, EqualsIgnoreCase);
-    });
-    client_->Settle(reply, "create " + Spell(space), [&] { return Holds(space, properties, {}); });
-    // The spec lets a server pass over properties, and not every reply repeats them.
-    const auto has_keys = [&](const Properties& stored) {
-      return std::ranges::includes(stored | std::views::keys, properties | std::views::keys);
-    };
-    if (!made || has_keys(made->properties) ||
-        has_keys(LoadNamespace(space).value_or(Properties{})))
-      return;
-    throw Unsupported("{} was created, but the server did not keep its properties", Spell(space));
-  }
-
-  void UpdateNamespace(const Namespace& space, const Properties& set,
-                       const std::vector<std::string>& remove) override {
-    // The spec refuses a key that is in both, or that is removed twice.
-    std::set<std::string> gone(remove.begin(), remove.end());
-    for (const auto& [key, value] : set) gone.erase(key);
-    const NamespaceChange change{set, {gone.begin(), gone.end()}};
-    Reply reply = client_->Send({kUpdateNamespace, {space}, Encode(change)});
-    if (reply.Is(404)) throw Missing(Spell(space));
-    Client::Proof<NamespaceChanged>(reply, [&](const NamespaceChanged& result) {
-      return result.updated.size() >= set.size() &&
-             result.removed.size() + result.missing.size() >= gone.size();
-    });
-    client_->Settle(reply, "alter " + Spell(space),
-                    [&] { return Holds(space, set, change.remove); });
-  }
-
-  void DropNamespace(const Namespace& space) override {
-    // Not every server counts namespaces among what one holds.
-    if (client_->Offers(kListNamespaces) && HasChildren(space)) throw NotEmpty(space);
-    const Reply reply = client_->SendFor204({kDropNamespace, {space}});
-    if (reply.Is(404)) throw Missing(Spell(space));
-    if (reply.Is(409) || reply.type == "NamespaceNotEmptyException") throw NotEmpty(space);
-    SettleDrop(reply, Spell(space), [&] { return !LoadNamespace(space); });
-  }
+        access_(shared_client(), host_io, check_cancelled) {}
 
   std::vector<std::string> ListTables(const Namespace& space) override {
     return ListNames(kListTables, space, "list the tables of ");
@@ -126,19 +50,15 @@ class RestCatalog final : public Catalog, public ViewCatalog {
 
   TableState LoadTable(const TableName& table) override {
     if (!CanSpell(table)) return Blank();
-    const Reply reply = client_->Send({kLoadTable, table});
+    const Reply reply = client().Send({kLoadTable, table});
     if (SaysMissing(reply)) return Blank();
     // A name such as db.t.snapshots is tried as a table's first, and not every server has nested
     // namespaces, or admits to what is missing.
     if ((reply.Is(400) || reply.Is(403)) && table.space.size() > 1) {
       const TableName outer{{table.space.begin(), table.space.end() - 1}, table.space.back()};
-      if (client_->Send({kLoadTable, outer}).ok()) return Blank();
+      if (client().Send({kLoadTable, outer}).ok()) return Blank();
     }
-    return StateOf(client_->Read<LoadedTable>(reply, "load " + Spell(table)), table);
-  }
-
-  std::string NamespaceLocation(const Namespace& space) override {
-    return FirstOf(LoadNamespace(space).value_or(Properties{}), {"location"});
+    return StateOf(client().Read<LoadedTable>(reply, "load " + Spell(table)), table);
   }
 
   // Even a table with no rows is staged if it can be, since its UUID then shows whose commit made
@@ -146,9 +66,9 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   StagedTable StageTable(const TableName& table, Updates definition) override {
     RequireSpellable(table);
     RequireNewName(table.space, table.name);
-    CreateTable request = CreateRequest(table.name, definition, client_->properties());
+    CreateTable request = CreateRequest(table.name, definition, client().properties());
     request.stage = true;
-    const Reply reply = client_->Send(
+    const Reply reply = client().Send(
         {.route = kCreateTable, .target = table, .body = Encode(request), .harmless = true});
     if (reply.Is(400) || reply.Is(406) || reply.Is(501)) {
       std::erase_if(definition, [](const Update& update) {
@@ -159,7 +79,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     if (reply.Is(404)) throw Missing(Spell(table.space));
     if (reply.Is(409)) throw NameTaken(table);
     const std::string action = "create " + Spell(table);
-    const TableState staged = StateOf(client_->Read<LoadedTable>(reply, action), table);
+    const TableState staged = StateOf(client().Read<LoadedTable>(reply, action), table);
     return {Within("cannot " + action, [&] { return StagedUpdates(request, *staged.metadata); }),
             staged.io};
   }
@@ -169,7 +89,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     const Call call = CommitCall(commits);
     const std::string action = "commit to " + Spell(commits[0].table);
     const bool is_single = commits.size() == 1;
-    Reply reply = is_single ? client_->Send(call) : client_->SendFor204(call);
+    Reply reply = is_single ? client().Send(call) : client().SendFor204(call);
     auto loaded = is_single ? Client::Proof<LoadedTable>(reply, kIsStored) : std::nullopt;
     if (!reply.ok()) ThrowRefusal(commits, reply, action);
     try {
@@ -196,12 +116,12 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     RequireSpellable(table);
     const std::string action = "register " + Spell(table);
     Reply reply =
-        client_->Send({kRegisterTable, table, Encode(rest::RegisterTable{table.name, location})});
+        client().Send({kRegisterTable, table, Encode(rest::RegisterTable{table.name, location})});
     if (reply.Is(409)) throw NameTaken(table);
     if (const auto made = Client::Proof<LoadedTable>(reply, kIsStored))
       return StateOf(*made, table);
     TableState state;
-    client_->Settle(reply, action,
+    client().Settle(reply, action,
                     [&] { return (state = LoadTable(table)).metadata_location == location; });
     return state;
   }
@@ -217,16 +137,16 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
   std::vector<std::string> ListViews(const Namespace& space) override {
-    if (!client_->Offers(kListViews)) return {};
+    if (!client().Offers(kListViews)) return {};
     return ListNames(kListViews, space, "list the views of ");
   }
 
   std::optional<ViewState> LoadView(const TableName& view) override {
-    if (!client_->Offers(kLoadView) || !CanSpell(view)) return std::nullopt;
-    const Reply reply = client_->Send({kLoadView, view});
+    if (!client().Offers(kLoadView) || !CanSpell(view)) return std::nullopt;
+    const Reply reply = client().Send({kLoadView, view});
     // A server with only one level of namespaces may refuse the question.
     if (SaysMissing(reply) || (reply.Is(400) && view.space.size() > 1)) return std::nullopt;
-    return client_->Read<ViewState>(reply, "load " + Spell(view, "view"));
+    return client().Read<ViewState>(reply, "load " + Spell(view, "view"));
   }
 
   ViewState CreateView(const TableName& view, const ViewDefinition& definition) override {
@@ -240,11 +160,11 @@ class RestCatalog final : public Catalog, public ViewCatalog {
 
   ViewState UpdateView(const TableName& view, const std::string& uuid,
                        const ViewUpdates& updates) override {
-    Reply reply = client_->Send({kUpdateView, view, Encode(CommitView{view, {uuid}, updates})});
+    Reply reply = client().Send({kUpdateView, view, Encode(CommitView{view, {uuid}, updates})});
     if (reply.Is(404)) throw Missing(Spell(view, "view"));
     if (reply.Is(409)) throw Error(ErrorCode::kStale, "{}", reply.failure);
     if (auto state = Client::Proof<ViewState>(reply, kIsStored)) return *std::move(state);
-    throw client_->Failed(reply, "alter " + Spell(view, "view"));
+    throw client().Failed(reply, "alter " + Spell(view, "view"));
   }
 
   ViewState RegisterView(const TableName& view, const std::string& location) override {
@@ -254,7 +174,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
   void DropView(const TableName& view) override {
-    const Reply reply = client_->SendFor204({kDropView, view});
+    const Reply reply = client().SendFor204({kDropView, view});
     if (reply.Is(404)) throw Missing(Spell(view, "view"));
     SettleDrop(reply, Spell(view, "view"), [&] { return !LoadView(view); });
   }
@@ -267,14 +187,10 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   }
 
  private:
-  std::string Spell(const Namespace& space) const { return "namespace " + FullName(*this, space); }
-
-  std::string Spell(const TableName& name, const std::string& noun = "table") const {
-    return noun + ' ' + FullName(*this, name);
-  }
+  using RestNamespaces::RequireSpellable;
 
   bool CanSpell(const TableName& name) const {
-    return client_->CanSpell(name.space) && Client::CanSpell(name.name);
+    return client().CanSpell(name.space) && Client::CanSpell(name.name);
   }
 
   // That type is for a metadata file that is lost.
@@ -293,33 +209,9 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     return {ErrorCode::kAlreadyExists, "a view is already named {}", FullName(*this, name)};
   }
 
-  static Error Missing(const std::string& what) { return NotFound("{} does not exist", what); }
-
-  static Error Taken(const std::string& what) {
-    return {ErrorCode::kAlreadyExists, "{} already exists", what};
-  }
-
-  Error NotEmpty(const Namespace& space) const { return Invalid("{} is not empty", Spell(space)); }
-
-  void RequireSpellable(const Namespace& space) const {
-    if (client_->CanSpell(space)) return;
-    throw Invalid(
-        "{} cannot be named in a URL: a level is empty, . or .., or holds the separator {}",
-        Spell(space), JsonString(client_->settings().separator));
-  }
-
   void RequireSpellable(const TableName& table) const {
     RequireSpellable(table.space);
     if (!Client::CanSpell(table.name)) throw Invalid("{} cannot be named in a URL", Spell(table));
-  }
-
-  // Java's server makes a table's folder of its names as they are.
-  void RequireNewName(const Namespace& space, const std::string& table = "") const {
-    RequireSpellable(space);
-    const std::string path = fmt::format("/{}/{}/", Join(space, "/"), table);
-    if (path.find("/../") == std::string::npos && path.find("/./") == std::string::npos) return;
-    throw Invalid("{} cannot be named so: the server could take . or .. for a folder",
-                  table.empty() ? Spell(space) : Spell(TableName{space, table}));
   }
 
   TableState Blank() const {
@@ -329,7 +221,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   TableState StateOf(const LoadedTable& loaded, const TableName& table) {
     return Within("cannot use " + Spell(table), [&] {
       Properties storage = configured_;
-      for (const Properties* more : {&loaded.config, &client_->properties()})
+      for (const Properties* more : {&loaded.config, &client().properties()})
         storage.insert(more->begin(), more->end());
       RequireStandardStorage(storage);
       return TableState{loaded.metadata_location, loaded.metadata, access_.Note(table, loaded).io};
@@ -342,31 +234,31 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     RequireSpellable(to);
     const std::optional<std::string> uuid = uuid_of(from);
     if (!uuid) throw Missing(Spell(from, noun));
-    const Reply reply = client_->SendFor204({route, {}, Encode(rest::RenameTable{from, to})});
+    const Reply reply = client().SendFor204({route, {}, Encode(rest::RenameTable{from, to})});
     const auto is_done = [&] { return from != to && uuid_of(to) == uuid && !uuid_of(from); };
     // Those are also the answers to a request that came twice.
     if ((reply.Is(404) || reply.Is(409)) && is_done()) return;
     if (reply.Is(409)) throw NameTaken(to);
     if (reply.Is(404) && reply.type == "NoSuchNamespaceException") throw Missing(Spell(to.space));
-    client_->Settle(reply, "rename " + Spell(from, noun), is_done);
+    client().Settle(reply, "rename " + Spell(from, noun), is_done);
   }
 
   // `is_ours` is asked about the view that is there when the reply leaves the outcome in doubt.
   ViewState AddView(const Call& call, const std::function<bool(const ViewState&)>& is_ours) {
     const std::string action = "create " + Spell(call.target, "view");
-    Reply reply = client_->Send(call);
+    Reply reply = client().Send(call);
     if (reply.Is(409)) throw NameTaken(call.target);
     if (reply.Is(404) && reply.type == "NoSuchNamespaceException")
       throw Missing(Spell(call.target.space));
     std::optional<ViewState> found = Client::Proof<ViewState>(reply, kIsStored);
-    client_->Settle(reply, action,
+    client().Settle(reply, action,
                     [&] { return (found = LoadView(call.target)) && is_ours(*found); });
     return std::move(*found);
   }
 
   std::vector<std::string> ListNames(const Route& route, const Namespace& space,
                                      const std::string& action) {
-    if (!client_->CanSpell(space)) return {};
+    if (!client().CanSpell(space)) return {};
     std::set<std::string> names;
     for (TableName& each : ListAll<TablePage>({route, {space}}, action + Spell(space))) {
       names.insert(std::move(each.name));
@@ -374,64 +266,8 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     return {names.begin(), names.end()};
   }
 
-  template <typename Page>
-  decltype(Page::items) ListAll(Call call, const std::string& action) {
-    if (const auto size = client_->settings().page_size)
-      call.query["pageSize"] = std::to_string(*size);
-    decltype(Page::items) items;
-    std::set<std::string> tokens;
-    for (std::string token; tokens.insert(token).second;) {
-      call.query["pageToken"] = token;
-      const Reply reply = client_->Send(call);
-      // Only a namespace can be missing.
-      const bool is_root = call.target.space.empty() && !call.query.contains("parent");
-      if (reply.Is(404) && token.empty() && !is_root) return items;
-      Page page = client_->Read<Page>(reply, action);
-      std::ranges::move(page.items, std::back_inserter(items));
-      // The empty token is that of the first page.
-      token = page.next_token.value_or("");
-      if (token.empty()) return items;
-    }
-    throw Corrupt("cannot {}: the server's pages go round in a circle", action);
-  }
-
-  bool HasChildren(const Namespace& space) {
-    try {
-      return !ListNamespaces(space).empty();
-    } catch (const Error& error) {
-      // That is how a server with only one level refuses the question.
-      if (error.code() != ErrorCode::kInvalid && error.code() != ErrorCode::kUnsupported) throw;
-      return false;
-    }
-  }
-
-  bool Holds(const Namespace& space, const Properties& set, const std::vector<std::string>& gone) {
-    const std::optional<Properties> now = LoadNamespace(space);
-    return now && std::ranges::includes(*now, set) &&
-           std::ranges::none_of(gone, [&](const std::string& key) { return now->contains(key); });
-  }
-
-  void SettleDrop(const Reply& reply, const std::string& what,
-                  const std::function<bool()>& is_gone) {
-    client_->Settle(reply, "drop " + what, [&] {
-      try {
-        return is_gone();
-      } catch (const Error& error) {
-        // The right to see a thing may have gone with it.
-        if (error.code() != ErrorCode::kForbidden || !IsBareSuccess(reply)) throw;
-        return true;
-      }
-    });
-  }
-
-  // Some servers say that in place of 204.
-  static bool IsBareSuccess(const Reply& reply) {
-    return reply.status == 200 && (reply.body.starts_with("200 OK") ||
-                                   reply.body.find_first_not_of("{} \r\n") == std::string::npos);
-  }
-
   bool Drop(const TableName& table, bool purge) {
-    const Reply reply = client_->SendFor204(
+    const Reply reply = client().SendFor204(
         {kDropTable, table, "", {{"purgeRequested", purge ? "true" : "false"}}});
     if (reply.Is(404)) throw Missing(Spell(table));
     if (purge && (reply.Is(406) || reply.Is(501))) return false;
@@ -449,7 +285,7 @@ class RestCatalog final : public Catalog, public ViewCatalog {
     if (commits.size() == 1 && Has<require::Absent>(requirements) &&
         !Has<update::AssignUuid>(updates) && !Has<update::AddSnapshot>(updates)) {
       return {kCreateTable, table,
-              Encode(CreateRequest(table.name, updates, client_->properties()))};
+              Encode(CreateRequest(table.name, updates, client().properties()))};
     }
     CommitTables request;
     for (const TableCommit& commit : commits) {
@@ -466,10 +302,10 @@ class RestCatalog final : public Catalog, public ViewCatalog {
   [[noreturn]] void ThrowRefusal(const std::vector<TableCommit>& commits, const Reply& reply,
                                  const std::string& action) {
     if (reply.Is(501) && commits.size() > 1) {
-      throw client_->Failed(reply, action).WithHint("change one table in each transaction");
+      throw client().Failed(reply, action).WithHint("change one table in each transaction");
     }
     if (reply.in_doubt || !(reply.Is(400) || reply.Is(404) || reply.Is(409) || reply.Is(422))) {
-      throw client_->Failed(reply, action);
+      throw client().Failed(reply, action);
     }
     const auto stale = [&] { return Error(ErrorCode::kStale, "{}", reply.failure); };
     if (reply.Is(409) && reply.type != "AlreadyExistsException") throw stale();
@@ -485,12 +321,10 @@ class RestCatalog final : public Catalog, public ViewCatalog {
       Apply(*current.metadata, updates);
       if (reply.Is(409) && LoadView(table)) throw NameTaken(table);
     }
-    throw client_->Failed(reply, action);
+    throw client().Failed(reply, action);
   }
 
-  const std::string name_;
   const Properties configured_;  // by the user, without what the server adds
-  const std::shared_ptr<Client> client_;
   AccessCache access_;
 };
 

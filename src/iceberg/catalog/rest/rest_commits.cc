@@ -6,15 +6,14 @@
 #include "base/overloaded.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "iceberg/evolve/same_schema.h"
 
 namespace bergy::rest {
 namespace {
 
 constexpr const char* kFormatVersion = "format-version";
 
-bool Same(const Schema& a, const Schema& b) {
-  return a.fields == b.fields && std::ranges::is_permutation(a.identifier_ids, b.identifier_ids);
-}
+bool Same(const Schema& a, const Schema& b) { return IsSameSchema(a, b); }
 
 bool Same(const auto& a, const auto& b) { return a.fields == b.fields; }
 

@@ -8,10 +8,9 @@
 #include <chrono>
 #include <exception>
 #include <filesystem>
-#include <thread>
 
 #include "base/error.h"
-#include "base/random.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "iceberg/io/interruption.h"
 
@@ -23,7 +22,6 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kFirstWait{250};
 constexpr milliseconds kLongestWait{120'000};
-constexpr milliseconds kLongestNap{50};
 constexpr size_t kLargestReply = size_t{1} << 30;
 
 // What libcurl's callbacks share during one request.
@@ -130,13 +128,6 @@ std::optional<milliseconds> RetryAfter(CURL* curl) {
   return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, 86'400));
 }
 
-// A random part of a time that doubles, so that clients fall out of step.
-milliseconds Pause(int64_t retries) {
-  const milliseconds longest =
-      std::min(kFirstWait * (1 << std::min<int64_t>(retries, 10)), kLongestWait);
-  return longest - milliseconds(RandomPositiveLong() % (longest.count() / 2));
-}
-
 }  // namespace
 
 struct Http::Attempt {
@@ -174,18 +165,15 @@ HttpReply Http::Send(const HttpRequest& request) {
     Attempt attempt = SendOnce(request);
     in_doubt = in_doubt || (!request.harmless && attempt.LeavesDoubt());
     attempt.reply.in_doubt = in_doubt;
-    const milliseconds wait =
-        std::max(attempt.retry_after.value_or(milliseconds()), Pause(retries));
+    const milliseconds pause{PauseBeforeRetry(retries, kFirstWait.count(), kLongestWait.count())};
+    const milliseconds wait = std::max(attempt.retry_after.value_or(milliseconds()), pause);
     try {
       if (attempt.cancelled) std::rethrow_exception(attempt.cancelled);
       if (retries >= transport_.retries || wait > kLongestWait ||
           !attempt.IsWorthRepeating(request.harmless)) {
         return std::move(attempt.reply);
       }
-      for (milliseconds left = wait; left.count() > 0; left -= kLongestNap) {
-        if (check_cancelled_) check_cancelled_();
-        std::this_thread::sleep_for(std::min(left, kLongestNap));
-      }
+      Sleep(wait.count(), check_cancelled_);
     } catch (const Error& error) {
       if (!in_doubt) throw;
       return {0, "", error.what(), true};

@@ -2,31 +2,21 @@
 
 #include <algorithm>
 #include <mutex>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/catalog/sql/sql_layout.h"
+#include "iceberg/catalog/sql/sql_namespaces.h"
 #include "iceberg/catalog/sql/sqlite.h"
-#include "iceberg/catalog/sql/warehouse_folder.h"
 #include "iceberg/catalog/view_files.h"
 #include "iceberg/io/location.h"
 
 namespace bergy {
 namespace {
 
-// A namespace is stored as its properties, so one that has none gets this.
-constexpr const char* kExistsKey = "exists";
-
 constexpr const char* kOneTable =
     " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
-
-constexpr const char* kInsertProperty =
-    "INSERT INTO iceberg_namespace_properties"
-    " (catalog_name, namespace, property_key, property_value) VALUES (?1, ?2, ?3, ?4)";
-
-using Row = Database::Row;
 
 // What a row of iceberg_tables stands for.
 struct Kind {
@@ -37,84 +27,9 @@ struct Kind {
 constexpr Kind kTable{"TABLE", "table"};
 constexpr Kind kView{"VIEW", "view"};
 
-std::string Key(const Namespace& space) { return Join(space, "."); }
-
-class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCatalog {
+class SqlCatalog final : public SqlNamespaces, public ViewCatalog, public AdoptingCatalog {
  public:
-  SqlCatalog(std::string name, std::unique_ptr<Database> db, SqlCatalogOptions options,
-             std::shared_ptr<FileIO> io)
-      : name_(std::move(name)),
-        options_(std::move(options)),
-        io_(std::move(io)),
-        db_(std::move(db)),
-        folder_(*db_, options_.file, io_) {}
-
-  const std::string& name() const override { return name_; }
-  const std::string& file() const { return options_.file; }
-
-  std::vector<Namespace> ListNamespaces(const Namespace& parent) override {
-    const std::scoped_lock lock(mutex_);
-    std::set<Namespace> children;
-    for (Namespace& space : StoredNamespaces(parent)) {
-      if (space.size() == parent.size()) continue;
-      space.resize(parent.size() + 1);
-      children.insert(std::move(space));
-    }
-    return {children.begin(), children.end()};
-  }
-
-  std::optional<Properties> LoadNamespace(const Namespace& space) override {
-    const std::scoped_lock lock(mutex_);
-    if (StoredNamespaces(space).empty()) return std::nullopt;
-    Properties properties;
-    for (const Row& row :
-         Query("SELECT property_key, property_value FROM iceberg_namespace_properties"
-               " WHERE catalog_name = ?1 AND namespace = ?2",
-               {name_, Key(space)})) {
-      if (row[0] != kExistsKey) properties[row[0]] = row[1];
-    }
-    if (HasFolder()) folder_.MoveNamespace(properties);
-    return properties;
-  }
-
-  void CreateNamespace(const Namespace& space, const Properties& properties) override {
-    RequireStorable(space);
-    Write([&] {
-      if (!StoredNamespaces(space).empty() || !MarkNamespace(space)) {
-        throw Error(ErrorCode::kAlreadyExists, "namespace {} already exists",
-                    FullName(*this, space));
-      }
-      StoreProperties(space, properties);
-    });
-  }
-
-  void UpdateNamespace(const Namespace& space, const Properties& set,
-                       const std::vector<std::string>& remove) override {
-    Write([&] {
-      RequireNamespace(space);
-      for (const std::string& key : remove) {
-        Run("DELETE FROM iceberg_namespace_properties"
-            " WHERE catalog_name = ?1 AND namespace = ?2 AND property_key = ?3",
-            {name_, Key(space), key});
-      }
-      MarkNamespace(space);
-      StoreProperties(space, set);
-    });
-  }
-
-  void DropNamespace(const Namespace& space) override {
-    Write([&] {
-      RequireNamespace(space);
-      if (!ListNamespaces(space).empty() ||
-          !Query("SELECT 1 FROM iceberg_tables WHERE catalog_name = ?1 AND table_namespace = ?2",
-                 {name_, Key(space)})
-               .empty()) {
-        throw Invalid("namespace {} is not empty", FullName(*this, space));
-      }
-      Run("DELETE FROM iceberg_namespace_properties WHERE catalog_name = ?1 AND namespace = ?2",
-          {name_, Key(space)});
-    });
-  }
+  using SqlNamespaces::SqlNamespaces;
 
   std::vector<std::string> ListTables(const Namespace& space) override {
     return List(kTable, space);
@@ -136,20 +51,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
       // Callers would take kNotFound to mean that there is no such table.
       throw Corrupt("the table's metadata file is lost: {}", error.what());
     }
-  }
-
-  std::string NamespaceLocation(const Namespace& space) override {
-    const Properties properties = LoadNamespace(space).value_or(Properties{});
-    if (const auto set = properties.find("location"); set != properties.end()) {
-      return AbsoluteLocation(set->second);
-    }
-    if (options_.warehouse.empty()) {
-      throw Invalid("catalog {} has no warehouse for new tables", name_)
-          .WithHint(fmt::format("set catalog.{}.warehouse", name_));
-    }
-    std::string location = options_.warehouse;
-    for (const std::string& level : space) location = JoinPath(location, FolderName(level));
-    return location;
   }
 
   std::vector<TableState> Commit(const std::vector<TableCommit>& commits) override {
@@ -260,8 +161,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
     return names;
   }
 
-  bool HasFolder() { return !options_.file.empty() && IsLaidOut(); }
-
   // The metadata file, which is empty if there is none, and the storage to read it from.
   std::pair<std::string, std::shared_ptr<FileIO>> Locate(Kind kind, const TableName& name) {
     const std::scoped_lock lock(mutex_);
@@ -310,35 +209,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
     throw Unsupported("catalog {} cannot store views: its database lacks the column iceberg_type",
                       name_)
         .WithHint(fmt::format("set catalog.{}.jdbc.schema-version=V1 to have it added", name_));
-  }
-
-  std::vector<Row> Run(const std::string& sql, const Row& parameters) {
-    for (const std::string& text : parameters) {
-      if (text.find('\0') != std::string::npos)
-        throw Invalid("catalog {} cannot store text with a NUL byte in it", name_);
-    }
-    return db_->Run(sql, parameters);
-  }
-
-  // False if nothing has been stored yet.
-  bool IsLaidOut() {
-    has_layout_ = has_layout_ || HasLayout(*db_);
-    return has_layout_;
-  }
-
-  std::vector<Row> Query(const std::string& sql, const Row& parameters) {
-    return IsLaidOut() ? Run(sql, parameters) : std::vector<Row>{};
-  }
-
-  void Write(const std::function<void()>& work) {
-    const std::scoped_lock lock(mutex_);
-    if (!IsLaidOut() && !options_.makes_layout) {
-      throw NotFound(
-          "the database of catalog {} lacks Iceberg's tables, and it is set to make none", name_);
-    }
-    if (!has_layout_) MakeLayout(*db_);
-    if (HasFolder()) folder_.Claim();
-    db_->Transaction(work);
   }
 
   void Publish(PendingFiles& files, const std::function<void()>& work) {
@@ -391,44 +261,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
     return rows.empty() ? "" : rows[0][0];
   }
 
-  // `space` and the namespaces within it that have properties or tables. LIKE would take the
-  // underscores in a name for wildcards.
-  std::vector<Namespace> StoredNamespaces(const Namespace& space) {
-    std::vector<Namespace> found;
-    if (!IsStorable(space)) return found;
-    for (const Row& row :
-         Query("SELECT name FROM (SELECT namespace AS name FROM iceberg_namespace_properties"
-               "  WHERE catalog_name = ?1"
-               "  UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = ?1) AS used"
-               " WHERE ?2 = '' OR name = ?2 OR substr(name, 1, length(?2) + 1) = ?2 || '.'",
-               {name_, Key(space)})) {
-      if (!row[0].empty()) found.push_back(Split(row[0], '.'));
-    }
-    return found;
-  }
-
-  // Returns false if it has been marked as existing already.
-  bool MarkNamespace(const Namespace& space) {
-    return !Run(std::string(kInsertProperty) + " ON CONFLICT DO NOTHING RETURNING 1",
-                {name_, Key(space), kExistsKey, "true"})
-                .empty();
-  }
-
-  void StoreProperties(const Namespace& space, const Properties& properties) {
-    for (const auto& [key, value] : properties) {
-      Run(fmt::format("{} ON CONFLICT (catalog_name, namespace, property_key)"
-                      " DO UPDATE SET property_value = ?4",
-                      kInsertProperty),
-          {name_, Key(space), key, value});
-    }
-  }
-
-  void RequireNamespace(const Namespace& space) {
-    if (StoredNamespaces(space).empty()) {
-      throw NotFound("namespace {} does not exist", FullName(*this, space));
-    }
-  }
-
   [[noreturn]] void ThrowMissing(Kind kind, const TableName& name) const {
     throw NotFound("{} {} does not exist", kind.noun, Spell(name));
   }
@@ -473,14 +305,6 @@ class SqlCatalog final : public Catalog, public ViewCatalog, public AdoptingCata
     }
   }
 
-  const std::string name_;
-  const SqlCatalogOptions options_;
-  const std::shared_ptr<FileIO> io_;
-
-  std::recursive_mutex mutex_;
-  const std::unique_ptr<Database> db_;
-  WarehouseFolder folder_;
-  bool has_layout_ = false;
   bool has_type_column_ = false;
   TableState last_read_;
 };

@@ -5,18 +5,11 @@
 #include <vector>
 
 #include "iceberg/catalog/catalog.h"
+#include "iceberg/catalog/sql/sql_layout.h"
 
 namespace bergy {
 
 class Database;
-
-struct SqlCatalogOptions {
-  std::string warehouse;          // where tables go
-  bool makes_layout = true;       // the database's two tables, when something is first stored
-  bool makes_namespaces = true;   // for new tables and views
-  bool adds_type_column = false;  // to an older database, for its first view
-  std::string file;               // a SQLite database's, if the tables are in its folder
-};
 
 // A catalog in a database that is laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog expect.
 // Many catalogs may share the database.

@@ -8,6 +8,14 @@
 // The two tables in which Java's JdbcCatalog and PyIceberg's SqlCatalog keep catalogs.
 namespace bergy {
 
+struct SqlCatalogOptions {
+  std::string warehouse;          // where tables go
+  bool makes_layout = true;       // the database's two tables, when something is first stored
+  bool makes_namespaces = true;   // for new tables and views
+  bool adds_type_column = false;  // to an older database, for its first view
+  std::string file;               // a SQLite database's, if the tables are in its folder
+};
+
 bool HasLayout(Database& database);
 
 // Another process may be making them too.

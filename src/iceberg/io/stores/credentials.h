@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/io/storage.h"
 #include "iceberg/io/stores/store_settings.h"
 
 namespace bergy {

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/io/location.h"
-#include "iceberg/io/storage.h"
 
 namespace bergy {
 namespace {

@@ -10,6 +10,15 @@
 
 namespace bergy {
 
+// What a catalog vends for the locations that start with `prefix`. An empty prefix fits them all.
+struct StorageCredential {
+  std::string prefix;
+  Properties properties;
+};
+
+// Whether a property is for OpenStorage, as s3.endpoint is.
+bool IsStorageProperty(std::string_view key);
+
 enum class Cloud : uint8_t { kS3, kGcs, kAzure };
 
 // The parts of a location on an object store.

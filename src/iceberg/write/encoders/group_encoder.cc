@@ -8,11 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "iceberg/evolve/safeguards.h"
 #include "iceberg/write/arrow_schema.h"
-#include "iceberg/write/encoders/avro_encoder.h"
-#include "iceberg/write/encoders/orc_encoder.h"
-#include "iceberg/write/encoders/parquet_encoder.h"
 
 namespace bergy {
 
@@ -52,15 +48,6 @@ std::vector<LeafSummary> GroupEncoder::Summaries(const Rows& rows, size_t first,
     }
   }
   return summaries;
-}
-
-std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties& properties,
-                                          MetricsModes modes) {
-  RequireUnencrypted(properties);
-  const std::string format = GetText(properties, property::kFileFormat);
-  if (format == "orc") return MakeOrcEncoder(schema, properties, std::move(modes));
-  if (format == "avro") return MakeAvroEncoder(schema, properties, std::move(modes));
-  return std::make_unique<ParquetEncoder>(schema, properties, std::move(modes));
 }
 
 GroupFile::GroupFile(const GroupEncoder& encoder, PendingFiles& files, const std::string& location,

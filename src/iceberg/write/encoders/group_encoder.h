@@ -80,11 +80,6 @@ class GroupEncoder {
   std::shared_ptr<arrow::Schema> arrow_schema_;
 };
 
-// For the format that `properties` names. `modes` has every leaf. Throws kUnsupported for a table
-// whose files Bergy cannot write, and kInvalid for a bad property.
-std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties& properties,
-                                          MetricsModes modes);
-
 class GroupFile {
  public:
   virtual ~GroupFile() = default;

@@ -20,7 +20,6 @@
 #include "iceberg/write/arrow_schema.h"
 #include "iceberg/write/encoders/column_trials.h"
 #include "iceberg/write/encoders/parquet_annotations.h"
-#include "iceberg/write/encoders/parquet_file.h"
 
 namespace bergy {
 namespace {
@@ -111,19 +110,19 @@ bool HasAnnotation(const Leaf& leaf) { return leaf.type.kind >= Type::Kind::kVar
 ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& properties,
                                MetricsModes modes)
     : GroupEncoder(kParquet, schema, std::move(modes)),
-      key_values_(arrow::key_value_metadata({"iceberg.schema"}, {Dump(SchemaToJson(schema))})),
       settings_(FileSettings(properties)) {
+  layout_.key_values = arrow::key_value_metadata({"iceberg.schema"}, {Dump(SchemaToJson(schema))});
   CheckArrow(parquet::arrow::ToParquetSchema(arrow_schema().get(), *settings_.build(),
-                                             *ArrowSettings(), &parquet_schema_));
+                                             *ArrowSettings(), &layout_.schema));
   if (std::ranges::any_of(leaves(), HasAnnotation)) {
-    const auto root = Annotated(parquet_schema_->schema_root(), fields());
-    parquet_schema_ = std::make_shared<parquet::SchemaDescriptor>();
-    parquet_schema_->Init(root);
+    const auto root = Annotated(layout_.schema->schema_root(), fields());
+    layout_.schema = std::make_shared<parquet::SchemaDescriptor>();
+    layout_.schema->Init(root);
   }
 
   for (size_t i = 0; i < leaves().size(); ++i) {
     const Leaf& leaf = leaves()[i];
-    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
+    const auto path = layout_.schema->Column(static_cast<int>(i))->path();
     const bool is_boolean = leaf.type.kind == Type::Kind::kBoolean;
     // In v2 pages Arrow would choose RLE, which Iceberg's vectorised reader for Spark refuses.
     if (is_boolean) settings_.encoding(path, parquet::Encoding::PLAIN);
@@ -139,7 +138,7 @@ ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& propertie
                mode(leaf).kind != MetricsMode::Kind::kNone) {
       // Their bounds are slow to find, and the summary has them anyway.
       settings_.disable_statistics(path);
-      without_statistics_.insert(i);
+      layout_.without_statistics.insert(i);
     }
     // Parquet defines no hash of a boolean.
     if (GetBoolean(properties, property::kColumnBloomFilter, leaf.name) && !is_boolean) {
@@ -147,13 +146,13 @@ ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& propertie
       has_bloom_filters_ = true;
     }
   }
-  built_ = settings_.build();
+  layout_.properties = settings_.build();
   chooses_level_ = GetText(properties, property::kCodec) == "zstd" &&
                    !FindInteger(properties, property::kCompressionLevel);
 
   for (const Field& column : fields())
     first_leaves_.push_back(first_leaves_.back() + Leaves({column}).size());
-  empty_file_size_ = BareFooterSize(*parquet_schema_, key_values_) + 4 +
+  empty_file_size_ = BareFooterSize(*layout_.schema, layout_.key_values) + 4 +
                      2 * std::ssize(kParquetMagic) +
                      std::ssize(MakeSeal(SealEntry(kParquetMagic), ""));
 }
@@ -162,13 +161,13 @@ ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& propertie
 int64_t ParquetEncoder::BareFooterSize(
     const parquet::SchemaDescriptor& schema,
     const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) const {
-  const auto builder = parquet::FileMetaDataBuilder::Make(&schema, built_);
+  const auto builder = parquet::FileMetaDataBuilder::Make(&schema, layout_.properties);
   return std::ssize(builder->Finish(key_values)->SerializeToString());
 }
 
 std::unique_ptr<GroupFile> ParquetEncoder::NewFile(PendingFiles& files, const std::string& location,
                                                    Partition partition) const {
-  return std::make_unique<ParquetFile>(*this, files, location, std::move(partition));
+  return std::make_unique<ParquetFile>(*this, layout_, files, location, std::move(partition));
 }
 
 size_t ParquetEncoder::CountPieces(const Rows& rows) const {
@@ -186,12 +185,12 @@ std::shared_ptr<parquet::WriterProperties> ParquetEncoder::SettingsFor(const Row
   Settings settings = settings_;
   settings.memory_pool(WriterPool());
   // Arrow looks at a page's size only after each step of this many values.
-  const int64_t step = built_->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
+  const int64_t step = layout_.properties->data_pagesize() / 2 / (rows.bytes() / rows.count() + 1);
   settings.max_row_group_length(rows.count())->write_batch_size(std::clamp<int64_t>(step, 1, 1024));
   for (const size_t i : undecided_) {
     if (i < first_leaf || i >= end_leaf || !RarelyRepeats(batches, leaves()[i], rows.count()))
       continue;
-    const auto path = parquet_schema_->Column(static_cast<int>(i))->path();
+    const auto path = layout_.schema->Column(static_cast<int>(i))->path();
     settings.disable_dictionary(path);
     if (chooses_level_ && FastZstdWillDo(batches, leaves()[i], rows.count()))
       settings.compression_level(path, 1);

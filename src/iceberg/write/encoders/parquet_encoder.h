@@ -5,18 +5,14 @@
 #include <parquet/properties.h>
 
 #include <memory>
-#include <set>
 #include <string_view>
 #include <vector>
 
 #include "iceberg/write/encoders/group_encoder.h"
+#include "iceberg/write/encoders/parquet_file.h"
 #include "iceberg/write/encoders/parquet_seal.h"
 
 namespace bergy {
-
-// Longer least and greatest values are left out of Parquet's statistics, which repeat them for
-// every page. The manifest's bounds do not come from there.
-inline constexpr size_t kLongestStatistic = 512;
 
 // A group is a row group, and a piece is some of its columns as a Parquet file of their own.
 class ParquetEncoder final : public GroupEncoder {
@@ -29,14 +25,6 @@ class ParquetEncoder final : public GroupEncoder {
   std::unique_ptr<GroupFile> NewFile(PendingFiles& files, const std::string& location,
                                      Partition partition) const override;
 
-  // Whether a chunk's statistics must be made from its summary, as the piece has none.
-  bool leaves_out_statistics(size_t leaf) const { return without_statistics_.contains(leaf); }
-
-  // What a file's footer is built from.
-  const parquet::SchemaDescriptor& parquet_schema() const { return *parquet_schema_; }
-  const std::shared_ptr<parquet::WriterProperties>& parquet_properties() const { return built_; }
-  const std::shared_ptr<const arrow::KeyValueMetadata>& key_values() const { return key_values_; }
-
  private:
   std::shared_ptr<parquet::WriterProperties> SettingsFor(const Rows& rows, size_t first_leaf,
                                                          size_t end_leaf) const;
@@ -44,14 +32,11 @@ class ParquetEncoder final : public GroupEncoder {
                          const std::shared_ptr<const arrow::KeyValueMetadata>& key_values) const;
 
   std::vector<size_t> first_leaves_{0};  // of each column, and then the end
-  std::shared_ptr<parquet::SchemaDescriptor> parquet_schema_;
-  std::shared_ptr<const arrow::KeyValueMetadata> key_values_;
   parquet::WriterProperties::Builder settings_;
-  std::shared_ptr<parquet::WriterProperties> built_;
   std::vector<size_t> undecided_;  // leaves that get a dictionary only if their values repeat
   bool chooses_level_ = false;     // of zstd, for those that get none
   bool has_bloom_filters_ = false;
-  std::set<size_t> without_statistics_;
+  ParquetLayout layout_;
   int64_t empty_file_size_ = 0;
 };
 

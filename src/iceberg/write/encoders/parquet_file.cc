@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "iceberg/io/reading/seal.h"
+#include "iceberg/write/encoders/parquet_seal.h"
 
 namespace bergy {
 namespace {
@@ -47,12 +48,11 @@ void CopyChunk(const parquet::ColumnChunkMetaData& chunk, int64_t shift, bool ha
 
 }  // namespace
 
-ParquetFile::ParquetFile(const ParquetEncoder& encoder, PendingFiles& files,
-                         const std::string& location, Partition partition)
+ParquetFile::ParquetFile(const GroupEncoder& encoder, const ParquetLayout& layout,
+                         PendingFiles& files, const std::string& location, Partition partition)
     : GroupFile(encoder, files, location, std::move(partition)),
-      encoder_(encoder),
-      footer_(parquet::FileMetaDataBuilder::Make(&encoder.parquet_schema(),
-                                                 encoder.parquet_properties())),
+      layout_(layout),
+      footer_(parquet::FileMetaDataBuilder::Make(layout.schema.get(), layout.properties)),
       seal_entries_(SealEntry(kParquetMagic)) {
   Put(kParquetMagic);
 }
@@ -71,7 +71,7 @@ void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
     for (int i = 0; i < source->num_columns(); ++i, ++leaf) {
       const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = source->ColumnChunk(i);
       parquet::ColumnChunkMetaDataBuilder& described = *copy.NextColumnChunk();
-      if (encoder_.leaves_out_statistics(leaf))
+      if (layout_.without_statistics.contains(leaf))
         described.SetStatistics(StringStatistics(piece.summaries[i]));
       CopyChunk(*chunk, shift, piece.summaries[i].nans > 0, described);
       if (const std::optional<int64_t> offset = chunk->bloom_filter_offset()) {
@@ -88,7 +88,7 @@ void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
 
 void ParquetFile::PutEnd() {
   footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
-  std::string tail = footer_->Finish(encoder_.key_values())->SerializeToString();
+  std::string tail = footer_->Finish(layout_.key_values)->SerializeToString();
   tail += LittleEndianBytes(static_cast<uint32_t>(tail.size())).append(kParquetMagic);
   Put(MakeSeal(seal_entries_, tail) + tail);
 }
