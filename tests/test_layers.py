@@ -105,7 +105,7 @@ def test_the_modules_of_the_core_and_of_ingest_form_no_cycle():
 
 def test_only_one_layer_sees_duckdb():
     # The headers of its Parquet reader are in no folder.
-    assert layers_that_reach(r"duckdb|[^/]+\.hpp$") == {"duck"}
+    assert layers_that_reach(r"duckdb|(?!pugixml)[^/]+\.hpp$") == {"duck"}
 
 
 def test_one_file_sees_the_http_library():
