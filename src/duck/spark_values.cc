@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "duck/labelled_types.h"
+#include "spark/types/times.h"
 
 namespace bergy {
 namespace {
@@ -98,7 +99,7 @@ void WriteNumber(Int128 value, duckdb::Vector& flat, idx_t row) {
 std::optional<DataType> FindDataType(const LogicalType& type) {
   if (const std::string label = LabelOf(type); !label.empty()) return spark::SimpleTypeNamed(label);
   for (const auto& [kind, id] : kPlain) {
-    if (id == type.id()) return DataType{kind};
+    if (id == type.id()) return kind == Kind::kTime ? spark::TimeOf() : DataType{kind};
   }
   if (type.id() == Id::UBIGINT) return spark::DecimalOf(20, 0);
   if (type.id() == Id::HUGEINT) return spark::DecimalOf(spark::kMostDigits, 0);

@@ -17,7 +17,6 @@ namespace {
 using enum DataType::Kind;
 using Result = std::optional<Literal>;
 
-constexpr int kMicroDigits = 6;
 constexpr size_t kUuidSize = 16;
 
 template <typename T>
@@ -54,15 +53,15 @@ Result FromText(const std::string& whole, const DataType& to, const Zone& zone) 
     case kDate:
       return Given(ReadDate(text));
     case kTime:
-      return Given(ParseTime(text));
+      if (const auto time = ReadTime(text)) return Literal(TruncateTime(*time, to));
+      return std::nullopt;
     case kUuid:
       return ReadUuid(std::string(text));
     case kMonths:
     case kDuration:
       return Given(ReadInterval(text, to));
-    case kCalendar:
-      throw Unsupported("a cast from string to interval is not supported")
-          .WithHint("name its fields, as in INTERVAL DAY TO SECOND");
+    case kCalendar:  // Spark makes NULL of bad text, even in ANSI mode.
+      return ReadCalendarInterval(text).value_or(Literal());
     default:
       return Given(ReadTimestamp(text, to, zone));
   }
@@ -133,6 +132,25 @@ std::string TimestampText(int64_t value, const DataType& type, const Zone& zone)
   return text.substr(0, text.find_last_not_of('0') + 1);
 }
 
+std::string_view ConditionOfFailure(const Literal& value, const DataType& from,
+                                    const DataType& to) {
+  constexpr std::string_view kMalformed = "CAST_INVALID_INPUT";
+  constexpr std::string_view kTooManyDigits = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION";
+  if (from.kind == kVariant) return "INVALID_VARIANT_CAST";
+  if (from.kind == kString) {
+    if (to.is_interval()) return ConditionOfBadFields(to);
+    const std::optional<double> real = ReadReal(TrimAll(value.bytes()));
+    const bool is_large = to.kind == kDecimal && real && std::isfinite(*real) &&
+                          std::abs(*real) >= std::pow(10, to.precision - to.scale) - 0.5;
+    return is_large ? kTooManyDigits : kMalformed;
+  }
+  if (from.kind == kBinary ||
+      (from.is_floating() && to.kind == kInstant && !std::isfinite(value.real()))) {
+    return kMalformed;
+  }
+  return to.kind == kDecimal ? kTooManyDigits : "CAST_OVERFLOW";
+}
+
 }  // namespace
 
 std::string ToText(const Literal& value, const DataType& type, const Zone& zone) {
@@ -162,6 +180,10 @@ std::optional<Literal> TryCast(const Literal& value, const DataType& from, const
   if (from.is_numeric()) return FromExact(ExactValue(value, from), to);
   if (from.is_nested()) return FromNested(value.list(), from, to, zone);
   if (from.is_interval()) return FromInterval(value.integer(), from, to);
+  if (from.kind == kTime) {
+    return to.kind == kTime ? Result(Literal(TruncateTime(value.integer(), to)))
+                            : FromExact({value.integer(), kMicroDigits}, to);
+  }
   if (to.is_datetime()) return Given(ConvertTime(value.integer(), from, to, zone));
   if (from.kind == kInstant) return FromInstant(value.integer(), to);
   const bool is_sound = to.kind == kSpatial ? IsWellKnownBinary(value.bytes())
@@ -171,12 +193,18 @@ std::optional<Literal> TryCast(const Literal& value, const DataType& from, const
 
 Literal Cast(const Literal& value, const DataType& from, const DataType& to, const Zone& zone) {
   if (Result result = TryCast(value, from, to, zone)) return *std::move(result);
+  // The error is that of the first part that fails.
+  for (size_t i = 0; from.is_nested() && to.is_nested() && i < value.list().size(); ++i) {
+    const size_t child = i % from.children.size();
+    Cast(value.list()[i], from.children[child], to.children[child], zone);
+  }
   constexpr size_t kLongestShown = 200;
   const std::string text = from.kind == kBinary ? ToHex(value.bytes()) : ToText(value, from, zone);
   const std::string_view shown = Utf8Prefix(text, kLongestShown);
+  const std::string_view condition = ConditionOfFailure(value, from, to);
   if (from.kind == kString || from.kind == kBinary || from.kind == kVariant)
-    throw Invalid("'{}' is not a valid {}", shown, ToString(to));
-  throw Invalid("{} is out of range for {}", shown, ToString(to));
+    throw Invalid("'{}' is not a valid {}", shown, ToString(to)).As(condition);
+  throw Invalid("{} is out of range for {}", shown, ToString(to)).As(condition);
 }
 
 }  // namespace bergy::spark

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spark/types/times.h"
 
 namespace bergy::spark {
 namespace {
@@ -105,6 +106,7 @@ std::string_view ToString(Unit unit) { return kUnits[static_cast<size_t>(unit)];
 
 std::string ToString(const DataType& type) {
   if (type.kind == kDecimal) return fmt::format("decimal({},{})", type.precision, type.scale);
+  if (type.kind == kTime) return fmt::format("time({})", type.precision);
   if (type.kind == kSpatial) return type.names[0];
   if (type.kind == kMonths || type.kind == kDuration) {
     const std::string start = fmt::format("interval {}", ToString(type.first));
@@ -122,7 +124,8 @@ std::string ToString(const DataType& type) {
 
 std::optional<DataType> SimpleTypeNamed(std::string_view name) {
   if (const auto* found = std::ranges::find(kSimple, name, &Simple::name); found != kSimple.end())
-    return DataType{found->kind};
+    return found->kind == kTime ? TimeOf() : DataType{found->kind};
+  if (name.starts_with("time(")) return TimeOf(name[5] - '0');
   if (name.starts_with("geo")) return DataType{.kind = kSpatial, .names = {std::string(name)}};
   if (!name.starts_with("interval ")) return std::nullopt;
   const std::vector<std::string> words = Split(name, ' ');
@@ -169,12 +172,14 @@ std::optional<DataType> Wider(const DataType& a, const DataType& b) {
     if (a.is_nanoseconds() || b.is_nanoseconds()) return DataType{zoned ? kInstantNs : kLocalNs};
     return DataType{zoned ? kInstant : kLocal};
   }
+  if (a.kind == kTime && b.kind == kTime) return TimeOf(std::max(a.precision, b.precision));
   if (a.kind == b.kind && a.is_interval())
     return IntervalOf(std::min(a.first, b.first), std::max(a.last, b.last));
   if (a.kind == b.kind && a.is_nested()) return WiderNested(a, b);
   if (a.kind != kString && b.kind != kString) return std::nullopt;
   const DataType& other = a.kind == kString ? b : a;
   if (other.is_numeric()) return DataType{other.is_integral() ? kLong : kDouble};
+  if (other.kind == kTime) return TimeOf();
   if (other.is_interval() || other.is_nested() || other.kind == kSpatial) return std::nullopt;
   return other;
 }
@@ -205,7 +210,8 @@ bool CanCast(const DataType& from, const DataType& to) {
   const auto exact = [](const DataType& type) { return type.is_numeric() && !type.is_floating(); };
   return CanCoerce(from, to) || between(numeric, is(kBoolean)) || between(numeric, is(kInstant)) ||
          between(exact, is(kMonths)) || between(exact, is(kDuration)) ||
-         between(is(kBinary), is(kSpatial)) || between(is(kBinary), is(kUuid));
+         between(is(kBinary), is(kSpatial)) || between(is(kBinary), is(kUuid)) ||
+         (from.kind == kTime && exact(to));
 }
 
 bool CanCoerce(const DataType& from, const DataType& to) {
@@ -216,7 +222,7 @@ bool CanCoerce(const DataType& from, const DataType& to) {
     return other != kNull && other != kSpatial && other != kVariant;
   }
   return (from.is_numeric() && to.is_numeric()) || (from.is_datetime() && to.is_datetime()) ||
-         (from.is_interval() && from.kind == to.kind);
+         ((from.is_interval() || from.kind == kTime) && from.kind == to.kind);
 }
 
 }  // namespace bergy::spark

@@ -23,8 +23,12 @@ constexpr auto kWeekdayNames = std::to_array<std::string_view>(
     {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 
 // The letters, and how many times each may come in a row.
-constexpr std::string_view kLetters = "GyMLdDQqEFahKkHmsSVXxZ";
-constexpr std::string_view kLongest = "4644234441122222292555";
+constexpr std::string_view kLetters = "GyMLdDQqEFahKkHmsSVXxZzO";
+constexpr std::string_view kLongest = "464423444112222229255544";
+
+constexpr std::string_view kBadPattern = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION";
+constexpr std::string_view kOnlyInOldSpark =
+    "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION";
 
 bool IsNumber(const Part& part) {
   return std::string_view("ydDFhKkHmsS").find(part.letter) != std::string_view::npos ||
@@ -44,7 +48,26 @@ bool HasLetterForZero(const Part& part) {
   return part.letter == 'X' || (part.letter == 'Z' && part.count == 5);
 }
 
+bool StartsWithGmt(const Part& part) {
+  return part.letter == 'O' || (part.letter == 'Z' && part.count == 4);
+}
+
+// GMT-08:00, or for one letter GMT-8.
+std::string FormatAfterGmt(int64_t micros, const Part& part) {
+  if (micros == 0) return "GMT";
+  std::string text = OffsetText(micros);
+  if (part.count == 1 && micros % kMicrosPerHour == 0) text.resize(3);
+  if (part.count == 1 && text[1] == '0') text.erase(1, 1);
+  return "GMT" + text;
+}
+
+std::string_view EraName(bool is_common, const Part& part) {
+  if (part.count < 4) return is_common ? "AD" : "BC";
+  return is_common ? "Anno Domini" : "Before Christ";
+}
+
 std::string FormatOffset(int64_t micros, const Part& part) {
+  if (StartsWithGmt(part)) return FormatAfterGmt(micros, part);
   const size_t style = OffsetStyle(part);
   const int64_t seconds = std::abs(micros) / kMicrosPerSecond;
   if (HasLetterForZero(part) && seconds / (style < 4 ? 60 : 1) == 0) return "Z";
@@ -59,6 +82,7 @@ class Printer {
  public:
   Printer(int64_t instant, const Zone& zone, bool has_era)
       : zone_(zone),
+        instant_(instant),
         offset_(zone.OffsetAt(instant)),
         days_(FloorDiv(zone.ToLocal(instant), kMicrosPerDay)),
         time_(FloorMod(zone.ToLocal(instant), kMicrosPerDay)),
@@ -73,8 +97,7 @@ class Printer {
     const int64_t quarter = Number('Q');
     switch (part.letter) {
       case 'G':
-        return part.count < 4 ? (date_.year > 0 ? "AD" : "BC")
-                              : (date_.year > 0 ? "Anno Domini" : "Before Christ");
+        return std::string(EraName(date_.year > 0, part));
       case 'M':
       case 'L':
         return std::string(Name(MonthName(date_.month), part));
@@ -88,7 +111,10 @@ class Printer {
       case 'a':
         return Number('H') < 12 ? "AM" : "PM";
       case 'V':
-        return zone_.name();
+        return zone_.Id();
+      case 'z':
+        return zone_.Title(instant_, part.count == 4);
+      case 'O':
       case 'X':
       case 'x':
       case 'Z':
@@ -135,6 +161,7 @@ class Printer {
   }
 
   const Zone& zone_;
+  int64_t instant_;
   int64_t offset_;
   int64_t days_;
   int64_t time_;
@@ -163,7 +190,7 @@ class Reader {
   }
 
   std::optional<DatePattern::Parsed> Result() const {
-    const int64_t year = Get('y', 1970);
+    const int64_t year = Get('G', 1) == 0 && Has('y') ? 1 - Get('y') : Get('y', 1970);
     std::optional<int64_t> days = MakeDate(year, Get('M', 1), Get('d', 1));
     if (days && Has('D')) {
       days = DaysFromCivil({year}) + Get('D') - 1;
@@ -204,13 +231,20 @@ class Reader {
       return in_.CountDigits() > 0 && Set('S', in_.Billionths(part.count) / kNanosPerMicro);
     if (IsNumber(part)) return TakeNumber(parts);
     if (part.letter == 'a') return in_.Accept("AM") ? Set('a', 0) : in_.Accept("PM") && Set('a', 1);
+    if (part.letter == 'G') {
+      return in_.Accept(EraName(true, part)) ? Set('G', 1)
+                                             : in_.Accept(EraName(false, part)) && Set('G', 0);
+    }
     if (part.letter == 'M' || part.letter == 'L') {
       for (int64_t month = 1; month <= 12; ++month) {
         if (in_.Accept(Name(MonthName(month), part))) return Set('M', month);
       }
       return false;
     }
-    zone_ = part.letter == 'V' ? Zone::Find(in_.Until(" ]),")) : TakeOffset(part);
+    zone_ = part.letter == 'V'    ? Zone::Find(in_.Until(" ]),"))
+            : part.letter == 'z'  ? Zone::TakeTitle(in_.rest)
+            : StartsWithGmt(part) ? TakeAfterGmt()
+                                  : TakeOffset(part);
     return zone_.has_value();
   }
 
@@ -244,6 +278,13 @@ class Reader {
     }
   }
 
+  std::optional<Zone> TakeAfterGmt() {
+    if (!in_.Accept("GMT")) return std::nullopt;
+    if (!in_.rest.starts_with('+') && !in_.rest.starts_with('-')) return Zone();
+    const std::string sign(in_.Take(1));
+    return Zone::Find(sign + std::string(in_.While("0123456789:")));
+  }
+
   std::optional<Zone> TakeOffset(const Part& part) {
     if (HasLetterForZero(part) && in_.Accept("Z")) return Zone();
     const size_t style = OffsetStyle(part);
@@ -262,16 +303,26 @@ class Reader {
   std::optional<Zone> zone_;
 };
 
+// Of a letter that no pattern has, or that comes too many times.
+std::string_view ConditionOfLetter(char letter) {
+  const auto among = [&](std::string_view letters) {
+    return letters.find(letter) != std::string_view::npos;
+  };
+  if (among("ABNnp")) return "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER";
+  if (among("Qq")) return "INVALID_DATETIME_PATTERN.LENGTH";
+  if (among("ce")) return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN";
+  return among("GyYMLwWDdFEuaHkKhmsSzZ") ? kOnlyInOldSpark : kBadPattern;
+}
+
 Part TakeLetters(Scanner& in, std::string_view pattern) {
   const char letter = in.rest[0];
   const size_t count = in.While({&letter, 1}).size();
-  if (letter == 'z' || letter == 'O' || (letter == 'Z' && count == 4))
-    throw Unsupported("the names of zones, as in the pattern '{}', are not supported", pattern);
   const size_t known = kLetters.find(letter);
   if (known == std::string_view::npos || std::cmp_greater(count, kLongest[known] - '0') ||
-      (letter == 'V' && count != 2)) {
+      (letter == 'V' && count != 2) || (letter == 'O' && count != 1 && count != 4)) {
     throw Invalid("the pattern '{}' cannot have {}", pattern, std::string(count, letter))
-        .WithHint("a pattern is like yyyy-MM-dd HH:mm:ss.SSS, with other letters in quotes");
+        .WithHint("a pattern is like yyyy-MM-dd HH:mm:ss.SSS, with other letters in quotes")
+        .As(ConditionOfLetter(letter));
   }
   return {letter, count};
 }
@@ -281,7 +332,8 @@ std::string TakeQuoted(Scanner& in, std::string_view pattern) {
   std::string text;
   do {
     text += in.Until("'");
-    if (!in.Accept("'")) throw Invalid("the pattern '{}' has a quote that is not closed", pattern);
+    if (!in.Accept("'"))
+      throw Invalid("the pattern '{}' has a quote that is not closed", pattern).As(kBadPattern);
   } while (in.Accept("'") && !(text += '\'').empty());
   return text;
 }
@@ -292,7 +344,7 @@ std::string_view MonthName(int64_t month) { return kMonthNames.at(month - 1); }
 std::string_view WeekdayName(int64_t weekday) { return kWeekdayNames.at(weekday); }
 int64_t Weekday(int64_t days) { return FloorMod<int64_t>(days + 3, 7); }
 
-DatePattern::DatePattern(std::string_view pattern) {
+DatePattern::DatePattern(std::string_view pattern) : text_(pattern) {
   constexpr int kDeepest = 20;
   int depth = 0;
   for (Scanner in{pattern}; !in.done();) {
@@ -304,7 +356,7 @@ DatePattern::DatePattern(std::string_view pattern) {
     in.Take(1);
     depth += c == '[' ? 1 : c == ']' ? -1 : 0;
     if (depth < 0 || depth > kDeepest || c == '#' || c == '{' || c == '}')
-      throw Invalid("the pattern '{}' cannot have {} there", pattern, c);
+      throw Invalid("the pattern '{}' cannot have {} there", pattern, c).As(kBadPattern);
     parts_.push_back(c == '[' || c == ']'
                          ? Part{c}
                          : Part{0, 1, c == '\'' ? TakeQuoted(in, pattern) : std::string(1, c)});
@@ -320,8 +372,9 @@ std::string DatePattern::Format(int64_t instant, const Zone& zone) const {
 
 std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text) const {
   for (const Part& part : parts_) {
-    if (std::string_view("GEFQq").find(part.letter) != std::string_view::npos)
-      throw Unsupported("the letter {} is not supported in a pattern for parsing", part.letter);
+    if (std::string_view("EFQq").find(part.letter) != std::string_view::npos)
+      throw Unsupported("the letter {} is not supported in a pattern for parsing", part.letter)
+          .As(part.letter == 'E' || part.letter == 'F' ? kOnlyInOldSpark : kBadPattern);
   }
   Reader reader(text);
   std::span<const Part> parts = parts_;

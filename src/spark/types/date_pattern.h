@@ -18,8 +18,10 @@ int64_t Weekday(int64_t days);
 // One of Spark's patterns, such as yyyy-MM-dd'T'HH:mm[:ss]. Times are in microseconds.
 class DatePattern {
  public:
-  // Throws kInvalid for a pattern that Spark refuses, and kUnsupported for the names of zones.
+  // Throws kInvalid for a pattern that Spark refuses.
   explicit DatePattern(std::string_view pattern);
+
+  const std::string& text() const { return text_; }
 
   std::string Format(int64_t instant, const Zone& zone) const;
 
@@ -38,6 +40,7 @@ class DatePattern {
   };
 
  private:
+  std::string text_;
   std::vector<Part> parts_;
 };
 

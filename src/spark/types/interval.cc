@@ -61,17 +61,20 @@ std::string FormatCalendar(const Literal::List& parts) {
   return Join(words, " ");
 }
 
-}  // namespace
-
-int64_t UnitSize(Unit unit) { return kNamedUnits[static_cast<size_t>(unit)].size; }
-
-Interval ReadUnits(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  Scanner in{TrimAll(text)};
-  in.Accept("interval ");
-  Int128 total = 0;
+// The sum of some counts of units.
+struct Units {
+  Int128 months = 0;
+  Int128 days = 0;
+  Int128 micros = 0;
   Unit first = Unit::kSecond;
   Unit last = Unit::kYear;
+};
+
+std::optional<Units> AddUpUnits(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n\v\f";
+  Scanner in{TrimAll(text)};
+  if (in.Accept("interval") && in.While(kSpace).empty()) return std::nullopt;
+  Units sum;
   do {
     in.While(kSpace);
     const int sign = in.Sign();
@@ -84,18 +87,45 @@ Interval ReadUnits(std::string_view text) {
     if (word.ends_with('s')) word.pop_back();
     const auto* unit = std::ranges::find(kNamedUnits, word, &NamedUnit::name);
     if (!count || !is_apart || unit == kNamedUnits.end() || (has_fraction && word != "second"))
-      throw Invalid("'{}' is not a valid interval", Trim(text));
-    total += sign * (Int128{*count} * unit->size + fraction);
-    first = std::min(first, unit->field);
-    last = std::max(last, unit->field);
+      return std::nullopt;
+    const Int128 amount = sign * (Int128{*count} * unit->size + fraction);
+    if (unit->field == Unit::kDay) {
+      sum.days += amount / kMicrosPerDay;
+    } else {
+      (unit->field < Unit::kDay ? sum.months : sum.micros) += amount;
+    }
+    sum.first = std::min(sum.first, unit->field);
+    sum.last = std::max(sum.last, unit->field);
   } while (!in.done());
-  if (first <= Unit::kMonth && last > Unit::kMonth) {
+  return sum;
+}
+
+}  // namespace
+
+int64_t UnitSize(Unit unit) { return kNamedUnits[static_cast<size_t>(unit)].size; }
+
+Interval ReadUnits(std::string_view text) {
+  const std::optional<Units> sum = AddUpUnits(text);
+  if (!sum) throw Invalid("'{}' is not a valid interval", Trim(text)).As("INVALID_TYPED_LITERAL");
+  if (sum->first <= Unit::kMonth && sum->last > Unit::kMonth) {
     throw Invalid("an interval cannot have both months or years and smaller units")
-        .WithHint("add two intervals, one after the other");
+        .WithHint("add two intervals, one after the other")
+        .As("_LEGACY_ERROR_TEMP_0029");
   }
-  DataType type = IntervalOf(first, last);
-  const int64_t amount = Checked(total, type).integer();
+  DataType type = IntervalOf(sum->first, sum->last);
+  const int64_t amount =
+      Checked(sum->months + sum->days * kMicrosPerDay + sum->micros, type).integer();
   return {std::move(type), amount};
+}
+
+std::optional<Literal> ReadCalendarInterval(std::string_view text) {
+  const std::optional<Units> sum = AddUpUnits(text);
+  if (!sum) return std::nullopt;
+  const std::optional<Literal> months = Fitted(sum->months, {kInt});
+  const std::optional<Literal> days = Fitted(sum->days, {kInt});
+  const std::optional<Literal> micros = Fitted(sum->micros, {kLong});
+  if (!months || !days || !micros) return std::nullopt;
+  return Literal(Literal::List{*months, *days, *micros});
 }
 
 std::optional<int64_t> ReadFields(std::string_view text, const DataType& type) {
@@ -112,6 +142,11 @@ std::optional<int64_t> ReadFields(std::string_view text, const DataType& type) {
   if (type.last == Unit::kSecond && in.Accept(".")) total += in.Billionths(9) / 1000;
   const std::optional<Literal> amount = Fitted(sign * total, type);
   return amount && in.done() ? std::optional(amount->integer()) : std::nullopt;
+}
+
+std::string_view ConditionOfBadFields(const DataType& type) {
+  return type.kind == kMonths ? "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
+                              : "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING_WITH_NOTICE";
 }
 
 std::optional<int64_t> ReadInterval(std::string_view text, const DataType& type) {

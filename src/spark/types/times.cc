@@ -29,10 +29,29 @@ constexpr int64_t kFarthestDay = INT64_MAX / kMicrosPerDay - 2;
 
 }  // namespace
 
+int64_t TruncateTime(int64_t micros, const DataType& type) {
+  return micros - micros % static_cast<int64_t>(PowerOfTen(kMicroDigits - type.precision));
+}
+
 std::optional<int64_t> ReadDate(std::string_view text) {
   Scanner in{TrimAll(text)};
   const std::optional<int64_t> days = TakeIsoDate(in, 7);
   return in.done() || TakeSeparator(in) ? days : std::nullopt;
+}
+
+std::optional<int64_t> ReadTime(std::string_view text) {
+  constexpr int64_t kHalfDay = 12 * kMicrosPerHour;
+  Scanner in{TrimAll(text)};
+  if (in.rest.starts_with('T')) in.Take(1);
+  const std::optional<int64_t> time = ParseTime(in.While("0123456789:."));
+  if (!time || in.done()) return time;
+  in.While(" \t");
+  const bool is_afternoon = in.Accept("PM");
+  if (!(is_afternoon || in.Accept("AM")) || !in.done() || *time < kMicrosPerHour ||
+      *time >= kHalfDay + kMicrosPerHour) {
+    return std::nullopt;
+  }
+  return *time % kHalfDay + (is_afternoon ? kHalfDay : 0);
 }
 
 std::optional<int64_t> ReadTimestamp(std::string_view text, const DataType& type,
@@ -52,6 +71,24 @@ std::optional<int64_t> ReadTimestamp(std::string_view text, const DataType& type
   if (is_today) days = FloorDiv(place.ToLocal(NowMillis() * 1000), kMicrosPerDay);
   const int64_t local = *days * kMicrosPerDay + *time + nanos / kNanosPerMicro;
   return InUnitsOf(type, type.is_zoned() ? place.ToInstant(local) : local, nanos % kNanosPerMicro);
+}
+
+std::optional<int64_t> ReadSpecialTime(std::string_view text, const DataType& type,
+                                       const Zone& zone, int64_t now) {
+  if (!type.is_datetime()) return std::nullopt;
+  Scanner in{TrimAll(text)};
+  if (EqualsIgnoreCase(in.rest, "now")) return ConvertTime(now, {kInstant}, type, zone);
+  // A zone may follow the others, and Spark ignores it.
+  const auto is = [&](std::string_view word) {
+    Scanner after = in;
+    return after.Accept(word) && (after.done() || Zone::Find(Trim(after.rest)));
+  };
+  if (is("epoch")) return 0;
+  for (const auto& [word, days] : {std::pair{"yesterday", -1}, {"today", 0}, {"tomorrow", 1}}) {
+    if (is(word))
+      return ConvertTime(FloorDiv(zone.ToLocal(now), kMicrosPerDay) + days, {kDate}, type, zone);
+  }
+  return std::nullopt;
 }
 
 int64_t LocalTime(int64_t value, const DataType& type, const Zone& zone) {

@@ -1,6 +1,9 @@
 #include "spark/types/zone.h"
 
 #include <unicode/basictz.h>
+#include <unicode/strenum.h>
+#include <unicode/tzfmt.h>
+#include <unicode/tznames.h>
 #include <unicode/tztrans.h>
 
 #include <algorithm>
@@ -20,6 +23,28 @@ int64_t ToMicros(UDate millis) {
   constexpr double kFarthest = 9e15;
   return static_cast<int64_t>(std::clamp(millis, -kFarthest, kFarthest)) * kMicrosPerMilli;
 }
+
+std::string ToUtf8(const icu::UnicodeString& text) {
+  std::string bytes;
+  return text.toUTF8String(bytes);
+}
+
+// ICU's names of zones in English. Loading them is slow, so each thread does it once.
+struct Titles {
+  UErrorCode status = U_ZERO_ERROR;
+  std::unique_ptr<icu::TimeZoneFormat> format{
+      icu::TimeZoneFormat::createInstance(icu::Locale::getUS(), status)};
+  // English itself abbreviates only the American zones.
+  std::unique_ptr<icu::TimeZoneNames> abbreviations{
+      icu::TimeZoneNames::createTZDBInstance(icu::Locale::getUS(), status)};
+
+  static const Titles& Get() {
+    thread_local const Titles titles;
+    if (U_FAILURE(titles.status))
+      throw Unsupported("the names of time zones cannot be loaded: {}", u_errorName(titles.status));
+    return titles;
+  }
+};
 
 }  // namespace
 
@@ -41,6 +66,12 @@ std::optional<int64_t> ReadOffset(std::string_view text) {
   }
   const int64_t size = ((parts[0] * 60 + parts[1]) * 60 + parts[2]) * kMicrosPerSecond;
   return in.done() && size <= kFarthestOffset ? std::optional(sign * size) : std::nullopt;
+}
+
+std::string OffsetText(int64_t micros) {
+  std::string text = (micros < 0 ? '-' : '+') + FormatTime(std::abs(micros));
+  if (text.ends_with(":00")) text.resize(text.size() - 3);
+  return text;
 }
 
 std::optional<Zone> Zone::Find(std::string_view name) {
@@ -69,7 +100,84 @@ Zone Zone::Named(std::string_view name) {
   std::optional<Zone> zone = Find(name);
   if (zone) return *std::move(zone);
   throw Invalid("unknown time zone '{}'", name)
-      .WithHint("use a name such as 'UTC' or 'Europe/Berlin'");
+      .WithHint("use a name such as 'Europe/Berlin', or an offset such as '+05:30'")
+      .As("INVALID_TIMEZONE");
+}
+
+Zone Zone::ForSession(std::string_view name) {
+  if (std::optional<Zone> zone = Find(name)) return *std::move(zone);
+  UErrorCode status = U_ZERO_ERROR;
+  const std::unique_ptr<icu::StringEnumeration> known(icu::TimeZone::createEnumeration(status));
+  while (const char* id = known ? known->next(nullptr, status) : nullptr) {
+    if (EqualsIgnoreCase(id, name)) return Named(id);
+  }
+  try {
+    return Named(name);
+  } catch (Error& error) {
+    throw std::move(error).As("INVALID_CONF_VALUE.TIME_ZONE");
+  }
+}
+
+std::string Zone::Id() const {
+  const size_t sign = name_.find_first_of("+-");
+  if (rules_ || sign == std::string::npos) return name_;
+  if (offset_ == 0) return sign == 0 ? "Z" : name_.substr(0, sign);
+  return name_.substr(0, sign) + OffsetText(offset_);
+}
+
+std::string Zone::Title(int64_t instant, bool in_full) const {
+  if (!rules_) {
+    const std::string id = Id();
+    if (in_full && id == "UTC") return "Coordinated Universal Time";
+    return in_full && id == "GMT" ? "Greenwich Mean Time" : id;
+  }
+  int32_t standard = 0;
+  int32_t daylight = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  rules_->zone->getOffset(static_cast<UDate>(FloorDiv(instant, kMicrosPerMilli)), false, standard,
+                          daylight, status);
+  const UTimeZoneNameType style =
+      in_full ? (daylight != 0 ? UTZNM_LONG_DAYLIGHT : UTZNM_LONG_STANDARD)
+              : (daylight != 0 ? UTZNM_SHORT_DAYLIGHT : UTZNM_SHORT_STANDARD);
+  icu::UnicodeString id;
+  icu::TimeZone::getCanonicalID(icu::UnicodeString::fromUTF8(name_), id, status);
+  const Titles& titles = Titles::Get();
+  const icu::TimeZoneNames* const abbreviations = titles.abbreviations.get();
+  for (const icu::TimeZoneNames* names : {titles.format->getTimeZoneNames(), abbreviations}) {
+    // Java gives today's title for any instant.
+    icu::UnicodeString title;
+    names->getDisplayName(id, style, static_cast<UDate>(NowMillis()), title);
+    if (!title.isEmpty()) return ToUtf8(title);
+  }
+  return "GMT" + OffsetText(OffsetAt(instant));
+}
+
+std::optional<Zone> Zone::TakeTitle(std::string_view& text) {
+  constexpr size_t kLongestTitle = 64;
+  const std::string_view start = Utf8Prefix(text, kLongestTitle);
+  const auto wide = icu::UnicodeString::fromUTF8(start);
+  std::optional<Zone> zone;
+  size_t size = 0;
+  for (const auto style : {UTZFMT_STYLE_SPECIFIC_LONG, UTZFMT_STYLE_SPECIFIC_SHORT}) {
+    icu::ParsePosition end(0);
+    const std::unique_ptr<icu::TimeZone> found(Titles::Get().format->parse(
+        style, wide, end, UTZFMT_PARSE_OPTION_TZ_DATABASE_ABBREVIATIONS));
+    const size_t taken = ToUtf8(wide.tempSubString(0, end.getIndex())).size();
+    if (!found || taken <= size) continue;
+    icu::UnicodeString id;
+    zone = Find(ToUtf8(found->getID(id)));
+    size = zone ? taken : 0;
+  }
+  // The longest match wins, and a title wins a tie: EST is New York's zone here.
+  for (size_t longer = std::min(start.find(' '), start.size()); longer > size; --longer) {
+    if (std::optional<Zone> named = Find(start.substr(0, longer))) {
+      zone = std::move(named);
+      size = longer;
+      break;
+    }
+  }
+  text.remove_prefix(size);
+  return zone;
 }
 
 int64_t Zone::OffsetAt(int64_t instant) const {

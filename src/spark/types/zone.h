@@ -20,7 +20,22 @@ class Zone {
   // The same, and throws kInvalid if there is none.
   static Zone Named(std::string_view name);
 
+  // The same, and takes a name in any letter case.
+  static Zone ForSession(std::string_view name);
+
+  // As it was given.
   const std::string& name() const { return name_; }
+
+  // In its usual form: GMT+5:45 is GMT+05:45.
+  std::string Id() const;
+
+  // What people call it at this instant, in English: PDT, or in full Pacific Daylight Time.
+  std::string Title(int64_t instant, bool in_full) const;
+
+  // Removes such a title, a name or an offset from the start of `text`.
+  static std::optional<Zone> TakeTitle(std::string_view& text);
+
+  bool is_fixed() const { return rules_ == nullptr; }
 
   int64_t OffsetAt(int64_t instant) const;
   int64_t ToLocal(int64_t instant) const;
@@ -41,5 +56,8 @@ class Zone {
 
 // Z, +h, +hh, +hhmm, +hh:mm or with seconds, in microseconds.
 std::optional<int64_t> ReadOffset(std::string_view text);
+
+// +hh:mm, and :ss if it has seconds.
+std::string OffsetText(int64_t micros);
 
 }  // namespace bergy::spark

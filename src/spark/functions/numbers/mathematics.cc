@@ -103,11 +103,7 @@ void PlacesType(Binding& call) {
   RoundedType(call);
 }
 
-Literal WidthBucket(Call& call) {
-  const double value = call.real(0);
-  const double from = call.real(1);
-  const double to = call.real(2);
-  const int64_t count = call.integer(3);
+std::optional<int64_t> WidthBucket(double value, double from, double to, int64_t count) {
   if (count <= 0 || count == INT64_MAX || std::isnan(value) || from == to || !std::isfinite(from) ||
       !std::isfinite(to)) {
     return {};
@@ -194,7 +190,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"e", " -> double", [](Call&) -> Literal { return std::numbers::e; }},
     {"pi", " -> double", [](Call&) -> Literal { return std::numbers::pi; }},
     {"factorial", "int -> bigint", Factorial},
-    {"width_bucket", "double, double, double, bigint -> bigint", WidthBucket},
+    Typed<WidthBucket>("width_bucket", "double, double, double, bigint -> bigint; L, L, L, bigint -> bigint"),
     {"conv", "string, int, int -> string", ConvertBase},
     {"bin", "bigint -> string", [](Call& call) -> Literal { return fmt::format("{:b}", static_cast<uint64_t>(call.integer(0))); }},
 });

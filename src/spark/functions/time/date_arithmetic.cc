@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
 #include "spark/types/date_pattern.h"
 #include "spark/types/interval.h"
@@ -16,7 +17,38 @@ namespace {
 
 using enum DataType::Kind;
 
-// The operands of + and - where one is a date, a timestamp or an interval.
+// Spark makes a call of a function of some operators, and the others have conditions of their own.
+Error BadOperands(const Binding& call, int sign) {
+  const DataType& left = call.given[0].type;
+  const DataType& right = call.given[1].type;
+  const auto moves = [](const DataType& type) {
+    return type.kind == kDuration || type.kind == kCalendar;
+  };
+  const bool is_call =
+      moves(right) || (sign > 0 ? moves(left) || left.kind == kDate || right.kind == kDate
+                                : left.is_datetime() || right.is_datetime());
+  if (is_call) return call.Mismatch();
+  return call.Mismatch().As(Wider(left, right) ? "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE"
+                                               : "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES");
+}
+
+// The operands of + and - where one is a TIME.
+void TimeOperandTypes(Binding& call, int sign) {
+  const size_t place = call.types[0].kind == kTime || sign < 0 ? 0 : 1;
+  DataType& time = call.types[place];
+  DataType& other = call.types[1 - place];
+  if (sign < 0 && other.kind != kDuration) {
+    if (!CanCoerce(time, TimeOf()) || !CanCoerce(other, TimeOf())) throw BadOperands(call, sign);
+    time = other = TimeOf();
+    call.result = IntervalOf(Unit::kHour, Unit::kSecond);
+    return;
+  }
+  if (other.kind == kNull) other = IntervalOf(Unit::kDay, Unit::kSecond);
+  if (other.kind != kDuration) throw BadOperands(call, sign);
+  call.result = other.last == Unit::kSecond ? TimeOf() : time;
+}
+
+// The operands of + and - where one is a date, a time, a timestamp or an interval.
 template <int Sign>
 void OperandTypes(Binding& call) {
   DataType& left = call.types[0];
@@ -24,15 +56,18 @@ void OperandTypes(Binding& call) {
   const auto is_point = [](const DataType& type) {
     return type.is_datetime() || type.kind == kString;
   };
+  const auto widen = [&] {
+    const std::optional<DataType> wider = Wider(left, right);
+    if (!wider) throw BadOperands(call, Sign);
+    call.result = right = left = *wider;
+  };
 
+  if (left.kind == kTime || right.kind == kTime) return TimeOperandTypes(call, Sign);
   if (left.is_interval() && right.kind == kNull) right = left;
   if (right.is_interval() && left.kind == kNull) left = right;
-  if (left.is_interval() && right.is_interval() && left.kind != kCalendar) {
-    call.result = right = left = Widest(call.types);
-    return;
-  }
+  if (left.is_interval() && right.is_interval()) return widen();
   if (Sign < 0 && !left.is_interval() && !right.is_interval() && !right.is_integral()) {
-    right = left = Widest(call.types);
+    widen();
     if (left.is_nanoseconds()) throw call.Mismatch();
     call.result = IntervalOf(Unit::kDay, left.kind == kDate ? Unit::kDay : Unit::kSecond);
     return;
@@ -44,7 +79,7 @@ void OperandTypes(Binding& call) {
   const bool fits = step.is_integral()      ? point.kind == kDate
                     : point.kind == kString ? step.kind == kDuration || step.kind == kCalendar
                                             : point.is_datetime() && step.is_interval();
-  if (!fits) throw call.Mismatch();
+  if (!fits) throw BadOperands(call, Sign);
   const bool is_text = point.kind == kString;
   if (is_text || (point.kind == kDate && step.kind == kDuration && step.last != Unit::kDay))
     point = {kInstant};
@@ -68,12 +103,21 @@ Span SpanOf(const Literal& value, const DataType& type, int sign) {
   return {0, part(value)};
 }
 
+int64_t MoveTime(int64_t time, Span span) {
+  const Int128 moved = Int128{span.days} * kMicrosPerDay + span.micros + time;
+  if (moved >= 0 && moved < kMicrosPerDay) return static_cast<int64_t>(moved);
+  throw Invalid("overflow: the interval moves the time {} into another day", FormatTime(time))
+      .As("DATETIME_OVERFLOW");
+}
+
 Literal Moved(const Call& call, size_t i, Span span) {
+  if (call.types[i].kind == kTime) return MoveTime(call.integer(i), span);
   if (call.types[i].kind != kDate)
     return MoveTimestamp(call.integer(i), call.types[i], call.zone, span.months, span.days,
                          span.micros);
   if (span.micros != 0)
-    throw Invalid("a date cannot move by hours, minutes or seconds of this interval");
+    throw Invalid("a date cannot move by hours, minutes or seconds of this interval")
+        .As("INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION");
   return Checked(Int128{AddMonths(call.integer(i), span.months)} + span.days, call.types[i]);
 }
 
@@ -81,15 +125,34 @@ int64_t Local(const Call& call, size_t i) {
   return LocalTime(call.integer(i), call.types[i], call.zone);
 }
 
+Literal CheckedInterval(std::optional<Int128> amount, const DataType& type) {
+  if (std::optional<Literal> result = Fitted(amount, type)) return *std::move(result);
+  throw Invalid("overflow: a result does not fit in {}", ToString(type))
+      .As("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION");
+}
+
+Literal CalendarInterval(Int128 months, Int128 days, Int128 micros) {
+  return Literal(
+      Literal::List{Checked(months, {kInt}), Checked(days, {kInt}), CheckedLong(micros)});
+}
+
 template <int Sign>
 Literal Sum(Call& call) {
+  if (call.result.kind == kCalendar) {
+    const auto part = [&](size_t i) {
+      return call.list(0)[i].integer() + Int128{call.list(1)[i].integer()} * Sign;
+    };
+    return CalendarInterval(part(0), part(1), part(2));
+  }
   if (call.types[0].is_interval() && call.types[1].is_interval())
-    return Checked(call.integer(0) + Int128{call.integer(1)} * Sign, call.result);
+    return CheckedInterval(call.integer(0) + Int128{call.integer(1)} * Sign, call.result);
   if (call.result.is_interval())
     return Checked(Int128{Local(call, 0)} - Local(call, 1), call.result);
-  const size_t point = call.types[0].is_datetime() ? 0 : 1;
-  return Cast(Moved(call, point, SpanOf(call.values[1 - point], call.types[1 - point], Sign)),
-              call.types[point], call.result, call.zone);
+  const size_t point = call.types[0].is_datetime() || call.types[0].kind == kTime ? 0 : 1;
+  const Literal moved =
+      Moved(call, point, SpanOf(call.values[1 - point], call.types[1 - point], Sign));
+  return call.result.kind == kString ? Cast(moved, call.types[point], call.result, call.zone)
+                                     : moved;
 }
 
 void ScaledType(Binding& call) {
@@ -97,19 +160,57 @@ void ScaledType(Binding& call) {
                                             : IntervalOf(Unit::kDay, Unit::kSecond);
 }
 
+void RequireDivisor(bool is_zero) {
+  if (is_zero) throw DivisionByZero().As("INTERVAL_DIVIDED_BY_ZERO");
+}
+
+// Anything that is not a number, or is far past 64 bits, becomes a count that overflows.
+Int128 WholePart(double value) {
+  constexpr double kTooLarge = 0x1p100;
+  return static_cast<Int128>(std::abs(value) < kTooLarge ? value : kTooLarge);
+}
+
 template <bool Divides>
 Literal Scale(Call& call) {
   const size_t by = call.types[0].is_interval() ? 1 : 0;
   const int64_t amount = call.integer(1 - by);
-  if (!call.types[by].is_floating()) {
-    const Decimal factor = ExactValue(call.values[by], call.types[by]);
-    return Checked(Divides ? Divide({amount}, factor, 0) : Multiply({amount}, factor, 0),
+  if (call.types[by].is_floating()) {
+    RequireDivisor(Divides && call.real(by) == 0);
+    const auto real = static_cast<double>(amount);
+    return Checked(WholePart(std::round(Divides ? real / call.real(by) : real * call.real(by))),
                    call.result);
   }
-  if (Divides && call.real(by) == 0) throw DivisionByZero();
-  const auto real = static_cast<double>(amount);
-  const double rounded = std::round(Divides ? real / call.real(by) : real * call.real(by));
-  return Checked(Cast(rounded, {kDouble}, {kLong}, call.zone).integer(), call.result);
+  const Decimal factor = ExactValue(call.values[by], call.types[by]);
+  RequireDivisor(Divides && factor.unscaled == 0);
+  return Divides ? CheckedInterval(Divide({amount}, factor, 0), call.result)
+                 : Checked(Multiply({amount}, factor, 0), call.result);
+}
+
+// A fraction of a month is dropped, and one of a day becomes microseconds.
+template <bool Divides>
+Literal ScaleCalendar(const Literal& interval, double by) {
+  RequireDivisor(Divides && by == 0);
+  const auto part = [&](size_t i) {
+    const auto count = static_cast<double>(interval.list()[i].integer());
+    return Divides ? count / by : count * by;
+  };
+  const double micros = part(2) + (part(1) - std::trunc(part(1))) * kMicrosPerDay;
+  return CalendarInterval(WholePart(part(0)), WholePart(part(1)),
+                          WholePart(std::floor(micros + 0.5)));
+}
+
+Literal TimesCalendar(double by, const Literal& interval) {
+  return ScaleCalendar<false>(interval, by);
+}
+
+Literal NegateCalendar(const Literal& interval) {
+  const auto part = [&](size_t i) { return -Int128{interval.list()[i].integer()}; };
+  return CalendarInterval(part(0), part(1), part(2));
+}
+
+int64_t Quotient(int64_t a, int64_t b) {
+  RequireDivisor(b == 0);
+  return CheckedLong(Int128{a} / b);
 }
 
 Literal LastDay(Call& call) {
@@ -124,7 +225,7 @@ Literal NextDay(Call& call) {
       if (EqualsIgnoreCase(call.text(1), name.substr(0, size))) return day;
     }
   }
-  throw Invalid("'{}' is not a day of the week", call.text(1));
+  throw Invalid("'{}' is not a day of the week", call.text(1)).As("ILLEGAL_DAY_OF_WEEK");
 }
 
 int64_t MonthNumber(const CivilDate& date) { return date.year * 12 + date.month; }
@@ -179,7 +280,8 @@ Literal CountUnits(Call& call) {
   return (packed(end) - packed(start)) / 32 / unit.months;
 }
 
-constexpr std::string_view kOperands = "W, any -> void; any, W -> void";
+constexpr std::string_view kOperands =
+    "W, any -> void; any, W -> void; time!, any -> void; any, time! -> void";
 constexpr std::string_view kFactors = "L, N -> L; N, L -> L";
 constexpr Nulls kTry = Nulls::kAlsoOnError;
 
@@ -193,7 +295,11 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"/", "L, N -> L", Scale<true>, "", ScaledType},
     {"try_multiply", kFactors, Scale<false>, "", ScaledType, kTry},
     {"try_divide", "L, N -> L", Scale<true>, "", ScaledType, kTry},
-    {"div", "L, L -> bigint", [](Call& call) { return Checked(Divide({call.integer(0)}, {call.integer(1)}, 0, Rounding::kDown), call.result); }},
+    Typed<ScaleCalendar<false>>("*", "interval!, double -> interval"),
+    Typed<TimesCalendar>("*", "double, interval! -> interval"),
+    Typed<ScaleCalendar<true>>("/", "interval!, double -> interval"),
+    Typed<NegateCalendar>("negative", "interval! -> interval"),
+    Typed<Quotient>("div", "L, L -> bigint"),
     {"date_add dateadd", "date, I -> date", [](Call& call) { return Moved(call, 0, {0, call.integer(1)}); }},
     {"date_sub", "date, I -> date", [](Call& call) { return Moved(call, 0, SpanOf(call.values[1], call.types[1], -1)); }},
     {"add_months", "date, int -> date", [](Call& call) { return Moved(call, 0, {call.integer(1)}); }},

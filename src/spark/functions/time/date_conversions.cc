@@ -3,6 +3,7 @@
 
 #include "base/calendar.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
 #include "spark/types/date_pattern.h"
 #include "spark/types/interval.h"
@@ -35,7 +36,8 @@ std::optional<int64_t> Parsed(Call& call, const DataType& type) {
 Error Unparsed(const Call& call) {
   return Invalid("'{}' does not fit the pattern '{}'",
                  ToText(call.values[0], call.types[0], call.zone), call.text(1, kUsualPattern))
-      .WithHint("try_to_timestamp gives NULL instead");
+      .WithHint("try_to_timestamp gives NULL instead")
+      .As("CANNOT_PARSE_TIMESTAMP");
 }
 
 void SourceType(Binding& call) {
@@ -61,6 +63,20 @@ Literal ToTime(Call& call) {
   const std::optional<int64_t> time = Parsed(call, type);
   if (!time && !Tries) throw Unparsed(call);
   return Cast(time, type, call.result, call.zone);
+}
+
+std::optional<int64_t> TryToTimeOfDay(std::string_view text, const DatePattern* pattern) {
+  if (pattern == nullptr) return ReadTime(text);
+  const std::optional<DatePattern::Parsed> parsed = pattern->Parse(text);
+  return parsed ? std::optional(FloorMod(parsed->local, kMicrosPerDay)) : std::nullopt;
+}
+
+int64_t ToTimeOfDay(std::string_view text, const DatePattern* pattern) {
+  if (const std::optional<int64_t> time = TryToTimeOfDay(text, pattern)) return *time;
+  throw(pattern == nullptr ? Invalid("'{}' is not a valid time", text)
+                           : Invalid("'{}' does not fit the pattern '{}'", text, pattern->text()))
+      .WithHint("try_to_time gives NULL instead")
+      .As("CANNOT_PARSE_TIME");
 }
 
 // A timestamp with no zone counts as if it were in UTC.
@@ -111,20 +127,26 @@ Literal FromCount(Call& call) {
   return Checked(Multiply(count, {Size}, 0), call.result);
 }
 
-const Zone& ZoneAt(Call& call, size_t i) { return call.Prepared(call.text(i), Zone::Named); }
+struct NamedZone : Zone {
+  explicit NamedZone(std::string_view name) : Zone(Named(name)) {}
+};
 
-Literal ConvertZone(Call& call) {
-  const size_t last = call.size() - 1;
-  const int64_t instant =
-      (last == 2 ? Zone::Named(call.text(0)) : call.zone).ToInstant(call.integer(last));
-  return ZoneAt(call, last - 1).ToLocal(instant);
+int64_t FromUtc(int64_t instant, const NamedZone& zone) { return zone.ToLocal(instant); }
+int64_t ToUtc(int64_t local, const NamedZone& zone) { return zone.ToInstant(local); }
+
+int64_t ConvertZone(const NamedZone& from, const NamedZone& to, int64_t local) {
+  return to.ToLocal(from.ToInstant(local));
 }
 
-int64_t DateOf(const Call& call) {
-  const std::optional<int64_t> days = MakeDate(call.integer(0), call.integer(1), call.integer(2));
-  if (!days)
-    throw Invalid("there is no date {}-{}-{}", call.integer(0), call.integer(1), call.integer(2));
-  return *days;
+int64_t ConvertSessionZone(Call& call, const NamedZone& to, int64_t local) {
+  return to.ToLocal(call.zone.ToInstant(local));
+}
+
+constexpr std::string_view kOutOfBounds = "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION";
+
+int64_t DateOf(int64_t year, int64_t month, int64_t day) {
+  if (const std::optional<int64_t> days = MakeDate(year, month, day)) return *days;
+  throw Invalid("there is no date {}-{}-{}", year, month, day).As(kOutOfBounds);
 }
 
 // The seconds of a timestamp or an interval may have a fraction.
@@ -133,17 +155,35 @@ void SecondsType(Binding& call) {
   if (call.types.size() > Place) call.types[Place] = DecimalOf(Digits, 6);
 }
 
-// The 60th second is the start of the next minute.
-Literal MakeTimestamp(Call& call) {
-  const Int128 micros = call.values[5].unscaled();
-  const std::optional<int64_t> time = MakeTime(call.integer(3), call.integer(4), 0);
-  if (!time || micros < 0 || micros > 60 * kMicrosPerSecond) {
-    throw Invalid("there is no time {}:{}:{}", call.integer(3), call.integer(4),
-                  FormatDecimal(micros, 6));
-  }
-  const int64_t local = CheckedLong(Int128{DateOf(call)} * kMicrosPerDay + *time + micros);
+Error NoSuchTime(int64_t hour, int64_t minute, int64_t micros) {
+  return Invalid("there is no time {}:{}:{}", hour, minute, FormatDecimal(micros, kMicroDigits));
+}
+
+constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
+
+int64_t MakeTimeOfDay(int64_t hour, int64_t minute, int64_t micros) {
+  const std::optional<int64_t> time = MakeTime(hour, minute, 0);
+  if (time && micros >= 0 && micros < kMicrosPerMinute) return *time + micros;
+  throw NoSuchTime(hour, minute, micros).As("DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION");
+}
+
+int64_t JoinTimestamp(Call& call, int64_t days, std::optional<int64_t> time,
+                      const NamedZone* zone) {
+  const int64_t local = CheckedLong(Int128{days} * kMicrosPerDay + time.value_or(0));
   if (call.result.kind == kLocal) return local;
-  return (call.size() > 6 ? ZoneAt(call, 6) : call.zone).ToInstant(local);
+  return zone != nullptr ? zone->ToInstant(local) : call.zone.ToInstant(local);
+}
+
+// The 60th second is the start of the next minute.
+int64_t MakeTimestamp(Call& call, int64_t year, int64_t month, int64_t day, int64_t hour,
+                      int64_t minute, int64_t micros, const NamedZone* zone) {
+  const std::optional<int64_t> time = MakeTime(hour, minute, 0);
+  if (!time || micros < 0 || micros > kMicrosPerMinute) {
+    const bool is_leap = time && micros / kMicrosPerSecond == 60;
+    throw NoSuchTime(hour, minute, micros)
+        .As(is_leap ? "INVALID_FRACTION_OF_SECOND" : kOutOfBounds);
+  }
+  return JoinTimestamp(call, DateOf(year, month, day), *time + micros, zone);
 }
 
 // From hours, minutes and seconds, which start at this argument.
@@ -154,11 +194,12 @@ Int128 MicrosFrom(const Call& call, size_t hours) {
 }
 
 Literal MakeMonths(Call& call) {
-  return Checked(call.integer(0, 0) * 12 + call.integer(1, 0), {kInt});
+  return Checked(call.integer(0, 0) * 12 + call.integer(1, 0),
+                 call.result.kind == kMonths ? call.result : DataType{kInt});
 }
 
 Literal MakeDuration(Call& call) {
-  return CheckedLong(Int128{call.integer(0, 0)} * kMicrosPerDay + MicrosFrom(call, 1));
+  return Checked(Int128{call.integer(0, 0)} * kMicrosPerDay + MicrosFrom(call, 1), call.result);
 }
 
 Literal MakeInterval(Call& call) {
@@ -171,6 +212,9 @@ constexpr std::string_view kToDate = "any, string? -> date";
 constexpr std::string_view kToInstant = "any, string? -> timestamp";
 constexpr std::string_view kMakeInstant = "int, int, int, int, int, decimal, string? -> timestamp";
 constexpr std::string_view kMakeLocal = "int, int, int, int, int, decimal -> timestamp_ntz";
+constexpr std::string_view kJoinInstant = "date!, time!?, string? -> timestamp";
+constexpr std::string_view kJoinLocal = "date!, time! -> timestamp_ntz";
+constexpr std::string_view kToTimeOfDay = "string!, string!? -> time";
 constexpr std::string_view kMakeInterval =
     "int?, int?, int?, int?, int?, int?, decimal? -> interval";
 constexpr Nulls kTry = Nulls::kAlsoOnError;
@@ -182,6 +226,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"to_timestamp_ntz", "any, string? -> timestamp_ntz", ToTime<false>, "", CastType},
     {"try_to_date", kToDate, ToTime<true>, "", SourceType},
     {"try_to_timestamp", kToInstant, ToTime<true>, "", SourceType},
+    Typed<ToTimeOfDay>("to_time", kToTimeOfDay),
+    Typed<TryToTimeOfDay>("try_to_time", kToTimeOfDay),
     {"to_unix_timestamp unix_timestamp", "any, string? -> bigint", ToSeconds, "", SourceType},
     {"date_format", "timestamp, string -> string", Format, "", ShowsNoNanoseconds},
     {"to_char to_varchar", "timestamp, string -> string; any, string -> string", Format, "", DatesOnly},
@@ -194,15 +240,21 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"timestamp_seconds", "N -> timestamp", FromCount<kMicrosPerSecond>},
     {"timestamp_millis", "I -> timestamp", FromCount<1000>},
     {"timestamp_micros", "I -> timestamp", FromCount<1>},
-    {"from_utc_timestamp", "timestamp, string -> timestamp", [](Call& call) -> Literal { return ZoneAt(call, 1).ToLocal(call.integer(0)); }},
-    {"to_utc_timestamp", "timestamp, string -> timestamp", [](Call& call) -> Literal { return ZoneAt(call, 1).ToInstant(call.integer(0)); }},
-    {"convert_timezone", "string, timestamp_ntz -> timestamp_ntz; string, string, timestamp_ntz -> timestamp_ntz", ConvertZone},
-    {"current_timezone", " -> string", [](Call& call) -> Literal { return call.zone.name(); }},
-    {"make_date", "int, int, int -> date", [](Call& call) -> Literal { return DateOf(call); }},
-    {"make_timestamp make_timestamp_ltz", kMakeInstant, MakeTimestamp, "", SecondsType<5, 16>},
-    {"make_timestamp_ntz", kMakeLocal, MakeTimestamp, "", SecondsType<5, 16>},
-    {"try_make_timestamp try_make_timestamp_ltz", kMakeInstant, MakeTimestamp, "", SecondsType<5, 16>, kTry},
-    {"try_make_timestamp_ntz", kMakeLocal, MakeTimestamp, "", SecondsType<5, 16>, kTry},
+    Typed<FromUtc>("from_utc_timestamp", "timestamp, string -> timestamp"),
+    Typed<ToUtc>("to_utc_timestamp", "timestamp, string -> timestamp"),
+    Typed<ConvertSessionZone>("convert_timezone", "string, timestamp_ntz -> timestamp_ntz"),
+    Typed<ConvertZone>("convert_timezone", "string, string, timestamp_ntz -> timestamp_ntz"),
+    {"current_timezone", " -> string", [](Call& call) -> Literal { return call.zone.Id(); }},
+    Typed<DateOf>("make_date", "int, int, int -> date"),
+    Typed<MakeTimeOfDay>("make_time", "int, int, decimal -> time", {.refine = SecondsType<2, 16>}),
+    Typed<MakeTimestamp>("make_timestamp make_timestamp_ltz", kMakeInstant, {.refine = SecondsType<5, 16>}),
+    Typed<MakeTimestamp>("make_timestamp_ntz", kMakeLocal, {.refine = SecondsType<5, 16>}),
+    Typed<MakeTimestamp>("try_make_timestamp try_make_timestamp_ltz", kMakeInstant, {.refine = SecondsType<5, 16>, .nulls = kTry}),
+    Typed<MakeTimestamp>("try_make_timestamp_ntz", kMakeLocal, {.refine = SecondsType<5, 16>, .nulls = kTry}),
+    Typed<JoinTimestamp>("make_timestamp make_timestamp_ltz", kJoinInstant),
+    Typed<JoinTimestamp>("make_timestamp_ntz", kJoinLocal),
+    Typed<JoinTimestamp>("try_make_timestamp try_make_timestamp_ltz", kJoinInstant, {.nulls = kTry}),
+    Typed<JoinTimestamp>("try_make_timestamp_ntz", kJoinLocal, {.nulls = kTry}),
     {"make_ym_interval", "int?, int? -> Y", MakeMonths},
     {"make_dt_interval", "int?, int?, int?, decimal? -> H", MakeDuration, "", SecondsType<3, 18>},
     {"make_interval", kMakeInterval, MakeInterval, "", SecondsType<6, 18>},

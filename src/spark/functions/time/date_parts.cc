@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/date_pattern.h"
 #include "spark/types/interval.h"
 #include "spark/types/numbers.h"
@@ -71,18 +72,30 @@ const Field* FieldNamed(std::string_view name) {
   for (const Field& field : kFields) {
     if (std::ranges::count(Split(field.names, ' '), Upper(name)) > 0) return &field;
   }
-  throw Invalid("'{}' is not a field of a date", name);
+  throw Invalid("'{}' is not a field of a date", name).As("INVALID_EXTRACT_FIELD");
 }
 
 void ExtractType(Binding& call) {
+  if (!call.Constant(0)) {
+    throw Invalid("argument 1 of {} must be a constant", call.name).As("NON_FOLDABLE_ARGUMENT");
+  }
   const Literal name = call.RequiredConstant(0);
   if (name.is_null()) return;
   const Field& field = *FieldNamed(name.bytes());
   DataType& source = call.types[1];
-  if (source.kind == kMonths || source.kind == kDuration) {
-    if (field.unit < source.first || field.unit > source.last)
-      throw Invalid("an {} has no {}", ToString(source), name.bytes());
-    call.result = {field.unit == Unit::kYear || field.unit == Unit::kDay ? kInt : kByte};
+  if (source.is_interval() || source.kind == kTime) {
+    const bool has_it = source.kind == kTime ? field.unit >= Unit::kHour
+                        : source.kind == kCalendar
+                            ? field.unit.has_value()
+                            : field.unit >= source.first && field.unit <= source.last;
+    if (!has_it) {
+      throw Invalid("{} {} has no {}", source.kind == kTime ? "a" : "an", ToString(source),
+                    name.bytes())
+          .As("INVALID_EXTRACT_FIELD");
+    }
+    const bool is_int =
+        source.kind == kTime || field.unit == Unit::kYear || field.unit == Unit::kDay;
+    call.result = {is_int ? kInt : kByte};
   } else {
     const bool is_timestamp = source.is_datetime() && source.kind != kDate;
     const DataType wanted = field.of_date != nullptr ? DataType{kDate}
@@ -98,8 +111,13 @@ void ExtractType(Binding& call) {
 Literal Extract(Call& call) {
   const Field& field = *call.Prepared(call.text(0), FieldNamed);
   if (call.types[1].kind == kDate) return field.of_date(call.integer(1));
-  const int64_t amount =
-      Below(call.types[1].is_interval() ? call.integer(1) : TimeOfDay(call, 1), *field.unit);
+  const bool is_calendar = call.types[1].kind == kCalendar;
+  if (is_calendar && field.unit == Unit::kDay)
+    return Checked(call.list(1)[1].integer() + call.list(1)[2].integer() / kMicrosPerDay, {kInt});
+  const int64_t whole = is_calendar ? call.list(1)[field.unit < Unit::kDay ? 0 : 2].integer()
+                        : call.types[1].is_interval() ? call.integer(1)
+                                                      : TimeOfDay(call, 1);
+  const int64_t amount = Below(whole, *field.unit);
   return field.unit == Unit::kSecond ? Literal(Int128{amount}) : amount / UnitSize(*field.unit);
 }
 
@@ -116,26 +134,52 @@ std::optional<int64_t> StartOf(int64_t days, const std::string& level) {
   return DaysFromCivil({date.year, date.month});
 }
 
-Literal TruncateTimestamp(Call& call) {
+// The microseconds in a unit that is shorter than a day.
+std::optional<int64_t> ClockUnitSize(std::string_view name) {
   constexpr auto kSizes =
       std::to_array<std::pair<std::string_view, int64_t>>({{"MICROSECOND", 1},
                                                            {"MILLISECOND", 1000},
                                                            {"SECOND", kMicrosPerSecond},
                                                            {"MINUTE", 60 * kMicrosPerSecond},
-                                                           {"HOUR", kMicrosPerHour},
-                                                           {"DAY", kMicrosPerDay},
-                                                           {"DD", kMicrosPerDay}});
+                                                           {"HOUR", kMicrosPerHour}});
+  for (const auto& [known, size] : kSizes) {
+    if (EqualsIgnoreCase(name, known)) return size;
+  }
+  return std::nullopt;
+}
+
+struct ClockUnit {
+  explicit ClockUnit(std::string_view name) : size(ClockUnitSize(name).value_or(0)) {
+    if (size > 0) return;
+    throw Invalid("'{}' is not a unit of a time", name)
+        .WithHint("use HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND")
+        .As("INVALID_PARAMETER_VALUE.TIME_UNIT");
+  }
+
+  int64_t size;
+};
+
+int64_t StartOfUnit(const ClockUnit& unit, int64_t time) { return time - time % unit.size; }
+
+int64_t UnitsBetween(const ClockUnit& unit, int64_t from, int64_t to) {
+  return (to - from) / unit.size;
+}
+
+void KeepsPrecision(Binding& call) {
+  if (call.given[1].type.kind == kTime) call.result = call.types[1] = call.given[1].type;
+}
+
+Literal TruncateTimestamp(Call& call) {
   const std::string level = Upper(call.text(0));
   const int64_t local = call.zone.ToLocal(call.integer(1));
-  for (const auto& [name, size] : kSizes) {
-    if (name == level)
-      return call.zone.ToInstant(local - FloorMod(local, size), local - call.integer(1));
-  }
+  if (const auto size = level == "DAY" || level == "DD" ? kMicrosPerDay : ClockUnitSize(level))
+    return call.zone.ToInstant(local - FloorMod(local, *size), local - call.integer(1));
   const std::optional<int64_t> start = StartOf(FloorDiv(local, kMicrosPerDay), level);
   return start ? ConvertTime(*start, {kDate}, call.result, call.zone) : std::nullopt;
 }
 
 constexpr std::string_view kOfDate = "date -> int";
+constexpr std::string_view kOfTime = "D -> int; time -> int";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
@@ -149,12 +193,14 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"weekofyear", kOfDate, OfDate<Week>},
     {"dayname", "date -> string", [](Call& call) -> Literal { return WeekdayName(Weekday(call.integer(0))).substr(0, 3); }},
     {"monthname", "date -> string", [](Call& call) -> Literal { return MonthName(Month(call.integer(0))).substr(0, 3); }},
-    {"hour", "D -> int", OfTime<Unit::kHour>},
-    {"minute", "D -> int", OfTime<Unit::kMinute>},
-    {"second", "D -> int", OfTime<Unit::kSecond>},
+    {"hour", kOfTime, OfTime<Unit::kHour>},
+    {"minute", kOfTime, OfTime<Unit::kMinute>},
+    {"second", kOfTime, OfTime<Unit::kSecond>},
     {"extract date_part datepart", "string, any -> double", Extract, "", ExtractType},
     {"trunc", "date, string -> date", [](Call& call) -> Literal { return StartOf(call.integer(0), Upper(call.text(1))); }},
     {"date_trunc", "string, timestamp -> timestamp", TruncateTimestamp},
+    Typed<StartOfUnit>("time_trunc", "string, time -> time", {.refine = KeepsPrecision}),
+    Typed<UnitsBetween>("time_diff", "string, time, time -> bigint"),
 });
 // clang-format on
 
