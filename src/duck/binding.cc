@@ -1,88 +1,83 @@
 #include "duck/binding.h"
 
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
-#include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/binder.hpp>
-#include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 #include <functional>
 
-#include "duck/functions/functions.h"
 #include "duck/scan/pushdown.h"
-#include "duck/scan/scan_binding.h"
+#include "duck/spark_values.h"
+#include "spark/analyzer/environment.h"
 
 namespace bergy {
 namespace {
 
-void Plan(duckdb::ClientContext& context, const std::string& query,
-          const std::function<void(duckdb::Planner&)>& use) {
-  duckdb::Parser parser(context);
-  parser.ParseQuery(query);
+using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
+using enum duckdb::LogicalOperatorType;
+
+void Plan(duckdb::ClientContext& context, Statement query, const std::function<void(duckdb::Planner&)>& use) {
   context.RunFunctionInTransaction([&] {
     duckdb::Planner planner(context);
-    planner.binder->SetCanContainNulls(true);
-    planner.CreatePlan(std::move(parser.statements.at(0)));
+    planner.CreatePlan(std::move(query));
     use(planner);
   });
 }
 
 const duckdb::LogicalOperator& UnderCommonTables(const duckdb::LogicalOperator& node) {
-  return node.type == duckdb::LogicalOperatorType::LOGICAL_MATERIALIZED_CTE
+  return node.type == LOGICAL_MATERIALIZED_CTE
              ? UnderCommonTables(*node.children.at(1))
              : node;
 }
 
-// Under a WITH, the planner casts a bare NULL to an int.
-const LogicalType& TypeWithNulls(const duckdb::Expression& item) {
-  const LogicalType& type = item.GetReturnType();
-  const duckdb::Expression* inner = CastOperand(item);
-  return inner != nullptr &&
-                 duckdb::ExpressionBinder::ExchangeNullType(inner->GetReturnType()) == type
-             ? inner->GetReturnType()
-             : type;
-}
-
-void AddColumnsOfTasks(const duckdb::LogicalOperator& node, std::set<std::string>& names) {
-  for (const auto& child : node.children) AddColumnsOfTasks(*child, names);
-  if (node.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
-  const auto& get = node.Cast<duckdb::LogicalGet>();
-  if (get.function.GetName() != kTableScanName) return;
-  const auto& scan = get.bind_data->Cast<ScanBinding>();
-  if (!scan.attached().scan.tasks) return;
-  for (const duckdb::ColumnIndex& column : get.GetColumnIds())
-    names.insert(scan.Column(column.GetPrimaryIndex()).name);
+// A macro may hide an aggregate or an unnest, which the analyzer would know nothing of.
+bool ChangesRows(const duckdb::LogicalOperator& select) {
+  const auto type = select.children.empty() ? select.type : select.children[0]->type;
+  return type == LOGICAL_AGGREGATE_AND_GROUP_BY || type == LOGICAL_UNNEST;
 }
 
 }  // namespace
 
-std::set<std::string> BindColumnsOfTasks(duckdb::ClientContext& context, const std::string& query) {
-  std::set<std::string> names;
-  Plan(context, query,
-       [&](const duckdb::Planner& planner) { AddColumnsOfTasks(*planner.plan, names); });
-  return names;
-}
-
-std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientContext& context,
-                                                             const std::string& query) {
-  std::vector<std::pair<std::string, LogicalType>> columns;
-  Plan(context, query, [&](const duckdb::Planner& planner) {
-    const duckdb::LogicalOperator& select = UnderCommonTables(*planner.plan);
-    const bool is_under_with = query.starts_with("WITH ") &&
-                               select.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION;
-    for (size_t i = 0; i < planner.names.size(); ++i) {
-      columns.emplace_back(
-          planner.names[i].GetIdentifierName(),
-          is_under_with ? TypeWithNulls(*select.expressions[i]) : planner.types[i]);
-    }
+std::optional<spark::EngineFunction> FindDuckFunction(duckdb::ClientContext& context, const std::string& name) {
+  using enum spark::EngineFunction;
+  std::optional<spark::EngineFunction> kind;
+  if (name.starts_with("bergy_")) return kind;
+  context.RunFunctionInTransaction([&] {
+    const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::SCALAR_FUNCTION_ENTRY,
+                                         duckdb::QualifiedName(SYSTEM_CATALOG, DEFAULT_SCHEMA, duckdb::Identifier(name)));
+    auto entry = duckdb::Catalog::GetEntry(context, wanted, duckdb::OnEntryNotFound::RETURN_NULL);
+    if (!entry) return;
+    if (entry->type == duckdb::CatalogType::MACRO_ENTRY) kind = kScalar;
+    if (entry->type == duckdb::CatalogType::AGGREGATE_FUNCTION_ENTRY) kind = kAggregate;
+    if (entry->type == duckdb::CatalogType::WINDOW_FUNCTION_ENTRY) kind = kWindow;
+    if (entry->type != duckdb::CatalogType::SCALAR_FUNCTION_ENTRY) return;
+    const auto& first = entry->Cast<duckdb::ScalarFunctionCatalogEntry>().functions.GetFunctionByOffset(0);
+    kind = first->GetStability() == duckdb::FunctionStability::VOLATILE ? kRandom : kScalar;
   });
-  return columns;
+  return kind;
 }
 
-Condition BindCondition(duckdb::ClientContext& context, const std::string& query,
+std::optional<std::vector<bound::Column>> BindColumns(duckdb::ClientContext& context, Statement call) {
+  std::vector<bound::Column> columns;
+  try {
+    Plan(context, std::move(call), [&](const duckdb::Planner& planner) {
+      for (size_t i = 0; i < planner.names.size() && !ChangesRows(*planner.plan); ++i) {
+        columns.push_back(bound::NewColumn(planner.names[i].GetIdentifierName(),
+                                           FindDataType(planner.types[i]).value_or(spark::DataType{spark::Kind::kString})));
+      }
+    });
+  } catch (const duckdb::Exception&) {
+    return std::nullopt;
+  }
+  return columns.empty() ? std::nullopt : std::optional(std::move(columns));
+}
+
+Condition BindCondition(duckdb::ClientContext& context, Statement query,
                         const std::vector<Field>& columns) {
   Condition condition;
-  Plan(context, query, [&](duckdb::Planner& planner) {
+  Plan(context, std::move(query), [&](duckdb::Planner& planner) {
     // Only expressions are simplified, so the plan keeps its shape: the filter is just under the
     // select list, and the table is at the far left.
     duckdb::Optimizer(*planner.binder, context).rewriter.VisitOperator(*planner.plan);
@@ -90,9 +85,9 @@ Condition BindCondition(duckdb::ClientContext& context, const std::string& query
     const duckdb::LogicalOperator& filter = *select->children.at(0);
     const duckdb::LogicalOperator* leftmost = &filter;
     while (!leftmost->children.empty()) leftmost = leftmost->children[0].get();
-    if (select->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
-        filter.type != duckdb::LogicalOperatorType::LOGICAL_FILTER ||
-        leftmost->type != duckdb::LogicalOperatorType::LOGICAL_GET) {
+    if (select->type != LOGICAL_PROJECTION ||
+        filter.type != LOGICAL_FILTER ||
+        leftmost->type != LOGICAL_GET) {
       return;
     }
     const ColumnResolver resolve = ResolverFor(leftmost->Cast<duckdb::LogicalGet>(), columns);

@@ -4,21 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "duck/duck.h"
 #include "duck/engine.h"
 
-// What can be learnt of a query without running it. These throw DuckDB's exceptions.
+// What DuckDB can tell without running a query.
 namespace bergy {
 
-// A column of only NULLs keeps the type of NULL here, which a query's result does not.
-std::vector<std::pair<std::string, LogicalType>> BindColumns(duckdb::ClientContext& context,
-                                                             const std::string& query);
-
-// See Engine::Analyze.
-Condition BindCondition(duckdb::ClientContext& context, const std::string& query,
+// See Engine::Analyze. Throws DuckDB's exceptions.
+Condition BindCondition(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::SQLStatement> query,
                         const std::vector<Field>& columns);
 
-// See Engine::ColumnsOfTasks.
-std::set<std::string> BindColumnsOfTasks(duckdb::ClientContext& context, const std::string& query);
+std::optional<spark::EngineFunction> FindDuckFunction(duckdb::ClientContext& context, const std::string& name);
+
+// For a call of one of DuckDB's functions, with Spark's nearest types. Nothing if DuckDB refuses it.
+std::optional<std::vector<bound::Column>> BindColumns(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::SQLStatement> call);
 
 }  // namespace bergy

@@ -14,6 +14,7 @@ using Kind = Type::Kind;
 
 constexpr const char* kCodeKey = "bergy_code";
 constexpr const char* kHintKey = "bergy_hint";
+constexpr const char* kConditionKey = "bergy_condition";
 
 // The first row for a type on either side is the one that it converts by.
 constexpr auto kPrimitives = std::to_array<std::pair<Kind, LogicalTypeId>>({
@@ -67,7 +68,6 @@ ErrorCode CodeOf(duckdb::ExceptionType type) {
     case duckdb::ExceptionType::IO:
     case duckdb::ExceptionType::OUT_OF_MEMORY:
       return ErrorCode::kIo;
-    case duckdb::ExceptionType::NOT_IMPLEMENTED:
     case duckdb::ExceptionType::MISSING_EXTENSION:
       return ErrorCode::kUnsupported;
     default:
@@ -285,7 +285,8 @@ void ThrowInDuck(const Error& error) {
   if (!Value::StringIsValid(text))
     std::ranges::replace_if(text, [](char c) { return (c & 0x80) != 0; }, '?');
   throw duckdb::Exception(
-      {{kCodeKey, std::to_string(static_cast<int>(error.code()))}, {kHintKey, error.hint()}},
+      {{kCodeKey, std::to_string(static_cast<int>(error.code()))}, {kHintKey, error.hint()}, {kConditionKey, error.condition()},
+ {"position", error.offset() ? std::to_string(*error.offset()) : ""}},
       duckdb::ExceptionType::INVALID_INPUT, text);
 }
 
@@ -294,7 +295,7 @@ Error FromDuck(const duckdb::ErrorData& error) {
   const std::string& text = error.RawMessage();
   if (const auto code = extra.find(kCodeKey); code != extra.end()) {
     return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}", text)
-        .WithHint(extra.at(kHintKey));
+        .WithHint(extra.at(kHintKey)).As(extra.at(kConditionKey));
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT)
     return {ErrorCode::kCancelled, "interrupted"};
@@ -304,8 +305,19 @@ Error FromDuck(const duckdb::ErrorData& error) {
   }
   // DuckDB follows the first line with its suggestions.
   const size_t end = std::min(text.find('\n'), text.size());
-  return Error(CodeOf(error.Type()), "{}", text.substr(0, end))
-      .WithHint(std::string(Trim(std::string_view(text).substr(end))));
+  Error failure = Error(CodeOf(error.Type()), "{}", text.substr(0, end)).WithHint(std::string(Trim(std::string_view(text).substr(end))));
+  switch (error.Type()) {
+    case duckdb::ExceptionType::OUT_OF_RANGE:
+      return std::move(failure).As("ARITHMETIC_OVERFLOW");
+    case duckdb::ExceptionType::CONVERSION:
+      return std::move(failure).As("CAST_OVERFLOW");
+    // The analyzer has accepted the query, so this is a gap of Bergy's.
+    case duckdb::ExceptionType::BINDER:
+    case duckdb::ExceptionType::NOT_IMPLEMENTED:
+      return Unsupported("this form of query is not supported").WithHint(std::string("the engine says: ") + failure.what());
+    default:
+      return failure;
+  }
 }
 
 }  // namespace bergy

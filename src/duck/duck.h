@@ -21,9 +21,6 @@ using duckdb::idx_t;
 using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 
-// The id of kTaskColumn. No file has a negative one.
-inline constexpr FieldId kTaskId{-2};
-
 LogicalType ToDuck(const Type& type);
 duckdb::Value ToDuck(const Literal& value, const Type& type);
 

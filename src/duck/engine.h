@@ -5,35 +5,19 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "base/workers.h"
 #include "duck/result_sink.h"
-#include "iceberg/catalog/catalog.h"
-#include "iceberg/scan/planner.h"
-#include "iceberg/scan/relation.h"
+#include "iceberg/scan/table_scan.h"
+#include "spark/plan/build_relations.h"
 
 namespace bergy {
 
-class Frame;
-
-// What a query reads of a table.
-struct TableScan {
-  Table table;
-  std::optional<SnapshotId> snapshot_id;  // nothing for a table with no rows yet
-  int32_t schema_id = 0;
-  // If given, these are read in place of the snapshot's files.
-  std::optional<std::vector<ScanTask>> tasks;
-};
-
-// Columns by which a scan of given tasks tells its rows apart, and carries their lineage over.
-// Their names are not ones that a table would have.
-inline constexpr const char* kTaskColumn = "bergy task";  // ScanTask::number
-inline constexpr const char* kPositionColumn = "bergy position";
-inline constexpr const char* kRowIdColumn = "bergy row id";
-inline constexpr const char* kLastUpdatedColumn = "bergy last updated";
+namespace spark {
+enum class EngineFunction : uint8_t;
+}
 
 // What metadata can tell of a condition on a table's rows.
 struct Condition {
@@ -41,22 +25,8 @@ struct Condition {
   Predicate must = AnyOf({});  // true only of such rows
 };
 
-// The columns that a scan has beyond those of its schema, such as `_file`.
-std::vector<Field> MetadataColumns(const TableMetadata& metadata);
-
-struct QueryColumn {
-  std::string name;
-  std::optional<Type> type;  // that a table would store it as, if any can
-  std::string type_name;
-  std::string engine_type;  // in the engine's SQL
-};
-
-// A query with all that decides its result, so that any engine can run it at any later time.
-struct FrozenQuery {
-  std::string sql;
-  std::vector<TableScan> tables;
-  std::vector<Relation> relations;
-  std::vector<std::shared_ptr<Frame>> frames;
+// All that decides how a query runs beside its plan, so that any engine can run it at any time.
+struct EngineSettings {
   std::string time_zone;
   size_t threads = 1;
   int64_t memory_limit = 0;
@@ -65,72 +35,63 @@ struct FrozenQuery {
 
 using BatchConsumer = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
 
-// Runs queries in DuckDB's SQL, one at a time; duck/print/sql_text.h helps to write them. Its
-// errors carry the place in the user's text, if the query has marks.
+// The schema of a query's result, in the form for hosts. Throws kUnsupported if there is none.
+std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns);
+
+// Runs bound plans on DuckDB, one at a time.
 class Engine {
  public:
   Engine();
   ~Engine();
 
-  // These return the text by which a FROM clause reads the source, until Release is called.
-  std::string Attach(TableScan scan);
-  std::string Attach(Relation relation);
-  std::string Attach(std::shared_ptr<Frame> frame);
-  void Release();
-
-  // The query must read no scratch table.
-  FrozenQuery Freeze(const std::string& query);
-
-  // Releases its own sources, and takes on those of the query and its settings.
-  void Thaw(const FrozenQuery& query);
-
-  std::vector<QueryColumn> Describe(const std::string& query);
-  void Run(const std::string& query, ResultSink& sink);
+  void Run(const bound::Query& query, ResultSink& sink);
 
   // Passes the rows on in order, in the form that TableWriter takes. The query's columns must have
   // the types of `fields`. Throws kInvalid for a value that its field cannot hold.
-  void Export(const std::string& query, const std::vector<Field>& fields,
-              const BatchConsumer& consume);
+  void Export(const bound::Query& query, const std::vector<Field>& fields, const BatchConsumer& consume);
 
-  // The same for any query, in a form for hosts.
-  std::shared_ptr<arrow::Schema> ResultSchema(const std::string& query);
-  void ExportResult(const std::string& query, const BatchConsumer& consume);
+  // The same for any query, with its ResultSchema.
+  void ExportResult(const bound::Query& query, const BatchConsumer& consume);
   // All of it at once, which is faster.
-  std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(const std::string& query);
+  std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(const bound::Query& query);
 
-  // For a query of the form SELECT ... FROM table ... WHERE condition, whose first table has these
-  // columns.
-  Condition Analyze(const std::string& query, const std::vector<Field>& columns);
+  void ForEachRow(const bound::Query& query, const std::function<void(const Literal::List&)>& visit);
 
-  // The columns of scans of given tasks that the query refers to.
-  std::set<std::string> ColumnsOfTasks(const std::string& query);
+  // Empty if there is none.
+  Literal::List FirstRow(const bound::Query& query);
 
-  // The query's columns must be primitive.
-  void ForEachRow(const std::string& query, const std::function<void(const Literal::List&)>& visit);
+  // The value of an expression that uses no row.
+  Literal Evaluate(const bound::Expr& value);
 
-  // Runs a query into a scratch table, which spills to disk if it must, and returns a FROM clause's
-  // text for that table. A last column, called `numbering`, counts its rows from 0. It lasts until
-  // DropScratch, which spares the `kept` oldest.
-  std::string Materialize(const std::string& query, const std::string& numbering);
-  void DropScratch(size_t kept = 0) noexcept;
+  // Runs a query into memory, which spills to disk if it must, and gives a query of those rows. Its
+  // columns have ids of their own, and one more counts the rows from 0. The engine must outlive it.
+  bound::Query Materialize(const bound::Query& query);
+
+  // For a condition on rows whose first table is a scan with these columns.
+  Condition Analyze(const bound::Rel& rows, const bound::Expr& condition, const std::vector<Field>& columns);
+
+  // With `analyze` it runs the query, and says how much of each table was read.
+  std::string Explain(const bound::Query& query, bool analyze);
 
   // Calls `visit` with each task and the positions that its delete files and vectors hold.
   void ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,
                             const std::function<void(const ScanTask&, PositionSet)>& visit);
 
-  // The value of a constant expression of a primitive type.
-  Literal Evaluate(const std::string& expression);
+  // DuckDB's own functions: see spark::Environment.
+  std::optional<spark::EngineFunction> FindFunction(const std::string& name);
+  std::optional<spark::DataType> TypeOf(const bound::Query& call);
+  std::optional<std::vector<bound::Column>> ColumnsOf(const bound::TableFunction& call);
 
-  // How many rows the scans of attached tables have produced so far, and how many are in the files
-  // that they have planned to read. Any thread may ask.
+  // How many rows the scans of tables have produced so far, and how many are in the files that they
+  // have planned to read. Any thread may ask.
   int64_t rows_scanned() const;
   int64_t rows_planned() const;
 
   // Called now and then, on the thread that waits for a query. It may be empty.
   void OnWait(std::function<void()> tick);
 
-  // With `analyze` it runs the query, and says how much of each table was read.
-  std::string Explain(const std::string& query, bool analyze);
+  EngineSettings settings();
+  void Use(const EngineSettings& settings);
 
   void SetTimeZone(const std::string& zone);  // empty for the system's
   void SetThreads(int64_t count);
@@ -139,11 +100,13 @@ class Engine {
   void SetOptimizer(bool on);
   bool optimizes() const;
 
-  // Until Release, uses few enough threads that a sort of about this many bytes fits in memory.
+  // Until UseAllThreads, uses few enough that a sort of about this many bytes fits in memory.
   void FitThreadsToSort(double bytes);
+  void UseAllThreads();
 
   void SetMemoryLimit(const std::string& limit);
   std::string time_zone();
+  spark::Zone zone();
   std::string memory_limit() const;
 
   // The engine's own threads, so that one setting bounds all work.
@@ -159,8 +122,7 @@ class Engine {
   void ThrowIfInterrupted() const;
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<class Database> database_;
 };
 
 }  // namespace bergy

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <duckdb/main/extension/extension_loader.hpp>
+
 #include <string>
 
 #include "duck/duck.h"
@@ -14,8 +14,5 @@ LogicalType Labelled(const std::string& label);
 
 // Empty for any other type.
 std::string LabelOf(const LogicalType& type);
-
-// Makes engine_sql::LabelledType name them.
-void RegisterLabelledTypes(duckdb::ExtensionLoader& loader);
 
 }  // namespace bergy

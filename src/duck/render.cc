@@ -1,6 +1,6 @@
 #include "duck/render.h"
 
-#include <duckdb/common/vector_operations/vector_operations.hpp>
+
 
 #include "base/text.h"
 #include "duck/spark_values.h"
@@ -39,13 +39,8 @@ std::string Text(const Literal& value, const DataType& type, const spark::Zone& 
 
 }  // namespace
 
-Cells Render(duckdb::ClientContext& context, duckdb::Vector& values, idx_t count,
-             CellFormat format) {
-  const DataType type = FindDataType(values.GetType()).value_or(DataType{Kind::kString});
-  duckdb::Vector usual = NewVector(ToDuck(type), count);
-  duckdb::VectorOperations::Cast(context, values, usual, count);
-  const ValueReader reader(usual);
-  const spark::Zone zone = SessionZone(context);
+Cells Render(const duckdb::Vector& values, idx_t count, const DataType& type, const spark::Zone& zone, CellFormat format) {
+  const ValueReader reader(values);
   Cells cells(count);
   for (idx_t row = 0; row < count; ++row) {
     const Literal value = reader.At(row);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <duckdb/common/types/uuid.hpp>
+#include <set>
 
 #include "base/calendar.h"
+#include "base/text.h"
 #include "duck/labelled_types.h"
 #include "spark/types/times.h"
+#include "duck/scan/sources.h"
 
 namespace bergy {
 namespace {
@@ -139,8 +142,12 @@ LogicalType ToDuck(const DataType& type) {
       return LogicalType::MAP(ToDuck(type.children[0]), ToDuck(type.children[1]));
     case Kind::kStruct: {
       duckdb::child_list_t<LogicalType> fields;
-      for (size_t i = 0; i < type.names.size(); ++i)
-        fields.emplace_back(duckdb::Identifier(type.names[i]), ToDuck(type.children[i]));
+      std::set<std::string> taken = {""};
+      for (size_t i = 0; i < type.names.size(); ++i) {
+        std::string name = type.names[i];
+        while (!taken.insert(Lower(name)).second) name += fmt::format("#{}", i);
+        fields.emplace_back(duckdb::Identifier(name), ToDuck(type.children[i]));
+      }
       return LogicalType::STRUCT(std::move(fields));
     }
     default:
@@ -148,11 +155,14 @@ LogicalType ToDuck(const DataType& type) {
   }
 }
 
-spark::Zone SessionZone(duckdb::ClientContext& context) {
-  duckdb::Value name;
-  context.TryGetCurrentSetting("TimeZone", name);
-  return spark::Zone::Named(name.ToString());
+duckdb::Value ToDuck(const Literal& value, const LogicalType& type) {
+  if (value.is_null()) return duckdb::Value(type);
+  duckdb::Vector one = NewVector(type, 1);
+  WriteValue(value, one, 0);
+  return one.GetValue(0);
 }
+
+spark::Zone SessionZone(duckdb::ClientContext& context) { return Sources::Of(context).zone.value(); }
 
 ValueReader::ValueReader(const duckdb::Vector& vector) {
   duckdb::Vector::RecursiveToUnifiedFormat(vector, format_);
@@ -205,12 +215,13 @@ void WriteValue(const Literal& value, duckdb::Vector& flat, idx_t row) {
     case PhysicalType::LIST:
       return WriteList(value.list(), flat, row);
     case PhysicalType::STRUCT:
-      for (size_t i = 0; i < value.list().size(); ++i)
+ for (size_t i = 0; i < value.list().size(); ++i)
         WriteValue(value.list()[i], Child(flat, i), row);
       return;
     default:
-      if (type.id() != Id::UUID)
-        return WriteNumber(type.id() == Id::DECIMAL ? value.unscaled() : value.integer(), flat,
+      // What stands for a struct with no fields.
+      if (value.If<Literal::List>() != nullptr) return FlatVector::SetNull(flat, row, true);
+      if (type.id() != Id::UUID) return WriteNumber(type.id() == Id::DECIMAL ? value.unscaled() : value.integer(), flat,
                            row);
       return Put(flat, row,
                  duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(value.bytes().data())));

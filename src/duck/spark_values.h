@@ -15,7 +15,9 @@ std::optional<spark::DataType> FindDataType(const LogicalType& type);
 
 // The same, and throws kUnsupported if there is none.
 spark::DataType ToDataType(const LogicalType& type);
+// The fields of a struct get other names if theirs are empty or repeat.
 LogicalType ToDuck(const spark::DataType& type);
+duckdb::Value ToDuck(const Literal& value, const LogicalType& type);
 
 spark::Zone SessionZone(duckdb::ClientContext& context);
 

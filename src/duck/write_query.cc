@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "iceberg/codec/schema_json.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/write/arrow_schema.h"
@@ -17,41 +16,35 @@
 namespace bergy {
 namespace {
 
-namespace out = engine_sql;
 
-void AddSortKey(const TableMetadata& table, FieldId source, const Transform& transform,
-                const std::string& direction, std::vector<std::string>& keys) {
-  if (transform.kind == Transform::Kind::kVoid) return;
-  const FieldPath path = FindPath(table.schema().fields, source);
-  if (path.empty() || transform.kind == Transform::Kind::kUnknown) {
-    throw Unsupported("cannot write by transform {} of field {}", ToString(transform), source);
-  }
-  const std::string value = FieldValue(StoredColumn(path[0]->id), path);
-  keys.push_back(out::SortKey(value, path.back()->type, transform) + direction);
-}
+using bound::Expr;
+using Keys = std::vector<bound::SortKey>;
 
 // Sorting by partition first lets the writer keep one file open, however many partitions there are.
-std::vector<std::string> SortKeys(const TableMetadata& table, bool by_partition, bool by_order,
-                                  const std::vector<std::string>& more) {
-  std::vector<std::string> keys;
+// The first of `columns` are the table's.
+Keys SortKeys(const TableMetadata& table, const std::vector<bound::Column>& columns, bool by_partition, bool by_order, const Keys& more) {
+  Keys keys;
+  const auto add = [&](FieldId source, const Transform& transform, bool descending, bool nulls_first) {
+    if (transform.kind == Transform::Kind::kVoid) return;
+    const std::vector<Field>& fields = table.schema().fields;
+    const FieldPath path = FindPath(fields, source);
+    if (path.empty() || transform.kind == Transform::Kind::kUnknown)
+      throw Unsupported("cannot write by transform {} of field {}", ToString(transform), source);
+    const Expr value = bound::MemberAt(bound::Ref(columns[path[0] - fields.data()]), path);
+    keys.push_back({SortKeyOf(value, path.back()->type, transform), descending, nulls_first});
+  };
   for (const PartitionField& field : table.spec().fields) {
-    if (by_partition) AddSortKey(table, field.source_id, field.transform, "", keys);
+    if (by_partition) add(field.source_id, field.transform, false, true);
   }
   const size_t partition_keys = keys.size();
   for (const SortField& field : table.sort_order().fields) {
-    const std::string direction = fmt::format(" {} NULLS {}", field.descending ? "DESC" : "ASC",
-                                              field.nulls_first ? "FIRST" : "LAST");
-    if (by_order) AddSortKey(table, field.source_id, field.transform, direction, keys);
+    if (by_order) add(field.source_id, field.transform, field.descending, field.nulls_first);
   }
   keys.insert(keys.end(), more.begin(), more.end());
   // The sort would shuffle each partition's rows, which compress better as they came.
-  if (partition_keys > 0 && keys.size() == partition_keys) keys.emplace_back("bergy_arrival()");
+  if (partition_keys > 0 && keys.size() == partition_keys)
+    keys.push_back({bound::Make(bound::Native{"bergy_arrival", true}, {}, {spark::Kind::kLong})});
   return keys;
-}
-
-std::string Ordered(const std::string& query, const std::vector<std::string>& keys) {
-  return keys.empty() ? query
-                      : fmt::format("SELECT * FROM ({}) ORDER BY {}", query, Join(keys, ", "));
 }
 
 // Otherwise Spark shuffles the rows by partition or by range, however they were divided before.
@@ -62,16 +55,18 @@ bool KeepsShares(const TableMetadata& table) {
 }
 
 std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table,
-                                     const std::string& query, int64_t shares,
+                                     bound::Query dealt, int64_t shares,
                                      const WriteOptions& options, PendingFiles& files) {
   std::vector<Field> columns = table.schema().fields;
   columns.push_back({kPositionId, "share", {Type::Kind::kLong}, true});
-  std::vector<std::string> keys = SortKeys(table, true, true, {"arrival"});
-  keys.insert(keys.begin(), "share");
-  const std::string dealt = fmt::format(
-      "SELECT * EXCLUDE (arrival), arrival % {} AS share FROM (SELECT *, row_number() OVER () - 1 "
-      "AS arrival FROM ({})) ORDER BY {}",
-      shares, query, Join(keys, ", "));
+  bound::Summary arrival = bound::SummaryOf("row_number", {}, {spark::Kind::kLong});
+  arrival.over.emplace();
+  dealt.rows = bound::MakeRelation(bound::Window{{arrival}}, {dealt.rows});
+  const Expr place = bound::CallOf("-", {bound::Ref(arrival.result), bound::Long(1)});
+  dealt.columns.push_back(bound::Compute(dealt.rows, bound::CallOf("%", {place, bound::Long(shares)})));
+  Keys keys = SortKeys(table, dealt.columns, true, true, {{bound::Ref(arrival.result)}});
+  keys.insert(keys.begin(), {bound::Ref(dealt.columns.back())});
+  dealt.rows = bound::Sorted(dealt.rows, std::move(keys));
 
   std::vector<ContentFile> written;
   std::optional<TableWriter> writer;
@@ -98,51 +93,40 @@ std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table,
 
 }  // namespace
 
-std::string SourceColumn(size_t position) { return fmt::format("source_{}", position); }
-
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files) {
   const WriteOptions options{engine.workers(), engine.writer_memory(),
                              !table.sort_order().fields.empty()};
   TableWriter writer(table, files, options);
   const std::vector<Field>& columns = table.schema().fields;
-  std::vector<std::string> stored(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    stored[i] = out::Store(source.values[i], columns[i], source.by_name) + " AS " +
-                StoredColumn(columns[i].id);
-  }
-  std::vector<std::string> aliases(source.columns);
-  for (size_t i = 0; i < source.columns; ++i) aliases[i] = SourceColumn(i);
-  const std::string query = fmt::format("SELECT {} FROM ({}) AS source({})", Join(stored, ", "),
-                                        source.query, Join(aliases, ", "));
+  std::vector<Expr> stored(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) stored[i] = bound::Store(source.values[i], columns[i], source.by_name);
+  bound::Query query = bound::Select(source.rows, stored);
   if (source.shares > 1 && KeepsShares(table))
     return WriteShares(engine, table, query, source.shares, options, files);
-  engine.Export(Ordered(query, SortKeys(table, true, true, {})), columns,
+  query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
+  engine.Export(query, columns,
                 [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish();
 }
 
-std::string StoredColumn(FieldId id) { return fmt::format("stored_{}", id); }
+
 
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
                                         const MovedRows& rows, PendingFiles& files) {
   TableWriter writer(table, files, {engine.workers(), engine.writer_memory(), rows.sorted});
   std::vector<Field> columns = table.schema().fields;
-  std::vector<std::string> values;
-  for (const Field& column : columns) {
-    const std::string name = column.id == kRowIdId         ? kRowIdColumn
-                             : column.id == kLastUpdatedId ? kLastUpdatedColumn
-                                                           : column.name;
-    values.push_back(out::Name(name) + " AS " + StoredColumn(column.id));
-  }
+  const bound::TableRows& from = rows.from;
+  std::vector<Expr> values = bound::Refs(from.columns);
+  if (values.size() < columns.size())
+    values.insert(values.end(), {bound::Ref(from.Metadata(kRowIdColumn)), bound::Ref(from.Metadata(kLastUpdatedColumn))});
   if (rows.trace) {
-    values.push_back(rows.origin + " AS origin");
+    values.push_back(bound::CallOf("+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
     columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
   }
-  const std::vector<std::string> keys =
-      SortKeys(table, !rows.one_partition, rows.sorted, rows.keys);
-  const std::string query = fmt::format("SELECT {} FROM {}", Join(values, ", "), rows.from);
-  engine.Export(Ordered(query, keys), columns, [&](const auto& batch) {
+  bound::Query query = bound::Select(from.rows, values);
+  query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys));
+  engine.Export(query, columns, [&](const auto& batch) {
     if (!rows.trace) return writer.Write(batch);
     const int last = batch->num_columns() - 1;
     const auto origins = std::static_pointer_cast<arrow::Int64Array>(batch->column(last));
@@ -162,18 +146,28 @@ TableMetadata WithLineage(TableMetadata table) {
   return table;
 }
 
-std::string DefaultValue(const Field& column) {
+Expr DefaultValue(const Field& column) {
   const Literal value = WriteDefault(column);
   if (value.is_null() && column.required)
-    throw Invalid("column {} is NOT NULL, but is given no value", column.name);
-  return out::Constant(value, column.type);
+    throw Invalid("column {} is NOT NULL, but is given no value", column.name).As("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA");
+  return bound::ConstantOf(value, column.type);
 }
 
-std::string FieldValue(std::string column, const FieldPath& path) {
-  for (size_t i = 1; i < path.size(); ++i) {
-    column = fmt::format("struct_extract({}, {})", column, out::String(path[i]->name));
-  }
-  return column;
+Expr SortKeyOf(const Expr& value, const Type& type, const Transform& transform) {
+  // DuckDB sorts -0.0 as 0.0, and may then return the one for the other.
+  if (transform.kind == Transform::Kind::kIdentity && !type.is_floating()) return value;
+  if (!CanTransform(transform, type))
+    throw Unsupported("transform {} of type {} is not supported", ToString(transform), ToString(type));
+  const Type result = ResultType(transform, type);
+  return bound::NativeCall("bergy_sort_key", {value, bound::Text(ToString(transform))},
+                           result.is_bytes()                     ? spark::DataType{spark::Kind::kBinary}
+                           : result.kind == Type::Kind::kDecimal ? spark::DecimalOf(spark::kMostDigits, 0)
+                                                                 : spark::DataType{spark::Kind::kLong});
+}
+
+Expr AsText(const Expr& value) {
+  if (value->type.kind == spark::Kind::kBinary) return bound::CallOf("hex", {value});
+  return bound::Cast(value, {spark::Kind::kString});
 }
 
 std::string DescribeFiles(const std::vector<ContentFile>& files) {

@@ -11,13 +11,9 @@
 
 namespace bergy {
 
-// What SourceColumn(i) stands for in WriteQuery's values: the query's column at that position.
-std::string SourceColumn(size_t position);
-
 struct WriteSource {
-  std::string query;  // in the engine's SQL
-  size_t columns = 0;
-  std::vector<std::string> values;  // an expression for each column of the table
+  bound::Rel rows;
+  std::vector<bound::Expr> values;  // for each column of the table
   bool by_name = false;             // how the fields of structs are matched
   // Rows are dealt in turn into this many sets of files, if the table asks for no distribution.
   int64_t shares = 1;
@@ -29,17 +25,16 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
 
 // Rows that are in the types of the table's columns already, on their way to other files.
 struct MovedRows {
-  std::string from;     // a FROM clause's text, for a scan of given tasks
+  bound::TableRows from;  // a scan of given tasks
   bool sorted = false;  // by the table's order
-  // Sorts by these within each partition instead. They are in terms of StoredColumn.
-  std::vector<std::string> keys;
+  // Sorts by these within each partition instead. 
+  std::vector<bound::SortKey> keys;
   bool one_partition = false;  // so they need no sorting to bring each together
-  // If `trace` is given, it is called with the value of `origin` for each row, in the files' order.
-  std::string origin;
+  // If `trace` is given, it is called with each row's task number plus its position, in the files' order.
   std::function<void(std::span<const int64_t>)> trace;
 };
 
-std::string StoredColumn(FieldId id);
+
 
 // As WriteQuery, for a `table` that may be WithLineage.
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
@@ -49,10 +44,13 @@ std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& tab
 TableMetadata WithLineage(TableMetadata table);
 
 // The value of a column that a write leaves out. Throws kInvalid if it must be given one.
-std::string DefaultValue(const Field& column);
+bound::Expr DefaultValue(const Field& column);
 
-// The last field of `path`, given the value of its first.
-std::string FieldValue(std::string column, const FieldPath& path);
+// A value that orders, and groups, as the spec does the transform of `value`.
+bound::Expr SortKeyOf(const bound::Expr& value, const Type& type, const Transform& transform);
+
+// A value as a message shows it.
+bound::Expr AsText(const bound::Expr& value);
 
 // Such as "3 rows in 2 files".
 std::string DescribeFiles(const std::vector<ContentFile>& files);

@@ -8,6 +8,7 @@
 
 #include "ingest/columns.h"
 #include "ingest/files.h"
+#include "spark/plan/bound_expression.h"
 
 namespace bergy::ingest {
 
@@ -32,7 +33,7 @@ class Input {
 
   // Queries for all the rows. Each has the `given` columns, by their names and in their types, and
   // then the three above if `with_origin`. Every call must have the same arguments.
-  virtual std::vector<std::string> Queries(const std::vector<Field>& given, bool with_origin) = 0;
+  virtual std::vector<bound::Query> Queries(const std::vector<Field>& given, bool with_origin) = 0;
 
   // How many parts of the files the queries have read, and how many there are, if that is known.
   virtual std::pair<int64_t, int64_t> Progress() const { return {}; }

@@ -2,19 +2,19 @@
 #include <set>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/scan/as_stored.h"
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "duck/write_query.h"
 #include "ingest/input.h"
+#include "spark/types/table_types.h"
 #include "ingest/path_values.h"
 #include "upkeep/import/parquet_footer.h"
 
 namespace bergy::ingest {
 namespace {
 
-namespace out = engine_sql;
 using enum Type::Kind;
 
 constexpr size_t kFootersAtOnce = 256;
@@ -55,27 +55,33 @@ bool AlwaysFits(const Type& from, const Type& to) {
   return std::ranges::equal(from.fields, to.fields, AlwaysFits, &Field::type, &Field::type);
 }
 
-// The engine's test for a value of `column`, read as `type`, whose day Spark 2 numbered otherwise
-// than Iceberg does. Empty if there can be none.
-std::string IsEarly(const std::string& value, const Type& type, const StoredColumn& column) {
+using bound::Expr;
+
+// The test for a value of `column` whose day Spark 2 numbered otherwise than Iceberg does. Null if
+// there can be none.
+Expr IsEarly(const Expr& value, const Type& type, const StoredColumn& column, size_t lambdas = 0) {
   if (column.is_julian) {
-    return fmt::format("CAST({} AS DATE) < DATE '{}'", value, FirstSharedDay(type));
+    const spark::DataType date{spark::Kind::kDate};
+    return bound::Compare(bound::Operator::kLess, {bound::Cast(value, date), bound::Cast(bound::Text(std::string(FirstSharedDay(type))), date)});
   }
-  std::vector<std::string> tests;
+  std::vector<Expr> tests;
   for (size_t i = 0; i < column.children.size() && type.is_nested(); ++i) {
     const StoredColumn& child = column.children[i];
-    const Field& field =
-        type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
-    const std::string inner = type.kind == kStruct ? value + '.' + out::Name(field.name) : "item";
-    const std::string test = IsEarly(inner, field.type, child);
-    if (test.empty()) continue;
-    const char* items = type.kind == kList ? "" : i == 0 ? "map_keys" : "map_values";
-    tests.push_back(
-        type.kind == kStruct
-            ? test
-            : fmt::format("len(list_filter({}({}), lambda item: {})) > 0", items, value, test));
+    const Field& field = type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
+    Expr test;
+    if (type.kind == kStruct) {
+      test = IsEarly(bound::MemberOf(value, &field - type.fields.data()), field.type, child, lambdas);
+    } else {
+      const Expr items = type.kind == kList ? value : bound::CallOf(i == 0 ? "map_keys" : "map_values", {value});
+      const Expr each = bound::MapItems(items, lambdas, [&](const Expr& item, const Expr& /*place*/) {
+        test = IsEarly(item, field.type, child, lambdas + 1);
+        return test ? test : bound::Boolean(false);
+      });
+      if (test) test = bound::CallOf("_exists", {each});
+    }
+    if (test) tests.push_back(test);
   }
-  return Join(tests, " OR ");
+  return tests.empty() ? nullptr : bound::Or(std::move(tests));
 }
 
 // A schema by which the table scan reads files: with the names and shape that are wanted, but the
@@ -169,8 +175,8 @@ class ParquetInput final : public Input {
     }
   }
 
-  std::vector<std::string> Queries(const std::vector<Field>& given, bool with_origin) override {
-    std::vector<std::string> queries;
+  std::vector<bound::Query> Queries(const std::vector<Field>& given, bool with_origin) override {
+    std::vector<bound::Query> queries;
     queries.reserve(groups_.size());
     for (const Group& group : groups_) queries.push_back(Query(group, given, with_origin));
     return queries;
@@ -224,7 +230,7 @@ class ParquetInput final : public Input {
     task.data.file = {.path = file.path, .record_count = footer.rows, .size = footer.size};
   }
 
-  std::string Query(const Group& group, const std::vector<Field>& given, bool with_origin) {
+  bound::Query Query(const Group& group, const std::vector<Field>& given, bool with_origin) {
     const std::string& name = files_[group.tasks[0].number].name;
     Reading reading;
     std::vector<ScanTask> tasks = group.tasks;
@@ -238,7 +244,7 @@ class ParquetInput final : public Input {
     NameMapping mapping;
     const std::vector<Field> fields =
         Within(name, [&] { return reading.Fields(given, group.readable, mapping); });
-    const std::string from = Attach(std::move(tasks), fields, reading.in_path, mapping);
+    const bound::TableRows from = Scan(std::move(tasks), fields, reading.in_path, mapping);
     std::map<std::string, std::string> unreadable;  // why, by folded name
     for (const auto& [column, why] : group.unreadable) unreadable[column] = name + ": " + why;
     for (const StoredColumn& column : group.readable) {
@@ -249,31 +255,29 @@ class ParquetInput final : public Input {
         unreadable[Folded(column.name)] = error.what();
       }
     }
-    std::vector<std::string> values;
+    std::vector<Expr> values;
     for (size_t i = 0; i < given.size(); ++i) {
-      const std::string column = out::Name(given[i].name);
-      std::string value = fields[i].type == given[i].type ? column : out::Store(column, given[i]);
+      const Expr value = bound::Ref(from.columns[i]);
       if (const auto why = unreadable.find(Folded(given[i].name)); why != unreadable.end()) {
-        value = fmt::format("CAST(error({}) AS {})", out::String(why->second),
-                            out::TypeName(given[i].type));
+        values.push_back(bound::Failure(why->second, "", spark::TypeOf(given[i].type)));
+      } else {
+        values.push_back(Within(name, [&] { return bound::Store(value, given[i]); }));
       }
-      values.push_back(value + " AS " + column);
-      if (!AlwaysFits(fields[i].type, given[i].type)) {
-        Within(name, [&] { engine_.Describe("SELECT " + values.back() + " FROM " + from); });
-        RequireExact(from, fields[i], given[i]);
-      }
-      if (given[i].required && !fields[i].required) RequireValues(from, given[i]);
+      if (!AlwaysFits(fields[i].type, given[i].type)) RequireExact(from, fields[i], given[i]);
+      if (given[i].required && !fields[i].required)
+        Refuse(from, fields[i], bound::IsNull(value), [](const std::string&) { return Invalid("it is NOT NULL, but has no value"); });
     }
     if (with_origin) {
-      values.push_back(out::Name(kTaskColumn) + " AS " + out::Name(kFileColumn));
-      values.push_back(out::Name(kPositionColumn) + " AS " + out::Name(kPlaceColumn));
-      values.push_back(out::String(reading.lacks) + " AS " + out::Name(kLacksColumn));
+      values.insert(values.end(), {bound::Ref(from.Metadata(kTaskColumn)), bound::Ref(from.Metadata(kPositionColumn)), bound::Text(reading.lacks)});
     }
-    return fmt::format("SELECT {} FROM {}", Join(values, ", "), from);
+    bound::Query query = bound::Select(from.rows, values);
+    const auto origin = std::to_array({kFileColumn, kPlaceColumn, kLacksColumn});
+    for (size_t i = 0; i < values.size(); ++i) query.columns[i].name = i < given.size() ? given[i].name : origin[i - given.size()];
+    return query;
   }
 
   // The values in paths are identity partitions, so a filter on them skips files.
-  std::string Attach(std::vector<ScanTask> tasks, const std::vector<Field>& fields,
+  bound::TableRows Scan(std::vector<ScanTask> tasks, const std::vector<Field>& fields,
                      const std::set<size_t>& in_path, const NameMapping& mapping) {
     constexpr int32_t kFirstPartitionId = 1000;
     PartitionSpec spec;
@@ -293,52 +297,39 @@ class ParquetInput final : public Input {
     metadata->default_sort_order_id = 0;
     metadata->properties[std::string(property::kNameMapping.name)] = NameMappingToJson(mapping);
     const Table table{{"", metadata, context_.io}, nullptr, {{}, files_[tasks[0].number].name}};
-    return engine_.Attach(TableScan{table, std::nullopt, 0, std::move(tasks)});
+    return bound::ScanOf({table, std::nullopt, 0, std::move(tasks)});
   }
 
   // Throws for a row that meets `condition`, with what `describe` says of the column's text.
-  void Refuse(const std::string& from, const Field& column, const std::string& condition,
+  void Refuse(const bound::TableRows& from, const Field& column, const Expr& condition,
               const std::function<Error(const std::string&)>& describe) {
-    const std::string value = out::Name(column.name);
-    const std::string text =
-        out::TypeName(column.type) == "BLOB" ? "hex(" + value + ')' : out::Cast(value, "VARCHAR");
-    std::optional<Error> error;
-    engine_.ForEachRow(
-        fmt::format("SELECT {}, {}, {} FROM {} WHERE {} LIMIT 1", out::Name(kTaskColumn),
-                    out::Name(kPositionColumn), text, from, condition),
-        [&](const Literal::List& row) {
-          error = describe(row[2].is_null() ? "" : row[2].bytes())
-                      .Within(fmt::format("{}, column {}",
-                                          files_[row[0].integer()].Place(row[1].integer()),
-                                          column.name));
-        });
-    if (error) throw Error(*error);
+    const Literal::List row = engine_.FirstRow(bound::Select(
+        bound::Where(from.rows, condition),
+        {bound::Ref(from.Metadata(kTaskColumn)), bound::Ref(from.Metadata(kPositionColumn)), AsText(from.Value(column.id))}));
+    if (row.empty()) return;
+    throw describe(row[2].is_null() ? "" : row[2].bytes())
+        .Within(fmt::format("{}, column {}", files_[row[0].integer()].Place(row[1].integer()), column.name));
   }
 
   // A value is held exactly if it can be cast back.
-  void RequireExact(const std::string& from, const Field& stored, const Field& wanted) {
-    const std::string value = out::Name(stored.name);
-    const std::string back = out::Cast(out::Cast(value, out::TypeName(wanted.type), true),
-                                       out::TypeName(stored.type), true);
-    Refuse(from, stored, back + " IS DISTINCT FROM " + value, [&](const std::string& text) {
+  void RequireExact(const bound::TableRows& from, const Field& stored, const Field& wanted) {
+    const Expr value = from.Value(stored.id);
+    const Expr back = bound::Cast(bound::Cast(value, spark::TypeOf(wanted.type), true), value->type, true);
+    const auto bytes = [](const Expr& each) { return each->type.is_nested() ? bound::CallOf("_order", {each}) : each; };
+    Refuse(from, stored, bound::Compare(bound::Operator::kDistinct, {bytes(back), bytes(value)}), [&](const std::string& text) {
       return Invalid("{} does not fit exactly in type {}", Shown(text), SqlTypeName(wanted.type))
           .WithHint(kCastHint);
     });
   }
 
-  void RequireGregorian(const std::string& from, const Field& field, const StoredColumn& column) {
-    const std::string is_early = IsEarly(out::Name(field.name), field.type, column);
-    if (is_early.empty()) return;
+  void RequireGregorian(const bound::TableRows& from, const Field& field, const StoredColumn& column) {
+    const Expr is_early = IsEarly(from.Value(field.id), field.type, column);
+ if (!is_early) return;
     Refuse(from, field, is_early, [](const std::string& text) {
       return Unsupported("{} is in Spark 2's calendar, and would be read as another time",
                          Shown(text))
           .WithHint("write the file again with Spark 3.1 or later, in its default rebase modes");
     });
-  }
-
-  void RequireValues(const std::string& from, const Field& column) {
-    Refuse(from, {{}, column.name, {kString}}, out::Name(column.name) + " IS NULL",
-           [](const std::string&) { return Invalid("it is NOT NULL, but has no value"); });
   }
 
   const std::vector<File>& files_;

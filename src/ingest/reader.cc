@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ingest/path_values.h"
+#include "spark/plan/build_relations.h"
 
 namespace bergy::ingest {
 
@@ -48,11 +49,11 @@ void Reader::ForEachFile(
   }
 }
 
-std::string Reader::Query(const std::vector<Field>& given, bool with_origin) {
-  std::vector<std::string> queries;
+bound::Query Reader::Query(const std::vector<Field>& given, bool with_origin) {
+  std::vector<bound::Query> queries;
   for (const auto& input : inputs_)
     std::ranges::move(input->Queries(given, with_origin), std::back_inserter(queries));
-  return Join(queries, " UNION ALL ");
+  return bound::UnionAll(std::move(queries));
 }
 
 }  // namespace bergy::ingest

@@ -23,8 +23,8 @@ class Reader {
   void ForEachFile(const std::function<void(const File&, const std::vector<Field>&)>& visit) const;
 
   // As Input::Queries, for columns().Given(), whose structs may have their fields in any order. The
-  // query can be run many times, while this lives and the engine has not released its sources.
-  std::string Query(const std::vector<Field>& given, bool with_origin);
+  // query can be run many times, while this lives .
+  bound::Query Query(const std::vector<Field>& given, bool with_origin);
 
   std::pair<int64_t, int64_t> Progress() const { return inputs_.back()->Progress(); }
 

@@ -12,6 +12,9 @@
 
 namespace bergy {
 
+// In the summary of a copy-on-write snapshot, whose other counts include the rows that it copied.
+inline constexpr const char* kChangedRows = "bergy.changed-rows";
+
 // What long work needs of whoever runs it. Each function may be empty, and is called only on the
 // thread that started the work.
 struct Host {

@@ -4,7 +4,7 @@
 
 #include "built_table.h"
 #include "exec/tools/maintain.h"
-#include "upkeep/advise/advise.h"
+#include "exec/tools/reports.h"
 
 namespace bergy {
 namespace {

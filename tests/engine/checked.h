@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "support.h"
-#include "upkeep/check/check.h"
+#include "exec/tools/reports.h"
 
 namespace bergy {
 

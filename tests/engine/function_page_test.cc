@@ -9,7 +9,7 @@ namespace {
 
 TEST(FunctionPage, ListsWhatTheTablesHave) {
   std::string table = "| Group | Functions |\n|---|---|\n";
-  for (const auto& [title, names] : sql::SupportedFunctions()) {
+  for (const auto& [title, names] : spark::SupportedFunctions()) {
     table += "| " + title + " |";
     for (const std::string& name : names) {
       if (name[0] >= 'a' && name[0] <= 'z') table += " `" + name + '`';

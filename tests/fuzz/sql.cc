@@ -12,7 +12,7 @@
 namespace bergy::fuzz {
 namespace {
 
-using namespace sql;  // NOLINT(google-build-using-namespace)
+using namespace exec;  // NOLINT(google-build-using-namespace)
 
 // Every name is a table with the same two columns.
 class AnyTable final : public Resolver {

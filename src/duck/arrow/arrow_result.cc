@@ -65,14 +65,15 @@ arrow::MonthDayNanoIntervalType::MonthDayNanos ToCalendar(const duckdb::interval
 
 }  // namespace
 
-ArrowResult::ArrowResult(const std::vector<std::pair<std::string, LogicalType>>& columns) {
+ArrowResult::ArrowResult(const std::vector<bound::Column>& columns) {
   arrow::FieldVector forms;
-  for (const auto& [name, type] : columns) {
+  for (const auto& [id, name, given] : columns) {
+    const LogicalType type = ToDuck(given);
     Field& field = fields_.emplace_back(Field{{}, name, {Kind::kUnknown}});
     if (type.id() == LogicalTypeId::SQLNULL) {
       forms.push_back(arrow::field(name, arrow::null()));
     } else if (type.id() == LogicalTypeId::INTERVAL) {
-      const bool is_duration = ToDataType(type).kind == spark::Kind::kDuration;
+      const bool is_duration = given.kind == spark::Kind::kDuration;
       forms.push_back(arrow::field(name, is_duration ? arrow::duration(arrow::TimeUnit::MICRO)
                                                      : arrow::month_day_nano_interval()));
     } else if (const auto stored = FromDuck(duckdb::ExpressionBinder::ExchangeNullType(type))) {
@@ -80,9 +81,10 @@ ArrowResult::ArrowResult(const std::vector<std::pair<std::string, LogicalType>>&
       forms.push_back(ForHost(*ToArrowSchema({field})->field(0), field.type));
     } else {
       throw Unsupported("column {} has type {}, which is not supported in Arrow", name,
-                        SparkTypeName(type))
+                        ToString(given))
           .WithHint("cast it to STRING");
     }
+    forms.back() = forms.back()->WithNullable(given.nullable);
   }
   schema_ = arrow::schema(std::move(forms));
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "duck/duck.h"
+#include "spark/plan/bound_expression.h"
 
 namespace bergy {
 
@@ -19,8 +20,8 @@ inline constexpr const char* kVariantExtension = "arrow.parquet.variant";
 // Turns any query's rows into Arrow's, for a host.
 class ArrowResult {
  public:
-  // Takes what BindColumns gives. Throws kUnsupported for a type that has no Arrow form.
-  explicit ArrowResult(const std::vector<std::pair<std::string, LogicalType>>& columns);
+  // Throws kUnsupported for a type that has no Arrow form.
+  explicit ArrowResult(const std::vector<bound::Column>& columns);
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 

@@ -5,25 +5,35 @@
 #include <vector>
 
 #include "duck/duck.h"
+#include "spark/plan/bound_expression.h"
 
-// The functions that give Spark's answer where it depends on types, which only the engine knows.
+// The functions that Bergy adds to DuckDB, and the means to write them.
 namespace bergy {
 
 using Arguments = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 
-// A function of `count` arguments of any types, NULL included, that may fail.
-duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
-                                       duckdb::scalar_function_t run,
+// A function of `count` arguments of any types, NULL included, that may fail. Its errors have its
+// place in the user's text.
+duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count, duckdb::scalar_function_t run,
                                        duckdb::bind_scalar_function_t bind);
-
-// A function that is replaced by another expression as soon as its arguments' types are known.
-duckdb::ScalarFunction Macro(const char* name, size_t count,
-                             duckdb::function_bind_expression_t expand);
 
 duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function);
 
-// A `bind` for a function whose second argument is a NULL of its result's type.
-duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::BindScalarFunctionInput& input);
+// The expression in Sources whose position is this constant.
+bound::Expr ExpressionAt(duckdb::ClientContext& context, const duckdb::Expression& position);
+
+// What a function knows of itself, if its first argument is such a position.
+struct Operation final : duckdb::FunctionData {
+  Operation(bound::Expr value, spark::Zone session_zone) : node(std::move(value)), zone(std::move(session_zone)) {}
+
+  static duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& input);
+
+  duckdb::unique_ptr<duckdb::FunctionData> Copy() const override { return duckdb::make_uniq<Operation>(node, zone); }
+  bool Equals(const duckdb::FunctionData& other) const override { return node == other.Cast<Operation>().node; }
+
+  bound::Expr node;
+  spark::Zone zone;  // to copy, since it is for one thread
+};
 
 template <typename... Each>
 Arguments ArgumentsOf(Each... each) {
@@ -34,57 +44,39 @@ Arguments ArgumentsOf(Each... each) {
 
 duckdb::unique_ptr<duckdb::Expression> Constant(duckdb::Value value);
 
-// A cast and a call by DuckDB's rules, and by Spark's.
-duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
-                                                duckdb::unique_ptr<duckdb::Expression> value,
+// A cast and a call by DuckDB's rules.
+duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression> value,
                                                 const LogicalType& type);
-duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
-                                                std::string_view name, Arguments arguments);
-duckdb::unique_ptr<duckdb::Expression> SparkCast(duckdb::ClientContext& context,
-                                                 duckdb::unique_ptr<duckdb::Expression> value,
-                                                 const LogicalType& type);
-duckdb::unique_ptr<duckdb::Expression> SparkCall(duckdb::ClientContext& context,
-                                                 const std::string& name, Arguments arguments);
+duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context, std::string_view name, Arguments arguments);
+
+// Whether DuckDB's cast gives Spark's answer. Then it stays in the plan as it is, so that the
+// optimiser and pruning can see through it.
+bool DuckAgrees(const spark::DataType& from, const spark::DataType& to);
 
 // Bytes that order as Spark orders the value.
-duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
-                                                duckdb::unique_ptr<duckdb::Expression> value);
+duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression> value);
 
 // What a CAST converts. Null for a TRY_CAST, and for any other expression.
 const duckdb::Expression* CastOperand(const duckdb::Expression& expression);
 
-// The value of an argument that is a string constant.
-std::string ConstantText(const duckdb::Expression& argument);
+// See duck/functions/building.h.
+duckdb::ScalarFunction BuildFunction();
 
-// Of a whole number that was written out, and otherwise 0. Beside a decimal, it has just those.
-int LiteralDigits(const duckdb::Expression& argument);
+// bergy_cast(position, value), and bergy_relabel(value, NULL::type), which keeps its bits.
+std::vector<duckdb::ScalarFunction> CastFunctions();
 
-// As Guarded, and the error points at this place in the query.
-duckdb::unique_ptr<duckdb::Expression> Placing(
-    duckdb::QueryLocation place,
-    const std::function<duckdb::unique_ptr<duckdb::Expression>()>& bind);
-
-// bergy_cast(value, NULL::type, mode, column): see engine_sql::Cast and engine_sql::Store.
-duckdb::ScalarFunction CastFunction();
-
-// bergy_sort_key(value, transform): see engine_sql::SortKey.
-duckdb::ScalarFunction SortKeyFunction();
-
-// bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below
-// `bytes`, with the bits of that number `stride` places apart.
-duckdb::ScalarFunction RankBitsFunction();
-
-// bergy_arrival(): a number that rises with each row that one thread sees, and that no two threads
-// share.
-duckdb::ScalarFunction ArrivalFunction();
-
-// bergy_call(name, argument, ...), for any function in spark/functions/function.h.
+// bergy_run(position, argument, ...) for any function in spark/functions, and bergy_draw for one
+// that is random.
 std::vector<duckdb::ScalarFunction> CallFunctions();
 
-// bergy_subscript(container, key), bergy_typeof(value), and what bergy_call is made of.
-std::vector<duckdb::ScalarFunction> OperatorFunctions();
+// The shortcuts that the tables in spark/functions name.
+std::vector<duckdb::ScalarFunction> ArithmeticFunctions();
 
-// bergy_compare(test, operand, ...), bergy_in_query(test, value, ...) and bergy_condition(value).
-std::vector<duckdb::ScalarFunction> ComparisonFunctions();
+// bergy_sort_key(value, transform): see SortKeyOf.
+// bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below
+// `bytes`, with the bits of that number `stride` places apart.
+// bergy_arrival(): a number that rises with each row that one thread sees, and that no two threads
+// share.
+std::vector<duckdb::ScalarFunction> SortingFunctions();
 
 }  // namespace bergy

@@ -6,23 +6,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/spec/schema.h"
 
 namespace bergy {
 namespace {
 
-namespace out = engine_sql;
 using Tasks = std::vector<ScanTask>;
 
-// It is a balanced tree, as the engine limits a query's depth.
-std::string Union(std::span<const std::string> queries) {
-  if (queries.size() == 1) return queries[0];
-  const size_t half = queries.size() / 2;
-  return fmt::format("({}) UNION ALL ({})", Union(queries.first(half)),
-                     Union(queries.subspan(half)));
-}
+using bound::Expr;
+
+constexpr auto kAddedColumns = std::to_array({"_change_type", "_change_ordinal", "_commit_snapshot_id"});
 
 // The rows of one type of change. A task's number is its commit's ordinal, unless it is compared.
 struct Side {
@@ -53,24 +47,26 @@ class Changelog {
       }
     }
     PutPositions(std::move(by_position));
-    const std::string commit = fmt::format("{}::INTEGER, {}::BIGINT", ids_.size(), snapshot.id);
+    const std::vector<Expr> commit = {bound::Int(static_cast<int32_t>(ids_.size())), bound::Long(snapshot.id)};
     if (!deleted_.compared.empty()) Compare(commit);
     for (Side* side : {&deleted_, &inserted_}) {
       if (!side->own.empty()) Select(*side, commit, Scan(std::exchange(side->own, {})));
     }
-    ids_.push_back(std::to_string(snapshot.id));
+    ids_.emplace_back(snapshot.id);
   }
 
-  std::string Finish() {
-    const std::string commit = fmt::format("{0}::INTEGER, ([{1}]::BIGINT[])[{0} + 1]",
-                                           out::Name(kTaskColumn), Join(ids_, ", "));
-    for (Side* side : {&deleted_, &inserted_}) Select(*side, commit, Scan(std::move(side->shared)));
-    std::vector<std::string> names;
-    for (const Field& column : table_.metadata->schema().fields)
-      names.push_back(out::Name(column.name));
-    return fmt::format(
-        "(SELECT * FROM ({}) AS changes({}, _change_type, _change_ordinal, _commit_snapshot_id))",
-        Union(queries_), Join(names, ", "));
+  bound::Query Finish() {
+    const Expr ids = bound::ConstantOf(Literal(ids_), spark::ArrayOf({spark::Kind::kLong}));
+    for (Side* side : {&deleted_, &inserted_}) {
+      const bound::TableRows rows = Scan(std::move(side->shared));
+      const Expr ordinal = bound::Ref(rows.Metadata(kTaskColumn));
+      const Expr id = bound::NativeCall("list_extract", {ids, bound::CallOf("+", {ordinal, bound::Long(1)})}, {spark::Kind::kLong});
+      Select(*side, {bound::Cast(ordinal, {spark::Kind::kInt}), id}, rows);
+    }
+    bound::Query all = bound::UnionAll(std::move(queries_));
+    for (size_t i = 0; i < kAddedColumns.size(); ++i)
+      all.columns[all.columns.size() - kAddedColumns.size() + i].name = kAddedColumns[i];
+    return all;
   }
 
  private:
@@ -101,13 +97,13 @@ class Changelog {
     }
   }
 
-  void Compare(const std::string& commit) {
+  void Compare(const std::vector<Expr>& commit) {
     const auto one_way = [&](const Side& side, const Side& other) {
-      Select(side, commit,
-             fmt::format("{0} AS kept ANTI JOIN (SELECT {2} AS t, {3} AS p FROM {1}) AS other "
-                         "ON kept.{2} = other.t AND kept.{3} = other.p",
-                         Scan(side.compared), Scan(other.compared), out::Name(kTaskColumn),
-                         out::Name(kPositionColumn)));
+      bound::TableRows kept = Scan(side.compared);
+      const bound::TableRows others = Scan(other.compared);
+      const auto same = [&](const char* column) { return bound::Equal(bound::Ref(kept.Metadata(column)), bound::Ref(others.Metadata(column))); };
+      kept.rows = bound::JoinOf(kept.rows, bound::Join::Kind::kAnti, others.rows, bound::And({same(kTaskColumn), same(kPositionColumn)}));
+      Select(side, commit, kept);
     };
     one_way(deleted_, inserted_);
     // Rows can come back only if some deletes went.
@@ -117,29 +113,30 @@ class Changelog {
     inserted_.compared.clear();
   }
 
-  std::string Scan(Tasks tasks) {
-    return engine_.Attach({table_, IdOf(table_.metadata->Head()),
-                           table_.metadata->current_schema_id, std::move(tasks)});
+  bound::TableRows Scan(Tasks tasks) const {
+    return bound::ScanOf({table_, IdOf(table_.metadata->Head()), table_.metadata->current_schema_id, std::move(tasks)});
   }
 
-  void Select(const Side& side, const std::string& commit, const std::string& from) {
-    queries_.push_back(fmt::format("SELECT *, '{}', {} FROM {}", side.type, commit, from));
+  void Select(const Side& side, const std::vector<Expr>& commit, const bound::TableRows& from) {
+    std::vector<Expr> values = bound::Refs(from.columns);
+    values.insert(values.end(), {bound::Text(side.type), commit[0], commit[1]});
+    queries_.push_back(bound::Select(from.rows, values));
   }
 
   Engine& engine_;
   const Table& table_;
   Side deleted_{"DELETE"};
   Side inserted_{"INSERT"};
-  std::vector<std::string> ids_;  // by ordinal
-  std::vector<std::string> queries_;
+  Literal::List ids_;  // by ordinal
+  std::vector<bound::Query> queries_;
 };
 
 }  // namespace
 
-std::string AttachChanges(Engine& engine, const Table& table,
+bound::Query ReadChanges(Engine& engine, const Table& table,
                           std::vector<const Snapshot*> snapshots) {
-  for (const char* name : {"_change_type", "_change_ordinal", "_commit_snapshot_id"}) {
-    if (FindChild(table.metadata->schema().fields, name) != nullptr)
+  for (const char* name : kAddedColumns) {
+ if (FindChild(table.metadata->schema().fields, name) != nullptr)
       throw Invalid("cannot read the changes of {}: it has a column {}", table.FullName(), name);
   }
   std::erase_if(snapshots, [](const Snapshot* each) { return each->operation == "replace"; });

@@ -11,7 +11,7 @@ namespace bergy {
 // deleted. It has the table's columns, and then _change_type, _change_ordinal and
 // _commit_snapshot_id. A row that copy-on-write only moved is both deleted and inserted, as in
 // Spark. Compactions are left out.
-std::string AttachChanges(Engine& engine, const Table& table,
+bound::Query ReadChanges(Engine& engine, const Table& table,
                           std::vector<const Snapshot*> snapshots);
 
 }  // namespace bergy

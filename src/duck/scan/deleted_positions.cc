@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "duck/print/sql_text.h"
 #include "iceberg/scan/file_tables.h"
 #include "iceberg/scan/snapshot_files.h"
 
@@ -33,7 +32,7 @@ Table AsDeleteFiles(Table table) {
 
 }  // namespace
 
-std::string AttachDeletedPositions(Engine& engine, const Table& table, const Snapshot* snapshot) {
+bound::Query ReadPositionDeletes(Engine& engine, const Table& table, const Snapshot* snapshot) {
   const TableMetadata& metadata = *table.metadata;
   const std::vector<Field> unified = UnifiedPartitionFields(metadata);
   Relation files{{MetadataColumn("number", kLong), MetadataColumn("spec_id", kInt),
@@ -63,16 +62,20 @@ std::string AttachDeletedPositions(Engine& engine, const Table& table, const Sna
     }
   }
   const Table deletes = AsDeleteFiles(table);
-  return fmt::format(
-      R"((SELECT file_path, pos, "row", {} spec_id, delete_file_path {} FROM ()"
-      R"(SELECT *, {} AS number FROM {} UNION ALL )"
-      R"(SELECT file_path, unnest(positions), NULL, number FROM {}) JOIN {} USING (number)))",
-      unified.empty() ? "" : R"("partition",)",
-      metadata.format_version >= 3 ? ", content_offset, content_size_in_bytes" : "",
-      engine_sql::Name(kTaskColumn),
-      engine.Attach(
-          {deletes, IdOf(snapshot), deletes.metadata->schemas.back().id, std::move(tasks)}),
-      engine.Attach(std::move(vectors)), engine.Attach(std::move(files)));
+  const bound::TableRows stored = bound::ScanOf({deletes, IdOf(snapshot), deletes.metadata->schemas.back().id, std::move(tasks)});
+  bound::Query from_files{stored.rows, stored.columns};
+  from_files.columns.push_back(stored.Metadata(kTaskColumn));
+  const bound::Query lists = bound::RowsOf(std::move(vectors));
+  const bound::Column position = bound::NewColumn("pos", {spark::Kind::kLong});
+  bound::Query all = bound::UnionAll(
+      {from_files, bound::Select(bound::MakeRelation(bound::Unnest{bound::Ref(lists.columns[1]), position}, {lists.rows}),
+                                 {bound::Ref(lists.columns[0]), bound::Ref(position), bound::Null(stored.columns[2].type), bound::Ref(lists.columns[2])})});
+  const bound::Query facts = bound::RowsOf(std::move(files));
+  all.rows = bound::JoinOf(all.rows, bound::Join::Kind::kInner, facts.rows, bound::Equal(bound::Ref(all.columns[3]), bound::Ref(facts.columns[0])));
+  all.columns.pop_back();
+  if (!unified.empty()) all.columns.push_back(facts.columns.back());
+  all.columns.insert(all.columns.end(), facts.columns.begin() + 1, facts.columns.begin() + (metadata.format_version >= 3 ? 5 : 3));
+  return all;
 }
 
 }  // namespace bergy

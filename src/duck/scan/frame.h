@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "spark/plan/bound_relation.h"
+
 namespace bergy {
 
 // Arrow rows that a host lends to queries. Thread-safe.
-class Frame {
+class Frame final : public bound::RowSource {
  public:
   // With `hold` it takes all the batches now, without copying them, and can be read many times.
   // Otherwise it pulls them as its one reader needs them.
@@ -32,5 +34,8 @@ class Frame {
   std::shared_ptr<arrow::RecordBatchReader> stream_;
   std::atomic<bool> opened_ = false;
 };
+
+// Throws kInvalid unless each column has a name of its own, and kUnsupported for its type.
+bound::Query RowsOf(const std::shared_ptr<Frame>& frame);
 
 }  // namespace bergy

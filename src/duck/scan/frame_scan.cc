@@ -7,6 +7,7 @@
 #include "duck/arrow/arrow_import.h"
 #include "duck/scan/frame.h"
 #include "duck/scan/sources.h"
+#include "duck/spark_values.h"
 #include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
@@ -65,16 +66,7 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
                                       duckdb::vector<duckdb::Identifier>& names) {
-  Frame& frame = *input.info->Cast<Sources>().frames.at(input.inputs[0].GetValue<int32_t>());
-  std::set<std::string> seen;
-  for (const auto& field : frame.schema()->fields()) {
-    if (field->name().empty()) ThrowInDuck(Invalid("a column of the data has no name"));
-    if (!seen.insert(Lower(field->name())).second)
-      ThrowInDuck(Invalid("the data has two columns called {}", field->name()));
-    types.push_back(Guarded([&] { return ImportedType(*field); }));
-    names.emplace_back(field->name());
-  }
-  return duckdb::make_uniq<Binding>(frame);
+  return duckdb::make_uniq<Binding>(Sources::Bind(input, types, names).As<Frame>());
 }
 
 unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& /*context*/,
@@ -105,6 +97,17 @@ void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
 }
 
 }  // namespace
+
+bound::Query RowsOf(const std::shared_ptr<Frame>& frame) {
+  std::vector<bound::Column> columns;
+  std::set<std::string> seen;
+  for (const auto& field : frame->schema()->fields()) {
+    if (field->name().empty()) throw Invalid("a column of the data has no name");
+    if (!seen.insert(Lower(field->name())).second) throw Invalid("the data has two columns called {}", field->name());
+    columns.push_back(bound::NewColumn(field->name(), ToDataType(ImportedType(*field))));
+  }
+  return {bound::MakeRelation(bound::External{frame, columns}), columns};
+}
 
 duckdb::TableFunction FrameScanFunction() {
   duckdb::TableFunction function(kFrameScanName, {LogicalType::INTEGER}, Scan, Bind, Start);

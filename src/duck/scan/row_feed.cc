@@ -3,12 +3,9 @@
 #include <atomic>
 #include <deque>
 #include <duckdb/execution/partition_info.hpp>
-#include <map>
-#include <mutex>
 #include <optional>
 
-#include "base/random.h"
-#include "duck/scan/row_feed_scan.h"
+#include "duck/scan/sources.h"
 #include "duck/spark_values.h"
 
 namespace bergy {
@@ -16,12 +13,6 @@ namespace {
 
 using duckdb::ClientContext;
 using duckdb::unique_ptr;
-
-constexpr const char* kName = "fed_rows";
-
-// A query names a feed by a random id, so none can reach another session's.
-std::mutex feeds_mutex;
-std::map<std::string, const RowFeed*> feeds;
 
 struct Binding final : duckdb::TableFunctionData {
   const RowFeed* feed = nullptr;
@@ -104,15 +95,8 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
                                       duckdb::vector<duckdb::Identifier>& names) {
-  const std::scoped_lock lock(feeds_mutex);
-  const auto found = feeds.find(input.inputs[0].ToString());
-  if (found == feeds.end()) ThrowInDuck(NotFound("there are no such rows"));
   auto binding = duckdb::make_uniq<Binding>();
-  binding->feed = found->second;
-  for (const Field& column : binding->feed->columns) {
-    types.push_back(Guarded([&] { return ToDuck(column.type); }));
-    names.emplace_back(column.name);
-  }
+  binding->feed = &Sources::Bind(input, types, names).As<RowFeed>();
   binding->types = types;
   return binding;
 }
@@ -131,25 +115,8 @@ void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
 
 }  // namespace
 
-RowFeed::RowFeed(std::vector<Field> fields, size_t part_count, int64_t row_count, Reader reader)
-    : columns(std::move(fields)),
-      parts(part_count),
-      rows(row_count),
-      read(std::move(reader)),
-      id_(RandomUuid()) {
-  const std::scoped_lock lock(feeds_mutex);
-  feeds[id_] = this;
-}
-
-RowFeed::~RowFeed() {
-  const std::scoped_lock lock(feeds_mutex);
-  feeds.erase(id_);
-}
-
-std::string RowFeed::From() const { return fmt::format("{}('{}')", kName, id_); }
-
-duckdb::TableFunction RowFeedFunction() {
-  duckdb::TableFunction function(kName, {LogicalType::VARCHAR}, Scan, Bind, Start);
+duckdb::TableFunction FeedScanFunction() {
+  duckdb::TableFunction function(kFeedScanName, {LogicalType::INTEGER}, Scan, Bind, Start);
   function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput& input,
                            auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
     return duckdb::make_uniq<Chunks>(input.bind_data->Cast<Binding>(), input.column_ids);

@@ -8,6 +8,8 @@
 
 #include "iceberg/spec/type.h"
 
+#include "spark/plan/bound_relation.h"
+
 namespace bergy {
 
 // Takes rows a value at a time. Each column of a row that is wanted must be set, once, and no
@@ -24,25 +26,10 @@ class RowSink {
 
 // Rows that code outside the engine makes on demand. They come in parts, which a query reads on
 // several threads and keeps in order.
-class RowFeed {
- public:
-  using Reader = std::function<void(size_t part, RowSink& sink)>;
-
-  RowFeed(std::vector<Field> fields, size_t part_count, int64_t row_count, Reader reader);
-  RowFeed(const RowFeed&) = delete;
-  RowFeed& operator=(const RowFeed&) = delete;
-  ~RowFeed();
-
-  // The text by which a FROM clause reads the rows, while the feed lives.
-  std::string From() const;
-
-  const std::vector<Field> columns;
-  const size_t parts;
-  const int64_t rows;
-  const Reader read;
-
- private:
-  std::string id_;
+struct RowFeed final : bound::RowSource {
+  size_t parts = 0;
+  int64_t rows = 0;
+  std::function<void(size_t part, RowSink& sink)> read;
 };
 
 }  // namespace bergy

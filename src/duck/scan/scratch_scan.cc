@@ -29,10 +29,8 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
                                       duckdb::vector<duckdb::Identifier>& names) {
-  const Scratch& scratch =
-      input.info->Cast<Sources>().scratch.at(input.inputs[0].GetValue<int32_t>());
+  const auto& scratch = Sources::Bind(input, types, names).As<Scratch>();
   types = scratch.rows->Types();
-  names = scratch.names;
   return duckdb::make_uniq<Binding>(*scratch.rows);
 }
 

@@ -4,12 +4,15 @@
 #include <deque>
 #include <duckdb/common/types/column/column_data_collection.hpp>
 #include <duckdb/function/table_function.hpp>
+#include <duckdb/main/client_context_state.hpp>
 #include <map>
 #include <mutex>
 
-#include "duck/engine.h"
+#include "base/workers.h"
 #include "iceberg/scan/plan_cache.h"
 #include "iceberg/scan/predicate.h"
+#include "iceberg/scan/table_scan.h"
+#include "spark/plan/bound_relation.h"
 
 namespace bergy {
 
@@ -23,8 +26,9 @@ struct ScanReport {
 };
 
 struct AttachedTable {
-  TableScan scan;
+  const TableScan& scan;
   std::vector<Field> metadata_columns;
+  duckdb::vector<duckdb::Identifier> names;  // of its columns, and then of those
 
   std::mutex mutex;
   // The filters that the optimiser has pushed into the table's scans. A scan names its filter by
@@ -34,32 +38,63 @@ struct AttachedTable {
   std::map<size_t, std::vector<ScanTask>> surveys;  // with all their metrics, by filter
 };
 
-// A query's result. Unlike a table of DuckDB's, it costs no statistics and no transaction.
-struct Scratch {
+// Rows that are not a table's, with the types and the names of their columns.
+struct AttachedRows {
+  const bound::Relation& relation;  // Literals or External
+  duckdb::vector<duckdb::LogicalType> types;
   duckdb::vector<duckdb::Identifier> names;
+
+  template <typename Source>
+  Source& As() const {
+    return static_cast<Source&>(*relation.If<bound::External>()->source);
+  }
+};
+
+// A query's result. Unlike a table of DuckDB's, it costs no statistics and no transaction.
+struct Scratch final : bound::RowSource {
   std::unique_ptr<duckdb::ColumnDataCollection> rows;
 };
 
-// What the table functions read. Each takes a position in here as its one argument.
-struct Sources final : duckdb::TableFunctionInfo {
+// What the running query's functions need of its plan. Each takes a position in here as its first
+// argument, since DuckDB copies a part of a plan by binding its functions again.
+struct Sources final : duckdb::TableFunctionInfo, duckdb::ClientContextState {
+  static Sources& Of(duckdb::ClientContext& context);
+
+  // The rows that a table function is to read. It gives their types and names.
+  static const AttachedRows& Bind(duckdb::TableFunctionBindInput& input, duckdb::vector<duckdb::LogicalType>& types,
+                                  duckdb::vector<duckdb::Identifier>& names);
+
+  // Calls and casts that differ only in the values of their operands get one position, so that
+  // DuckDB can see when they are the same.
+  size_t AddOperation(const bound::Expr& node);
+
+  // Forgets the query.
+  void Clear();
+
   Workers workers;
   PlanCache plans;
+  std::optional<spark::Zone> zone;  // the session's, whenever a query runs
   std::atomic<int64_t> rows_scanned = 0;
   std::atomic<int64_t> rows_planned = 0;
   std::deque<AttachedTable> tables;
-  std::deque<Relation> relations;
-  std::vector<std::shared_ptr<Frame>> frames;
-  std::deque<Scratch> scratch;
+  std::deque<AttachedRows> rows;
+  std::vector<bound::Expr> expressions;
+
+ private:
+  std::unordered_multimap<size_t, size_t> operations_;  // by a hash
 };
 
+inline constexpr const char* kSourcesKey = "bergy";
 inline constexpr const char* kTableScanName = "iceberg_table";
-inline constexpr const char* kRelationScanName = "iceberg_metadata";
+inline constexpr const char* kLiteralsScanName = "literal_rows";
 inline constexpr const char* kFrameScanName = "arrow_rows";
+inline constexpr const char* kFeedScanName = "file_rows";
 inline constexpr const char* kScratchScanName = "scratch_rows";
 
 duckdb::TableFunction TableScanFunction();
-duckdb::TableFunction RelationScanFunction();
+duckdb::TableFunction LiteralsScanFunction();
 duckdb::TableFunction FrameScanFunction();
+duckdb::TableFunction FeedScanFunction();
 duckdb::TableFunction ScratchScanFunction();
 
 }  // namespace bergy

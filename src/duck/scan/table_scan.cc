@@ -105,11 +105,11 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
                                       duckdb::TableFunctionBindInput& input,
                                       duckdb::vector<LogicalType>& types,
                                       duckdb::vector<duckdb::Identifier>& names) {
-  auto binding = duckdb::make_uniq<ScanBinding>(input.info->Cast<Sources>(),
+  auto binding = duckdb::make_uniq<ScanBinding>(static_cast<Sources&>(*input.info),
                                                 input.inputs[0].GetValue<int32_t>(), 0);
   for (const Field& column : binding->columns()) {
     types.push_back(Guarded([&] { return ToDuck(column.type); }));
-    names.emplace_back(column.name);
+    names.push_back(binding->attached().names[names.size()]);
   }
   return binding;
 }
@@ -121,9 +121,8 @@ duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
       {duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN)}};
   column_t id = duckdb::VIRTUAL_COLUMN_START;
   for (const Field& column : binding.attached().metadata_columns) {
-    if (FindChild(binding.columns(), column.name) == nullptr) {
-      columns[id] = {duckdb::Identifier(column.name), ToDuck(column.type)};
-    }
+    const size_t place = binding.columns().size() + id - duckdb::VIRTUAL_COLUMN_START;
+    columns[id] = {binding.attached().names[place], ToDuck(column.type)};
     ++id;
   }
   return columns;
@@ -245,20 +244,6 @@ void Scan(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
 
 }  // namespace
 
-std::vector<Field> MetadataColumns(const TableMetadata& metadata) {
-  using enum Type::Kind;
-  std::vector<Field> columns = {
-      {kSpecIdId, "_spec_id", {kInt}},
-      {kPartitionId, "_partition", StructType(UnifiedPartitionFields(metadata))},
-      {kFileId, "_file", {kString}},
-      {kPositionId, "_pos", {kLong}}};
-  if (metadata.format_version >= 3) {
-    columns.push_back({kRowIdId, "_row_id", {kLong}});
-    columns.push_back({kLastUpdatedId, "_last_updated_sequence_number", {kLong}});
-  }
-  return columns;
-}
-
 duckdb::TableFunction TableScanFunction() {
   duckdb::TableFunction function(kTableScanName, {LogicalType::INTEGER}, Scan, Bind, Start);
   function.projection_pushdown = true;
@@ -294,7 +279,7 @@ duckdb::TableFunction TableScanFunction() {
                             duckdb::BoundTableFunction& self) -> unique_ptr<duckdb::FunctionData> {
     const auto index = in.ReadProperty<idx_t>(100, "table");
     const auto filter = in.ReadProperty<idx_t>(101, "filter");
-    return duckdb::make_uniq<ScanBinding>(self.function_info->Cast<Sources>(), index, filter);
+    return duckdb::make_uniq<ScanBinding>(static_cast<Sources&>(*self.function_info), index, filter);
   };
   return function;
 }

@@ -4,19 +4,18 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
-#include "exec/ddl/definitions.h"
+#include "spark/types/table_types.h"
 #include "iceberg/evolve/default_value.h"
 #include "iceberg/spec/sql_spelling.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
 
 struct Constant {
-  std::string text;  // the user's
-  std::string sql;
+  
+  Expr value;
   size_t second_digits = 0;  // the most that a string in it has after a point, less trailing zeros
 };
 
@@ -29,46 +28,25 @@ size_t FractionDigits(std::string_view text) {
 
 // Literals, operators and casts: what names no column and calls no function is the same for every
 // row and at any time.
-Constant ParseConstant(Statement& statement) {
-  TokenStream& in = statement.in;
-  const size_t start = in.offset();
-  Constant constant;
-  for (int depth = 0; !in.AtEnd();) {
-    if (depth == 0 && in.AtAny(",|)|NOT NULL|COMMENT|FIRST|AFTER|DEFAULT")) break;
-    if (in.AcceptAny("AS|::")) {
-      ParseType(in);
-      continue;
-    }
-    const bool is_typed = in.Peek(1).kind == Token::Kind::kString;
-    if (in.AtIdentifier() && !is_typed && !in.AtAny("NULL|TRUE|FALSE|CAST (")) {
-      throw Invalid("a default must be a constant, so it cannot use {}", in.Peek().text)
-          .WithHint("it may have literals, operators and CAST")
-          .At(in.offset());
-    }
-    depth += in.At("(") ? 1 : in.At(")") ? -1 : 0;
-    if (const Token& token = in.Take(); token.kind == Token::Kind::kString) {
-      constant.second_digits = std::max(constant.second_digits, FractionDigits(token.text));
-    }
+void RequireConstant(const plan::Expression& written, Constant& constant) {
+  const auto* column = written.If<plan::Column>();
+  const auto* call = written.If<plan::Call>();
+  if (column != nullptr || (call != nullptr && !call->is_operator) || written.If<plan::Subquery>() != nullptr) {
+    throw Invalid("a default must be a constant, so it cannot use {}", column != nullptr ? column->parts[0] : call != nullptr ? call->name : "a subquery")
+        .WithHint("it may have literals, operators and CAST")
+        .As("INVALID_DEFAULT_VALUE.NOT_CONSTANT")
+        .At(written.offset);
   }
-  constant.text = in.TextFrom(start);
-  if (constant.text.empty()) throw in.Expected("a constant");
-  try {
-    TokenStream alone(constant.text, 0);
-    constant.sql = Translator(alone, statement, false).Expr().sql;
-    alone.ExpectEnd();
-  } catch (Error& error) {
-    const size_t within = error.offset().value_or(0);
-    throw std::move(error).At(start + within);
-  }
-  return constant;
+  const auto* typed = written.If<plan::TypedText>();
+  if (const std::string* text = typed != nullptr ? &typed->text : written.text())
+    constant.second_digits = std::max(constant.second_digits, FractionDigits(*text));
+  for (const plan::Expression& child : written.children) RequireConstant(child, constant);
 }
 
 // Whether `value`, which is the constant as a `type`, has all its digits.
-bool IsExact(Engine& engine, const Constant& constant, const Literal& value, const Type& type) {
-  const auto as = [&](const char* other) {
-    return engine.Evaluate(engine_sql::Cast(constant.sql, other));
-  };
-  const auto digits = [&] { return std::string(Trim(as("VARCHAR").bytes())); };
+bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal& value, const Type& type) {
+  const auto as = [&](spark::Kind other) { return analyzer.Evaluate(bound::Cast(constant.value, {other})); };
+  const auto digits = [&] { return std::string(Trim(as(spark::Kind::kString).bytes())); };
   switch (type.kind) {
     case kInt:
     case kLong:
@@ -85,7 +63,7 @@ bool IsExact(Engine& engine, const Constant& constant, const Literal& value, con
              (!whole || whole == ParseDecimal(stored, 38, 18));
     }
     case kDate:
-      return as("TIMESTAMP").integer() == value.integer() * kMicrosPerDay;
+      return as(spark::Kind::kLocal).integer() == value.integer() * kMicrosPerDay;
     case kTime:
     case kTimestamp:
     case kTimestampTz:
@@ -98,40 +76,33 @@ bool IsExact(Engine& engine, const Constant& constant, const Literal& value, con
   }
 }
 
-std::string DefaultOf(Engine& engine, const Constant& constant, const Field& field) {
-  if (engine.Evaluate('(' + constant.sql + ") IS NULL").boolean()) {
-    if (!field.required) return "";
-    throw Invalid("column {} is NOT NULL, so its default cannot be NULL", field.name);
-  }
-  RequireDefaultable(field);
-  const Literal value = engine.Evaluate(engine_sql::Store(constant.sql, field));
-  if (!value.is_null()) {
-    std::string json = DefaultToJson(value, field);
-    if (IsExact(engine, constant, value, field.type)) return json;
-  }
-  throw Invalid("column {} has type {}, which cannot hold the default {} exactly", field.name,
-                SqlTypeName(field.type), constant.text);
-}
-
 }  // namespace
 
-std::function<std::string(const Field&)> ParseDefault(Statement& statement) {
-  const size_t start = statement.in.offset();
-  return [&engine = statement.session.engine, start,
-          constant = ParseConstant(statement)](const Field& field) {
-    return Placed(start, [&] { return DefaultOf(engine, constant, field); });
-  };
+std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression>& written, const Field& field) {
+  return Placed(written.tree.offset, [&]() -> std::string {
+    spark::Analyzer& analyzer = statement.analyzer;
+    Constant constant;
+    RequireConstant(written.tree, constant);
+    constant.value = analyzer.Value(written.tree, {"a default"});
+    if (analyzer.Evaluate(constant.value).is_null()) {
+      if (!field.required) return "";
+      throw Invalid("column {} is NOT NULL, so its default cannot be NULL", field.name);
+    }
+    RequireDefaultable(field);
+    const Literal value = analyzer.Evaluate(bound::Store(constant.value, field));
+    if (!value.is_null()) {
+      std::string json = DefaultToJson(value, field);
+      if (IsExact(analyzer, constant, value, field.type)) return json;
+    }
+    throw Invalid("column {} has type {}, which cannot hold the default {} exactly", field.name, SqlTypeName(field.type), written.text)
+        .As("INVALID_DEFAULT_VALUE.DATA_TYPE");
+  });
 }
 
-Field ParseColumnDefinition(Statement& statement, std::string name) {
-  TokenStream& in = statement.in;
-  Field field{{}, std::move(name), ParseType(in)};
-  ParseFieldOptions(in, field);
-  if (!in.Accept("DEFAULT")) return field;
-  const auto value = ParseDefault(statement);
-  ParseFieldOptions(in, field);
-  field.write_default = value(field);
+Field FieldOf(Statement& statement, const plan::ColumnDefinition& column) {
+  Field field = column.field;
+  if (column.default_value) field.write_default = DefaultOf(statement, *column.default_value, field);
   return field;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

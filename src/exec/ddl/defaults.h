@@ -1,17 +1,17 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "exec/session/statement.h"
+#include "spark/plan/definitions.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
-// Parses the constant after DEFAULT. The result gives it as the default of a field, in the spec's
-// JSON or empty for NULL, and throws kInvalid unless the field's type holds it exactly.
-std::function<std::string(const Field&)> ParseDefault(Statement& statement);
+// The spec's JSON for the default of `field`, or nothing for NULL. Throws kInvalid unless it is a
+// constant that the field holds exactly.
+std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression>& written, const Field& field);
 
-// What follows a column's name: as ParseField, with DEFAULT, which sets the default for writes.
-Field ParseColumnDefinition(Statement& statement, std::string name);
+// With its write default.
+Field FieldOf(Statement& statement, const plan::ColumnDefinition& column);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -8,7 +8,7 @@
 #include "iceberg/spec/properties.h"
 #include "iceberg/spec/sql_spelling.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 Relation ColumnTable() { return TextColumns({"col_name", "data_type", "comment"}); }
@@ -17,10 +17,10 @@ Literal::List ColumnRow(const std::string& name, const Field& field) {
   return {name, SqlTypeName(field.type), field.doc.empty() ? Literal() : MaskUrls(field.doc)};
 }
 
-Relation DescribeQuery(Statement& statement, const std::string& query) {
+Relation DescribeQuery(const bound::Query& query) {
   Relation result = ColumnTable();
-  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
-    result.rows.push_back({column.name, column.type_name, {}});
+  for (const bound::Column& column : query.columns) {
+    result.rows.push_back({column.name, ToString(column.type), {}});
   }
   return result;
 }
@@ -37,7 +37,7 @@ Relation DescribeColumns(Statement& statement, const Name& name, bool extended =
     return {ColumnTable().columns, DescribeView(*view, extended)};
   }
   if (statement.FindView(name) != nullptr || !statement.FindTable(name).exists()) {
-    return DescribeQuery(statement, "SELECT * FROM " + statement.Source(name, {}));
+    return DescribeQuery(statement.Read({name}, std::nullopt).query);
   }
   Relation result = ColumnTable();
   for (const Field& column : statement.FindTable(name).metadata->schema().fields) {
@@ -157,26 +157,7 @@ std::string CreateTableText(const Table& table) {
   return text;
 }
 
-}  // namespace
-
-void Describe(Statement& statement) {
-  TokenStream& in = statement.in;
-  // Each of these words may also be the name of a table.
-  const auto keyword = [&](std::string_view words) {
-    return in.AtIdentifier(1) && in.AcceptAny(words);
-  };
-  if (keyword("NAMESPACE|DATABASE|SCHEMA")) return DescribeNamespace(statement);
-  if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|(")) {
-    const std::string query = statement.translator.Query();
-    in.ExpectEnd();
-    return statement.Show(DescribeQuery(statement, query));
-  }
-  keyword("TABLE");
-  const bool extended = keyword("EXTENDED|FORMATTED");
-  const Name name = in.DottedName("a table");
-  if (in.AtIdentifier()) {
-    const Name column = in.DottedName();
-    in.ExpectEnd();
+Relation DescribeColumn(Statement& statement, const Name& name, const Name& column) {
     const Table table = statement.ExistingTable(name);
     const FieldPath path =
         Placed(column.offset, [&] { return ResolvePath(table.metadata->schema(), column.parts); });
@@ -185,56 +166,32 @@ void Describe(Statement& statement) {
     result.rows = {{"col_name", row[0]},
                    {"data_type", row[1]},
                    {"comment", row[2].is_null() ? Literal("NULL") : row[2]}};
-    return statement.Show(std::move(result));
-  }
-  in.ExpectEnd();
+    return result;
+}
+
+Relation Describe(Statement& statement, const Name& name, bool extended) {
   Relation result = DescribeColumns(statement, name, extended);
   if (statement.FindView(name) == nullptr && statement.FindTable(name).exists()) {
     const Table table = statement.FindTable(name);
     AddPartitioning(result, *table.metadata);
     if (extended) AddDetails(result, table);
   }
-  statement.Show(std::move(result));
+  return result;
 }
 
-void ShowColumns(Statement& statement) {
-  TokenStream& in = statement.in;
-  if (!in.AcceptAny("IN|FROM")) throw in.Expected("IN");
-  Name name = in.DottedName("a table");
-  if (in.AcceptAny("IN|FROM")) {
-    const Name space = in.DottedName("a namespace");
-    name.parts.insert(name.parts.begin(), space.parts.begin(), space.parts.end());
-  }
-  in.ExpectEnd();
-  Relation result = DescribeColumns(statement, name);
-  result.columns.resize(1);
-  statement.Show(std::move(result));
-}
-
-void ShowCreateTable(Statement& statement) {
-  const Name name = statement.in.DottedName("a table");
-  statement.in.ExpectEnd();
+Relation ShowCreation(Statement& statement, const Name& name) {
   const StoredView* view = StoredViewAt(statement, name);
   if (view != nullptr && !EqualsIgnoreCase(view->Sql().dialect, kDialect)) {
-    statement.out.Status(fmt::format(
-        "warning: this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
+    statement.out.Warn(fmt::format("this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
   }
   Relation result = TextColumns({"createtab_stmt"});
   // A view's query and a column's default are not masked, since that would change their meaning.
   result.rows.push_back(
       {view != nullptr ? CreateViewText(*view) : CreateTableText(statement.ExistingTable(name))});
-  statement.Show(std::move(result));
+  return result;
 }
 
-void ShowTableProperties(Statement& statement) {
-  TokenStream& in = statement.in;
-  const Name name = in.DottedName("a table");
-  std::optional<std::string> wanted;
-  if (in.Accept("(")) {
-    wanted = in.PropertyKey();
-    in.Expect(")");
-  }
-  in.ExpectEnd();
+Relation ShowProperties(Statement& statement, const Name& name, const std::optional<std::string>& wanted) {
   const StoredView* view = StoredViewAt(statement, name);
   const Table table = view != nullptr ? statement.Identify(name) : statement.ExistingTable(name);
   Relation result = TextColumns({"key", "value"});
@@ -247,7 +204,23 @@ void ShowTableProperties(Statement& statement) {
         {wanted, fmt::format("{} {} does not have property: {}", view != nullptr ? "View" : "Table",
                              table.FullName(), *wanted)});
   }
+  return result;
+}
+
+}  // namespace
+
+void Run(Statement& statement, const plan::DescribeQuery& command) { statement.Show(DescribeQuery(statement.analyzer.Query(command.query))); }
+
+void Run(Statement& statement, const plan::ShowTable& command) {
+  using enum plan::ShowTable::Kind;
+  const Name& name = command.name;
+  if (command.column) return statement.Show(DescribeColumn(statement, name, *command.column));
+  if (command.kind == kCreation) return statement.Show(ShowCreation(statement, name));
+  if (command.kind == kProperties) return statement.Show(ShowProperties(statement, name, command.key));
+  if (command.kind != kColumnNames) return statement.Show(Describe(statement, name, command.kind == kDetails));
+  Relation result = DescribeColumns(statement, name);
+  result.columns.resize(1);
   statement.Show(std::move(result));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

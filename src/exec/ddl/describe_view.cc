@@ -6,7 +6,7 @@
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/sql_spelling.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 std::string PropertyOf(const StoredView& view, const char* key) {
@@ -64,4 +64,4 @@ Properties ShownProperties(const StoredView& view) {
   return shown;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

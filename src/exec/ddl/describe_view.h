@@ -5,10 +5,10 @@
 #include "exec/session/statement.h"
 
 // What DESCRIBE and SHOW tell of a stored view, as Spark does.
-namespace bergy::sql {
+namespace bergy::exec {
 
 std::vector<Literal::List> DescribeView(const StoredView& view, bool extended);
 std::string CreateViewText(const StoredView& view);
 Properties ShownProperties(const StoredView& view);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

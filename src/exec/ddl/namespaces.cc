@@ -1,13 +1,13 @@
 #include "base/text.h"
-#include "exec/ddl/definitions.h"
+
 #include "exec/session/handlers.h"
 #include "iceberg/commit/purge.h"
 #include "iceberg/io/secrets.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
-constexpr std::string_view kPropertyWords = "DBPROPERTIES|PROPERTIES";
+
 
 void RequireNamespace(const NamespaceName& found, const Name& name) {
   if (found.space.empty())
@@ -34,21 +34,8 @@ void AnnounceCatalog(Statement& statement, const NamespaceName& name) {
                                    name.catalog->name(), statement.session.catalogs.warehouse()));
 }
 
-void CreateNamespace(Statement& statement) {
-  TokenStream& in = statement.in;
-  const bool if_not_exists = in.Accept("IF NOT EXISTS");
-  const Name name = in.DottedName("a namespace");
-  Properties properties;
-  while (const auto clause = in.AcceptAny("COMMENT|LOCATION|WITH DBPROPERTIES|WITH PROPERTIES")) {
-    if (clause == "COMMENT") {
-      properties["comment"] = in.String();
-    } else if (clause == "LOCATION") {
-      properties["location"] = ParseLocation(in);
-    } else {
-      properties.merge(in.PropertyList());
-    }
-  }
-  in.ExpectEnd();
+void Run(Statement& statement, const plan::CreateNamespace& command) {
+  const auto& [name, if_not_exists, properties] = command;
   const NamespaceName created = statement.ResolveNamespace(name, true);
   RequireNamespace(created, name);
   try {
@@ -61,33 +48,16 @@ void CreateNamespace(Statement& statement) {
   statement.out.Status("Created namespace " + created.ToString());
 }
 
-void AlterNamespace(Statement& statement) {
-  TokenStream& in = statement.in;
-  const Name name = in.DottedName("a namespace");
-  Properties set;
-  std::vector<std::string> remove;
-  if (in.Accept("SET LOCATION")) {
-    set["location"] = ParseLocation(in);
-  } else {
-    const std::optional<std::string> action = in.AcceptAny("SET|UNSET");
-    if (!action || !in.AcceptAny(kPropertyWords))
-      throw in.Expected("SET PROPERTIES, UNSET PROPERTIES or SET LOCATION");
-    if (action == "SET") set = in.PropertyList();
-    if (action == "UNSET") remove = in.ParenthesizedList([&] { return in.PropertyKey(); });
-  }
-  in.ExpectEnd();
+void Run(Statement& statement, const plan::AlterNamespace& command) {
+  const auto& [name, set, remove] = command;
   const NamespaceName found = statement.ResolveNamespace(name);
   RequireNamespace(found, name);
   found.catalog->UpdateNamespace(found.space, set, remove);
   statement.out.Status("Altered namespace " + found.ToString());
 }
 
-void DropNamespace(Statement& statement) {
-  TokenStream& in = statement.in;
-  const bool if_exists = in.Accept("IF EXISTS");
-  const Name name = in.DottedName("a namespace");
-  const bool cascade = in.AcceptAny("CASCADE|RESTRICT") == "CASCADE";
-  in.ExpectEnd();
+void Run(Statement& statement, const plan::DropNamespace& command) {
+  const auto& [name, if_exists, cascade] = command;
   const NamespaceName found = statement.ResolveNamespace(name);
   RequireNamespace(found, name);
   const bool exists = found.catalog->LoadNamespace(found.space).has_value();
@@ -101,11 +71,8 @@ void DropNamespace(Statement& statement) {
   statement.out.Status("Dropped namespace " + found.ToString());
 }
 
-void DescribeNamespace(Statement& statement) {
-  TokenStream& in = statement.in;
-  const bool extended = in.AtIdentifier(1) && in.Accept("EXTENDED");
-  const Name name = in.DottedName("a namespace");
-  in.ExpectEnd();
+void Run(Statement& statement, const plan::DescribeNamespace& command) {
+  const auto& [name, extended] = command;
   const NamespaceName found = statement.ExistingNamespace(name);
   RequireNamespace(found, name);
   Properties properties =
@@ -128,28 +95,17 @@ void DescribeNamespace(Statement& statement) {
   statement.Show(std::move(result));
 }
 
-void Use(Statement& statement) {
-  TokenStream& in = statement.in;
-  if (in.AtIdentifier(1)) in.AcceptAny("NAMESPACE|DATABASE|SCHEMA");
-  const Name name = in.DottedName("a catalog or a namespace");
-  in.ExpectEnd();
-  const NamespaceName found = statement.ExistingNamespace(name);
+void Run(Statement& statement, const plan::Use& command) {
+  CatalogRegistry& catalogs = statement.session.catalogs;
+  if (command.is_catalog && !catalogs.Find(command.name.parts[0])) {
+    throw NotFound("catalog {} does not exist", command.name.parts[0])
+        .WithHint("the catalogs are " + Join(catalogs.Names(), ", "))
+        .As("CATALOG_NOT_FOUND")
+        .At(command.name.offset);
+  }
+  const NamespaceName found = statement.ExistingNamespace(command.name);
   statement.session.position = {found.catalog->name()};
   if (!found.space.empty()) statement.session.position.space = found.space;
 }
 
-void UseCatalog(Statement& statement) {
-  TokenStream& in = statement.in;
-  const size_t start = in.offset();
-  const std::string name = in.AtIdentifier() ? in.Identifier() : in.String("a catalog");
-  in.ExpectEnd();
-  CatalogRegistry& catalogs = statement.session.catalogs;
-  if (!catalogs.Find(name)) {
-    throw NotFound("catalog {} does not exist", name)
-        .WithHint("the catalogs are " + Join(catalogs.Names(), ", "))
-        .At(start);
-  }
-  statement.session.position = {name};
-}
-
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -1,7 +1,7 @@
 #include "exec/ddl/stored_views.h"
 
 #include <algorithm>
-#include <set>
+
 
 #include "base/calendar.h"
 #include "base/text.h"
@@ -10,33 +10,30 @@
 #include "iceberg/commit/backoff.h"
 #include "iceberg/evolve/schema_change.h"
 #include "iceberg/io/location.h"
+#include "spark/types/table_types.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 constexpr const char* kEngine = "Bergy " BERGY_VERSION;
 constexpr const char* kChangedByKey = "engine_version";
 
-// Parses the rest of the statement, as the query of the view called `full_name` in `catalog`.
-ViewDefinition ParseDefinition(Statement& statement, const Catalog& catalog, const Name& name,
-                               const std::string& full_name, const ViewHeading& heading) {
-  const std::string text(statement.in.Rest());
-  const std::vector<QueryColumn> found =
-      statement.session.engine.Describe(statement.QueryToStore(full_name));
-  statement.in.ExpectEnd();
-  RequireWidth(heading, name, found.size());
+// For the view called `full_name` in `catalog`.
+ViewDefinition DefinitionOf(Statement& statement, const Catalog& catalog, const std::string& full_name, const plan::CreateView& heading) {
+  const std::vector<bound::Column> found = statement.QueryToStore(full_name, heading.query.tree).columns;
+  RequireWidth(heading, found.size());
 
   ViewDefinition definition{.properties = heading.properties};
   std::vector<Field>& columns = definition.schema.fields = heading.columns;
   std::vector<std::string> names;
-  for (const QueryColumn& column : found) {
-    const std::optional<Type> type = TypeInView(column);
-    if (!type) {
+  for (const bound::Column& column : found) {
+    const std::optional<Field> field = spark::ToField("", spark::AsNullable(column.type));
+    if (!field) {
       throw Unsupported("column {} has type {}, which a stored view cannot have", column.name,
-                        column.type_name);
+                        ToString(column.type));
     }
     if (heading.columns.empty()) columns.push_back({{}, column.name});
-    columns[names.size()].type = *type;
+    columns[names.size()].type = field->type;
     names.push_back(column.name);
   }
   RequireDistinctNames(columns);
@@ -46,7 +43,7 @@ ViewDefinition ParseDefinition(Statement& statement, const Catalog& catalog, con
   const Position& position = statement.session.position;
   definition.version = {.timestamp_ms = NowMillis(),
                         .summary = {{"engine-name", "bergy"}, {"engine-version", BERGY_VERSION}},
-                        .representations = {{kDialect, text}},
+                        .representations = {{kDialect, heading.query.text}},
                         .default_namespace = position.space};
   // Left out, it means the view's own catalog, by whatever name another engine knows that.
   if (position.catalog != catalog.name()) definition.version.default_catalog = position.catalog;
@@ -95,22 +92,84 @@ bool Change(Statement& statement, Catalog& catalog, const TableName& name, const
   }
 }
 
-void Create(Statement& statement, bool replace) {
-  TokenStream& in = statement.in;
-  const bool if_not_exists = in.Accept("IF NOT EXISTS");
-  if (if_not_exists && replace) throw Invalid("OR REPLACE cannot go with IF NOT EXISTS");
-  const Name name = in.DottedName("a view's name");
+[[noreturn]] void ThrowNoView(Statement& statement, const Name& name) {
+  const Table table = statement.FindTable(name);
+  if (table.exists()) {
+    throw Invalid("{} is a table, not a view", table.FullName()).At(name.offset);
+  }
+  throw NotFound("view {} does not exist", table.FullName())
+      .WithHint(Suggestion(table.name.name, ListViews(*table.catalog, table.name.space)))
+      .At(name.offset);
+}
+
+// It loads nothing, so a view whose metadata is lost can still be dropped.
+bool IsListed(const Table& place) {
+  return place.catalog &&
+         std::ranges::count(ListViews(*place.catalog, place.name.space), place.name.name) > 0;
+}
+
+void RequireSettable(const std::string& key) {
+  if (key == kQueryColumnsKey || DerivedProperties({}).contains(key)) {
+    throw Invalid("view property {} is reserved, and cannot be changed", key);
+  }
+}
+
+Planner PlannerOf(Statement& statement, const plan::AlterView& command, const Table& place) {
+  if (const auto* set = std::get_if<plan::SetProperties>(&command.change)) {
+    const Properties& values = set->values;
+    for (const auto& [key, value] : values) RequireSettable(key);
+    return [values](const ViewMetadata&) { return ViewUpdates{update::SetProperties{values}}; };
+  }
+  if (const auto* unset = std::get_if<plan::UnsetProperties>(&command.change)) {
+    const auto& [keys, if_exists] = *unset;
+    std::ranges::for_each(keys, RequireSettable);
+    return [keys, if_exists](const ViewMetadata& view) {
+      for (const std::string& key : keys) {
+        if (!if_exists && !view.properties.contains(key))
+          throw Invalid("the view has no property {}", key);
+      }
+      return ViewUpdates{update::RemoveProperties{keys}};
+    };
+  }
+  ViewDefinition definition = DefinitionOf(statement, *place.catalog, place.FullName(),
+ {.name = command.name, .query = std::get<plan::Written<plan::Relation>>(command.change)});
+  definition.properties.erase(kCreatedByKey);
+  return [definition](const ViewMetadata& view) { return DefineView(view, definition); };
+}
+
+}  // namespace
+
+void RequireWidth(const plan::CreateView& view, size_t width) {
+  if (view.columns.empty() || view.columns.size() == width) return;
+  throw Invalid("view {} names {}, but its query has {}", view.name.ToString(), Count(std::ssize(view.columns), "column"), width)
+      .As(view.columns.size() > width ? "CREATE_VIEW_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "CREATE_VIEW_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS");
+}
+
+Properties DerivedProperties(const ViewMetadata& view) {
+  return {{"format-version", std::to_string(kViewFormatVersion)},
+          {"location", view.location},
+          {"provider", "iceberg"}};
+}
+
+bool IsHiddenViewProperty(const std::string& key) {
+  return key == "comment" || key == "owner" || key == kCreatedByKey || key == kChangedByKey ||
+         key == kQueryColumnsKey;
+}
+
+void CreateStoredView(Statement& statement, const plan::CreateView& command) {
+  const bool if_not_exists = command.creation == plan::Creation::kIfNotExists;
+  const bool replace = command.creation == plan::Creation::kCreateOrReplace;
+  const Name& name = command.name;
   const NamespaceName parent =
-      statement.ResolveNamespace({{name.parts.begin(), name.parts.end() - 1}, name.offset}, true);
+      statement.ResolveNamespace(name.parent(), true);
   Catalog& catalog = *parent.catalog;
   ViewCatalog& views = ViewsOf(catalog);
   const TableName view{parent.space.empty() ? Position().space : parent.space, name.parts.back()};
   PrepareToChange(statement, {{}, parent.catalog});
   const std::string full_name = FullName(catalog, view);
-  const ViewHeading heading = ParseViewHeading(in);
   // Only a replacement can come to refer to itself.
   const ViewDefinition definition =
-      ParseDefinition(statement, catalog, name, replace ? full_name : "", heading);
+      DefinitionOf(statement, catalog, replace ? full_name : "", command);
 
   const auto replaced = [&] {
     return replace && Change(statement, catalog, view, [&](const ViewMetadata& base) {
@@ -136,114 +195,8 @@ void Create(Statement& statement, bool replace) {
   statement.out.Status(status);
 }
 
-[[noreturn]] void ThrowNoView(Statement& statement, const Name& name) {
-  const Table table = statement.FindTable(name);
-  if (table.exists()) {
-    throw Invalid("{} is a table, not a view", table.FullName()).At(name.offset);
-  }
-  throw NotFound("view {} does not exist", table.FullName())
-      .WithHint(Suggestion(table.name.name, ListViews(*table.catalog, table.name.space)))
-      .At(name.offset);
-}
-
-// It loads nothing, so a view whose metadata is lost can still be dropped.
-bool IsListed(const Table& place) {
-  return place.catalog &&
-         std::ranges::count(ListViews(*place.catalog, place.name.space), place.name.name) > 0;
-}
-
-void RequireSettable(const std::string& key) {
-  if (key == kQueryColumnsKey || DerivedProperties({}).contains(key)) {
-    throw Invalid("view property {} is reserved, and cannot be changed", key);
-  }
-}
-
-Planner ParseChange(Statement& statement, const Name& name, const Table& place) {
-  TokenStream& in = statement.in;
-  if (in.Accept("SET TBLPROPERTIES")) {
-    const Properties values = in.PropertyList();
-    for (const auto& [key, value] : values) RequireSettable(key);
-    return [values](const ViewMetadata&) { return ViewUpdates{update::SetProperties{values}}; };
-  }
-  if (in.Accept("UNSET TBLPROPERTIES")) {
-    const bool if_exists = in.Accept("IF EXISTS");
-    const std::vector<std::string> keys = in.ParenthesizedList([&] { return in.PropertyKey(); });
-    std::ranges::for_each(keys, RequireSettable);
-    return [keys, if_exists](const ViewMetadata& view) {
-      for (const std::string& key : keys) {
-        if (!if_exists && !view.properties.contains(key))
-          throw Invalid("the view has no property {}", key);
-      }
-      return ViewUpdates{update::RemoveProperties{keys}};
-    };
-  }
-  in.Refuse("WITH SCHEMA");
-  if (!in.Accept("AS"))
-    throw in.Expected("RENAME TO, SET TBLPROPERTIES, UNSET TBLPROPERTIES or AS");
-  ViewDefinition definition =
-      ParseDefinition(statement, *place.catalog, name, place.FullName(), {});
-  definition.properties.erase(kCreatedByKey);
-  return [definition](const ViewMetadata& view) { return DefineView(view, definition); };
-}
-
-}  // namespace
-
-ViewHeading ParseViewHeading(TokenStream& in) {
-  ViewHeading heading;
-  if (in.At("(")) {
-    heading.columns = in.ParenthesizedList([&] {
-      Field column{{}, in.Identifier("a column")};
-      if (in.Accept("COMMENT")) column.doc = in.String();
-      return column;
-    });
-  }
-  for (std::set<std::string> seen;;) {
-    const size_t start = in.offset();
-    const std::optional<std::string> clause = in.AcceptAny("COMMENT|TBLPROPERTIES");
-    if (!clause) break;
-    if (!seen.insert(*clause).second) throw Invalid("{} is given twice", *clause).At(start);
-    if (clause == "COMMENT") heading.properties["comment"] = in.String();
-    if (clause == "TBLPROPERTIES") heading.properties.merge(in.PropertyList());
-  }
-  in.Refuse("WITH SCHEMA|PARTITIONED ON|DEFAULT COLLATION");
-  if (in.At("USING")) {
-    throw Unsupported("a view USING a file format is not supported")
-        .WithHint(
-            "define it AS SELECT * FROM read_csv('PATH'), read_json('PATH') or "
-            "read_parquet('PATH')")
-        .At(in.offset());
-  }
-  in.Expect("AS");
-  return heading;
-}
-
-void RequireWidth(const ViewHeading& heading, const Name& view, size_t width) {
-  if (heading.columns.empty() || heading.columns.size() == width) return;
-  throw Invalid("view {} names {}, but its query has {}", view.ToString(),
-                Count(std::ssize(heading.columns), "column"), width);
-}
-
-std::optional<Type> TypeInView(const QueryColumn& column) {
-  return column.type_name == "void" ? Type{Type::Kind::kUnknown} : column.type;
-}
-
-Properties DerivedProperties(const ViewMetadata& view) {
-  return {{"format-version", std::to_string(kViewFormatVersion)},
-          {"location", view.location},
-          {"provider", "iceberg"}};
-}
-
-bool IsHiddenViewProperty(const std::string& key) {
-  return key == "comment" || key == "owner" || key == kCreatedByKey || key == kChangedByKey ||
-         key == kQueryColumnsKey;
-}
-
-void CreateView(Statement& statement) { Create(statement, false); }
-void CreateOrReplaceView(Statement& statement) { Create(statement, true); }
-
-void AlterView(Statement& statement) {
-  TokenStream& in = statement.in;
-  const Name name = in.DottedName("a view");
+void Run(Statement& statement, const plan::AlterView& command) {
+  const Name& name = command.name;
   if (statement.FindView(name) != nullptr) {
     throw Unsupported("ALTER VIEW is not supported for a temporary view")
         .WithHint("use CREATE OR REPLACE TEMPORARY VIEW")
@@ -251,15 +204,14 @@ void AlterView(Statement& statement) {
   }
   const Table place = statement.Identify(name);
   if (!IsListed(place)) ThrowNoView(statement, name);
-  if (in.Accept("RENAME TO")) {
-    const TableName to = ParseNewName(statement, place, "view");
+  if (const auto* rename = std::get_if<plan::RenameTo>(&command.change)) {
+ const TableName to = NewName(statement, place, rename->name, "view");
     ViewsOf(*place.catalog).RenameView(place.name, to);
     return statement.out.Status(
         fmt::format("Renamed view {} to {}", place.FullName(), FullName(*place.catalog, to)));
   }
   PrepareToChange(statement, {{}, place.catalog});
-  const Planner plan = ParseChange(statement, name, place);
-  in.ExpectEnd();
+  const Planner plan = PlannerOf(statement, command, place);
   if (!Change(statement, *place.catalog, place.name, plan)) ThrowNoView(statement, name);
   statement.out.Status("Altered view " + place.FullName());
 }
@@ -279,4 +231,4 @@ void DropStoredView(Statement& statement, const Name& name, bool if_exists) {
   statement.out.Status("Dropped view " + place.FullName());
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

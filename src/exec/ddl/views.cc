@@ -6,14 +6,15 @@
 #include "exec/ddl/stored_views.h"
 #include "exec/session/handlers.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 // Returns the count of the query's columns.
-size_t NoteSources(Statement& statement, const std::string& query, TemporaryView& view) {
+size_t NoteSources(Statement& statement, TemporaryView& view) {
+  const bound::Query query = statement.analyzer.Query(*view.query);
   if (statement.read_pipe()) throw Invalid("a view cannot read a pipe, whose rows come only once");
   std::set<std::string> distinct;
-  for (const QueryColumn& column : statement.session.engine.Describe(query)) {
+  for (const bound::Column& column : query.columns) {
     view.sources.push_back(column.name);
     distinct.insert(Lower(column.name));
   }
@@ -22,26 +23,22 @@ size_t NoteSources(Statement& statement, const std::string& query, TemporaryView
   return width;
 }
 
-void Create(Statement& statement, bool replace) {
-  TokenStream& in = statement.in;
-  const Name name = in.DottedName("a view's name");
+void CreateTemporary(Statement& statement, const plan::CreateView& command) {
+  const Name& name = command.name;
   if (name.parts.size() > 1)
     throw Invalid("a temporary view's name has only one part").At(name.offset);
-  const ViewHeading heading = ParseViewHeading(in);
-  TemporaryView view;
-  for (const Field& column : heading.columns) view.columns.push_back(column.name);
-  view.query = in.Rest();
-  const std::string query = statement.translator.Query();
-  in.ExpectEnd();
+  TemporaryView view{std::make_shared<plan::Relation>(command.query.tree)};
+  for (const Field& column : command.columns) view.columns.push_back(column.name);
+  const size_t width = NoteSources(statement, view);
 
   const TemporaryView* existing = statement.FindView(name);
-  if (existing != nullptr && !replace) {
-    throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString())
+  if (existing != nullptr && command.creation != plan::Creation::kCreateOrReplace) {
+    throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString()).As("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
         .At(name.offset);
   }
   if (statement.UsedView(existing))
     throw Invalid("view {} would refer to itself", name.ToString()).At(name.offset);
-  RequireWidth(heading, name, NoteSources(statement, query, view));
+  RequireWidth(command, width);
   DefineView(statement.session, name.parts[0], std::move(view));
 }
 
@@ -55,11 +52,9 @@ void DefineView(SessionState& session, const std::string& name, TemporaryView vi
   place->second = std::move(view);
 }
 
-void DefinePinnedView(Statement& statement, const std::string& name) {
-  TemporaryView view{std::string(statement.in.Rest())};
-  const std::string query = statement.translator.Query();
-  statement.in.ExpectEnd();
-  NoteSources(statement, query, view);
+void DefinePinnedView(Statement& statement, const std::string& name, plan::Relation query) {
+  TemporaryView view{std::make_shared<plan::Relation>(std::move(query))};
+  NoteSources(statement, view);
   auto pinned = std::make_shared<std::map<std::string, TemporaryView>>();
   for (const auto& entry : statement.session.views) {
     if (statement.UsedView(&entry.second)) pinned->insert(entry);
@@ -68,15 +63,14 @@ void DefinePinnedView(Statement& statement, const std::string& name) {
   DefineView(statement.session, name, std::move(view));
 }
 
-void CreateTemporaryView(Statement& statement) { Create(statement, false); }
-void CreateOrReplaceTemporaryView(Statement& statement) { Create(statement, true); }
+void Run(Statement& statement, const plan::CreateView& command) {
+  (command.is_temporary ? CreateTemporary : CreateStoredView)(statement, command);
+}
 
-void DropView(Statement& statement) {
-  const bool if_exists = statement.in.Accept("IF EXISTS");
-  const Name name = statement.in.DottedName("a view");
-  statement.in.ExpectEnd();
+void Run(Statement& statement, const plan::DropView& command) {
+  const auto& [name, if_exists] = command;
   if (statement.FindView(name) == nullptr) return DropStoredView(statement, name, if_exists);
   statement.session.views.erase(Lower(name.parts[0]));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -4,25 +4,18 @@
 #include <map>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/write_query.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
-namespace out = engine_sql;
+using Assigned = std::map<FieldId, Expr>;
 
-using Assigned = std::map<FieldId, std::string>;
-
-FieldPath ParseTarget(TokenStream& in, const RowChange& target) {
-  const Name name = in.DottedName("a column");
+FieldPath TargetOf(const RowChange& target, const Name& name) {
   FieldPath path = target.Resolve(name.parts);
-  if (path.empty())
-    Placed(name.offset, [&] { ResolvePath(target.metadata().schema(), name.parts); });
-  if (IsRepeated(path)) {
-    throw Invalid("cannot set {}: it is inside an array or a map", DottedName(path))
-        .At(name.offset);
-  }
+  if (path.empty()) Placed(name.offset, [&] { ResolvePath(target.metadata().schema(), name.parts); });
+  if (IsRepeated(path))
+    throw Invalid("cannot set {}: it is inside an array or a map", DottedName(path)).At(name.offset);
   return path;
 }
 
@@ -32,91 +25,72 @@ bool HasAssignedField(const Field& field, const Assigned& assigned) {
   });
 }
 
-void ParseValue(Statement& statement, const FieldPath& path, Assigned& assigned) {
-  const size_t start = statement.in.offset();
+void Assign(Statement& statement, const FieldPath& path, const plan::Expression& value, const spark::Scope& scope, Assigned& assigned) {
   const Field& field = *path.back();
   if (HasAssignedField(field, assigned) ||
       std::ranges::any_of(path, [&](const Field* outer) { return assigned.contains(outer->id); })) {
-    throw Invalid("column {} is given more than one value", DottedName(path)).At(start);
+    throw Invalid("column {} is given more than one value", DottedName(path))
+        .As("DATATYPE_MISMATCH.INVALID_ROW_LEVEL_OPERATION_ASSIGNMENTS")
+        .At(value.offset);
   }
-  const bool is_default = !statement.in.At(".", 1) && statement.in.Accept("DEFAULT");
-  const Field named{field.id, DottedName(path), field.type};
-  assigned[field.id] =
-      out::Mark(start) +
-      (is_default ? DefaultValue(field) : out::Store(statement.translator.Expr().sql, named, true));
+  assigned[field.id] = Placed(value.offset, [&] {
+    if (value.IsWord("default") && scope.Find(value.If<plan::Column>()->parts).found.empty()) return DefaultValue(field);
+    const Expr given = statement.analyzer.Value(value, {"an assigned value", &scope});
+    return bound::At(bound::Store(given, {field.id, DottedName(path), field.type}, true), value.offset);
+  });
 }
 
 // As in Spark, setting a field of a NULL struct makes a struct whose other fields are NULL.
-std::string NewValue(const Field& field, const std::string& old, const Assigned& assigned) {
+Expr NewValue(const Field& field, const Expr& old, const Assigned& assigned) {
   if (assigned.contains(field.id)) return assigned.at(field.id);
   if (!HasAssignedField(field, assigned)) return old;
-  std::vector<std::string> fields;
-  for (const Field& child : field.type.fields) {
-    const std::string old_child =
-        fmt::format("struct_extract({}, {})", old, out::String(child.name));
-    fields.push_back(out::Name(child.name) + " := " + NewValue(child, old_child, assigned));
-  }
-  return "struct_pack(" + Join(fields, ", ") + ')';
+  std::vector<Expr> fields;
+  for (const Field& child : field.type.fields) fields.push_back(NewValue(child, bound::MemberOf(old, fields.size()), assigned));
+  return bound::Struct(old->type.names, std::move(fields));
 }
 
 }  // namespace
 
-std::vector<std::string> ParseAssignments(Statement& statement, const RowChange& target) {
+std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope) {
   Assigned assigned;
-  do {
-    const FieldPath path = ParseTarget(statement.in, target);
-    statement.in.Expect("=");
-    ParseValue(statement, path, assigned);
-  } while (statement.in.Accept(","));
-  std::vector<std::string> values;
-  for (const Field& column : target.metadata().schema().fields) {
-    values.push_back(NewValue(column, target.Column(column.name), assigned));
-  }
+  for (const auto& [column, value] : assignments) Assign(statement, TargetOf(target, column), value, scope, assigned);
+  std::vector<Expr> values;
+  for (const Field& column : target.metadata().schema().fields)
+    values.push_back(NewValue(column, bound::Ref(target.table().columns[values.size()]), assigned));
   return values;
 }
 
-std::vector<std::string> ParseInsertedValues(Statement& statement, const RowChange& target) {
-  TokenStream& in = statement.in;
+std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope) {
   const std::vector<Field>& columns = target.metadata().schema().fields;
-  std::vector<FieldPath> paths;
-  if (in.At("(")) {
-    paths = in.ParenthesizedList([&] {
-      const size_t start = in.offset();
-      FieldPath path = ParseTarget(in, target);
-      if (path.size() > 1)
-        throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(start);
-      return path;
-    });
-  } else {
-    for (const Field& column : columns) paths.push_back({&column});
+  const bool by_position = assignments[0].column.parts.empty();
+  if (by_position && assignments.size() != columns.size()) {
+    const bool lacks = assignments.size() < columns.size();
+    throw Invalid("{}", lacks ? "INSERT needs a value for " + columns[assignments.size()].name
+                              : fmt::format("INSERT has {} for {}", Count(std::ssize(assignments), "value"), Count(std::ssize(columns), "column")))
+        .As(lacks ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
+        .At(assignments.back().value.offset);
   }
-  in.Expect("VALUES (");
   Assigned assigned;
-  for (const FieldPath& path : paths) {
-    if (!assigned.empty() && !in.Accept(",")) throw in.Expected("a value for " + DottedName(path));
-    ParseValue(statement, path, assigned);
+  for (const auto& [column, value] : assignments) {
+    const FieldPath path = by_position ? FieldPath{&columns[assigned.size()]} : TargetOf(target, column);
+    if (path.size() > 1) throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(column.offset);
+    Assign(statement, path, value, scope, assigned);
   }
-  in.Expect(")");
-  std::vector<std::string> values;
+  std::vector<Expr> values;
   values.reserve(columns.size());
-  for (const Field& column : columns) {
-    values.push_back(assigned.contains(column.id) ? assigned[column.id] : DefaultValue(column));
-  }
+  for (const Field& column : columns) values.push_back(assigned.contains(column.id) ? assigned[column.id] : DefaultValue(column));
   return values;
 }
 
-std::vector<std::string> CopyByName(const RowChange& target, const std::string& source,
-                                    const std::vector<QueryColumn>& available) {
-  std::vector<std::string> values;
+std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source) {
+  std::vector<Expr> values;
   for (const Field& column : target.metadata().schema().fields) {
-    const auto matches = std::ranges::count_if(available, [&](const QueryColumn& other) {
-      return EqualsIgnoreCase(other.name, column.name);
-    });
-    if (matches == 0)
-      throw NotFound("* needs column {}, which the source does not have", column.name);
-    values.push_back(out::Store(out::Name(source) + '.' + out::Name(column.name), column, true));
+    const spark::Scope::Matches matches = source.Find({&column.name, 1});
+    if (matches.found.empty())
+      throw NotFound("* needs column {}, which the source does not have", column.name).As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+    values.push_back(bound::Store(bound::Ref(matches.found[0]->column), column, true));
   }
   return values;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -1,22 +1,21 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "exec/dml/row_change.h"
+#include "spark/plan/changes.h"
 
-// These give the engine's SQL for each column of a new row, in the column's type.
-namespace bergy::sql {
+// Each of these gives a value for every column of the target, in its type. `scope` has what the
+// values may use.
+namespace bergy::exec {
 
-// After SET: column = value, ... A column may be a field within structs. The rest keep their
-// values.
-std::vector<std::string> ParseAssignments(Statement& statement, const RowChange& target);
+// For SET column = value, ...
+std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope);
 
-// After INSERT: [(column, ...)] VALUES (value, ...). The rest get their defaults.
-std::vector<std::string> ParseInsertedValues(Statement& statement, const RowChange& target);
+// For INSERT [(columns)] VALUES (values)
+std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope);
 
-// For SET * and INSERT *: each column from the one of its name in `source`, which has `available`.
-std::vector<std::string> CopyByName(const RowChange& target, const std::string& source,
-                                    const std::vector<QueryColumn>& available);
+// For SET * and INSERT *.
+std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

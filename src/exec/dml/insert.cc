@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "exec/session/handlers.h"
+#include "spark/analyzer/relations/relations.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 // A column that PARTITION (...) gives a value.
@@ -15,47 +15,22 @@ struct StaticValue {
   Literal value;
 };
 
-const Field& TopLevelColumn(TokenStream& in, const Schema& schema) {
-  const size_t start = in.offset();
-  const std::string name = in.Identifier("a column");
-  return *Placed(start, [&] { return ResolvePath(schema, {name}); })[0];
+const Field& TopLevelColumn(const Schema& schema, const Name& name) {
+  const FieldPath path = Placed(name.offset, [&] { return ResolvePath(schema, name.parts); });
+  if (path.size() > 1) throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(name.offset);
+  return *path[0];
 }
 
-std::vector<StaticValue> ParsePartition(Statement& statement, const TableMetadata& table) {
-  TokenStream& in = statement.in;
+std::vector<StaticValue> StaticValues(Statement& statement, const plan::Insert& command, const TableMetadata& table) {
   std::vector<StaticValue> values;
-  if (!in.Accept("PARTITION")) return values;
-  in.ParenthesizedList([&] {
-    const size_t start = in.offset();
-    const Field& column = TopLevelColumn(in, table.schema());
+  for (const auto& [name, value] : command.partitions) {
+    const Field& column = TopLevelColumn(table.schema(), name);
     if (std::ranges::none_of(table.spec().fields, [&](const PartitionField& field) {
           return field.source_id == column.id && field.transform.kind == Transform::Kind::kIdentity;
         })) {
-      throw Invalid("PARTITION cannot name {}: it is not an identity partition column", column.name)
-          .At(start);
+      throw Invalid("PARTITION cannot name {}: it is not an identity partition column", column.name).As("NON_PARTITION_COLUMN").At(name.offset);
     }
-    if (in.Accept("="))
-      values.push_back({&column, statement.Evaluate(statement.translator.Expr(), column.type)});
-    return true;
-  });
-  return values;
-}
-
-// Says where each column of the table gets its value. `targets` are those that the query's go to.
-std::vector<std::string> AssignColumns(const Schema& schema,
-                                       const std::vector<const Field*>& targets,
-                                       const std::vector<StaticValue>& fixed) {
-  std::vector<std::string> values(schema.fields.size());
-  const auto assign = [&](const Field* column, std::string value) {
-    std::string& slot = values[column - schema.fields.data()];
-    if (!slot.empty()) throw Invalid("column {} is given more than one value", column->name);
-    slot = std::move(value);
-  };
-  for (size_t i = 0; i < targets.size(); ++i) assign(targets[i], SourceColumn(i));
-  for (const auto& [column, value] : fixed)
-    assign(column, engine_sql::Constant(value, column->type));
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].empty()) values[i] = DefaultValue(schema.fields[i]);
+    if (value) values.push_back({&column, statement.ValueOf(*value, column.type)});
   }
   return values;
 }
@@ -63,81 +38,67 @@ std::vector<std::string> AssignColumns(const Schema& schema,
 // Under a list of columns, Spark matches a struct's fields by name only within an array or a map.
 bool IsByPosition(const Field& column) { return column.type.kind == Type::Kind::kStruct; }
 
-bool AtDefault(const TokenStream& in, size_t ahead = 0) {
-  return in.At("DEFAULT", ahead) && in.AtAny(",|)", ahead + 1);
+bool HasDefault(const plan::Values& values) {
+  return std::ranges::any_of(values.rows, [](const auto& row) {
+    return std::ranges::any_of(row, [](const plan::Expression& cell) { return cell.IsWord("default"); });
+  });
 }
 
-bool AtValuesWithDefault(const TokenStream& in) {
-  if (!in.At("VALUES (")) return false;
-  for (size_t i = 1; in.Peek(i).kind != Token::Kind::kEnd; ++i) {
-    if (AtDefault(in, i) && in.AtAny("(|,", i - 1)) return true;
-  }
-  return false;
+void RequireWidth(const Table& table, const std::vector<const Field*>& targets, size_t given, size_t offset) {
+  if (targets.size() == given) return;
+  std::vector<std::string> names(targets.size());
+  std::ranges::transform(targets, names.begin(), &Field::name);
+  throw Invalid("cannot write {} to {} of {}", Count(static_cast<int64_t>(given), "value"), Count(std::ssize(targets), "column"), table.FullName())
+      .WithHint("the columns are " + Join(names, ", "))
+      .As(given < targets.size() ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
+      .At(offset);
 }
 
 // Each value is cast to its column by itself, since a default has the column's type already.
-std::string ParseValuesWithDefault(Statement& statement, const std::vector<const Field*>& targets,
-                                   bool by_name) {
-  TokenStream& in = statement.in;
-  in.Expect("VALUES");
-  const std::vector<std::string> rows = in.List([&] {
-    std::vector<std::string> row;
-    for (const Field* column : targets) {
-      if (!in.Accept(row.empty() ? "(" : ",")) throw in.Expected("a value for " + column->name);
-      const size_t start = in.offset();
-      const bool is_default = AtDefault(in) && in.Accept("DEFAULT");
-      row.push_back(engine_sql::Mark(start) +
-                    (is_default ? Placed(start, [&] { return DefaultValue(*column); })
-                                : engine_sql::Store(statement.translator.Expr().sql, *column,
-                                                    by_name && !IsByPosition(*column))));
+bound::Query ValuesWithDefault(Statement& statement, const Table& table, const plan::Values& values, const std::vector<const Field*>& targets, bool by_name) {
+  std::vector<std::vector<Expr>> rows;
+  for (const std::vector<plan::Expression>& written : values.rows) {
+    RequireWidth(table, targets, written.size(), written[0].offset);
+    std::vector<Expr>& row = rows.emplace_back();
+    for (const plan::Expression& cell : written) {
+      const Field& column = *targets[row.size()];
+      row.push_back(Placed(cell.offset, [&] {
+        if (cell.IsWord("default")) return DefaultValue(column);
+        return bound::At(bound::Store(statement.analyzer.Value(cell, {"VALUES"}), column, by_name && !IsByPosition(column)), cell.offset);
+      }));
     }
-    in.Expect(")");
-    return '(' + Join(row, ", ") + ')';
-  });
-  return "SELECT * FROM (VALUES " + Join(rows, ", ") + ')';
+  }
+  return spark::RowsOf(statement.analyzer, std::move(rows));
 }
 
-WriteSource ParseSource(Statement& statement, const Table& table, const std::string& with,
-                        const std::vector<StaticValue>& fixed) {
-  TokenStream& in = statement.in;
+// Says where each column of the table gets its value.
+WriteSource SourceOf(Statement& statement, const Table& table, const plan::Insert& command, const std::vector<StaticValue>& fixed) {
   const Schema& schema = table.metadata->schema();
+  const bool by_name = command.by_name || !command.columns.empty();
   std::vector<const Field*> targets;
-  if (in.At("(") && in.AtIdentifier(1) && in.AtAny(",|)", 2)) {
-    targets = in.ParenthesizedList([&] { return &TopLevelColumn(in, schema); });
-  }
-  const bool named_by_query = targets.empty() && in.Accept("BY NAME");
-  in.Refuse("REPLACE WHERE|IF NOT EXISTS");
-  WriteSource source{.by_name = named_by_query || !targets.empty()};
-  const size_t start = in.offset();
+  for (const Name& name : command.columns) targets.push_back(&TopLevelColumn(schema, name));
   for (const Field& column : schema.fields) {
-    if (!source.by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0)
-      targets.push_back(&column);
+    if (!by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0) targets.push_back(&column);
   }
-  source.query = !targets.empty() && AtValuesWithDefault(in)
-                     ? ParseValuesWithDefault(statement, targets, source.by_name)
-                     : statement.translator.Query();
-  source.query = statement.translator.Under(with, source.query);
-  in.ExpectEnd();
+  const auto* values = command.source.If<plan::Values>();
+  const bound::Query query = values != nullptr && !targets.empty() && HasDefault(*values)
+                                 ? ValuesWithDefault(statement, table, *values, targets, by_name)
+                                 : statement.analyzer.Query(command.source);
+  for (size_t i = 0; command.by_name && i < query.columns.size(); ++i) targets.push_back(ResolvePath(schema, {query.columns[i].name})[0]);
+  RequireWidth(table, targets, query.columns.size(), command.source.offset);
 
-  const std::vector<QueryColumn> given = statement.session.engine.Describe(source.query);
-  source.columns = given.size();
-  source.shares = statement.shares();
-  if (named_by_query) {
-    for (const QueryColumn& column : given)
-      targets.push_back(ResolvePath(schema, {column.name})[0]);
+  WriteSource source{query.rows, std::vector<Expr>(schema.fields.size()), by_name, statement.shares()};
+  const auto assign = [&](const Field* column, Expr value) {
+    if (std::exchange(source.values[column - schema.fields.data()], std::move(value)))
+      throw Invalid("column {} is given more than one value", column->name).As("COLUMN_ALREADY_EXISTS");
+  };
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Expr value = bound::Ref(query.columns[i]);
+    assign(targets[i], !command.by_name && IsByPosition(*targets[i]) ? bound::Store(value, *targets[i]) : value);
   }
-  if (targets.size() != given.size()) {
-    std::vector<std::string> names(targets.size());
-    std::ranges::transform(targets, names.begin(), &Field::name);
-    throw Invalid("cannot write {} to {} of {}", Count(std::ssize(given), "value"),
-                  Count(std::ssize(targets), "column"), table.FullName())
-        .WithHint("the columns are " + Join(names, ", "))
-        .At(start);
-  }
-  source.values = AssignColumns(schema, targets, fixed);
-  for (const Field* column : targets) {
-    std::string& value = source.values[column - schema.fields.data()];
-    if (!named_by_query && IsByPosition(*column)) value = engine_sql::Store(value, *column);
+  for (const auto& [column, value] : fixed) assign(column, bound::ConstantOf(value, column->type));
+  for (size_t i = 0; i < schema.fields.size(); ++i) {
+    if (!source.values[i]) source.values[i] = DefaultValue(schema.fields[i]);
   }
   return source;
 }
@@ -162,10 +123,10 @@ Scope DynamicScope(const TableMetadata& table, const std::vector<ContentFile>& w
 
 }  // namespace
 
-std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
+std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table, const plan::Relation& source,
                                        PendingFiles& files) {
   return WriteQuery(statement.session.engine, *table.metadata,
-                    ParseSource(statement, table, "", {}), files);
+                    SourceOf(statement, table, {.by_name = true, .source = source}, {}), files);
 }
 
 void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode mode,
@@ -188,19 +149,15 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
                            : fmt::format("Overwrote {} with {}", table.Describe(), written));
 }
 
-void Insert(Statement& statement, const std::string& with) {
-  TokenStream& in = statement.in;
-  const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
-  if (!mode) throw in.Expected("INTO or OVERWRITE");
-  in.Refuse("DIRECTORY|LOCAL DIRECTORY");
-  in.Accept("TABLE");
-  const WriteTarget table = statement.WritableTable(in.DottedName("a table"));
+void Run(Statement& statement, const plan::Insert& command) {
+  if (!command.target.options.empty()) throw Unsupported("write options are not supported").At(command.target.name.offset);
+  const WriteTarget table = statement.WritableTable(command.target.name);
   const TableMetadata& metadata = *table.metadata;
-  const std::vector<StaticValue> fixed = ParsePartition(statement, metadata);
-  const WriteSource source = ParseSource(statement, table, with, fixed);
+  const std::vector<StaticValue> fixed = StaticValues(statement, command, metadata);
+  const WriteSource source = SourceOf(statement, table, command, fixed);
 
   PendingFiles files(table.io);
-  const InsertMode how = mode == "INTO"                        ? InsertMode::kAppend
+  const InsertMode how = !command.overwrites ? InsertMode::kAppend
                          : statement.session.dynamic_overwrite ? InsertMode::kOverwritePartitions
                                                                : InsertMode::kOverwrite;
   CommitInserted(statement, table, how,
@@ -208,4 +165,4 @@ void Insert(Statement& statement, const std::string& with) {
                  IdOf(table.head()), StaticScope(fixed));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -7,12 +7,12 @@
 #include "exec/session/statement.h"
 
 // The two halves of an INSERT, for when they run in different processes.
-namespace bergy::sql {
+namespace bergy::exec {
 
 enum class InsertMode : uint8_t { kAppend, kOverwrite, kOverwritePartitions };
 
-// Parses what follows the table's name, and writes its rows.
-std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
+// Writes the rows of a query, whose columns go to the table's by name.
+std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table, const plan::Relation& source,
                                        PendingFiles& files);
 
 // An overwrite replaces the rows in `scope`, and fails if they have changed since snapshot `read`.
@@ -20,4 +20,4 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
                     std::vector<ContentFile> added, PendingFiles& files,
                     std::optional<SnapshotId> read, const Predicate& scope = {});
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

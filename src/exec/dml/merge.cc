@@ -2,256 +2,180 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/write_query.h"
 #include "exec/dml/assignments.h"
 #include "exec/dml/merge_scope.h"
 #include "exec/session/handlers.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
-namespace out = engine_sql;
+using bound::Column;
+using bound::Ref;
+using enum bound::Join::Kind;
+using enum plan::MergeClause::When;
+using When = plan::MergeClause::When;
 
 constexpr RowOperation kMerge{property::kMergeMode, property::kMergeIsolation};
 
-// The columns of a table of decisions, which says what clause applies to which rows.
-constexpr const char* kDecisionColumns =
-    R"("bergy decision"("bergy t", "bergy p", "bergy s", "bergy c"))";
-
 struct Clause {
-  enum class When : uint8_t { kMatched, kNotMatched, kNotMatchedBySource };
-
-  When when = When::kMatched;
-  std::optional<std::string> condition;
+  When when = kMatched;
+  Expr condition;  // null if it has none
   bool deletes = false;
-  std::vector<std::string> values;  // of the new row
+  std::vector<Expr> values;  // of the new row
 
   RowPositions target_rows;  // that it applies to
   int64_t count = 0;
 };
 
-using enum Clause::When;
+// Which clause applies to which rows. What it carries of the target's row comes after these.
+struct Decisions : bound::Query {
+  static constexpr size_t kCarried = 4;
+
+  Expr task() const { return Ref(columns[0]); }
+  Expr position() const { return Ref(columns[1]); }
+  Expr source_row() const { return Ref(columns[2]); }
+  Expr clause() const { return Ref(columns[3]); }
+};
 
 // First decides, from the columns that the conditions name, which clause applies to which row. Only
 // then does it read whole rows, and only those that change.
 class Merge {
  public:
-  Merge(Statement& statement, const std::string& with)
-      : statement_(statement),
-        in_(statement.in),
-        engine_(statement.session.engine),
-        target_(statement, kMerge, with) {}
+  Merge(Statement& statement, const plan::Merge& command)
+      : statement_(statement), command_(command), engine_(statement.session.engine), target_(statement, kMerge, command.target) {}
 
-  RowChange::Counts Run(bool source_is_kept) {
-    Parse(source_is_kept);
+  RowChange::Counts Run() {
+    Analyze();
     Materialize();
-    keys_ = FindMergeKeys(engine_, target_, on_, source_, source_alias_);
+    keys_ = FindMergeKeys(target_, on_);
     target_.Plan({Scope()}, Has(kNotMatched));
 
-    const std::string task = target_.Column(kTaskColumn);
-    const std::string position = target_.Column(kPositionColumn);
+    const Expr task = target_.Metadata(kTaskColumn);
+    const Expr position = target_.Metadata(kPositionColumn);
+    const Expr none = bound::Null({spark::Kind::kLong});
     carried_ = ColumnsToCarry();
-    std::string old_values;
-    for (const std::string& name : carried_.value_or(std::set<std::string>()))
-      old_values += fmt::format(", {} AS {}", target_.Column(name), Carried(name));
-    // The WHERE clause is always true. Only for a side that has a filter does the engine put a
-    // Bloom filter of the keys into the other side's scan.
-    const std::string matches = Decide(fmt::format(
-        "SELECT {0}, {1}, {2}, {3}{4} FROM {5} JOIN {6} ON {7} WHERE {2} >= 0", task, position,
-        SourceRow(), Choice(kMatched), old_values, target_.From(), source_, on_.sql));
+    std::vector<Expr> values = {task, position, source_row_, Choice(kMatched)};
+    if (carried_) std::ranges::copy(bound::Refs(*carried_), std::back_inserter(values));
+    // The last test is always true. Only for a side that has a filter does the engine put a Bloom
+    // filter of the keys into the other side's scan.
+    const Expr matching = bound::And({on_, bound::Compare(bound::Operator::kGreaterOrEqual, {source_row_, bound::Long(0)})});
+    const Decisions matches = Decide(bound::Select(bound::Where(bound::JoinOf(target_.From(), kInner, source_), matching), values));
     Apply(kMatched, matches);
     if (Has(kNotMatched)) {
-      Apply(
-          kNotMatched,
-          Decide(fmt::format(
-              R"(SELECT NULL::BIGINT, NULL::BIGINT, {0}, {1} FROM {2} ANTI JOIN {3} ON "bergy s" = {0})",
-              SourceRow(), Choice(kNotMatched), source_, matches)));
+      const bound::Rel rest = bound::JoinOf(source_, kAnti, matches.rows, bound::Equal(matches.source_row(), source_row_));
+      Apply(kNotMatched, Decide(bound::Select(rest, {none, none, source_row_, Choice(kNotMatched)})));
     }
     if (Has(kNotMatchedBySource)) {
       // After an anti join, the engine would try the conditions on the matched rows too.
-      Apply(
-          kNotMatchedBySource,
-          Decide(fmt::format(
-              R"(SELECT * FROM (SELECT {}, {}, NULL::BIGINT, CASE WHEN "bergy t" IS NULL THEN {} END AS c )"
-              "FROM {} LEFT JOIN {} ON {}) WHERE c IS NOT NULL",
-              task, position, Choice(kNotMatchedBySource), target_.From(), matches,
-              SameTargetRow())));
+      bound::Query rest = bound::Select(bound::JoinOf(target_.From(), kLeft, matches.rows, SameTargetRow(matches)),
+                                        {task, position, none, bound::Case({bound::IsNull(matches.task()), Choice(kNotMatchedBySource)})});
+      rest.rows = bound::Where(rest.rows, bound::IsNotNull(Ref(rest.columns.back())));
+      Apply(kNotMatchedBySource, Decide(rest));
     }
 
     RowChange::Counts counts;
-    for (const Clause& clause : clauses_) {
-      (clause.deletes               ? counts.deleted
-       : clause.when == kNotMatched ? counts.inserted
-                                    : counts.updated) += clause.count;
-    }
+    for (const Clause& clause : clauses_)
+      (clause.deletes ? counts.deleted : clause.when == kNotMatched ? counts.inserted : counts.updated) += clause.count;
     target_.Commit(counts);
     return counts;
   }
 
  private:
-  void Parse(bool source_is_kept) {
-    in_.Expect("USING");
-    const size_t start = in_.offset();
-    const int64_t reads_before = target_.reads();
-    if (source_is_kept) {
-      source_alias_ = in_.Identifier();
-      source_ = statement_.kept.merge_source + " AS " + out::Name(source_alias_);
-    } else {
-      std::tie(source_, source_alias_) = statement_.translator.AliasedRelation();
-    }
-    // A WITH clause has been read already, and the source may use it.
-    source_reads_target_ = target_.reads() > reads_before || reads_before > 0;
-    if (EqualsIgnoreCase(source_alias_, target_.alias())) {
-      throw Invalid("the source and the target are both called {}", source_alias_)
-          .WithHint("give one an alias")
-          .At(start);
-    }
-    source_columns_ = engine_.Describe(target_.Query("SELECT * FROM " + source_));
-    RequireDistinctColumns(start);
-    in_.Expect("ON");
-    on_ = statement_.translator.Expr();
-    on_.sql = AsCondition(on_);
-    do {
-      ParseClause();
-    } while (in_.At("WHEN"));
-    in_.ExpectEnd();
-  }
-
-  // The engine would quietly rename the second of two columns of a subquery that have one name.
-  void RequireDistinctColumns(size_t start) const {
-    const std::string alias = " AS " + out::Name(source_alias_);
-    if (!source_.ends_with(')' + alias) || !out::WithoutMark(source_).starts_with('(')) return;
-    const std::string query = source_.substr(0, source_.size() - alias.size());
+  void Analyze() {
+    spark::Analyzer& analyzer = statement_.analyzer;
+    const spark::Resolved source = analyzer.Resolve(command_.source);
+    // The tables of a WITH clause have been analyzed already, and the source may use them.
+    source_reads_target_ = target_.reads() > 0;
+    source_ = source.rows;
+    spark::Scope sources;
     std::set<std::string> names;
-    for (const QueryColumn& column : engine_.Describe(target_.Query(query))) {
-      if (names.insert(Lower(column.name)).second) continue;
-      throw Invalid("the source has two columns called {}", column.name)
-          .WithHint("rename one, or leave it out")
-          .At(start);
+    std::set<bound::ColumnId> ids;
+    for (const spark::Attribute& each : source.scope.all()) {
+      if (each.role == spark::Attribute::Role::kMetadata) continue;
+      if (each.qualifier.size() == 1 && each.IsUnder({&target_.alias(), 1}))
+        throw Invalid("the source and the target are both called {}", each.qualifier[0]).WithHint("give one an alias").At(command_.source.offset);
+      if (each.role == spark::Attribute::Role::kShown && !names.insert(Lower(each.column.name)).second)
+        throw Invalid("the source has two columns called {}", each.column.name).WithHint("rename one, or leave it out").At(command_.source.offset);
+      sources.Add(each);
+      if (ids.insert(each.column.id).second) source_columns_.push_back(each.column);
     }
-  }
-
-  void ParseClause() {
-    const size_t start = in_.offset();
-    in_.Expect("WHEN");
-    const auto opening =
-        in_.AcceptAny("MATCHED|NOT MATCHED BY SOURCE|NOT MATCHED BY TARGET|NOT MATCHED");
-    if (!opening) throw in_.Expected("MATCHED or NOT MATCHED");
-    Clause clause{opening == "MATCHED"           ? kMatched
-                  : opening->ends_with("SOURCE") ? kNotMatchedBySource
-                                                 : kNotMatched};
-    if (std::ranges::any_of(clauses_, [&](const Clause& other) {
-          return other.when == clause.when && !other.condition;
-        })) {
-      throw Invalid("this clause can never apply: an earlier WHEN {} has no condition", *opening)
-          .At(start);
+    spark::Scope both = target_.scope();
+    both.Append(sources);
+    on_ = analyzer.Condition(command_.condition, {"ON", &both});
+    for (const plan::MergeClause& written : command_.clauses) {
+      using enum plan::MergeClause::Action;
+      const spark::Scope& scope = written.when == kMatched ? both : written.when == kNotMatched ? sources : target_.scope();
+      Clause& clause = clauses_.emplace_back(written.when, nullptr, written.action == kDelete);
+      if (written.condition) clause.condition = analyzer.Condition(*written.condition, {"a condition of WHEN", &scope});
+      if (written.action == kCopyAll) clause.values = Placed(written.offset, [&] { return CopyByName(target_, sources); });
+      if (written.action == kAssign)
+        clause.values = (written.when == kNotMatched ? InsertedValues : UpdatedValues)(statement_, target_, written.assignments, scope);
     }
-    if (in_.Accept("AND")) clause.condition = statement_.translator.Condition();
-    in_.Expect("THEN");
-    clause.deletes = clause.when != kNotMatched && in_.Accept("DELETE");
-    if (!clause.deletes) {
-      if (clause.when != kNotMatched && !in_.At("UPDATE")) throw in_.Expected("UPDATE or DELETE");
-      in_.Expect(clause.when == kNotMatched ? "INSERT" : "UPDATE SET");
-      const size_t star = in_.offset();
-      if (clause.when != kNotMatchedBySource && in_.Accept("*")) {
-        clause.values =
-            Placed(star, [&] { return CopyByName(target_, source_alias_, source_columns_); });
-      } else {
-        clause.values = (clause.when == kNotMatched ? ParseInsertedValues : ParseAssignments)(
-            statement_, target_);
-      }
-    }
-    clauses_.push_back(std::move(clause));
   }
 
   // The source is run once, however many times it is used, and however many times the statement
   // has to be tried. One that reads the target must be run again, on the target's new state.
   void Materialize() {
-    std::string& table = statement_.kept.merge_source;
-    const bool is_kept = !table.empty() && !source_reads_target_;
-    engine_.DropScratch(is_kept ? 1 : 0);
+    std::optional<bound::Query>& kept = statement_.kept.merge_source;
+    const bool is_kept = kept && !source_reads_target_ &&
+                         std::ranges::equal(source_columns_, std::span(kept->columns).first(kept->columns.size() - 1), {}, &Column::type, &Column::type);
     if (!is_kept) {
-      table = engine_.Materialize(target_.Query("SELECT * FROM " + source_), kSourceRow);
+      kept.reset();
+      kept = engine_.Materialize({source_, source_columns_});
     }
-    // A table cannot have the type of NULL, which goes into a column of any type.
-    std::vector<std::string> restored;
-    for (const QueryColumn& column : source_columns_) {
-      if (column.engine_type.find(R"("NULL")") == std::string::npos) continue;
-      restored.push_back(
-          fmt::format("CAST({0} AS {1}) AS {0}", out::Name(column.name), column.engine_type));
-    }
-    source_ = fmt::format("(SELECT * {} FROM {}) AS {}",
-                          restored.empty() ? "" : "REPLACE (" + Join(restored, ", ") + ')', table,
-                          out::Name(source_alias_));
+    source_row_ = Ref(source_columns_.emplace_back(kept->columns.back()));
+    source_ = bound::MakeRelation(bound::External{kept->rows->If<bound::External>()->source, source_columns_});
   }
 
   // The target's rows that may match the source, or that may be changed for not matching it.
-  // Binding each condition in a WHERE clause also refuses aggregates, windows and explode.
   Predicate Scope() {
-    std::vector<Predicate> scopes = {AllOf({target_.Analyze(on_.sql, ", " + source_).may,
-                                            KeyScope(engine_, target_, keys_, source_)})};
+    std::vector<Predicate> scopes = {AllOf({target_.Analyze(on_, source_).may, KeyScope(engine_, target_, keys_, source_)})};
     for (const Clause& clause : clauses_) {
-      const std::string condition = clause.condition.value_or("true");
-      if (clause.when == kNotMatchedBySource) {
-        scopes.push_back(target_.Analyze(condition).may);
-      } else if (clause.condition && clause.when == kMatched) {
-        target_.Analyze(condition, ", " + source_);
-      } else if (clause.condition) {
-        engine_.Describe(
-            target_.Query(fmt::format("SELECT 1 FROM {} WHERE {}", source_, condition)));
-      }
+      if (clause.when == kNotMatchedBySource) scopes.push_back(clause.condition ? target_.Analyze(clause.condition).may : Predicate());
     }
     return AnyOf(std::move(scopes));
   }
 
   // What the updates take from the old rows, if finding the matches reads all of that anyway. Then
   // the target need not be read again.
-  std::optional<std::set<std::string>> ColumnsToCarry() {
-    std::set<std::string> needed;
+  std::optional<std::vector<Column>> ColumnsToCarry() const {
+    std::set<bound::ColumnId> needed;
     for (const Clause& clause : clauses_) {
-      if (clause.when != kMatched || clause.deletes) continue;
-      needed.merge(target_.ColumnsIn(clause.values, source_));
+      for (size_t i = 0; clause.when == kMatched && i < clause.values.size(); ++i)
+        bound::ForEachColumn(clause.values[i], [&](bound::ColumnId id) { needed.insert(id); });
     }
-    // A value that names every column may be of the row as a whole.
-    if (needed.size() >= target_.metadata().schema().fields.size() ||
-        !std::ranges::includes(target_.ColumnsIn({on_.sql}, source_), needed)) {
-      return std::nullopt;
+    std::set<bound::ColumnId> read;
+    bound::ForEachColumn(on_, [&](bound::ColumnId id) { read.insert(id); });
+    std::vector<Column> carried;
+    for (const spark::Attribute& each : target_.scope().all()) {
+      if (!needed.contains(each.column.id)) continue;
+      if (!read.contains(each.column.id)) return std::nullopt;
+      carried.push_back(each.column);
     }
-    if (target_.metadata().format_version >= 3) needed.insert(kRowIdColumn);
-    return needed;
+    if (target_.metadata().format_version >= 3) carried.push_back(target_.table().Metadata(kRowIdColumn));
+    return carried;
   }
 
-  static std::string Carried(const std::string& name) { return out::Name("bergy old " + name); }
+  bool Has(When when) const { return std::ranges::count(clauses_, when, &Clause::when) > 0; }
 
-  bool Has(Clause::When when) const {
-    return std::ranges::count(clauses_, when, &Clause::when) > 0;
-  }
-  std::string SourceRow() const { return out::Name(source_alias_) + '.' + out::Name(kSourceRow); }
-
-  std::string SameTargetRow() const {
-    return fmt::format(R"("bergy t" = {} AND "bergy p" = {})", target_.Column(kTaskColumn),
-                       target_.Column(kPositionColumn));
+  Expr SameTargetRow(const Decisions& decisions) const {
+    return bound::And({bound::Equal(decisions.task(), target_.Metadata(kTaskColumn)), bound::Equal(decisions.position(), target_.Metadata(kPositionColumn))});
   }
 
   // The number of the first clause of this kind that applies, or NULL.
-  std::string Choice(Clause::When when) const {
-    std::string choice;
+  Expr Choice(When when) const {
+    std::vector<Expr> parts;
     for (size_t i = 0; i < clauses_.size(); ++i) {
-      if (clauses_[i].when == when)
-        choice += fmt::format(" WHEN {} THEN {}", clauses_[i].condition.value_or("true"), i);
+      if (clauses_[i].when != when) continue;
+      parts.insert(parts.end(), {clauses_[i].condition ? clauses_[i].condition : bound::Boolean(true), bound::Int(static_cast<int32_t>(i))});
     }
-    return choice.empty() ? "NULL::INTEGER" : "CASE" + choice + " END";
+    return parts.empty() ? bound::Null({spark::Kind::kInt}) : bound::Case(std::move(parts));
   }
 
-  // Stores a target row, a source row and a clause for each row of `query`, and returns the FROM
-  // clause's text for them.
-  std::string Decide(const std::string& query) {
-    return engine_.Materialize(target_.Query(query), "bergy n") + " AS " + kDecisionColumns;
-  }
+  Decisions Decide(const bound::Query& query) { return {engine_.Materialize(query)}; }
 
   // Whether it matters which of two source rows a target row is matched with.
   bool NeedsSingleMatch() const {
@@ -259,13 +183,13 @@ class Merge {
     return first != clauses_.end() && (!first->deletes || first->condition);
   }
 
-  void Apply(Clause::When when, const std::string& decisions) {
+  void Apply(When when, const Decisions& decisions) {
     if (!Has(when)) return;
     // One clause for all rows, as most merges have, needs no set but its own.
     Clause& first = *std::ranges::find(clauses_, when, &Clause::when);
     RowPositions of_all_clauses;
     RowPositions& seen = first.condition ? of_all_clauses : first.target_rows;
-    const std::string query = R"(SELECT "bergy t", "bergy p", "bergy c" FROM )" + decisions;
+    const bound::Query query = bound::Select(decisions.rows, {decisions.task(), decisions.position(), decisions.clause()});
     engine_.ForEachRow(query, [&](const Literal::List& row) {
       if (when != kNotMatched && !AddPosition(seen, row[0].integer(), row[1].integer())) {
         if (NeedsSingleMatch()) repeated_ = {row[0].integer(), row[1].integer()};
@@ -274,8 +198,7 @@ class Merge {
       if (row[2].is_null()) return;
       Clause& clause = clauses_[row[2].integer()];
       ++clause.count;
-      if (when != kNotMatched && first.condition)
-        AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
+      if (when != kNotMatched && first.condition) AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
     });
     if (repeated_) ThrowRepeatedMatch();
 
@@ -283,29 +206,23 @@ class Merge {
       const Clause& clause = clauses_[i];
       if (clause.when != when) continue;
       target_.Remove(clause.target_rows);
-      if (clause.deletes) continue;
-      target_.Add(clause.values, RowsOf(i, decisions), when != kNotMatched);
+      if (!clause.deletes) target_.Add(clause.values, RowsOf(i, decisions), when != kNotMatched);
     }
   }
 
-  // A FROM clause's text for the rows that a clause applies to.
-  std::string RowsOf(size_t number, const std::string& decisions) {
+  // The rows that a clause applies to.
+  bound::Rel RowsOf(size_t number, const Decisions& decisions) {
     const Clause& clause = clauses_[number];
     if (clause.when == kNotMatchedBySource) return target_.From(clause.target_rows);
+    const Expr same_source = bound::Equal(decisions.source_row(), source_row_);
     if (clause.when == kMatched && !carried_) {
-      return fmt::format(R"({} JOIN {} ON {} JOIN {} ON "bergy s" = {})",
-                         target_.From(clause.target_rows), decisions, SameTargetRow(), source_,
-                         SourceRow());
+      return bound::JoinOf(bound::JoinOf(target_.From(clause.target_rows), kInner, decisions.rows, SameTargetRow(decisions)), kInner, source_, same_source);
     }
-    std::string columns = R"("bergy s")";
-    if (clause.when == kMatched) {
-      for (const std::string& name : *carried_)
-        columns += fmt::format(", {} AS {}", Carried(name), out::Name(name));
-    }
-    return fmt::format(
-        R"({} JOIN (SELECT {} FROM {} WHERE "bergy c" = {}) AS {} ON "bergy s" = {})", source_,
-        columns, decisions, number,
-        out::Name(clause.when == kMatched ? target_.alias() : "bergy decision"), SourceRow());
+    bound::Project old_values;
+    for (size_t i = 0; clause.when == kMatched && i < carried_->size(); ++i)
+      old_values.items.push_back({(*carried_)[i], Ref(decisions.columns[Decisions::kCarried + i])});
+    const bound::Rel chosen = bound::Where(decisions.rows, bound::Equal(decisions.clause(), bound::Int(static_cast<int32_t>(number))));
+    return bound::JoinOf(source_, kInner, bound::MakeRelation(std::move(old_values), {chosen}), same_source);
   }
 
   [[noreturn]] void ThrowRepeatedMatch() {
@@ -316,47 +233,35 @@ class Merge {
     }
     RowPositions row;
     AddPosition(row, repeated_->first, repeated_->second);
+    std::vector<Expr> values;
+    for (const FieldPath& path : shown) values.push_back(AsText(target_.table().Value(path.back()->id)));
     std::vector<std::string> pairs;
-    for (const FieldPath& path : shown) {
-      const std::string value = FieldValue(target_.Column(path[0]->name), path);
-      const bool is_bytes = out::TypeName(path.back()->type) == "BLOB";
-      const Literal text =
-          engine_.Evaluate((is_bytes ? "hex(" + value + ')' : out::Cast(value, "VARCHAR")) +
-                           " FROM " + target_.From(row));
-      pairs.push_back(DottedName(path) + " = " + (text.is_null() ? "NULL" : text.bytes()));
-    }
+    for (const Literal& text : engine_.FirstRow(bound::Select(target_.From(row), values)))
+      pairs.push_back(DottedName(shown[pairs.size()]) + " = " + (text.is_null() ? "NULL" : text.bytes()));
     throw Invalid("more than one source row matches the target row with {}", Join(pairs, ", "))
-        .WithHint(
-            "leave one row for each key in the source, as with QUALIFY row_number() OVER "
-            "(PARTITION BY ...) = 1");
+        .WithHint("leave one row for each key in the source, as with QUALIFY row_number() OVER (PARTITION BY ...) = 1")
+        .As("MERGE_CARDINALITY_VIOLATION");
   }
 
   Statement& statement_;
-  TokenStream& in_;
+  const plan::Merge& command_;
   Engine& engine_;
   RowChange target_;
-  std::string source_;  // a FROM clause's text
-  std::string source_alias_;
-  std::vector<QueryColumn> source_columns_;
+  bound::Rel source_;
+  std::vector<Column> source_columns_;
+  Expr source_row_;  // which numbers its rows
   bool source_reads_target_ = false;
-  Expression on_;
+  Expr on_;
   std::vector<Clause> clauses_;
   std::vector<MergeKey> keys_;
-  std::optional<std::set<std::string>> carried_;         // with each match
+  std::optional<std::vector<Column>> carried_;           // with each match
   std::optional<std::pair<int64_t, int64_t>> repeated_;  // a target row that two source rows match
 };
 
 }  // namespace
 
-void MergeInto(Statement& statement, const std::string& with) {
-  statement.in.Refuse("WITH SCHEMA EVOLUTION");
-  statement.in.Expect("INTO");
-  Merge(statement, with).Run(false);
-}
+RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command) { return Merge(statement, command).Run(); }
 
-RowChange::Counts MergeKeptSource(Statement& statement) {
-  statement.in.Expect("INTO");
-  return Merge(statement, "").Run(true);
-}
+void Run(Statement& statement, const plan::Merge& command) { MergeInto(statement, command); }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "exec/dml/row_change.h"
+#include "spark/plan/changes.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
-// A column that numbers the rows of a MERGE's source.
-inline constexpr const char* kSourceRow = "bergy source row";
+// If `statement.kept.merge_source` is set, it holds the source's rows already.
+RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command);
 
-// As MergeInto, but the source is `statement.kept.merge_source`, and USING gives just its alias.
-// That must be the oldest scratch table, numbered by kSourceRow.
-RowChange::Counts MergeKeptSource(Statement& statement);
-
-}  // namespace bergy::sql
+}  // namespace bergy::exec

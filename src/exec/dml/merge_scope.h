@@ -1,25 +1,22 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "exec/dml/row_change.h"
 
-namespace bergy::sql {
+// Which of a target's rows a MERGE's source may match, so that the others need not be read.
+namespace bergy::exec {
 
-// An equality in a MERGE's ON clause between a column of the target and a value of the source.
+// A column of the target that ON equates with something of the source alone.
 struct MergeKey {
   FieldPath column;
-  std::string value;  // in the engine's SQL, as the column's type; empty if that would change it
+  Expr value;  // in the column's type; null if many of that type may equal it
   bool null_safe = false;
 };
 
-// `source` is a FROM clause's text, with its alias.
-std::vector<MergeKey> FindMergeKeys(Engine& engine, const RowChange& target, const Expression& on,
-                                    const std::string& source, const std::string& source_alias);
+std::vector<MergeKey> FindMergeKeys(const RowChange& target, const Expr& on);
 
-// A predicate that is true of every target row whose keys are those of some source row.
-Predicate KeyScope(Engine& engine, const RowChange& target, const std::vector<MergeKey>& keys,
-                   const std::string& source);
+// True of every row of the target that has the keys of some row of the source.
+Predicate KeyScope(Engine& engine, const RowChange& target, const std::vector<MergeKey>& keys, const bound::Rel& source);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -4,25 +4,12 @@
 #include <iterator>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/write_query.h"
 #include "iceberg/scan/file_filter.h"
 #include "upkeep/compact/dead_rows.h"
+#include "upkeep/sql_name.h"
 
-namespace bergy::sql {
-namespace {
-
-namespace out = engine_sql;
-
-constexpr const char* kNoNumber = "NULL::BIGINT";
-
-// A query that binds the values. An aggregate or explode would change the number of rows, and a
-// WHERE clause allows neither.
-std::string Trial(const std::vector<std::string>& values, const std::string& from) {
-  return fmt::format("SELECT 1 FROM {} WHERE {} IS NULL", from, Join(values, " IS NULL OR "));
-}
-
-}  // namespace
+namespace bergy::exec {
 
 bool AddPosition(RowPositions& rows, int64_t task, int64_t position) {
   std::shared_ptr<PositionSet>& positions = rows[task];
@@ -36,36 +23,28 @@ int64_t CountRows(const RowPositions& rows) {
   return count;
 }
 
-RowChange::RowChange(Statement& statement, RowOperation operation, std::string with)
-    : statement_(statement), operation_(operation), with_(std::move(with)) {
-  const Name name = statement.in.DottedName("a table");
-  table_ = statement.WritableTable(name);
-  alias_ = statement.translator.OptionalAlias().value_or(name.parts.back());
-}
-
-std::string RowChange::Column(const std::string& name) const {
-  return out::Name(alias_) + '.' + out::Name(name);
+RowChange::RowChange(Statement& statement, RowOperation operation, const plan::Target& target)
+    : statement_(statement), operation_(operation), table_(statement.WritableTable(target.name)), rows_(bound::ScanOf(ScanOf({}))) {
+  if (!target.options.empty()) throw Unsupported("write options are not supported").At(target.name.offset);
+  qualifier_ = target.alias ? std::vector{*target.alias} : NameOf(table_).parts;
+  if (!target.alias && !EqualsIgnoreCase(qualifier_.back(), target.name.parts.back())) qualifier_.push_back(target.name.parts.back());
+  scope_ = spark::Scope(rows_.columns, qualifier_);
+  for (const Field& column : MetadataColumns(metadata()))
+    scope_.Add({rows_.Metadata(column.name), qualifier_, spark::Attribute::Role::kMetadata});
 }
 
 FieldPath RowChange::Resolve(const ColumnName& name) const {
+  const spark::Scope::Matches matches = scope_.Find(name);
+  const auto place = matches.found.size() == 1 ? matches.found[0] - scope_.all().data() : std::ssize(scope_.all());
   const std::vector<Field>& columns = metadata().schema().fields;
-  // The alias may follow a namespace and a catalog, if it is the table's own name.
-  const auto names_target = [&](const ColumnName& qualifier) {
-    return EqualsIgnoreCase(qualifier.back(), alias_) &&
-           (qualifier.size() == 1 ||
-            Lower('.' + table_.FullName()).ends_with(Lower('.' + Join(qualifier, "."))));
-  };
-  for (auto rest = name.begin() + 1; rest < name.end(); ++rest) {
-    if (!names_target({name.begin(), rest})) continue;
-    if (FieldPath path = FindPath(columns, {rest, name.end()}); !path.empty()) return path;
-  }
-  return FindPath(columns, name);
+  if (place >= std::ssize(columns)) return FindPath(columns, name);
+  if (matches.parts == name.size()) return {&columns[place]};
+  return FindPath(columns, {name.begin() + static_cast<ptrdiff_t>(matches.parts) - 1, name.end()});
 }
 
-Condition RowChange::Analyze(const std::string& condition, const std::string& others) {
-  const std::string query =
-      fmt::format("SELECT 1 FROM {}{} WHERE {}", From(std::vector<ScanTask>{}), others, condition);
-  return statement_.session.engine.Analyze(Query(query), metadata().schema().fields);
+Condition RowChange::Analyze(const Expr& condition, const bound::Rel& source) {
+  const bound::Rel rows = source ? bound::JoinOf(rows_.rows, bound::Join::Kind::kInner, source) : rows_.rows;
+  return statement_.session.engine.Analyze(rows, condition, metadata().schema().fields);
 }
 
 void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
@@ -98,33 +77,31 @@ int64_t RowChange::DropFiles() {
       });
   // Only its keys can tell how many of a file's rows equality deletes have left.
   if (!uncounted.empty())
-    rows += engine.Evaluate("count(*) FROM " + From(std::move(uncounted))).integer();
+    rows += engine.FirstRow(bound::Grouped(rows_.Again(ScanOf(std::move(uncounted))), {}, {bound::CountRows()}))[0].integer();
   return rows;
 }
 
-std::string RowChange::From(std::vector<ScanTask> tasks) {
-  const TableScan scan{table_, IdOf(table_.head()), metadata().current_schema_id, std::move(tasks)};
-  return statement_.session.engine.Attach(scan) + " AS " + out::Name(alias_);
+TableScan RowChange::ScanOf(std::vector<ScanTask> tasks) const {
+  return {table_, IdOf(table_.head()), metadata().current_schema_id, std::move(tasks)};
 }
 
-std::string RowChange::From() {
+bound::Rel RowChange::From() const {
   std::vector<ScanTask> tasks;
   std::ranges::copy_if(tasks_, std::back_inserter(tasks),
                        [&](const ScanTask& task) { return !dropped_.contains(task.number); });
-  return From(std::move(tasks));
+  return rows_.Again(ScanOf(std::move(tasks)));
 }
 
-std::string RowChange::From(const RowPositions& rows) {
+bound::Rel RowChange::From(const RowPositions& rows) const {
   std::vector<ScanTask> tasks;
   for (const auto& [number, positions] : rows) tasks.emplace_back(tasks_[number]).only = positions;
-  return From(std::move(tasks));
+  return rows_.Again(ScanOf(std::move(tasks)));
 }
 
-RowPositions RowChange::Find(const std::string& condition) {
+RowPositions RowChange::Find(const Expr& condition) {
   RowPositions found;
-  const std::string query = fmt::format("SELECT {}, {} FROM {} WHERE {}", Column(kTaskColumn),
-                                        Column(kPositionColumn), From(), condition);
-  statement_.session.engine.ForEachRow(Query(query), [&](const Literal::List& row) {
+  const bound::Query query = bound::Select(bound::Where(From(), condition), {Metadata(kTaskColumn), Metadata(kPositionColumn)});
+  statement_.session.engine.ForEachRow(query, [&](const Literal::List& row) {
     AddPosition(found, row[0].integer(), row[1].integer());
   });
   return found;
@@ -140,27 +117,22 @@ void RowChange::Remove(const RowPositions& rows) {
 
 // Numbers that an open transaction gave out change if another commit comes before its own, so they
 // are never stored. The row inherits new ones instead.
-std::string RowChange::Lineage(const char* column, int64_t first_unsettled) const {
-  return fmt::format("CASE WHEN {0} < {1} THEN {0} END", Column(column), first_unsettled);
+Expr RowChange::Lineage(const char* column, int64_t first_unsettled) const {
+  return bound::Case({bound::Compare(bound::Operator::kLess, {Metadata(column), bound::Long(first_unsettled)}), Metadata(column)});
 }
 
-std::string RowChange::NewRows(std::vector<std::string> values, const std::string& row_id,
-                               const std::string& last_updated, const std::string& from) const {
-  if (metadata().format_version >= 3) values.insert(values.end(), {row_id, last_updated});
-  return fmt::format("SELECT {} FROM {}", Join(values, ", "), from);
+bound::Query RowChange::NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id, bool keeps_age) const {
+  const TableMetadata& committed = statement_.Committed(table_);
+  const Expr none = bound::Null({spark::Kind::kLong});
+  if (metadata().format_version >= 3) {
+    values.insert(values.end(), {keeps_id ? Lineage(kRowIdColumn, committed.next_row_id) : none,
+                                 keeps_age ? Lineage(kLastUpdatedColumn, committed.last_sequence_number + 1) : none});
+  }
+  return bound::Select(from, values);
 }
 
-std::set<std::string> RowChange::ColumnsIn(const std::vector<std::string>& values,
-                                           const std::string& source) {
-  return statement_.session.engine.ColumnsOfTasks(
-      Query(Trial(values, From(std::vector<ScanTask>{}) + ", " + source)));
-}
-
-void RowChange::Add(const std::vector<std::string>& values, const std::string& from,
-                    bool replaces) {
-  statement_.session.engine.Describe(Query(Trial(values, from)));
-  const std::string row_id = Lineage(kRowIdColumn, statement_.Committed(table_).next_row_id);
-  new_rows_.push_back(NewRows(values, replaces ? row_id : kNoNumber, kNoNumber, from));
+void RowChange::Add(const std::vector<Expr>& values, const bound::Rel& from, bool replaces) {
+  new_rows_.push_back(NewRows(values, from, replaces, false));
 }
 
 void RowChange::CopyOnWrite(Change& change) {
@@ -172,20 +144,13 @@ void RowChange::CopyOnWrite(Change& change) {
       survivors.emplace_back(task).except = positions;
   }
   if (survivors.empty()) return;
-  std::vector<std::string> values;
-  for (const Field& column : metadata().schema().fields) values.push_back(Column(column.name));
-  const TableMetadata& committed = statement_.Committed(table_);
-  new_rows_.insert(new_rows_.begin(),
-                   NewRows(values, Lineage(kRowIdColumn, committed.next_row_id),
-                           Lineage(kLastUpdatedColumn, committed.last_sequence_number + 1),
-                           From(std::move(survivors))));
+  new_rows_.insert(new_rows_.begin(), NewRows(bound::Refs(rows_.columns), rows_.Again(ScanOf(std::move(survivors))), true, true));
 }
 
 void RowChange::Commit(const Counts& counts) {
   bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
   if (merge_on_read && metadata().format_version == 1) {
-    statement_.out.Status(fmt::format(
-        "warning: format version 1 has no delete files, so {} is taken as copy-on-write",
+    statement_.out.Warn(fmt::format("format version 1 has no delete files, so {} is taken as copy-on-write",
         operation_.mode.name));
     merge_on_read = false;
   }
@@ -202,9 +167,8 @@ void RowChange::Commit(const Counts& counts) {
   const auto write_new_rows = [&] {
     if (new_rows_.empty()) return;
     const TableMetadata layout = WithLineage(metadata());
-    WriteSource source{Query(Join(new_rows_, " UNION ALL "))};
-    while (source.columns < layout.schema().fields.size())
-      source.values.push_back(SourceColumn(source.columns++));
+    const bound::Query all = bound::UnionAll(new_rows_);
+    const WriteSource source{all.rows, bound::Refs(all.columns)};
     std::ranges::move(WriteQuery(statement_.session.engine, layout, source, files),
                       std::back_inserter(change.added));
   };
@@ -222,4 +186,4 @@ void RowChange::Commit(const Counts& counts) {
                                     counts.updated, counts.deleted));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -1,10 +1,10 @@
 #include "exec/dml/write_target.h"
 
-#include "exec/session/time_travel.h"
+#include "iceberg/scan/time_travel.h"
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/spec/properties.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 bool IsAudited(const SessionState& session, const TableMetadata& metadata) {
@@ -74,4 +74,4 @@ WriteTarget ChooseBranch(const SessionState& session, const Table& table,
   return target;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

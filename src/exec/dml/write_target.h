@@ -6,7 +6,7 @@
 #include "exec/session/statement.h"
 
 // Which branch a statement reads or changes, by the table's name and the session's settings.
-namespace bergy::sql {
+namespace bergy::exec {
 
 // The branch that the last part of a name picks, if it picks one. Throws kInvalid for a suffix that
 // picks a tag or a snapshot.
@@ -23,4 +23,4 @@ void RefuseIfAudited(const SessionState& session, const TableMetadata& metadata,
 WriteTarget ChooseBranch(const SessionState& session, const Table& table,
                          const std::optional<std::string>& named);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

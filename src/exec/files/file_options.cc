@@ -8,72 +8,14 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
-#include "exec/ddl/definitions.h"
+#include "spark/parser/types.h"
 #include "ingest/text/times.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum InputFormat;
 using Kind = Type::Kind;
-
-// An argument's value, as texts: one, an array's items, or each key and value in turn.
-struct Value {
-  std::vector<std::string> items;
-  bool has_keys = false;
-
-  const std::string& Text() const {
-    if (items.size() != 1) throw Invalid("it takes one value");
-    return items[0];
-  }
-
-  bool Flag() const {
-    const std::string text = Lower(Text());
-    if (text == "true" || text == "1") return true;
-    if (text == "false" || text == "0") return false;
-    throw Invalid("'{}' is not true or false", Text());
-  }
-
-  int64_t Amount(int64_t most = INT64_MAX) const {
-    const std::optional<int64_t> amount = ParseInteger(Text());
-    if (!amount || amount < 0 || amount > most) throw Invalid("'{}' is out of range", Text());
-    return *amount;
-  }
-
-  char Character() const {
-    if (Text() == "\\t") return '\t';
-    if (Text().size() != 1) throw Invalid("'{}' is not one ASCII character", Text());
-    return Text()[0];
-  }
-};
-
-Value Evaluate(Statement& statement, const Expression& expression) {
-  if (expression.string_value) return {{*expression.string_value}};
-  Engine& engine = statement.session.engine;
-  const Type type =
-      engine.Describe("SELECT " + expression.sql)[0].type.value_or(Type{Kind::kString});
-  const Type text{Kind::kString};
-  Literal::List items;
-  if (type.kind == Kind::kStruct) {
-    for (const Field& field : type.fields) {
-      const std::string item = fmt::format("({}).{}", expression.sql, engine_sql::Name(field.name));
-      items.insert(items.end(), {field.name, statement.Evaluate({item}, text)});
-    }
-  } else if (!type.is_nested()) {
-    items = {statement.Evaluate(expression, text)};
-  } else {
-    const Literal all = statement.Evaluate(
-        expression, type.kind == Kind::kMap ? MapType(text, text) : ListType(text));
-    items = all.is_null() ? Literal::List{all} : all.list();
-  }
-  Value value{.has_keys = type.is_nested() && type.kind != Kind::kList};
-  for (const Literal& item : items) {
-    if (item.is_null()) throw Invalid("it cannot be NULL");
-    value.items.push_back(item.bytes());
-  }
-  return value;
-}
 
 // As 'a INT, b STRING', or as a struct or a map from names to types.
 std::vector<Field> ToColumns(const Value& value) {
@@ -81,8 +23,8 @@ std::vector<Field> ToColumns(const Value& value) {
   for (size_t i = 0; value.has_keys && i < value.items.size(); i += 2)
     text +=
         fmt::format("{}{} {}", i > 0 ? ", " : "", Quote(value.items[i], '`'), value.items[i + 1]);
-  TokenStream in(text, 0);
-  std::vector<Field> columns = in.List([&] { return ParseField(in, in.Identifier("a column")); });
+  spark::TokenStream in(text, 0);
+  std::vector<Field> columns = in.List([&] { return spark::ParseField(in, in.Identifier("a column")); });
   in.ExpectEnd();
   return columns;
 }
@@ -189,10 +131,48 @@ const Option& FindOption(const std::string& name, InputFormat format) {
 
 }  // namespace
 
-FileRequest ToRequest(Statement& statement, const FileCall& call) {
+  const std::string& Value::Text() const {
+    if (items.size() != 1) throw Invalid("it takes one value");
+    return items[0];
+  }
+
+  bool Value::Flag() const {
+    const std::string text = Lower(Text());
+    if (text == "true" || text == "1") return true;
+    if (text == "false" || text == "0") return false;
+    throw Invalid("'{}' is not true or false", Text());
+  }
+
+  int64_t Value::Amount(int64_t most) const {
+    const std::optional<int64_t> amount = ParseInteger(Text());
+    if (!amount || amount < 0 || amount > most) throw Invalid("'{}' is out of range", Text());
+    return *amount;
+  }
+
+  char Value::Character() const {
+    if (Text() == "\\t") return '\t';
+    if (Text().size() != 1) throw Invalid("'{}' is not one ASCII character", Text());
+    return Text()[0];
+  }
+
+Value Evaluate(spark::Analyzer& analyzer, const Expr& argument) {
+  const spark::DataType& type = argument->type;
+  spark::DataType texts = type.is_nested() ? type : spark::DataType{spark::Kind::kString};
+  for (spark::DataType& child : texts.children) child = {spark::Kind::kString};
+  const Literal all = analyzer.Evaluate(bound::Cast(argument, texts));
+  Value value{.has_keys = type.is_nested() && type.kind != spark::Kind::kArray};
+  for (const Literal& item : type.is_nested() && !all.is_null() ? all.list() : Literal::List{all}) {
+    if (item.is_null()) throw Invalid("it cannot be NULL");
+    if (type.kind == spark::Kind::kStruct) value.items.push_back(type.names[value.items.size() / 2]);
+    value.items.push_back(item.bytes());
+  }
+  return value;
+}
+
+FileRequest ToRequest(const FileCall& call) {
   FileRequest request;
   ReadOptions& options = request.options;
-  options = {.files = Within("the path", [&] { return Evaluate(statement, call.paths).items; }),
+  options = {.files = call.paths,
              .format = call.format,
              .may_have_header = true,
              .unnamed_prefix = "column",
@@ -209,7 +189,7 @@ FileRequest ToRequest(Statement& statement, const FileCall& call) {
         Placed(given.offset, [&] { return FindOption(given.name, *call.format); });
     if (option.set == nullptr) continue;
     try {
-      option.set(request, Evaluate(statement, given.value));
+      option.set(request, given.value);
     } catch (const Error& error) {
       throw error.Within("option " + given.name).At(given.offset);
     }
@@ -217,4 +197,4 @@ FileRequest ToRequest(Statement& statement, const FileCall& call) {
   return request;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "exec/session/statement.h"
-#include "exec/translator/file_call.h"
+#include "ingest/options.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
 // What a query asks of some files.
 struct FileRequest {
@@ -15,7 +15,34 @@ struct FileRequest {
   bool sorts_columns = false;   // by name, at any depth
 };
 
-// Evaluates the call's arguments. Throws kUnsupported for an option that it does not know.
-FileRequest ToRequest(Statement& statement, const FileCall& call);
+// An argument's value, as texts: one, an array's items, or each key and value in turn.
+struct Value {
+  std::vector<std::string> items;
+  bool has_keys = false;
 
-}  // namespace bergy::sql
+  const std::string& Text() const;
+  bool Flag() const;
+  int64_t Amount(int64_t most = INT64_MAX) const;
+  char Character() const;
+};
+
+Value Evaluate(spark::Analyzer& analyzer, const bound::Expr& argument);
+
+// read_csv(PATHS, NAME = VALUE, ...) or its like.
+struct FileCall {
+  struct Option {
+    std::string name;  // in lower case
+    Value value;
+    size_t offset = 0;
+  };
+
+  std::optional<InputFormat> format;  // FROM 'PATH' has none
+  std::vector<std::string> paths;
+  std::vector<Option> options;
+  bool is_sparks = false;  // csv.`PATH`, which has Spark's defaults
+};
+
+// Throws kUnsupported for an option that it does not know.
+FileRequest ToRequest(const FileCall& call);
+
+}  // namespace bergy::exec

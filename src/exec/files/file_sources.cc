@@ -4,17 +4,30 @@
 #include <functional>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "exec/files/file_options.h"
 #include "ingest/reader.h"
 #include "ingest/wording.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 constexpr int kEveryType = 3;  // the format version that has them
 
-void SortByName(std::vector<Field>& fields) {
+std::optional<InputFormat> FormatNamed(std::string_view name) {
+  if (name == "csv") return InputFormat::kCsv;
+  if (name == "json" || name == "ndjson") return InputFormat::kJson;
+  if (name == "parquet") return InputFormat::kParquet;
+  return std::nullopt;
+}
+
+std::optional<InputFormat> FormatReadBy(std::string_view function) {
+  if (function == "parquet_scan") return InputFormat::kParquet;
+  if (function.ends_with("_auto")) function.remove_suffix(std::string_view("_auto").size());
+  constexpr std::string_view kPrefix = "read_";
+  return function.starts_with(kPrefix) ? FormatNamed(function.substr(kPrefix.size())) : std::nullopt;
+}
+
+void  SortByName(std::vector<Field>& fields) {
   std::ranges::sort(fields, {}, &Field::name);
   for (Field& field : fields) SortByName(field.type.fields);
 }
@@ -38,16 +51,18 @@ class OpenFiles {
 
   bool has_pipe() const { return files_.has_pipe(); }
 
-  std::string From() {
+  bound::Query Query() {
     const ingest::Columns& found = reader_.columns();
     std::vector<Field> columns = request_.only_declared ? found.all() : found.Given();
     if (columns.empty()) throw Invalid("{} has no columns", files_.all()[0].name);
     if (request_.sorts_columns) SortByName(columns);
-    std::vector<std::string> names;
-    for (const Field& column : request_.only_declared ? request_.declared : columns)
-      names.push_back(engine_sql::Name(column.name));
-    if (request_.only_declared && request_.options.adds_file_name) names.emplace_back("filename");
-    return fmt::format("(SELECT {} FROM ({}))", Join(names, ", "), reader_.Query(columns, false));
+    bound::Query query = reader_.Query(columns, false);
+    if (!request_.only_declared) return query;
+    const spark::Scope all(std::exchange(query.columns, {}));
+    const auto add = [&](const std::string& name) { query.columns.push_back(all.Find({&name, 1}).found.at(0)->column); };
+    for (const Field& column : request_.declared) add(column.name);
+    if (request_.options.adds_file_name) add("filename");
+    return query;
   }
 
  private:
@@ -58,17 +73,37 @@ class OpenFiles {
   ingest::Reader reader_;
 };
 
-std::string Statement::ReadFiles(const FileCall& call) {
+bound::Query Statement::OpenedFiles(const FileCall& call) {
   RequireStorable("files");
-  std::string key = fmt::format("{} {} {}", call.format ? static_cast<int>(*call.format) : -1,
-                                call.is_sparks, call.paths.string_value.value_or(call.paths.sql));
-  for (const FileCall::Option& option : call.options)
-    key += fmt::format(" {} {}", option.name, engine_sql::WithoutMark(option.value.sql));
+  std::string key = fmt::format("{} {}", call.format ? static_cast<int>(*call.format) : -1, call.is_sparks);
+  for (const std::string& path : call.paths) key += Quote(path, '"') + ' ';
+  for (const FileCall::Option& option : call.options) {
+    key += option.name;
+    for (const std::string& item : option.value.items) key += Quote(item, '"') + ' ';
+  }
   return ingest::Worded({.is_query = true}, [&] {
-    if (!kept.files.contains(key))
-      kept.files.emplace(key, std::make_shared<OpenFiles>(*this, ToRequest(*this, call)));
-    return kept.files.at(key)->From();
+    if (!kept.files.contains(key)) kept.files.emplace(key, std::make_shared<OpenFiles>(*this, ToRequest(call)));
+    return kept.files.at(key)->Query();
   });
+}
+
+std::optional<bound::Query> Statement::ReadFiles(const std::string& function, const std::vector<spark::NamedValue>& arguments) {
+  FileCall call{FormatReadBy(function)};
+  if (!call.format && !function.empty()) return std::nullopt;
+  if (arguments.empty() || !arguments[0].name.empty()) throw Invalid("{} takes a path first", function);
+  for (const spark::NamedValue& argument : arguments) {
+    const bool is_path = &argument == arguments.data();
+    if (!is_path && argument.name.empty()) throw Invalid("syntax error: expected an option, such as header = true").At(argument.offset);
+    Value value = Placed(argument.offset, [&] {
+      return Within(is_path ? "the path" : "option " + argument.name, [&] { return exec::Evaluate(analyzer, argument.value); });
+    });
+    if (is_path) {
+      call.paths = std::move(value.items);
+    } else {
+      call.options.push_back({argument.name, std::move(value), argument.offset});
+    }
+  }
+  return OpenedFiles(call);
 }
 
 bool Statement::read_pipe() const {
@@ -76,13 +111,13 @@ bool Statement::read_pipe() const {
 }
 
 // Spark's parquet.`PATH`, csv.`PATH` and json.`PATH`; nothing for any other name.
-std::string Statement::FileSource(const Name& name) {
-  if (name.parts.size() != 2) return "";
+std::optional<bound::Query> Statement::FileSource(const Name& name) {
+  if (name.parts.size() != 2) return std::nullopt;
   const std::string format = Lower(name.parts[0]);
   if (format == "orc" || format == "avro" || format == "text")
     throw Unsupported("{}.`PATH` is not supported", format);
   const std::optional<InputFormat> known = FormatNamed(format);
-  return known ? ReadFiles({known, {.string_value = name.parts[1]}, {}, true}) : "";
+  return known ? std::optional(OpenedFiles({known, {name.parts[1]}, {}, true})) : std::nullopt;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -6,11 +6,12 @@
 
 #include "base/text.h"
 #include "duck/write_query.h"
-#include "exec/ddl/definitions.h"
+#include "spark/parser/types.h"
 #include "exec/dml/write_target.h"
 #include "exec/load/merge.h"
 #include "exec/session/adoption.h"
 #include "exec/session/handlers.h"
+#include "exec/tools/named_table.h"
 #include "iceberg/evolve/definition.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "ingest/reader.h"
@@ -26,23 +27,18 @@ using ingest::FindNamed;
 // A list that is written as in SQL.
 template <typename Item>
 auto ParseList(const char* option, const std::optional<std::string>& text, const Item& item) {
-  std::vector<std::invoke_result_t<Item, sql::TokenStream&>> items;
-  if (!text) return items;
-  Within(option, [&] {
-    sql::TokenStream in(*text, 0);
-    items = in.List([&] { return item(in); });
-    in.ExpectEnd();
-  });
-  return items;
+  const auto list = [&](spark::TokenStream& in) { return in.List([&] { return item(in); }); };
+  if (!text) return std::invoke_result_t<decltype(list), spark::TokenStream&>();
+  return Within(option, [&] { return spark::TokenStream::Whole(*text, list); });
 }
 
 // The options that are in SQL. Its columns are those of --types.
 TableDefinition ParseDefinition(const LoadOptions& options) {
   return {ParseList(
               "--types", options.types,
-              [](sql::TokenStream& in) { return sql::ParseField(in, in.Identifier("a column")); }),
-          ParseList("--partition-by", options.partition_by, sql::ParseTerm),
-          ParseList("--sort-by", options.sort_by, sql::ParseSortTerm)};
+              [](spark::TokenStream& in) { return spark::ParseField(in, in.Identifier("a column")); }),
+          ParseList("--partition-by", options.partition_by, spark::ParseTerm),
+          ParseList("--sort-by", options.sort_by, spark::ParseSortTerm)};
 }
 
 std::string Listed(const std::vector<column::Add>& additions) {
@@ -59,7 +55,7 @@ std::string Listed(const std::vector<column::Add>& additions) {
 // One try, on one state of the table.
 class Attempt {
  public:
-  Attempt(sql::Statement& statement, const sql::Name& name, const TableDefinition& asked,
+  Attempt(exec::Statement& statement, const plan::Name& name, const TableDefinition& asked,
           const std::vector<File>& files, const LoadOptions& options,
           const ingest::Context& context)
       : statement_(statement),
@@ -99,7 +95,7 @@ class Attempt {
  private:
   void FindTable() {
     PrepareToChange(statement_, statement_.Identify(name_));
-    const sql::Name parent{{name_.parts.begin(), name_.parts.end() - 1}};
+    const plan::Name parent{{name_.parts.begin(), name_.parts.end() - 1}};
     const bool is_branch = !parent.parts.empty() && name_.parts.back().starts_with("branch_") &&
                            statement_.IsTable(parent);
     parent_ = statement_.ResolveNamespace(parent, !is_branch);
@@ -167,23 +163,23 @@ class Attempt {
   }
 
   // For all the rows. Those to be merged are read here, and kept.
-  std::string Query() {
-    std::string query = reader_->Query(given_, !keys_.empty());
+  bound::Query Query() {
+ bound::Query query = reader_->Query(given_, !keys_.empty());
     session_.engine.OnWait([this] {
       const auto [done, total] = reader_->Progress();
       statement_.out.Progress("Loading", done, total);
     });
     if (keys_.empty()) return query;
-    KeepRows(statement_, query, keys_, files_);
-    return "SELECT * FROM " + statement_.kept.merge_source;
+    return KeepRows(statement_, query, keys_, files_);
   }
 
   Change Append(const TableMetadata& layout, PendingFiles& pending) {
     if (given_.empty()) return {};
-    WriteSource source{Query(), given_.size()};
+    const bound::Query query = Query();
+ WriteSource source{query.rows};
     for (const Field& column : layout.schema().fields) {
       const auto given = std::ranges::find(given_, column.name, &Field::name);
-      source.values.push_back(given != given_.end() ? SourceColumn(given - given_.begin())
+      source.values.push_back(given != given_.end() ? bound::Ref(query.columns[given - given_.begin()])
                                                     : DefaultValue(column));
     }
     Change change{.added = WriteQuery(session_.engine, layout, source, pending)};
@@ -198,14 +194,14 @@ class Attempt {
     definition.properties = session_.catalogs.NewTableProperties(table_.catalog->name(), {});
     Updates creation = StageNewTable(table_, DefineTable({}, definition), true);
     const TableMetadata layout = Apply(*table_.metadata, creation);
-    sql::RefuseIfAudited(session_, layout, "making a table from files");
+    exec::RefuseIfAudited(session_, layout, "making a table from files");
     PendingFiles pending(table_.io);
     const auto plan = [&](const TableMetadata& base) {
       if (base.is_blank()) return creation;
       throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table_.FullName());
     };
     CommitTo(table_, {plan, Append(layout, pending), &pending}, check_cancelled_);
-    sql::AnnounceCatalog(statement_, parent_);
+    exec::AnnounceCatalog(statement_, parent_);
   }
 
   void RequireLayout(const TableMetadata& table) const {
@@ -254,9 +250,9 @@ class Attempt {
       PendingFiles pending(table_.io);
       Change change = Append(*table_.metadata, pending);
       if (!change.added.empty()) statement_.Commit(table_, std::move(change), pending);
-    } else if (session_.engine.Evaluate("count(*) FROM (" + Query() + ')').integer() > 0) {
+    } else if (const bound::Query rows = Query(); !session_.engine.FirstRow({rows.rows, {rows.columns.back()}}).empty()) {
       session_.engine.OnWait([&] { statement_.out.Progress("Merging", 0, 0); });
-      const sql::RowChange::Counts counts = MergeRows(statement_, name_, keys_, given_);
+      const exec::RowChange::Counts counts = MergeRows(statement_, name_, rows, keys_, given_);
       result_.inserted = counts.inserted;
       result_.updated = counts.updated;
     }
@@ -278,17 +274,17 @@ class Attempt {
                            Count(result_.files, "file"), table_.Describe(), merged));
   }
 
-  sql::Statement& statement_;
-  sql::SessionState& session_;
-  const sql::Name& name_;
+  exec::Statement& statement_;
+  exec::SessionState& session_;
+  const plan::Name& name_;
   const TableDefinition& asked_;
   const std::vector<File>& files_;
   const ingest::Context& context_;
   const LoadOptions& options_;
   const CancelCheck check_cancelled_ = [this] { session_.engine.ThrowIfInterrupted(); };
 
-  sql::NamespaceName parent_;
-  sql::WriteTarget table_;
+  exec::NamespaceName parent_;
+  exec::WriteTarget table_;
   std::optional<ingest::Reader> reader_;
   std::vector<Field> all_;    // the columns that the table will have
   std::vector<Field> given_;  // those of them that some file has
@@ -298,10 +294,9 @@ class Attempt {
 };
 
 // If another writer makes the table first, or changes what this has read, it starts again.
-LoadResult LoadFiles(sql::Statement& outer, const LoadOptions& options) {
-  sql::SessionState& session = outer.session;
-  const sql::Name name = outer.in.DottedName("a table");
-  outer.in.ExpectEnd();
+LoadResult LoadFiles(exec::Statement& outer, const LoadOptions& options) {
+  exec::SessionState& session = outer.session;
+  const plan::Name name = ParseName(options.table, "a table");
   if (session.transaction) throw Unsupported("a load is not supported inside a transaction");
   const TableDefinition asked = ParseDefinition(options);
   std::set<std::string> said;
@@ -312,8 +307,8 @@ LoadResult LoadFiles(sql::Statement& outer, const LoadOptions& options) {
                                 std::bind_front(&Output::Progress, &outer.out)};
   const ingest::Files files(context);
   for (Backoff backoff;;) {
-    sql::KeptInput kept(session.engine);
-    sql::Statement statement(session, outer.in, outer.out, kept);
+    exec::KeptInput kept;
+ exec::Statement statement(session, outer.out, kept);
     Attempt attempt(statement, name, asked, files.all(), options, context);
     try {
       return attempt.Run();
@@ -330,8 +325,8 @@ LoadResult LoadFiles(sql::Statement& outer, const LoadOptions& options) {
 
 LoadResult Load(Session& session, const LoadOptions& options, Output& output) {
   LoadResult result;
-  session.Perform(options.table, output,
-                  [&](sql::Statement& statement) { result = load::LoadFiles(statement, options); });
+  session.Perform(output,
+                  [&](exec::Statement& statement) { result = load::LoadFiles(statement, options); });
   return result;
 }
 

@@ -13,14 +13,15 @@ namespace bergy::load {
 std::vector<std::string> ResolveKeys(const std::vector<std::string>& keys,
                                      const std::vector<Field>& given);
 
-// Runs a query that has its rows' origins into `statement.kept.merge_source`. Throws
+// Runs a query that has its rows' origins into `statement.kept.merge_source`, and gives
+// its columns there. Throws
 // kInvalid, with the rows' places, if a key is NULL or two rows have the same.
-void KeepRows(sql::Statement& statement, const std::string& query,
+bound::Query KeepRows(exec::Statement& statement, const bound::Query& query,
               const std::vector<std::string>& keys, const std::vector<ingest::File>& files);
 
 // Merges those rows into the table, in the session's transaction. Rows that match keep their values
 // in all but the `given` columns, and in those columns and fields that the new row lacks.
-sql::RowChange::Counts MergeRows(sql::Statement& statement, const sql::Name& table,
+exec::RowChange::Counts MergeRows(exec::Statement& statement, const plan::Name& table, const bound::Query& rows,
                                  const std::vector<std::string>& keys,
                                  const std::vector<Field>& given);
 

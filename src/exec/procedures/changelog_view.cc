@@ -8,9 +8,10 @@
 #include "exec/ddl/views.h"
 #include "iceberg/scan/snapshot_range.h"
 #include "iceberg/spec/schema.h"
+#include "spark/parser/grammar.h"
 #include "iceberg/spec/sql_spelling.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -138,9 +139,10 @@ Relation CreateChangelogView(ProcedureCall& call) {
         .WithHint("give identifier_columns");
   }
   const std::string changes = ChangesOf(call);
-  TemporaryView view{.query = updates ? WithUpdates(columns, keys, changes)
+  const std::string query = updates ? WithUpdates(columns, keys, changes)
                               : net   ? NetChanges(columns, changes)
-                                      : WithoutCarryOvers(columns, changes)};
+                                      : WithoutCarryOvers(columns, changes);
+  TemporaryView view{std::make_shared<plan::Relation>(TokenStream::Whole(query, spark::ParseQuery))};
 
   const std::optional<std::string> given = call.Text("changelog_view");
   const std::string usual = table.name.name + "_changes";
@@ -162,4 +164,4 @@ std::vector<Procedure> ChangelogProcedures() {
            CreateChangelogView}};
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -4,8 +4,8 @@
 
 #include "exec/procedures/procedure.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
 std::vector<Procedure> ChangelogProcedures();
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -2,13 +2,12 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "exec/procedures/procedure.h"
 #include "exec/procedures/table_neighbours.h"
 #include "upkeep/expire/expire.h"
 #include "upkeep/expire/orphans.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -47,13 +46,15 @@ Relation Expire(ProcedureCall& call) {
 }
 
 std::vector<StoredFile> ReadListing(ProcedureCall& call) {
-  const std::string source = call.Parsing("file_list_view", [&](TokenStream& in) {
-    return call.statement.Source(in.DottedName("a view"), {});
+  const bound::Query listing = call.Parsing("file_list_view", [&](TokenStream& in) {
+    const auto column = [](const char* name, spark::Kind kind) {
+      return plan::Expression{plan::Cast{{kind}}, {{plan::Column{{name}}}}};
+    };
+    const plan::Select select{{column("file_path", spark::Kind::kString), column("last_modified", spark::Kind::kInstant)}};
+    return call.statement.analyzer.Query(plan::Above({plan::Read{in.DottedName("a view")}}, select, 0));
   });
   std::vector<StoredFile> files;
-  call.engine.ForEachRow(
-      fmt::format("SELECT {}, {} FROM {}", engine_sql::Cast("file_path", "VARCHAR"),
-                  engine_sql::Cast("last_modified", "TIMESTAMPTZ"), source),
+  call.engine.ForEachRow(listing,
       [&](const Literal::List& row) {
         if (row[0].is_null() || row[1].is_null())
           throw Invalid("file_list_view cannot hold a NULL");
@@ -112,4 +113,4 @@ std::vector<Procedure> CleanupProcedures() {
   };
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

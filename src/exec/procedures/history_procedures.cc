@@ -5,7 +5,7 @@
 #include "exec/procedures/procedure.h"
 #include "upkeep/publish.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -112,4 +112,4 @@ std::vector<Procedure> HistoryProcedures() {
   };
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

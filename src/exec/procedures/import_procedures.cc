@@ -10,7 +10,7 @@
 #include "upkeep/move_table.h"
 #include "upkeep/partition_stats.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -174,4 +174,4 @@ std::vector<Procedure> ImportProcedures() {
   };
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -8,7 +8,7 @@
 #include "exec/session/adoption.h"
 #include "exec/session/handlers.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 const std::vector<Procedure>& Procedures() {
@@ -51,16 +51,6 @@ std::optional<Name> TableToChange(const ProcedureCall& call, const Procedure& pr
 
 }  // namespace
 
-Host HostOf(Statement& statement) {
-  Engine& engine = statement.session.engine;
-  Output& out = statement.out;
-  return {engine.workers(), [&engine] { engine.ThrowIfInterrupted(); },
-          [&out](std::string_view activity, int64_t done, int64_t total) {
-            out.Progress(activity, done, total);
-          },
-          [&out](const std::string& message) { out.Status("warning: " + message); }};
-}
-
 Field Required(std::string name, Type::Kind kind) { return {{}, std::move(name), {kind}, true}; }
 Field Optional(std::string name, Type::Kind kind) { return {{}, std::move(name), {kind}}; }
 
@@ -72,30 +62,27 @@ Field OptionalMap(std::string name) {
   return {{}, std::move(name), MapType({Type::Kind::kString}, {Type::Kind::kString})};
 }
 
-ProcedureCall::ProcedureCall(Statement& running, const Name& name, const Procedure& procedure)
-    : statement(running), engine(running.session.engine), host(HostOf(running)), name_(name) {
-  Parse(procedure);
+ProcedureCall::ProcedureCall(Statement& running, const plan::CallProcedure& call, const Procedure& procedure)
+    : statement(running), engine(running.session.engine), host(running.host()), name_(call.name) {
+ Evaluate(call.arguments, procedure);
 }
 
 ProcedureCall::~ProcedureCall() { statement.out.Progress("", 0, 0); }
 
-void ProcedureCall::Parse(const Procedure& procedure) {
-  TokenStream& in = statement.in;
+void ProcedureCall::Evaluate(const std::vector<plan::Expression>& arguments, const Procedure& procedure) {
   const std::vector<Field>& parameters = procedure.parameters;
   std::vector<std::string> names(parameters.size());
   std::ranges::transform(parameters, names.begin(), &Field::name);
   const std::string usage = fmt::format("{}({})", procedure.name, Join(names, ", "));
 
   bool any_named = false;
-  in.Expect("(");
-  while (!in.Accept(")")) {
-    if (!values_.empty()) in.Expect(",");
-    const size_t start = in.offset();
+  for (const plan::Expression& argument : arguments) {
+ const size_t start = argument.offset;
+ const auto* named = argument.If<plan::NamedArgument>();
     const Field* parameter = nullptr;
-    if (in.At("=>", 1)) {
+    if (named != nullptr) {
       any_named = true;
-      const std::string name = in.Identifier();
-      in.Take();
+      const std::string& name = named->name;
       parameter = FindChild(parameters, name);
       if (parameter == nullptr)
         throw Invalid("{} has no argument {}", usage, name)
@@ -108,16 +95,15 @@ void ProcedureCall::Parse(const Procedure& procedure) {
     } else {
       parameter = &parameters[values_.size()];
     }
-    const Expression value = statement.translator.Expr();
+    const plan::Expression& value = named != nullptr ? argument.children[0] : argument;
     if (!values_
              .emplace(parameter->name,
-                      Placed(start, [&] { return statement.Evaluate(value, parameter->type); }))
+                      statement.ValueOf(value, parameter->type))
              .second) {
       throw Invalid("argument {} is given twice", parameter->name).At(start);
     }
   }
-  in.ExpectEnd();
-  for (const Field& parameter : parameters) {
+ for (const Field& parameter : parameters) {
     if (values_[parameter.name].is_null() && parameter.required) {
       throw Invalid("{} needs a value for {}", usage, parameter.name);
     }
@@ -192,11 +178,10 @@ void ProcedureCall::NoteSparkTuning(const std::vector<std::string>& parameters) 
   }
 }
 
-void Call(Statement& statement) {
-  const Name name = statement.in.DottedName("a procedure");
-  const Procedure& procedure = FindProcedure(name);
+void Run(Statement& statement, const plan::CallProcedure& command) {
+ const Procedure& procedure = FindProcedure(command.name);
   Relation result = [&] {
-    ProcedureCall call(statement, name, procedure);
+    ProcedureCall call(statement, command, procedure);
     if (const std::optional<Name> target = TableToChange(call, procedure))
       PrepareToChange(statement, statement.Identify(*target));
     return procedure.run(call);
@@ -204,4 +189,4 @@ void Call(Statement& statement) {
   statement.Show(std::move(result));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -6,11 +6,14 @@
 #include <vector>
 
 #include "exec/session/statement.h"
-#include "upkeep/host.h"
+#include "spark/parser/token_stream.h"
+#include "spark/plan/requests.h"
 
 // What CALL runs. Each procedure is a row of a table, with a function that turns its arguments into
 // a call of the library.
-namespace bergy::sql {
+namespace bergy::exec {
+
+using spark::TokenStream;
 
 class ProcedureCall;
 
@@ -26,14 +29,11 @@ Field Optional(std::string name, Type::Kind kind);
 Field OptionalList(std::string name, Type::Kind element);
 Field OptionalMap(std::string name);  // of strings
 
-// The session's threads and interruption, and the statement's output.
-Host HostOf(Statement& statement);
-
 // One call, with its arguments by name. An optional one that was not given is null.
 class ProcedureCall {
  public:
-  // Parses the arguments.
-  ProcedureCall(Statement& running, const Name& name, const Procedure& procedure);
+  // Computes the arguments.
+  ProcedureCall(Statement& running, const plan::CallProcedure& call, const Procedure& procedure);
   ProcedureCall(const ProcedureCall&) = delete;
   ProcedureCall& operator=(const ProcedureCall&) = delete;
   ~ProcedureCall();
@@ -59,11 +59,7 @@ class ProcedureCall {
   auto Parsing(const std::string& parameter, const Parse& parse) const {
     const std::string& text = values_.at(parameter).bytes();
     try {
-      TokenStream in(text, 0);
-      auto result = parse(in);
-      in.ExpectEnd();
-      if (in.end() < text.size()) throw Invalid("there is more after the semicolon");
-      return result;
+      return TokenStream::Whole(text, parse);
     } catch (const Error& error) {
       throw error.Within("in " + parameter).At(name_.offset);
     }
@@ -77,7 +73,7 @@ class ProcedureCall {
   const Host host;
 
  private:
-  void Parse(const Procedure& procedure);
+  void Evaluate(const std::vector<plan::Expression>& arguments, const Procedure& procedure);
 
   Name name_;
   std::map<std::string, Literal> values_;
@@ -88,4 +84,4 @@ std::vector<Procedure> RewriteProcedures();
 std::vector<Procedure> CleanupProcedures();
 std::vector<Procedure> ImportProcedures();
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

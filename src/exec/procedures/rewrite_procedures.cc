@@ -1,15 +1,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
-#include "exec/ddl/definitions.h"
+#include "spark/parser/grammar.h"
+#include "spark/parser/types.h"
+#include "upkeep/sql_name.h"
 #include "exec/dml/write_target.h"
 #include "exec/procedures/procedure.h"
 #include "upkeep/compact/delete_files.h"
 #include "upkeep/compact/rewrite.h"
 #include "upkeep/compact/rewrite_manifests.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -25,12 +26,10 @@ Predicate ParseWhere(ProcedureCall& call, const Table& table) {
   if (!call.Text("where")) return {};
   const TableMetadata& metadata = *table.metadata;
   const Condition condition = call.Parsing("where", [&](TokenStream& in) {
-    const std::string test = Translator(in, call.statement, false).Condition();
-    const std::string from = call.engine.Attach(
-        TableScan{table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
-    return call.engine.Analyze(fmt::format("SELECT 1 FROM {} AS {} WHERE {}", from,
-                                           engine_sql::Name(table.name.name), test),
-                               metadata.schema().fields);
+    const bound::TableRows rows = bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
+    const spark::Scope scope(rows.columns, NameOf(table).parts);
+    const Expr test = call.statement.analyzer.Condition(spark::ParseExpression(in), {"WHERE", &scope});
+    return call.engine.Analyze(rows.rows, test, metadata.schema().fields);
   });
   if (!HaveSameTerms(condition.may, condition.must)) {
     throw Unsupported("where cannot pick files: metadata says nothing of a term of '{}'",
@@ -48,7 +47,7 @@ void ParseOrder(TokenStream& in, RewriteRequest& request) {
       std::ranges::move(in.ParenthesizedList([&] { return in.DottedName("a column").parts; }),
                         std::back_inserter(request.z_order));
     } else {
-      request.order.push_back(ParseSortTerm(in));
+      request.order.push_back(spark::ParseSortTerm(in));
     }
   } while (in.Accept(","));
   if (parenthesized) in.Expect(")");
@@ -148,4 +147,4 @@ std::vector<Procedure> RewriteProcedures() {
   };
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -2,7 +2,7 @@
 
 #include "iceberg/catalog/sql/sql_catalog.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
 Neighbours NeighboursOf(Statement& statement, const Table& table) {
   const CatalogRegistry& registry = statement.session.catalogs;
@@ -17,4 +17,4 @@ Neighbours NeighboursOf(Statement& statement, const Table& table) {
   return Neighbours(engine.workers(), [&engine] { engine.ThrowIfInterrupted(); }, std::move(more));
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

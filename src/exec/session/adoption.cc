@@ -1,13 +1,13 @@
 #include "exec/session/adoption.h"
 
-#include "exec/procedures/procedure.h"
+
 #include "iceberg/write/adoption.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
 bool PrepareToChange(Statement& statement, const Table& place) {
   if (!place.catalog) return false;
-  const Host host = HostOf(statement);
+  const Host host = statement.host();
   const std::vector<std::string> notices =
       AdoptCopies(*place.catalog, place.name.name.empty() ? nullptr : &place.name, host.workers,
                   std::bind_front(&Host::Report, &host));
@@ -17,4 +17,4 @@ bool PrepareToChange(Statement& statement, const Table& place) {
   return true;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -2,7 +2,7 @@
 
 #include "iceberg/catalog/catalog.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 
 class Statement;
 
@@ -10,4 +10,4 @@ class Statement;
 // in order to change it. Returns whether tables that were loaded before may be out of date.
 bool PrepareToChange(Statement& statement, const Table& place);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -3,82 +3,54 @@
 #include <string>
 
 #include "exec/session/statement.h"
+#include "spark/plan/changes.h"
+#include "spark/plan/definitions.h"
+#include "spark/plan/requests.h"
 
-// One function for each statement. It is called with the opening keywords taken, and parses the
-// rest before it changes anything.
-namespace bergy::sql {
+// One function for each command.
+namespace bergy::exec {
 
-// tables.cc
-void CreateTable(Statement& statement);
-void CreateOrReplaceTable(Statement& statement);
-void ReplaceTable(Statement& statement);
-void DropTable(Statement& statement);
+// dml/
+void Run(Statement& statement, const plan::Insert& command);
+void Run(Statement& statement, const plan::Delete& command);
+void Run(Statement& statement, const plan::Update& command);
+void Run(Statement& statement, const plan::Merge& command);
 
-// alter_table.cc
-void AlterTable(Statement& statement);
-void CommentOnTable(Statement& statement);
+// ddl/
+void Run(Statement& statement, const plan::CreateTable& command);
+void Run(Statement& statement, const plan::AlterTable& command);
+void Run(Statement& statement, const plan::DropTable& command);
+void Run(Statement& statement, const plan::CreateView& command);
+void Run(Statement& statement, const plan::AlterView& command);
+void Run(Statement& statement, const plan::DropView& command);
+void Run(Statement& statement, const plan::CreateNamespace& command);
+void Run(Statement& statement, const plan::AlterNamespace& command);
+void Run(Statement& statement, const plan::DropNamespace& command);
+void Run(Statement& statement, const plan::DescribeNamespace& command);
+void Run(Statement& statement, const plan::Use& command);
+void Run(Statement& statement, const plan::ShowAll& command);
+void Run(Statement& statement, const plan::ShowCurrentNamespace& command);
+void Run(Statement& statement, const plan::ShowTable& command);
+void Run(Statement& statement, const plan::DescribeQuery& command);
 
-// insert.cc, delete_update.cc and merge.cc. `with` is a WITH clause that came first, in the
-// engine's SQL.
-void Insert(Statement& statement, const std::string& with);
-void Delete(Statement& statement, const std::string& with);
-void UpdateRows(Statement& statement, const std::string& with);
-void MergeInto(Statement& statement, const std::string& with);
-void Truncate(Statement& statement);
+// session/
+void Run(Statement& statement, const plan::Set& command);
+void Run(Statement& statement, const plan::Reset& command);
+void Run(Statement& statement, const plan::Transact& command);
 
-// transactions.cc
-void Begin(Statement& statement);
-void CommitTransaction(Statement& statement);
-void RollbackTransaction(Statement& statement);
+// procedures/
+void Run(Statement& statement, const plan::CallProcedure& command);
 
-// namespaces.cc
-void CreateNamespace(Statement& statement);
-void AlterNamespace(Statement& statement);
-void DropNamespace(Statement& statement);
-void DescribeNamespace(Statement& statement);
-void Use(Statement& statement);
-void UseCatalog(Statement& statement);
-
-// views.cc
-void CreateTemporaryView(Statement& statement);
-void CreateOrReplaceTemporaryView(Statement& statement);
-void DropView(Statement& statement);
-
-// stored_views.cc
-void CreateView(Statement& statement);
-void CreateOrReplaceView(Statement& statement);
-void AlterView(Statement& statement);
-
-// show.cc
-void ShowCatalogs(Statement& statement);
-void ShowFunctions(Statement& statement);
-void ShowNamespaces(Statement& statement);
-void ShowCurrentNamespace(Statement& statement);
-void ShowTables(Statement& statement);
-void ShowViews(Statement& statement);
-
-// describe.cc
-void Describe(Statement& statement);
-void ShowColumns(Statement& statement);
-void ShowCreateTable(Statement& statement);
-void ShowTableProperties(Statement& statement);
-
-// settings.cc
-void Set(Statement& statement);
-void Reset(Statement& statement);
-void SetTimeZone(Statement& statement);
+// What the handlers share.
 
 // Returns a warning, or nothing.
 std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value);
 
-// refs.cc. Returns false unless what follows ALTER TABLE's name is about a branch or a tag.
-bool ChangeRef(Statement& statement, const Name& table_name);
+void ChangeRef(const Table& table, const plan::DefineRef& request);
+void ChangeRef(const Table& table, const plan::DropRef& request);
 
-// procedure.cc
-void Call(Statement& statement);
-
-// Parses the rest of the statement, after RENAME TO. `noun` says what `old` is.
-TableName ParseNewName(Statement& statement, const Table& old, std::string_view noun);
+// What RENAME TO names. `noun` says what `old` is.
+TableName NewName(Statement& statement, const Table& old, const Name& name, std::string_view noun);
 
 // A result with no rows yet, whose columns are strings.
 Relation TextColumns(const std::vector<std::string>& names);
@@ -86,4 +58,4 @@ Relation TextColumns(const std::vector<std::string>& names);
 // Tells the user of a catalog that a statement has just brought into being.
 void AnnounceCatalog(Statement& statement, const NamespaceName& name);
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

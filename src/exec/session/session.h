@@ -26,10 +26,14 @@ struct SessionOptions {
   std::vector<std::shared_ptr<Catalog>> catalogs;
 };
 
-namespace sql {
+namespace bound {
+struct Query;
+}
+
+namespace exec {
 struct SessionState;
 class Statement;
-}  // namespace sql
+}  // namespace exec
 
 // Where a session's results and messages go.
 class Output : public ResultSink {
@@ -37,16 +41,18 @@ class Output : public ResultSink {
   // Called before each statement runs, with its text and the comments above it.
   virtual void Statement(std::string_view text) = 0;
 
-  // What a statement did, or a warning.
+  // What a statement did.
   virtual void Status(const std::string& message) = 0;
+
+  virtual void Warn(const std::string& message) { Status("warning: " + message); }
 
   // How far long work has come. It may be called often. `total` is 0 if it is not known. An empty
   // `activity` says that the work has ended.
   virtual void Progress(std::string_view /*activity*/, int64_t /*done*/, int64_t /*total*/) {}
 
-  // Offers a query, in the engine's SQL, before it is run. Returns true to take it instead of its
+  // Offers a query before it is run. Returns true to take it instead of its
   // rows.
-  virtual bool Take(sql::Statement& /*statement*/, const std::string& /*query*/) { return false; }
+  virtual bool Take(exec::Statement& /*statement*/, const bound::Query& /*query*/) { return false; }
 };
 
 // Runs Spark's SQL on Iceberg tables. It is for one thread at a time.
@@ -59,10 +65,9 @@ class Session {
   // is into `script`.
   void Execute(std::string_view script, Output& output);
 
-  // Runs `work` as a statement whose text is `text`, such as a table's name, and again if its
-  // commit conflicts.
-  void Perform(std::string_view text, Output& output,
-               const std::function<void(sql::Statement&)>& work);
+  // Runs `work` as a statement, and again if its commit conflicts.
+  void Perform(Output& output,
+               const std::function<void(exec::Statement&)>& work);
 
   // Whether BEGIN has come with no COMMIT or ROLLBACK yet. If the session ends so, it rolls back.
   bool InTransaction() const;
@@ -76,7 +81,7 @@ class Session {
  private:
   void Start(Output& output);
 
-  std::unique_ptr<sql::SessionState> state_;
+  std::unique_ptr<exec::SessionState> state_;
   std::vector<std::string> warnings_;  // about the options, until there is an Output for them
 };
 

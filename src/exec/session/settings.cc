@@ -6,7 +6,7 @@
 #include "iceberg/io/secrets.h"
 #include "iceberg/io/storage.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 constexpr const char* kTimeZone = "spark.sql.session.timeZone";
@@ -81,20 +81,10 @@ const Setting& FindSetting(const std::string& given) {
       .WithHint(suggestion.empty() ? "the settings are " + Join(known, ", ") : suggestion);
 }
 
-// Its tokens touch. What follows a space is a value, even if the sign before it was forgotten.
-std::string TakeKey(TokenStream& in) {
-  std::string key;
-  for (size_t end = in.offset(); !in.AtEnd() && !in.At("=") && in.offset() == end;) {
-    end = in.Peek().end;
-    key += in.Take().text;
-  }
-  return key;
-}
-
 void Change(Statement& statement, const std::string& key, const std::string& value, size_t offset) {
   const std::string warning =
       Placed(offset, [&] { return ApplySetting(statement.session, key, value); });
-  if (!warning.empty()) statement.out.Status(warning);
+  if (!warning.empty()) statement.out.Warn(warning);
 }
 
 }  // namespace
@@ -112,7 +102,7 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
   }
   if (std::ranges::any_of(kTuning,
                           [&](std::string_view prefix) { return key.starts_with(prefix); })) {
-    return fmt::format("warning: {} tunes Spark, and has no effect here", ShownKey(key));
+    return fmt::format("{} tunes Spark, and has no effect here", ShownKey(key));
   }
   const Setting& setting = FindSetting(key);
   try {
@@ -124,47 +114,22 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
   return "";
 }
 
-void Set(Statement& statement) {
-  TokenStream& in = statement.in;
-  const size_t start = in.offset();
-  const std::string key = TakeKey(in);
-  if (!in.AtEnd()) {
-    if (!in.AcceptAny("=|TO")) {
-      Placed(start, [&] { return &FindSetting(key); });
-      throw in.Expected("'='");
-    }
-    if (in.AtEnd()) throw in.Expected("a value");
-    const bool quoted =
-        in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
-    return Change(statement, key, quoted ? in.Peek().text : std::string(in.Rest()), start);
-  }
-  const Setting* wanted = key.empty() ? nullptr : Placed(start, [&] { return &FindSetting(key); });
+void Run(Statement& statement, const plan::Set& command) {
+  const std::string& key = command.key;
+  if (command.value) return Change(statement, key, *command.value, command.offset);
+  const Setting* wanted = key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });
   Relation result = TextColumns({"key", "value"});
   for (const Setting& setting : kSettings) {
-    if (wanted == nullptr || wanted == &setting)
-      result.rows.push_back({setting.key, setting.get(statement.session)});
+    if (wanted == nullptr || wanted == &setting) result.rows.push_back({setting.key, setting.get(statement.session)});
   }
   statement.Show(std::move(result));
 }
 
-void Reset(Statement& statement) {
-  TokenStream& in = statement.in;
-  const size_t start = in.offset();
-  std::string key;
-  while (!in.AtEnd()) key += in.Take().text;
-  if (key != "spark.wap.id" && key != "spark.wap.branch") {
-    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch")
-        .WithHint("SET the value that you want");
+void Run(Statement& statement, const plan::Reset& command) {
+  if (command.key != "spark.wap.id" && command.key != "spark.wap.branch") {
+    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch").WithHint("SET the value that you want");
   }
-  Change(statement, key, "", start);
+  Change(statement, command.key, "", command.offset);
 }
 
-void SetTimeZone(Statement& statement) {
-  TokenStream& in = statement.in;
-  const size_t start = in.offset();
-  const std::string zone = in.Accept("LOCAL") ? "" : in.String("a time zone, in quotes");
-  in.ExpectEnd();
-  Change(statement, kTimeZone, zone, start);
-}
-
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -4,41 +4,37 @@
 #include <utility>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/scan/changelog.h"
 #include "duck/scan/deleted_positions.h"
 #include "exec/dml/write_target.h"
 #include "exec/session/adoption.h"
-#include "exec/session/nanoseconds.h"
-#include "exec/session/time_travel.h"
+#include "iceberg/scan/time_travel.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/scan/metadata_tables.h"
 #include "iceberg/scan/snapshot_range.h"
 #include "upkeep/publish.h"
+#include "upkeep/sql_name.h"
+#include "spark/types/table_types.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
+
 namespace {
 
-Name WithoutLast(Name name) {
-  name.parts.pop_back();
-  return name;
+// The columns by which a scan of given tasks tells its rows apart are not for users.
+spark::Source SourceOf(TableScan scan, std::vector<std::string> full_name) {
+  const size_t shown = MetadataColumns(*scan.table.metadata).size();
+  bound::TableRows table = bound::ScanOf(std::move(scan));
+  table.metadata.resize(shown);
+  return {{table.rows, std::move(table.columns)}, std::move(table.metadata), std::move(full_name)};
 }
 
 }  // namespace
 
-KeptInput::~KeptInput() { engine.DropScratch(); }
+Statement::Statement(SessionState& state, Output& sink, KeptInput& input)
+    : session(state), out(sink), kept(input), analyzer(*this), position_(state.position) {}
 
-Statement::Statement(SessionState& state, TokenStream& parser, Output& sink, KeptInput& input)
-    : session(state),
-      in(parser),
-      out(sink),
-      kept(input),
-      translator(parser, *this),
-      position_(state.position),
-      cut_timestamp_(FindCutTimestamp(parser)) {}
-
-Statement::~Statement() { session.engine.Release(); }
+Statement::~Statement() = default;
 
 NamespaceName Statement::ResolveNamespace(const Name& name, bool creating) {
   CatalogRegistry& catalogs = session.catalogs;
@@ -75,19 +71,19 @@ NamespaceName Statement::ExistingNamespace(const Name& name) {
       found.catalog->LoadNamespace(found.space)) {
     return found;
   }
-  throw NotFound("namespace {} does not exist", found.ToString()).At(name.offset);
+  throw NotFound("namespace {} does not exist", found.ToString()).As("SCHEMA_NOT_FOUND").At(name.offset);
 }
 
 bool Statement::IsPath(const Name& name) {
   if (name.parts.size() != 2 || !EqualsIgnoreCase(name.parts[0], "iceberg")) return false;
   if (name.parts[1].find('/') != std::string::npos) return true;
-  const NamespaceName other = ResolveNamespace(WithoutLast(name));
+  const NamespaceName other = ResolveNamespace(name.parent());
   return !other.space.empty() && !other.catalog->LoadNamespace(other.space);
 }
 
 Table Statement::Identify(const Name& name) {
   if (IsPath(name)) return {{}, nullptr, {{}, name.parts.back()}};
-  const NamespaceName parent = ResolveNamespace(WithoutLast(name));
+  const NamespaceName parent = ResolveNamespace(name.parent());
   return {{},
           parent.catalog,
           {parent.space.empty() ? Position().space : parent.space, name.parts.back()}};
@@ -98,8 +94,7 @@ Table Statement::FindTable(const Name& name) {
   const std::string key = table.FullName();
   if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
   const auto keep = [&](const Table& found) {
-    if (cut_timestamp_ && found.exists())
-      RefuseCutTimestamp(*cut_timestamp_, found.metadata->schema());
+    RefuseCutTimestamp(found);
     return tables_[key] = found;
   };
   Transaction* transaction = session.transaction.get();
@@ -127,8 +122,8 @@ WriteTarget Statement::WritableTable(const Name& name) {
   const std::optional<std::string> branch = name.parts.size() > 1 && !IsPath(name) && !IsTable(name)
                                                 ? BranchToWrite(name.parts.back())
                                                 : std::nullopt;
-  if (branch && PrepareToChange(*this, Identify(WithoutLast(name)))) tables_.clear();
-  const Table table = ExistingTable(branch ? WithoutLast(name) : name);
+  if (branch && PrepareToChange(*this, Identify(name.parent()))) tables_.clear();
+  const Table table = ExistingTable(branch ? name.parent() : name);
   RequireWritable(table);
   return Placed(name.offset, [&] { return ChooseBranch(session, table, branch); });
 }
@@ -163,118 +158,108 @@ void Statement::ThrowMissing(const Name& name, const Table& table) {
     hint = fmt::format("there is no namespace {}; the catalogs are {}",
                        FullName(*table.catalog, table.name.space),
                        Join(session.catalogs.Names(), ", "));
-    if (name.parts.size() > 1 && IsTable(WithoutLast(name))) {
+    if (name.parts.size() > 1 && IsTable(name.parent())) {
       hint = name.parts.back().starts_with("branch_")
                  ? "this takes a table, not one of its branches"
                  : "a table's metadata tables include snapshots, history, files and partitions";
     }
   }
-  throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).At(name.offset);
+  throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).As("TABLE_OR_VIEW_NOT_FOUND").At(name.offset);
 }
 
 bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(name).exists(); }
 
-std::string Statement::Now() const {
-  const auto micros = std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch());
-  return engine_sql::Constant(micros.count(), {Type::Kind::kTimestampTz});
+int64_t Statement::Now() const {
+  return std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch()).count();
 }
 
 std::string Statement::CurrentCatalog() const { return session.position.catalog; }
 std::string Statement::CurrentNamespace() const { return Join(session.position.space, "."); }
 
-std::optional<std::vector<TypedColumn>> Statement::ColumnsOf(const std::string& query) {
-  try {
-    std::vector<TypedColumn> columns;
-    for (QueryColumn& column : session.engine.Describe(query))
-      columns.push_back({std::move(column.name), std::move(column.engine_type)});
-    return columns;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kInvalid) throw;
-    return std::nullopt;
-  }
+std::optional<spark::EngineFunction> Statement::FindEngineFunction(const std::string& name) { return session.engine.FindFunction(name); }
+
+std::optional<spark::DataType> Statement::EngineType(const bound::Query& call) { return session.engine.TypeOf(call); }
+
+std::optional<std::vector<bound::Column>> Statement::EngineColumns(const bound::TableFunction& call) { return session.engine.ColumnsOf(call); }
+
+void Statement::NoteCutTimestamp(size_t offset) {
+  if (cut_timestamp_ || open_views_.size() > (storing_ ? 1 : 0)) return;
+  cut_timestamp_ = offset;
+  for (const auto& [name, table] : tables_) RefuseCutTimestamp(table);
 }
 
-std::string Statement::Source(const Name& name, const TimeTravel& travel) {
-  const bool travels = travel.any();
+// As in Spark, TIMESTAMP '...' keeps only microseconds. Beside a column that has nanoseconds, it
+// would store another value than it shows, or match other rows.
+void Statement::RefuseCutTimestamp(const Table& table) const {
+  if (!cut_timestamp_ || !table.exists()) return;
+  ForEachField(table.metadata->schema().fields, [&](const FieldPath& path) {
+    const Type::Kind kind = path.back()->type.kind;
+    if (kind != Type::Kind::kTimestampNs && kind != Type::Kind::kTimestampTzNs) return;
+    throw Invalid("this literal keeps only microseconds, but column {} has nanoseconds", path.front()->name)
+        .WithHint("write TIMESTAMP_NS '...' or TIMESTAMPTZ_NS '...'")
+        .At(*cut_timestamp_);
+  });
+}
+
+spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> time) {
+  const Name& name = read.name;
+  if (share) return SourceOf(*share, name.parts);
   const auto view_source = [&](const auto& view) {
-    if (travels) throw Invalid("{} is a view, so it has no earlier versions", name.ToString());
+    if (read.travels()) throw Invalid("{} is a view, so it has no earlier versions", name.ToString()).As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
     return ViewSource(name, view);
   };
   if (const TemporaryView* view = FindView(name)) return view_source(*view);
   const Table table = FindTable(name);
-  if (table.exists()) return TableSource(table, "", travel);
+  if (table.exists()) return TableSource(table, "", read, time);
 
   // Views come after all that is a table's, so that reading one costs no request for them.
   const std::string& suffix = name.parts.back();
-  const bool has_suffix =
-      name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix));
-  const StoredView* view =
-      has_suffix && FindTable(WithoutLast(name)).exists() ? nullptr : FindStoredView(name);
+  const bool has_suffix = name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix));
+  const StoredView* view = has_suffix && FindTable(name.parent()).exists() ? nullptr : FindStoredView(name);
   if (view != nullptr) return view_source(*view);
-  if (has_suffix) return TableSource(ExistingTable(WithoutLast(name)), suffix, travel);
-  if (std::string file = travels ? "" : FileSource(name); !file.empty()) return file;
+  if (has_suffix) return TableSource(ExistingTable(name.parent()), suffix, read, time);
+  if (const auto file = read.travels() ? std::nullopt : FileSource(name)) return {*file, {}, name.parts};
   ThrowMissing(name, table);
 }
 
-std::string Statement::TableSource(const Table& table, const std::string& suffix,
-                                   const TimeTravel& travel) {
+spark::Source Statement::TableSource(const Table& table, const std::string& suffix, const plan::Read& read, std::optional<int64_t> time) {
   if (!table.catalog) RequireStorable("a table by its path");
   reads_.insert(table.metadata->uuid);
+  std::vector<std::string> full_name = NameOf(table).parts;
+  if (!suffix.empty()) full_name.push_back(suffix);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
-  if (!travel.options.empty() && (travel.version || travel.timestamp))
-    throw Invalid("a range of snapshots cannot be combined with AS OF");
-  std::optional<int64_t> time;
-  if (travel.timestamp) {
-    const bergy::Literal value =
-        session.engine.Evaluate(engine_sql::Cast(*travel.timestamp, "TIMESTAMPTZ"));
-    if (value.is_null()) throw Invalid("TIMESTAMP AS OF cannot be NULL");
-    time = value.integer();
-  }
-  TableScan scan =
-      ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, travel.version, time);
-  if (suffix.empty() && !travel.version && !time) {
-    scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
-  }
-  if (metadata_table != nullptr && !metadata_table->depends_on_snapshot &&
-      (travel.version || time)) {
+  const bool picks = read.version || time;
+  if (!read.options.empty() && picks) throw Invalid("a range of snapshots cannot be combined with AS OF");
+  TableScan scan = ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, read.version, time);
+  if (suffix.empty() && !picks) scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
+  if (metadata_table != nullptr && !metadata_table->depends_on_snapshot && picks)
     throw Unsupported("metadata table {} has no earlier versions", suffix);
-  }
   const Snapshot* snapshot = table.metadata->FindSnapshot(scan.snapshot_id);
-  const auto range = [&] {
-    return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(travel.options), snapshot);
-  };
+  const auto range = [&] { return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(read.options), snapshot); };
   if (metadata_table == nullptr) {
-    if (!travel.options.empty()) scan.tasks = PlanAppends(table, range());
-    return session.engine.Attach(std::move(scan));
+    if (!read.options.empty()) scan.tasks = PlanAppends(table, range());
+    return SourceOf(std::move(scan), full_name);
   }
-  if (metadata_table->name == "changes") return AttachChanges(session.engine, table, range());
-  if (!travel.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
-  if (metadata_table->read == nullptr)
-    return AttachDeletedPositions(session.engine, table, snapshot);
-  return session.engine.Attach(metadata_table->read(table, snapshot));
+  if (metadata_table->name == "changes") return {ReadChanges(session.engine, table, range()), {}, full_name};
+  if (!read.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
+  if (metadata_table->read == nullptr) return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};
+  return {bound::RowsOf(metadata_table->read(table, snapshot)), {}, full_name};
 }
 
-bergy::Literal Statement::Evaluate(const Expression& expression, const Type& type) {
-  if (type.kind == Type::Kind::kString && expression.string_value) return *expression.string_value;
-  const std::string value = engine_sql::Cast(expression.sql, engine_sql::TypeName(type));
-  if (!type.is_nested()) return session.engine.Evaluate(value);
-  if (session.engine.Evaluate(value + " IS NULL").boolean()) return {};
-  const char* items = type.kind == Type::Kind::kMap
-                          ? "unnest(map_keys(whole)), unnest(map_values(whole))"
-                          : "unnest(whole)";
-  bergy::Literal::List all;
-  session.engine.ForEachRow(
-      fmt::format("SELECT {} FROM (SELECT {} AS whole)", items, value),
-      [&](const bergy::Literal::List& row) { all.insert(all.end(), row.begin(), row.end()); });
-  return bergy::Literal(std::move(all));
+Literal Statement::ValueOf(const plan::Expression& expression, const Type& type) {
+  const Expr value = analyzer.Value(expression, {"a constant"});
+  return Placed(expression.offset, [&] { return analyzer.Evaluate(bound::Cast(value, spark::TypeOf(type))); });
 }
 
-void Statement::Answer(const std::string& query) {
+Host Statement::host() {
+  return {session.engine.workers(), std::bind_front(&Engine::ThrowIfInterrupted, &session.engine),
+          std::bind_front(&Output::Progress, &out), std::bind_front(&Output::Warn, &out)};
+}
+
+void Statement::Answer(const bound::Query& query) {
   if (!out.Take(*this, query)) session.engine.Run(query, out);
 }
 
-void Statement::Show(bergy::Relation relation) {
-  Answer("SELECT * FROM " + session.engine.Attach(std::move(relation)));
-}
+void Statement::Show(Relation relation) { Answer(bound::RowsOf(std::move(relation))); }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -10,17 +10,21 @@
 
 #include "duck/engine.h"
 #include "exec/session/session.h"
-#include "exec/translator/translator.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/catalog/view_catalog.h"
 #include "iceberg/commit/commit.h"
-#include "spark/parser/token_stream.h"
+#include "spark/analyzer/analyzer.h"
+#include "upkeep/host.h"
 
 namespace bergy {
+class Frame;
 class RemoteRewriter;
-}
+}  // namespace bergy
 
-namespace bergy::sql {
+namespace bergy::exec {
+
+using bound::Expr;
+using plan::Name;
 
 // Where names that are not fully given are looked up.
 struct Position {
@@ -28,9 +32,9 @@ struct Position {
   Namespace space = {"default"};
 };
 
-// A view is its text, so that each use sees the tables as they are then.
+// A view is its plan, so that each use sees the tables as they are then.
 struct TemporaryView {
-  std::string query;
+  std::shared_ptr<const plan::Relation> query;
   std::vector<std::string> sources;  // the query's columns at first, if their names tell them apart
   std::vector<std::string> columns;  // if they were renamed
   Position position;
@@ -71,15 +75,9 @@ class OpenFiles;
 
 // What a statement keeps from one try to the next, since it may not be able to read it again.
 struct KeptInput {
-  explicit KeptInput(Engine& owner) : engine(owner) {}
-  KeptInput(const KeptInput&) = delete;
-  KeptInput& operator=(const KeptInput&) = delete;
-  ~KeptInput();
-
-  Engine& engine;
   // By the call that reads them. A query that runs after its statement must hold on to these.
   std::map<std::string, std::shared_ptr<OpenFiles>> files;
-  std::string merge_source;  // a scratch table
+  std::optional<bound::Query> merge_source;  // as Engine::Materialize gives it
   std::chrono::system_clock::time_point start = std::chrono::system_clock::now();
 };
 
@@ -104,9 +102,9 @@ struct WriteTarget : Table {
 };
 
 // One statement while it runs. It loads each table once, and so sees one state of it throughout.
-class Statement final : public Resolver {
+class Statement final : public spark::Environment {
  public:
-  Statement(SessionState& state, TokenStream& parser, Output& sink, KeptInput& input);
+  Statement(SessionState& state, Output& sink, KeptInput& input);
   ~Statement() override;
 
   // With `creating`, a first part that is neither a catalog nor a namespace may name a new catalog.
@@ -141,9 +139,9 @@ class Statement final : public Resolver {
   const TemporaryView* FindView(const Name& name) const;
   const StoredView* FindStoredView(const Name& name);
 
-  // Translates the query that comes next, for a view that is to be stored. From then on it is an
-  // error to read that view, which is given by its full name, a temporary view or a file.
-  std::string QueryToStore(const std::string& view);
+  // Analyzes the query of a view that is to be stored. From then on it is an error to read that
+  // view, which is given by its full name, a temporary view or a file.
+  bound::Query QueryToStore(const std::string& view, const plan::Relation& query);
 
   // What the statement's queries have read so far.
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
@@ -152,55 +150,67 @@ class Statement final : public Resolver {
     return static_cast<int64_t>(reads_.count(table.metadata->uuid));
   }
 
-  std::string Source(const Name& name, const TimeTravel& travel) override;
-  bool IsTable(const Name& name) override;
-  std::string Now() const override;
+  spark::Source Read(const plan::Read& read, std::optional<int64_t> time) override;
+  std::optional<bound::Query> ReadFiles(const std::string& function, const std::vector<spark::NamedValue>& arguments) override;
+  int64_t Now() const override;
+  spark::Zone SessionZone() const override { return session.engine.zone(); }
   std::string CurrentCatalog() const override;
   std::string CurrentNamespace() const override;
-  std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override;
-  std::string ReadFiles(const FileCall& call) override;
+  Literal Evaluate(const Expr& value) override { return session.engine.Evaluate(value); }
+  std::optional<spark::EngineFunction> FindEngineFunction(const std::string& name) override;
+  std::optional<spark::DataType> EngineType(const bound::Query& call) override;
+  std::optional<std::vector<bound::Column>> EngineColumns(const bound::TableFunction& call) override;
   void Repartition(int64_t count) override { shares_ = count; }
+  void NoteCutTimestamp(size_t offset) override;
+
+  bool IsTable(const Name& name);
 
   // What the outermost REPARTITION hint so far asks for, or 1.
   int64_t shares() const { return shares_; }
 
-  // The value of an expression, as a value of a primitive type, or of a list or map of such.
-  bergy::Literal Evaluate(const Expression& expression, const Type& type);
+  // The value of an expression that uses no row, cast to the type.
+  Literal ValueOf(const plan::Expression& expression, const Type& type);
+
+  // The session's threads and interruption, and the statement's output.
+  Host host();
 
   // Gives the statement's result.
-  void Answer(const std::string& query);
-  void Show(bergy::Relation relation);
+  void Answer(const bound::Query& query);
+  void Show(Relation relation);
 
   SessionState& session;
-  TokenStream& in;
   Output& out;
   KeptInput& kept;
-  Translator translator;
+  spark::Analyzer analyzer;
+  // If set, it is what any table's name stands for: a worker's share of a read.
+  std::optional<TableScan> share;
 
  private:
   bool IsPath(const Name& name);
-  std::string ViewSource(const Name& name, const TemporaryView& view);
-  std::string ViewSource(const Name& name, const StoredView& view);
-  std::string ViewQuery(const std::string& view, const std::string& text, const Position& position,
-                        size_t sees);
+  spark::Source ViewSource(const Name& name, const TemporaryView& view);
+  spark::Source ViewSource(const Name& name, const StoredView& view);
+  bound::Query ViewQuery(const Name& name, const std::string& view, const plan::Relation& query, const Position& position, size_t sees);
   void RequireStorable(const std::string& source) const;
-  std::string FileSource(const Name& name);
-  std::string TableSource(const Table& table, const std::string& suffix, const TimeTravel& travel);
+  bound::Query OpenedFiles(const struct FileCall& call);
+  std::optional<bound::Query> FileSource(const Name& name);
+  spark::Source TableSource(const Table& table, const std::string& suffix, const plan::Read& read, std::optional<int64_t> time);
+  void RefuseCutTimestamp(const Table& table) const;
   [[noreturn]] void ThrowMissing(const Name& name, const Table& table);
 
   Position position_;
   const std::map<std::string, TemporaryView>* views_ = &session.views;  // that names now refer to
   std::set<const TemporaryView*> used_views_;
   std::map<std::string, StoredView> stored_views_;
-  std::vector<std::string> open_views_;  // whose queries are being translated, outermost first
+  std::vector<std::string> open_views_;  // whose queries are being analyzed, outermost first
+  std::optional<size_t> outermost_view_;  // its place in the user's text
   size_t view_uses_ = 0;
   int64_t shares_ = 1;
   bool storing_ = false;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
-  std::optional<size_t> cut_timestamp_;  // see exec/session/nanoseconds.h
+  std::optional<size_t> cut_timestamp_;  // the place of the first
   std::map<std::string, Table> tables_;
   std::multiset<std::string> reads_;  // by uuid, since a table may also be read by its path
   std::optional<Properties> conflicted_;
 };
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -2,35 +2,21 @@
 
 #include "exec/session/handlers.h"
 
-namespace bergy::sql {
-namespace {
+namespace bergy::exec {
 
-// Ends the open transaction, whatever then becomes of it.
-std::unique_ptr<Transaction> TakeTransaction(Statement& statement) {
-  statement.in.AcceptAny("TRANSACTION|WORK");
-  statement.in.ExpectEnd();
-  if (!statement.session.transaction)
-    throw Invalid("no transaction is open").WithHint("BEGIN opens one");
-  return std::move(statement.session.transaction);
-}
-
-}  // namespace
-
-void Begin(Statement& statement) {
-  statement.in.ExpectEnd();
+void Run(Statement& statement, const plan::Transact& command) {
+  using enum plan::Transact::Step;
   SessionState& session = statement.session;
-  session.transaction =
-      std::make_unique<Transaction>([&session] { session.engine.ThrowIfInterrupted(); });
+  if (command.step == kBegin) {
+    session.transaction = std::make_unique<Transaction>([&session] { session.engine.ThrowIfInterrupted(); });
+    return;
+  }
+  if (!session.transaction) throw Invalid("no transaction is open").WithHint("BEGIN opens one");
+  // It ends, whatever then becomes of it.
+  std::unique_ptr<Transaction> ended = std::move(session.transaction);
+  if (command.step == kCommit) ended->Finish();
+  ended.reset();
+  statement.out.Status(command.step == kCommit ? "Committed" : "Rolled back");
 }
 
-void CommitTransaction(Statement& statement) {
-  TakeTransaction(statement)->Finish();
-  statement.out.Status("Committed");
-}
-
-void RollbackTransaction(Statement& statement) {
-  TakeTransaction(statement).reset();
-  statement.out.Status("Rolled back");
-}
-
-}  // namespace bergy::sql
+}  // namespace bergy::exec

@@ -4,11 +4,14 @@
 #include <utility>
 
 #include "base/text.h"
-#include "duck/print/sql_text.h"
-#include "exec/ddl/stored_views.h"
+#include "duck/scan/frame.h"
+#include "exec/session/statement.h"
+#include "spark/parser/grammar.h"
+#include "spark/types/table_types.h"
+#include "upkeep/sql_name.h"
 #include "iceberg/spec/sql_spelling.h"
 
-namespace bergy::sql {
+namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
@@ -42,30 +45,28 @@ bool CanUpCast(const Type& from, const Type& to) {
 }
 
 // The query's leading columns, by position, under the names and types that the view has stored.
-std::string AsStored(const std::string& query, const std::vector<QueryColumn>& found,
-                     const std::vector<Field>& columns) {
+bound::Query AsStored(const bound::Query& query, const std::vector<Field>& columns) {
+  const std::vector<bound::Column>& found = query.columns;
   const char* hint = "define it again with CREATE OR REPLACE VIEW";
   if (found.size() < columns.size()) {
     throw Invalid("it has {}, but its query now has {}", Count(std::ssize(columns), "column"),
                   found.size())
         .WithHint(hint);
   }
-  std::vector<std::string> inner;
-  std::vector<std::string> outer;
+  std::vector<Expr> values;
   for (const Field& column : columns) {
-    const QueryColumn& source = found[inner.size()];
-    const std::optional<Type> type = TypeInView(source);
-    if (!type || !CanUpCast(*type, column.type)) {
-      throw Invalid("its column {} is {}, but its query now gives {}", column.name,
-                    SqlTypeName(column.type), source.type_name)
-          .WithHint(hint);
+    const bound::Column& source = found[values.size()];
+    const std::optional<Field> field = spark::ToField("", source.type);
+    if (!field || !CanUpCast(field->type, column.type)) {
+      throw Invalid("its column {} is {}, but its query now gives {}", column.name, SqlTypeName(column.type), ToString(source.type))
+          .WithHint(hint)
+          .As("CANNOT_UP_CAST_DATATYPE");
     }
-    inner.push_back(fmt::format("c{}", inner.size()));
-    outer.push_back(engine_sql::Cast("stored." + inner.back(), engine_sql::TypeName(column.type)) +
-                    " AS " + engine_sql::Name(column.name));
+    values.push_back(bound::Cast(bound::Ref(source), spark::TypeOf(column.type)));
   }
-  return fmt::format("(SELECT {} FROM ({}) AS stored({}))", Join(outer, ", "), query,
-                     Join(inner, ", "));
+  bound::Query stored = bound::Select(query.rows, values);
+  for (size_t i = 0; i < columns.size(); ++i) stored.columns[i].name = columns[i].name;
+  return stored;
 }
 
 // The same text has other meanings in other dialects: for `/`, an array's index, a comparison with
@@ -108,10 +109,10 @@ const StoredView* Statement::FindStoredView(const Name& name) {
   return &stored_views_[key];
 }
 
-std::string Statement::QueryToStore(const std::string& view) {
+bound::Query Statement::QueryToStore(const std::string& view, const plan::Relation& query) {
   open_views_ = {view};
   storing_ = true;
-  return translator.Query();
+  return analyzer.Query(query);
 }
 
 void Statement::RequireStorable(const std::string& source) const {
@@ -120,47 +121,44 @@ void Statement::RequireStorable(const std::string& source) const {
       .WithHint("use CREATE TEMPORARY VIEW");
 }
 
-std::string Statement::ViewQuery(const std::string& view, const std::string& text,
-                                 const Position& position, size_t sees) {
+bound::Query Statement::ViewQuery(const Name& name, const std::string& view, const plan::Relation& query, const Position& position, size_t sees) {
   if (open_views_.size() >= kDeepestViews)
     throw Invalid("views nest deeper than {}", kDeepestViews);
   if (++view_uses_ > kMostViewUses) {
     throw Invalid("the statement reads views more than {} times", kMostViewUses);
   }
-  open_views_.push_back(view);
-  const Position outer = std::exchange(position_, position);
-  const size_t outer_views = std::exchange(visible_views_, sees);
-  TokenStream parser(text, 0);
-  std::string query = Translator(parser, *this, false).Query();
-  parser.ExpectEnd();
-  if (!TokenStream(text, parser.end()).AtEnd()) throw Invalid("it holds more than one statement");
-  position_ = outer;
-  visible_views_ = outer_views;
-  open_views_.pop_back();
-  return query;
+  std::vector<std::string> open = open_views_;
+  open.push_back(view);
+  const spark::Setting place(outermost_view_, outermost_view_ ? outermost_view_ : name.offset);
+  const spark::Setting within(open_views_, std::move(open));
+  const spark::Setting there(position_, position);
+  const spark::Setting then(visible_views_, sees);
+  return spark::Analyzer(*this, outermost_view_).Query(query);
 }
 
-std::string Statement::ViewSource(const Name& name, const TemporaryView& view) {
+spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view) {
   Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
   used_views_.insert(&view);
-  if (view.frame) return session.engine.Attach(view.frame);
-  const auto* outer = std::exchange(views_, view.pinned ? view.pinned.get() : views_);
-  std::string query;
+  if (view.frame) return {RowsOf(view.frame), {}, name.parts};
   try {
-    query = ViewQuery(name.ToString(), view.query, view.position, view.sees);
+    const spark::Setting pinned(views_, view.pinned ? view.pinned.get() : views_);
+    bound::Query query = ViewQuery(name, name.ToString(), *view.query, view.position, view.sees);
+    // A star does not gain the columns that its table has gained since.
+    const spark::Scope now(query.columns);
+    if (!view.sources.empty()) query.columns.clear();
+    for (const std::string& source : view.sources) {
+      const spark::Scope::Matches matches = now.Find({&source, 1});
+      if (matches.found.size() != 1) throw NotFound("column {} does not exist any more", source).As("INCOMPATIBLE_VIEW_SCHEMA_CHANGE");
+      query.columns.push_back(matches.found[0]->column);
+    }
+    for (size_t i = 0; i < std::min(view.columns.size(), query.columns.size()); ++i) query.columns[i].name = view.columns[i];
+    return {std::move(query), {}, name.parts};
   } catch (const Error& error) {
     throw error.Within("in view " + name.ToString()).At(name.offset);
   }
-  views_ = outer;
-  // A star does not gain the columns that its table has gained since.
-  std::vector<std::string> sources(view.sources.size());
-  std::ranges::transform(view.sources, sources.begin(), engine_sql::Name);
-  if (!sources.empty()) query = fmt::format("SELECT {} FROM ({})", Join(sources, ", "), query);
-  if (view.columns.empty()) return '(' + query + ')';
-  return fmt::format("(SELECT * FROM ({}) AS renamed{})", query, Listed(view.columns));
 }
 
-std::string Statement::ViewSource(const Name& name, const StoredView& view) {
+spark::Source Statement::ViewSource(const Name& name, const StoredView& view) {
   if (const auto first = std::ranges::find(open_views_, view.name); first != open_views_.end()) {
     throw Invalid("view {0} would refer to itself: {1} -> {0}", view.name,
                   Join({first, open_views_.end()}, " -> "))
@@ -170,10 +168,9 @@ std::string Statement::ViewSource(const Name& name, const StoredView& view) {
     const ViewRepresentation& sql = view.Sql();
     RequireSparkDialect(view, sql);
     const ViewVersion& version = view.metadata.version();
-    const std::string query =
-        ViewQuery(view.name, sql.sql,
-                  {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
-    return AsStored(query, session.engine.Describe(query), view.metadata.schema().fields);
+    const bound::Query query = ViewQuery(name, view.name, spark::TokenStream::Whole(sql.sql, spark::ParseQuery),
+                                         {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
+    return {AsStored(query, view.metadata.schema().fields), {}, NameOf(Identify(name)).parts};
   } catch (const Error& error) {
     throw error.Within("in view " + view.name).At(name.offset);
   }
@@ -187,4 +184,4 @@ const ViewRepresentation& StoredView::Sql() const {
   return *version.FindSql(dialects[0]);
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::exec

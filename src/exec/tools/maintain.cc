@@ -28,9 +28,9 @@ constexpr int64_t kEnough = 5;
 
 class Upkeep {
  public:
-  Upkeep(sql::Statement& statement, const Table& table, const MaintainOptions& options,
+  Upkeep(exec::Statement& statement, const Table& table, const MaintainOptions& options,
          Neighbours& neighbours, MaintainReport& report)
-      : host_(sql::HostOf(statement)),
+      : host_(statement.host()),
         engine_(statement.session.engine),
         options_(options),
         neighbours_(neighbours),
@@ -228,11 +228,9 @@ class Upkeep {
 };
 
 // By name only: each is loaded in its turn.
-std::vector<Table> Targets(sql::Statement& statement) {
-  const sql::Name name = statement.in.AtEnd() ? sql::Name{{statement.CurrentCatalog()}}
-                                              : statement.in.DottedName("a table or a namespace");
-  statement.in.ExpectEnd();
-  const sql::NamespaceName space = statement.ResolveNamespace(name);
+std::vector<Table> Targets(exec::Statement& statement, const std::string& target) {
+  const plan::Name name = target.empty() ? plan::Name{{statement.CurrentCatalog()}} : ParseName(target, "a table or a namespace");
+  const exec::NamespaceName space = statement.ResolveNamespace(name);
   const bool is_space = space.space.empty() || space.catalog->LoadNamespace(space.space);
   if (!space.space.empty() && (!is_space || statement.FindTable(name).exists())) {
     const Table table = statement.ExistingTable(name);
@@ -249,15 +247,15 @@ void Maintain(Session& session, const MaintainOptions& options, Output& output,
   if (options.target && IsPath(*options.target)) {
     throw Invalid("a table is read-only by its path").WithHint("give its name in its catalog");
   }
-  session.Perform(options.target.value_or(""), output, [&](sql::Statement& statement) {
+  session.Perform(output, [&](exec::Statement& statement) {
     std::optional<Neighbours> neighbours;
-    for (const Table& named : Targets(statement)) {
+    for (const Table& named : Targets(statement, options.target.value_or(""))) {
       MaintainReport result{named.FullName()};
       try {
         if (!options.dry_run) PrepareToChange(statement, named);
         const Table table = LoadTable(named.catalog, named.name);
         if (!table.exists()) continue;  // it was dropped meanwhile
-        if (!neighbours) neighbours = sql::NeighboursOf(statement, table);
+        if (!neighbours) neighbours = exec::NeighboursOf(statement, table);
         Upkeep(statement, table, options, *neighbours, result).Run();
       } catch (const Error& error) {
         if (error.code() == ErrorCode::kCancelled) throw;

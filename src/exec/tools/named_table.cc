@@ -1,6 +1,6 @@
 #include "exec/tools/named_table.h"
 
-#include "base/text.h"
+#include "spark/parser/token_stream.h"
 
 namespace bergy {
 
@@ -9,21 +9,13 @@ bool IsPath(const std::string& name) {
 }
 
 void WithTable(Session& session, const std::string& name, Output& output,
-               const std::function<void(sql::Statement&, const Table&)>& work) {
-  session.Perform(IsPath(name) ? "iceberg." + Quote(name, '`') : name, output,
-                  [&](sql::Statement& statement) {
-                    const sql::Name parsed = statement.in.DottedName("a table");
-                    statement.in.ExpectEnd();
-                    work(statement, statement.ExistingTable(parsed));
-                  });
+               const std::function<void(exec::Statement&, const Table&)>& work) {
+  const plan::Name parsed = IsPath(name) ? plan::Name{{"iceberg", name}} : ParseName(name, "a table");
+  session.Perform(output, [&](exec::Statement& statement) { work(statement, statement.ExistingTable(parsed)); });
 }
 
-std::string SqlName(const Table& table) {
-  if (!table.catalog) return "iceberg." + Quote(table.name.name, '`');
-  sql::Name name{table.name.space};
-  name.parts.insert(name.parts.begin(), table.catalog->name());
-  name.parts.push_back(table.name.name);
-  return name.ToString();
+plan::Name ParseName(const std::string& text, std::string_view what) {
+  return spark::TokenStream::Whole(text, [&](spark::TokenStream& in) { return in.DottedName(what); });
 }
 
 }  // namespace bergy

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "exec/session/statement.h"
+#include "upkeep/sql_name.h"
 
 namespace bergy {
 
@@ -12,9 +13,9 @@ bool IsPath(const std::string& name);
 
 // Runs `work` as one statement, on a table that must exist. `name` is as in SQL, or a path.
 void WithTable(Session& session, const std::string& name, Output& output,
-               const std::function<void(sql::Statement&, const Table&)>& work);
+               const std::function<void(exec::Statement&, const Table&)>& work);
 
-// The name by which any session can find the table in SQL.
-std::string SqlName(const Table& table);
+// All of `text`, as a name in SQL. `what` says of what, for a message.
+plan::Name ParseName(const std::string& text, std::string_view what);
 
 }  // namespace bergy

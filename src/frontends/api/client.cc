@@ -9,6 +9,7 @@
 #include "exec/ddl/views.h"
 #include "exec/session/statement.h"
 #include "iceberg/write/arrow_schema.h"
+#include "spark/parser/token_stream.h"
 
 namespace bergy {
 namespace api {
@@ -24,20 +25,20 @@ class Replier final : public Messages {
     reply.query.clear();
   }
 
-  bool Take(sql::Statement& statement, const std::string& query) override {
+  bool Take(exec::Statement& statement, const bound::Query& query) override {
     // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
-    if (!IsLast(statement.in)) return false;
+    if (!IsLast()) return false;
     reply.rows = client_.Freeze(query, script_, statement.kept.files);
-    const sql::TokenStream parser(text_, 0);
+    const spark::TokenStream parser(text_, 0);
     if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Rest();
     return true;
   }
 
  private:
-  bool IsLast(const sql::TokenStream& statement) const {
+  bool IsLast() const {
     const std::string_view script = script_.text();
-    for (size_t offset = statement.end(); offset < script.size();) {
-      const sql::TokenStream next(script, offset);
+    for (size_t offset = text_.end() - script.begin(); offset < script.size();) {
+      const spark::TokenStream next(script, offset);
       if (!next.AtEnd()) return false;
       offset = next.end();
     }
@@ -61,8 +62,8 @@ struct Client::Shared {
 
 Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>(options)) {
   Messages out;
-  shared_->session.Perform("", out,
-                           [&](sql::Statement& statement) { state_ = &statement.session; });
+  shared_->session.Perform(out,
+                           [&](exec::Statement& statement) { state_ = &statement.session; });
   warnings_ = std::move(out.reply.messages);
   shared_->engines.emplace(state_->catalogs.interruption());
 }
@@ -101,18 +102,15 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
                                        CheckArrow(arrow::ImportRecordBatchReader(rows)), hold);
   if (name.empty()) throw Invalid("a view's name cannot be empty");
   Messages out;
-  session().Perform("", out, [&](sql::Statement& /*statement*/) {
-    state_->engine.Describe("SELECT * FROM " + state_->engine.Attach(frame));
-  });
-  sql::DefineView(*state_, name, {.frame = std::move(frame)});
+  session().Perform(out, [&](exec::Statement& /*statement*/) { RowsOf(frame); });
+  exec::DefineView(*state_, name, {.frame = std::move(frame)});
 }
 
-std::shared_ptr<const Rows> Client::Freeze(const std::string& query, const BoundScript& script,
+std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, const BoundScript& script,
                                            std::any inputs) {
   Engine& engine = state_->engine;
   return FreedByMaker(std::make_shared<Rows>(
-      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), engine.Freeze(query),
-      engine.ResultSchema(query), script, std::move(inputs)));
+      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query, engine.settings(), ResultSchema(query.columns), script, std::move(inputs)));
 }
 
 }  // namespace api

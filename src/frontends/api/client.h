@@ -48,17 +48,17 @@ class Client {
   void Interrupt();
 
   Session& session() const;
-  sql::SessionState& state() const { return *state_; }
+  exec::SessionState& state() const { return *state_; }
 
-  // For a query on the sources that the session's engine has now.
-  std::shared_ptr<const Rows> Freeze(const std::string& query, const BoundScript& script = {},
+  // The query, with the session's settings as they are now.
+  std::shared_ptr<const Rows> Freeze(const bound::Query& query, const BoundScript& script = {},
                                      std::any inputs = {});
 
  private:
   struct Shared;
 
   std::shared_ptr<Shared> shared_;  // with its results
-  sql::SessionState* state_ = nullptr;
+  exec::SessionState* state_ = nullptr;
   std::vector<std::string> warnings_;  // about the options, for the first reply
 };
 

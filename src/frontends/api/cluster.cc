@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "exec/procedures/procedure.h"
+#include "spark/parser/grammar.h"
 #include "exec/tools/named_table.h"
 #include "iceberg/commit/validation.h"
 #include "upkeep/compact/remote_values.h"
@@ -27,32 +27,36 @@ void RequireSame(const Table& table, const std::string& uuid) {
       .WithHint("it was dropped and made again, or the workers reach another catalog");
 }
 
-std::vector<ScanTask> TasksOf(Engine& engine, const std::string& query, const TableScan& scan) {
+std::vector<ScanTask> TasksOf(Engine& engine, const bound::Rel& rows, const bound::Filter* filter) {
+  const TableScan& scan = *rows->If<bound::Scan>()->table;
   if (scan.tasks) return *scan.tasks;
   const TableState table = WithSchema(scan.table, scan.schema_id);
-  return PlanScan(table, table.metadata->FindSnapshot(scan.snapshot_id),
-                  engine.Analyze(query, table.metadata->schema().fields).may, engine.workers())
-      .tasks;
+  const Predicate wanted = filter != nullptr ? engine.Analyze(rows, filter->condition, scan.columns()).may : Predicate();
+  return PlanScan(table, table.metadata->FindSnapshot(scan.snapshot_id), wanted, engine.workers()).tasks;
 }
 
 class ReadPlanner final : public Messages {
  public:
-  ReadPlanner(Client& driver, int64_t count) : driver_(driver), count_(count) {}
+  ReadPlanner(Client& driver, const std::string& text, int64_t count) : driver_(driver), text_(text), count_(count) {}
 
-  bool Take(sql::Statement& statement, const std::string& query) override {
+  bool Take(exec::Statement& statement, const bound::Query& query) override {
     Engine& engine = statement.session.engine;
-    const FrozenQuery frozen = engine.Freeze(query);
-    if (frozen.tables.size() != 1 || !frozen.relations.empty() || !frozen.frames.empty() ||
-        !statement.kept.files.empty())
+    bool has_subquery = false;
+    bound::Rel rows = query.rows;
+    for (; rows->If<bound::Project>() != nullptr; rows = rows->inputs[0]) {
+      for (const bound::Item& item : rows->If<bound::Project>()->items) has_subquery = has_subquery || item.value->has_subquery;
+    }
+    const auto* filter = rows->If<bound::Filter>();
+    if (filter != nullptr) rows = rows->inputs[0];
+    if (rows->If<bound::Scan>() == nullptr || has_subquery || (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
       throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
-    const TableScan& scan = frozen.tables[0];
+    const TableScan& scan = *rows->If<bound::Scan>()->table;
     plan = {SqlName(scan.table), driver_.Freeze(query)};
 
-    std::vector<ScanTask> tasks = TasksOf(engine, query, scan);
+    std::vector<ScanTask> tasks = TasksOf(engine, rows, filter);
     int64_t total = 0;
     for (const ScanTask& task : tasks) total += task.data.file.size;
-    ScanShare share{scan.table.metadata->uuid, scan.snapshot_id, scan.schema_id, query,
-                    frozen.time_zone};
+    ScanShare share{scan.table.metadata->uuid, scan.snapshot_id, scan.schema_id, text_, engine.time_zone(), statement.Now()};
     int64_t size = 0;
     for (ScanTask& task : tasks) {
       size += task.data.file.size;
@@ -69,12 +73,13 @@ class ReadPlanner final : public Messages {
 
  private:
   Client& driver_;
-  int64_t count_;
+ const std::string& text_;
+ int64_t count_;
 };
 
 class ScheduledRewriter final : public RemoteRewriter {
  public:
-  ScheduledRewriter(const Scheduler& scheduler, sql::SessionState& session)
+  ScheduledRewriter(const Scheduler& scheduler, exec::SessionState& session)
       : scheduler_(scheduler), session_(session) {
     session_.rewriter = this;
   }
@@ -95,14 +100,8 @@ class ScheduledRewriter final : public RemoteRewriter {
 
  private:
   const Scheduler& scheduler_;
-  sql::SessionState& session_;
+  exec::SessionState& session_;
 };
-
-sql::WriteTarget ParseTarget(sql::Statement& statement) {
-  const sql::Name name = statement.in.DottedName("a table");
-  statement.in.ExpectEnd();
-  return statement.WritableTable(name);
-}
 
 }  // namespace
 
@@ -110,9 +109,9 @@ ReadPlan PlanRead(Client& driver, const std::string& query, const Parameters& pa
                   int64_t count) {
   RefuseTransaction(driver);
   const BoundScript script(query, parameters);
-  if (sql::TokenStream(script.text(), 0).end() < script.text().size())
+  if (spark::TokenStream(script.text(), 0).end() < script.text().size())
     throw Invalid("a read is one query");
-  ReadPlanner planner(driver, std::max<int64_t>(count, 1));
+  ReadPlanner planner(driver, script.text(), std::max<int64_t>(count, 1));
   driver.session().Execute(script.text(), planner);
   return std::move(planner.plan);
 }
@@ -122,12 +121,13 @@ std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
   ScanShare share = ParseScanShare(task);
   std::shared_ptr<const Rows> rows;
   Messages out;
-  WithTable(worker.session(), table, out, [&](sql::Statement& statement, const Table& loaded) {
+  WithTable(worker.session(), table, out, [&](exec::Statement& statement, const Table& loaded) {
     RequireSame(loaded, share.table_uuid);
     Engine& engine = statement.session.engine;
     if (engine.time_zone() != share.time_zone) engine.SetTimeZone(share.time_zone);
-    engine.Attach(TableScan{loaded, share.snapshot_id, share.schema_id, std::move(share.tasks)});
-    rows = worker.Freeze(share.query);
+    statement.share = {loaded, share.snapshot_id, share.schema_id, std::move(share.tasks)};
+    statement.kept.start = std::chrono::system_clock::time_point(std::chrono::microseconds(share.now));
+    rows = worker.Freeze(statement.analyzer.Query(spark::TokenStream::Whole(share.query, spark::ParseQuery)));
   });
   return rows;
 }
@@ -136,8 +136,8 @@ WriteStart StartWrite(Client& driver, const std::string& target) {
   RefuseTransaction(driver);
   WriteStart start;
   Messages out;
-  driver.session().Perform(target, out, [&](sql::Statement& statement) {
-    const sql::WriteTarget table = ParseTarget(statement);
+  driver.session().Perform(out, [&](exec::Statement& statement) {
+    const exec::WriteTarget table = statement.WritableTable(ParseName(target, "a table"));
     start = {SqlName(table), table.metadata->uuid, IdOf(table.head()), table.metadata->spec().id};
   });
   return start;
@@ -146,24 +146,23 @@ WriteStart StartWrite(Client& driver, const std::string& target) {
 std::string WriteShare(Client& worker, const std::string& table, const std::string& view) {
   std::string bytes;
   Messages out;
-  const std::string text = fmt::format("{} BY NAME SELECT * FROM {}", table, Quote(view, '`'));
-  worker.session().Perform(text, out, [&](sql::Statement& statement) {
-    const Table target = statement.WritableTable(statement.in.DottedName("a table"));
+  worker.session().Perform(out, [&](exec::Statement& statement) {
+    const Table target = statement.WritableTable(ParseName(table, "a table"));
     PendingFiles files(target.io);
     bytes = Serialize(WrittenShare{target.metadata->uuid, target.metadata->schema().id,
-                                   sql::WriteInserted(statement, target, files)});
+                                   exec::WriteInserted(statement, target, {plan::Read{{{view}}}}, files)});
     files.Keep();
   });
   return bytes;
 }
 
 Reply CommitShares(Client& driver, const std::string& target, const WriteStart& start,
-                   sql::InsertMode mode, const std::vector<std::string>& shares) {
+                   exec::InsertMode mode, const std::vector<std::string>& shares) {
   RefuseTransaction(driver);
   Messages out;
   std::optional<Error> failure;
-  driver.session().Perform(target, out, [&](sql::Statement& statement) {
-    const sql::WriteTarget table = ParseTarget(statement);
+  driver.session().Perform(out, [&](exec::Statement& statement) {
+    const exec::WriteTarget table = statement.WritableTable(ParseName(target, "a table"));
     RequireSame(table, start.uuid);
     PendingFiles files(table.io);
     std::vector<ContentFile> added;
@@ -178,10 +177,10 @@ Reply CommitShares(Client& driver, const std::string& target, const WriteStart& 
     // A conflict must not run this again: the files are gone by then.
     try {
       const TableMetadata& now = *table.metadata;
-      if (mode == sql::InsertMode::kOverwritePartitions && now.spec().id != start.spec_id)
+      if (mode == exec::InsertMode::kOverwritePartitions && now.spec().id != start.spec_id)
         throw Error(ErrorCode::kConflict, "the partitioning of {} has changed", table.FullName());
       for (const int32_t id : schema_ids) CheckStillFits(now.schema(id), now);
-      sql::CommitInserted(statement, table, mode, std::move(added), files, start.snapshot_id);
+      exec::CommitInserted(statement, table, mode, std::move(added), files, start.snapshot_id);
     } catch (const Error& error) {
       failure = error;
     }
@@ -199,8 +198,8 @@ Reply RewriteOn(const Scheduler& scheduler, Client& driver, const std::string& c
 std::string RewriteShare(Client& worker, const std::string& table, const std::string& group) {
   std::string bytes;
   Messages out;
-  WithTable(worker.session(), table, out, [&](sql::Statement& statement, const Table& loaded) {
-    bytes = Serialize(RewriteFiles(sql::HostOf(statement), statement.session.engine, loaded,
+  WithTable(worker.session(), table, out, [&](exec::Statement& statement, const Table& loaded) {
+    bytes = Serialize(RewriteFiles(statement.host(), statement.session.engine, loaded,
                                    ParseRewriteGroup(group)));
   });
   return bytes;

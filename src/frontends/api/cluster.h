@@ -47,7 +47,7 @@ std::string WriteShare(Client& worker, const std::string& table, const std::stri
 
 // If the commit is proven to have failed, it deletes the shares' files.
 Reply CommitShares(Client& driver, const std::string& target, const WriteStart& start,
-                   sql::InsertMode mode, const std::vector<std::string>& shares);
+                   exec::InsertMode mode, const std::vector<std::string>& shares);
 
 struct Scheduler {
   std::function<void(const std::string& table, const std::vector<std::string>& groups)> start;

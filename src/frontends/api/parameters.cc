@@ -53,7 +53,7 @@ Parameter Parameter::As(std::string_view type) const {
 namespace api {
 namespace {
 
-using sql::Token;
+using spark::Token;
 
 bool IsSymbol(const Token& token, std::string_view text) {
   return token.kind == Token::Kind::kSymbol && token.text == text;
@@ -84,7 +84,7 @@ BoundScript::BoundScript(std::string_view script, const Parameters& parameters) 
     splices_.push_back({place, text_.size(), start, copied = end});
   };
   for (size_t offset = 0; has_any && offset < script.size();) {
-    const std::vector<Token> tokens = sql::LexStatement(script, offset);
+    const std::vector<Token> tokens = spark::LexStatement(script, offset);
     for (size_t i = 0; i + 1 < tokens.size(); ++i) {
       const size_t start = tokens[i].offset;
       if (IsSymbol(tokens[i], "?")) {

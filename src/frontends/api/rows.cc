@@ -53,14 +53,14 @@ void EnginePool::RequireSameProcess(const char* what) const {
     throw Invalid("{} does not survive a fork", what).WithHint("connect in each process");
 }
 
-std::shared_ptr<Engine> EnginePool::Lend(const FrozenQuery& query) {
+std::shared_ptr<Engine> EnginePool::Lend(const EngineSettings& settings) {
   RequireSameProcess("a result");
   std::unique_lock lock(mutex_);
   std::unique_ptr<Engine> engine = std::move(spare_);
   lock.unlock();
   if (!engine) engine = std::make_unique<Engine>();
   engine->Resume();
-  engine->Thaw(query);
+  engine->Use(settings);
   return {engine.release(), [this](Engine* used) {
             std::unique_ptr<Engine> back(used);
             back->Release();
@@ -99,7 +99,7 @@ class Rows::Run final : public Cursor {
     rows_->engines_->waits().Clear();
     if (!started_) {
       interruptions_ = rows_->engines_->interruptions();
-      engine_ = rows_->engines_->Lend(rows_->query_);
+      engine_ = rows_->engines_->Lend(rows_->settings_);
       work_ = std::async(std::launch::async, [this] { Produce(); });
       started_ = true;
     }
@@ -126,7 +126,7 @@ class Rows::Run final : public Cursor {
  private:
   void Produce() {
     try {
-      engine_->ExportResult(rows_->query_.sql, [&](const Batch& batch) { Offer(batch); });
+      engine_->ExportResult(rows_->query_, [&](const Batch& batch) { Offer(batch); });
     } catch (const Error& error) {
       failure_ = std::make_exception_ptr(rows_->script_.Restored(error));
     } catch (...) {
@@ -180,12 +180,12 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
 
 arrow::RecordBatchVector Rows::Collect(const Poll& poll) const {
   arrow::RecordBatchVector batches;
-  Await([&](Engine& engine) { batches = engine.CollectResult(query_.sql); }, poll);
+  Await([&](Engine& engine) { batches = engine.CollectResult(query_); }, poll);
   return batches;
 }
 
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
-  const std::string first = fmt::format("SELECT * FROM ({}) LIMIT {}", query_.sql, count);
+  const bound::Query first{bound::First(query_.rows, count), query_.columns};
   Collector collector;
   Await([&](Engine& engine) { engine.Run(first, collector); }, poll);
   return std::move(collector.rows);
@@ -194,7 +194,7 @@ std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
 void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) const {
   engines_->waits().Clear();
   const uint64_t interruptions = engines_->interruptions();
-  const std::shared_ptr<Engine> engine = engines_->Lend(query_);
+  const std::shared_ptr<Engine> engine = engines_->Lend(settings_);
   std::future<void> work = std::async(std::launch::async, [&] { run(*engine); });
   try {
     while (work.wait_for(kPollEvery) != std::future_status::ready) {

@@ -23,9 +23,9 @@ class EnginePool {
   // `waits` is what ends their waits for a store.
   explicit EnginePool(Interruption& waits) : waits_(waits) {}
 
-  // One that is ready to run the query. It comes back when it is let go, and the pool must be
+  // One that has these settings. It comes back when it is let go, and the pool must be
   // there.
-  std::shared_ptr<Engine> Lend(const FrozenQuery& query);
+  std::shared_ptr<Engine> Lend(const EngineSettings& settings);
 
   // Fails the readings that have begun. A signal handler may call it.
   void Interrupt() { ++interruptions_; }
@@ -60,10 +60,11 @@ class Cursor {
 class Rows : public std::enable_shared_from_this<Rows> {
  public:
   // `engines` also keeps alive the session whose tables the query reads, and `inputs` its files.
-  Rows(std::shared_ptr<EnginePool> engines, FrozenQuery query,
+  Rows(std::shared_ptr<EnginePool> engines, bound::Query query, EngineSettings settings,
        std::shared_ptr<arrow::Schema> schema, BoundScript script, std::any inputs)
       : engines_(std::move(engines)),
         query_(std::move(query)),
+ settings_(std::move(settings)),
         schema_(std::move(schema)),
         script_(std::move(script)),
         inputs_(std::move(inputs)) {}
@@ -89,7 +90,8 @@ class Rows : public std::enable_shared_from_this<Rows> {
   void Await(const std::function<void(Engine&)>& run, const Poll& poll) const;
 
   std::shared_ptr<EnginePool> engines_;
-  FrozenQuery query_;
+  bound::Query query_;
+  EngineSettings settings_;
   std::shared_ptr<arrow::Schema> schema_;
   BoundScript script_;
   std::any inputs_;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/terminal.h"
-#include "upkeep/advise/advise.h"
+#include "exec/tools/reports.h"
 
 namespace bergy::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/utf8_check.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/terminal.h"
-#include "upkeep/check/check.h"
+#include "exec/tools/reports.h"
 
 namespace bergy::cli {
 namespace {

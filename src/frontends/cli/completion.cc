@@ -59,7 +59,7 @@ struct Surroundings {
 Surroundings Look(std::string_view statement, size_t start) {
   Surroundings found;
   try {
-    for (sql::TokenStream in(statement, 0); !in.AtEnd();) {
+    for (spark::TokenStream in(statement, 0); !in.AtEnd();) {
       const bool is_before = in.offset() < start;
       const bool opens = in.AcceptAny(kBeforeTables).has_value();
       if (is_before) found.wants_table = opens;

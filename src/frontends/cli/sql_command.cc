@@ -86,7 +86,7 @@ void RunShell(Session& session, Output& output) {
       continue;
     }
     script += line + '\n';
-    if (!sql::IsComplete(script)) continue;
+    if (!spark::IsComplete(script)) continue;
     const std::string statements = std::exchange(script, "");
     if (Trim(statements).empty()) continue;
     if (MaskSecrets(statements) == statements) editor.Remember(std::string(Trim(statements)));

@@ -76,7 +76,7 @@ nb::tuple CommitShares(ClientHandle& self, const std::string& target, const nb::
   std::vector<std::string> shares;
   for (const nb::handle share : written) shares.push_back(FromBytes(share));
   return Wrap(Interruptibly(*self.client, [&] {
-    return api::CommitShares(*self.client, target, start, sql::InsertMode{mode}, shares);
+    return api::CommitShares(*self.client, target, start, exec::InsertMode{mode}, shares);
   }));
 }
 

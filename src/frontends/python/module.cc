@@ -3,13 +3,13 @@
 #include "exec/ddl/views.h"
 #include "exec/tools/maintain.h"
 #include "exec/tools/named_table.h"
+#include "spark/parser/grammar.h"
 #include "frontends/python/bindings.h"
 #include "frontends/python/feeding.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/sql_spelling.h"
-#include "upkeep/advise/advise.h"
-#include "upkeep/check/check.h"
+#include "exec/tools/reports.h"
 
 namespace bergy::python {
 namespace {
@@ -46,9 +46,8 @@ std::vector<std::string> Resolve(ClientHandle& self, const std::string& name) {
   std::vector<std::string> parts;
   api::Messages out;
   Interruptibly(*self.client, [&] {
-    WithTable(self.client->session(), name, out, [&](sql::Statement&, const Table& table) {
-      const std::string full = SqlName(table);
-      parts = sql::TokenStream(full, 0).DottedName().parts;
+    WithTable(self.client->session(), name, out, [&](exec::Statement&, const Table& table) {
+      parts = NameOf(table).parts;
     });
   });
   return parts;
@@ -59,7 +58,7 @@ Properties Defaults(ClientHandle& self, const std::string& name) {
   Properties defaults;
   api::Messages out;
   Interruptibly(*self.client, [&] {
-    WithTable(self.client->session(), name, out, [&](sql::Statement&, const Table& table) {
+    WithTable(self.client->session(), name, out, [&](exec::Statement&, const Table& table) {
       for (const Field& column : table.metadata->schema().fields) {
         if (!column.write_default.empty()) defaults[column.name] = SqlDefault(column);
       }
@@ -153,8 +152,8 @@ void BindClient(nb::module_& module) {
            [](ClientHandle& self, const std::string& name, const std::string& query) {
              api::Messages out;
              Interruptibly(*self.client, [&] {
-               self.client->session().Perform(query, out, [&](sql::Statement& statement) {
-                 sql::DefinePinnedView(statement, name);
+               self.client->session().Perform(out, [&](exec::Statement& statement) {
+                 exec::DefinePinnedView(statement, name, spark::TokenStream::Whole(query, spark::ParseQuery));
                });
              });
            })

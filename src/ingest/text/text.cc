@@ -35,10 +35,11 @@ class TextInput final : public Input {
       columns.Add(Present(found, source.profile), source.records->file.name);
   }
 
-  std::vector<std::string> Queries(const std::vector<Field>& given, bool with_origin) override {
+  std::vector<bound::Query> Queries(const std::vector<Field>& given, bool with_origin) override {
     if (sources_.empty()) return {};
     if (!feed_) MakeFeed(given, with_origin);
-    return {"SELECT * FROM " + feed_->From()};
+    const std::vector<bound::Column> columns = bound::ColumnsFor(fed_);
+    return {{bound::MakeRelation(bound::External{feed_, columns}), columns}};
   }
 
   std::pair<int64_t, int64_t> Progress() const override {
@@ -157,13 +158,17 @@ class TextInput final : public Input {
                                    {{}, kPlaceColumn, {Type::Kind::kLong}},
                                    {{}, kLacksColumn, {Type::Kind::kString}}});
     }
-    const auto read = [this, given, with_origin, zone = context_.engine.time_zone()](
+    const auto read = [this, given, with_origin, zone = context_.engine.zone()](
                           size_t part, RowSink& sink) {
       Worded(context_.options,
-             [&] { Convert(parts_[part], given, with_origin, spark::Zone::Named(zone), sink); });
+             [&] { Convert(parts_[part], given, with_origin, zone, sink); });
       ++converted_;
     };
-    feed_.emplace(fields, parts_.size(), rows, read);
+    feed_ = std::make_shared<RowFeed>();
+    feed_->parts = parts_.size();
+    feed_->rows = rows;
+    feed_->read = read;
+    fed_ = std::move(fields);
   }
 
   void Convert(const Part& part, const std::vector<Field>& given, bool with_origin,
@@ -195,7 +200,8 @@ class TextInput final : public Input {
   std::vector<Source> sources_;
   std::vector<Part> parts_;
   std::atomic<int64_t> converted_ = 0;
-  std::optional<RowFeed> feed_;
+  std::shared_ptr<RowFeed> feed_;
+  std::vector<Field> fed_;
 };
 
 }  // namespace

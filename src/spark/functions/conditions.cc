@@ -20,7 +20,7 @@ Literal Extreme(Call& call) {
 }
 
 Literal Raise(const Literal& message) {
-  throw Invalid("{}", message.is_null() ? "null" : message.bytes());
+  throw Invalid("{}", message.is_null() ? "null" : message.bytes()).As("USER_RAISED_EXCEPTION");
 }
 
 Literal Assert(Call& call) {
@@ -43,24 +43,11 @@ void CaseType(Binding& call) {
   for (const size_t place : places) call.types[place] = call.result;
 }
 
-// Unlike UNION, VALUES makes a float of floats and integers.
-void InlineType(Binding& call) {
-  const auto fits = [](const Argument& given) {
-    return given.type.kind == kNull || given.type.kind == kFloat || given.type.is_integral();
-  };
-  if (call.result.kind == kDouble && std::ranges::all_of(call.given, fits)) call.result = {kFloat};
-  const auto is_text = [](const Argument& given) { return given.type.kind == kString; };
-  if (call.result.is_numeric() && std::ranges::any_of(call.given, is_text))
-    throw Invalid("a column of VALUES cannot mix strings and numbers");
-  call.types.assign(call.types.size(), call.result);
-}
-
 constexpr Nulls kSeen = Nulls::kSeen;
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
     {"_case", "any, any, any... -> void", nullptr, "case", CaseType},
-    {"_values", "T... -> T", nullptr, "coalesce", InlineType},
     {"coalesce", "T, T... -> T", nullptr, "coalesce"},
     {"nvl ifnull", "T, T -> T", nullptr, "coalesce"},
     {"greatest", "T, T, T... -> T", Extreme<true>, "", nullptr, kSeen},
@@ -69,6 +56,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"nanvl", "double, double -> double; float, float -> float", [](Call& call) { return call.values[call.values[0].is_nan() ? 1 : 0]; }, "", nullptr, kSeen},
     {"raise_error", "string -> void", [](Call& call) { return Raise(call.values[0]); }, "", nullptr, kSeen},
     {"assert_true", "boolean, string? -> void", Assert, "", nullptr, kSeen},
+    {"_fail", "string, string, T -> T", [](Call& call) -> Literal { throw Invalid("{}", call.text(0)).As(call.text(1)); }, "", nullptr, kSeen},
     {"_order", "any -> binary", [](Call& call) -> Literal { return OrderKey(call.values[0]); }},
     });
 // clang-format on

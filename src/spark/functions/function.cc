@@ -104,6 +104,11 @@ std::span<const FunctionGroup> FunctionGroups() {
 
 bool IsFunction(std::string_view name) { return AllFunctions().by_name.contains(name); }
 
+const Function* FindFunction(std::string_view name) {
+  const auto rows = AllFunctions().by_name.find(name);
+  return rows == AllFunctions().by_name.end() ? nullptr : &FunctionAt(rows->second[0]);
+}
+
 const Function& FunctionAt(size_t index) { return *AllFunctions().functions.at(index); }
 
 Literal Binding::RequiredConstant(size_t i) const {

@@ -130,6 +130,7 @@ struct FunctionGroup {
 
 std::span<const FunctionGroup> FunctionGroups();
 bool IsFunction(std::string_view name);
+const Function* FindFunction(std::string_view name);  // the first of that name, or null
 const Function& FunctionAt(size_t index);
 
 // Throws kInvalid if the function takes no such arguments.

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/utf8_check.h"
 
-namespace bergy::sql {
+namespace bergy::spark {
 namespace {
 
 using enum Token::Kind;
@@ -27,7 +27,7 @@ bool IsWordPart(char c) {
 // The lexer's only error with a hint.
 Error Unclosed(std::string_view what, std::string_view closer, size_t offset) {
   return Invalid("syntax error: this {} is never closed", what)
-      .WithHint(fmt::format("end it with {}", closer))
+      .WithHint(fmt::format("end it with {}", closer)).As("PARSE_SYNTAX_ERROR")
       .At(offset);
 }
 
@@ -221,4 +221,4 @@ bool IsComplete(std::string_view script) {
   }
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::spark

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace bergy::sql {
+namespace bergy::spark {
 
 struct Token {
   enum class Kind : uint8_t {
@@ -32,4 +32,4 @@ std::vector<Token> LexStatement(std::string_view script, size_t offset);
 // Whether `script` could be run as it is: it has no statement that lacks its semicolon.
 bool IsComplete(std::string_view script);
 
-}  // namespace bergy::sql
+}  // namespace bergy::spark

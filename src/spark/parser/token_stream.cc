@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "iceberg/evolve/layout_change.h"
+
 #include "iceberg/io/secrets.h"
 
-namespace bergy::sql {
+namespace bergy::spark {
 namespace {
 
 using enum Token::Kind;
 
 constexpr int kDeepestNesting = 200;
+constexpr size_t kLongestChain = 500;
 
 // Removes and returns what comes before the first `separator`.
 std::string_view Pop(std::string_view& text, char separator) {
@@ -21,12 +22,6 @@ std::string_view Pop(std::string_view& text, char separator) {
 }
 
 }  // namespace
-
-std::string Name::ToString() const {
-  std::vector<std::string> quoted(parts.size());
-  std::ranges::transform(parts, quoted.begin(), QuoteName);
-  return Join(quoted, ".");
-}
 
 TokenStream::TokenStream(std::string_view script, size_t offset)
     : script_(script), tokens_(LexStatement(script, offset)) {}
@@ -106,6 +101,12 @@ bool TokenStream::AtIdentifier(size_t ahead) const {
 }
 
 std::string TokenStream::Identifier(std::string_view what) {
+  if (AtComputedName()) {
+    const size_t start = offset();
+    std::vector<std::string> parts = ComputedName();
+    if (parts.size() == 1) return std::move(parts[0]);
+    throw Invalid("this name cannot have several parts").As("IDENTIFIER_TOO_MANY_NAME_PARTS").At(start);
+  }
   if (!AtIdentifier() || Peek().text.empty()) throw Expected(what);
   return Take().text;
 }
@@ -116,9 +117,32 @@ Name TokenStream::DottedName(std::string_view what) {
     if (std::ssize(name.parts) == kDeepestNesting) {
       throw Invalid("the name has more than {} parts", kDeepestNesting).At(name.offset);
     }
-    name.parts.push_back(Identifier(what));
+    if (AtComputedName()) {
+      std::ranges::move(ComputedName(), std::back_inserter(name.parts));
+    } else {
+      name.parts.push_back(Identifier(what));
+    }
   } while (AtIdentifier(1) && Accept("."));
   return name;
+}
+
+std::vector<std::string> TokenStream::ComputedName() {
+  const size_t start = offset();
+  Expect("IDENTIFIER (");
+  const std::string text = Placed(start, [&] { return compute_name(*this); });
+  Expect(")");
+  try {
+    return Whole(text, [](TokenStream& in) { return in.DottedName().parts; });
+  } catch (const Error&) {
+    throw Invalid("'{}' is not a name", text).As("PARSE_SYNTAX_ERROR").At(start);
+  }
+}
+
+void TokenStream::RequireShortChain(size_t links, std::string_view what) const {
+  if (links <= kLongestChain) return;
+  throw Invalid("there are more than {} {} in a row", kLongestChain, what)
+      .WithHint("group them in parentheses")
+      .At(offset());
 }
 
 std::string TokenStream::String(std::string_view what) {
@@ -158,7 +182,7 @@ Properties TokenStream::PropertyList() {
           .At(start);
     }
     if (!properties.try_emplace(key, value).second) {
-      throw Invalid("property {} is given twice", key).At(start);
+      throw Invalid("property {} is given twice", key).As("DUPLICATE_KEY").At(start);
     }
     return true;
   });
@@ -168,14 +192,14 @@ Properties TokenStream::PropertyList() {
 Error TokenStream::Expected(std::string_view what) const {
   if (AtEnd()) {
     const size_t place = tokens_.size() > 1 ? tokens_[tokens_.size() - 2].end : offset();
-    return Invalid("syntax error: expected {}, but the statement ends", what).At(place);
+    return Invalid("syntax error: expected {}, but the statement ends", what).As("PARSE_SYNTAX_ERROR").At(place);
   }
   // Whether the token is a secret depends on what leads up to it.
   const size_t lead =
       offset() - std::max(tokens_[0].offset, offset() - std::min<size_t>(offset(), 200));
   const std::string found =
       MaskSecrets(script_.substr(offset() - lead, lead + Peek().end - offset())).substr(lead);
-  return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40))
+  return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40)).As("PARSE_SYNTAX_ERROR")
       .At(offset());
 }
 
@@ -186,4 +210,4 @@ TokenStream::Nesting::Nesting(TokenStream& parser) : parser_(parser) {
   ++parser.depth_;
 }
 
-}  // namespace bergy::sql
+}  // namespace bergy::spark

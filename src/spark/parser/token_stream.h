@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,16 +9,11 @@
 #include "base/error.h"
 #include "iceberg/spec/ids.h"
 #include "spark/parser/lexer.h"
+#include "spark/plan/name.h"
 
-namespace bergy::sql {
+namespace bergy::spark {
 
-// The parts of a dotted name, and where the user wrote it.
-struct Name {
-  std::vector<std::string> parts;
-  size_t offset = 0;
-
-  std::string ToString() const;
-};
+using plan::Name;
 
 // A cursor over one statement's tokens. A phrase is keywords and symbols, in upper case and
 // separated by spaces, such as "IF NOT EXISTS". Errors carry their place in the script.
@@ -50,7 +46,12 @@ class TokenStream {
   // Throws kUnsupported if any of the phrases comes next.
   void Refuse(std::string_view phrases) const;
 
+  // Reads what is in the parentheses of IDENTIFIER(...), and gives its text. Without one, a name
+  // cannot be computed.
+  std::function<std::string(TokenStream&)> compute_name;
+
   bool AtIdentifier(size_t ahead = 0) const;
+  bool AtComputedName() const { return compute_name && At("IDENTIFIER ("); }
   std::string Identifier(std::string_view what = "a name");
   Name DottedName(std::string_view what = "a name");
   std::string String(std::string_view what = "a string");
@@ -91,9 +92,24 @@ class TokenStream {
     TokenStream& parser_;
   };
 
+  // Throws kInvalid for the next link of a chain such as 1 + 2 + 3, if it has too many. It makes a
+  // tree as deep as it is long.
+  void RequireShortChain(size_t links, std::string_view what) const;
+
+  // What `parse` makes of all of `text`.
+  template <typename Parse>
+  static auto Whole(std::string_view text, const Parse& parse) {
+    TokenStream in(text, 0);
+    auto result = parse(in);
+    in.ExpectEnd();
+    if (!TokenStream(text, in.end()).AtEnd()) throw Invalid("there is more after the semicolon");
+    return result;
+  }
+
  private:
   // The count of tokens in `phrase`, or 0 if they do not come next.
   size_t Match(std::string_view phrase, size_t ahead) const;
+  std::vector<std::string> ComputedName();
 
   std::string_view script_;
   std::vector<Token> tokens_;
@@ -101,4 +117,4 @@ class TokenStream {
   int depth_ = 0;
 };
 
-}  // namespace bergy::sql
+}  // namespace bergy::spark

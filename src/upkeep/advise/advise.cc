@@ -1,8 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "exec/procedures/procedure.h"
-#include "exec/tools/named_table.h"
+#include "upkeep/sql_name.h"
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "upkeep/advise/advice.h"
@@ -71,20 +70,12 @@ std::optional<FieldId> Advice::BusinessKey() const {
   return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 
-std::vector<Finding> Advise(Session& session, const std::string& table,
-                            const std::optional<std::string>& queries, Output& output) {
-  std::vector<Finding> findings;
-  WithTable(session, table, output, [&](sql::Statement& statement, const Table& found) {
-    const auto uses = queries ? std::optional(FindColumnUses(found, *queries)) : std::nullopt;
-    const Survey survey(sql::HostOf(statement), found, RangedColumns(*found.metadata, uses));
-    Advice advice{survey, *found.metadata, uses};
-    for (const auto rules : {AdviseOnPartitions, AdviseOnOrder, AdviseOnUpkeep}) rules(advice);
-    findings = std::move(advice.findings);
-    output.Progress("", 0, 0);
-    if (!found.catalog && !findings.empty())
-      output.Status("A table is read-only by its path: in the SQL, use its name in its catalog");
-  });
-  return findings;
+std::vector<Finding> Advise(const Host& host, const Table& table, const std::optional<std::string>& queries) {
+  const auto uses = queries ? std::optional(FindColumnUses(table, *queries)) : std::nullopt;
+  const Survey survey(host, table, RangedColumns(*table.metadata, uses));
+  Advice advice{survey, *table.metadata, uses};
+  for (const auto rules : {AdviseOnPartitions, AdviseOnOrder, AdviseOnUpkeep}) rules(advice);
+  return std::move(advice.findings);
 }
 
 }  // namespace bergy

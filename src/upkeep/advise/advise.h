@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "exec/session/session.h"
+#include "iceberg/catalog/catalog.h"
+#include "upkeep/host.h"
 
 namespace bergy {
 
@@ -17,7 +18,6 @@ struct Finding {
 
 // What is amiss with a table, by its metadata alone. `queries` is a script of the statements that
 // are run on it; none of them is run here.
-std::vector<Finding> Advise(Session& session, const std::string& table,
-                            const std::optional<std::string>& queries, Output& output);
+std::vector<Finding> Advise(const Host& host, const Table& table, const std::optional<std::string>& queries);
 
 }  // namespace bergy

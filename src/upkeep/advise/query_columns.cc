@@ -10,8 +10,8 @@
 namespace bergy {
 namespace {
 
-using sql::Token;
-using sql::TokenStream;
+using spark::Token;
+using spark::TokenStream;
 
 constexpr std::string_view kComparisons = "<=>|<=|>=|==|=|<|>";
 constexpr std::string_view kTests = "IN|BETWEEN|IS NULL";

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "exec/dml/row_change.h"
-#include "exec/tools/named_table.h"
+#include "upkeep/sql_name.h"
 #include "iceberg/spec/properties.h"
 #include "upkeep/advise/advice.h"
 #include "upkeep/amounts.h"
@@ -155,7 +154,7 @@ bool ReplacesAllRows(const Snapshot& snapshot) {
   const int64_t added = snapshot.Metric("added-records").value_or(0);
   // A small change to a table of one file rewrites all of it too.
   const bool changes_rows = std::ranges::any_of(snapshot.summary, [](const auto& pair) {
-    return pair.first == sql::kChangedRows || pair.first.starts_with("spark.merge-into.");
+    return pair.first == kChangedRows || pair.first.starts_with("spark.merge-into.");
   });
   const bool removes = snapshot.Metric("deleted-records") > 0 || !snapshot.parent_id;
   return added > 0 && added == snapshot.Metric("total-records") && removes && !changes_rows;

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "exec/procedures/procedure.h"
-#include "exec/tools/named_table.h"
+#include "upkeep/sql_name.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "upkeep/check/state.h"
 
@@ -58,7 +57,7 @@ class Verdict {
         continue;
       if (const Snapshot* target = WholeAncestor(tip)) {
         report.way_back.push_back(fmt::format("ALTER TABLE {} REPLACE BRANCH {} AS OF VERSION {}",
-                                              SqlName(state_.table), sql::Name{{name}}.ToString(),
+                                              SqlName(state_.table), plan::Name{{name}}.ToString(),
                                               target->id));
       }
     }
@@ -109,7 +108,7 @@ class Verdict {
     const Table& table = state_.table;
     if (!table.catalog)
       return fmt::format("SELECT * FROM {} VERSION AS OF {}", SqlName(table), whole.id);
-    const sql::Name procedure{{table.catalog->name(), "system",
+    const plan::Name procedure{{table.catalog->name(), "system",
                                is_ancestor ? "rollback_to_snapshot" : "set_current_snapshot"}};
     return fmt::format("CALL {}({}, {})", procedure.ToString(), SqlString(SqlName(table)),
                        whole.id);
@@ -134,28 +133,21 @@ std::string_view ToString(Severity severity) {
   return kNames.at(static_cast<size_t>(severity));
 }
 
-CheckReport CheckTable(Session& session, const std::string& table, const CheckOptions& options,
-                       Output& output) {
-  const auto end_progress = [](Output* shown) { shown->Progress("", 0, 0); };
-  const std::unique_ptr<Output, decltype(end_progress)> guard(&output);
-  CheckReport report;
-  WithTable(session, table, output, [&](sql::Statement& statement, const Table& loaded) {
-    const Host host = sql::HostOf(statement);
-    State state(loaded, host, options);
+CheckReport CheckTable(const Host& host, Engine& engine, const Table& table, const CheckOptions& options) {
+  State state(table, host, options);
     check::CheckHistory(state);
     check::CheckManifests(state);
     check::CheckRecords(state);
     check::CheckFiles(state);
     if (options.deep) {
-      check::CheckRows(state, statement.session.engine);
+      check::CheckRows(state, engine);
     } else if (!state.files.empty()) {
       state.NotChecked("the rows in data and delete files, which --deep reads");
     }
     if (!state.incomplete.empty())
       state.NotChecked("the files that only an unread manifest or manifest list names");
     host.check_cancelled();
-    report = Verdict(state).Make();
-  });
+    CheckReport report = Verdict(state).Make();
   std::ranges::sort(report.not_checked);
   return report;
 }

@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "exec/session/session.h"
+#include "iceberg/catalog/catalog.h"
+#include "upkeep/host.h"
 
 namespace bergy {
+
+class Engine;
 
 enum class FaultKind : uint8_t {
   kMissing,
@@ -66,9 +69,8 @@ struct CheckReport {
   std::vector<std::string> way_back;
 };
 
-// Verifies all that a table's snapshots reach, and changes nothing. `table` is as in WithTable.
-// Faults are in the report; it throws only if the table cannot be loaded, or if it is interrupted.
-CheckReport CheckTable(Session& session, const std::string& table, const CheckOptions& options,
-                       Output& output);
+// Verifies all that a table's snapshots reach, and changes nothing.
+// Faults are in the report; it throws only if it is interrupted.
+CheckReport CheckTable(const Host& host, Engine& engine, const Table& table, const CheckOptions& options);
 
 }  // namespace bergy

@@ -15,8 +15,9 @@ struct ScanShare {
   std::string table_uuid;
   std::optional<SnapshotId> snapshot_id;
   int32_t schema_id = 0;
-  std::string query;  // in the engine's SQL
+  std::string query;
   std::string time_zone;
+  int64_t now = 0;  // in microseconds
   std::vector<ScanTask> tasks;
 };
 

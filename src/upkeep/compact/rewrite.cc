@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/write_query.h"
 #include "iceberg/commit/commit.h"
 #include "iceberg/write/file_names.h"
@@ -137,15 +136,15 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   const TableMetadata layout = WithLineage(LayoutFor(*table.metadata, recipe));
   const auto finish = [](Engine* used) {
     used->OnWait(nullptr);
-    used->Release();
+    used->UseAllThreads();
   };
   const std::unique_ptr<Engine, decltype(finish)> guard(&engine);
 
   MovedRows rows{
-      engine.Attach(TableScan{table, recipe.snapshot_id, recipe.schema_id, group.inputs}),
+      bound::ScanOf({table, recipe.snapshot_id, recipe.schema_id, group.inputs}),
       !recipe.order.empty()};
   if (!recipe.z_order.empty()) {
-    rows.keys = {ZOrderKey(engine, layout.schema(), recipe.z_order, rows.from)};
+    rows.keys = {{ZOrderKey(engine, recipe.z_order, rows.from)}};
   }
   const Partition& first = group.inputs[0].data.file.partition;
   rows.one_partition = first.spec_id == recipe.spec_id &&
@@ -167,7 +166,7 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   PendingFiles files(table.io);
   RowMapWriter map(RowsOf(group), files, FileNames(layout).Next(nullptr, ".rowmap"),
                    std::min<int64_t>(engine.writer_memory() / 24, 16 << 20));
-  rows.origin = engine_sql::Name(kTaskColumn) + " + " + engine_sql::Name(kPositionColumn);
+  
   rows.trace = [&](std::span<const int64_t> old_numbers) {
     // Version 1 has no deletes to carry over.
     if (recipe.format_version > 1) map.Add(old_numbers);

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "duck/print/sql_text.h"
 #include "duck/write_query.h"
 #include "iceberg/spec/properties.h"
 
@@ -18,9 +17,9 @@ constexpr size_t kLongestBound = 256;
 constexpr size_t kSampleRows = 16 << kMostRankBits;
 
 // Without the string, a short key would come as a number.
-std::string OrderedBytes(const std::string& column, const FieldPath& path) {
-  return fmt::format("create_sort_key({}, 'ASC NULLS FIRST', '', 'ASC NULLS FIRST')",
-                     FieldValue(column, path));
+bound::Expr OrderedBytes(const bound::Expr& value) {
+  const bound::Expr order = bound::Text("ASC NULLS FIRST");
+  return bound::NativeCall("create_sort_key", {value, order, bound::Text(""), order}, {spark::Kind::kBinary});
 }
 
 }  // namespace
@@ -39,38 +38,35 @@ TableMetadata LayoutFor(const TableMetadata& table, const RewriteRecipe& recipe)
   return layout;
 }
 
-std::string ZOrderKey(Engine& engine, const Schema& schema, const std::vector<FieldId>& columns,
-                      const std::string& from) {
-  std::vector<FieldPath> paths;
-  std::vector<std::string> sampled;
-  for (const FieldId id : columns) {
-    const FieldPath& path = paths.emplace_back(FindPath(schema.fields, id));
-    sampled.push_back(OrderedBytes(engine_sql::Name(path[0]->name), path));
-  }
+bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns, const bound::TableRows& from) {
+  std::vector<bound::Expr> bytes;
+  for (const FieldId id : columns) bytes.push_back(OrderedBytes(from.Value(id)));
   std::vector<std::vector<Literal>> samples(columns.size());
-  engine.ForEachRow(fmt::format("SELECT {} FROM {} USING SAMPLE reservoir({} ROWS) REPEATABLE (1)",
-                                Join(sampled, ", "), from, kSampleRows),
+  engine.ForEachRow(bound::Select(bound::MakeRelation(bound::Sample{kSampleRows}, {from.rows}), bytes),
                     [&](const Literal::List& row) {
                       for (size_t i = 0; i < row.size(); ++i) samples[i].push_back(row[i]);
                     });
-  if (samples[0].empty()) return "NULL::BIGINT";
+  bound::Expr key = bound::Long(0);
+  if (samples[0].empty()) return key;
 
   const size_t ranks = std::min(size_t{1} << std::min(kMostRankBits, kKeyBits / columns.size()),
                                 std::bit_ceil(samples[0].size() + 1));
-  std::vector<std::string> parts;
+  
   for (size_t i = 0; i < columns.size(); ++i) {
     std::ranges::sort(samples[i]);
-    std::vector<std::string> bounds;
+    Literal::List bounds;
     for (size_t rank = 1; rank < ranks; ++rank) {
       // A prefix is as good a bound, and a value may be of any length.
       const std::string& value = samples[i][rank * samples[i].size() / ranks].bytes();
-      bounds.push_back(engine_sql::Constant(value.substr(0, kLongestBound), {Type::Kind::kBinary}));
+      bounds.emplace_back(value.substr(0, kLongestBound));
     }
-    parts.push_back(fmt::format("(bergy_rank_bits({}, [{}], {}) << {})",
-                                OrderedBytes(StoredColumn(paths[i][0]->id), paths[i]),
-                                Join(bounds, ","), columns.size(), columns.size() - 1 - i));
+    const bound::Expr bits = bound::NativeCall(
+        "bergy_rank_bits",
+        {bytes[i], bound::ConstantOf(Literal(std::move(bounds)), spark::ArrayOf({spark::Kind::kBinary})), bound::Int(static_cast<int32_t>(columns.size()))},
+        {spark::Kind::kLong});
+    key = bound::CallOf("|", {bound::CallOf("*", {key, bound::Long(2)}), bits});
   }
-  return Join(parts, " | ");
+  return key;
 }
 
 bool CanWrite(const TableMetadata& metadata, const PartitionSpec& spec) {

@@ -1,11 +1,12 @@
 #include "upkeep/import/measure.h"
 
+#include "duck/write_query.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "duck/print/sql_text.h"
 
 namespace bergy {
 
@@ -19,20 +20,21 @@ Measurer::Measurer(const Table& table, std::vector<Field> columns, const Propert
   for (const auto& [key, value] : properties) metadata->properties[key] = value;
   table_.metadata = metadata;
 
-  Add("count(*)", [](FileMeasure& file, const Literal& value) { file.rows = value.integer(); });
+  rows_ = bound::ScanOf({table_, std::nullopt, metadata->current_schema_id, std::vector<ScanTask>()});
+  Add(bound::CountRows(), [](FileMeasure& file, const Literal& value) { file.rows = value.integer(); });
   ForEachField(metadata->schema().fields, [&](const FieldPath& path) {
     if (IsRepeated(path)) return;
     if (!path.back()->type.is_nested()) {
       AddLeaf(path);
     } else if (path.size() == 1) {
       // Only so that it is decoded.
-      Add(fmt::format("count({})", engine_sql::Name(path[0]->name)), [](auto&, auto&) {});
+      Add(bound::SummaryOf("count", {rows_.Value(path[0]->id)}, {spark::Kind::kLong}), [](auto&, auto&) {});
     }
   });
 }
 
-void Measurer::Add(const std::string& aggregate, Store store) {
-  aggregates_ += ", " + aggregate;
+void Measurer::Add(bound::Summary aggregate, Store store) {
+ aggregates_.push_back(std::move(aggregate));
   stores_.push_back(std::move(store));
 }
 
@@ -40,20 +42,19 @@ void Measurer::AddLeaf(const FieldPath& path) {
   const FieldId id = path.back()->id;
   const Type& type = path.back()->type;
   leaves_[id] = path;
-  std::string value = engine_sql::Name(path[0]->name);
-  for (size_t i = 1; i < path.size(); ++i)
-    value = fmt::format("struct_extract({}, {})", value, engine_sql::String(path[i]->name));
-  const auto add = [&](const char* function, const std::string& argument, auto set) {
-    Add(fmt::format("{}({})", function, argument),
+  bound::Expr value = rows_.Value(id);
+  const auto add = [&](const std::string& function, const bound::Expr& argument, auto set) {
+    Add(bound::SummaryOf(function, {argument}, function == "count" ? spark::DataType{spark::Kind::kLong} : argument->type),
         [=](FileMeasure& file, const Literal& result) { set(file.columns[id], result); });
   };
 
   add("count", value, [](ColumnMeasure& to, const Literal& n) { to.present = n.integer(); });
   if (!HasOrder(type)) return;
   if (type.is_floating()) {
-    add("count", fmt::format("CASE WHEN isnan({}) THEN 1 END", value),
+    const bound::Expr is_nan = bound::NativeCall("isnan", {value}, {spark::Kind::kBoolean});
+ add("count", bound::Case({is_nan, value}),
         [](ColumnMeasure& to, const Literal& n) { to.nans = n.integer(); });
-    value = fmt::format("CASE WHEN NOT isnan({0}) THEN {0} END", value);
+    value = bound::Case({bound::Not(is_nan), value});
   }
   add("min", value, [](ColumnMeasure& to, const Literal& least) { to.least = least; });
   add("max", value, [](ColumnMeasure& to, const Literal& most) { to.greatest = most; });
@@ -67,7 +68,7 @@ void Measurer::AddLeaf(const FieldPath& path) {
           !CanTransform(transform, type) || !widths.insert(width).second) {
         continue;
       }
-      const std::string bucket = engine_sql::SortKey(value, type, transform);
+      const bound::Expr bucket = SortKeyOf(value, type, transform);
       add("min", bucket, [=](ColumnMeasure& to, const Literal& n) { to.buckets[width].first = n; });
       add("max", bucket,
           [=](ColumnMeasure& to, const Literal& n) { to.buckets[width].second = n; });
@@ -89,21 +90,17 @@ std::vector<FileMeasure> Measurer::Measure(Engine& engine,
   for (const ContentFile* file : files) {
     tasks.push_back({.data = {.sequence_number = 0, .file = *file}, .number = std::ssize(tasks)});
   }
-  const auto release = [](Engine* used) { used->Release(); };
-  const std::unique_ptr<Engine, decltype(release)> guard(&engine);
-  const std::string source = engine.Attach(
-      TableScan{table_, std::nullopt, table_.metadata->current_schema_id, std::move(tasks)});
-  const std::string query = files.size() == 1
-                                ? fmt::format("SELECT 0{} FROM {}", aggregates_, source)
-                                : fmt::format("SELECT {0}{1} FROM {2} GROUP BY {0}",
-                                              engine_sql::Name(kTaskColumn), aggregates_, source);
+  const bound::Rel rows = rows_.Again({table_, std::nullopt, table_.metadata->current_schema_id, std::move(tasks)});
+  const bool is_one = files.size() == 1;
+  const bound::Query query = bound::Grouped(rows, is_one ? std::vector<bound::Expr>() : bound::Refs({rows_.Metadata(kTaskColumn)}), aggregates_);
 
   // A file with no rows has no group.
   FileMeasure empty;
   for (const auto& [id, path] : leaves_) empty.columns[id].path = &path;
   std::vector<FileMeasure> measures(files.size(), empty);
   engine.ForEachRow(query, [&](const Literal::List& row) {
-    for (size_t i = 0; i < stores_.size(); ++i) stores_[i](measures[row[0].integer()], row[i + 1]);
+    FileMeasure& measure = measures[is_one ? 0 : row[0].integer()];
+    for (size_t i = 0; i < stores_.size(); ++i) stores_[i](measure, row[is_one ? i : i + 1]);
   });
   return measures;
 }

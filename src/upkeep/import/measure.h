@@ -41,7 +41,7 @@ class Measurer {
   // How many files one call of Measure may have.
   size_t most_files() const;
 
-  // In one query, which throws if any file cannot be read. It releases the engine's sources.
+  // In one query, which throws if any file cannot be read. 
   std::vector<FileMeasure> Measure(Engine& engine,
                                    const std::vector<const ContentFile*>& files) const;
 
@@ -49,11 +49,12 @@ class Measurer {
   using Store = std::function<void(FileMeasure&, const Literal&)>;
 
   void AddLeaf(const FieldPath& path);
-  void Add(const std::string& aggregate, Store store);
+  void Add(bound::Summary aggregate, Store store);
 
   Table table_;
   std::map<FieldId, FieldPath> leaves_;
-  std::string aggregates_;     // each with a comma before it
+  bound::TableRows rows_;
+  std::vector<bound::Summary> aggregates_;
   std::vector<Store> stores_;  // one for each aggregate
 };
 

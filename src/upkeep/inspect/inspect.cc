@@ -8,9 +8,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "exec/procedures/procedure.h"
-#include "exec/session/time_travel.h"
-#include "exec/tools/named_table.h"
+#include "iceberg/scan/time_travel.h"
+
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/scan/planner.h"
@@ -266,9 +265,11 @@ class Walk {
   std::vector<Reading> readings_;
 };
 
-Inspection InspectTable(sql::Statement& statement, const Table& table,
+}  // namespace
+
+Inspection Inspect(const Host& host, const Table& table,
                         const InspectOptions& options) {
-  const TableScan scan = sql::ChooseSnapshot(table, "", options.snapshot, std::nullopt);
+  const TableScan scan = ChooseSnapshot(table, "", options.snapshot, std::nullopt);
   const TableState state = WithSchema(table, scan.schema_id);
   const TableMetadata& metadata = *state.metadata;
   Inspection result{.name = MaskUrls(table.catalog ? table.FullName() : table.name.name),
@@ -290,7 +291,7 @@ Inspection InspectTable(sql::Statement& statement, const Table& table,
   const int64_t room = kMostRanges / std::clamp<int64_t>(files, 1, kMostRanges);
   plotted.resize(std::min(std::ssize(plotted), room));
 
-  Walk(state, sql::HostOf(statement), std::move(plotted), result).Run();
+  Walk(state, host, std::move(plotted), result).Run();
   statement.out.Progress("", 0, 0);
   for (InspectedManifest& each : result.manifests)
     each.manifest.path = MaskUrls(each.manifest.path);
@@ -302,17 +303,6 @@ std::string Spelled(const TableMetadata& metadata, FieldId source, const Transfo
   const FieldPath path = FindInAnySchema(metadata, source);
   const Schema schema{.fields = path.empty() ? std::vector<Field>{} : std::vector{PruneTo(path)}};
   return TermToString(schema, source, transform);
-}
-
-}  // namespace
-
-Inspection Inspect(Session& session, const std::string& table, const InspectOptions& options,
-                   Output& output) {
-  Inspection result;
-  WithTable(session, table, output, [&](sql::Statement& statement, const Table& found) {
-    result = InspectTable(statement, found, options);
-  });
-  return result;
 }
 
 std::vector<const Snapshot*> NewestFirst(const TableMetadata& metadata) {

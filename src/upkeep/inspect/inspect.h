@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "exec/session/session.h"
+#include "iceberg/catalog/catalog.h"
+#include "upkeep/host.h"
 #include "iceberg/spec/manifest.h"
 #include "upkeep/file_ranges.h"
 
@@ -77,8 +78,7 @@ struct Inspection {
 };
 
 // Reads the table's manifests, and no data or delete file. For `table`, see WithTable.
-Inspection Inspect(Session& session, const std::string& table, const InspectOptions& options,
-                   Output& output);
+Inspection Inspect(const Host& host, const Table& table, const InspectOptions& options);
 
 // By sequence number or, in version 1, by time.
 std::vector<const Snapshot*> NewestFirst(const TableMetadata& metadata);

@@ -115,8 +115,6 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"stack", "int, any, any... -> void", Stack, "", StackType, Nulls::kSeen},
     {"json_tuple", "string, string, string... -> void", Tuple, "", TupleType, Nulls::kSeen},
     {"variant_explode", "variant -> void", Members, "", MemberType},
-    {"_misplaced", "string -> void", nullptr, "",
-     [](Binding& call) { throw Invalid("{}", call.RequiredConstant(0).bytes()); }},
     {"_outer", "array<T> -> array<T>", Outer, "", nullptr, Nulls::kSeen},
 });
 

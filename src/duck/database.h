@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <duckdb.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
+#include <functional>
+#include <optional>
+
+#include "duck/scan/sources.h"
+
+namespace bergy {
+
+inline constexpr int64_t kMostStreamMemory = 8 << 20;
+
+// An instance of DuckDB that has Bergy's functions, with its one connection. It is what the files
+// that make up Engine share.
+class Database {
+ public:
+  Database();
+
+  duckdb::ClientContext& context() const { return *connection.context; }
+  duckdb::DBConfig& config() const { return instance.instance->config; }
+
+  // DuckDB forgets an interruption when its next query starts.
+  void ThrowIfInterrupted() const;
+
+  // Runs SET, and returns false if it fails. It works after an interruption too.
+  bool Set(const char* name, const std::string& value);
+  void UseThreads(size_t count);
+
+  const spark::Zone& zone();
+
+  duckdb::shared_ptr<Sources> sources = duckdb::make_shared_ptr<Sources>();
+  duckdb::DuckDB instance;
+  duckdb::Connection connection;
+  int64_t memory_limit = 0;
+  std::atomic<bool> interrupted = false;
+  std::function<void()> tick;
+  std::optional<size_t> usual_threads;  // while there are fewer
+
+ private:
+  duckdb::TaskScheduler& scheduler() const;
+
+  duckdb::unique_ptr<duckdb::ProducerToken> producer_;
+};
+
+}  // namespace bergy

@@ -1,0 +1,373 @@
+#include <algorithm>
+#include <duckdb/parser/common_table_expression_info.hpp>
+#include <duckdb/parser/expression/columnref_expression.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/expression/star_expression.hpp>
+#include <duckdb/parser/query_node/recursive_cte_node.hpp>
+#include <duckdb/parser/query_node/set_operation_node.hpp>
+#include <duckdb/parser/tableref/basetableref.hpp>
+#include <duckdb/parser/tableref/emptytableref.hpp>
+#include <duckdb/parser/tableref/expressionlistref.hpp>
+#include <duckdb/parser/tableref/joinref.hpp>
+#include <duckdb/parser/tableref/subqueryref.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+#include <set>
+
+#include "duck/print/printer.h"
+#include "duck/scan/frame.h"
+#include "duck/spark_values.h"
+
+namespace bergy {
+namespace {
+
+using bound::ColumnId;
+using bound::Relation;
+using duckdb::ConstantExpression;
+using duckdb::Identifier;
+using duckdb::make_uniq;
+using duckdb::unique_ptr;
+
+// A table of a WITH clause is written out for each use, if it takes columns from an outer query.
+constexpr int64_t kMostBlocks = 1'000'000;
+
+constexpr auto kJoinTypes = std::to_array({duckdb::JoinType::INNER, duckdb::JoinType::LEFT, duckdb::JoinType::RIGHT,
+                                           duckdb::JoinType::OUTER, duckdb::JoinType::SEMI, duckdb::JoinType::ANTI});
+constexpr auto kSetOperations = std::to_array(
+    {duckdb::SetOperationType::UNION, duckdb::SetOperationType::INTERSECT, duckdb::SetOperationType::EXCEPT});
+
+unique_ptr<duckdb::SelectStatement> StatementOf(unique_ptr<duckdb::QueryNode> node) {
+  auto statement = make_uniq<duckdb::SelectStatement>();
+  statement->node = std::move(node);
+  return statement;
+}
+
+unique_ptr<duckdb::TableRef> Subquery(unique_ptr<duckdb::QueryNode> query, duckdb::vector<Identifier> names = {}) {
+  auto table = make_uniq<duckdb::SubqueryRef>(StatementOf(std::move(query)));
+  table->column_name_alias = std::move(names);
+  return table;
+}
+
+unique_ptr<duckdb::TableRef> Calling(Printer::Parsed function) {
+  auto table = make_uniq<duckdb::TableFunctionRef>();
+  table->function = std::move(function);
+  return table;
+}
+
+unique_ptr<duckdb::TableRef> Named(const Identifier& name, duckdb::vector<Identifier> columns) {
+  auto table = make_uniq<duckdb::BaseTableRef>();
+  table->SetTable(name);
+  table->column_name_alias = std::move(columns);
+  return table;
+}
+
+void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name, unique_ptr<duckdb::QueryNode> query) {
+  auto table = make_uniq<duckdb::CommonTableExpressionInfo>();
+  table->query_node = std::move(query);
+  tables.map[name] = std::move(table);
+}
+
+Identifier RecursionName(ColumnId first) { return Identifier(fmt::format("recursion {}", static_cast<int64_t>(first))); }
+
+}  // namespace
+
+unique_ptr<duckdb::SelectStatement> Printer::Statement(const bound::Query& query) {
+  Select node = Query(query);
+  node->cte_map = std::move(common_tables_);
+  return StatementOf(std::move(node));
+}
+
+unique_ptr<duckdb::SelectStatement> Printer::AllColumnsOf(const bound::TableFunction& call) {
+  Select node = make_uniq<duckdb::SelectNode>();
+  node->from_table = CallOf(call);
+  node->select_list.push_back(make_uniq<duckdb::StarExpression>());
+  return StatementOf(std::move(node));
+}
+
+Printer::Select Printer::Query(const bound::Query& query) {
+  std::vector<ColumnId> ids;
+  for (const bound::Column& column : query.columns) {
+    Use(column.id, column.name);
+    ids.push_back(column.id);
+  }
+  // A column that comes twice must still be computed once.
+  const bool repeats = std::set(ids.begin(), ids.end()).size() < ids.size();
+  Block block = Rows(*query.rows);
+  return Closed(repeats && !block.computed.empty() ? Nested(std::move(block)) : std::move(block), ids);
+}
+
+// Gives a block that has come no further than `latest`.
+Printer::Block Printer::Rows(const Relation& relation, Block::Stage latest) {
+  if (++blocks_ > kMostBlocks) throw Invalid("the statement has more than {} steps", kMostBlocks);
+  const size_t uses = first_uses_.size();
+  Block block = std::visit([&](const auto& node) { return Of(node, relation); }, relation.operation);
+  std::erase_if(block.passed, [&](ColumnId id) { return !IsUsed(id) || first_uses_.at(id) >= uses; });
+  return block.stage > latest ? Nested(std::move(block)) : std::move(block);
+}
+
+Printer::Block Printer::Reading(Table table, const std::vector<bound::Column>& columns) {
+  Block block;
+  table->alias = Identifier(fmt::format("t{}", ++blocks_));
+  block.node->from_table = std::move(table);
+  for (const bound::Column& column : columns) block.passed.push_back(column.id);
+  return block;
+}
+
+Printer::Block Printer::Nested(Block block) {
+  std::vector<ColumnId> all = block.passed;
+  for (const auto& [id, value] : block.computed) all.push_back(id);
+  Block outer = Reading(Subquery(Closed(std::move(block), all)), {});
+  outer.passed = std::move(all);
+  return outer;
+}
+
+Printer::Table Printer::AsTable(Block block) {
+  if (block.node->from_table->type == duckdb::TableReferenceType::EMPTY_FROM) block = Nested(std::move(block));
+  return std::move(block.node->from_table);
+}
+
+Printer::Select Printer::Closed(Block block, const std::vector<ColumnId>& columns) {
+  std::unordered_map<ColumnId, Parsed> computed;
+  for (auto& [id, value] : block.computed) computed.emplace(id, std::move(value));
+  auto& list = block.node->select_list;
+  for (const ColumnId id : columns) {
+    const auto found = computed.find(id);
+    if (found == computed.end()) {
+      list.push_back(make_uniq<duckdb::ColumnRefExpression>(NameOf(id)));
+    } else {
+      list.emplace_back(std::move(found->second))->SetAlias(NameOf(id));
+    }
+  }
+  if (list.empty()) list.push_back(ConstantExpression::Boolean(true));
+  return std::move(block.node);
+}
+
+Printer::Block Printer::Attached(const char* function, const Relation& relation, const std::vector<bound::Column>& columns) {
+  AttachedRows& rows = sources_.rows.emplace_back(relation);
+  rows.names = NamesOf(columns);
+  for (const bound::Column& column : columns) rows.types.push_back(ToDuck(column.type));
+  if (columns.empty()) {
+    rows.names.emplace_back("nothing");
+    rows.types.emplace_back(LogicalType::BOOLEAN);
+  }
+  return Reading(Calling(Function(function, ConstantExpression::Integer(std::ssize(sources_.rows) - 1))), columns);
+}
+
+Printer::Block Printer::Computing(const Relation& input, Computed computed) {
+  if (computed.empty()) return Rows(input);
+  Block block = Rows(input, Block::Stage::kWhere);
+  block.computed = std::move(computed);
+  block.stage = Block::Stage::kComputed;
+  return block;
+}
+
+Printer::Table Printer::CallOf(const bound::TableFunction& call) {
+  duckdb::vector<Parsed> arguments;
+  for (const bound::Expr& argument : call.arguments) arguments.push_back(ForDuck(argument));
+  return Calling(Function(call.name, std::move(arguments)));
+}
+
+Printer::Block Printer::Of(const bound::OneRow& /*node*/, const Relation& /*relation*/) {
+  Block block;
+  block.node->from_table = make_uniq<duckdb::EmptyTableRef>();
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Scan& node, const Relation& /*relation*/) {
+  sources_.tables.emplace_back(*node.table, node.table->MetadataColumns(), NamesOf(node.columns));
+  return Reading(Calling(Function(kTableScanName, ConstantExpression::Integer(std::ssize(sources_.tables) - 1))), node.columns);
+}
+
+Printer::Block Printer::Of(const bound::Literals& node, const Relation& relation) {
+  return Attached(kLiteralsScanName, relation, node.columns);
+}
+
+Printer::Block Printer::Of(const bound::Values& node, const Relation& /*relation*/) {
+  auto table = make_uniq<duckdb::ExpressionListRef>();
+  for (const std::vector<bound::Expr>& row : node.rows) {
+    auto& cells = table->values.emplace_back();
+    for (const bound::Expr& cell : row) cells.push_back(Value(cell));
+  }
+  table->expected_names = NamesOf(node.columns);
+  Block block = Reading(std::move(table), node.columns);
+  block.stage = Block::Stage::kWhere;  // it cannot be a side of a join by itself
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::External& node, const Relation& relation) {
+  const bound::RowSource* source = node.source.get();
+  return Attached(dynamic_cast<const Scratch*>(source) != nullptr ? kScratchScanName
+                  : dynamic_cast<const Frame*>(source) != nullptr ? kFrameScanName
+                                                                  : kFeedScanName,
+                  relation, node.columns);
+}
+
+Printer::Block Printer::Of(const bound::TableFunction& node, const Relation& /*relation*/) {
+  Table table = CallOf(node);
+  table->column_name_alias = NamesOf(node.columns);
+  Block block = Reading(std::move(table), node.columns);
+  if (node.name == "range") return block;
+  // The others may give types that Spark lacks.
+  block.passed.clear();
+  for (const bound::Column& column : node.columns) {
+    if (IsUsed(column.id)) block.computed.emplace_back(column.id, Typed(Use(column.id, column.name), column.type));
+  }
+  block.stage = Block::Stage::kComputed;
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Project& node, const Relation& relation) {
+  Computed computed;
+  for (const auto& [column, value] : node.items) {
+    if (IsUsed(column.id)) computed.emplace_back(column.id, Value(value));
+  }
+  return Computing(*relation.inputs[0], std::move(computed));
+}
+
+Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) {
+  Parsed condition = Value(node.condition, true);
+  Block block = Rows(*relation.inputs[0], Block::Stage::kFrom);
+  block.node->where_clause = std::move(condition);
+  block.stage = Block::Stage::kWhere;
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
+  const bool is_cross = node.kind == bound::Join::Kind::kInner && !node.condition;
+  auto join = make_uniq<duckdb::JoinRef>(is_cross ? duckdb::JoinRefType::CROSS : duckdb::JoinRefType::REGULAR);
+  join->type = kJoinTypes[static_cast<size_t>(node.kind)];
+  if (!is_cross) join->condition = ConstantExpression::Boolean(true);
+  if (node.condition) join->condition = Value(node.condition, true);
+  // The right side comes first, since it may use columns of the left.
+  Block right = Rows(*relation.inputs[1], Block::Stage::kFrom);
+  Block left = Rows(*relation.inputs[0], Block::Stage::kFrom);
+  if (node.is_lateral && right.node->from_table->type != duckdb::TableReferenceType::SUBQUERY) right = Nested(std::move(right));
+  Block block;
+  block.passed = left.passed;
+  if (node.kind < bound::Join::Kind::kSemi) block.passed.insert(block.passed.end(), right.passed.begin(), right.passed.end());
+  join->left = AsTable(std::move(left));
+  join->right = AsTable(std::move(right));
+  block.node->from_table = std::move(join);
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relation) {
+  Computed computed = Results(node.calls);
+  duckdb::GroupByNode groups;
+  for (const bound::Column& key : node.keys) groups.group_expressions.push_back(Use(key.id, key.name));
+  for (const std::vector<size_t>& set : node.sets) {
+    duckdb::GroupingSet& keys = groups.grouping_sets.emplace_back();
+    for (const size_t key : set) keys.emplace(key);
+  }
+  if (node.sets.empty() && !node.keys.empty()) groups.grouping_sets.emplace_back();
+  for (size_t key = 0; node.sets.empty() && key < node.keys.size(); ++key) groups.grouping_sets[0].emplace(key);
+  Block block = Rows(*relation.inputs[0], Block::Stage::kWhere);
+  block.node->groups = std::move(groups);
+  block.computed = std::move(computed);
+  block.passed.clear();
+  for (const bound::Column& key : node.keys) block.passed.push_back(key.id);
+  block.stage = Block::Stage::kComputed;
+  if (!node.keys.empty()) return block;
+  // Without an aggregate in its list, DuckDB would give a row for each of the input's.
+  if (block.computed.empty())
+    block.computed.emplace_back(bound::NewColumn("rows", {}).id, Function("count_star", duckdb::vector<Parsed>()));
+  return Nested(std::move(block));
+}
+
+Printer::Block Printer::Of(const bound::Window& node, const Relation& relation) {
+  return Computing(*relation.inputs[0], Results(node.calls));
+}
+
+Printer::Block Printer::Of(const bound::Unnest& node, const Relation& relation) {
+  Computed computed;
+  NameOf(node.item.id, node.item.name);
+  computed.emplace_back(node.item.id, Function("unnest", Value(node.array)));
+  // The call must stay in a select list, even if nothing uses the item.
+  return Nested(Computing(*relation.inputs[0], std::move(computed)));
+}
+
+Printer::Block Printer::Of(const bound::Sort& node, const Relation& relation) {
+  auto order = make_uniq<duckdb::OrderModifier>();
+  order->orders = Keys(node.keys);
+  Block block = Rows(*relation.inputs[0], Block::Stage::kWhere);
+  block.node->modifiers.push_back(std::move(order));
+  block.stage = Block::Stage::kSorted;
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Limit& node, const Relation& relation) {
+  auto limit = make_uniq<duckdb::LimitModifier>();
+  constexpr int64_t kMostRows = int64_t{1} << 61;  // DuckDB refuses far more
+  if (node.count) limit->limit = ConstantExpression::Integer(std::min(*node.count, kMostRows));
+  if (node.skipped > 0) limit->offset = ConstantExpression::Integer(std::min(node.skipped, kMostRows));
+  Block block = Rows(*relation.inputs[0], Block::Stage::kSorted);
+  block.node->modifiers.push_back(std::move(limit));
+  block.stage = Block::Stage::kLimited;
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::Sample& node, const Relation& relation) {
+  Block block = Rows(*relation.inputs[0], Block::Stage::kFrom);
+  auto& sample = block.node->sample = make_uniq<duckdb::SampleOptions>(1);
+  sample->sample_size = duckdb::Value::BIGINT(node.count);
+  sample->is_percentage = false;
+  sample->method = duckdb::SampleMethod::RESERVOIR_SAMPLE;
+  sample->repeatable = true;
+  block.stage = Block::Stage::kWhere;
+  return block;
+}
+
+Printer::Block Printer::Of(const bound::SetOperation& node, const Relation& /*relation*/) {
+  const bool appends = node.kind == bound::SetOperation::Kind::kUnion && node.keeps_duplicates;
+  const auto needed = [&](const std::vector<bound::Column>& columns) {
+    std::vector<bound::Column> some;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (!appends || IsUsed(node.columns[i].id)) some.push_back(columns[i]);
+    }
+    return some;
+  };
+  auto all = make_uniq<duckdb::SetOperationNode>();
+  all->setop_type = kSetOperations[static_cast<size_t>(node.kind)];
+  all->setop_all = node.keeps_duplicates;
+  for (const bound::Query& term : node.terms) all->children.push_back(Query({term.rows, needed(term.columns)}));
+  const std::vector<bound::Column> columns = needed(node.columns);
+  return Reading(Subquery(std::move(all), NamesOf(columns)), columns);
+}
+
+Printer::Block Printer::Of(const bound::CommonRows& node, const Relation& /*relation*/) {
+  const bound::CommonTable& table = *node.table;
+  if (table.uses <= 1 || table.is_correlated) {
+    bound::Query used{table.query.rows};
+    std::vector<bound::Column> columns;
+    for (size_t i = 0; i < node.columns.size(); ++i) {
+      if (!IsUsed(node.columns[i].id)) continue;
+      used.columns.push_back(table.query.columns[i]);
+      columns.push_back(node.columns[i]);
+    }
+    return Reading(Subquery(Query(used), NamesOf(columns)), columns);
+  }
+  if (!common_names_.contains(&table)) {
+    Select query = Query(table.query);
+    const Identifier name(fmt::format("common {}", common_names_.size()));
+    Define(common_tables_, common_names_[&table] = name, std::move(query));
+  }
+  return Reading(Named(common_names_.at(&table), NamesOf(node.columns)), node.columns);
+}
+
+Printer::Block Printer::Of(const bound::Recursion& node, const Relation& /*relation*/) {
+  const Identifier name = RecursionName(node.columns[0].id);
+  auto loop = make_uniq<duckdb::RecursiveCTENode>();
+  loop->ctename = name;
+  loop->union_all = true;
+  loop->aliases = NamesOf(node.columns);
+  loop->left = Query(node.first);
+  loop->right = Query(node.step);
+  Block block = Reading(Named(name, NamesOf(node.columns)), node.columns);
+  Define(block.node->cte_map, name, std::move(loop));
+  return Nested(std::move(block));
+}
+
+Printer::Block Printer::Of(const bound::Recurrence& node, const Relation& /*relation*/) {
+  return Reading(Named(RecursionName(node.recursion), NamesOf(node.columns)), node.columns);
+}
+
+}  // namespace bergy

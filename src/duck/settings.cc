@@ -1,0 +1,128 @@
+// The part of Engine that says how queries run.
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "duck/database.h"
+#include "duck/engine.h"
+#include "duck/optimizer.h"
+
+namespace bergy {
+namespace {
+
+constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
+// The program itself, and what nothing counts.
+constexpr int64_t kMostOverhead = 100'000'000;
+constexpr int64_t kTightMemory = 2'000'000'000;
+constexpr int64_t kLeastMemory = 32'000'000;
+constexpr int64_t kMostThreads = 1024;
+
+// ICU knows no offsets by themselves, and its zones for whole hours have the opposite sign.
+std::string ZoneName(const std::string& zone) {
+  if (zone == "Z") return "UTC";
+  for (const std::string_view prefix : {"", "UTC", "GMT"}) {
+    const std::string offset = zone.starts_with(prefix) ? zone.substr(prefix.size()) : "";
+    if (!offset.starts_with('+') && !offset.starts_with('-')) continue;
+    const std::vector<std::string> parts = Split(offset, ':');
+    const std::optional<int64_t> hours = ParseInteger(parts[0]);
+    if (!hours || parts.size() > 2 || (parts.size() == 2 && parts[1] != "00")) {
+      throw Unsupported("time zone {} is not supported: an offset must be whole hours", zone)
+          .WithHint("name the zone, such as 'Asia/Kolkata'");
+    }
+    return fmt::format("Etc/GMT{:+}", -*hours);
+  }
+  return zone;
+}
+
+}  // namespace
+
+EngineSettings Engine::settings() { return {time_zone(), workers().count, database_->memory_limit, optimizes()}; }
+
+void Engine::Use(const EngineSettings& settings) {
+  if (time_zone() != settings.time_zone) SetTimeZone(settings.time_zone);
+  database_->UseThreads(settings.threads);
+  SetOptimizer(settings.optimizes);
+  if (database_->memory_limit != settings.memory_limit) SetMemoryLimit(fmt::format("{}B", settings.memory_limit));
+}
+
+void Engine::SetTimeZone(const std::string& zone) {
+  if (!database_->Set("TimeZone", ZoneName(zone))) {
+    throw Invalid("unknown time zone '{}'", zone).WithHint("use a name such as 'UTC' or 'Europe/Berlin'").As("INVALID_TIMEZONE");
+  }
+  database_->sources->zone.reset();
+}
+
+void Engine::SetOptimizer(bool on) {
+  database_->config().options.disabled_optimizers = DisabledPasses(on);
+}
+
+bool Engine::optimizes() const {
+  return database_->config().options.disabled_optimizers != DisabledPasses(false);
+}
+
+void Engine::SetThreads(int64_t count) {
+  if (count < 1 || count > kMostThreads)
+    throw Invalid("threads must be from 1 to {}, not {}", kMostThreads, count);
+  database_->UseThreads(count);
+}
+
+// Each thread spills runs the size of its share of memory, and to merge them holds some blocks of
+// every run. So the square of that share bounds what can be sorted.
+void Engine::FitThreadsToSort(double bytes) {
+  constexpr double kHeldPerRun = 2e6;
+  const auto memory = static_cast<double>(database_->config().options.maximum_memory);
+  const size_t usual = database_->usual_threads.value_or(workers().count);
+  database_->usual_threads = usual;
+  const double fitting = memory / std::sqrt(kHeldPerRun * (bytes + 1));
+  database_->UseThreads(static_cast<size_t>(std::clamp(fitting, 1.0, static_cast<double>(usual))));
+}
+
+void Engine::UseAllThreads() {
+  if (const auto usual = std::exchange(database_->usual_threads, std::nullopt)) database_->UseThreads(*usual);
+}
+
+void Engine::SetMemoryLimit(const std::string& limit) {
+  int64_t bytes = 0;
+  try {
+    bytes = static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(limit).GetIndex());
+  } catch (const duckdb::Exception&) {
+    bytes = 0;
+  }
+  if (bytes < kLeastMemory)
+    throw Invalid("memory_limit must be a size of 32MB or more, not '{}'", limit);
+  database_->memory_limit = bytes;
+  const int64_t for_queries = bytes - writer_memory() - std::min(bytes / 5, kMostOverhead);
+  if (!database_->Set("memory_limit", fmt::format("{}B", for_queries)))
+    throw Invalid("memory_limit cannot be {} while so much memory is in use", limit);
+  database_->context().config.max_streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
+#ifdef __GLIBC__
+  // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
+  if (bytes < kTightMemory) {
+    for (const int option : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, M_TOP_PAD})
+      mallopt(option, 128 << 10);
+  }
+#endif
+}
+
+std::string Engine::time_zone() {
+  duckdb::Value zone;
+  database_->context().TryGetCurrentSetting("TimeZone", zone);
+  return zone.ToString();
+}
+
+spark::Zone Engine::zone() { return database_->zone(); }
+
+std::string Engine::memory_limit() const {
+  return duckdb::StringUtil::BytesToHumanReadableString(database_->memory_limit, 1000);
+}
+
+Workers Engine::workers() const { return database_->sources->workers; }
+
+int64_t Engine::writer_memory() const {
+  return std::min(database_->memory_limit / 4, kMostWriterMemory);
+}
+
+}  // namespace bergy

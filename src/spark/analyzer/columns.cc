@@ -1,0 +1,125 @@
+// What a name in an expression stands for.
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "spark/analyzer/aggregation.h"
+#include "spark/analyzer/expressions.h"
+
+namespace bergy::spark {
+namespace {
+
+using Matches = Scope::Matches;
+
+// These are called where no column has their name.
+constexpr auto kBareFunctions = std::to_array<std::pair<std::string_view, const char*>>({
+    {"current_date", "current_date"},
+    {"current_timestamp", "current_timestamp"},
+    {"current_time", "current_time"},
+    {"current_user", "current_user"},
+    {"session_user", "session_user"},
+    {"user", "user"},
+    {"grouping__id", "grouping_id"},
+});
+
+Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
+  const Matches column = site.columns != nullptr ? site.columns->Find(name.parts) : Matches();
+  Matches result = site.results != nullptr ? site.results->Find(name.parts) : Matches();
+  if (column.found.empty() || result.found.empty()) return column.found.empty() ? result : column;
+  const bool is_key = site.order == Site::Order::kKeysFirst && site.aggregation->GroupsBy(column.found[0]->column.id);
+  if (in_aggregate || is_key || site.order == Site::Order::kColumnsFirst) return column;
+  // In s.x, a result s comes first only if it has fields.
+  if (result.parts < name.parts.size() && !result.found[0]->column.type.is_nested()) return column;
+  const auto is_column = [&](const Attribute* each) { return each->column.id == column.found[0]->column.id; };
+  return std::ranges::any_of(result.found, is_column) ? column : result;
+}
+
+Expr WithFields(Analyzer& analyzer, Expr value, const plan::Name& name, size_t used) {
+  for (const std::string& field : name.parts | std::views::drop(used))
+    value = FieldNamed(analyzer, value, field);
+  return value;
+}
+
+const bound::Column& Single(const Matches& matches, const plan::Name& name) {
+  if (matches.found.size() == 1) return matches.found[0]->column;
+  std::vector<std::string> names;
+  for (const Attribute* each : matches.found) names.push_back(each->FullName());
+  throw Invalid("column {} is ambiguous", name.ToString())
+      .WithHint("it may be " + Join(names, " or "))
+      .As("AMBIGUOUS_REFERENCE");
+}
+
+Error Missing(const plan::Name& name, const Site& site) {
+  std::vector<std::string> known;
+  for (const Scope* scope : {site.columns, site.results}) {
+    for (size_t i = 0; scope != nullptr && i < scope->all().size(); ++i) {
+      const Attribute& each = scope->all()[i];
+      const bool is_qualified = name.parts.size() > 1 && !each.qualifier.empty();
+      known.push_back((is_qualified ? each.qualifier.back() + '.' : "") + each.column.name);
+    }
+  }
+  return NotFound("column {} does not exist", name.ToString())
+      .WithHint(Suggestion(Join(name.parts, "."), known))
+      .As(known.empty() ? "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" : "UNRESOLVED_COLUMN.WITH_SUGGESTION");
+}
+
+size_t FieldIndex(const DataType& row, const std::string& name) {
+  const auto is_named = [&](const std::string& field) { return EqualsIgnoreCase(field, name); };
+  const auto count = std::ranges::count_if(row.names, is_named);
+  if (count > 1) throw Invalid("the struct has {} fields called {}", count, name).As("AMBIGUOUS_REFERENCE_TO_FIELDS");
+  if (count == 1) return std::ranges::find_if(row.names, is_named) - row.names.begin();
+  const std::string suggestion = Suggestion(name, row.names);
+  throw NotFound("the struct has no field {}", name)
+      .WithHint(suggestion.empty() ? "its fields are " + Join(row.names, ", ") : suggestion)
+      .As("FIELD_NOT_FOUND");
+}
+
+}  // namespace
+
+Expr FieldNamed(Analyzer& analyzer, const Expr& value, const std::string& name) {
+  const DataType& type = value->type;
+  if (type.kind == Kind::kStruct) return bound::MemberOf(value, FieldIndex(type, name));
+  if (type.kind == Kind::kArray && type.children[0].kind == Kind::kStruct) {
+    const size_t index = FieldIndex(type.children[0], name);
+    return bound::MapItems(value, analyzer.lambdas.size(), [&](const Expr& item, const Expr& /*place*/) {
+      return bound::MemberOf(item, index);
+    });
+  }
+  if (type.kind == Kind::kMap) return analyzer.Call("_subscript", {value, bound::Text(name)});
+  throw Invalid("a value of type {} has no field {}", ToString(type), name).As("INVALID_EXTRACT_BASE_FIELD_TYPE");
+}
+
+Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site) {
+  const std::string first = Lower(name.parts[0]);
+  const auto spell = [&](std::string text, size_t used) {
+    for (const std::string& field : name.parts | std::views::drop(used)) text += '.' + field;
+    if (text != name.parts.back()) analyzer.spellings[name.offset] = std::move(text);
+  };
+  for (const auto& parameters : analyzer.lambdas | std::views::reverse) {
+    const auto found = parameters.find(first);
+    if (found == parameters.end()) continue;
+    spell("namedlambdavariable()", 1);
+    return WithFields(analyzer, found->second, name, 1);
+  }
+  if (const Matches matches = FindAt(site, name, analyzer.in_aggregate); !matches.found.empty()) {
+    spell(name.parts[matches.parts - 1], matches.parts);
+    return WithFields(analyzer, bound::Ref(Single(matches, name)), name, matches.parts);
+  }
+  for (const auto& [word, function] : kBareFunctions) {
+    if (name.parts.size() > 1 || first != word) continue;
+    spell(std::string(function) + "()", 1);
+    return AnalyzeCall(analyzer, plan::Function(function, {}, name.offset), site);
+  }
+  for (size_t level = analyzer.outer.size(); level-- > 0;) {
+    const Matches matches = FindAt(*analyzer.outer[level], name, analyzer.in_aggregate);
+    if (matches.found.empty()) continue;
+    const bound::Column& column = Single(matches, name);
+    analyzer.outer_uses.push_back({level, column});
+    spell("outer(" + matches.found[0]->FullName() + ')', matches.parts);
+    return WithFields(analyzer, bound::Ref(column), name, matches.parts);
+  }
+  throw Missing(name, site);
+}
+
+}  // namespace bergy::spark

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spark/plan/bound_relation.h"
+#include "spark/plan/relation.h"
+
+namespace bergy::spark {
+
+// A table or a view, as a query sees it.
+struct Source {
+  bound::Query query;
+  std::vector<bound::Column> metadata;  // which a star leaves out
+  std::vector<std::string> full_name;
+};
+
+struct NamedValue {
+  std::string name;  // in lower case; empty for an argument that goes by position
+  bound::Expr value;
+  size_t offset = 0;
+};
+
+enum class EngineFunction : uint8_t { kScalar, kRandom, kAggregate, kWindow };
+
+// All that the analyzer asks of the catalog, the session and the engine.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+
+  // `time` is the value of TIMESTAMP AS OF, in microseconds.
+  virtual Source Read(const plan::Read& read, std::optional<int64_t> time) = 0;
+
+  // For read_csv and its like, or FROM 'PATH', whose name is empty. Nothing for other names.
+  virtual std::optional<bound::Query> ReadFiles(const std::string& function,
+                                                const std::vector<NamedValue>& arguments) = 0;
+
+  // The one instant that is "now" throughout the statement, in microseconds.
+  virtual int64_t Now() const = 0;
+  virtual Zone SessionZone() const = 0;
+  virtual std::string CurrentCatalog() const = 0;
+  virtual std::string CurrentNamespace() const = 0;
+
+  // The value of an expression that uses no row.
+  virtual Literal Evaluate(const bound::Expr& value) = 0;
+
+  // A name that Spark lacks may be one of the engine's functions.
+  virtual std::optional<EngineFunction> FindEngineFunction(const std::string& name) = 0;
+
+  // The type that the engine gives the one column, which calls such a function. Nothing if the
+  // function takes no such arguments.
+  virtual std::optional<DataType> EngineType(const bound::Query& call) = 0;
+  virtual std::optional<std::vector<bound::Column>> EngineColumns(const bound::TableFunction& call) = 0;
+
+  // Called for a hint /*+ REPARTITION(count) */, after the rest of its SELECT.
+  virtual void Repartition(int64_t count) = 0;
+
+  // Called for a literal TIMESTAMP '...' that has more than the microseconds that it keeps.
+  virtual void NoteCutTimestamp(size_t offset) = 0;
+};
+
+}  // namespace bergy::spark

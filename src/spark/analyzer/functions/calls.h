@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "spark/analyzer/analyzer.h"
+
+// The functions that are built from others, because they take clauses, lambdas or types, or do not
+// compute all their arguments. The plain ones are in spark/functions.
+namespace bergy::spark {
+
+inline constexpr size_t kAnyCount = SIZE_MAX;
+
+// One call, while it is analyzed.
+struct Invocation {
+  Analyzer& analyzer;
+  const Site& site;
+  const std::string& name;
+  const plan::Clauses& clauses;
+  std::span<const plan::Expression> written;  // its arguments, with stars spelled out
+  bool is_operator = false;
+
+  size_t size() const { return written.size(); }
+
+  // Each call of these analyzes anew.
+  Expr operator[](size_t i) const { return analyzer.Value(written[i], site); }
+  std::vector<Expr> arguments() const;
+
+  // Throws unless the argument is a constant string.
+  std::string ConstantText(size_t i) const;
+
+  // Throws unless there are from `least` to `most` arguments.
+  void RequireCount(size_t least, size_t most) const;
+
+  // That the function takes no such values.
+  Error Mismatch(const std::vector<Expr>& values) const;
+};
+
+struct Form {
+  std::string_view names;  // separated by spaces
+  size_t least = 0;        // arguments
+  size_t most = 0;
+  // Null leaves the call to a later row, or to spark/functions.
+  Expr (*build)(const Invocation&) = nullptr;
+};
+
+struct FormGroup {
+  std::string_view title;  // empty if they are not for the list of functions
+  std::span<const Form> forms;
+};
+
+std::span<const Form> Operators();
+std::span<const Form> ConditionForms();
+std::span<const Form> CastForms();
+std::span<const Form> StructForms();
+std::span<const Form> TypedForms();
+std::span<const Form> SessionForms();
+std::span<const Form> LambdaForms();
+
+// operators.cc. For LIKE ANY and its like, whose names are such as "like any".
+Expr MatchPatterns(const Invocation& call);
+
+// engine_functions.cc. A call of one of the engine's own functions, by a name that Spark lacks.
+Expr CallEngineFunction(const Invocation& call);
+
+// lambdas.cc. The body of the lambda that is this argument, given the values of its parameters, of
+// which it must take at least `least`.
+Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values, size_t least);
+
+// The arguments in the order of `parameters`, whose names are separated by spaces. One that is left
+// out before the last is NULL.
+std::vector<plan::Expression> ByPosition(const std::string& function, std::string_view parameters,
+                                         std::span<const plan::Expression> arguments);
+
+// The names of all that is supported, by the title of their group.
+std::map<std::string, std::set<std::string>> SupportedFunctions();
+
+}  // namespace bergy::spark

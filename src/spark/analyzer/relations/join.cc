@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/relations/relations.h"
+
+namespace bergy::spark {
+namespace {
+
+using enum bound::Join::Kind;
+using bound::ColumnId;
+using Role = Attribute::Role;
+
+struct Sides {
+  Resolved left;
+  Resolved right;
+  bound::Join join;
+};
+
+bound::Rel Joined(const Sides& sides) { return bound::MakeRelation(sides.join, {sides.left.rows, sides.right.rows}); }
+
+bool Uses(const Expr& value, const Scope& scope) {
+  std::set<ColumnId> used;
+  bound::ForEachColumn(value, [&](ColumnId id) { used.insert(id); });
+  return std::ranges::any_of(scope.all(), [&](const Attribute& each) { return used.contains(each.column.id); });
+}
+
+// A subquery that needs only one side becomes a column of that side.
+void ComputeSubqueries(Sides& sides) {
+  sides.join.condition = bound::Substitute(sides.join.condition, [&](const Expr& part) -> Expr {
+    if (part->If<bound::Subquery>() == nullptr) return nullptr;
+    const bool needs_left = Uses(part, sides.left.scope);
+    if (needs_left && Uses(part, sides.right.scope)) return nullptr;
+    return bound::Ref(bound::Compute(needs_left ? sides.left.rows : sides.right.rows, part));
+  });
+}
+
+// The engine takes a subquery, or a lateral side, only with an inner join's condition. Otherwise
+// the condition becomes a filter of a lateral side.
+bound::Rel JoinSafely(Sides& sides) {
+  bound::Join& join = sides.join;
+  if (!join.condition) return Joined(sides);
+  if (join.kind == kInner && (join.is_lateral || join.condition->has_subquery)) {
+    const Expr condition = std::exchange(join.condition, nullptr);
+    return bound::Where(Joined(sides), condition);
+  }
+  if (join.condition->has_subquery) ComputeSubqueries(sides);
+  if (!join.condition->has_subquery && !join.is_lateral) return Joined(sides);
+  if (join.kind == kFull) {
+    throw Unsupported("a subquery in the condition of a FULL JOIN is not supported if it uses both sides")
+        .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION");
+  }
+  const bound::Rel& kept = join.kind == kRight ? sides.right.rows : sides.left.rows;
+  const bound::Rel matches = bound::Where(join.kind == kRight ? sides.left.rows : sides.right.rows, join.condition);
+  if (join.kind != kSemi && join.kind != kAnti) return bound::MakeRelation(bound::Join{kLeft, nullptr, true}, {kept, matches});
+  const Expr exists = bound::Make(bound::Subquery{bound::Subquery::Kind::kExists, {matches}, sides.left.scope.Shown()}, {}, {Kind::kBoolean});
+  return bound::Where(kept, join.kind == kSemi ? exists : bound::Not(exists));
+}
+
+Scope ScopeAfter(Sides& sides) {
+  const bound::Join::Kind kind = sides.join.kind;
+  Scope scope = std::move(sides.left.scope);
+  if (kind == kRight || kind == kFull) scope.AllowNulls();
+  if (kind == kLeft || kind == kFull) sides.right.scope.AllowNulls();
+  if (kind != kSemi && kind != kAnti) scope.Append(sides.right.scope);
+  return scope;
+}
+
+Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side) {
+  const Scope::Matches matches = scope.Find(key.parts);
+  if (matches.found.size() == 1) return *matches.found[0];
+  if (matches.found.empty()) {
+    throw NotFound("the {} side of the join has no column {}", side, key.ToString()).As("UNRESOLVED_USING_COLUMN_FOR_JOIN").At(key.offset);
+  }
+  throw Invalid("column {} is ambiguous on the {} side of the join", key.ToString(), side).As("AMBIGUOUS_REFERENCE").At(key.offset);
+}
+
+// The keys come first, once. Each side's own can still be had under its table's name.
+Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names) {
+  const bound::Join::Kind kind = sides.join.kind;
+  std::vector<Attribute> keys;
+  std::vector<Expr> tests;
+  std::set<ColumnId> hidden;
+  bound::Project merged;
+  for (const plan::Name& name : names) {
+    const Attribute left = KeyOf(sides.left.scope, name, "left");
+    const Attribute right = KeyOf(sides.right.scope, name, "right");
+    tests.push_back(bound::Equal(bound::Ref(left.column), bound::Ref(right.column)));
+    hidden.insert({left.column.id, right.column.id});
+    keys.push_back(kind == kRight ? right : left);
+    if (kind != kFull) continue;
+    const Expr either = bound::CallOf("coalesce", {bound::Ref(left.column), bound::Ref(right.column)});
+    keys.back() = {merged.items.emplace_back(bound::NewColumn(left.column.name, either->type), either).column};
+    keys.back().column.type.nullable = true;
+  }
+  if (!tests.empty()) sides.join.condition = bound::And(std::move(tests));
+  Resolved joined{JoinSafely(sides)};
+  if (!merged.items.empty()) joined.rows = bound::MakeRelation(std::move(merged), {joined.rows});
+  std::set<ColumnId> first;
+  for (const Attribute& key : keys) {
+    first.insert(key.column.id);
+    joined.scope.Add(key);
+  }
+  const Scope all = ScopeAfter(sides);
+  for (Attribute each : all.all()) {
+    if (hidden.contains(each.column.id)) each.role = Role::kJoinKey;
+    if (!first.contains(each.column.id)) joined.scope.Add(std::move(each));
+  }
+  return joined;
+}
+
+std::vector<plan::Name> CommonNames(const Sides& sides, size_t offset) {
+  std::vector<plan::Name> names;
+  for (const bound::Column& column : sides.left.scope.Shown()) {
+    const plan::Name name{{column.name}, offset};
+    const Scope::Matches matches = sides.right.scope.Find(name.parts);
+    if (!matches.found.empty() && matches.found[0]->role == Role::kShown) names.push_back(name);
+  }
+  return names;
+}
+
+// An inner join with a generator needs no join at all.
+std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node, Resolved& left, const plan::Relation& right) {
+  const auto* names = right.If<plan::Renamed>();
+  const plan::Relation& source = names != nullptr ? right.inputs[0] : right;
+  const auto* call = source.If<plan::TableFunction>();
+  if (call == nullptr || !IsGenerator(call->name) || node.kind != plan::Join::Kind::kInner || node.is_natural || !node.keys.empty())
+    return std::nullopt;
+  Generator generator = AnalyzeGenerator(analyzer, plan::Function(call->name, call->arguments, source.offset), {"a table function", &left.scope});
+  if (names != nullptr) generator.Rename(names->columns);
+  Resolved joined{generator.Apply(left.rows), std::move(left.scope)};
+  joined.scope.Append(Scope(generator.columns, {names != nullptr ? names->name : call->name}));
+  if (node.condition) joined.rows = bound::Where(joined.rows, analyzer.Condition(*node.condition, {"ON", &joined.scope}));
+  return joined;
+}
+
+}  // namespace
+
+Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
+  Sides sides{analyzer.Resolve(inputs[0]), {}, {static_cast<bound::Join::Kind>(node.kind)}};
+  if (std::optional<Resolved> generated = JoinGenerator(analyzer, node, sides.left, inputs[1])) return *std::move(generated);
+  const auto resolve = [&] { sides.right = analyzer.Resolve(inputs[1]); };
+  if (node.is_lateral) {
+    if (sides.join.kind != kInner && sides.join.kind != kLeft)
+      throw Invalid("a LATERAL join must be an inner or a left one").As("INVALID_LATERAL_JOIN_TYPE");
+    sides.join.is_lateral = analyzer.Correlated({"FROM", &sides.left.scope}, resolve).uses_nearest;
+  } else {
+    resolve();
+  }
+  if (node.is_natural || !node.keys.empty())
+    return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys);
+  if (node.condition) {
+    Scope both = sides.left.scope;
+    both.Append(sides.right.scope);
+    sides.join.condition = analyzer.Condition(*node.condition, {"ON", &both});
+  }
+  bound::Rel rows = JoinSafely(sides);
+  return {std::move(rows), ScopeAfter(sides)};
+}
+
+}  // namespace bergy::spark

@@ -1,0 +1,241 @@
+// A select list, with its GROUP BY and HAVING. Rows are grouped, then filtered by HAVING, then
+// multiplied by generators, and then seen by window functions.
+
+#include <algorithm>
+
+#include "spark/analyzer/aggregation.h"
+#include "spark/analyzer/expressions.h"
+#include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/relations/relations.h"
+#include "spark/types/table_types.h"
+
+namespace bergy::spark {
+namespace {
+
+using bound::ColumnId;
+using plan::Expression;
+
+// One column of the result.
+struct Output {
+  bound::Column column;
+  Expr value;  // null for that of a generator
+  size_t offset = 0;
+  std::vector<bound::Summary> windows;
+  std::vector<size_t> needs;  // the earlier outputs that it names by their aliases
+  size_t level = 0;           // more than that of any of those
+  bool is_late = false;       // it depends on a window or a generator
+  bool is_made = false;
+};
+
+class Selector {
+ public:
+  Selector(Analyzer& analyzer, const plan::Select& select, Resolved input)
+      : analyzer_(analyzer), select_(select), rows_(std::move(input.rows)), input_(std::move(input.scope)) {}
+
+  Resolved Run() {
+    for (const Expression& item : select_.items) {
+      if (item.If<plan::Star>() == nullptr) {
+        Add(item);
+        continue;
+      }
+      for (const Expression& each : ExpandStar(analyzer_, item, {"SELECT", &input_})) Add(each);
+    }
+    if (outputs_.empty()) throw Invalid("the select list has no columns");
+    std::vector<std::vector<size_t>> sets;
+    if (select_.grouping) sets = AddKeys(*select_.grouping);
+    const Expr having = select_.having ? analyzer_.Condition(*select_.having, {"HAVING", &input_, &aliases_, Site::Order::kKeysFirst, aggregation_.get()}) : nullptr;
+    if (select_.grouping || having || !aggregation_->empty()) Aggregate(std::move(sets));
+    if (having) Keep(Placed(select_.having->offset, [&] { return aggregation_->Lift(having); }));
+    for (Generator& generator : generators_) {
+      Make(Needs(generator.items));
+      rows_ = generator.Apply(rows_);
+    }
+    std::vector<size_t> all(outputs_.size());
+    for (size_t i = 0; i < all.size(); ++i) all[i] = i;
+    Make(all);
+    return Result();
+  }
+
+ private:
+  Site ItemSite(std::vector<bound::Summary>* windows) {
+    return {"SELECT", &input_, &aliases_, Site::Order::kColumnsFirst, aggregation_.get(), windows};
+  }
+
+  std::vector<size_t> Needs(const Expr& value) const {
+    std::vector<size_t> needs;
+    bound::ForEachColumn(value, [&](ColumnId id) {
+      if (const auto found = places_.find(id); found != places_.end()) needs.push_back(found->second);
+    });
+    return needs;
+  }
+
+  void Push(Output output, bool has_alias) {
+    if (has_alias) aliases_.Add({output.column});
+    if (!output.is_made || output.is_late) places_[output.column.id] = outputs_.size();
+    outputs_.push_back(std::move(output));
+  }
+
+  void Add(const Expression& item) {
+    const auto* alias = item.If<plan::Alias>();
+    const Expression& written = alias != nullptr ? item.children[0] : item;
+    if (IsGenerator(written)) {
+      Generator& generator = generators_.emplace_back(AnalyzeGenerator(analyzer_, written, ItemSite(nullptr)));
+      if (alias != nullptr) Placed(item.offset, [&] { generator.Rename(alias->names); });
+      for (const bound::Column& column : generator.columns)
+        Push({.column = column, .offset = item.offset, .is_late = true, .is_made = true}, true);
+      return;
+    }
+    Output output{.offset = item.offset};
+    const size_t outer_uses = analyzer_.outer_uses.size();
+    output.value = analyzer_.Value(item, ItemSite(&output.windows));
+    output.needs = Needs(output.value);
+    for (bound::Summary& window : output.windows)
+      window.ForEachOperand([&](const Expr& operand) { std::ranges::copy(Needs(operand), std::back_inserter(output.needs)); });
+    output.is_late = !output.windows.empty();
+    for (const size_t need : output.needs) {
+      output.level = std::max(output.level, outputs_[need].level + 1);
+      output.is_late = output.is_late || outputs_[need].is_late;
+    }
+    std::string name = alias != nullptr ? alias->names[0] : ResultName(analyzer_, written);
+    // A column of the input that is given no other name stays itself.
+    const auto* column = output.value->If<bound::Reference>();
+    output.is_made = column != nullptr && (item.If<plan::Column>() != nullptr || item.If<plan::Known>() != nullptr) &&
+                     output.needs.empty() && analyzer_.outer_uses.size() == outer_uses && IsInput(column->id);
+    output.column = output.is_made ? bound::Column{column->id, std::move(name), output.value->type}
+                                   : bound::NewColumn(std::move(name), output.value->type);
+    Push(std::move(output), alias != nullptr);
+  }
+
+  bool IsInput(ColumnId id) {
+    if (qualifiers_.empty()) {
+      for (const Attribute& each : input_.all()) qualifiers_.emplace(each.column.id, &each.qualifier);
+    }
+    return qualifiers_.contains(id);
+  }
+
+  // With the aliases that it names spelled out.
+  Expr Inlined(const Expr& value) const {
+    return bound::Substitute(value, [&](const Expr& part) -> Expr {
+      const auto* column = part->If<bound::Reference>();
+      const auto found = column != nullptr ? places_.find(column->id) : places_.end();
+      return found == places_.end() ? nullptr : KeyOf(outputs_[found->second]);
+    });
+  }
+
+  Expr KeyOf(const Output& output) const {
+    if (output.is_late) throw Invalid("GROUP BY cannot contain window functions or generators").As("UNSUPPORTED_EXPR_FOR_OPERATOR");
+    return Inlined(output.value);
+  }
+
+  Expr Key(const Expression& written) {
+    const auto* constant = written.If<plan::Constant>();
+    const bool is_place = constant != nullptr && constant->type.kind == Kind::kInt;
+    if (is_place && (constant->value.integer() < 1 || constant->value.integer() > std::ssize(outputs_))) {
+      throw Invalid("GROUP BY {} is not in the select list, which has {} columns", constant->value.integer(), outputs_.size())
+          .As("GROUP_BY_POS_OUT_OF_RANGE");
+    }
+    Aggregation refused;
+    Expr key = is_place ? KeyOf(outputs_[constant->value.integer() - 1])
+                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &aliases_, Site::Order::kColumnsFirst, &refused}));
+    if (!refused.empty() || aggregation_->UsesResult(key))
+      throw Invalid("GROUP BY cannot contain aggregates").As(is_place ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE");
+    if (Holds(key->type, Kind::kVariant))
+      throw Invalid("values of type {} cannot be grouped", ToString(key->type)).As("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE");
+    return key;
+  }
+
+  std::vector<std::vector<size_t>> AddKeys(const plan::Grouping& grouping) {
+    const std::vector<std::string> all = {"all"};
+    if (grouping.keys.size() == 1 && grouping.keys[0].IsWord("all") && input_.Find(all).found.empty() && aliases_.Find(all).found.empty()) {
+      for (const Output& output : outputs_) {
+        if (output.is_late) continue;
+        if (const Expr key = KeyOf(output); !aggregation_->UsesResult(key)) aggregation_->AddKey(key);
+      }
+      return {};
+    }
+    const auto add = [&](const Expression& key) { return aggregation_->AddKey(Placed(key.offset, [&] { return Key(key); })); };
+    std::ranges::for_each(grouping.listed, add);
+    std::vector<size_t> places(grouping.keys.size());
+    std::ranges::transform(grouping.keys, places.begin(), add);
+    std::vector<std::vector<size_t>> sets = grouping.sets;
+    for (std::vector<size_t>& set : sets) {
+      for (size_t& key : set) key = places[key];
+    }
+    return sets;
+  }
+
+  void Aggregate(std::vector<std::vector<size_t>> sets) {
+    rows_ = aggregation_->Apply(rows_, input_, std::move(sets));
+    const auto lift = [&](Expr& value) { value = aggregation_->Lift(value); };
+    for (Generator& generator : generators_) lift(generator.items);
+    for (Output& output : outputs_) {
+      if (!output.value) continue;
+      Placed(output.offset, [&] {
+        lift(output.value);
+        for (bound::Summary& window : output.windows) window.ForEachOperand(lift);
+      });
+      AllowNullsOf(output.value->type, output.column.type);
+      for (const size_t need : output.needs) {
+        if (outputs_[need].column.type.nullable) output.column.type = AsNullable(output.column.type);
+      }
+    }
+  }
+
+  // Only what the condition needs is computed before it, since the rest may fail for other rows.
+  void Keep(const Expr& having) {
+    const std::vector<size_t> needs = Needs(having);
+    if (std::ranges::any_of(needs, [&](size_t need) { return outputs_[need].is_late; }))
+      throw Invalid("HAVING cannot contain window functions or generators").As("UNSUPPORTED_EXPR_FOR_OPERATOR").At(select_.having->offset);
+    Make(needs);
+    rows_ = bound::Where(rows_, having);
+  }
+
+  // Computes these outputs, and first those that they need.
+  void Make(std::vector<size_t> wanted) {
+    std::map<size_t, std::pair<bound::Window, bound::Project>> levels;
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      Output& output = outputs_[wanted[i]];
+      if (std::exchange(output.is_made, true)) continue;
+      wanted.insert(wanted.end(), output.needs.begin(), output.needs.end());
+      auto& [window, project] = levels[output.level];
+      std::ranges::move(output.windows, std::back_inserter(window.calls));
+      project.items.push_back({output.column, output.value});
+    }
+    for (auto& [level, steps] : levels) {
+      if (!steps.first.calls.empty()) rows_ = bound::MakeRelation(std::move(steps.first), {rows_});
+      rows_ = bound::MakeRelation(std::move(steps.second), {rows_});
+    }
+  }
+
+  Resolved Result() {
+    auto selection = std::make_shared<Selection>();
+    Resolved result{rows_, {}, selection};
+    for (const Output& output : outputs_) {
+      const auto own = qualifiers_.find(output.column.id);
+      result.scope.Add({output.column, own == qualifiers_.end() ? std::vector<std::string>() : *own->second});
+      if (output.value) selection->items.push_back({output.column, output.value});
+    }
+    selection->input = std::move(input_);
+    if (aggregation_->is_applied()) selection->aggregation = aggregation_;
+    return result;
+  }
+
+  Analyzer& analyzer_;
+  const plan::Select& select_;
+  bound::Rel rows_;
+  Scope input_;
+  std::unordered_map<ColumnId, const std::vector<std::string>*> qualifiers_;  // of the input
+  std::shared_ptr<Aggregation> aggregation_ = std::make_shared<Aggregation>();
+  std::vector<Output> outputs_;
+  std::unordered_map<ColumnId, size_t> places_;  // of the outputs that are not the input's
+  Scope aliases_;
+  std::vector<Generator> generators_;
+};
+
+}  // namespace
+
+Resolved Analyze(Analyzer& analyzer, const plan::Select& node, Inputs inputs) {
+  return Selector(analyzer, node, analyzer.Resolve(inputs[0])).Run();
+}
+
+}  // namespace bergy::spark

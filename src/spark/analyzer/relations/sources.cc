@@ -1,0 +1,67 @@
+#include "base/text.h"
+#include "spark/analyzer/relations/relations.h"
+
+namespace bergy::spark {
+namespace {
+
+std::optional<int64_t> TimeOf(Analyzer& analyzer, const plan::Read& read) {
+  if (!read.timestamp) return std::nullopt;
+  const Setting alone(analyzer.outer, {});
+  const Expr value = analyzer.Value(*read.timestamp, {"TIMESTAMP AS OF"});
+  const Literal time = analyzer.Evaluate(bound::Cast(value, {Kind::kInstant}));
+  if (time.is_null()) throw Invalid("TIMESTAMP AS OF cannot be NULL").As("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT");
+  return time.integer();
+}
+
+}  // namespace
+
+Resolved Analyze(Analyzer& /*analyzer*/, const plan::OneRow& /*node*/, Inputs /*inputs*/) {
+  return {bound::MakeRelation(bound::OneRow{})};
+}
+
+Resolved Analyze(Analyzer& analyzer, const plan::Read& node, Inputs /*inputs*/) {
+  if (std::optional<Resolved> common = ReadCommonTable(analyzer, node)) return *std::move(common);
+  const Source source = analyzer.env.Read(node, TimeOf(analyzer, node));
+  Resolved table{source.query.rows, Scope(source.query.columns, source.full_name)};
+  for (const bound::Column& column : source.metadata)
+    table.scope.Add({column, source.full_name, Attribute::Role::kMetadata});
+  return table;
+}
+
+Resolved Analyze(Analyzer& /*analyzer*/, const plan::KnownRows& node, Inputs /*inputs*/) {
+  return {node.query->rows, Scope(node.query->columns)};
+}
+
+Resolved Renamed(Resolved input, const plan::Renamed& names) {
+  std::vector<bound::Column> columns = input.scope.Shown();
+  if (!names.columns.empty() && names.columns.size() != columns.size()) {
+    throw Invalid("{} names {}, but has {}", names.name, Count(std::ssize(names.columns), "column"), columns.size())
+        .As("ASSIGNMENT_ARITY_MISMATCH");
+  }
+  for (size_t i = 0; i < names.columns.size(); ++i) columns[i].name = names.columns[i];
+  const auto qualifier = names.name.empty() ? std::vector<std::string>() : std::vector{names.name};
+  Resolved renamed{std::move(input.rows), Scope(columns, qualifier)};
+  for (const Attribute& each : input.scope.all()) {
+    if (each.role == Attribute::Role::kMetadata) renamed.scope.Add({each.column, qualifier, each.role});
+  }
+  return renamed;
+}
+
+Resolved Analyze(Analyzer& analyzer, const plan::Renamed& node, Inputs inputs) {
+  return Renamed(analyzer.Resolve(inputs[0]), node);
+}
+
+Resolved Analyze(Analyzer& analyzer, const plan::WithWindows& node, Inputs inputs) {
+  auto clauses = analyzer.window_clauses;
+  clauses.push_back(&node);
+  const Setting within(analyzer.window_clauses, std::move(clauses));
+  return analyzer.Resolve(inputs[0]);
+}
+
+Resolved Analyze(Analyzer& analyzer, const plan::Repartition& node, Inputs inputs) {
+  Resolved input = analyzer.Resolve(inputs[0]);
+  analyzer.env.Repartition(node.count);
+  return input;
+}
+
+}  // namespace bergy::spark

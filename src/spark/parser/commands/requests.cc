@@ -1,0 +1,119 @@
+#include "spark/parser/commands/commands.h"
+#include "spark/parser/grammar.h"
+
+namespace bergy::spark {
+namespace {
+
+// Its tokens touch. What follows a space is a value, even if the sign before it was forgotten.
+std::string TakeKey(TokenStream& in) {
+  std::string key;
+  for (size_t end = in.offset(); !in.AtEnd() && !in.At("=") && in.offset() == end;) {
+    end = in.Peek().end;
+    key += in.Take().text;
+  }
+  return key;
+}
+
+// It does not show the words, which may be a secret.
+[[noreturn]] void ThrowNoSign(const TokenStream& in) {
+  throw Invalid("syntax error: expected '=' after the setting's name").As("INVALID_SET_SYNTAX").At(in.offset());
+}
+
+}  // namespace
+
+plan::Command ParseShowAll(TokenStream& in, const std::string& opening) {
+  using enum plan::ShowAll::Kind;
+  plan::ShowAll show{opening.ends_with("CATALOGS")    ? kCatalogs
+                     : opening.ends_with("FUNCTIONS") ? kFunctions
+                     : opening.ends_with("TABLES")    ? kTables
+                     : opening.ends_with("VIEWS")     ? kViews
+                                                      : kNamespaces};
+  if (in.AtAny("IN|FROM") && (show.kind == kCatalogs || show.kind == kFunctions)) in.ExpectEnd();
+  if (in.AcceptAny("IN|FROM")) show.within = in.DottedName("a namespace");
+  if (in.Accept("LIKE") || !in.AtEnd()) show.pattern = in.String("a pattern, in quotes");
+  return show;
+}
+
+plan::Command ParseShowTable(TokenStream& in, const std::string& opening) {
+  using enum plan::ShowTable::Kind;
+  plan::ShowTable show{opening == "SHOW COLUMNS" ? kColumnNames : opening == "SHOW CREATE TABLE" ? kCreation : kProperties};
+  if (show.kind == kColumnNames && !in.AcceptAny("IN|FROM")) throw in.Expected("IN");
+  show.name = in.DottedName("a table");
+  if (show.kind == kColumnNames && in.AcceptAny("IN|FROM")) {
+    const Name space = in.DottedName("a namespace");
+    show.name.parts.insert(show.name.parts.begin(), space.parts.begin(), space.parts.end());
+  }
+  if (show.kind == kProperties && in.Accept("(")) {
+    show.key = in.PropertyKey();
+    in.Expect(")");
+  }
+  return show;
+}
+
+plan::Command ParseDescribe(TokenStream& in, const std::string& /*opening*/) {
+  // Each of these words may also be the name of a table.
+  const auto keyword = [&](std::string_view words) {
+    return (in.AtIdentifier(1) || in.At("QUERY (")) && in.AcceptAny(words);
+  };
+  if (keyword("NAMESPACE|DATABASE|SCHEMA")) {
+    const bool extended = keyword("EXTENDED");
+    return plan::DescribeNamespace{in.DottedName("a namespace"), extended};
+  }
+  if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|(")) return plan::DescribeQuery{ParseQuery(in)};
+  keyword("TABLE");
+  using enum plan::ShowTable::Kind;
+  plan::ShowTable show{keyword("EXTENDED|FORMATTED") ? kDetails : kOutline, in.DottedName("a table")};
+  if (in.AtIdentifier()) show.column = in.DottedName();
+  return show;
+}
+
+plan::Command ParseExplain(TokenStream& in, const std::string& /*opening*/) {
+  const bool runs = in.AcceptAny("ANALYZE|EXTENDED|FORMATTED|COST") == "ANALYZE";
+  if (!AtQuery(in) && !in.At("(")) throw Unsupported("EXPLAIN is supported only for queries").At(in.offset());
+  return plan::Explain{ParseQuery(in), runs};
+}
+
+plan::Command ParseUse(TokenStream& in, const std::string& opening) {
+  if (const size_t start = in.offset(); opening != "USE")
+    return plan::Use{{{in.AtIdentifier() ? in.Identifier() : in.String("a catalog")}, start}, true};
+  if (in.AtIdentifier(1)) in.AcceptAny("NAMESPACE|DATABASE|SCHEMA");
+  return plan::Use{in.DottedName("a catalog or a namespace")};
+}
+
+plan::Command ParseSet(TokenStream& in, const std::string& opening) {
+  const size_t start = in.offset();
+  if (opening == "SET TIME ZONE") {
+    return plan::Set{"spark.sql.session.timeZone",
+                     in.Accept("LOCAL") ? "" : in.String("a time zone, in quotes"), start};
+  }
+  plan::Set set{TakeKey(in), std::nullopt, start};
+  if (in.AtEnd()) return set;
+  if (!in.AcceptAny("=|TO")) ThrowNoSign(in);
+  if (in.AtEnd()) throw in.Expected("a value");
+  const bool is_one = in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
+  set.value = is_one ? in.Peek().text : std::string(in.Rest());
+  while (!in.AtEnd()) in.Take();
+  return set;
+}
+
+plan::Command ParseReset(TokenStream& in, const std::string& /*opening*/) {
+  const size_t start = in.offset();
+  return plan::Reset{TakeKey(in), start};
+}
+
+plan::Command ParseTransact(TokenStream& in, const std::string& opening) {
+  using enum plan::Transact::Step;
+  if (opening != "COMMIT" && opening != "ROLLBACK") return plan::Transact{kBegin};
+  in.AcceptAny("TRANSACTION|WORK");
+  return plan::Transact{opening == "COMMIT" ? kCommit : kRollback};
+}
+
+plan::Command ParseCallProcedure(TokenStream& in, const std::string& /*opening*/) {
+  plan::CallProcedure call{in.DottedName("a procedure")};
+  in.Expect("(");
+  if (!in.At(")")) call.arguments = in.List([&] { return ParseArgument(in, "=>"); });
+  in.Expect(")");
+  return call;
+}
+
+}  // namespace bergy::spark
