@@ -18,7 +18,8 @@ namespace {
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using enum duckdb::LogicalOperatorType;
 
-void Plan(duckdb::ClientContext& context, Statement query, const std::function<void(duckdb::Planner&)>& use) {
+void Plan(duckdb::ClientContext& context, Statement query,
+          const std::function<void(duckdb::Planner&)>& use) {
   context.RunFunctionInTransaction([&] {
     duckdb::Planner planner(context);
     planner.CreatePlan(std::move(query));
@@ -27,9 +28,7 @@ void Plan(duckdb::ClientContext& context, Statement query, const std::function<v
 }
 
 const duckdb::LogicalOperator& UnderCommonTables(const duckdb::LogicalOperator& node) {
-  return node.type == LOGICAL_MATERIALIZED_CTE
-             ? UnderCommonTables(*node.children.at(1))
-             : node;
+  return node.type == LOGICAL_MATERIALIZED_CTE ? UnderCommonTables(*node.children.at(1)) : node;
 }
 
 // A macro may hide an aggregate or an unnest, which the analyzer would know nothing of.
@@ -40,32 +39,37 @@ bool ChangesRows(const duckdb::LogicalOperator& select) {
 
 }  // namespace
 
-std::optional<spark::EngineFunction> FindDuckFunction(duckdb::ClientContext& context, const std::string& name) {
+std::optional<spark::EngineFunction> FindDuckFunction(duckdb::ClientContext& context,
+                                                      const std::string& name) {
   using enum spark::EngineFunction;
   std::optional<spark::EngineFunction> kind;
   if (name.starts_with("bergy_")) return kind;
   context.RunFunctionInTransaction([&] {
-    const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::SCALAR_FUNCTION_ENTRY,
-                                         duckdb::QualifiedName(SYSTEM_CATALOG, DEFAULT_SCHEMA, duckdb::Identifier(name)));
+    const duckdb::EntryLookupInfo wanted(
+        duckdb::CatalogType::SCALAR_FUNCTION_ENTRY,
+        duckdb::QualifiedName(SYSTEM_CATALOG, DEFAULT_SCHEMA, duckdb::Identifier(name)));
     auto entry = duckdb::Catalog::GetEntry(context, wanted, duckdb::OnEntryNotFound::RETURN_NULL);
     if (!entry) return;
     if (entry->type == duckdb::CatalogType::MACRO_ENTRY) kind = kScalar;
     if (entry->type == duckdb::CatalogType::AGGREGATE_FUNCTION_ENTRY) kind = kAggregate;
     if (entry->type == duckdb::CatalogType::WINDOW_FUNCTION_ENTRY) kind = kWindow;
     if (entry->type != duckdb::CatalogType::SCALAR_FUNCTION_ENTRY) return;
-    const auto& first = entry->Cast<duckdb::ScalarFunctionCatalogEntry>().functions.GetFunctionByOffset(0);
+    const auto& first =
+        entry->Cast<duckdb::ScalarFunctionCatalogEntry>().functions.GetFunctionByOffset(0);
     kind = first->GetStability() == duckdb::FunctionStability::VOLATILE ? kRandom : kScalar;
   });
   return kind;
 }
 
-std::optional<std::vector<bound::Column>> BindColumns(duckdb::ClientContext& context, Statement call) {
+std::optional<std::vector<bound::Column>> BindColumns(duckdb::ClientContext& context,
+                                                      Statement call) {
   std::vector<bound::Column> columns;
   try {
     Plan(context, std::move(call), [&](const duckdb::Planner& planner) {
       for (size_t i = 0; i < planner.names.size() && !ChangesRows(*planner.plan); ++i) {
-        columns.push_back(bound::NewColumn(planner.names[i].GetIdentifierName(),
-                                           FindDataType(planner.types[i]).value_or(spark::DataType{spark::Kind::kString})));
+        columns.push_back(bound::NewColumn(
+            planner.names[i].GetIdentifierName(),
+            FindDataType(planner.types[i]).value_or(spark::DataType{spark::Kind::kString})));
       }
     });
   } catch (const duckdb::Exception&) {
@@ -85,8 +89,7 @@ Condition BindCondition(duckdb::ClientContext& context, Statement query,
     const duckdb::LogicalOperator& filter = *select->children.at(0);
     const duckdb::LogicalOperator* leftmost = &filter;
     while (!leftmost->children.empty()) leftmost = leftmost->children[0].get();
-    if (select->type != LOGICAL_PROJECTION ||
-        filter.type != LOGICAL_FILTER ||
+    if (select->type != LOGICAL_PROJECTION || filter.type != LOGICAL_FILTER ||
         leftmost->type != LOGICAL_GET) {
       return;
     }

@@ -49,21 +49,25 @@ class OfferedTask final : public duckdb::Task {
 
 }  // namespace
 
-Database::Database() : instance(OpenDatabase()), connection(instance), producer_(scheduler().CreateProducer()) {
+Database::Database()
+    : instance(OpenDatabase()), connection(instance), producer_(scheduler().CreateProducer()) {
   context().config.use_replacement_scans = false;
   context().registered_state->Insert(kSourcesKey, sources);
   instance.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
   instance.GetFileSystem().RegisterSubSystem(MakeSpillFileSystem());
   duckdb::ExtensionLoader loader(*instance.instance, "bergy");
-  for (duckdb::TableFunction function : {TableScanFunction(), LiteralsScanFunction(), FrameScanFunction(),
-                                         FeedScanFunction(), ScratchScanFunction()}) {
+  for (duckdb::TableFunction function :
+       {TableScanFunction(), LiteralsScanFunction(), FrameScanFunction(), FeedScanFunction(),
+        ScratchScanFunction()}) {
     function.function_info = sources;
     loader.RegisterFunction(std::move(function));
   }
-  for (const auto& extension : {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs()})
+  for (const auto& extension :
+       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs()})
     duckdb::OptimizerExtension::Register(config(), extension);
   loader.RegisterFunction(BuildFunction());
-  for (const auto& functions : {CallFunctions(), CastFunctions(), ArithmeticFunctions(), SortingFunctions()}) {
+  for (const auto& functions :
+       {CallFunctions(), CastFunctions(), ArithmeticFunctions(), SortingFunctions()}) {
     for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
   }
 
@@ -72,12 +76,15 @@ Database::Database() : instance(OpenDatabase()), connection(instance), producer_
 
   context().config.max_streaming_buffer_size = kMostStreamMemory;
   memory_limit = static_cast<int64_t>(config().options.maximum_memory);
-  sources->workers = {static_cast<size_t>(scheduler().NumberOfThreads()), [this](std::function<void()> work) {
-                        scheduler().ScheduleTask(*producer_, duckdb::make_shared_ptr<OfferedTask>(std::move(work)));
-                      }};
+  sources->workers = {
+      static_cast<size_t>(scheduler().NumberOfThreads()), [this](std::function<void()> work) {
+        scheduler().ScheduleTask(*producer_, duckdb::make_shared_ptr<OfferedTask>(std::move(work)));
+      }};
 }
 
-duckdb::TaskScheduler& Database::scheduler() const { return duckdb::TaskScheduler::GetScheduler(*instance.instance); }
+duckdb::TaskScheduler& Database::scheduler() const {
+  return duckdb::TaskScheduler::GetScheduler(*instance.instance);
+}
 
 void Database::ThrowIfInterrupted() const {
   if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
@@ -87,14 +94,17 @@ void Database::ThrowIfInterrupted() const {
 bool Database::Set(const char* name, const std::string& value) {
   const duckdb::Identifier key(name);
   constexpr auto kScope = duckdb::SetScope::AUTOMATIC;
-  duckdb::unique_ptr<duckdb::SQLStatement> statement = duckdb::make_uniq<duckdb::ResetVariableStatement>(key, kScope);
+  duckdb::unique_ptr<duckdb::SQLStatement> statement =
+      duckdb::make_uniq<duckdb::ResetVariableStatement>(key, kScope);
   if (!value.empty())
-    statement = duckdb::make_uniq<duckdb::SetVariableStatement>(key, duckdb::ConstantExpression::String(value), kScope);
+    statement = duckdb::make_uniq<duckdb::SetVariableStatement>(
+        key, duckdb::ConstantExpression::String(value), kScope);
   return !connection.Query(std::move(statement))->HasError();
 }
 
 void Database::UseThreads(size_t count) {
-  if (count != sources->workers.count && Set("threads", std::to_string(count))) sources->workers.count = count;
+  if (count != sources->workers.count && Set("threads", std::to_string(count)))
+    sources->workers.count = count;
 }
 
 const spark::Zone& Database::zone() {

@@ -284,10 +284,11 @@ void ThrowInDuck(const Error& error) {
   std::string text = error.what();
   if (!Value::StringIsValid(text))
     std::ranges::replace_if(text, [](char c) { return (c & 0x80) != 0; }, '?');
-  throw duckdb::Exception(
-      {{kCodeKey, std::to_string(static_cast<int>(error.code()))}, {kHintKey, error.hint()}, {kConditionKey, error.condition()},
- {"position", error.offset() ? std::to_string(*error.offset()) : ""}},
-      duckdb::ExceptionType::INVALID_INPUT, text);
+  throw duckdb::Exception({{kCodeKey, std::to_string(static_cast<int>(error.code()))},
+                           {kHintKey, error.hint()},
+                           {kConditionKey, error.condition()},
+                           {"position", error.offset() ? std::to_string(*error.offset()) : ""}},
+                          duckdb::ExceptionType::INVALID_INPUT, text);
 }
 
 Error FromDuck(const duckdb::ErrorData& error) {
@@ -295,7 +296,8 @@ Error FromDuck(const duckdb::ErrorData& error) {
   const std::string& text = error.RawMessage();
   if (const auto code = extra.find(kCodeKey); code != extra.end()) {
     return Error(static_cast<ErrorCode>(ParseInteger(code->second).value_or(0)), "{}", text)
-        .WithHint(extra.at(kHintKey)).As(extra.at(kConditionKey));
+        .WithHint(extra.at(kHintKey))
+        .As(extra.at(kConditionKey));
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT)
     return {ErrorCode::kCancelled, "interrupted"};
@@ -305,7 +307,8 @@ Error FromDuck(const duckdb::ErrorData& error) {
   }
   // DuckDB follows the first line with its suggestions.
   const size_t end = std::min(text.find('\n'), text.size());
-  Error failure = Error(CodeOf(error.Type()), "{}", text.substr(0, end)).WithHint(std::string(Trim(std::string_view(text).substr(end))));
+  Error failure = Error(CodeOf(error.Type()), "{}", text.substr(0, end))
+                      .WithHint(std::string(Trim(std::string_view(text).substr(end))));
   switch (error.Type()) {
     case duckdb::ExceptionType::OUT_OF_RANGE:
       return std::move(failure).As("ARITHMETIC_OVERFLOW");
@@ -314,7 +317,8 @@ Error FromDuck(const duckdb::ErrorData& error) {
     // The analyzer has accepted the query, so this is a gap of Bergy's.
     case duckdb::ExceptionType::BINDER:
     case duckdb::ExceptionType::NOT_IMPLEMENTED:
-      return Unsupported("this form of query is not supported").WithHint(std::string("the engine says: ") + failure.what());
+      return Unsupported("this form of query is not supported")
+          .WithHint(std::string("the engine says: ") + failure.what());
     default:
       return failure;
   }

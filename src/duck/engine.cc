@@ -41,9 +41,11 @@ class Running {
 
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.
-  void Stream(Statement statement, const ChunkConsumer& consume, const std::function<void(const Rows&)>& begin = {}) const {
+  void Stream(Statement statement, const ChunkConsumer& consume,
+              const std::function<void(const Rows&)>& begin = {}) const {
     WithQueryErrors([&] {
-      duckdb::unique_ptr<duckdb::QueryResult> submitted = database_.connection.Submit(std::move(statement));
+      duckdb::unique_ptr<duckdb::QueryResult> submitted =
+          database_.connection.Submit(std::move(statement));
       if (submitted->HasError()) ThrowQueryError(submitted->GetErrorObject());
       Rows result(std::move(submitted));
       for (bool first = true;; first = false) {
@@ -58,7 +60,8 @@ class Running {
     });
   }
 
-  void Stream(const bound::Query& query, const ChunkConsumer& consume, const std::function<void(const Rows&)>& begin = {}) const {
+  void Stream(const bound::Query& query, const ChunkConsumer& consume,
+              const std::function<void(const Rows&)>& begin = {}) const {
     Stream(printer().Statement(query), consume, begin);
   }
 
@@ -90,13 +93,15 @@ void Engine::Run(const bound::Query& query, ResultSink& sink) {
   const auto begin = [&](const Rows& /*result*/) {
     std::vector<ResultColumn> columns;
     columns.reserve(query.columns.size());
-    for (const bound::Column& column : query.columns) columns.push_back({column.name, column.type.is_numeric()});
+    for (const bound::Column& column : query.columns)
+      columns.push_back({column.name, column.type.is_numeric()});
     sink.Begin(columns);
   };
   const auto render = [&](duckdb::DataChunk& chunk) {
     std::vector<Cells> rows(chunk.size());
     for (size_t i = 0; i < query.columns.size(); ++i) {
-      Cells cells = Render(chunk.data[i], chunk.size(), query.columns[i].type, zone(), sink.format());
+      Cells cells =
+          Render(chunk.data[i], chunk.size(), query.columns[i].type, zone(), sink.format());
       for (idx_t row = 0; row < chunk.size(); ++row) rows[row].push_back(std::move(cells[row]));
     }
     for (Cells& row : rows) sink.Row(std::move(row));
@@ -105,15 +110,20 @@ void Engine::Run(const bound::Query& query, ResultSink& sink) {
   sink.End();
 }
 
-void Engine::Export(const bound::Query& query, const std::vector<Field>& fields, const BatchConsumer& consume) {
+void Engine::Export(const bound::Query& query, const std::vector<Field>& fields,
+                    const BatchConsumer& consume) {
   const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
-  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) { consume(ToArrow(rows, fields, schema)); });
+  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
+    consume(ToArrow(rows, fields, schema));
+  });
 }
 
 void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consume) {
   const ArrowResult result(query.columns);
   BatchJoiner joiner(consume);
-  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) { joiner.Add(result.Convert(database_->context(), rows)); });
+  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
+    joiner.Add(result.Convert(database_->context(), rows));
+  });
   joiner.Flush();
 }
 
@@ -125,7 +135,8 @@ arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query) {
   return collector.batches();
 }
 
-void Engine::ForEachRow(const bound::Query& query, const std::function<void(const Literal::List&)>& visit) {
+void Engine::ForEachRow(const bound::Query& query,
+                        const std::function<void(const Literal::List&)>& visit) {
   Literal::List values(query.columns.size());
   Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
     std::vector<ValueReader> readers;
@@ -140,7 +151,8 @@ void Engine::ForEachRow(const bound::Query& query, const std::function<void(cons
 
 Literal::List Engine::FirstRow(const bound::Query& query) {
   Literal::List first;
-  ForEachRow({bound::First(query.rows, 1), query.columns}, [&](const Literal::List& row) { first = row; });
+  ForEachRow({bound::First(query.rows, 1), query.columns},
+             [&](const Literal::List& row) { first = row; });
   return first;
 }
 
@@ -171,18 +183,23 @@ bound::Query Engine::Materialize(const bound::Query& query) {
   return {bound::MakeRelation(bound::External{scratch, columns}), columns};
 }
 
-Condition Engine::Analyze(const bound::Rel& rows, const bound::Expr& condition, const std::vector<Field>& columns) {
+Condition Engine::Analyze(const bound::Rel& rows, const bound::Expr& condition,
+                          const std::vector<Field>& columns) {
   const bound::Query query{bound::Where(rows, condition)};
   const Running running(*database_);
-  return WithQueryErrors([&] { return BindCondition(database_->context(), running.printer().Statement(query), columns); });
+  return WithQueryErrors([&] {
+    return BindCondition(database_->context(), running.printer().Statement(query), columns);
+  });
 }
 
 std::string Engine::Explain(const bound::Query& query, bool analyze) {
   const Running running(*database_);
   std::string text;
-  running.Stream(duckdb::make_uniq<duckdb::ExplainStatement>(running.printer().Statement(query),
-                     analyze ? duckdb::ExplainType::EXPLAIN_ANALYZE : duckdb::ExplainType::EXPLAIN_STANDARD),
-                 [&](duckdb::DataChunk& rows) { text = rows.data.back().GetValue(0).ToString(); });
+  running.Stream(
+      duckdb::make_uniq<duckdb::ExplainStatement>(
+          running.printer().Statement(query),
+          analyze ? duckdb::ExplainType::EXPLAIN_ANALYZE : duckdb::ExplainType::EXPLAIN_STANDARD),
+      [&](duckdb::DataChunk& rows) { text = rows.data.back().GetValue(0).ToString(); });
   if (!analyze) return text;
   for (const AttachedTable& table : database_->sources->tables | std::views::reverse) {
     const std::string name = table.scan.table.FullName();
@@ -203,8 +220,7 @@ void Engine::ReadDeletedPositions(const TableState& table, const std::vector<Sca
   DeleteLoader loader(database_->context(), table, tasks);
   for (const ScanTask& task : tasks) {
     ThrowIfInterrupted();
-    visit(task,
-          WithQueryErrors([&] { return loader.Positions(task); }).value_or(PositionSet()));
+    visit(task, WithQueryErrors([&] { return loader.Positions(task); }).value_or(PositionSet()));
   }
 }
 

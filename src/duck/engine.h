@@ -48,14 +48,16 @@ class Engine {
 
   // Passes the rows on in order, in the form that TableWriter takes. The query's columns must have
   // the types of `fields`. Throws kInvalid for a value that its field cannot hold.
-  void Export(const bound::Query& query, const std::vector<Field>& fields, const BatchConsumer& consume);
+  void Export(const bound::Query& query, const std::vector<Field>& fields,
+              const BatchConsumer& consume);
 
   // The same for any query, with its ResultSchema.
   void ExportResult(const bound::Query& query, const BatchConsumer& consume);
   // All of it at once, which is faster.
   std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(const bound::Query& query);
 
-  void ForEachRow(const bound::Query& query, const std::function<void(const Literal::List&)>& visit);
+  void ForEachRow(const bound::Query& query,
+                  const std::function<void(const Literal::List&)>& visit);
 
   // Empty if there is none.
   Literal::List FirstRow(const bound::Query& query);
@@ -68,7 +70,8 @@ class Engine {
   bound::Query Materialize(const bound::Query& query);
 
   // For a condition on rows whose first table is a scan with these columns.
-  Condition Analyze(const bound::Rel& rows, const bound::Expr& condition, const std::vector<Field>& columns);
+  Condition Analyze(const bound::Rel& rows, const bound::Expr& condition,
+                    const std::vector<Field>& columns);
 
   // With `analyze` it runs the query, and says how much of each table was read.
   std::string Explain(const bound::Query& query, bool analyze);

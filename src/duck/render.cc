@@ -1,7 +1,5 @@
 #include "duck/render.h"
 
-
-
 #include "base/text.h"
 #include "duck/spark_values.h"
 #include "spark/types/cast.h"
@@ -39,7 +37,8 @@ std::string Text(const Literal& value, const DataType& type, const spark::Zone& 
 
 }  // namespace
 
-Cells Render(const duckdb::Vector& values, idx_t count, const DataType& type, const spark::Zone& zone, CellFormat format) {
+Cells Render(const duckdb::Vector& values, idx_t count, const DataType& type,
+             const spark::Zone& zone, CellFormat format) {
   const ValueReader reader(values);
   Cells cells(count);
   for (idx_t row = 0; row < count; ++row) {

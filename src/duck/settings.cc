@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "duck/database.h"
 #include "duck/engine.h"
@@ -20,39 +21,31 @@ constexpr int64_t kTightMemory = 2'000'000'000;
 constexpr int64_t kLeastMemory = 32'000'000;
 constexpr int64_t kMostThreads = 1024;
 
-// ICU knows no offsets by themselves, and its zones for whole hours have the opposite sign.
-std::string ZoneName(const std::string& zone) {
-  if (zone == "Z") return "UTC";
-  for (const std::string_view prefix : {"", "UTC", "GMT"}) {
-    const std::string offset = zone.starts_with(prefix) ? zone.substr(prefix.size()) : "";
-    if (!offset.starts_with('+') && !offset.starts_with('-')) continue;
-    const std::vector<std::string> parts = Split(offset, ':');
-    const std::optional<int64_t> hours = ParseInteger(parts[0]);
-    if (!hours || parts.size() > 2 || (parts.size() == 2 && parts[1] != "00")) {
-      throw Unsupported("time zone {} is not supported: an offset must be whole hours", zone)
-          .WithHint("name the zone, such as 'Asia/Kolkata'");
-    }
-    return fmt::format("Etc/GMT{:+}", -*hours);
-  }
-  return zone;
+std::string DuckZoneName(const spark::Zone& zone) {
+  if (!zone.is_fixed()) return zone.name();
+  return zone.OffsetAt(0) == 0 ? "UTC" : "GMT" + spark::OffsetText(zone.OffsetAt(0));
 }
 
 }  // namespace
 
-EngineSettings Engine::settings() { return {time_zone(), workers().count, database_->memory_limit, optimizes()}; }
+EngineSettings Engine::settings() {
+  return {time_zone(), workers().count, database_->memory_limit, optimizes()};
+}
 
 void Engine::Use(const EngineSettings& settings) {
   if (time_zone() != settings.time_zone) SetTimeZone(settings.time_zone);
   database_->UseThreads(settings.threads);
   SetOptimizer(settings.optimizes);
-  if (database_->memory_limit != settings.memory_limit) SetMemoryLimit(fmt::format("{}B", settings.memory_limit));
+  if (database_->memory_limit != settings.memory_limit)
+    SetMemoryLimit(fmt::format("{}B", settings.memory_limit));
 }
 
 void Engine::SetTimeZone(const std::string& zone) {
-  if (!database_->Set("TimeZone", ZoneName(zone))) {
-    throw Invalid("unknown time zone '{}'", zone).WithHint("use a name such as 'UTC' or 'Europe/Berlin'").As("INVALID_TIMEZONE");
-  }
-  database_->sources->zone.reset();
+  std::optional<spark::Zone> found;
+  if (!zone.empty()) found = spark::Zone::ForSession(zone);
+  if (!database_->Set("TimeZone", found ? DuckZoneName(*found) : ""))
+    throw Unsupported("time zone '{}' is not supported as the session's", zone);
+  database_->sources->zone = std::move(found);
 }
 
 void Engine::SetOptimizer(bool on) {
@@ -81,7 +74,8 @@ void Engine::FitThreadsToSort(double bytes) {
 }
 
 void Engine::UseAllThreads() {
-  if (const auto usual = std::exchange(database_->usual_threads, std::nullopt)) database_->UseThreads(*usual);
+  if (const auto usual = std::exchange(database_->usual_threads, std::nullopt))
+    database_->UseThreads(*usual);
 }
 
 void Engine::SetMemoryLimit(const std::string& limit) {
@@ -108,6 +102,8 @@ void Engine::SetMemoryLimit(const std::string& limit) {
 }
 
 std::string Engine::time_zone() {
+  // DuckDB spells an offset in its own way.
+  if (database_->sources->zone) return database_->sources->zone->name();
   duckdb::Value zone;
   database_->context().TryGetCurrentSetting("TimeZone", zone);
   return zone.ToString();

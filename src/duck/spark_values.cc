@@ -8,8 +8,8 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "duck/labelled_types.h"
-#include "spark/types/times.h"
 #include "duck/scan/sources.h"
+#include "spark/types/times.h"
 
 namespace bergy {
 namespace {
@@ -162,7 +162,9 @@ duckdb::Value ToDuck(const Literal& value, const LogicalType& type) {
   return one.GetValue(0);
 }
 
-spark::Zone SessionZone(duckdb::ClientContext& context) { return Sources::Of(context).zone.value(); }
+spark::Zone SessionZone(duckdb::ClientContext& context) {
+  return Sources::Of(context).zone.value();
+}
 
 ValueReader::ValueReader(const duckdb::Vector& vector) {
   duckdb::Vector::RecursiveToUnifiedFormat(vector, format_);
@@ -215,13 +217,14 @@ void WriteValue(const Literal& value, duckdb::Vector& flat, idx_t row) {
     case PhysicalType::LIST:
       return WriteList(value.list(), flat, row);
     case PhysicalType::STRUCT:
- for (size_t i = 0; i < value.list().size(); ++i)
+      for (size_t i = 0; i < value.list().size(); ++i)
         WriteValue(value.list()[i], Child(flat, i), row);
       return;
     default:
       // What stands for a struct with no fields.
       if (value.If<Literal::List>() != nullptr) return FlatVector::SetNull(flat, row, true);
-      if (type.id() != Id::UUID) return WriteNumber(type.id() == Id::DECIMAL ? value.unscaled() : value.integer(), flat,
+      if (type.id() != Id::UUID)
+        return WriteNumber(type.id() == Id::DECIMAL ? value.unscaled() : value.integer(), flat,
                            row);
       return Put(flat, row,
                  duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(value.bytes().data())));

@@ -16,15 +16,16 @@
 namespace bergy {
 namespace {
 
-
 using bound::Expr;
 using Keys = std::vector<bound::SortKey>;
 
 // Sorting by partition first lets the writer keep one file open, however many partitions there are.
 // The first of `columns` are the table's.
-Keys SortKeys(const TableMetadata& table, const std::vector<bound::Column>& columns, bool by_partition, bool by_order, const Keys& more) {
+Keys SortKeys(const TableMetadata& table, const std::vector<bound::Column>& columns,
+              bool by_partition, bool by_order, const Keys& more) {
   Keys keys;
-  const auto add = [&](FieldId source, const Transform& transform, bool descending, bool nulls_first) {
+  const auto add = [&](FieldId source, const Transform& transform, bool descending,
+                       bool nulls_first) {
     if (transform.kind == Transform::Kind::kVoid) return;
     const std::vector<Field>& fields = table.schema().fields;
     const FieldPath path = FindPath(fields, source);
@@ -54,16 +55,17 @@ bool KeepsShares(const TableMetadata& table) {
   return table.spec().is_unpartitioned() && table.sort_order().fields.empty();
 }
 
-std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table,
-                                     bound::Query dealt, int64_t shares,
-                                     const WriteOptions& options, PendingFiles& files) {
+std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table, bound::Query dealt,
+                                     int64_t shares, const WriteOptions& options,
+                                     PendingFiles& files) {
   std::vector<Field> columns = table.schema().fields;
   columns.push_back({kPositionId, "share", {Type::Kind::kLong}, true});
   bound::Summary arrival = bound::SummaryOf("row_number", {}, {spark::Kind::kLong});
   arrival.over.emplace();
   dealt.rows = bound::MakeRelation(bound::Window{{arrival}}, {dealt.rows});
   const Expr place = bound::CallOf("-", {bound::Ref(arrival.result), bound::Long(1)});
-  dealt.columns.push_back(bound::Compute(dealt.rows, bound::CallOf("%", {place, bound::Long(shares)})));
+  dealt.columns.push_back(
+      bound::Compute(dealt.rows, bound::CallOf("%", {place, bound::Long(shares)})));
   Keys keys = SortKeys(table, dealt.columns, true, true, {{bound::Ref(arrival.result)}});
   keys.insert(keys.begin(), {bound::Ref(dealt.columns.back())});
   dealt.rows = bound::Sorted(dealt.rows, std::move(keys));
@@ -100,17 +102,15 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
   TableWriter writer(table, files, options);
   const std::vector<Field>& columns = table.schema().fields;
   std::vector<Expr> stored(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) stored[i] = bound::Store(source.values[i], columns[i], source.by_name);
+  for (size_t i = 0; i < columns.size(); ++i)
+    stored[i] = bound::Store(source.values[i], columns[i], source.by_name);
   bound::Query query = bound::Select(source.rows, stored);
   if (source.shares > 1 && KeepsShares(table))
     return WriteShares(engine, table, query, source.shares, options, files);
   query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
-  engine.Export(query, columns,
-                [&](const auto& rows) { writer.Write(rows); });
+  engine.Export(query, columns, [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish();
 }
-
-
 
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
                                         const MovedRows& rows, PendingFiles& files) {
@@ -119,13 +119,16 @@ std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& tab
   const bound::TableRows& from = rows.from;
   std::vector<Expr> values = bound::Refs(from.columns);
   if (values.size() < columns.size())
-    values.insert(values.end(), {bound::Ref(from.Metadata(kRowIdColumn)), bound::Ref(from.Metadata(kLastUpdatedColumn))});
+    values.insert(values.end(), {bound::Ref(from.Metadata(kRowIdColumn)),
+                                 bound::Ref(from.Metadata(kLastUpdatedColumn))});
   if (rows.trace) {
-    values.push_back(bound::CallOf("+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
+    values.push_back(bound::CallOf(
+        "+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
     columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
   }
   bound::Query query = bound::Select(from.rows, values);
-  query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys));
+  query.rows = bound::Sorted(
+      query.rows, SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys));
   engine.Export(query, columns, [&](const auto& batch) {
     if (!rows.trace) return writer.Write(batch);
     const int last = batch->num_columns() - 1;
@@ -149,7 +152,8 @@ TableMetadata WithLineage(TableMetadata table) {
 Expr DefaultValue(const Field& column) {
   const Literal value = WriteDefault(column);
   if (value.is_null() && column.required)
-    throw Invalid("column {} is NOT NULL, but is given no value", column.name).As("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA");
+    throw Invalid("column {} is NOT NULL, but is given no value", column.name)
+        .As("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA");
   return bound::ConstantOf(value, column.type);
 }
 
@@ -157,12 +161,14 @@ Expr SortKeyOf(const Expr& value, const Type& type, const Transform& transform) 
   // DuckDB sorts -0.0 as 0.0, and may then return the one for the other.
   if (transform.kind == Transform::Kind::kIdentity && !type.is_floating()) return value;
   if (!CanTransform(transform, type))
-    throw Unsupported("transform {} of type {} is not supported", ToString(transform), ToString(type));
+    throw Unsupported("transform {} of type {} is not supported", ToString(transform),
+                      ToString(type));
   const Type result = ResultType(transform, type);
   return bound::NativeCall("bergy_sort_key", {value, bound::Text(ToString(transform))},
-                           result.is_bytes()                     ? spark::DataType{spark::Kind::kBinary}
-                           : result.kind == Type::Kind::kDecimal ? spark::DecimalOf(spark::kMostDigits, 0)
-                                                                 : spark::DataType{spark::Kind::kLong});
+                           result.is_bytes() ? spark::DataType{spark::Kind::kBinary}
+                           : result.kind == Type::Kind::kDecimal
+                               ? spark::DecimalOf(spark::kMostDigits, 0)
+                               : spark::DataType{spark::Kind::kLong});
 }
 
 Expr AsText(const Expr& value) {

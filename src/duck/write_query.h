@@ -26,15 +26,14 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
 // Rows that are in the types of the table's columns already, on their way to other files.
 struct MovedRows {
   bound::TableRows from;  // a scan of given tasks
-  bool sorted = false;  // by the table's order
-  // Sorts by these within each partition instead. 
+  bool sorted = false;    // by the table's order
+  // Sorts by these within each partition instead.
   std::vector<bound::SortKey> keys;
   bool one_partition = false;  // so they need no sorting to bring each together
-  // If `trace` is given, it is called with each row's task number plus its position, in the files' order.
+  // If `trace` is given, it is called with each row's task number plus its position, in the files'
+  // order.
   std::function<void(std::span<const int64_t>)> trace;
 };
-
-
 
 // As WriteQuery, for a `table` that may be WithLineage.
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,

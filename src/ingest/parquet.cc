@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 #include "duck/scan/as_stored.h"
+#include "duck/write_query.h"
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/spec/sql_spelling.h"
-#include "duck/write_query.h"
 #include "ingest/input.h"
-#include "spark/types/table_types.h"
 #include "ingest/path_values.h"
+#include "spark/types/table_types.h"
 #include "upkeep/import/parquet_footer.h"
 
 namespace bergy::ingest {
@@ -62,21 +62,27 @@ using bound::Expr;
 Expr IsEarly(const Expr& value, const Type& type, const StoredColumn& column, size_t lambdas = 0) {
   if (column.is_julian) {
     const spark::DataType date{spark::Kind::kDate};
-    return bound::Compare(bound::Operator::kLess, {bound::Cast(value, date), bound::Cast(bound::Text(std::string(FirstSharedDay(type))), date)});
+    return bound::Compare(bound::Operator::kLess,
+                          {bound::Cast(value, date),
+                           bound::Cast(bound::Text(std::string(FirstSharedDay(type))), date)});
   }
   std::vector<Expr> tests;
   for (size_t i = 0; i < column.children.size() && type.is_nested(); ++i) {
     const StoredColumn& child = column.children[i];
-    const Field& field = type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
+    const Field& field =
+        type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
     Expr test;
     if (type.kind == kStruct) {
-      test = IsEarly(bound::MemberOf(value, &field - type.fields.data()), field.type, child, lambdas);
+      test =
+          IsEarly(bound::MemberOf(value, &field - type.fields.data()), field.type, child, lambdas);
     } else {
-      const Expr items = type.kind == kList ? value : bound::CallOf(i == 0 ? "map_keys" : "map_values", {value});
-      const Expr each = bound::MapItems(items, lambdas, [&](const Expr& item, const Expr& /*place*/) {
-        test = IsEarly(item, field.type, child, lambdas + 1);
-        return test ? test : bound::Boolean(false);
-      });
+      const Expr items =
+          type.kind == kList ? value : bound::CallOf(i == 0 ? "map_keys" : "map_values", {value});
+      const Expr each =
+          bound::MapItems(items, lambdas, [&](const Expr& item, const Expr& /*place*/) {
+            test = IsEarly(item, field.type, child, lambdas + 1);
+            return test ? test : bound::Boolean(false);
+          });
       if (test) test = bound::CallOf("_exists", {each});
     }
     if (test) tests.push_back(test);
@@ -265,20 +271,24 @@ class ParquetInput final : public Input {
       }
       if (!AlwaysFits(fields[i].type, given[i].type)) RequireExact(from, fields[i], given[i]);
       if (given[i].required && !fields[i].required)
-        Refuse(from, fields[i], bound::IsNull(value), [](const std::string&) { return Invalid("it is NOT NULL, but has no value"); });
+        Refuse(from, fields[i], bound::IsNull(value),
+               [](const std::string&) { return Invalid("it is NOT NULL, but has no value"); });
     }
     if (with_origin) {
-      values.insert(values.end(), {bound::Ref(from.Metadata(kTaskColumn)), bound::Ref(from.Metadata(kPositionColumn)), bound::Text(reading.lacks)});
+      values.insert(values.end(),
+                    {bound::Ref(from.Metadata(kTaskColumn)),
+                     bound::Ref(from.Metadata(kPositionColumn)), bound::Text(reading.lacks)});
     }
     bound::Query query = bound::Select(from.rows, values);
     const auto origin = std::to_array({kFileColumn, kPlaceColumn, kLacksColumn});
-    for (size_t i = 0; i < values.size(); ++i) query.columns[i].name = i < given.size() ? given[i].name : origin[i - given.size()];
+    for (size_t i = 0; i < values.size(); ++i)
+      query.columns[i].name = i < given.size() ? given[i].name : origin[i - given.size()];
     return query;
   }
 
   // The values in paths are identity partitions, so a filter on them skips files.
   bound::TableRows Scan(std::vector<ScanTask> tasks, const std::vector<Field>& fields,
-                     const std::set<size_t>& in_path, const NameMapping& mapping) {
+                        const std::set<size_t>& in_path, const NameMapping& mapping) {
     constexpr int32_t kFirstPartitionId = 1000;
     PartitionSpec spec;
     for (const size_t column : in_path) {
@@ -303,28 +313,36 @@ class ParquetInput final : public Input {
   // Throws for a row that meets `condition`, with what `describe` says of the column's text.
   void Refuse(const bound::TableRows& from, const Field& column, const Expr& condition,
               const std::function<Error(const std::string&)>& describe) {
-    const Literal::List row = engine_.FirstRow(bound::Select(
-        bound::Where(from.rows, condition),
-        {bound::Ref(from.Metadata(kTaskColumn)), bound::Ref(from.Metadata(kPositionColumn)), AsText(from.Value(column.id))}));
+    const Literal::List row = engine_.FirstRow(
+        bound::Select(bound::Where(from.rows, condition),
+                      {bound::Ref(from.Metadata(kTaskColumn)),
+                       bound::Ref(from.Metadata(kPositionColumn)), AsText(from.Value(column.id))}));
     if (row.empty()) return;
     throw describe(row[2].is_null() ? "" : row[2].bytes())
-        .Within(fmt::format("{}, column {}", files_[row[0].integer()].Place(row[1].integer()), column.name));
+        .Within(fmt::format("{}, column {}", files_[row[0].integer()].Place(row[1].integer()),
+                            column.name));
   }
 
   // A value is held exactly if it can be cast back.
   void RequireExact(const bound::TableRows& from, const Field& stored, const Field& wanted) {
     const Expr value = from.Value(stored.id);
-    const Expr back = bound::Cast(bound::Cast(value, spark::TypeOf(wanted.type), true), value->type, true);
-    const auto bytes = [](const Expr& each) { return each->type.is_nested() ? bound::CallOf("_order", {each}) : each; };
-    Refuse(from, stored, bound::Compare(bound::Operator::kDistinct, {bytes(back), bytes(value)}), [&](const std::string& text) {
-      return Invalid("{} does not fit exactly in type {}", Shown(text), SqlTypeName(wanted.type))
-          .WithHint(kCastHint);
-    });
+    const Expr back =
+        bound::Cast(bound::Cast(value, spark::TypeOf(wanted.type), true), value->type, true);
+    const auto bytes = [](const Expr& each) {
+      return each->type.is_nested() ? bound::CallOf("_order", {each}) : each;
+    };
+    Refuse(from, stored, bound::Compare(bound::Operator::kDistinct, {bytes(back), bytes(value)}),
+           [&](const std::string& text) {
+             return Invalid("{} does not fit exactly in type {}", Shown(text),
+                            SqlTypeName(wanted.type))
+                 .WithHint(kCastHint);
+           });
   }
 
-  void RequireGregorian(const bound::TableRows& from, const Field& field, const StoredColumn& column) {
+  void RequireGregorian(const bound::TableRows& from, const Field& field,
+                        const StoredColumn& column) {
     const Expr is_early = IsEarly(from.Value(field.id), field.type, column);
- if (!is_early) return;
+    if (!is_early) return;
     Refuse(from, field, is_early, [](const std::string& text) {
       return Unsupported("{} is in Spark 2's calendar, and would be read as another time",
                          Shown(text))

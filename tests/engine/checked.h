@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "support.h"
 #include "exec/tools/reports.h"
+#include "support.h"
 
 namespace bergy {
 

@@ -1,7 +1,18 @@
+-- TIME has a precision, and a cast drops the digits past it.
+SELECT typeof(TIME '07:15'), typeof(CAST('07:15' AS TIME(2))), CAST('07:15:09.98765' AS TIME(2));
+--> time(6),time(2),07:15:09.98
+SELECT CAST(t AS TIME(0)), CAST(t AS TIME WITHOUT TIME ZONE), time('7:5') FROM VALUES (TIME '23:59:59.75') v(t);
+--> 23:59:59,23:59:59.75,07:05:00
+SELECT typeof(coalesce(CAST('1:00' AS TIME(1)), CAST('1:00' AS TIME(4)))), CAST('1:00' AS TIME(0)) = '1:00:00.5';
+--> time(4),false
+SELECT CAST('07:15' AS TIME(7));
+--> error: precision
+--> condition: UNSUPPORTED_TIME_PRECISION
 SELECT TIME '12:10 am', TIME '12:10:00 PM', TIME 'T4:05:06.5pm', try_cast('0:10 AM' AS TIME), try_cast('13:00 PM' AS TIME);
 --> 00:10:00,12:10:00,16:05:06.5,,
 SELECT TIME '25:00';
 --> error: '25:00' is not a valid time
+--> condition: INVALID_TYPED_LITERAL
 
 -- As a number it counts seconds.
 SELECT CAST(t AS INT), CAST(t AS DECIMAL(6, 1)), try_cast(t AS TINYINT) FROM VALUES (TIME '01:00:01.96') v(t);
@@ -12,13 +23,16 @@ SELECT CAST(TIME '20:00' AS SMALLINT);
 SELECT CAST(TIME '20:00' AS DOUBLE);
 --> error: does not convert
 
+-- A column keeps microseconds, whatever precision it was declared with.
 CREATE NAMESPACE n;
-CREATE TABLE n.shifts (id INT, starts TIME);
-INSERT INTO n.shifts VALUES (1, TIME '06:00:00.123456'), (2, TIME '14:30'), (3, NULL);
+CREATE TABLE n.shifts (id INT, starts TIME(3));
+INSERT INTO n.shifts VALUES (1, TIME '06:00:00.123456'), (2, CAST('14:30:00.9' AS TIME(0))), (3, NULL);
 SELECT typeof(starts), starts, hour(starts), minute(starts), second(starts), extract(SECOND FROM starts) FROM n.shifts ORDER BY id;
 --> time(6),06:00:00.123456,6,0,0,0.123456
 --> time(6),14:30:00,14,30,0,0.000000
 --> time(6),,,,,
+SELECT id FROM n.shifts WHERE CAST(starts AS TIME(0)) = TIME '06:00';
+--> 1
 SELECT extract(DAY FROM starts) FROM n.shifts;
 --> error: has no DAY
 --> condition: INVALID_EXTRACT_FIELD
@@ -27,6 +41,8 @@ SELECT starts + INTERVAL 90 MINUTES, INTERVAL 1 SECOND + starts, starts - INTERV
 --> 07:30:00.123456,06:00:01.123456,00:00:00.123456,INTERVAL '05:59:59.876544' HOUR TO SECOND
 --> 16:00:00,14:30:01,08:30:00,INTERVAL '-02:30:00' HOUR TO SECOND
 --> ,,,
+SELECT typeof(t + INTERVAL 1 HOUR), typeof(t + INTERVAL 1 SECOND), typeof(time_trunc('hour', t)) FROM VALUES (CAST('1:00' AS TIME(2))) v(t);
+--> time(2),time(6),time(2)
 SELECT starts + INTERVAL 10 HOURS FROM n.shifts;
 --> error: into another day
 --> condition: DATETIME_OVERFLOW
@@ -56,6 +72,18 @@ SELECT to_time('8:09'), to_time('9.41 PM', 'h.mm a'), try_to_time('noon'), try_t
 SELECT to_time('noon');
 --> error: 'noon' is not a valid time
 --> condition: CANNOT_PARSE_TIME
+SELECT typeof(current_time), typeof(current_time(3)), current_time() = to_time(date_format(now(), 'HH:mm:ss.SSSSSS'));
+--> time(6),time(3),true
+
+-- Words for times have a meaning in constants only.
+SELECT DATE 'epoch', TIMESTAMP ' Epoch ', TIMESTAMP 'now' = now(), CAST('today' AS DATE) = current_date, datediff(DATE 'tomorrow', DATE 'yesterday UTC');
+--> 1970-01-01,1970-01-01 00:00:00,true,true,2
+SELECT id, try_cast(if(id = 1, 'today', '2020-01-02') AS DATE) FROM n.shifts WHERE id < 3 AND current_date + id > 'today' ORDER BY id;
+--> 1,
+--> 2,2020-01-02
+SELECT DATE 'epoch', year('epoch');
+--> columns: DATE '1970-01-01',year(epoch)
+--> 1970-01-01,1970
 
 -- An interval with no fields named has months, days and microseconds.
 SELECT CAST('1 year 2 weeks -3 hours' AS INTERVAL), CAST('1 fortnight' AS INTERVAL), INTERVAL 'interval\t2\thours';
@@ -71,6 +99,8 @@ SELECT INTERVAL 1 DAY / 0;
 --> condition: INTERVAL_DIVIDED_BY_ZERO
 SELECT INTERVAL 4611686018427387904 MICROSECONDS * 2.0D;
 --> error: overflow
+SELECT INTERVAL '1 hour 2' MINUTE;
+--> error: must be a number
 
 -- A failed cast names the value that is at fault.
 SELECT CAST(array('1', 'x') AS ARRAY<INT>);

@@ -59,8 +59,7 @@ void Combine(duckdb::DataChunk& input, Vector& result) {
       input.data[0], input.data[2], result, [&](Left left, Right right) {
         Int128 a = Unscaled(left);
         Int128 b = Unscaled(right);
-        if (How == Step::kMultiply && a == static_cast<int64_t>(a) &&
-            b == static_cast<int64_t>(b))
+        if (How == Step::kMultiply && a == static_cast<int64_t>(a) && b == static_cast<int64_t>(b))
           return ToHugeint(Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b));
         const bool overflows = How == Step::kMultiply
                                    ? __builtin_mul_overflow(a, b, &a)

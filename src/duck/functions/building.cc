@@ -22,10 +22,11 @@ using Built = duckdb::unique_ptr<duckdb::Expression>;
 using enum duckdb::ExpressionType;
 
 // In the order of bound::Operator.
-constexpr auto kOperators = std::to_array({COMPARE_EQUAL, COMPARE_NOTEQUAL, COMPARE_LESSTHAN, COMPARE_LESSTHANOREQUALTO,
-                                           COMPARE_GREATERTHAN, COMPARE_GREATERTHANOREQUALTO, COMPARE_NOT_DISTINCT_FROM,
-                                           COMPARE_DISTINCT_FROM, COMPARE_IN, COMPARE_BETWEEN, CONJUNCTION_AND, CONJUNCTION_OR,
-                                           OPERATOR_NOT, OPERATOR_IS_NULL, OPERATOR_IS_NOT_NULL});
+constexpr auto kOperators =
+    std::to_array({COMPARE_EQUAL, COMPARE_NOTEQUAL, COMPARE_LESSTHAN, COMPARE_LESSTHANOREQUALTO,
+                   COMPARE_GREATERTHAN, COMPARE_GREATERTHANOREQUALTO, COMPARE_NOT_DISTINCT_FROM,
+                   COMPARE_DISTINCT_FROM, COMPARE_IN, COMPARE_BETWEEN, CONJUNCTION_AND,
+                   CONJUNCTION_OR, OPERATOR_NOT, OPERATOR_IS_NULL, OPERATOR_IS_NOT_NULL});
 
 template <typename Node, typename... First>
 Built WithChildren(Arguments children, First... first) {
@@ -38,22 +39,28 @@ Built Case(Arguments parts, const LogicalType& type) {
   auto choice = make_uniq<duckdb::BoundCaseExpression>(type);
   for (size_t i = 0; i + 1 < parts.size(); i += 2)
     choice->CaseChecksMutable().push_back({std::move(parts[i]), std::move(parts[i + 1])});
-  choice->ElseMutable() = parts.size() % 2 == 1 ? std::move(parts.back()) : Constant(duckdb::Value(type));
+  choice->ElseMutable() =
+      parts.size() % 2 == 1 ? std::move(parts.back()) : Constant(duckdb::Value(type));
   return choice;
 }
 
 class Builder {
  public:
-  Builder(duckdb::ClientContext& context, Arguments& leaves) : context_(context), sources_(Sources::Of(context)), leaves_(leaves) {}
+  Builder(duckdb::ClientContext& context, Arguments& leaves)
+      : context_(context), sources_(Sources::Of(context)), leaves_(leaves) {}
 
   Built Build(const Expr& value) {
     const LogicalType type = ToDuck(value->type);
     if (IsLeaf(*value)) return As(std::move(leaves_[++last_leaf_]), type);
-    if (const auto* constant = value->If<bound::Constant>()) return Constant(ToDuck(constant->value, type));
-    if (value->operands.empty() && value->If<bound::Call>() == nullptr) return Constant(duckdb::Value(type));
+    if (const auto* constant = value->If<bound::Constant>())
+      return Constant(ToDuck(constant->value, type));
+    if (value->operands.empty() && value->If<bound::Call>() == nullptr)
+      return Constant(duckdb::Value(type));
     // Long lists of constants are common, and DuckDB is slow to fold each.
-    if (value->If<spark::Conversion>() != nullptr && value->operands[0]->If<bound::Constant>() != nullptr) {
-      if (const std::optional<Literal> folded = bound::TryFold(value, *sources_.zone)) return Constant(ToDuck(*folded, type));
+    if (value->If<spark::Conversion>() != nullptr &&
+        value->operands[0]->If<bound::Constant>() != nullptr) {
+      if (const std::optional<Literal> folded = bound::TryFold(value, *sources_.zone))
+        return Constant(ToDuck(*folded, type));
     }
     Arguments operands;
     for (const Expr& operand : value->operands) operands.push_back(Build(operand));
@@ -66,12 +73,15 @@ class Builder {
   Built As(Built value, const LogicalType& type) const {
     const LogicalType& actual = value->GetReturnType();
     if (actual == type) return value;
-    if (actual.id() != type.id() || (!actual.HasAlias() && !type.HasAlias())) return DuckCast(context_, std::move(value), type);
-    return DuckCall(context_, "bergy_relabel", ArgumentsOf(std::move(value), Constant(duckdb::Value(type))));
+    if (actual.id() != type.id() || (!actual.HasAlias() && !type.HasAlias()))
+      return DuckCast(context_, std::move(value), type);
+    return DuckCall(context_, "bergy_relabel",
+                    ArgumentsOf(std::move(value), Constant(duckdb::Value(type))));
   }
 
   Built Apply(const Expr& value, Arguments operands, const LogicalType& type) const {
-    if (const auto* call = value->If<bound::Call>()) return Call(value, call->shortcut, std::move(operands), type);
+    if (const auto* call = value->If<bound::Call>())
+      return Call(value, call->shortcut, std::move(operands), type);
     if (const auto* member = value->If<bound::Member>()) {
       operands.push_back(Constant(FieldName(operands[0]->GetReturnType(), member->index)));
       return DuckCall(context_, "struct_extract", std::move(operands));
@@ -80,36 +90,48 @@ class Builder {
       // A cast into a column stays ours, so that its errors name the column.
       if (conversion->is_store() || !DuckAgrees(value->operands[0]->type, value->type))
         return Ours("bergy_cast", value, std::move(operands));
-      return duckdb::BoundCastExpression::AddCastToType(context_, std::move(operands[0]), type,
-                                                        conversion->mode == spark::Conversion::Mode::kTryCast);
+      return duckdb::BoundCastExpression::AddCastToType(
+          context_, std::move(operands[0]), type,
+          conversion->mode == spark::Conversion::Mode::kTryCast);
     }
     if (value->Is(bound::Operator::kStruct)) {
-      for (size_t i = 0; i < operands.size(); ++i) operands[i]->SetAlias(duckdb::Identifier(FieldName(type, i)));
+      for (size_t i = 0; i < operands.size(); ++i)
+        operands[i]->SetAlias(duckdb::Identifier(FieldName(type, i)));
       return DuckCall(context_, "struct_pack", std::move(operands));
     }
     const ExpressionType op = kOperators[static_cast<size_t>(*value->If<bound::Operator>())];
-    if (op == CONJUNCTION_AND || op == CONJUNCTION_OR) return WithChildren<duckdb::BoundConjunctionExpression>(std::move(operands), op);
+    if (op == CONJUNCTION_AND || op == CONJUNCTION_OR)
+      return WithChildren<duckdb::BoundConjunctionExpression>(std::move(operands), op);
     if (op == COMPARE_BETWEEN)
-      return duckdb::BoundBetweenExpression::Create(std::move(operands[0]), std::move(operands[1]), std::move(operands[2]), true, true);
-    if (op == COMPARE_IN || operands.size() == 1) return WithChildren<duckdb::BoundOperatorExpression>(std::move(operands), op, type);
-    return duckdb::BoundComparisonExpression::Create(op, std::move(operands[0]), std::move(operands[1]));
+      return duckdb::BoundBetweenExpression::Create(std::move(operands[0]), std::move(operands[1]),
+                                                    std::move(operands[2]), true, true);
+    if (op == COMPARE_IN || operands.size() == 1)
+      return WithChildren<duckdb::BoundOperatorExpression>(std::move(operands), op, type);
+    return duckdb::BoundComparisonExpression::Create(op, std::move(operands[0]),
+                                                     std::move(operands[1]));
   }
 
-  Built Call(const Expr& value, std::string_view shortcut, Arguments operands, const LogicalType& type) const {
-    if (shortcut.empty()) return Ours(value->is_random ? "bergy_draw" : "bergy_run", value, std::move(operands));
+  Built Call(const Expr& value, std::string_view shortcut, Arguments operands,
+             const LogicalType& type) const {
+    if (shortcut.empty())
+      return Ours(value->is_random ? "bergy_draw" : "bergy_run", value, std::move(operands));
     if (shortcut == "case") return Case(std::move(operands), type);
-    if (shortcut == "coalesce") return WithChildren<duckdb::BoundOperatorExpression>(std::move(operands), OPERATOR_COALESCE, type);
+    if (shortcut == "coalesce")
+      return WithChildren<duckdb::BoundOperatorExpression>(std::move(operands), OPERATOR_COALESCE,
+                                                           type);
     // DuckDB's optimiser would turn -x <= NaN into x >= NaN.
     if (shortcut == "-" && operands.size() == 1 && type.IsFloating()) {
       operands.push_back(Constant(duckdb::Value::Numeric(type, -1)));
       shortcut = "*";
     }
-    if (shortcut.starts_with("bergy_decimal")) operands.insert(operands.begin() + 1, Constant(duckdb::Value(type)));
+    if (shortcut.starts_with("bergy_decimal"))
+      operands.insert(operands.begin() + 1, Constant(duckdb::Value(type)));
     return DuckCall(context_, shortcut, std::move(operands));
   }
 
   Built Ours(const char* function, const Expr& value, Arguments operands) const {
-    operands.insert(operands.begin(), Constant(duckdb::Value::UBIGINT(sources_.AddOperation(value))));
+    operands.insert(operands.begin(),
+                    Constant(duckdb::Value::UBIGINT(sources_.AddOperation(value))));
     return DuckCall(context_, function, std::move(operands));
   }
 

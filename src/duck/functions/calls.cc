@@ -20,8 +20,9 @@ struct Running final : duckdb::FunctionLocalState {
   spark::Call call;
 };
 
-duckdb::unique_ptr<duckdb::FunctionLocalState> StartRunning(duckdb::ExpressionState& /*state*/,
-    const duckdb::BoundFunctionExpression& /*bound*/, duckdb::FunctionData* data) {
+duckdb::unique_ptr<duckdb::FunctionLocalState> StartRunning(
+    duckdb::ExpressionState& /*state*/, const duckdb::BoundFunctionExpression& /*bound*/,
+    duckdb::FunctionData* data) {
   const auto& operation = data->Cast<Operation>();
   auto running = duckdb::make_uniq<Running>();
   running->function = &spark::FunctionAt(operation.node->If<bound::Call>()->function);
@@ -55,7 +56,8 @@ void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
 }
 
 duckdb::ScalarFunction RunFunction(const char* name) {
-  duckdb::ScalarFunction function = Variadic(GenericFunction(name, kFirstArgument, RunRows, Operation::Bind));
+  duckdb::ScalarFunction function =
+      Variadic(GenericFunction(name, kFirstArgument, RunRows, Operation::Bind));
   function.SetInitStateCallback(StartRunning);
   return function;
 }

@@ -16,9 +16,12 @@ using enum spark::DataType::Kind;
 class Caster {
  public:
   Caster(duckdb::ClientContext& context, const Operation& operation)
-      : context_(context), conversion_(*operation.node->If<spark::Conversion>()), zone_(operation.zone) {}
+      : context_(context),
+        conversion_(*operation.node->If<spark::Conversion>()),
+        zone_(operation.zone) {}
 
-  void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to, idx_t count) const {
+  void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to,
+               idx_t count) const {
     if (DuckAgrees(from, to)) return ByDuck(source, target, count);
     if (from.is_nested() && from.kind == to.kind) {
       ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
@@ -29,7 +32,8 @@ class Caster {
       return;
     }
     const ValueReader reader(source);
-    for (idx_t row = 0; row < count; ++row) WriteValue(conversion_.Apply(reader.At(row), from, to, zone_), target, row);
+    for (idx_t row = 0; row < count; ++row)
+      WriteValue(conversion_.Apply(reader.At(row), from, to, zone_), target, row);
   }
 
  private:
@@ -39,7 +43,8 @@ class Caster {
         conversion_.mode == spark::Conversion::Mode::kTryCast) {
       return;
     }
-    throw Invalid("{}", failure).As(conversion_.is_store() ? "CAST_OVERFLOW_IN_TABLE_INSERT" : "CAST_OVERFLOW");
+    throw Invalid("{}", failure)
+        .As(conversion_.is_store() ? "CAST_OVERFLOW_IN_TABLE_INSERT" : "CAST_OVERFLOW");
   }
 
   duckdb::ClientContext& context_;
@@ -48,10 +53,12 @@ class Caster {
 };
 
 void RunCast(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& result) {
-  const auto& operation = state.expr.Cast<duckdb::BoundFunctionExpression>().BindInfo()->Cast<Operation>();
+  const auto& operation =
+      state.expr.Cast<duckdb::BoundFunctionExpression>().BindInfo()->Cast<Operation>();
   const bound::Node& node = *operation.node;
   const auto convert = [&] {
-    Caster(state.GetContext(), operation).Convert(input.data[1], node.operands[0]->type, result, node.type, input.size());
+    Caster(state.GetContext(), operation)
+        .Convert(input.data[1], node.operands[0]->type, result, node.type, input.size());
   };
   const spark::Conversion& conversion = *node.If<spark::Conversion>();
   conversion.is_store() ? Within(conversion.Context(), convert) : convert();
@@ -87,7 +94,8 @@ bool DuckAgrees(const DataType& from, const DataType& to) {
 }
 
 std::vector<duckdb::ScalarFunction> CastFunctions() {
-  return {GenericFunction("bergy_cast", 2, RunCast, Operation::Bind), GenericFunction("bergy_relabel", 2, RunRelabel, TypedAsSecond)};
+  return {GenericFunction("bergy_cast", 2, RunCast, Operation::Bind),
+          GenericFunction("bergy_relabel", 2, RunRelabel, TypedAsSecond)};
 }
 
 }  // namespace bergy

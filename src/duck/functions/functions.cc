@@ -18,7 +18,9 @@ duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
   auto guarded = [run = std::move(run)](duckdb::DataChunk& input, duckdb::ExpressionState& state,
                                         duckdb::Vector& result) {
     const auto work = [&] { run(input, state, result); };
-    Guarded([&] { state.expr.HasQueryLocation() ? Placed(state.expr.GetQueryLocation().offset, work) : work(); });
+    Guarded([&] {
+      state.expr.HasQueryLocation() ? Placed(state.expr.GetQueryLocation().offset, work) : work();
+    });
   };
   duckdb::ScalarFunction function(duckdb::Identifier(name),
                                   duckdb::vector<LogicalType>(count, LogicalType::ANY),
@@ -66,7 +68,8 @@ duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
 
 duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
                                                 duckdb::unique_ptr<duckdb::Expression> value) {
-  const bound::Expr call = bound::CallOf("_order", {bound::Null(ToDataType(value->GetReturnType()))});
+  const bound::Expr call =
+      bound::CallOf("_order", {bound::Null(ToDataType(value->GetReturnType()))});
   const duckdb::Value position = duckdb::Value::UBIGINT(Sources::Of(context).AddOperation(call));
   return DuckCall(context, "bergy_run", ArgumentsOf(Constant(position), std::move(value)));
 }

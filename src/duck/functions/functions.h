@@ -14,7 +14,8 @@ using Arguments = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 
 // A function of `count` arguments of any types, NULL included, that may fail. Its errors have its
 // place in the user's text.
-duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count, duckdb::scalar_function_t run,
+duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
+                                       duckdb::scalar_function_t run,
                                        duckdb::bind_scalar_function_t bind);
 
 duckdb::ScalarFunction Variadic(duckdb::ScalarFunction function);
@@ -24,12 +25,17 @@ bound::Expr ExpressionAt(duckdb::ClientContext& context, const duckdb::Expressio
 
 // What a function knows of itself, if its first argument is such a position.
 struct Operation final : duckdb::FunctionData {
-  Operation(bound::Expr value, spark::Zone session_zone) : node(std::move(value)), zone(std::move(session_zone)) {}
+  Operation(bound::Expr value, spark::Zone session_zone)
+      : node(std::move(value)), zone(std::move(session_zone)) {}
 
   static duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& input);
 
-  duckdb::unique_ptr<duckdb::FunctionData> Copy() const override { return duckdb::make_uniq<Operation>(node, zone); }
-  bool Equals(const duckdb::FunctionData& other) const override { return node == other.Cast<Operation>().node; }
+  duckdb::unique_ptr<duckdb::FunctionData> Copy() const override {
+    return duckdb::make_uniq<Operation>(node, zone);
+  }
+  bool Equals(const duckdb::FunctionData& other) const override {
+    return node == other.Cast<Operation>().node;
+  }
 
   bound::Expr node;
   spark::Zone zone;  // to copy, since it is for one thread
@@ -45,16 +51,19 @@ Arguments ArgumentsOf(Each... each) {
 duckdb::unique_ptr<duckdb::Expression> Constant(duckdb::Value value);
 
 // A cast and a call by DuckDB's rules.
-duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression> value,
+duckdb::unique_ptr<duckdb::Expression> DuckCast(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value,
                                                 const LogicalType& type);
-duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context, std::string_view name, Arguments arguments);
+duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
+                                                std::string_view name, Arguments arguments);
 
 // Whether DuckDB's cast gives Spark's answer. Then it stays in the plan as it is, so that the
 // optimiser and pruning can see through it.
 bool DuckAgrees(const spark::DataType& from, const spark::DataType& to);
 
 // Bytes that order as Spark orders the value.
-duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression> value);
+duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
+                                                duckdb::unique_ptr<duckdb::Expression> value);
 
 // What a CAST converts. Null for a TRY_CAST, and for any other expression.
 const duckdb::Expression* CastOperand(const duckdb::Expression& expression);

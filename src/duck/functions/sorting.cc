@@ -115,7 +115,8 @@ duckdb::ScalarFunction ArrivalFunction() {
 }  // namespace
 
 std::vector<duckdb::ScalarFunction> SortingFunctions() {
-  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction(), ArrivalFunction()};
+  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction(),
+          ArrivalFunction()};
 }
 
 }  // namespace bergy

@@ -25,16 +25,23 @@ using duckdb::ExpressionType;
 using duckdb::make_uniq;
 using spark::Kind;
 
-std::string ParameterName(size_t depth, size_t index) { return fmt::format("parameter {}.{}", depth, index); }
+std::string ParameterName(size_t depth, size_t index) {
+  return fmt::format("parameter {}.{}", depth, index);
+}
 
-Printer::Parsed Operator(ExpressionType type, Printer::Parsed left, Printer::Parsed right = nullptr) {
+Printer::Parsed Operator(ExpressionType type, Printer::Parsed left,
+                         Printer::Parsed right = nullptr) {
   return make_uniq<duckdb::OperatorExpression>(type, std::move(left), std::move(right));
 }
 
 duckdb::WindowBoundary BoundaryOf(const bound::FrameBound& bound, bool counts_rows) {
   using enum duckdb::WindowBoundary;
-  constexpr auto kOfRows = std::to_array({UNBOUNDED_PRECEDING, EXPR_PRECEDING_ROWS, CURRENT_ROW_ROWS, EXPR_FOLLOWING_ROWS, UNBOUNDED_FOLLOWING});
-  constexpr auto kOfRange = std::to_array({UNBOUNDED_PRECEDING, EXPR_PRECEDING_RANGE, CURRENT_ROW_RANGE, EXPR_FOLLOWING_RANGE, UNBOUNDED_FOLLOWING});
+  constexpr auto kOfRows =
+      std::to_array({UNBOUNDED_PRECEDING, EXPR_PRECEDING_ROWS, CURRENT_ROW_ROWS,
+                     EXPR_FOLLOWING_ROWS, UNBOUNDED_FOLLOWING});
+  constexpr auto kOfRange =
+      std::to_array({UNBOUNDED_PRECEDING, EXPR_PRECEDING_RANGE, CURRENT_ROW_RANGE,
+                     EXPR_FOLLOWING_RANGE, UNBOUNDED_FOLLOWING});
   return (counts_rows ? kOfRows : kOfRange)[static_cast<size_t>(bound.kind)];
 }
 
@@ -43,11 +50,14 @@ duckdb::WindowBoundary BoundaryOf(const bound::FrameBound& bound, bool counts_ro
 Expr AsExists(const bound::Node& node) {
   const bound::Subquery& in = *node.If<bound::Subquery>();
   std::vector<Expr> tests;
-  for (const Expr& value : node.operands) tests.push_back(bound::Equal(value, bound::Ref(in.query.columns[tests.size()])));
+  for (const Expr& value : node.operands)
+    tests.push_back(bound::Equal(value, bound::Ref(in.query.columns[tests.size()])));
   Expr equal = bound::And(std::move(tests));
   const bool negated = in.kind == bound::Subquery::Kind::kNotIn;
   if (negated) equal = bound::CallOf("coalesce", {equal, bound::Boolean(true)});
-  const Expr exists = bound::Make(bound::Subquery{bound::Subquery::Kind::kExists, {bound::Where(in.query.rows, equal)}}, {}, node.type);
+  const Expr exists = bound::Make(
+      bound::Subquery{bound::Subquery::Kind::kExists, {bound::Where(in.query.rows, equal)}}, {},
+      node.type);
   return negated ? bound::Not(exists) : exists;
 }
 
@@ -67,7 +77,9 @@ Printer::Parsed Printer::Function(const std::string& name, Parsed argument) {
 const duckdb::Identifier& Printer::NameOf(bound::ColumnId id, const std::string& name) {
   constexpr size_t kLongest = 40;
   const auto [place, is_new] = names_.try_emplace(id);
-  if (is_new) place->second = duckdb::Identifier(fmt::format("{}#{}", Utf8Prefix(name, kLongest), names_.size()));
+  if (is_new)
+    place->second =
+        duckdb::Identifier(fmt::format("{}#{}", Utf8Prefix(name, kLongest), names_.size()));
   return place->second;
 }
 
@@ -84,8 +96,10 @@ Printer::Parsed Printer::Use(bound::ColumnId id, const std::string& name) {
 
 Printer::Parsed Printer::Value(const Expr& value, bool is_filter) {
   // DuckDB may have made an int of the type of NULL on the way.
-  const bool is_as_typed = value->If<bound::Reference>() != nullptr && !spark::Holds(value->type, Kind::kNull);
-  if (is_as_typed || (untyped_ && value->If<bound::Native>() != nullptr && value->type.kind == Kind::kNull))
+  const bool is_as_typed =
+      value->If<bound::Reference>() != nullptr && !spark::Holds(value->type, Kind::kNull);
+  if (is_as_typed ||
+      (untyped_ && value->If<bound::Native>() != nullptr && value->type.kind == Kind::kNull))
     return Leaf(value, is_filter);
   duckdb::vector<Parsed> arguments;
   arguments.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
@@ -98,15 +112,18 @@ void Printer::AddLeaves(const Expr& value, bool is_filter, duckdb::vector<Parsed
   if (IsLeaf(*value)) return leaves.push_back(Leaf(value, is_filter));
   const auto* call = value->If<bound::Call>();
   const bool is_case = call != nullptr && call->shortcut == "case";
-  const bool passes = is_filter && (value->Is(bound::Operator::kAnd) || value->Is(bound::Operator::kOr));
+  const bool passes =
+      is_filter && (value->Is(bound::Operator::kAnd) || value->Is(bound::Operator::kOr));
   for (size_t i = 0; i < value->operands.size(); ++i)
-    AddLeaves(value->operands[i], passes || (is_case && i % 2 == 0 && i + 1 < value->operands.size()), leaves);
+    AddLeaves(value->operands[i],
+              passes || (is_case && i % 2 == 0 && i + 1 < value->operands.size()), leaves);
 }
 
 Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
   if (const auto* column = value->If<bound::Reference>()) return Use(column->id, column->name);
   if (const auto* parameter = value->If<bound::Parameter>())
-    return make_uniq<duckdb::ColumnRefExpression>(duckdb::Identifier(ParameterName(parameter->depth, parameter->index)));
+    return make_uniq<duckdb::ColumnRefExpression>(
+        duckdb::Identifier(ParameterName(parameter->depth, parameter->index)));
   if (value->If<bound::Subquery>() != nullptr) return SubqueryOf(*value, is_filter);
   duckdb::vector<Parsed> arguments;
   for (const Expr& operand : value->operands) arguments.push_back(ForDuck(operand));
@@ -117,7 +134,8 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
 Printer::Parsed Printer::ForDuck(const Expr& value) {
   if (const auto* lambda = value->If<bound::Lambda>()) {
     duckdb::vector<std::string> names;
-    for (size_t i = 0; i < lambda->parameters; ++i) names.push_back(ParameterName(lambda->depth, i));
+    for (size_t i = 0; i < lambda->parameters; ++i)
+      names.push_back(ParameterName(lambda->depth, i));
     return make_uniq<duckdb::LambdaExpression>(std::move(names), Value(value->operands[0]));
   }
   const auto* constant = value->If<bound::Constant>();
@@ -139,7 +157,8 @@ Printer::Parsed Printer::Typed(Parsed value, const spark::DataType& type) {
 Printer::Parsed Printer::SubqueryOf(const bound::Node& node, bool is_filter) {
   using enum bound::Subquery::Kind;
   const bound::Subquery& subquery = *node.If<bound::Subquery>();
-  if (node.operands.size() > 1 && (subquery.kind == kNotIn || !subquery.outer.empty())) return Value(AsExists(node));
+  if (node.operands.size() > 1 && (subquery.kind == kNotIn || !subquery.outer.empty()))
+    return Value(AsExists(node));
   auto printed = make_uniq<duckdb::SubqueryExpression>();
   printed->SubqueryMutable() = make_uniq<duckdb::SelectStatement>();
   printed->SubqueryMutable()->node = Query(subquery.query);
@@ -149,19 +168,24 @@ Printer::Parsed Printer::SubqueryOf(const bound::Node& node, bool is_filter) {
   if (subquery.kind < kIn) return printed;
   duckdb::vector<Parsed> values;
   for (const Expr& value : node.operands) values.push_back(Value(value));
-  printed->GetChildMutable() = values.size() == 1 ? std::move(values[0]) : Function("row", std::move(values));
+  printed->GetChildMutable() =
+      values.size() == 1 ? std::move(values[0]) : Function("row", std::move(values));
   printed->GetComparisonTypeMutable() = ExpressionType::COMPARE_EQUAL;
   Parsed test = std::move(printed);
   if (subquery.kind == kNotIn) test = Operator(ExpressionType::OPERATOR_NOT, std::move(test));
-  return is_filter ? std::move(test) : Operator(ExpressionType::OPERATOR_COALESCE, std::move(test), ConstantExpression::Boolean(false));
+  return is_filter ? std::move(test)
+                   : Operator(ExpressionType::OPERATOR_COALESCE, std::move(test),
+                              ConstantExpression::Boolean(false));
 }
 
 duckdb::vector<duckdb::OrderByNode> Printer::Keys(const std::vector<bound::SortKey>& keys) {
   duckdb::vector<duckdb::OrderByNode> orders;
   for (const bound::SortKey& key : keys) {
-    orders.emplace_back(key.descending ? duckdb::OrderType::DESCENDING : duckdb::OrderType::ASCENDING,
-                        key.nulls_first ? duckdb::OrderByNullType::NULLS_FIRST : duckdb::OrderByNullType::NULLS_LAST,
-                        Value(key.value));
+    orders.emplace_back(
+        key.descending ? duckdb::OrderType::DESCENDING : duckdb::OrderType::ASCENDING,
+        key.nulls_first ? duckdb::OrderByNullType::NULLS_FIRST
+                        : duckdb::OrderByNullType::NULLS_LAST,
+        Value(key.value));
   }
   return orders;
 }
@@ -179,28 +203,35 @@ Printer::Parsed Printer::SummaryOf(const bound::Summary& call) {
   const auto* native = std::get_if<std::string>(&call.function);
   const std::string name = native != nullptr ? *native : kAccumulateName;
   if (native == nullptr) {
-    const Expr site = bound::Make(bound::Call{std::get<size_t>(call.function)}, call.arguments, call.result.type);
-    arguments.push_back(ConstantExpression::Integer(static_cast<int64_t>(sources_.AddOperation(site))));
+    const Expr site =
+        bound::Make(bound::Call{std::get<size_t>(call.function)}, call.arguments, call.result.type);
+    arguments.push_back(
+        ConstantExpression::Integer(static_cast<int64_t>(sources_.AddOperation(site))));
   }
-  for (const Expr& argument : call.arguments) arguments.push_back(name == "grouping" ? Leaf(argument, false) : Value(argument));
+  for (const Expr& argument : call.arguments)
+    arguments.push_back(name == "grouping" ? Leaf(argument, false) : Value(argument));
   Parsed printed;
   if (call.over) {
     printed = WindowOf(call, name, std::move(arguments));
   } else if (name == "grouping") {
-    printed = make_uniq<duckdb::OperatorExpression>(ExpressionType::GROUPING_FUNCTION, std::move(arguments));
+    printed = make_uniq<duckdb::OperatorExpression>(ExpressionType::GROUPING_FUNCTION,
+                                                    std::move(arguments));
   } else {
     auto order = make_uniq<duckdb::OrderModifier>();
     order->orders = Keys(call.order);
-    printed = make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(name), std::move(arguments),
-                                                    call.filter ? Value(call.filter, true) : nullptr, std::move(order), call.distinct);
+    printed = make_uniq<duckdb::FunctionExpression>(
+        duckdb::Identifier(name), std::move(arguments),
+        call.filter ? Value(call.filter, true) : nullptr, std::move(order), call.distinct);
   }
   return untyped_ ? std::move(printed) : Typed(std::move(printed), call.result.type);
 }
 
-Printer::Parsed Printer::WindowOf(const bound::Summary& call, const std::string& name, duckdb::vector<Parsed> arguments) {
+Printer::Parsed Printer::WindowOf(const bound::Summary& call, const std::string& name,
+                                  duckdb::vector<Parsed> arguments) {
   const bound::Over& over = *call.over;
   auto window = make_uniq<duckdb::WindowExpression>("", "", name);
-  for (Parsed& argument : arguments) window->GetArgumentsMutable().emplace_back(std::move(argument));
+  for (Parsed& argument : arguments)
+    window->GetArgumentsMutable().emplace_back(std::move(argument));
   for (const Expr& key : over.partitions) window->PartitionsMutable().push_back(Value(key));
   window->OrderByMutable() = Keys(over.order);
   if (!over.order.empty() && over.order[0].value->type.is_interval())

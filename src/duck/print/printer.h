@@ -47,7 +47,8 @@ class Printer {
   Block Nested(Block block);
   Table AsTable(Block block);
   Select Closed(Block block, const std::vector<bound::ColumnId>& columns);
-  Block Attached(const char* function, const bound::Relation& relation, const std::vector<bound::Column>& columns);
+  Block Attached(const char* function, const bound::Relation& relation,
+                 const std::vector<bound::Column>& columns);
   Block Computing(const bound::Relation& input, Computed computed);
   Table CallOf(const bound::TableFunction& call);
 
@@ -79,7 +80,8 @@ class Printer {
   Parsed Typed(Parsed value, const spark::DataType& type);
   Parsed SubqueryOf(const bound::Node& node, bool is_filter);
   Parsed SummaryOf(const bound::Summary& call);
-  Parsed WindowOf(const bound::Summary& call, const std::string& name, duckdb::vector<Parsed> arguments);
+  Parsed WindowOf(const bound::Summary& call, const std::string& name,
+                  duckdb::vector<Parsed> arguments);
   Computed Results(const std::vector<bound::Summary>& calls);
   duckdb::vector<duckdb::OrderByNode> Keys(const std::vector<bound::SortKey>& keys);
   static Parsed Function(const std::string& name, duckdb::vector<Parsed> arguments);

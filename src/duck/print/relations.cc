@@ -30,10 +30,12 @@ using duckdb::unique_ptr;
 // A table of a WITH clause is written out for each use, if it takes columns from an outer query.
 constexpr int64_t kMostBlocks = 1'000'000;
 
-constexpr auto kJoinTypes = std::to_array({duckdb::JoinType::INNER, duckdb::JoinType::LEFT, duckdb::JoinType::RIGHT,
-                                           duckdb::JoinType::OUTER, duckdb::JoinType::SEMI, duckdb::JoinType::ANTI});
-constexpr auto kSetOperations = std::to_array(
-    {duckdb::SetOperationType::UNION, duckdb::SetOperationType::INTERSECT, duckdb::SetOperationType::EXCEPT});
+constexpr auto kJoinTypes =
+    std::to_array({duckdb::JoinType::INNER, duckdb::JoinType::LEFT, duckdb::JoinType::RIGHT,
+                   duckdb::JoinType::OUTER, duckdb::JoinType::SEMI, duckdb::JoinType::ANTI});
+constexpr auto kSetOperations =
+    std::to_array({duckdb::SetOperationType::UNION, duckdb::SetOperationType::INTERSECT,
+                   duckdb::SetOperationType::EXCEPT});
 
 unique_ptr<duckdb::SelectStatement> StatementOf(unique_ptr<duckdb::QueryNode> node) {
   auto statement = make_uniq<duckdb::SelectStatement>();
@@ -41,7 +43,8 @@ unique_ptr<duckdb::SelectStatement> StatementOf(unique_ptr<duckdb::QueryNode> no
   return statement;
 }
 
-unique_ptr<duckdb::TableRef> Subquery(unique_ptr<duckdb::QueryNode> query, duckdb::vector<Identifier> names = {}) {
+unique_ptr<duckdb::TableRef> Subquery(unique_ptr<duckdb::QueryNode> query,
+                                      duckdb::vector<Identifier> names = {}) {
   auto table = make_uniq<duckdb::SubqueryRef>(StatementOf(std::move(query)));
   table->column_name_alias = std::move(names);
   return table;
@@ -60,13 +63,16 @@ unique_ptr<duckdb::TableRef> Named(const Identifier& name, duckdb::vector<Identi
   return table;
 }
 
-void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name, unique_ptr<duckdb::QueryNode> query) {
+void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name,
+            unique_ptr<duckdb::QueryNode> query) {
   auto table = make_uniq<duckdb::CommonTableExpressionInfo>();
   table->query_node = std::move(query);
   tables.map[name] = std::move(table);
 }
 
-Identifier RecursionName(ColumnId first) { return Identifier(fmt::format("recursion {}", static_cast<int64_t>(first))); }
+Identifier RecursionName(ColumnId first) {
+  return Identifier(fmt::format("recursion {}", static_cast<int64_t>(first)));
+}
 
 }  // namespace
 
@@ -92,15 +98,18 @@ Printer::Select Printer::Query(const bound::Query& query) {
   // A column that comes twice must still be computed once.
   const bool repeats = std::set(ids.begin(), ids.end()).size() < ids.size();
   Block block = Rows(*query.rows);
-  return Closed(repeats && !block.computed.empty() ? Nested(std::move(block)) : std::move(block), ids);
+  return Closed(repeats && !block.computed.empty() ? Nested(std::move(block)) : std::move(block),
+                ids);
 }
 
 // Gives a block that has come no further than `latest`.
 Printer::Block Printer::Rows(const Relation& relation, Block::Stage latest) {
   if (++blocks_ > kMostBlocks) throw Invalid("the statement has more than {} steps", kMostBlocks);
   const size_t uses = first_uses_.size();
-  Block block = std::visit([&](const auto& node) { return Of(node, relation); }, relation.operation);
-  std::erase_if(block.passed, [&](ColumnId id) { return !IsUsed(id) || first_uses_.at(id) >= uses; });
+  Block block =
+      std::visit([&](const auto& node) { return Of(node, relation); }, relation.operation);
+  std::erase_if(block.passed,
+                [&](ColumnId id) { return !IsUsed(id) || first_uses_.at(id) >= uses; });
   return block.stage > latest ? Nested(std::move(block)) : std::move(block);
 }
 
@@ -121,7 +130,8 @@ Printer::Block Printer::Nested(Block block) {
 }
 
 Printer::Table Printer::AsTable(Block block) {
-  if (block.node->from_table->type == duckdb::TableReferenceType::EMPTY_FROM) block = Nested(std::move(block));
+  if (block.node->from_table->type == duckdb::TableReferenceType::EMPTY_FROM)
+    block = Nested(std::move(block));
   return std::move(block.node->from_table);
 }
 
@@ -141,7 +151,8 @@ Printer::Select Printer::Closed(Block block, const std::vector<ColumnId>& column
   return std::move(block.node);
 }
 
-Printer::Block Printer::Attached(const char* function, const Relation& relation, const std::vector<bound::Column>& columns) {
+Printer::Block Printer::Attached(const char* function, const Relation& relation,
+                                 const std::vector<bound::Column>& columns) {
   AttachedRows& rows = sources_.rows.emplace_back(relation);
   rows.names = NamesOf(columns);
   for (const bound::Column& column : columns) rows.types.push_back(ToDuck(column.type));
@@ -149,7 +160,9 @@ Printer::Block Printer::Attached(const char* function, const Relation& relation,
     rows.names.emplace_back("nothing");
     rows.types.emplace_back(LogicalType::BOOLEAN);
   }
-  return Reading(Calling(Function(function, ConstantExpression::Integer(std::ssize(sources_.rows) - 1))), columns);
+  return Reading(
+      Calling(Function(function, ConstantExpression::Integer(std::ssize(sources_.rows) - 1))),
+      columns);
 }
 
 Printer::Block Printer::Computing(const Relation& input, Computed computed) {
@@ -174,7 +187,9 @@ Printer::Block Printer::Of(const bound::OneRow& /*node*/, const Relation& /*rela
 
 Printer::Block Printer::Of(const bound::Scan& node, const Relation& /*relation*/) {
   sources_.tables.emplace_back(*node.table, node.table->MetadataColumns(), NamesOf(node.columns));
-  return Reading(Calling(Function(kTableScanName, ConstantExpression::Integer(std::ssize(sources_.tables) - 1))), node.columns);
+  return Reading(Calling(Function(kTableScanName,
+                                  ConstantExpression::Integer(std::ssize(sources_.tables) - 1))),
+                 node.columns);
 }
 
 Printer::Block Printer::Of(const bound::Literals& node, const Relation& relation) {
@@ -209,7 +224,8 @@ Printer::Block Printer::Of(const bound::TableFunction& node, const Relation& /*r
   // The others may give types that Spark lacks.
   block.passed.clear();
   for (const bound::Column& column : node.columns) {
-    if (IsUsed(column.id)) block.computed.emplace_back(column.id, Typed(Use(column.id, column.name), column.type));
+    if (IsUsed(column.id))
+      block.computed.emplace_back(column.id, Typed(Use(column.id, column.name), column.type));
   }
   block.stage = Block::Stage::kComputed;
   return block;
@@ -233,17 +249,20 @@ Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) 
 
 Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
   const bool is_cross = node.kind == bound::Join::Kind::kInner && !node.condition;
-  auto join = make_uniq<duckdb::JoinRef>(is_cross ? duckdb::JoinRefType::CROSS : duckdb::JoinRefType::REGULAR);
+  auto join = make_uniq<duckdb::JoinRef>(is_cross ? duckdb::JoinRefType::CROSS
+                                                  : duckdb::JoinRefType::REGULAR);
   join->type = kJoinTypes[static_cast<size_t>(node.kind)];
   if (!is_cross) join->condition = ConstantExpression::Boolean(true);
   if (node.condition) join->condition = Value(node.condition, true);
   // The right side comes first, since it may use columns of the left.
   Block right = Rows(*relation.inputs[1], Block::Stage::kFrom);
   Block left = Rows(*relation.inputs[0], Block::Stage::kFrom);
-  if (node.is_lateral && right.node->from_table->type != duckdb::TableReferenceType::SUBQUERY) right = Nested(std::move(right));
+  if (node.is_lateral && right.node->from_table->type != duckdb::TableReferenceType::SUBQUERY)
+    right = Nested(std::move(right));
   Block block;
   block.passed = left.passed;
-  if (node.kind < bound::Join::Kind::kSemi) block.passed.insert(block.passed.end(), right.passed.begin(), right.passed.end());
+  if (node.kind < bound::Join::Kind::kSemi)
+    block.passed.insert(block.passed.end(), right.passed.begin(), right.passed.end());
   join->left = AsTable(std::move(left));
   join->right = AsTable(std::move(right));
   block.node->from_table = std::move(join);
@@ -253,13 +272,15 @@ Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
 Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relation) {
   Computed computed = Results(node.calls);
   duckdb::GroupByNode groups;
-  for (const bound::Column& key : node.keys) groups.group_expressions.push_back(Use(key.id, key.name));
+  for (const bound::Column& key : node.keys)
+    groups.group_expressions.push_back(Use(key.id, key.name));
   for (const std::vector<size_t>& set : node.sets) {
     duckdb::GroupingSet& keys = groups.grouping_sets.emplace_back();
     for (const size_t key : set) keys.emplace(key);
   }
   if (node.sets.empty() && !node.keys.empty()) groups.grouping_sets.emplace_back();
-  for (size_t key = 0; node.sets.empty() && key < node.keys.size(); ++key) groups.grouping_sets[0].emplace(key);
+  for (size_t key = 0; node.sets.empty() && key < node.keys.size(); ++key)
+    groups.grouping_sets[0].emplace(key);
   Block block = Rows(*relation.inputs[0], Block::Stage::kWhere);
   block.node->groups = std::move(groups);
   block.computed = std::move(computed);
@@ -269,7 +290,8 @@ Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relatio
   if (!node.keys.empty()) return block;
   // Without an aggregate in its list, DuckDB would give a row for each of the input's.
   if (block.computed.empty())
-    block.computed.emplace_back(bound::NewColumn("rows", {}).id, Function("count_star", duckdb::vector<Parsed>()));
+    block.computed.emplace_back(bound::NewColumn("rows", {}).id,
+                                Function("count_star", duckdb::vector<Parsed>()));
   return Nested(std::move(block));
 }
 
@@ -298,7 +320,8 @@ Printer::Block Printer::Of(const bound::Limit& node, const Relation& relation) {
   auto limit = make_uniq<duckdb::LimitModifier>();
   constexpr int64_t kMostRows = int64_t{1} << 61;  // DuckDB refuses far more
   if (node.count) limit->limit = ConstantExpression::Integer(std::min(*node.count, kMostRows));
-  if (node.skipped > 0) limit->offset = ConstantExpression::Integer(std::min(node.skipped, kMostRows));
+  if (node.skipped > 0)
+    limit->offset = ConstantExpression::Integer(std::min(node.skipped, kMostRows));
   Block block = Rows(*relation.inputs[0], Block::Stage::kSorted);
   block.node->modifiers.push_back(std::move(limit));
   block.stage = Block::Stage::kLimited;
@@ -328,7 +351,8 @@ Printer::Block Printer::Of(const bound::SetOperation& node, const Relation& /*re
   auto all = make_uniq<duckdb::SetOperationNode>();
   all->setop_type = kSetOperations[static_cast<size_t>(node.kind)];
   all->setop_all = node.keeps_duplicates;
-  for (const bound::Query& term : node.terms) all->children.push_back(Query({term.rows, needed(term.columns)}));
+  for (const bound::Query& term : node.terms)
+    all->children.push_back(Query({term.rows, needed(term.columns)}));
   const std::vector<bound::Column> columns = needed(node.columns);
   return Reading(Subquery(std::move(all), NamesOf(columns)), columns);
 }

@@ -16,7 +16,8 @@ using Tasks = std::vector<ScanTask>;
 
 using bound::Expr;
 
-constexpr auto kAddedColumns = std::to_array({"_change_type", "_change_ordinal", "_commit_snapshot_id"});
+constexpr auto kAddedColumns =
+    std::to_array({"_change_type", "_change_ordinal", "_commit_snapshot_id"});
 
 // The rows of one type of change. A task's number is its commit's ordinal, unless it is compared.
 struct Side {
@@ -47,7 +48,8 @@ class Changelog {
       }
     }
     PutPositions(std::move(by_position));
-    const std::vector<Expr> commit = {bound::Int(static_cast<int32_t>(ids_.size())), bound::Long(snapshot.id)};
+    const std::vector<Expr> commit = {bound::Int(static_cast<int32_t>(ids_.size())),
+                                      bound::Long(snapshot.id)};
     if (!deleted_.compared.empty()) Compare(commit);
     for (Side* side : {&deleted_, &inserted_}) {
       if (!side->own.empty()) Select(*side, commit, Scan(std::exchange(side->own, {})));
@@ -60,7 +62,9 @@ class Changelog {
     for (Side* side : {&deleted_, &inserted_}) {
       const bound::TableRows rows = Scan(std::move(side->shared));
       const Expr ordinal = bound::Ref(rows.Metadata(kTaskColumn));
-      const Expr id = bound::NativeCall("list_extract", {ids, bound::CallOf("+", {ordinal, bound::Long(1)})}, {spark::Kind::kLong});
+      const Expr id =
+          bound::NativeCall("list_extract", {ids, bound::CallOf("+", {ordinal, bound::Long(1)})},
+                            {spark::Kind::kLong});
       Select(*side, {bound::Cast(ordinal, {spark::Kind::kInt}), id}, rows);
     }
     bound::Query all = bound::UnionAll(std::move(queries_));
@@ -101,8 +105,11 @@ class Changelog {
     const auto one_way = [&](const Side& side, const Side& other) {
       bound::TableRows kept = Scan(side.compared);
       const bound::TableRows others = Scan(other.compared);
-      const auto same = [&](const char* column) { return bound::Equal(bound::Ref(kept.Metadata(column)), bound::Ref(others.Metadata(column))); };
-      kept.rows = bound::JoinOf(kept.rows, bound::Join::Kind::kAnti, others.rows, bound::And({same(kTaskColumn), same(kPositionColumn)}));
+      const auto same = [&](const char* column) {
+        return bound::Equal(bound::Ref(kept.Metadata(column)), bound::Ref(others.Metadata(column)));
+      };
+      kept.rows = bound::JoinOf(kept.rows, bound::Join::Kind::kAnti, others.rows,
+                                bound::And({same(kTaskColumn), same(kPositionColumn)}));
       Select(side, commit, kept);
     };
     one_way(deleted_, inserted_);
@@ -114,7 +121,8 @@ class Changelog {
   }
 
   bound::TableRows Scan(Tasks tasks) const {
-    return bound::ScanOf({table_, IdOf(table_.metadata->Head()), table_.metadata->current_schema_id, std::move(tasks)});
+    return bound::ScanOf({table_, IdOf(table_.metadata->Head()), table_.metadata->current_schema_id,
+                          std::move(tasks)});
   }
 
   void Select(const Side& side, const std::vector<Expr>& commit, const bound::TableRows& from) {
@@ -134,9 +142,9 @@ class Changelog {
 }  // namespace
 
 bound::Query ReadChanges(Engine& engine, const Table& table,
-                          std::vector<const Snapshot*> snapshots) {
+                         std::vector<const Snapshot*> snapshots) {
   for (const char* name : kAddedColumns) {
- if (FindChild(table.metadata->schema().fields, name) != nullptr)
+    if (FindChild(table.metadata->schema().fields, name) != nullptr)
       throw Invalid("cannot read the changes of {}: it has a column {}", table.FullName(), name);
   }
   std::erase_if(snapshots, [](const Snapshot* each) { return each->operation == "replace"; });

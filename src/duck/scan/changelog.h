@@ -12,6 +12,6 @@ namespace bergy {
 // _commit_snapshot_id. A row that copy-on-write only moved is both deleted and inserted, as in
 // Spark. Compactions are left out.
 bound::Query ReadChanges(Engine& engine, const Table& table,
-                          std::vector<const Snapshot*> snapshots);
+                         std::vector<const Snapshot*> snapshots);
 
 }  // namespace bergy

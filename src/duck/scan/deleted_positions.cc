@@ -62,19 +62,25 @@ bound::Query ReadPositionDeletes(Engine& engine, const Table& table, const Snaps
     }
   }
   const Table deletes = AsDeleteFiles(table);
-  const bound::TableRows stored = bound::ScanOf({deletes, IdOf(snapshot), deletes.metadata->schemas.back().id, std::move(tasks)});
+  const bound::TableRows stored = bound::ScanOf(
+      {deletes, IdOf(snapshot), deletes.metadata->schemas.back().id, std::move(tasks)});
   bound::Query from_files{stored.rows, stored.columns};
   from_files.columns.push_back(stored.Metadata(kTaskColumn));
   const bound::Query lists = bound::RowsOf(std::move(vectors));
   const bound::Column position = bound::NewColumn("pos", {spark::Kind::kLong});
   bound::Query all = bound::UnionAll(
-      {from_files, bound::Select(bound::MakeRelation(bound::Unnest{bound::Ref(lists.columns[1]), position}, {lists.rows}),
-                                 {bound::Ref(lists.columns[0]), bound::Ref(position), bound::Null(stored.columns[2].type), bound::Ref(lists.columns[2])})});
+      {from_files,
+       bound::Select(
+           bound::MakeRelation(bound::Unnest{bound::Ref(lists.columns[1]), position}, {lists.rows}),
+           {bound::Ref(lists.columns[0]), bound::Ref(position), bound::Null(stored.columns[2].type),
+            bound::Ref(lists.columns[2])})});
   const bound::Query facts = bound::RowsOf(std::move(files));
-  all.rows = bound::JoinOf(all.rows, bound::Join::Kind::kInner, facts.rows, bound::Equal(bound::Ref(all.columns[3]), bound::Ref(facts.columns[0])));
+  all.rows = bound::JoinOf(all.rows, bound::Join::Kind::kInner, facts.rows,
+                           bound::Equal(bound::Ref(all.columns[3]), bound::Ref(facts.columns[0])));
   all.columns.pop_back();
   if (!unified.empty()) all.columns.push_back(facts.columns.back());
-  all.columns.insert(all.columns.end(), facts.columns.begin() + 1, facts.columns.begin() + (metadata.format_version >= 3 ? 5 : 3));
+  all.columns.insert(all.columns.end(), facts.columns.begin() + 1,
+                     facts.columns.begin() + (metadata.format_version >= 3 ? 5 : 3));
   return all;
 }
 

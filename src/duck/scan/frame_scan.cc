@@ -103,7 +103,8 @@ bound::Query RowsOf(const std::shared_ptr<Frame>& frame) {
   std::set<std::string> seen;
   for (const auto& field : frame->schema()->fields()) {
     if (field->name().empty()) throw Invalid("a column of the data has no name");
-    if (!seen.insert(Lower(field->name())).second) throw Invalid("the data has two columns called {}", field->name());
+    if (!seen.insert(Lower(field->name())).second)
+      throw Invalid("the data has two columns called {}", field->name());
     columns.push_back(bound::NewColumn(field->name(), ToDataType(ImportedType(*field))));
   }
   return {bound::MakeRelation(bound::External{frame, columns}), columns};

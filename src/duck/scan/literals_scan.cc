@@ -14,18 +14,23 @@ struct Progress final : duckdb::GlobalTableFunctionState {
   size_t next_row = 0;
 };
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& /*context*/, duckdb::TableFunctionBindInput& input,
-                                              duckdb::vector<LogicalType>& types, duckdb::vector<duckdb::Identifier>& names) {
-  return duckdb::make_uniq<Binding>(*Sources::Bind(input, types, names).relation.If<bound::Literals>()->rows);
+duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& /*context*/,
+                                              duckdb::TableFunctionBindInput& input,
+                                              duckdb::vector<LogicalType>& types,
+                                              duckdb::vector<duckdb::Identifier>& names) {
+  return duckdb::make_uniq<Binding>(
+      *Sources::Bind(input, types, names).relation.If<bound::Literals>()->rows);
 }
 
-duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Start(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInitInput& input) {
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Start(duckdb::ClientContext& /*context*/,
+                                                           duckdb::TableFunctionInitInput& input) {
   auto progress = duckdb::make_uniq<Progress>();
   progress->columns = input.column_ids;
   return progress;
 }
 
-void Scan(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+void Scan(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
+          duckdb::DataChunk& output) {
   const std::vector<Literal::List>& rows = input.bind_data->Cast<Binding>().rows;
   auto& progress = input.global_state->Cast<Progress>();
   const idx_t count = std::min<idx_t>(rows.size() - progress.next_row, STANDARD_VECTOR_SIZE);

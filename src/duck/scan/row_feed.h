@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "iceberg/spec/type.h"
-
 #include "spark/plan/bound_relation.h"
 
 namespace bergy {

@@ -61,7 +61,8 @@ struct Sources final : duckdb::TableFunctionInfo, duckdb::ClientContextState {
   static Sources& Of(duckdb::ClientContext& context);
 
   // The rows that a table function is to read. It gives their types and names.
-  static const AttachedRows& Bind(duckdb::TableFunctionBindInput& input, duckdb::vector<duckdb::LogicalType>& types,
+  static const AttachedRows& Bind(duckdb::TableFunctionBindInput& input,
+                                  duckdb::vector<duckdb::LogicalType>& types,
                                   duckdb::vector<duckdb::Identifier>& names);
 
   // Calls and casts that differ only in the values of their operands get one position, so that

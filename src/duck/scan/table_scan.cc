@@ -279,7 +279,8 @@ duckdb::TableFunction TableScanFunction() {
                             duckdb::BoundTableFunction& self) -> unique_ptr<duckdb::FunctionData> {
     const auto index = in.ReadProperty<idx_t>(100, "table");
     const auto filter = in.ReadProperty<idx_t>(101, "filter");
-    return duckdb::make_uniq<ScanBinding>(static_cast<Sources&>(*self.function_info), index, filter);
+    return duckdb::make_uniq<ScanBinding>(static_cast<Sources&>(*self.function_info), index,
+                                          filter);
   };
   return function;
 }

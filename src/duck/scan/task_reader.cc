@@ -6,6 +6,7 @@
 #include <duckdb/planner/filter/expression_filter.hpp>
 
 #include "duck/scan/as_stored.h"
+#include "iceberg/scan/table_scan.h"
 
 namespace bergy {
 namespace {

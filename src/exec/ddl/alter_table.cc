@@ -9,7 +9,8 @@
 namespace bergy::exec {
 namespace {
 
-Updates UpdatesFor(Statement& statement, const plan::ChangeColumns& all, const TableMetadata& table) {
+Updates UpdatesFor(Statement& statement, const plan::ChangeColumns& all,
+                   const TableMetadata& table) {
   std::vector<SchemaChange> changes;
   for (size_t i = 0; all.drops_all_first && i < table.schema().fields.size(); ++i)
     changes.emplace_back(column::Drop{{table.schema().fields[i].name}});
@@ -22,38 +23,54 @@ Updates UpdatesFor(Statement& statement, const plan::ChangeColumns& all, const T
                      return column::Add{column.parent, std::move(field), column.placement};
                    },
                    [&](const plan::SetDefault& set) -> SchemaChange {
-                     return column::SetDefault{set.column, [&](const Field& field) { return DefaultOf(statement, set.value, field); }};
+                     return column::SetDefault{set.column, [&](const Field& field) {
+                                                 return DefaultOf(statement, set.value, field);
+                                               }};
                    }},
         change));
   }
   return EvolveSchema(table, changes);
 }
 
-Updates UpdatesFor(Statement& /*statement*/, const PartitionChange& change, const TableMetadata& table) { return EvolveSpec(table, change); }
+Updates UpdatesFor(Statement& /*statement*/, const PartitionChange& change,
+                   const TableMetadata& table) {
+  return EvolveSpec(table, change);
+}
 
 // Bergy always sorts the whole of a write. The mode is kept for engines that run on many machines.
-Updates UpdatesFor(Statement& /*statement*/, const plan::SetWriteOrder& order, const TableMetadata& table) {
+Updates UpdatesFor(Statement& /*statement*/, const plan::SetWriteOrder& order,
+                   const TableMetadata& table) {
   Updates updates = ReplaceSortOrder(table, order.terms);
   if (!order.distribution.empty())
-    updates.emplace_back(update::SetProperties{{{std::string(property::kDistributionMode.name), order.distribution}}});
+    updates.emplace_back(update::SetProperties{
+        {{std::string(property::kDistributionMode.name), order.distribution}}});
   return updates;
 }
 
-Updates UpdatesFor(Statement& /*statement*/, const plan::SetProperties& set, const TableMetadata& table) { return SetTableProperties(table, set.values); }
+Updates UpdatesFor(Statement& /*statement*/, const plan::SetProperties& set,
+                   const TableMetadata& table) {
+  return SetTableProperties(table, set.values);
+}
 
-Updates UpdatesFor(Statement& /*statement*/, const plan::UnsetProperties& unset, const TableMetadata& /*table*/) {
-  if (std::ranges::count(unset.keys, "format-version") > 0) throw Invalid("a table's format-version cannot be unset");
+Updates UpdatesFor(Statement& /*statement*/, const plan::UnsetProperties& unset,
+                   const TableMetadata& /*table*/) {
+  if (std::ranges::count(unset.keys, "format-version") > 0)
+    throw Invalid("a table's format-version cannot be unset");
   return {update::RemoveProperties{unset.keys}};
 }
 
-Updates UpdatesFor(Statement& /*statement*/, const plan::SetLocation& set, const TableMetadata& /*table*/) { return {update::SetLocation{set.location}}; }
+Updates UpdatesFor(Statement& /*statement*/, const plan::SetLocation& set,
+                   const TableMetadata& /*table*/) {
+  return {update::SetLocation{set.location}};
+}
 
 void Rename(Statement& statement, const Name& name, const Name& new_name) {
   const Table table = statement.ExistingTable(name);
   RequireWritable(table);
   const TableName to = NewName(statement, table, new_name, "table");
   table.catalog->RenameTable(table.name, to);
-  statement.out.Status(fmt::format("Renamed table {} to {}", table.FullName(), FullName(*table.catalog, to)));
+  statement.out.Status(
+      fmt::format("Renamed table {} to {}", table.FullName(), FullName(*table.catalog, to)));
 }
 
 }  // namespace
@@ -71,14 +88,17 @@ TableName NewName(Statement& statement, const Table& old, const Name& name, std:
 }
 
 void Run(Statement& statement, const plan::AlterTable& command) {
-  if (const auto* rename = std::get_if<plan::RenameTo>(&command.change)) return Rename(statement, command.name, rename->name);
+  if (const auto* rename = std::get_if<plan::RenameTo>(&command.change))
+    return Rename(statement, command.name, rename->name);
   PrepareToChange(statement, statement.Identify(command.name));
   const Table table = statement.ExistingTable(command.name);
   std::visit(Overloaded{[](const plan::RenameTo& /*rename*/) {},
                         [&](const plan::DefineRef& ref) { ChangeRef(table, ref); },
                         [&](const plan::DropRef& ref) { ChangeRef(table, ref); },
                         [&](const auto& change) {
-                          CommitTo(table, {[&](const TableMetadata& base) { return UpdatesFor(statement, change, base); }});
+                          CommitTo(table, {[&](const TableMetadata& base) {
+                                     return UpdatesFor(statement, change, base);
+                                   }});
                         }},
              command.change);
   statement.out.Status("Altered table " + table.FullName());

@@ -4,9 +4,9 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "spark/types/table_types.h"
 #include "iceberg/evolve/default_value.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "spark/types/table_types.h"
 
 namespace bergy::exec {
 namespace {
@@ -14,7 +14,6 @@ namespace {
 using enum Type::Kind;
 
 struct Constant {
-  
   Expr value;
   size_t second_digits = 0;  // the most that a string in it has after a point, less trailing zeros
 };
@@ -31,8 +30,12 @@ size_t FractionDigits(std::string_view text) {
 void RequireConstant(const plan::Expression& written, Constant& constant) {
   const auto* column = written.If<plan::Column>();
   const auto* call = written.If<plan::Call>();
-  if (column != nullptr || (call != nullptr && !call->is_operator) || written.If<plan::Subquery>() != nullptr) {
-    throw Invalid("a default must be a constant, so it cannot use {}", column != nullptr ? column->parts[0] : call != nullptr ? call->name : "a subquery")
+  if (column != nullptr || (call != nullptr && !call->is_operator) ||
+      written.If<plan::Subquery>() != nullptr) {
+    throw Invalid("a default must be a constant, so it cannot use {}",
+                  column != nullptr ? column->parts[0]
+                  : call != nullptr ? call->name
+                                    : "a subquery")
         .WithHint("it may have literals, operators and CAST")
         .As("INVALID_DEFAULT_VALUE.NOT_CONSTANT")
         .At(written.offset);
@@ -44,8 +47,11 @@ void RequireConstant(const plan::Expression& written, Constant& constant) {
 }
 
 // Whether `value`, which is the constant as a `type`, has all its digits.
-bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal& value, const Type& type) {
-  const auto as = [&](spark::Kind other) { return analyzer.Evaluate(bound::Cast(constant.value, {other})); };
+bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal& value,
+             const Type& type) {
+  const auto as = [&](spark::Kind other) {
+    return analyzer.Evaluate(bound::Cast(constant.value, {other}));
+  };
   const auto digits = [&] { return std::string(Trim(as(spark::Kind::kString).bytes())); };
   switch (type.kind) {
     case kInt:
@@ -78,7 +84,8 @@ bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal&
 
 }  // namespace
 
-std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression>& written, const Field& field) {
+std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression>& written,
+                      const Field& field) {
   return Placed(written.tree.offset, [&]() -> std::string {
     spark::Analyzer& analyzer = statement.analyzer;
     Constant constant;
@@ -94,14 +101,16 @@ std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression
       std::string json = DefaultToJson(value, field);
       if (IsExact(analyzer, constant, value, field.type)) return json;
     }
-    throw Invalid("column {} has type {}, which cannot hold the default {} exactly", field.name, SqlTypeName(field.type), written.text)
+    throw Invalid("column {} has type {}, which cannot hold the default {} exactly", field.name,
+                  SqlTypeName(field.type), written.text)
         .As("INVALID_DEFAULT_VALUE.DATA_TYPE");
   });
 }
 
 Field FieldOf(Statement& statement, const plan::ColumnDefinition& column) {
   Field field = column.field;
-  if (column.default_value) field.write_default = DefaultOf(statement, *column.default_value, field);
+  if (column.default_value)
+    field.write_default = DefaultOf(statement, *column.default_value, field);
   return field;
 }
 

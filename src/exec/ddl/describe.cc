@@ -158,15 +158,15 @@ std::string CreateTableText(const Table& table) {
 }
 
 Relation DescribeColumn(Statement& statement, const Name& name, const Name& column) {
-    const Table table = statement.ExistingTable(name);
-    const FieldPath path =
-        Placed(column.offset, [&] { return ResolvePath(table.metadata->schema(), column.parts); });
-    const Literal::List row = ColumnRow(DottedName(path), *path.back());
-    Relation result = TextColumns({"info_name", "info_value"});
-    result.rows = {{"col_name", row[0]},
-                   {"data_type", row[1]},
-                   {"comment", row[2].is_null() ? Literal("NULL") : row[2]}};
-    return result;
+  const Table table = statement.ExistingTable(name);
+  const FieldPath path =
+      Placed(column.offset, [&] { return ResolvePath(table.metadata->schema(), column.parts); });
+  const Literal::List row = ColumnRow(DottedName(path), *path.back());
+  Relation result = TextColumns({"info_name", "info_value"});
+  result.rows = {{"col_name", row[0]},
+                 {"data_type", row[1]},
+                 {"comment", row[2].is_null() ? Literal("NULL") : row[2]}};
+  return result;
 }
 
 Relation Describe(Statement& statement, const Name& name, bool extended) {
@@ -182,7 +182,8 @@ Relation Describe(Statement& statement, const Name& name, bool extended) {
 Relation ShowCreation(Statement& statement, const Name& name) {
   const StoredView* view = StoredViewAt(statement, name);
   if (view != nullptr && !EqualsIgnoreCase(view->Sql().dialect, kDialect)) {
-    statement.out.Warn(fmt::format("this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
+    statement.out.Warn(
+        fmt::format("this query is written for {}, and not in Spark's SQL", view->Sql().dialect));
   }
   Relation result = TextColumns({"createtab_stmt"});
   // A view's query and a column's default are not masked, since that would change their meaning.
@@ -191,7 +192,8 @@ Relation ShowCreation(Statement& statement, const Name& name) {
   return result;
 }
 
-Relation ShowProperties(Statement& statement, const Name& name, const std::optional<std::string>& wanted) {
+Relation ShowProperties(Statement& statement, const Name& name,
+                        const std::optional<std::string>& wanted) {
   const StoredView* view = StoredViewAt(statement, name);
   const Table table = view != nullptr ? statement.Identify(name) : statement.ExistingTable(name);
   Relation result = TextColumns({"key", "value"});
@@ -209,15 +211,19 @@ Relation ShowProperties(Statement& statement, const Name& name, const std::optio
 
 }  // namespace
 
-void Run(Statement& statement, const plan::DescribeQuery& command) { statement.Show(DescribeQuery(statement.analyzer.Query(command.query))); }
+void Run(Statement& statement, const plan::DescribeQuery& command) {
+  statement.Show(DescribeQuery(statement.analyzer.Query(command.query)));
+}
 
 void Run(Statement& statement, const plan::ShowTable& command) {
   using enum plan::ShowTable::Kind;
   const Name& name = command.name;
   if (command.column) return statement.Show(DescribeColumn(statement, name, *command.column));
   if (command.kind == kCreation) return statement.Show(ShowCreation(statement, name));
-  if (command.kind == kProperties) return statement.Show(ShowProperties(statement, name, command.key));
-  if (command.kind != kColumnNames) return statement.Show(Describe(statement, name, command.kind == kDetails));
+  if (command.kind == kProperties)
+    return statement.Show(ShowProperties(statement, name, command.key));
+  if (command.kind != kColumnNames)
+    return statement.Show(Describe(statement, name, command.kind == kDetails));
   Relation result = DescribeColumns(statement, name);
   result.columns.resize(1);
   statement.Show(std::move(result));

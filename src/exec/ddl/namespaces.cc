@@ -1,13 +1,10 @@
 #include "base/text.h"
-
 #include "exec/session/handlers.h"
 #include "iceberg/commit/purge.h"
 #include "iceberg/io/secrets.h"
 
 namespace bergy::exec {
 namespace {
-
-
 
 void RequireNamespace(const NamespaceName& found, const Name& name) {
   if (found.space.empty())

@@ -37,7 +37,8 @@ std::optional<SnapshotRef> Resolve(const TableMetadata& table, const plan::Defin
                 Kind(table.refs.at(request.name).is_tag), request.name);
   }
   const SnapshotRef* old = FindRef(table, request.name, wanted.is_tag);
-  if (old == nullptr && request.creation == kReplace) throw Missing(table, request.name, wanted.is_tag);
+  if (old == nullptr && request.creation == kReplace)
+    throw Missing(table, request.name, wanted.is_tag);
   SnapshotRef ref = old != nullptr ? *old : wanted;
   if (wanted.max_ref_age_ms) ref.max_ref_age_ms = wanted.max_ref_age_ms;
   if (wanted.max_snapshot_age_ms) ref.max_snapshot_age_ms = wanted.max_snapshot_age_ms;
@@ -87,12 +88,10 @@ void ChangeRef(const Table& table, const plan::DropRef& request) {
   const std::string& name = request.name;
   if (name == kMainBranch) throw Invalid("main cannot be dropped");
   CommitTo(table, {[&](const TableMetadata& base) -> Updates {
-             if (FindRef(base, name, request.is_tag) != nullptr)
-               return {update::RemoveRef{name}};
+             if (FindRef(base, name, request.is_tag) != nullptr) return {update::RemoveRef{name}};
              if (!request.if_exists) throw Missing(base, name, request.is_tag);
              return {};
            }});
 }
-
 
 }  // namespace bergy::exec

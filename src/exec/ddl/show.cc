@@ -13,9 +13,10 @@ namespace {
 using enum plan::ShowAll::Kind;
 
 bool Matches(const plan::ShowAll& command, const std::string& name) {
-  return std::ranges::any_of(Split(Trim(command.pattern), '|'), [&](const std::string& alternative) {
-    return fnmatch(alternative.c_str(), name.c_str(), FNM_CASEFOLD | FNM_NOESCAPE) == 0;
-  });
+  return std::ranges::any_of(
+      Split(Trim(command.pattern), '|'), [&](const std::string& alternative) {
+        return fnmatch(alternative.c_str(), name.c_str(), FNM_CASEFOLD | FNM_NOESCAPE) == 0;
+      });
 }
 
 Relation Objects(Statement& statement, const plan::ShowAll& command) {
@@ -24,12 +25,15 @@ Relation Objects(Statement& statement, const plan::ShowAll& command) {
   const bool of_views = command.kind == kViews;
   Relation result = TextColumns({"namespace", of_views ? "viewName" : "tableName"});
   result.columns.push_back({{}, "isTemporary", {Type::Kind::kBoolean}});
-  for (const std::string& name : of_views ? ListViews(*parent.catalog, parent.space) : parent.catalog->ListTables(parent.space)) {
-    if (Matches(command, name)) result.rows.push_back({Name{parent.space}.ToString(), name, Literal(false)});
+  for (const std::string& name : of_views ? ListViews(*parent.catalog, parent.space)
+                                          : parent.catalog->ListTables(parent.space)) {
+    if (Matches(command, name))
+      result.rows.push_back({Name{parent.space}.ToString(), name, Literal(false)});
   }
   for (const auto& [name, view] : statement.session.views) {
     // A host gives such names to the rows that it lends for its own statements.
-    if (of_views && !name.starts_with("bergy ") && Matches(command, name)) result.rows.push_back({"", name, Literal(true)});
+    if (of_views && !name.starts_with("bergy ") && Matches(command, name))
+      result.rows.push_back({"", name, Literal(true)});
   }
   return result;
 }
@@ -41,17 +45,22 @@ std::vector<std::string> Names(Statement& statement, const plan::ShowAll& comman
     for (auto& [title, group] : spark::SupportedFunctions()) names.merge(group);
     return {names.begin(), names.end()};
   }
-  const NamespaceName parent = statement.ExistingNamespace(command.within.value_or(Name{{statement.session.position.catalog}}));
+  const NamespaceName parent = statement.ExistingNamespace(
+      command.within.value_or(Name{{statement.session.position.catalog}}));
   std::vector<std::string> names;
-  for (const Namespace& space : parent.catalog->ListNamespaces(parent.space)) names.push_back(Name{space}.ToString());
+  for (const Namespace& space : parent.catalog->ListNamespaces(parent.space))
+    names.push_back(Name{space}.ToString());
   return names;
 }
 
 }  // namespace
 
 void Run(Statement& statement, const plan::ShowAll& command) {
-  if (command.kind == kTables || command.kind == kViews) return statement.Show(Objects(statement, command));
-  Relation result = TextColumns({command.kind == kCatalogs ? "catalog" : command.kind == kFunctions ? "function" : "namespace"});
+  if (command.kind == kTables || command.kind == kViews)
+    return statement.Show(Objects(statement, command));
+  Relation result = TextColumns({command.kind == kCatalogs    ? "catalog"
+                                 : command.kind == kFunctions ? "function"
+                                                              : "namespace"});
   for (const std::string& name : Names(statement, command)) {
     if (Matches(command, name)) result.rows.push_back({name});
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "base/calendar.h"
 #include "base/text.h"
 #include "exec/session/adoption.h"
@@ -19,8 +18,10 @@ constexpr const char* kEngine = "Bergy " BERGY_VERSION;
 constexpr const char* kChangedByKey = "engine_version";
 
 // For the view called `full_name` in `catalog`.
-ViewDefinition DefinitionOf(Statement& statement, const Catalog& catalog, const std::string& full_name, const plan::CreateView& heading) {
-  const std::vector<bound::Column> found = statement.QueryToStore(full_name, heading.query.tree).columns;
+ViewDefinition DefinitionOf(Statement& statement, const Catalog& catalog,
+                            const std::string& full_name, const plan::CreateView& heading) {
+  const std::vector<bound::Column> found =
+      statement.QueryToStore(full_name, heading.query.tree).columns;
   RequireWidth(heading, found.size());
 
   ViewDefinition definition{.properties = heading.properties};
@@ -131,8 +132,9 @@ Planner PlannerOf(Statement& statement, const plan::AlterView& command, const Ta
       return ViewUpdates{update::RemoveProperties{keys}};
     };
   }
-  ViewDefinition definition = DefinitionOf(statement, *place.catalog, place.FullName(),
- {.name = command.name, .query = std::get<plan::Written<plan::Relation>>(command.change)});
+  ViewDefinition definition = DefinitionOf(
+      statement, *place.catalog, place.FullName(),
+      {.name = command.name, .query = std::get<plan::Written<plan::Relation>>(command.change)});
   definition.properties.erase(kCreatedByKey);
   return [definition](const ViewMetadata& view) { return DefineView(view, definition); };
 }
@@ -141,8 +143,10 @@ Planner PlannerOf(Statement& statement, const plan::AlterView& command, const Ta
 
 void RequireWidth(const plan::CreateView& view, size_t width) {
   if (view.columns.empty() || view.columns.size() == width) return;
-  throw Invalid("view {} names {}, but its query has {}", view.name.ToString(), Count(std::ssize(view.columns), "column"), width)
-      .As(view.columns.size() > width ? "CREATE_VIEW_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "CREATE_VIEW_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS");
+  throw Invalid("view {} names {}, but its query has {}", view.name.ToString(),
+                Count(std::ssize(view.columns), "column"), width)
+      .As(view.columns.size() > width ? "CREATE_VIEW_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS"
+                                      : "CREATE_VIEW_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS");
 }
 
 Properties DerivedProperties(const ViewMetadata& view) {
@@ -160,8 +164,7 @@ void CreateStoredView(Statement& statement, const plan::CreateView& command) {
   const bool if_not_exists = command.creation == plan::Creation::kIfNotExists;
   const bool replace = command.creation == plan::Creation::kCreateOrReplace;
   const Name& name = command.name;
-  const NamespaceName parent =
-      statement.ResolveNamespace(name.parent(), true);
+  const NamespaceName parent = statement.ResolveNamespace(name.parent(), true);
   Catalog& catalog = *parent.catalog;
   ViewCatalog& views = ViewsOf(catalog);
   const TableName view{parent.space.empty() ? Position().space : parent.space, name.parts.back()};
@@ -205,7 +208,7 @@ void Run(Statement& statement, const plan::AlterView& command) {
   const Table place = statement.Identify(name);
   if (!IsListed(place)) ThrowNoView(statement, name);
   if (const auto* rename = std::get_if<plan::RenameTo>(&command.change)) {
- const TableName to = NewName(statement, place, rename->name, "view");
+    const TableName to = NewName(statement, place, rename->name, "view");
     ViewsOf(*place.catalog).RenameView(place.name, to);
     return statement.out.Status(
         fmt::format("Renamed view {} to {}", place.FullName(), FullName(*place.catalog, to)));

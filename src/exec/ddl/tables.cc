@@ -1,11 +1,8 @@
 #include <algorithm>
 
-
 #include "base/text.h"
 #include "duck/write_query.h"
 #include "exec/ddl/defaults.h"
-#include "spark/types/table_types.h"
-
 #include "exec/dml/write_target.h"
 #include "exec/procedures/table_neighbours.h"
 #include "exec/session/adoption.h"
@@ -14,6 +11,7 @@
 #include "iceberg/commit/purge.h"
 #include "iceberg/evolve/definition.h"
 #include "iceberg/spec/properties.h"
+#include "spark/types/table_types.h"
 
 namespace bergy::exec {
 namespace {
@@ -34,7 +32,8 @@ WriteSource DefineFromQuery(const bound::Query& query, TableDefinition& definiti
   for (const bound::Column& column : query.columns) {
     std::optional<Field> field = spark::ToField(column.name, spark::AsNullable(column.type));
     if (!field || (!is_third && spark::Holds(column.type, spark::Kind::kNull)))
-      throw Unsupported("column {} has type {}, which a table cannot hold", column.name, ToString(column.type));
+      throw Unsupported("column {} has type {}, which a table cannot hold", column.name,
+                        ToString(column.type));
     if (!is_third) UseMicroseconds(field->type);
     definition.columns.push_back(*std::move(field));
   }
@@ -59,24 +58,26 @@ Updates Stage(Table& table, const TableDefinition& definition, bool has_query) {
 void Run(Statement& statement, const plan::CreateTable& request) {
   const plan::Creation mode = request.creation == kIfNotExists ? kCreate : request.creation;
   TableDefinition definition = request.definition;
-  for (const plan::ColumnDefinition& column : request.columns) definition.columns.push_back(FieldOf(statement, column));
-  const auto query = request.query ? std::optional(statement.analyzer.Query(*request.query)) : std::nullopt;
+  for (const plan::ColumnDefinition& column : request.columns)
+    definition.columns.push_back(FieldOf(statement, column));
+  const auto query =
+      request.query ? std::optional(statement.analyzer.Query(*request.query)) : std::nullopt;
   const Name& name = request.name;
-  const NamespaceName parent = statement.ResolveNamespace(
-      name.parent(), mode != kReplace);
+  const NamespaceName parent = statement.ResolveNamespace(name.parent(), mode != kReplace);
   if (!parent.is_new_catalog) PrepareToChange(statement, statement.Identify(name));
   Table table = parent.is_new_catalog ? LoadTable(parent.catalog, {parent.space, name.parts.back()})
-                : mode == kReplace ? statement.ExistingTable(name)
-                                         : statement.FindTable(name);
+                : mode == kReplace    ? statement.ExistingTable(name)
+                                      : statement.FindTable(name);
   RequireWritable(table);
   definition.properties =
       statement.session.catalogs.NewTableProperties(table.catalog->name(), definition.properties);
-  if (mode != kCreate)
-    RefuseIfAudited(statement.session, *table.metadata, "replacing a table");
+  if (mode != kCreate) RefuseIfAudited(statement.session, *table.metadata, "replacing a table");
   Updates creation;
   const auto plan = [&](const TableMetadata& base) {
     if (mode == kCreate && !base.is_blank()) {
-      throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table.FullName()).As("TABLE_OR_VIEW_ALREADY_EXISTS").At(name.offset);
+      throw Error(ErrorCode::kAlreadyExists, "table {} already exists", table.FullName())
+          .As("TABLE_OR_VIEW_ALREADY_EXISTS")
+          .At(name.offset);
     }
     return base.is_blank() ? creation : DefineTable(base, definition);
   };
@@ -84,9 +85,7 @@ void Run(Statement& statement, const plan::CreateTable& request) {
   std::string status =
       fmt::format("{} table {}", table.exists() ? "Replaced" : "Created", table.FullName());
   try {
-    WriteSource source = request.query
-                             ? DefineFromQuery(*query, definition)
-                             : WriteSource{};
+    WriteSource source = request.query ? DefineFromQuery(*query, definition) : WriteSource{};
     source.shares = statement.shares();
     if (!table.exists()) creation = Stage(table, definition, query.has_value());
     if (!request.query) {

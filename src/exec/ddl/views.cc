@@ -33,7 +33,8 @@ void CreateTemporary(Statement& statement, const plan::CreateView& command) {
 
   const TemporaryView* existing = statement.FindView(name);
   if (existing != nullptr && command.creation != plan::Creation::kCreateOrReplace) {
-    throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString()).As("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
+    throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString())
+        .As("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
         .At(name.offset);
   }
   if (statement.UsedView(existing))

@@ -13,9 +13,11 @@ using Assigned = std::map<FieldId, Expr>;
 
 FieldPath TargetOf(const RowChange& target, const Name& name) {
   FieldPath path = target.Resolve(name.parts);
-  if (path.empty()) Placed(name.offset, [&] { ResolvePath(target.metadata().schema(), name.parts); });
+  if (path.empty())
+    Placed(name.offset, [&] { ResolvePath(target.metadata().schema(), name.parts); });
   if (IsRepeated(path))
-    throw Invalid("cannot set {}: it is inside an array or a map", DottedName(path)).At(name.offset);
+    throw Invalid("cannot set {}: it is inside an array or a map", DottedName(path))
+        .At(name.offset);
   return path;
 }
 
@@ -25,7 +27,8 @@ bool HasAssignedField(const Field& field, const Assigned& assigned) {
   });
 }
 
-void Assign(Statement& statement, const FieldPath& path, const plan::Expression& value, const spark::Scope& scope, Assigned& assigned) {
+void Assign(Statement& statement, const FieldPath& path, const plan::Expression& value,
+            const spark::Scope& scope, Assigned& assigned) {
   const Field& field = *path.back();
   if (HasAssignedField(field, assigned) ||
       std::ranges::any_of(path, [&](const Field* outer) { return assigned.contains(outer->id); })) {
@@ -34,9 +37,11 @@ void Assign(Statement& statement, const FieldPath& path, const plan::Expression&
         .At(value.offset);
   }
   assigned[field.id] = Placed(value.offset, [&] {
-    if (value.IsWord("default") && scope.Find(value.If<plan::Column>()->parts).found.empty()) return DefaultValue(field);
+    if (value.IsWord("default") && scope.Find(value.If<plan::Column>()->parts).found.empty())
+      return DefaultValue(field);
     const Expr given = statement.analyzer.Value(value, {"an assigned value", &scope});
-    return bound::At(bound::Store(given, {field.id, DottedName(path), field.type}, true), value.offset);
+    return bound::At(bound::Store(given, {field.id, DottedName(path), field.type}, true),
+                     value.offset);
   });
 }
 
@@ -45,40 +50,52 @@ Expr NewValue(const Field& field, const Expr& old, const Assigned& assigned) {
   if (assigned.contains(field.id)) return assigned.at(field.id);
   if (!HasAssignedField(field, assigned)) return old;
   std::vector<Expr> fields;
-  for (const Field& child : field.type.fields) fields.push_back(NewValue(child, bound::MemberOf(old, fields.size()), assigned));
+  for (const Field& child : field.type.fields)
+    fields.push_back(NewValue(child, bound::MemberOf(old, fields.size()), assigned));
   return bound::Struct(old->type.names, std::move(fields));
 }
 
 }  // namespace
 
-std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope) {
+std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target,
+                                const std::vector<plan::Assignment>& assignments,
+                                const spark::Scope& scope) {
   Assigned assigned;
-  for (const auto& [column, value] : assignments) Assign(statement, TargetOf(target, column), value, scope, assigned);
+  for (const auto& [column, value] : assignments)
+    Assign(statement, TargetOf(target, column), value, scope, assigned);
   std::vector<Expr> values;
   for (const Field& column : target.metadata().schema().fields)
     values.push_back(NewValue(column, bound::Ref(target.table().columns[values.size()]), assigned));
   return values;
 }
 
-std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope) {
+std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target,
+                                 const std::vector<plan::Assignment>& assignments,
+                                 const spark::Scope& scope) {
   const std::vector<Field>& columns = target.metadata().schema().fields;
   const bool by_position = assignments[0].column.parts.empty();
   if (by_position && assignments.size() != columns.size()) {
     const bool lacks = assignments.size() < columns.size();
-    throw Invalid("{}", lacks ? "INSERT needs a value for " + columns[assignments.size()].name
-                              : fmt::format("INSERT has {} for {}", Count(std::ssize(assignments), "value"), Count(std::ssize(columns), "column")))
-        .As(lacks ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
+    throw Invalid(
+        "{}", lacks ? "INSERT needs a value for " + columns[assignments.size()].name
+                    : fmt::format("INSERT has {} for {}", Count(std::ssize(assignments), "value"),
+                                  Count(std::ssize(columns), "column")))
+        .As(lacks ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS"
+                  : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
         .At(assignments.back().value.offset);
   }
   Assigned assigned;
   for (const auto& [column, value] : assignments) {
-    const FieldPath path = by_position ? FieldPath{&columns[assigned.size()]} : TargetOf(target, column);
-    if (path.size() > 1) throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(column.offset);
+    const FieldPath path =
+        by_position ? FieldPath{&columns[assigned.size()]} : TargetOf(target, column);
+    if (path.size() > 1)
+      throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(column.offset);
     Assign(statement, path, value, scope, assigned);
   }
   std::vector<Expr> values;
   values.reserve(columns.size());
-  for (const Field& column : columns) values.push_back(assigned.contains(column.id) ? assigned[column.id] : DefaultValue(column));
+  for (const Field& column : columns)
+    values.push_back(assigned.contains(column.id) ? assigned[column.id] : DefaultValue(column));
   return values;
 }
 
@@ -87,7 +104,8 @@ std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source
   for (const Field& column : target.metadata().schema().fields) {
     const spark::Scope::Matches matches = source.Find({&column.name, 1});
     if (matches.found.empty())
-      throw NotFound("* needs column {}, which the source does not have", column.name).As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+      throw NotFound("* needs column {}, which the source does not have", column.name)
+          .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
     values.push_back(bound::Store(bound::Ref(matches.found[0]->column), column, true));
   }
   return values;

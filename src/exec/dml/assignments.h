@@ -10,10 +10,14 @@
 namespace bergy::exec {
 
 // For SET column = value, ...
-std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope);
+std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target,
+                                const std::vector<plan::Assignment>& assignments,
+                                const spark::Scope& scope);
 
 // For INSERT [(columns)] VALUES (values)
-std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target, const std::vector<plan::Assignment>& assignments, const spark::Scope& scope);
+std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target,
+                                 const std::vector<plan::Assignment>& assignments,
+                                 const spark::Scope& scope);
 
 // For SET * and INSERT *.
 std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source);

@@ -8,8 +8,10 @@ namespace {
 constexpr RowOperation kDelete{property::kDeleteMode, property::kDeleteIsolation};
 constexpr RowOperation kUpdate{property::kUpdateMode, property::kUpdateIsolation};
 
-Expr Where(Statement& statement, const RowChange& target, const std::optional<plan::Expression>& condition) {
-  return condition ? statement.analyzer.Condition(*condition, {"WHERE", &target.scope()}) : bound::Boolean(true);
+Expr Where(Statement& statement, const RowChange& target,
+           const std::optional<plan::Expression>& condition) {
+  return condition ? statement.analyzer.Condition(*condition, {"WHERE", &target.scope()})
+                   : bound::Boolean(true);
 }
 
 }  // namespace
@@ -26,7 +28,8 @@ void Run(Statement& statement, const plan::Delete& command) {
 
 void Run(Statement& statement, const plan::Update& command) {
   RowChange target(statement, kUpdate, command.target);
-  const std::vector<Expr> values = UpdatedValues(statement, target, command.assignments, target.scope());
+  const std::vector<Expr> values =
+      UpdatedValues(statement, target, command.assignments, target.scope());
   const Expr condition = Where(statement, target, command.condition);
   target.Plan(target.Analyze(condition), false);
   const RowPositions found = target.Find(condition);

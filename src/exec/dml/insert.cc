@@ -17,18 +17,22 @@ struct StaticValue {
 
 const Field& TopLevelColumn(const Schema& schema, const Name& name) {
   const FieldPath path = Placed(name.offset, [&] { return ResolvePath(schema, name.parts); });
-  if (path.size() > 1) throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(name.offset);
+  if (path.size() > 1)
+    throw Invalid("INSERT takes whole columns, not {}", DottedName(path)).At(name.offset);
   return *path[0];
 }
 
-std::vector<StaticValue> StaticValues(Statement& statement, const plan::Insert& command, const TableMetadata& table) {
+std::vector<StaticValue> StaticValues(Statement& statement, const plan::Insert& command,
+                                      const TableMetadata& table) {
   std::vector<StaticValue> values;
   for (const auto& [name, value] : command.partitions) {
     const Field& column = TopLevelColumn(table.schema(), name);
     if (std::ranges::none_of(table.spec().fields, [&](const PartitionField& field) {
           return field.source_id == column.id && field.transform.kind == Transform::Kind::kIdentity;
         })) {
-      throw Invalid("PARTITION cannot name {}: it is not an identity partition column", column.name).As("NON_PARTITION_COLUMN").At(name.offset);
+      throw Invalid("PARTITION cannot name {}: it is not an identity partition column", column.name)
+          .As("NON_PARTITION_COLUMN")
+          .At(name.offset);
     }
     if (value) values.push_back({&column, statement.ValueOf(*value, column.type)});
   }
@@ -40,22 +44,27 @@ bool IsByPosition(const Field& column) { return column.type.kind == Type::Kind::
 
 bool HasDefault(const plan::Values& values) {
   return std::ranges::any_of(values.rows, [](const auto& row) {
-    return std::ranges::any_of(row, [](const plan::Expression& cell) { return cell.IsWord("default"); });
+    return std::ranges::any_of(row,
+                               [](const plan::Expression& cell) { return cell.IsWord("default"); });
   });
 }
 
-void RequireWidth(const Table& table, const std::vector<const Field*>& targets, size_t given, size_t offset) {
+void RequireWidth(const Table& table, const std::vector<const Field*>& targets, size_t given,
+                  size_t offset) {
   if (targets.size() == given) return;
   std::vector<std::string> names(targets.size());
   std::ranges::transform(targets, names.begin(), &Field::name);
-  throw Invalid("cannot write {} to {} of {}", Count(static_cast<int64_t>(given), "value"), Count(std::ssize(targets), "column"), table.FullName())
+  throw Invalid("cannot write {} to {} of {}", Count(static_cast<int64_t>(given), "value"),
+                Count(std::ssize(targets), "column"), table.FullName())
       .WithHint("the columns are " + Join(names, ", "))
-      .As(given < targets.size() ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
+      .As(given < targets.size() ? "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS"
+                                 : "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS")
       .At(offset);
 }
 
 // Each value is cast to its column by itself, since a default has the column's type already.
-bound::Query ValuesWithDefault(Statement& statement, const Table& table, const plan::Values& values, const std::vector<const Field*>& targets, bool by_name) {
+bound::Query ValuesWithDefault(Statement& statement, const Table& table, const plan::Values& values,
+                               const std::vector<const Field*>& targets, bool by_name) {
   std::vector<std::vector<Expr>> rows;
   for (const std::vector<plan::Expression>& written : values.rows) {
     RequireWidth(table, targets, written.size(), written[0].offset);
@@ -64,7 +73,9 @@ bound::Query ValuesWithDefault(Statement& statement, const Table& table, const p
       const Field& column = *targets[row.size()];
       row.push_back(Placed(cell.offset, [&] {
         if (cell.IsWord("default")) return DefaultValue(column);
-        return bound::At(bound::Store(statement.analyzer.Value(cell, {"VALUES"}), column, by_name && !IsByPosition(column)), cell.offset);
+        return bound::At(bound::Store(statement.analyzer.Value(cell, {"VALUES"}), column,
+                                      by_name && !IsByPosition(column)),
+                         cell.offset);
       }));
     }
   }
@@ -72,29 +83,36 @@ bound::Query ValuesWithDefault(Statement& statement, const Table& table, const p
 }
 
 // Says where each column of the table gets its value.
-WriteSource SourceOf(Statement& statement, const Table& table, const plan::Insert& command, const std::vector<StaticValue>& fixed) {
+WriteSource SourceOf(Statement& statement, const Table& table, const plan::Insert& command,
+                     const std::vector<StaticValue>& fixed) {
   const Schema& schema = table.metadata->schema();
   const bool by_name = command.by_name || !command.columns.empty();
   std::vector<const Field*> targets;
   for (const Name& name : command.columns) targets.push_back(&TopLevelColumn(schema, name));
   for (const Field& column : schema.fields) {
-    if (!by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0) targets.push_back(&column);
+    if (!by_name && std::ranges::count(fixed, &column, &StaticValue::column) == 0)
+      targets.push_back(&column);
   }
   const auto* values = command.source.If<plan::Values>();
   const bound::Query query = values != nullptr && !targets.empty() && HasDefault(*values)
                                  ? ValuesWithDefault(statement, table, *values, targets, by_name)
                                  : statement.analyzer.Query(command.source);
-  for (size_t i = 0; command.by_name && i < query.columns.size(); ++i) targets.push_back(ResolvePath(schema, {query.columns[i].name})[0]);
+  for (size_t i = 0; command.by_name && i < query.columns.size(); ++i)
+    targets.push_back(ResolvePath(schema, {query.columns[i].name})[0]);
   RequireWidth(table, targets, query.columns.size(), command.source.offset);
 
-  WriteSource source{query.rows, std::vector<Expr>(schema.fields.size()), by_name, statement.shares()};
+  WriteSource source{query.rows, std::vector<Expr>(schema.fields.size()), by_name,
+                     statement.shares()};
   const auto assign = [&](const Field* column, Expr value) {
     if (std::exchange(source.values[column - schema.fields.data()], std::move(value)))
-      throw Invalid("column {} is given more than one value", column->name).As("COLUMN_ALREADY_EXISTS");
+      throw Invalid("column {} is given more than one value", column->name)
+          .As("COLUMN_ALREADY_EXISTS");
   };
   for (size_t i = 0; i < targets.size(); ++i) {
     const Expr value = bound::Ref(query.columns[i]);
-    assign(targets[i], !command.by_name && IsByPosition(*targets[i]) ? bound::Store(value, *targets[i]) : value);
+    assign(targets[i], !command.by_name && IsByPosition(*targets[i])
+                           ? bound::Store(value, *targets[i])
+                           : value);
   }
   for (const auto& [column, value] : fixed) assign(column, bound::ConstantOf(value, column->type));
   for (size_t i = 0; i < schema.fields.size(); ++i) {
@@ -123,8 +141,8 @@ Scope DynamicScope(const TableMetadata& table, const std::vector<ContentFile>& w
 
 }  // namespace
 
-std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table, const plan::Relation& source,
-                                       PendingFiles& files) {
+std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
+                                       const plan::Relation& source, PendingFiles& files) {
   return WriteQuery(statement.session.engine, *table.metadata,
                     SourceOf(statement, table, {.by_name = true, .source = source}, {}), files);
 }
@@ -150,14 +168,15 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
 }
 
 void Run(Statement& statement, const plan::Insert& command) {
-  if (!command.target.options.empty()) throw Unsupported("write options are not supported").At(command.target.name.offset);
+  if (!command.target.options.empty())
+    throw Unsupported("write options are not supported").At(command.target.name.offset);
   const WriteTarget table = statement.WritableTable(command.target.name);
   const TableMetadata& metadata = *table.metadata;
   const std::vector<StaticValue> fixed = StaticValues(statement, command, metadata);
   const WriteSource source = SourceOf(statement, table, command, fixed);
 
   PendingFiles files(table.io);
-  const InsertMode how = !command.overwrites ? InsertMode::kAppend
+  const InsertMode how = !command.overwrites                   ? InsertMode::kAppend
                          : statement.session.dynamic_overwrite ? InsertMode::kOverwritePartitions
                                                                : InsertMode::kOverwrite;
   CommitInserted(statement, table, how,

@@ -12,8 +12,8 @@ namespace bergy::exec {
 enum class InsertMode : uint8_t { kAppend, kOverwrite, kOverwritePartitions };
 
 // Writes the rows of a query, whose columns go to the table's by name.
-std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table, const plan::Relation& source,
-                                       PendingFiles& files);
+std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
+                                       const plan::Relation& source, PendingFiles& files);
 
 // An overwrite replaces the rows in `scope`, and fails if they have changed since snapshot `read`.
 void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode mode,

@@ -45,7 +45,10 @@ struct Decisions : bound::Query {
 class Merge {
  public:
   Merge(Statement& statement, const plan::Merge& command)
-      : statement_(statement), command_(command), engine_(statement.session.engine), target_(statement, kMerge, command.target) {}
+      : statement_(statement),
+        command_(command),
+        engine_(statement.session.engine),
+        target_(statement, kMerge, command.target) {}
 
   RowChange::Counts Run() {
     Analyze();
@@ -61,24 +64,32 @@ class Merge {
     if (carried_) std::ranges::copy(bound::Refs(*carried_), std::back_inserter(values));
     // The last test is always true. Only for a side that has a filter does the engine put a Bloom
     // filter of the keys into the other side's scan.
-    const Expr matching = bound::And({on_, bound::Compare(bound::Operator::kGreaterOrEqual, {source_row_, bound::Long(0)})});
-    const Decisions matches = Decide(bound::Select(bound::Where(bound::JoinOf(target_.From(), kInner, source_), matching), values));
+    const Expr matching = bound::And(
+        {on_, bound::Compare(bound::Operator::kGreaterOrEqual, {source_row_, bound::Long(0)})});
+    const Decisions matches = Decide(bound::Select(
+        bound::Where(bound::JoinOf(target_.From(), kInner, source_), matching), values));
     Apply(kMatched, matches);
     if (Has(kNotMatched)) {
-      const bound::Rel rest = bound::JoinOf(source_, kAnti, matches.rows, bound::Equal(matches.source_row(), source_row_));
-      Apply(kNotMatched, Decide(bound::Select(rest, {none, none, source_row_, Choice(kNotMatched)})));
+      const bound::Rel rest = bound::JoinOf(source_, kAnti, matches.rows,
+                                            bound::Equal(matches.source_row(), source_row_));
+      Apply(kNotMatched,
+            Decide(bound::Select(rest, {none, none, source_row_, Choice(kNotMatched)})));
     }
     if (Has(kNotMatchedBySource)) {
       // After an anti join, the engine would try the conditions on the matched rows too.
-      bound::Query rest = bound::Select(bound::JoinOf(target_.From(), kLeft, matches.rows, SameTargetRow(matches)),
-                                        {task, position, none, bound::Case({bound::IsNull(matches.task()), Choice(kNotMatchedBySource)})});
+      bound::Query rest = bound::Select(
+          bound::JoinOf(target_.From(), kLeft, matches.rows, SameTargetRow(matches)),
+          {task, position, none,
+           bound::Case({bound::IsNull(matches.task()), Choice(kNotMatchedBySource)})});
       rest.rows = bound::Where(rest.rows, bound::IsNotNull(Ref(rest.columns.back())));
       Apply(kNotMatchedBySource, Decide(rest));
     }
 
     RowChange::Counts counts;
     for (const Clause& clause : clauses_)
-      (clause.deletes ? counts.deleted : clause.when == kNotMatched ? counts.inserted : counts.updated) += clause.count;
+      (clause.deletes               ? counts.deleted
+       : clause.when == kNotMatched ? counts.inserted
+                                    : counts.updated) += clause.count;
     target_.Commit(counts);
     return counts;
   }
@@ -96,9 +107,14 @@ class Merge {
     for (const spark::Attribute& each : source.scope.all()) {
       if (each.role == spark::Attribute::Role::kMetadata) continue;
       if (each.qualifier.size() == 1 && each.IsUnder({&target_.alias(), 1}))
-        throw Invalid("the source and the target are both called {}", each.qualifier[0]).WithHint("give one an alias").At(command_.source.offset);
-      if (each.role == spark::Attribute::Role::kShown && !names.insert(Lower(each.column.name)).second)
-        throw Invalid("the source has two columns called {}", each.column.name).WithHint("rename one, or leave it out").At(command_.source.offset);
+        throw Invalid("the source and the target are both called {}", each.qualifier[0])
+            .WithHint("give one an alias")
+            .At(command_.source.offset);
+      if (each.role == spark::Attribute::Role::kShown &&
+          !names.insert(Lower(each.column.name)).second)
+        throw Invalid("the source has two columns called {}", each.column.name)
+            .WithHint("rename one, or leave it out")
+            .At(command_.source.offset);
       sources.Add(each);
       if (ids.insert(each.column.id).second) source_columns_.push_back(each.column);
     }
@@ -107,12 +123,17 @@ class Merge {
     on_ = analyzer.Condition(command_.condition, {"ON", &both});
     for (const plan::MergeClause& written : command_.clauses) {
       using enum plan::MergeClause::Action;
-      const spark::Scope& scope = written.when == kMatched ? both : written.when == kNotMatched ? sources : target_.scope();
+      const spark::Scope& scope = written.when == kMatched      ? both
+                                  : written.when == kNotMatched ? sources
+                                                                : target_.scope();
       Clause& clause = clauses_.emplace_back(written.when, nullptr, written.action == kDelete);
-      if (written.condition) clause.condition = analyzer.Condition(*written.condition, {"a condition of WHEN", &scope});
-      if (written.action == kCopyAll) clause.values = Placed(written.offset, [&] { return CopyByName(target_, sources); });
+      if (written.condition)
+        clause.condition = analyzer.Condition(*written.condition, {"a condition of WHEN", &scope});
+      if (written.action == kCopyAll)
+        clause.values = Placed(written.offset, [&] { return CopyByName(target_, sources); });
       if (written.action == kAssign)
-        clause.values = (written.when == kNotMatched ? InsertedValues : UpdatedValues)(statement_, target_, written.assignments, scope);
+        clause.values = (written.when == kNotMatched ? InsertedValues : UpdatedValues)(
+            statement_, target_, written.assignments, scope);
     }
   }
 
@@ -120,21 +141,27 @@ class Merge {
   // has to be tried. One that reads the target must be run again, on the target's new state.
   void Materialize() {
     std::optional<bound::Query>& kept = statement_.kept.merge_source;
-    const bool is_kept = kept && !source_reads_target_ &&
-                         std::ranges::equal(source_columns_, std::span(kept->columns).first(kept->columns.size() - 1), {}, &Column::type, &Column::type);
+    const bool is_kept =
+        kept && !source_reads_target_ &&
+        std::ranges::equal(source_columns_,
+                           std::span(kept->columns).first(kept->columns.size() - 1), {},
+                           &Column::type, &Column::type);
     if (!is_kept) {
       kept.reset();
       kept = engine_.Materialize({source_, source_columns_});
     }
     source_row_ = Ref(source_columns_.emplace_back(kept->columns.back()));
-    source_ = bound::MakeRelation(bound::External{kept->rows->If<bound::External>()->source, source_columns_});
+    source_ = bound::MakeRelation(
+        bound::External{kept->rows->If<bound::External>()->source, source_columns_});
   }
 
   // The target's rows that may match the source, or that may be changed for not matching it.
   Predicate Scope() {
-    std::vector<Predicate> scopes = {AllOf({target_.Analyze(on_, source_).may, KeyScope(engine_, target_, keys_, source_)})};
+    std::vector<Predicate> scopes = {
+        AllOf({target_.Analyze(on_, source_).may, KeyScope(engine_, target_, keys_, source_)})};
     for (const Clause& clause : clauses_) {
-      if (clause.when == kNotMatchedBySource) scopes.push_back(clause.condition ? target_.Analyze(clause.condition).may : Predicate());
+      if (clause.when == kNotMatchedBySource)
+        scopes.push_back(clause.condition ? target_.Analyze(clause.condition).may : Predicate());
     }
     return AnyOf(std::move(scopes));
   }
@@ -155,14 +182,16 @@ class Merge {
       if (!read.contains(each.column.id)) return std::nullopt;
       carried.push_back(each.column);
     }
-    if (target_.metadata().format_version >= 3) carried.push_back(target_.table().Metadata(kRowIdColumn));
+    if (target_.metadata().format_version >= 3)
+      carried.push_back(target_.table().Metadata(kRowIdColumn));
     return carried;
   }
 
   bool Has(When when) const { return std::ranges::count(clauses_, when, &Clause::when) > 0; }
 
   Expr SameTargetRow(const Decisions& decisions) const {
-    return bound::And({bound::Equal(decisions.task(), target_.Metadata(kTaskColumn)), bound::Equal(decisions.position(), target_.Metadata(kPositionColumn))});
+    return bound::And({bound::Equal(decisions.task(), target_.Metadata(kTaskColumn)),
+                       bound::Equal(decisions.position(), target_.Metadata(kPositionColumn))});
   }
 
   // The number of the first clause of this kind that applies, or NULL.
@@ -170,7 +199,9 @@ class Merge {
     std::vector<Expr> parts;
     for (size_t i = 0; i < clauses_.size(); ++i) {
       if (clauses_[i].when != when) continue;
-      parts.insert(parts.end(), {clauses_[i].condition ? clauses_[i].condition : bound::Boolean(true), bound::Int(static_cast<int32_t>(i))});
+      parts.insert(parts.end(),
+                   {clauses_[i].condition ? clauses_[i].condition : bound::Boolean(true),
+                    bound::Int(static_cast<int32_t>(i))});
     }
     return parts.empty() ? bound::Null({spark::Kind::kInt}) : bound::Case(std::move(parts));
   }
@@ -189,7 +220,8 @@ class Merge {
     Clause& first = *std::ranges::find(clauses_, when, &Clause::when);
     RowPositions of_all_clauses;
     RowPositions& seen = first.condition ? of_all_clauses : first.target_rows;
-    const bound::Query query = bound::Select(decisions.rows, {decisions.task(), decisions.position(), decisions.clause()});
+    const bound::Query query =
+        bound::Select(decisions.rows, {decisions.task(), decisions.position(), decisions.clause()});
     engine_.ForEachRow(query, [&](const Literal::List& row) {
       if (when != kNotMatched && !AddPosition(seen, row[0].integer(), row[1].integer())) {
         if (NeedsSingleMatch()) repeated_ = {row[0].integer(), row[1].integer()};
@@ -198,7 +230,8 @@ class Merge {
       if (row[2].is_null()) return;
       Clause& clause = clauses_[row[2].integer()];
       ++clause.count;
-      if (when != kNotMatched && first.condition) AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
+      if (when != kNotMatched && first.condition)
+        AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
     });
     if (repeated_) ThrowRepeatedMatch();
 
@@ -216,13 +249,17 @@ class Merge {
     if (clause.when == kNotMatchedBySource) return target_.From(clause.target_rows);
     const Expr same_source = bound::Equal(decisions.source_row(), source_row_);
     if (clause.when == kMatched && !carried_) {
-      return bound::JoinOf(bound::JoinOf(target_.From(clause.target_rows), kInner, decisions.rows, SameTargetRow(decisions)), kInner, source_, same_source);
+      return bound::JoinOf(bound::JoinOf(target_.From(clause.target_rows), kInner, decisions.rows,
+                                         SameTargetRow(decisions)),
+                           kInner, source_, same_source);
     }
     bound::Project old_values;
     for (size_t i = 0; clause.when == kMatched && i < carried_->size(); ++i)
       old_values.items.push_back({(*carried_)[i], Ref(decisions.columns[Decisions::kCarried + i])});
-    const bound::Rel chosen = bound::Where(decisions.rows, bound::Equal(decisions.clause(), bound::Int(static_cast<int32_t>(number))));
-    return bound::JoinOf(source_, kInner, bound::MakeRelation(std::move(old_values), {chosen}), same_source);
+    const bound::Rel chosen = bound::Where(
+        decisions.rows, bound::Equal(decisions.clause(), bound::Int(static_cast<int32_t>(number))));
+    return bound::JoinOf(source_, kInner, bound::MakeRelation(std::move(old_values), {chosen}),
+                         same_source);
   }
 
   [[noreturn]] void ThrowRepeatedMatch() {
@@ -234,12 +271,16 @@ class Merge {
     RowPositions row;
     AddPosition(row, repeated_->first, repeated_->second);
     std::vector<Expr> values;
-    for (const FieldPath& path : shown) values.push_back(AsText(target_.table().Value(path.back()->id)));
+    for (const FieldPath& path : shown)
+      values.push_back(AsText(target_.table().Value(path.back()->id)));
     std::vector<std::string> pairs;
     for (const Literal& text : engine_.FirstRow(bound::Select(target_.From(row), values)))
-      pairs.push_back(DottedName(shown[pairs.size()]) + " = " + (text.is_null() ? "NULL" : text.bytes()));
+      pairs.push_back(DottedName(shown[pairs.size()]) + " = " +
+                      (text.is_null() ? "NULL" : text.bytes()));
     throw Invalid("more than one source row matches the target row with {}", Join(pairs, ", "))
-        .WithHint("leave one row for each key in the source, as with QUALIFY row_number() OVER (PARTITION BY ...) = 1")
+        .WithHint(
+            "leave one row for each key in the source, as with QUALIFY row_number() OVER "
+            "(PARTITION BY ...) = 1")
         .As("MERGE_CARDINALITY_VIOLATION");
   }
 
@@ -260,7 +301,9 @@ class Merge {
 
 }  // namespace
 
-RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command) { return Merge(statement, command).Run(); }
+RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command) {
+  return Merge(statement, command).Run();
+}
 
 void Run(Statement& statement, const plan::Merge& command) { MergeInto(statement, command); }
 

@@ -17,6 +17,7 @@ struct MergeKey {
 std::vector<MergeKey> FindMergeKeys(const RowChange& target, const Expr& on);
 
 // True of every row of the target that has the keys of some row of the source.
-Predicate KeyScope(Engine& engine, const RowChange& target, const std::vector<MergeKey>& keys, const bound::Rel& source);
+Predicate KeyScope(Engine& engine, const RowChange& target, const std::vector<MergeKey>& keys,
+                   const bound::Rel& source);
 
 }  // namespace bergy::exec

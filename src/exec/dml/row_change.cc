@@ -24,10 +24,15 @@ int64_t CountRows(const RowPositions& rows) {
 }
 
 RowChange::RowChange(Statement& statement, RowOperation operation, const plan::Target& target)
-    : statement_(statement), operation_(operation), table_(statement.WritableTable(target.name)), rows_(bound::ScanOf(ScanOf({}))) {
-  if (!target.options.empty()) throw Unsupported("write options are not supported").At(target.name.offset);
+    : statement_(statement),
+      operation_(operation),
+      table_(statement.WritableTable(target.name)),
+      rows_(bound::ScanOf(ScanOf({}))) {
+  if (!target.options.empty())
+    throw Unsupported("write options are not supported").At(target.name.offset);
   qualifier_ = target.alias ? std::vector{*target.alias} : NameOf(table_).parts;
-  if (!target.alias && !EqualsIgnoreCase(qualifier_.back(), target.name.parts.back())) qualifier_.push_back(target.name.parts.back());
+  if (!target.alias && !EqualsIgnoreCase(qualifier_.back(), target.name.parts.back()))
+    qualifier_.push_back(target.name.parts.back());
   scope_ = spark::Scope(rows_.columns, qualifier_);
   for (const Field& column : MetadataColumns(metadata()))
     scope_.Add({rows_.Metadata(column.name), qualifier_, spark::Attribute::Role::kMetadata});
@@ -35,7 +40,8 @@ RowChange::RowChange(Statement& statement, RowOperation operation, const plan::T
 
 FieldPath RowChange::Resolve(const ColumnName& name) const {
   const spark::Scope::Matches matches = scope_.Find(name);
-  const auto place = matches.found.size() == 1 ? matches.found[0] - scope_.all().data() : std::ssize(scope_.all());
+  const auto place =
+      matches.found.size() == 1 ? matches.found[0] - scope_.all().data() : std::ssize(scope_.all());
   const std::vector<Field>& columns = metadata().schema().fields;
   if (place >= std::ssize(columns)) return FindPath(columns, name);
   if (matches.parts == name.size()) return {&columns[place]};
@@ -43,7 +49,8 @@ FieldPath RowChange::Resolve(const ColumnName& name) const {
 }
 
 Condition RowChange::Analyze(const Expr& condition, const bound::Rel& source) {
-  const bound::Rel rows = source ? bound::JoinOf(rows_.rows, bound::Join::Kind::kInner, source) : rows_.rows;
+  const bound::Rel rows =
+      source ? bound::JoinOf(rows_.rows, bound::Join::Kind::kInner, source) : rows_.rows;
   return statement_.session.engine.Analyze(rows, condition, metadata().schema().fields);
 }
 
@@ -77,7 +84,10 @@ int64_t RowChange::DropFiles() {
       });
   // Only its keys can tell how many of a file's rows equality deletes have left.
   if (!uncounted.empty())
-    rows += engine.FirstRow(bound::Grouped(rows_.Again(ScanOf(std::move(uncounted))), {}, {bound::CountRows()}))[0].integer();
+    rows += engine
+                .FirstRow(bound::Grouped(rows_.Again(ScanOf(std::move(uncounted))), {},
+                                         {bound::CountRows()}))[0]
+                .integer();
   return rows;
 }
 
@@ -100,7 +110,8 @@ bound::Rel RowChange::From(const RowPositions& rows) const {
 
 RowPositions RowChange::Find(const Expr& condition) {
   RowPositions found;
-  const bound::Query query = bound::Select(bound::Where(From(), condition), {Metadata(kTaskColumn), Metadata(kPositionColumn)});
+  const bound::Query query = bound::Select(bound::Where(From(), condition),
+                                           {Metadata(kTaskColumn), Metadata(kPositionColumn)});
   statement_.session.engine.ForEachRow(query, [&](const Literal::List& row) {
     AddPosition(found, row[0].integer(), row[1].integer());
   });
@@ -118,15 +129,20 @@ void RowChange::Remove(const RowPositions& rows) {
 // Numbers that an open transaction gave out change if another commit comes before its own, so they
 // are never stored. The row inherits new ones instead.
 Expr RowChange::Lineage(const char* column, int64_t first_unsettled) const {
-  return bound::Case({bound::Compare(bound::Operator::kLess, {Metadata(column), bound::Long(first_unsettled)}), Metadata(column)});
+  return bound::Case(
+      {bound::Compare(bound::Operator::kLess, {Metadata(column), bound::Long(first_unsettled)}),
+       Metadata(column)});
 }
 
-bound::Query RowChange::NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id, bool keeps_age) const {
+bound::Query RowChange::NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id,
+                                bool keeps_age) const {
   const TableMetadata& committed = statement_.Committed(table_);
   const Expr none = bound::Null({spark::Kind::kLong});
   if (metadata().format_version >= 3) {
-    values.insert(values.end(), {keeps_id ? Lineage(kRowIdColumn, committed.next_row_id) : none,
-                                 keeps_age ? Lineage(kLastUpdatedColumn, committed.last_sequence_number + 1) : none});
+    values.insert(
+        values.end(),
+        {keeps_id ? Lineage(kRowIdColumn, committed.next_row_id) : none,
+         keeps_age ? Lineage(kLastUpdatedColumn, committed.last_sequence_number + 1) : none});
   }
   return bound::Select(from, values);
 }
@@ -144,14 +160,17 @@ void RowChange::CopyOnWrite(Change& change) {
       survivors.emplace_back(task).except = positions;
   }
   if (survivors.empty()) return;
-  new_rows_.insert(new_rows_.begin(), NewRows(bound::Refs(rows_.columns), rows_.Again(ScanOf(std::move(survivors))), true, true));
+  new_rows_.insert(
+      new_rows_.begin(),
+      NewRows(bound::Refs(rows_.columns), rows_.Again(ScanOf(std::move(survivors))), true, true));
 }
 
 void RowChange::Commit(const Counts& counts) {
   bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
   if (merge_on_read && metadata().format_version == 1) {
-    statement_.out.Warn(fmt::format("format version 1 has no delete files, so {} is taken as copy-on-write",
-        operation_.mode.name));
+    statement_.out.Warn(
+        fmt::format("format version 1 has no delete files, so {} is taken as copy-on-write",
+                    operation_.mode.name));
     merge_on_read = false;
   }
   const bool only_deletes = counts.inserted + counts.updated == 0 && !read_.uses_unchanged_rows;

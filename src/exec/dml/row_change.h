@@ -79,12 +79,13 @@ class RowChange {
  private:
   TableScan ScanOf(std::vector<ScanTask> tasks) const;
   Expr Lineage(const char* column, int64_t first_unsettled) const;
-  bound::Query NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id, bool keeps_age) const;
+  bound::Query NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id,
+                       bool keeps_age) const;
   void CopyOnWrite(Change& change);
 
   Statement& statement_;
   RowOperation operation_;
-  
+
   WriteTarget table_;
   std::vector<std::string> qualifier_;
   bound::TableRows rows_;

@@ -1,7 +1,7 @@
 #include "exec/dml/write_target.h"
 
-#include "iceberg/scan/time_travel.h"
 #include "iceberg/evolve/layout_change.h"
+#include "iceberg/scan/time_travel.h"
 #include "iceberg/spec/properties.h"
 
 namespace bergy::exec {

@@ -8,8 +8,8 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "spark/parser/types.h"
 #include "ingest/text/times.h"
+#include "spark/parser/types.h"
 
 namespace bergy::exec {
 namespace {
@@ -24,7 +24,8 @@ std::vector<Field> ToColumns(const Value& value) {
     text +=
         fmt::format("{}{} {}", i > 0 ? ", " : "", Quote(value.items[i], '`'), value.items[i + 1]);
   spark::TokenStream in(text, 0);
-  std::vector<Field> columns = in.List([&] { return spark::ParseField(in, in.Identifier("a column")); });
+  std::vector<Field> columns =
+      in.List([&] { return spark::ParseField(in, in.Identifier("a column")); });
   in.ExpectEnd();
   return columns;
 }
@@ -131,29 +132,29 @@ const Option& FindOption(const std::string& name, InputFormat format) {
 
 }  // namespace
 
-  const std::string& Value::Text() const {
-    if (items.size() != 1) throw Invalid("it takes one value");
-    return items[0];
-  }
+const std::string& Value::Text() const {
+  if (items.size() != 1) throw Invalid("it takes one value");
+  return items[0];
+}
 
-  bool Value::Flag() const {
-    const std::string text = Lower(Text());
-    if (text == "true" || text == "1") return true;
-    if (text == "false" || text == "0") return false;
-    throw Invalid("'{}' is not true or false", Text());
-  }
+bool Value::Flag() const {
+  const std::string text = Lower(Text());
+  if (text == "true" || text == "1") return true;
+  if (text == "false" || text == "0") return false;
+  throw Invalid("'{}' is not true or false", Text());
+}
 
-  int64_t Value::Amount(int64_t most) const {
-    const std::optional<int64_t> amount = ParseInteger(Text());
-    if (!amount || amount < 0 || amount > most) throw Invalid("'{}' is out of range", Text());
-    return *amount;
-  }
+int64_t Value::Amount(int64_t most) const {
+  const std::optional<int64_t> amount = ParseInteger(Text());
+  if (!amount || amount < 0 || amount > most) throw Invalid("'{}' is out of range", Text());
+  return *amount;
+}
 
-  char Value::Character() const {
-    if (Text() == "\\t") return '\t';
-    if (Text().size() != 1) throw Invalid("'{}' is not one ASCII character", Text());
-    return Text()[0];
-  }
+char Value::Character() const {
+  if (Text() == "\\t") return '\t';
+  if (Text().size() != 1) throw Invalid("'{}' is not one ASCII character", Text());
+  return Text()[0];
+}
 
 Value Evaluate(spark::Analyzer& analyzer, const Expr& argument) {
   const spark::DataType& type = argument->type;
@@ -163,7 +164,8 @@ Value Evaluate(spark::Analyzer& analyzer, const Expr& argument) {
   Value value{.has_keys = type.is_nested() && type.kind != spark::Kind::kArray};
   for (const Literal& item : type.is_nested() && !all.is_null() ? all.list() : Literal::List{all}) {
     if (item.is_null()) throw Invalid("it cannot be NULL");
-    if (type.kind == spark::Kind::kStruct) value.items.push_back(type.names[value.items.size() / 2]);
+    if (type.kind == spark::Kind::kStruct)
+      value.items.push_back(type.names[value.items.size() / 2]);
     value.items.push_back(item.bytes());
   }
   return value;

@@ -24,10 +24,11 @@ std::optional<InputFormat> FormatReadBy(std::string_view function) {
   if (function == "parquet_scan") return InputFormat::kParquet;
   if (function.ends_with("_auto")) function.remove_suffix(std::string_view("_auto").size());
   constexpr std::string_view kPrefix = "read_";
-  return function.starts_with(kPrefix) ? FormatNamed(function.substr(kPrefix.size())) : std::nullopt;
+  return function.starts_with(kPrefix) ? FormatNamed(function.substr(kPrefix.size()))
+                                       : std::nullopt;
 }
 
-void  SortByName(std::vector<Field>& fields) {
+void SortByName(std::vector<Field>& fields) {
   std::ranges::sort(fields, {}, &Field::name);
   for (Field& field : fields) SortByName(field.type.fields);
 }
@@ -59,7 +60,9 @@ class OpenFiles {
     bound::Query query = reader_.Query(columns, false);
     if (!request_.only_declared) return query;
     const spark::Scope all(std::exchange(query.columns, {}));
-    const auto add = [&](const std::string& name) { query.columns.push_back(all.Find({&name, 1}).found.at(0)->column); };
+    const auto add = [&](const std::string& name) {
+      query.columns.push_back(all.Find({&name, 1}).found.at(0)->column);
+    };
     for (const Field& column : request_.declared) add(column.name);
     if (request_.options.adds_file_name) add("filename");
     return query;
@@ -75,27 +78,33 @@ class OpenFiles {
 
 bound::Query Statement::OpenedFiles(const FileCall& call) {
   RequireStorable("files");
-  std::string key = fmt::format("{} {}", call.format ? static_cast<int>(*call.format) : -1, call.is_sparks);
+  std::string key =
+      fmt::format("{} {}", call.format ? static_cast<int>(*call.format) : -1, call.is_sparks);
   for (const std::string& path : call.paths) key += Quote(path, '"') + ' ';
   for (const FileCall::Option& option : call.options) {
     key += option.name;
     for (const std::string& item : option.value.items) key += Quote(item, '"') + ' ';
   }
   return ingest::Worded({.is_query = true}, [&] {
-    if (!kept.files.contains(key)) kept.files.emplace(key, std::make_shared<OpenFiles>(*this, ToRequest(call)));
+    if (!kept.files.contains(key))
+      kept.files.emplace(key, std::make_shared<OpenFiles>(*this, ToRequest(call)));
     return kept.files.at(key)->Query();
   });
 }
 
-std::optional<bound::Query> Statement::ReadFiles(const std::string& function, const std::vector<spark::NamedValue>& arguments) {
+std::optional<bound::Query> Statement::ReadFiles(const std::string& function,
+                                                 const std::vector<spark::NamedValue>& arguments) {
   FileCall call{FormatReadBy(function)};
   if (!call.format && !function.empty()) return std::nullopt;
-  if (arguments.empty() || !arguments[0].name.empty()) throw Invalid("{} takes a path first", function);
+  if (arguments.empty() || !arguments[0].name.empty())
+    throw Invalid("{} takes a path first", function);
   for (const spark::NamedValue& argument : arguments) {
     const bool is_path = &argument == arguments.data();
-    if (!is_path && argument.name.empty()) throw Invalid("syntax error: expected an option, such as header = true").At(argument.offset);
+    if (!is_path && argument.name.empty())
+      throw Invalid("syntax error: expected an option, such as header = true").At(argument.offset);
     Value value = Placed(argument.offset, [&] {
-      return Within(is_path ? "the path" : "option " + argument.name, [&] { return exec::Evaluate(analyzer, argument.value); });
+      return Within(is_path ? "the path" : "option " + argument.name,
+                    [&] { return exec::Evaluate(analyzer, argument.value); });
     });
     if (is_path) {
       call.paths = std::move(value.items);

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "duck/write_query.h"
-#include "spark/parser/types.h"
 #include "exec/dml/write_target.h"
 #include "exec/load/merge.h"
 #include "exec/session/adoption.h"
@@ -15,6 +14,7 @@
 #include "iceberg/evolve/definition.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "ingest/reader.h"
+#include "spark/parser/types.h"
 
 namespace bergy {
 namespace load {
@@ -34,9 +34,10 @@ auto ParseList(const char* option, const std::optional<std::string>& text, const
 
 // The options that are in SQL. Its columns are those of --types.
 TableDefinition ParseDefinition(const LoadOptions& options) {
-  return {ParseList(
-              "--types", options.types,
-              [](spark::TokenStream& in) { return spark::ParseField(in, in.Identifier("a column")); }),
+  return {ParseList("--types", options.types,
+                    [](spark::TokenStream& in) {
+                      return spark::ParseField(in, in.Identifier("a column"));
+                    }),
           ParseList("--partition-by", options.partition_by, spark::ParseTerm),
           ParseList("--sort-by", options.sort_by, spark::ParseSortTerm)};
 }
@@ -164,7 +165,7 @@ class Attempt {
 
   // For all the rows. Those to be merged are read here, and kept.
   bound::Query Query() {
- bound::Query query = reader_->Query(given_, !keys_.empty());
+    bound::Query query = reader_->Query(given_, !keys_.empty());
     session_.engine.OnWait([this] {
       const auto [done, total] = reader_->Progress();
       statement_.out.Progress("Loading", done, total);
@@ -176,11 +177,12 @@ class Attempt {
   Change Append(const TableMetadata& layout, PendingFiles& pending) {
     if (given_.empty()) return {};
     const bound::Query query = Query();
- WriteSource source{query.rows};
+    WriteSource source{query.rows};
     for (const Field& column : layout.schema().fields) {
       const auto given = std::ranges::find(given_, column.name, &Field::name);
-      source.values.push_back(given != given_.end() ? bound::Ref(query.columns[given - given_.begin()])
-                                                    : DefaultValue(column));
+      source.values.push_back(given != given_.end()
+                                  ? bound::Ref(query.columns[given - given_.begin()])
+                                  : DefaultValue(column));
     }
     Change change{.added = WriteQuery(session_.engine, layout, source, pending)};
     for (const ContentFile& file : change.added) result_.inserted += file.record_count;
@@ -250,7 +252,8 @@ class Attempt {
       PendingFiles pending(table_.io);
       Change change = Append(*table_.metadata, pending);
       if (!change.added.empty()) statement_.Commit(table_, std::move(change), pending);
-    } else if (const bound::Query rows = Query(); !session_.engine.FirstRow({rows.rows, {rows.columns.back()}}).empty()) {
+    } else if (const bound::Query rows = Query();
+               !session_.engine.FirstRow({rows.rows, {rows.columns.back()}}).empty()) {
       session_.engine.OnWait([&] { statement_.out.Progress("Merging", 0, 0); });
       const exec::RowChange::Counts counts = MergeRows(statement_, name_, rows, keys_, given_);
       result_.inserted = counts.inserted;
@@ -308,7 +311,7 @@ LoadResult LoadFiles(exec::Statement& outer, const LoadOptions& options) {
   const ingest::Files files(context);
   for (Backoff backoff;;) {
     exec::KeptInput kept;
- exec::Statement statement(session, outer.out, kept);
+    exec::Statement statement(session, outer.out, kept);
     Attempt attempt(statement, name, asked, files.all(), options, context);
     try {
       return attempt.Run();
@@ -325,8 +328,8 @@ LoadResult LoadFiles(exec::Statement& outer, const LoadOptions& options) {
 
 LoadResult Load(Session& session, const LoadOptions& options, Output& output) {
   LoadResult result;
-  session.Perform(output,
-                  [&](exec::Statement& statement) { result = load::LoadFiles(statement, options); });
+  session.Perform(
+      output, [&](exec::Statement& statement) { result = load::LoadFiles(statement, options); });
   return result;
 }
 

@@ -8,8 +8,8 @@
 #include "exec/ddl/views.h"
 #include "iceberg/scan/snapshot_range.h"
 #include "iceberg/spec/schema.h"
-#include "spark/parser/grammar.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "spark/parser/grammar.h"
 
 namespace bergy::exec {
 namespace {
@@ -140,9 +140,10 @@ Relation CreateChangelogView(ProcedureCall& call) {
   }
   const std::string changes = ChangesOf(call);
   const std::string query = updates ? WithUpdates(columns, keys, changes)
-                              : net   ? NetChanges(columns, changes)
-                                      : WithoutCarryOvers(columns, changes);
-  TemporaryView view{std::make_shared<plan::Relation>(TokenStream::Whole(query, spark::ParseQuery))};
+                            : net   ? NetChanges(columns, changes)
+                                    : WithoutCarryOvers(columns, changes);
+  TemporaryView view{
+      std::make_shared<plan::Relation>(TokenStream::Whole(query, spark::ParseQuery))};
 
   const std::optional<std::string> given = call.Text("changelog_view");
   const std::string usual = table.name.name + "_changes";

@@ -50,16 +50,16 @@ std::vector<StoredFile> ReadListing(ProcedureCall& call) {
     const auto column = [](const char* name, spark::Kind kind) {
       return plan::Expression{plan::Cast{{kind}}, {{plan::Column{{name}}}}};
     };
-    const plan::Select select{{column("file_path", spark::Kind::kString), column("last_modified", spark::Kind::kInstant)}};
-    return call.statement.analyzer.Query(plan::Above({plan::Read{in.DottedName("a view")}}, select, 0));
+    const plan::Select select{{column("file_path", spark::Kind::kString),
+                               column("last_modified", spark::Kind::kInstant)}};
+    return call.statement.analyzer.Query(
+        plan::Above({plan::Read{in.DottedName("a view")}}, select, 0));
   });
   std::vector<StoredFile> files;
-  call.engine.ForEachRow(listing,
-      [&](const Literal::List& row) {
-        if (row[0].is_null() || row[1].is_null())
-          throw Invalid("file_list_view cannot hold a NULL");
-        files.push_back({row[0].bytes(), 0, FloorDiv<int64_t>(row[1].integer(), 1000)});
-      });
+  call.engine.ForEachRow(listing, [&](const Literal::List& row) {
+    if (row[0].is_null() || row[1].is_null()) throw Invalid("file_list_view cannot hold a NULL");
+    files.push_back({row[0].bytes(), 0, FloorDiv<int64_t>(row[1].integer(), 1000)});
+  });
   return files;
 }
 

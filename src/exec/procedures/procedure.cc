@@ -62,14 +62,16 @@ Field OptionalMap(std::string name) {
   return {{}, std::move(name), MapType({Type::Kind::kString}, {Type::Kind::kString})};
 }
 
-ProcedureCall::ProcedureCall(Statement& running, const plan::CallProcedure& call, const Procedure& procedure)
+ProcedureCall::ProcedureCall(Statement& running, const plan::CallProcedure& call,
+                             const Procedure& procedure)
     : statement(running), engine(running.session.engine), host(running.host()), name_(call.name) {
- Evaluate(call.arguments, procedure);
+  Evaluate(call.arguments, procedure);
 }
 
 ProcedureCall::~ProcedureCall() { statement.out.Progress("", 0, 0); }
 
-void ProcedureCall::Evaluate(const std::vector<plan::Expression>& arguments, const Procedure& procedure) {
+void ProcedureCall::Evaluate(const std::vector<plan::Expression>& arguments,
+                             const Procedure& procedure) {
   const std::vector<Field>& parameters = procedure.parameters;
   std::vector<std::string> names(parameters.size());
   std::ranges::transform(parameters, names.begin(), &Field::name);
@@ -77,8 +79,8 @@ void ProcedureCall::Evaluate(const std::vector<plan::Expression>& arguments, con
 
   bool any_named = false;
   for (const plan::Expression& argument : arguments) {
- const size_t start = argument.offset;
- const auto* named = argument.If<plan::NamedArgument>();
+    const size_t start = argument.offset;
+    const auto* named = argument.If<plan::NamedArgument>();
     const Field* parameter = nullptr;
     if (named != nullptr) {
       any_named = true;
@@ -96,14 +98,11 @@ void ProcedureCall::Evaluate(const std::vector<plan::Expression>& arguments, con
       parameter = &parameters[values_.size()];
     }
     const plan::Expression& value = named != nullptr ? argument.children[0] : argument;
-    if (!values_
-             .emplace(parameter->name,
-                      statement.ValueOf(value, parameter->type))
-             .second) {
+    if (!values_.emplace(parameter->name, statement.ValueOf(value, parameter->type)).second) {
       throw Invalid("argument {} is given twice", parameter->name).At(start);
     }
   }
- for (const Field& parameter : parameters) {
+  for (const Field& parameter : parameters) {
     if (values_[parameter.name].is_null() && parameter.required) {
       throw Invalid("{} needs a value for {}", usage, parameter.name);
     }
@@ -179,7 +178,7 @@ void ProcedureCall::NoteSparkTuning(const std::vector<std::string>& parameters) 
 }
 
 void Run(Statement& statement, const plan::CallProcedure& command) {
- const Procedure& procedure = FindProcedure(command.name);
+  const Procedure& procedure = FindProcedure(command.name);
   Relation result = [&] {
     ProcedureCall call(statement, command, procedure);
     if (const std::optional<Name> target = TableToChange(call, procedure))

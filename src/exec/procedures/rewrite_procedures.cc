@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "spark/parser/grammar.h"
-#include "spark/parser/types.h"
-#include "upkeep/sql_name.h"
 #include "exec/dml/write_target.h"
 #include "exec/procedures/procedure.h"
+#include "spark/parser/grammar.h"
+#include "spark/parser/types.h"
 #include "upkeep/compact/delete_files.h"
 #include "upkeep/compact/rewrite.h"
 #include "upkeep/compact/rewrite_manifests.h"
+#include "upkeep/sql_name.h"
 
 namespace bergy::exec {
 namespace {
@@ -26,9 +26,11 @@ Predicate ParseWhere(ProcedureCall& call, const Table& table) {
   if (!call.Text("where")) return {};
   const TableMetadata& metadata = *table.metadata;
   const Condition condition = call.Parsing("where", [&](TokenStream& in) {
-    const bound::TableRows rows = bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
+    const bound::TableRows rows =
+        bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
     const spark::Scope scope(rows.columns, NameOf(table).parts);
-    const Expr test = call.statement.analyzer.Condition(spark::ParseExpression(in), {"WHERE", &scope});
+    const Expr test =
+        call.statement.analyzer.Condition(spark::ParseExpression(in), {"WHERE", &scope});
     return call.engine.Analyze(rows.rows, test, metadata.schema().fields);
   });
   if (!HaveSameTerms(condition.may, condition.must)) {

@@ -1,6 +1,6 @@
 #include "exec/session/adoption.h"
 
-
+#include "exec/session/statement.h"
 #include "iceberg/write/adoption.h"
 
 namespace bergy::exec {

@@ -1,16 +1,15 @@
 #include "exec/session/session.h"
 
-
 #include <utility>
 
 #include "base/overloaded.h"
 #include "base/text.h"
-#include "spark/parser/grammar.h"
-#include "spark/parser/statement.h"
 #include "exec/session/handlers.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/io/interruption.h"
 #include "iceberg/io/storage.h"
+#include "spark/parser/grammar.h"
+#include "spark/parser/statement.h"
 
 namespace bergy {
 namespace exec {
@@ -19,25 +18,33 @@ namespace {
 template <typename T, typename... Others>
 constexpr bool kIsAmong = (std::is_same_v<T, Others> || ...);
 
-void Run(Statement& statement, const plan::Relation& query) { statement.Answer(statement.analyzer.Query(query)); }
+void Run(Statement& statement, const plan::Relation& query) {
+  statement.Answer(statement.analyzer.Query(query));
+}
 
 void Run(Statement& statement, const plan::Explain& command) {
   Relation plan = TextColumns({"plan"});
-  plan.rows.push_back({statement.session.engine.Explain(statement.analyzer.Query(command.query), command.runs)});
+  plan.rows.push_back(
+      {statement.session.engine.Explain(statement.analyzer.Query(command.query), command.runs)});
   statement.Show(std::move(plan));
 }
 
 // Every statement reads the catalog afresh, so there is nothing to refresh.
-void Run(Statement& statement, const plan::RefreshTable& command) { statement.ExistingTable(command.name); }
+void Run(Statement& statement, const plan::RefreshTable& command) {
+  statement.ExistingTable(command.name);
+}
 
 // Whether a transaction could not undo it.
 bool StandsAlone(const plan::Command& command) {
   return std::visit(
       Overloaded{[](const plan::CreateView& view) { return !view.is_temporary; },
-                 [](const plan::Transact& transact) { return transact.step == plan::Transact::Step::kBegin; },
+                 [](const plan::Transact& transact) {
+                   return transact.step == plan::Transact::Step::kBegin;
+                 },
                  []<typename Other>(const Other& /*other*/) {
-                   return kIsAmong<Other, plan::CreateTable, plan::AlterTable, plan::DropTable, plan::AlterView, plan::CreateNamespace,
-                                   plan::AlterNamespace, plan::DropNamespace, plan::CallProcedure>;
+                   return kIsAmong<Other, plan::CreateTable, plan::AlterTable, plan::DropTable,
+                                   plan::AlterView, plan::CreateNamespace, plan::AlterNamespace,
+                                   plan::DropNamespace, plan::CallProcedure>;
                  }},
       command);
 }
@@ -63,14 +70,19 @@ class ScanProgress {
 // What is in the parentheses of IDENTIFIER(...).
 std::string ComputeName(Statement& statement, spark::TokenStream& in) {
   const Expr value = statement.analyzer.Value(spark::ParseExpression(in), {"IDENTIFIER"});
-  const Literal text = value->is_constant && value->type.kind == spark::Kind::kString ? statement.analyzer.Evaluate(value) : Literal();
-  if (text.is_null()) throw Invalid("IDENTIFIER takes a constant string").As("NOT_A_CONSTANT_STRING.NOT_CONSTANT");
+  const Literal text = value->is_constant && value->type.kind == spark::Kind::kString
+                           ? statement.analyzer.Evaluate(value)
+                           : Literal();
+  if (text.is_null())
+    throw Invalid("IDENTIFIER takes a constant string").As("NOT_A_CONSTANT_STRING.NOT_CONSTANT");
   return text.bytes();
 }
 
 void Dispatch(Statement& statement, const plan::Statement& parsed) {
   if (statement.session.transaction && StandsAlone(parsed.command)) {
-    throw Unsupported("{} is not supported inside a transaction", parsed.opening).WithHint("COMMIT or ROLLBACK first").At(parsed.offset);
+    throw Unsupported("{} is not supported inside a transaction", parsed.opening)
+        .WithHint("COMMIT or ROLLBACK first")
+        .At(parsed.offset);
   }
   // A procedure reports its own.
   std::optional<ScanProgress> progress;
@@ -132,8 +144,7 @@ void Session::Start(Output& output) {
   }
 }
 
-void Session::Perform(Output& output,
-                      const std::function<void(exec::Statement&)>& work) {
+void Session::Perform(Output& output, const std::function<void(exec::Statement&)>& work) {
   Start(output);
   exec::RunStatement(*state_, output, work);
 }

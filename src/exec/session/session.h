@@ -66,8 +66,7 @@ class Session {
   void Execute(std::string_view script, Output& output);
 
   // Runs `work` as a statement, and again if its commit conflicts.
-  void Perform(Output& output,
-               const std::function<void(exec::Statement&)>& work);
+  void Perform(Output& output, const std::function<void(exec::Statement&)>& work);
 
   // Whether BEGIN has come with no COMMIT or ROLLBACK yet. If the session ends so, it rolls back.
   bool InTransaction() const;

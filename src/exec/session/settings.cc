@@ -117,17 +117,20 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
 void Run(Statement& statement, const plan::Set& command) {
   const std::string& key = command.key;
   if (command.value) return Change(statement, key, *command.value, command.offset);
-  const Setting* wanted = key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });
+  const Setting* wanted =
+      key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });
   Relation result = TextColumns({"key", "value"});
   for (const Setting& setting : kSettings) {
-    if (wanted == nullptr || wanted == &setting) result.rows.push_back({setting.key, setting.get(statement.session)});
+    if (wanted == nullptr || wanted == &setting)
+      result.rows.push_back({setting.key, setting.get(statement.session)});
   }
   statement.Show(std::move(result));
 }
 
 void Run(Statement& statement, const plan::Reset& command) {
   if (command.key != "spark.wap.id" && command.key != "spark.wap.branch") {
-    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch").WithHint("SET the value that you want");
+    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch")
+        .WithHint("SET the value that you want");
   }
   Change(statement, command.key, "", command.offset);
 }

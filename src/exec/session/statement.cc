@@ -8,14 +8,14 @@
 #include "duck/scan/deleted_positions.h"
 #include "exec/dml/write_target.h"
 #include "exec/session/adoption.h"
-#include "iceberg/scan/time_travel.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/scan/metadata_tables.h"
 #include "iceberg/scan/snapshot_range.h"
+#include "iceberg/scan/time_travel.h"
+#include "spark/types/table_types.h"
 #include "upkeep/publish.h"
 #include "upkeep/sql_name.h"
-#include "spark/types/table_types.h"
 
 namespace bergy::exec {
 
@@ -71,7 +71,9 @@ NamespaceName Statement::ExistingNamespace(const Name& name) {
       found.catalog->LoadNamespace(found.space)) {
     return found;
   }
-  throw NotFound("namespace {} does not exist", found.ToString()).As("SCHEMA_NOT_FOUND").At(name.offset);
+  throw NotFound("namespace {} does not exist", found.ToString())
+      .As("SCHEMA_NOT_FOUND")
+      .At(name.offset);
 }
 
 bool Statement::IsPath(const Name& name) {
@@ -164,7 +166,10 @@ void Statement::ThrowMissing(const Name& name, const Table& table) {
                  : "a table's metadata tables include snapshots, history, files and partitions";
     }
   }
-  throw NotFound("table {} does not exist", table.FullName()).WithHint(hint).As("TABLE_OR_VIEW_NOT_FOUND").At(name.offset);
+  throw NotFound("table {} does not exist", table.FullName())
+      .WithHint(hint)
+      .As("TABLE_OR_VIEW_NOT_FOUND")
+      .At(name.offset);
 }
 
 bool Statement::IsTable(const Name& name) { return !IsPath(name) && FindTable(name).exists(); }
@@ -176,11 +181,18 @@ int64_t Statement::Now() const {
 std::string Statement::CurrentCatalog() const { return session.position.catalog; }
 std::string Statement::CurrentNamespace() const { return Join(session.position.space, "."); }
 
-std::optional<spark::EngineFunction> Statement::FindEngineFunction(const std::string& name) { return session.engine.FindFunction(name); }
+std::optional<spark::EngineFunction> Statement::FindEngineFunction(const std::string& name) {
+  return session.engine.FindFunction(name);
+}
 
-std::optional<spark::DataType> Statement::EngineType(const bound::Query& call) { return session.engine.TypeOf(call); }
+std::optional<spark::DataType> Statement::EngineType(const bound::Query& call) {
+  return session.engine.TypeOf(call);
+}
 
-std::optional<std::vector<bound::Column>> Statement::EngineColumns(const bound::TableFunction& call) { return session.engine.ColumnsOf(call); }
+std::optional<std::vector<bound::Column>> Statement::EngineColumns(
+    const bound::TableFunction& call) {
+  return session.engine.ColumnsOf(call);
+}
 
 void Statement::NoteCutTimestamp(size_t offset) {
   if (cut_timestamp_ || open_views_.size() > (storing_ ? 1 : 0)) return;
@@ -195,7 +207,8 @@ void Statement::RefuseCutTimestamp(const Table& table) const {
   ForEachField(table.metadata->schema().fields, [&](const FieldPath& path) {
     const Type::Kind kind = path.back()->type.kind;
     if (kind != Type::Kind::kTimestampNs && kind != Type::Kind::kTimestampTzNs) return;
-    throw Invalid("this literal keeps only microseconds, but column {} has nanoseconds", path.front()->name)
+    throw Invalid("this literal keeps only microseconds, but column {} has nanoseconds",
+                  path.front()->name)
         .WithHint("write TIMESTAMP_NS '...' or TIMESTAMPTZ_NS '...'")
         .At(*cut_timestamp_);
   });
@@ -205,7 +218,9 @@ spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> tim
   const Name& name = read.name;
   if (share) return SourceOf(*share, name.parts);
   const auto view_source = [&](const auto& view) {
-    if (read.travels()) throw Invalid("{} is a view, so it has no earlier versions", name.ToString()).As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
+    if (read.travels())
+      throw Invalid("{} is a view, so it has no earlier versions", name.ToString())
+          .As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
     return ViewSource(name, view);
   };
   if (const TemporaryView* view = FindView(name)) return view_source(*view);
@@ -214,41 +229,53 @@ spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> tim
 
   // Views come after all that is a table's, so that reading one costs no request for them.
   const std::string& suffix = name.parts.back();
-  const bool has_suffix = name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix));
-  const StoredView* view = has_suffix && FindTable(name.parent()).exists() ? nullptr : FindStoredView(name);
+  const bool has_suffix =
+      name.parts.size() > 1 && (FindMetadataTable(suffix) != nullptr || IsSnapshotSuffix(suffix));
+  const StoredView* view =
+      has_suffix && FindTable(name.parent()).exists() ? nullptr : FindStoredView(name);
   if (view != nullptr) return view_source(*view);
   if (has_suffix) return TableSource(ExistingTable(name.parent()), suffix, read, time);
-  if (const auto file = read.travels() ? std::nullopt : FileSource(name)) return {*file, {}, name.parts};
+  if (const auto file = read.travels() ? std::nullopt : FileSource(name))
+    return {*file, {}, name.parts};
   ThrowMissing(name, table);
 }
 
-spark::Source Statement::TableSource(const Table& table, const std::string& suffix, const plan::Read& read, std::optional<int64_t> time) {
+spark::Source Statement::TableSource(const Table& table, const std::string& suffix,
+                                     const plan::Read& read, std::optional<int64_t> time) {
   if (!table.catalog) RequireStorable("a table by its path");
   reads_.insert(table.metadata->uuid);
   std::vector<std::string> full_name = NameOf(table).parts;
   if (!suffix.empty()) full_name.push_back(suffix);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);
   const bool picks = read.version || time;
-  if (!read.options.empty() && picks) throw Invalid("a range of snapshots cannot be combined with AS OF");
-  TableScan scan = ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, read.version, time);
-  if (suffix.empty() && !picks) scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
+  if (!read.options.empty() && picks)
+    throw Invalid("a range of snapshots cannot be combined with AS OF");
+  TableScan scan =
+      ChooseSnapshot(table, metadata_table != nullptr ? "" : suffix, read.version, time);
+  if (suffix.empty() && !picks)
+    scan.snapshot_id = IdOf(table.metadata->Head(SessionBranch(session, *table.metadata)));
   if (metadata_table != nullptr && !metadata_table->depends_on_snapshot && picks)
     throw Unsupported("metadata table {} has no earlier versions", suffix);
   const Snapshot* snapshot = table.metadata->FindSnapshot(scan.snapshot_id);
-  const auto range = [&] { return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(read.options), snapshot); };
+  const auto range = [&] {
+    return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(read.options), snapshot);
+  };
   if (metadata_table == nullptr) {
     if (!read.options.empty()) scan.tasks = PlanAppends(table, range());
     return SourceOf(std::move(scan), full_name);
   }
-  if (metadata_table->name == "changes") return {ReadChanges(session.engine, table, range()), {}, full_name};
+  if (metadata_table->name == "changes")
+    return {ReadChanges(session.engine, table, range()), {}, full_name};
   if (!read.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
-  if (metadata_table->read == nullptr) return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};
+  if (metadata_table->read == nullptr)
+    return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};
   return {bound::RowsOf(metadata_table->read(table, snapshot)), {}, full_name};
 }
 
 Literal Statement::ValueOf(const plan::Expression& expression, const Type& type) {
   const Expr value = analyzer.Value(expression, {"a constant"});
-  return Placed(expression.offset, [&] { return analyzer.Evaluate(bound::Cast(value, spark::TypeOf(type))); });
+  return Placed(expression.offset,
+                [&] { return analyzer.Evaluate(bound::Cast(value, spark::TypeOf(type))); });
 }
 
 Host Statement::host() {

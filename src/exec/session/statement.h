@@ -151,7 +151,8 @@ class Statement final : public spark::Environment {
   }
 
   spark::Source Read(const plan::Read& read, std::optional<int64_t> time) override;
-  std::optional<bound::Query> ReadFiles(const std::string& function, const std::vector<spark::NamedValue>& arguments) override;
+  std::optional<bound::Query> ReadFiles(const std::string& function,
+                                        const std::vector<spark::NamedValue>& arguments) override;
   int64_t Now() const override;
   spark::Zone SessionZone() const override { return session.engine.zone(); }
   std::string CurrentCatalog() const override;
@@ -159,7 +160,8 @@ class Statement final : public spark::Environment {
   Literal Evaluate(const Expr& value) override { return session.engine.Evaluate(value); }
   std::optional<spark::EngineFunction> FindEngineFunction(const std::string& name) override;
   std::optional<spark::DataType> EngineType(const bound::Query& call) override;
-  std::optional<std::vector<bound::Column>> EngineColumns(const bound::TableFunction& call) override;
+  std::optional<std::vector<bound::Column>> EngineColumns(
+      const bound::TableFunction& call) override;
   void Repartition(int64_t count) override { shares_ = count; }
   void NoteCutTimestamp(size_t offset) override;
 
@@ -189,11 +191,13 @@ class Statement final : public spark::Environment {
   bool IsPath(const Name& name);
   spark::Source ViewSource(const Name& name, const TemporaryView& view);
   spark::Source ViewSource(const Name& name, const StoredView& view);
-  bound::Query ViewQuery(const Name& name, const std::string& view, const plan::Relation& query, const Position& position, size_t sees);
+  bound::Query ViewQuery(const Name& name, const std::string& view, const plan::Relation& query,
+                         const Position& position, size_t sees);
   void RequireStorable(const std::string& source) const;
   bound::Query OpenedFiles(const struct FileCall& call);
   std::optional<bound::Query> FileSource(const Name& name);
-  spark::Source TableSource(const Table& table, const std::string& suffix, const plan::Read& read, std::optional<int64_t> time);
+  spark::Source TableSource(const Table& table, const std::string& suffix, const plan::Read& read,
+                            std::optional<int64_t> time);
   void RefuseCutTimestamp(const Table& table) const;
   [[noreturn]] void ThrowMissing(const Name& name, const Table& table);
 
@@ -201,7 +205,7 @@ class Statement final : public spark::Environment {
   const std::map<std::string, TemporaryView>* views_ = &session.views;  // that names now refer to
   std::set<const TemporaryView*> used_views_;
   std::map<std::string, StoredView> stored_views_;
-  std::vector<std::string> open_views_;  // whose queries are being analyzed, outermost first
+  std::vector<std::string> open_views_;   // whose queries are being analyzed, outermost first
   std::optional<size_t> outermost_view_;  // its place in the user's text
   size_t view_uses_ = 0;
   int64_t shares_ = 1;

@@ -8,7 +8,8 @@ void Run(Statement& statement, const plan::Transact& command) {
   using enum plan::Transact::Step;
   SessionState& session = statement.session;
   if (command.step == kBegin) {
-    session.transaction = std::make_unique<Transaction>([&session] { session.engine.ThrowIfInterrupted(); });
+    session.transaction =
+        std::make_unique<Transaction>([&session] { session.engine.ThrowIfInterrupted(); });
     return;
   }
   if (!session.transaction) throw Invalid("no transaction is open").WithHint("BEGIN opens one");

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "duck/scan/frame.h"
 #include "exec/session/statement.h"
+#include "iceberg/spec/sql_spelling.h"
 #include "spark/parser/grammar.h"
 #include "spark/types/table_types.h"
 #include "upkeep/sql_name.h"
-#include "iceberg/spec/sql_spelling.h"
 
 namespace bergy::exec {
 namespace {
@@ -58,7 +58,8 @@ bound::Query AsStored(const bound::Query& query, const std::vector<Field>& colum
     const bound::Column& source = found[values.size()];
     const std::optional<Field> field = spark::ToField("", source.type);
     if (!field || !CanUpCast(field->type, column.type)) {
-      throw Invalid("its column {} is {}, but its query now gives {}", column.name, SqlTypeName(column.type), ToString(source.type))
+      throw Invalid("its column {} is {}, but its query now gives {}", column.name,
+                    SqlTypeName(column.type), ToString(source.type))
           .WithHint(hint)
           .As("CANNOT_UP_CAST_DATATYPE");
     }
@@ -121,7 +122,9 @@ void Statement::RequireStorable(const std::string& source) const {
       .WithHint("use CREATE TEMPORARY VIEW");
 }
 
-bound::Query Statement::ViewQuery(const Name& name, const std::string& view, const plan::Relation& query, const Position& position, size_t sees) {
+bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
+                                  const plan::Relation& query, const Position& position,
+                                  size_t sees) {
   if (open_views_.size() >= kDeepestViews)
     throw Invalid("views nest deeper than {}", kDeepestViews);
   if (++view_uses_ > kMostViewUses) {
@@ -148,10 +151,13 @@ spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view)
     if (!view.sources.empty()) query.columns.clear();
     for (const std::string& source : view.sources) {
       const spark::Scope::Matches matches = now.Find({&source, 1});
-      if (matches.found.size() != 1) throw NotFound("column {} does not exist any more", source).As("INCOMPATIBLE_VIEW_SCHEMA_CHANGE");
+      if (matches.found.size() != 1)
+        throw NotFound("column {} does not exist any more", source)
+            .As("INCOMPATIBLE_VIEW_SCHEMA_CHANGE");
       query.columns.push_back(matches.found[0]->column);
     }
-    for (size_t i = 0; i < std::min(view.columns.size(), query.columns.size()); ++i) query.columns[i].name = view.columns[i];
+    for (size_t i = 0; i < std::min(view.columns.size(), query.columns.size()); ++i)
+      query.columns[i].name = view.columns[i];
     return {std::move(query), {}, name.parts};
   } catch (const Error& error) {
     throw error.Within("in view " + name.ToString()).At(name.offset);
@@ -168,8 +174,9 @@ spark::Source Statement::ViewSource(const Name& name, const StoredView& view) {
     const ViewRepresentation& sql = view.Sql();
     RequireSparkDialect(view, sql);
     const ViewVersion& version = view.metadata.version();
-    const bound::Query query = ViewQuery(name, view.name, spark::TokenStream::Whole(sql.sql, spark::ParseQuery),
-                                         {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
+    const bound::Query query =
+        ViewQuery(name, view.name, spark::TokenStream::Whole(sql.sql, spark::ParseQuery),
+                  {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
     return {AsStored(query, view.metadata.schema().fields), {}, NameOf(Identify(name)).parts};
   } catch (const Error& error) {
     throw error.Within("in view " + view.name).At(name.offset);

@@ -229,7 +229,8 @@ class Upkeep {
 
 // By name only: each is loaded in its turn.
 std::vector<Table> Targets(exec::Statement& statement, const std::string& target) {
-  const plan::Name name = target.empty() ? plan::Name{{statement.CurrentCatalog()}} : ParseName(target, "a table or a namespace");
+  const plan::Name name = target.empty() ? plan::Name{{statement.CurrentCatalog()}}
+                                         : ParseName(target, "a table or a namespace");
   const exec::NamespaceName space = statement.ResolveNamespace(name);
   const bool is_space = space.space.empty() || space.catalog->LoadNamespace(space.space);
   if (!space.space.empty() && (!is_space || statement.FindTable(name).exists())) {

@@ -4,7 +4,8 @@
 
 namespace bergy {
 
-CheckReport CheckTable(Session& session, const std::string& table, const CheckOptions& options, Output& output) {
+CheckReport CheckTable(Session& session, const std::string& table, const CheckOptions& options,
+                       Output& output) {
   const auto end_progress = [](Output* shown) { shown->Progress("", 0, 0); };
   const std::unique_ptr<Output, decltype(end_progress)> guard(&output);
   CheckReport report;
@@ -14,7 +15,8 @@ CheckReport CheckTable(Session& session, const std::string& table, const CheckOp
   return report;
 }
 
-Inspection Inspect(Session& session, const std::string& table, const InspectOptions& options, Output& output) {
+Inspection Inspect(Session& session, const std::string& table, const InspectOptions& options,
+                   Output& output) {
   Inspection result;
   WithTable(session, table, output, [&](exec::Statement& statement, const Table& found) {
     result = Inspect(statement.host(), found, options);
@@ -22,7 +24,8 @@ Inspection Inspect(Session& session, const std::string& table, const InspectOpti
   return result;
 }
 
-std::vector<Finding> Advise(Session& session, const std::string& table, const std::optional<std::string>& queries, Output& output) {
+std::vector<Finding> Advise(Session& session, const std::string& table,
+                            const std::optional<std::string>& queries, Output& output) {
   std::vector<Finding> findings;
   WithTable(session, table, output, [&](exec::Statement& statement, const Table& found) {
     findings = Advise(statement.host(), found, queries);

@@ -62,8 +62,7 @@ struct Client::Shared {
 
 Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>(options)) {
   Messages out;
-  shared_->session.Perform(out,
-                           [&](exec::Statement& statement) { state_ = &statement.session; });
+  shared_->session.Perform(out, [&](exec::Statement& statement) { state_ = &statement.session; });
   warnings_ = std::move(out.reply.messages);
   shared_->engines.emplace(state_->catalogs.interruption());
 }
@@ -110,7 +109,8 @@ std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, const Boun
                                            std::any inputs) {
   Engine& engine = state_->engine;
   return FreedByMaker(std::make_shared<Rows>(
-      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query, engine.settings(), ResultSchema(query.columns), script, std::move(inputs)));
+      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query, engine.settings(),
+      ResultSchema(query.columns), script, std::move(inputs)));
 }
 
 }  // namespace api

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "spark/parser/grammar.h"
 #include "exec/tools/named_table.h"
 #include "iceberg/commit/validation.h"
+#include "spark/parser/grammar.h"
 #include "upkeep/compact/remote_values.h"
 
 namespace bergy::api {
@@ -31,24 +31,29 @@ std::vector<ScanTask> TasksOf(Engine& engine, const bound::Rel& rows, const boun
   const TableScan& scan = *rows->If<bound::Scan>()->table;
   if (scan.tasks) return *scan.tasks;
   const TableState table = WithSchema(scan.table, scan.schema_id);
-  const Predicate wanted = filter != nullptr ? engine.Analyze(rows, filter->condition, scan.columns()).may : Predicate();
-  return PlanScan(table, table.metadata->FindSnapshot(scan.snapshot_id), wanted, engine.workers()).tasks;
+  const Predicate wanted =
+      filter != nullptr ? engine.Analyze(rows, filter->condition, scan.columns()).may : Predicate();
+  return PlanScan(table, table.metadata->FindSnapshot(scan.snapshot_id), wanted, engine.workers())
+      .tasks;
 }
 
 class ReadPlanner final : public Messages {
  public:
-  ReadPlanner(Client& driver, const std::string& text, int64_t count) : driver_(driver), text_(text), count_(count) {}
+  ReadPlanner(Client& driver, const std::string& text, int64_t count)
+      : driver_(driver), text_(text), count_(count) {}
 
   bool Take(exec::Statement& statement, const bound::Query& query) override {
     Engine& engine = statement.session.engine;
     bool has_subquery = false;
     bound::Rel rows = query.rows;
     for (; rows->If<bound::Project>() != nullptr; rows = rows->inputs[0]) {
-      for (const bound::Item& item : rows->If<bound::Project>()->items) has_subquery = has_subquery || item.value->has_subquery;
+      for (const bound::Item& item : rows->If<bound::Project>()->items)
+        has_subquery = has_subquery || item.value->has_subquery;
     }
     const auto* filter = rows->If<bound::Filter>();
     if (filter != nullptr) rows = rows->inputs[0];
-    if (rows->If<bound::Scan>() == nullptr || has_subquery || (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
+    if (rows->If<bound::Scan>() == nullptr || has_subquery ||
+        (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
       throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
     const TableScan& scan = *rows->If<bound::Scan>()->table;
     plan = {SqlName(scan.table), driver_.Freeze(query)};
@@ -56,7 +61,8 @@ class ReadPlanner final : public Messages {
     std::vector<ScanTask> tasks = TasksOf(engine, rows, filter);
     int64_t total = 0;
     for (const ScanTask& task : tasks) total += task.data.file.size;
-    ScanShare share{scan.table.metadata->uuid, scan.snapshot_id, scan.schema_id, text_, engine.time_zone(), statement.Now()};
+    ScanShare share{scan.table.metadata->uuid, scan.snapshot_id, scan.schema_id, text_,
+                    engine.time_zone(),        statement.Now()};
     int64_t size = 0;
     for (ScanTask& task : tasks) {
       size += task.data.file.size;
@@ -73,8 +79,8 @@ class ReadPlanner final : public Messages {
 
  private:
   Client& driver_;
- const std::string& text_;
- int64_t count_;
+  const std::string& text_;
+  int64_t count_;
 };
 
 class ScheduledRewriter final : public RemoteRewriter {
@@ -126,8 +132,10 @@ std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
     Engine& engine = statement.session.engine;
     if (engine.time_zone() != share.time_zone) engine.SetTimeZone(share.time_zone);
     statement.share = {loaded, share.snapshot_id, share.schema_id, std::move(share.tasks)};
-    statement.kept.start = std::chrono::system_clock::time_point(std::chrono::microseconds(share.now));
-    rows = worker.Freeze(statement.analyzer.Query(spark::TokenStream::Whole(share.query, spark::ParseQuery)));
+    statement.kept.start =
+        std::chrono::system_clock::time_point(std::chrono::microseconds(share.now));
+    rows = worker.Freeze(
+        statement.analyzer.Query(spark::TokenStream::Whole(share.query, spark::ParseQuery)));
   });
   return rows;
 }
@@ -149,8 +157,9 @@ std::string WriteShare(Client& worker, const std::string& table, const std::stri
   worker.session().Perform(out, [&](exec::Statement& statement) {
     const Table target = statement.WritableTable(ParseName(table, "a table"));
     PendingFiles files(target.io);
-    bytes = Serialize(WrittenShare{target.metadata->uuid, target.metadata->schema().id,
-                                   exec::WriteInserted(statement, target, {plan::Read{{{view}}}}, files)});
+    bytes = Serialize(
+        WrittenShare{target.metadata->uuid, target.metadata->schema().id,
+                     exec::WriteInserted(statement, target, {plan::Read{{{view}}}}, files)});
     files.Keep();
   });
   return bytes;
@@ -199,8 +208,8 @@ std::string RewriteShare(Client& worker, const std::string& table, const std::st
   std::string bytes;
   Messages out;
   WithTable(worker.session(), table, out, [&](exec::Statement& statement, const Table& loaded) {
-    bytes = Serialize(RewriteFiles(statement.host(), statement.session.engine, loaded,
-                                   ParseRewriteGroup(group)));
+    bytes = Serialize(
+        RewriteFiles(statement.host(), statement.session.engine, loaded, ParseRewriteGroup(group)));
   });
   return bytes;
 }

@@ -63,7 +63,7 @@ std::shared_ptr<Engine> EnginePool::Lend(const EngineSettings& settings) {
   engine->Use(settings);
   return {engine.release(), [this](Engine* used) {
             std::unique_ptr<Engine> back(used);
-            back->Release();
+            back->UseAllThreads();
             const std::scoped_lock guard(mutex_);
             spare_.swap(back);
           }};

@@ -64,7 +64,7 @@ class Rows : public std::enable_shared_from_this<Rows> {
        std::shared_ptr<arrow::Schema> schema, BoundScript script, std::any inputs)
       : engines_(std::move(engines)),
         query_(std::move(query)),
- settings_(std::move(settings)),
+        settings_(std::move(settings)),
         schema_(std::move(schema)),
         script_(std::move(script)),
         inputs_(std::move(inputs)) {}

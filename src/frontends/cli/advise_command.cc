@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "base/text.h"
+#include "exec/tools/reports.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/terminal.h"
-#include "exec/tools/reports.h"
 
 namespace bergy::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "exec/tools/reports.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/inspect_text.h"
 #include "upkeep/inspect/output.h"

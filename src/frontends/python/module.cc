@@ -3,13 +3,13 @@
 #include "exec/ddl/views.h"
 #include "exec/tools/maintain.h"
 #include "exec/tools/named_table.h"
-#include "spark/parser/grammar.h"
+#include "exec/tools/reports.h"
 #include "frontends/python/bindings.h"
 #include "frontends/python/feeding.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/sql_spelling.h"
-#include "exec/tools/reports.h"
+#include "spark/parser/grammar.h"
 
 namespace bergy::python {
 namespace {
@@ -46,9 +46,8 @@ std::vector<std::string> Resolve(ClientHandle& self, const std::string& name) {
   std::vector<std::string> parts;
   api::Messages out;
   Interruptibly(*self.client, [&] {
-    WithTable(self.client->session(), name, out, [&](exec::Statement&, const Table& table) {
-      parts = NameOf(table).parts;
-    });
+    WithTable(self.client->session(), name, out,
+              [&](exec::Statement&, const Table& table) { parts = NameOf(table).parts; });
   });
   return parts;
 }
@@ -153,7 +152,8 @@ void BindClient(nb::module_& module) {
              api::Messages out;
              Interruptibly(*self.client, [&] {
                self.client->session().Perform(out, [&](exec::Statement& statement) {
-                 exec::DefinePinnedView(statement, name, spark::TokenStream::Whole(query, spark::ParseQuery));
+                 exec::DefinePinnedView(statement, name,
+                                        spark::TokenStream::Whole(query, spark::ParseQuery));
                });
              });
            })

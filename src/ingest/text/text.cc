@@ -158,10 +158,9 @@ class TextInput final : public Input {
                                    {{}, kPlaceColumn, {Type::Kind::kLong}},
                                    {{}, kLacksColumn, {Type::Kind::kString}}});
     }
-    const auto read = [this, given, with_origin, zone = context_.engine.zone()](
-                          size_t part, RowSink& sink) {
-      Worded(context_.options,
-             [&] { Convert(parts_[part], given, with_origin, zone, sink); });
+    const auto read = [this, given, with_origin, zone = context_.engine.zone()](size_t part,
+                                                                                RowSink& sink) {
+      Worded(context_.options, [&] { Convert(parts_[part], given, with_origin, zone, sink); });
       ++converted_;
     };
     feed_ = std::make_shared<RowFeed>();

@@ -13,10 +13,12 @@ using bound::Summary;
 
 bool SameCall(const Summary& a, const Summary& b) {
   const auto same_key = [](const bound::SortKey& x, const bound::SortKey& y) {
-    return bound::Same(x.value, y.value) && x.descending == y.descending && x.nulls_first == y.nulls_first;
+    return bound::Same(x.value, y.value) && x.descending == y.descending &&
+           x.nulls_first == y.nulls_first;
   };
   return a.function == b.function && a.result.type == b.result.type && a.distinct == b.distinct &&
-         bound::Same(a.filter, b.filter) && std::ranges::equal(a.arguments, b.arguments, bound::Same) &&
+         bound::Same(a.filter, b.filter) &&
+         std::ranges::equal(a.arguments, b.arguments, bound::Same) &&
          std::ranges::equal(a.order, b.order, same_key);
 }
 
@@ -51,21 +53,25 @@ void Aggregation::PointAtKeys(Summary& call) const {
   if (name == nullptr || *name != "grouping") return;
   const bound::Aggregate& node = *node_->If<bound::Aggregate>();
   if (node.sets.empty()) {
-    throw Invalid("grouping() and grouping_id() need GROUPING SETS, CUBE or ROLLUP").As("UNSUPPORTED_GROUPING_EXPRESSION");
+    throw Invalid("grouping() and grouping_id() need GROUPING SETS, CUBE or ROLLUP")
+        .As("UNSUPPORTED_GROUPING_EXPRESSION");
   }
   if (call.result.type.kind == Kind::kLong) {
     if (!call.arguments.empty() && !std::ranges::equal(call.arguments, keys_, bound::Same))
-      throw Invalid("grouping_id() takes the keys of GROUP BY, in order").As("GROUPING_ID_COLUMN_MISMATCH");
+      throw Invalid("grouping_id() takes the keys of GROUP BY, in order")
+          .As("GROUPING_ID_COLUMN_MISMATCH");
     call.arguments = keys_;
   }
   for (Expr& argument : call.arguments) {
     const auto key = key_places_.find(argument);
-    if (key == key_places_.end()) throw Invalid("grouping() takes a key of GROUP BY").As("GROUPING_COLUMN_MISMATCH");
+    if (key == key_places_.end())
+      throw Invalid("grouping() takes a key of GROUP BY").As("GROUPING_COLUMN_MISMATCH");
     argument = bound::Ref(node.keys[key->second]);
   }
 }
 
-bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input, std::vector<std::vector<size_t>> sets) {
+bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input,
+                              std::vector<std::vector<size_t>> sets) {
   for (const Attribute& each : input.all()) ungrouped_.emplace(each.column.id, each.column.name);
   // A key that is a column of an outer query is not one of these rows' own.
   bound::Project computed;
@@ -81,11 +87,13 @@ bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input, std::vector<s
   }
   if (!computed.items.empty()) rows = bound::MakeRelation(std::move(computed), {rows});
   const bool has_sets = !sets.empty();
-  node_ = bound::MakeRelation(bound::Aggregate{std::move(keys), std::move(sets), std::move(early_calls_)}, {rows});
+  node_ = bound::MakeRelation(
+      bound::Aggregate{std::move(keys), std::move(sets), std::move(early_calls_)}, {rows});
   for (Summary& call : calls()) PointAtKeys(call);
   if (!has_sets) return node_;
   // Spark gives no grand total of no rows.
-  return bound::Where(node_, bound::Compare(bound::Operator::kGreater, {Add(bound::CountRows()), bound::Long(0)}));
+  return bound::Where(
+      node_, bound::Compare(bound::Operator::kGreater, {Add(bound::CountRows()), bound::Long(0)}));
 }
 
 Expr Aggregation::Lift(const Expr& value) const {

@@ -12,7 +12,8 @@ Resolved Analyzer::Resolve(const plan::Relation& relation) {
   const Setting deeper(depth_, depth_ + 1);
   return Placed(relation.offset, [&] {
     bound::RequireShallow(depth_);
-    return std::visit([&](const auto& node) { return Analyze(*this, node, relation.inputs); }, relation.node);
+    return std::visit([&](const auto& node) { return Analyze(*this, node, relation.inputs); },
+                      relation.node);
   });
 }
 
@@ -20,7 +21,8 @@ Expr Analyzer::Value(const plan::Expression& expression, const Site& site) {
   const Setting deeper(depth_, depth_ + 1);
   return Placed(expression.offset, [&] {
     bound::RequireShallow(depth_);
-    return bound::At(Analyze(*this, expression, site), place_.value_or(expression.offset));
+    return bound::At(ReadWordsForTimes(*this, Analyze(*this, expression, site)),
+                     place_.value_or(expression.offset));
   });
 }
 
@@ -53,10 +55,13 @@ Expr Analyzer::Call(std::string_view name, std::vector<Expr> arguments) {
 Expr Analyzer::Once(const Expr& value, const std::function<Expr(const Expr&)>& body) const {
   constexpr int64_t kLargestRepeated = 1'000;
   Expr repeated = body(value);
-  if (!value->is_random && (value->size <= kLargestRepeated || repeated->has_subquery)) return repeated;
-  if (repeated->has_subquery) throw Unsupported("a random value and a subquery are not supported together here");
-  const Expr one = bound::MapItems(bound::CallOf("array", {value}), lambdas.size(),
-                                   [&](const Expr& item, const Expr& /*place*/) { return body(item); });
+  if (!value->is_random && (value->size <= kLargestRepeated || repeated->has_subquery))
+    return repeated;
+  if (repeated->has_subquery)
+    throw Unsupported("a random value and a subquery are not supported together here");
+  const Expr one =
+      bound::MapItems(bound::CallOf("array", {value}), lambdas.size(),
+                      [&](const Expr& item, const Expr& /*place*/) { return body(item); });
   return bound::NativeCall("list_extract", {one, bound::Long(1)}, repeated->type);
 }
 

@@ -26,7 +26,11 @@ struct Site {
   const Scope* columns = nullptr;  // null if there are none
   // What a select list has made. Within an aggregate, `columns` come first whatever this says.
   const Scope* results = nullptr;
-  enum class Order : uint8_t { kColumnsFirst, kResultsFirst, kKeysFirst } order = Order::kColumnsFirst;
+  enum class Order : uint8_t {
+    kColumnsFirst,
+    kResultsFirst,
+    kKeysFirst
+  } order = Order::kColumnsFirst;
   Aggregation* aggregation = nullptr;              // takes its aggregates, if it may have any
   std::vector<bound::Summary>* windows = nullptr;  // the same for window functions
 };
@@ -108,7 +112,8 @@ class Analyzer {
 template <typename T>
 class Setting {
  public:
-  Setting(T& variable, T value) : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
+  Setting(T& variable, T value)
+      : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
   Setting(const Setting&) = delete;
   Setting& operator=(const Setting&) = delete;
   ~Setting() { variable_ = std::move(old_); }

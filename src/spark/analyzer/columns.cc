@@ -27,11 +27,14 @@ Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
   const Matches column = site.columns != nullptr ? site.columns->Find(name.parts) : Matches();
   Matches result = site.results != nullptr ? site.results->Find(name.parts) : Matches();
   if (column.found.empty() || result.found.empty()) return column.found.empty() ? result : column;
-  const bool is_key = site.order == Site::Order::kKeysFirst && site.aggregation->GroupsBy(column.found[0]->column.id);
+  const bool is_key = site.order == Site::Order::kKeysFirst &&
+                      site.aggregation->GroupsBy(column.found[0]->column.id);
   if (in_aggregate || is_key || site.order == Site::Order::kColumnsFirst) return column;
   // In s.x, a result s comes first only if it has fields.
   if (result.parts < name.parts.size() && !result.found[0]->column.type.is_nested()) return column;
-  const auto is_column = [&](const Attribute* each) { return each->column.id == column.found[0]->column.id; };
+  const auto is_column = [&](const Attribute* each) {
+    return each->column.id == column.found[0]->column.id;
+  };
   return std::ranges::any_of(result.found, is_column) ? column : result;
 }
 
@@ -61,13 +64,16 @@ Error Missing(const plan::Name& name, const Site& site) {
   }
   return NotFound("column {} does not exist", name.ToString())
       .WithHint(Suggestion(Join(name.parts, "."), known))
-      .As(known.empty() ? "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION" : "UNRESOLVED_COLUMN.WITH_SUGGESTION");
+      .As(known.empty() ? "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+                        : "UNRESOLVED_COLUMN.WITH_SUGGESTION");
 }
 
 size_t FieldIndex(const DataType& row, const std::string& name) {
   const auto is_named = [&](const std::string& field) { return EqualsIgnoreCase(field, name); };
   const auto count = std::ranges::count_if(row.names, is_named);
-  if (count > 1) throw Invalid("the struct has {} fields called {}", count, name).As("AMBIGUOUS_REFERENCE_TO_FIELDS");
+  if (count > 1)
+    throw Invalid("the struct has {} fields called {}", count, name)
+        .As("AMBIGUOUS_REFERENCE_TO_FIELDS");
   if (count == 1) return std::ranges::find_if(row.names, is_named) - row.names.begin();
   const std::string suggestion = Suggestion(name, row.names);
   throw NotFound("the struct has no field {}", name)
@@ -82,12 +88,13 @@ Expr FieldNamed(Analyzer& analyzer, const Expr& value, const std::string& name) 
   if (type.kind == Kind::kStruct) return bound::MemberOf(value, FieldIndex(type, name));
   if (type.kind == Kind::kArray && type.children[0].kind == Kind::kStruct) {
     const size_t index = FieldIndex(type.children[0], name);
-    return bound::MapItems(value, analyzer.lambdas.size(), [&](const Expr& item, const Expr& /*place*/) {
-      return bound::MemberOf(item, index);
-    });
+    return bound::MapItems(
+        value, analyzer.lambdas.size(),
+        [&](const Expr& item, const Expr& /*place*/) { return bound::MemberOf(item, index); });
   }
   if (type.kind == Kind::kMap) return analyzer.Call("_subscript", {value, bound::Text(name)});
-  throw Invalid("a value of type {} has no field {}", ToString(type), name).As("INVALID_EXTRACT_BASE_FIELD_TYPE");
+  throw Invalid("a value of type {} has no field {}", ToString(type), name)
+      .As("INVALID_EXTRACT_BASE_FIELD_TYPE");
 }
 
 Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site) {

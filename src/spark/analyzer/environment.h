@@ -51,7 +51,8 @@ class Environment {
   // The type that the engine gives the one column, which calls such a function. Nothing if the
   // function takes no such arguments.
   virtual std::optional<DataType> EngineType(const bound::Query& call) = 0;
-  virtual std::optional<std::vector<bound::Column>> EngineColumns(const bound::TableFunction& call) = 0;
+  virtual std::optional<std::vector<bound::Column>> EngineColumns(
+      const bound::TableFunction& call) = 0;
 
   // Called for a hint /*+ REPARTITION(count) */, after the rest of its SELECT.
   virtual void Repartition(int64_t count) = 0;

@@ -7,11 +7,14 @@ namespace {
 
 Expr AnalyzeSubscript(Analyzer& analyzer, const Expr& value, const Expr& key) {
   const DataType* inner = &value->type;
-  if (inner->kind == Kind::kArray && key->type.kind == Kind::kString) inner = inner->children.data();
+  if (inner->kind == Kind::kArray && key->type.kind == Kind::kString)
+    inner = inner->children.data();
   if (inner->kind == Kind::kStruct) {
-    const Literal name = key->type.kind == Kind::kString && key->is_constant ? analyzer.Evaluate(key) : Literal();
+    const Literal name =
+        key->type.kind == Kind::kString && key->is_constant ? analyzer.Evaluate(key) : Literal();
     if (!name.is_null()) return FieldNamed(analyzer, value, name.bytes());
-    throw Invalid("a field of a struct is named by a constant string").As("INVALID_EXTRACT_FIELD_TYPE");
+    throw Invalid("a field of a struct is named by a constant string")
+        .As("INVALID_EXTRACT_FIELD_TYPE");
   }
   if (!value->type.is_nested()) {
     throw Invalid("a value of type {} has no fields or items", ToString(value->type))
@@ -31,8 +34,12 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
             type.nullable = constant.value.is_null();
             return bound::Make(bound::Constant{constant.value, true}, {}, std::move(type));
           },
-          [&](const plan::TypedText& text) { return AnalyzeTypedText(analyzer, text, expression.offset); },
-          [&](const plan::Column& column) { return AnalyzeColumn(analyzer, {column.parts, expression.offset}, site); },
+          [&](const plan::TypedText& text) {
+            return AnalyzeTypedText(analyzer, text, expression.offset);
+          },
+          [&](const plan::Column& column) {
+            return AnalyzeColumn(analyzer, {column.parts, expression.offset}, site);
+          },
           [&](const plan::Call& /*call*/) { return AnalyzeCall(analyzer, expression, site); },
           [&](const plan::Cast& cast) { return AnalyzeCast(analyzer, child(0), cast); },
           [&](const plan::Subscript& /*subscript*/) {
@@ -40,20 +47,26 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
             if (value->type.kind == Kind::kStruct) analyzer.spellings[expression.offset] = ".";
             return AnalyzeSubscript(analyzer, value, child(1));
           },
-          [&](const plan::Subquery& /*query*/) { return AnalyzeSubquery(analyzer, expression, site); },
+          [&](const plan::Subquery& /*query*/) {
+            return AnalyzeSubquery(analyzer, expression, site);
+          },
           [&](const plan::Known& known) { return known.value; },
           [&](const plan::Alias& alias) -> Expr {
             if (alias.names.size() == 1) return child(0);
-            throw Invalid("only a generator takes several names").As("MULTI_ALIAS_WITHOUT_GENERATOR");
+            throw Invalid("only a generator takes several names")
+                .As("MULTI_ALIAS_WITHOUT_GENERATOR");
           },
           [&](const plan::Star& /*star*/) -> Expr {
-            throw Invalid("* cannot be used here, in {}", site.clause).As("INVALID_USAGE_OF_STAR_OR_REGEX");
+            throw Invalid("* cannot be used here, in {}", site.clause)
+                .As("INVALID_USAGE_OF_STAR_OR_REGEX");
           },
           [](const plan::Lambda& /*lambda*/) -> Expr {
-            throw Invalid("a lambda is not supported here").As("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION");
+            throw Invalid("a lambda is not supported here")
+                .As("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION");
           },
           [](const plan::NamedArgument& named) -> Expr {
-            throw Unsupported("the argument {} cannot be named here", named.name).As("NAMED_PARAMETERS_NOT_SUPPORTED");
+            throw Unsupported("the argument {} cannot be named here", named.name)
+                .As("NAMED_PARAMETERS_NOT_SUPPORTED");
           }},
       expression.node);
 }

@@ -12,12 +12,16 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
 Expr AnalyzeTypedText(Analyzer& analyzer, const plan::TypedText& literal, size_t offset);
 Expr AnalyzeCast(Analyzer& analyzer, const Expr& value, const plan::Cast& cast);
 
+// Gives 'today' and its like their meaning, where `value` or an operand is a cast of a constant.
+Expr ReadWordsForTimes(Analyzer& analyzer, Expr value);
+
 // columns.cc
 Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site);
 Expr FieldNamed(Analyzer& analyzer, const Expr& value, const std::string& name);
 
 // stars.cc. Gives plan::Known expressions.
-std::vector<plan::Expression> ExpandStar(Analyzer& analyzer, const plan::Expression& star, const Site& site);
+std::vector<plan::Expression> ExpandStar(Analyzer& analyzer, const plan::Expression& star,
+                                         const Site& site);
 
 // subqueries.cc
 Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const Site& site);

@@ -40,6 +40,7 @@ constexpr auto kDefaults = std::to_array<Defaults>({
     {"mask", 1, "X|x|n|NULL"},
     {"sort_array", 1, "true"},
     {"months_between", 2, "true"},
+    {"current_time", 0, "6"},
     {"from_unixtime", 1, "yyyy-MM-dd HH:mm:ss"},
     {"unix_timestamp", 0, "current_timestamp()|yyyy-MM-dd HH:mm:ss"},
     {"to_unix_timestamp", 1, "yyyy-MM-dd HH:mm:ss"},
@@ -76,17 +77,25 @@ class Namer {
     const auto child = [&](size_t i) { return Of(expression.children[i]); };
     return std::visit(
         Overloaded{
-            [&](const plan::Constant& constant) { return OfConstant(constant.value, constant.type); },
+            [&](const plan::Constant& constant) {
+              return OfConstant(constant.value, constant.type);
+            },
             [&](const plan::TypedText& text) {
-              return OfConstant(Cast(text.text, {Kind::kString}, text.type, analyzer_.zone()), text.type);
+              return OfConstant(
+                  analyzer_.Evaluate(AnalyzeTypedText(analyzer_, text, expression.offset)),
+                  text.type);
             },
             [&](const plan::Column& column) { return Spelling(expression, column.parts.back()); },
             [](const plan::Star& /*star*/) { return std::string("*"); },
             [&](const plan::Call& call) { return OfCall(call, expression); },
             [&](const plan::Cast& cast) {
-              return fmt::format("{}CAST({} AS {})", cast.is_try ? "TRY_" : "", child(0), ToSql(cast.type));
+              return fmt::format("{}CAST({} AS {})", cast.is_try ? "TRY_" : "", child(0),
+                                 ToSql(cast.type));
             },
-            [&](const plan::Subscript& /*subscript*/) { return Spelling(expression, "").empty() ? child(0) + '[' + child(1) + ']' : child(0) + '.' + child(1); },
+            [&](const plan::Subscript& /*subscript*/) {
+              return Spelling(expression, "").empty() ? child(0) + '[' + child(1) + ']'
+                                                      : child(0) + '.' + child(1);
+            },
             [&](const plan::Lambda& lambda) {
               Names parts(lambda.parameters.size() + 1, "namedlambdavariable()");
               parts[0] = child(0);
@@ -142,10 +151,12 @@ class Namer {
     const auto rest = [&] { return Join({parts.begin() + 1, parts.end()}, ", "); };
     if (name == "and" || name == "or") {
       std::string text = std::string(parts.size() - 1, '(') + parts[0];
-      for (size_t i = 1; i < parts.size(); ++i) text += fmt::format(" {} {})", Upper(name), parts[i]);
+      for (size_t i = 1; i < parts.size(); ++i)
+        text += fmt::format(" {} {})", Upper(name), parts[i]);
       return text;
     }
-    if (IsAmong(name, kInfix) && parts.size() == 2) return fmt::format("({} {} {})", parts[0], name, parts[1]);
+    if (IsAmong(name, kInfix) && parts.size() == 2)
+      return fmt::format("({} {} {})", parts[0], name, parts[1]);
     if (name == "!=") return fmt::format("(NOT ({} = {}))", parts[0], parts[1]);
     if (name == "not") return "(NOT " + parts[0] + ')';
     if (name == "~") return '~' + parts[0];
@@ -158,18 +169,23 @@ class Namer {
   }
 
   static std::string OfSyntax(const std::string& name, const Names& parts) {
-    if (name == "negative" || name == "positive") return fmt::format("({} {})", name[0] == 'n' ? '-' : '+', parts[0]);
+    if (name == "negative" || name == "positive")
+      return fmt::format("({} {})", name[0] == 'n' ? '-' : '+', parts[0]);
     if (name == "||") return "concat(" + Join(parts, ", ") + ')';
     if (name == "extract") return fmt::format("extract({} FROM {})", parts[0], parts[1]);
-    if (name == "like") return parts[0] + " LIKE " + parts[1] + (parts.size() > 2 ? " ESCAPE '" + parts[2] + '\'' : "");
-    if (name == "like all" || name == "like any") return fmt::format("like{}({})", name.substr(5), parts[0]);
+    if (name == "like")
+      return parts[0] + " LIKE " + parts[1] +
+             (parts.size() > 2 ? " ESCAPE '" + parts[2] + '\'' : "");
+    if (name == "like all" || name == "like any")
+      return fmt::format("like{}({})", name.substr(5), parts[0]);
     return "";
   }
 
   std::string OfKeys(const std::vector<plan::SortKey>& keys) const {
     Names names;
     for (const plan::SortKey& key : keys) {
-      names.push_back(fmt::format("{} {} NULLS {}", Of(key.value), key.descending ? "DESC" : "ASC", key.nulls_first ? "FIRST" : "LAST"));
+      names.push_back(fmt::format("{} {} NULLS {}", Of(key.value), key.descending ? "DESC" : "ASC",
+                                  key.nulls_first ? "FIRST" : "LAST"));
     }
     return "ORDER BY " + Join(names, ", ");
   }
@@ -177,19 +193,24 @@ class Namer {
   std::string OfBound(const plan::FrameBound& bound) const {
     using enum plan::FrameBound::Kind;
     if (bound.kind == kCurrentRow) return "CURRENT ROW";
-    return (bound.distance ? Of(*bound.distance) : "UNBOUNDED") + (bound.kind < kCurrentRow ? " PRECEDING" : " FOLLOWING");
+    return (bound.distance ? Of(*bound.distance) : "UNBOUNDED") +
+           (bound.kind < kCurrentRow ? " PRECEDING" : " FOLLOWING");
   }
 
   std::string OfWindow(const plan::Window& written, const std::string& function) const {
     using enum plan::FrameBound::Kind;
     const plan::Window& window = NamedWindow(analyzer_, written);
     Names parts;
-    if (!window.partitions.empty()) parts.push_back("PARTITION BY " + Join(Each(window.partitions), ", "));
+    if (!window.partitions.empty())
+      parts.push_back("PARTITION BY " + Join(Each(window.partitions), ", "));
     if (!window.order.empty()) parts.push_back(OfKeys(window.order));
     const bool ranks = IsAmong(function, " row_number rank dense_rank percent_rank ntile ");
-    const plan::Frame frame = window.frame.value_or(
-        plan::Frame{ranks || window.order.empty(), {kFirstRow}, {window.order.empty() ? kLastRow : kCurrentRow}});
-    parts.push_back(fmt::format("{} BETWEEN {} AND {}", frame.counts_rows ? "ROWS" : "RANGE", OfBound(frame.start), OfBound(frame.end)));
+    const plan::Frame frame =
+        window.frame.value_or(plan::Frame{ranks || window.order.empty(),
+                                          {kFirstRow},
+                                          {window.order.empty() ? kLastRow : kCurrentRow}});
+    parts.push_back(fmt::format("{} BETWEEN {} AND {}", frame.counts_rows ? "ROWS" : "RANGE",
+                                OfBound(frame.start), OfBound(frame.end)));
     return " OVER (" + Join(parts, " ") + ')';
   }
 
@@ -199,9 +220,11 @@ class Namer {
     std::string text = call.is_operator ? OfSyntax(call.name, parts) : "";
     if (text.empty() && !parts.empty()) text = OfOperator(call.name, parts);
     if (!text.empty()) return text;
-    if (const auto* defaults = std::ranges::find(kDefaults, call.name, &Defaults::function); defaults != kDefaults.end()) {
+    if (const auto* defaults = std::ranges::find(kDefaults, call.name, &Defaults::function);
+        defaults != kDefaults.end()) {
       const Names values = Split(defaults->values, '|');
-      while (parts.size() >= defaults->required && parts.size() - defaults->required < values.size())
+      while (parts.size() >= defaults->required &&
+             parts.size() - defaults->required < values.size())
         parts.push_back(values[parts.size() - defaults->required]);
     }
     const plan::Clauses none;

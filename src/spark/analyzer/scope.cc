@@ -51,7 +51,9 @@ Scope::Matches Scope::Find(std::span<const std::string> parts) const {
       Matches matches{{}, length};
       for (const size_t place : named->second) {
         const Attribute& each = all_[place];
-        const auto is_same = [&](const Attribute* other) { return other->column.id == each.column.id; };
+        const auto is_same = [&](const Attribute* other) {
+          return other->column.id == each.column.id;
+        };
         if (shown == (each.role == Attribute::Role::kShown) &&
             (length > 1 || each.role != Attribute::Role::kJoinKey) &&
             each.IsUnder(parts.first(length - 1)) && std::ranges::none_of(matches.found, is_same)) {

@@ -30,7 +30,8 @@ struct Attribute {
 class Scope {
  public:
   Scope() = default;
-  explicit Scope(const std::vector<bound::Column>& columns, const std::vector<std::string>& qualifier = {});
+  explicit Scope(const std::vector<bound::Column>& columns,
+                 const std::vector<std::string>& qualifier = {});
 
   void Add(Attribute attribute);
   void Append(const Scope& other);

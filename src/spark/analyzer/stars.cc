@@ -10,7 +10,8 @@ using Path = std::vector<std::string>;
 
 std::vector<plan::Known> Members(const Expr& row) {
   std::vector<plan::Known> members;
-  for (const std::string& name : row->type.names) members.push_back({bound::MemberOf(row, members.size()), name});
+  for (const std::string& name : row->type.names)
+    members.push_back({bound::MemberOf(row, members.size()), name});
   return members;
 }
 
@@ -29,8 +30,10 @@ std::vector<bound::Column> ColumnsUnder(const Scope* scope, const Path& qualifie
 
 std::vector<plan::Known> AllOf(Analyzer& analyzer, const plan::Name& name, const Site& site) {
   std::vector<bound::Column> columns = ColumnsUnder(site.columns, name.parts);
-  const bool is_struct = columns.empty() && site.columns != nullptr && !site.columns->Find(name.parts).found.empty();
-  for (size_t level = analyzer.outer.size(); columns.empty() && !is_struct && !name.parts.empty() && level-- > 0;) {
+  const bool is_struct =
+      columns.empty() && site.columns != nullptr && !site.columns->Find(name.parts).found.empty();
+  for (size_t level = analyzer.outer.size();
+       columns.empty() && !is_struct && !name.parts.empty() && level-- > 0;) {
     columns = ColumnsUnder(analyzer.outer[level]->columns, name.parts);
     for (const bound::Column& column : columns) analyzer.outer_uses.push_back({level, column});
   }
@@ -42,10 +45,12 @@ std::vector<plan::Known> AllOf(Analyzer& analyzer, const plan::Name& name, const
   try {
     const Expr row = AnalyzeColumn(analyzer, name, site);
     if (row->type.kind == Kind::kStruct) return Members(row);
-    throw Invalid("{}.* needs a struct, not {}", name.ToString(), ToString(row->type)).As("CANNOT_RESOLVE_STAR_EXPAND");
+    throw Invalid("{}.* needs a struct, not {}", name.ToString(), ToString(row->type))
+        .As("CANNOT_RESOLVE_STAR_EXPAND");
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) throw;
-    throw NotFound("{} is neither a table of FROM nor a struct", name.ToString()).As("CANNOT_RESOLVE_STAR_EXPAND");
+    throw NotFound("{} is neither a table of FROM nor a struct", name.ToString())
+        .As("CANNOT_RESOLVE_STAR_EXPAND");
   }
 }
 
@@ -76,35 +81,43 @@ std::vector<plan::Known> Without(std::vector<plan::Known> values, const std::vec
     }
     kept.push_back(std::move(each));
   }
-  if (matched > paths.size()) throw Invalid("a column in EXCEPT is ambiguous").As("AMBIGUOUS_REFERENCE");
+  if (matched > paths.size())
+    throw Invalid("a column in EXCEPT is ambiguous").As("AMBIGUOUS_REFERENCE");
   if (matched < paths.size())
-    throw NotFound("EXCEPT names a column that * does not have").As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+    throw NotFound("EXCEPT names a column that * does not have")
+        .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
   return kept;
 }
 
 // Leaves out the column that a qualified name picks, or else adds to `paths` what to leave out.
-void Exclude(const plan::Name& name, const Scope* scope, std::vector<plan::Known>& all, std::vector<Path>& paths) {
+void Exclude(const plan::Name& name, const Scope* scope, std::vector<plan::Known>& all,
+             std::vector<Path>& paths) {
   const Scope::Matches matches = scope != nullptr ? scope->Find(name.parts) : Scope::Matches();
   if (matches.found.size() != 1 || matches.parts == 1) return paths.push_back(name.parts);
   if (matches.parts < name.parts.size()) {
-    paths.emplace_back(name.parts.begin() + static_cast<ptrdiff_t>(matches.parts) - 1, name.parts.end());
+    paths.emplace_back(name.parts.begin() + static_cast<ptrdiff_t>(matches.parts) - 1,
+                       name.parts.end());
     return;
   }
   const Expr column = bound::Ref(matches.found[0]->column);
-  if (std::erase_if(all, [&](const plan::Known& each) { return bound::Same(each.value, column); }) == 0)
-    throw NotFound("* does not have column {}", name.ToString()).As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+  if (std::erase_if(all,
+                    [&](const plan::Known& each) { return bound::Same(each.value, column); }) == 0)
+    throw NotFound("* does not have column {}", name.ToString())
+        .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
 }
 
 }  // namespace
 
-std::vector<plan::Expression> ExpandStar(Analyzer& analyzer, const plan::Expression& star, const Site& site) {
+std::vector<plan::Expression> ExpandStar(Analyzer& analyzer, const plan::Expression& star,
+                                         const Site& site) {
   return Placed(star.offset, [&] {
     const plan::Star& written = *star.If<plan::Star>();
     std::vector<plan::Known> all = AllOf(analyzer, {written.qualifier, star.offset}, site);
     std::vector<Path> paths;
     for (const plan::Name& name : written.except) Exclude(name, site.columns, all, paths);
     std::vector<plan::Expression> expanded;
-    for (plan::Known& each : Without(std::move(all), paths)) expanded.push_back({std::move(each), {}, star.offset});
+    for (plan::Known& each : Without(std::move(all), paths))
+      expanded.push_back({std::move(each), {}, star.offset});
     return expanded;
   });
 }

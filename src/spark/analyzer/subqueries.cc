@@ -7,10 +7,14 @@ namespace bergy::spark {
 namespace {
 
 bool HasOneRowAtMost(const bound::Relation& rows) {
-  if (const auto* aggregate = rows.If<bound::Aggregate>(); aggregate != nullptr && aggregate->keys.empty())
+  if (const auto* aggregate = rows.If<bound::Aggregate>();
+      aggregate != nullptr && aggregate->keys.empty())
     return aggregate->sets.size() <= 1;
-  if (const auto* limit = rows.If<bound::Limit>(); limit != nullptr && limit->count && *limit->count <= 1) return true;
-  if (rows.If<bound::Project>() != nullptr || rows.If<bound::Filter>() != nullptr || rows.If<bound::Sort>() != nullptr)
+  if (const auto* limit = rows.If<bound::Limit>();
+      limit != nullptr && limit->count && *limit->count <= 1)
+    return true;
+  if (rows.If<bound::Project>() != nullptr || rows.If<bound::Filter>() != nullptr ||
+      rows.If<bound::Sort>() != nullptr)
     return HasOneRowAtMost(*rows.inputs[0]);
   return rows.If<bound::OneRow>() != nullptr;
 }
@@ -19,11 +23,15 @@ bound::Query OnlyRow(const bound::Query& query) {
   if (HasOneRowAtMost(*query.rows)) return query;
   const DataType& type = query.columns[0].type;
   const bound::Query counted = bound::Grouped(
-      query.rows, {}, {bound::CountRows(), bound::SummaryOf("first", {bound::Ref(query.columns[0])}, type)});
-  const Expr is_many = bound::Compare(bound::Operator::kGreater, {bound::Ref(counted.columns[0]), bound::Long(1)});
-  const Expr failure = bound::Failure("a subquery that is used as a value returned more than one row",
-                                      "SCALAR_SUBQUERY_TOO_MANY_ROWS", type);
-  return bound::Select(counted.rows, {bound::Case({is_many, failure, bound::Ref(counted.columns[1])})});
+      query.rows, {},
+      {bound::CountRows(), bound::SummaryOf("first", {bound::Ref(query.columns[0])}, type)});
+  const Expr is_many =
+      bound::Compare(bound::Operator::kGreater, {bound::Ref(counted.columns[0]), bound::Long(1)});
+  const Expr failure =
+      bound::Failure("a subquery that is used as a value returned more than one row",
+                     "SCALAR_SUBQUERY_TOO_MANY_ROWS", type);
+  return bound::Select(counted.rows,
+                       {bound::Case({is_many, failure, bound::Ref(counted.columns[1])})});
 }
 
 // Casts both sides to the types in which they are compared.
@@ -32,8 +40,8 @@ void MatchColumns(std::vector<Expr>& values, bound::Query& query) {
   if (values.size() == 1 && columns.size() > 1 && values[0]->Is(bound::Operator::kStruct))
     values = std::vector(values[0]->operands);
   if (values.size() != columns.size()) {
-    throw Invalid("IN has {} on its left, but its subquery has {}", Count(std::ssize(values), "value"),
-                  Count(std::ssize(columns), "column"))
+    throw Invalid("IN has {} on its left, but its subquery has {}",
+                  Count(std::ssize(values), "value"), Count(std::ssize(columns), "column"))
         .As("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH");
   }
   for (size_t i = 0; i < values.size(); ++i) {
@@ -58,14 +66,17 @@ Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const
         .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION");
   }
   std::vector<Expr> values;
-  for (const plan::Expression& child : subquery.children) values.push_back(analyzer.Value(child, site));
+  for (const plan::Expression& child : subquery.children)
+    values.push_back(analyzer.Value(child, site));
   bound::Query query;
-  Correlation correlation = analyzer.Correlated(site, [&] { query = analyzer.Query(*written.query); });
+  Correlation correlation =
+      analyzer.Correlated(site, [&] { query = analyzer.Query(*written.query); });
   DataType type{.kind = Kind::kBoolean, .nullable = written.kind == kIn};
   bound::Subquery::Kind kind = bound::Subquery::Kind::kExists;
   if (written.kind == kScalar) {
     if (query.columns.size() != 1) {
-      throw Invalid("a subquery that is used as a value has {}", Count(std::ssize(query.columns), "column"))
+      throw Invalid("a subquery that is used as a value has {}",
+                    Count(std::ssize(query.columns), "column"))
           .As("INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN");
     }
     kind = bound::Subquery::Kind::kScalar;
@@ -81,7 +92,8 @@ Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const
   std::vector<std::string> names;
   for (const bound::Column& column : correlation.columns) names.push_back(column.name);
   analyzer.spellings[subquery.offset] = Join(names, ", ");
-  return bound::Make(bound::Subquery{kind, std::move(query), std::move(correlation.columns)}, std::move(values), std::move(type));
+  return bound::Make(bound::Subquery{kind, std::move(query), std::move(correlation.columns)},
+                     std::move(values), std::move(type));
 }
 
 }  // namespace bergy::spark

@@ -92,7 +92,8 @@ Expression ParseCall(TokenStream& in, const Name& name) {
   ParseNullTreatment(in, clauses);
   in.Expect(")");
   ParseSuffixes(in, clauses);
-  if (clauses.distinct || clauses.ignores_nulls || !clauses.order.empty() || clauses.filter || clauses.window)
+  if (clauses.distinct || clauses.ignores_nulls || !clauses.order.empty() || clauses.filter ||
+      clauses.window)
     call.clauses = std::make_shared<const plan::Clauses>(std::move(clauses));
   return {std::move(call), std::move(arguments), name.offset};
 }
@@ -108,7 +109,8 @@ std::optional<Expression> ParseKeywordCall(TokenStream& in) {
     call.node = plan::Cast{ParseType(in), cast == "TRY_CAST ("};
   } else if (in.At("FROM", 3) && in.Accept("EXTRACT (")) {
     call.node = plan::Call{"extract", nullptr, true};
-    arguments.push_back(plan::TextOf(in.AtIdentifier() ? in.Identifier() : in.String("a field, such as YEAR")));
+    arguments.push_back(
+        plan::TextOf(in.AtIdentifier() ? in.Identifier() : in.String("a field, such as YEAR")));
     in.Expect("FROM");
     arguments.push_back(ParseExpression(in));
   } else if (((in.AtAny("BOTH|LEADING|TRAILING", 2) && !in.At(")", 3)) || in.At("FROM", 2)) &&
@@ -146,7 +148,8 @@ plan::Window ParseWindow(TokenStream& in) {
     return window;
   }
   if (in.AtIdentifier() && in.At(")", 1)) window.name = in.Identifier();
-  if (in.AcceptAny("PARTITION BY|DISTRIBUTE BY|CLUSTER BY")) window.partitions = ParseExpressions(in);
+  if (in.AcceptAny("PARTITION BY|DISTRIBUTE BY|CLUSTER BY"))
+    window.partitions = ParseExpressions(in);
   if (in.AcceptAny("ORDER BY|SORT BY")) window.order = ParseSortKeys(in);
   if (const auto unit = in.AcceptAny("ROWS|RANGE")) {
     const bool between = in.Accept("BETWEEN");

@@ -21,11 +21,11 @@ struct BinaryOperator {
 
 // '>' is always a token by itself, since two may also close two types.
 constexpr auto kOperators = std::to_array<BinaryOperator>({
-    {"> > >", 5, ">>>"}, {"> >", 5, ">>"}, {"<<", 5, "<<"},     {"=", 1, "="},     {"==", 1, "="},
-    {"<=>", 1, "<=>"},   {"<>", 1, "!="},  {"!=", 1, "!="},     {"! <", 1, ">="},  {"! >", 1, "<="},
-    {"<", 1, "<"},       {"<=", 1, "<="},  {">", 1, ">"},       {">=", 1, ">="},   {"|", 2, "|"},
-    {"^", 3, "^"},       {"&", 4, "&"},    {"+", 6, "+"},       {"-", 6, "-"},     {"||", 6, "||"},
-    {"*", 7, "*"},       {"/", 7, "/"},    {"%", 7, "%"},       {"DIV", 7, "div"},
+    {"> > >", 5, ">>>"}, {"> >", 5, ">>"}, {"<<", 5, "<<"}, {"=", 1, "="},     {"==", 1, "="},
+    {"<=>", 1, "<=>"},   {"<>", 1, "!="},  {"!=", 1, "!="}, {"! <", 1, ">="},  {"! >", 1, "<="},
+    {"<", 1, "<"},       {"<=", 1, "<="},  {">", 1, ">"},   {">=", 1, ">="},   {"|", 2, "|"},
+    {"^", 3, "^"},       {"&", 4, "&"},    {"+", 6, "+"},   {"-", 6, "-"},     {"||", 6, "||"},
+    {"*", 7, "*"},       {"/", 7, "/"},    {"%", 7, "%"},   {"DIV", 7, "div"},
 });
 
 // Words that cannot start an expression. Taking one for a column would move the error elsewhere.
@@ -62,7 +62,8 @@ Expression ParseCollection(TokenStream& in) {
   std::vector<Expression> items;
   for (bool more = !in.AtAny("]|}"); more; more = in.Accept(",")) {
     if (!is_array) {
-      items.push_back(plan::TextOf(in.AtIdentifier() ? in.Identifier() : in.String("a field's name")));
+      items.push_back(
+          plan::TextOf(in.AtIdentifier() ? in.Identifier() : in.String("a field's name")));
       in.Expect(":");
     }
     items.push_back(ParseExpression(in));
@@ -136,7 +137,8 @@ Expression ParsePostfix(TokenStream& in, Expression value) {
       value = {plan::Subscript{},
                Operands(std::move(value), plan::TextOf(in.Identifier("a field's name"))), start};
     } else if (in.Accept(":")) {
-      value = Operator("variant_get", Operands(std::move(value), plan::TextOf(ParseVariantPath(in))), start);
+      value = Operator("variant_get",
+                       Operands(std::move(value), plan::TextOf(ParseVariantPath(in))), start);
     } else {
       in.Refuse("COLLATE");
       break;
@@ -153,7 +155,10 @@ Expression ParseUnary(TokenStream& in) {
   if (sign == "-" && in.Peek().kind == Token::Kind::kNumber)
     return ParsePostfix(in, ParseNumber(in, "-"));
   const TokenStream::Nesting nesting(in);
-  return Operator(sign == "-" ? "negative" : sign == "+" ? "positive" : "~", Operands(ParseUnary(in)), start);
+  return Operator(sign == "-"   ? "negative"
+                  : sign == "+" ? "positive"
+                                : "~",
+                  Operands(ParseUnary(in)), start);
 }
 
 Expression ParseBinary(TokenStream& in, int least_precedence) {
@@ -161,11 +166,13 @@ Expression ParseBinary(TokenStream& in, int least_precedence) {
   Expression left = ParseUnary(in);
   for (size_t links = 0; !in.AtAny(",|)"); ++links) {
     in.RequireShortChain(links, "operators");
-    const auto* op = std::ranges::find_if(kOperators, [&](const auto& row) { return in.At(row.phrase); });
+    const auto* op =
+        std::ranges::find_if(kOperators, [&](const auto& row) { return in.At(row.phrase); });
     if (op == kOperators.end() || op->precedence < least_precedence) break;
     const size_t place = op->precedence == 1 ? in.offset() : first;
     in.Expect(op->phrase);
-    left = Operator(op->name, Operands(std::move(left), ParseBinary(in, op->precedence + 1)), place);
+    left =
+        Operator(op->name, Operands(std::move(left), ParseBinary(in, op->precedence + 1)), place);
   }
   return left;
 }
@@ -189,7 +196,8 @@ Expression ParseTest(TokenStream& in, Expression subject, bool negated) {
   std::string name = Lower(in.Take().text);
   if (name == "in") return Not(ParseIn(in, std::move(subject), start), negated);
   std::vector<Expression> operands = Operands(std::move(subject));
-  if (const auto quantifier = name == "between" ? std::nullopt : in.AcceptAny("ANY (|SOME (|ALL (")) {
+  if (const auto quantifier =
+          name == "between" ? std::nullopt : in.AcceptAny("ANY (|SOME (|ALL (")) {
     std::ranges::move(ParseExpressions(in), std::back_inserter(operands));
     in.Expect(")");
     // NOT belongs to each pattern.

@@ -27,7 +27,8 @@ bool IsWordPart(char c) {
 // The lexer's only error with a hint.
 Error Unclosed(std::string_view what, std::string_view closer, size_t offset) {
   return Invalid("syntax error: this {} is never closed", what)
-      .WithHint(fmt::format("end it with {}", closer)).As("PARSE_SYNTAX_ERROR")
+      .WithHint(fmt::format("end it with {}", closer))
+      .As("PARSE_SYNTAX_ERROR")
       .At(offset);
 }
 

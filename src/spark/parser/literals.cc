@@ -8,6 +8,7 @@
 #include "spark/parser/types.h"
 #include "spark/types/cast.h"
 #include "spark/types/interval.h"
+#include "spark/types/times.h"
 
 namespace bergy::spark {
 namespace {
@@ -62,7 +63,8 @@ Expression ParseInterval(TokenStream& in) {
   const auto at_amount = [&] {
     const size_t place = in.AtAny("-|+") ? 1 : 0;
     const TokenKind kind = in.Peek(place).kind;
-    return (kind == TokenKind::kNumber || kind == TokenKind::kString) && in.AtAny(kUnits, place + 1);
+    return (kind == TokenKind::kNumber || kind == TokenKind::kString) &&
+           in.AtAny(kUnits, place + 1);
   };
   std::string text = at_amount() ? "" : in.String("an amount and a unit of time");
   while (at_amount()) {
@@ -70,13 +72,19 @@ Expression ParseInterval(TokenStream& in) {
     std::string amount(Trim(in.Take().text));
     if (negated) amount = amount.starts_with('-') ? amount.substr(1) : '-' + amount;
     if (!text.empty() || !in.At("TO", 1)) {
+      if (amount.find_first_not_of("+-. \t\r\n0123456789") != std::string::npos) {
+        throw Invalid("'{}' must be a number, as a unit follows it", amount)
+            .As("_LEGACY_ERROR_TEMP_0026")
+            .At(start);
+      }
       text += ' ' + amount + ' ' + in.Take().text;
       continue;
     }
     const DataType type = ParseIntervalFields(in);
-    if (const std::optional<int64_t> size = ReadFields(amount, type)) return Constant(*size, type, start);
+    if (const std::optional<int64_t> size = ReadFields(amount, type))
+      return Constant(*size, type, start);
     throw Invalid("'{}' is not a valid {}", amount, ToString(type))
-        .As("INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING")
+        .As(ConditionOfBadFields(type))
         .At(start);
   }
   const Interval interval = Placed(start, [&] { return ReadUnits(text); });
@@ -99,7 +107,8 @@ std::optional<Expression> ParseLiteral(TokenStream& in) {
     return ParseInterval(in);
   for (const auto& [keywords, type] : kTypedLiterals) {
     if (in.Peek(1).kind == TokenKind::kString && in.AcceptAny(keywords))
-      return Expression{plan::TypedText{in.String(), {type}}, {}, start};
+      return Expression{
+          plan::TypedText{in.String(), type == kTime ? TimeOf() : DataType{type}}, {}, start};
   }
   return std::nullopt;
 }

@@ -29,7 +29,8 @@ void ParseWindows(TokenStream& in, plan::WithWindows& windows) {
   do {
     const size_t start = in.offset();
     std::string name = Lower(in.Identifier("a window's name"));
-    if (std::ranges::any_of(windows.windows, [&](const auto& other) { return other.first == name; })) {
+    if (std::ranges::any_of(windows.windows,
+                            [&](const auto& other) { return other.first == name; })) {
       throw Invalid("window {} is defined twice", name)
           .As("INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION")
           .At(start);
@@ -61,7 +62,9 @@ class QueryParser {
       const size_t start = in_.offset();
       const auto word = in_.AcceptAny(intersects ? "INTERSECT" : "UNION|EXCEPT|MINUS");
       if (!word) return all;
-      const plan::SetOperation op{intersects ? kIntersect : word == "UNION" ? kUnion : kExcept,
+      const plan::SetOperation op{intersects        ? kIntersect
+                                  : word == "UNION" ? kUnion
+                                                    : kExcept,
                                   in_.AcceptAny("ALL|DISTINCT") == "ALL"};
       const auto* last = links > 0 ? all.If<plan::SetOperation>() : nullptr;
       CloseWindows(all);
@@ -77,7 +80,8 @@ class QueryParser {
   // Each term of a set operation has windows of its own.
   void CloseWindows(Relation& term) {
     const size_t start = term.offset;
-    if (!windows_.windows.empty()) term = Above(std::move(term), std::exchange(windows_, {}), start);
+    if (!windows_.windows.empty())
+      term = Above(std::move(term), std::exchange(windows_, {}), start);
   }
 
   Relation Term() {
@@ -98,7 +102,8 @@ class QueryParser {
     plan::Select select{plan::Operands(plan::Expression{plan::Star{}, {}, start})};
     bool distinct = false;
     if (!from || in_.At("SELECT")) {
-      if (const auto count = RepartitionHint(in_.Rest().substr(0, in_.Peek(1).offset - in_.offset())))
+      if (const auto count =
+              RepartitionHint(in_.Rest().substr(0, in_.Peek(1).offset - in_.offset())))
         shares_ = count;
       if (!in_.Accept("SELECT")) throw in_.Expected("a query");
       distinct = !in_.AtAny(",|FROM", 1) && in_.AcceptAny("DISTINCT|ALL") == "DISTINCT";
@@ -135,7 +140,8 @@ class QueryParser {
     const bool limits = in_.Accept("LIMIT");
     if (limits && !in_.Accept("ALL")) limit.count = ParseExpression(in_);
     if (in_.Accept("OFFSET")) limit.skipped = ParseExpression(in_);
-    return limits || limit.skipped ? Above(std::move(rows), std::move(limit), start) : std::move(rows);
+    return limits || limit.skipped ? Above(std::move(rows), std::move(limit), start)
+                                   : std::move(rows);
   }
 
   TokenStream& in_;

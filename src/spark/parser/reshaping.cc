@@ -29,13 +29,15 @@ plan::Pivot ParsePivot(TokenStream& in) {
 }
 
 plan::Unpivot ParseUnpivot(TokenStream& in) {
-  plan::Unpivot unpivot{.keeps_nulls = in.AcceptAny("INCLUDE NULLS|EXCLUDE NULLS") == "INCLUDE NULLS"};
+  plan::Unpivot unpivot{.keeps_nulls =
+                            in.AcceptAny("INCLUDE NULLS|EXCLUDE NULLS") == "INCLUDE NULLS"};
   in.Expect("(");
   unpivot.value_names = in.At("(") ? ParseColumnNames(in) : std::vector{in.Identifier("a column")};
   in.Expect("FOR");
   unpivot.label_name = in.Identifier("a column");
   in.Expect("IN");
-  unpivot.groups = in.ParenthesizedList([&] { return plan::Unpivot::Group{ParseColumns(in), ParseAlias(in)}; });
+  unpivot.groups =
+      in.ParenthesizedList([&] { return plan::Unpivot::Group{ParseColumns(in), ParseAlias(in)}; });
   in.Expect(")");
   return unpivot;
 }

@@ -57,7 +57,8 @@ Relation Sampled(TokenStream& in, Relation rows) {
 
 Relation ParseTableFunction(TokenStream& in, const Name& name) {
   plan::TableFunction call{Lower(Join(name.parts, "."))};
-  const char* naming = call.name.starts_with("read_") || call.name == "parquet_scan" ? "=>|:=|=" : "=>|:=";
+  const char* naming =
+      call.name.starts_with("read_") || call.name == "parquet_scan" ? "=>|:=|=" : "=>|:=";
   in.Expect("(");
   if (!in.At(")")) call.arguments = in.List([&] { return ParseArgument(in, naming); });
   in.Expect(")");
@@ -66,11 +67,13 @@ Relation ParseTableFunction(TokenStream& in, const Name& name) {
 
 Relation ParseRead(TokenStream& in, const Name& name) {
   plan::Read read{name};
-  if (in.AcceptAny("FOR SYSTEM_VERSION AS OF|FOR VERSION AS OF|SYSTEM_VERSION AS OF|VERSION AS OF")) {
+  if (in.AcceptAny(
+          "FOR SYSTEM_VERSION AS OF|FOR VERSION AS OF|SYSTEM_VERSION AS OF|VERSION AS OF")) {
     read.version = in.Peek().kind == Token::Kind::kString
                        ? in.String()
                        : std::to_string(in.Integer("a snapshot id, or a branch or tag in quotes"));
-  } else if (in.AcceptAny("FOR SYSTEM_TIME AS OF|FOR TIMESTAMP AS OF|SYSTEM_TIME AS OF|TIMESTAMP AS OF")) {
+  } else if (in.AcceptAny(
+                 "FOR SYSTEM_TIME AS OF|FOR TIMESTAMP AS OF|SYSTEM_TIME AS OF|TIMESTAMP AS OF")) {
     read.timestamp = ParseValue(in);
   }
   if (in.At("WITH (") && in.Accept("WITH")) read.options = in.PropertyList();
@@ -78,8 +81,7 @@ Relation ParseRead(TokenStream& in, const Name& name) {
 }
 
 Name ParseTableName(TokenStream& in) {
-  if (in.AtAny(kClauseWords) && !in.At(".", 1) )
-    throw in.Expected("a table");
+  if (in.AtAny(kClauseWords) && !in.At(".", 1)) throw in.Expected("a table");
   return in.DottedName("a table");
 }
 

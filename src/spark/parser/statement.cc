@@ -17,8 +17,10 @@ struct Rule {
 };
 
 // These may follow a WITH clause.
-constexpr auto kChanges = std::to_array<Rule>(
-    {{"INSERT", ParseInsert}, {"DELETE", ParseDelete}, {"UPDATE", ParseUpdate}, {"MERGE", ParseMerge}});
+constexpr auto kChanges = std::to_array<Rule>({{"INSERT", ParseInsert},
+                                               {"DELETE", ParseDelete},
+                                               {"UPDATE", ParseUpdate},
+                                               {"MERGE", ParseMerge}});
 
 plan::Command ParseCurrentNamespace(TokenStream& /*in*/, const std::string& /*opening*/) {
   return plan::ShowCurrentNamespace{};
@@ -81,14 +83,14 @@ void RefuseVariables(const TokenStream& in) {
   }
 }
 
-
 // The fault is at the first word that no opening goes on with.
 [[noreturn]] void ThrowNoStatement(TokenStream& in) {
   in.Refuse(kUnsupported);
   std::vector<std::vector<std::string>> openings = {{"SELECT"}};
   for (const Rule& rule : kChanges) openings.push_back({std::string(rule.openings)});
   for (const Rule& rule : kRules) {
-    for (const std::string& opening : Split(rule.openings, '|')) openings.push_back(Split(opening, ' '));
+    for (const std::string& opening : Split(rule.openings, '|'))
+      openings.push_back(Split(opening, ' '));
   }
   for (size_t depth = 0;; ++depth) {
     std::vector<std::string> next;

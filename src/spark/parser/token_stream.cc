@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-
 #include "iceberg/io/secrets.h"
 
 namespace bergy::spark {
@@ -105,7 +104,9 @@ std::string TokenStream::Identifier(std::string_view what) {
     const size_t start = offset();
     std::vector<std::string> parts = ComputedName();
     if (parts.size() == 1) return std::move(parts[0]);
-    throw Invalid("this name cannot have several parts").As("IDENTIFIER_TOO_MANY_NAME_PARTS").At(start);
+    throw Invalid("this name cannot have several parts")
+        .As("IDENTIFIER_TOO_MANY_NAME_PARTS")
+        .At(start);
   }
   if (!AtIdentifier() || Peek().text.empty()) throw Expected(what);
   return Take().text;
@@ -192,14 +193,17 @@ Properties TokenStream::PropertyList() {
 Error TokenStream::Expected(std::string_view what) const {
   if (AtEnd()) {
     const size_t place = tokens_.size() > 1 ? tokens_[tokens_.size() - 2].end : offset();
-    return Invalid("syntax error: expected {}, but the statement ends", what).As("PARSE_SYNTAX_ERROR").At(place);
+    return Invalid("syntax error: expected {}, but the statement ends", what)
+        .As("PARSE_SYNTAX_ERROR")
+        .At(place);
   }
   // Whether the token is a secret depends on what leads up to it.
   const size_t lead =
       offset() - std::max(tokens_[0].offset, offset() - std::min<size_t>(offset(), 200));
   const std::string found =
       MaskSecrets(script_.substr(offset() - lead, lead + Peek().end - offset())).substr(lead);
-  return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40)).As("PARSE_SYNTAX_ERROR")
+  return Invalid("syntax error: expected {}, but found {}", what, Utf8Prefix(found, 40))
+      .As("PARSE_SYNTAX_ERROR")
       .At(offset());
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "spark/types/table_types.h"
+#include "spark/types/times.h"
 
 namespace bergy::spark {
 namespace {
@@ -21,7 +22,7 @@ constexpr auto kTypeNames = std::to_array<std::pair<const char*, Kind>>({
     {"FLOAT|REAL", kFloat},
     {"DOUBLE PRECISION|DOUBLE", kDouble},
     {"DATE", kDate},
-    {"TIME", kTime},
+
     {"TIMESTAMP_NTZ|TIMESTAMP WITHOUT TIME ZONE", kLocal},
     {"TIMESTAMP WITH LOCAL TIME ZONE|TIMESTAMP|TIMESTAMP_LTZ", kInstant},
     {"STRING", kString},
@@ -53,7 +54,6 @@ std::vector<int64_t> Sizes(TokenStream& in, size_t least, size_t most) {
   return sizes;
 }
 
-
 // (crs) or, for a geography, (crs, algorithm). A number is an SRID, as in Spark.
 Type ParseSpatial(TokenStream& in, Type::Kind kind) {
   constexpr std::string_view kDefaultCrs = "OGC:CRS84";
@@ -80,6 +80,16 @@ Type ParseSpatial(TokenStream& in, Type::Kind kind) {
   return type;
 }
 
+DataType ParseTimeType(TokenStream& in) {
+  const std::vector<int64_t> sizes = Sizes(in, 0, 1);
+  const int64_t digits = sizes.empty() ? kMicroDigits : sizes[0];
+  if (digits < 0 || digits > kMicroDigits) {
+    throw Invalid("the precision of TIME must be from 0 to {}", kMicroDigits)
+        .As("UNSUPPORTED_TIME_PRECISION");
+  }
+  in.Accept("WITHOUT TIME ZONE");
+  return TimeOf(static_cast<int>(digits));
+}
 
 Unit ParseUnit(TokenStream& in) {
   const std::optional<std::string> word = in.AcceptAny(kUnits);
@@ -123,6 +133,7 @@ DataType ParseType(TokenStream& in) {
       if (in.AcceptAny(names)) return {kind};
     }
     if (const auto word = in.AcceptAny("STRUCT|ARRAY|MAP")) return ParseNested(in, *word);
+    if (in.Accept("TIME")) return ParseTimeType(in);
     if (in.Accept("FIXED")) return TypeOf(FixedType(Sizes(in, 1, 1)[0]));
     if (in.AcceptAny("DECIMAL|DEC|NUMERIC")) {
       const std::vector<int64_t> sizes = Sizes(in, 0, 2);
@@ -134,12 +145,16 @@ DataType ParseType(TokenStream& in) {
       return {kString};
     }
     if (const auto word = in.AcceptAny("GEOMETRY|GEOGRAPHY"))
-      return TypeOf(ParseSpatial(in, *word == "GEOMETRY" ? Type::Kind::kGeometry : Type::Kind::kGeography));
-    if (in.Accept("INTERVAL")) return in.AtAny(kUnits) ? ParseIntervalFields(in) : DataType{kCalendar};
-    std::vector<std::string> known = {"DECIMAL", "VARCHAR", "STRUCT", "ARRAY"};
+      return TypeOf(
+          ParseSpatial(in, *word == "GEOMETRY" ? Type::Kind::kGeometry : Type::Kind::kGeography));
+    if (in.Accept("INTERVAL"))
+      return in.AtAny(kUnits) ? ParseIntervalFields(in) : DataType{kCalendar};
+    std::vector<std::string> known = {"DECIMAL", "TIME", "VARCHAR", "STRUCT", "ARRAY"};
     for (const auto& [names, kind] : kTypeNames)
       std::ranges::move(Split(names, '|'), std::back_inserter(known));
-    throw in.Expected("a type").WithHint(Suggestion(in.Peek().text, known)).As("UNSUPPORTED_DATATYPE");
+    throw in.Expected("a type")
+        .WithHint(Suggestion(in.Peek().text, known))
+        .As("UNSUPPORTED_DATATYPE");
   });
 }
 
@@ -196,8 +211,8 @@ void ParseFieldOptions(TokenStream& in, Field& field) {
 Term ParseTerm(TokenStream& in) {
   if (!in.At("(", 1)) return {in.DottedName("a column or a transform").parts};
   const size_t start = in.offset();
-  const auto* found = std::ranges::find_if(
-      kTransformNames, [&](const auto& row) { return in.AtAny(row.first); });
+  const auto* found =
+      std::ranges::find_if(kTransformNames, [&](const auto& row) { return in.AtAny(row.first); });
   if (found == kTransformNames.end()) {
     throw Invalid("{} is not a transform", in.Peek().text)
         .WithHint("the transforms are bucket, truncate, years, months, days and hours")

@@ -21,14 +21,14 @@ size_t HashOf(const Literal& value) {
 }
 
 size_t OwnHash(const Node& node) {
-  const size_t detail = std::visit(
-      Overloaded{[](const Constant& constant) { return HashOf(constant.value); },
-                 [](const Reference& column) { return static_cast<size_t>(column.id); },
-                 [](const Call& call) { return call.function; },
-                 [](Operator op) { return static_cast<size_t>(op); },
-                 [](const Member& member) { return member.index; },
-                 [](const auto& /*other*/) { return size_t{0}; }},
-      node.operation);
+  const size_t detail =
+      std::visit(Overloaded{[](const Constant& constant) { return HashOf(constant.value); },
+                            [](const Reference& column) { return static_cast<size_t>(column.id); },
+                            [](const Call& call) { return call.function; },
+                            [](Operator op) { return static_cast<size_t>(op); },
+                            [](const Member& member) { return member.index; },
+                            [](const auto& /*other*/) { return size_t{0}; }},
+                 node.operation);
   return detail * 16 + node.operation.index();
 }
 

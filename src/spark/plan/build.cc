@@ -40,7 +40,8 @@ Expr Converted(Expr value, const DataType& type, Conversion conversion) {
   if (value->type.kind == kNull && value->operands.empty() && !value->has_subquery)
     return Null(type);
   DataType result = spark::AsNullable(type);
-  result.nullable = conversion.mode == Conversion::Mode::kTryCast || CastMayBeNull(value->type, type);
+  result.nullable =
+      conversion.mode == Conversion::Mode::kTryCast || CastMayBeNull(value->type, type);
   const std::optional<size_t> offset = value->offset;
   return Make(std::move(conversion), {std::move(value)}, std::move(result), offset);
 }
@@ -64,8 +65,10 @@ Expr Joined(Operator op, std::vector<Expr> conditions) {
 
 // Whether negating the condition must reach an IN, for which NULL has become false.
 bool HasInQuery(const Expr& condition) {
-  if (const auto* subquery = condition->If<Subquery>()) return subquery->kind >= Subquery::Kind::kIn;
-  return condition->has_subquery && (condition->Is(Operator::kAnd) || condition->Is(Operator::kOr)) &&
+  if (const auto* subquery = condition->If<Subquery>())
+    return subquery->kind >= Subquery::Kind::kIn;
+  return condition->has_subquery &&
+         (condition->Is(Operator::kAnd) || condition->Is(Operator::kOr)) &&
          std::ranges::any_of(condition->operands, HasInQuery);
 }
 
@@ -77,7 +80,8 @@ Expr OverItems(const char* function, const Expr& array, size_t depth, const Item
                           Cast(CallOf("-", {number, Long(1)}), {kInt}));
   DataType type = result(value->type);
   type.nullable = array->type.nullable;
-  return NativeCall(function, {array, Make(Lambda{depth, 2}, {value}, value->type)}, std::move(type));
+  return NativeCall(function, {array, Make(Lambda{depth, 2}, {value}, value->type)},
+                    std::move(type));
 }
 
 }  // namespace
@@ -112,8 +116,9 @@ Expr Cast(Expr value, const DataType& type, bool is_try) {
 }
 
 Expr Store(Expr value, const Field& column, bool by_name) {
-  return Converted(std::move(value), spark::TypeOf(column.type),
-                   {by_name ? Conversion::Mode::kStoreByName : Conversion::Mode::kStore, column.name});
+  return Converted(
+      std::move(value), spark::TypeOf(column.type),
+      {by_name ? Conversion::Mode::kStoreByName : Conversion::Mode::kStore, column.name});
 }
 
 Expr CallOf(std::string_view name, std::vector<Expr> arguments, const Evaluator& evaluate) {
@@ -163,7 +168,7 @@ DataType ComparedType(const std::vector<Expr>& operands) {
     if (!wider || spark::Holds(*wider, kVariant) || spark::Holds(*wider, kMap)) {
       throw Invalid("type {} cannot be compared with {}", ToString(operands[0]->type),
                     ToString(operand->type))
-          .As(wider ? "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE"
+          .As(wider                  ? "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE"
               : operands.size() == 2 ? "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES"
                                      : "DATATYPE_MISMATCH.DATA_DIFF_TYPES");
     }
@@ -174,7 +179,8 @@ DataType ComparedType(const std::vector<Expr>& operands) {
 
 Expr Compare(Operator test, std::vector<Expr> operands) {
   const DataType common = ComparedType(operands);
-  const bool nullable = test != Operator::kSame && test != Operator::kDistinct && AnyNullable(operands);
+  const bool nullable =
+      test != Operator::kSame && test != Operator::kDistinct && AnyNullable(operands);
   for (Expr& operand : operands) {
     operand = Cast(std::move(operand), common);
     if (common.is_nested()) operand = CallOf("_order", {operand});
@@ -197,18 +203,23 @@ Expr Or(std::vector<Expr> conditions) { return Joined(Operator::kOr, std::move(c
 
 Expr Not(const Expr& condition) {
   if (!HasInQuery(condition))
-    return Make(Operator::kNot, {AsCondition(condition)}, Typed(kBoolean, condition->type.nullable));
+    return Make(Operator::kNot, {AsCondition(condition)},
+                Typed(kBoolean, condition->type.nullable));
   if (const auto* subquery = condition->If<Subquery>()) {
     Subquery opposite = *subquery;
-    opposite.kind = subquery->kind == Subquery::Kind::kIn ? Subquery::Kind::kNotIn : Subquery::Kind::kIn;
+    opposite.kind =
+        subquery->kind == Subquery::Kind::kIn ? Subquery::Kind::kNotIn : Subquery::Kind::kIn;
     return Make(std::move(opposite), condition->operands, condition->type, condition->offset);
   }
   std::vector<Expr> opposites(condition->operands.size());
   std::ranges::transform(condition->operands, opposites.begin(), Not);
-  return Joined(condition->Is(Operator::kAnd) ? Operator::kOr : Operator::kAnd, std::move(opposites));
+  return Joined(condition->Is(Operator::kAnd) ? Operator::kOr : Operator::kAnd,
+                std::move(opposites));
 }
 
-Expr IsNull(Expr value) { return Make(Operator::kIsNull, {std::move(value)}, Typed(kBoolean, false)); }
+Expr IsNull(Expr value) {
+  return Make(Operator::kIsNull, {std::move(value)}, Typed(kBoolean, false));
+}
 
 Expr IsNotNull(Expr value) {
   return Make(Operator::kIsNotNull, {std::move(value)}, Typed(kBoolean, false));

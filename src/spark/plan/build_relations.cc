@@ -19,19 +19,23 @@ int InnerDepth(const Relation::Operation& operation) {
     for (const auto& each : all) depth = std::max(depth, depth_of(each));
     return depth;
   };
-  const auto of_subqueries = [](const Expr& value) { return value->has_subquery ? value->depth : 0; };
+  const auto of_subqueries = [](const Expr& value) {
+    return value->has_subquery ? value->depth : 0;
+  };
   return std::visit(
-      Overloaded{
-          [&](const Project& project) {
-            return deepest(project.items, [&](const Item& item) { return of_subqueries(item.value); });
-          },
-          [&](const Filter& filter) { return of_subqueries(filter.condition); },
-          [&](const SetOperation& all) {
-            return deepest(all.terms, [](const Query& term) { return term.rows->depth; });
-          },
-          [](const CommonRows& rows) { return rows.table->query.rows->depth; },
-          [](const Recursion& loop) { return std::max(loop.first.rows->depth, loop.step.rows->depth); },
-          [](const auto& /*other*/) { return 0; }},
+      Overloaded{[&](const Project& project) {
+                   return deepest(project.items,
+                                  [&](const Item& item) { return of_subqueries(item.value); });
+                 },
+                 [&](const Filter& filter) { return of_subqueries(filter.condition); },
+                 [&](const SetOperation& all) {
+                   return deepest(all.terms, [](const Query& term) { return term.rows->depth; });
+                 },
+                 [](const CommonRows& rows) { return rows.table->query.rows->depth; },
+                 [](const Recursion& loop) {
+                   return std::max(loop.first.rows->depth, loop.step.rows->depth);
+                 },
+                 [](const auto& /*other*/) { return 0; }},
       operation);
 }
 
@@ -48,7 +52,8 @@ Rel WithItems(Rel input, std::vector<Item> items) {
 }  // namespace
 
 void RequireShallow(int depth) {
-  if (depth > kDeepest) throw Invalid("the statement nests too deeply: more than {} steps", kDeepest);
+  if (depth > kDeepest)
+    throw Invalid("the statement nests too deeply: more than {} steps", kDeepest);
 }
 
 std::shared_ptr<Relation> MakeRelation(Relation::Operation operation, std::vector<Rel> inputs) {
@@ -78,7 +83,8 @@ Expr TableRows::Value(FieldId id) const {
 }
 
 Rel TableRows::Again(TableScan scan) const {
-  return MakeRelation(Scan{std::make_shared<TableScan>(std::move(scan)), rows->If<Scan>()->columns});
+  return MakeRelation(
+      Scan{std::make_shared<TableScan>(std::move(scan)), rows->If<Scan>()->columns});
 }
 
 TableRows ScanOf(TableScan scan) {
@@ -99,7 +105,8 @@ std::vector<Column> ColumnsFor(const std::vector<Field>& fields) {
 Query RowsOf(bergy::Relation rows) {
   std::vector<Column> columns = ColumnsFor(rows.columns);
   for (Column& column : columns) column.type = spark::AsNullable(column.type);
-  return {MakeRelation(Literals{columns, std::make_shared<std::vector<Literal::List>>(std::move(rows.rows))}),
+  return {MakeRelation(Literals{
+              columns, std::make_shared<std::vector<Literal::List>>(std::move(rows.rows))}),
           columns};
 }
 
@@ -167,7 +174,8 @@ Query Combined(SetOperation::Kind kind, bool keeps_duplicates, std::vector<Query
     DataType& type = columns[i].type;
     for (const Query& term : terms) {
       if (kind == SetOperation::Kind::kUnion) spark::AllowNullsOf(term.columns[i].type, type);
-      if (kind == SetOperation::Kind::kIntersect && !term.columns[i].type.nullable) type.nullable = false;
+      if (kind == SetOperation::Kind::kIntersect && !term.columns[i].type.nullable)
+        type.nullable = false;
     }
   }
   return {MakeRelation(SetOperation{kind, keeps_duplicates, std::move(terms), columns}), columns};

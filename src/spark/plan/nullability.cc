@@ -17,7 +17,8 @@ std::unordered_set<std::string> Words(std::string_view text) {
 }
 
 bool IsNeverNull(const std::string& function) {
-  static const auto names = Words("array map hash xxhash64 isnan e pi current_timezone rand random randn");
+  static const auto names =
+      Words("array map hash xxhash64 isnan e pi current_timezone rand random randn");
   return names.contains(function);
 }
 
@@ -74,14 +75,16 @@ DataType WithNullability(DataType result, std::string_view function,
   result = spark::AsNullable(std::move(result));
   const std::string name(function);
   const auto is_nullable = [](const Expr& value) { return value->type.nullable; };
-  if (name == "array") result.children[0] = WithNullsOf(result.children[0], TypesOf(arguments, 0, 1));
+  if (name == "array")
+    result.children[0] = WithNullsOf(result.children[0], TypesOf(arguments, 0, 1));
   if (name == "map") result.children[1] = WithNullsOf(result.children[1], TypesOf(arguments, 1, 2));
   if (name == "_case") {
     std::vector<DataType> results = TypesOf(arguments, 1, 2);
     results.push_back(arguments.size() % 2 == 1 ? arguments.back()->type : DataType());
     return WithNullsOf(std::move(result), results);
   }
-  if (name == "coalesce" || name == "nvl" || name == "ifnull" || name == "greatest" || name == "least") {
+  if (name == "coalesce" || name == "nvl" || name == "ifnull" || name == "greatest" ||
+      name == "least") {
     result.nullable = std::ranges::all_of(arguments, is_nullable);
   } else if (name == "concat_ws") {
     result.nullable = is_nullable(arguments[0]);

@@ -16,8 +16,9 @@ using enum DataType::Kind;
 // A column takes any value of its own kind, and text. Text that is meant for a variant is JSON, so
 // it is not cast to one.
 bool CanStore(const DataType& from, const DataType& to) {
-  return CanCoerce(from, to) || (CanCast(from, to) && (from.kind == kBinary || to.kind == kBinary) &&
-                                 from.kind != kVariant && to.kind != kVariant);
+  return CanCoerce(from, to) ||
+         (CanCast(from, to) && (from.kind == kBinary || to.kind == kBinary) &&
+          from.kind != kVariant && to.kind != kVariant);
 }
 
 }  // namespace
@@ -44,7 +45,9 @@ size_t Conversion::SourceChild(const DataType& from, const DataType& to, size_t 
   if (mode != Mode::kStoreByName || to.kind != kStruct) return child;
   const auto find = [&](size_t target) -> size_t {
     if (EqualsIgnoreCase(from.names[target], to.names[target])) return target;
-    const auto same = [&](const std::string& name) { return EqualsIgnoreCase(name, to.names[target]); };
+    const auto same = [&](const std::string& name) {
+      return EqualsIgnoreCase(name, to.names[target]);
+    };
     return std::ranges::find_if(from.names, same) - from.names.begin();
   };
   const size_t count = from.names.size();

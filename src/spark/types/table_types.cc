@@ -29,12 +29,14 @@ std::optional<Type> StoredType(const DataType& type) {
   if (!type.is_nested()) return ToTableType(type);
   std::vector<Field> fields;
   for (const DataType& child : type.children) {
-    std::optional<Field> field = ToField(type.kind == kStruct ? type.names[fields.size()] : "", child);
+    std::optional<Field> field =
+        ToField(type.kind == kStruct ? type.names[fields.size()] : "", child);
     if (!field) return std::nullopt;
     fields.push_back(*std::move(field));
   }
   if (type.kind == kStruct) return StructType(std::move(fields));
-  Type stored = type.kind == kMap ? MapType(fields[0].type, fields[1].type) : ListType(fields[0].type);
+  Type stored =
+      type.kind == kMap ? MapType(fields[0].type, fields[1].type) : ListType(fields[0].type);
   stored.fields.back().required = fields.back().required;
   return stored;
 }
@@ -97,7 +99,8 @@ std::string ToSql(const DataType& type) {
   if (!type.is_nested()) return Upper(ToString(type));
   std::vector<std::string> members;
   for (const DataType& child : type.children) {
-    const std::string name = type.kind == kStruct ? QuoteName(type.names[members.size()]) + ": " : "";
+    const std::string name =
+        type.kind == kStruct ? QuoteName(type.names[members.size()]) + ": " : "";
     members.push_back(name + ToSql(child));
   }
   const char* name = type.kind == kArray ? "ARRAY" : type.kind == kMap ? "MAP" : "STRUCT";

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "upkeep/sql_name.h"
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "upkeep/advise/advice.h"
+#include "upkeep/sql_name.h"
 
 namespace bergy {
 namespace {
@@ -70,7 +70,8 @@ std::optional<FieldId> Advice::BusinessKey() const {
   return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 
-std::vector<Finding> Advise(const Host& host, const Table& table, const std::optional<std::string>& queries) {
+std::vector<Finding> Advise(const Host& host, const Table& table,
+                            const std::optional<std::string>& queries) {
   const auto uses = queries ? std::optional(FindColumnUses(table, *queries)) : std::nullopt;
   const Survey survey(host, table, RangedColumns(*table.metadata, uses));
   Advice advice{survey, *table.metadata, uses};

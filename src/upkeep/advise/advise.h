@@ -18,6 +18,7 @@ struct Finding {
 
 // What is amiss with a table, by its metadata alone. `queries` is a script of the statements that
 // are run on it; none of them is run here.
-std::vector<Finding> Advise(const Host& host, const Table& table, const std::optional<std::string>& queries);
+std::vector<Finding> Advise(const Host& host, const Table& table,
+                            const std::optional<std::string>& queries);
 
 }  // namespace bergy

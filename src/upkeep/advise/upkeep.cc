@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "upkeep/sql_name.h"
 #include "iceberg/spec/properties.h"
 #include "upkeep/advise/advice.h"
 #include "upkeep/amounts.h"
 #include "upkeep/compact/file_groups.h"
 #include "upkeep/expire/expire.h"
+#include "upkeep/sql_name.h"
 
 namespace bergy {
 namespace {

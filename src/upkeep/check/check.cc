@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "upkeep/sql_name.h"
+#include "iceberg/commit/commit.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "upkeep/check/state.h"
+#include "upkeep/sql_name.h"
 
 namespace bergy {
 namespace {
@@ -109,7 +110,7 @@ class Verdict {
     if (!table.catalog)
       return fmt::format("SELECT * FROM {} VERSION AS OF {}", SqlName(table), whole.id);
     const plan::Name procedure{{table.catalog->name(), "system",
-                               is_ancestor ? "rollback_to_snapshot" : "set_current_snapshot"}};
+                                is_ancestor ? "rollback_to_snapshot" : "set_current_snapshot"}};
     return fmt::format("CALL {}({}, {})", procedure.ToString(), SqlString(SqlName(table)),
                        whole.id);
   }
@@ -133,21 +134,22 @@ std::string_view ToString(Severity severity) {
   return kNames.at(static_cast<size_t>(severity));
 }
 
-CheckReport CheckTable(const Host& host, Engine& engine, const Table& table, const CheckOptions& options) {
+CheckReport CheckTable(const Host& host, Engine& engine, const Table& table,
+                       const CheckOptions& options) {
   State state(table, host, options);
-    check::CheckHistory(state);
-    check::CheckManifests(state);
-    check::CheckRecords(state);
-    check::CheckFiles(state);
-    if (options.deep) {
-      check::CheckRows(state, engine);
-    } else if (!state.files.empty()) {
-      state.NotChecked("the rows in data and delete files, which --deep reads");
-    }
-    if (!state.incomplete.empty())
-      state.NotChecked("the files that only an unread manifest or manifest list names");
-    host.check_cancelled();
-    CheckReport report = Verdict(state).Make();
+  check::CheckHistory(state);
+  check::CheckManifests(state);
+  check::CheckRecords(state);
+  check::CheckFiles(state);
+  if (options.deep) {
+    check::CheckRows(state, engine);
+  } else if (!state.files.empty()) {
+    state.NotChecked("the rows in data and delete files, which --deep reads");
+  }
+  if (!state.incomplete.empty())
+    state.NotChecked("the files that only an unread manifest or manifest list names");
+  host.check_cancelled();
+  CheckReport report = Verdict(state).Make();
   std::ranges::sort(report.not_checked);
   return report;
 }

@@ -71,6 +71,7 @@ struct CheckReport {
 
 // Verifies all that a table's snapshots reach, and changes nothing.
 // Faults are in the report; it throws only if it is interrupted.
-CheckReport CheckTable(const Host& host, Engine& engine, const Table& table, const CheckOptions& options);
+CheckReport CheckTable(const Host& host, Engine& engine, const Table& table,
+                       const CheckOptions& options);
 
 }  // namespace bergy

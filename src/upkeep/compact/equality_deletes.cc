@@ -20,15 +20,18 @@ void FindDeadRows(Engine& engine, const Table& table, const std::vector<ScanTask
                   int64_t rows, const std::function<void(int64_t)>& report,
                   std::vector<DeadRows>& dead) {
   const TableMetadata& metadata = *table.metadata;
-  const bound::TableRows scan = bound::ScanOf({table, IdOf(metadata.Head()), metadata.current_schema_id, tasks});
-  const bound::Query query = bound::Select(scan.rows, {bound::CallOf("+", bound::Refs({scan.Metadata(kTaskColumn), scan.Metadata(kPositionColumn)}))});
+  const bound::TableRows scan =
+      bound::ScanOf({table, IdOf(metadata.Head()), metadata.current_schema_id, tasks});
+  const bound::Query query =
+      bound::Select(scan.rows, {bound::CallOf("+", bound::Refs({scan.Metadata(kTaskColumn),
+                                                                scan.Metadata(kPositionColumn)}))});
   std::vector<bool> survives(rows);
   engine.Export(query, {{kPositionId, "row", {Type::Kind::kLong}, true}}, [&](const auto& batch) {
     const auto numbers = std::static_pointer_cast<arrow::Int64Array>(batch->column(0));
     for (int64_t i = 0; i < numbers->length(); ++i) survives.at(numbers->Value(i)) = true;
     report(numbers->Value(0));
   });
-  
+
   engine.ReadDeletedPositions(table, tasks, [&](const ScanTask& task, const PositionSet& marked) {
     const auto positions = std::make_shared<PositionSet>();
     for (int64_t row = 0; row < task.data.file.record_count; ++row) {

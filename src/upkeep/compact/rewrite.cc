@@ -140,9 +140,8 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   };
   const std::unique_ptr<Engine, decltype(finish)> guard(&engine);
 
-  MovedRows rows{
-      bound::ScanOf({table, recipe.snapshot_id, recipe.schema_id, group.inputs}),
-      !recipe.order.empty()};
+  MovedRows rows{bound::ScanOf({table, recipe.snapshot_id, recipe.schema_id, group.inputs}),
+                 !recipe.order.empty()};
   if (!recipe.z_order.empty()) {
     rows.keys = {{ZOrderKey(engine, recipe.z_order, rows.from)}};
   }
@@ -166,7 +165,7 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   PendingFiles files(table.io);
   RowMapWriter map(RowsOf(group), files, FileNames(layout).Next(nullptr, ".rowmap"),
                    std::min<int64_t>(engine.writer_memory() / 24, 16 << 20));
-  
+
   rows.trace = [&](std::span<const int64_t> old_numbers) {
     // Version 1 has no deletes to carry over.
     if (recipe.format_version > 1) map.Add(old_numbers);

@@ -19,7 +19,8 @@ constexpr size_t kSampleRows = 16 << kMostRankBits;
 // Without the string, a short key would come as a number.
 bound::Expr OrderedBytes(const bound::Expr& value) {
   const bound::Expr order = bound::Text("ASC NULLS FIRST");
-  return bound::NativeCall("create_sort_key", {value, order, bound::Text(""), order}, {spark::Kind::kBinary});
+  return bound::NativeCall("create_sort_key", {value, order, bound::Text(""), order},
+                           {spark::Kind::kBinary});
 }
 
 }  // namespace
@@ -38,20 +39,22 @@ TableMetadata LayoutFor(const TableMetadata& table, const RewriteRecipe& recipe)
   return layout;
 }
 
-bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns, const bound::TableRows& from) {
+bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns,
+                      const bound::TableRows& from) {
   std::vector<bound::Expr> bytes;
   for (const FieldId id : columns) bytes.push_back(OrderedBytes(from.Value(id)));
   std::vector<std::vector<Literal>> samples(columns.size());
-  engine.ForEachRow(bound::Select(bound::MakeRelation(bound::Sample{kSampleRows}, {from.rows}), bytes),
-                    [&](const Literal::List& row) {
-                      for (size_t i = 0; i < row.size(); ++i) samples[i].push_back(row[i]);
-                    });
+  engine.ForEachRow(
+      bound::Select(bound::MakeRelation(bound::Sample{kSampleRows}, {from.rows}), bytes),
+      [&](const Literal::List& row) {
+        for (size_t i = 0; i < row.size(); ++i) samples[i].push_back(row[i]);
+      });
   bound::Expr key = bound::Long(0);
   if (samples[0].empty()) return key;
 
   const size_t ranks = std::min(size_t{1} << std::min(kMostRankBits, kKeyBits / columns.size()),
                                 std::bit_ceil(samples[0].size() + 1));
-  
+
   for (size_t i = 0; i < columns.size(); ++i) {
     std::ranges::sort(samples[i]);
     Literal::List bounds;
@@ -62,7 +65,9 @@ bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns, const
     }
     const bound::Expr bits = bound::NativeCall(
         "bergy_rank_bits",
-        {bytes[i], bound::ConstantOf(Literal(std::move(bounds)), spark::ArrayOf({spark::Kind::kBinary})), bound::Int(static_cast<int32_t>(columns.size()))},
+        {bytes[i],
+         bound::ConstantOf(Literal(std::move(bounds)), spark::ArrayOf({spark::Kind::kBinary})),
+         bound::Int(static_cast<int32_t>(columns.size()))},
         {spark::Kind::kLong});
     key = bound::CallOf("|", {bound::CallOf("*", {key, bound::Long(2)}), bits});
   }

@@ -17,7 +17,8 @@ inline constexpr size_t kMostZOrderColumns = 16;
 // A sort key, in terms of StoredColumn, that interleaves the bits of `columns` of the rows that
 // `from` gives. A value counts by its rank in a sample of those rows, so that the columns weigh the
 // same whatever their types, ranges and skew.
-bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns, const bound::TableRows& from);
+bound::Expr ZOrderKey(Engine& engine, const std::vector<FieldId>& columns,
+                      const bound::TableRows& from);
 
 // Whether the table still has the columns that the spec is made from.
 bool CanWrite(const TableMetadata& metadata, const PartitionSpec& spec);

@@ -1,12 +1,11 @@
 #include "upkeep/import/measure.h"
 
-#include "duck/write_query.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "duck/write_query.h"
 
 namespace bergy {
 
@@ -20,21 +19,24 @@ Measurer::Measurer(const Table& table, std::vector<Field> columns, const Propert
   for (const auto& [key, value] : properties) metadata->properties[key] = value;
   table_.metadata = metadata;
 
-  rows_ = bound::ScanOf({table_, std::nullopt, metadata->current_schema_id, std::vector<ScanTask>()});
-  Add(bound::CountRows(), [](FileMeasure& file, const Literal& value) { file.rows = value.integer(); });
+  rows_ =
+      bound::ScanOf({table_, std::nullopt, metadata->current_schema_id, std::vector<ScanTask>()});
+  Add(bound::CountRows(),
+      [](FileMeasure& file, const Literal& value) { file.rows = value.integer(); });
   ForEachField(metadata->schema().fields, [&](const FieldPath& path) {
     if (IsRepeated(path)) return;
     if (!path.back()->type.is_nested()) {
       AddLeaf(path);
     } else if (path.size() == 1) {
       // Only so that it is decoded.
-      Add(bound::SummaryOf("count", {rows_.Value(path[0]->id)}, {spark::Kind::kLong}), [](auto&, auto&) {});
+      Add(bound::SummaryOf("count", {rows_.Value(path[0]->id)}, {spark::Kind::kLong}),
+          [](auto&, auto&) {});
     }
   });
 }
 
 void Measurer::Add(bound::Summary aggregate, Store store) {
- aggregates_.push_back(std::move(aggregate));
+  aggregates_.push_back(std::move(aggregate));
   stores_.push_back(std::move(store));
 }
 
@@ -44,7 +46,9 @@ void Measurer::AddLeaf(const FieldPath& path) {
   leaves_[id] = path;
   bound::Expr value = rows_.Value(id);
   const auto add = [&](const std::string& function, const bound::Expr& argument, auto set) {
-    Add(bound::SummaryOf(function, {argument}, function == "count" ? spark::DataType{spark::Kind::kLong} : argument->type),
+    Add(bound::SummaryOf(
+            function, {argument},
+            function == "count" ? spark::DataType{spark::Kind::kLong} : argument->type),
         [=](FileMeasure& file, const Literal& result) { set(file.columns[id], result); });
   };
 
@@ -52,7 +56,7 @@ void Measurer::AddLeaf(const FieldPath& path) {
   if (!HasOrder(type)) return;
   if (type.is_floating()) {
     const bound::Expr is_nan = bound::NativeCall("isnan", {value}, {spark::Kind::kBoolean});
- add("count", bound::Case({is_nan, value}),
+    add("count", bound::Case({is_nan, value}),
         [](ColumnMeasure& to, const Literal& n) { to.nans = n.integer(); });
     value = bound::Case({bound::Not(is_nan), value});
   }
@@ -90,9 +94,12 @@ std::vector<FileMeasure> Measurer::Measure(Engine& engine,
   for (const ContentFile* file : files) {
     tasks.push_back({.data = {.sequence_number = 0, .file = *file}, .number = std::ssize(tasks)});
   }
-  const bound::Rel rows = rows_.Again({table_, std::nullopt, table_.metadata->current_schema_id, std::move(tasks)});
+  const bound::Rel rows =
+      rows_.Again({table_, std::nullopt, table_.metadata->current_schema_id, std::move(tasks)});
   const bool is_one = files.size() == 1;
-  const bound::Query query = bound::Grouped(rows, is_one ? std::vector<bound::Expr>() : bound::Refs({rows_.Metadata(kTaskColumn)}), aggregates_);
+  const bound::Query query = bound::Grouped(
+      rows, is_one ? std::vector<bound::Expr>() : bound::Refs({rows_.Metadata(kTaskColumn)}),
+      aggregates_);
 
   // A file with no rows has no group.
   FileMeasure empty;

@@ -41,7 +41,7 @@ class Measurer {
   // How many files one call of Measure may have.
   size_t most_files() const;
 
-  // In one query, which throws if any file cannot be read. 
+  // In one query, which throws if any file cannot be read.
   std::vector<FileMeasure> Measure(Engine& engine,
                                    const std::vector<const ContentFile*>& files) const;
 

@@ -8,12 +8,11 @@
 #include <utility>
 
 #include "base/text.h"
-#include "iceberg/scan/time_travel.h"
-
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/scan/planner.h"
 #include "iceberg/scan/snapshot_files.h"
+#include "iceberg/scan/time_travel.h"
 #include "iceberg/spec/sql_spelling.h"
 
 namespace bergy {
@@ -267,8 +266,7 @@ class Walk {
 
 }  // namespace
 
-Inspection Inspect(const Host& host, const Table& table,
-                        const InspectOptions& options) {
+Inspection Inspect(const Host& host, const Table& table, const InspectOptions& options) {
   const TableScan scan = ChooseSnapshot(table, "", options.snapshot, std::nullopt);
   const TableState state = WithSchema(table, scan.schema_id);
   const TableMetadata& metadata = *state.metadata;
@@ -292,7 +290,7 @@ Inspection Inspect(const Host& host, const Table& table,
   plotted.resize(std::min(std::ssize(plotted), room));
 
   Walk(state, host, std::move(plotted), result).Run();
-  statement.out.Progress("", 0, 0);
+  host.Report("", 0);
   for (InspectedManifest& each : result.manifests)
     each.manifest.path = MaskUrls(each.manifest.path);
   return result;

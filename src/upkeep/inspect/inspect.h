@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "iceberg/catalog/catalog.h"
-#include "upkeep/host.h"
 #include "iceberg/spec/manifest.h"
 #include "upkeep/file_ranges.h"
+#include "upkeep/host.h"
 
 namespace bergy {
 

@@ -11,7 +11,8 @@ using enum DataType::Kind;
 using enum AggregateForm::Takes;
 
 Expr Counted(Summarizer& call, std::vector<Expr> values) {
-  bound::Summary count = values.empty() ? bound::CountRows() : bound::SummaryOf("count", std::move(values), {kLong});
+  bound::Summary count =
+      values.empty() ? bound::CountRows() : bound::SummaryOf("count", std::move(values), {kLong});
   count.result.type.nullable = false;
   return call.Add(std::move(count));
 }
@@ -19,7 +20,8 @@ Expr Counted(Summarizer& call, std::vector<Expr> values) {
 // A row counts if none of its values is NULL.
 Expr CountValues(Summarizer& call) {
   if (call.arguments.size() == 1) {
-    const bool counts_rows = call[0]->operands.empty() && call[0]->is_constant && !call[0]->type.nullable && !call.call.clauses.distinct;
+    const bool counts_rows = call[0]->operands.empty() && call[0]->is_constant &&
+                             !call[0]->type.nullable && !call.call.clauses.distinct;
     return Counted(call, counts_rows ? std::vector<Expr>() : call.arguments);
   }
   std::vector<std::string> names;
@@ -36,7 +38,9 @@ Expr Truth(const Summarizer& call) {
   return bound::AsCondition(call[0]);
 }
 
-Expr CountIf(Summarizer& call) { return Counted(call, {bound::Case({Truth(call), bound::Boolean(true)})}); }
+Expr CountIf(Summarizer& call) {
+  return Counted(call, {bound::Case({Truth(call), bound::Boolean(true)})});
+}
 
 // What holds the engine's sum of these numbers exactly.
 DataType TotalOf(const DataType& number) {
@@ -45,8 +49,10 @@ DataType TotalOf(const DataType& number) {
 
 Expr Sum(Summarizer& call) {
   const Expr number = call.Scalar("_summand", {call[0]});
-  if (number->type.is_integral() && !call[0]->type.is_interval()) return call.Of("sum", {number}, {kLong});
-  return call.Scalar("_sum", {call.Of("sum", {number}, TotalOf(number->type)), bound::Null(call[0]->type)});
+  if (number->type.is_integral() && !call[0]->type.is_interval())
+    return call.Of("sum", {number}, {kLong});
+  return call.Scalar("_sum",
+                     {call.Of("sum", {number}, TotalOf(number->type)), bound::Null(call[0]->type)});
 }
 
 Expr Average(Summarizer& call) {
@@ -57,11 +63,15 @@ Expr Average(Summarizer& call) {
 }
 
 const Expr& Ordered(const Summarizer& call, size_t i) {
-  if (!Holds(call[i]->type, kMap) && !Holds(call[i]->type, kVariant) && !Holds(call[i]->type, kCalendar)) return call[i];
+  if (!Holds(call[i]->type, kMap) && !Holds(call[i]->type, kVariant) &&
+      !Holds(call[i]->type, kCalendar))
+    return call[i];
   throw call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE");
 }
 
-Expr Extreme(Summarizer& call) { return call.Of(call.call.name, {Ordered(call, 0)}, call[0]->type); }
+Expr Extreme(Summarizer& call) {
+  return call.Of(call.call.name, {Ordered(call, 0)}, call[0]->type);
+}
 
 Expr ExtremeBy(Summarizer& call) {
   return call.Of(call.call.name == "min_by" ? "arg_min_null" : "arg_max_null",
@@ -73,11 +83,13 @@ Expr Pick(Summarizer& call) {
   bool skips = call.call.clauses.ignores_nulls.value_or(false);
   if (call.arguments.size() == 2) {
     if (call[1]->type.kind != kBoolean) throw call.call.Mismatch(call.arguments);
-    skips = skips || call.call.analyzer.Constant(call[1], "whether to ignore NULLs") == Literal(true);
+    skips =
+        skips || call.call.analyzer.Constant(call[1], "whether to ignore NULLs") == Literal(true);
   }
   const std::string end = call.call.name.starts_with("last") ? "last" : "first";
   const bool is_by_frame = call.is_window() && !call.call.clauses.filter;
-  bound::Summary pick = bound::SummaryOf(is_by_frame ? end + "_value" : end, {call[0]}, call[0]->type);
+  bound::Summary pick =
+      bound::SummaryOf(is_by_frame ? end + "_value" : end, {call[0]}, call[0]->type);
   pick.order = call.order;
   pick.ignores_nulls = skips && is_by_frame;
   if (skips && !is_by_frame) pick.filter = bound::IsNotNull(call[0]);
@@ -109,7 +121,8 @@ Expr Collect(Summarizer& call) {
   if (is_set && Holds(call[0]->type, kMap))
     throw call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE");
   const Expr list = Listed(call, call[0], is_set);
-  Expr all = call.Scalar("coalesce", {list, bound::ConstantOf(Literal(Literal::List()), list->type)});
+  Expr all =
+      call.Scalar("coalesce", {list, bound::ConstantOf(Literal(Literal::List()), list->type)});
   if (is_set) all = call.Scalar("array_distinct", {all});
   DataType type = all->type;
   type.children[0].nullable = false;
@@ -120,8 +133,11 @@ Expr Concatenate(Summarizer& call) {
   Literal separator;
   if (call.arguments.size() > 1)
     separator = call.call.analyzer.Constant(bound::Cast(call[1], {kString}), "the separator");
-  bound::Summary joined = bound::SummaryOf(
-      "string_agg", {call.Scalar("_listagg", {call[0]}), bound::Text(separator.is_null() ? "" : separator.bytes())}, {kString});
+  bound::Summary joined =
+      bound::SummaryOf("string_agg",
+                       {call.Scalar("_listagg", {call[0]}),
+                        bound::Text(separator.is_null() ? "" : separator.bytes())},
+                       {kString});
   joined.order = call.order;
   return call.Add(std::move(joined));
 }
@@ -134,34 +150,43 @@ std::vector<Expr> Numbers(const Summarizer& call) {
 
 Expr Statistic(Summarizer& call) {
   const std::string& name = call.call.name;
-  return call.Of(name == "std" ? "stddev" : name, Numbers(call), {name == "regr_count" ? kLong : kDouble});
+  return call.Of(name == "std" ? "stddev" : name, Numbers(call),
+                 {name == "regr_count" ? kLong : kDouble});
 }
 
-Expr Moment(Summarizer& call) { return call.Scalar('_' + call.call.name, {Listed(call, Numbers(call)[0])}); }
+Expr Moment(Summarizer& call) {
+  return call.Scalar('_' + call.call.name, {Listed(call, Numbers(call)[0])});
+}
 
 Expr Correlation(Summarizer& call) {
-  return call.Scalar("_corr", {call.Of("corr", Numbers(call), {kDouble}), call.Of("regr_count", Numbers(call), {kLong})});
+  return call.Scalar("_corr", {call.Of("corr", Numbers(call), {kDouble}),
+                               call.Of("regr_count", Numbers(call), {kLong})});
 }
 
 Expr Quantile(Summarizer& call, const char* function, const Expr& value, const Expr& fraction) {
   const Expr fractions = call.Scalar("_percentile", {fraction});
-  return call.Of(function, {value, fractions}, fractions->type.is_nested() ? ArrayOf(value->type) : value->type);
+  return call.Of(function, {value, fractions},
+                 fractions->type.is_nested() ? ArrayOf(value->type) : value->type);
 }
 
 // Also as percentile_cont(fraction) WITHIN GROUP (ORDER BY value).
 Expr Percentile(Summarizer& call) {
   if (!call.order.empty()) {
-    if (call.order[0].descending) throw Unsupported("function {} is supported only in ascending order", call.call.name);
+    if (call.order[0].descending)
+      throw Unsupported("function {} is supported only in ascending order", call.call.name);
     call.arguments.insert(call.arguments.begin(), call.order[0].value);
   }
   if (call.arguments.size() != 2) throw call.call.Mismatch(call.arguments);
-  return Quantile(call, call.call.name == "percentile_disc" ? "quantile_disc" : "quantile_cont", call.Scalar("_number", {call[0]}), call[1]);
+  return Quantile(call, call.call.name == "percentile_disc" ? "quantile_disc" : "quantile_cont",
+                  call.Scalar("_number", {call[0]}), call[1]);
 }
 
 Expr GroupingBits(Summarizer& call) {
-  bound::Summary bits = bound::SummaryOf("grouping", call.arguments, {call.call.name == "grouping" ? kByte : kLong});
+  bound::Summary bits =
+      bound::SummaryOf("grouping", call.arguments, {call.call.name == "grouping" ? kByte : kLong});
   bits.result.type.nullable = false;
-  if (call.is_window() || call.call.clauses.filter) throw Invalid("{} takes no clauses", call.call.name);
+  if (call.is_window() || call.call.clauses.filter)
+    throw Invalid("{} takes no clauses", call.call.name);
   return call.Add(std::move(bits));
 }
 

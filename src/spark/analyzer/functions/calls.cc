@@ -43,7 +43,8 @@ std::span<const Form* const> FormsNamed(const std::string& name) {
 
 template <typename Node>
 bool HasAny(std::span<const Expression> arguments) {
-  return std::ranges::any_of(arguments, [](const Expression& each) { return each.If<Node>() != nullptr; });
+  return std::ranges::any_of(arguments,
+                             [](const Expression& each) { return each.If<Node>() != nullptr; });
 }
 
 std::vector<Expression> WithoutStars(const Invocation& call) {
@@ -52,9 +53,12 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
     const auto* star = argument.If<plan::Star>();
     if (star == nullptr) {
       all.push_back(argument);
-    } else if (call.name == "count" && call.size() == 1 && !call.clauses.distinct && star->except.empty()) {
+    } else if (call.name == "count" && call.size() == 1 && !call.clauses.distinct &&
+               star->except.empty()) {
       if (!star->qualifier.empty())
-        throw Invalid("count(t.*) is not allowed").WithHint("use count(*), or list the columns").As("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT");
+        throw Invalid("count(t.*) is not allowed")
+            .WithHint("use count(*), or list the columns")
+            .As("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT");
       all.push_back({plan::Constant{1, {Kind::kInt}}});
     } else {
       std::ranges::move(ExpandStar(call.analyzer, argument, call.site), std::back_inserter(all));
@@ -66,7 +70,9 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
 void RefuseClauses(const Invocation& call) {
   const plan::Clauses& clauses = call.clauses;
   if (clauses.window)
-    throw Invalid("{} is neither an aggregate nor a window function, so it takes no OVER", call.name).As("UNSUPPORTED_EXPR_FOR_WINDOW");
+    throw Invalid("{} is neither an aggregate nor a window function, so it takes no OVER",
+                  call.name)
+        .As("UNSUPPORTED_EXPR_FOR_WINDOW");
   throw Unsupported("function {} is not supported with these clauses", call.name)
       .As("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX");
 }
@@ -103,7 +109,8 @@ void Invocation::RequireCount(size_t least, size_t most) const {
   const std::string range = least == most       ? std::to_string(least)
                             : most == kAnyCount ? fmt::format("{} or more", least)
                                                 : fmt::format("{} to {}", least, most);
-  throw Invalid("function {} is not supported with {}", name, Count(std::ssize(written), "argument"))
+  throw Invalid("function {} is not supported with {}", name,
+                Count(std::ssize(written), "argument"))
       .WithHint("it takes " + range)
       .As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
 }
@@ -111,24 +118,31 @@ void Invocation::RequireCount(size_t least, size_t most) const {
 Error Invocation::Mismatch(const std::vector<Expr>& values) const {
   std::vector<std::string> types;
   for (const Expr& value : values) types.push_back(ToString(value->type));
-  return Invalid("{} is not supported for ({})", name, Join(types, ", ")).As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
+  return Invalid("{} is not supported for ({})", name, Join(types, ", "))
+      .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
 }
 
 std::vector<Expression> ByPosition(const std::string& function, std::string_view parameters,
                                    std::span<const Expression> arguments) {
   if (!HasAny<plan::NamedArgument>(arguments)) return {arguments.begin(), arguments.end()};
   if (parameters.empty())
-    throw Unsupported("function {} is not supported with named arguments", function).As("NAMED_PARAMETERS_NOT_SUPPORTED");
+    throw Unsupported("function {} is not supported with named arguments", function)
+        .As("NAMED_PARAMETERS_NOT_SUPPORTED");
   const std::vector<std::string> names = Split(parameters, ' ');
   std::vector<const Expression*> placed;
   bool any_named = false;
   for (const Expression& argument : arguments) {
     const auto* named = argument.If<plan::NamedArgument>();
     if (named == nullptr && any_named)
-      throw Invalid("an argument without a name cannot follow one with a name").As("UNEXPECTED_POSITIONAL_ARGUMENT").At(argument.offset);
+      throw Invalid("an argument without a name cannot follow one with a name")
+          .As("UNEXPECTED_POSITIONAL_ARGUMENT")
+          .At(argument.offset);
     any_named = named != nullptr;
-    const auto is_meant = [&](const std::string& name) { return EqualsIgnoreCase(name, named->name); };
-    const size_t place = any_named ? std::ranges::find_if(names, is_meant) - names.begin() : placed.size();
+    const auto is_meant = [&](const std::string& name) {
+      return EqualsIgnoreCase(name, named->name);
+    };
+    const size_t place =
+        any_named ? std::ranges::find_if(names, is_meant) - names.begin() : placed.size();
     if (any_named && place == names.size()) {
       throw Invalid("{}({}) has no argument {}", function, Join(names, ", "), named->name)
           .WithHint(Suggestion(named->name, names))
@@ -143,7 +157,8 @@ std::vector<Expression> ByPosition(const std::string& function, std::string_view
     }
   }
   std::vector<Expression> all;
-  for (const Expression* argument : placed) all.push_back(argument != nullptr ? *argument : Expression());
+  for (const Expression* argument : placed)
+    all.push_back(argument != nullptr ? *argument : Expression());
   return all;
 }
 
@@ -151,8 +166,14 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
   static const plan::Clauses none;
   const plan::Call& written = *expression.If<plan::Call>();
   const std::string& name = written.name;
-  Invocation call{analyzer, site, name, written.clauses ? *written.clauses : none, expression.children, written.is_operator};
-  if (name.starts_with('_')) throw NotFound("function {} does not exist", name).As("UNRESOLVED_ROUTINE");
+  Invocation call{analyzer,
+                  site,
+                  name,
+                  written.clauses ? *written.clauses : none,
+                  expression.children,
+                  written.is_operator};
+  if (name.starts_with('_'))
+    throw NotFound("function {} does not exist", name).As("UNRESOLVED_ROUTINE");
   if (IsGenerator(name)) {
     throw Invalid("{} cannot be a part of an expression, or stand in {}", name, site.clause)
         .As("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS");
@@ -161,11 +182,13 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
   if (HasAny<plan::Star>(call.written) && (!call.is_operator || name == "in" || name == "struct"))
     call.written = arguments = WithoutStars(call);
   const bool is_aggregate = IsAggregateOrWindow(name);
-  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) && name.find(' ') == std::string::npos)
+  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) &&
+      name.find(' ') == std::string::npos)
     return CallEngineFunction(call);
   if (HasAny<plan::NamedArgument>(call.written)) {
     const Function* function = FindFunction(name);
-    call.written = arguments = ByPosition(name, function != nullptr ? function->parameters : "", call.written);
+    call.written = arguments =
+        ByPosition(name, function != nullptr ? function->parameters : "", call.written);
   }
   if (is_aggregate) return CallAggregate(call);
   if (written.clauses) RefuseClauses(call);

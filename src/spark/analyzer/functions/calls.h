@@ -66,7 +66,8 @@ Expr CallEngineFunction(const Invocation& call);
 
 // lambdas.cc. The body of the lambda that is this argument, given the values of its parameters, of
 // which it must take at least `least`.
-Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values, size_t least);
+Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values,
+                 size_t least);
 
 // The arguments in the order of `parameters`, whose names are separated by spaces. One that is left
 // out before the last is NULL.

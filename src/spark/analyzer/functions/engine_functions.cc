@@ -10,13 +10,15 @@ namespace {
 
 // Spark has these, and the engine's of the same name are others.
 constexpr std::string_view kNamesakes =
-    " approx_count_distinct approx_top_k st_asbinary st_geomfromwkb st_geogfromwkb version make_time "
+    " approx_count_distinct approx_top_k st_asbinary st_geomfromwkb st_geogfromwkb version "
+    "make_time "
     "regr_avgx regr_avgy regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy range "
     "collations unnest ";
 
 Error Unknown(const std::string& name) {
   std::vector<std::string> known;
-  for (const auto& [title, names] : SupportedFunctions()) known.insert(known.end(), names.begin(), names.end());
+  for (const auto& [title, names] : SupportedFunctions())
+    known.insert(known.end(), names.begin(), names.end());
   return NotFound("function {} does not exist, or is not supported", name)
       .WithHint(Suggestion(name, known))
       .As("UNRESOLVED_ROUTINE");
@@ -34,11 +36,14 @@ std::vector<Expr> ArgumentsOf(const Invocation& call) {
       continue;
     }
     const DataType& item = arguments[0]->type.children[0];
-    const Expr body = ApplyLambda(call, i,
-                                  {bound::Make(bound::Parameter{depth, 0}, {}, item),
-                                   bound::Make(bound::Parameter{depth, 1}, {}, call.name.ends_with("reduce") ? item : DataType{Kind::kLong})},
-                                  1);
-    arguments.push_back(bound::Make(bound::Lambda{depth, lambda->parameters.size()}, {body}, body->type));
+    const Expr body =
+        ApplyLambda(call, i,
+                    {bound::Make(bound::Parameter{depth, 0}, {}, item),
+                     bound::Make(bound::Parameter{depth, 1}, {},
+                                 call.name.ends_with("reduce") ? item : DataType{Kind::kLong})},
+                    1);
+    arguments.push_back(
+        bound::Make(bound::Lambda{depth, lambda->parameters.size()}, {body}, body->type));
   }
   return arguments;
 }
@@ -50,17 +55,20 @@ DataType ResultType(const Invocation& call, EngineFunction kind, const std::vect
   for (const Expr& argument : given) {
     arguments.push_back(bound::Substitute(argument, [&](const Expr& part) -> Expr {
       const auto* parameter = part->If<bound::Parameter>();
-      const bool varies = part->If<bound::Reference>() != nullptr || part->If<bound::Subquery>() != nullptr ||
+      const bool varies = part->If<bound::Reference>() != nullptr ||
+                          part->If<bound::Subquery>() != nullptr ||
                           (parameter != nullptr && parameter->depth < call.analyzer.lambdas.size());
-      return varies ? bound::Ref(none.columns.emplace_back(bound::NewColumn("value", part->type))) : nullptr;
+      return varies ? bound::Ref(none.columns.emplace_back(bound::NewColumn("value", part->type)))
+                    : nullptr;
     }));
   }
   const bound::Rel rows = bound::MakeRelation(std::move(none));
   bound::Summary summary = bound::SummaryOf(call.name, arguments, {});
   summary.over.emplace();
-  const bound::Query query = kind < EngineFunction::kAggregate
-                                 ? bound::Select(rows, {bound::NativeCall(call.name, arguments, {})})
-                                 : bound::Query{bound::MakeRelation(bound::Window{{summary}}, {rows}), {summary.result}};
+  const bound::Query query =
+      kind < EngineFunction::kAggregate
+          ? bound::Select(rows, {bound::NativeCall(call.name, arguments, {})})
+          : bound::Query{bound::MakeRelation(bound::Window{{summary}}, {rows}), {summary.result}};
   std::optional<DataType> type = call.analyzer.env.EngineType(query);
   if (!type) throw call.Mismatch(given);
   return *std::move(type);
@@ -78,11 +86,14 @@ Expr CallEngineFunction(const Invocation& call) {
     if (clauses.distinct || clauses.filter || clauses.window || !clauses.order.empty())
       throw Unsupported("function {} is not supported with these clauses", call.name);
     const std::vector<Expr> arguments = ArgumentsOf(call);
-    return bound::Make(bound::Native{call.name, kind == EngineFunction::kRandom}, arguments, ResultType(call, *kind, arguments));
+    return bound::Make(bound::Native{call.name, kind == EngineFunction::kRandom}, arguments,
+                       ResultType(call, *kind, arguments));
   }
-  if (kind == EngineFunction::kWindow && !clauses.window) throw Invalid("{} is a window function, so it needs OVER", call.name);
+  if (kind == EngineFunction::kWindow && !clauses.window)
+    throw Invalid("{} is a window function, so it needs OVER", call.name);
   Summarizer summarizer(call);
-  bound::Summary summary = bound::SummaryOf(call.name, summarizer.arguments, ResultType(call, *kind, summarizer.arguments));
+  bound::Summary summary = bound::SummaryOf(call.name, summarizer.arguments,
+                                            ResultType(call, *kind, summarizer.arguments));
   summary.order = summarizer.order;
   return summarizer.Add(std::move(summary));
 }

@@ -12,17 +12,21 @@ namespace {
 
 constexpr std::string_view kOuter = "_outer";
 
-std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call, const std::string& name, const Site& site) {
+std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call,
+                              const std::string& name, const Site& site) {
   const char* parameters = name.ends_with("explode") && name != "variant_explode" ? "collection"
                            : name == "stack" || name == "json_tuple"              ? ""
                                                                                   : "input";
   std::vector<Expr> arguments;
   for (const plan::Expression& argument : ByPosition(name, parameters, call.children)) {
-    for (const plan::Expression& each : argument.If<plan::Star>() != nullptr ? ExpandStar(analyzer, argument, site) : std::vector{argument})
+    for (const plan::Expression& each : argument.If<plan::Star>() != nullptr
+                                            ? ExpandStar(analyzer, argument, site)
+                                            : std::vector{argument})
       arguments.push_back(analyzer.Value(each, site));
   }
   if (name != "json_tuple" && !arguments.empty() && arguments[0]->type.kind == Kind::kNull)
-    throw Invalid("{} is not supported for (void)", name).As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
+    throw Invalid("{} is not supported for (void)", name)
+        .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
   return arguments;
 }
 
@@ -31,7 +35,8 @@ std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call, 
 bool IsGenerator(std::string_view name) {
   static const auto names = [] {
     std::vector<std::string> all = Split(kOuterGenerators, ' ');
-    for (const Function& function : std::ranges::find(FunctionGroups(), "Generators", &FunctionGroup::title)->functions)
+    for (const Function& function :
+         std::ranges::find(FunctionGroups(), "Generators", &FunctionGroup::title)->functions)
       all.emplace_back(function.names);
     return all;
   }();
@@ -45,7 +50,8 @@ bool IsGenerator(const plan::Expression& expression) {
 
 void Generator::Rename(const std::vector<std::string>& names) {
   if (!names.empty() && names.size() != columns.size()) {
-    throw Invalid("the function gives {}, not {}", Count(std::ssize(columns), "column"), names.size())
+    throw Invalid("the function gives {}, not {}", Count(std::ssize(columns), "column"),
+                  names.size())
         .As("UDTF_ALIAS_NUMBER_MISMATCH");
   }
   for (size_t i = 0; i < names.size(); ++i) columns[i].name = names[i];
@@ -60,24 +66,27 @@ bound::Rel Generator::Apply(bound::Rel input) const {
   return bound::MakeRelation(std::move(fields), {input});
 }
 
-Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, const Site& site, bool is_outer) {
+Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, const Site& site,
+                           bool is_outer) {
   return Placed(call.offset, [&] {
     if (!IsGenerator(call))
-      throw Invalid("LATERAL VIEW takes a generator, such as explode").As("UNSUPPORTED_GENERATOR.NOT_GENERATOR");
+      throw Invalid("LATERAL VIEW takes a generator, such as explode")
+          .As("UNSUPPORTED_GENERATOR.NOT_GENERATOR");
     std::string name = call.If<plan::Call>()->name;
     if (name.ends_with(kOuter)) {
       name.resize(name.size() - kOuter.size());
       is_outer = true;
     }
     const std::vector<Expr> arguments = ArgumentsOf(analyzer, call, name, site);
-    const bool is_plain = name == "explode" && arguments.size() == 1 && arguments[0]->type.kind == Kind::kArray;
+    const bool is_plain =
+        name == "explode" && arguments.size() == 1 && arguments[0]->type.kind == Kind::kArray;
     Generator generator{is_plain ? arguments[0] : analyzer.Call(name, arguments)};
     if (is_outer) generator.items = analyzer.Call(kOuter, {generator.items});
     generator.item = bound::NewColumn("col", generator.items->type.children[0]);
     if (is_plain) generator.columns = {generator.item};
     for (size_t i = 0; !is_plain && i < generator.item.type.children.size(); ++i) {
-      generator.columns.push_back(
-          bound::NewColumn(generator.item.type.names[i], bound::MemberOf(bound::Ref(generator.item), i)->type));
+      generator.columns.push_back(bound::NewColumn(
+          generator.item.type.names[i], bound::MemberOf(bound::Ref(generator.item), i)->type));
     }
     if (name == "posexplode") generator.columns[0].type.nullable = is_outer;
     return generator;

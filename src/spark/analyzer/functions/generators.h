@@ -24,6 +24,7 @@ struct Generator {
 };
 
 // With `is_outer`, it makes a row of NULLs in place of none.
-Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, const Site& site, bool is_outer = false);
+Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, const Site& site,
+                           bool is_outer = false);
 
 }  // namespace bergy::spark

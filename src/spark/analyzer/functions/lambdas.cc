@@ -11,7 +11,8 @@ using bound::MemberOf;
 
 Expr Collection(const Invocation& call, size_t i, Kind kind) {
   Expr value = call[i];
-  if (value->type.kind == Kind::kNull) return bound::Null(kind == Kind::kMap ? MapOf({}, {}) : ArrayOf({}));
+  if (value->type.kind == Kind::kNull)
+    return bound::Null(kind == Kind::kMap ? MapOf({}, {}) : ArrayOf({}));
   if (value->type.kind != kind) throw call.Mismatch({value});
   return value;
 }
@@ -20,14 +21,16 @@ size_t Depth(const Invocation& call) { return call.analyzer.lambdas.size(); }
 
 template <auto Over>
 Expr OverArray(const Invocation& call) {
-  return Over(Collection(call, 0, Kind::kArray), Depth(call),
-              [&](const Expr& item, const Expr& place) { return ApplyLambda(call, 1, {item, place}, 1); });
+  return Over(
+      Collection(call, 0, Kind::kArray), Depth(call),
+      [&](const Expr& item, const Expr& place) { return ApplyLambda(call, 1, {item, place}, 1); });
 }
 
 Expr Quantify(const Invocation& call) {
-  const Expr tests = bound::MapItems(Collection(call, 0, Kind::kArray), Depth(call), [&](const Expr& item, const Expr& /*place*/) {
-    return bound::AsCondition(ApplyLambda(call, 1, {item}, 1));
-  });
+  const Expr tests = bound::MapItems(Collection(call, 0, Kind::kArray), Depth(call),
+                                     [&](const Expr& item, const Expr& /*place*/) {
+                                       return bound::AsCondition(ApplyLambda(call, 1, {item}, 1));
+                                     });
   return call.analyzer.Call('_' + call.name, {tests});
 }
 
@@ -39,20 +42,25 @@ Expr OfFields(const Invocation& call, const Expr& row) {
 }
 
 Expr ZipWith(const Invocation& call) {
-  const Expr pairs = call.analyzer.Call("_arrays_zip", {Collection(call, 0, Kind::kArray), Collection(call, 1, Kind::kArray)});
-  return bound::MapItems(pairs, Depth(call), [&](const Expr& pair, const Expr& /*place*/) { return OfFields(call, pair); });
+  const Expr pairs = call.analyzer.Call(
+      "_arrays_zip", {Collection(call, 0, Kind::kArray), Collection(call, 1, Kind::kArray)});
+  return bound::MapItems(pairs, Depth(call), [&](const Expr& pair, const Expr& /*place*/) {
+    return OfFields(call, pair);
+  });
 }
 
 Expr OverMap(const Invocation& call) {
   Analyzer& analyzer = call.analyzer;
   const Expr map = Collection(call, 0, Kind::kMap);
-  const Expr entries = call.name == "map_zip_with" ? analyzer.Call("_map_zip_with", {map, Collection(call, 1, Kind::kMap)})
-                                                   : analyzer.Call("map_entries", {map});
+  const Expr entries = call.name == "map_zip_with"
+                           ? analyzer.Call("_map_zip_with", {map, Collection(call, 1, Kind::kMap)})
+                           : analyzer.Call("map_entries", {map});
   const auto changed = [&](const Expr& entry, const Expr& /*place*/) {
     Expr made = OfFields(call, entry);
     if (call.name == "map_filter") return made;
-    return bound::Struct({"key", "value"}, call.name == "transform_keys" ? std::vector{made, MemberOf(entry, 1)}
-                                                                         : std::vector{MemberOf(entry, 0), made});
+    return bound::Struct({"key", "value"}, call.name == "transform_keys"
+                                               ? std::vector{made, MemberOf(entry, 1)}
+                                               : std::vector{MemberOf(entry, 0), made});
   };
   const auto over = call.name == "map_filter" ? bound::FilterItems : bound::MapItems;
   return analyzer.Call("map_from_entries", {over(entries, Depth(call), changed)});
@@ -64,18 +72,28 @@ Expr Reduce(const Invocation& call) {
   const Expr start = call[1];
   const DataType sum = AsNullable(start->type);
   const size_t depth = Depth(call);
-  const auto pair = [](const Expr& total, const Expr& item) { return bound::Struct({"sum", "item"}, {total, item}); };
-  const Expr pairs = bound::MapItems(array, depth, [&](const Expr& item, const Expr& /*place*/) { return pair(bound::Null(sum), item); });
+  const auto pair = [](const Expr& total, const Expr& item) {
+    return bound::Struct({"sum", "item"}, {total, item});
+  };
+  const Expr pairs = bound::MapItems(array, depth, [&](const Expr& item, const Expr& /*place*/) {
+    return pair(bound::Null(sum), item);
+  });
   const DataType both = AsNullable(pairs->type.children[0]);
   const Expr item = MemberOf(bound::Make(bound::Parameter{depth, 1}, {}, both), 1);
-  const Expr next = ApplyLambda(call, 2, {MemberOf(bound::Make(bound::Parameter{depth, 0}, {}, both), 0), item}, 2);
-  const Expr step = bound::Make(bound::Lambda{depth, 2}, {pair(bound::Cast(next, sum), item)}, both);
-  Expr total = MemberOf(bound::NativeCall("list_reduce", {pairs, step, pair(start, bound::Null(item->type))}, both), 0);
+  const Expr next = ApplyLambda(
+      call, 2, {MemberOf(bound::Make(bound::Parameter{depth, 0}, {}, both), 0), item}, 2);
+  const Expr step =
+      bound::Make(bound::Lambda{depth, 2}, {pair(bound::Cast(next, sum), item)}, both);
+  Expr total = MemberOf(
+      bound::NativeCall("list_reduce", {pairs, step, pair(start, bound::Null(item->type))}, both),
+      0);
   if (call.size() == 3) return total;
-  const Expr finished = bound::MapItems(call.analyzer.Call("array", {total}), depth, [&](const Expr& value, const Expr& /*place*/) {
-    return ApplyLambda(call, 3, {value}, 1);
-  });
-  return bound::Case({bound::IsNotNull(array), bound::NativeCall("list_extract", {finished, bound::Long(1)}, finished->type.children[0])});
+  const Expr finished = bound::MapItems(
+      call.analyzer.Call("array", {total}), depth,
+      [&](const Expr& value, const Expr& /*place*/) { return ApplyLambda(call, 3, {value}, 1); });
+  return bound::Case(
+      {bound::IsNotNull(array),
+       bound::NativeCall("list_extract", {finished, bound::Long(1)}, finished->type.children[0])});
 }
 
 constexpr auto kForms = std::to_array<Form>({
@@ -93,14 +111,16 @@ constexpr auto kForms = std::to_array<Form>({
 std::span<const Form> LambdaForms() { return kForms; }
 
 // As in Spark, any other expression is a lambda that uses no parameter.
-Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values, size_t least) {
+Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values,
+                 size_t least) {
   const plan::Expression& written = call.written[argument];
   const auto* lambda = written.If<plan::Lambda>();
   auto lambdas = call.analyzer.lambdas;
   auto& parameters = lambdas.emplace_back();
   const size_t count = lambda != nullptr ? lambda->parameters.size() : 0;
   if (lambda != nullptr && (count < least || count > values.size())) {
-    throw Invalid("the lambda of {} has too {} parameters", call.name, count < least ? "few" : "many")
+    throw Invalid("the lambda of {} has too {} parameters", call.name,
+                  count < least ? "few" : "many")
         .As("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH")
         .At(written.offset);
   }

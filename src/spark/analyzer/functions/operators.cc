@@ -41,7 +41,8 @@ Expr Between(const Invocation& call) {
     const Expr high = bound::Compare(Operator::kLessOrEqual, {value, operands[2]});
     Expr both = bound::And({low, high});
     if (!bound::Same(low->operands[0], high->operands[0])) return both;
-    return bound::Make(Operator::kBetween, {low->operands[0], low->operands[1], high->operands[1]}, both->type);
+    return bound::Make(Operator::kBetween, {low->operands[0], low->operands[1], high->operands[1]},
+                       both->type);
   });
 }
 
@@ -50,7 +51,8 @@ Expr Switch(const Invocation& call, Operator test) {
   const std::vector<Expr> given = call.arguments();
   return call.analyzer.Once(given[0], [&](const Expr& value) {
     std::vector<Expr> parts(given.begin() + 1, given.end());
-    for (size_t i = 0; i + 1 < parts.size(); i += 2) parts[i] = bound::Compare(test, {value, parts[i]});
+    for (size_t i = 0; i + 1 < parts.size(); i += 2)
+      parts[i] = bound::Compare(test, {value, parts[i]});
     return bound::Case(std::move(parts));
   });
 }
@@ -106,7 +108,8 @@ Expr MatchPatterns(const Invocation& call) {
   const std::vector<Expr> given = call.arguments();
   return call.analyzer.Once(given[0], [&](const Expr& text) {
     std::vector<Expr> tests;
-    for (size_t i = 1; i < given.size(); ++i) tests.push_back(call.analyzer.Call(words[0], {text, given[i]}));
+    for (size_t i = 1; i < given.size(); ++i)
+      tests.push_back(call.analyzer.Call(words[0], {text, given[i]}));
     return words.back() == "all" ? bound::And(std::move(tests)) : bound::Or(std::move(tests));
   });
 }

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "spark/analyzer/functions/calls.h"
+#include "spark/types/times.h"
 
 namespace bergy::spark {
 namespace {
@@ -15,6 +16,20 @@ template <Kind As>
 Expr Now(const Invocation& call) {
   const Expr now = bound::ConstantOf(call.analyzer.env.Now(), DataType{Kind::kInstant});
   return bound::ConstantOf(call.analyzer.Evaluate(bound::Cast(now, {As})), DataType{As});
+}
+
+Expr CurrentTime(const Invocation& call) {
+  Analyzer& analyzer = call.analyzer;
+  const Literal digits = call.size() == 0
+                             ? kMicroDigits
+                             : analyzer.Constant(bound::Cast(call[0], {Kind::kInt}), "a precision");
+  if (digits.is_null() || digits.integer() < 0 || digits.integer() > kMicroDigits) {
+    throw Invalid("the precision of a time must be from 0 to {}", kMicroDigits)
+        .As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
+  }
+  const DataType type = TimeOf(static_cast<int>(digits.integer()));
+  const int64_t time = FloorMod(analyzer.zone().ToLocal(analyzer.env.Now()), kMicrosPerDay);
+  return bound::ConstantOf(TruncateTime(time, type), type);
 }
 
 Expr User(const Invocation& /*call*/) {
@@ -31,8 +46,10 @@ Expr Normal(const Invocation& call) {
   Analyzer& analyzer = call.analyzer;
   const auto real = [](double value) { return bound::ConstantOf(value, DataType{Kind::kDouble}); };
   const Expr above_zero = analyzer.Call("-", {real(1), Draw("random", Kind::kDouble)});
-  const Expr radius = analyzer.Call("sqrt", {analyzer.Call("*", {real(-2), analyzer.Call("ln", {above_zero})})});
-  const Expr angle = analyzer.Call("*", {real(2 * std::numbers::pi), Draw("random", Kind::kDouble)});
+  const Expr radius =
+      analyzer.Call("sqrt", {analyzer.Call("*", {real(-2), analyzer.Call("ln", {above_zero})})});
+  const Expr angle =
+      analyzer.Call("*", {real(2 * std::numbers::pi), Draw("random", Kind::kDouble)});
   return analyzer.Call("*", {radius, analyzer.Call("cos", {angle})});
 }
 
@@ -40,6 +57,7 @@ Expr Normal(const Invocation& call) {
 constexpr auto kForms = std::to_array<Form>({
     {"current_timestamp now", 0, 0, Now<Kind::kInstant>},
     {"current_date curdate", 0, 0, Now<Kind::kDate>},
+    {"current_time", 0, 1, CurrentTime},
     {"localtimestamp", 0, 0, Now<Kind::kLocal>},
     {"unix_timestamp", 0, 0, [](const Invocation& call) { return call.analyzer.Call("unix_seconds", {Now<Kind::kInstant>(call)}); }},
     {"current_user session_user user", 0, 0, User},

@@ -33,16 +33,20 @@ Entry Find(const std::string& name) {
 
 Expr Accumulate(Summarizer& call) {
   std::vector<Expr> arguments = call.arguments;
-  const auto [function, type] = bound::BindCall(call.call.name, arguments, std::bind_front(&Analyzer::Evaluate, &call.call.analyzer));
-  return call.Add({bound::NewColumn(call.call.name, AsNullable(type)), function.function, std::move(arguments)});
+  const auto [function, type] = bound::BindCall(
+      call.call.name, arguments, std::bind_front(&Analyzer::Evaluate, &call.call.analyzer));
+  return call.Add({bound::NewColumn(call.call.name, AsNullable(type)), function.function,
+                   std::move(arguments)});
 }
 
 void CheckWindow(const Invocation& call) {
   if (!call.clauses.window)
-    throw Invalid("{} is a window function, so it needs OVER", call.name).As("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE");
+    throw Invalid("{} is a window function, so it needs OVER", call.name)
+        .As("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE");
   const plan::Window& window = NamedWindow(call.analyzer, *call.clauses.window);
   if (window.order.empty())
-    throw Invalid("{} needs a window with ORDER BY", call.name).As("WINDOW_FUNCTION_FRAME_NOT_ORDERED");
+    throw Invalid("{} needs a window with ORDER BY", call.name)
+        .As("WINDOW_FUNCTION_FRAME_NOT_ORDERED");
 }
 
 }  // namespace
@@ -51,7 +55,8 @@ Summarizer::Summarizer(const Invocation& invocation) : call(invocation) {
   Analyzer& analyzer = call.analyzer;
   const plan::Clauses& clauses = call.clauses;
   if (clauses.window && call.site.windows == nullptr) {
-    throw Invalid("{} cannot contain window functions", call.site.clause).As("UNSUPPORTED_EXPR_FOR_OPERATOR");
+    throw Invalid("{} cannot contain window functions", call.site.clause)
+        .As("UNSUPPORTED_EXPR_FOR_OPERATOR");
   }
   if (!clauses.window && analyzer.in_aggregate)
     throw Invalid("an aggregate cannot contain another").As("NESTED_AGGREGATE_FUNCTION");
@@ -60,11 +65,14 @@ Summarizer::Summarizer(const Invocation& invocation) : call(invocation) {
   inner.windows = nullptr;
   const size_t earlier_uses = analyzer.outer_uses.size();
   const Setting within(analyzer.in_aggregate, !clauses.window);
-  for (const plan::Expression& argument : call.written) arguments.push_back(analyzer.Value(argument, inner));
-  for (const plan::SortKey& key : clauses.order) order.push_back(AnalyzeSortKey(key, analyzer.Value(key.value, inner)));
+  for (const plan::Expression& argument : call.written)
+    arguments.push_back(analyzer.Value(argument, inner));
+  for (const plan::SortKey& key : clauses.order)
+    order.push_back(AnalyzeSortKey(key, analyzer.Value(key.value, inner)));
   if (clauses.filter) filter_ = analyzer.Condition(*clauses.filter, inner);
   if (filter_ && filter_->is_random)
-    throw Invalid("the FILTER of an aggregate cannot be random").As("INVALID_AGGREGATE_FILTER.NON_DETERMINISTIC");
+    throw Invalid("the FILTER of an aggregate cannot be random")
+        .As("INVALID_AGGREGATE_FILTER.NON_DETERMINISTIC");
   if (clauses.window) {
     over_ = AnalyzeWindow(analyzer, *clauses.window, inner);
   } else {
@@ -79,7 +87,8 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
   bool has_own = false;
   for (const Expr& argument : arguments) {
     bound::ForEachColumn(argument, [&](bound::ColumnId id) {
-      has_own = has_own || std::ranges::none_of(uses, [&](const auto& use) { return use.column.id == id; });
+      has_own = has_own ||
+                std::ranges::none_of(uses, [&](const auto& use) { return use.column.id == id; });
     });
   }
   const Site* site = &call.site;
@@ -91,7 +100,7 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
   aggregation_ = site->aggregation;
   if (aggregation_ == nullptr) {
     throw Invalid("{} cannot contain aggregates", site->clause)
-        .As(outer_level_              ? "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE"
+        .As(outer_level_ ? "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE"
             : site->clause == "WHERE" ? "INVALID_WHERE_CONDITION"
                                       : "UNSUPPORTED_EXPR_FOR_OPERATOR");
   }
@@ -99,7 +108,8 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
   for (const Expr& argument : arguments) {
     bound::ForEachColumn(argument, [&](bound::ColumnId id) {
       const auto has = [&](const Scope& scope) {
-        return std::ranges::any_of(scope.all(), [&](const Attribute& each) { return each.column.id == id; });
+        return std::ranges::any_of(scope.all(),
+                                   [&](const Attribute& each) { return each.column.id == id; });
       };
       if (!has(*site->results) || has(*site->columns)) return;
       throw Invalid("an aggregate cannot use an alias of the select list")
@@ -138,7 +148,8 @@ Expr Summarizer::Add(bound::Summary summary) {
   if (over_) return bound::Ref(call.site.windows->emplace_back(std::move(summary)).result);
   Expr result = aggregation_->Add(std::move(summary));
   const bound::Reference& column = *result->If<bound::Reference>();
-  if (outer_level_) call.analyzer.outer_uses.push_back({*outer_level_, {column.id, column.name, result->type}});
+  if (outer_level_)
+    call.analyzer.outer_uses.push_back({*outer_level_, {column.id, column.name, result->type}});
   return result;
 }
 
@@ -156,7 +167,8 @@ Expr CallAggregate(const Invocation& call) {
   call.RequireCount(form.least, form.most);
   if ((!clauses.order.empty() && (form.takes & AggregateForm::kOrder) == 0) ||
       (clauses.ignores_nulls && (form.takes & AggregateForm::kNullTreatment) == 0) ||
-      (clauses.distinct && (entry.needs_window || (form.takes & AggregateForm::kNoDistinct) != 0)) ||
+      (clauses.distinct &&
+       (entry.needs_window || (form.takes & AggregateForm::kNoDistinct) != 0)) ||
       (clauses.filter && entry.needs_window)) {
     throw Unsupported("function {} is not supported with these clauses", call.name)
         .As("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX");

@@ -14,7 +14,8 @@ std::optional<std::string> OwnName(const plan::Expression& argument) {
   if (const auto* alias = argument.If<plan::Alias>()) return alias->names[0];
   if (const auto* column = argument.If<plan::Column>()) return column->parts.back();
   if (const auto* known = argument.If<plan::Known>()) return known->name;
-  const bool is_field = argument.If<plan::Subscript>() != nullptr && argument.children[1].text() != nullptr;
+  const bool is_field =
+      argument.If<plan::Subscript>() != nullptr && argument.children[1].text() != nullptr;
   return is_field ? std::optional(*argument.children[1].text()) : std::nullopt;
 }
 
@@ -27,7 +28,8 @@ Expr Struct(const Invocation& call) {
 
 Expr NamedStruct(const Invocation& call) {
   if (call.size() % 2 != 0)
-    throw Invalid("named_struct takes its arguments in pairs").As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
+    throw Invalid("named_struct takes its arguments in pairs")
+        .As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
   std::vector<std::string> names;
   std::vector<Expr> fields;
   for (size_t i = 0; i < call.size(); i += 2) {
@@ -62,13 +64,14 @@ Expr WithSchema(const Invocation& call) {
 Expr WithUnit(const Invocation& call) {
   const auto* unit = call.written[0].If<plan::Column>();
   if (unit == nullptr || unit->parts.size() != 1)
-    throw Invalid("{} takes a unit first, such as DAY", call.name).As("INVALID_PARAMETER_VALUE.DATETIME_UNIT");
+    throw Invalid("{} takes a unit first, such as DAY", call.name)
+        .As("INVALID_PARAMETER_VALUE.DATETIME_UNIT");
   return call.analyzer.Call(call.name, {bound::Text(unit->parts[0]), call[1], call[2]});
 }
 
 // clang-format off
 constexpr auto kCasts = std::to_array<Form>({
-    {"boolean tinyint smallint int bigint float double decimal string binary date timestamp", 1, 1, CastByName},
+    {"boolean tinyint smallint int bigint float double decimal string binary date time timestamp", 1, 1, CastByName},
     {"typeof", 1, 1, [](const Invocation& call) { return bound::Text(ToString(call[0]->type)); }},
 });
 

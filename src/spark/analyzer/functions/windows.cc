@@ -27,11 +27,13 @@ DataType RangeType(const bound::Over& over, const DataType& given) {
   if (key.is_numeric() && (given.is_numeric() || given.kind == kString)) return key;
   if (key.kind == kDate && given.is_integral()) return {kInt};
   if (given.is_interval() && (key.is_datetime() || key.kind == given.kind)) return given;
-  throw BadFrame("RANGE_FRAME_INVALID_TYPE", fmt::format("a RANGE frame cannot measure {} in {}", ToString(key), ToString(given)));
+  throw BadFrame("RANGE_FRAME_INVALID_TYPE", fmt::format("a RANGE frame cannot measure {} in {}",
+                                                         ToString(key), ToString(given)));
 }
 
 // A negative distance counts the other way.
-bound::FrameBound AnalyzeBound(Analyzer& analyzer, const plan::FrameBound& written, const bound::Over& over, const Site& site) {
+bound::FrameBound AnalyzeBound(Analyzer& analyzer, const plan::FrameBound& written,
+                               const bound::Over& over, const Site& site) {
   bound::FrameBound bound{static_cast<Side>(written.kind)};
   if (!written.distance) return bound;
   const Expr given = analyzer.Value(*written.distance, site);
@@ -39,9 +41,11 @@ bound::FrameBound AnalyzeBound(Analyzer& analyzer, const plan::FrameBound& writt
     throw BadFrame("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a ROWS frame counts in integers");
   const DataType type = over.counts_rows ? DataType{kLong} : RangeType(over, given->type);
   Literal distance = analyzer.Constant(bound::Cast(given, type), "the distance of a window frame");
-  if (distance.is_null()) throw BadFrame("UNEXPECTED_NULL", "the distance of a window frame cannot be NULL");
+  if (distance.is_null())
+    throw BadFrame("UNEXPECTED_NULL", "the distance of a window frame cannot be NULL");
   if (type.kind != kCalendar) {
-    const Literal opposite = analyzer.Evaluate(analyzer.Call("negative", {bound::ConstantOf(distance, type)}));
+    const Literal opposite =
+        analyzer.Evaluate(analyzer.Call("negative", {bound::ConstantOf(distance, type)}));
     if (CompareAsSql(opposite, distance) > 0) {
       distance = opposite;
       bound.kind = bound.kind == Side::kPreceding ? Side::kFollowing : Side::kPreceding;
@@ -61,24 +65,29 @@ bool IsReversed(const bound::FrameBound& start, const bound::FrameBound& end) {
 }
 
 int64_t ConstantInt(const Summarizer& call, size_t i, bool is_positive) {
-  if (!call[i]->type.is_integral() && call[i]->type.kind != kString) throw call.call.Mismatch(call.arguments);
+  if (!call[i]->type.is_integral() && call[i]->type.kind != kString)
+    throw call.call.Mismatch(call.arguments);
   const std::string what = fmt::format("argument {} of {}", i + 1, call.call.name);
   const Literal value = call.call.analyzer.Constant(bound::Cast(call[i], {kInt}), what);
   if (!value.is_null() && (!is_positive || value.integer() > 0)) return value.integer();
-  throw Invalid("{} must be a {}number", what, is_positive ? "positive " : "").As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
+  throw Invalid("{} must be a {}number", what, is_positive ? "positive " : "")
+      .As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
 }
 
 Expr Rank(Summarizer& call) {
   const std::string& name = call.call.name;
-  bound::Summary rank = bound::SummaryOf(name, {}, {name == "percent_rank" || name == "cume_dist" ? kDouble : kInt});
-  if (name == "ntile") rank.arguments = {bound::Long(call.arguments.empty() ? 1 : ConstantInt(call, 0, true))};
+  bound::Summary rank =
+      bound::SummaryOf(name, {}, {name == "percent_rank" || name == "cume_dist" ? kDouble : kInt});
+  if (name == "ntile")
+    rank.arguments = {bound::Long(call.arguments.empty() ? 1 : ConstantInt(call, 0, true))};
   rank.result.type.nullable = false;
   return call.Add(std::move(rank));
 }
 
 Expr OtherRow(Summarizer& call) {
   bound::Summary other = bound::SummaryOf(call.call.name, {call[0]}, call[0]->type);
-  if (call.arguments.size() > 1) other.arguments.push_back(bound::Long(ConstantInt(call, 1, call.call.name == "nth_value")));
+  if (call.arguments.size() > 1)
+    other.arguments.push_back(bound::Long(ConstantInt(call, 1, call.call.name == "nth_value")));
   if (call.arguments.size() > 2) other.arguments.push_back(bound::Cast(call[2], call[0]->type));
   other.ignores_nulls = call.call.clauses.ignores_nulls.value_or(false);
   return call.Add(std::move(other));
@@ -107,7 +116,9 @@ const plan::Window& NamedWindow(const Analyzer& analyzer, const plan::Window& wi
       }
     }
     if (found == nullptr || links > 1)
-      throw NotFound("window {} is not defined", name).As("MISSING_WINDOW_SPECIFICATION").At(window.offset);
+      throw NotFound("window {} is not defined", name)
+          .As("MISSING_WINDOW_SPECIFICATION")
+          .At(window.offset);
   }
   return *found;
 }
@@ -124,14 +135,18 @@ bound::SortKey AnalyzeSortKey(const plan::SortKey& key, Expr value) {
 bound::Over AnalyzeWindow(Analyzer& analyzer, const plan::Window& written, const Site& site) {
   const plan::Window& window = NamedWindow(analyzer, written);
   bound::Over over;
-  for (const plan::Expression& key : window.partitions) over.partitions.push_back(analyzer.Value(key, site));
-  for (const plan::SortKey& key : window.order) over.order.push_back(AnalyzeSortKey(key, analyzer.Value(key.value, site)));
+  for (const plan::Expression& key : window.partitions)
+    over.partitions.push_back(analyzer.Value(key, site));
+  for (const plan::SortKey& key : window.order)
+    over.order.push_back(AnalyzeSortKey(key, analyzer.Value(key.value, site)));
   if (!window.frame) return over;
   over.counts_rows = window.frame->counts_rows;
   Placed(window.offset, [&] {
     over.start = AnalyzeBound(analyzer, window.frame->start, over, site);
     over.end = AnalyzeBound(analyzer, window.frame->end, over, site);
-    if (IsReversed(over.start, over.end)) throw BadFrame("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "the window frame starts after it ends");
+    if (IsReversed(over.start, over.end))
+      throw BadFrame("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON",
+                     "the window frame starts after it ends");
   });
   return over;
 }

@@ -30,7 +30,8 @@ Error BadRecursion(const char* condition, std::string_view problem) {
   return Invalid("a recursive table {}", problem).As(condition);
 }
 
-Expr OfLastStep(const CommonName& name, const std::function<bound::Summary(const Expr& level)>& summary) {
+Expr OfLastStep(const CommonName& name,
+                const std::function<bound::Summary(const Expr& level)>& summary) {
   const std::vector<bound::Column> columns = bound::Copies(name.recurring);
   const bound::Rel rows = bound::MakeRelation(bound::Recurrence{name.recurring[0].id, columns});
   const bound::Query one = bound::Grouped(rows, {}, {summary(bound::Ref(columns.back()))});
@@ -40,14 +41,23 @@ Expr OfLastStep(const CommonName& name, const std::function<bound::Summary(const
 // The level of the rows that a step makes, unless the recursion must stop.
 Expr NextLevel(const CommonName& name, int64_t most_levels) {
   const DataType number{Kind::kLong};
-  const Expr last = OfLastStep(name, [&](const Expr& level) { return bound::SummaryOf("max", {level}, number); });
+  const Expr last =
+      OfLastStep(name, [&](const Expr& level) { return bound::SummaryOf("max", {level}, number); });
   const Expr rows = OfLastStep(name, [](const Expr& /*level*/) { return bound::CountRows(); });
-  const auto exceeds = [](const Expr& value, int64_t most) { return bound::Compare(bound::Operator::kGreaterOrEqual, {value, bound::Long(most)}); };
-  return bound::Case({exceeds(last, most_levels < 0 ? INT64_MAX : most_levels - 1),
-                      bound::Failure(fmt::format("the recursion of {} has not ended after {} levels; MAX RECURSION LEVEL allows more", name.name, most_levels), "RECURSION_LEVEL_LIMIT_EXCEEDED", number),
-                      exceeds(rows, kMostRows + 1),
-                      bound::Failure(fmt::format("one level of {} has more than {} rows", name.name, kMostRows), "RECURSION_ROW_LIMIT_EXCEEDED", number),
-                      bound::CallOf("+", {last, bound::Long(1)})});
+  const auto exceeds = [](const Expr& value, int64_t most) {
+    return bound::Compare(bound::Operator::kGreaterOrEqual, {value, bound::Long(most)});
+  };
+  return bound::Case(
+      {exceeds(last, most_levels < 0 ? INT64_MAX : most_levels - 1),
+       bound::Failure(
+           fmt::format(
+               "the recursion of {} has not ended after {} levels; MAX RECURSION LEVEL allows more",
+               name.name, most_levels),
+           "RECURSION_LEVEL_LIMIT_EXCEEDED", number),
+       exceeds(rows, kMostRows + 1),
+       bound::Failure(fmt::format("one level of {} has more than {} rows", name.name, kMostRows),
+                      "RECURSION_ROW_LIMIT_EXCEEDED", number),
+       bound::CallOf("+", {last, bound::Long(1)})});
 }
 
 bound::Query Named(Resolved rows, const plan::CommonTable& written) {
@@ -55,7 +65,8 @@ bound::Query Named(Resolved rows, const plan::CommonTable& written) {
 }
 
 // The last term of its union is the step, and takes the types of those before it.
-std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTable& written, const plan::Relation& body, CommonName& name) {
+std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTable& written,
+                                      const plan::Relation& body, CommonName& name) {
   if (const auto* with = body.If<plan::With>()) {
     const Setting within(analyzer.common_names, analyzer.common_names);
     analyzer.Define(*with);
@@ -65,27 +76,35 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
   if (all == nullptr || all->kind != plan::SetOperation::Kind::kUnion) return std::nullopt;
   plan::Relation start = body;
   start.inputs.pop_back();
-  const bound::Query first = Named(analyzer.Resolve(start.inputs.size() == 1 ? start.inputs[0] : start), written);
+  const bound::Query first =
+      Named(analyzer.Resolve(start.inputs.size() == 1 ? start.inputs[0] : start), written);
   name.recurring = bound::Copies(first.columns);
   for (bound::Column& column : name.recurring) column.type = AsNullable(column.type);
   name.recurring.push_back(bound::NewColumn("level", {Kind::kLong}));
   const bound::Query step = analyzer.Query(body.inputs.back());
   if (name.recurrences == 0) return std::nullopt;
-  if (!all->keeps_duplicates) throw BadRecursion("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "needs UNION ALL, and not UNION");
-  if (step.columns.size() != first.columns.size()) throw BadRecursion("NUM_COLUMNS_MISMATCH", "must have as many columns in its step as at its start");
+  if (!all->keeps_duplicates)
+    throw BadRecursion("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "needs UNION ALL, and not UNION");
+  if (step.columns.size() != first.columns.size())
+    throw BadRecursion("NUM_COLUMNS_MISMATCH",
+                       "must have as many columns in its step as at its start");
   std::vector<Expr> values = bound::Refs(step.columns);
   for (size_t i = 0; i < values.size(); ++i) {
     const DataType& type = first.columns[i].type;
     if (Wider(type, values[i]->type) != type) {
-      throw BadRecursion("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", fmt::format("has {} in column {}, but its step gives {}", ToString(type), i + 1, ToString(values[i]->type)));
+      throw BadRecursion("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
+                         fmt::format("has {} in column {}, but its step gives {}", ToString(type),
+                                     i + 1, ToString(values[i]->type)));
     }
     values[i] = bound::Cast(values[i], type);
   }
   values.push_back(NextLevel(name, written.most_levels.value_or(kMostLevels)));
   std::vector<Expr> starts = bound::Refs(first.columns);
   starts.push_back(bound::Long(0));
-  return bound::Query{bound::MakeRelation(bound::Recursion{bound::Select(first.rows, starts), bound::Select(step.rows, values), name.recurring}),
-                      {name.recurring.begin(), name.recurring.end() - 1}};
+  return bound::Query{
+      bound::MakeRelation(bound::Recursion{bound::Select(first.rows, starts),
+                                           bound::Select(step.rows, values), name.recurring}),
+      {name.recurring.begin(), name.recurring.end() - 1}};
 }
 
 std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTable& written) {
@@ -107,9 +126,13 @@ std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTabl
 }
 
 Resolved ReadLastStep(const Analyzer& analyzer, CommonName& name) {
-  if (name.recurring.empty()) throw BadRecursion("INVALID_RECURSIVE_CTE", "can read itself only in the last term of a UNION ALL");
-  if (analyzer.outer.size() > name.level) throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "cannot read itself in a subquery");
-  if (++name.recurrences > 1) throw BadRecursion("INVALID_RECURSIVE_REFERENCE.NUMBER", "can read itself only once");
+  if (name.recurring.empty())
+    throw BadRecursion("INVALID_RECURSIVE_CTE",
+                       "can read itself only in the last term of a UNION ALL");
+  if (analyzer.outer.size() > name.level)
+    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "cannot read itself in a subquery");
+  if (++name.recurrences > 1)
+    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.NUMBER", "can read itself only once");
   std::vector<bound::Column> columns = bound::Copies(name.recurring);
   const bound::Rel rows = bound::MakeRelation(bound::Recurrence{name.recurring[0].id, columns});
   columns.pop_back();
@@ -141,12 +164,16 @@ std::optional<Resolved> ReadCommonTable(Analyzer& analyzer, const plan::Read& re
   const std::string wanted = Lower(read.name.parts[0]);
   for (const std::shared_ptr<CommonName>& name : analyzer.common_names | std::views::reverse) {
     if (name->name != wanted) continue;
-    if (read.travels()) throw Invalid("{} is not a table, so it has no earlier versions", read.name.ToString()).As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
+    if (read.travels())
+      throw Invalid("{} is not a table, so it has no earlier versions", read.name.ToString())
+          .As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
     if (!name->table) return ReadLastStep(analyzer, *name);
     ++name->table->uses;
-    analyzer.outer_uses.insert(analyzer.outer_uses.end(), name->outer_uses.begin(), name->outer_uses.end());
+    analyzer.outer_uses.insert(analyzer.outer_uses.end(), name->outer_uses.begin(),
+                               name->outer_uses.end());
     const std::vector<bound::Column> columns = bound::Copies(name->table->query.columns);
-    return Resolved{bound::MakeRelation(bound::CommonRows{name->table, columns}), Scope(columns, read.name.parts)};
+    return Resolved{bound::MakeRelation(bound::CommonRows{name->table, columns}),
+                    Scope(columns, read.name.parts)};
   }
   return std::nullopt;
 }

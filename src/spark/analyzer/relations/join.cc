@@ -18,12 +18,15 @@ struct Sides {
   bound::Join join;
 };
 
-bound::Rel Joined(const Sides& sides) { return bound::MakeRelation(sides.join, {sides.left.rows, sides.right.rows}); }
+bound::Rel Joined(const Sides& sides) {
+  return bound::MakeRelation(sides.join, {sides.left.rows, sides.right.rows});
+}
 
 bool Uses(const Expr& value, const Scope& scope) {
   std::set<ColumnId> used;
   bound::ForEachColumn(value, [&](ColumnId id) { used.insert(id); });
-  return std::ranges::any_of(scope.all(), [&](const Attribute& each) { return used.contains(each.column.id); });
+  return std::ranges::any_of(scope.all(),
+                             [&](const Attribute& each) { return used.contains(each.column.id); });
 }
 
 // A subquery that needs only one side becomes a column of that side.
@@ -48,13 +51,19 @@ bound::Rel JoinSafely(Sides& sides) {
   if (join.condition->has_subquery) ComputeSubqueries(sides);
   if (!join.condition->has_subquery && !join.is_lateral) return Joined(sides);
   if (join.kind == kFull) {
-    throw Unsupported("a subquery in the condition of a FULL JOIN is not supported if it uses both sides")
-        .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION");
+    throw Unsupported(
+        "a subquery in the condition of a FULL JOIN is not supported if it uses both sides")
+        .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_"
+            "CONDITION");
   }
   const bound::Rel& kept = join.kind == kRight ? sides.right.rows : sides.left.rows;
-  const bound::Rel matches = bound::Where(join.kind == kRight ? sides.left.rows : sides.right.rows, join.condition);
-  if (join.kind != kSemi && join.kind != kAnti) return bound::MakeRelation(bound::Join{kLeft, nullptr, true}, {kept, matches});
-  const Expr exists = bound::Make(bound::Subquery{bound::Subquery::Kind::kExists, {matches}, sides.left.scope.Shown()}, {}, {Kind::kBoolean});
+  const bound::Rel matches =
+      bound::Where(join.kind == kRight ? sides.left.rows : sides.right.rows, join.condition);
+  if (join.kind != kSemi && join.kind != kAnti)
+    return bound::MakeRelation(bound::Join{kLeft, nullptr, true}, {kept, matches});
+  const Expr exists = bound::Make(
+      bound::Subquery{bound::Subquery::Kind::kExists, {matches}, sides.left.scope.Shown()}, {},
+      {Kind::kBoolean});
   return bound::Where(kept, join.kind == kSemi ? exists : bound::Not(exists));
 }
 
@@ -71,9 +80,13 @@ Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side) {
   const Scope::Matches matches = scope.Find(key.parts);
   if (matches.found.size() == 1) return *matches.found[0];
   if (matches.found.empty()) {
-    throw NotFound("the {} side of the join has no column {}", side, key.ToString()).As("UNRESOLVED_USING_COLUMN_FOR_JOIN").At(key.offset);
+    throw NotFound("the {} side of the join has no column {}", side, key.ToString())
+        .As("UNRESOLVED_USING_COLUMN_FOR_JOIN")
+        .At(key.offset);
   }
-  throw Invalid("column {} is ambiguous on the {} side of the join", key.ToString(), side).As("AMBIGUOUS_REFERENCE").At(key.offset);
+  throw Invalid("column {} is ambiguous on the {} side of the join", key.ToString(), side)
+      .As("AMBIGUOUS_REFERENCE")
+      .At(key.offset);
 }
 
 // The keys come first, once. Each side's own can still be had under its table's name.
@@ -90,8 +103,10 @@ Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names) {
     hidden.insert({left.column.id, right.column.id});
     keys.push_back(kind == kRight ? right : left);
     if (kind != kFull) continue;
-    const Expr either = bound::CallOf("coalesce", {bound::Ref(left.column), bound::Ref(right.column)});
-    keys.back() = {merged.items.emplace_back(bound::NewColumn(left.column.name, either->type), either).column};
+    const Expr either =
+        bound::CallOf("coalesce", {bound::Ref(left.column), bound::Ref(right.column)});
+    keys.back() = {
+        merged.items.emplace_back(bound::NewColumn(left.column.name, either->type), either).column};
     keys.back().column.type.nullable = true;
   }
   if (!tests.empty()) sides.join.condition = bound::And(std::move(tests));
@@ -121,17 +136,23 @@ std::vector<plan::Name> CommonNames(const Sides& sides, size_t offset) {
 }
 
 // An inner join with a generator needs no join at all.
-std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node, Resolved& left, const plan::Relation& right) {
+std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node, Resolved& left,
+                                      const plan::Relation& right) {
   const auto* names = right.If<plan::Renamed>();
   const plan::Relation& source = names != nullptr ? right.inputs[0] : right;
   const auto* call = source.If<plan::TableFunction>();
-  if (call == nullptr || !IsGenerator(call->name) || node.kind != plan::Join::Kind::kInner || node.is_natural || !node.keys.empty())
+  if (call == nullptr || !IsGenerator(call->name) || node.kind != plan::Join::Kind::kInner ||
+      node.is_natural || !node.keys.empty())
     return std::nullopt;
-  Generator generator = AnalyzeGenerator(analyzer, plan::Function(call->name, call->arguments, source.offset), {"a table function", &left.scope});
+  Generator generator =
+      AnalyzeGenerator(analyzer, plan::Function(call->name, call->arguments, source.offset),
+                       {"a table function", &left.scope});
   if (names != nullptr) generator.Rename(names->columns);
   Resolved joined{generator.Apply(left.rows), std::move(left.scope)};
   joined.scope.Append(Scope(generator.columns, {names != nullptr ? names->name : call->name}));
-  if (node.condition) joined.rows = bound::Where(joined.rows, analyzer.Condition(*node.condition, {"ON", &joined.scope}));
+  if (node.condition)
+    joined.rows =
+        bound::Where(joined.rows, analyzer.Condition(*node.condition, {"ON", &joined.scope}));
   return joined;
 }
 
@@ -139,11 +160,13 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
 
 Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
   Sides sides{analyzer.Resolve(inputs[0]), {}, {static_cast<bound::Join::Kind>(node.kind)}};
-  if (std::optional<Resolved> generated = JoinGenerator(analyzer, node, sides.left, inputs[1])) return *std::move(generated);
+  if (std::optional<Resolved> generated = JoinGenerator(analyzer, node, sides.left, inputs[1]))
+    return *std::move(generated);
   const auto resolve = [&] { sides.right = analyzer.Resolve(inputs[1]); };
   if (node.is_lateral) {
     if (sides.join.kind != kInner && sides.join.kind != kLeft)
-      throw Invalid("a LATERAL join must be an inner or a left one").As("INVALID_LATERAL_JOIN_TYPE");
+      throw Invalid("a LATERAL join must be an inner or a left one")
+          .As("INVALID_LATERAL_JOIN_TYPE");
     sides.join.is_lateral = analyzer.Correlated({"FROM", &sides.left.scope}, resolve).uses_nearest;
   } else {
     resolve();

@@ -15,24 +15,29 @@ namespace {
 Expr AmongResults(const Expr& value, const Resolved& input) {
   const Selection& selection = *input.selection;
   const Expr found = bound::Substitute(value, [&](const Expr& part) -> Expr {
-    const auto item = std::ranges::find_if(selection.items, [&](const bound::Item& each) { return bound::Same(each.value, part); });
+    const auto item = std::ranges::find_if(
+        selection.items, [&](const bound::Item& each) { return bound::Same(each.value, part); });
     return item == selection.items.end() || part->is_constant ? nullptr : bound::Ref(item->column);
   });
   const auto has = [](const Scope& scope, bound::ColumnId id) {
-    return std::ranges::any_of(scope.all(), [&](const Attribute& each) { return each.column.id == id; });
+    return std::ranges::any_of(scope.all(),
+                               [&](const Attribute& each) { return each.column.id == id; });
   };
   bound::ForEachColumn(found, [&](bound::ColumnId id) {
     if (has(input.scope, id)) return;
-    const bool is_result = selection.aggregation && selection.aggregation->UsesResult(bound::Ref({id}));
+    const bool is_result =
+        selection.aggregation && selection.aggregation->UsesResult(bound::Ref({id}));
     if (is_result || has(selection.input, id))
-      throw NotFound("after SELECT DISTINCT, ORDER BY can use only the select list").As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+      throw NotFound("after SELECT DISTINCT, ORDER BY can use only the select list")
+          .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
   });
   return found;
 }
 
 // Above a select list, an expression may also use what that read, and add to its aggregates. If it
 // has window functions, `input` gains those.
-Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& input, Site site, bool takes_windows) {
+Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& input, Site site,
+                bool takes_windows) {
   const Selection* selection = input.selection.get();
   bound::Window window;
   site.columns = selection != nullptr ? &selection->input : &input.scope;
@@ -41,7 +46,8 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
     site.aggregation = selection->aggregation.get();
   }
   if (takes_windows) site.windows = &window.calls;
-  Expr value = site.clause == "ORDER BY" ? analyzer.Value(written, site) : analyzer.Condition(written, site);
+  Expr value =
+      site.clause == "ORDER BY" ? analyzer.Value(written, site) : analyzer.Condition(written, site);
   const auto lift = [&](Expr& part) {
     if (site.aggregation != nullptr) part = site.aggregation->Lift(part);
     if (selection != nullptr && selection->is_distinct) part = AmongResults(part, input);
@@ -57,7 +63,9 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
 int64_t RowCount(Analyzer& analyzer, const plan::Expression& written, const char* clause) {
   const Expr value = analyzer.Value(written, {clause});
   const auto refuse = [&](const char* condition, const char* problem) {
-    return Invalid("{} must be {}", clause, problem).As(std::string("INVALID_LIMIT_LIKE_EXPRESSION.") + condition).At(written.offset);
+    return Invalid("{} must be {}", clause, problem)
+        .As(std::string("INVALID_LIMIT_LIKE_EXPRESSION.") + condition)
+        .At(written.offset);
   };
   if (!value->is_constant) throw refuse("IS_UNFOLDABLE", "a constant");
   if (!value->type.is_integral()) throw refuse("DATA_TYPE", "an integer");
@@ -71,7 +79,9 @@ int64_t RowCount(Analyzer& analyzer, const plan::Expression& written, const char
 
 Resolved Analyze(Analyzer& analyzer, const plan::Filter& node, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
-  const Site site = node.takes_windows ? Site{"QUALIFY"} : Site{.clause = "WHERE", .order = Site::Order::kResultsFirst};
+  const Site site = node.takes_windows
+                        ? Site{"QUALIFY"}
+                        : Site{.clause = "WHERE", .order = Site::Order::kResultsFirst};
   const Expr condition = ValueAbove(analyzer, node.condition, input, site, node.takes_windows);
   input.rows = bound::Where(input.rows, condition);
   return input;
@@ -101,13 +111,16 @@ Resolved Analyze(Analyzer& analyzer, const plan::Sort& node, Inputs inputs) {
     if (constant != nullptr && constant->type.kind == Kind::kInt) {
       const int64_t place = constant->value.integer();
       if (place < 1 || place > std::ssize(columns)) {
-        throw Invalid("ORDER BY {} is not in the select list, which has {} columns", place, columns.size())
+        throw Invalid("ORDER BY {} is not in the select list, which has {} columns", place,
+                      columns.size())
             .As("ORDER_BY_POS_OUT_OF_RANGE")
             .At(key.value.offset);
       }
       keys.push_back(AnalyzeSortKey(key, bound::Ref(columns[place - 1])));
-    } else if (node.keys.size() == 1 && key.value.IsWord("all") && input.scope.Find(key.value.If<plan::Column>()->parts).found.empty()) {
-      for (const bound::Column& column : columns) keys.push_back(AnalyzeSortKey(key, bound::Ref(column)));
+    } else if (node.keys.size() == 1 && key.value.IsWord("all") &&
+               input.scope.Find(key.value.If<plan::Column>()->parts).found.empty()) {
+      for (const bound::Column& column : columns)
+        keys.push_back(AnalyzeSortKey(key, bound::Ref(column)));
     } else {
       const Site site{.clause = "ORDER BY", .order = Site::Order::kResultsFirst};
       keys.push_back(AnalyzeSortKey(key, ValueAbove(analyzer, key.value, input, site, true)));
@@ -127,12 +140,14 @@ Resolved Analyze(Analyzer& analyzer, const plan::Limit& node, Inputs inputs) {
 }
 
 Resolved Analyze(Analyzer& analyzer, const plan::Sample& node, Inputs inputs) {
-  if (!(node.fraction >= 0 && node.fraction <= 1)) throw Invalid("a sample must be from 0 to 100 percent");
+  if (!(node.fraction >= 0 && node.fraction <= 1))
+    throw Invalid("a sample must be from 0 to 100 percent");
   Resolved input = analyzer.Resolve(inputs[0]);
   plan::Expression draw = plan::Function("rand", {});
   if (node.seed) draw.children.push_back({plan::Constant{*node.seed, {Kind::kLong}}});
   const Expr fraction = bound::ConstantOf(node.fraction, DataType{Kind::kDouble});
-  const Expr is_drawn = bound::Compare(bound::Operator::kLess, {AnalyzeCall(analyzer, draw, {"TABLESAMPLE"}), fraction});
+  const Expr is_drawn = bound::Compare(bound::Operator::kLess,
+                                       {AnalyzeCall(analyzer, draw, {"TABLESAMPLE"}), fraction});
   return {bound::Where(input.rows, is_drawn), std::move(input.scope)};
 }
 

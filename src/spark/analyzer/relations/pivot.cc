@@ -14,7 +14,8 @@ using plan::Expression;
 // The columns of `scope` that none of the values uses.
 std::vector<Attribute> Unused(const Scope& scope, const std::vector<Expr>& values) {
   std::set<bound::ColumnId> used;
-  for (const Expr& value : values) bound::ForEachColumn(value, [&](bound::ColumnId id) { used.insert(id); });
+  for (const Expr& value : values)
+    bound::ForEachColumn(value, [&](bound::ColumnId id) { used.insert(id); });
   std::vector<Attribute> rest;
   std::ranges::copy_if(scope.all(), std::back_inserter(rest), [&](const Attribute& each) {
     return each.role == Attribute::Role::kShown && !used.contains(each.column.id);
@@ -28,26 +29,34 @@ std::string NameOf(Analyzer& analyzer, const Expression& written) {
 }
 
 // One of the values after IN, and the name of its columns.
-std::pair<Expr, std::string> PivotValue(Analyzer& analyzer, const Expression& written, const DataType& type) {
+std::pair<Expr, std::string> PivotValue(Analyzer& analyzer, const Expression& written,
+                                        const DataType& type) {
   const Expr given = analyzer.Value(written, {"PIVOT"});
-  if (!given->is_constant) throw Invalid("the values of PIVOT must be constants").As("NON_LITERAL_PIVOT_VALUES");
+  if (!given->is_constant)
+    throw Invalid("the values of PIVOT must be constants").As("NON_LITERAL_PIVOT_VALUES");
   if (!CanCast(given->type, type) || (given->type.is_nested() && !type.is_nested())) {
-    throw Invalid("a value of type {} does not match a column of type {}", ToString(given->type), ToString(type))
+    throw Invalid("a value of type {} does not match a column of type {}", ToString(given->type),
+                  ToString(type))
         .As("PIVOT_VALUE_DATA_TYPE_MISMATCH");
   }
-  if (written.If<plan::Alias>() != nullptr) return {bound::Cast(given, type), NameOf(analyzer, written)};
+  if (written.If<plan::Alias>() != nullptr)
+    return {bound::Cast(given, type), NameOf(analyzer, written)};
   const Literal text = analyzer.Evaluate(bound::Cast(given, {Kind::kString}));
   return {bound::Cast(given, type), text.is_null() ? "null" : text.bytes()};
 }
 
 // The aggregates of all rows, which show what columns they use, and what types they give.
-std::vector<Expr> UsedByAggregates(Analyzer& analyzer, const plan::Pivot& node, const Resolved& input, bool& all_simple) {
+std::vector<Expr> UsedByAggregates(Analyzer& analyzer, const plan::Pivot& node,
+                                   const Resolved& input, bool& all_simple) {
   Aggregation trial;
   std::vector<Expr> results;
   for (const Expression& aggregate : node.aggregates) {
-    const Expr& result = results.emplace_back(analyzer.Value(aggregate, {"PIVOT", &input.scope, nullptr, {}, &trial}));
+    const Expr& result = results.emplace_back(
+        analyzer.Value(aggregate, {"PIVOT", &input.scope, nullptr, {}, &trial}));
     if (!trial.UsesResult(result))
-      throw Invalid("PIVOT needs an aggregate here").As("AGGREGATE_EXPRESSION_REQUIRED_FOR_PIVOT").At(aggregate.offset);
+      throw Invalid("PIVOT needs an aggregate here")
+          .As("AGGREGATE_EXPRESSION_REQUIRED_FOR_PIVOT")
+          .At(aggregate.offset);
     all_simple = all_simple && (result->type.is_numeric() || result->type.kind == Kind::kBoolean);
   }
   const bound::Rel all = trial.Apply(input.rows, input.scope, {});
@@ -62,7 +71,10 @@ std::vector<Expr> UsedByAggregates(Analyzer& analyzer, const plan::Pivot& node, 
 
 Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
   const Resolved input = analyzer.Resolve(inputs[0]);
-  const Expr column = analyzer.Value(node.columns.size() == 1 ? node.columns[0] : plan::Function("struct", node.columns, node.columns[0].offset), {"PIVOT", &input.scope});
+  const Expr column = analyzer.Value(
+      node.columns.size() == 1 ? node.columns[0]
+                               : plan::Function("struct", node.columns, node.columns[0].offset),
+      {"PIVOT", &input.scope});
   bool all_simple = true;
   std::vector<Expr> used = UsedByAggregates(analyzer, node, input, all_simple);
   used.push_back(column);
@@ -74,7 +86,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
   }
   bound::Project cells;
   for (const Expression& written : node.values) {
-    const auto [value, name] = Placed(written.offset, [&] { return PivotValue(analyzer, written, column->type); });
+    const auto [value, name] =
+        Placed(written.offset, [&] { return PivotValue(analyzer, written, column->type); });
     aggregation.filter = bound::Compare(bound::Operator::kSame, {column, value});
     for (const Expression& aggregate : node.aggregates) {
       Expr cell = analyzer.Value(aggregate, {"PIVOT", &input.scope, nullptr, {}, &aggregation});
@@ -82,13 +95,17 @@ Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
       if (all_simple) {
         bound::Summary rows = bound::CountRows();
         rows.filter = aggregation.filter;
-        cell = bound::Case({bound::Compare(bound::Operator::kGreater, {aggregation.Add(std::move(rows)), bound::Long(0)}), cell});
+        cell = bound::Case({bound::Compare(bound::Operator::kGreater,
+                                           {aggregation.Add(std::move(rows)), bound::Long(0)}),
+                            cell});
       }
-      const std::string full = node.aggregates.size() == 1 ? name : name + '_' + NameOf(analyzer, aggregate);
+      const std::string full =
+          node.aggregates.size() == 1 ? name : name + '_' + NameOf(analyzer, aggregate);
       result.scope.Add({cells.items.emplace_back(bound::NewColumn(full, cell->type), cell).column});
     }
   }
-  result.rows = bound::MakeRelation(std::move(cells), {aggregation.Apply(input.rows, input.scope, {})});
+  result.rows =
+      bound::MakeRelation(std::move(cells), {aggregation.Apply(input.rows, input.scope, {})});
   return result;
 }
 
@@ -101,7 +118,9 @@ Resolved Analyze(Analyzer& analyzer, const plan::Unpivot& node, Inputs inputs) {
   std::vector<DataType> types(names.size());
   for (const plan::Unpivot::Group& group : node.groups) {
     if (group.columns.size() != node.value_names.size())
-      throw Invalid("each group of UNPIVOT must have {}", Count(std::ssize(node.value_names), "column")).As("UNPIVOT_VALUE_SIZE_MISMATCH");
+      throw Invalid("each group of UNPIVOT must have {}",
+                    Count(std::ssize(node.value_names), "column"))
+          .As("UNPIVOT_VALUE_SIZE_MISMATCH");
     std::vector<std::string> labels;
     std::vector<Expr> row(1);
     for (const Expression& written : group.columns) {
@@ -109,8 +128,10 @@ Resolved Analyze(Analyzer& analyzer, const plan::Unpivot& node, Inputs inputs) {
       const Expr& value = used.emplace_back(analyzer.Value(written, {"UNPIVOT", &input.scope}));
       DataType& common = types[row.size()];
       const std::optional<DataType> wider = Wider(common, value->type);
-      if (!wider || (common.kind != Kind::kNull && value->type.kind != Kind::kNull && (common.kind == Kind::kString) != (value->type.kind == Kind::kString))) {
-        throw Invalid("UNPIVOT cannot mix {} and {}", ToString(common), ToString(value->type)).As("UNPIVOT_VALUE_DATA_TYPE_MISMATCH");
+      if (!wider || (common.kind != Kind::kNull && value->type.kind != Kind::kNull &&
+                     (common.kind == Kind::kString) != (value->type.kind == Kind::kString))) {
+        throw Invalid("UNPIVOT cannot mix {} and {}", ToString(common), ToString(value->type))
+            .As("UNPIVOT_VALUE_DATA_TYPE_MISMATCH");
       }
       common = *wider;
       row.push_back(value);
@@ -126,7 +147,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Unpivot& node, Inputs inputs) {
   std::vector<Expr> present;
   for (size_t i = 0; i < names.size(); ++i) {
     const Expr field = bound::MemberOf(bound::Ref(item), i);
-    result.scope.Add({fields.items.emplace_back(bound::NewColumn(names[i], field->type), field).column});
+    result.scope.Add(
+        {fields.items.emplace_back(bound::NewColumn(names[i], field->type), field).column});
     if (i > 0) present.push_back(bound::IsNotNull(field));
   }
   if (!node.keeps_nulls) result.rows = bound::Where(result.rows, bound::Or(std::move(present)));

@@ -30,7 +30,10 @@ struct Output {
 class Selector {
  public:
   Selector(Analyzer& analyzer, const plan::Select& select, Resolved input)
-      : analyzer_(analyzer), select_(select), rows_(std::move(input.rows)), input_(std::move(input.scope)) {}
+      : analyzer_(analyzer),
+        select_(select),
+        rows_(std::move(input.rows)),
+        input_(std::move(input.scope)) {}
 
   Resolved Run() {
     for (const Expression& item : select_.items) {
@@ -43,7 +46,11 @@ class Selector {
     if (outputs_.empty()) throw Invalid("the select list has no columns");
     std::vector<std::vector<size_t>> sets;
     if (select_.grouping) sets = AddKeys(*select_.grouping);
-    const Expr having = select_.having ? analyzer_.Condition(*select_.having, {"HAVING", &input_, &aliases_, Site::Order::kKeysFirst, aggregation_.get()}) : nullptr;
+    const Expr having =
+        select_.having
+            ? analyzer_.Condition(*select_.having, {"HAVING", &input_, &aliases_,
+                                                    Site::Order::kKeysFirst, aggregation_.get()})
+            : nullptr;
     if (select_.grouping || having || !aggregation_->empty()) Aggregate(std::move(sets));
     if (having) Keep(Placed(select_.having->offset, [&] { return aggregation_->Lift(having); }));
     for (Generator& generator : generators_) {
@@ -64,7 +71,8 @@ class Selector {
   std::vector<size_t> Needs(const Expr& value) const {
     std::vector<size_t> needs;
     bound::ForEachColumn(value, [&](ColumnId id) {
-      if (const auto found = places_.find(id); found != places_.end()) needs.push_back(found->second);
+      if (const auto found = places_.find(id); found != places_.end())
+        needs.push_back(found->second);
     });
     return needs;
   }
@@ -79,7 +87,8 @@ class Selector {
     const auto* alias = item.If<plan::Alias>();
     const Expression& written = alias != nullptr ? item.children[0] : item;
     if (IsGenerator(written)) {
-      Generator& generator = generators_.emplace_back(AnalyzeGenerator(analyzer_, written, ItemSite(nullptr)));
+      Generator& generator =
+          generators_.emplace_back(AnalyzeGenerator(analyzer_, written, ItemSite(nullptr)));
       if (alias != nullptr) Placed(item.offset, [&] { generator.Rename(alias->names); });
       for (const bound::Column& column : generator.columns)
         Push({.column = column, .offset = item.offset, .is_late = true, .is_made = true}, true);
@@ -90,7 +99,9 @@ class Selector {
     output.value = analyzer_.Value(item, ItemSite(&output.windows));
     output.needs = Needs(output.value);
     for (bound::Summary& window : output.windows)
-      window.ForEachOperand([&](const Expr& operand) { std::ranges::copy(Needs(operand), std::back_inserter(output.needs)); });
+      window.ForEachOperand([&](const Expr& operand) {
+        std::ranges::copy(Needs(operand), std::back_inserter(output.needs));
+      });
     output.is_late = !output.windows.empty();
     for (const size_t need : output.needs) {
       output.level = std::max(output.level, outputs_[need].level + 1);
@@ -99,8 +110,10 @@ class Selector {
     std::string name = alias != nullptr ? alias->names[0] : ResultName(analyzer_, written);
     // A column of the input that is given no other name stays itself.
     const auto* column = output.value->If<bound::Reference>();
-    output.is_made = column != nullptr && (item.If<plan::Column>() != nullptr || item.If<plan::Known>() != nullptr) &&
-                     output.needs.empty() && analyzer_.outer_uses.size() == outer_uses && IsInput(column->id);
+    output.is_made = column != nullptr &&
+                     (item.If<plan::Column>() != nullptr || item.If<plan::Known>() != nullptr) &&
+                     output.needs.empty() && analyzer_.outer_uses.size() == outer_uses &&
+                     IsInput(column->id);
     output.column = output.is_made ? bound::Column{column->id, std::move(name), output.value->type}
                                    : bound::NewColumn(std::move(name), output.value->type);
     Push(std::move(output), alias != nullptr);
@@ -108,7 +121,8 @@ class Selector {
 
   bool IsInput(ColumnId id) {
     if (qualifiers_.empty()) {
-      for (const Attribute& each : input_.all()) qualifiers_.emplace(each.column.id, &each.qualifier);
+      for (const Attribute& each : input_.all())
+        qualifiers_.emplace(each.column.id, &each.qualifier);
     }
     return qualifiers_.contains(id);
   }
@@ -123,37 +137,48 @@ class Selector {
   }
 
   Expr KeyOf(const Output& output) const {
-    if (output.is_late) throw Invalid("GROUP BY cannot contain window functions or generators").As("UNSUPPORTED_EXPR_FOR_OPERATOR");
+    if (output.is_late)
+      throw Invalid("GROUP BY cannot contain window functions or generators")
+          .As("UNSUPPORTED_EXPR_FOR_OPERATOR");
     return Inlined(output.value);
   }
 
   Expr Key(const Expression& written) {
     const auto* constant = written.If<plan::Constant>();
     const bool is_place = constant != nullptr && constant->type.kind == Kind::kInt;
-    if (is_place && (constant->value.integer() < 1 || constant->value.integer() > std::ssize(outputs_))) {
-      throw Invalid("GROUP BY {} is not in the select list, which has {} columns", constant->value.integer(), outputs_.size())
+    if (is_place &&
+        (constant->value.integer() < 1 || constant->value.integer() > std::ssize(outputs_))) {
+      throw Invalid("GROUP BY {} is not in the select list, which has {} columns",
+                    constant->value.integer(), outputs_.size())
           .As("GROUP_BY_POS_OUT_OF_RANGE");
     }
     Aggregation refused;
     Expr key = is_place ? KeyOf(outputs_[constant->value.integer() - 1])
-                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &aliases_, Site::Order::kColumnsFirst, &refused}));
+                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &aliases_,
+                                                            Site::Order::kColumnsFirst, &refused}));
     if (!refused.empty() || aggregation_->UsesResult(key))
-      throw Invalid("GROUP BY cannot contain aggregates").As(is_place ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE");
+      throw Invalid("GROUP BY cannot contain aggregates")
+          .As(is_place ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE");
     if (Holds(key->type, Kind::kVariant))
-      throw Invalid("values of type {} cannot be grouped", ToString(key->type)).As("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE");
+      throw Invalid("values of type {} cannot be grouped", ToString(key->type))
+          .As("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE");
     return key;
   }
 
   std::vector<std::vector<size_t>> AddKeys(const plan::Grouping& grouping) {
     const std::vector<std::string> all = {"all"};
-    if (grouping.keys.size() == 1 && grouping.keys[0].IsWord("all") && input_.Find(all).found.empty() && aliases_.Find(all).found.empty()) {
+    if (grouping.keys.size() == 1 && grouping.keys[0].IsWord("all") &&
+        input_.Find(all).found.empty() && aliases_.Find(all).found.empty()) {
       for (const Output& output : outputs_) {
         if (output.is_late) continue;
-        if (const Expr key = KeyOf(output); !aggregation_->UsesResult(key)) aggregation_->AddKey(key);
+        if (const Expr key = KeyOf(output); !aggregation_->UsesResult(key))
+          aggregation_->AddKey(key);
       }
       return {};
     }
-    const auto add = [&](const Expression& key) { return aggregation_->AddKey(Placed(key.offset, [&] { return Key(key); })); };
+    const auto add = [&](const Expression& key) {
+      return aggregation_->AddKey(Placed(key.offset, [&] { return Key(key); }));
+    };
     std::ranges::for_each(grouping.listed, add);
     std::vector<size_t> places(grouping.keys.size());
     std::ranges::transform(grouping.keys, places.begin(), add);
@@ -176,7 +201,8 @@ class Selector {
       });
       AllowNullsOf(output.value->type, output.column.type);
       for (const size_t need : output.needs) {
-        if (outputs_[need].column.type.nullable) output.column.type = AsNullable(output.column.type);
+        if (outputs_[need].column.type.nullable)
+          output.column.type = AsNullable(output.column.type);
       }
     }
   }
@@ -185,7 +211,9 @@ class Selector {
   void Keep(const Expr& having) {
     const std::vector<size_t> needs = Needs(having);
     if (std::ranges::any_of(needs, [&](size_t need) { return outputs_[need].is_late; }))
-      throw Invalid("HAVING cannot contain window functions or generators").As("UNSUPPORTED_EXPR_FOR_OPERATOR").At(select_.having->offset);
+      throw Invalid("HAVING cannot contain window functions or generators")
+          .As("UNSUPPORTED_EXPR_FOR_OPERATOR")
+          .At(select_.having->offset);
     Make(needs);
     rows_ = bound::Where(rows_, having);
   }
@@ -212,7 +240,8 @@ class Selector {
     Resolved result{rows_, {}, selection};
     for (const Output& output : outputs_) {
       const auto own = qualifiers_.find(output.column.id);
-      result.scope.Add({output.column, own == qualifiers_.end() ? std::vector<std::string>() : *own->second});
+      result.scope.Add(
+          {output.column, own == qualifiers_.end() ? std::vector<std::string>() : *own->second});
       if (output.value) selection->items.push_back({output.column, output.value});
     }
     selection->input = std::move(input_);

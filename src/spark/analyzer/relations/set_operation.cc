@@ -8,8 +8,10 @@ void RequireComparable(const std::vector<bound::Column>& columns) {
   for (const bound::Column& column : columns) {
     const bool has_map = Holds(column.type, Kind::kMap);
     if (!has_map && !Holds(column.type, Kind::kVariant)) continue;
-    throw Unsupported("DISTINCT and set operations are not supported for column {}, of type {}", column.name, ToString(column.type))
-        .As(has_map ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE" : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE");
+    throw Unsupported("DISTINCT and set operations are not supported for column {}, of type {}",
+                      column.name, ToString(column.type))
+        .As(has_map ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
+                    : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE");
   }
 }
 
@@ -29,7 +31,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::SetOperation& node, Inputs inpu
   for (const plan::Relation& input : std::span(inputs).subspan(1)) {
     const bound::Query term = analyzer.Query(input);
     if (term.columns.size() != types.size()) {
-      throw Invalid("this query has {}, but the first has {}", Count(std::ssize(term.columns), "column"), types.size())
+      throw Invalid("this query has {}, but the first has {}",
+                    Count(std::ssize(term.columns), "column"), types.size())
           .As("NUM_COLUMNS_MISMATCH")
           .At(input.offset);
     }
@@ -37,17 +40,20 @@ Resolved Analyze(Analyzer& analyzer, const plan::SetOperation& node, Inputs inpu
     for (size_t i = 0; i < types.size(); ++i) {
       const std::optional<DataType> wider = Wider(types[i], term.columns[i].type);
       if (!wider) {
-        throw Invalid("in column {}, type {} cannot be mixed with {}", i + 1, ToString(types[i]), ToString(term.columns[i].type))
+        throw Invalid("in column {}, type {} cannot be mixed with {}", i + 1, ToString(types[i]),
+                      ToString(term.columns[i].type))
             .As("INCOMPATIBLE_COLUMN_TYPE")
             .At(input.offset);
       }
       widens = widens || types[i] != *wider;
       types[i] = *wider;
     }
-    if (widens) terms = {cast(bound::Combined(kind, node.keeps_duplicates, std::move(terms)), types)};
+    if (widens)
+      terms = {cast(bound::Combined(kind, node.keeps_duplicates, std::move(terms)), types)};
     terms.push_back(cast(term, types));
   }
-  if (kind != bound::SetOperation::Kind::kUnion || !node.keeps_duplicates) RequireComparable(terms[0].columns);
+  if (kind != bound::SetOperation::Kind::kUnion || !node.keeps_duplicates)
+    RequireComparable(terms[0].columns);
   const bound::Query all = bound::Combined(kind, node.keeps_duplicates, std::move(terms));
   return {all.rows, Scope(all.columns)};
 }

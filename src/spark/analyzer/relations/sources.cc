@@ -9,7 +9,8 @@ std::optional<int64_t> TimeOf(Analyzer& analyzer, const plan::Read& read) {
   const Setting alone(analyzer.outer, {});
   const Expr value = analyzer.Value(*read.timestamp, {"TIMESTAMP AS OF"});
   const Literal time = analyzer.Evaluate(bound::Cast(value, {Kind::kInstant}));
-  if (time.is_null()) throw Invalid("TIMESTAMP AS OF cannot be NULL").As("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT");
+  if (time.is_null())
+    throw Invalid("TIMESTAMP AS OF cannot be NULL").As("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT");
   return time.integer();
 }
 
@@ -35,14 +36,16 @@ Resolved Analyze(Analyzer& /*analyzer*/, const plan::KnownRows& node, Inputs /*i
 Resolved Renamed(Resolved input, const plan::Renamed& names) {
   std::vector<bound::Column> columns = input.scope.Shown();
   if (!names.columns.empty() && names.columns.size() != columns.size()) {
-    throw Invalid("{} names {}, but has {}", names.name, Count(std::ssize(names.columns), "column"), columns.size())
+    throw Invalid("{} names {}, but has {}", names.name, Count(std::ssize(names.columns), "column"),
+                  columns.size())
         .As("ASSIGNMENT_ARITY_MISMATCH");
   }
   for (size_t i = 0; i < names.columns.size(); ++i) columns[i].name = names.columns[i];
   const auto qualifier = names.name.empty() ? std::vector<std::string>() : std::vector{names.name};
   Resolved renamed{std::move(input.rows), Scope(columns, qualifier)};
   for (const Attribute& each : input.scope.all()) {
-    if (each.role == Attribute::Role::kMetadata) renamed.scope.Add({each.column, qualifier, each.role});
+    if (each.role == Attribute::Role::kMetadata)
+      renamed.scope.Add({each.column, qualifier, each.role});
   }
   return renamed;
 }

@@ -9,25 +9,30 @@ namespace bergy::spark {
 namespace {
 
 // The engine has more, but they read files inexactly, or run text as its own SQL.
-constexpr auto kOfEngine = std::to_array<std::string_view>({"generate_series", "unnest", "repeat", "glob", "json_each", "json_tree"});
+constexpr auto kOfEngine = std::to_array<std::string_view>(
+    {"generate_series", "unnest", "repeat", "glob", "json_each", "json_tree"});
 
 Error Mismatch(const std::string& name, const std::vector<Expr>& values) {
   std::vector<std::string> types;
   for (const Expr& value : values) types.push_back(ToString(value->type));
-  return Invalid("{} is not supported for ({})", name, Join(types, ", ")).As("UNEXPECTED_INPUT_TYPE");
+  return Invalid("{} is not supported for ({})", name, Join(types, ", "))
+      .As("UNEXPECTED_INPUT_TYPE");
 }
 
 // A fourth argument is a count of Spark's partitions.
 bound::TableFunction Range(Analyzer& analyzer, const std::vector<Expr>& given) {
-  if (given.empty() || given.size() > 4) throw Mismatch("range", given).As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
-  bound::TableFunction range{"range", {}, {bound::NewColumn("id", {.kind = Kind::kLong, .nullable = false})}};
+  if (given.empty() || given.size() > 4)
+    throw Mismatch("range", given).As("WRONG_NUM_ARGS.WITHOUT_SUGGESTION");
+  bound::TableFunction range{
+      "range", {}, {bound::NewColumn("id", {.kind = Kind::kLong, .nullable = false})}};
   for (size_t i = 0; i < std::min<size_t>(given.size(), 3); ++i) {
     if (!CanCoerce(given[i]->type, {Kind::kLong})) throw Mismatch("range", given);
     Expr number = bound::Cast(given[i], {Kind::kLong});
     if (number->is_constant) {
       const Literal value = analyzer.Evaluate(number);
       if (value.is_null()) throw Mismatch("range", given);
-      if (i == 2 && value.integer() == 0) throw Invalid("the step of range cannot be 0").As("FAILED_FUNCTION_CALL");
+      if (i == 2 && value.integer() == 0)
+        throw Invalid("the step of range cannot be 0").As("FAILED_FUNCTION_CALL");
       number = bound::Long(value.integer());
     }
     range.arguments.push_back(std::move(number));
@@ -50,8 +55,10 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
   const std::string& name = node.name;
   if (IsGenerator(name)) {
     const size_t offset = node.arguments.empty() ? 0 : node.arguments[0].offset;
-    const Generator generator = AnalyzeGenerator(analyzer, plan::Function(name, node.arguments, offset), site);
-    return {generator.Apply(bound::MakeRelation(bound::OneRow{})), Scope(generator.columns, {name})};
+    const Generator generator =
+        AnalyzeGenerator(analyzer, plan::Function(name, node.arguments, offset), site);
+    return {generator.Apply(bound::MakeRelation(bound::OneRow{})),
+            Scope(generator.columns, {name})};
   }
   std::vector<NamedValue> arguments;
   std::vector<Expr> values;
@@ -69,11 +76,14 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
         .As("UNRESOLVABLE_TABLE_VALUED_FUNCTION");
   }
   if (values.size() < arguments.size())
-    throw Unsupported("function {} is not supported with named arguments", name).As("NAMED_PARAMETERS_NOT_SUPPORTED");
-  bound::TableFunction call = name == "range" ? Range(analyzer, values) : bound::TableFunction{name, values};
+    throw Unsupported("function {} is not supported with named arguments", name)
+        .As("NAMED_PARAMETERS_NOT_SUPPORTED");
+  bound::TableFunction call =
+      name == "range" ? Range(analyzer, values) : bound::TableFunction{name, values};
   if (call.columns.empty()) {
     bound::TableFunction probe = call;
-    for (Expr& argument : probe.arguments) argument = argument->is_constant ? argument : bound::Null(argument->type);
+    for (Expr& argument : probe.arguments)
+      argument = argument->is_constant ? argument : bound::Null(argument->type);
     call.columns = analyzer.env.EngineColumns(probe).value_or(call.columns);
     if (call.columns.empty()) throw Mismatch(name, values);
   }
@@ -82,7 +92,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
 
 Resolved Analyze(Analyzer& analyzer, const plan::Generate& node, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
-  Generator generator = AnalyzeGenerator(analyzer, node.generator, {"LATERAL VIEW", &input.scope}, node.is_outer);
+  Generator generator =
+      AnalyzeGenerator(analyzer, node.generator, {"LATERAL VIEW", &input.scope}, node.is_outer);
   generator.Rename(node.names.columns);
   input.scope.Append(Scope(generator.columns, {node.names.name}));
   return {generator.Apply(input.rows), std::move(input.scope)};

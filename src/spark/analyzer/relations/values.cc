@@ -18,11 +18,13 @@ DataType ColumnType(const Rows& rows, size_t column) {
   for (const std::vector<Expr>& row : rows) {
     const DataType& type = row[column]->type;
     has_text = has_text || type.kind == Kind::kString;
-    fits_float = fits_float && (type.kind == Kind::kNull || type.kind == Kind::kFloat || type.is_integral());
+    fits_float =
+        fits_float && (type.kind == Kind::kNull || type.kind == Kind::kFloat || type.is_integral());
     if (type == common) continue;
     std::optional<DataType> wider = Wider(common, type);
     if (!wider || (has_text && wider->is_numeric())) {
-      throw Invalid("a column of VALUES cannot mix {}", wider ? "strings and numbers" : ToString(common) + " and " + ToString(type))
+      throw Invalid("a column of VALUES cannot mix {}",
+                    wider ? "strings and numbers" : ToString(common) + " and " + ToString(type))
           .As("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE");
     }
     common = *std::move(wider);
@@ -79,7 +81,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Values& node, Inputs /*inputs*/
   }
   bound::Query query = RowsOf(analyzer, std::move(rows));
   for (size_t i = 0; i < width; ++i) {
-    if (const auto* alias = node.rows[0][i].If<plan::Alias>()) query.columns[i].name = alias->names[0];
+    if (const auto* alias = node.rows[0][i].If<plan::Alias>())
+      query.columns[i].name = alias->names[0];
   }
   return {query.rows, Scope(query.columns)};
 }

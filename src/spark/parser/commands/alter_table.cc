@@ -54,16 +54,19 @@ Change AlterColumns(TokenStream& in, const std::string& opening) {
     const ColumnName name = ParseColumn(in);
     const size_t before = all.changes.size();
     // Hive's form repeats the name, and then gives the type.
-    const bool repeats = opening.starts_with("CHANGE") && in.AtIdentifier(1) &&
-                         !in.AtAny("TYPE|SET|DROP|AFTER");
+    const bool repeats =
+        opening.starts_with("CHANGE") && in.AtIdentifier(1) && !in.AtAny("TYPE|SET|DROP|AFTER");
     if (repeats && !EqualsIgnoreCase(in.Peek().text, name.back())) {
-      throw Unsupported("CHANGE COLUMN cannot rename a column").WithHint("use RENAME COLUMN").At(in.offset());
+      throw Unsupported("CHANGE COLUMN cannot rename a column")
+          .WithHint("use RENAME COLUMN")
+          .At(in.offset());
     }
     if (repeats) in.Take();
     if (repeats || in.Accept("TYPE")) add(column::SetType{name, ParseTableType(in)});
     if (const auto action = in.AcceptAny("SET NOT NULL|DROP NOT NULL"))
       add(column::SetRequired{name, action == "SET NOT NULL"});
-    if (in.Accept("SET DEFAULT")) all.changes.emplace_back(plan::SetDefault{name, ParseDefault(in)});
+    if (in.Accept("SET DEFAULT"))
+      all.changes.emplace_back(plan::SetDefault{name, ParseDefault(in)});
     if (in.Accept("DROP DEFAULT")) add(column::SetDefault{name});
     if (in.Accept("COMMENT")) add(column::SetDoc{name, in.String()});
     if (const auto placement = ParsePlacement(in)) add(column::Move{name, *placement});
@@ -75,8 +78,9 @@ Change AlterColumns(TokenStream& in, const std::string& opening) {
 
 Change ChangeIdentifiers(TokenStream& in, const std::string& opening) {
   const std::vector<ColumnName> names = in.List([&] { return ParseColumn(in); });
-  return plan::ChangeColumns{{opening.starts_with("SET") ? SchemaChange(column::SetIdentifiers{names})
-                                                         : column::DropIdentifiers{names}}};
+  return plan::ChangeColumns{{opening.starts_with("SET")
+                                  ? SchemaChange(column::SetIdentifiers{names})
+                                  : column::DropIdentifiers{names}}};
 }
 
 Change ChangePartitioning(TokenStream& in, const std::string& opening) {
@@ -92,21 +96,26 @@ Change ChangePartitioning(TokenStream& in, const std::string& opening) {
 
 Change ChangeOrder(TokenStream& in, const std::string& /*opening*/) {
   bool distributed = in.Accept("DISTRIBUTED BY PARTITION");
-  const std::optional<std::string> ordering = in.AcceptAny("ORDERED BY|LOCALLY ORDERED BY|UNORDERED");
+  const std::optional<std::string> ordering =
+      in.AcceptAny("ORDERED BY|LOCALLY ORDERED BY|UNORDERED");
   if (!distributed && !ordering)
     throw in.Expected("ORDERED BY, LOCALLY ORDERED BY, DISTRIBUTED BY PARTITION or UNORDERED");
   plan::SetWriteOrder order;
   if (ordering && ordering != "UNORDERED")
     order.terms = MaybeParenthesized(in, [&] { return ParseSortTerm(in); });
   distributed = distributed || in.Accept("DISTRIBUTED BY PARTITION");
-  order.distribution = distributed ? "hash" : ordering == "ORDERED BY" ? "range" : ordering == "UNORDERED" ? "none" : "";
+  order.distribution = distributed                ? "hash"
+                       : ordering == "ORDERED BY" ? "range"
+                       : ordering == "UNORDERED"  ? "none"
+                                                  : "";
   return order;
 }
 
 int64_t Positive(TokenStream& in) {
   const size_t start = in.offset();
   const int64_t number = in.Integer();
-  if (number < 1 || number > INT32_MAX) throw Invalid("this must be from 1 to {}", INT32_MAX).At(start);
+  if (number < 1 || number > INT32_MAX)
+    throw Invalid("this must be from 1 to {}", INT32_MAX).At(start);
   return number;
 }
 
@@ -118,7 +127,8 @@ int64_t ParseMillis(TokenStream& in) {
 }
 
 std::string ParseRefName(TokenStream& in) {
-  if (in.AtIdentifier() && in.Peek().text.empty()) throw Invalid("a name cannot be empty").At(in.offset());
+  if (in.AtIdentifier() && in.Peek().text.empty())
+    throw Invalid("a name cannot be empty").At(in.offset());
   return in.Identifier();
 }
 
@@ -165,7 +175,9 @@ constexpr auto kActions = std::to_array<Action>({
     {"WRITE", ChangeOrder},
     {"SET IDENTIFIER FIELDS|DROP IDENTIFIER FIELDS", ChangeIdentifiers},
     {"RENAME TO|SET LOCATION|SET TBLPROPERTIES|UNSET TBLPROPERTIES", ChangeSettings},
-    {"CREATE BRANCH|CREATE TAG|CREATE OR REPLACE BRANCH|CREATE OR REPLACE TAG|REPLACE BRANCH|REPLACE TAG", DefineRef},
+    {"CREATE BRANCH|CREATE TAG|CREATE OR REPLACE BRANCH|CREATE OR REPLACE TAG|REPLACE "
+     "BRANCH|REPLACE TAG",
+     DefineRef},
     {"DROP BRANCH|DROP TAG", DropRef},
 });
 
@@ -177,7 +189,8 @@ plan::Command ParseAlterTable(TokenStream& in, const std::string& /*opening*/) {
     if (const auto opening = in.AcceptAny(action.openings))
       return plan::AlterTable{std::move(name), action.parse(in, *opening)};
   }
-  throw in.Expected("a change, such as ADD COLUMN, ADD PARTITION FIELD, WRITE ORDERED BY or SET TBLPROPERTIES");
+  throw in.Expected(
+      "a change, such as ADD COLUMN, ADD PARTITION FIELD, WRITE ORDERED BY or SET TBLPROPERTIES");
 }
 
 plan::Command ParseComment(TokenStream& in, const std::string& opening) {

@@ -18,8 +18,10 @@ plan::Written<plan::Relation> ParseViewQuery(TokenStream& in) {
 
 plan::Creation ParseCreation(TokenStream& in, const std::string& opening) {
   using enum plan::Creation;
-  if (opening.find("REPLACE") == std::string::npos) return in.Accept("IF NOT EXISTS") ? kIfNotExists : kCreate;
-  if (in.At("IF NOT EXISTS")) throw Invalid("OR REPLACE cannot go with IF NOT EXISTS").At(in.offset());
+  if (opening.find("REPLACE") == std::string::npos)
+    return in.Accept("IF NOT EXISTS") ? kIfNotExists : kCreate;
+  if (in.At("IF NOT EXISTS"))
+    throw Invalid("OR REPLACE cannot go with IF NOT EXISTS").At(in.offset());
   return opening.starts_with("CREATE") ? kCreateOrReplace : kReplace;
 }
 
@@ -56,7 +58,9 @@ plan::Command ParseCreateView(TokenStream& in, const std::string& opening) {
   in.Refuse("WITH SCHEMA|PARTITIONED ON|DEFAULT COLLATION");
   if (in.At("USING")) {
     throw Unsupported("a view USING a file format is not supported")
-        .WithHint("define it AS SELECT * FROM read_csv('PATH'), read_json('PATH') or read_parquet('PATH')")
+        .WithHint(
+            "define it AS SELECT * FROM read_csv('PATH'), read_json('PATH') or "
+            "read_parquet('PATH')")
         .At(in.offset());
   }
   in.Expect("AS");
@@ -66,11 +70,14 @@ plan::Command ParseCreateView(TokenStream& in, const std::string& opening) {
 
 plan::Command ParseAlterView(TokenStream& in, const std::string& /*opening*/) {
   const Name name = in.DottedName("a view");
-  if (in.Accept("RENAME TO")) return plan::AlterView{name, plan::RenameTo{in.DottedName("the new name")}};
-  if (in.Accept("SET TBLPROPERTIES")) return plan::AlterView{name, plan::SetProperties{in.PropertyList()}};
+  if (in.Accept("RENAME TO"))
+    return plan::AlterView{name, plan::RenameTo{in.DottedName("the new name")}};
+  if (in.Accept("SET TBLPROPERTIES"))
+    return plan::AlterView{name, plan::SetProperties{in.PropertyList()}};
   if (in.Accept("UNSET TBLPROPERTIES")) return plan::AlterView{name, ParseUnset(in)};
   in.Refuse("WITH SCHEMA");
-  if (!in.Accept("AS")) throw in.Expected("RENAME TO, SET TBLPROPERTIES, UNSET TBLPROPERTIES or AS");
+  if (!in.Accept("AS"))
+    throw in.Expected("RENAME TO, SET TBLPROPERTIES, UNSET TBLPROPERTIES or AS");
   return plan::AlterView{name, ParseViewQuery(in)};
 }
 

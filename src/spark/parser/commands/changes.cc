@@ -40,9 +40,11 @@ std::vector<plan::Assignment> ParseInsertedValues(TokenStream& in) {
   in.Expect("VALUES (");
   std::vector<plan::Assignment> all;
   do {
-    all.push_back({columns.empty() ? Name{{}, in.offset()} : columns[all.size()], ParseExpression(in)});
+    all.push_back(
+        {columns.empty() ? Name{{}, in.offset()} : columns[all.size()], ParseExpression(in)});
   } while (all.size() != columns.size() && in.Accept(","));
-  if (all.size() < columns.size()) throw in.Expected("a value for " + columns[all.size()].ToString());
+  if (all.size() < columns.size())
+    throw in.Expected("a value for " + columns[all.size()].ToString());
   in.Expect(")");
   return all;
 }
@@ -51,9 +53,12 @@ MergeClause ParseMergeClause(TokenStream& in, const std::vector<MergeClause>& ea
   using enum MergeClause::When;
   MergeClause clause{.offset = in.offset()};
   in.Expect("WHEN");
-  const auto opening = in.AcceptAny("MATCHED|NOT MATCHED BY SOURCE|NOT MATCHED BY TARGET|NOT MATCHED");
+  const auto opening =
+      in.AcceptAny("MATCHED|NOT MATCHED BY SOURCE|NOT MATCHED BY TARGET|NOT MATCHED");
   if (!opening) throw in.Expected("MATCHED or NOT MATCHED");
-  clause.when = opening == "MATCHED" ? kMatched : opening->ends_with("SOURCE") ? kNotMatchedBySource : kNotMatched;
+  clause.when = opening == "MATCHED"           ? kMatched
+                : opening->ends_with("SOURCE") ? kNotMatchedBySource
+                                               : kNotMatched;
   if (std::ranges::any_of(earlier, [&](const MergeClause& other) {
         return other.when == clause.when && !other.condition;
       })) {
@@ -75,7 +80,8 @@ MergeClause ParseMergeClause(TokenStream& in, const std::vector<MergeClause>& ea
   if (clause.when != kNotMatchedBySource && in.Accept("*")) {
     clause.action = MergeClause::Action::kCopyAll;
   } else {
-    clause.assignments = clause.when == kNotMatched ? ParseInsertedValues(in) : ParseAssignments(in);
+    clause.assignments =
+        clause.when == kNotMatched ? ParseInsertedValues(in) : ParseAssignments(in);
   }
   return clause;
 }
@@ -112,7 +118,8 @@ plan::Command ParseTruncate(TokenStream& in, const std::string& /*opening*/) {
   in.Accept("TABLE");
   plan::Delete all{{in.DottedName("a table")}};
   if (in.At("PARTITION")) {
-    throw Unsupported("TRUNCATE ... PARTITION is not supported").WithHint("use DELETE FROM ... WHERE");
+    throw Unsupported("TRUNCATE ... PARTITION is not supported")
+        .WithHint("use DELETE FROM ... WHERE");
   }
   return all;
 }

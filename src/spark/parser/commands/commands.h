@@ -27,7 +27,7 @@ plan::UnsetProperties ParseUnset(TokenStream& in);
 std::string ParseLocation(TokenStream& in);
 
 // requests.cc
-ParseCommand ParseShowAll, ParseShowTable, ParseDescribe, ParseExplain, ParseUse, ParseSet, ParseReset,
-    ParseTransact, ParseCallProcedure;
+ParseCommand ParseShowAll, ParseShowTable, ParseDescribe, ParseExplain, ParseUse, ParseSet,
+    ParseReset, ParseTransact, ParseCallProcedure;
 
 }  // namespace bergy::spark

@@ -1,8 +1,29 @@
+#include "base/calendar.h"
 #include "spark/parser/commands/commands.h"
 #include "spark/parser/grammar.h"
+#include "spark/types/zone.h"
 
 namespace bergy::spark {
 namespace {
+
+// Empty for the system's.
+std::string ParseZone(TokenStream& in) {
+  constexpr int64_t kMostSeconds = int64_t{18} * 3600;
+  if (in.Accept("LOCAL")) return "";
+  const size_t start = in.offset();
+  const std::optional<plan::Expression> interval =
+      in.At("INTERVAL") ? ParseLiteral(in) : std::nullopt;
+  if (!interval) return in.String("a time zone, in quotes");
+  const auto& offset = std::get<plan::Constant>(interval->node);
+  const int64_t micros = offset.value.integer();
+  if (offset.type.kind != Kind::kDuration || micros % kMicrosPerSecond != 0 ||
+      std::abs(micros / kMicrosPerSecond) > kMostSeconds) {
+    throw Invalid("the offset of a time zone must be whole seconds, and at most 18 hours")
+        .As("INVALID_INTERVAL_FORMAT.TIMEZONE_INTERVAL_OUT_OF_RANGE")
+        .At(start);
+  }
+  return OffsetText(micros);
+}
 
 // Its tokens touch. What follows a space is a value, even if the sign before it was forgotten.
 std::string TakeKey(TokenStream& in) {
@@ -16,7 +37,9 @@ std::string TakeKey(TokenStream& in) {
 
 // It does not show the words, which may be a secret.
 [[noreturn]] void ThrowNoSign(const TokenStream& in) {
-  throw Invalid("syntax error: expected '=' after the setting's name").As("INVALID_SET_SYNTAX").At(in.offset());
+  throw Invalid("syntax error: expected '=' after the setting's name")
+      .As("INVALID_SET_SYNTAX")
+      .At(in.offset());
 }
 
 }  // namespace
@@ -36,7 +59,9 @@ plan::Command ParseShowAll(TokenStream& in, const std::string& opening) {
 
 plan::Command ParseShowTable(TokenStream& in, const std::string& opening) {
   using enum plan::ShowTable::Kind;
-  plan::ShowTable show{opening == "SHOW COLUMNS" ? kColumnNames : opening == "SHOW CREATE TABLE" ? kCreation : kProperties};
+  plan::ShowTable show{opening == "SHOW COLUMNS"        ? kColumnNames
+                       : opening == "SHOW CREATE TABLE" ? kCreation
+                                                        : kProperties};
   if (show.kind == kColumnNames && !in.AcceptAny("IN|FROM")) throw in.Expected("IN");
   show.name = in.DottedName("a table");
   if (show.kind == kColumnNames && in.AcceptAny("IN|FROM")) {
@@ -59,17 +84,20 @@ plan::Command ParseDescribe(TokenStream& in, const std::string& /*opening*/) {
     const bool extended = keyword("EXTENDED");
     return plan::DescribeNamespace{in.DottedName("a namespace"), extended};
   }
-  if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|(")) return plan::DescribeQuery{ParseQuery(in)};
+  if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|("))
+    return plan::DescribeQuery{ParseQuery(in)};
   keyword("TABLE");
   using enum plan::ShowTable::Kind;
-  plan::ShowTable show{keyword("EXTENDED|FORMATTED") ? kDetails : kOutline, in.DottedName("a table")};
+  plan::ShowTable show{keyword("EXTENDED|FORMATTED") ? kDetails : kOutline,
+                       in.DottedName("a table")};
   if (in.AtIdentifier()) show.column = in.DottedName();
   return show;
 }
 
 plan::Command ParseExplain(TokenStream& in, const std::string& /*opening*/) {
   const bool runs = in.AcceptAny("ANALYZE|EXTENDED|FORMATTED|COST") == "ANALYZE";
-  if (!AtQuery(in) && !in.At("(")) throw Unsupported("EXPLAIN is supported only for queries").At(in.offset());
+  if (!AtQuery(in) && !in.At("("))
+    throw Unsupported("EXPLAIN is supported only for queries").At(in.offset());
   return plan::Explain{ParseQuery(in), runs};
 }
 
@@ -83,14 +111,14 @@ plan::Command ParseUse(TokenStream& in, const std::string& opening) {
 plan::Command ParseSet(TokenStream& in, const std::string& opening) {
   const size_t start = in.offset();
   if (opening == "SET TIME ZONE") {
-    return plan::Set{"spark.sql.session.timeZone",
-                     in.Accept("LOCAL") ? "" : in.String("a time zone, in quotes"), start};
+    return plan::Set{"spark.sql.session.timeZone", ParseZone(in), start};
   }
   plan::Set set{TakeKey(in), std::nullopt, start};
   if (in.AtEnd()) return set;
   if (!in.AcceptAny("=|TO")) ThrowNoSign(in);
   if (in.AtEnd()) throw in.Expected("a value");
-  const bool is_one = in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
+  const bool is_one =
+      in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
   set.value = is_one ? in.Peek().text : std::string(in.Rest());
   while (!in.AtEnd()) in.Take();
   return set;

@@ -35,7 +35,8 @@ Term ParseBuckets(TokenStream& in) {
   in.Expect("INTO");
   const int64_t count = in.Integer("a number of buckets");
   in.Expect("BUCKETS");
-  if (columns.size() > 1) throw Unsupported("buckets of several columns are not supported").At(start);
+  if (columns.size() > 1)
+    throw Unsupported("buckets of several columns are not supported").At(start);
   if (count < 1 || count > INT32_MAX) throw Invalid("there cannot be {} buckets", count).At(start);
   return {columns, {Transform::Kind::kBucket, static_cast<int32_t>(count)}};
 }
@@ -46,8 +47,9 @@ void TakeShownProperties(TableDefinition& definition) {
   for (const char* shown : {"current-snapshot-id", "format"}) properties.erase(shown);
   if (const auto order = properties.extract("sort-order")) {
     try {
-      definition.order = TokenStream::Whole(
-          order.mapped(), [](TokenStream& in) { return in.List([&] { return ParseSortTerm(in); }); });
+      definition.order = TokenStream::Whole(order.mapped(), [](TokenStream& in) {
+        return in.List([&] { return ParseSortTerm(in); });
+      });
     } catch (const Error& error) {
       throw Invalid("table property sort-order cannot be '{}': {}", order.mapped(), error.what());
     }
@@ -115,7 +117,8 @@ plan::Command ParseCreateTable(TokenStream& in, const std::string& opening) {
   ParseClauses(in, table);
   if (in.Accept("AS") || AtQuery(in) || in.At("(")) {
     if (!table.columns.empty()) {
-      throw Invalid("a table that is made AS a query takes its columns from it, so they cannot be listed")
+      throw Invalid(
+          "a table that is made AS a query takes its columns from it, so they cannot be listed")
           .At(in.offset());
     }
     table.query = ParseQuery(in);
