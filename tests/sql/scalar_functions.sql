@@ -39,6 +39,10 @@ SELECT quote("it's"), collation('a'), version() LIKE '4.1.0 %', string(sentences
 SELECT sign(INTERVAL '-2' MONTH), signum(INTERVAL '1' SECOND), sign(INTERVAL '0' DAY), sign('-4');
 --> -1.0,1.0,0.0,-1.0
 
+-- An argument that is not named keeps its usual value.
+SELECT mask('Ab1-', otherChar => '*'), mask(lowerChar => NULL, str => 'Ab1-');
+--> Xxn*,Xbn-
+
 -- URLs
 SELECT p, parse_url('https://me:pw@shop.example:8443/a%20b?x=1&xy=&x=2#top', p)
 FROM (SELECT explode(array('AUTHORITY', 'FILE', 'HOST', 'PATH', 'PROTOCOL', 'QUERY', 'REF', 'USERINFO', 'host')) AS p) ORDER BY p;

@@ -120,7 +120,7 @@ struct Function {
   Kernel kernel;
   std::unique_ptr<Accumulator> (*accumulate)(const Call&) = nullptr;
   bool is_random = false;       // the same arguments may give another result
-  std::string_view parameters;  // their names, separated by spaces, if a call may name them
+  std::string_view parameters;  // such as "a b=x", if a call may name them; x is the default text
 };
 
 struct FunctionGroup {

@@ -128,7 +128,14 @@ std::vector<Expression> ByPosition(const std::string& function, std::string_view
   if (parameters.empty())
     throw Unsupported("function {} is not supported with named arguments", function)
         .As("NAMED_PARAMETERS_NOT_SUPPORTED");
-  const std::vector<std::string> names = Split(parameters, ' ');
+  std::vector<std::string> names;
+  std::vector<Expression> defaults;
+  for (const std::string& parameter : Split(parameters, ' ')) {
+    const std::vector<std::string> parts = Split(parameter, '=');
+    names.push_back(parts[0]);
+    defaults.push_back(parts.size() > 1 ? Expression{plan::Constant{parts[1], {Kind::kString}}}
+                                        : Expression());
+  }
   std::vector<const Expression*> placed;
   bool any_named = false;
   for (const Expression& argument : arguments) {
@@ -156,9 +163,12 @@ std::vector<Expression> ByPosition(const std::string& function, std::string_view
           .At(argument.offset);
     }
   }
+  if (placed[0] == nullptr)
+    throw Invalid("{} needs the argument {}", function, names[0])
+        .As("REQUIRED_PARAMETER_NOT_FOUND");
   std::vector<Expression> all;
   for (const Expression* argument : placed)
-    all.push_back(argument != nullptr ? *argument : Expression());
+    all.push_back(argument != nullptr ? *argument : defaults[all.size()]);
   return all;
 }
 

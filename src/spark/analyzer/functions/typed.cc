@@ -82,7 +82,7 @@ constexpr auto kStructs = std::to_array<Form>({
 
 constexpr auto kTyped = std::to_array<Form>({
     {"arrays_zip", 1, kAnyCount, ZipArrays},
-    {"from_json", 2, 3, WithSchema<1>},
+    {"from_json from_csv from_xml", 2, 3, WithSchema<1>},
     {"variant_get try_variant_get", 3, 3, WithSchema<2>},
     {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", 3, 3, WithUnit},
 });

@@ -8,6 +8,7 @@
 #include "spark/types/base64.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
+#include "spark/types/table_types.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {
@@ -155,7 +156,7 @@ std::optional<Literal> BindOptions(Binding& call, size_t place) {
 }
 
 void BindSchema(Binding& call, const RecordFormat& format, bool must_be_struct) {
-  const DataType& type = call.result = call.types[1];
+  const DataType& type = call.result = AsNullable(call.types[1]);
   if (must_be_struct && type.kind != kStruct) {
     throw Invalid("the schema of {} must be a struct, and not {}", call.name, ToString(type))
         .As("INVALID_SCHEMA.NON_STRUCT_TYPE");

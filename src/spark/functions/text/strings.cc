@@ -362,7 +362,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"levenshtein", "string, string, int? -> int", EditDistance},
     {"soundex", "string -> string", Soundex},
     {"luhn_check", "string -> boolean", PassesLuhn},
-    {.names = "mask", .signature = "string!, string!?, string!?, string!?, string!? -> string", .run = Mask, .refine = CheckMasks, .nulls = kSeen, .parameters = "str upperChar lowerChar digitChar otherChar"},
+    {.names = "mask", .signature = "string!, string!?, string!?, string!?, string!? -> string", .run = Mask, .refine = CheckMasks, .nulls = kSeen, .parameters = "str upperChar=X lowerChar=x digitChar=n otherChar"},
     Typed<Quoted>("quote", "string -> string"),
     Typed<Version>("version", " -> string"),
 });
