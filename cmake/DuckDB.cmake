@@ -8,7 +8,8 @@ find_path(DUCKDB_SOURCE_DIR src/include/duckdb.hpp PATHS ${CMAKE_PREFIX_PATH}
 
 set(duckdb_includes
     src/include extension/parquet/include third_party/parquet third_party/thrift
-    third_party/fastpforlib third_party/utf8proc/include)
+    third_party/fastpforlib third_party/utf8proc/include
+    third_party/yyjson/include)
 list(TRANSFORM duckdb_includes PREPEND "${DUCKDB_SOURCE_DIR}/")
 
 add_library(duckdb::duckdb SHARED IMPORTED)

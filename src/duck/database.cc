@@ -49,7 +49,7 @@ class OfferedTask final : public duckdb::Task {
 
 }  // namespace
 
-Database::Database()
+DuckDatabase::DuckDatabase()
     : instance(OpenDatabase()), connection(instance), producer_(scheduler().CreateProducer()) {
   context().config.use_replacement_scans = false;
   context().registered_state->Insert(kSourcesKey, sources);
@@ -82,16 +82,16 @@ Database::Database()
       }};
 }
 
-duckdb::TaskScheduler& Database::scheduler() const {
+duckdb::TaskScheduler& DuckDatabase::scheduler() const {
   return duckdb::TaskScheduler::GetScheduler(*instance.instance);
 }
 
-void Database::ThrowIfInterrupted() const {
+void DuckDatabase::ThrowIfInterrupted() const {
   if (interrupted) throw Error(ErrorCode::kCancelled, "interrupted");
 }
 
 // An empty value resets it.
-bool Database::Set(const char* name, const std::string& value) {
+bool DuckDatabase::Set(const char* name, const std::string& value) {
   const duckdb::Identifier key(name);
   constexpr auto kScope = duckdb::SetScope::AUTOMATIC;
   duckdb::unique_ptr<duckdb::SQLStatement> statement =
@@ -102,12 +102,12 @@ bool Database::Set(const char* name, const std::string& value) {
   return !connection.Query(std::move(statement))->HasError();
 }
 
-void Database::UseThreads(size_t count) {
+void DuckDatabase::UseThreads(size_t count) {
   if (count != sources->workers.count && Set("threads", std::to_string(count)))
     sources->workers.count = count;
 }
 
-const spark::Zone& Database::zone() {
+const spark::Zone& DuckDatabase::zone() {
   if (sources->zone) return *sources->zone;
   duckdb::Value name;
   context().TryGetCurrentSetting("TimeZone", name);

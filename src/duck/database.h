@@ -14,9 +14,9 @@ inline constexpr int64_t kMostStreamMemory = 8 << 20;
 
 // An instance of DuckDB that has Bergy's functions, with its one connection. It is what the files
 // that make up Engine share.
-class Database {
+class DuckDatabase {
  public:
-  Database();
+  DuckDatabase();
 
   duckdb::ClientContext& context() const { return *connection.context; }
   duckdb::DBConfig& config() const { return instance.instance->config; }

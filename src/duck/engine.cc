@@ -28,7 +28,7 @@ using ChunkConsumer = std::function<void(duckdb::DataChunk&)>;
 // One query, from when it is printed until it has ended.
 class Running {
  public:
-  explicit Running(Database& database) : database_(database) {
+  explicit Running(DuckDatabase& database) : database_(database) {
     database.ThrowIfInterrupted();
     database.zone();
   }
@@ -77,7 +77,7 @@ class Running {
     }
   }
 
-  Database& database_;
+  DuckDatabase& database_;
 };
 
 }  // namespace
@@ -86,7 +86,7 @@ std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& co
   return ArrowResult(columns).schema();
 }
 
-Engine::Engine() : database_(std::make_unique<Database>()) {}
+Engine::Engine() : database_(std::make_unique<DuckDatabase>()) {}
 Engine::~Engine() = default;
 
 void Engine::Run(const bound::Query& query, ResultSink& sink) {

@@ -125,7 +125,7 @@ class Engine {
   void ThrowIfInterrupted() const;
 
  private:
-  std::unique_ptr<class Database> database_;
+  std::unique_ptr<class DuckDatabase> database_;
 };
 
 }  // namespace bergy

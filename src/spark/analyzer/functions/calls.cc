@@ -27,18 +27,18 @@ std::span<const FormGroup> FormGroups() {
   return groups;
 }
 
-std::span<const Form* const> FormsNamed(const std::string& name) {
+std::span<const CallForm* const> FormsNamed(const std::string& name) {
   static const auto index = [] {
-    std::unordered_map<std::string, std::vector<const Form*>> all;
+    std::unordered_map<std::string, std::vector<const CallForm*>> all;
     for (const FormGroup& group : FormGroups()) {
-      for (const Form& form : group.forms) {
+      for (const CallForm& form : group.forms) {
         for (const std::string& each : Split(form.names, ' ')) all[each].push_back(&form);
       }
     }
     return all;
   }();
   const auto found = index.find(name);
-  return found == index.end() ? std::span<const Form* const>() : found->second;
+  return found == index.end() ? std::span<const CallForm* const>() : found->second;
 }
 
 template <typename Node>
@@ -78,8 +78,8 @@ void RefuseClauses(const Invocation& call) {
 }
 
 Expr CallScalar(const Invocation& call) {
-  const std::span<const Form* const> forms = FormsNamed(call.name);
-  for (const Form* form : forms) {
+  const std::span<const CallForm* const> forms = FormsNamed(call.name);
+  for (const CallForm* form : forms) {
     if (call.size() < form->least || call.size() > form->most) continue;
     if (Expr value = form->build(call)) return value;
   }
@@ -216,7 +216,7 @@ std::map<std::string, std::set<std::string>> SupportedFunctions() {
     for (const Function& function : group.functions) add(group.title, function.names);
   }
   for (const FormGroup& group : FormGroups()) {
-    for (const Form& form : group.forms) add(group.title, form.names);
+    for (const CallForm& form : group.forms) add(group.title, form.names);
   }
   for (const AggregateForm& form : AggregateForms()) add("Aggregates", form.names);
   for (const AggregateForm& form : WindowForms()) add("Windows", form.names);

@@ -37,7 +37,7 @@ struct Invocation {
   Error Mismatch(const std::vector<Expr>& values) const;
 };
 
-struct Form {
+struct CallForm {
   std::string_view names;  // separated by spaces
   size_t least = 0;        // arguments
   size_t most = 0;
@@ -47,16 +47,16 @@ struct Form {
 
 struct FormGroup {
   std::string_view title;  // empty if they are not for the list of functions
-  std::span<const Form> forms;
+  std::span<const CallForm> forms;
 };
 
-std::span<const Form> Operators();
-std::span<const Form> ConditionForms();
-std::span<const Form> CastForms();
-std::span<const Form> StructForms();
-std::span<const Form> TypedForms();
-std::span<const Form> SessionForms();
-std::span<const Form> LambdaForms();
+std::span<const CallForm> Operators();
+std::span<const CallForm> ConditionForms();
+std::span<const CallForm> CastForms();
+std::span<const CallForm> StructForms();
+std::span<const CallForm> TypedForms();
+std::span<const CallForm> SessionForms();
+std::span<const CallForm> LambdaForms();
 
 // operators.cc. For LIKE ANY and its like, whose names are such as "like any".
 Expr MatchPatterns(const Invocation& call);

@@ -96,7 +96,7 @@ Expr Reduce(const Invocation& call) {
        bound::NativeCall("list_extract", {finished, bound::Long(1)}, finished->type.children[0])});
 }
 
-constexpr auto kForms = std::to_array<Form>({
+constexpr auto kForms = std::to_array<CallForm>({
     {"transform", 2, 2, OverArray<bound::MapItems>},
     {"filter", 2, 2, OverArray<bound::FilterItems>},
     {"exists forall", 2, 2, Quantify},
@@ -108,7 +108,7 @@ constexpr auto kForms = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> LambdaForms() { return kForms; }
+std::span<const CallForm> LambdaForms() { return kForms; }
 
 // As in Spark, any other expression is a lambda that uses no parameter.
 Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values,

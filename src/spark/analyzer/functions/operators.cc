@@ -68,7 +68,7 @@ Expr NullIf(const Invocation& call) {
 Expr Choice(const Invocation& call) { return bound::Case(call.arguments()); }
 
 // clang-format off
-constexpr auto kOperators = std::to_array<Form>({
+constexpr auto kOperators = std::to_array<CallForm>({
     {"= ==", 2, 2, Comparison<Operator::kEqual>},
     {"!=", 2, 2, Comparison<Operator::kNotEqual>},
     {"<", 2, 2, Comparison<Operator::kLess>},
@@ -86,7 +86,7 @@ constexpr auto kOperators = std::to_array<Form>({
     {"decode", 3, kAnyCount, [](const Invocation& call) { return Switch(call, Operator::kSame); }},
 });
 
-constexpr auto kConditions = std::to_array<Form>({
+constexpr auto kConditions = std::to_array<CallForm>({
     {"if", 3, 3, Choice},
     {"nvl2", 3, 3, [](const Invocation& call) { return bound::Case({bound::IsNotNull(call[0]), call[1], call[2]}); }},
     {"nullif", 2, 2, NullIf},
@@ -100,8 +100,8 @@ constexpr auto kConditions = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> Operators() { return kOperators; }
-std::span<const Form> ConditionForms() { return kConditions; }
+std::span<const CallForm> Operators() { return kOperators; }
+std::span<const CallForm> ConditionForms() { return kConditions; }
 
 Expr MatchPatterns(const Invocation& call) {
   const std::vector<std::string> words = Split(call.name, ' ');

@@ -54,7 +54,7 @@ Expr Normal(const Invocation& call) {
 }
 
 // clang-format off
-constexpr auto kForms = std::to_array<Form>({
+constexpr auto kForms = std::to_array<CallForm>({
     {"current_timestamp now", 0, 0, Now<Kind::kInstant>},
     {"current_date curdate", 0, 0, Now<Kind::kDate>},
     {"current_time", 0, 1, CurrentTime},
@@ -71,6 +71,6 @@ constexpr auto kForms = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> SessionForms() { return kForms; }
+std::span<const CallForm> SessionForms() { return kForms; }
 
 }  // namespace bergy::spark

@@ -70,17 +70,17 @@ Expr WithUnit(const Invocation& call) {
 }
 
 // clang-format off
-constexpr auto kCasts = std::to_array<Form>({
+constexpr auto kCasts = std::to_array<CallForm>({
     {"boolean tinyint smallint int bigint float double decimal string binary date time timestamp", 1, 1, CastByName},
     {"typeof", 1, 1, [](const Invocation& call) { return bound::Text(ToString(call[0]->type)); }},
 });
 
-constexpr auto kStructs = std::to_array<Form>({
+constexpr auto kStructs = std::to_array<CallForm>({
     {"struct", 0, kAnyCount, Struct},
     {"named_struct", 0, kAnyCount, NamedStruct},
 });
 
-constexpr auto kTyped = std::to_array<Form>({
+constexpr auto kTyped = std::to_array<CallForm>({
     {"arrays_zip", 1, kAnyCount, ZipArrays},
     {"from_json from_csv from_xml", 2, 3, WithSchema<1>},
     {"variant_get try_variant_get", 3, 3, WithSchema<2>},
@@ -90,8 +90,8 @@ constexpr auto kTyped = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> CastForms() { return kCasts; }
-std::span<const Form> StructForms() { return kStructs; }
-std::span<const Form> TypedForms() { return kTyped; }
+std::span<const CallForm> CastForms() { return kCasts; }
+std::span<const CallForm> StructForms() { return kStructs; }
+std::span<const CallForm> TypedForms() { return kTyped; }
 
 }  // namespace bergy::spark
