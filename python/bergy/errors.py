@@ -2,13 +2,25 @@
 
 
 class Error(Exception):
-    """The base of them all. `offset` is the fault's place in the SQL, in bytes of UTF-8."""
+    """The base of them all. `offset` is the fault's place in the SQL, in bytes of UTF-8.
 
-    def __init__(self, message: str, hint: str = "", offset: int | None = None) -> None:
-        super().__init__(message, hint, offset)
+    `condition` and `sqlstate` are Spark's name and code for the error, if Spark has it too.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        hint: str = "",
+        offset: int | None = None,
+        condition: str | None = None,
+        sqlstate: str | None = None,
+    ) -> None:
+        super().__init__(message, hint, offset, condition, sqlstate)
         self.message = message
         self.hint = hint
         self.offset = offset
+        self.condition = condition
+        self.sqlstate = sqlstate
 
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message

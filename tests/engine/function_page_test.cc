@@ -1,7 +1,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "exec/translator/spark_functions.h"
+#include "spark/analyzer/functions/calls.h"
 #include "support.h"
 
 namespace bergy {

@@ -233,7 +233,10 @@ TEST_P(Rewrite, ReadsDeletesAfterAQueryHasFailed) {
   Run("DELETE FROM t WHERE id = 1");
   Start();
   Run("DELETE FROM t WHERE id = 5");
-  EXPECT_ERROR(engine_.Evaluate("max(error('no ' || range)) FROM range(2)"), kInvalid, "no 0");
+  const bound::Expr message =
+      bound::ConstantOf(std::string("no 0"), spark::DataType{spark::Kind::kString});
+  EXPECT_ERROR(engine_.Evaluate(bound::NativeCall("error", {message}, message->type)), kInvalid,
+               "no 0");
   Finish();
   EXPECT_EQ(Ids(), "2 3 4 6");
 }

@@ -7,7 +7,8 @@
 //   --> columns: a,b   the result's column names
 //   --> status: TEXT   a status message has TEXT
 //   --> error: TEXT    it fails with TEXT in its message, in any letter case, and leaves no file
-//   --> hint: TEXT     the error's hint has TEXT
+//   --> condition: NAME  it fails with Spark's condition NAME, and with its SQLSTATE
+//   --> hint: TEXT      the error's hint has TEXT
 //   --> at: TEXT       the error points at a place in the statement that starts with TEXT
 //
 // ${folder} is a scratch folder, and ${warehouse} lies within it. ${tables} is the location of the
@@ -140,8 +141,10 @@ class ScriptTest : public testing::Test {
       for (std::string& line : step.expected) line = Expand(line);
       const std::string sql = Expand(step.sql);
       const std::optional<std::string> error = Take(step.expected, "error: ");
-      const std::string fault =
-          error ? CheckError(sql, *error, step.expected) : CheckResult(sql, step.expected);
+      const std::optional<std::string> condition = Take(step.expected, "condition: ");
+      const std::string fault = error || condition
+                                    ? CheckError(sql, error.value_or(""), condition, step.expected)
+                                    : CheckResult(sql, step.expected);
       if (!fault.empty()) ADD_FAILURE_AT(path_.c_str(), step.line) << sql << fault;
     }
   }
@@ -191,12 +194,16 @@ class ScriptTest : public testing::Test {
     return actual == wanted ? "" : fmt::format("gave:\n{}\nand not:\n{}", actual, wanted);
   }
 
-  std::string CheckError(const std::string& sql, const std::string& text, Lines expected) {
+  std::string CheckError(const std::string& sql, const std::string& text,
+                         const std::optional<std::string>& condition, Lines expected) {
     const Lines files = TableFiles();
     try {
       return "did not fail, and gave: " + Join(session_.Run(sql), "\n");
     } catch (const Error& error) {
       if (!Has(error.what(), text)) return fmt::format("failed otherwise: {}", error.what());
+      if (condition && (error.condition() != *condition || error.sqlstate().empty()))
+        return fmt::format("failed as {} ({}): {}", error.condition(), error.sqlstate(),
+                           error.what());
       if (const auto hint = Take(expected, "hint: "); hint && !Has(error.hint(), *hint)) {
         return "has the hint: " + error.hint();
       }

@@ -11,7 +11,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(OpenSSL REQUIRED)
-foreach(package Arrow fmt libdeflate nlohmann_json roaring simdjson simdutf Snappy zstd)
+foreach(package Arrow fmt libdeflate nlohmann_json pugixml roaring simdjson simdutf Snappy zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
@@ -36,16 +36,16 @@ function(add_sources target)
   target_sources(${target} PRIVATE ${files})
 endfunction()
 
-add_sources(fuzz_sql spark/* duck/print/sql_text exec/translator/* exec/ddl/definitions
+add_sources(fuzz_sql spark/types/* spark/functions/* spark/plan/* spark/parser/*
             iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
-target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto)
+target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto
+                      pugixml::pugixml)
 
 add_sources(fuzz_checksums iceberg/io/file_io iceberg/io/location iceberg/io/pending_files
             iceberg/io/reading/parquet_pages iceberg/io/reading/seal)
 
 include(${root}/cmake/DuckDB.cmake)
 add_sources(fuzz_avro_data duck/readers/avro_* duck/readers/plain_reader duck/duck
-            duck/labelled_types duck/print/sql_text iceberg/io/file_io iceberg/io/location
-            iceberg/io/pending_files)
+            duck/labelled_types iceberg/io/file_io iceberg/io/location iceberg/io/pending_files)
 target_link_libraries(fuzz_avro_data PRIVATE duckdb::duckdb)

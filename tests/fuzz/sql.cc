@@ -1,34 +1,18 @@
-// The lexer, the translator, and the grammar of columns and transforms. No statement is run.
+// The lexer and the parser. No statement is run.
 
 #include <filesystem>
 #include <fstream>
 #include <set>
 
-#include "exec/ddl/definitions.h"
-#include "exec/translator/translator.h"
 #include "harness.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "spark/parser/statement.h"
+#include "spark/parser/types.h"
 
 namespace bergy::fuzz {
 namespace {
 
-using namespace exec;  // NOLINT(google-build-using-namespace)
-
-// Every name is a table with the same two columns.
-class AnyTable final : public Resolver {
- public:
-  std::string Source(const Name& /*name*/, const TimeTravel& /*travel*/) override { return "t()"; }
-  bool IsTable(const Name& name) override { return name.parts.size() < 3; }
-  std::string Now() const override { return "now()"; }
-  std::string CurrentCatalog() const override { return "c"; }
-  std::string CurrentNamespace() const override { return "n"; }
-  std::string ReadFiles(const FileCall& /*call*/) override { return "f()"; }
-
-  std::optional<std::vector<TypedColumn>> ColumnsOf(const std::string& query) override {
-    if (query.size() % 8 == 0) return std::nullopt;
-    return {{{"id", "INTEGER"}, {"s", query.size() % 2 == 0 ? "VARCHAR" : "BIGINT"}}};
-  }
-};
+using namespace spark;  // NOLINT(google-build-using-namespace)
 
 void ParseColumn(TokenStream& in) {
   const Field field = ParseField(in, "c");
@@ -41,7 +25,7 @@ void ParseColumn(TokenStream& in) {
 
 }  // namespace
 
-// The one-line queries of the SQL tests.
+// The one-line statements of the SQL tests.
 std::vector<std::string> Seeds() {
   std::set<std::string> seeds = {
       "STRUCT<a: ARRAY<MAP<STRING, DECIMAL(9, 2)>> NOT NULL COMMENT 'x', `b c` FIXED(3)>",
@@ -49,7 +33,7 @@ std::vector<std::string> Seeds() {
   for (const auto& entry : std::filesystem::directory_iterator(BERGY_SOURCE_DIR "/tests/sql")) {
     std::ifstream script(entry.path());
     for (std::string line; std::getline(script, line);) {
-      if (line.starts_with("SELECT") || line.starts_with("WITH")) seeds.insert(line);
+      if (line.ends_with(';')) seeds.insert(line);
     }
   }
   return {seeds.begin(), seeds.end()};
@@ -66,11 +50,7 @@ void Parse(std::string_view input) {
       Expect("an error points into the text", [&] { return error.offset() <= input.size(); });
     }
   };
-  AnyTable names;
-  attempt([&](TokenStream& in) {
-    Translator translator(in, names);
-    translator.AtQuery() ? translator.Query() : translator.Condition();
-  });
+  attempt(ParseStatement);
   attempt(ParseColumn);
   attempt(ParseSortTerm);
   attempt(&TokenStream::PropertyList);

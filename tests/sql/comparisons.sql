@@ -21,7 +21,7 @@ MERGE INTO t USING (SELECT '1.504' AS k) u ON t.price = u.k WHEN MATCHED THEN DE
 MERGE INTO t USING (SELECT '3000000000' AS k) u ON t.id = u.k WHEN MATCHED THEN DELETE;
 --> status: 0 deleted
 DELETE FROM t WHERE id IN (SELECT '1.5');
---> error: an explicit cast is required
+--> error: '1.5' is not a valid bigint
 SELECT id FROM t WHERE s = 1.6 AND price = '1.5' AND s IN (1.6, 7);
 --> 1
 

@@ -13,9 +13,9 @@ SELECT * FROM t ORDER BY id;
 --> 3,it's,2.25,
 --> 4,it's,1.50,
 INSERT INTO t VALUES (DEFAULT, 'x');
---> error: a value for d
+--> condition: INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS
 INSERT INTO t (id) VALUES (DEFAULT, 1);
---> error: expected ')'
+--> condition: INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS
 
 -- An added column's default fills the old rows for good. A later one is only for later writes.
 ALTER TABLE t ADD COLUMNS (c STRING NOT NULL DEFAULT 'US' AFTER id, e INT);

@@ -131,39 +131,41 @@ SHOW FUNCTIONS LIKE 'try_a*|XXHASH64';
 --> try_aes_decrypt
 --> xxhash64
 
--- What is not done Spark's way is refused.
-SELECT hash(*) FROM a JOIN b USING (k);
---> error: * is not supported here
+-- A star, a lateral query and a chain of set operations have the columns and types of Spark's.
+SELECT hash(*) = hash(k, x, y) FROM a JOIN b USING (k);
+--> true
 SELECT * FROM range(1) CROSS JOIN (a JOIN b USING (k));
---> error: * is not supported here
-SELECT * FROM a, LATERAL (SELECT x UNION SELECT 0.5F);
---> error: unlike types are not supported in a correlated set operation
+--> 0,1,10,p
+SELECT * FROM a, LATERAL (SELECT x UNION SELECT 0.5F) ORDER BY 3;
+--> 10,1,0.5
+--> 10,1,10.0
+SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);
+--> [1]
+SELECT x, explode(array(1, 2)), row_number() OVER (ORDER BY x) FROM a;
+--> 10,1,1
+--> 10,2,1
+SELECT '01' UNION SELECT '1' UNION ALL SELECT 1;
+--> 1
+--> 1
+--> 1
+
+-- What is not done Spark's way is refused.
 SELECT approx_count_distinct(1);
 --> error: function approx_count_distinct is not supported
 --> hint: count(DISTINCT x)
 SELECT TRY_CAST(map('x', 1) AS MAP<INT, INT>);
 --> error: TRY_CAST is not supported for the keys of a map
-SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);
---> error: "items"
---> hint: transform(
-SELECT x, explode(array(1, 2)), row_number() OVER (ORDER BY x) FROM a;
---> error: a generator and a window in one select list are not supported
-SELECT '01' UNION SELECT '1' UNION ALL SELECT 1;
---> error: not supported in one such chain
 SELECT from_utc_timestamp(CAST('2024-01-01 00:00:00.123456789' AS TIMESTAMPTZ_NS), 'UTC');
 --> error: from_utc_timestamp is not supported for nanoseconds
 SELECT date_format(CAST('2024-01-01 00:00:00.123456789' AS TIMESTAMP_NS), 'SSSSSSSSS');
 --> error: date_format is not supported for nanoseconds
 
--- A name that the engine would take for something else is refused.
+-- WHERE does not see the select list's aliases, and an alias is not taken for a table.
 CREATE TABLE targets AS SELECT * FROM range(1, 4);
 DELETE FROM targets WHERE EXISTS (SELECT k AS id FROM a WHERE k = id);
---> error: also names an item of the select list
---> at: id)
-DELETE FROM targets WHERE EXISTS (SELECT k AS id FROM a WHERE k = targets.id);
 --> status: 1 deleted
 SELECT x + 1 AS a, string(a) FROM a;
---> error: also names a table
+--> 11,11
 
 -- A NULL has no type, even under WITH.
 CREATE TABLE kept (d DATE, s STRUCT<p: INT, q: INT>);

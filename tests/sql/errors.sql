@@ -25,7 +25,7 @@ SELECT 1 a b;
 SELECT X'GG';
 --> error: hex
 
--- The engine's errors point into the user's text, whatever was rewritten before the place.
+-- Errors point into the user's text.
 SELECT 'é💰💰💰💰💰💰💰💰💰💰', id / 2, idd, id FROM t;
 --> error: column idd does not exist
 --> hint: id
@@ -34,7 +34,7 @@ SELECT t.nope FROM t;
 --> error: nope
 --> at: t.nope
 SELECT s.b FROM t;
---> error: "b"
+--> error: the struct has no field b
 SELECT 2 * 3, id + s FROM t;
 --> error: STRUCT
 --> at: id + s
@@ -61,8 +61,8 @@ SELECT * FROM read_csv('${folder}/absent.csv');
 --> error: absent.csv
 SELECT * FROM iceberg.`${folder}/absent`;
 --> error: absent
-SELECT * FROM t PIVOT (sum(id) FOR id IN (1));
---> error: PIVOT is not supported
+SELECT * FROM t PIVOT (id FOR id IN (1));
+--> error: aggregate
 SELECT id FROM t;
 --> 1
 

@@ -83,15 +83,15 @@ MERGE INTO t USING changes s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id) VA
 MERGE INTO t USING changes s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id, n) VALUES (1);
 --> error: a value for n
 MERGE INTO t USING changes s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id) VALUES (t.id);
---> error: "t"
+--> error: column t.id does not exist
 MERGE INTO t USING changes s ON t.id = s.id WHEN MATCHED THEN DELETE WHEN MATCHED THEN UPDATE SET n = 1;
 --> error: can never apply
 MERGE INTO t USING changes s ON id = id WHEN MATCHED THEN DELETE;
 --> error: ambiguous
 MERGE INTO t USING changes s ON t.id = s.id;
 --> error: expected WHEN
-MERGE INTO t USING t ON true WHEN MATCHED THEN DELETE;
---> error: both called t
+MERGE INTO t USING t ON t.id = t.id WHEN MATCHED THEN DELETE;
+--> condition: AMBIGUOUS_REFERENCE
 
 CREATE TABLE m (id INT, x INT, a TIMESTAMP, b TIMESTAMP) TBLPROPERTIES (${properties});
 INSERT INTO m (id, x) VALUES (1, 0), (2, 5);
@@ -114,7 +114,7 @@ MERGE INTO m USING (SELECT 1 AS id, 2 AS x, 3 AS X) s ON m.id = s.id WHEN MATCHE
 --> error: the source has two columns called X
 MERGE INTO m USING (SELECT 9 AS id) s ON m.id = s.id WHEN NOT MATCHED AND explode(array(true, true)) THEN INSERT (id) VALUES (9);
 --> error: explode cannot be a part of an expression
-MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number() OVER () = 1 THEN DELETE;
+MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number() OVER (ORDER BY s.id) = 1 THEN DELETE;
 --> error: a condition or an assigned value cannot contain window functions
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;
 --> error: cannot contain aggregates

@@ -20,10 +20,9 @@ SELECT startswith(_file, 'file://${warehouse}/shop/db/t/data/') FROM shop.db.t;
 SELECT local.db.t.origin, db.t.origin, t.origin, db.t.* FROM db.t;
 --> local.db,local.db,local.db,local.db
 SELECT db.t.origin, shop.db.t.origin FROM db.t, shop.db.t;
---> error: not supported
---> hint: alias
+--> condition: AMBIGUOUS_REFERENCE
 SELECT count(*) FROM db.t WHERE EXISTS (SELECT 1 FROM shop.db.t WHERE origin = db.t.origin);
---> error: not supported
+--> 1
 SELECT db.t.origin, s.origin FROM db.t, shop.db.t s;
 --> local.db,shop.db
 USE db.sub;

@@ -29,7 +29,7 @@ SELECT id FROM parts p WHERE (SELECT max(size) FROM audits a WHERE a.bin = p.bin
 SELECT id FROM parts p WHERE (SELECT min(grade) FROM audits a WHERE a.bin = p.bin) NOT BETWEEN 'a' AND 'b';
 --> 5
 SELECT (SELECT count(*) FROM audits) BETWEEN 1 AND 6.5D;
---> error: BETWEEN is not supported for a subquery and unlike ends
+--> true
 
 -- EXISTS is the function only if what follows is no query.
 SELECT EXISTS (((SELECT 1) EXCEPT (SELECT 1)) UNION ALL (SELECT 2)), EXISTS((SELECT array(1, 2)), x -> x > 2);

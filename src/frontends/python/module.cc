@@ -25,11 +25,14 @@ nb::object Text(std::string_view text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
+nb::object IfAny(std::string_view text) { return text.empty() ? nb::none() : Text(text); }
+
 nb::object ToPython(const Error& thrown) {
   const Error error = MaskUrls(thrown);
   const char* name = kErrorNames.at(static_cast<size_t>(error.code()));
   return nb::module_::import_("bergy.errors")
-      .attr(name)(Text(error.what()), Text(error.hint()), error.offset());
+      .attr(name)(Text(error.what()), Text(error.hint()), error.offset(), IfAny(error.condition()),
+                  IfAny(error.sqlstate()));
 }
 
 void Translate(const std::exception_ptr& thrown, void* /*payload*/) {

@@ -234,7 +234,9 @@ std::string MaskUrls(std::string text) {
 }
 
 Error MaskUrls(const Error& error) {
-  Error masked = Error(error.code(), "{}", MaskUrls(error.what())).WithHint(MaskUrls(error.hint()));
+  Error masked = Error(error.code(), "{}", MaskUrls(error.what()))
+                     .WithHint(MaskUrls(error.hint()))
+                     .As(error.condition());
   return error.offset() ? std::move(masked).At(*error.offset()) : std::move(masked);
 }
 

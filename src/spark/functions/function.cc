@@ -4,10 +4,10 @@
 #include <array>
 #include <unordered_map>
 
+#include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/signature.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

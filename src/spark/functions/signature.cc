@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "spark/types/scanner.h"
+#include "base/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "base/calendar.h"
+#include "base/scanner.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "base/calendar.h"
+#include "base/scanner.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -1,8 +1,8 @@
 #include "spark/types/times.h"
 
 #include "base/calendar.h"
+#include "base/scanner.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/bytes.h"
-#include "spark/types/scanner.h"
+#include "base/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -10,8 +10,8 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/scanner.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -56,9 +56,7 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
     } else if (call.name == "count" && call.size() == 1 && !call.clauses.distinct &&
                star->except.empty()) {
       if (!star->qualifier.empty())
-        throw Invalid("count(t.*) is not allowed")
-            .WithHint("use count(*), or list the columns")
-            .As("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT");
+        throw Invalid("count(t.*) is not allowed").WithHint("use count(*), or list the columns");
       all.push_back({plan::Constant{1, {Kind::kInt}}});
     } else {
       std::ranges::move(ExpandStar(call.analyzer, argument, call.site), std::back_inserter(all));

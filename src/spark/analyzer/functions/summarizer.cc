@@ -44,9 +44,7 @@ void CheckWindow(const Invocation& call) {
     throw Invalid("{} is a window function, so it needs OVER", call.name)
         .As("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE");
   const plan::Window& window = NamedWindow(call.analyzer, *call.clauses.window);
-  if (window.order.empty())
-    throw Invalid("{} needs a window with ORDER BY", call.name)
-        .As("WINDOW_FUNCTION_FRAME_NOT_ORDERED");
+  if (window.order.empty()) throw Invalid("{} needs a window with ORDER BY", call.name);
 }
 
 }  // namespace

@@ -132,7 +132,7 @@ Resolved ReadLastStep(const Analyzer& analyzer, CommonName& name) {
   if (analyzer.outer.size() > name.level)
     throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "cannot read itself in a subquery");
   if (++name.recurrences > 1)
-    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.NUMBER", "can read itself only once");
+    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "can read itself only once");
   std::vector<bound::Column> columns = bound::Copies(name.recurring);
   const bound::Rel rows = bound::MakeRelation(bound::Recurrence{name.recurring[0].id, columns});
   columns.pop_back();

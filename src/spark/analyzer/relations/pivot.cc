@@ -55,7 +55,7 @@ std::vector<Expr> UsedByAggregates(Analyzer& analyzer, const plan::Pivot& node,
         analyzer.Value(aggregate, {"PIVOT", &input.scope, nullptr, {}, &trial}));
     if (!trial.UsesResult(result))
       throw Invalid("PIVOT needs an aggregate here")
-          .As("AGGREGATE_EXPRESSION_REQUIRED_FOR_PIVOT")
+
           .At(aggregate.offset);
     all_simple = all_simple && (result->type.is_numeric() || result->type.kind == Kind::kBoolean);
   }

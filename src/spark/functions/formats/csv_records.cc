@@ -4,12 +4,12 @@
 #include <array>
 #include <limits>
 
+#include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/formats/inference.h"
 #include "spark/functions/formats/records.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

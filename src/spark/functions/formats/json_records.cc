@@ -5,6 +5,7 @@
 #include <cctype>
 #include <set>
 
+#include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/formats/inference.h"
 #include "spark/functions/formats/records.h"
@@ -13,7 +14,6 @@
 #include "spark/types/base64.h"
 #include "spark/types/cast.h"
 #include "spark/types/json.h"
-#include "spark/types/scanner.h"
 #include "spark/types/variants.h"
 
 namespace bergy::spark {

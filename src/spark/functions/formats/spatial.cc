@@ -2,10 +2,10 @@
 
 #include <array>
 
+#include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/types/scanner.h"
 #include "spark/types/well_known_binary.h"
 
 namespace bergy::spark {
@@ -14,7 +14,9 @@ namespace {
 constexpr int32_t kDefaultSrid = 4326;  // OGC:CRS84, which a type need not name
 constexpr int32_t kWebMercator = 3857;
 
-DataType SpatialType(std::string name) { return {.kind = Kind::kSpatial, .names = {std::move(name)}}; }
+DataType SpatialType(std::string name) {
+  return {.kind = Kind::kSpatial, .names = {std::move(name)}};
+}
 
 bool IsGeography(const DataType& type) { return ToString(type).starts_with("geography"); }
 
@@ -29,8 +31,7 @@ std::string_view Same(std::string_view shape) { return shape; }
 
 std::string_view FromBinary(std::string_view bytes) {
   if (IsWellKnownBinary(bytes)) return bytes;
-  throw Invalid("X'{}' is not a shape in well-known binary form", ToHex(bytes.substr(0, 40)))
-      .As("WKB_PARSE_ERROR");
+  throw Invalid("X'{}' is not a shape in well-known binary form", ToHex(bytes.substr(0, 40)));
 }
 
 int32_t SridOf(std::string_view /*shape*/, Call& call) {

@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "spark/types/scanner.h"
+#include "base/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

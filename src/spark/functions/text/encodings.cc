@@ -6,12 +6,12 @@
 #include <array>
 #include <cctype>
 
+#include "base/scanner.h"
 #include "base/utf8_check.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/text/hashes.h"
 #include "spark/types/base64.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -6,12 +6,12 @@
 #include <cmath>
 #include <memory>
 
+#include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/text/characters.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

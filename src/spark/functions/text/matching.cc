@@ -2,12 +2,12 @@
 
 #include <array>
 
+#include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/nested/maps.h"
 #include "spark/functions/text/characters.h"
 #include "spark/functions/text/regex.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/scanner.h"
 #include "base/text.h"
 #include "base/utf8_check.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/types/base64.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/scanner.h"
 #include "spark/functions/text/characters.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <cctype>
 
+#include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/types/scanner.h"
 
 namespace bergy::spark {
 namespace {
