@@ -244,7 +244,7 @@ TEST_F(PrunedScan, EqualsAnUnprunedOneOnRandomTables) {
       };
       if (column.find('.') == std::string::npos &&
           !FindChild(built.metadata->schema().fields, column)->type.is_floating()) {
-        EXPECT_EQ(ends(""), ends("FILTER (WHERE rand() < 2)")) << column;
+        EXPECT_EQ(ends(""), ends("FILTER (WHERE _pos >= 0)")) << column;
       }
     }
     catalog_->DropTable(built.name);

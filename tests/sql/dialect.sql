@@ -143,7 +143,7 @@ SELECT items.x FROM (SELECT array(named_struct('x', 1)) AS items);
 --> [1]
 SELECT x, explode(array(1, 2)), row_number() OVER (ORDER BY x) FROM a;
 --> 10,1,1
---> 10,2,1
+--> 10,2,2
 SELECT '01' UNION SELECT '1' UNION ALL SELECT 1;
 --> 1
 --> 1

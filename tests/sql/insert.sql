@@ -40,7 +40,7 @@ INSERT INTO t VALUES (8, 'a');
 --> hint: id, p, d
 INSERT INTO t VALUES (8, 'a', 1), (9, 'a');
 --> error: this row has 2 values
---> at: (9
+--> at: 9,
 INSERT INTO t (id, idd) VALUES (8, 8);
 --> error: idd
 --> at: idd

@@ -115,7 +115,7 @@ MERGE INTO m USING (SELECT 1 AS id, 2 AS x, 3 AS X) s ON m.id = s.id WHEN MATCHE
 MERGE INTO m USING (SELECT 9 AS id) s ON m.id = s.id WHEN NOT MATCHED AND explode(array(true, true)) THEN INSERT (id) VALUES (9);
 --> error: explode cannot be a part of an expression
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN MATCHED AND row_number() OVER (ORDER BY s.id) = 1 THEN DELETE;
---> error: a condition or an assigned value cannot contain window functions
+--> error: a condition of WHEN cannot contain window functions
 MERGE INTO m USING (SELECT 1 AS id) s ON m.id = s.id WHEN NOT MATCHED BY SOURCE AND count(*) > 0 THEN DELETE;
 --> error: cannot contain aggregates
 

@@ -74,7 +74,7 @@ CREATE TABLE `my table` (`select` INT, `a b` INT, `a.b` INT, `q"'``` INT, `名�
   `/*@1*/` STRUCT<`x.y`: INT, `from`: INT>) PARTITIONED BY (`a.b`, 9c, `/*@1*/`.`x.y`);
 INSERT INTO `my table` VALUES (1, 2, 3, 4, 'é', 5, '2024-01-01', 6, struct(7, 8));
 SELECT `SELECT`, `a b`, `my table`.`a.b`, `q"'```, 名前, 9c, date, order, `/*@1*/`.`x.y`, `/*@1*/`.from FROM `my table` WHERE `a.b` = 3;
---> columns: select,a b,a.b,"q""'`",名前,9c,date,order,x.y,from
+--> columns: SELECT,a b,a.b,"q""'`",名前,9c,date,order,x.y,from
 --> 1,2,3,4,é,5,2024-01-01,6,7,8
 CREATE TABLE files AS SELECT 1 files;
 SELECT files.files, (SELECT count(*) FROM files.files) FROM files;

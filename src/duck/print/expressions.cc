@@ -173,9 +173,10 @@ Printer::Parsed Printer::SubqueryOf(const bound::Node& node, bool is_filter) {
   printed->GetComparisonTypeMutable() = ExpressionType::COMPARE_EQUAL;
   Parsed test = std::move(printed);
   if (subquery.kind == kNotIn) test = Operator(ExpressionType::OPERATOR_NOT, std::move(test));
-  return is_filter ? std::move(test)
-                   : Operator(ExpressionType::OPERATOR_COALESCE, std::move(test),
-                              ConstantExpression::Boolean(false));
+  return is_filter || subquery.gives_null
+             ? std::move(test)
+             : Operator(ExpressionType::OPERATOR_COALESCE, std::move(test),
+                        ConstantExpression::Boolean(false));
 }
 
 duckdb::vector<duckdb::OrderByNode> Printer::Keys(const std::vector<bound::SortKey>& keys) {

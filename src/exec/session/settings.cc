@@ -109,7 +109,7 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
     setting.set(session, value);
   } catch (const Error& error) {
     // The value may have run on into the next pair.
-    throw Error(error.code(), "{}", MaskSecrets(error.what())).WithHint(error.hint());
+    throw error.Reworded(MaskSecrets(error.what()));
   }
   return "";
 }

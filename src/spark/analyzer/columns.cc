@@ -23,19 +23,27 @@ constexpr auto kBareFunctions = std::to_array<std::pair<std::string_view, const 
     {"grouping__id", "grouping_id"},
 });
 
+// Whether the rest of the name may be a field of what was found.
+bool Fits(const Matches& matches, const plan::Name& name) {
+  if (matches.found.size() != 1) return false;
+  if (matches.parts == name.parts.size()) return true;
+  const DataType& type = matches.found[0]->column.type;
+  const auto is_next = [&](const std::string& field) {
+    return EqualsIgnoreCase(field, name.parts[matches.parts]);
+  };
+  return type.kind == Kind::kStruct ? std::ranges::any_of(type.names, is_next) : type.is_nested();
+}
+
+// If both a column and a result have the name, one that does not fit gives way to the other.
 Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
   const Matches column = site.columns != nullptr ? site.columns->Find(name.parts) : Matches();
   Matches result = site.results != nullptr ? site.results->Find(name.parts) : Matches();
   if (column.found.empty() || result.found.empty()) return column.found.empty() ? result : column;
-  const bool is_key = site.order == Site::Order::kKeysFirst &&
+  if (in_aggregate || site.order == Site::Order::kColumnsFirst || !Fits(result, name))
+    return column;
+  const bool is_key = site.order == Site::Order::kKeysFirst && Fits(column, name) &&
                       site.aggregation->GroupsBy(column.found[0]->column.id);
-  if (in_aggregate || is_key || site.order == Site::Order::kColumnsFirst) return column;
-  // In s.x, a result s comes first only if it has fields.
-  if (result.parts < name.parts.size() && !result.found[0]->column.type.is_nested()) return column;
-  const auto is_column = [&](const Attribute* each) {
-    return each->column.id == column.found[0]->column.id;
-  };
-  return std::ranges::any_of(result.found, is_column) ? column : result;
+  return is_key ? column : result;
 }
 
 Expr WithFields(Analyzer& analyzer, Expr value, const plan::Name& name, size_t used) {

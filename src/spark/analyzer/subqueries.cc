@@ -92,7 +92,9 @@ Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const
   std::vector<std::string> names;
   for (const bound::Column& column : correlation.columns) names.push_back(column.name);
   analyzer.spellings[subquery.offset] = Join(names, ", ");
-  return bound::Make(bound::Subquery{kind, std::move(query), std::move(correlation.columns)},
+  const bool gives_null = site.clause == "ON" && correlation.columns.empty();
+  return bound::Make(bound::Subquery{kind, std::move(query), std::move(correlation.columns),
+                                     written.spelling, gives_null},
                      std::move(values), std::move(type));
 }
 

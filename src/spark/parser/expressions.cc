@@ -44,7 +44,7 @@ Expression ParseSubquery(TokenStream& in, plan::Subquery::Kind kind) {
   in.Expect("(");
   auto query = std::make_shared<const plan::Relation>(ParseQuery(in));
   in.Expect(")");
-  return {plan::Subquery{kind, std::move(query)}, {}, start};
+  return {plan::Subquery{kind, std::move(query), std::string(in.TextFrom(start))}, {}, start};
 }
 
 Expression ParseParenthesized(TokenStream& in) {

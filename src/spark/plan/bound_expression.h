@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -117,9 +118,14 @@ struct Subquery {
   Kind kind = Kind::kScalar;
   Query query;                // a scalar one has at most one row
   std::vector<Column> outer;  // the columns that it takes from the queries around it
+  std::string spelling;       // as in plan::Subquery, so that GROUP BY can repeat one
+  bool gives_null = false;    // by SQL's rules, which Spark follows in a join's condition
 
   bool operator==(const Subquery& other) const {
-    return kind == other.kind && query.rows == other.query.rows;
+    const bool is_repeated = !spelling.empty() && spelling == other.spelling &&
+                             gives_null == other.gives_null &&
+                             std::ranges::equal(outer, other.outer, {}, &Column::id, &Column::id);
+    return kind == other.kind && (query.rows == other.query.rows || is_repeated);
   }
 };
 

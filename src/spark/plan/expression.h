@@ -81,6 +81,7 @@ struct Subquery {
 
   Kind kind = Kind::kScalar;
   std::shared_ptr<const Relation> query;
+  std::string spelling;  // two queries that have the same, other than none, are the same
 };
 
 // An expression that has been analyzed already, such as one of the columns of a star.

@@ -65,6 +65,15 @@ Expr NullIf(const Invocation& call) {
   });
 }
 
+// The second argument is computed only where it is needed.
+Expr UnlessNan(const Invocation& call) {
+  std::vector<Expr> given = call.arguments();
+  bound::BindCall("nanvl", given);
+  return call.analyzer.Once(given[0], [&](const Expr& value) {
+    return bound::Case({bound::CallOf("isnan", {value}), given[1], value});
+  });
+}
+
 Expr Choice(const Invocation& call) { return bound::Case(call.arguments()); }
 
 // clang-format off
@@ -89,6 +98,7 @@ constexpr auto kOperators = std::to_array<CallForm>({
 constexpr auto kConditions = std::to_array<CallForm>({
     {"if", 3, 3, Choice},
     {"nvl2", 3, 3, [](const Invocation& call) { return bound::Case({bound::IsNotNull(call[0]), call[1], call[2]}); }},
+    {"nanvl", 2, 2, UnlessNan},
     {"nullif", 2, 2, NullIf},
     {"nullifzero", 1, 1, NullIf},
     {"zeroifnull", 1, 1, [](const Invocation& call) { return call.analyzer.Call("coalesce", {call[0], bound::Int(0)}); }},

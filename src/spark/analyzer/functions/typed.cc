@@ -34,6 +34,8 @@ Expr NamedStruct(const Invocation& call) {
   std::vector<Expr> fields;
   for (size_t i = 0; i < call.size(); i += 2) {
     names.push_back(call.ConstantText(i));
+    if (names.back().empty())
+      throw Unsupported("a column or a field with an empty name is not supported");
     fields.push_back(call[i + 1]);
   }
   return bound::Struct(std::move(names), std::move(fields));

@@ -76,9 +76,10 @@ Scope ScopeAfter(Sides& sides) {
   return scope;
 }
 
-Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side) {
+// Like Spark, a natural join takes the first of several columns that have the name.
+Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side, bool is_natural) {
   const Scope::Matches matches = scope.Find(key.parts);
-  if (matches.found.size() == 1) return *matches.found[0];
+  if (matches.found.size() == 1 || (is_natural && !matches.found.empty())) return *matches.found[0];
   if (matches.found.empty()) {
     throw NotFound("the {} side of the join has no column {}", side, key.ToString())
         .As("UNRESOLVED_USING_COLUMN_FOR_JOIN")
@@ -90,15 +91,15 @@ Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side) {
 }
 
 // The keys come first, once. Each side's own can still be had under its table's name.
-Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names) {
+Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names, bool is_natural) {
   const bound::Join::Kind kind = sides.join.kind;
   std::vector<Attribute> keys;
   std::vector<Expr> tests;
   std::set<ColumnId> hidden;
   bound::Project merged;
   for (const plan::Name& name : names) {
-    const Attribute left = KeyOf(sides.left.scope, name, "left");
-    const Attribute right = KeyOf(sides.right.scope, name, "right");
+    const Attribute left = KeyOf(sides.left.scope, name, "left", is_natural);
+    const Attribute right = KeyOf(sides.right.scope, name, "right", is_natural);
     tests.push_back(bound::Equal(bound::Ref(left.column), bound::Ref(right.column)));
     hidden.insert({left.column.id, right.column.id});
     keys.push_back(kind == kRight ? right : left);
@@ -127,7 +128,9 @@ Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names) {
 
 std::vector<plan::Name> CommonNames(const Sides& sides, size_t offset) {
   std::vector<plan::Name> names;
+  std::set<std::string> seen;
   for (const bound::Column& column : sides.left.scope.Shown()) {
+    if (!seen.insert(Lower(column.name)).second) continue;
     const plan::Name name{{column.name}, offset};
     const Scope::Matches matches = sides.right.scope.Find(name.parts);
     if (!matches.found.empty() && matches.found[0]->role == Role::kShown) names.push_back(name);
@@ -172,7 +175,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
     resolve();
   }
   if (node.is_natural || !node.keys.empty())
-    return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys);
+    return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
+                      node.is_natural);
   if (node.condition) {
     Scope both = sides.left.scope;
     both.Append(sides.right.scope);

@@ -46,11 +46,7 @@ class Selector {
     if (outputs_.empty()) throw Invalid("the select list has no columns");
     std::vector<std::vector<size_t>> sets;
     if (select_.grouping) sets = AddKeys(*select_.grouping);
-    const Expr having =
-        select_.having
-            ? analyzer_.Condition(*select_.having, {"HAVING", &input_, &aliases_,
-                                                    Site::Order::kKeysFirst, aggregation_.get()})
-            : nullptr;
+    const Expr having = select_.having ? Having(*select_.having) : nullptr;
     if (select_.grouping || having || !aggregation_->empty()) Aggregate(std::move(sets));
     if (having) Keep(Placed(select_.having->offset, [&] { return aggregation_->Lift(having); }));
     for (Generator& generator : generators_) {
@@ -68,6 +64,16 @@ class Selector {
     return {"SELECT", &input_, &aliases_, Site::Order::kColumnsFirst, aggregation_.get(), windows};
   }
 
+  // Unlike WHERE, it takes a number too.
+  Expr Having(const Expression& written) {
+    const Expr value = analyzer_.Value(
+        written, {"HAVING", &input_, &computed_, Site::Order::kKeysFirst, aggregation_.get()});
+    return Placed(written.offset, [&] {
+      return value->type.is_numeric() ? bound::Cast(value, {Kind::kBoolean})
+                                      : bound::AsCondition(value);
+    });
+  }
+
   std::vector<size_t> Needs(const Expr& value) const {
     std::vector<size_t> needs;
     bound::ForEachColumn(value, [&](ColumnId id) {
@@ -79,6 +85,7 @@ class Selector {
 
   void Push(Output output, bool has_alias) {
     if (has_alias) aliases_.Add({output.column});
+    if (!output.is_made || output.is_late) computed_.Add({output.column});
     if (!output.is_made || output.is_late) places_[output.column.id] = outputs_.size();
     outputs_.push_back(std::move(output));
   }
@@ -116,7 +123,8 @@ class Selector {
                      IsInput(column->id);
     output.column = output.is_made ? bound::Column{column->id, std::move(name), output.value->type}
                                    : bound::NewColumn(std::move(name), output.value->type);
-    Push(std::move(output), alias != nullptr);
+    const bool is_field = column == nullptr && item.If<plan::Column>() != nullptr;
+    Push(std::move(output), alias != nullptr || is_field);
   }
 
   bool IsInput(ColumnId id) {
@@ -154,7 +162,7 @@ class Selector {
     }
     Aggregation refused;
     Expr key = is_place ? KeyOf(outputs_[constant->value.integer() - 1])
-                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &aliases_,
+                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &computed_,
                                                             Site::Order::kColumnsFirst, &refused}));
     if (!refused.empty() || aggregation_->UsesResult(key))
       throw Invalid("GROUP BY cannot contain aggregates")
@@ -168,7 +176,7 @@ class Selector {
   std::vector<std::vector<size_t>> AddKeys(const plan::Grouping& grouping) {
     const std::vector<std::string> all = {"all"};
     if (grouping.keys.size() == 1 && grouping.keys[0].IsWord("all") &&
-        input_.Find(all).found.empty() && aliases_.Find(all).found.empty()) {
+        input_.Find(all).found.empty() && computed_.Find(all).found.empty()) {
       for (const Output& output : outputs_) {
         if (output.is_late) continue;
         if (const Expr key = KeyOf(output); !aggregation_->UsesResult(key))
@@ -258,6 +266,7 @@ class Selector {
   std::vector<Output> outputs_;
   std::unordered_map<ColumnId, size_t> places_;  // of the outputs that are not the input's
   Scope aliases_;
+  Scope computed_;  // also those that have the name of their expression
   std::vector<Generator> generators_;
 };
 

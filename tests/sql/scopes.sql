@@ -1,0 +1,70 @@
+-- What a name means in each clause, where a column and a result could both be meant.
+CREATE TABLE t (k INT, v INT, s STRUCT<a: INT>);
+INSERT INTO t VALUES (1, 30, struct(7)), (2, 20, struct(8)), (2, 10, struct(9));
+
+-- ORDER BY takes a result first, and a column if no one result fits.
+SELECT -v AS v FROM t ORDER BY v;
+--> -30
+--> -20
+--> -10
+SELECT k AS v, -k AS v FROM t ORDER BY v LIMIT 1;
+--> 2,-2
+SELECT named_struct('b', v) AS s FROM t ORDER BY s.a DESC LIMIT 1;
+--> "{""b"":10}"
+
+-- HAVING takes a key first, GROUP BY a column, and both know a result by its expression's name.
+SELECT -k AS k FROM t GROUP BY k HAVING k > 1;
+--> -2
+SELECT named_struct('n', count(*)) AS k FROM t GROUP BY k HAVING k.n > 1;
+--> "{""n"":2}"
+SELECT k + 1, count(*) FROM t GROUP BY `(k + 1)` HAVING `count(1)` > 1;
+--> 3,2
+SELECT k FROM t GROUP BY k HAVING count(*) - 1;
+--> 2
+
+-- An item may use the aliases and the fields before it.
+SELECT v + 1 AS w, w, w * 2, s.a, a + 1 FROM t WHERE k = 1;
+--> 31,31,62,7,8
+
+-- GROUP BY may repeat a subquery of the select list.
+SELECT k IN (SELECT 2), count(*) FROM t GROUP BY k IN (SELECT 2) ORDER BY 1;
+--> false,1
+--> true,2
+SELECT k IN (SELECT 1) FROM t GROUP BY k IN (SELECT 2);
+--> condition: MISSING_AGGREGATION
+
+-- In a join's condition, IN can give NULL.
+SELECT b.id FROM range(1) a LEFT JOIN range(5, 6) b ON (a.id IN (SELECT CAST(NULL AS INT))) IS NULL;
+--> 5
+SELECT a.id, b.id FROM range(2) a LEFT JOIN range(5, 6) b ON a.id IN (SELECT k FROM t) ORDER BY 1;
+--> 0,
+--> 1,5
+SELECT a.id, b.id FROM range(2) a FULL JOIN range(5, 7) b ON a.id = 0 AND b.id > (SELECT 5) ORDER BY 1, 2;
+--> ,5
+--> 0,6
+--> 1,
+
+-- An aggregate may be tested against a subquery, alone or in a row.
+SELECT k FROM t GROUP BY k HAVING (count(*), k) NOT IN (SELECT 1, 1);
+--> 2
+SELECT nanvl(v, v / 0) FROM t WHERE k = 1;
+--> 30.0
+
+SELECT * FROM (SELECT k, v > 15 AS big, v FROM t) PIVOT (sum(v) FOR big IN (true AS yes, false AS no)) ORDER BY k;
+--> columns: k,yes,no
+--> 1,30,
+--> 2,20,10
+SELECT * FROM (SELECT 1 AS id, 5 AS a, NULL AS b, 7L AS c) UNPIVOT (n FOR name IN (a, b, c AS last)) ORDER BY n;
+--> columns: id,name,n
+--> 1,a,5
+--> 1,last,7
+SELECT IDENTIFIER('s' || '.a') FROM IDENTIFIER('default.t') WHERE k = 1;
+--> 7
+SELECT (SELECT count(*) FROM t TABLESAMPLE (100 PERCENT)), (SELECT count(*) FROM t TABLESAMPLE (2 ROWS));
+--> 3,2
+
+-- A recursion that does not end is stopped.
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 10) SELECT sum(n) FROM r;
+--> 55
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r;
+--> condition: RECURSION_LEVEL_LIMIT_EXCEEDED
