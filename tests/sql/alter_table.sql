@@ -100,3 +100,12 @@ ALTER TABLE t SET TBLPROPERTIES ('format-version'='2');
 --> error: version
 ALTER TABLE t UNSET TBLPROPERTIES ('format-version');
 --> error: cannot be unset
+
+-- REPLACE COLUMNS makes new columns, even under old names.
+CREATE TABLE replaced AS SELECT 1 AS a, 'x' AS b;
+ALTER TABLE replaced REPLACE COLUMNS (b STRING, z INT);
+SELECT * FROM replaced;
+--> columns: b,z
+--> ,
+ALTER TABLE replaced DROP COLUMNS (b, z);
+--> error: cannot drop every column

@@ -69,7 +69,7 @@ class Editor {
     const FieldPath path = ResolveMember(change.name, "drop");
     RefuseIfUsed(path);
     std::vector<Field>& siblings = Siblings(path);
-    if (siblings.size() == 1) {
+    if (siblings.size() == 1 && path.size() > 1) {
       throw Invalid("cannot drop column {}: it is the last one", DottedName(path));
     }
     siblings.erase(siblings.begin() + (path.back() - siblings.data()));
@@ -250,6 +250,8 @@ void RefuseNewDefaults(const TableMetadata& table, const Schema& schema) {
 Updates EvolveSchema(const TableMetadata& table, const std::vector<SchemaChange>& changes) {
   Editor editor(table);
   for (const SchemaChange& change : changes) std::visit(editor, change);
+  if (editor.schema().fields.empty())
+    throw Invalid("cannot drop every column: a table keeps its last one");
   Updates updates;
   if (editor.schema() != table.schema()) ReplaceSchema(table, editor.schema(), updates);
   return updates;

@@ -68,7 +68,7 @@ Expr NullIf(const Invocation& call) {
 // The second argument is computed only where it is needed.
 Expr UnlessNan(const Invocation& call) {
   std::vector<Expr> given = call.arguments();
-  bound::BindCall("nanvl", given);
+  bound::BindCall("nanvl", given, {});
   return call.analyzer.Once(given[0], [&](const Expr& value) {
     return bound::Case({bound::CallOf("isnan", {value}), given[1], value});
   });

@@ -39,12 +39,11 @@ Expr Accumulate(Summarizer& call) {
                    std::move(arguments)});
 }
 
+// Unlike Spark, it takes a window with no order: stored views have such.
 void CheckWindow(const Invocation& call) {
   if (!call.clauses.window)
     throw Invalid("{} is a window function, so it needs OVER", call.name)
         .As("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE");
-  const plan::Window& window = NamedWindow(call.analyzer, *call.clauses.window);
-  if (window.order.empty()) throw Invalid("{} needs a window with ORDER BY", call.name);
 }
 
 }  // namespace

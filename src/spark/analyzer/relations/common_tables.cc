@@ -48,7 +48,7 @@ Expr NextLevel(const CommonName& name, int64_t most_levels) {
     return bound::Compare(bound::Operator::kGreaterOrEqual, {value, bound::Long(most)});
   };
   return bound::Case(
-      {exceeds(last, most_levels < 0 ? INT64_MAX : most_levels - 1),
+      {exceeds(last, most_levels < 0 ? INT64_MAX : most_levels),
        bound::Failure(
            fmt::format(
                "the recursion of {} has not ended after {} levels; MAX RECURSION LEVEL allows more",
@@ -98,12 +98,17 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
     }
     values[i] = bound::Cast(values[i], type);
   }
-  values.push_back(NextLevel(name, written.most_levels.value_or(kMostLevels)));
+  bound::Rel rows = step.rows;
+  values.push_back(
+      bound::Ref(bound::Compute(rows, NextLevel(name, written.most_levels.value_or(kMostLevels)))));
+  // The engine would not compute a level that nothing reads.
+  rows = bound::Where(rows,
+                      bound::Compare(bound::Operator::kGreater, {values.back(), bound::Long(0)}));
   std::vector<Expr> starts = bound::Refs(first.columns);
   starts.push_back(bound::Long(0));
   return bound::Query{
       bound::MakeRelation(bound::Recursion{bound::Select(first.rows, starts),
-                                           bound::Select(step.rows, values), name.recurring}),
+                                           bound::Select(rows, values), name.recurring}),
       {name.recurring.begin(), name.recurring.end() - 1}};
 }
 
