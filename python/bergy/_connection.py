@@ -14,7 +14,6 @@ from bergy._sql import Params, as_text, bound, creation_clauses, listed, pointin
 from bergy._table import Table
 from bergy.errors import BergyWarning, InvalidError
 
-_WARNING = "warning: "
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 _view_numbers = itertools.count()
 
@@ -165,8 +164,7 @@ class Connection:
 
     @staticmethod
     def _result(reply: "native.Reply", script: str = "") -> Result:
-        messages, rows, _ = reply
-        for message in messages:
-            if message.startswith(_WARNING):
-                warnings.warn(message.removeprefix(_WARNING), BergyWarning, stacklevel=3)
+        messages, cautions, rows, _ = reply
+        for caution in cautions:
+            warnings.warn(caution, BergyWarning, stacklevel=3)
         return Result(messages, rows, script)

@@ -39,8 +39,8 @@ class Rows:
     def __arrow_c_schema__(self) -> object: ...
 
 Parameters: TypeAlias = list[Parameter] | dict[str, Parameter]
-# The messages, the result, and the text of a query with its parameters in it.
-Reply: TypeAlias = tuple[list[str], Rows | None, str]
+# The messages, the warnings, the result, and the text of a query with its parameters in it.
+Reply: TypeAlias = tuple[list[str], list[str], Rows | None, str]
 # A table's name and uuid, its snapshot's id and its partition spec's.
 WriteStart: TypeAlias = tuple[str, str, int | None, int]
 

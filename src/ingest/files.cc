@@ -104,7 +104,7 @@ Files::Files(const Context& context) : context_(context), options_(context.optio
       std::error_code failure;
       const std::string real = fs::canonical(location, failure);
       if (!seen.insert(failure ? location : real).second) {
-        context.note(fmt::format("warning: {} is named twice, and read once", location));
+        context.warn(fmt::format("{} is named twice, and read once", location));
         continue;
       }
       Add(location);

@@ -22,6 +22,7 @@ struct Context {
   Engine& engine;
   std::shared_ptr<FileIO> io;
   std::function<void(const std::string&)> note;  // tells the user of an assumption, once
+  std::function<void(const std::string&)> warn;  // the same, of what may well be a mistake
   std::function<void(std::string_view activity, int64_t done, int64_t total)> progress;
 };
 

@@ -40,11 +40,11 @@ class OpenFiles {
  public:
   OpenFiles(Statement& statement, FileRequest request)
       : request_(std::move(request)),
-        context_{request_.options, statement.session.engine, statement.session.catalogs.io(),
-                 [this, &out = statement.out](const std::string& note) {
-                   if (said_.insert(note).second)
-                     out.Status(ingest::Reworded(note, request_.options));
-                 },
+        context_{request_.options,
+                 statement.session.engine,
+                 statement.session.catalogs.io(),
+                 Once(statement.out, &Output::Status),
+                 Once(statement.out, &Output::Warn),
                  std::bind_front(&Output::Progress, &statement.out)},
         files_(context_),
         reader_(files_.all(), request_.only_declared ? request_.declared : std::vector<Field>(),
@@ -69,6 +69,13 @@ class OpenFiles {
   }
 
  private:
+  std::function<void(const std::string&)> Once(Output& out,
+                                               void (Output::*say)(const std::string&)) {
+    return [this, &out, say](const std::string& note) {
+      if (said_.insert(note).second) (out.*say)(ingest::Reworded(note, request_.options));
+    };
+  }
+
   const FileRequest request_;
   std::set<std::string> said_;
   const ingest::Context context_;

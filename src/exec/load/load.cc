@@ -303,9 +303,14 @@ LoadResult LoadFiles(exec::Statement& outer, const LoadOptions& options) {
   if (session.transaction) throw Unsupported("a load is not supported inside a transaction");
   const TableDefinition asked = ParseDefinition(options);
   std::set<std::string> said;
-  const ingest::Context context{options, session.engine, session.catalogs.io(),
+  const ingest::Context context{options,
+                                session.engine,
+                                session.catalogs.io(),
                                 [&](const std::string& message) {
                                   if (said.insert(message).second) outer.out.Status(message);
+                                },
+                                [&](const std::string& message) {
+                                  if (said.insert(message).second) outer.out.Warn(message);
                                 },
                                 std::bind_front(&Output::Progress, &outer.out)};
   const ingest::Files files(context);

@@ -63,7 +63,7 @@ struct Client::Shared {
 Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>(options)) {
   Messages out;
   shared_->session.Perform(out, [&](exec::Statement& statement) { state_ = &statement.session; });
-  warnings_ = std::move(out.reply.messages);
+  first_ = std::move(out.reply);
   shared_->engines.emplace(state_->catalogs.interruption());
 }
 
@@ -87,7 +87,7 @@ void Client::Interrupt() {
 Reply Client::Sql(std::string_view script, const Parameters& parameters) {
   const BoundScript bound(script, parameters);
   Replier out(*this, bound);
-  out.reply.messages = std::exchange(warnings_, {});
+  out.reply = std::exchange(first_, {});
   try {
     session().Execute(bound.text(), out);
   } catch (const Error& error) {

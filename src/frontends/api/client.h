@@ -16,8 +16,9 @@ namespace bergy::api {
 
 struct Reply {
   std::vector<std::string> messages;
-  std::shared_ptr<const Rows> rows;  // null if the last statement has no result
-  std::string query;                 // its text, with the parameters in it, if it is a query
+  std::vector<std::string> warnings;  // which are among the messages too
+  std::shared_ptr<const Rows> rows;   // null if the last statement has no result
+  std::string query;                  // its text, with the parameters in it, if it is a query
 };
 
 // Keeps the messages of work that gives no rows.
@@ -29,6 +30,11 @@ class Messages : public Output {
   void End() override {}
   void Statement(std::string_view /*text*/) override {}
   void Status(const std::string& message) override { reply.messages.push_back(MaskUrls(message)); }
+
+  void Warn(const std::string& message) override {
+    reply.warnings.push_back(MaskUrls(message));
+    Output::Warn(message);
+  }
 
   Reply reply;
 };
@@ -59,7 +65,7 @@ class Client {
 
   std::shared_ptr<Shared> shared_;  // with its results
   exec::SessionState* state_ = nullptr;
-  std::vector<std::string> warnings_;  // about the options, for the first reply
+  Reply first_;  // what was said about the options
 };
 
 }  // namespace bergy::api

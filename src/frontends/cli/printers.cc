@@ -127,8 +127,8 @@ class CsvPrinter : public Printer {
   virtual void Prepare(std::string& cell) {
     if (!watches_ || !HoldsFormula(cell)) return;
     watches_ = false;
-    Status(
-        "warning: a spreadsheet would run some of these values as formulas; for one, use "
+    Warn(
+        "a spreadsheet would run some of these values as formulas; for one, use "
         "--format spreadsheet");
   }
 

@@ -52,8 +52,8 @@ int RunServe(const ServeOptions& options) {
                              Join(names, ", "));
   }
   // Clients go to the locations that the metadata has, even to read.
-  for (const std::string& notice : AdoptCopies(*service.catalog, nullptr))
-    std::cerr << notice << '\n';
+  for (const auto& [text, is_warning] : AdoptCopies(*service.catalog, nullptr))
+    std::cerr << (is_warning ? "warning: " : "") << text << '\n';
 
   const auto announce = [&](const std::string& url) {
     std::cerr << fmt::format("Serving catalog {} of {}{}\n", options.catalog, service.warehouse,

@@ -19,6 +19,12 @@ namespace bergy {
 using TableAdopter = std::function<std::optional<TableMetadata>(
     const TableState& table, const MovedFolder& folder, PendingFiles& files)>;
 
+// What the user should be told of an adoption.
+struct Notice {
+  std::string text;
+  bool is_warning = false;
+};
+
 // What a Catalog that can be copied with its tables is besides.
 class AdoptingCatalog {
  public:
@@ -26,7 +32,7 @@ class AdoptingCatalog {
 
   // Adopts `table`, which may be null or missing, and all that was copied with the same catalog
   // file. Returns what the user should be told, which is nothing unless a table was looked at.
-  virtual std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) = 0;
+  virtual std::vector<Notice> Adopt(const TableName* table, const TableAdopter& adopter) = 0;
 };
 
 // As FindMove, but nothing if the metadata file came there alone, without the table's manifests.

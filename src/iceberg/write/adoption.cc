@@ -104,8 +104,8 @@ std::optional<TableMetadata> AdoptTable(const Workers& workers, const ProgressRe
 
 }  // namespace
 
-std::vector<std::string> AdoptCopies(Catalog& catalog, const TableName* table,
-                                     const Workers& workers, const ProgressReport& report) {
+std::vector<Notice> AdoptCopies(Catalog& catalog, const TableName* table, const Workers& workers,
+                                const ProgressReport& report) {
   auto* adopting = dynamic_cast<AdoptingCatalog*>(&catalog);
   if (adopting == nullptr) return {};
   return adopting->Adopt(table, std::bind_front(AdoptTable, std::cref(workers), std::cref(report)));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/catalog/copies.h"
 #include "iceberg/write/snapshot_mover.h"
 
 // Makes the tables in a copied or moved folder name that folder; see iceberg/catalog/copies.h. Data
@@ -14,9 +14,9 @@ namespace bergy {
 
 // Call it before loading `table`, which may be null, in order to change it. It costs next to
 // nothing unless the catalog was copied or moved. Returns what the user should be told.
-std::vector<std::string> AdoptCopies(Catalog& catalog, const TableName* table,
-                                     const Workers& workers = {},
-                                     const ProgressReport& report = nullptr);
+std::vector<Notice> AdoptCopies(Catalog& catalog, const TableName* table,
+                                const Workers& workers = {},
+                                const ProgressReport& report = nullptr);
 
 // Registers a table. If the file lies in a copy of its table's folder, then it is the copy that
 // gets the name, through a new metadata file.

@@ -193,7 +193,7 @@ Type InferType(const Profile& column, const std::string& path, const Context& co
   }
   if (std::optional<Type> type = DateType(column)) return *std::move(type);
   if (const std::optional<std::string> why = WhyString(column))
-    context.note(fmt::format("warning: column {} is taken as a string, since {}", path, *why));
+    context.warn(fmt::format("column {} is taken as a string, since {}", path, *why));
   return {Kind::kString};
 }
 

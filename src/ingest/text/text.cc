@@ -139,8 +139,8 @@ class TextInput final : public Input {
           file.name, Count(empty, "row")));
     }
     if (malformed > 0) {
-      context_.note(fmt::format("warning: left out {}, the first at {}",
-                                Count(malformed, "malformed row"), file.Place(first_malformed)));
+      context_.warn(fmt::format("left out {}, the first at {}", Count(malformed, "malformed row"),
+                                file.Place(first_malformed)));
     }
   }
 

@@ -64,6 +64,7 @@ struct Call {
 struct Native {
   std::string name;
   bool is_random = false;
+  std::vector<std::string> labels;  // the names of its last arguments, as in f(1, unit := 'day')
 
   bool operator==(const Native&) const = default;
 };

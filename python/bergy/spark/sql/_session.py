@@ -119,7 +119,7 @@ class SparkSession(Partial):
             if not result.has_rows:
                 return DataFrame(self, None, "", pa.schema([]))
             view = self._new_view()
-            if (query := reply[2]) and not is_random(query):
+            if (query := reply[3]) and not is_random(query):
                 client.pin(view.name, query)
             else:
                 self._connection.register(view.name, result.to_arrow())

@@ -102,7 +102,7 @@ class HadoopCatalog final : public Catalog, public AdoptingCatalog {
     return state;
   }
 
-  std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) override {
+  std::vector<Notice> Adopt(const TableName* table, const TableAdopter& adopter) override {
     if (table == nullptr || Scheme(warehouse_) != "file") return {};
     const TableState base = LoadTable(*table);
     const std::string& recorded = base.metadata->location;
@@ -118,8 +118,8 @@ class HadoopCatalog final : public Catalog, public AdoptingCatalog {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kStale) throw;
     }
-    return {fmt::format("Table {} was copied or moved from {}, and is now its own", Spell(*table),
-                        recorded)};
+    return {{fmt::format("Table {} was copied or moved from {}, and is now its own", Spell(*table),
+                         recorded)}};
   }
 
   std::string NamespaceLocation(const Namespace& space) override {

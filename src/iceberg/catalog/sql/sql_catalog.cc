@@ -89,7 +89,7 @@ class SqlCatalog final : public SqlNamespaces, public ViewCatalog, public Adopti
     return false;
   }
 
-  std::vector<std::string> Adopt(const TableName* table, const TableAdopter& adopter) override {
+  std::vector<Notice> Adopt(const TableName* table, const TableAdopter& adopter) override {
     const std::scoped_lock lock(mutex_);
     if (!HasFolder()) return {};
     return folder_.Adopt(adopter, [&] { return table ? MetadataLocation(kTable, *table) : ""; });

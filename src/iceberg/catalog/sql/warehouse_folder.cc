@@ -76,8 +76,8 @@ void WarehouseFolder::MoveNamespace(Properties& properties) {
 }
 
 // A namespace exists by having some property, so one that loses its location gets another.
-std::vector<std::string> WarehouseFolder::StoreNamespaces() {
-  std::vector<std::string> notices;
+std::vector<Notice> WarehouseFolder::StoreNamespaces() {
+  std::vector<Notice> notices;
   for (const Database::Row& row :
        database_.Run("SELECT catalog_name, namespace, property_value"
                      " FROM iceberg_namespace_properties WHERE property_key = 'location'",
@@ -86,10 +86,10 @@ std::vector<std::string> WarehouseFolder::StoreNamespaces() {
     MoveNamespace(properties);
     if (properties.empty()) {
       properties = {{"exists", "true"}};
-      notices.push_back(
-          fmt::format("warning: namespace {}.{} no longer has the location {}, which "
-                      "lies outside this copy",
-                      row[0], row[1], row[2]));
+      notices.push_back({fmt::format("namespace {}.{} no longer has the location {}, which "
+                                     "lies outside this copy",
+                                     row[0], row[1], row[2]),
+                         true});
     }
     database_.Run(
         "UPDATE OR REPLACE iceberg_namespace_properties SET property_key = ?3, property_value = ?4"
@@ -101,7 +101,7 @@ std::vector<std::string> WarehouseFolder::StoreNamespaces() {
 
 void WarehouseFolder::Claim() {
   if (Survey().is_recorded) return;
-  std::vector<std::string> notices;
+  std::vector<Notice> notices;
   database_.Transaction([&] {
     place_.reset();  // another process may have come first
     if (Survey().is_recorded) return;
@@ -136,8 +136,8 @@ std::vector<WarehouseFolder::Entry> WarehouseFolder::Entries() {
   return entries;
 }
 
-std::vector<std::string> WarehouseFolder::Adopt(const TableAdopter& adopter,
-                                                const std::function<std::string()>& wanted) {
+std::vector<Notice> WarehouseFolder::Adopt(const TableAdopter& adopter,
+                                           const std::function<std::string()>& wanted) {
   Claim();
   if (Survey().inherited.empty()) return std::exchange(notices_, {});
   place_.reset();
@@ -151,17 +151,17 @@ std::vector<std::string> WarehouseFolder::Adopt(const TableAdopter& adopter,
       if (error.code() == ErrorCode::kCancelled) throw;
       if (error.code() == ErrorCode::kStale) continue;
       if (failures_.insert_or_assign(entry.location, error.what()).second) {
-        notices_.push_back(
-            fmt::format("warning: {} is read-only: {}", entry.Spell(), error.what()));
+        notices_.push_back({fmt::format("{} is read-only: {}", entry.Spell(), error.what()), true});
       }
     }
   }
   place_.reset();
   if (!origin.empty()) {
     database_.Transaction([&] { ForgetAdopted(database_); });
-    notices_.insert(notices_.begin(),
-                    fmt::format("The warehouse {} was copied or moved from {}, and is now its own",
-                                ParentOf(file_), origin));
+    notices_.insert(
+        notices_.begin(),
+        Notice{fmt::format("The warehouse {} was copied or moved from {}, and is now its own",
+                           ParentOf(file_), origin)});
   }
   return std::exchange(notices_, {});
 }
@@ -183,8 +183,9 @@ bool WarehouseFolder::AdoptEntry(const Entry& entry, const TableAdopter& adopter
       entry.is_view ? AdoptView(entry, files) : AdoptTable(entry, adopter, files);
   if (adopted.empty() && Survey().inherited.at(entry.location).folder.is_copy) {
     database_.Transaction([&] { RecordOutside(database_, entry.location); });
-    notices_.push_back(fmt::format("warning: {} is read-only here, since it lies outside this copy",
-                                   entry.Spell()));
+    notices_.push_back(
+        {fmt::format("{} is read-only here, since it lies outside this copy", entry.Spell()),
+         true});
     return false;
   }
   const auto swap = [&] {
@@ -208,9 +209,10 @@ std::string WarehouseFolder::AdoptTable(const Entry& entry, const TableAdopter& 
   if (!next) return "";
   if (!GetBoolean(next->properties, property::kGcEnabled) &&
       GetBoolean(table.metadata->properties, property::kGcEnabled)) {
-    notices_.push_back(fmt::format(
-        "warning: {} now has gc.enabled=false, since some of its files lie outside this copy",
-        entry.Spell()));
+    notices_.push_back(
+        {fmt::format("{} now has gc.enabled=false, since some of its files lie outside this copy",
+                     entry.Spell()),
+         true});
   }
   return WriteMetadataAfter(entry.location, *next, files);
 }

@@ -39,13 +39,13 @@ class WarehouseFolder {
 
   // Each table and view is a commit of its own, so another process can finish what a crash leaves.
   // One that fails stays read-only, and is tried again when it is the one that is `wanted`.
-  std::vector<std::string> Adopt(const TableAdopter& adopter,
-                                 const std::function<std::string()>& wanted);
+  std::vector<Notice> Adopt(const TableAdopter& adopter,
+                            const std::function<std::string()>& wanted);
 
  private:
   struct Entry;
 
-  std::vector<std::string> StoreNamespaces();
+  std::vector<Notice> StoreNamespaces();
   std::vector<Entry> Entries();
   bool AdoptEntry(const Entry& entry, const TableAdopter& adopter);
   std::string AdoptTable(const Entry& entry, const TableAdopter& adopter, PendingFiles& files);
@@ -56,7 +56,7 @@ class WarehouseFolder {
   const std::shared_ptr<FileIO> io_;
   std::optional<WarehousePlace> place_;
   std::map<std::string, std::string> failures_;  // why adopting these failed
-  std::vector<std::string> notices_;
+  std::vector<Notice> notices_;
 };
 
 }  // namespace bergy
