@@ -82,6 +82,10 @@ set(engine_libraries $<LINK_ONLY:duckdb_parquet> $<LINK_ONLY:duckdb::duckdb> $<L
                      $<LINK_ONLY:simdutf::simdutf>)
 target_link_libraries(bergy_engine PUBLIC bergy::core PRIVATE ${engine_libraries})
 
+# GCC takes the unused alternatives of a variant within a variant for values that were never set.
+bergy_sources(command_parsers spark/parser/commands)
+set_source_files_properties(${command_parsers} PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+
 # The page that `bergy inspect` fills in.
 set(page_folder "${PROJECT_SOURCE_DIR}/src/upkeep/inspect/page")
 file(GLOB page_sources CONFIGURE_DEPENDS "${page_folder}/*")

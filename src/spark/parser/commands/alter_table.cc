@@ -202,10 +202,8 @@ plan::Command ParseComment(TokenStream& in, const std::string& opening) {
     return plan::AlterNamespace{name, {}, {"comment"}};
   }
   const Properties comment = {{"comment", in.String()}};
-  if (!is_table) return plan::AlterNamespace{name, comment};
-  plan::AlterTable alter{name};
-  alter.change.emplace<plan::SetProperties>(comment);
-  return alter;
+  if (is_table) return plan::AlterTable{name, plan::SetProperties{comment}};
+  return plan::AlterNamespace{name, comment};
 }
 
 }  // namespace bergy::spark
