@@ -5,6 +5,7 @@
 #include <duckdb/parser/statement/set_statement.hpp>
 
 #include "duck/functions/functions.h"
+#include "duck/functions/sequences.h"
 #include "duck/optimizer.h"
 #include "duck/ordering.h"
 #include "duck/readers/file_system.h"
@@ -63,11 +64,13 @@ DuckDatabase::DuckDatabase()
     loader.RegisterFunction(std::move(function));
   }
   for (const auto& extension :
-       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs()})
+       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs(), SequenceBarriers()})
     duckdb::OptimizerExtension::Register(config(), extension);
   loader.RegisterFunction(BuildFunction());
-  for (const auto& functions :
-       {CallFunctions(), CastFunctions(), ArithmeticFunctions(), SortingFunctions()}) {
+  loader.RegisterFunction(RunFunction());
+  loader.RegisterFunction(DrawFunction());
+  loader.RegisterFunction(AccumulateFunction());
+  for (const auto& functions : {CastFunctions(), ArithmeticFunctions(), SortingFunctions()}) {
     for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);
   }
 

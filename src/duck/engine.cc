@@ -11,6 +11,7 @@
 #include "duck/arrow/batch_joiner.h"
 #include "duck/binding.h"
 #include "duck/database.h"
+#include "duck/functions/sequences.h"
 #include "duck/print/printer.h"
 #include "duck/query_errors.h"
 #include "duck/render.h"
@@ -35,7 +36,17 @@ class Running {
 
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
-  ~Running() { database_.sources->Clear(); }
+  ~Running() {
+    database_.sources->Clear();
+    if (usual_threads_) database_.UseThreads(*usual_threads_);
+  }
+
+  // Call it between printing the query and submitting it.
+  void FitThreads() const {
+    if (std::ranges::none_of(database_.sources->expressions, HasSequence)) return;
+    usual_threads_ = database_.sources->workers.count;
+    database_.UseThreads(1);
+  }
 
   Printer printer(bool untyped = false) const { return Printer(*database_.sources, untyped); }
 
@@ -43,6 +54,7 @@ class Running {
   // well.
   void Stream(Statement statement, const ChunkConsumer& consume,
               const std::function<void(const Rows&)>& begin = {}) const {
+    FitThreads();
     WithQueryErrors([&] {
       duckdb::unique_ptr<duckdb::QueryResult> submitted =
           database_.connection.Submit(std::move(statement));
@@ -78,6 +90,7 @@ class Running {
   }
 
   DuckDatabase& database_;
+  mutable std::optional<size_t> usual_threads_;
 };
 
 }  // namespace
@@ -129,8 +142,10 @@ void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consum
 
 arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query) {
   const Running running(*database_);
+  Statement statement = running.printer().Statement(query);
+  running.FitThreads();
   ArrowCollector collector(database_->context(), ArrowResult(query.columns));
-  const auto result = database_->connection.Query(running.printer().Statement(query));
+  const auto result = database_->connection.Query(std::move(statement));
   if (result->HasError()) ThrowQueryError(result->GetErrorObject());
   return collector.batches();
 }

@@ -21,3 +21,65 @@ SELECT count_if(nullif(substr(uuid(), 1, 1), 'a') = 'a'), count_if(nullifzero(in
 --> 0,0
 SELECT count_if(string(int(rand() * 2)) LIKE ANY ('0', '1')), count_if(int(rand() * 2) IN (0, 1)) FROM t;
 --> 3000,3000
+
+-- So it is within an aggregate.
+SELECT avg(if(rand() < 0.5, 7, NULL)), avg(if(rand() < 0.5, 7.5, NULL)), avg(if(rand() < 0.5, INTERVAL 1 DAY, NULL)) FROM t;
+--> 7.0,7.50000,INTERVAL '1 00:00:00' DAY TO SECOND
+SELECT array_contains(collect_list(if(rand() < 0.5, 1, NULL)), 2), size(collect_set(if(rand() < 0.5, 1, NULL))) FROM t;
+--> false,1
+SELECT count(f), count(l) FROM (SELECT first(if(rand() < 0.5, 1, NULL), true) AS f, last(if(rand() < 0.5, 1, NULL), true) AS l FROM t GROUP BY id % 30);
+--> 30,30
+SELECT count(DISTINCT 1, if(rand() < 0.5, 1, NULL)), max(array(int(rand() * 20))), min(struct(int(rand() * 20) AS a)).a FROM t;
+--> 1,[19],0
+
+-- A seed gives what Spark gives the rows of one partition.
+SELECT rand(7), shuffle(array(1, 2, 3, 4, 5), 7), uuid(7), round(randn(7), 12) FROM range(3);
+--> 0.28188121484885875,"[1,2,5,3,4]",cee40aac-b68a-440d-b75a-41718652cb36,-1.77375555611
+--> 0.45998819035056326,"[1,5,4,2,3]",50fe06d6-e030-43ea-9ff6-ff3a773b207a,-0.32537852999
+--> 0.7690971666031955,"[5,2,1,3,4]",9bf20e3c-97d1-45bc-8959-2e07ee8cb0f7,1.163757132592
+SELECT random(NULL), randstr(10, 0), randstr(NULL, 0), uniform(10, 20, 0), uniform(1.5, 3L, 0), typeof(uniform(1L, 3F, 0));
+--> 0.7604953758285915,ceV0PXaR2I,"",17,2.6,float
+SELECT collect_list(id) FROM (SELECT * FROM range(30)) TABLESAMPLE (30 PERCENT) REPEATABLE (5);
+--> "[0,1,5,6,8,9,11,15,16,20,23,25,28,29]"
+SELECT rand(id) FROM t;
+--> condition: SEED_EXPRESSION_IS_UNFOLDABLE
+SELECT rand(1.0);
+--> condition: DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE
+SELECT uniform(id, 9) FROM t;
+--> condition: DATATYPE_MISMATCH.NON_FOLDABLE_INPUT
+SELECT randstr(-1);
+--> condition: INVALID_PARAMETER_VALUE.LENGTH
+
+-- The sequence goes on across files and the branches of a UNION, however many threads there are,
+-- and a WHERE does not change which value a row gets.
+INSERT INTO t SELECT id, id % 7 FROM range(3000, 6000);
+INSERT INTO t SELECT id, id % 7 FROM range(6000, 9000);
+SET threads = 4;
+SELECT sum(id * id) FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (1);
+--> $sample
+SELECT sum(if(lot = 3, id, 0)) FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (1);
+--> $part
+SELECT sum(id) FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (1) WHERE lot = 3;
+--> ${part}
+SELECT sum(id) FROM (SELECT *, rand(1) AS r FROM t) WHERE lot = 3 AND r < 0.1;
+--> ${part}
+SET threads = 3;
+CREATE TABLE sample AS SELECT * FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (1);
+SELECT sum(id * id) FROM sample;
+--> ${sample}
+SELECT count(DISTINCT rand(1)), count(DISTINCT monotonically_increasing_id()), max(monotonically_increasing_id())
+FROM (SELECT id FROM t UNION ALL SELECT id FROM t);
+--> 18000,18000,17999
+
+-- Without a seed, each row has its own value.
+SELECT count(DISTINCT randstr(20)), count(DISTINCT shuffle(array(1, 2, 3))), min(uniform(1, 4)), max(uniform(1, 4)) FROM t;
+--> 9000,6,1,3
+
+SELECT count(DISTINCT input_file_name()), every(input_file_name() = _file), max(spark_partition_id()) FROM t;
+--> 3,true,0
+SELECT input_file_name(), input_file_block_start(), input_file_block_length();
+--> "",-1,-1
+SELECT input_file_name() FROM t a JOIN t b USING (id);
+--> error: only where FROM names one Iceberg table
+SELECT input_file_block_start() FROM t;
+--> error: not supported for the rows of a table

@@ -129,6 +129,7 @@ SELECT hash(1), flatten(array(array(1), NULL));
 SHOW FUNCTIONS LIKE 'try_a*|XXHASH64';
 --> try_add
 --> try_aes_decrypt
+--> try_avg
 --> xxhash64
 
 -- A star, a lateral query and a chain of set operations have the columns and types of Spark's.
@@ -150,9 +151,6 @@ SELECT '01' UNION SELECT '1' UNION ALL SELECT 1;
 --> 1
 
 -- What is not done Spark's way is refused.
-SELECT approx_count_distinct(1);
---> error: function approx_count_distinct is not supported
---> hint: count(DISTINCT x)
 SELECT TRY_CAST(map('x', 1) AS MAP<INT, INT>);
 --> error: TRY_CAST is not supported for the keys of a map
 SELECT from_utc_timestamp(CAST('2024-01-01 00:00:00.123456789' AS TIMESTAMPTZ_NS), 'UTC');

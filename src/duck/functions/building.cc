@@ -8,8 +8,10 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 
 #include "duck/functions/functions.h"
+#include "duck/functions/sequences.h"
 #include "duck/scan/sources.h"
 #include "duck/spark_values.h"
+#include "spark/functions/function.h"
 #include "spark/plan/folding.h"
 
 namespace bergy {
@@ -113,8 +115,9 @@ class Builder {
 
   Built Call(const Expr& value, std::string_view shortcut, Arguments operands,
              const LogicalType& type) const {
-    if (shortcut.empty())
-      return Ours(value->is_random ? "bergy_draw" : "bergy_run", value, std::move(operands));
+    if (spark::FunctionAt(value->If<bound::Call>()->function).is_random)
+      return Ours(kDrawName, value, std::move(operands));
+    if (shortcut.empty()) return Ours("bergy_run", value, std::move(operands));
     if (shortcut == "case") return Case(std::move(operands), type);
     if (shortcut == "coalesce")
       return WithChildren<duckdb::BoundOperatorExpression>(std::move(operands), OPERATOR_COALESCE,

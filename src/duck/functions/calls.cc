@@ -26,11 +26,7 @@ duckdb::unique_ptr<duckdb::FunctionLocalState> StartRunning(
   const auto& operation = data->Cast<Operation>();
   auto running = duckdb::make_uniq<Running>();
   running->function = &spark::FunctionAt(operation.node->If<bound::Call>()->function);
-  spark::Call& call = running->call;
-  for (const bound::Expr& operand : operation.node->operands) call.types.push_back(operand->type);
-  call.values.resize(call.types.size());
-  call.result = operation.node->type;
-  call.zone = operation.zone;
+  running->call = CallFor(*operation.node, operation.zone);
   return running;
 }
 
@@ -55,19 +51,13 @@ void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
   }
 }
 
-duckdb::ScalarFunction RunFunction(const char* name) {
-  duckdb::ScalarFunction function =
-      Variadic(GenericFunction(name, kFirstArgument, RunRows, Operation::Bind));
-  function.SetInitStateCallback(StartRunning);
-  return function;
-}
-
 }  // namespace
 
-std::vector<duckdb::ScalarFunction> CallFunctions() {
-  duckdb::ScalarFunction random = RunFunction("bergy_draw");
-  random.SetVolatile();
-  return {RunFunction("bergy_run"), random};
+duckdb::ScalarFunction RunFunction() {
+  duckdb::ScalarFunction function =
+      Variadic(GenericFunction("bergy_run", kFirstArgument, RunRows, Operation::Bind));
+  function.SetInitStateCallback(StartRunning);
+  return function;
 }
 
 }  // namespace bergy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <duckdb/function/aggregate_function.hpp>
 #include <duckdb/function/scalar_function.hpp>
 #include <string>
 #include <vector>
@@ -74,9 +75,10 @@ duckdb::ScalarFunction BuildFunction();
 // bergy_cast(position, value), and bergy_relabel(value, NULL::type), which keeps its bits.
 std::vector<duckdb::ScalarFunction> CastFunctions();
 
-// bergy_run(position, argument, ...) for any function in spark/functions, and bergy_draw for one
-// that is random.
-std::vector<duckdb::ScalarFunction> CallFunctions();
+// bergy_run(position, argument, ...) for a function in spark/functions, and kAccumulateName for an
+// aggregate.
+duckdb::ScalarFunction RunFunction();
+duckdb::AggregateFunction AccumulateFunction();
 
 // The shortcuts that the tables in spark/functions name.
 std::vector<duckdb::ScalarFunction> ArithmeticFunctions();

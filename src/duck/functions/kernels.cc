@@ -5,7 +5,6 @@
 #include <duckdb/common/vector/dictionary_vector.hpp>
 
 #include "duck/spark_values.h"
-#include "spark/functions/kernel.h"
 
 namespace bergy {
 namespace {
@@ -77,38 +76,11 @@ class VectorResults final : public spark::Results {
   Vector& flat_;
 };
 
-// What a Column points into.
-struct Backing {
-  duckdb::UnifiedVectorFormat format;
-  std::vector<Literal> boxed;
-};
-
-spark::Column View(const Vector& vector, idx_t size, bool is_boxed, Backing& backing) {
-  const Form form = is_boxed ? Form::kBoxed : FormOf(vector.GetType());
-  if (form != Form::kBoxed) {
-    duckdb::UnifiedVectorFormat& format = backing.format;
-    vector.ToUnifiedFormat(format);
-    return {form, format.data, format.sel->data(), format.validity.GetData()};
-  }
-  const bool is_constant = vector.GetVectorType() == VectorType::CONSTANT_VECTOR;
-  const ValueReader reader(vector);
-  for (idx_t row = 0; row < (is_constant ? 1 : size); ++row)
-    backing.boxed.push_back(reader.At(row));
-  return {form, backing.boxed.data(),
-          is_constant ? duckdb::ConstantVector::ZeroSelectionVector()->data() : nullptr};
-}
-
 void RunOnVectors(const spark::Function& function, spark::Call& call,
                   std::span<const Vector* const> arguments, idx_t size, Vector& result) {
-  std::vector<Backing> backings(arguments.size());
-  std::vector<spark::Column> columns;
-  columns.reserve(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const bool is_boxed = i < 32 && (function.kernel.boxed >> i & 1) != 0;
-    columns.push_back(View(*arguments[i], size, is_boxed, backings[i]));
-  }
+  const ColumnViews views(function, arguments, size);
   VectorResults results(result);
-  spark::RunOnColumns(function, call, columns, size, results);
+  spark::RunOnColumns(function, call, views.columns(), size, results);
 }
 
 // Only the entries that the rows use are computed, since the function may fail on another.
@@ -144,6 +116,43 @@ bool IsSmallDictionary(const Vector& vector, idx_t rows) {
 }
 
 }  // namespace
+
+spark::Call CallFor(const bound::Node& node, const spark::Zone& zone) {
+  spark::Call call;
+  for (const bound::Expr& operand : node.operands) {
+    const auto* constant = operand->If<bound::Constant>();
+    call.values.push_back(constant != nullptr ? constant->value : Literal());
+    call.types.push_back(operand->type);
+  }
+  call.result = node.type;
+  call.zone = zone;
+  return call;
+}
+
+ColumnViews::ColumnViews(const spark::Function& function, std::span<const Vector* const> arguments,
+                         idx_t size)
+    : backings_(arguments.size()) {
+  columns_.reserve(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_boxed = i < 32 && (function.kernel.boxed >> i & 1) != 0;
+    columns_.push_back(View(*arguments[i], size, is_boxed, backings_[i]));
+  }
+}
+
+spark::Column ColumnViews::View(const Vector& vector, idx_t size, bool is_boxed, Backing& backing) {
+  const Form form = is_boxed ? Form::kBoxed : FormOf(vector.GetType());
+  if (form != Form::kBoxed) {
+    duckdb::UnifiedVectorFormat& format = backing.format;
+    vector.ToUnifiedFormat(format);
+    return {form, format.data, format.sel->data(), format.validity.GetData()};
+  }
+  const bool is_constant = vector.GetVectorType() == VectorType::CONSTANT_VECTOR;
+  const ValueReader reader(vector);
+  for (idx_t row = 0; row < (is_constant ? 1 : size); ++row)
+    backing.boxed.push_back(reader.At(row));
+  return {form, backing.boxed.data(),
+          is_constant ? duckdb::ConstantVector::ZeroSelectionVector()->data() : nullptr};
+}
 
 void RunKernel(const spark::Function& function, spark::Call& call, duckdb::DataChunk& input,
                size_t first_argument, Vector& result) {

@@ -204,10 +204,10 @@ Printer::Parsed Printer::SummaryOf(const bound::Summary& call) {
   const auto* native = std::get_if<std::string>(&call.function);
   const std::string name = native != nullptr ? *native : kAccumulateName;
   if (native == nullptr) {
-    const Expr site =
-        bound::Make(bound::Call{std::get<size_t>(call.function)}, call.arguments, call.result.type);
-    arguments.push_back(
-        ConstantExpression::Integer(static_cast<int64_t>(sources_.AddOperation(site))));
+    arguments.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
+    sources_.expressions.push_back(bound::Make(bound::Call{std::get<size_t>(call.function)},
+                                               call.arguments, call.result.type,
+                                               call.arguments[0]->offset));
   }
   for (const Expr& argument : call.arguments)
     arguments.push_back(name == "grouping" ? Leaf(argument, false) : Value(argument));

@@ -55,13 +55,23 @@ constexpr auto kDefaults = std::to_array<Defaults>({
     {"approx_percentile", 2, "10000"},
     {"listagg", 1, "NULL"},
     {"string_agg", 1, "NULL"},
+    {"approx_top_k", 1, "5|10000"},
+    {"approx_top_k_accumulate", 1, "10000"},
+    {"approx_top_k_combine", 1, "-1"},
+    {"approx_top_k_estimate", 1, "5"},
+    {"hll_sketch_agg", 1, "12"},
+    {"hll_union", 2, "false"},
+    {"hll_union_agg", 1, "false"},
+    {"theta_sketch_agg", 1, "12"},
+    {"theta_union", 2, "12"},
+    {"theta_union_agg", 1, "12"},
 });
 
 // Spark shows these in capitals.
 constexpr std::string_view kCapitals =
     " acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor "
     "hypot log log10 log1p log2 pi power radians rlike regexp regexp_like sec signum sin sinh sqrt "
-    "tan tanh rank dense_rank percent_rank ";
+    "tan tanh rank dense_rank percent_rank spark_partition_id ";
 
 constexpr std::string_view kInfix = " + - * / % div & | ^ << >> >>> = < <= > >= <=> ";
 
@@ -217,6 +227,8 @@ class Namer {
   std::string OfCall(const plan::Call& call, const Expression& expression) const {
     Names parts = Each(expression.children);
     if (call.name == "count" && parts == Names{"*"}) parts = {"1"};
+    if (IsAmong(call.name, " rank dense_rank percent_rank uuid ")) parts.clear();
+    if (IsAmong(call.name, " shuffle approx_count_distinct ")) parts.resize(1);
     std::string text = call.is_operator ? OfSyntax(call.name, parts) : "";
     if (text.empty() && !parts.empty()) text = OfOperator(call.name, parts);
     if (!text.empty()) return text;
@@ -231,7 +243,13 @@ class Namer {
     const plan::Clauses& clauses = call.clauses ? *call.clauses : none;
     text = fmt::format("{}({}{})", IsAmong(call.name, kCapitals) ? Upper(call.name) : call.name,
                        clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
-    if (!clauses.order.empty()) text += " WITHIN GROUP (" + OfKeys(clauses.order) + ')';
+    // Spark shows the order of mode the other way round.
+    if (clauses.order.size() == 1 && IsAmong(call.name, " mode percentile_cont percentile_disc ")) {
+      text += fmt::format(" WITHIN GROUP (ORDER BY {}{})", Of(clauses.order[0].value),
+                          clauses.order[0].descending != (call.name == "mode") ? " DESC" : "");
+    } else if (!clauses.order.empty()) {
+      text += " WITHIN GROUP (" + OfKeys(clauses.order) + ')';
+    }
     if (clauses.filter) text += " FILTER (WHERE " + Of(*clauses.filter) + ')';
     return clauses.window ? text + OfWindow(*clauses.window, call.name) : text;
   }

@@ -98,6 +98,15 @@ std::span<const FunctionGroup> FunctionGroups() {
       {"Iceberg's transforms", Transforms()},
       {"Generators", Generators()},
       {"Aggregates", AggregateParts()},
+      {"Aggregates", Statistics()},
+      {"Aggregates", Distributions()},
+      {"Sketches", CountingSketches()},
+      {"Sketches", FrequentItems()},
+      {"Sketches", HllSketches()},
+      {"Sketches", ThetaSketches()},
+      {"Sketches", KllSketches()},
+      {"The session and chance", Draws()},
+      {"Windows of time", TimeWindows()},
   });
   return groups;
 }

@@ -34,6 +34,15 @@ std::span<const Function> VariantFunctions();
 std::span<const Function> Transforms();
 std::span<const Function> Generators();
 std::span<const Function> AggregateParts();
+std::span<const Function> Statistics();
+std::span<const Function> Distributions();
+std::span<const Function> CountingSketches();
+std::span<const Function> FrequentItems();
+std::span<const Function> HllSketches();
+std::span<const Function> ThetaSketches();
+std::span<const Function> KllSketches();
+std::span<const Function> Draws();
+std::span<const Function> TimeWindows();
 
 // A list of more items than this is refused before it is built, and so is text of more bytes.
 inline constexpr int64_t kLongestBuilt = int64_t{1} << 28;

@@ -17,8 +17,9 @@ std::unordered_set<std::string> Words(std::string_view text) {
 }
 
 bool IsNeverNull(const std::string& function) {
-  static const auto names =
-      Words("array map hash xxhash64 isnan e pi current_timezone rand random randn");
+  static const auto names = Words(
+      "array map hash xxhash64 isnan e pi current_timezone _next_rand _next_randn _next_uuid "
+      "_next_randstr _randstr monotonically_increasing_id");
   return names.contains(function);
 }
 

@@ -25,12 +25,14 @@ Expr CountValues(Summarizer& call) {
     return Counted(call, counts_rows ? std::vector<Expr>() : call.arguments);
   }
   std::vector<std::string> names;
-  std::vector<Expr> tests;
-  for (const Expr& value : call.arguments) {
-    names.push_back(std::to_string(names.size()));
-    tests.push_back(bound::IsNotNull(value));
-  }
-  return Counted(call, {bound::Case({bound::And(tests), bound::Struct(names, call.arguments)})});
+  for (size_t i = 0; i < call.arguments.size(); ++i) names.push_back(std::to_string(i));
+  const auto if_whole = [](const Expr& row) {
+    std::vector<Expr> tests;
+    for (size_t i = 0; i < row->type.children.size(); ++i)
+      tests.push_back(bound::IsNotNull(bound::MemberOf(row, i)));
+    return bound::Case({bound::And(tests), row});
+  };
+  return Counted(call, {call.call.analyzer.Once(bound::Struct(names, call.arguments), if_whole)});
 }
 
 Expr Truth(const Summarizer& call) {
@@ -42,24 +44,62 @@ Expr CountIf(Summarizer& call) {
   return Counted(call, {bound::Case({Truth(call), bound::Boolean(true)})});
 }
 
-// What holds the engine's sum of these numbers exactly.
-DataType TotalOf(const DataType& number) {
-  return number.is_floating() ? number : DecimalOf(kMostDigits, number.scale);
+// A timestamp counts as its seconds.
+Expr Summand(const Summarizer& call, const Expr& value) {
+  return value->type.kind == kInstant ? bound::Cast(value, {kDouble})
+                                      : call.Scalar("_summand", {value});
+}
+
+// The exact sum and the count of some numbers.
+struct Total {
+  Expr sum;
+  Expr count;
+};
+
+// The engine's two aggregates would each draw a random value, and its sum fails if it overflows.
+Total TotalOf(Summarizer& call, const Expr& number, bool is_exact, const Expr& filter = nullptr) {
+  const bool tries = call.call.name.starts_with("try_") && number->type.kind == kDecimal;
+  if (number->is_random || tries) {
+    const Expr both = call.Accumulated("_total", {number}, filter);
+    return {bound::MemberOf(both, 0), bound::MemberOf(both, 1)};
+  }
+  const DataType type = is_exact ? DecimalOf(kMostDigits, number->type.scale) : DataType{kDouble};
+  bound::Summary sum = bound::SummaryOf("sum", {number}, type);
+  bound::Summary count = bound::SummaryOf("count", {number}, {kLong});
+  sum.filter = count.filter = filter;
+  return {call.Add(std::move(sum)), call.Add(std::move(count))};
 }
 
 Expr Sum(Summarizer& call) {
-  const Expr number = call.Scalar("_summand", {call[0]});
-  if (number->type.is_integral() && !call[0]->type.is_interval())
-    return call.Of("sum", {number}, {kLong});
-  return call.Scalar("_sum",
-                     {call.Of("sum", {number}, TotalOf(number->type)), bound::Null(call[0]->type)});
+  const Expr number = Summand(call, call[0]);
+  const bool is_exact = !number->type.is_floating();
+  return call.Scalar(is_exact && call.call.name == "try_sum" ? "_try_sum" : "_sum",
+                     {TotalOf(call, number, is_exact).sum, bound::Null(call[0]->type)});
 }
 
-Expr Average(Summarizer& call) {
-  const Expr number = call.Scalar("_summand", {call[0]});
-  const bool is_exact = call[0]->type.kind == kDecimal || call[0]->type.is_interval();
-  const Expr total = call.Of("sum", {number}, is_exact ? TotalOf(number->type) : DataType{kDouble});
-  return call.Scalar("_avg", {total, Counted(call, {number}), bound::Null(call[0]->type)});
+Expr Mean(Summarizer& call, const Expr& value, const Expr& filter = nullptr) {
+  const bool is_exact = value->type.kind == kDecimal || value->type.is_interval();
+  const auto [sum, count] = TotalOf(call, Summand(call, value), is_exact, filter);
+  return call.Scalar(is_exact && call.call.name == "try_avg" ? "_try_avg" : "_avg",
+                     {sum, count, bound::Null(value->type)});
+}
+
+// Of x or of y, in the rows that have both.
+Expr MeanOfPairs(Summarizer& call) {
+  const size_t taken = call.call.name == "regr_avgx" ? 1 : 0;
+  if (call[taken]->type.is_interval()) throw call.call.Mismatch(call.arguments);
+  return Mean(call, call[taken], bound::IsNotNull(call.Scalar("_number", {call[1 - taken]})));
+}
+
+// The values that are not NULL. If there are none, it is empty or NULL.
+Expr Listed(Summarizer& call, const Expr& value, bool distinct = false) {
+  bound::Summary list = bound::SummaryOf("list", {value}, ArrayOf(value->type));
+  list.order = call.order;
+  list.distinct = distinct;
+  // A filter would draw the value again.
+  if (value->is_random) return call.Scalar("array_compact", {call.Add(std::move(list))});
+  list.filter = bound::IsNotNull(value);
+  return call.Add(std::move(list));
 }
 
 const Expr& Ordered(const Summarizer& call, size_t i) {
@@ -70,6 +110,9 @@ const Expr& Ordered(const Summarizer& call, size_t i) {
 }
 
 Expr Extreme(Summarizer& call) {
+  // The engine is given a nested value twice, once as the key to compare.
+  if (call[0]->is_random && call[0]->type.is_nested())
+    return call.Scalar("array_" + call.call.name, {Listed(call, Ordered(call, 0))});
   return call.Of(call.call.name, {Ordered(call, 0)}, call[0]->type);
 }
 
@@ -88,6 +131,9 @@ Expr Pick(Summarizer& call) {
   }
   const std::string end = call.call.name.starts_with("last") ? "last" : "first";
   const bool is_by_frame = call.is_window() && !call.call.clauses.filter;
+  if (skips && !is_by_frame && call[0]->is_random)
+    return call.Scalar("try_element_at",
+                       {Listed(call, call[0]), bound::Int(end == "last" ? -1 : 1)});
   bound::Summary pick =
       bound::SummaryOf(is_by_frame ? end + "_value" : end, {call[0]}, call[0]->type);
   pick.order = call.order;
@@ -107,15 +153,6 @@ Expr Bitwise(Summarizer& call) {
   return call.Of(call.call.name, {bits}, bits->type);
 }
 
-// The values that are not NULL, or NULL if there are none.
-Expr Listed(Summarizer& call, const Expr& value, bool distinct = false) {
-  bound::Summary list = bound::SummaryOf("list", {value}, ArrayOf(value->type));
-  list.filter = bound::IsNotNull(call[0]);
-  list.order = call.order;
-  list.distinct = distinct;
-  return call.Add(std::move(list));
-}
-
 Expr Collect(Summarizer& call) {
   const bool is_set = call.call.name == "collect_set";
   if (is_set && Holds(call[0]->type, kMap))
@@ -130,14 +167,28 @@ Expr Collect(Summarizer& call) {
 }
 
 Expr Concatenate(Summarizer& call) {
+  if (!call.order.empty()) call.RequireWholePartition();
+  const auto is_value = [&](const bound::SortKey& key) { return bound::Same(key.value, call[0]); };
+  const bool distinct = call.call.clauses.distinct;
+  if (distinct && !std::ranges::all_of(call.order, is_value))
+    throw Invalid("with DISTINCT, {} can be ordered only by its values", call.call.name)
+        .As("INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT");
+  const DataType type{call[0]->type.kind == kBinary ? kBinary : kString};
   Literal separator;
-  if (call.arguments.size() > 1)
-    separator = call.call.analyzer.Constant(bound::Cast(call[1], {kString}), "the separator");
-  bound::Summary joined =
-      bound::SummaryOf("string_agg",
-                       {call.Scalar("_listagg", {call[0]}),
-                        bound::Text(separator.is_null() ? "" : separator.bytes())},
-                       {kString});
+  if (call.arguments.size() > 1) {
+    if (call[1]->type.kind != kNull && (call[1]->type.kind == kBinary) != (type.kind == kBinary))
+      throw call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.DATA_DIFF_TYPES");
+    separator = call.call.analyzer.Constant(bound::Cast(call[1], type), "the separator");
+  }
+  const Expr between = bound::ConstantOf(separator.is_null() ? "" : separator.bytes(), type);
+  if (type.kind == kBinary) return call.Scalar("_join_bytes", {Listed(call, call[0]), between});
+  const Expr text = call.Scalar("_listagg", {call[0]});
+  // The engine orders distinct values only by themselves, and so not by what they were cast from.
+  if (distinct && !call.order.empty()) {
+    const Expr texts = bound::Cast(Listed(call, call[0]), ArrayOf(type));
+    return call.Scalar("array_join", {texts, between});
+  }
+  bound::Summary joined = bound::SummaryOf("string_agg", {text, between}, type);
   joined.order = call.order;
   return call.Add(std::move(joined));
 }
@@ -154,33 +205,6 @@ Expr Statistic(Summarizer& call) {
                  {name == "regr_count" ? kLong : kDouble});
 }
 
-Expr Moment(Summarizer& call) {
-  return call.Scalar('_' + call.call.name, {Listed(call, Numbers(call)[0])});
-}
-
-Expr Correlation(Summarizer& call) {
-  return call.Scalar("_corr", {call.Of("corr", Numbers(call), {kDouble}),
-                               call.Of("regr_count", Numbers(call), {kLong})});
-}
-
-Expr Quantile(Summarizer& call, const char* function, const Expr& value, const Expr& fraction) {
-  const Expr fractions = call.Scalar("_percentile", {fraction});
-  return call.Of(function, {value, fractions},
-                 fractions->type.is_nested() ? ArrayOf(value->type) : value->type);
-}
-
-// Also as percentile_cont(fraction) WITHIN GROUP (ORDER BY value).
-Expr Percentile(Summarizer& call) {
-  if (!call.order.empty()) {
-    if (call.order[0].descending)
-      throw Unsupported("function {} is supported only in ascending order", call.call.name);
-    call.arguments.insert(call.arguments.begin(), call.order[0].value);
-  }
-  if (call.arguments.size() != 2) throw call.call.Mismatch(call.arguments);
-  return Quantile(call, call.call.name == "percentile_disc" ? "quantile_disc" : "quantile_cont",
-                  call.Scalar("_number", {call[0]}), call[1]);
-}
-
 Expr GroupingBits(Summarizer& call) {
   bound::Summary bits =
       bound::SummaryOf("grouping", call.arguments, {call.call.name == "grouping" ? kByte : kLong});
@@ -194,23 +218,18 @@ Expr GroupingBits(Summarizer& call) {
 constexpr auto kForms = std::to_array<AggregateForm>({
     {"count", 1, kAnyCount, CountValues},
     {"count_if", 1, 1, CountIf},
-    {"sum", 1, 1, Sum},
-    {"avg mean", 1, 1, Average},
+    {"sum try_sum", 1, 1, Sum},
+    {"avg mean try_avg", 1, 1, [](Summarizer& call) { return Mean(call, call[0]); }},
+    {"regr_avgx regr_avgy", 2, 2, MeanOfPairs},
     {"min max", 1, 1, Extreme},
     {"min_by max_by", 2, 2, ExtremeBy},
     {"first first_value any_value last last_value", 1, 2, Pick, kOrder | kNullTreatment | kNoDistinct},
-    {"mode", 1, 1, [](Summarizer& call) { return call.Of("mode", {call[0]}, call[0]->type); }, kNoDistinct},
     {"every bool_and any some bool_or", 1, 1, Quantified},
     {"bit_and bit_or bit_xor", 1, 1, Bitwise},
     {"collect_list array_agg collect_set", 1, 1, Collect, kOrder},
     {"listagg string_agg", 1, 2, Concatenate, kOrder},
-    {"std stddev stddev_samp stddev_pop variance var_samp var_pop median", 1, 1, Statistic},
+    {"std stddev stddev_samp stddev_pop variance var_samp var_pop", 1, 1, Statistic},
     {"covar_pop covar_samp regr_count", 2, 2, Statistic},
-    {"skewness kurtosis", 1, 1, Moment},
-    {"corr", 2, 2, Correlation, kNoDistinct},
-    {"percentile", 2, 2, Percentile},
-    {"percentile_cont percentile_disc", 1, 2, Percentile, kOrder},
-    {"percentile_approx approx_percentile", 2, 3, [](Summarizer& call) { return Quantile(call, "quantile_disc", call.Scalar("_ranked", {call[0]}), call[1]); }},
     {"grouping", 1, 1, GroupingBits, kNoDistinct},
     {"grouping_id", 0, kAnyCount, GroupingBits, kNoDistinct},
 });

@@ -20,14 +20,21 @@ class Summarizer {
   // The result of one of the engine's own functions, under this call's DISTINCT, FILTER and OVER.
   Expr Of(std::string function, std::vector<Expr> values, const DataType& type);
 
+  // The same, for an aggregate in spark/functions.
+  Expr Accumulated(std::string_view name, std::vector<Expr> values, Expr filter = nullptr);
+
   // The same, for a summary that may have a filter, an order and so on of its own.
   Expr Add(bound::Summary summary);
+
+  // Throws if it is over a window that has an order, or a frame of only some rows.
+  void RequireWholePartition() const;
 
   const Invocation& call;
   std::vector<Expr> arguments;
   std::vector<bound::SortKey> order;  // WITHIN GROUP
 
  private:
+  std::vector<Expr> Operands() const;
   void ChooseAggregation(size_t earlier_uses);
 
   Expr filter_;
@@ -47,6 +54,7 @@ struct AggregateForm {
 };
 
 std::span<const AggregateForm> AggregateForms();
+std::span<const AggregateForm> PercentileForms();
 std::span<const AggregateForm> WindowForms();
 
 bool IsAggregateOrWindow(const std::string& name);

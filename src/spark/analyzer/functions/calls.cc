@@ -22,6 +22,8 @@ std::span<const FormGroup> FormGroups() {
       {"Maps and structs", StructForms()},
       {"", TypedForms()},
       {"The session and chance", SessionForms()},
+      {"The session and chance", ChanceForms()},
+      {"Windows of time", TimeWindowForms()},
       {"With lambdas", LambdaForms()},
   });
   return groups;
@@ -217,6 +219,7 @@ std::map<std::string, std::set<std::string>> SupportedFunctions() {
     for (const CallForm& form : group.forms) add(group.title, form.names);
   }
   for (const AggregateForm& form : AggregateForms()) add("Aggregates", form.names);
+  for (const AggregateForm& form : PercentileForms()) add("Aggregates", form.names);
   for (const AggregateForm& form : WindowForms()) add("Windows", form.names);
   add("Arrays", "arrays_zip");
   add("Generators", kOuterGenerators);

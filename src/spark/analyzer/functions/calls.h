@@ -56,6 +56,8 @@ std::span<const CallForm> CastForms();
 std::span<const CallForm> StructForms();
 std::span<const CallForm> TypedForms();
 std::span<const CallForm> SessionForms();
+std::span<const CallForm> ChanceForms();
+std::span<const CallForm> TimeWindowForms();
 std::span<const CallForm> LambdaForms();
 
 // operators.cc. For LIKE ANY and its like, whose names are such as "like any".

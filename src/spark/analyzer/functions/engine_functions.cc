@@ -9,10 +9,7 @@ namespace bergy::spark {
 namespace {
 
 // Spark has these, and the engine's of the same name are others.
-constexpr std::string_view kNamesakes =
-    " approx_count_distinct approx_top_k regr_avgx regr_avgy regr_intercept regr_r2 regr_slope "
-    "regr_sxx regr_sxy regr_syy range "
-    "collations unnest ";
+constexpr std::string_view kNamesakes = " range collations unnest ";
 
 Error Unknown(const std::string& name) {
   std::vector<std::string> known;
@@ -77,8 +74,7 @@ DataType ResultType(const Invocation& call, EngineFunction kind, const std::vect
 
 Expr CallEngineFunction(const Invocation& call) {
   if (kNamesakes.find(' ' + call.name + ' ') != std::string_view::npos)
-    throw Unsupported("function {} is not supported", call.name)
-        .WithHint(call.name == "approx_count_distinct" ? "use count(DISTINCT x)" : "");
+    throw Unsupported("function {} is not supported", call.name);
   const std::optional<EngineFunction> kind = call.analyzer.env.FindEngineFunction(call.name);
   if (!kind) throw Unknown(call.name);
   const plan::Clauses& clauses = call.clauses;

@@ -1,10 +1,9 @@
-// Functions of the session, and of chance.
+// Functions of the session, and of where rows come from.
 
 #include <pwd.h>
 #include <unistd.h>
 
 #include <array>
-#include <numbers>
 
 #include "spark/analyzer/functions/calls.h"
 #include "spark/types/times.h"
@@ -37,20 +36,20 @@ Expr User(const Invocation& /*call*/) {
   return bound::Text(account != nullptr ? account->pw_name : std::to_string(geteuid()));
 }
 
-Expr Draw(const char* function, Kind kind) {
-  return bound::Make(bound::Native{function, true}, {}, {.kind = kind, .nullable = false});
-}
-
-// The Box-Muller transform.
-Expr Normal(const Invocation& call) {
-  Analyzer& analyzer = call.analyzer;
-  const auto real = [](double value) { return bound::ConstantOf(value, DataType{Kind::kDouble}); };
-  const Expr above_zero = analyzer.Call("-", {real(1), Draw("random", Kind::kDouble)});
-  const Expr radius =
-      analyzer.Call("sqrt", {analyzer.Call("*", {real(-2), analyzer.Call("ln", {above_zero})})});
-  const Expr angle =
-      analyzer.Call("*", {real(2 * std::numbers::pi), Draw("random", Kind::kDouble)});
-  return analyzer.Call("*", {radius, analyzer.Call("cos", {angle})});
+// A table's rows have the name of their file. It is empty where no table is read.
+Expr InputFile(const Invocation& call) {
+  const Scope* scope = call.site.columns;
+  const bool has_name = call.name == "input_file_name";
+  if (scope == nullptr || scope->all().empty()) return has_name ? bound::Text("") : bound::Long(-1);
+  if (!has_name) throw Unsupported("{} is not supported for the rows of a table", call.name);
+  std::vector<Expr> files;
+  for (const Attribute& each : scope->all()) {
+    if (each.role == Attribute::Role::kMetadata && each.column.name == "_file")
+      files.push_back(bound::Ref(each.column));
+  }
+  if (files.size() == 1) return files[0];
+  throw Unsupported("input_file_name is supported only where FROM names one Iceberg table")
+      .WithHint("select the table's column _file");
 }
 
 // clang-format off
@@ -63,9 +62,8 @@ constexpr auto kForms = std::to_array<CallForm>({
     {"current_user session_user user", 0, 0, User},
     {"current_catalog", 0, 0, [](const Invocation& call) { return bound::Text(call.analyzer.env.CurrentCatalog()); }},
     {"current_database current_schema", 0, 0, [](const Invocation& call) { return bound::Text(call.analyzer.env.CurrentNamespace()); }},
-    {"rand random", 0, 0, [](const Invocation& /*call*/) { return Draw("random", Kind::kDouble); }},
-    {"randn", 0, 0, Normal},
-    {"uuid", 0, 0, [](const Invocation& /*call*/) { return Draw("uuid", Kind::kString); }},
+    {"input_file_name input_file_block_start input_file_block_length", 0, 0, InputFile},
+    {"spark_partition_id", 0, 0, [](const Invocation& /*call*/) { return bound::Int(0); }},
 });
 // clang-format on
 

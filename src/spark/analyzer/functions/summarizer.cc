@@ -20,8 +20,9 @@ struct Entry {
 Entry Find(const std::string& name) {
   static const auto index = [] {
     std::unordered_map<std::string, Entry> all;
-    for (const bool needs_window : {false, true}) {
-      for (const AggregateForm& form : needs_window ? WindowForms() : AggregateForms()) {
+    for (const auto& [forms, needs_window] :
+         {std::pair(AggregateForms(), false), {PercentileForms(), false}, {WindowForms(), true}}) {
+      for (const AggregateForm& form : forms) {
         for (const std::string& each : Split(form.names, ' ')) all[each] = {&form, needs_window};
       }
     }
@@ -31,12 +32,21 @@ Entry Find(const std::string& name) {
   return found == index.end() ? Entry() : found->second;
 }
 
-Expr Accumulate(Summarizer& call) {
-  std::vector<Expr> arguments = call.arguments;
-  const auto [function, type] = bound::BindCall(
-      call.call.name, arguments, std::bind_front(&Analyzer::Evaluate, &call.call.analyzer));
-  return call.Add({bound::NewColumn(call.call.name, AsNullable(type)), function.function,
-                   std::move(arguments)});
+Expr Accumulate(Summarizer& call) { return call.Accumulated(call.call.name, call.arguments); }
+
+// Runs `work`, which calls a part of the aggregate. If the types do not fit, the error names the
+// whole.
+template <typename Work>
+auto AsPart(const Summarizer& whole, std::string_view part, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (part == whole.call.name || error.condition() != "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE")
+      throw;
+    std::vector<Expr> values = whole.arguments;
+    for (const bound::SortKey& key : whole.order) values.push_back(key.value);
+    throw whole.call.Mismatch(values);
+  }
 }
 
 // Unlike Spark, it takes a window with no order: stored views have such.
@@ -77,13 +87,20 @@ Summarizer::Summarizer(const Invocation& invocation) : call(invocation) {
   }
 }
 
+std::vector<Expr> Summarizer::Operands() const {
+  std::vector<Expr> all = arguments;
+  for (const bound::SortKey& key : order) all.push_back(key.value);
+  if (filter_) all.push_back(filter_);
+  return all;
+}
+
 // An aggregate of nothing but the columns of an outer query belongs to that query.
 void Summarizer::ChooseAggregation(size_t earlier_uses) {
   Analyzer& analyzer = call.analyzer;
   const auto uses = std::span(analyzer.outer_uses).subspan(earlier_uses);
   bool has_own = false;
-  for (const Expr& argument : arguments) {
-    bound::ForEachColumn(argument, [&](bound::ColumnId id) {
+  for (const Expr& operand : Operands()) {
+    bound::ForEachColumn(operand, [&](bound::ColumnId id) {
       has_own = has_own ||
                 std::ranges::none_of(uses, [&](const auto& use) { return use.column.id == id; });
     });
@@ -102,8 +119,8 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
                                       : "UNSUPPORTED_EXPR_FOR_OPERATOR");
   }
   if (site->results == nullptr) return;
-  for (const Expr& argument : arguments) {
-    bound::ForEachColumn(argument, [&](bound::ColumnId id) {
+  for (const Expr& operand : Operands()) {
+    bound::ForEachColumn(operand, [&](bound::ColumnId id) {
       const auto has = [&](const Scope& scope) {
         return std::ranges::any_of(scope.all(),
                                    [&](const Attribute& each) { return each.column.id == id; });
@@ -115,13 +132,31 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
   }
 }
 
+void Summarizer::RequireWholePartition() const {
+  using enum bound::FrameBound::Kind;
+  if (!over_) return;
+  const bool has_frame = NamedWindow(call.analyzer, *call.clauses.window).frame.has_value();
+  if (over_->order.empty() &&
+      (!has_frame || (over_->start.kind == kFirstRow && over_->end.kind == kLastRow)))
+    return;
+  throw Invalid("the window of {} can have no ORDER BY and no frame", call.name)
+      .As("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC");
+}
+
 Expr Summarizer::Scalar(std::string_view name, std::vector<Expr> values) const {
-  try {
-    return call.analyzer.Call(name, std::move(values));
-  } catch (const Error& error) {
-    if (error.condition() != "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE") throw;
-    throw call.Mismatch(arguments);
+  return AsPart(*this, name, [&] { return call.analyzer.Call(name, std::move(values)); });
+}
+
+Expr Summarizer::Accumulated(std::string_view name, std::vector<Expr> values, Expr filter) {
+  Analyzer& analyzer = call.analyzer;
+  const auto [function, type] = AsPart(*this, name, [&] {
+    return bound::BindCall(name, values, std::bind_front(&Analyzer::Evaluate, &analyzer));
+  });
+  for (Expr& value : std::span(values).subspan(1)) {
+    if (value->is_constant) value = bound::ConstantOf(analyzer.Evaluate(value), value->type);
   }
+  return Add(
+      {bound::NewColumn(call.name, type), function.function, std::move(values), std::move(filter)});
 }
 
 Expr Summarizer::Of(std::string function, std::vector<Expr> values, const DataType& type) {

@@ -71,6 +71,33 @@ Expr WithUnit(const Invocation& call) {
   return call.analyzer.Call(call.name, {bound::Text(unit->parts[0]), call[1], call[2]});
 }
 
+// The engine cannot sort by a lambda, so each item is compared with all others, and goes by how
+// many of them come before it.
+Expr SortByComparator(const Invocation& call) {
+  Analyzer& analyzer = call.analyzer;
+  const Expr given = call[0];
+  if (given->type.kind != Kind::kArray) throw call.Mismatch({given});
+  const size_t depth = analyzer.lambdas.size();
+  auto lambdas = analyzer.lambdas;
+  lambdas.resize(depth + 2);
+  const Setting within(analyzer.lambdas, std::move(lambdas));
+  const auto sorted = [&](const Expr& array, const Expr& /*place*/) {
+    const auto comparisons = [&](const Expr& item, const Expr& place) {
+      const auto compared = [&](const Expr& other, const Expr& other_place) {
+        const Expr order = ApplyLambda(call, 1, {other, item}, 2);
+        if (order->type.kind != Kind::kInt)
+          throw Invalid("a comparator must give an INT, not {}", ToString(order->type))
+              .As("DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE");
+        return bound::Case({bound::Equal(place, other_place), bound::Int(0), order});
+      };
+      return analyzer.Call("_count_before", {bound::MapItems(array, depth + 2, compared)});
+    };
+    return analyzer.Call("_sort_by", {array, bound::MapItems(array, depth + 1, comparisons)});
+  };
+  const Expr one = bound::MapItems(analyzer.Call("array", {given}), depth, sorted);
+  return bound::NativeCall("list_extract", {one, bound::Long(1)}, given->type);
+}
+
 // clang-format off
 constexpr auto kCasts = std::to_array<CallForm>({
     {"boolean tinyint smallint int bigint float double decimal string binary date time timestamp", 1, 1, CastByName},
@@ -84,6 +111,7 @@ constexpr auto kStructs = std::to_array<CallForm>({
 
 constexpr auto kTyped = std::to_array<CallForm>({
     {"arrays_zip", 1, kAnyCount, ZipArrays},
+    {"array_sort", 2, 2, SortByComparator},
     {"from_json from_csv from_xml", 2, 3, WithSchema<1>},
     {"variant_get try_variant_get", 3, 3, WithSchema<2>},
     {"timestampadd date_add dateadd timestampdiff timediff datediff date_diff", 3, 3, WithUnit},

@@ -26,7 +26,9 @@ DataType RangeType(const bound::Over& over, const DataType& given) {
   const DataType& key = over.order[0].value->type;
   if (key.is_numeric() && (given.is_numeric() || given.kind == kString)) return key;
   if (key.kind == kDate && given.is_integral()) return {kInt};
-  if (given.is_interval() && (key.is_datetime() || key.kind == given.kind)) return given;
+  const bool splits_days = key.kind == kDate && given.kind == kDuration && given.last != Unit::kDay;
+  if (given.is_interval() && !splits_days && (key.is_datetime() || key.kind == given.kind))
+    return given;
   throw BadFrame("RANGE_FRAME_INVALID_TYPE", fmt::format("a RANGE frame cannot measure {} in {}",
                                                          ToString(key), ToString(given)));
 }
@@ -37,8 +39,9 @@ bound::FrameBound AnalyzeBound(Analyzer& analyzer, const plan::FrameBound& writt
   bound::FrameBound bound{static_cast<Side>(written.kind)};
   if (!written.distance) return bound;
   const Expr given = analyzer.Value(*written.distance, site);
-  if (over.counts_rows && !given->type.is_integral())
-    throw BadFrame("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a ROWS frame counts in integers");
+  if (over.counts_rows && (!given->type.is_integral() || given->type.kind == kLong))
+    throw BadFrame("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+                   "a ROWS frame counts in integers, up to those of an INT");
   const DataType type = over.counts_rows ? DataType{kLong} : RangeType(over, given->type);
   Literal distance = analyzer.Constant(bound::Cast(given, type), "the distance of a window frame");
   if (distance.is_null())

@@ -142,12 +142,14 @@ Resolved Analyze(Analyzer& analyzer, const plan::Limit& node, Inputs inputs) {
 Resolved Analyze(Analyzer& analyzer, const plan::Sample& node, Inputs inputs) {
   if (!(node.fraction >= 0 && node.fraction <= 1))
     throw Invalid("a sample must be from 0 to 100 percent");
-  if (node.seed) throw Unsupported("TABLESAMPLE with a seed is not supported");
   Resolved input = analyzer.Resolve(inputs[0]);
-  const plan::Expression draw = plan::Function("rand", {});
+  plan::Expression draw = plan::Function("rand", {});
+  if (node.seed) draw.children.push_back({plan::Constant{*node.seed, {Kind::kLong}}});
+  Expr chance = AnalyzeCall(analyzer, draw, {"TABLESAMPLE"});
+  // As a column, it is drawn for every row whatever WHERE says.
+  if (node.seed) chance = bound::Ref(bound::Compute(input.rows, chance));
   const Expr fraction = bound::ConstantOf(node.fraction, DataType{Kind::kDouble});
-  const Expr is_drawn = bound::Compare(bound::Operator::kLess,
-                                       {AnalyzeCall(analyzer, draw, {"TABLESAMPLE"}), fraction});
+  const Expr is_drawn = bound::Compare(bound::Operator::kLess, {chance, fraction});
   return {bound::Where(input.rows, is_drawn), std::move(input.scope)};
 }
 

@@ -6,6 +6,7 @@
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/functions/time_windows.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/types/table_types.h"
 
@@ -273,7 +274,9 @@ class Selector {
 }  // namespace
 
 Resolved Analyze(Analyzer& analyzer, const plan::Select& node, Inputs inputs) {
-  return Selector(analyzer, node, analyzer.Resolve(inputs[0])).Run();
+  Resolved input = analyzer.Resolve(inputs[0]);
+  const std::optional<plan::Select> windowed = WithTimeWindow(analyzer, node, input);
+  return Selector(analyzer, windowed ? *windowed : node, std::move(input)).Run();
 }
 
 }  // namespace bergy::spark

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "spark/functions/aggregates/accumulator.h"
 #include "spark/functions/formats/inference.h"
 #include "spark/functions/groups.h"
 #include "spark/types/cast.h"
@@ -72,6 +73,18 @@ DataType SchemaOf(const Variant& variant) {
   return type;
 }
 
+class SchemaOfAll {
+ public:
+  void Add(std::string_view variant) { Take(SchemaOf(DecodeVariant(variant))); }
+  void Merge(const SchemaOfAll& other) { Take(other.type_); }
+  std::string Result(const Call& /*call*/) const { return SchemaText(type_, "OBJECT"); }
+
+ private:
+  void Take(const DataType& type) { type_ = Merged(std::move(type_), type, WiderOrVariant); }
+
+  DataType type_;
+};
+
 void NestedOnly(Binding& call) {
   if (!call.types[0].is_nested())
     throw call.Mismatch()
@@ -94,6 +107,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"is_variant_null", "variant -> boolean", IsNull, "", nullptr, Nulls::kSeen},
     {"to_variant_object", "any -> variant", [](Call& call) -> Literal { return EncodeVariant(ToVariant(call.values[0], call.types[0])); }, "", NestedOnly},
     {"schema_of_variant", "variant -> string", [](Call& call) -> Literal { return SchemaText(SchemaOf(DecodeVariant(call.text(0))), "OBJECT"); }},
+    Accumulated<SchemaOfAll>("schema_of_variant_agg", "variant -> string"),
 });
 // clang-format on
 

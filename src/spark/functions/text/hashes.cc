@@ -75,4 +75,10 @@ Literal XxHash64(Call& call) {
   return static_cast<int64_t>(Fold(hash, call.values, call.types, kSeed));
 }
 
+uint64_t XxHash64Of(std::string_view bytes) { return XXH64(bytes.data(), bytes.size(), kSeed); }
+
+uint64_t XxHash64Of(const Literal& value, const DataType& type) {
+  return XxHash64Of(HashedBytes(value, type));
+}
+
 }  // namespace bergy::spark

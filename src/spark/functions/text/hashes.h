@@ -8,4 +8,8 @@ namespace bergy::spark {
 Literal Murmur3(Call& call);
 Literal XxHash64(Call& call);
 
+// The second of those, of one value.
+uint64_t XxHash64Of(std::string_view bytes);
+uint64_t XxHash64Of(const Literal& value, const DataType& type);
+
 }  // namespace bergy::spark
