@@ -83,3 +83,47 @@ SELECT input_file_name() FROM t a JOIN t b USING (id);
 --> error: only where FROM names one Iceberg table
 SELECT input_file_block_start() FROM t;
 --> error: not supported for the rows of a table
+
+-- A filter is drawn for the rows that reach it, and not for those of a step before.
+SELECT count(*) FROM (SELECT * FROM range(1000) EXCEPT SELECT * FROM range(1000)) WHERE rand() < 0.5;
+--> 0
+SELECT count(*) FROM (SELECT * FROM range(1000) EXCEPT SELECT * FROM range(1000)) TABLESAMPLE (50 PERCENT);
+--> 0
+SELECT count(*) BETWEEN 300 AND 700 FROM (SELECT explode(sequence(1, 1000)) AS n) WHERE n > 0 AND rand() < 0.5;
+--> true
+SELECT count(DISTINCT a.id), count(DISTINCT b.id), count(*) < 9000 FROM range(100) a, range(100) b WHERE rand() < 0.5;
+--> 100,100,true
+SELECT count(DISTINCT a.id), count(DISTINCT b.id), count(*) < 9000 FROM range(100) a JOIN range(100) b ON a.id * 0 + rand() < 0.5;
+--> 100,100,true
+SELECT count(DISTINCT b.id), count(*) - count(b.id), count(*) < 9000 FROM range(100) a LEFT JOIN range(100) b ON rand() < 0.5;
+--> 100,0,true
+SELECT count(*) BETWEEN 300 AND 700 FROM range(1000) a SEMI JOIN range(1) b ON rand() < 0.5;
+--> true
+SELECT * FROM range(2) a FULL JOIN range(2) b ON a.id = b.id AND rand() < 0.5;
+--> condition: INVALID_NON_DETERMINISTIC_EXPRESSIONS
+
+-- The same holds for a subquery that draws, and for a draw beside a subquery.
+SELECT count_if(CASE (SELECT rand() + id * 0 < 0.5) WHEN true THEN false WHEN false THEN false ELSE true END) FROM t;
+--> 0
+SELECT count_if(rand() BETWEEN (SELECT 0.6) AND (SELECT 0.4)), count_if(rand() BETWEEN (SELECT lot - 7) AND 1) FROM t;
+--> 0,3000
+SELECT count(n) BETWEEN 1000 AND 2000, min(n) FROM (SELECT nullif(int(rand() * 2), (SELECT 0)) AS n FROM t);
+--> true,1
+SELECT count(*) FROM t WHERE (int(rand() * 2), 0) NOT IN (SELECT id, 0 FROM range(2));
+--> 0
+SELECT count(*) BETWEEN 1000 AND 2000 FROM t WHERE (int(rand() * 4), 0) NOT IN (SELECT id, 0 FROM range(2));
+--> true
+SELECT count(*) FROM t WHERE (int(rand() * 2), 0) IN (SELECT r.id, 0 FROM range(2) r WHERE lot > 0);
+--> 2571
+SELECT count(*) FROM t WHERE (int(rand() * 2), 0) NOT IN (SELECT id, 0 FROM range(0));
+--> 3000
+SELECT count_if(aggregate(if(rand() < 0.5, array(1), NULL), 0, (a, b) -> a + b, a -> coalesce(a, -1)) = -1) FROM t;
+--> 0
+SELECT aggregate(array(1), 0, (a, b) -> NULL, a -> coalesce(a, -1));
+--> -1
+
+-- MERGE picks no files by a draw of its own.
+CREATE TABLE lots PARTITIONED BY (lot) AS SELECT id AS lot, 0 AS hits FROM range(20);
+MERGE INTO lots USING (SELECT 1) ON lot = (SELECT int(rand() * 20)) WHEN MATCHED THEN UPDATE SET hits = 1;
+SELECT count(*), sum(hits) FROM lots;
+--> 20,1

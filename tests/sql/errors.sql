@@ -68,3 +68,19 @@ SELECT id FROM t;
 
 SELECT named_struct('', 1);
 --> error: a column or a field with an empty name
+
+SELECT `a b`();
+--> condition: UNRESOLVED_ROUTINE
+SELECT `like any`('a', 'a');
+--> condition: UNRESOLVED_ROUTINE
+SELECT explode(DISTINCT array(1, 1));
+--> condition: INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX
+SELECT explode(array(1)) FILTER (WHERE false);
+--> condition: INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX
+SELECT explode(array(1)) OVER ();
+--> condition: UNSUPPORTED_EXPR_FOR_WINDOW
+SELECT CAST(id AS TINYINT) FROM range(127, 129);
+--> condition: CAST_OVERFLOW
+--> error: 128 is out of range for tinyint
+SELECT CAST(id AS DECIMAL(2, 0)) FROM range(99, 101);
+--> condition: NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION

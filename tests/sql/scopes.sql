@@ -72,3 +72,47 @@ WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT max(n) FR
 --> 20
 SELECT max(n) FROM (SELECT row_number() OVER () AS n FROM t);
 --> 3
+
+-- One column under two names is two columns.
+SELECT * FROM (SELECT k, k FROM t WHERE k = 1) s(x, y) JOIN (SELECT 1 AS x) USING (x);
+--> columns: x,y
+--> 1,1
+SELECT * EXCEPT (s.x) FROM (SELECT k, k FROM t WHERE k = 1) s(x, y);
+--> columns: y
+--> 1
+SELECT * FROM (SELECT k, k FROM t WHERE k = 1) s(x, y) UNPIVOT (n FOR name IN (x));
+--> 1,x,1
+CREATE TEMPORARY VIEW twice (x, y) AS SELECT k, k FROM t WHERE k = 1;
+SELECT x, y FROM twice GROUP BY ROLLUP (x, y) ORDER BY 1, 2;
+--> ,
+--> 1,
+--> 1,1
+
+-- A constant key is NULL in the sets that leave it out, like any other.
+SELECT upper('x'), 'y', DATE '2020-01-01', count(*) FROM t GROUP BY ROLLUP (upper('x'), 'y', DATE '2020-01-01') ORDER BY 1, 2, 3;
+--> ,,,3
+--> X,,,3
+--> X,y,,3
+--> X,y,2020-01-01,3
+SELECT 1L, lag(count(*), 1) OVER (ORDER BY grouping_id()) FROM t GROUP BY ROLLUP (1L) ORDER BY 1;
+--> ,3
+--> 1,
+SELECT 1 AS one, 1 FROM t GROUP BY ROLLUP (one) ORDER BY 1;
+--> ,1
+--> 1,1
+
+-- A step may read the one before it through WITH, and more than once.
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL (WITH c AS (SELECT n FROM r) SELECT a.n + b.n FROM c a, c b WHERE a.n < 8)) SELECT sum(n) FROM r;
+--> 15
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL (WITH unused AS (SELECT n FROM r) SELECT 2)) SELECT sum(n) FROM r;
+--> 3
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT (SELECT n + 1 FROM r) FROM r WHERE n < 4) SELECT sum(n) FROM r;
+--> 10
+
+-- An aggregate within a lambda sums up rows, which have no parameters.
+SELECT transform(array(1), x -> x + sum(v)) FROM t;
+--> [61]
+SELECT transform(array(1), x -> sum(x));
+--> error: cannot use the parameter of a lambda
+SELECT transform(array(1), x -> rank() OVER (ORDER BY x));
+--> error: cannot use the parameter of a lambda

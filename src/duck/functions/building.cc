@@ -46,6 +46,11 @@ Built Case(Arguments parts, const LogicalType& type) {
   return choice;
 }
 
+// Of the casts on which DuckDB agrees with Spark.
+bool MayOverflow(const spark::DataType& from, const spark::DataType& to) {
+  return from.is_numeric() && to.is_numeric() && !to.is_floating() && spark::Wider(from, to) != to;
+}
+
 class Builder {
  public:
   Builder(duckdb::ClientContext& context, Arguments& leaves)
@@ -89,8 +94,10 @@ class Builder {
       return DuckCall(context_, "struct_extract", std::move(operands));
     }
     if (const auto* conversion = value->If<spark::Conversion>()) {
-      // A cast into a column stays ours, so that its errors name the column.
-      if (conversion->is_store() || !DuckAgrees(value->operands[0]->type, value->type))
+      // A cast that may fail stays ours, so that its errors name the value and the column.
+      const spark::DataType& from = value->operands[0]->type;
+      if (conversion->is_store() || !DuckAgrees(from, value->type) ||
+          MayOverflow(from, value->type))
         return Ours("bergy_cast", value, std::move(operands));
       return duckdb::BoundCastExpression::AddCastToType(
           context_, std::move(operands[0]), type,

@@ -22,7 +22,7 @@ class Caster {
 
   void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to,
                idx_t count) const {
-    if (DuckAgrees(from, to)) return ByDuck(source, target, count);
+    if (DuckAgrees(from, to)) return ByDuck(source, from, target, to, count);
     if (from.is_nested() && from.kind == to.kind) {
       ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
         const size_t place = conversion_.SourceChild(from, to, i);
@@ -37,14 +37,22 @@ class Caster {
   }
 
  private:
-  void ByDuck(Vector& source, Vector& target, idx_t count) const {
+  void ByDuck(Vector& source, const DataType& from, Vector& target, const DataType& to,
+              idx_t count) const {
     std::string failure;
     if (duckdb::VectorOperations::TryCast(context_, source, target, count, &failure) ||
         conversion_.mode == spark::Conversion::Mode::kTryCast) {
       return;
     }
-    throw Invalid("{}", failure)
-        .As(conversion_.is_store() ? "CAST_OVERFLOW_IN_TABLE_INSERT" : "CAST_OVERFLOW");
+    // One of the values does not fit, and gives the error when it is converted by itself.
+    try {
+      const ValueReader reader(source);
+      for (idx_t row = 0; row < count; ++row) conversion_.Apply(reader.At(row), from, to, zone_);
+      throw Invalid("a value is out of range for {}", ToString(to)).As("CAST_OVERFLOW");
+    } catch (Error& error) {
+      if (!conversion_.is_store()) throw;
+      throw std::move(error).As("CAST_OVERFLOW_IN_TABLE_INSERT");
+    }
   }
 
   duckdb::ClientContext& context_;

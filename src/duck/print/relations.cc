@@ -16,6 +16,7 @@
 #include "duck/print/printer.h"
 #include "duck/scan/frame.h"
 #include "duck/spark_values.h"
+#include "spark/plan/build_relations.h"
 
 namespace bergy {
 namespace {
@@ -27,7 +28,7 @@ using duckdb::Identifier;
 using duckdb::make_uniq;
 using duckdb::unique_ptr;
 
-// A table of a WITH clause is written out for each use, if it takes columns from an outer query.
+// A table of a WITH clause is written out for each use, if it depends on the query around it.
 constexpr int64_t kMostBlocks = 1'000'000;
 
 constexpr auto kJoinTypes =
@@ -68,6 +69,18 @@ void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name,
   auto table = make_uniq<duckdb::CommonTableExpressionInfo>();
   table->query_node = std::move(query);
   tables.map[name] = std::move(table);
+}
+
+// DuckDB moves a filter down as far as its columns allow, though that changes how often it is
+// drawn. It moves none below the step that computes a random column.
+bound::Rel DrawnFirst(bound::Rel rows, const bound::Expr& condition) {
+  std::vector<bound::Expr> certain;
+  std::vector<bound::Expr> random;
+  for (const bound::Expr& part : bound::Conjuncts(condition))
+    (part->is_random ? random : certain).push_back(part);
+  if (!certain.empty()) rows = bound::Where(rows, bound::And(std::move(certain)));
+  const bound::Column drawn = bound::Compute(rows, bound::And(std::move(random)), "drawn");
+  return bound::Where(rows, bound::Ref(drawn));
 }
 
 Identifier RecursionName(ColumnId first) {
@@ -240,6 +253,7 @@ Printer::Block Printer::Of(const bound::Project& node, const Relation& relation)
 }
 
 Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) {
+  if (node.condition->is_random) return Rows(*DrawnFirst(relation.inputs[0], node.condition));
   Parsed condition = Value(node.condition, true);
   Block block = Rows(*relation.inputs[0], Block::Stage::kFrom);
   block.node->where_clause = std::move(condition);

@@ -22,6 +22,13 @@ bool SameCall(const Summary& a, const Summary& b) {
          std::ranges::equal(a.order, b.order, same_key);
 }
 
+// Whether a constant stands in the user's text, and is not one that a function was built with.
+bool IsUsers(const bound::Node& value) {
+  const auto* constant = value.If<bound::Constant>();
+  if (constant == nullptr) return value.offset.has_value() || value.operands.empty();
+  return constant->is_written || !(value.type.is_numeric() || value.type.kind == Kind::kBoolean);
+}
+
 }  // namespace
 
 std::vector<Summary>& Aggregation::calls() {
@@ -40,9 +47,10 @@ Expr Aggregation::Add(Summary call) {
   return bound::Ref(calls().emplace_back(std::move(call)).result);
 }
 
-size_t Aggregation::AddKey(const Expr& key) {
+size_t Aggregation::AddKey(const Expr& key, bool is_item) {
   const auto [place, is_new] = key_places_.try_emplace(key, keys_.size());
   if (is_new) keys_.push_back(key);
+  if (!is_item) spelled_keys_.insert(place->second);
   bound::ForEachColumn(key, [&](bound::ColumnId id) { in_keys_.insert(id); });
   return place->second;
 }
@@ -99,9 +107,13 @@ bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input,
 Expr Aggregation::Lift(const Expr& value) const {
   if (!node_) return value;
   const std::vector<bound::Column>& keys = node_->If<bound::Aggregate>()->keys;
+  const bool has_sets = !node_->If<bound::Aggregate>()->sets.empty();
   Expr lifted = bound::Substitute(value, [&](const Expr& part) -> Expr {
     const auto key = key_places_.find(part);
-    const bool stays = key == key_places_.end() || (part->is_constant && part != key->first);
+    if (key == key_places_.end()) return nullptr;
+    // A constant differs from its key only in the sets that leave the key out.
+    const bool may_differ = has_sets && spelled_keys_.contains(key->second) && IsUsers(*part);
+    const bool stays = part->is_constant && part != key->first && !may_differ;
     return stays ? nullptr : bound::Ref(keys[key->second]);
   });
   bound::ForEachColumn(lifted, [&](bound::ColumnId id) {

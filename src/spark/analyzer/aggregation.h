@@ -16,8 +16,9 @@ class Aggregation {
   // Gives the call's result. One that is there already is not added again.
   bound::Expr Add(bound::Summary call);
 
-  // Gives the key's position.
-  size_t AddKey(const bound::Expr& key);
+  // Gives the key's position. One that is an item of the select list, named by its alias or place,
+  // does not stand for an equal constant elsewhere.
+  size_t AddKey(const bound::Expr& key, bool is_item = false);
 
   // Aggregates the rows, which have the columns of `input`. Calls may still be added afterwards.
   bound::Rel Apply(bound::Rel rows, const Scope& input, std::vector<std::vector<size_t>> sets);
@@ -43,6 +44,7 @@ class Aggregation {
   std::vector<bound::Expr> keys_;
   std::unordered_map<bound::Expr, size_t, bound::ByShape, bound::ByShape> key_places_;
   std::set<bound::ColumnId> in_keys_;
+  std::set<size_t> spelled_keys_;
   std::vector<bound::Summary> early_calls_;
   std::unordered_multimap<size_t, size_t> call_places_;  // by a hash of the call
   std::set<bound::ColumnId> results_;

@@ -54,15 +54,8 @@ Expr Analyzer::Call(std::string_view name, std::vector<Expr> arguments) {
 
 Expr Analyzer::Once(const Expr& value, const std::function<Expr(const Expr&)>& body) const {
   constexpr int64_t kLargestRepeated = 1'000;
-  Expr repeated = body(value);
-  if (!value->is_random && (value->size <= kLargestRepeated || repeated->has_subquery))
-    return repeated;
-  if (repeated->has_subquery)
-    throw Unsupported("a random value and a subquery are not supported together here");
-  const Expr one =
-      bound::MapItems(bound::CallOf("array", {value}), lambdas.size(),
-                      [&](const Expr& item, const Expr& /*place*/) { return body(item); });
-  return bound::NativeCall("list_extract", {one, bound::Long(1)}, repeated->type);
+  const bool repeats = !value->is_random && value->size <= kLargestRepeated;
+  return repeats ? body(value) : bound::Let(value, lambdas.size(), body);
 }
 
 Correlation Analyzer::Correlated(const Site& site, const std::function<void()>& work) {

@@ -58,6 +58,7 @@ Expr Make(Node::Operation operation, std::vector<Expr> operands, DataType type,
   if (const auto* native = node.If<Native>()) node.is_random = native->is_random;
   if (const auto* subquery = node.If<Subquery>()) {
     node.has_subquery = true;
+    node.is_random = IsRandom(*subquery->query.rows);
     node.depth += subquery->query.rows->depth;
   }
   node.is_constant = !node.is_random && !node.has_subquery && node.If<Reference>() == nullptr &&

@@ -192,6 +192,9 @@ struct Relation {
 // Throws kInvalid if the tree would be too deep.
 std::shared_ptr<Relation> MakeRelation(Relation::Operation operation, std::vector<Rel> inputs = {});
 
+// Whether something that it computes is drawn by chance.
+bool IsRandom(const Relation& relation);
+
 // Throws kInvalid for a tree so deep that walking it could use up the stack.
 void RequireShallow(int depth);
 

@@ -265,6 +265,28 @@ Expr FilterItems(const Expr& array, size_t depth, const ItemFunction& body) {
       [&](const DataType& /*body*/) { return array->type; });
 }
 
+// It is the one item of an array. A lambda can hold no subquery, so those go into the item too.
+Expr Let(const Expr& value, size_t depth, const std::function<Expr(const Expr&)>& body) {
+  const Expr stand_in = Ref(NewColumn("value", value->type));
+  const Expr result = body(stand_in);
+  std::vector<Expr> fields = {value};
+  Substitute(result, [&](const Expr& part) {
+    return part->If<Subquery>() != nullptr ? fields.emplace_back(part) : nullptr;
+  });
+  std::vector<std::string> names;
+  for (size_t i = 0; i < fields.size(); ++i) names.push_back(fmt::format("field{}", i));
+  const Expr one =
+      MapItems(CallOf("array", {Struct(std::move(names), fields)}), depth,
+               [&](const Expr& item, const Expr& /*place*/) {
+                 size_t subqueries = 0;
+                 return Substitute(result, [&](const Expr& part) -> Expr {
+                   if (Same(part, stand_in)) return MemberOf(item, 0);
+                   return part->If<Subquery>() != nullptr ? MemberOf(item, ++subqueries) : nullptr;
+                 });
+               });
+  return NativeCall("list_extract", {one, Long(1)}, result->type);
+}
+
 Expr At(const Expr& value, std::optional<size_t> offset) {
   if (value->operands.empty() || value->offset == offset) return value;
   Node placed = *value;

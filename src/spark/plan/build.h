@@ -73,6 +73,9 @@ using ItemFunction = std::function<Expr(const Expr& item, const Expr& place)>;
 Expr MapItems(const Expr& array, size_t depth, const ItemFunction& body);
 Expr FilterItems(const Expr& array, size_t depth, const ItemFunction& body);
 
+// What `body` makes of a value that is computed once, however often it is used.
+Expr Let(const Expr& value, size_t depth, const std::function<Expr(const Expr&)>& body);
+
 // The same value, whose errors point at this place in the user's text.
 Expr At(const Expr& value, std::optional<size_t> offset);
 

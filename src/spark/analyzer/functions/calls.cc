@@ -67,16 +67,6 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
   return all;
 }
 
-void RefuseClauses(const Invocation& call) {
-  const plan::Clauses& clauses = call.clauses;
-  if (clauses.window)
-    throw Invalid("{} is neither an aggregate nor a window function, so it takes no OVER",
-                  call.name)
-        .As("UNSUPPORTED_EXPR_FOR_WINDOW");
-  throw Unsupported("function {} is not supported with these clauses", call.name)
-      .As("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX");
-}
-
 Expr CallScalar(const Invocation& call) {
   const std::span<const CallForm* const> forms = FormsNamed(call.name);
   for (const CallForm* form : forms) {
@@ -120,6 +110,16 @@ Error Invocation::Mismatch(const std::vector<Expr>& values) const {
   for (const Expr& value : values) types.push_back(ToString(value->type));
   return Invalid("{} is not supported for ({})", name, Join(types, ", "))
       .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
+}
+
+void RefuseClauses(const plan::Call& call) {
+  if (!call.clauses) return;
+  if (call.clauses->window)
+    throw Invalid("{} is neither an aggregate nor a window function, so it takes no OVER",
+                  call.name)
+        .As("UNSUPPORTED_EXPR_FOR_WINDOW");
+  throw Unsupported("function {} is not supported with these clauses", call.name)
+      .As("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX");
 }
 
 std::vector<Expression> ByPosition(const std::string& function, std::string_view parameters,
@@ -192,8 +192,8 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
   if (HasAny<plan::Star>(call.written) && (!call.is_operator || name == "in" || name == "struct"))
     call.written = arguments = WithoutStars(call);
   const bool is_aggregate = IsAggregateOrWindow(name);
-  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) &&
-      name.find(' ') == std::string::npos)
+  const bool has_patterns = call.is_operator && name.find(' ') != std::string::npos;
+  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) && !has_patterns)
     return CallEngineFunction(call);
   if (HasAny<plan::NamedArgument>(call.written)) {
     const Function* function = FindFunction(name);
@@ -201,8 +201,8 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
         ByPosition(name, function != nullptr ? function->parameters : "", call.written);
   }
   if (is_aggregate) return CallAggregate(call);
-  if (written.clauses) RefuseClauses(call);
-  return name.find(' ') == std::string::npos ? CallScalar(call) : MatchPatterns(call);
+  RefuseClauses(written);
+  return has_patterns ? MatchPatterns(call) : CallScalar(call);
 }
 
 std::map<std::string, std::set<std::string>> SupportedFunctions() {

@@ -71,6 +71,12 @@ Expr CallEngineFunction(const Invocation& call);
 Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values,
                  size_t least);
 
+// lambdas.cc. Throws if an operand of an aggregate or a window uses a lambda that is around it.
+void RefuseParameters(const Invocation& call, const Expr& operand);
+
+// Throws if the call has DISTINCT, FILTER, OVER or their like.
+void RefuseClauses(const plan::Call& call);
+
 // The arguments in the order of `parameters`, whose names are separated by spaces. One that is left
 // out before the last is NULL.
 std::vector<plan::Expression> ByPosition(const std::string& function, std::string_view parameters,

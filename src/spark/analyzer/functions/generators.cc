@@ -72,6 +72,7 @@ Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, con
     if (!IsGenerator(call))
       throw Invalid("LATERAL VIEW takes a generator, such as explode")
           .As("UNSUPPORTED_GENERATOR.NOT_GENERATOR");
+    RefuseClauses(*call.If<plan::Call>());
     std::string name = call.If<plan::Call>()->name;
     if (name.ends_with(kOuter)) {
       name.resize(name.size() - kOuter.size());

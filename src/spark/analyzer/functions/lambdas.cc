@@ -84,16 +84,19 @@ Expr Reduce(const Invocation& call) {
       call, 2, {MemberOf(bound::Make(bound::Parameter{depth, 0}, {}, both), 0), item}, 2);
   const Expr step =
       bound::Make(bound::Lambda{depth, 2}, {pair(bound::Cast(next, sum), item)}, both);
-  Expr total = MemberOf(
-      bound::NativeCall("list_reduce", {pairs, step, pair(start, bound::Null(item->type))}, both),
-      0);
-  if (call.size() == 3) return total;
+  const Expr last =
+      bound::NativeCall("list_reduce", {pairs, step, pair(start, bound::Null(item->type))}, both);
+  if (call.size() == 3) return MemberOf(last, 0);
+  // The fold is NULL only for a NULL array, since each of its steps gives a pair.
   const Expr finished = bound::MapItems(
-      call.analyzer.Call("array", {total}), depth,
-      [&](const Expr& value, const Expr& /*place*/) { return ApplyLambda(call, 3, {value}, 1); });
-  return bound::Case(
-      {bound::IsNotNull(array),
-       bound::NativeCall("list_extract", {finished, bound::Long(1)}, finished->type.children[0])});
+      bound::FilterItems(
+          call.analyzer.Call("array", {last}), depth,
+          [](const Expr& each, const Expr& /*place*/) { return bound::IsNotNull(each); }),
+      depth, [&](const Expr& each, const Expr& /*place*/) {
+        return ApplyLambda(call, 3, {MemberOf(each, 0)}, 1);
+      });
+  return bound::NativeCall("list_extract", {finished, bound::Long(1)},
+                           AsNullable(finished->type.children[0]));
 }
 
 constexpr auto kForms = std::to_array<CallForm>({
@@ -109,6 +112,17 @@ constexpr auto kForms = std::to_array<CallForm>({
 }  // namespace
 
 std::span<const CallForm> LambdaForms() { return kForms; }
+
+void RefuseParameters(const Invocation& call, const Expr& operand) {
+  if (Depth(call) == 0) return;
+  const auto* parameter = operand->If<bound::Parameter>();
+  if (parameter != nullptr && parameter->depth < Depth(call)) {
+    throw Invalid("{} works on rows, so it cannot use the parameter of a lambda", call.name)
+        .WithHint("aggregate(array, start, (total, item) -> ...) sums up the items of an array")
+        .As("UNSUPPORTED_EXPR_FOR_OPERATOR");
+  }
+  for (const Expr& part : operand->operands) RefuseParameters(call, part);
+}
 
 // As in Spark, any other expression is a lambda that uses no parameter.
 Expr ApplyLambda(const Invocation& call, size_t argument, const std::vector<Expr>& values,

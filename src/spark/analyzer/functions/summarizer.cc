@@ -177,6 +177,7 @@ Expr Summarizer::Add(bound::Summary summary) {
   if (!filters.empty()) summary.filter = bound::And(std::move(filters));
   summary.distinct = summary.distinct || call.clauses.distinct;
   summary.over = over_;
+  summary.ForEachOperand([&](const Expr& operand) { RefuseParameters(call, operand); });
   if (over_) return bound::Ref(call.site.windows->emplace_back(std::move(summary)).result);
   Expr result = aggregation_->Add(std::move(summary));
   const bound::Reference& column = *result->If<bound::Reference>();

@@ -13,10 +13,10 @@ struct CommonName {
   std::string name;  // in lower case
   std::shared_ptr<bound::CommonTable> table;
   std::vector<Analyzer::OuterUse> outer_uses;
+  std::vector<CommonName*> steps;  // the recursive tables around it, whose last step it reads
 
   // While a recursive table is analyzed, it has these instead. The first term has no columns yet.
   std::vector<bound::Column> recurring;
-  size_t level = 0;  // of the queries around it
   int recurrences = 0;
 };
 
@@ -114,7 +114,8 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
 
 std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTable& written) {
   auto name = std::make_shared<CommonName>(Lower(written.name.parts[0]));
-  name->level = analyzer.outer.size();
+  std::vector<int> earlier_reads;
+  for (const auto& other : analyzer.common_names) earlier_reads.push_back(other->recurrences);
   const auto earlier_uses = std::ssize(analyzer.outer_uses);
   const Setting within(analyzer.common_names, analyzer.common_names);
   std::optional<bound::Query> query;
@@ -126,18 +127,22 @@ std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTabl
   if (!query) query = Named(analyzer.Resolve(*written.query), written);
   name->outer_uses.assign(analyzer.outer_uses.begin() + earlier_uses, analyzer.outer_uses.end());
   analyzer.outer_uses.resize(earlier_uses);
-  name->table = std::make_shared<bound::CommonTable>(*std::move(query), !name->outer_uses.empty());
+  // What it reads counts where it is used.
+  for (size_t i = 0; i < earlier_reads.size(); ++i) {
+    CommonName& other = *analyzer.common_names[i];
+    if (std::exchange(other.recurrences, earlier_reads[i]) > earlier_reads[i])
+      name->steps.push_back(&other);
+  }
+  name->table = std::make_shared<bound::CommonTable>(
+      *std::move(query), !name->outer_uses.empty() || !name->steps.empty());
   return name;
 }
 
-Resolved ReadLastStep(const Analyzer& analyzer, CommonName& name) {
+Resolved ReadLastStep(CommonName& name) {
   if (name.recurring.empty())
     throw BadRecursion("INVALID_RECURSIVE_CTE",
                        "can read itself only in the last term of a UNION ALL");
-  if (analyzer.outer.size() > name.level)
-    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "cannot read itself in a subquery");
-  if (++name.recurrences > 1)
-    throw BadRecursion("INVALID_RECURSIVE_REFERENCE.PLACE", "can read itself only once");
+  ++name.recurrences;
   std::vector<bound::Column> columns = bound::Copies(name.recurring);
   const bound::Rel rows = bound::MakeRelation(bound::Recurrence{name.recurring[0].id, columns});
   columns.pop_back();
@@ -172,8 +177,9 @@ std::optional<Resolved> ReadCommonTable(Analyzer& analyzer, const plan::Read& re
     if (read.travels())
       throw Invalid("{} is not a table, so it has no earlier versions", read.name.ToString())
           .As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
-    if (!name->table) return ReadLastStep(analyzer, *name);
+    if (!name->table) return ReadLastStep(*name);
     ++name->table->uses;
+    for (CommonName* step : name->steps) ++step->recurrences;
     analyzer.outer_uses.insert(analyzer.outer_uses.end(), name->outer_uses.begin(),
                                name->outer_uses.end());
     const std::vector<bound::Column> columns = bound::Copies(name->table->query.columns);

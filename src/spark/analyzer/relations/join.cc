@@ -39,17 +39,29 @@ void ComputeSubqueries(Sides& sides) {
   });
 }
 
-// The engine takes a subquery, or a lateral side, only with an inner join's condition. Otherwise
-// the condition becomes a filter of a lateral side.
+// The engine would draw such a test for the rows of one side, and not for each pair.
+bool DrawsForOneSide(const Sides& sides) {
+  return std::ranges::any_of(bound::Conjuncts(sides.join.condition), [&](const Expr& test) {
+    return test->is_random && !(Uses(test, sides.left.scope) && Uses(test, sides.right.scope));
+  });
+}
+
+// The engine takes a subquery, a lateral side or such a draw only with a filter above an inner
+// join. For other joins the condition becomes a filter of a lateral side.
 bound::Rel JoinSafely(Sides& sides) {
   bound::Join& join = sides.join;
   if (!join.condition) return Joined(sides);
-  if (join.kind == kInner && (join.is_lateral || join.condition->has_subquery)) {
+  if (join.kind == kInner &&
+      (join.is_lateral || join.condition->has_subquery || DrawsForOneSide(sides))) {
     const Expr condition = std::exchange(join.condition, nullptr);
     return bound::Where(Joined(sides), condition);
   }
   if (join.condition->has_subquery) ComputeSubqueries(sides);
-  if (!join.condition->has_subquery && !join.is_lateral) return Joined(sides);
+  const bool draws = DrawsForOneSide(sides);
+  if (!join.condition->has_subquery && !join.is_lateral && !draws) return Joined(sides);
+  if (join.kind == kFull && draws)
+    throw Invalid("the condition of a FULL JOIN cannot be random")
+        .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS");
   if (join.kind == kFull) {
     throw Unsupported(
         "a subquery in the condition of a FULL JOIN is not supported if it uses both sides")

@@ -185,8 +185,9 @@ class Selector {
       }
       return {};
     }
-    const auto add = [&](const Expression& key) {
-      return aggregation_->AddKey(Placed(key.offset, [&] { return Key(key); }));
+    const auto add = [&](const Expression& written) {
+      const Expr key = Placed(written.offset, [&] { return Key(written); });
+      return aggregation_->AddKey(key, std::ranges::count(outputs_, key, &Output::value) > 0);
     };
     std::ranges::for_each(grouping.listed, add);
     std::vector<size_t> places(grouping.keys.size());

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/text.h"
 #include "spark/analyzer/relations/relations.h"
 
@@ -14,6 +16,19 @@ std::optional<int64_t> TimeOf(Analyzer& analyzer, const plan::Read& read) {
   return time.integer();
 }
 
+// A column that comes again, and may then have another name, becomes a column of its own.
+void SeparateRepeats(bound::Rel& rows, std::vector<bound::Column>& columns) {
+  std::set<bound::ColumnId> seen;
+  bound::Project copies;
+  for (bound::Column& column : columns) {
+    if (!seen.insert(column.id).second)
+      column =
+          copies.items.emplace_back(bound::NewColumn(column.name, column.type), bound::Ref(column))
+              .column;
+  }
+  if (!copies.items.empty()) rows = bound::MakeRelation(std::move(copies), {rows});
+}
+
 }  // namespace
 
 Resolved Analyze(Analyzer& /*analyzer*/, const plan::OneRow& /*node*/, Inputs /*inputs*/) {
@@ -22,7 +37,8 @@ Resolved Analyze(Analyzer& /*analyzer*/, const plan::OneRow& /*node*/, Inputs /*
 
 Resolved Analyze(Analyzer& analyzer, const plan::Read& node, Inputs /*inputs*/) {
   if (std::optional<Resolved> common = ReadCommonTable(analyzer, node)) return *std::move(common);
-  const Source source = analyzer.env.Read(node, TimeOf(analyzer, node));
+  Source source = analyzer.env.Read(node, TimeOf(analyzer, node));
+  SeparateRepeats(source.query.rows, source.query.columns);
   Resolved table{source.query.rows, Scope(source.query.columns, source.full_name)};
   for (const bound::Column& column : source.metadata)
     table.scope.Add({column, source.full_name, Attribute::Role::kMetadata});
@@ -41,6 +57,7 @@ Resolved Renamed(Resolved input, const plan::Renamed& names) {
         .As("ASSIGNMENT_ARITY_MISMATCH");
   }
   for (size_t i = 0; i < names.columns.size(); ++i) columns[i].name = names.columns[i];
+  if (!names.columns.empty()) SeparateRepeats(input.rows, columns);
   const auto qualifier = names.name.empty() ? std::vector<std::string>() : std::vector{names.name};
   Resolved renamed{std::move(input.rows), Scope(columns, qualifier)};
   for (const Attribute& each : input.scope.all()) {

@@ -1,0 +1,60 @@
+#include "spark/plan/bound_relation.h"
+
+#include <set>
+
+#include "base/overloaded.h"
+
+namespace bergy::bound {
+namespace {
+
+// Those that it reads, but for the subqueries of its expressions.
+std::vector<Rel> Parts(const Relation& relation) {
+  if (const auto* common = relation.If<CommonRows>()) return {common->table->query.rows};
+  if (const auto* loop = relation.If<Recursion>()) return {loop->first.rows, loop->step.rows};
+  std::vector<Rel> parts = relation.inputs;
+  if (const auto* all = relation.If<SetOperation>()) {
+    for (const Query& term : all->terms) parts.push_back(term.rows);
+  }
+  return parts;
+}
+
+bool DrawsItself(const Relation& relation) {
+  bool draws = false;
+  const auto note = [&](const Expr& value) { draws = draws || (value && value->is_random); };
+  const auto note_calls = [&](std::vector<Summary> calls) {
+    for (Summary& call : calls) call.ForEachOperand(note);
+  };
+  std::visit(
+      Overloaded{[&](const Values& values) {
+                   for (const std::vector<Expr>& row : values.rows)
+                     std::ranges::for_each(row, note);
+                 },
+                 [&](const TableFunction& call) { std::ranges::for_each(call.arguments, note); },
+                 [&](const Project& all) { std::ranges::for_each(all.items, note, &Item::value); },
+                 [&](const Filter& filter) { note(filter.condition); },
+                 [&](const Join& join) { note(join.condition); },
+                 [&](const Aggregate& aggregate) { note_calls(aggregate.calls); },
+                 [&](const Window& window) { note_calls(window.calls); },
+                 [&](const Unnest& unnest) { note(unnest.array); },
+                 [&](const Sort& sort) { std::ranges::for_each(sort.keys, note, &SortKey::value); },
+                 [](const auto& /*other*/) {}},
+      relation.operation);
+  return draws;
+}
+
+}  // namespace
+
+bool IsRandom(const Relation& relation) {
+  std::set<const Relation*> seen;
+  for (std::vector<const Relation*> left = {&relation}; !left.empty();) {
+    const Relation& next = *left.back();
+    left.pop_back();
+    if (DrawsItself(next)) return true;
+    for (const Rel& part : Parts(next)) {
+      if (seen.insert(part.get()).second) left.push_back(part.get());
+    }
+  }
+  return false;
+}
+
+}  // namespace bergy::bound
