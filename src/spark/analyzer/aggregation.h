@@ -34,6 +34,9 @@ class Aggregation {
   // Whether some key is made of this column.
   bool GroupsBy(bound::ColumnId column) const { return in_keys_.contains(column); }
 
+  // Whether it is a column of the input, and no key by itself.
+  bool IsUngrouped(bound::ColumnId column) const { return ungrouped_.contains(column); }
+
   // If not null, each call that is added takes only the rows for which this is true.
   bound::Expr filter;
 

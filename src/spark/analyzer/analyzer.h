@@ -84,6 +84,7 @@ class Analyzer {
   Correlation Correlated(const Site& site, const std::function<void()>& work);
 
   const Zone& zone();
+  bool in_view() const { return place_.has_value(); }
 
   // The rest is for the analyzer's own files.
 

@@ -2,25 +2,13 @@
 
 #include "base/text.h"
 #include "spark/analyzer/expressions.h"
+#include "spark/analyzer/placement.h"
 
 namespace bergy::spark {
 namespace {
 
-bool HasOneRowAtMost(const bound::Relation& rows) {
-  if (const auto* aggregate = rows.If<bound::Aggregate>();
-      aggregate != nullptr && aggregate->keys.empty())
-    return aggregate->sets.size() <= 1;
-  if (const auto* limit = rows.If<bound::Limit>();
-      limit != nullptr && limit->count && *limit->count <= 1)
-    return true;
-  if (rows.If<bound::Project>() != nullptr || rows.If<bound::Filter>() != nullptr ||
-      rows.If<bound::Sort>() != nullptr)
-    return HasOneRowAtMost(*rows.inputs[0]);
-  return rows.If<bound::OneRow>() != nullptr;
-}
-
 bound::Query OnlyRow(const bound::Query& query) {
-  if (HasOneRowAtMost(*query.rows)) return query;
+  if (bound::HasOneRowAtMost(*query.rows)) return query;
   const DataType& type = query.columns[0].type;
   const bound::Query counted = bound::Grouped(
       query.rows, {},
@@ -62,8 +50,7 @@ Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const
   using enum plan::Subquery::Kind;
   const plan::Subquery& written = *subquery.If<plan::Subquery>();
   if (!analyzer.lambdas.empty()) {
-    throw Unsupported("a subquery in a lambda is not supported")
-        .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION");
+    throw BadSubquery("HIGHER_ORDER_FUNCTION", "a subquery in a lambda is not supported");
   }
   std::vector<Expr> values;
   for (const plan::Expression& child : subquery.children)

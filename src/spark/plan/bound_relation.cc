@@ -44,6 +44,17 @@ bool DrawsItself(const Relation& relation) {
 
 }  // namespace
 
+bool HasOneRowAtMost(const Relation& rows) {
+  if (const auto* aggregate = rows.If<Aggregate>(); aggregate != nullptr && aggregate->keys.empty())
+    return aggregate->sets.size() <= 1;
+  if (const auto* limit = rows.If<Limit>(); limit != nullptr && limit->count && *limit->count <= 1)
+    return true;
+  if (rows.If<Project>() != nullptr || rows.If<Filter>() != nullptr || rows.If<Sort>() != nullptr)
+    return HasOneRowAtMost(*rows.inputs[0]);
+  if (const auto* literals = rows.If<Literals>()) return literals->rows->size() <= 1;
+  return rows.If<OneRow>() != nullptr;
+}
+
 bool IsRandom(const Relation& relation) {
   std::set<const Relation*> seen;
   for (std::vector<const Relation*> left = {&relation}; !left.empty();) {

@@ -192,6 +192,9 @@ struct Relation {
 // Throws kInvalid if the tree would be too deep.
 std::shared_ptr<Relation> MakeRelation(Relation::Operation operation, std::vector<Rel> inputs = {});
 
+// As far as its shape shows.
+bool HasOneRowAtMost(const Relation& rows);
+
 // Whether something that it computes is drawn by chance.
 bool IsRandom(const Relation& relation);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/calls.h"
+#include "spark/analyzer/placement.h"
 #include "spark/functions/function.h"
 
 namespace bergy::spark {
@@ -28,6 +29,25 @@ std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call,
     throw Invalid("{} is not supported for (void)", name)
         .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE");
   return arguments;
+}
+
+// Spark converts none of these functions' arguments.
+void RequireExactTypes(const Analyzer& analyzer, const std::string& name,
+                       const std::vector<Expr>& arguments, const DataType& row) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const DataType& type = arguments[i]->type;
+    if (name == "json_tuple" && type.kind != Kind::kString) {
+      RefuseLikeSpark(analyzer, Invalid("json_tuple takes strings, not {}", ToString(type))
+                                    .As("DATATYPE_MISMATCH.NON_STRING_TYPE"));
+    }
+    if (name != "stack" || i == 0 || type.kind == Kind::kNull) continue;
+    if (const DataType& column = row.children[(i - 1) % row.children.size()]; type != column) {
+      RefuseLikeSpark(analyzer, Invalid("a column of stack cannot mix {} and {}", ToString(type),
+                                        ToString(column))
+                                    .WithHint("CAST its values to one type")
+                                    .As("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES"));
+    }
+  }
 }
 
 }  // namespace
@@ -84,6 +104,7 @@ Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, con
     Generator generator{is_plain ? arguments[0] : analyzer.Call(name, arguments)};
     if (is_outer) generator.items = analyzer.Call(kOuter, {generator.items});
     generator.item = bound::NewColumn("col", generator.items->type.children[0]);
+    RequireExactTypes(analyzer, name, arguments, generator.item.type);
     if (is_plain) generator.columns = {generator.item};
     for (size_t i = 0; !is_plain && i < generator.item.type.children.size(); ++i) {
       generator.columns.push_back(bound::NewColumn(

@@ -6,6 +6,7 @@
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/aggregates.h"
+#include "spark/analyzer/placement.h"
 #include "spark/functions/function.h"
 #include "spark/types/table_types.h"
 
@@ -104,6 +105,17 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
       has_own = has_own ||
                 std::ranges::none_of(uses, [&](const auto& use) { return use.column.id == id; });
     });
+  }
+  if (!uses.empty() && (has_own || call.site.clause == "SELECT")) {
+    RefuseLikeSpark(
+        analyzer,
+        has_own
+            ? BadSubquery(
+                  "AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES",
+                  "an aggregate of both a subquery's columns and an outer query's is not supported")
+            : BadSubquery("CORRELATED_REFERENCE",
+                          "an aggregate of an outer query's columns is not supported in a "
+                          "subquery's select list"));
   }
   const Site* site = &call.site;
   if (!has_own && !uses.empty()) {

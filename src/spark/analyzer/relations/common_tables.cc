@@ -123,6 +123,7 @@ std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTabl
     analyzer.common_names.push_back(name);
     query = Recursive(analyzer, written, *written.query, *name);
     name->recurring.clear();
+    name->recurrences = 0;
   }
   if (!query) query = Named(analyzer.Resolve(*written.query), written);
   name->outer_uses.assign(analyzer.outer_uses.begin() + earlier_uses, analyzer.outer_uses.end());
@@ -167,6 +168,12 @@ Resolved Analyze(Analyzer& analyzer, const plan::With& node, Inputs inputs) {
   const Setting within(analyzer.common_names, analyzer.common_names);
   analyzer.Define(node);
   return analyzer.Resolve(inputs[0]);
+}
+
+int Recurrences(const Analyzer& analyzer) {
+  int count = 0;
+  for (const std::shared_ptr<CommonName>& name : analyzer.common_names) count += name->recurrences;
+  return count;
 }
 
 std::optional<Resolved> ReadCommonTable(Analyzer& analyzer, const plan::Read& read) {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
 
 namespace bergy::spark {
@@ -27,6 +28,12 @@ bool Uses(const Expr& value, const Scope& scope) {
   bound::ForEachColumn(value, [&](ColumnId id) { used.insert(id); });
   return std::ranges::any_of(scope.all(),
                              [&](const Attribute& each) { return used.contains(each.column.id); });
+}
+
+Error UsesBothSides() {
+  return BadSubquery(
+      "UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION",
+      "a subquery in the condition of this join is not supported if it uses both sides");
 }
 
 // A subquery that needs only one side becomes a column of that side.
@@ -63,10 +70,7 @@ bound::Rel JoinSafely(Sides& sides) {
     throw Invalid("the condition of a FULL JOIN cannot be random")
         .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS");
   if (join.kind == kFull) {
-    throw Unsupported(
-        "a subquery in the condition of a FULL JOIN is not supported if it uses both sides")
-        .As("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_"
-            "CONDITION");
+    throw UsesBothSides();
   }
   const bound::Rel& kept = join.kind == kRight ? sides.right.rows : sides.left.rows;
   const bound::Rel matches =
@@ -171,20 +175,63 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
   return joined;
 }
 
+// `is_optional` if the join may give rows that have none of this side's.
+Resolved Side(Analyzer& analyzer, const plan::Relation& written, bool is_optional) {
+  const Checkpoint start(analyzer);
+  Resolved side = analyzer.Resolve(written);
+  if (!is_optional) return side;
+  Placed(written.offset, [&] {
+    start.RefuseOuterColumns("this side of an outer, semi or anti join",
+                             "ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED");
+    start.RefuseRecurrence("on this side of an outer, semi or anti join");
+  });
+  return side;
+}
+
+void CheckLateral(const Analyzer& analyzer, const plan::Join& node, const Sides& sides) {
+  if (node.is_natural || !node.keys.empty()) {
+    RefuseLikeSpark(analyzer, Unsupported("a LATERAL join by the names of columns is not supported")
+                                  .WithHint("use ON")
+                                  .As(node.is_natural ? "INCOMPATIBLE_JOIN_TYPES"
+                                                      : "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING"));
+  }
+  if (bound::IsRandom(*sides.right.rows) && !bound::HasOneRowAtMost(*sides.left.rows)) {
+    RefuseLikeSpark(analyzer, BadSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES",
+                                          "a LATERAL subquery that is random is not supported"));
+  }
+}
+
+void CheckCondition(const Analyzer& analyzer, const plan::Join& node, const Sides& sides) {
+  if (node.is_lateral && sides.join.condition->is_random) {
+    RefuseLikeSpark(analyzer, BadSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC",
+                                          "a random condition is not supported in a LATERAL join"));
+  }
+  ForEachSubquery(sides.join.condition, [&](const bound::Subquery& subquery) {
+    const auto uses = [&](const Resolved& side) {
+      return std::ranges::any_of(bound::Refs(subquery.outer),
+                                 [&](const Expr& column) { return Uses(column, side.scope); });
+    };
+    if (uses(sides.left) && uses(sides.right)) RefuseLikeSpark(analyzer, UsesBothSides());
+  });
+}
+
 }  // namespace
 
 Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
-  Sides sides{analyzer.Resolve(inputs[0]), {}, {static_cast<bound::Join::Kind>(node.kind)}};
+  const auto kind = static_cast<bound::Join::Kind>(node.kind);
+  Sides sides{Side(analyzer, inputs[0], kind == kRight || kind == kFull), {}, {kind}};
   if (std::optional<Resolved> generated = JoinGenerator(analyzer, node, sides.left, inputs[1]))
     return *std::move(generated);
-  const auto resolve = [&] { sides.right = analyzer.Resolve(inputs[1]); };
+
   if (node.is_lateral) {
-    if (sides.join.kind != kInner && sides.join.kind != kLeft)
+    if (kind != kInner && kind != kLeft)
       throw Invalid("a LATERAL join must be an inner or a left one")
           .As("INVALID_LATERAL_JOIN_TYPE");
+    const auto resolve = [&] { sides.right = analyzer.Resolve(inputs[1]); };
     sides.join.is_lateral = analyzer.Correlated({"FROM", &sides.left.scope}, resolve).uses_nearest;
+    CheckLateral(analyzer, node, sides);
   } else {
-    resolve();
+    sides.right = Side(analyzer, inputs[1], kind != kInner && kind != kRight);
   }
   if (node.is_natural || !node.keys.empty())
     return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
@@ -193,6 +240,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
     Scope both = sides.left.scope;
     both.Append(sides.right.scope);
     sides.join.condition = analyzer.Condition(*node.condition, {"ON", &both});
+    Placed(node.condition->offset, [&] { CheckCondition(analyzer, node, sides); });
   }
   bound::Rel rows = JoinSafely(sides);
   return {std::move(rows), ScopeAfter(sides)};

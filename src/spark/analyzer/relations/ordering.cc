@@ -6,6 +6,7 @@
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/aggregates.h"
+#include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
 
 namespace bergy::spark {
@@ -14,11 +15,7 @@ namespace {
 // After DISTINCT, only the select list's results are left.
 Expr AmongResults(const Expr& value, const Resolved& input) {
   const Selection& selection = *input.selection;
-  const Expr found = bound::Substitute(value, [&](const Expr& part) -> Expr {
-    const auto item = std::ranges::find_if(
-        selection.items, [&](const bound::Item& each) { return bound::Same(each.value, part); });
-    return item == selection.items.end() || part->is_constant ? nullptr : bound::Ref(item->column);
-  });
+  const Expr found = InTermsOf(selection.items, value);
   const auto has = [](const Scope& scope, bound::ColumnId id) {
     return std::ranges::any_of(scope.all(),
                                [&](const Attribute& each) { return each.column.id == id; });
@@ -34,6 +31,41 @@ Expr AmongResults(const Expr& value, const Resolved& input) {
   return found;
 }
 
+void RefuseCovered(const Analyzer& analyzer, const Expr& key, const Aggregation& aggregation) {
+  bool is_ungrouped = false;
+  bound::ForEachColumn(
+      key, [&](bound::ColumnId id) { is_ungrouped = is_ungrouped || aggregation.IsUngrouped(id); });
+  const Expr ordinary = bound::Substitute(key, [](const Expr& part) {
+    const auto* column = part->If<bound::Reference>();
+    return column != nullptr && column->name == "grouping" ? bound::Null(part->type) : nullptr;
+  });
+  if (!is_ungrouped && !aggregation.UsesResult(ordinary)) return;
+  RefuseLikeSpark(
+      analyzer,
+      Invalid("here ORDER BY can use only the names of results, and the columns that are keys of "
+              "GROUP BY")
+          .WithHint("select the value with an alias, and order by that; Spark needs this beside a "
+                    "window function, a generator, or a HAVING that uses what is not selected")
+          .As(is_ungrouped ? "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+                           : "UNSUPPORTED_EXPR_FOR_OPERATOR"));
+}
+
+// Only an aggregating select list lends its subqueries to ORDER BY.
+void RefuseSubqueries(const Analyzer& analyzer, const Expr& key, const Selection* selection) {
+  const bool lends = key->has_subquery && selection != nullptr && selection->aggregation;
+  ForEachSubquery(
+      lends ? InTermsOf(selection->items, key) : key, [&](const bound::Subquery& subquery) {
+        const bool is_scalar = subquery.kind == bound::Subquery::Kind::kScalar;
+        if (is_scalar && subquery.outer.empty()) return;
+        RefuseLikeSpark(
+            analyzer,
+            BadSubquery(is_scalar ? "UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY"
+                                  : "UNSUPPORTED_IN_EXISTS_SUBQUERY",
+                        "IN, EXISTS and correlated subqueries are not supported in ORDER BY")
+                .WithHint("select the value with an alias, and order by that"));
+      });
+}
+
 // Above a select list, an expression may also use what that read, and add to its aggregates. If it
 // has window functions, `input` gains those.
 Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& input, Site site,
@@ -46,15 +78,21 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
     site.aggregation = selection->aggregation.get();
   }
   if (takes_windows) site.windows = &window.calls;
-  Expr value =
-      site.clause == "ORDER BY" ? analyzer.Value(written, site) : analyzer.Condition(written, site);
+  const bool sorts = site.clause == "ORDER BY";
+  const Checkpoint start(analyzer);
+  Expr value = sorts ? analyzer.Value(written, site) : analyzer.Condition(written, site);
   const auto lift = [&](Expr& part) {
+    if (sorts && site.aggregation != nullptr && selection->is_covered)
+      RefuseCovered(analyzer, part, *site.aggregation);
     if (site.aggregation != nullptr) part = site.aggregation->Lift(part);
     if (selection != nullptr && selection->is_distinct) part = AmongResults(part, input);
   };
   Placed(written.offset, [&] {
     lift(value);
     for (bound::Summary& call : window.calls) call.ForEachOperand(lift);
+    if (!sorts) return;
+    start.RefuseOuterColumns("ORDER BY");
+    RefuseSubqueries(analyzer, value, selection);
   });
   if (!window.calls.empty()) input.rows = bound::MakeRelation(std::move(window), {input.rows});
   return value;
@@ -76,6 +114,14 @@ int64_t RowCount(Analyzer& analyzer, const plan::Expression& written, const char
 }
 
 }  // namespace
+
+Expr InTermsOf(const std::vector<bound::Item>& items, const Expr& value) {
+  return bound::Substitute(value, [&](const Expr& part) -> Expr {
+    const auto item = std::ranges::find_if(
+        items, [&](const bound::Item& each) { return bound::Same(each.value, part); });
+    return item == items.end() || part->is_constant ? nullptr : bound::Ref(item->column);
+  });
+}
 
 Resolved Analyze(Analyzer& analyzer, const plan::Filter& node, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
@@ -103,7 +149,9 @@ Resolved Analyze(Analyzer& analyzer, const plan::Distinct& /*node*/, Inputs inpu
 }
 
 Resolved Analyze(Analyzer& analyzer, const plan::Sort& node, Inputs inputs) {
+  const Checkpoint start(analyzer);
   Resolved input = analyzer.Resolve(inputs[0]);
+  start.RefuseRecurrence("below ORDER BY");
   const std::vector<bound::Column> columns = input.scope.Shown();
   std::vector<bound::SortKey> keys;
   for (const plan::SortKey& key : node.keys) {

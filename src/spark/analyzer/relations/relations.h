@@ -34,6 +34,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Distinct& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Sort& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Limit& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Sample& node, Inputs inputs);
+// With the columns of the items in the place of their values.
+Expr InTermsOf(const std::vector<bound::Item>& items, const Expr& value);
 
 // join.cc
 Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs);
@@ -46,6 +48,8 @@ void RequireComparable(const std::vector<bound::Column>& columns);
 // common_tables.cc
 Resolved Analyze(Analyzer& analyzer, const plan::With& node, Inputs inputs);
 std::optional<Resolved> ReadCommonTable(Analyzer& analyzer, const plan::Read& read);
+// How often the recursive tables that are being defined have read themselves.
+int Recurrences(const Analyzer& analyzer);
 
 // pivot.cc
 Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs);
@@ -57,6 +61,9 @@ struct Selection {
   std::shared_ptr<Aggregation> aggregation;  // null if it does not aggregate
   std::vector<bound::Item> items;
   bool is_distinct = false;
+  // As in Spark, once a window, a generator or a hidden column stands above the aggregation, ORDER
+  // BY can reach nothing of it but the keys that are columns.
+  bool is_covered = false;
 };
 
 }  // namespace bergy::spark

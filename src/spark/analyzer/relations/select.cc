@@ -7,6 +7,7 @@
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/generators.h"
 #include "spark/analyzer/functions/time_windows.h"
+#include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/types/table_types.h"
 
@@ -36,7 +37,9 @@ class Selector {
         rows_(std::move(input.rows)),
         input_(std::move(input.scope)) {}
 
-  Resolved Run() {
+  // `start` is from before the input.
+  Resolved Run(const Checkpoint& start) {
+    const Checkpoint items(analyzer_);
     for (const Expression& item : select_.items) {
       if (item.If<plan::Star>() == nullptr) {
         Add(item);
@@ -47,8 +50,14 @@ class Selector {
     if (outputs_.empty()) throw Invalid("the select list has no columns");
     std::vector<std::vector<size_t>> sets;
     if (select_.grouping) sets = AddKeys(*select_.grouping);
+    const bool aggregates = select_.grouping || select_.having || !aggregation_->empty();
+    if (aggregates) items.RefuseOuterColumns("GROUP BY, or in a select list that aggregates");
+    const bool has_window =
+        std::ranges::any_of(outputs_, [](const Output& each) { return !each.windows.empty(); });
+    if (aggregates || has_window) start.RefuseRecurrence("below an aggregate or a window function");
     const Expr having = select_.having ? Having(*select_.having) : nullptr;
-    if (select_.grouping || having || !aggregation_->empty()) Aggregate(std::move(sets));
+    const bool is_covered = has_window || !generators_.empty() || (having && UsesHidden(having));
+    if (aggregates) Aggregate(std::move(sets));
     if (having) Keep(Placed(select_.having->offset, [&] { return aggregation_->Lift(having); }));
     for (Generator& generator : generators_) {
       Make(Needs(generator.items));
@@ -57,7 +66,7 @@ class Selector {
     std::vector<size_t> all(outputs_.size());
     for (size_t i = 0; i < all.size(); ++i) all[i] = i;
     Make(all);
-    return Result();
+    return Result(is_covered);
   }
 
  private:
@@ -73,6 +82,26 @@ class Selector {
       return value->type.is_numeric() ? bound::Cast(value, {Kind::kBoolean})
                                       : bound::AsCondition(value);
     });
+  }
+
+  std::vector<bound::Item> Items() const {
+    std::vector<bound::Item> items;
+    for (const Output& output : outputs_) {
+      if (output.value) items.push_back({output.column, output.value});
+    }
+    return items;
+  }
+
+  // Whether it needs a key or an aggregate that the select list lacks.
+  bool UsesHidden(const Expr& having) {
+    const Expr rest = InTermsOf(Items(), having);
+    bool uses = aggregation_->UsesResult(rest);
+    bound::ForEachColumn(rest, [&](ColumnId id) {
+      uses = uses || (IsInput(id) && std::ranges::none_of(outputs_, [&](const Output& each) {
+                        return each.column.id == id;
+                      }));
+    });
+    return uses;
   }
 
   std::vector<size_t> Needs(const Expr& value) const {
@@ -245,15 +274,16 @@ class Selector {
     }
   }
 
-  Resolved Result() {
+  Resolved Result(bool is_covered) {
     auto selection = std::make_shared<Selection>();
     Resolved result{rows_, {}, selection};
     for (const Output& output : outputs_) {
       const auto own = qualifiers_.find(output.column.id);
       result.scope.Add(
           {output.column, own == qualifiers_.end() ? std::vector<std::string>() : *own->second});
-      if (output.value) selection->items.push_back({output.column, output.value});
     }
+    selection->items = Items();
+    selection->is_covered = is_covered;
     selection->input = std::move(input_);
     if (aggregation_->is_applied()) selection->aggregation = aggregation_;
     return result;
@@ -275,9 +305,10 @@ class Selector {
 }  // namespace
 
 Resolved Analyze(Analyzer& analyzer, const plan::Select& node, Inputs inputs) {
+  const Checkpoint start(analyzer);
   Resolved input = analyzer.Resolve(inputs[0]);
   const std::optional<plan::Select> windowed = WithTimeWindow(analyzer, node, input);
-  return Selector(analyzer, windowed ? *windowed : node, std::move(input)).Run();
+  return Selector(analyzer, windowed ? *windowed : node, std::move(input)).Run(start);
 }
 
 }  // namespace bergy::spark
