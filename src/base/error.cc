@@ -144,6 +144,7 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"SCHEMA_NOT_FOUND", "42704"},
     {"SEED_EXPRESSION_IS_UNFOLDABLE", "42K08"},
     {"ST_INVALID_SRID_VALUE", "22023"},
+    {"STAR_GROUP_BY_POS", "0A000"},
     {"TABLE_OR_VIEW_ALREADY_EXISTS", "42P07"},
     {"TABLE_OR_VIEW_NOT_FOUND", "42P01"},
     {"TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "42P07"},

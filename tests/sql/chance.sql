@@ -95,11 +95,7 @@ SELECT count(DISTINCT a.id), count(DISTINCT b.id), count(*) < 9000 FROM range(10
 --> 100,100,true
 SELECT count(DISTINCT a.id), count(DISTINCT b.id), count(*) < 9000 FROM range(100) a JOIN range(100) b ON a.id * 0 + rand() < 0.5;
 --> 100,100,true
-SELECT count(DISTINCT b.id), count(*) - count(b.id), count(*) < 9000 FROM range(100) a LEFT JOIN range(100) b ON rand() < 0.5;
---> 100,0,true
-SELECT count(*) BETWEEN 300 AND 700 FROM range(1000) a SEMI JOIN range(1) b ON rand() < 0.5;
---> true
-SELECT * FROM range(2) a FULL JOIN range(2) b ON a.id = b.id AND rand() < 0.5;
+SELECT * FROM range(2) a LEFT JOIN range(2) b ON a.id = b.id AND rand() < 0.5;
 --> condition: INVALID_NON_DETERMINISTIC_EXPRESSIONS
 
 -- The same holds for a subquery that draws, and for a draw beside a subquery.

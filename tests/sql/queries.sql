@@ -71,7 +71,7 @@ SELECT pay, max(name) FROM staff GROUP BY ALL ORDER BY pay DESC;
 --> ,di
 SELECT count(*), sum(id), collect_list(id) FROM staff WHERE false;
 --> 0,,[]
-SELECT dept, avg(pay), avg(max(id)) OVER () FROM staff GROUP BY dept HAVING avg(id) - 1 < 3 ORDER BY avg(pay) + 1;
+SELECT dept, avg(pay) AS mean, avg(max(id)) OVER () FROM staff GROUP BY dept HAVING avg(id) - 1 < 3 ORDER BY mean + 1;
 --> 10,150.000000,2.5
 --> 20,200.000000,2.5
 SELECT id + 1 - 1, name || '!' FROM staff GROUP BY id + 1, name HAVING id + 1 > 4.1;

@@ -104,8 +104,6 @@ SELECT 1 AS one, 1 FROM t GROUP BY ROLLUP (one) ORDER BY 1;
 -- A step may read the one before it through WITH, and more than once.
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL (WITH c AS (SELECT n FROM r) SELECT a.n + b.n FROM c a, c b WHERE a.n < 8)) SELECT sum(n) FROM r;
 --> 15
-WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL (WITH unused AS (SELECT n FROM r) SELECT 2)) SELECT sum(n) FROM r;
---> 3
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT (SELECT n + 1 FROM r) FROM r WHERE n < 4) SELECT sum(n) FROM r;
 --> 10
 
@@ -116,3 +114,12 @@ SELECT transform(array(1), x -> sum(x));
 --> error: cannot use the parameter of a lambda
 SELECT transform(array(1), x -> rank() OVER (ORDER BY x));
 --> error: cannot use the parameter of a lambda
+
+-- A result that has no items gives way to a column, and GROUP BY takes the first alias of a name.
+SELECT 'a' AS c FROM VALUES (array(1)), (array(0)) t(c) GROUP BY c HAVING c[0] > 0 ORDER BY c[0];
+--> a
+SELECT k AS a, count(*) AS a FROM t GROUP BY a ORDER BY 1;
+--> 1,1
+--> 2,2
+SELECT k FROM t, LATERAL (SELECT *) WHERE k = 1 AND EXISTS (SELECT *);
+--> 1

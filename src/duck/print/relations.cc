@@ -14,9 +14,9 @@
 #include <set>
 
 #include "duck/print/printer.h"
+#include "duck/print/rewrites.h"
 #include "duck/scan/frame.h"
 #include "duck/spark_values.h"
-#include "spark/plan/build_relations.h"
 
 namespace bergy {
 namespace {
@@ -69,18 +69,6 @@ void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name,
   auto table = make_uniq<duckdb::CommonTableExpressionInfo>();
   table->query_node = std::move(query);
   tables.map[name] = std::move(table);
-}
-
-// DuckDB moves a filter down as far as its columns allow, though that changes how often it is
-// drawn. It moves none below the step that computes a random column.
-bound::Rel DrawnFirst(bound::Rel rows, const bound::Expr& condition) {
-  std::vector<bound::Expr> certain;
-  std::vector<bound::Expr> random;
-  for (const bound::Expr& part : bound::Conjuncts(condition))
-    (part->is_random ? random : certain).push_back(part);
-  if (!certain.empty()) rows = bound::Where(rows, bound::And(std::move(certain)));
-  const bound::Column drawn = bound::Compute(rows, bound::And(std::move(random)), "drawn");
-  return bound::Where(rows, bound::Ref(drawn));
 }
 
 Identifier RecursionName(ColumnId first) {

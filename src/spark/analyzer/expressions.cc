@@ -23,6 +23,14 @@ Expr AnalyzeSubscript(Analyzer& analyzer, const Expr& value, const Expr& key) {
   return analyzer.Call("_subscript", {value, key});
 }
 
+// A result that has no fields or items gives way to a column of its name.
+Expr Subscripted(Analyzer& analyzer, const plan::Expression& written, Site site) {
+  Expr value = analyzer.Value(written, site);
+  if (value->type.is_nested() || written.If<plan::Column>() == nullptr) return value;
+  site.order = Site::Order::kColumnsFirst;
+  return analyzer.Value(written, site);
+}
+
 }  // namespace
 
 Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site& site) {
@@ -43,7 +51,7 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
           [&](const plan::Call& /*call*/) { return AnalyzeCall(analyzer, expression, site); },
           [&](const plan::Cast& cast) { return AnalyzeCast(analyzer, child(0), cast); },
           [&](const plan::Subscript& /*subscript*/) {
-            const Expr value = child(0);
+            const Expr value = Subscripted(analyzer, expression.children[0], site);
             if (value->type.kind == Kind::kStruct) analyzer.spellings[expression.offset] = ".";
             return AnalyzeSubscript(analyzer, value, child(1));
           },

@@ -55,7 +55,7 @@ bool DrawsForOneSide(const Sides& sides) {
 
 // The engine takes a subquery, a lateral side or such a draw only with a filter above an inner
 // join. For other joins the condition becomes a filter of a lateral side.
-bound::Rel JoinSafely(Sides& sides) {
+bound::Rel JoinSafely(const Analyzer& analyzer, Sides& sides) {
   bound::Join& join = sides.join;
   if (!join.condition) return Joined(sides);
   if (join.kind == kInner &&
@@ -64,11 +64,12 @@ bound::Rel JoinSafely(Sides& sides) {
     return bound::Where(Joined(sides), condition);
   }
   if (join.condition->has_subquery) ComputeSubqueries(sides);
-  const bool draws = DrawsForOneSide(sides);
-  if (!join.condition->has_subquery && !join.is_lateral && !draws) return Joined(sides);
-  if (join.kind == kFull && draws)
-    throw Invalid("the condition of a FULL JOIN cannot be random")
-        .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS");
+  if (DrawsForOneSide(sides)) {
+    RefuseLikeSpark(analyzer, Invalid("only an inner join's condition can have a random test")
+                                  .WithHint("compute the random value as a column of one side")
+                                  .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS"));
+  }
+  if (!join.condition->has_subquery && !join.is_lateral) return Joined(sides);
   if (join.kind == kFull) {
     throw UsesBothSides();
   }
@@ -107,7 +108,8 @@ Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side, boo
 }
 
 // The keys come first, once. Each side's own can still be had under its table's name.
-Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names, bool is_natural) {
+Resolved JoinByName(const Analyzer& analyzer, Sides& sides, const std::vector<plan::Name>& names,
+                    bool is_natural) {
   const bound::Join::Kind kind = sides.join.kind;
   std::vector<Attribute> keys;
   std::vector<Expr> tests;
@@ -127,7 +129,7 @@ Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names, bool is_
     keys.back().column.type.nullable = true;
   }
   if (!tests.empty()) sides.join.condition = bound::And(std::move(tests));
-  Resolved joined{JoinSafely(sides)};
+  Resolved joined{JoinSafely(analyzer, sides)};
   if (!merged.items.empty()) joined.rows = bound::MakeRelation(std::move(merged), {joined.rows});
   std::set<ColumnId> first;
   for (const Attribute& key : keys) {
@@ -234,7 +236,8 @@ Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
     sides.right = Side(analyzer, inputs[1], kind != kInner && kind != kRight);
   }
   if (node.is_natural || !node.keys.empty())
-    return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
+    return JoinByName(analyzer, sides,
+                      node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
                       node.is_natural);
   if (node.condition) {
     Scope both = sides.left.scope;
@@ -242,7 +245,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
     sides.join.condition = analyzer.Condition(*node.condition, {"ON", &both});
     Placed(node.condition->offset, [&] { CheckCondition(analyzer, node, sides); });
   }
-  bound::Rel rows = JoinSafely(sides);
+  bound::Rel rows = JoinSafely(analyzer, sides);
   return {std::move(rows), ScopeAfter(sides)};
 }
 

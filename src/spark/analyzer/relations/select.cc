@@ -47,7 +47,8 @@ class Selector {
       }
       for (const Expression& each : ExpandStar(analyzer_, item, {"SELECT", &input_})) Add(each);
     }
-    if (outputs_.empty()) throw Invalid("the select list has no columns");
+    if (outputs_.empty() && analyzer_.outer.empty())
+      throw Invalid("the select list has no columns");
     std::vector<std::vector<size_t>> sets;
     if (select_.grouping) sets = AddKeys(*select_.grouping);
     const bool aggregates = select_.grouping || select_.having || !aggregation_->empty();
@@ -115,8 +116,12 @@ class Selector {
 
   void Push(Output output, bool has_alias) {
     if (has_alias) aliases_.Add({output.column});
-    if (!output.is_made || output.is_late) computed_.Add({output.column});
-    if (!output.is_made || output.is_late) places_[output.column.id] = outputs_.size();
+    if (!output.is_made || output.is_late) {
+      computed_.Add({output.column});
+      if (first_computed_.Find({&output.column.name, 1}).found.empty())
+        first_computed_.Add({output.column});
+      places_[output.column.id] = outputs_.size();
+    }
     outputs_.push_back(std::move(output));
   }
 
@@ -178,7 +183,14 @@ class Selector {
     if (output.is_late)
       throw Invalid("GROUP BY cannot contain window functions or generators")
           .As("UNSUPPORTED_EXPR_FOR_OPERATOR");
-    return Inlined(output.value);
+    Expr key = Inlined(output.value);
+    if (!output.needs.empty() && !aggregation_->UsesResult(key)) {
+      RefuseLikeSpark(
+          analyzer_,
+          Unsupported("GROUP BY is not supported for a result that uses the alias of another")
+              .As("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY"));
+    }
+    return key;
   }
 
   Expr Key(const Expression& written) {
@@ -190,9 +202,14 @@ class Selector {
                     constant->value.integer(), outputs_.size())
           .As("GROUP_BY_POS_OUT_OF_RANGE");
     }
+    if (is_place && std::ranges::any_of(select_.items, &Expression::If<plan::Star>)) {
+      RefuseLikeSpark(
+          analyzer_,
+          Invalid("GROUP BY takes no position if the select list has a *").As("STAR_GROUP_BY_POS"));
+    }
     Aggregation refused;
     Expr key = is_place ? KeyOf(outputs_[constant->value.integer() - 1])
-                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &computed_,
+                        : Inlined(analyzer_.Value(written, {"GROUP BY", &input_, &first_computed_,
                                                             Site::Order::kColumnsFirst, &refused}));
     if (!refused.empty() || aggregation_->UsesResult(key))
       throw Invalid("GROUP BY cannot contain aggregates")
@@ -298,7 +315,8 @@ class Selector {
   std::vector<Output> outputs_;
   std::unordered_map<ColumnId, size_t> places_;  // of the outputs that are not the input's
   Scope aliases_;
-  Scope computed_;  // also those that have the name of their expression
+  Scope computed_;        // also those that have the name of their expression
+  Scope first_computed_;  // of each name
   std::vector<Generator> generators_;
 };
 
