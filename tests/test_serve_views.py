@@ -163,6 +163,14 @@ def test_a_view_in_another_dialect_runs_only_as_a_person_vouches_for_it(server):
     assert "is written for trino" in attempt(server, "FROM db.v").stderr
 
 
+def test_a_stored_view_may_keep_what_spark_refuses_only_for_its_place(server):
+    query = "SELECT (SELECT max(r.id) + t.id FROM range(3) r) AS id FROM range(5, 6) t"
+    server.ok("POST", VIEWS, view(stored=version(spark=query)))
+    assert server.sql("FROM db.v") == ["7"]
+    for refused in (query, f"CREATE VIEW db.w AS {query}", f"CREATE TEMP VIEW w AS {query}"):
+        assert "column id of an outer query is not supported" in attempt(server, refused).stderr
+
+
 def test_views_that_nest_or_multiply_are_refused(server):
     for i in range(1, 34):
         stored = version(spark=f"SELECT id FROM deep{i + 1}")

@@ -310,10 +310,12 @@ Error FromDuck(const duckdb::ErrorData& error) {
   Error failure = Error(CodeOf(error.Type()), "{}", text.substr(0, end))
                       .WithHint(std::string(Trim(std::string_view(text).substr(end))));
   switch (error.Type()) {
+    // The casts that a query asks for, and that may fail, are not left to DuckDB.
     case duckdb::ExceptionType::OUT_OF_RANGE:
-      return std::move(failure).As("ARITHMETIC_OVERFLOW");
     case duckdb::ExceptionType::CONVERSION:
-      return std::move(failure).As("CAST_OVERFLOW");
+      return Invalid("overflow: a result is out of range for its type")
+          .WithHint(std::string("the engine says: ") + failure.what())
+          .As("ARITHMETIC_OVERFLOW");
     // The analyzer has accepted the query, so this is a gap of Bergy's.
     case duckdb::ExceptionType::BINDER:
     case duckdb::ExceptionType::NOT_IMPLEMENTED:

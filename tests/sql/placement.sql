@@ -78,3 +78,7 @@ SELECT stack(2, NULL, 1, 2L, 3);
 --> 2,3
 SELECT json_tuple('{"1": 2}', 1);
 --> condition: DATATYPE_MISMATCH.NON_STRING_TYPE
+SELECT array(1, 2)['1'];
+--> condition: DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE
+SELECT map(1, 2)['1'];
+--> 2

@@ -1,6 +1,7 @@
 #include "spark/analyzer/expressions.h"
 
 #include "base/overloaded.h"
+#include "spark/analyzer/placement.h"
 
 namespace bergy::spark {
 namespace {
@@ -19,6 +20,12 @@ Expr AnalyzeSubscript(Analyzer& analyzer, const Expr& value, const Expr& key) {
   if (!value->type.is_nested()) {
     throw Invalid("a value of type {} has no fields or items", ToString(value->type))
         .As("INVALID_EXTRACT_BASE_FIELD_TYPE");
+  }
+  if (value->type.kind == Kind::kArray && !key->type.is_integral() &&
+      key->type.kind != Kind::kNull) {
+    RefuseLikeSpark(analyzer,
+                    Invalid("the index of an array must be an integer, not {}", ToString(key->type))
+                        .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE"));
   }
   return analyzer.Call("_subscript", {value, key});
 }
