@@ -101,11 +101,9 @@ SELECT schema_of_variant_agg(parse_json(j)) FROM VALUES ('{"b": 1}'), (NULL), ('
 
 -- An aggregate belongs to an outer query only if its FILTER and its order use no inner column.
 SELECT x, (SELECT count(x) FILTER (WHERE v > 2) FROM votes) FROM points WHERE x < 3 ORDER BY x;
---> 1,3
---> 2,3
+--> condition: UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES
 SELECT (SELECT listagg(x) WITHIN GROUP (ORDER BY v) FROM votes WHERE v = 2) FROM points WHERE x < 3 ORDER BY x;
---> 11
---> 22
+--> condition: UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES
 
 -- A comparator. Items that it finds equal keep their order.
 SELECT array_sort(a, (l, r) -> length(r) - length(l)) FROM VALUES (array('b', 'ccc', 'a', 'dd')), (array()), (NULL) AS t(a);

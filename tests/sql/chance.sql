@@ -99,6 +99,7 @@ SELECT * FROM range(2) a LEFT JOIN range(2) b ON a.id = b.id AND rand() < 0.5;
 --> condition: INVALID_NON_DETERMINISTIC_EXPRESSIONS
 
 -- The same holds for a subquery that draws, and for a draw beside a subquery.
+CREATE OR REPLACE TABLE t AS SELECT id, id % 7 AS lot FROM range(3000);
 SELECT count_if(CASE (SELECT rand() + id * 0 < 0.5) WHEN true THEN false WHEN false THEN false ELSE true END) FROM t;
 --> 0
 SELECT count_if(rand() BETWEEN (SELECT 0.6) AND (SELECT 0.4)), count_if(rand() BETWEEN (SELECT lot - 7) AND 1) FROM t;

@@ -84,6 +84,6 @@ SELECT CAST(id AS TINYINT) FROM range(127, 129);
 --> error: 128 is out of range for tinyint
 SELECT CAST(id AS DECIMAL(2, 0)) FROM range(99, 101);
 --> condition: NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION
-SELECT sum(n) FROM VALUES (9223372036854775807), (1) v(n);
+SELECT n + 1 FROM VALUES (9223372036854775807) v(n);
 --> condition: ARITHMETIC_OVERFLOW
 --> error: a result is out of range
