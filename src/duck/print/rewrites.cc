@@ -1,5 +1,7 @@
 #include "duck/print/rewrites.h"
 
+#include <fmt/format.h>
+
 #include "spark/plan/build_relations.h"
 #include "spark/types/table_types.h"
 

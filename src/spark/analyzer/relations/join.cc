@@ -54,7 +54,7 @@ bool DrawsForOneSide(const Sides& sides) {
 }
 
 // The engine takes a subquery, a lateral side or such a draw only with a filter above an inner
-// join. For other joins the condition becomes a filter of a lateral side.
+// join. For other joins, a condition with one of the first two becomes a filter of a lateral side.
 bound::Rel JoinSafely(const Analyzer& analyzer, Sides& sides) {
   bound::Join& join = sides.join;
   if (!join.condition) return Joined(sides);
