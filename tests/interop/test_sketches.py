@@ -8,7 +8,8 @@ SKETCHES = {
     "theta": ("theta_sketch_agg(id, 6)", "theta_sketch_estimate(theta_intersection(s, s))"),
     "kll": (
         "kll_sketch_agg_double(double(id), 20)",
-        "if(kll_sketch_get_n_double(s) = 0, 0, kll_sketch_get_quantile_double(s, 0.3D))",
+        "if(kll_sketch_get_n_double(s) = 0, NULL,"
+        " kll_sketch_get_quantile_double(s, array(0D, 0.3D, 1D)))",
     ),
     "top": (
         "approx_top_k_accumulate(decimal(id * id % 5 * (id % 3)) * 1000, 20).sketch",

@@ -23,6 +23,15 @@ SELECT abs(hll_sketch_estimate(hll_union_agg(hll)) - 100000) < 4000 FROM parts;
 --> true
 SELECT hll_sketch_estimate(hll_union(hll_sketch_agg(1, 5), hll_sketch_agg(2, 6), true));
 --> 2
+SELECT round(hll_sketch_estimate(hll_union(a, b, true)), -4), round(hll_sketch_estimate(hll_union(b, a, true)), -4)
+FROM (SELECT hll_sketch_agg(id, 12) AS a, hll_sketch_agg(-id, 10) AS b FROM range(20000));
+--> 40000,40000
+SELECT round(hll_sketch_estimate(hll_union_agg(s, true)), -4) FROM (SELECT explode(array(hll_sketch_agg(id, 12),
+  hll_sketch_agg(-id, 10), hll_sketch_agg(id + 50000, 11), hll_sketch_agg(id + 90000, 9))) AS s FROM range(20000));
+--> 80000
+SELECT round(hll_sketch_estimate(hll_union_agg(s, true)), -4) FROM (SELECT explode(array(hll_sketch_agg(1, 10),
+  hll_sketch_agg(id, 12), hll_sketch_agg(-id, 12))) AS s FROM range(20000));
+--> 40000
 SELECT hll_union(hll_sketch_agg(1, 5), hll_sketch_agg(2, 6));
 --> condition: HLL_UNION_DIFFERENT_LG_K
 SELECT hll_sketch_agg(1, 22);
@@ -52,6 +61,8 @@ SELECT theta_union_agg(X'616263');
 SELECT kll_sketch_get_n_bigint(s), abs(kll_sketch_get_quantile_bigint(s, 0.25) - 25000) < 3000, abs(kll_sketch_get_rank_bigint(s, 90000) - 0.9) < 0.03
 FROM (SELECT kll_merge_agg_bigint(kll) AS s FROM parts);
 --> 100000,true,true
+SELECT kll_sketch_get_quantile_bigint(kll_merge_agg_bigint(kll), array(0, 1)) FROM parts;
+--> "[0,99999]"
 SELECT kll_sketch_get_quantile_float(s, array(0, 0.5, 1)), kll_sketch_get_rank_float(s, array(1, 2)), kll_sketch_get_n_float(kll_sketch_merge_float(s, s))
 FROM (SELECT kll_sketch_agg_float(float(id)) AS s FROM range(4));
 --> "[0.0,1.0,3.0]","[0.5,0.75]",8

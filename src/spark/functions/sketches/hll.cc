@@ -66,6 +66,12 @@ hll_sketch Read(std::string_view bytes) {
   return hll_sketch::deserialize(aligned.data(), aligned.size());
 }
 
+// Once the library has shrunk a union, it takes that for empty until it is asked for an estimate.
+void Unite(hll_union& all, const hll_sketch& more) {
+  all.update(more);
+  if (all.is_empty()) all.get_estimate();
+}
+
 std::string Written(const hll_union& all) {
   return AsBytes(all.get_result(datasketches::HLL_8).serialize_updatable());
 }
@@ -89,7 +95,7 @@ class OfValues {
     }
   }
 
-  void Merge(const OfValues& other) { all_.update(other.all_.get_result(datasketches::HLL_8)); }
+  void Merge(const OfValues& other) { Unite(all_, other.all_.get_result(datasketches::HLL_8)); }
   std::string Result(const Call& /*call*/) const { return Written(all_); }
 
  private:
@@ -128,7 +134,7 @@ class OfSketches {
   void Take(const hll_sketch& sketch) {
     if (!all_) all_.emplace(sketch.get_lg_config_k());
     if (!mixes_) RequireSameSize(all_->get_lg_config_k(), sketch.get_lg_config_k());
-    all_->update(sketch);
+    Unite(*all_, sketch);
   }
 
   bool mixes_;
@@ -141,8 +147,8 @@ std::string Union(std::string_view a, std::string_view b, std::optional<bool> mi
     const hll_sketch second = Read(b);
     if (!mixes.value_or(false)) RequireSameSize(first.get_lg_config_k(), second.get_lg_config_k());
     hll_union all(std::min(first.get_lg_config_k(), second.get_lg_config_k()));
-    all.update(first);
-    all.update(second);
+    Unite(all, first);
+    Unite(all, second);
     return Written(all);
   });
 }

@@ -135,7 +135,10 @@ Literal OfEach(const Literal& asked, const Answer& answer) {
 template <typename T>
 Literal Quantile(const Sketch<T>& sketch, const Literal& ranks) {
   return OfEach(ranks, [&](const Literal& rank) -> Literal {
-    if (rank.real() >= 0 && rank.real() <= 1) return sketch.Filled().get_quantile(rank.real());
+    // The ends are known exactly, though they may not be among the values that are kept.
+    if (rank.real() == 0) return sketch.Filled().get_min_item();
+    if (rank.real() == 1) return sketch.Filled().get_max_item();
+    if (rank.real() > 0 && rank.real() < 1) return sketch.Filled().get_quantile(rank.real());
     throw Invalid("a rank must be from 0 to 1").As("KLL_SKETCH_INVALID_QUANTILE_RANGE");
   });
 }
