@@ -27,6 +27,7 @@ UNREPEATABLE = [
     "now",
     "current_timestamp",
     "current_date",
+    "current_time",
     "curdate",
     "localtimestamp",
     "unix_timestamp",
@@ -44,6 +45,8 @@ UNREPEATABLE = [
 def session(spark):
     session = spark.session.newSession()
     session.conf.set("spark.sql.session.timeZone", ZONE)
+    session.conf.set("spark.sql.timeType.enabled", "true")
+    session.conf.set("spark.sql.geospatial.enabled", "true")
     # Compiling takes longer than running.
     session.conf.set("spark.sql.codegen.wholeStage", "false")
     session.conf.set("spark.sql.adaptive.enabled", "false")

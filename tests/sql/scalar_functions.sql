@@ -133,3 +133,17 @@ SELECT element_at(array(id), 2) FROM range(1);
 --> condition: INVALID_ARRAY_INDEX_IN_ELEMENT_AT
 SELECT map(id, 1, 0, 2) FROM range(1);
 --> condition: DUPLICATED_MAP_KEY
+
+-- A column that can only be NULL is computed all the same.
+CREATE TABLE raised (a INT);
+INSERT INTO raised SELECT raise_error('not stored');
+--> error: not stored
+SELECT 1 UNION ALL SELECT assert_true(false, 'not united');
+--> error: not united
+SELECT string(c) FROM (SELECT raise_error('not cast') AS c);
+--> error: not cast
+
+SELECT bitmap_count(X '1F0');
+--> 5
+SELECT CAST(NULL AS GEOMETRY(ANY));
+--> error: a type that mixes SRIDs is not supported

@@ -13,9 +13,8 @@ inline constexpr const char* kAccumulateName = "bergy_accumulate";
 
 // Whether it takes DuckDB's binder to bind the node. The value of a leaf is cast to its type.
 inline bool IsLeaf(const bound::Node& node) {
-  const bool is_name =
-      node.If<bound::Reference>() != nullptr || node.If<bound::Parameter>() != nullptr;
-  return (is_name && node.type.kind != spark::Kind::kNull) || node.If<bound::Native>() != nullptr ||
+  return (node.If<bound::Parameter>() != nullptr && node.type.kind != spark::Kind::kNull) ||
+         node.If<bound::Reference>() != nullptr || node.If<bound::Native>() != nullptr ||
          node.If<bound::Subquery>() != nullptr;
 }
 

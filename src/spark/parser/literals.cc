@@ -99,6 +99,12 @@ std::optional<Expression> ParseLiteral(TokenStream& in) {
   if (kind == TokenKind::kNumber) return ParseNumber(in, "");
   if (kind == TokenKind::kString) return plan::TextOf(in.String(), start);
   if (kind == TokenKind::kBinary) return Constant(in.Take().text, {kBinary}, start);
+  if (in.Peek(1).kind == TokenKind::kString && in.Accept("X")) {
+    const std::string digits = in.String();
+    if (const auto bytes = FromHex(std::string(digits.size() % 2, '0') + digits))
+      return Constant(*bytes, {kBinary}, start);
+    throw Invalid("syntax error: a binary literal holds only hex digits").At(start);
+  }
   if (in.Accept("NULL")) return Constant({}, {}, start);
   if (const auto word = in.AcceptAny("TRUE|FALSE"))
     return Constant(Literal(word == "TRUE"), {kBoolean}, start);

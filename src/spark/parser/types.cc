@@ -60,6 +60,7 @@ Type ParseSpatial(TokenStream& in, Type::Kind kind) {
   constexpr int64_t kDefaultSrid = 4326;
   Type type{kind};
   if (!in.Accept("(")) return type;
+  if (in.At("ANY")) throw Unsupported("a type that mixes SRIDs is not supported").At(in.offset());
   std::string crs;
   if (in.Peek().kind == Token::Kind::kString) {
     crs = in.String();

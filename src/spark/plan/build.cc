@@ -37,7 +37,9 @@ Expr Converted(Expr value, const DataType& type, Conversion conversion) {
   } else {
     conversion.Check(value->type, type);
   }
-  if (value->type.kind == kNull && value->operands.empty() && !value->has_subquery)
+  // A column of this type must still be computed, as it may be one that raises an error.
+  if (value->type.kind == kNull && value->operands.empty() && !value->has_subquery &&
+      value->If<Reference>() == nullptr)
     return Null(type);
   DataType result = spark::AsNullable(type);
   result.nullable =
