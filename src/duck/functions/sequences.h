@@ -1,5 +1,6 @@
 #pragma once
 
+#include <duckdb/function/scalar_function.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 
 #include "spark/plan/bound_expression.h"
