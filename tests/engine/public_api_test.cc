@@ -58,6 +58,20 @@ TEST_F(PublicApi, RunsSqlOnStreams) {
   EXPECT_EQ(Number("SELECT sum(t.id) FROM t JOIN copy ON t.id = copy.id + 10"), 36);
 }
 
+TEST_F(PublicApi, BindsParametersWhereverALiteralMayStand) {
+  db.Sql(
+      "CREATE VIEW IDENTIFIER(?) COMMENT ? AS SELECT id - ? AS n FROM t WHERE s.site = ?; ALTER "
+      "TABLE t SET TBLPROPERTIES ('write.wap.enabled' = ?)",
+      Positional{"v", "it's", -10, "a", true});
+  EXPECT_EQ(Number("SELECT sum(n) FROM v"), 23);
+  EXPECT_EQ(
+      Number("SELECT count(*) FROM t VERSION AS OF :ref WHERE array_contains(:ids, id) LIMIT :n",
+             Named{{"ref", "main"}, {"ids", Parameter::Array({1, 3})}, {"n", 1}}),
+      2);
+  EXPECT_EQ(Number("SELECT sum((SELECT ?)) - sum((SELECT ?)) FROM t", Positional{5, -1}), 18);
+  EXPECT_THROW(db.Sql("SELECT ?", Positional{Parameter(1).As("INT), CAST(2 AS INT")}), Exception);
+}
+
 TEST_F(PublicApi, PlansFilesWithTheirDeletes) {
   const IcebergTable before = Load();
   db.Sql("DELETE FROM t WHERE id = 1");

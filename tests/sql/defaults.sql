@@ -116,3 +116,13 @@ ALTER TABLE old ALTER COLUMN id SET DEFAULT 1;
 INSERT INTO old VALUES (DEFAULT);
 SELECT id IS NULL FROM old;
 --> true
+
+-- The time at which a default is set must not decide it.
+CREATE TABLE timed (at TIMESTAMP DEFAULT TIMESTAMP 'now') TBLPROPERTIES ('format-version' = '3');
+--> condition: INVALID_DEFAULT_VALUE.NOT_CONSTANT
+CREATE TABLE timed (day DATE DEFAULT DATE 'epoch', word STRING DEFAULT 'today') TBLPROPERTIES ('format-version' = '3');
+ALTER TABLE timed ALTER COLUMN day SET DEFAULT CAST('to' || 'day' AS DATE) + 1;
+--> error: cannot depend on the current time
+INSERT INTO timed VALUES (DEFAULT, DEFAULT);
+SELECT * FROM timed;
+--> 1970-01-01,today

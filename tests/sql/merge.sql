@@ -91,6 +91,7 @@ MERGE INTO t USING changes s ON id = id WHEN MATCHED THEN DELETE;
 MERGE INTO t USING changes s ON t.id = s.id;
 --> error: expected WHEN
 MERGE INTO t USING t ON t.id = t.id WHEN MATCHED THEN DELETE;
+--> error: the source and the target are both called t
 --> condition: AMBIGUOUS_REFERENCE
 
 CREATE TABLE m (id INT, x INT, a TIMESTAMP, b TIMESTAMP) TBLPROPERTIES (${properties});

@@ -34,3 +34,13 @@ CALL system.rewrite_data_files('t', where => 'CAST(at AS DATE) = DATE "2026-03-0
 SELECT record_count FROM t.data_files ORDER BY 1;
 --> 9
 --> 10
+
+-- A term may use the transforms that the table is partitioned by.
+CREATE TABLE b (id INT, day DATE) PARTITIONED BY (bucket(4, id), months(day));
+INSERT INTO b SELECT id, add_months(DATE '1970-01-01', int(id % 2)) FROM range(40);
+CALL system.rewrite_data_files('b', where => 'system.bucket(4, id) IN (1, 2) AND system.months(day) > 0 AND id >= 0', options => map('rewrite-all', 'true'));
+SELECT data_file.partition.id_bucket, data_file.partition.day_month FROM b.entries WHERE sequence_number <> file_sequence_number AND status <> 2 ORDER BY 1;
+--> 1,1
+--> 2,1
+CALL system.rewrite_data_files('b', where => 'system.bucket(8, id) = 1');
+--> error: where cannot pick files

@@ -37,3 +37,6 @@ SET threads;
 -- A time zone changes answers, so it cannot pass for tuning.
 SET spark.driver.extraJavaOptions = '-Duser.timezone=Asia/Tokyo';
 --> error: a time zone in spark.driver.extraJavaOptions is not supported
+
+RESET s3.secret-access-key hunter2;
+--> error: but found *******

@@ -44,8 +44,6 @@ SELECT * FROM w;
 DROP VIEW v;
 --> error: does not exist
 DROP VIEW IF EXISTS v;
-CREATE GLOBAL TEMPORARY VIEW kept AS SELECT 1;
---> error: CREATE GLOBAL is not supported
 
 -- A temporary view hides a stored one, whose name no table can take.
 CREATE VIEW kept AS SELECT 1 a;

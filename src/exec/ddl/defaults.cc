@@ -46,6 +46,14 @@ void RequireConstant(const plan::Expression& written, Constant& constant) {
   for (const plan::Expression& child : written.children) RequireConstant(child, constant);
 }
 
+// Words such as 'today' have become constants in `value`, but would become others on another day.
+void RequireTimeless(Statement& statement, const plan::Expression& written, const Expr& value) {
+  const spark::Setting later(statement.kept.start, statement.kept.start + std::chrono::weeks(1));
+  if (bound::Same(value, statement.analyzer.Value(written, {"a default"}))) return;
+  throw Invalid("a default must be a constant, so it cannot depend on the current time")
+      .As("INVALID_DEFAULT_VALUE.NOT_CONSTANT");
+}
+
 // Whether `value`, which is the constant as a `type`, has all its digits.
 bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal& value,
              const Type& type) {
@@ -91,6 +99,7 @@ std::string DefaultOf(Statement& statement, const plan::Written<plan::Expression
     Constant constant;
     RequireConstant(written.tree, constant);
     constant.value = analyzer.Value(written.tree, {"a default"});
+    RequireTimeless(statement, written.tree, constant.value);
     if (analyzer.Evaluate(constant.value).is_null()) {
       if (!field.required) return "";
       throw Invalid("column {} is NOT NULL, so its default cannot be NULL", field.name);

@@ -34,7 +34,12 @@ const StoredView* StoredViewAt(Statement& statement, const Name& name) {
 // The columns of a table, a view or a metadata table.
 Relation DescribeColumns(Statement& statement, const Name& name, bool extended = false) {
   if (const StoredView* view = StoredViewAt(statement, name)) {
-    return {ColumnTable().columns, DescribeView(*view, extended)};
+    Relation result =
+        view->evolves() ? DescribeQuery(statement.Read({name}, std::nullopt).query) : ColumnTable();
+    const std::vector<Literal::List> stored = DescribeView(*view, extended);
+    const auto outdated = view->evolves() ? std::ssize(view->metadata.schema().fields) : 0;
+    result.rows.insert(result.rows.end(), stored.begin() + outdated, stored.end());
+    return result;
   }
   if (statement.FindView(name) != nullptr || !statement.FindTable(name).exists()) {
     return DescribeQuery(statement.Read({name}, std::nullopt).query);
@@ -102,19 +107,16 @@ void AddPartitioning(Relation& result, const TableMetadata& table) {
   }
 }
 
-void AddDetails(Relation& result, const Table& table) {
-  const TableMetadata& metadata = *table.metadata;
-  const auto add = [&](const std::string& name, const std::string& value) {
-    result.rows.push_back({name, value, ""});
+// Titles and their values.
+std::vector<std::pair<std::string, std::string>> Details(const TableMetadata& metadata) {
+  std::vector<std::pair<std::string, std::string>> details;
+  const auto add = [&](const char* title, const std::string& value) {
+    details.emplace_back(title, value);
   };
   const auto add_property = [&](const char* title) {
     const auto found = metadata.properties.find(Lower(title));
     if (found != metadata.properties.end()) add(title, MaskUrls(found->second));
   };
-  AddHeading(result, "# Metadata Columns");
-  for (const Field& column : MetadataColumns(metadata)) add(column.name, SqlTypeName(column.type));
-  AddHeading(result, "# Detailed Table Information");
-  add("Name", table.FullName());
   add("Type", "MANAGED");
   add_property("Comment");
   add("Location", MaskUrls(metadata.location));
@@ -124,6 +126,40 @@ void AddDetails(Relation& result, const Table& table) {
   for (const auto& [key, value] : ShownProperties(metadata))
     pairs.push_back(fmt::format("{}={}", key, value));
   add("Table Properties", '[' + Join(pairs, ",") + ']');
+  return details;
+}
+
+void AddDetails(Relation& result, const Table& table) {
+  AddHeading(result, "# Metadata Columns");
+  for (const Field& column : MetadataColumns(*table.metadata))
+    result.rows.push_back({column.name, SqlTypeName(column.type), ""});
+  AddHeading(result, "# Detailed Table Information");
+  result.rows.push_back({"Name", table.FullName(), ""});
+  for (const auto& [title, value] : Details(*table.metadata))
+    result.rows.push_back({title, value, ""});
+}
+
+// As a DataFrame's printSchema has them. `parent` is the kind of type that they are the fields of.
+std::string SchemaTree(const std::vector<Field>& fields, Type::Kind parent,
+                       const std::string& margin) {
+  using enum Type::Kind;
+  std::string tree;
+  for (const Field& field : fields) {
+    const Type& type = field.type;
+    const std::string name = type.kind == kInt    ? "integer"
+                             : type.kind == kLong ? "long"
+                                                  : SqlTypeName(type);
+    tree += fmt::format("{}-- {}: {}", margin, field.name, name.substr(0, name.find('<')));
+    if (parent != kMap || &field != fields.data()) {
+      tree += fmt::format(" ({} = {})",
+                          parent == kList  ? "containsNull"
+                          : parent == kMap ? "valueContainsNull"
+                                           : "nullable",
+                          !field.required);
+    }
+    tree += '\n' + SchemaTree(type.fields, type.kind, margin + "    |");
+  }
+  return tree;
 }
 
 Field WithMaskedComments(Field field) {
@@ -210,6 +246,15 @@ Relation ShowProperties(Statement& statement, const Name& name,
 }
 
 }  // namespace
+
+std::string TableInformation(const Table& table) {
+  std::string text = fmt::format("Catalog: {}\nNamespace: {}\nTable: {}\n", table.catalog->name(),
+                                 Name{table.name.space}.ToString(), table.name.name);
+  for (const auto& [title, value] : Details(*table.metadata))
+    text += fmt::format("{}: {}\n", title, value);
+  return text + "Schema: root\n" +
+         SchemaTree(table.metadata->schema().fields, Type::Kind::kStruct, " |");
+}
 
 void Run(Statement& statement, const plan::DescribeQuery& command) {
   statement.Show(DescribeQuery(statement.analyzer.Query(command.query)));

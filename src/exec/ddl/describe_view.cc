@@ -10,8 +10,7 @@ namespace bergy::exec {
 namespace {
 
 std::string PropertyOf(const StoredView& view, const char* key) {
-  const auto found = view.metadata.properties.find(key);
-  return found == view.metadata.properties.end() ? "" : MaskUrls(found->second);
+  return MaskUrls(view.Property(key));
 }
 
 std::string PropertyPairs(const StoredView& view, std::string_view separator) {

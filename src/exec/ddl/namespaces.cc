@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "exec/session/functions.h"
 #include "exec/session/handlers.h"
 #include "iceberg/commit/purge.h"
 #include "iceberg/io/secrets.h"
@@ -62,6 +63,8 @@ void Run(Statement& statement, const plan::DropNamespace& command) {
     return statement.out.Status("There is no namespace " + found.ToString());
   if (exists && cascade) {
     DropWithContents(found.catalog, found.space);
+  } else if (exists && !ListFunctions(found).empty()) {
+    throw Invalid("namespace {} is not empty", found.ToString()).WithHint("it has functions");
   } else {
     found.catalog->DropNamespace(found.space);
   }
@@ -74,6 +77,7 @@ void Run(Statement& statement, const plan::DescribeNamespace& command) {
   RequireNamespace(found, name);
   Properties properties =
       Redacted(found.catalog->LoadNamespace(found.space).value_or(Properties{}));
+  std::erase_if(properties, [](const auto& entry) { return IsFunctionProperty(entry.first); });
   if (!properties.contains("location"))
     properties["location"] = MaskUrls(found.catalog->NamespaceLocation(found.space));
   if (properties["location"].empty()) properties.erase("location");

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "exec/session/adoption.h"
 #include "exec/session/handlers.h"
-#include "iceberg/commit/backoff.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/evolve/schema_change.h"
 #include "iceberg/io/location.h"
 #include "spark/types/table_types.h"
@@ -20,8 +20,7 @@ constexpr const char* kChangedByKey = "engine_version";
 // For the view called `full_name` in `catalog`.
 ViewDefinition DefinitionOf(Statement& statement, const Catalog& catalog,
                             const std::string& full_name, const plan::CreateView& heading) {
-  const std::vector<bound::Column> found =
-      statement.QueryToStore(full_name, heading.query.tree).columns;
+  const std::vector<bound::Column> found = statement.QueryToStore(full_name, heading.query).columns;
   RequireWidth(heading, found.size());
 
   ViewDefinition definition{.properties = heading.properties};
@@ -62,35 +61,35 @@ ViewDefinition DefinitionOf(Statement& statement, const Catalog& catalog,
 
 using Planner = std::function<ViewUpdates(const ViewMetadata&)>;
 
+bool IsOvertaken(const Error& error) {
+  return error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
+}
+
 // Plans again whenever another commit comes first. Returns false if there is no such view.
 bool Change(Statement& statement, Catalog& catalog, const TableName& name, const Planner& plan) {
   ViewCatalog& views = ViewsOf(catalog);
-  for (Backoff backoff;;) {
-    const std::optional<ViewState> base = views.LoadView(name);
-    if (!base) return false;
-    const ViewUpdates updates = plan(base->metadata);
-    const ViewMetadata next = ApplyToView(base->metadata, updates);  // servers differ in refusing
-    try {
-      const ViewState stored = views.UpdateView(name, base->metadata.uuid, updates);
-      const auto is_stuck = [&](const auto& part) {
-        return part(stored.metadata) == part(base->metadata) && part(next) != part(base->metadata);
-      };
-      if (!is_stuck([](const ViewMetadata& view) { return view.properties; }) &&
-          !is_stuck([](const ViewMetadata& view) { return view.version().representations; })) {
-        return true;
-      }
-      throw Error(ErrorCode::kCommitUnknown,
-                  "the catalog reported success, but view {} is as it was",
-                  FullName(catalog, name));
-    } catch (const Error& error) {
-      const bool overtaken =
-          error.code() == ErrorCode::kStale || error.code() == ErrorCode::kNotFound;
-      if (!overtaken || !backoff.Wait(base->metadata.properties,
-                                      [&] { statement.session.engine.ThrowIfInterrupted(); })) {
-        throw;
-      }
-    }
-  }
+  return Retry(
+      [&] { statement.session.engine.ThrowIfInterrupted(); },
+      [&](Try& attempt) {
+        const std::optional<ViewState> base = views.LoadView(name);
+        if (!base) return false;
+        const ViewUpdates updates = plan(base->metadata);
+        const ViewMetadata next =
+            ApplyToView(base->metadata, updates);  // servers differ in refusing
+        attempt.RepeatIf(IsOvertaken, base->metadata.properties);
+        const ViewState stored = views.UpdateView(name, base->metadata.uuid, updates);
+        const auto is_stuck = [&](const auto& part) {
+          return part(stored.metadata) == part(base->metadata) &&
+                 part(next) != part(base->metadata);
+        };
+        if (!is_stuck([](const ViewMetadata& view) { return view.properties; }) &&
+            !is_stuck([](const ViewMetadata& view) { return view.version().representations; })) {
+          return true;
+        }
+        throw Error(ErrorCode::kCommitUnknown,
+                    "the catalog reported success, but view {} is as it was",
+                    FullName(catalog, name));
+      });
 }
 
 [[noreturn]] void ThrowNoView(Statement& statement, const Name& name) {
@@ -176,7 +175,11 @@ void CreateStoredView(Statement& statement, const plan::CreateView& command) {
 
   const auto replaced = [&] {
     return replace && Change(statement, catalog, view, [&](const ViewMetadata& base) {
-             return DefineView(base, definition);
+             ViewUpdates updates = DefineView(base, definition);
+             if (base.properties.contains(plan::kSchemaModeKey) &&
+                 !definition.properties.contains(plan::kSchemaModeKey))
+               updates.emplace_back(update::RemoveProperties{{plan::kSchemaModeKey}});
+             return updates;
            });
   };
   std::string status = "Replaced view " + full_name;

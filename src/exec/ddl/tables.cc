@@ -25,6 +25,14 @@ void UseMicroseconds(Type& type) {
   for (Field& field : type.fields) UseMicroseconds(field.type);
 }
 
+// A new table has no rows from before a column was added.
+void ClearInitialDefaults(std::vector<Field>& fields) {
+  for (Field& field : fields) {
+    field.initial_default.clear();
+    ClearInitialDefaults(field.type.fields);
+  }
+}
+
 WriteSource DefineFromQuery(const bound::Query& query, TableDefinition& definition) {
   const auto version = definition.properties.find("format-version");
   const bool is_third =
@@ -38,6 +46,41 @@ WriteSource DefineFromQuery(const bound::Query& query, TableDefinition& definiti
     definition.columns.push_back(*std::move(field));
   }
   return {query.rows, bound::Refs(query.columns)};
+}
+
+// Its columns, its layout, and the formats of its metadata and its files.
+void DefineLike(Statement& statement, const Name& name, TableDefinition& definition) {
+  if (statement.FindView(name) != nullptr || !statement.IsTable(name)) {
+    DefineFromQuery(statement.analyzer.Query({plan::Read{name}, {}, name.offset}), definition);
+    return;
+  }
+  const Table table = statement.FindTable(name);
+  const TableMetadata& model = *table.metadata;
+  definition.columns = model.schema().fields;
+  ClearInitialDefaults(definition.columns);
+  const auto name_of = [&](FieldId id) {
+    ColumnName parts;
+    for (const Field* field : FindPath(model.schema().fields, id)) parts.push_back(field->name);
+    return parts;
+  };
+  const bool is_partitioned = !definition.partitioning.empty();
+  for (const PartitionField& field : model.spec().fields) {
+    if (!is_partitioned && field.transform.kind != Transform::Kind::kVoid)
+      definition.partitioning.push_back({name_of(field.source_id), field.transform});
+  }
+  const bool is_ordered = !definition.order.empty();
+  for (const SortField& field : model.sort_order().fields) {
+    if (!is_ordered)
+      definition.order.push_back(
+          {{name_of(field.source_id), field.transform}, field.descending, field.nulls_first});
+  }
+  if (definition.identifiers.empty()) {
+    std::ranges::transform(model.schema().identifier_ids,
+                           std::back_inserter(definition.identifiers), name_of);
+  }
+  definition.properties.emplace("format-version", std::to_string(model.format_version));
+  const auto format = model.properties.find(std::string(property::kFileFormat.name));
+  if (format != model.properties.end()) definition.properties.insert(*format);
 }
 
 // Returns the updates that create `table`, and gives it the storage for its first files. If another
@@ -58,6 +101,7 @@ Updates Stage(Table& table, const TableDefinition& definition, bool has_query) {
 void Run(Statement& statement, const plan::CreateTable& request) {
   const plan::Creation mode = request.creation == kIfNotExists ? kCreate : request.creation;
   TableDefinition definition = request.definition;
+  if (request.like) DefineLike(statement, *request.like, definition);
   for (const plan::ColumnDefinition& column : request.columns)
     definition.columns.push_back(FieldOf(statement, column));
   const auto query =

@@ -25,8 +25,6 @@ size_t NoteSources(Statement& statement, TemporaryView& view) {
 
 void CreateTemporary(Statement& statement, const plan::CreateView& command) {
   const Name& name = command.name;
-  if (name.parts.size() > 1)
-    throw Invalid("a temporary view's name has only one part").At(name.offset);
   TemporaryView view{std::make_shared<plan::Relation>(command.query.tree)};
   for (const Field& column : command.columns) view.columns.push_back(column.name);
   const size_t width = NoteSources(statement, view);
@@ -40,7 +38,7 @@ void CreateTemporary(Statement& statement, const plan::CreateView& command) {
   if (statement.UsedView(existing))
     throw Invalid("view {} would refer to itself", name.ToString()).At(name.offset);
   RequireWidth(command, width);
-  DefineView(statement.session, name.parts[0], std::move(view));
+  DefineView(statement.session, ViewKey(name), std::move(view));
 }
 
 }  // namespace
@@ -61,6 +59,7 @@ void DefinePinnedView(Statement& statement, const std::string& name, plan::Relat
     if (statement.UsedView(&entry.second)) pinned->insert(entry);
   }
   view.pinned = std::move(pinned);
+  view.temporaries = std::make_shared<Temporaries>(statement.session.temporaries);
   DefineView(statement.session, name, std::move(view));
 }
 
@@ -71,7 +70,7 @@ void Run(Statement& statement, const plan::CreateView& command) {
 void Run(Statement& statement, const plan::DropView& command) {
   const auto& [name, if_exists] = command;
   if (statement.FindView(name) == nullptr) return DropStoredView(statement, name, if_exists);
-  statement.session.views.erase(Lower(name.parts[0]));
+  statement.session.views.erase(ViewKey(name));
 }
 
 }  // namespace bergy::exec

@@ -55,6 +55,31 @@ Expr NewValue(const Field& field, const Expr& old, const Assigned& assigned) {
   return bound::Struct(old->type.names, std::move(fields));
 }
 
+// `given`, with the fields that it lacks taken from `old`, or else as their defaults. Either may be
+// null.
+Expr Completed(const Field& field, const Expr& given, const Expr& old) {
+  if (!given) return old ? old : DefaultValue(field);
+  if (field.type.kind != Type::Kind::kStruct || given->type.kind != spark::Kind::kStruct)
+    return given;
+  const std::vector<std::string>& present = given->type.names;
+  std::vector<std::string> names;
+  std::vector<Expr> values;
+  bool is_whole = true;
+  for (const Field& child : field.type.fields) {
+    const auto found = std::ranges::find_if(present, std::bind_front(EqualsIgnoreCase, child.name));
+    const Expr part =
+        found == present.end() ? nullptr : bound::MemberOf(given, found - present.begin());
+    values.push_back(Completed(child, part, old ? bound::MemberOf(old, names.size()) : nullptr));
+    names.push_back(child.name);
+    is_whole = is_whole && values.back() == part;
+  }
+  if (is_whole) return given;
+  // A NULL struct says nothing of the fields that it does not have.
+  const Expr stays = old ? bound::IsNotNull(old) : bound::Boolean(false);
+  return bound::Case({bound::Or({bound::IsNotNull(given), stays}),
+                      bound::Struct(std::move(names), std::move(values))});
+}
+
 }  // namespace
 
 std::vector<Expr> UpdatedValues(Statement& statement, const RowChange& target,
@@ -99,14 +124,18 @@ std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target,
   return values;
 }
 
-std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source) {
+std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source, Lacking lacking) {
   std::vector<Expr> values;
   for (const Field& column : target.metadata().schema().fields) {
     const spark::Scope::Matches matches = source.Find({&column.name, 1});
-    if (matches.found.empty())
+    if (matches.found.empty() && lacking == Lacking::kRefuse)
       throw NotFound("* needs column {}, which the source does not have", column.name)
           .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
-    values.push_back(bound::Store(bound::Ref(matches.found[0]->column), column, true));
+    const Expr old =
+        lacking == Lacking::kKeep ? bound::Ref(target.table().columns[values.size()]) : nullptr;
+    Expr given = matches.found.empty() ? nullptr : bound::Ref(matches.found[0]->column);
+    if (lacking != Lacking::kRefuse) given = Completed(column, given, old);
+    values.push_back(bound::Store(given, column, true));
   }
   return values;
 }

@@ -19,7 +19,10 @@ std::vector<Expr> InsertedValues(Statement& statement, const RowChange& target,
                                  const std::vector<plan::Assignment>& assignments,
                                  const spark::Scope& scope);
 
+// What becomes of a column that the source lacks.
+enum class Lacking : uint8_t { kRefuse, kKeep, kDefault };
+
 // For SET * and INSERT *.
-std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source);
+std::vector<Expr> CopyByName(const RowChange& target, const spark::Scope& source, Lacking lacking);
 
 }  // namespace bergy::exec

@@ -1,11 +1,11 @@
 #include "exec/dml/assignments.h"
 #include "exec/dml/row_change.h"
+#include "exec/dml/write_options.h"
 #include "exec/session/handlers.h"
 
 namespace bergy::exec {
 namespace {
 
-constexpr RowOperation kDelete{property::kDeleteMode, property::kDeleteIsolation};
 constexpr RowOperation kUpdate{property::kUpdateMode, property::kUpdateIsolation};
 
 Expr Where(Statement& statement, const RowChange& target,
@@ -17,17 +17,12 @@ Expr Where(Statement& statement, const RowChange& target,
 }  // namespace
 
 void Run(Statement& statement, const plan::Delete& command) {
-  RowChange target(statement, kDelete, command.target);
-  const Expr condition = Where(statement, target, command.condition);
-  target.Plan(target.Analyze(condition), false);
-  const int64_t dropped = target.DropFiles();
-  const RowPositions found = target.Find(condition);
-  target.Remove(found);
-  target.Commit({.deleted = dropped + CountRows(found)});
+  RowChange target(statement, kDeletion, command.target, TargetOf(statement, command.target));
+  target.Commit({.deleted = target.Delete(Where(statement, target, command.condition))});
 }
 
 void Run(Statement& statement, const plan::Update& command) {
-  RowChange target(statement, kUpdate, command.target);
+  RowChange target(statement, kUpdate, command.target, TargetOf(statement, command.target));
   const std::vector<Expr> values =
       UpdatedValues(statement, target, command.assignments, target.scope());
   const Expr condition = Where(statement, target, command.condition);

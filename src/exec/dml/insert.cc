@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "exec/dml/row_change.h"
+#include "exec/dml/write_options.h"
 #include "exec/session/handlers.h"
 #include "spark/analyzer/relations/relations.h"
 
@@ -168,17 +170,23 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
 }
 
 void Run(Statement& statement, const plan::Insert& command) {
-  if (!command.target.options.empty())
-    throw Unsupported("write options are not supported").At(command.target.name.offset);
-  const WriteTarget table = statement.WritableTable(command.target.name);
+  const WriteTarget table = TargetOf(statement, command.target);
   const TableMetadata& metadata = *table.metadata;
   const std::vector<StaticValue> fixed = StaticValues(statement, command, metadata);
   const WriteSource source = SourceOf(statement, table, command, fixed);
+  if (command.replaced) {
+    RowChange target(statement, kDeletion, command.target, table);
+    target.Insert(source);
+    const Expr condition =
+        statement.analyzer.Condition(*command.replaced, {"WHERE", &target.scope()});
+    return target.Commit({.deleted = target.Delete(condition)});
+  }
 
   PendingFiles files(table.io);
-  const InsertMode how = !command.overwrites                   ? InsertMode::kAppend
-                         : statement.session.dynamic_overwrite ? InsertMode::kOverwritePartitions
-                                                               : InsertMode::kOverwrite;
+  const InsertMode how = !command.overwrites ? InsertMode::kAppend
+                         : OverwritesDynamically(statement.session, command.target)
+                             ? InsertMode::kOverwritePartitions
+                             : InsertMode::kOverwrite;
   CommitInserted(statement, table, how,
                  WriteQuery(statement.session.engine, metadata, source, files), files,
                  IdOf(table.head()), StaticScope(fixed));

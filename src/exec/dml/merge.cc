@@ -7,6 +7,8 @@
 #include "duck/write_query.h"
 #include "exec/dml/assignments.h"
 #include "exec/dml/merge_scope.h"
+#include "exec/dml/schema_evolution.h"
+#include "exec/dml/write_options.h"
 #include "exec/session/handlers.h"
 
 namespace bergy::exec {
@@ -44,14 +46,14 @@ struct Decisions : bound::Query {
 // then does it read whole rows, and only those that change.
 class Merge {
  public:
-  Merge(Statement& statement, const plan::Merge& command)
+  Merge(Statement& statement, const plan::Merge& command, WriteTarget table)
       : statement_(statement),
         command_(command),
         engine_(statement.session.engine),
-        target_(statement, kMerge, command.target) {}
+        target_(statement, kMerge, command.target, std::move(table)) {}
 
-  RowChange::Counts Run() {
-    Analyze();
+  RowChange::Counts Run(const spark::Resolved& source) {
+    Analyze(source);
     Materialize();
     keys_ = FindMergeKeys(target_, on_);
     target_.Plan({Scope()}, Has(kNotMatched));
@@ -95,9 +97,8 @@ class Merge {
   }
 
  private:
-  void Analyze() {
+  void Analyze(const spark::Resolved& source) {
     spark::Analyzer& analyzer = statement_.analyzer;
-    const spark::Resolved source = analyzer.Resolve(command_.source);
     // The tables of a WITH clause have been analyzed already, and the source may use them.
     source_reads_target_ = target_.reads() > 0;
     source_ = source.rows;
@@ -106,9 +107,11 @@ class Merge {
     std::set<bound::ColumnId> ids;
     for (const spark::Attribute& each : source.scope.all()) {
       if (each.role == spark::Attribute::Role::kMetadata) continue;
-      if (each.qualifier.size() == 1 && each.IsUnder({&target_.alias(), 1}))
-        throw Invalid("the source and the target are both called {}", each.qualifier[0])
+      if (each.IsUnder(target_.qualifier()) ||
+          (each.qualifier.size() == 1 && each.IsUnder({&target_.qualifier().back(), 1})))
+        throw Invalid("the source and the target are both called {}", each.qualifier.back())
             .WithHint("give one an alias")
+            .As("AMBIGUOUS_REFERENCE")
             .At(command_.source.offset);
       if (each.role == spark::Attribute::Role::kShown &&
           !names.insert(Lower(each.column.name)).second)
@@ -130,7 +133,12 @@ class Merge {
       if (written.condition)
         clause.condition = analyzer.Condition(*written.condition, {"a condition of WHEN", &scope});
       if (written.action == kCopyAll)
-        clause.values = Placed(written.offset, [&] { return CopyByName(target_, sources); });
+        clause.values = Placed(written.offset, [&] {
+          return CopyByName(target_, sources,
+                            !command_.evolves_schema   ? Lacking::kRefuse
+                            : written.when == kMatched ? Lacking::kKeep
+                                                       : Lacking::kDefault);
+        });
       if (written.action == kAssign)
         clause.values = (written.when == kNotMatched ? InsertedValues : UpdatedValues)(
             statement_, target_, written.assignments, scope);
@@ -302,7 +310,11 @@ class Merge {
 }  // namespace
 
 RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command) {
-  return Merge(statement, command).Run();
+  WriteTarget table = TargetOf(statement, command.target);
+  const spark::Resolved source = statement.analyzer.Resolve(command.source);
+  if (command.evolves_schema)
+    Placed(command.source.offset, [&] { EvolveForMerge(table, command, source.scope); });
+  return Merge(statement, command, std::move(table)).Run(source);
 }
 
 void Run(Statement& statement, const plan::Merge& command) { MergeInto(statement, command); }

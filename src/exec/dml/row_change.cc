@@ -23,13 +23,12 @@ int64_t CountRows(const RowPositions& rows) {
   return count;
 }
 
-RowChange::RowChange(Statement& statement, RowOperation operation, const plan::Target& target)
+RowChange::RowChange(Statement& statement, RowOperation operation, const plan::Target& target,
+                     WriteTarget table)
     : statement_(statement),
       operation_(operation),
-      table_(statement.WritableTable(target.name)),
+      table_(std::move(table)),
       rows_(bound::ScanOf(ScanOf({}))) {
-  if (!target.options.empty())
-    throw Unsupported("write options are not supported").At(target.name.offset);
   qualifier_ = target.alias ? std::vector{*target.alias} : NameOf(table_).parts;
   if (!target.alias && !EqualsIgnoreCase(qualifier_.back(), target.name.parts.back()))
     qualifier_.push_back(target.name.parts.back());
@@ -126,6 +125,14 @@ void RowChange::Remove(const RowPositions& rows) {
   }
 }
 
+int64_t RowChange::Delete(const Expr& condition) {
+  Plan(Analyze(condition), false);
+  const int64_t dropped = DropFiles();
+  const RowPositions found = Find(condition);
+  Remove(found);
+  return dropped + CountRows(found);
+}
+
 // Numbers that an open transaction gave out change if another commit comes before its own, so they
 // are never stored. The row inherits new ones instead.
 Expr RowChange::Lineage(const char* column, int64_t first_unsettled) const {
@@ -165,7 +172,11 @@ void RowChange::CopyOnWrite(Change& change) {
       NewRows(bound::Refs(rows_.columns), rows_.Again(ScanOf(std::move(survivors))), true, true));
 }
 
-void RowChange::Commit(const Counts& counts) {
+void RowChange::Commit(Counts counts) {
+  PendingFiles files(table_.io);
+  std::vector<ContentFile> added;
+  if (inserted_) added = WriteQuery(statement_.session.engine, metadata(), *inserted_, files);
+  for (const ContentFile& file : added) counts.inserted += file.record_count;
   bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
   if (merge_on_read && metadata().format_version == 1) {
     statement_.out.Warn(
@@ -177,12 +188,12 @@ void RowChange::Commit(const Counts& counts) {
   Change change{!merge_on_read ? Intent::kOverwrite
                 : only_deletes ? Intent::kRowDelete
                                : Intent::kRowUpdate};
+  change.added = std::move(added);
   change.read = read_;
   if (!merge_on_read)
     change.summary[kChangedRows] =
         std::to_string(counts.inserted + counts.updated + counts.deleted);
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
-  PendingFiles files(table_.io);
   const auto write_new_rows = [&] {
     if (new_rows_.empty()) return;
     const TableMetadata layout = WithLineage(metadata());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "duck/write_query.h"
 #include "exec/session/statement.h"
 #include "iceberg/spec/properties.h"
 #include "spark/plan/changes.h"
@@ -18,6 +19,8 @@ struct RowOperation {
   const Property& isolation;
 };
 
+inline constexpr RowOperation kDeletion{property::kDeleteMode, property::kDeleteIsolation};
+
 // Rows of the target, by the number of their task.
 using RowPositions = std::map<int64_t, std::shared_ptr<PositionSet>>;
 
@@ -28,10 +31,11 @@ bool AddPosition(RowPositions& rows, int64_t task, int64_t position);
 // positions, and gives queries for the new rows; this writes either mode's files and commits.
 class RowChange {
  public:
-  RowChange(Statement& statement, RowOperation operation, const plan::Target& target);
+  RowChange(Statement& statement, RowOperation operation, const plan::Target& target,
+            WriteTarget table);
 
   const TableMetadata& metadata() const { return *table_.metadata; }
-  const std::string& alias() const { return qualifier_.back(); }
+  const std::vector<std::string>& qualifier() const { return qualifier_; }
 
   // The target's columns, which all that From gives have, and the names by which users know them.
   const bound::TableRows& table() const { return rows_; }
@@ -69,12 +73,18 @@ class RowChange {
   // the target's old row, and in version 3 its kRowIdColumn, which the new one keeps.
   void Add(const std::vector<Expr>& values, const bound::Rel& from, bool replaces);
 
+  // Plans, and removes the rows that the condition is true of. Returns their count.
+  int64_t Delete(const Expr& condition);
+
+  // Adds the rows of an INSERT, which Commit counts itself.
+  void Insert(WriteSource source) { inserted_ = std::move(source); }
+
   struct Counts {
     int64_t inserted = 0;
     int64_t updated = 0;
     int64_t deleted = 0;
   };
-  void Commit(const Counts& counts);
+  void Commit(Counts counts);
 
  private:
   TableScan ScanOf(std::vector<ScanTask> tasks) const;
@@ -96,6 +106,7 @@ class RowChange {
   std::set<int64_t> dropped_;
   RowPositions removed_;
   std::vector<bound::Query> new_rows_;
+  std::optional<WriteSource> inserted_;
 };
 
 int64_t CountRows(const RowPositions& rows);

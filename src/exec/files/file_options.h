@@ -28,6 +28,9 @@ struct Value {
 
 Value Evaluate(spark::Analyzer& analyzer, const bound::Expr& argument);
 
+// Nothing unless the function is read_csv or its like.
+std::optional<InputFormat> FormatReadBy(std::string_view function);
+
 // read_csv(PATHS, NAME = VALUE, ...) or its like.
 struct FileCall {
   struct Option {

@@ -20,6 +20,13 @@ std::optional<InputFormat> FormatNamed(std::string_view name) {
   return std::nullopt;
 }
 
+void SortByName(std::vector<Field>& fields) {
+  std::ranges::sort(fields, {}, &Field::name);
+  for (Field& field : fields) SortByName(field.type.fields);
+}
+
+}  // namespace
+
 std::optional<InputFormat> FormatReadBy(std::string_view function) {
   if (function == "parquet_scan") return InputFormat::kParquet;
   if (function.ends_with("_auto")) function.remove_suffix(std::string_view("_auto").size());
@@ -27,13 +34,6 @@ std::optional<InputFormat> FormatReadBy(std::string_view function) {
   return function.starts_with(kPrefix) ? FormatNamed(function.substr(kPrefix.size()))
                                        : std::nullopt;
 }
-
-void SortByName(std::vector<Field>& fields) {
-  std::ranges::sort(fields, {}, &Field::name);
-  for (Field& field : fields) SortByName(field.type.fields);
-}
-
-}  // namespace
 
 // The files of one call, with their columns known.
 class OpenFiles {

@@ -11,6 +11,7 @@
 #include "exec/session/adoption.h"
 #include "exec/session/handlers.h"
 #include "exec/tools/named_table.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/evolve/definition.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "ingest/reader.h"
@@ -314,18 +315,20 @@ LoadResult LoadFiles(exec::Statement& outer, const LoadOptions& options) {
                                 },
                                 std::bind_front(&Output::Progress, &outer.out)};
   const ingest::Files files(context);
-  for (Backoff backoff;;) {
-    exec::KeptInput kept;
-    exec::Statement statement(session, outer.out, kept);
-    Attempt attempt(statement, name, asked, files.all(), options, context);
-    try {
-      return attempt.Run();
-    } catch (const Error& error) {
-      if (!attempt.LostRace(error) ||
-          !backoff.Wait(attempt.properties(), [&] { session.engine.ThrowIfInterrupted(); }))
-        throw;
-    }
-  }
+  return Retry([&] { session.engine.ThrowIfInterrupted(); },
+               [&](Try& next) {
+                 exec::KeptInput kept;
+                 exec::Statement statement(session, outer.out, kept);
+                 Attempt attempt(statement, name, asked, files.all(), options, context);
+                 try {
+                   return attempt.Run();
+                 } catch (const Error& error) {
+                   if (attempt.LostRace(error))
+                     next.RepeatIf([](const Error& /*lost*/) { return true; },
+                                   attempt.properties());
+                   throw;
+                 }
+               });
 }
 
 }  // namespace

@@ -2,44 +2,15 @@
 
 #include "base/text.h"
 #include "exec/dml/write_target.h"
-#include "exec/procedures/procedure.h"
-#include "spark/parser/grammar.h"
+#include "exec/procedures/file_choice.h"
 #include "spark/parser/types.h"
 #include "upkeep/compact/delete_files.h"
 #include "upkeep/compact/rewrite.h"
 #include "upkeep/compact/rewrite_manifests.h"
-#include "upkeep/sql_name.h"
-
 namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
-
-// A term that metadata says nothing of is missing from one of the two, or from both in different
-// ways. Their constants may differ, as around a change of clocks.
-bool HaveSameTerms(const Predicate& may, const Predicate& must) {
-  return may.op == must.op && may.column == must.column &&
-         std::ranges::equal(may.operands, must.operands, HaveSameTerms);
-}
-
-Predicate ParseWhere(ProcedureCall& call, const Table& table) {
-  if (!call.Text("where")) return {};
-  const TableMetadata& metadata = *table.metadata;
-  const Condition condition = call.Parsing("where", [&](TokenStream& in) {
-    const bound::TableRows rows =
-        bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
-    const spark::Scope scope(rows.columns, NameOf(table).parts);
-    const Expr test =
-        call.statement.analyzer.Condition(spark::ParseExpression(in), {"WHERE", &scope});
-    return call.engine.Analyze(rows.rows, test, metadata.schema().fields);
-  });
-  if (!HaveSameTerms(condition.may, condition.must)) {
-    throw Unsupported("where cannot pick files: metadata says nothing of a term of '{}'",
-                      *call.Text("where"))
-        .WithHint("compare columns with constants, in every term");
-  }
-  return condition.may;
-}
 
 void ParseOrder(TokenStream& in, RewriteRequest& request) {
   const bool parenthesized = in.Accept("(");
@@ -83,10 +54,12 @@ Relation RewriteData(ProcedureCall& call) {
                                        : "");
   }
   if (strategy == "binpack" && has_order) throw Invalid("strategy binpack takes no sort_order");
+  const FileChoice files = ChooseFiles(call, table);
   RewriteRequest request{.sort = strategy == "sort",
-                         .filter = ParseWhere(call, table),
+                         .filter = files.filter,
                          .branch = branch,
-                         .options = call.Map("options")};
+                         .options = call.Map("options"),
+                         .picks = files.picks};
   if (has_order) {
     call.Parsing("sort_order", [&](TokenStream& in) {
       ParseOrder(in, request);
@@ -111,8 +84,9 @@ Relation Report(const DeleteFileCounts& counts) {
 
 Relation RewriteDeletes(ProcedureCall& call) {
   const Table table = call.Target();
-  return Report(RewritePositionDeletes(call.host, call.engine, table, ParseWhere(call, table),
-                                       call.Map("options")));
+  const FileChoice files = ChooseFiles(call, table);
+  return Report(RewritePositionDeletes(call.host, call.engine, table, files.filter,
+                                       call.Map("options"), files.picks));
 }
 
 Relation ConvertDeletes(ProcedureCall& call) {

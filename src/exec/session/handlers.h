@@ -3,9 +3,7 @@
 #include <string>
 
 #include "exec/session/statement.h"
-#include "spark/plan/changes.h"
-#include "spark/plan/definitions.h"
-#include "spark/plan/requests.h"
+#include "spark/plan/statement.h"
 
 // One function for each command.
 namespace bergy::exec {
@@ -23,6 +21,9 @@ void Run(Statement& statement, const plan::DropTable& command);
 void Run(Statement& statement, const plan::CreateView& command);
 void Run(Statement& statement, const plan::AlterView& command);
 void Run(Statement& statement, const plan::DropView& command);
+void Run(Statement& statement, const plan::CreateFunction& command);
+void Run(Statement& statement, const plan::DropFunction& command);
+void Run(Statement& statement, const plan::DescribeFunction& command);
 void Run(Statement& statement, const plan::CreateNamespace& command);
 void Run(Statement& statement, const plan::AlterNamespace& command);
 void Run(Statement& statement, const plan::DropNamespace& command);
@@ -31,17 +32,31 @@ void Run(Statement& statement, const plan::Use& command);
 void Run(Statement& statement, const plan::ShowAll& command);
 void Run(Statement& statement, const plan::ShowCurrentNamespace& command);
 void Run(Statement& statement, const plan::ShowTable& command);
+void Run(Statement& statement, const plan::ShowPartitions& command);
 void Run(Statement& statement, const plan::DescribeQuery& command);
 
 // session/
 void Run(Statement& statement, const plan::Set& command);
 void Run(Statement& statement, const plan::Reset& command);
 void Run(Statement& statement, const plan::Transact& command);
+void Run(Statement& statement, const plan::Declare& command);
+void Run(Statement& statement, const plan::SetVariables& command);
+void Run(Statement& statement, const plan::DropVariable& command);
+void Run(Statement& statement, const plan::ExecuteImmediate& command);
 
 // procedures/
 void Run(Statement& statement, const plan::CallProcedure& command);
 
 // What the handlers share.
+
+// Calls the statement's handler.
+void Dispatch(Statement& statement, const plan::Statement& parsed);
+
+// Throws if what SET was given as a setting is a variable.
+void RefuseVariable(const SessionState& session, const std::string& setting);
+
+// The last column of SHOW TABLE EXTENDED.
+std::string TableInformation(const Table& table);
 
 // Returns a warning, or nothing.
 std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value);

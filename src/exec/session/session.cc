@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "exec/session/handlers.h"
 #include "iceberg/catalog/registry.h"
+#include "iceberg/commit/retry.h"
 #include "iceberg/io/interruption.h"
 #include "iceberg/io/storage.h"
-#include "spark/parser/grammar.h"
 #include "spark/parser/statement.h"
 
 namespace bergy {
@@ -29,15 +29,19 @@ void Run(Statement& statement, const plan::Explain& command) {
   statement.Show(std::move(plan));
 }
 
-// Every statement reads the catalog afresh, so there is nothing to refresh.
-void Run(Statement& statement, const plan::RefreshTable& command) {
-  statement.ExistingTable(command.name);
+// Every statement reads the catalog afresh, and no rows are kept from one to the next.
+void Run(Statement& statement, const plan::Cache& command) {
+  if (command.required)
+    Placed(command.required->offset, [&] { statement.Read({*command.required}, std::nullopt); });
+  if (command.asks_to_keep) statement.out.Warn("CACHE TABLE tunes Spark, and has no effect here");
 }
 
 // Whether a transaction could not undo it.
 bool StandsAlone(const plan::Command& command) {
   return std::visit(
       Overloaded{[](const plan::CreateView& view) { return !view.is_temporary; },
+                 [](const plan::CreateFunction& function) { return !function.is_temporary; },
+                 [](const plan::DropFunction& function) { return !function.is_temporary; },
                  [](const plan::Transact& transact) {
                    return transact.step == plan::Transact::Step::kBegin;
                  },
@@ -67,16 +71,25 @@ class ScanProgress {
   Engine& engine_;
 };
 
-// What is in the parentheses of IDENTIFIER(...).
-std::string ComputeName(Statement& statement, spark::TokenStream& in) {
-  const Expr value = statement.analyzer.Value(spark::ParseExpression(in), {"IDENTIFIER"});
-  const Literal text = value->is_constant && value->type.kind == spark::Kind::kString
-                           ? statement.analyzer.Evaluate(value)
-                           : Literal();
-  if (text.is_null())
-    throw Invalid("IDENTIFIER takes a constant string").As("NOT_A_CONSTANT_STRING.NOT_CONSTANT");
-  return text.bytes();
+// A statement whose commit conflicts with another is run again, on the state after that one.
+void RunStatement(SessionState& session, Output& output,
+                  const std::function<void(Statement&)>& work) {
+  KeptInput kept;
+  const CancelCheck check_cancelled = [&] { session.engine.ThrowIfInterrupted(); };
+  Retry(check_cancelled, [&](Try& attempt) {
+    check_cancelled();
+    Statement statement(session, output, kept);
+    try {
+      work(statement);
+    } catch (const Error&) {
+      if (statement.conflicted())
+        attempt.RepeatIf(HasCode<ErrorCode::kConflict>, *statement.conflicted());
+      throw;
+    }
+  });
 }
+
+}  // namespace
 
 void Dispatch(Statement& statement, const plan::Statement& parsed) {
   if (statement.session.transaction && StandsAlone(parsed.command)) {
@@ -90,26 +103,6 @@ void Dispatch(Statement& statement, const plan::Statement& parsed) {
   statement.analyzer.Define(parsed.with);
   std::visit([&](const auto& command) { Run(statement, command); }, parsed.command);
 }
-
-// A statement whose commit conflicts with another is run again, on the state after that one.
-void RunStatement(SessionState& session, Output& output,
-                  const std::function<void(Statement&)>& work) {
-  KeptInput kept;
-  for (Backoff backoff;;) {
-    session.engine.ThrowIfInterrupted();
-    Statement statement(session, output, kept);
-    try {
-      return work(statement);
-    } catch (const Error&) {
-      if (!statement.conflicted() ||
-          !backoff.Wait(*statement.conflicted(), [&] { session.engine.ThrowIfInterrupted(); })) {
-        throw;
-      }
-    }
-  }
-}
-
-}  // namespace
 
 Relation TextColumns(const std::vector<std::string>& names) {
   Relation relation;
@@ -149,17 +142,17 @@ void Session::Perform(Output& output, const std::function<void(exec::Statement&)
   exec::RunStatement(*state_, output, work);
 }
 
-void Session::Execute(std::string_view script, Output& output) {
+void Session::Execute(std::string_view script, Output& output, const spark::Arguments* arguments) {
   Start(output);
   for (size_t offset = 0; offset < script.size();) {
-    spark::TokenStream in(script, offset);
+    spark::TokenStream in(script, offset, arguments);
     const std::string_view text = Trim(script.substr(offset, in.end() - offset));
     offset = in.end();
     if (in.AtEnd()) continue;
     output.Statement(text);
     std::optional<plan::Statement> parsed;
     exec::RunStatement(*state_, output, [&](exec::Statement& statement) {
-      in.compute_name = std::bind_front(exec::ComputeName, std::ref(statement));
+      statement.ComputeNames(in);
       if (!parsed) parsed = spark::ParseStatement(in);
       exec::Dispatch(statement, *parsed);
     });

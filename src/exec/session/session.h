@@ -30,6 +30,10 @@ namespace bound {
 struct Query;
 }
 
+namespace spark {
+struct Arguments;
+}
+
 namespace exec {
 struct SessionState;
 class Statement;
@@ -63,7 +67,8 @@ class Session {
 
   // Runs statements, which semicolons separate, until one fails. The Error's offset, if it has one,
   // is into `script`.
-  void Execute(std::string_view script, Output& output);
+  void Execute(std::string_view script, Output& output,
+               const spark::Arguments* arguments = nullptr);
 
   // Runs `work` as a statement, and again if its commit conflicts.
   void Perform(Output& output, const std::function<void(exec::Statement&)>& work);

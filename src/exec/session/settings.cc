@@ -116,6 +116,7 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
 
 void Run(Statement& statement, const plan::Set& command) {
   const std::string& key = command.key;
+  Placed(command.offset, [&] { RefuseVariable(statement.session, key); });
   if (command.value) return Change(statement, key, *command.value, command.offset);
   const Setting* wanted =
       key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });

@@ -13,6 +13,7 @@
 #include "iceberg/scan/metadata_tables.h"
 #include "iceberg/scan/snapshot_range.h"
 #include "iceberg/scan/time_travel.h"
+#include "spark/parser/grammar.h"
 #include "spark/types/table_types.h"
 #include "upkeep/publish.h"
 #include "upkeep/sql_name.h"
@@ -135,13 +136,17 @@ const TableMetadata& Statement::Committed(const Table& table) const {
 }
 
 void Statement::Commit(const WriteTarget& target, Change change, PendingFiles& files) {
-  const Table& table = target;
+  Table table = target;
+  if (target.stored) table.metadata = target.stored;
+  change.summary.insert(target.summary.begin(), target.summary.end());
+  // What it read may be told by columns that other commits do not have.
+  if (target.evolution && change.read) change.read->scope = Predicate();
   change.branch = target.branch;
   change.may_create_branch = target.branch == session.wap_branch;
   change.stage_only = !target.wap_id.empty();
   if (change.stage_only) change.summary[kWapId] = target.wap_id;
   const bool has_read = change.read.has_value();
-  bergy::Commit step{nullptr, std::move(change), &files};
+  bergy::Commit step{target.evolution, std::move(change), &files};
   if (session.transaction) return session.transaction->Stage(table, std::move(step));
   try {
     CommitTo(table, step, [&] { session.engine.ThrowIfInterrupted(); });
@@ -195,7 +200,9 @@ std::optional<std::vector<bound::Column>> Statement::EngineColumns(
 }
 
 void Statement::NoteCutTimestamp(size_t offset) {
-  if (cut_timestamp_ || open_views_.size() > (storing_ ? 1 : 0)) return;
+  if (cut_timestamp_ || open_views_.size() > (storing_ == "view" ? 1 : 0) ||
+      open_functions_.size() > (defining_ != nullptr ? 1 : 0))
+    return;
   cut_timestamp_ = offset;
   for (const auto& [name, table] : tables_) RefuseCutTimestamp(table);
 }
@@ -216,6 +223,7 @@ void Statement::RefuseCutTimestamp(const Table& table) const {
 
 spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> time) {
   const Name& name = read.name;
+  reads_data_ = true;
   if (share) return SourceOf(*share, name.parts);
   const auto view_source = [&](const auto& view) {
     if (read.travels())
@@ -270,6 +278,30 @@ spark::Source Statement::TableSource(const Table& table, const std::string& suff
   if (metadata_table->read == nullptr)
     return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};
   return {bound::RowsOf(metadata_table->read(table, snapshot)), {}, full_name};
+}
+
+void Statement::ComputeNames(spark::TokenStream& in) {
+  in.compute_name = [this](spark::TokenStream& inner) {
+    spark::Analyzer alone(*this, outermost_view_);
+    const Expr value = alone.Value(spark::ParseExpression(inner), {"IDENTIFIER"});
+    const Literal text = value->is_constant && value->type.kind == spark::Kind::kString
+                             ? alone.Evaluate(value)
+                             : Literal();
+    if (text.is_null())
+      throw Invalid("IDENTIFIER takes a constant string").As("NOT_A_CONSTANT_STRING.NOT_CONSTANT");
+    return text.bytes();
+  };
+}
+
+plan::Relation Statement::ParseQuery(const std::string& text) {
+  return spark::TokenStream::Whole(text, [&](spark::TokenStream& in) {
+    ComputeNames(in);
+    return spark::ParseQuery(in);
+  });
+}
+
+void Statement::PointAt(size_t offset) {
+  if (!outermost_view_) analyzer.PointAt(outermost_view_.emplace(offset));
 }
 
 Literal Statement::ValueOf(const plan::Expression& expression, const Type& type) {

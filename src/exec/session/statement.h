@@ -14,11 +14,15 @@
 #include "iceberg/catalog/view_catalog.h"
 #include "iceberg/commit/commit.h"
 #include "spark/analyzer/analyzer.h"
+#include "spark/plan/definitions.h"
 #include "upkeep/host.h"
 
 namespace bergy {
 class Frame;
 class RemoteRewriter;
+namespace spark {
+class TokenStream;
+}
 }  // namespace bergy
 
 namespace bergy::exec {
@@ -32,6 +36,20 @@ struct Position {
   Namespace space = {"default"};
 };
 
+struct SessionVariable {
+  Literal value;
+  spark::DataType type;
+  std::optional<plan::Expression> default_value;
+};
+
+struct Routine;
+
+// A session's variables and temporary functions, by name in lower case.
+struct Temporaries {
+  std::map<std::string, SessionVariable> variables;
+  std::map<std::string, std::shared_ptr<const Routine>> functions;
+};
+
 // A view is its plan, so that each use sees the tables as they are then.
 struct TemporaryView {
   std::shared_ptr<const plan::Relation> query;
@@ -43,7 +61,14 @@ struct TemporaryView {
   std::shared_ptr<Frame> frame;  // a host's rows, in place of a query
   // If not null, the views that the query reads, as they were when it was defined.
   std::shared_ptr<const std::map<std::string, TemporaryView>> pinned;
+  std::shared_ptr<const Temporaries> temporaries;  // likewise
 };
+
+// What the keys of global temporary views start with. No name in UTF-8 has it.
+inline constexpr char kGlobalMark = '\xFF';
+
+// The key in SessionState::views of a temporary view's name. Empty if none can have that name.
+std::string ViewKey(const Name& name);
 
 // That of the SQL in the views that Bergy stores.
 inline constexpr const char* kDialect = "spark";
@@ -55,6 +80,12 @@ struct StoredView {
 
   // As in Spark, the first if none is in its own dialect. Throws kUnsupported if there is none.
   const ViewRepresentation& Sql() const;
+
+  // Empty if it has none.
+  std::string Property(const std::string& key) const;
+
+  // Whether its columns have the types that its query gives them now.
+  bool evolves() const { return Property(plan::kSchemaModeKey).ends_with("evolution"); }
 };
 
 struct SessionState {
@@ -62,13 +93,14 @@ struct SessionState {
   bool may_make_catalogs = false;
   Engine engine;
   Position position;
-  std::map<std::string, TemporaryView> views;  // by name in lower case
+  std::map<std::string, TemporaryView> views;  // by ViewKey
   size_t view_definitions = 0;
   bool dynamic_overwrite = false;
   std::string wap_id;                        // spark.wap.id
   std::string wap_branch;                    // spark.wap.branch
   std::unique_ptr<Transaction> transaction;  // from BEGIN to COMMIT or ROLLBACK
   RemoteRewriter* rewriter = nullptr;        // if not null, rewrite_data_files has it do the groups
+  Temporaries temporaries;
 };
 
 class OpenFiles;
@@ -93,6 +125,10 @@ struct NamespaceName {
 struct WriteTarget : Table {
   std::string branch = kMainBranch;
   std::string wap_id;  // if not empty, the change is only staged, under this id
+  Properties summary;  // to record with the snapshot
+  // If not null, it is what the catalog has, and `metadata` is what this one write goes by.
+  std::shared_ptr<const TableMetadata> stored;
+  UpdatePlanner evolution;  // if not empty, its updates are committed with the rows
 
   // The snapshot that the change starts from, or null.
   const Snapshot* head() const;
@@ -139,13 +175,27 @@ class Statement final : public spark::Environment {
   const TemporaryView* FindView(const Name& name) const;
   const StoredView* FindStoredView(const Name& name);
 
+  // A temporary function hides a stored one. Null if there is neither.
+  std::shared_ptr<const Routine> FindRoutine(const Name& name);
+
+  // Has the statement compute what the stream finds in IDENTIFIER(...).
+  void ComputeNames(spark::TokenStream& in);
+  plan::Relation ParseQuery(const std::string& text);
+
+  // For a plan that is not the user's text: from now on, errors while it runs point here.
+  void PointAt(size_t offset);
+
   // Analyzes the query of a view that is to be stored. From then on it is an error to read that
-  // view, which is given by its full name, a temporary view or a file.
-  bound::Query QueryToStore(const std::string& view, const plan::Relation& query);
+  // view, which is given by its full name, a file, or anything that only this session has.
+  bound::Query QueryToStore(const std::string& view, const plan::Written<plan::Relation>& query);
+
+  // Throws if the function could not be called, or could not be stored though it is to be.
+  void CheckFunction(const Routine& function);
 
   // What the statement's queries have read so far.
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
   bool read_pipe() const;
+  bool used_definitions() const { return used_definitions_; }  // variables, or functions in SQL
   int64_t Reads(const Table& table) const {
     return static_cast<int64_t>(reads_.count(table.metadata->uuid));
   }
@@ -153,6 +203,10 @@ class Statement final : public spark::Environment {
   spark::Source Read(const plan::Read& read, std::optional<int64_t> time) override;
   std::optional<bound::Query> ReadFiles(const std::string& function,
                                         const std::vector<spark::NamedValue>& arguments) override;
+  Expr Variable(const std::string& name) override;
+  std::shared_ptr<const spark::UserFunction> FindFunction(const std::string& name) override;
+  void Enter(const spark::UserFunction& function, size_t offset,
+             const std::function<void(spark::Analyzer&)>& work) override;
   int64_t Now() const override;
   spark::Zone SessionZone() const override { return session.engine.zone(); }
   std::string CurrentCatalog() const override;
@@ -186,13 +240,16 @@ class Statement final : public spark::Environment {
   spark::Analyzer analyzer;
   // If set, it is what any table's name stands for: a worker's share of a read.
   std::optional<TableScan> share;
+  int executions = 0;  // of EXECUTE IMMEDIATE, each within the one before
 
  private:
   bool IsPath(const Name& name);
   spark::Source ViewSource(const Name& name, const TemporaryView& view);
   spark::Source ViewSource(const Name& name, const StoredView& view);
-  bound::Query ViewQuery(const Name& name, const std::string& view, const plan::Relation& query,
-                         const Position& position, size_t sees);
+  bound::Query ViewQuery(const Name& name, const std::string& view, const Position& position,
+                         size_t sees, const std::function<bound::Query(spark::Analyzer&)>& analyze);
+  void Inside(const Routine& function, size_t offset,
+              const std::function<void(spark::Analyzer&)>& work);
   void RequireStorable(const std::string& source) const;
   bound::Query OpenedFiles(const struct FileCall& call);
   std::optional<bound::Query> FileSource(const Name& name);
@@ -203,13 +260,21 @@ class Statement final : public spark::Environment {
 
   Position position_;
   const std::map<std::string, TemporaryView>* views_ = &session.views;  // that names now refer to
+  const Temporaries* temporaries_ = &session.temporaries;               // likewise
   std::set<const TemporaryView*> used_views_;
   std::map<std::string, StoredView> stored_views_;
   std::vector<std::string> open_views_;   // whose queries are being analyzed, outermost first
-  std::optional<size_t> outermost_view_;  // its place in the user's text
+  std::optional<size_t> outermost_view_;  // the place in the user's text of it, or of a function
   size_t view_uses_ = 0;
   int64_t shares_ = 1;
-  bool storing_ = false;
+  std::string_view storing_;  // "view" or "function", while one is checked that is to be stored
+  bool in_stored_ = false;    // within a stored view or function
+  std::map<std::string, std::shared_ptr<const Routine>> stored_functions_;  // null if there is none
+  std::vector<std::string> open_functions_;                                 // as open_views_
+  const Routine* defining_ = nullptr;
+  size_t inner_calls_ = 0;
+  bool used_definitions_ = false;
+  bool reads_data_ = false;
   size_t visible_views_ = std::numeric_limits<size_t>::max();
   std::optional<size_t> cut_timestamp_;  // the place of the first
   std::map<std::string, Table> tables_;

@@ -5,9 +5,8 @@
 
 #include "base/text.h"
 #include "duck/scan/frame.h"
-#include "exec/session/statement.h"
+#include "exec/ddl/stored_views.h"
 #include "iceberg/spec/sql_spelling.h"
-#include "spark/parser/grammar.h"
 #include "spark/types/table_types.h"
 #include "upkeep/sql_name.h"
 
@@ -15,6 +14,8 @@ namespace bergy::exec {
 namespace {
 
 using enum Type::Kind;
+
+constexpr const char* kDefineAgain = "define it again with CREATE OR REPLACE VIEW";
 
 constexpr size_t kDeepestViews = 32;
 // Views that each read the one before twice would otherwise grow without bound.
@@ -44,23 +45,57 @@ bool CanUpCast(const Type& from, const Type& to) {
          (among(from, {kDate, kTimestamp, kTimestampTz}) && among(to, {kTimestamp, kTimestampTz}));
 }
 
-// The query's leading columns, by position, under the names and types that the view has stored.
-bound::Query AsStored(const bound::Query& query, const std::vector<Field>& columns) {
-  const std::vector<bound::Column>& found = query.columns;
-  const char* hint = "define it again with CREATE OR REPLACE VIEW";
-  if (found.size() < columns.size()) {
-    throw Invalid("it has {}, but its query now has {}", Count(std::ssize(columns), "column"),
-                  found.size())
-        .WithHint(hint);
+// Of the query's columns, the one that had this name when a view was defined.
+const bound::Column& ColumnNamed(const spark::Scope& now, const std::string& name) {
+  const spark::Scope::Matches matches = now.Find({&name, 1});
+  if (matches.found.size() == 1) return matches.found[0]->column;
+  throw NotFound("column {} does not exist any more", name).As("INCOMPATIBLE_VIEW_SCHEMA_CHANGE");
+}
+
+// The query's columns that the stored ones come from. Iceberg takes the leading ones. With a mode,
+// they go by name as in Spark's own views, where their names tell them apart.
+std::vector<bound::Column> SourcesOf(const bound::Query& query, const StoredView& view) {
+  const size_t width = view.metadata.schema().fields.size();
+  const std::vector<std::string> names = Split(view.Property(kQueryColumnsKey), ',');
+  std::set<std::string> distinct;
+  for (const std::string& name : names) distinct.insert(Lower(name));
+  if (view.Property(plan::kSchemaModeKey).empty() || names.size() != width ||
+      distinct.size() != width) {
+    if (query.columns.size() >= width) return query.columns;
+    throw Invalid("it has {}, but its query now has {}",
+                  Count(static_cast<int64_t>(width), "column"), query.columns.size())
+        .WithHint(kDefineAgain);
   }
+  const spark::Scope now(query.columns);
+  std::vector<bound::Column> sources(width);
+  std::ranges::transform(names, sources.begin(), std::bind_front(ColumnNamed, std::cref(now)));
+  return sources;
+}
+
+// The query under the names and types that the view has stored, as far as its mode keeps to them.
+bound::Query AsStored(const bound::Query& query, const StoredView& view) {
+  const std::vector<Field>& columns = view.metadata.schema().fields;
+  const std::string mode = view.Property(plan::kSchemaModeKey);
+  if (mode == "evolution" &&
+      std::ranges::equal(columns, Split(view.Property(kQueryColumnsKey), ','), {}, &Field::name)) {
+    std::vector<Field> now;
+    for (const bound::Column& column : query.columns) now.push_back({{}, column.name});
+    RequireDistinctNames(now);
+    return query;
+  }
+  const std::vector<bound::Column> found = SourcesOf(query, view);
   std::vector<Expr> values;
   for (const Field& column : columns) {
     const bound::Column& source = found[values.size()];
+    if (view.evolves()) {
+      values.push_back(bound::Ref(source));
+      continue;
+    }
     const std::optional<Field> field = spark::ToField("", source.type);
-    if (!field || !CanUpCast(field->type, column.type)) {
+    if (mode != "compensation" && (!field || !CanUpCast(field->type, column.type))) {
       throw Invalid("its column {} is {}, but its query now gives {}", column.name,
                     SqlTypeName(column.type), ToString(source.type))
-          .WithHint(hint)
+          .WithHint(kDefineAgain)
           .As("CANNOT_UP_CAST_DATATYPE");
     }
     values.push_back(bound::Cast(bound::Ref(source), spark::TypeOf(column.type)));
@@ -75,11 +110,7 @@ bound::Query AsStored(const bound::Query& query, const std::vector<Field>& colum
 void RequireSparkDialect(const StoredView& view, const ViewRepresentation& sql) {
   constexpr const char* kKey = "read-as-spark.version";
   const std::string version = std::to_string(view.metadata.current_version_id);
-  const auto vouched = view.metadata.properties.find(kKey);
-  if (EqualsIgnoreCase(sql.dialect, kDialect) ||
-      (vouched != view.metadata.properties.end() && vouched->second == version)) {
-    return;
-  }
+  if (EqualsIgnoreCase(sql.dialect, kDialect) || view.Property(kKey) == version) return;
   throw Unsupported("its query is written for {}, and could give other rows as Spark's SQL",
                     sql.dialect)
       .WithHint(fmt::format(
@@ -90,12 +121,18 @@ void RequireSparkDialect(const StoredView& view, const ViewRepresentation& sql) 
 
 }  // namespace
 
+std::string ViewKey(const Name& name) {
+  const std::string own = Lower(name.parts.back());
+  if (name.parts.size() == 1) return own;
+  const bool is_global = name.parts.size() == 2 && Lower(name.parts[0]) == plan::kGlobalViews;
+  return is_global ? kGlobalMark + own : "";
+}
+
 const TemporaryView* Statement::FindView(const Name& name) const {
-  const auto found = views_->find(Lower(name.parts[0]));
+  const auto found = views_->find(ViewKey(name));
   // A view does not see those made after it, which may have taken the name of a table that it
   // reads.
-  const bool is_seen = found != views_->end() && found->second.order < visible_views_;
-  return name.parts.size() == 1 && is_seen ? &found->second : nullptr;
+  return found != views_->end() && found->second.order < visible_views_ ? &found->second : nullptr;
 }
 
 const StoredView* Statement::FindStoredView(const Name& name) {
@@ -110,21 +147,29 @@ const StoredView* Statement::FindStoredView(const Name& name) {
   return &stored_views_[key];
 }
 
-bound::Query Statement::QueryToStore(const std::string& view, const plan::Relation& query) {
+bound::Query Statement::QueryToStore(const std::string& view,
+                                     const plan::Written<plan::Relation>& query) {
   open_views_ = {view};
-  storing_ = true;
-  return analyzer.Query(query);
+  storing_ = "view";
+  // The variables in IDENTIFIER(...) show only in its text.
+  try {
+    ParseQuery(query.text);
+  } catch (Error& error) {
+    throw std::move(error).At(query.tree.offset);
+  }
+  return analyzer.Query(query.tree);
 }
 
 void Statement::RequireStorable(const std::string& source) const {
-  if (!storing_) return;
-  throw Invalid("a stored view cannot read {}, which other engines could not find", source)
-      .WithHint("use CREATE TEMPORARY VIEW");
+  if (storing_.empty()) return;
+  throw Invalid("a stored {} cannot read {}, which other engines could not find", storing_, source)
+      .WithHint("use CREATE TEMPORARY " + Upper(storing_))
+      .As("INVALID_TEMP_OBJ_REFERENCE");
 }
 
 bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
-                                  const plan::Relation& query, const Position& position,
-                                  size_t sees) {
+                                  const Position& position, size_t sees,
+                                  const std::function<bound::Query(spark::Analyzer&)>& analyze) {
   if (open_views_.size() >= kDeepestViews)
     throw Invalid("views nest deeper than {}", kDeepestViews);
   if (++view_uses_ > kMostViewUses) {
@@ -136,7 +181,8 @@ bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
   const spark::Setting within(open_views_, std::move(open));
   const spark::Setting there(position_, position);
   const spark::Setting then(visible_views_, sees);
-  return spark::Analyzer(*this, outermost_view_).Query(query);
+  spark::Analyzer inner(*this, outermost_view_);
+  return analyze(inner);
 }
 
 spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view) {
@@ -145,17 +191,16 @@ spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view)
   if (view.frame) return {RowsOf(view.frame), {}, name.parts};
   try {
     const spark::Setting pinned(views_, view.pinned ? view.pinned.get() : views_);
-    bound::Query query = ViewQuery(name, name.ToString(), *view.query, view.position, view.sees);
+    const spark::Setting then(temporaries_,
+                              view.temporaries ? view.temporaries.get() : temporaries_);
+    bound::Query query =
+        ViewQuery(name, name.ToString(), view.position, view.sees,
+                  [&](spark::Analyzer& inner) { return inner.Query(*view.query); });
     // A star does not gain the columns that its table has gained since.
     const spark::Scope now(query.columns);
     if (!view.sources.empty()) query.columns.clear();
-    for (const std::string& source : view.sources) {
-      const spark::Scope::Matches matches = now.Find({&source, 1});
-      if (matches.found.size() != 1)
-        throw NotFound("column {} does not exist any more", source)
-            .As("INCOMPATIBLE_VIEW_SCHEMA_CHANGE");
-      query.columns.push_back(matches.found[0]->column);
-    }
+    for (const std::string& source : view.sources)
+      query.columns.push_back(ColumnNamed(now, source));
     for (size_t i = 0; i < std::min(view.columns.size(), query.columns.size()); ++i)
       query.columns[i].name = view.columns[i];
     return {std::move(query), {}, name.parts};
@@ -174,13 +219,20 @@ spark::Source Statement::ViewSource(const Name& name, const StoredView& view) {
     const ViewRepresentation& sql = view.Sql();
     RequireSparkDialect(view, sql);
     const ViewVersion& version = view.metadata.version();
+    const spark::Setting stored(in_stored_, true);
     const bound::Query query =
-        ViewQuery(name, view.name, spark::TokenStream::Whole(sql.sql, spark::ParseQuery),
-                  {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0);
-    return {AsStored(query, view.metadata.schema().fields), {}, NameOf(Identify(name)).parts};
+        ViewQuery(name, view.name,
+                  {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0,
+                  [&](spark::Analyzer& inner) { return inner.Query(ParseQuery(sql.sql)); });
+    return {AsStored(query, view), {}, NameOf(Identify(name)).parts};
   } catch (const Error& error) {
     throw error.Within("in view " + view.name).At(name.offset);
   }
+}
+
+std::string StoredView::Property(const std::string& key) const {
+  const auto found = metadata.properties.find(key);
+  return found == metadata.properties.end() ? "" : found->second;
 }
 
 const ViewRepresentation& StoredView::Sql() const {

@@ -8,6 +8,7 @@
 #include "duck/scan/frame.h"
 #include "exec/ddl/views.h"
 #include "exec/session/statement.h"
+#include "frontends/api/parameters.h"
 #include "iceberg/write/arrow_schema.h"
 #include "spark/parser/token_stream.h"
 
@@ -17,7 +18,8 @@ namespace {
 
 class Replier final : public Messages {
  public:
-  Replier(Client& client, const BoundScript& script) : client_(client), script_(script) {}
+  Replier(Client& client, std::string_view script, const spark::Arguments& arguments)
+      : client_(client), script_(script), arguments_(arguments) {}
 
   void Statement(std::string_view text) override {
     text_ = text;
@@ -28,17 +30,16 @@ class Replier final : public Messages {
   bool Take(exec::Statement& statement, const bound::Query& query) override {
     // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
     if (!IsLast()) return false;
-    reply.rows = client_.Freeze(query, script_, statement.kept.files);
-    const spark::TokenStream parser(text_, 0);
-    if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Rest();
+    reply.rows = client_.Freeze(query, statement.kept.files);
+    const spark::TokenStream parser(script_, text_.begin() - script_.begin(), &arguments_);
+    if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Kept(parser.Rest());
     return true;
   }
 
  private:
   bool IsLast() const {
-    const std::string_view script = script_.text();
-    for (size_t offset = text_.end() - script.begin(); offset < script.size();) {
-      const spark::TokenStream next(script, offset);
+    for (size_t offset = text_.end() - script_.begin(); offset < script_.size();) {
+      const spark::TokenStream next(script_, offset);
       if (!next.AtEnd()) return false;
       offset = next.end();
     }
@@ -46,7 +47,8 @@ class Replier final : public Messages {
   }
 
   Client& client_;
-  const BoundScript& script_;
+  std::string_view script_;
+  const spark::Arguments& arguments_;
   std::string_view text_;
 };
 
@@ -85,13 +87,13 @@ void Client::Interrupt() {
 }
 
 Reply Client::Sql(std::string_view script, const Parameters& parameters) {
-  const BoundScript bound(script, parameters);
-  Replier out(*this, bound);
+  const spark::Arguments arguments = BindMarkers(script, parameters);
+  Replier out(*this, script, arguments);
   out.reply = std::exchange(first_, {});
   try {
-    session().Execute(bound.text(), out);
+    session().Execute(script, out, &arguments);
   } catch (const Error& error) {
-    throw bound.Restored(error);
+    throw MaskUrls(error);
   }
   return std::move(out.reply);
 }
@@ -105,12 +107,11 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
   exec::DefineView(*state_, name, {.frame = std::move(frame)});
 }
 
-std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, const BoundScript& script,
-                                           std::any inputs) {
+std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, std::any inputs) {
   Engine& engine = state_->engine;
-  return FreedByMaker(std::make_shared<Rows>(
-      std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query, engine.settings(),
-      ResultSchema(query.columns), script, std::move(inputs)));
+  return FreedByMaker(
+      std::make_shared<Rows>(std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query,
+                             engine.settings(), ResultSchema(query.columns), std::move(inputs)));
 }
 
 }  // namespace api

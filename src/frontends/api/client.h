@@ -57,8 +57,7 @@ class Client {
   exec::SessionState& state() const { return *state_; }
 
   // The query, with the session's settings as they are now.
-  std::shared_ptr<const Rows> Freeze(const bound::Query& query, const BoundScript& script = {},
-                                     std::any inputs = {});
+  std::shared_ptr<const Rows> Freeze(const bound::Query& query, std::any inputs = {});
 
  private:
   struct Shared;

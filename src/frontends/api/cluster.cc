@@ -6,8 +6,9 @@
 
 #include "base/text.h"
 #include "exec/tools/named_table.h"
+#include "frontends/api/parameters.h"
 #include "iceberg/commit/validation.h"
-#include "spark/parser/grammar.h"
+#include "spark/parser/token_stream.h"
 #include "upkeep/compact/remote_values.h"
 
 namespace bergy::api {
@@ -55,6 +56,8 @@ class ReadPlanner final : public Messages {
     if (rows->If<bound::Scan>() == nullptr || has_subquery ||
         (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
       throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
+    if (statement.used_definitions())
+      throw Unsupported("on a cluster, variables and functions in SQL are not supported");
     const TableScan& scan = *rows->If<bound::Scan>()->table;
     plan = {SqlName(scan.table), driver_.Freeze(query)};
 
@@ -114,11 +117,12 @@ class ScheduledRewriter final : public RemoteRewriter {
 ReadPlan PlanRead(Client& driver, const std::string& query, const Parameters& parameters,
                   int64_t count) {
   RefuseTransaction(driver);
-  const BoundScript script(query, parameters);
-  if (spark::TokenStream(script.text(), 0).end() < script.text().size())
-    throw Invalid("a read is one query");
-  ReadPlanner planner(driver, script.text(), std::max<int64_t>(count, 1));
-  driver.session().Execute(script.text(), planner);
+  const spark::Arguments arguments = BindMarkers(query, parameters);
+  const spark::TokenStream in(query, 0, &arguments);
+  if (in.end() < query.size()) throw Invalid("a read is one query");
+  const std::string for_workers = in.Kept(query);
+  ReadPlanner planner(driver, for_workers, std::max<int64_t>(count, 1));
+  driver.session().Execute(query, planner, &arguments);
   return std::move(planner.plan);
 }
 
@@ -134,8 +138,7 @@ std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
     statement.share = {loaded, share.snapshot_id, share.schema_id, std::move(share.tasks)};
     statement.kept.start =
         std::chrono::system_clock::time_point(std::chrono::microseconds(share.now));
-    rows = worker.Freeze(
-        statement.analyzer.Query(spark::TokenStream::Whole(share.query, spark::ParseQuery)));
+    rows = worker.Freeze(statement.analyzer.Query(statement.ParseQuery(share.query)));
   });
   return rows;
 }

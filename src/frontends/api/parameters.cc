@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/literal.h"
-#include "spark/parser/lexer.h"
+#include "spark/parser/grammar.h"
 
 namespace bergy {
 
@@ -16,14 +16,7 @@ Parameter::Parameter(int64_t value)
 
 Parameter::Parameter(double value) : Parameter(Parameter(FormatReal(value, false)).As("DOUBLE")) {}
 
-Parameter::Parameter(std::string_view text) : sql_("'") {
-  for (const char c : text) {
-    // The brace would start a variable.
-    if (c == '\\' || c == '\'' || (c == '{' && sql_.back() == '$')) sql_ += '\\';
-    sql_ += c == '\0' ? std::string_view("\\u0000") : std::string_view(&c, 1);
-  }
-  sql_ += '\'';
-}
+Parameter::Parameter(std::string_view text) : sql_(spark::StringLiteral(text)) {}
 
 Parameter Parameter::Written(std::string sql) {
   Parameter parameter;
@@ -53,71 +46,51 @@ Parameter Parameter::As(std::string_view type) const {
 namespace api {
 namespace {
 
-using spark::Token;
-
-bool IsSymbol(const Token& token, std::string_view text) {
-  return token.kind == Token::Kind::kSymbol && token.text == text;
+void PlaceAt(size_t offset, plan::Expression& value) {
+  value.offset = offset;
+  for (plan::Expression& child : value.children) PlaceAt(offset, child);
 }
 
-// A colon that touches what comes before it starts a path in a variant, or a field's type.
-bool AtNamedMarker(const std::vector<Token>& tokens, size_t i) {
-  if (!IsSymbol(tokens[i], ":") || tokens[i + 1].kind != Token::Kind::kWord ||
-      tokens[i + 1].offset != tokens[i].end) {
-    return false;
+spark::MarkerValue ArgumentOf(const spark::Marker& marker, const Parameter& parameter) {
+  try {
+    plan::Expression value = spark::TokenStream::Whole(parameter.sql(), spark::ParseExpression);
+    PlaceAt(marker.start, value);
+    return {marker, std::move(value), parameter.sql()};
+  } catch (const Error& error) {
+    throw MaskUrls(error).At(marker.start);
   }
-  if (i == 0 || tokens[i - 1].end < tokens[i].offset) return true;
-  const Token& before = tokens[i - 1];
-  return before.kind == Token::Kind::kSymbol && before.text != ")" && before.text != "]";
 }
 
 }  // namespace
 
-BoundScript::BoundScript(std::string_view script, const Parameters& parameters) {
+spark::Arguments BindMarkers(std::string_view script, const Parameters& parameters) {
+  spark::Arguments arguments;
+  if (std::visit([](const auto& all) { return all.empty(); }, parameters)) return arguments;
   const auto* positional = std::get_if<Positional>(&parameters);
   const auto* named = std::get_if<Named>(&parameters);
-  const bool has_any = named != nullptr ? !named->empty() : !positional->empty();
-  size_t copied = 0;
-  const auto splice = [&](size_t start, size_t end, const Parameter& value) {
-    text_ += script.substr(copied, start - copied);
-    const size_t place = text_.size();
-    text_ += ' ' + value.sql() + ' ';
-    splices_.push_back({place, text_.size(), start, copied = end});
-  };
-  for (size_t offset = 0; has_any && offset < script.size();) {
-    const std::vector<Token> tokens = spark::LexStatement(script, offset);
-    for (size_t i = 0; i + 1 < tokens.size(); ++i) {
-      const size_t start = tokens[i].offset;
-      if (IsSymbol(tokens[i], "?")) {
-        if (named != nullptr) throw Invalid("the parameters have names, but ? has none").At(start);
-        if (splices_.size() == positional->size())
-          throw Invalid("there are more markers than parameters").At(start);
-        splice(start, tokens[i].end, (*positional)[splices_.size()]);
-      } else if (named != nullptr && AtNamedMarker(tokens, i)) {
-        const auto found = named->find(tokens[i + 1].text);
-        if (found == named->end())
-          throw Invalid("no parameter is called {}", tokens[i + 1].text).At(start);
-        splice(start, tokens[i + 1].end, found->second);
-      }
+  auto& bound = arguments.by_start;
+  for (const spark::Marker& marker : spark::FindMarkers(script)) {
+    const auto& [start, end, name] = marker;
+    if (name.empty()) {
+      if (named != nullptr) throw Invalid("the parameters have names, but ? has none").At(start);
+      if (bound.size() == positional->size())
+        throw Invalid("there are more markers than parameters")
+            .As("UNBOUND_SQL_PARAMETER")
+            .At(start);
+      bound.emplace(start, ArgumentOf(marker, (*positional)[bound.size()]));
+    } else if (named != nullptr) {
+      const auto found = named->find(name);
+      if (found == named->end())
+        throw Invalid("no parameter is called {}", name).As("UNBOUND_SQL_PARAMETER").At(start);
+      bound.emplace(start, ArgumentOf(marker, found->second));
     }
-    offset = tokens.back().end;
   }
-  if (positional != nullptr && splices_.size() < positional->size()) {
-    throw Invalid("the SQL has {} for {}", Count(std::ssize(splices_), "marker"),
+  if (positional != nullptr && bound.size() < positional->size()) {
+    throw Invalid("the SQL has {} for {}", Count(std::ssize(bound), "marker"),
                   Count(std::ssize(*positional), "parameter"))
         .WithHint("mark each with ?, or give them names");
   }
-  text_ += script.substr(copied);
-}
-
-Error BoundScript::Restored(Error error) const {
-  error = MaskUrls(error);
-  if (!error.offset()) return error;
-  const size_t offset = *error.offset();
-  const auto next = std::ranges::upper_bound(splices_, offset, {}, &Splice::start);
-  if (next == splices_.begin()) return error;
-  const Splice& last = *std::prev(next);
-  return std::move(error).At(offset < last.end ? last.marker_start
-                                               : last.marker_end + (offset - last.end));
+  return arguments;
 }
 
 }  // namespace api

@@ -8,6 +8,7 @@
 #include <future>
 #include <utility>
 
+#include "iceberg/io/secrets.h"
 #include "iceberg/write/arrow_schema.h"
 
 namespace bergy::api {
@@ -128,7 +129,7 @@ class Rows::Run final : public Cursor {
     try {
       engine_->ExportResult(rows_->query_, [&](const Batch& batch) { Offer(batch); });
     } catch (const Error& error) {
-      failure_ = std::make_exception_ptr(rows_->script_.Restored(error));
+      failure_ = std::make_exception_ptr(MaskUrls(error));
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -207,7 +208,7 @@ void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) cons
   try {
     work.get();
   } catch (const Error& error) {
-    throw script_.Restored(error);
+    throw MaskUrls(error);
   }
 }
 

@@ -11,7 +11,6 @@
 
 #include "base/fork.h"
 #include "duck/engine.h"
-#include "frontends/api/parameters.h"
 #include "iceberg/io/interruption.h"
 
 namespace bergy::api {
@@ -61,12 +60,11 @@ class Rows : public std::enable_shared_from_this<Rows> {
  public:
   // `engines` also keeps alive the session whose tables the query reads, and `inputs` its files.
   Rows(std::shared_ptr<EnginePool> engines, bound::Query query, EngineSettings settings,
-       std::shared_ptr<arrow::Schema> schema, BoundScript script, std::any inputs)
+       std::shared_ptr<arrow::Schema> schema, std::any inputs)
       : engines_(std::move(engines)),
         query_(std::move(query)),
         settings_(std::move(settings)),
         schema_(std::move(schema)),
-        script_(std::move(script)),
         inputs_(std::move(inputs)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
@@ -93,7 +91,6 @@ class Rows : public std::enable_shared_from_this<Rows> {
   bound::Query query_;
   EngineSettings settings_;
   std::shared_ptr<arrow::Schema> schema_;
-  BoundScript script_;
   std::any inputs_;
 };
 

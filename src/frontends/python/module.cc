@@ -9,7 +9,6 @@
 #include "iceberg/catalog/registry.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/sql_spelling.h"
-#include "spark/parser/grammar.h"
 
 namespace bergy::python {
 namespace {
@@ -155,8 +154,7 @@ void BindClient(nb::module_& module) {
              api::Messages out;
              Interruptibly(*self.client, [&] {
                self.client->session().Perform(out, [&](exec::Statement& statement) {
-                 exec::DefinePinnedView(statement, name,
-                                        spark::TokenStream::Whole(query, spark::ParseQuery));
+                 exec::DefinePinnedView(statement, name, statement.ParseQuery(query));
                });
              });
            })

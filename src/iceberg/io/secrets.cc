@@ -58,8 +58,8 @@ void MaskSetting(std::string& sql, size_t start) {
   const std::string key = Lower(sql.substr(start, end - start));
   const bool is_sparks = key.starts_with("spark.") && !key.starts_with("spark.hadoop.") &&
                          !key.starts_with("spark.sql.catalog.") && !IsSecret(key);
-  constexpr auto kOwn =
-      std::to_array<std::string_view>({"catalog", "memory_limit", "optimizer", "threads", "time"});
+  constexpr auto kOwn = std::to_array<std::string_view>(
+      {"catalog", "memory_limit", "optimizer", "threads", "time", "var", "variable"});
   if (is_sparks || std::ranges::count(kOwn, key) > 0) return;
   if (end < sql.size() && IsQuote(sql[start - 1]) && sql[end] == sql[start - 1]) ++end;
   start = end = std::min(sql.find_first_not_of(" \t\r\n=", end), sql.size());
@@ -256,7 +256,8 @@ std::string MaskSecrets(std::string_view sql) {
     }
     const size_t end = KeyEnd(masked, start);
     const std::string key = masked.substr(start, end - start);
-    if (opens_statement && EqualsIgnoreCase(key, "SET")) MaskSetting(masked, end);
+    if (opens_statement && (EqualsIgnoreCase(key, "SET") || EqualsIgnoreCase(key, "RESET")))
+      MaskSetting(masked, end);
     const bool is_quoted = start > 0 && end < masked.size() && masked[end] == masked[start - 1] &&
                            (masked[end] == '\'' || masked[end] == '"');
     // A bare word may well be a column's name.

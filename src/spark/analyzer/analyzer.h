@@ -86,6 +86,9 @@ class Analyzer {
   const Zone& zone();
   bool in_view() const { return place_.has_value(); }
 
+  // Makes `offset` the constructor's `place` from now on.
+  void PointAt(size_t offset) { place_ = offset; }
+
   // The rest is for the analyzer's own files.
 
   struct OuterUse {
@@ -99,6 +102,8 @@ class Analyzer {
   std::vector<std::shared_ptr<CommonName>> common_names;  // in scope, innermost last
   std::vector<const plan::WithWindows*> window_clauses;
   std::vector<std::map<std::string, Expr>> lambdas;  // their parameters, by name in lower case
+  std::string function;                   // whose body this is: the last part of its name
+  std::map<std::string, Expr> constants;  // its constant arguments, by name in lower case
   bool in_aggregate = false;
   // How a result's name spells the column at an offset, if not as the last part of what is there.
   std::unordered_map<size_t, std::string> spellings;

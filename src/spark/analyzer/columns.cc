@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
+#include "spark/analyzer/user_functions.h"
 
 namespace bergy::spark {
 namespace {
@@ -134,6 +135,8 @@ Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site)
     spell("outer(" + matches.found[0]->FullName() + ')', matches.parts);
     return WithFields(analyzer, bound::Ref(column), name, matches.parts);
   }
+  if (const auto [value, used] = FindVariable(analyzer, name); value)
+    return WithFields(analyzer, value, name, used);
   throw Missing(name, site);
 }
 

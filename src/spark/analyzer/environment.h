@@ -9,6 +9,9 @@
 
 namespace bergy::spark {
 
+class Analyzer;
+struct UserFunction;
+
 // A table or a view, as a query sees it.
 struct Source {
   bound::Query query;
@@ -35,6 +38,17 @@ class Environment {
   // For read_csv and its like, or FROM 'PATH', whose name is empty. Nothing for other names.
   virtual std::optional<bound::Query> ReadFiles(const std::string& function,
                                                 const std::vector<NamedValue>& arguments) = 0;
+
+  // The value of a session's variable, or null.
+  virtual bound::Expr Variable(const std::string& name) = 0;
+
+  // What CREATE FUNCTION has defined under the name of a call, or null.
+  virtual std::shared_ptr<const UserFunction> FindFunction(const std::string& name) = 0;
+
+  // Runs `work` with an analyzer that looks names up from where the function was defined. `offset`
+  // is the place of its call.
+  virtual void Enter(const UserFunction& function, size_t offset,
+                     const std::function<void(Analyzer&)>& work) = 0;
 
   // The one instant that is "now" throughout the statement, in microseconds.
   virtual int64_t Now() const = 0;

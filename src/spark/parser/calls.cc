@@ -68,13 +68,15 @@ plan::FrameBound ParseFrameBound(TokenStream& in) {
   return {side == "PRECEDING" ? kPreceding : kFollowing, std::move(distance)};
 }
 
-// Iceberg's functions are the same in every catalog.
+}  // namespace
+
+// Iceberg's functions are the same in every catalog. Any other namespace keeps its letter case.
 std::string FunctionName(std::vector<std::string> parts) {
   if (parts.size() == 3 && EqualsIgnoreCase(parts[1], "system")) parts.erase(parts.begin());
-  return Lower(Join(parts, "."));
+  if (EqualsIgnoreCase(parts[0], "system")) parts[0] = "system";
+  parts.back() = Lower(parts.back());
+  return Join(parts, ".");
 }
-
-}  // namespace
 
 Expression ParseCall(TokenStream& in, const Name& name) {
   plan::Call call{FunctionName(name.parts)};

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "spark/parser/grammar.h"
+#include "spark/parser/markers.h"
 #include "spark/parser/types.h"
 
 namespace bergy::spark {
@@ -44,7 +45,9 @@ Expression ParseSubquery(TokenStream& in, plan::Subquery::Kind kind) {
   in.Expect("(");
   auto query = std::make_shared<const plan::Relation>(ParseQuery(in));
   in.Expect(")");
-  return {plan::Subquery{kind, std::move(query), std::string(in.TextFrom(start))}, {}, start};
+  return {plan::Subquery{kind, std::move(query), in.Spelled(in.TextFrom(start)).value_or("")},
+          {},
+          start};
 }
 
 Expression ParseParenthesized(TokenStream& in) {
@@ -265,6 +268,10 @@ Expression ParseValue(TokenStream& in) { return ParseBinary(in, 0); }
 
 Expression ParsePrimary(TokenStream& in) {
   if (std::optional<Expression> literal = ParseLiteral(in)) return *std::move(literal);
+  if (in.Peek().kind == Token::Kind::kArgument) return in.TakeArgument().value;
+  if (in.At("?") || (in.At(":") && in.AtIdentifier(1))) {
+    throw Invalid("this parameter marker has no value").As("UNBOUND_SQL_PARAMETER").At(in.offset());
+  }
   if (in.At("(")) return ParseParenthesized(in);
   if (in.AtAny("[|{")) return ParseCollection(in);
   if (in.At("CASE")) return ParseCase(in);

@@ -23,6 +23,7 @@ std::optional<plan::Expression> ParseLiteral(TokenStream& in);
 plan::Expression ParseNumber(TokenStream& in, const std::string& sign);
 
 // calls.cc
+std::string FunctionName(std::vector<std::string> parts);  // as plan::Call has it
 plan::Expression ParseCall(TokenStream& in, const Name& name);
 std::optional<plan::Expression> ParseKeywordCall(TokenStream& in);
 plan::Expression ParseArgument(TokenStream& in, std::string_view naming = "=>|:=");

@@ -16,6 +16,7 @@ struct Token {
     kBinary,
     kNumber,  // with its suffix, if it has one
     kSymbol,
+    kArgument,  // a marker whose value no other token spells
     kEnd,
   };
 

@@ -56,7 +56,7 @@ Relation Sampled(TokenStream& in, Relation rows) {
 }
 
 Relation ParseTableFunction(TokenStream& in, const Name& name) {
-  plan::TableFunction call{Lower(Join(name.parts, "."))};
+  plan::TableFunction call{FunctionName(name.parts)};
   const char* naming =
       call.name.starts_with("read_") || call.name == "parquet_scan" ? "=>|:=|=" : "=>|:=";
   in.Expect("(");
@@ -153,7 +153,7 @@ Relation ParseSource(TokenStream& in) {
     return Aliased(in, Sampled(in, std::move(inner)), is_query);
   }
   const Name name = ParseTableName(in);
-  if (in.At("(")) return Aliased(in, ParseTableFunction(in, name));
+  if (in.At("(")) return Aliased(in, Sampled(in, ParseTableFunction(in, name)));
   return Aliased(in, Sampled(in, ParseRead(in, name)));
 }
 

@@ -26,10 +26,6 @@ plan::Command ParseCurrentNamespace(TokenStream& /*in*/, const std::string& /*op
   return plan::ShowCurrentNamespace{};
 }
 
-plan::Command ParseRefresh(TokenStream& in, const std::string& /*opening*/) {
-  return plan::RefreshTable{in.DottedName("a table")};
-}
-
 constexpr auto kRules = std::to_array<Rule>({
     {"TRUNCATE", ParseTruncate},
     {"BEGIN TRANSACTION|BEGIN WORK|BEGIN|START TRANSACTION|COMMIT|ROLLBACK", ParseTransact},
@@ -37,18 +33,30 @@ constexpr auto kRules = std::to_array<Rule>({
     {"ALTER TABLE", ParseAlterTable},
     {"COMMENT ON TABLE|COMMENT ON NAMESPACE|COMMENT ON DATABASE|COMMENT ON SCHEMA", ParseComment},
     {"DROP TABLE", ParseDropTable},
-    {"REFRESH TABLE", ParseRefresh},
+    {"REFRESH TABLE|CACHE TABLE|CACHE LAZY TABLE|UNCACHE TABLE|CLEAR CACHE", ParseCache},
     {"CREATE NAMESPACE|CREATE DATABASE|CREATE SCHEMA", ParseCreateNamespace},
     {"ALTER NAMESPACE|ALTER DATABASE|ALTER SCHEMA", ParseAlterNamespace},
     {"DROP NAMESPACE|DROP DATABASE|DROP SCHEMA", ParseDropNamespace},
     {"USE CATALOG|SET CATALOG|USE", ParseUse},
     {"CREATE TEMPORARY VIEW|CREATE TEMP VIEW|CREATE OR REPLACE TEMPORARY VIEW|"
-     "CREATE OR REPLACE TEMP VIEW|CREATE VIEW|CREATE OR REPLACE VIEW",
+     "CREATE OR REPLACE TEMP VIEW|CREATE VIEW|CREATE OR REPLACE VIEW|"
+     "CREATE GLOBAL TEMPORARY VIEW|CREATE GLOBAL TEMP VIEW|"
+     "CREATE OR REPLACE GLOBAL TEMPORARY VIEW|CREATE OR REPLACE GLOBAL TEMP VIEW",
      ParseCreateView},
     {"ALTER VIEW", ParseAlterView},
     {"DROP VIEW", ParseDropView},
+    {"CREATE FUNCTION|CREATE TEMPORARY FUNCTION|CREATE TEMP FUNCTION|CREATE OR REPLACE FUNCTION|"
+     "CREATE OR REPLACE TEMPORARY FUNCTION|CREATE OR REPLACE TEMP FUNCTION",
+     ParseCreateFunction},
+    {"DROP FUNCTION|DROP TEMPORARY FUNCTION|DROP TEMP FUNCTION", ParseDropFunction},
+    {"DECLARE OR REPLACE|DECLARE", ParseDeclare},
+    {"SET VARIABLE|SET VAR", ParseSetVariables},
+    {"DROP TEMPORARY VARIABLE|DROP TEMPORARY VAR|DROP TEMP VARIABLE|DROP TEMP VAR",
+     ParseDropVariable},
+    {"EXECUTE IMMEDIATE", ParseExecute},
+    {"SHOW PARTITIONS", ParseShowPartitions},
     {"SHOW CATALOGS|SHOW FUNCTIONS|SHOW ALL FUNCTIONS|SHOW SYSTEM FUNCTIONS|SHOW NAMESPACES|"
-     "SHOW DATABASES|SHOW SCHEMAS|SHOW TABLES|SHOW VIEWS",
+     "SHOW DATABASES|SHOW SCHEMAS|SHOW TABLES|SHOW VIEWS|SHOW USER FUNCTIONS|SHOW TABLE EXTENDED",
      ParseShowAll},
     {"SHOW CURRENT NAMESPACE|SHOW CURRENT DATABASE|SHOW CURRENT SCHEMA", ParseCurrentNamespace},
     {"SHOW COLUMNS|SHOW CREATE TABLE|SHOW TBLPROPERTIES", ParseShowTable},
@@ -59,9 +67,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"EXPLAIN", ParseExplain},
 });
 
-constexpr std::string_view kUnsupported =
-    "CREATE GLOBAL|CREATE FUNCTION|CREATE TEMPORARY FUNCTION|"
-    "SHOW PARTITIONS|SHOW TABLE EXTENDED|ANALYZE|CACHE|UNCACHE|DECLARE|LOAD DATA|MSCK";
+constexpr std::string_view kUnsupported = "ANALYZE|LOAD DATA|MSCK";
 
 // Spark puts a variable's value, or nothing, in the place of ${name}, even within a string. A name
 // has no escapes, so it is taken as it stands by the statements that fail unless it exists.
@@ -126,6 +132,11 @@ plan::Statement ParseStatement(TokenStream& in) {
     // The WITH clause stays with the statement.
   } else if (!statement.with.tables.empty() || AtQuery(in) || in.At("(")) {
     statement.command = ParseQueryAfter(in, std::exchange(statement.with, {}));
+    if (in.AtAny("INSERT INTO|INSERT OVERWRITE")) {
+      throw Unsupported("FROM ... INSERT is not supported")
+          .WithHint("write each as INSERT ... SELECT, between BEGIN and COMMIT")
+          .At(in.offset());
+    }
   } else if (!ParseBy(kRules, in, statement)) {
     ThrowNoStatement(in);
   }

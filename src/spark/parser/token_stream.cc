@@ -1,9 +1,12 @@
 #include "spark/parser/token_stream.h"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "base/text.h"
 #include "iceberg/io/secrets.h"
+#include "spark/parser/markers.h"
 
 namespace bergy::spark {
 namespace {
@@ -20,10 +23,53 @@ std::string_view Pop(std::string_view& text, char separator) {
   return first;
 }
 
+Token TokenOf(const MarkerValue& argument) {
+  const auto* constant = argument.value.If<plan::Constant>();
+  const auto& [start, end, name] = argument.marker;
+  if (const std::string* text = argument.value.text()) return {kString, *text, start, end};
+  const bool is_plain = constant != nullptr && !constant->value.is_null();
+  if (is_plain && constant->type.kind == Kind::kBoolean) return {kWord, argument.sql, start, end};
+  const bool is_count = is_plain &&
+                        (constant->type.kind == Kind::kInt || constant->type.kind == Kind::kLong) &&
+                        constant->value.integer() >= 0;
+  return is_count ? Token{kNumber, argument.sql, start, end} : Token{kArgument, "", start, end};
+}
+
 }  // namespace
 
-TokenStream::TokenStream(std::string_view script, size_t offset)
-    : script_(script), tokens_(LexStatement(script, offset)) {}
+TokenStream::TokenStream(std::string_view script, size_t offset, const Arguments* arguments)
+    : script_(script), arguments_(arguments), tokens_(LexStatement(script, offset)) {
+  if (arguments == nullptr || arguments->by_start.empty()) return;
+  for (Token& token : std::exchange(tokens_, {})) {
+    if (!tokens_.empty() && token.offset < tokens_.back().end) continue;  // a marker's name
+    const auto found = arguments->by_start.find(token.offset);
+    tokens_.push_back(found != arguments->by_start.end() ? TokenOf(found->second)
+                                                         : std::move(token));
+  }
+}
+
+const MarkerValue& TokenStream::TakeArgument() { return arguments_->by_start.at(Take().offset); }
+
+std::optional<std::string> TokenStream::Spelled(std::string_view text) const {
+  if (arguments_ == nullptr || text.empty()) return std::string(text);
+  size_t copied = text.data() - script_.data();
+  const size_t end = copied + text.size();
+  std::string spelled;
+  const auto& all = arguments_->by_start;
+  for (const auto& [start, argument] :
+       std::ranges::subrange(all.lower_bound(copied), all.lower_bound(end))) {
+    if (argument.sql.empty()) return std::nullopt;
+    spelled += fmt::format("{} {} ", script_.substr(copied, start - copied), argument.sql);
+    copied = argument.marker.end;
+  }
+  return spelled += script_.substr(copied, end - copied);
+}
+
+std::string TokenStream::Kept(std::string_view text) const {
+  if (std::optional<std::string> spelled = Spelled(text)) return *std::move(spelled);
+  throw Unsupported("a parameter of this type is not supported in text that is stored")
+      .At(text.data() - script_.data());
+}
 
 const Token& TokenStream::Peek(size_t ahead) const {
   return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];

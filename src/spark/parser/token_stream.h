@@ -15,12 +15,16 @@ namespace bergy::spark {
 
 using plan::Name;
 
+struct MarkerValue;
+struct Arguments;
+
 // A cursor over one statement's tokens. A phrase is keywords and symbols, in upper case and
 // separated by spaces, such as "IF NOT EXISTS". Errors carry their place in the script.
 class TokenStream {
  public:
-  // `script` must outlive the parser.
-  TokenStream(std::string_view script, size_t offset);
+  // `script` and `arguments` must outlive the parser. A marker that has an argument is one token,
+  // so a string or a number may stand wherever its literal may.
+  TokenStream(std::string_view script, size_t offset, const Arguments* arguments = nullptr);
 
   const Token& Peek(size_t ahead = 0) const;
   const Token& Take();
@@ -33,6 +37,16 @@ class TokenStream {
   // The user's text from `offset` to the last token taken, or to the statement's last token.
   std::string_view TextFrom(size_t offset) const;
   std::string_view Rest() const;
+
+  // What one of those two gave, with each argument's SQL in the place of its marker. Nothing if one
+  // has no SQL.
+  std::optional<std::string> Spelled(std::string_view text) const;
+
+  // The same for text that is to be stored, so that it throws kUnsupported instead.
+  std::string Kept(std::string_view text) const;
+
+  // Takes a token of kind kArgument.
+  const MarkerValue& TakeArgument();
 
   bool At(std::string_view phrase, size_t ahead = 0) const;
   bool Accept(std::string_view phrase);
@@ -98,8 +112,9 @@ class TokenStream {
 
   // What `parse` makes of all of `text`.
   template <typename Parse>
-  static auto Whole(std::string_view text, const Parse& parse) {
-    TokenStream in(text, 0);
+  static auto Whole(std::string_view text, const Parse& parse,
+                    const Arguments* arguments = nullptr) {
+    TokenStream in(text, 0, arguments);
     auto result = parse(in);
     in.ExpectEnd();
     if (!TokenStream(text, in.end()).AtEnd()) throw Invalid("there is more after the semicolon");
@@ -112,6 +127,7 @@ class TokenStream {
   std::vector<std::string> ComputedName();
 
   std::string_view script_;
+  const Arguments* arguments_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
   int depth_ = 0;

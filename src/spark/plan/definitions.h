@@ -92,6 +92,12 @@ struct AlterTable {
   Change change;
 };
 
+// The namespace of global temporary views.
+inline constexpr const char* kGlobalViews = "global_temp";
+
+// The property that keeps a view's WITH SCHEMA mode, in lower case.
+inline constexpr const char* kSchemaModeKey = "bergy.schema-mode";
+
 struct CreateView {
   Name name;
   Creation creation = Creation::kCreate;
@@ -109,6 +115,33 @@ struct AlterView {
 struct DropView {
   Name name;
   bool if_exists = false;
+};
+
+struct CreateFunction {
+  // A parameter, or a column of the result.
+  struct Slot {
+    std::string name;
+    spark::DataType type;
+    std::optional<Written<Expression>> default_value;
+  };
+
+  Name name;
+  Creation creation = Creation::kCreate;
+  bool is_temporary = false;
+  std::vector<Slot> parameters;
+  // A scalar function has one, with no name. With none, they are those of the body.
+  std::vector<Slot> results;
+  std::variant<Expression, Relation> body;  // a Relation makes it a table function
+  std::optional<bool> reads_data;           // READS SQL DATA, or CONTAINS SQL
+  std::string comment;
+  std::string body_text;
+  std::string text;  // all that follows its name
+};
+
+struct DropFunction {
+  Name name;
+  bool if_exists = false;
+  bool is_temporary = false;
 };
 
 struct CreateNamespace {

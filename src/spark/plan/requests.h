@@ -1,13 +1,22 @@
 #pragma once
 
-#include "spark/plan/relation.h"
+#include "spark/plan/changes.h"
 
 // The commands that ask about the catalog, or change only the session.
 namespace bergy::plan {
 
 // SHOW, of the things in a namespace.
 struct ShowAll {
-  enum class Kind : uint8_t { kCatalogs, kNamespaces, kTables, kTableDetails, kViews, kFunctions };
+  enum class Kind : uint8_t {
+    kCatalogs,
+    kNamespaces,
+    kTables,
+    kTableDetails,
+    kViews,
+    kFunctions,
+    kSystemFunctions,
+    kUserFunctions
+  };
 
   Kind kind = Kind::kTables;
   std::optional<Name> within;
@@ -26,6 +35,16 @@ struct ShowTable {
   std::optional<std::string> key;  // of the one property that is wanted
 };
 
+struct ShowPartitions {
+  Name name;
+  std::vector<Insert::Partition> partitions;
+};
+
+struct DescribeFunction {
+  Name name;
+  bool extended = false;
+};
+
 struct DescribeQuery {
   Relation query;
 };
@@ -40,8 +59,33 @@ struct Explain {
   bool runs = false;
 };
 
-struct RefreshTable {
+// REFRESH TABLE, CACHE TABLE, UNCACHE TABLE and CLEAR CACHE.
+struct Cache {
+  std::optional<Name> required;  // a table or view that must exist
+  bool asks_to_keep = false;
+};
+
+struct Declare {
+  std::vector<Name> names;
+  bool replaces = false;
+  std::optional<spark::DataType> type;
+  std::optional<Expression> default_value;
+};
+
+struct SetVariables {
+  std::vector<Name> names;
+  std::variant<std::vector<Expression>, Relation> values;  // one for each, or a row of them
+};
+
+struct DropVariable {
   Name name;
+  bool if_exists = false;
+};
+
+struct ExecuteImmediate {
+  Expression text;
+  std::vector<Name> into;
+  std::vector<Expression> arguments;
 };
 
 struct Use {

@@ -11,7 +11,9 @@ using Command =
     std::variant<Relation, Insert, Delete, Update, Merge, CreateTable, AlterTable, DropTable,
                  CreateView, AlterView, DropView, CreateNamespace, AlterNamespace, DropNamespace,
                  ShowAll, ShowCurrentNamespace, ShowTable, DescribeQuery, DescribeNamespace,
-                 Explain, RefreshTable, Use, Set, Reset, Transact, CallProcedure>;
+                 CreateFunction, DropFunction, DescribeFunction, ShowPartitions, Declare,
+                 SetVariables, DropVariable, ExecuteImmediate, Explain, Cache, Use, Set, Reset,
+                 Transact, CallProcedure>;
 
 struct Statement {
   Command command;

@@ -98,7 +98,9 @@ void RewriteGroup(Engine& engine, const Table& table, const LiveFiles& live,
 
 // Picks among the delete files of the partitions that match, and of the data files that may.
 std::vector<FileGroup> ChooseGroups(const Host& host, const Table& table, const LiveFiles& live,
-                                    const Predicate& filter, const GroupingRules& rules) {
+                                    const Predicate& filter,
+                                    const std::function<bool(const Partition&)>& picks,
+                                    const GroupingRules& rules) {
   const TableMetadata& metadata = *table.metadata;
   const FileFilter pruner(filter, metadata);
   std::set<ContentFile::Key> matching;
@@ -111,6 +113,7 @@ std::vector<FileGroup> ChooseGroups(const Host& host, const Table& table, const 
   for (size_t i = 0; i < live.deletes.size(); ++i) {
     const ContentFile& file = live.deletes[i];
     if (file.content == FileContent::kPositionDeletes && !file.is_deletion_vector() &&
+        (!picks || picks(file.partition)) &&
         (pruner.Test(file.partition) == Match::kAll || matching.contains(file.key()))) {
       partitions[file.partition].push_back({i, file.size});
     }
@@ -131,7 +134,8 @@ std::vector<FileGroup> ChooseGroups(const Host& host, const Table& table, const 
 }  // namespace
 
 DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const Table& table,
-                                        const Predicate& filter, const Properties& options) {
+                                        const Predicate& filter, const Properties& options,
+                                        const std::function<bool(const Partition&)>& picks) {
   const Options checked(options, GroupingOptions());
   NoteSparkTuning(host, checked, {option::kConcurrentGroups});
   const GroupingRules rules(checked,
@@ -139,7 +143,7 @@ DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const 
   DeleteFileCounts counts;
   RetryConflicts(host, table, [&](Table current) {
     const LiveFiles live(host, current, kMainBranch);
-    const std::vector<FileGroup> groups = ChooseGroups(host, current, live, filter, rules);
+    const std::vector<FileGroup> groups = ChooseGroups(host, current, live, filter, picks, rules);
     const size_t step = rules.GroupsPerCommit(groups.size());
     for (size_t first = 0; first < groups.size(); first += step) {
       PendingFiles files(table.io);

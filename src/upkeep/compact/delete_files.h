@@ -18,9 +18,11 @@ struct DeleteFileCounts {
 };
 
 // Merges small position delete files, and drops their rows for data files that are gone, in the
-// partitions that may match `filter`. In version 3, turns them all into deletion vectors.
-DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const Table& table,
-                                        const Predicate& filter, const Properties& options);
+// partitions that may match `filter`, and that `picks` is true of. In version 3, turns them all
+// into deletion vectors.
+DeleteFileCounts RewritePositionDeletes(
+    const Host& host, Engine& engine, const Table& table, const Predicate& filter,
+    const Properties& options, const std::function<bool(const Partition&)>& picks = nullptr);
 
 // Replaces all equality delete files by deletion vectors, or by position delete files. The counts
 // of what was removed are of equality delete files. It releases the engine's sources.

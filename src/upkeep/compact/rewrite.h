@@ -20,7 +20,8 @@ struct RewriteRequest {
   std::vector<ColumnName> z_order;
   Predicate filter;  // picks the files that may have such rows
   std::string branch = kMainBranch;
-  Properties options;  // Spark's, by name
+  Properties options;                           // Spark's, by name
+  std::function<bool(const Partition&)> picks;  // if not empty, it leaves out other partitions
 };
 
 // The state of a table that a plan was made from, and how the new files are to be written.

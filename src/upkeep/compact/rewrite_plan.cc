@@ -79,6 +79,9 @@ class Planner {
     tasks_ =
         PlanScan(table_, metadata_.Head(request_.branch), request_.filter, host_.workers, ranged)
             .tasks;
+    std::erase_if(tasks_, [&](const ScanTask& task) {
+      return request_.picks && !request_.picks(task.data.file.partition);
+    });
 
     std::vector<FileGroup> groups;
     for (auto& [partition, files] : ByPartition(recipe.spec_id)) {

@@ -7,6 +7,7 @@
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/aggregates.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/user_functions.h"
 #include "spark/functions/function.h"
 
 namespace bergy::spark {
@@ -136,33 +137,7 @@ std::vector<Expression> ByPosition(const std::string& function, std::string_view
     defaults.push_back(parts.size() > 1 ? Expression{plan::Constant{parts[1], {Kind::kString}}}
                                         : Expression());
   }
-  std::vector<const Expression*> placed;
-  bool any_named = false;
-  for (const Expression& argument : arguments) {
-    const auto* named = argument.If<plan::NamedArgument>();
-    if (named == nullptr && any_named)
-      throw Invalid("an argument without a name cannot follow one with a name")
-          .As("UNEXPECTED_POSITIONAL_ARGUMENT")
-          .At(argument.offset);
-    any_named = named != nullptr;
-    const auto is_meant = [&](const std::string& name) {
-      return EqualsIgnoreCase(name, named->name);
-    };
-    const size_t place =
-        any_named ? std::ranges::find_if(names, is_meant) - names.begin() : placed.size();
-    if (any_named && place == names.size()) {
-      throw Invalid("{}({}) has no argument {}", function, Join(names, ", "), named->name)
-          .WithHint(Suggestion(named->name, names))
-          .As("UNRECOGNIZED_PARAMETER_NAME")
-          .At(argument.offset);
-    }
-    placed.resize(std::max(placed.size(), place + 1));
-    if (std::exchange(placed[place], any_named ? argument.children.data() : &argument) != nullptr) {
-      throw Invalid("argument {} is given twice", named->name)
-          .As("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE")
-          .At(argument.offset);
-    }
-  }
+  const std::vector<const Expression*> placed = PlaceArguments(function, names, arguments);
   if (placed[0] == nullptr)
     throw Invalid("{} needs the argument {}", function, names[0])
         .As("REQUIRED_PARAMETER_NOT_FOUND");
@@ -193,8 +168,12 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
     call.written = arguments = WithoutStars(call);
   const bool is_aggregate = IsAggregateOrWindow(name);
   const bool has_patterns = call.is_operator && name.find(' ') != std::string::npos;
-  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) && !has_patterns)
-    return CallEngineFunction(call);
+  if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) && !has_patterns) {
+    const std::shared_ptr<const UserFunction> own = analyzer.env.FindFunction(name);
+    if (!own) return CallEngineFunction(call);
+    RefuseClauses(written);
+    return CallScalarFunction(analyzer, *own, call.written, site, expression.offset);
+  }
   if (HasAny<plan::NamedArgument>(call.written)) {
     const Function* function = FindFunction(name);
     call.written = arguments =

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/analyzer/user_functions.h"
 
 namespace bergy::spark {
 namespace {
@@ -59,6 +60,12 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
         AnalyzeGenerator(analyzer, plan::Function(name, node.arguments, offset), site);
     return {generator.Apply(bound::MakeRelation(bound::OneRow{})),
             Scope(generator.columns, {name})};
+  }
+  const bool is_built_in = name.empty() || name == "range";
+  if (const auto own = is_built_in ? nullptr : analyzer.env.FindFunction(name)) {
+    const size_t offset = node.arguments.empty() ? 0 : node.arguments[0].offset;
+    const bound::Query query = CallTableFunction(analyzer, *own, node.arguments, offset);
+    return {query.rows, Scope(query.columns, {own->definition.name.parts.back()})};
   }
   std::vector<NamedValue> arguments;
   std::vector<Expr> values;

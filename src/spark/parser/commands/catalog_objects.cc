@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "iceberg/io/location.h"
 #include "spark/parser/commands/commands.h"
 #include "spark/parser/grammar.h"
@@ -9,9 +10,16 @@
 namespace bergy::spark {
 namespace {
 
-plan::Written<plan::Relation> ParseViewQuery(TokenStream& in) {
-  std::string text(in.Rest());
+plan::Written<plan::Relation> ParseViewQuery(TokenStream& in, bool is_stored = true) {
+  std::string text = is_stored ? in.Kept(in.Rest()) : "";
   return {ParseQuery(in), std::move(text)};
+}
+
+// What follows WITH SCHEMA.
+std::string ParseSchemaMode(TokenStream& in) {
+  const auto mode = in.AcceptAny("BINDING|COMPENSATION|TYPE EVOLUTION|EVOLUTION");
+  if (!mode) throw in.Expected("BINDING, COMPENSATION, TYPE EVOLUTION or EVOLUTION");
+  return Lower(*mode);
 }
 
 }  // namespace
@@ -39,6 +47,10 @@ plan::Command ParseCreateView(TokenStream& in, const std::string& opening) {
   plan::CreateView view{.creation = ParseCreation(in, opening),
                         .is_temporary = opening.find("TEMP") != std::string::npos};
   view.name = in.DottedName("a view's name");
+  if (view.is_temporary && view.name.parts.size() > 1)
+    throw Invalid("a temporary view's name has only one part").At(view.name.offset);
+  if (opening.find("GLOBAL") != std::string::npos)
+    view.name.parts.insert(view.name.parts.begin(), plan::kGlobalViews);
   if (in.At("(")) {
     view.columns = in.ParenthesizedList([&] {
       Field column{{}, in.Identifier("a column")};
@@ -48,14 +60,20 @@ plan::Command ParseCreateView(TokenStream& in, const std::string& opening) {
   }
   for (std::set<std::string> seen;;) {
     const size_t start = in.offset();
-    const std::optional<std::string> clause = in.AcceptAny("COMMENT|TBLPROPERTIES");
+    const std::optional<std::string> clause = in.AcceptAny("COMMENT|TBLPROPERTIES|WITH SCHEMA");
     if (!clause) break;
     if (!seen.insert(*clause).second)
       throw Invalid("{} is given twice", *clause).As("DUPLICATE_CLAUSES").At(start);
     if (clause == "COMMENT") view.properties["comment"] = in.String();
     if (clause == "TBLPROPERTIES") view.properties.merge(in.PropertyList());
+    if (clause != "WITH SCHEMA") continue;
+    if (view.is_temporary) throw Invalid("a temporary view takes no WITH SCHEMA").At(start);
+    const std::string mode = ParseSchemaMode(in);
+    // Columns that are listed keep their names.
+    view.properties[plan::kSchemaModeKey] =
+        mode == "evolution" && !view.columns.empty() ? "type evolution" : mode;
   }
-  in.Refuse("WITH SCHEMA|PARTITIONED ON|DEFAULT COLLATION");
+  in.Refuse("PARTITIONED ON|DEFAULT COLLATION");
   if (in.At("USING")) {
     throw Unsupported("a view USING a file format is not supported")
         .WithHint(
@@ -64,7 +82,7 @@ plan::Command ParseCreateView(TokenStream& in, const std::string& opening) {
         .At(in.offset());
   }
   in.Expect("AS");
-  view.query = ParseViewQuery(in);
+  view.query = ParseViewQuery(in, !view.is_temporary);
   return view;
 }
 
@@ -75,7 +93,9 @@ plan::Command ParseAlterView(TokenStream& in, const std::string& /*opening*/) {
   if (in.Accept("SET TBLPROPERTIES"))
     return plan::AlterView{name, plan::SetProperties{in.PropertyList()}};
   if (in.Accept("UNSET TBLPROPERTIES")) return plan::AlterView{name, ParseUnset(in)};
-  in.Refuse("WITH SCHEMA");
+  if (in.Accept("WITH SCHEMA"))
+    return plan::AlterView{
+        name, plan::SetProperties{Properties{{plan::kSchemaModeKey, ParseSchemaMode(in)}}}};
   if (!in.Accept("AS"))
     throw in.Expected("RENAME TO, SET TBLPROPERTIES, UNSET TBLPROPERTIES or AS");
   return plan::AlterView{name, ParseViewQuery(in)};

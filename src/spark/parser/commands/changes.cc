@@ -88,23 +88,28 @@ MergeClause ParseMergeClause(TokenStream& in, const std::vector<MergeClause>& ea
 
 }  // namespace
 
+std::vector<plan::Insert::Partition> ParsePartitions(TokenStream& in) {
+  if (!in.Accept("PARTITION")) return {};
+  return in.ParenthesizedList([&] {
+    plan::Insert::Partition partition{ParseColumn(in)};
+    if (in.Accept("=")) partition.value = ParseExpression(in);
+    return partition;
+  });
+}
+
 plan::Command ParseInsert(TokenStream& in, const std::string& /*opening*/) {
   const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
   if (!mode) throw in.Expected("INTO or OVERWRITE");
   in.Refuse("DIRECTORY|LOCAL DIRECTORY");
   in.Accept("TABLE");
   plan::Insert insert{ParseTarget(in, false), mode == "OVERWRITE"};
-  if (in.Accept("PARTITION")) {
-    insert.partitions = in.ParenthesizedList([&] {
-      plan::Insert::Partition partition{ParseColumn(in)};
-      if (in.Accept("=")) partition.value = ParseExpression(in);
-      return partition;
-    });
-  }
+  insert.partitions = ParsePartitions(in);
   if (in.At("(") && in.AtIdentifier(1) && (in.AtAny(",|)", 2) || in.At("IDENTIFIER (", 1)))
     insert.columns = in.ParenthesizedList([&] { return ParseColumn(in); });
   insert.by_name = insert.columns.empty() && in.Accept("BY NAME");
-  in.Refuse("REPLACE WHERE|IF NOT EXISTS");
+  in.Refuse("IF NOT EXISTS");
+  if (!insert.overwrites && insert.partitions.empty() && in.Accept("REPLACE WHERE"))
+    insert.replaced = ParseExpression(in);
   insert.source = ParseQuery(in);
   return insert;
 }
@@ -131,9 +136,10 @@ plan::Command ParseUpdate(TokenStream& in, const std::string& /*opening*/) {
 }
 
 plan::Command ParseMerge(TokenStream& in, const std::string& /*opening*/) {
-  in.Refuse("WITH SCHEMA EVOLUTION");
+  const bool evolves_schema = in.Accept("WITH SCHEMA EVOLUTION");
   in.Expect("INTO");
   plan::Merge merge{ParseTarget(in, true)};
+  merge.evolves_schema = evolves_schema;
   in.Expect("USING");
   const size_t start = in.offset();
   merge.source = ParseSource(in);

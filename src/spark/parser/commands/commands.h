@@ -10,6 +10,7 @@ using ParseCommand = plan::Command(TokenStream& in, const std::string& opening);
 
 // changes.cc
 ParseCommand ParseInsert, ParseDelete, ParseUpdate, ParseMerge, ParseTruncate;
+std::vector<plan::Insert::Partition> ParsePartitions(TokenStream& in);  // if PARTITION comes next
 
 // tables.cc
 ParseCommand ParseCreateTable, ParseDropTable;
@@ -26,8 +27,14 @@ plan::Creation ParseCreation(TokenStream& in, const std::string& opening);
 plan::UnsetProperties ParseUnset(TokenStream& in);
 std::string ParseLocation(TokenStream& in);
 
+// routines.cc
+ParseCommand ParseCreateFunction, ParseDropFunction, ParseDeclare, ParseSetVariables,
+    ParseDropVariable, ParseExecute;
+// Adds all that follows the function's name.
+plan::CreateFunction ParseFunction(TokenStream& in, plan::CreateFunction function);
+
 // requests.cc
-ParseCommand ParseShowAll, ParseShowTable, ParseDescribe, ParseExplain, ParseUse, ParseSet,
-    ParseReset, ParseTransact, ParseCallProcedure;
+ParseCommand ParseCache, ParseShowPartitions, ParseShowAll, ParseShowTable, ParseDescribe,
+    ParseExplain, ParseUse, ParseSet, ParseReset, ParseTransact, ParseCallProcedure;
 
 }  // namespace bergy::spark

@@ -44,16 +44,41 @@ std::string TakeKey(TokenStream& in) {
 
 }  // namespace
 
+plan::Command ParseCache(TokenStream& in, const std::string& opening) {
+  if (opening == "CLEAR CACHE") return plan::Cache{};
+  const bool if_exists = opening == "UNCACHE TABLE" && in.Accept("IF EXISTS");
+  Name name = in.DottedName("a table");
+  if (if_exists) return plan::Cache{};
+  if (!opening.starts_with("CACHE")) return plan::Cache{std::move(name)};
+  if (in.Accept("OPTIONS")) in.PropertyList();
+  if (in.AtEnd()) return plan::Cache{std::move(name), true};
+  if (name.parts.size() > 1)
+    throw Invalid("a temporary view's name has only one part").At(name.offset);
+  in.Accept("AS");
+  return plan::CreateView{.name = std::move(name), .is_temporary = true, .query = {ParseQuery(in)}};
+}
+
+plan::Command ParseShowPartitions(TokenStream& in, const std::string& /*opening*/) {
+  return plan::ShowPartitions{in.DottedName("a table"), ParsePartitions(in)};
+}
+
 plan::Command ParseShowAll(TokenStream& in, const std::string& opening) {
   using enum plan::ShowAll::Kind;
-  plan::ShowAll show{opening.ends_with("CATALOGS")    ? kCatalogs
-                     : opening.ends_with("FUNCTIONS") ? kFunctions
-                     : opening.ends_with("TABLES")    ? kTables
-                     : opening.ends_with("VIEWS")     ? kViews
-                                                      : kNamespaces};
-  if (in.AtAny("IN|FROM") && (show.kind == kCatalogs || show.kind == kFunctions)) in.ExpectEnd();
-  if (in.AcceptAny("IN|FROM")) show.within = in.DottedName("a namespace");
-  if (in.Accept("LIKE") || !in.AtEnd()) show.pattern = in.String("a pattern, in quotes");
+  const bool of_functions = opening.ends_with("FUNCTIONS");
+  plan::ShowAll show{opening.ends_with("CATALOGS")        ? kCatalogs
+                     : opening == "SHOW SYSTEM FUNCTIONS" ? kSystemFunctions
+                     : opening == "SHOW USER FUNCTIONS"   ? kUserFunctions
+                     : of_functions                       ? kFunctions
+                     : opening.ends_with("TABLES")        ? kTables
+                     : opening.ends_with("EXTENDED")      ? kTableDetails
+                     : opening.ends_with("VIEWS")         ? kViews
+                                                          : kNamespaces};
+  if (show.kind != kCatalogs && in.AcceptAny("IN|FROM")) show.within = in.DottedName("a namespace");
+  if (in.Accept("LIKE") || !in.AtEnd() || show.kind == kTableDetails) {
+    show.pattern =
+        of_functions && in.AtIdentifier() ? in.Identifier() : in.String("a pattern, in quotes");
+  }
+  in.Refuse("PARTITION");
   return show;
 }
 
@@ -83,6 +108,10 @@ plan::Command ParseDescribe(TokenStream& in, const std::string& /*opening*/) {
   if (keyword("NAMESPACE|DATABASE|SCHEMA")) {
     const bool extended = keyword("EXTENDED");
     return plan::DescribeNamespace{in.DottedName("a namespace"), extended};
+  }
+  if (keyword("FUNCTION")) {
+    const bool extended = keyword("EXTENDED");
+    return plan::DescribeFunction{in.DottedName("a function"), extended};
   }
   if (keyword("QUERY") || in.AtAny("SELECT|WITH|VALUES|FROM|("))
     return plan::DescribeQuery{ParseQuery(in)};
@@ -119,7 +148,7 @@ plan::Command ParseSet(TokenStream& in, const std::string& opening) {
   if (in.AtEnd()) throw in.Expected("a value");
   const bool is_one =
       in.Peek().kind != Token::Kind::kSymbol && in.Peek(1).kind == Token::Kind::kEnd;
-  set.value = is_one ? in.Peek().text : std::string(in.Rest());
+  set.value = is_one ? in.Peek().text : in.Kept(in.Rest());
   while (!in.AtEnd()) in.Take();
   return set;
 }

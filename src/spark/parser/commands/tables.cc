@@ -67,7 +67,7 @@ void ParseClauses(TokenStream& in, plan::CreateTable& table) {
   std::optional<Term> buckets;
   Properties options;
   for (std::set<std::string> seen;;) {
-    in.Refuse("LIKE|CLUSTER BY|STORED AS|STORED BY|ROW FORMAT|SKEWED BY");
+    in.Refuse("CLUSTER BY|STORED AS|STORED BY|ROW FORMAT|SKEWED BY");
     const size_t start = in.offset();
     const std::optional<std::string> clause =
         in.AcceptAny("USING|PARTITIONED BY|CLUSTERED BY|LOCATION|COMMENT|TBLPROPERTIES|OPTIONS");
@@ -94,7 +94,7 @@ plan::Written<plan::Expression> ParseDefault(TokenStream& in) {
   if (in.AtEnd() || in.AtAny(",|)")) throw in.Expected("a constant");
   plan::Expression value = ParseValue(in);
   value.offset = start;
-  return {std::move(value), std::string(in.TextFrom(start))};
+  return {std::move(value), in.Kept(in.TextFrom(start))};
 }
 
 plan::ColumnDefinition ParseColumnDefinition(TokenStream& in, ColumnName name) {
@@ -108,14 +108,16 @@ plan::ColumnDefinition ParseColumnDefinition(TokenStream& in, ColumnName name) {
 plan::Command ParseCreateTable(TokenStream& in, const std::string& opening) {
   plan::CreateTable table{.creation = ParseCreation(in, opening)};
   table.name = in.DottedName("a table's name");
-  if (in.At("(") && !in.AtAny("SELECT|WITH|(", 1)) {
+  if (in.Accept("LIKE")) {
+    table.like = in.DottedName("a table");
+  } else if (in.At("(") && !in.AtAny("SELECT|WITH|(", 1)) {
     table.columns = in.ParenthesizedList([&] {
       in.Refuse("PRIMARY KEY|FOREIGN KEY");
       return ParseColumnDefinition(in, {in.Identifier("a column's name")});
     });
   }
   ParseClauses(in, table);
-  if (in.Accept("AS") || AtQuery(in) || in.At("(")) {
+  if (!table.like && (in.Accept("AS") || AtQuery(in) || in.At("("))) {
     if (!table.columns.empty()) {
       throw Invalid(
           "a table that is made AS a query takes its columns from it, so they cannot be listed")

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "exec/session/statement.h"
+#include "spark/plan/changes.h"
+
+namespace bergy::exec {
+
+// For MERGE WITH SCHEMA EVOLUTION. Gives the table the source's columns and fields that the clauses
+// copy and that it lacks, and widens the types of those that it has.
+void EvolveForMerge(WriteTarget& table, const plan::Merge& command, const spark::Scope& source);
+
+}  // namespace bergy::exec

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "exec/session/statement.h"
+#include "spark/plan/changes.h"
+
+namespace bergy::exec {
+
+// The table that a statement changes, as the options in its WITH (...) would have it. Throws
+// kUnsupported for an option that it does not know.
+WriteTarget TargetOf(Statement& statement, const plan::Target& target);
+
+// Whether INSERT OVERWRITE replaces only the partitions that it writes to.
+bool OverwritesDynamically(const SessionState& session, const plan::Target& target);
+
+}  // namespace bergy::exec

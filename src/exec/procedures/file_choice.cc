@@ -1,0 +1,95 @@
+#include "exec/procedures/file_choice.h"
+
+#include <algorithm>
+
+#include "spark/parser/grammar.h"
+#include "upkeep/sql_name.h"
+
+namespace bergy::exec {
+namespace {
+
+// A term that metadata says nothing of is missing from one of the two, or from both in different
+// ways. Their constants may differ, as around a change of clocks.
+bool HaveSameTerms(const Predicate& may, const Predicate& must) {
+  return may.op == must.op && may.column == must.column &&
+         std::ranges::equal(may.operands, must.operands, HaveSameTerms);
+}
+
+// What gives the field's value for a row, or null if SQL has nothing that does.
+Expr ValueOf(spark::Analyzer& analyzer, const bound::TableRows& rows, const Schema& schema,
+             const PartitionField& field) {
+  const Transform& transform = field.transform;
+  if (transform.kind >= Transform::Kind::kVoid || FindPath(schema.fields, field.source_id).empty())
+    return nullptr;
+  const Expr source = rows.Value(field.source_id);
+  if (transform.kind == Transform::Kind::kIdentity) return source;
+  const std::string name = "system." + ToString(transform);
+  return transform.is_temporal()
+             ? analyzer.Call(name + 's', {source})
+             : analyzer.Call(name.substr(0, name.find('[')), {bound::Int(transform.width), source});
+}
+
+// For each spec, by its id, the values of its fields.
+using PartitionValues = std::map<int32_t, std::vector<Expr>>;
+
+// The term with a partition's values in their places. With no values, NULLs stand in.
+Expr InPartition(const Expr& term, const std::vector<Expr>& fields,
+                 const std::vector<Literal>& values) {
+  return bound::Substitute(term, [&](const Expr& part) -> Expr {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i] && bound::Same(part, fields[i]))
+        return bound::ConstantOf(values.empty() ? Literal() : values[i], part->type);
+    }
+    return nullptr;
+  });
+}
+
+}  // namespace
+
+FileChoice ChooseFiles(ProcedureCall& call, const Table& table) {
+  if (!call.Text("where")) return {};
+  const TableMetadata& metadata = *table.metadata;
+  spark::Analyzer& analyzer = call.statement.analyzer;
+  const bound::TableRows rows =
+      bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
+  const auto analyze = [&](const Expr& test) {
+    return call.engine.Analyze(rows.rows, test, metadata.schema().fields);
+  };
+  Condition whole;
+  const Expr test = call.Parsing("where", [&](TokenStream& in) {
+    const spark::Scope scope(rows.columns, NameOf(table).parts);
+    Expr parsed = analyzer.Condition(spark::ParseExpression(in), {"WHERE", &scope});
+    whole = analyze(parsed);
+    return parsed;
+  });
+  if (HaveSameTerms(whole.may, whole.must)) return {whole.may};
+
+  PartitionValues specs;
+  for (const PartitionSpec& spec : metadata.specs) {
+    std::vector<Expr>& fields = specs[spec.id];
+    for (const PartitionField& field : spec.fields)
+      fields.push_back(ValueOf(analyzer, rows, metadata.schema(), field));
+  }
+  std::vector<Expr> terms;
+  for (const Expr& term : bound::Conjuncts(test)) {
+    if (const Condition own = analyze(term); HaveSameTerms(own.may, own.must)) continue;
+    const auto decides = [&](const auto& spec) {
+      return InPartition(term, spec.second, {})->is_constant;
+    };
+    if (std::ranges::none_of(specs, decides)) {
+      throw Unsupported("where cannot pick files: metadata says nothing of a term of '{}'",
+                        *call.Text("where"))
+          .WithHint("compare columns, or the table's partition transforms, with constants");
+    }
+    terms.push_back(term);
+  }
+  // A partition of a spec that does not decide a term may have rows that match it.
+  return {whole.may, [&analyzer, specs, terms](const Partition& partition) {
+            return std::ranges::all_of(terms, [&](const Expr& term) {
+              const Expr known = InPartition(term, specs.at(partition.spec_id), partition.values);
+              return !known->is_constant || analyzer.Evaluate(known) == Literal(true);
+            });
+          }};
+}
+
+}  // namespace bergy::exec
