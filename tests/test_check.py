@@ -271,3 +271,17 @@ def test_a_table_that_cannot_be_loaded_is_an_error():
     output, errors = run("check", "t", status=1)
     assert output == ""
     assert newest.name in errors
+
+
+def test_table_statistics_are_a_sound_puffin_file():
+    create()
+    file = local(location("CALL system.compute_table_stats('t')")).read_bytes()
+    size = int.from_bytes(file[-12:-8], "little")
+    blobs = json.loads(file[-12 - size : -12])["blobs"]
+    assert [(blob["fields"], blob["properties"]["ndv"]) for blob in blobs] == [
+        ([1], "3"),
+        ([2], "2"),
+    ]
+    sketch = file[blobs[0]["offset"] :][: blobs[0]["length"]]
+    assert rows(f"SELECT theta_sketch_estimate(X'{sketch.hex()}')") == ["3"]
+    assert faults(check("t", status=0)) == set()

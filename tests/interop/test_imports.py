@@ -1,6 +1,7 @@
 """Spark reads what Bergy imported, moved and computed."""
 
 import csv
+import json
 import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -131,6 +132,24 @@ def test_moving_sparks_table(bergy, spark, table, version, tmp_path):
         assert spark.read(moved) == bergy.read(moved) == rows
     for file in bergy.query(f"SELECT file_path, file_size_in_bytes FROM {moved}.files"):
         assert local(file["file_path"]).stat().st_size == file["file_size_in_bytes"]
+
+
+def sketches(engine, table):
+    """The figures in the footer of the statistics file that the engine writes."""
+    file = local(call(engine, "compute_table_stats", table)["statistics_file"]).read_bytes()
+    size = int.from_bytes(file[-12:-8], "little")
+    blobs = json.loads(file[-12 - size : -12])["blobs"]
+    return [(blob["type"], blob["fields"], blob["properties"]) for blob in blobs]
+
+
+def test_table_statistics(bergy, spark, table):
+    bergy.run(
+        f"CREATE TABLE {table} AS SELECT id, string(id % 7) s, id % 3 - 1.5 price, array(id) items,"
+        " timestamp_seconds(id % 5) at, nullif(id % 2, 1) / 2 d FROM range(100)"
+    )
+    ours = sketches(bergy, table)
+    assert len(spark.read(table)) == 100
+    assert ours == sketches(spark, table)
 
 
 def statistics(engine, table):

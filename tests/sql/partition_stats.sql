@@ -41,3 +41,13 @@ SELECT count(*) FROM parquet.`${file}`;
 CREATE TABLE plain AS SELECT 1 AS id;
 CALL system.compute_partition_stats('plain');
 --> error: table local.default.plain is not partitioned
+
+CREATE TABLE sketched (id INT, tags ARRAY<INT>, s STRUCT<a: STRING>);
+CALL system.compute_table_stats('sketched');
+--> (no rows)
+INSERT INTO sketched VALUES (1, NULL, NULL);
+CALL system.compute_table_stats('sketched', columns => array('s.a'));
+CALL system.compute_table_stats('sketched', columns => array('tags'));
+--> error: has no statistics
+CALL system.compute_table_stats('sketched', columns => array('tags.element'));
+--> error: inside an array or a map

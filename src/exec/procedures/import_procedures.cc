@@ -9,6 +9,7 @@
 #include "upkeep/import/import.h"
 #include "upkeep/move_table.h"
 #include "upkeep/partition_stats.h"
+#include "upkeep/table_stats.h"
 
 namespace bergy::exec {
 namespace {
@@ -133,6 +134,17 @@ Relation RewriteTablePath(ProcedureCall& call) {
             staged.delete_files}}};
 }
 
+Relation ComputeSketches(ProcedureCall& call) {
+  std::vector<ColumnName> columns;
+  for (const Literal& name : call.List("columns")) columns.push_back(Split(name.bytes(), '.'));
+  Relation result{{Optional("statistics_file", kString)}};
+  if (const auto file = ComputeTableStats(call.host, call.engine, call.Target(),
+                                          call.Integer("snapshot_id"), columns)) {
+    result.rows.push_back({*file});
+  }
+  return result;
+}
+
 Relation ComputeStats(ProcedureCall& call) {
   Relation result{{Optional("partition_statistics_file", kString)}};
   if (const auto file =
@@ -171,6 +183,9 @@ std::vector<Procedure> ImportProcedures() {
         Optional("staging_location", kString), Optional("create_file_list", kBoolean)},
        RewriteTablePath},
       {"compute_partition_stats", {table, Optional("snapshot_id", kLong)}, ComputeStats},
+      {"compute_table_stats",
+       {table, Optional("snapshot_id", kLong), OptionalList("columns", kString)},
+       ComputeSketches},
   };
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "iceberg/codec/compression.h"
-#include "iceberg/codec/json.h"
+#include "iceberg/codec/puffin.h"
 
 namespace bergy {
 namespace {
@@ -106,12 +106,7 @@ std::string PuffinEncoder::Finish() const {
              {{"referenced-data-file", blob.data_file},
               {"cardinality", std::to_string(blob.cardinality)}}}};
   });
-  const std::string footer =
-      Dump({{"blobs", blobs}, {"properties", {{"created-by", "Bergy " BERGY_VERSION}}}});
-  const std::string magic(kPuffinMagic);
-  const std::string no_flags(4, '\0');
-  return file_ + magic + footer + LittleEndianBytes(static_cast<int32_t>(footer.size())) +
-         no_flags + magic;
+  return file_ + PuffinFooter(blobs);
 }
 
 }  // namespace bergy

@@ -25,7 +25,11 @@ Literal Applied(Call& call) {
   return call.result.is_integral() ? Checked(result.integer(), call.result) : result;
 }
 
+// The release of Iceberg whose behaviour Bergy follows.
+Literal IcebergVersion(Call& /*call*/) { return "1.12.0"; }
+
 constexpr auto kFunctions = std::to_array<Function>({
+    {"system.iceberg_version", " -> string", IcebergVersion},
     {"system.bucket", "int, T -> int", Applied<kBucket>, "", SourceType<kBucket>},
     {"system.truncate", "int, T -> T", Applied<kTruncate>, "", SourceType<kTruncate>},
     {"system.years", "T -> int", Applied<kYear>, "", SourceType<kYear>},

@@ -115,16 +115,33 @@ class OfValues {
     if (other.merged_) merged_->update(other.merged_->get_result());
   }
 
-  std::string Result(const Call& /*call*/) const {
+  std::string Result(const Call& /*call*/) const { return Written(Whole()); }
+
+  compact_theta_sketch Whole() const {
     theta_union all = merged_ ? *merged_ : OfSize<theta_union>(own_.get_lg_k());
     all.update(own_);
-    return Written(all.get_result());
+    return all.get_result();
   }
 
  private:
   update_theta_sketch own_;
   std::optional<theta_union> merged_;
   bool has_ints_;
+};
+
+// As a table's statistics have it: of Iceberg's bytes for each value, and not compressed.
+class OfTableValues {
+ public:
+  explicit OfTableValues(const Call& call)
+      : sketch_(call), type_(ToTableType(call.types[0]).value()) {}
+
+  void Add(const Literal& value) { sketch_.Add(ToBytes(value, type_)); }
+  void Merge(const OfTableValues& other) { sketch_.Merge(other.sketch_); }
+  std::string Result(const Call& /*call*/) const { return AsBytes(sketch_.Whole().serialize()); }
+
+ private:
+  OfValues<std::string_view> sketch_;
+  Type type_;
 };
 
 class UnionOfAll {
@@ -193,6 +210,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     Accumulated<OfValues<double>>("theta_sketch_agg", "float!, int!? -> binary; double!, int!? -> binary"),
     Accumulated<OfValues<std::string_view>>("theta_sketch_agg", "S!, int!? -> binary"),
     Accumulated<OfValues<Literal>>("theta_sketch_agg", "array<int!>, int!? -> binary; array<bigint!>, int!? -> binary"),
+    Accumulated<OfTableValues>("_table_sketch", "T -> binary"),
     Accumulated<UnionOfAll>("theta_union_agg", "binary!, int!? -> binary"),
     Accumulated<IntersectionOfAll>("theta_intersection_agg", "binary! -> binary"),
     Typed<Union>("theta_union", "binary!, binary!, int!? -> binary"),
