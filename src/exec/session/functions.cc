@@ -104,7 +104,9 @@ std::shared_ptr<const Routine> Statement::FindRoutine(const Name& name) {
     return temporary->second;
   }
   // A view that another engine stored may be from anywhere, and still call the engine's functions.
-  if (position_.space.empty() || !session.catalogs.Find(position_.catalog)) return nullptr;
+  if (name.parts.size() == 1 &&
+      (position_.space.empty() || !session.catalogs.Find(position_.catalog)))
+    return nullptr;
   const Table place = Identify(name);
   if (!place.catalog) return nullptr;
   const NamespaceName owner{place.catalog, place.name.space};
