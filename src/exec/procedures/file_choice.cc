@@ -21,7 +21,7 @@ Expr ValueOf(spark::Analyzer& analyzer, const bound::TableRows& rows, const Sche
   const Transform& transform = field.transform;
   if (transform.kind >= Transform::Kind::kVoid || FindPath(schema.fields, field.source_id).empty())
     return nullptr;
-  const Expr source = rows.Value(field.source_id);
+  Expr source = rows.Value(field.source_id);
   if (transform.kind == Transform::Kind::kIdentity) return source;
   const std::string name = "system." + ToString(transform);
   return transform.is_temporal()

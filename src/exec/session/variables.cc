@@ -99,7 +99,7 @@ std::string SqlOf(const Literal& value, const spark::DataType& type) {
   if (type.kind == Kind::kString) return spark::StringLiteral(value.bytes());
   if (type.kind == Kind::kBinary) return "X'" + ToHex(value.bytes()) + '\'';
   if (type.kind >= Kind::kCalendar) return "";
-  const std::string text = ToText(value, type, {});
+  std::string text = ToText(value, type, {});
   if (type.kind == Kind::kInt || type.kind == Kind::kBoolean) return text;
   if (type.kind == Kind::kLong) return text + 'L';
   const bool has_zone = type.kind == Kind::kInstant || type.kind == Kind::kInstantNs;

@@ -122,7 +122,7 @@ void RequireSparkDialect(const StoredView& view, const ViewRepresentation& sql) 
 }  // namespace
 
 std::string ViewKey(const Name& name) {
-  const std::string own = Lower(name.parts.back());
+  std::string own = Lower(name.parts.back());
   if (name.parts.size() == 1) return own;
   const bool is_global = name.parts.size() == 2 && Lower(name.parts[0]) == plan::kGlobalViews;
   return is_global ? kGlobalMark + own : "";
