@@ -82,6 +82,22 @@ std::string Upsert(int id, const char* partition) {
       id, partition);
 }
 
+TEST_F(Racing, AMergeThatAddsAColumnRunsAgainIfAnotherTookItsId) {
+  Create(2, kCopy);
+  Overtake([&] { theirs().Run("ALTER TABLE t ADD COLUMN theirs INT"); });
+  ours().Run(
+      "MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT 1 AS id, 7 AS ours) s ON t.id = s.id "
+      "WHEN MATCHED THEN UPDATE SET *");
+  EXPECT_EQ(theirs().Value("SELECT sum(ours) || ' ' || count(theirs) FROM t"), "7 0");
+}
+
+TEST_F(Racing, ReplaceWhereAlsoReplacesTheRowsThatCameFirst) {
+  Create(2, kMerge);
+  Overtake([&] { theirs().Run("INSERT INTO t VALUES (7, 'a', 0), (8, 'b', 0)"); });
+  ours().Run("INSERT INTO t REPLACE WHERE p = 'a' VALUES (1, 'a', 1)");
+  EXPECT_EQ(Rows(), "1:1 4:0 5:0 6:0 8:0");
+}
+
 TEST_F(Racing, ConflictsFollowTheModeAndTheIsolationLevel) {
   struct Case {
     int version;
