@@ -118,6 +118,10 @@ def copy_licences(files: set[Path], folder: Path) -> None:
         target = folder / "libduckdb" / text.relative_to(duckdb)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(text, target)
+    lines.append("datasketches: Apache-2.0\n")
+    (folder / "datasketches").mkdir(exist_ok=True)
+    for name in "LICENSE", "NOTICE":
+        shutil.copy(ENVIRONMENT / "include" / "DataSketches" / name, folder / "datasketches")
     (folder / "LIBRARIES").write_text("".join(lines))
 
 

@@ -58,6 +58,9 @@ mkdir "$BERGY_ENV/include/DataSketches"
 tar --extract --gzip --file "$downloads"/datasketches-*.tar.gz \
   --directory "$BERGY_ENV/include/DataSketches" --strip-components 3 \
   --wildcards --no-wildcards-match-slash '*/'{common,fi,hll,kll,theta}/include
+tar --extract --gzip --file "$downloads"/datasketches-*.tar.gz \
+  --directory "$BERGY_ENV/include/DataSketches" --strip-components 1 \
+  --wildcards --no-wildcards-match-slash '*/'{LICENSE,NOTICE}
 rm -rf "$downloads"
 
 touch "$ready"
