@@ -189,6 +189,9 @@ def test_a_sort_order_for_the_queries():
         ("at::DATE = '2026-03-01'", True),
         ("CAST(at AS DATE) = '2026-03-01'", True),
         ("id IN (SELECT id FROM t WHERE at > now())", True),
+        ("id IN (WITH u AS (TABLE t) SELECT id FROM u v WHERE v.at > now())", True),
+        ("id IN (WITH t AS (TABLE other) SELECT id FROM t WHERE at > now())", False),
+        ("NOT at = now()", False),
         ("at <> now()", False),
         ("at IS NOT NULL", False),
         ("at LIKE '%3%'", False),
@@ -202,6 +205,15 @@ def test_only_a_narrow_filter_earns_a_sort_but_any_keeps_its_bounds(condition, s
     found = advice(*queries(f"SELECT 1 FROM t WHERE {condition}"))
     assert ("sort-order" in found) == sorts
     assert "column.at'" not in found["metrics"]["sql"]
+
+
+def test_a_statement_in_another_syntax_keeps_the_bounds_of_its_columns():
+    rows("CREATE TABLE t AS SELECT 1 a, 2 b, 3 c, 4 d")
+    options = queries("SELECT 1 FROM t WHERE a = 1;\nSELECT TOP 5 1 FROM t WHERE t.b = 2")
+    out, err = run("advise", "t", *options)
+    assert "No query compares c, d," in out
+    assert "warning: the filters of 1 statement are not counted" in err
+    assert "line 2: syntax error" in err
 
 
 def test_an_order_counts_within_a_partition():

@@ -72,7 +72,7 @@ std::optional<FieldId> Advice::BusinessKey() const {
 
 std::vector<Finding> Advise(const Host& host, const Table& table,
                             const std::optional<std::string>& queries) {
-  const auto uses = queries ? std::optional(FindColumnUses(table, *queries)) : std::nullopt;
+  const auto uses = queries ? std::optional(FindColumnUses(host, table, *queries)) : std::nullopt;
   const Survey survey(host, table, RangedColumns(*table.metadata, uses));
   Advice advice{survey, *table.metadata, uses};
   for (const auto rules : {AdviseOnPartitions, AdviseOnOrder, AdviseOnUpkeep}) rules(advice);

@@ -2,117 +2,182 @@
 
 #include <algorithm>
 
+#include "base/overloaded.h"
 #include "base/text.h"
 #include "iceberg/io/location.h"
-#include "spark/parser/token_stream.h"
+#include "spark/parser/markers.h"
+#include "spark/parser/statement.h"
 #include "upkeep/file_ranges.h"
 
 namespace bergy {
 namespace {
 
-using spark::Token;
-using spark::TokenStream;
+using plan::Expression;
 
-constexpr std::string_view kComparisons = "<=>|<=|>=|==|=|<|>";
-constexpr std::string_view kTests = "IN|BETWEEN|IS NULL";
-constexpr std::string_view kValueWords = "CURRENT_DATE|CURRENT_TIMESTAMP|TRUE|FALSE|NULL|INTERVAL";
+// The names, in lower case, under which some rows have the table's columns.
+using Aliases = std::set<std::string>;
 
-struct Clause {
-  std::string word;
-  bool is_foreign = false;  // it is of a subquery, in a condition, that reads other tables
+bool IsCall(const Expression& value, std::initializer_list<std::string_view> names) {
+  const auto* call = value.If<plan::Call>();
+  return call != nullptr && std::ranges::count(names, call->name) > 0;
+}
 
-  bool IsCondition() const { return word == "WHERE" || word == "ON"; }
+// Whether it is the same for all rows.
+bool IsValue(const Expression& value) {
+  if (value.If<plan::Column>() != nullptr)
+    return value.IsWord("current_date") || value.IsWord("current_timestamp");
+  return std::ranges::all_of(value.children, IsValue);
+}
 
-  bool MayUseBounds() const {
-    return IsCondition() || word == "HAVING" || word == "MIN (" || word == "MAX (" ||
-           word == "USING (" || word == "ORDER BY";
-  }
-};
+// The day of a timestamp prunes as the timestamp does.
+const Expression& WithoutDay(const Expression& value) {
+  const auto* cast = value.If<plan::Cast>();
+  const bool is_day =
+      cast != nullptr ? cast->type.kind == spark::Kind::kDate : IsCall(value, {"date", "to_date"});
+  return is_day && value.children.size() == 1 ? value.children[0] : value;
+}
 
-// One statement's names for the table, and then what it does with the columns.
+// What a test narrows to some values, or null.
+const Expression* Narrowed(const Expression& test) {
+  const std::vector<Expression>& operands = test.children;
+  if (operands.empty()) return nullptr;
+  if (IsCall(test, {"=", "<=>", "<", "<=", ">", ">="}) && IsValue(operands[0]))
+    return &operands.back();
+  const std::string* pattern = operands.back().text();
+  const bool narrows =
+      IsCall(test, {"=", "<=>", "<", "<=", ">", ">=", "in", "between", "isnull"}) ||
+      test.If<plan::Subquery>() != nullptr ||
+      (IsCall(test, {"like"}) && (pattern == nullptr || pattern->find_first_of("%_") != 0));
+  return narrows && std::all_of(operands.begin() + 1, operands.end(), IsValue) ? operands.data()
+                                                                               : nullptr;
+}
+
+// What one statement does with the table's columns.
 class Reader {
  public:
-  Reader(const Table& table, const TokenStream& start) : table_(table), start_(start) {
-    for (TokenStream in = start; !in.AtEnd();) {
-      if (!in.AcceptAny("FROM|JOIN|UPDATE|MERGE INTO|USING|,")) {
-        in.Take();
-      } else if (in.AtIdentifier() && IsTheTable(TakeName(in))) {
-        aliases_.insert(Lower(table.name.name));
-        in.Accept("AS");
-        if (in.AtIdentifier()) aliases_.insert(Lower(in.Peek().text));
-      }
+  explicit Reader(const Table& table) : table_(table) {}
+
+  void Read(const plan::Statement& statement) {
+    Define(statement.with);
+    std::visit(
+        Overloaded{
+            [&](const plan::Relation& query) { Rows(query); },
+            [&](const plan::Insert& insert) { Rows(insert.source); },
+            [&](const plan::Delete& change) { Condition(change.condition, Named(change.target)); },
+            [&](const plan::Update& change) { Condition(change.condition, Named(change.target)); },
+            [&](const plan::Merge& merge) {
+              Aliases both = Named(merge.target);
+              both.merge(Rows(merge.source));
+              Condition(merge.condition, both);
+              for (const plan::MergeClause& clause : merge.clauses)
+                if (clause.condition) Value(*clause.condition, true);
+            },
+            [&](const plan::CreateTable& create) {
+              if (create.query) Rows(*create.query);
+            },
+            [&](const plan::CreateView& create) { Rows(create.query.tree); },
+            [](const auto& /*other*/) {}},
+        statement.command);
+  }
+
+  // Of a statement that cannot be parsed, any column that it names may need its bounds.
+  void Skim(spark::TokenStream in) {
+    while (!in.AtEnd()) {
+      std::vector<std::string> parts = {in.Take().text};
+      while (in.AtIdentifier(1) && in.Accept(".")) parts.push_back(in.Take().text);
+      Named(plan::Name{parts});
+      Note(parts);
     }
   }
 
-  void AddTo(ColumnUses& uses) const {
-    if (aliases_.empty()) return;
+  void AddTo(ColumnUses& uses) {
+    if (!names_table_) return;
     ++uses.statements;
-    std::set<FieldId> filtered;
-    std::vector<Clause> clauses(1);  // at each depth of parentheses
-    bool follows_value = false;      // a constant and a comparison came just before
-    bool follows_column = false;     // the same, but a name
-    for (TokenStream in = start_; !in.AtEnd();) {
-      if (Enter(in, clauses)) continue;
-      const bool is_name = in.AtIdentifier() && !in.At("(", 1) && !AtValue(in);
-      const std::vector<std::string> name = is_name ? TakeName(in) : std::vector<std::string>();
-      if (!is_name) in.Take();
-      if (clauses.back().word == "CAST (" && in.Accept("AS DATE )")) clauses.pop_back();
-      if (clauses.back().word.ends_with("DATE (") && in.Accept(")")) clauses.pop_back();
-      in.Accept(":: DATE");
-      Clause& clause = clauses.back();
-      if (is_name && (clause.word == "FROM" || clause.word == "JOIN") && IsTheTable(name))
-        clause.is_foreign = false;
-      const std::optional<FieldId> column = is_name ? ColumnOf(name) : std::nullopt;
-      const bool compares = in.AcceptAny(kComparisons).has_value();
-      const bool meets_column = follows_column || (compares && in.AtIdentifier() && !AtValue(in));
-      if (column && clause.IsCondition() && !clause.is_foreign && !meets_column &&
-          (compares || follows_value || AtNarrowTest(in))) {
-        filtered.insert(*column);
-      } else if (column && std::ranges::any_of(clauses, &Clause::MayUseBounds)) {
-        uses.others.insert(*column);
-      }
-      follows_value = compares && !is_name;
-      follows_column = compares && is_name;
-    }
-    for (const FieldId id : filtered) ++uses.filters[id];
+    for (const FieldId id : filtered_) ++uses.filters[id];
+    uses.others.merge(others_);
   }
 
  private:
-  static bool AtNarrowTest(const TokenStream& in) {
-    const std::string& pattern = in.Peek(1).text;
-    return in.AtAny(kTests) ||
-           (in.At("LIKE") && !pattern.starts_with('%') && !pattern.starts_with('_'));
+  Aliases Named(const plan::Name& name) {
+    const std::string last = Lower(name.parts.back());
+    const auto common = name.parts.size() == 1 ? common_.find(last) : common_.end();
+    if (common != common_.end() ? !common->second : !IsTheTable(name.parts)) return {};
+    names_table_ = true;
+    return {last};
   }
 
-  static bool AtValue(const TokenStream& in) {
-    return in.AtAny(kValueWords) || in.At("(", 1) || in.Peek(1).kind == Token::Kind::kString;
+  Aliases Named(const plan::Target& target) {
+    Aliases found = Named(target.name);
+    return target.alias && !found.empty() ? Aliases{Lower(*target.alias)} : found;
   }
 
-  static std::vector<std::string> TakeName(TokenStream& in) {
-    std::vector<std::string> parts = {in.Take().text};
-    while (in.AtIdentifier(1) && in.Accept(".")) parts.push_back(in.Take().text);
-    return parts;
-  }
-
-  // Takes a word or a parenthesis that starts or ends a clause, if one comes next.
-  static bool Enter(TokenStream& in, std::vector<Clause>& clauses) {
-    if (const auto call = in.AcceptAny("MIN (|MAX (|USING (|CAST (|DATE (|TO_DATE (")) {
-      clauses.push_back({*call, clauses.back().is_foreign});
-    } else if (in.Accept("(")) {
-      clauses.push_back(clauses.back());
-    } else if (in.At(")")) {
-      if (clauses.size() > 1) clauses.pop_back();
-      return false;
-    } else if (const auto word = in.AcceptAny(
-                   "SELECT|FROM|JOIN|WHERE|ON|GROUP BY|HAVING|QUALIFY|ORDER BY|LIMIT|SET|THEN")) {
-      Clause& clause = clauses.back();
-      const bool is_subquery =
-          *word == "SELECT" && clauses.size() > 1 && clauses.end()[-2].IsCondition();
-      clause = {*word, clause.is_foreign || is_subquery};
-    } else {
-      return false;
+  void Define(const plan::With& with) {
+    for (const plan::CommonTable& table : with.tables) {
+      const bool has_table = !Rows(*table.query).empty();
+      common_[Lower(table.name.parts.back())] = has_table;
     }
-    return true;
+  }
+
+  Aliases Rows(const plan::Relation& relation) {
+    if (const auto* with = relation.If<plan::With>()) Define(*with);
+    Aliases found;
+    for (const plan::Relation& input : relation.inputs) found.merge(Rows(input));
+    std::visit(Overloaded{[&](const plan::Read& read) { found = Named(read.name); },
+                          [&](const plan::Renamed& renamed) {
+                            if (!found.empty()) found = {Lower(renamed.name)};
+                          },
+                          [&](const plan::Filter& filter) { Condition(filter.condition, found); },
+                          [&](const plan::Join& join) {
+                            Condition(join.condition, found);
+                            for (const plan::Name& key : join.keys) Note(key.parts);
+                          },
+                          [&](const plan::Select& select) {
+                            for (const Expression& item : select.items) Value(item, false);
+                            if (select.having) Value(*select.having, true);
+                          },
+                          [&](const plan::Sort& sort) {
+                            for (const plan::SortKey& key : sort.keys) Value(key.value, true);
+                          },
+                          [](const auto& /*other*/) {}},
+               relation.node);
+    return found;
+  }
+
+  void Condition(const std::optional<Expression>& test, const Aliases& aliases) {
+    if (test) Condition(*test, aliases);
+  }
+
+  void Condition(const Expression& test, const Aliases& aliases) {
+    if (IsCall(test, {"and", "or"})) {
+      for (const Expression& part : test.children) Condition(part, aliases);
+      return;
+    }
+    Value(test, true);
+    const Expression* subject = aliases.empty() ? nullptr : Narrowed(test);
+    const auto* column = subject != nullptr ? WithoutDay(*subject).If<plan::Column>() : nullptr;
+    if (column == nullptr) return;
+    const std::vector<std::string>& parts = column->parts;
+    const auto alias = std::find_if(parts.begin(), parts.end() - 1, [&](const std::string& part) {
+      return aliases.contains(Lower(part));
+    });
+    if (const auto id =
+            ColumnAt({alias == parts.end() - 1 ? parts.begin() : alias + 1, parts.end()}))
+      filtered_.insert(*id);
+  }
+
+  void Value(const Expression& value, bool may_use_bounds) {
+    if (const auto* subquery = value.If<plan::Subquery>()) Rows(*subquery->query);
+    if (const auto* column = value.If<plan::Column>(); column != nullptr && may_use_bounds)
+      Note(column->parts);
+    for (const Expression& child : value.children)
+      Value(child, may_use_bounds || IsCall(value, {"min", "max"}));
+  }
+
+  // A qualifier is not checked, since it is better to keep too many bounds than too few.
+  void Note(const std::vector<std::string>& parts) {
+    for (auto first = parts.begin(); first != parts.end(); ++first) {
+      if (const auto id = ColumnAt({first, parts.end()})) others_.insert(*id);
+    }
   }
 
   bool IsTheTable(const std::vector<std::string>& parts) const {
@@ -124,18 +189,16 @@ class Reader {
            (parts.size() == 1 || EqualsIgnoreCase(parts[parts.size() - 2], name.space.back()));
   }
 
-  std::optional<FieldId> ColumnOf(std::vector<std::string> parts) const {
-    const auto qualifier = std::find_if(parts.begin(), parts.end() - 1, [&](const auto& part) {
-      return aliases_.contains(Lower(part));
-    });
-    if (qualifier != parts.end() - 1) parts.erase(parts.begin(), qualifier + 1);
+  std::optional<FieldId> ColumnAt(const std::vector<std::string>& parts) const {
     const FieldPath path = FindPath(table_.metadata->schema().fields, parts);
     return !path.empty() && CanHaveBounds(path) ? std::optional(path.back()->id) : std::nullopt;
   }
 
   const Table& table_;
-  const TokenStream& start_;
-  std::set<std::string> aliases_;  // in lower case
+  bool names_table_ = false;
+  std::map<std::string, bool> common_;  // whether each table of a WITH clause reads the table
+  std::set<FieldId> filtered_;
+  std::set<FieldId> others_;
 };
 
 }  // namespace
@@ -147,12 +210,35 @@ std::vector<FieldId> ColumnUses::ByFilters() const {
   return columns;
 }
 
-ColumnUses FindColumnUses(const Table& table, std::string_view script) {
+ColumnUses FindColumnUses(const Host& host, const Table& table, std::string_view script) {
+  spark::Arguments arguments;
+  // A number may stand wherever a parameter is usual, LIMIT included.
+  for (const spark::Marker& marker : spark::FindMarkers(script))
+    arguments.by_start[marker.start] = {
+        marker, {plan::Constant{Literal(int64_t{1}), {spark::Kind::kInt}}}, "1"};
   ColumnUses uses;
+  int64_t unparsed = 0;
+  std::string first_fault;
   for (size_t offset = 0; offset < script.size();) {
-    const TokenStream statement(script, offset);
-    Reader(table, statement).AddTo(uses);
-    offset = statement.end();
+    spark::TokenStream in(script, offset, &arguments);
+    const size_t start = std::exchange(offset, in.end());
+    if (in.AtEnd()) continue;
+    Reader reader(table);
+    try {
+      reader.Read(spark::ParseStatement(in));
+    } catch (const Error& error) {
+      reader.Skim({script, start});
+      if (unparsed++ == 0) {
+        const std::string_view before = script.substr(0, error.offset().value_or(start));
+        first_fault =
+            fmt::format("line {}: {}", std::ranges::count(before, '\n') + 1, error.what());
+      }
+    }
+    reader.AddTo(uses);
+  }
+  if (unparsed > 0) {
+    host.Warn(fmt::format("the filters of {} are not counted, for want of Spark's syntax; {}",
+                          Count(unparsed, "statement"), first_fault));
   }
   if (uses.statements == 0) throw Invalid("none of the queries reads {}", table.FullName());
   return uses;
