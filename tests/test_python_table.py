@@ -192,8 +192,29 @@ def test_a_merge_keeps_a_struct_that_a_dict_lacks(db):
     table = db.create_table("t", [{"id": id, "s": {"a": 1, "b": 2}} for id in (1, 2)])
     table.merge([{"id": 1}, {"id": 2, "s": {"a": 3, "b": 4}}], on="id")
     assert contents(table) == [(1, {"a": 1, "b": 2}), (2, {"a": 3, "b": 4})]
-    with pytest.raises(bergy.UnsupportedError, match="only some of the dicts have s"):
-        table.merge([{"id": 1}, {"id": 2, "s": {"b": 5, "a": 6}}], on="id")
+    table.merge([{"id": 1}, {"id": 2, "s": {"b": 5, "a": 6}}], on="id")
+    assert contents(table) == [(1, {"a": 1, "b": 2}), (2, {"a": 6, "b": 5})]
+
+
+@pytest.mark.parametrize(
+    "where", ["true) OR (true", "true); DROP TABLE t; SELECT (1", "1 = 1 LIMIT 0"]
+)
+def test_a_where_is_one_condition(db, where):
+    table = db.create_table("t", {"id": [1]})
+    for call in table.delete, lambda where: table.scan(where=where):
+        with pytest.raises(bergy.InvalidError, match="syntax error"):
+            call(where)
+    assert contents(table) == [(1,)]
+
+
+def test_an_error_points_into_a_where_only_if_its_cause_is_there(db):
+    table = db.create_table("t", {"id": [1]})
+    with pytest.raises(bergy.NotFoundError) as caught:
+        table.scan(where="id = ? AND nope = 2", params=[12345])
+    assert caught.value.offset == 11
+    with pytest.raises(bergy.NotFoundError) as caught:
+        table.scan(["nope"], where="id = ?", params=[12345])
+    assert caught.value.offset is None
 
 
 def test_a_column_may_be_named_like_a_variable(db):

@@ -14,7 +14,6 @@ from bergy._sql import Params, as_text, bound, creation_clauses, listed, pointin
 from bergy._table import Table
 from bergy.errors import BergyWarning, InvalidError
 
-_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 _view_numbers = itertools.count()
 
 
@@ -151,16 +150,6 @@ class Connection:
 
     def _setting(self, key: str) -> str:
         return str(self.sql(f"SET {key}").rows()[0][1])
-
-    def _overwrite(self, statement: str, *, dynamic: bool) -> Result:
-        """Runs an INSERT OVERWRITE in the given mode, whatever the session's is."""
-        with self._client():
-            usual = self._setting(_OVERWRITE_MODE)
-            try:
-                self.sql(f"SET {_OVERWRITE_MODE} = {'dynamic' if dynamic else 'static'}")
-                return self.sql(statement)
-            finally:
-                self.sql(f"SET {_OVERWRITE_MODE} = {usual}")
 
     @staticmethod
     def _result(reply: "native.Reply", script: str = "") -> Result:

@@ -115,7 +115,9 @@ def pointing_into(script: str) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if error.offset is not None and script:
+        if error.offset is not None and (not script or error.offset > len(script.encode())):
+            error.offset = None
+        if error.offset is not None:
             masked = native.mask_secrets(script.encode())
             before = masked[: error.offset].decode(errors="ignore")
             start = before.rfind("\n") + 1

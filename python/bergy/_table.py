@@ -1,12 +1,13 @@
 import datetime
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bergy._gaps import with_gaps_marked
+from bergy._library import native
 from bergy._result import Result
-from bergy._sql import Params, as_text, constant, listed, quoted
+from bergy._sql import Params, as_text, bound, constant, listed, parameter, pointing_into, quoted
 from bergy.errors import InvalidError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Table:
         self._parts = tuple(parts)
         self._branch = branch
         self._table = quoted(*parts)
-        self._target = quoted(*parts, f"branch_{branch}") if branch else self._table
+        self._target = [*parts, f"branch_{branch}"] if branch else list(parts)
 
     @property
     def name(self) -> str:
@@ -82,62 +83,45 @@ class Table:
         as_of: datetime.datetime | None = None,
     ) -> Result:
         """`version` is a snapshot's id, a branch or a tag."""
-        return self._connection.sql(self._query(columns, where, version, as_of), params)
+        return self._run(
+            native.scan, selection(columns, where, params, version, as_of), where=where
+        )
 
     def append(self, data: object) -> Result:
         with self._new_rows(data) as rows:
-            return self._connection.sql(self._insert("INTO", rows))
+            return self._run(native.insert, rows, native.InsertMode.append)
 
     def overwrite(self, data: object, where: str | None = None, params: Params = None) -> Result:
         """Puts `data` in the place of all the rows, or of those that match `where`."""
-        connection = self._connection
-        with self._new_rows(data) as rows, connection._client() as client:
+        with self._new_rows(data) as rows, self._connection._client() as client:
             if where is None:
                 if params:
                     raise InvalidError("there are params, but no where")
-                return connection._overwrite(self._insert("OVERWRITE", rows), dynamic=False)
+                return self._run(native.insert, rows, native.InsertMode.overwrite)
             if client.in_transaction():
                 raise UnsupportedError(
                     "overwrite with where is not supported inside a transaction",
                     "call delete, and then append",
                 )
-            with connection.transaction():
-                steps = [self.delete(where, params), connection.sql(self._insert("INTO", rows))]
-            return Result([message for step in steps for message in step.messages], None)
+            with self._connection.transaction():
+                deleted = self.delete(where, params)
+                added = self._run(native.insert, rows, native.InsertMode.append)
+            return Result(deleted.messages + added.messages, None)
 
     def overwrite_partitions(self, data: object) -> Result:
         """Replaces the partitions that `data` has rows in."""
         with self._new_rows(data) as rows:
-            return self._connection._overwrite(self._insert("OVERWRITE", rows), dynamic=True)
+            return self._run(native.insert, rows, native.InsertMode.overwrite_partitions)
 
     def merge(
         self, data: object, on: str | Sequence[str], *, update: bool = True, insert: bool = True
     ) -> Result:
         """Upserts: sets the columns that `data` has in rows whose keys match, and adds the rest."""
-        keys = listed(on)
-        if not keys or not (update or insert):
-            raise InvalidError("a merge needs at least one key, and must update or insert")
-        data, marks = with_gaps_marked(data)
-        with self._connection._lending(data) as view:
-            matching = " AND ".join(
-                f"target.{quoted(key)} = {value or f'source.{quoted(key)}'}"
-                for key, value in self._as_stored(keys, view).items()
-            )
-            statement = (
-                f"MERGE INTO {self._target} target USING {quoted(view)} source ON {matching}"
-            )
-            if update:
-                values = self._values(view, marks, {key: f"target.{quoted(key)}" for key in marks})
-                pairs = ", ".join(f"target.{column} = {value}" for column, value in values.items())
-                statement += f" WHEN MATCHED THEN UPDATE SET {pairs}"
-            if insert:
-                values = self._values(view, marks, self._defaults(marks))
-                columns, items = ", ".join(values), ", ".join(values.values())
-                statement += f" WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({items})"
-            return self._connection.sql(statement)
+        with self._new_rows(data) as rows:
+            return self._run(native.merge, rows, listed(on), bool(update), bool(insert))
 
     def delete(self, where: str, params: Params = None) -> Result:
-        return self._connection.sql(f"DELETE FROM {self._target} WHERE ({where}\n)", params)
+        return self._run(native.delete, where, bound(params), where=where)
 
     def history(self) -> Result:
         """The snapshots that have been current, oldest first, with what each did."""
@@ -190,76 +174,17 @@ class Table:
         with self._connection._client() as client:
             return [Fault(*fields) for fields in client.check(self._table, deep)]
 
-    def _query(
-        self,
-        columns: Sequence[str] | None,
-        where: str | None,
-        version: int | str | None,
-        as_of: datetime.datetime | None,
-    ) -> str:
-        if version is not None and as_of is not None:
-            raise InvalidError("give version or as_of, not both")
-        if columns is not None and not columns:
-            raise InvalidError("columns cannot be empty")
-        source = self._target
-        if version is not None:
-            source += f" VERSION AS OF {constant(version)}"
-        if as_of is not None:
-            source += f" TIMESTAMP AS OF {constant(as_of)}"
-        items = "*" if columns is None else ", ".join(map(quoted, listed(columns)))
-        return f"SELECT {items} FROM {source} WHERE ({'true' if where is None else where}\n)"
-
-    def _as_stored(self, columns: Sequence[str], view: str) -> dict[str, str | None]:
-        """The source's values in the table's types, rather than in a type that both fit.
-
-        None for nested values of another type, since a cast would take fields by position.
-        """
-        ours, theirs = (
-            self._connection.sql(f"DESCRIBE SELECT {', '.join(map(quoted, columns))} FROM {name}")
-            for name in (self._target, quoted(view))
-        )
-        values: dict[str, str | None] = {}
-        for column, (_, kind, *_), (_, given, *_) in zip(
-            columns, ours.rows(), theirs.rows(), strict=True
-        ):
-            value = f"source.{quoted(column)}"
-            cast = None if "struct<" in kind else f"CAST({value} AS {kind})"
-            values[column] = value if given in (kind, "void") else cast
-        return values
-
-    def _values(
-        self, view: str, marks: Mapping[str, str], otherwise: Mapping[str, str]
-    ) -> dict[str, str]:
-        """Each column's value in SQL. `otherwise` has it for the rows that lack the column."""
-        columns = self._connection.sql(f"SELECT * FROM {quoted(view)}").columns
-        values = {name: f"source.{quoted(name)}" for name in columns if name not in marks.values()}
-        for name, value in self._as_stored(list(otherwise), view).items() if otherwise else ():
-            if value is None:
-                raise UnsupportedError(
-                    f"only some of the dicts have {name}, whose structs differ from the table's",
-                    "give the dicts that have it in one call, and the others in another",
-                )
-            values[name] = f"if(source.{quoted(marks[name])}, {value}, {otherwise[name]})"
-        return {quoted(name): value for name, value in values.items()}
-
-    def _defaults(self, columns: Collection[str]) -> dict[str, str]:
-        """Of those that have one."""
-        with self._connection._client() as client:
-            found = client.defaults(self._table) if columns else {}
-        constants = {name.lower(): value for name, value in found.items()}
-        return {name: constants[name.lower()] for name in columns if name.lower() in constants}
+    def _run(
+        self, call: "Callable[..., native.Reply]", *arguments: object, where: str | None = None
+    ) -> Result:
+        with self._connection._client() as client, pointing_into(where or ""):
+            return self._connection._result(call(client, self._target, *arguments), where or "")
 
     @contextmanager
-    def _new_rows(self, data: object) -> Iterator[str]:
-        """A query of the data."""
+    def _new_rows(self, data: object) -> Iterator[native.NewRows]:
         data, marks = with_gaps_marked(data)
         with self._connection._lending(data) as view:
-            values = self._values(view, marks, self._defaults(marks)) if marks else {}
-            items = ", ".join(f"{value} AS {column}" for column, value in values.items())
-            yield f"SELECT {items or '*'} FROM {quoted(view)} source"
-
-    def _insert(self, mode: str, rows: str) -> str:
-        return f"INSERT {mode} {self._target} BY NAME {rows}"
+            yield native.NewRows(view, marks)
 
     def _on_branch(self, arguments: Mapping[str, object]) -> Mapping[str, object]:
         return {"branch": self._branch, **arguments} if self._branch else arguments
@@ -282,6 +207,26 @@ class Table:
 
     def _counts(self, procedure: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         return only_row(self._connection.sql(self._call(procedure, arguments)))
+
+
+def selection(
+    columns: Sequence[str] | None,
+    where: str | None,
+    params: Params,
+    version: int | str | None,
+    as_of: datetime.datetime | None,
+) -> native.Selection:
+    if version is not None and as_of is not None:
+        raise InvalidError("give version or as_of, not both")
+    if columns is not None and not columns:
+        raise InvalidError("columns cannot be empty")
+    return native.Selection(
+        listed(columns or []),
+        where,
+        bound(params),
+        None if version is None else str(version),
+        None if as_of is None else parameter(as_of),
+    )
 
 
 def only_row(result: Result) -> dict[str, Any]:

@@ -20,13 +20,13 @@ from ray.data.block import BlockAccessor, BlockMetadata
 from bergy._connection import Connection
 from bergy._library import native
 from bergy._result import Result
-from bergy._sql import Params, as_text, bound, pointing_into
-from bergy._table import Table, only_row
+from bergy._sql import Params, as_text, pointing_into, quoted
+from bergy._table import Table, only_row, selection
 from bergy.errors import InvalidError, StorageError
 
 __all__ = ["read", "rewrite_data_files", "write"]
 
-_MODES = ("append", "overwrite", "overwrite_partitions")  # as the library numbers them
+_MODES = native.InsertMode.__members__
 _TIME_ZONE = "spark.sql.session.timeZone"
 _GROUP_SIZE = "max-file-group-size-bytes"
 
@@ -104,9 +104,9 @@ def read(
 
     Only the files that `where` may match are read, in about `tasks` tasks of whole files.
     """
-    query = table._query(columns, where, version, as_of)
-    with table._connection._client() as client, pointing_into(query):
-        name, rows, shares = native.plan_read(client, query, bound(params), tasks)
+    wanted = selection(columns, where, params, version, as_of)
+    with table._connection._client() as client, pointing_into(where or ""):
+        name, rows, shares = native.plan_read(client, table._target, wanted, tasks)
     schema = Result([], rows).schema
     if not shares:
         return ray.data.from_arrow(schema.empty_table())
@@ -156,15 +156,15 @@ def write(
     """Writes the rows, by their names, as one commit. Each task partitions and sorts its own."""
     if mode not in _MODES:
         raise InvalidError(f"mode must be one of {', '.join(_MODES)}, not {mode!r}")
-    connection = table._connection
+    connection, target = table._connection, quoted(*table._target)
     with connection._client() as client:
-        start = native.start_write(client, table._target)
+        start = native.start_write(client, target)
     sink = _Sink(_access(table, conf), start[0], min_rows_per_task)
     dataset.write_datasink(sink)
     if sink.shares is None:
         raise StorageError("Ray did not report what its tasks wrote, so nothing was committed")
     with connection._client() as client:
-        reply = native.commit_shares(client, table._target, start, _MODES.index(mode), sink.shares)
+        reply = native.commit_shares(client, target, start, _MODES[mode], sink.shares)
     return connection._result(reply)
 
 

@@ -98,6 +98,13 @@ Reply Client::Sql(std::string_view script, const Parameters& parameters) {
   return std::move(out.reply);
 }
 
+Reply Client::Run(const std::function<void(exec::Statement&)>& work) {
+  const spark::Arguments none;
+  Replier out(*this, {}, none);
+  session().Perform(out, work);
+  return std::move(out.reply);
+}
+
 void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold) {
   auto frame = std::make_shared<Frame>(name.starts_with("bergy ") ? "the data" : name,
                                        CheckArrow(arrow::ImportRecordBatchReader(rows)), hold);

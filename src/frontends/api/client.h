@@ -49,6 +49,8 @@ class Client {
   ~Client();
 
   Reply Sql(std::string_view script, const Parameters& parameters);
+  // Runs `work` as one statement.
+  Reply Run(const std::function<void(exec::Statement&)>& work);
   void Register(const std::string& name, ArrowArrayStream* rows, bool hold);
   // Cancels the statement that is running, and the results that are being read.
   void Interrupt();

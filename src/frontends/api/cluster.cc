@@ -6,9 +6,7 @@
 
 #include "base/text.h"
 #include "exec/tools/named_table.h"
-#include "frontends/api/parameters.h"
 #include "iceberg/commit/validation.h"
-#include "spark/parser/token_stream.h"
 #include "upkeep/compact/remote_values.h"
 
 namespace bergy::api {
@@ -38,53 +36,38 @@ std::vector<ScanTask> TasksOf(Engine& engine, const bound::Rel& rows, const boun
       .tasks;
 }
 
-class ReadPlanner final : public Messages {
- public:
-  ReadPlanner(Client& driver, const std::string& text, int64_t count)
-      : driver_(driver), text_(text), count_(count) {}
+ReadPlan Divide(Client& driver, exec::Statement& statement, const bound::Query& query,
+                const Selection& selection, int64_t count) {
+  Engine& engine = statement.session.engine;
+  bound::Rel rows = query.rows;
+  while (rows->If<bound::Project>() != nullptr) rows = rows->inputs[0];
+  const auto* filter = rows->If<bound::Filter>();
+  if (filter != nullptr) rows = rows->inputs[0];
+  if (rows->If<bound::Scan>() == nullptr ||
+      (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
+    throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
+  if (statement.used_definitions())
+    throw Unsupported("on a cluster, variables and functions in SQL are not supported");
+  const TableScan& scan = *rows->If<bound::Scan>()->table;
+  ReadPlan plan{SqlName(scan.table), driver.Freeze(query)};
 
-  bool Take(exec::Statement& statement, const bound::Query& query) override {
-    Engine& engine = statement.session.engine;
-    bool has_subquery = false;
-    bound::Rel rows = query.rows;
-    for (; rows->If<bound::Project>() != nullptr; rows = rows->inputs[0]) {
-      for (const bound::Item& item : rows->If<bound::Project>()->items)
-        has_subquery = has_subquery || item.value->has_subquery;
-    }
-    const auto* filter = rows->If<bound::Filter>();
-    if (filter != nullptr) rows = rows->inputs[0];
-    if (rows->If<bound::Scan>() == nullptr || has_subquery ||
-        (filter != nullptr && filter->condition->has_subquery) || !statement.kept.files.empty())
-      throw Unsupported("on a cluster, a read of anything but one table's rows is not supported");
-    if (statement.used_definitions())
-      throw Unsupported("on a cluster, variables and functions in SQL are not supported");
-    const TableScan& scan = *rows->If<bound::Scan>()->table;
-    plan = {SqlName(scan.table), driver_.Freeze(query)};
-
-    std::vector<ScanTask> tasks = TasksOf(engine, rows, filter);
-    int64_t total = 0;
-    for (const ScanTask& task : tasks) total += task.data.file.size;
-    ScanShare share{scan.table.metadata->uuid, scan.snapshot_id, scan.schema_id, text_,
-                    engine.time_zone(),        statement.Now()};
-    int64_t size = 0;
-    for (ScanTask& task : tasks) {
-      size += task.data.file.size;
-      const bool is_last = &task == &tasks.back();
-      share.tasks.push_back(std::move(task));
-      if (size < total / count_ && !is_last) continue;
-      plan.tasks.push_back({Serialize(share), std::exchange(size, 0)});
-      share.tasks.clear();
-    }
-    return true;
+  std::vector<ScanTask> tasks = TasksOf(engine, rows, filter);
+  int64_t total = 0;
+  for (const ScanTask& task : tasks) total += task.data.file.size;
+  ScanShare share{
+      scan.table.metadata->uuid,   scan.snapshot_id,   scan.schema_id, selection.columns,
+      SpelledCondition(selection), engine.time_zone(), statement.Now()};
+  int64_t size = 0;
+  for (ScanTask& task : tasks) {
+    size += task.data.file.size;
+    const bool is_last = &task == &tasks.back();
+    share.tasks.push_back(std::move(task));
+    if (size < total / count && !is_last) continue;
+    plan.tasks.push_back({Serialize(share), std::exchange(size, 0)});
+    share.tasks.clear();
   }
-
-  ReadPlan plan;
-
- private:
-  Client& driver_;
-  const std::string& text_;
-  int64_t count_;
-};
+  return plan;
+}
 
 class ScheduledRewriter final : public RemoteRewriter {
  public:
@@ -114,16 +97,15 @@ class ScheduledRewriter final : public RemoteRewriter {
 
 }  // namespace
 
-ReadPlan PlanRead(Client& driver, const std::string& query, const Parameters& parameters,
+ReadPlan PlanRead(Client& driver, const std::vector<std::string>& table, const Selection& selection,
                   int64_t count) {
   RefuseTransaction(driver);
-  const spark::Arguments arguments = BindMarkers(query, parameters);
-  const spark::TokenStream in(query, 0, &arguments);
-  if (in.end() < query.size()) throw Invalid("a read is one query");
-  const std::string for_workers = in.Kept(query);
-  ReadPlanner planner(driver, for_workers, std::max<int64_t>(count, 1));
-  driver.session().Execute(query, planner, &arguments);
-  return std::move(planner.plan);
+  ReadPlan plan;
+  driver.Run([&](exec::Statement& statement) {
+    plan = Divide(driver, statement, statement.analyzer.Query(QueryOf(statement, table, selection)),
+                  selection, std::max<int64_t>(count, 1));
+  });
+  return plan;
 }
 
 std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
@@ -138,7 +120,8 @@ std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
     statement.share = {loaded, share.snapshot_id, share.schema_id, std::move(share.tasks)};
     statement.kept.start =
         std::chrono::system_clock::time_point(std::chrono::microseconds(share.now));
-    rows = worker.Freeze(statement.analyzer.Query(statement.ParseQuery(share.query)));
+    rows = worker.Freeze(statement.analyzer.Query(
+        QueryOf(statement, NameOf(loaded).parts, {share.columns, share.condition})));
   });
   return rows;
 }

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/dml/insert.h"
-#include "frontends/api/client.h"
+#include "frontends/api/table_calls.h"
 
 // Reading, writing and compacting on many machines. The driver plans and commits. A worker has a
 // Client with the same options, and is given a table's full name and some bytes. It may be given
@@ -25,9 +24,8 @@ struct ReadPlan {
   std::vector<ReadTask> tasks;
 };
 
-// `query` is SELECT columns FROM one table WHERE condition. Neighbouring files go together, into
-// about `count` tasks.
-ReadPlan PlanRead(Client& driver, const std::string& query, const Parameters& parameters,
+// Neighbouring files go together, into about `count` tasks.
+ReadPlan PlanRead(Client& driver, const std::vector<std::string>& table, const Selection& selection,
                   int64_t count);
 std::shared_ptr<const Rows> ReadShare(Client& worker, const std::string& table,
                                       const std::string& task);

@@ -40,11 +40,11 @@ api::Scheduler SchedulerOf(nb::handle scheduler) {
   return {start, wait};
 }
 
-nb::tuple PlanRead(ClientHandle& self, const std::string& query, const Parameters& parameters,
-                   int64_t count) {
+nb::tuple PlanRead(ClientHandle& self, const std::vector<std::string>& table,
+                   const api::Selection& selection, int64_t count) {
   api::Client& client = *self.client;
   api::ReadPlan plan =
-      Interruptibly(client, [&] { return api::PlanRead(client, query, parameters, count); });
+      Interruptibly(client, [&] { return api::PlanRead(client, table, selection, count); });
   nb::list tasks;
   for (const api::ReadTask& task : plan.tasks)
     tasks.append(nb::make_tuple(ToBytes(task.bytes), task.size));
@@ -69,15 +69,14 @@ nb::bytes WriteShare(ClientHandle& self, const std::string& table, const std::st
 }
 
 nb::tuple CommitShares(ClientHandle& self, const std::string& target, const nb::tuple& begun,
-                       uint8_t mode, const nb::list& written) {
+                       exec::InsertMode mode, const nb::list& written) {
   const api::WriteStart start{nb::cast<std::string>(begun[0]), nb::cast<std::string>(begun[1]),
                               nb::cast<std::optional<SnapshotId>>(begun[2]),
                               nb::cast<int32_t>(begun[3])};
   std::vector<std::string> shares;
   for (const nb::handle share : written) shares.push_back(FromBytes(share));
-  return Wrap(Interruptibly(*self.client, [&] {
-    return api::CommitShares(*self.client, target, start, exec::InsertMode{mode}, shares);
-  }));
+  return Wrap(Interruptibly(
+      *self.client, [&] { return api::CommitShares(*self.client, target, start, mode, shares); }));
 }
 
 nb::tuple RewriteOn(ClientHandle& self, nb::handle scheduler, const std::string& call,

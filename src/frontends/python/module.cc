@@ -4,11 +4,11 @@
 #include "exec/tools/maintain.h"
 #include "exec/tools/named_table.h"
 #include "exec/tools/reports.h"
+#include "frontends/api/table_calls.h"
 #include "frontends/python/bindings.h"
 #include "frontends/python/feeding.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/io/secrets.h"
-#include "iceberg/spec/sql_spelling.h"
 
 namespace bergy::python {
 namespace {
@@ -52,20 +52,6 @@ std::vector<std::string> Resolve(ClientHandle& self, const std::string& name) {
               [&](exec::Statement&, const Table& table) { parts = NameOf(table).parts; });
   });
   return parts;
-}
-
-// As constants in SQL, by the names of the columns that have one.
-Properties Defaults(ClientHandle& self, const std::string& name) {
-  Properties defaults;
-  api::Messages out;
-  Interruptibly(*self.client, [&] {
-    WithTable(self.client->session(), name, out, [&](exec::Statement&, const Table& table) {
-      for (const Field& column : table.metadata->schema().fields) {
-        if (!column.write_default.empty()) defaults[column.name] = SqlDefault(column);
-      }
-    });
-  });
-  return defaults;
 }
 
 nb::list Maintain(ClientHandle& self, const MaintainOptions& options) {
@@ -123,6 +109,30 @@ void BindParameter(nb::module_& module) {
       .def("sql", &Parameter::sql);
 }
 
+// Python's form of a call that gives a Reply.
+template <typename... Arguments>
+auto Replying(api::Reply (*call)(api::Client&, Arguments...)) {
+  return [call](ClientHandle& self, Arguments... arguments) {
+    return Wrap(Interruptibly(*self.client, [&] { return call(*self.client, arguments...); }));
+  };
+}
+
+void BindTableCalls(nb::module_& module) {
+  using Text = std::optional<std::string>;
+  nb::enum_<exec::InsertMode>(module, "InsertMode")
+      .value("append", exec::InsertMode::kAppend)
+      .value("overwrite", exec::InsertMode::kOverwrite)
+      .value("overwrite_partitions", exec::InsertMode::kOverwritePartitions);
+  nb::class_<api::Selection>(module, "Selection")
+      .def(nb::init<std::vector<std::string>, Text, Parameters, Text, std::optional<Parameter>>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none());
+  nb::class_<api::NewRows>(module, "NewRows").def(nb::init<std::string, Properties>());
+  module.def("scan", Replying(api::Scan));
+  module.def("insert", Replying(api::Insert));
+  module.def("merge", Replying(api::Merge));
+  module.def("delete", Replying(api::Delete));
+}
+
 void BindClient(nb::module_& module) {
   nb::class_<ClientHandle>(module, "Client")
       .def_static(
@@ -167,7 +177,6 @@ void BindClient(nb::module_& module) {
            [](const ClientHandle& self) { return self.client->session().InTransaction(); })
       .def("interrupt", [](ClientHandle& self) { self.client->Interrupt(); })
       .def("resolve", Resolve)
-      .def("defaults", Defaults)
       .def(
           "maintain",
           [](ClientHandle& self, const std::string& table, bool dry_run,
@@ -197,5 +206,6 @@ NB_MODULE(_native, module) {
   BindParameter(module);
   BindRows(module);
   BindClient(module);
+  BindTableCalls(module);
   BindCluster(module);
 }

@@ -36,7 +36,8 @@ void Members(Codec& each, Value& v) {
   } else if constexpr (std::is_same_v<T, RewriteGroup>) {
     each(v.recipe, v.inputs);
   } else if constexpr (std::is_same_v<T, ScanShare>) {
-    each(v.table_uuid, v.snapshot_id, v.schema_id, v.query, v.time_zone, v.now, v.tasks);
+    each(v.table_uuid, v.snapshot_id, v.schema_id, v.columns, v.condition, v.time_zone, v.now,
+         v.tasks);
   } else if constexpr (std::is_same_v<T, WrittenShare>) {
     each(v.table_uuid, v.schema_id, v.files);
   } else {

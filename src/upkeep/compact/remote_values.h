@@ -15,7 +15,8 @@ struct ScanShare {
   std::string table_uuid;
   std::optional<SnapshotId> snapshot_id;
   int32_t schema_id = 0;
-  std::string query;
+  std::vector<std::string> columns;
+  std::optional<std::string> condition;
   std::string time_zone;
   int64_t now = 0;  // in microseconds
   std::vector<ScanTask> tasks;

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from bergy.spark.sql._dataframe import DataFrame
 
 
+_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
+
+
 class DataFrameWriterV2(Partial):
     def __init__(self, frame: "DataFrame", table: str) -> None:
         self._frame = frame
@@ -45,7 +48,14 @@ class DataFrameWriterV2(Partial):
         self._frame._run(self._insert("INTO"))
 
     def overwritePartitions(self) -> None:
-        self._frame.sparkSession._connection._overwrite(self._insert("OVERWRITE"), dynamic=True)
+        connection = self._frame.sparkSession._connection
+        with connection._client():
+            usual = connection._setting(_OVERWRITE_MODE)
+            try:
+                connection.sql(f"SET {_OVERWRITE_MODE} = dynamic")
+                connection.sql(self._insert("OVERWRITE"))
+            finally:
+                connection.sql(f"SET {_OVERWRITE_MODE} = {usual}")
 
     def _create(self, verb: str) -> None:
         clauses = f"{self._provider} {creation_clauses(self._partitioning, self._properties)}"
