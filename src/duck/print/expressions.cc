@@ -110,9 +110,15 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
     return make_uniq<duckdb::ColumnRefExpression>(
         duckdb::Identifier(ParameterName(parameter->depth, parameter->index)));
   if (value->If<bound::Subquery>() != nullptr) return SubqueryOf(*value, is_filter);
-  duckdb::vector<Parsed> arguments;
-  for (const Expr& operand : value->operands) arguments.push_back(ForDuck(operand));
-  return Function(value->If<bound::Native>()->name, std::move(arguments));
+  const auto& [name, is_random, labels] = *value->If<bound::Native>();
+  const size_t unnamed = value->operands.size() - labels.size();
+  duckdb::vector<duckdb::FunctionArgument> arguments;
+  for (const Expr& operand : value->operands) {
+    const size_t i = arguments.size();
+    arguments.emplace_back(duckdb::Identifier(i < unnamed ? "" : labels[i - unnamed]),
+                           ForDuck(operand));
+  }
+  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(name), std::move(arguments));
 }
 
 // DuckDB's own functions fit a literal to their parameter, and know only one type of interval.

@@ -9,7 +9,7 @@ namespace bergy::spark {
 namespace {
 
 // Spark has these, and the engine's of the same name are others.
-constexpr std::string_view kNamesakes = " range collations unnest ";
+constexpr std::string_view kNamesakes = " collations unnest ";
 
 Error Unknown(const std::string& name) {
   std::vector<std::string> known;
@@ -20,32 +20,49 @@ Error Unknown(const std::string& name) {
       .As("UNRESOLVED_ROUTINE");
 }
 
-// The engine's lambdas are over a list that comes first, and take an item and then another or its
-// place.
-std::vector<Expr> ArgumentsOf(const Invocation& call) {
+// The engine's lambdas are over a list that comes first. They take an item and its place, and those
+// that fold take the result so far before those.
+Expr LambdaOf(const Invocation& call, size_t argument, const DataType& item) {
   const size_t depth = call.analyzer.lambdas.size();
+  std::vector<DataType> types = {item, {Kind::kLong}};
+  if (call.name.ends_with("reduce")) {
+    const DataType start = call.size() > 2 ? call[2]->type : item;
+    types.insert(types.begin(), Wider(start, item).value_or(start));
+  }
+  std::vector<Expr> parameters;
+  for (const DataType& type : types)
+    parameters.push_back(bound::Make(bound::Parameter{depth, parameters.size()}, {}, type));
+  const Expr body = ApplyLambda(call, argument, parameters, 1);
+  const size_t count = call.written[argument].If<plan::Lambda>()->parameters.size();
+  return bound::Make(bound::Lambda{depth, count}, {body}, body->type);
+}
+
+// Puts the names of those that have one in `function`.
+std::vector<Expr> ArgumentsOf(const Invocation& call, bound::Native& function) {
   std::vector<Expr> arguments;
-  for (size_t i = 0; i < call.size(); ++i) {
-    const auto* lambda = call.written[i].If<plan::Lambda>();
-    if (lambda == nullptr || i == 0 || arguments[0]->type.kind != Kind::kArray) {
+  for (const plan::Expression& written : call.written) {
+    const size_t i = arguments.size();
+    if (const auto* named = written.If<plan::NamedArgument>()) {
+      function.labels.push_back(named->name);
+      arguments.push_back(call.analyzer.Value(written.children[0], call.site));
+    } else if (!function.labels.empty()) {
+      throw Invalid("an argument with no name cannot follow one that has a name")
+          .As("UNEXPECTED_POSITIONAL_ARGUMENT")
+          .At(written.offset);
+    } else if (written.If<plan::Lambda>() != nullptr && i > 0 &&
+               arguments[0]->type.kind == Kind::kArray) {
+      arguments.push_back(LambdaOf(call, i, arguments[0]->type.children[0]));
+    } else {
       arguments.push_back(call[i]);
-      continue;
     }
-    const DataType& item = arguments[0]->type.children[0];
-    const Expr body =
-        ApplyLambda(call, i,
-                    {bound::Make(bound::Parameter{depth, 0}, {}, item),
-                     bound::Make(bound::Parameter{depth, 1}, {},
-                                 call.name.ends_with("reduce") ? item : DataType{Kind::kLong})},
-                    1);
-    arguments.push_back(
-        bound::Make(bound::Lambda{depth, lambda->parameters.size()}, {body}, body->type));
   }
   return arguments;
 }
 
 // Asks about the call on no rows, with a column in the place of all that is not constant.
-DataType ResultType(const Invocation& call, EngineFunction kind, const std::vector<Expr>& given) {
+DataType ResultType(
+    const Invocation& call, const std::vector<Expr>& given,
+    const std::function<bound::Query(const bound::Rel&, const std::vector<Expr>&)>& query) {
   bound::Literals none{{}, std::make_shared<std::vector<Literal::List>>()};
   std::vector<Expr> arguments;
   for (const Expr& argument : given) {
@@ -58,14 +75,8 @@ DataType ResultType(const Invocation& call, EngineFunction kind, const std::vect
                     : nullptr;
     }));
   }
-  const bound::Rel rows = bound::MakeRelation(std::move(none));
-  bound::Summary summary = bound::SummaryOf(call.name, arguments, {});
-  summary.over.emplace();
-  const bound::Query query =
-      kind < EngineFunction::kAggregate
-          ? bound::Select(rows, {bound::NativeCall(call.name, arguments, {})})
-          : bound::Query{bound::MakeRelation(bound::Window{{summary}}, {rows}), {summary.result}};
-  std::optional<DataType> type = call.analyzer.env.EngineType(query);
+  std::optional<DataType> type =
+      call.analyzer.env.EngineType(query(bound::MakeRelation(std::move(none)), arguments));
   if (!type) throw call.Mismatch(given);
   return *std::move(type);
 }
@@ -74,22 +85,31 @@ DataType ResultType(const Invocation& call, EngineFunction kind, const std::vect
 
 Expr CallEngineFunction(const Invocation& call) {
   if (kNamesakes.find(' ' + call.name + ' ') != std::string_view::npos)
-    throw Unsupported("function {} is not supported", call.name);
+    throw Unsupported("function {} is not supported", call.name)
+        .WithHint(call.name == "unnest" ? "use explode" : "");
   const std::optional<EngineFunction> kind = call.analyzer.env.FindEngineFunction(call.name);
   if (!kind) throw Unknown(call.name);
   const plan::Clauses& clauses = call.clauses;
   if (*kind < EngineFunction::kAggregate) {
     if (clauses.distinct || clauses.filter || clauses.window || !clauses.order.empty())
       throw Unsupported("function {} is not supported with these clauses", call.name);
-    const std::vector<Expr> arguments = ArgumentsOf(call);
-    return bound::Make(bound::Native{call.name, kind == EngineFunction::kRandom}, arguments,
-                       ResultType(call, *kind, arguments));
+    bound::Native function{call.name, kind == EngineFunction::kRandom};
+    const std::vector<Expr> arguments = ArgumentsOf(call, function);
+    const auto select = [&](const bound::Rel& rows, const std::vector<Expr>& values) {
+      return bound::Select(rows, {bound::Make(function, values, {})});
+    };
+    return bound::Make(function, arguments, ResultType(call, arguments, select));
   }
   if (kind == EngineFunction::kWindow && !clauses.window)
     throw Invalid("{} is a window function, so it needs OVER", call.name);
   Summarizer summarizer(call);
+  const auto window = [&](const bound::Rel& rows, const std::vector<Expr>& values) {
+    bound::Summary probe = bound::SummaryOf(call.name, values, {});
+    probe.over = {.order = {{bound::Long(0)}}};
+    return bound::Query{bound::MakeRelation(bound::Window{{probe}}, {rows}), {probe.result}};
+  };
   bound::Summary summary = bound::SummaryOf(call.name, summarizer.arguments,
-                                            ResultType(call, *kind, summarizer.arguments));
+                                            ResultType(call, summarizer.arguments, window));
   summary.order = summarizer.order;
   return summarizer.Add(std::move(summary));
 }
