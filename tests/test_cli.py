@@ -315,15 +315,52 @@ def test_interrupt_stops_a_script_between_queries():
         ("- ", "", 50_000, "nests deeper"),
         ("(SELECT ", ")", 5000, "nests deeper"),
         ("array(", ")", 50_000, "nests deeper"),
-        ("nullif(", ", 2)", 100, "nest too deeply"),
         ("1 + ", "", 50_000, "operators in a row"),
         ("", "::INT", 50_000, "operators in a row"),
         ("a.", "", 50_000, "parts"),
-        ("1 EXCEPT SELECT 1 UNION SELECT ", "", 2000, "nests too deeply"),
+        ("1 EXCEPT SELECT 1 UNION SELECT ", "", 2000, "unlike set operations in a row"),
     ],
 )
 def test_a_very_deep_statement_is_refused(opening, closing_text, count, message):
     assert message in error(f"SELECT {opening * count}1{closing_text * count}")
+
+
+def test_a_deep_type_is_read_or_refused():
+    def nested(lists):
+        return "ARRAY<STRUCT<a: STRUCT<b: " * lists + "INT" + ">>>" * lists
+
+    assert rows(f"CREATE TABLE t (x {nested(20)}); INSERT INTO t VALUES (array()); TABLE t") == [
+        "[]"
+    ]
+    assert "column y has arrays or maps more than 20 deep" in error(
+        f"ALTER TABLE t ADD COLUMN y {nested(21)}"
+    )
+
+
+def test_a_long_condition_keeps_its_meaning():
+    terms = [f"(a = {number} AND b > {number % 7})" for number in range(0, 4000, 2)]
+    rows("CREATE TABLE t AS SELECT id a, if(id = 4, NULL, id % 5) b FROM range(1000)")
+    wanted = sum(a != 4 and a % 5 > a % 7 for a in range(0, 1000, 2))
+    assert rows(f"SELECT count(*) FROM t WHERE {' OR '.join(terms)}") == [str(wanted)]
+    assert rows(f"SELECT count(*) FROM t WHERE NOT {' AND NOT '.join(terms)}") == [
+        str(999 - wanted)
+    ]
+
+
+def test_a_long_condition_skips_files():
+    rows("CREATE TABLE t PARTITIONED BY (a) AS SELECT id a, id b FROM range(5)")
+    terms = " OR ".join(f"(a = {number} AND b >= 0)" for number in range(3, 1000))
+    for file in rows("SELECT _file FROM t WHERE a < 3"):
+        Path(file.removeprefix("file:")).unlink()
+    assert rows(f"SELECT sum(b) FROM t WHERE {terms}") == ["7"]
+
+
+def test_an_error_names_sparks_condition():
+    assert "condition: DIVIDE_BY_ZERO (SQLSTATE 22012)" in error("SELECT 1 / 0")
+
+
+def test_an_operand_that_is_used_twice_may_nest():
+    assert rows(f"SELECT {'nullif(' * 100}id{', 2)' * 100} FROM range(1, 3)") == ["1", ""]
 
 
 def test_long_statements_run():

@@ -140,7 +140,7 @@ def test_the_dialect_and_the_default_catalog_of_anothers_view(server):
         server.ok("POST", VIEWS, view(name, stored=stored))
     assert server.sql("FROM db.both, db.placed, db.qualified") == ["2,5,5"]
     assert "catalog spark_catalog does not exist" in attempt(server, "FROM db.lost").stderr
-    assert "more than one statement" in attempt(server, "FROM db.two").stderr
+    assert "more after the semicolon" in attempt(server, "FROM db.two").stderr
     replace = "CREATE OR REPLACE VIEW db.both AS SELECT 4 id"
     assert "lose its query in dialect trino" in attempt(server, replace).stderr
 
@@ -177,7 +177,9 @@ def test_views_that_nest_or_multiply_are_refused(server):
         server.ok("POST", VIEWS, view(f"deep{i}", stored=stored))
     assert "views nest deeper than 32" in attempt(server, "FROM db.deep1").stderr
     server.ok("POST", VIEWS, view("one"))
-    server.ok("POST", VIEWS, view("many", stored=version(spark="FROM " + ", ".join(["one"] * 999))))
+    server.ok(
+        "POST", VIEWS, view("many", stored=version(spark=" UNION ALL ".join(["FROM one"] * 999)))
+    )
     assert "more than 1000 times" in attempt(server, "FROM db.one, db.many").stderr
 
 

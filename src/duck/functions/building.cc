@@ -37,6 +37,36 @@ Built WithChildren(Arguments children, First... first) {
   return node;
 }
 
+Built ConjunctionTree(ExpressionType op, Arguments parts) {
+  constexpr size_t kWidth = 16;
+  if (parts.size() == 1) return std::move(parts[0]);
+  if (parts.size() <= kWidth)
+    return WithChildren<duckdb::BoundConjunctionExpression>(std::move(parts), op);
+  std::vector<Arguments> groups((parts.size() + kWidth - 1) / kWidth);
+  for (size_t i = 0; i < parts.size(); ++i) groups[i / kWidth].push_back(std::move(parts[i]));
+  parts.clear();
+  for (Arguments& group : groups) parts.push_back(ConjunctionTree(op, std::move(group)));
+  return ConjunctionTree(op, std::move(parts));
+}
+
+// DuckDB's optimiser takes quadratic time over a long one. It reads all the parts again after it
+// drops each, so they go in a tree. From an OR of ANDs it derives filters that are as deep as the
+// OR is long, so that goes in a coalesce, where it does not look.
+Built Conjunction(ExpressionType op, Arguments parts) {
+  constexpr size_t kLongest = 200;
+  if (parts.size() <= kLongest)
+    return WithChildren<duckdb::BoundConjunctionExpression>(std::move(parts), op);
+  const auto is_and = [](const Built& part) {
+    return part->GetExpressionType() == CONJUNCTION_AND;
+  };
+  if (op == CONJUNCTION_AND || std::ranges::none_of(parts, is_and))
+    return ConjunctionTree(op, std::move(parts));
+  Arguments whole;
+  whole.push_back(ConjunctionTree(op, std::move(parts)));
+  return WithChildren<duckdb::BoundOperatorExpression>(std::move(whole), OPERATOR_COALESCE,
+                                                       LogicalType::BOOLEAN);
+}
+
 Built Case(Arguments parts, const LogicalType& type) {
   auto choice = make_uniq<duckdb::BoundCaseExpression>(type);
   for (size_t i = 0; i + 1 < parts.size(); i += 2)
@@ -109,8 +139,7 @@ class Builder {
       return DuckCall(context_, "struct_pack", std::move(operands));
     }
     const ExpressionType op = kOperators[static_cast<size_t>(*value->If<bound::Operator>())];
-    if (op == CONJUNCTION_AND || op == CONJUNCTION_OR)
-      return WithChildren<duckdb::BoundConjunctionExpression>(std::move(operands), op);
+    if (op == CONJUNCTION_AND || op == CONJUNCTION_OR) return Conjunction(op, std::move(operands));
     if (op == COMPARE_BETWEEN)
       return duckdb::BoundBetweenExpression::Create(std::move(operands[0]), std::move(operands[1]),
                                                     std::move(operands[2]), true, true);

@@ -11,6 +11,7 @@
 #include "iceberg/io/reading/parquet_pages.h"
 #include "iceberg/io/reading/planned_input.h"
 #include "iceberg/io/reading/read_ahead.h"
+#include "iceberg/spec/limits.h"
 
 namespace bergy {
 namespace {
@@ -116,6 +117,8 @@ FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::Fil
 // Adds where a row group stores the leaves of `column`.
 void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
                std::vector<ByteRange>& ranges) {
+  if (column.max_repeat > kMostNestedLists)
+    throw Unsupported("a column has arrays or maps more than {} deep", kMostNestedLists);
   for (const ParquetColumnSchema& child : column.children) AddChunks(child, group, ranges);
   if (!column.children.empty() || column.schema_type != duckdb::ParquetColumnSchemaType::COLUMN ||
       column.column_index >= group.columns.size()) {

@@ -91,6 +91,9 @@ class Translator {
         const auto& children = expression.Cast<duckdb::BoundOperatorExpression>().GetChildren();
         if (expression.GetExpressionType() == ExpressionType::OPERATOR_NOT)
           return Translate(*children[0], !negated);
+        if (expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE &&
+            children.size() == 1)
+          return Translate(*children[0], negated);
         return Call(OpOf(expression.GetExpressionType()), children, negated);
       }
       case ExpressionClass::BOUND_FUNCTION:

@@ -37,6 +37,8 @@ std::string Report(const Error& thrown, std::string_view script) {
   std::string text = fmt::format("{} {}\n", Terminal(STDERR_FILENO).Red("error:"), error.what());
   if (error.offset() && !script.empty()) text += Excerpt(MaskSecrets(script), *error.offset());
   if (!error.hint().empty()) text += fmt::format("hint: {}\n", error.hint());
+  if (!error.condition().empty())
+    text += fmt::format("condition: {} (SQLSTATE {})\n", error.condition(), error.sqlstate());
   return text;
 }
 
