@@ -1,4 +1,4 @@
-# A project of its own, since libFuzzer needs Clang. It builds only the parsers: see `make fuzz`.
+# A project of its own, since libFuzzer needs Clang. It builds only what reads input: see `make fuzz`.
 cmake_minimum_required(VERSION 3.29)
 project(bergy_fuzz LANGUAGES CXX)
 
@@ -37,7 +37,7 @@ function(add_sources target)
 endfunction()
 
 add_sources(fuzz_sql spark/types/* spark/functions/* spark/plan/* spark/parser/*
-            iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
+            spark/analyzer/* iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto
                       pugixml::pugixml)

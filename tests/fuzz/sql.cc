@@ -1,4 +1,4 @@
-// The lexer and the parser. No statement is run.
+// The lexer, the parser and the analyzer. No statement is run.
 
 #include <filesystem>
 #include <fstream>
@@ -6,6 +6,7 @@
 
 #include "harness.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "spark/analyzer/analyzer.h"
 #include "spark/parser/statement.h"
 #include "spark/parser/types.h"
 
@@ -13,6 +14,42 @@ namespace bergy::fuzz {
 namespace {
 
 using namespace spark;  // NOLINT(google-build-using-namespace)
+
+// Every name is that of one table, and there is no engine.
+class OneTable final : public Environment {
+ public:
+  Source Read(const plan::Read& read, std::optional<int64_t> /*time*/) override {
+    static const TableMetadata table = SampleTable(3);
+    return {bound::RowsOf({table.schema().fields}), {}, read.name.parts};
+  }
+
+  std::optional<bound::Query> ReadFiles(const std::string&,
+                                        const std::vector<NamedValue>&) override {
+    return {};
+  }
+  Expr Variable(const std::string&) override { return {}; }
+  std::shared_ptr<const UserFunction> FindFunction(const std::string&) override { return {}; }
+  void Enter(const UserFunction&, size_t, const std::function<void(Analyzer&)>&) override {}
+  int64_t Now() const override { return 0; }
+  Zone SessionZone() const override { return {}; }
+  std::string CurrentCatalog() const override { return "local"; }
+  std::string CurrentNamespace() const override { return "default"; }
+  Literal Evaluate(const Expr&) override { throw Unsupported("there is no engine"); }
+  std::optional<EngineFunction> FindEngineFunction(const std::string&) override { return {}; }
+  std::optional<DataType> EngineType(const bound::Query&) override { return {}; }
+  std::optional<std::vector<bound::Column>> EngineColumns(const bound::TableFunction&) override {
+    return {};
+  }
+  void Repartition(int64_t) override {}
+  void NoteCutTimestamp(size_t) override {}
+};
+
+void AnalyzeStatement(TokenStream& in) {
+  const plan::Statement statement = ParseStatement(in);
+  OneTable environment;
+  if (const auto* query = std::get_if<plan::Relation>(&statement.command))
+    Analyzer(environment).Query(*query);
+}
 
 void ParseColumn(TokenStream& in) {
   const Field field = ParseField(in, "c");
@@ -50,7 +87,7 @@ void Parse(std::string_view input) {
       Expect("an error points into the text", [&] { return error.offset() <= input.size(); });
     }
   };
-  attempt(ParseStatement);
+  attempt(AnalyzeStatement);
   attempt(ParseColumn);
   attempt(ParseSortTerm);
   attempt(&TokenStream::PropertyList);
