@@ -114,6 +114,19 @@ SELECT transform(array(1, -1), k -> array_sort(array(2, 3, 1), (l, r) -> aggrega
 --> "[[1,2,3],[3,2,1]]"
 SELECT array_sort(array(1, NULL), (l, r) -> l - r);
 --> condition: COMPARATOR_RETURNS_NULL
+--> at: array_sort
+SELECT array_sort(array('bb', 'a', 'cc', 'd'), (l, r) -> if(length(l) < length(r), -1, 1)), array_sort(array(1, 2, 3), (l, r) -> -1);
+--> "[""a"",""d"",""bb"",""cc""]","[3,2,1]"
+SELECT array_sort(a, (l, r) -> int(l % 10 - r % 10)) = transform(sequence(0L, 49999), i -> i % 5000 * 10 + i div 5000) FROM (SELECT sequence(0L, 49999) a);
+--> true
+SELECT count_if(array_sort(array(id, 1, 3), (l, r) -> int((l - r) * (id % 2 * 2 - 1))) = if(id % 2 = 1, array(1, 3, id), array(id, 3, 1))) FROM range(4, 5004);
+--> 5000
+WITH sorted AS (SELECT id, array_sort(array(id, 1, 3), (l, r) -> int((l - r) * (id - 2))) a FROM range(2, 5))
+SELECT id, a, count(*) OVER (PARTITION BY a) FROM sorted UNION ALL (SELECT id, a, 0 FROM sorted WHERE id = 4 LIMIT 1) ORDER BY 1, 3;
+--> 2,"[2,1,3]",1
+--> 3,"[1,3,3]",1
+--> 4,"[1,3,4]",0
+--> 4,"[1,3,4]",1
 
 -- Frames that Spark does not take.
 SELECT count(*) OVER (ORDER BY v ROWS 2147483648 PRECEDING) FROM votes;

@@ -13,6 +13,12 @@ namespace bergy {
 
 using Arguments = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 
+// Runs `work` within a query. Its errors have this place in the user's text.
+template <typename Work>
+void RunAt(std::optional<size_t> offset, const Work& work) {
+  Guarded([&] { offset ? Placed(*offset, work) : work(); });
+}
+
 // A function of `count` arguments of any types, NULL included, that may fail. Its errors have its
 // place in the user's text.
 duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
@@ -79,6 +85,9 @@ std::vector<duckdb::ScalarFunction> CastFunctions();
 // aggregate.
 duckdb::ScalarFunction RunFunction();
 duckdb::AggregateFunction AccumulateFunction();
+
+// bergy_sort(array, (a, b) -> int): a stable sort.
+duckdb::ScalarFunction ComparatorFunction();
 
 // The shortcuts that the tables in spark/functions name.
 std::vector<duckdb::ScalarFunction> ArithmeticFunctions();

@@ -35,6 +35,12 @@ Printer::Parsed Operator(ExpressionType type, Printer::Parsed left,
   return make_uniq<duckdb::OperatorExpression>(type, std::move(left), std::move(right));
 }
 
+// What DuckDB binds from `printed` takes its place in the text, for errors while it runs.
+Printer::Parsed Located(Printer::Parsed printed, const bound::Node& node) {
+  if (node.offset) printed->SetQueryLocation(duckdb::QueryLocation(*node.offset, 0));
+  return printed;
+}
+
 duckdb::WindowBoundary BoundaryOf(const bound::FrameBound& bound, bool counts_rows) {
   using enum duckdb::WindowBoundary;
   constexpr auto kOfRows =
@@ -90,7 +96,7 @@ Printer::Parsed Printer::Value(const Expr& value, bool is_filter) {
   arguments.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
   sources_.expressions.push_back(value);
   AddLeaves(value, is_filter, arguments);
-  return Function(kBuildName, std::move(arguments));
+  return Located(Function(kBuildName, std::move(arguments)), *value);
 }
 
 void Printer::AddLeaves(const Expr& value, bool is_filter, duckdb::vector<Parsed>& leaves) {
@@ -118,7 +124,9 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
     arguments.emplace_back(duckdb::Identifier(i < unnamed ? "" : labels[i - unnamed]),
                            ForDuck(operand));
   }
-  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(name), std::move(arguments));
+  return Located(
+      make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(name), std::move(arguments)),
+      *value);
 }
 
 // DuckDB's own functions fit a literal to their parameter, and know only one type of interval.

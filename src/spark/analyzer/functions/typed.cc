@@ -71,31 +71,19 @@ Expr WithUnit(const Invocation& call) {
   return call.analyzer.Call(call.name, {bound::Text(unit->parts[0]), call[1], call[2]});
 }
 
-// The engine cannot sort by a lambda, so each item is compared with all others, and goes by how
-// many of them come before it.
 Expr SortByComparator(const Invocation& call) {
-  Analyzer& analyzer = call.analyzer;
-  const Expr given = call[0];
-  if (given->type.kind != Kind::kArray) throw call.Mismatch({given});
-  const size_t depth = analyzer.lambdas.size();
-  auto lambdas = analyzer.lambdas;
-  lambdas.resize(depth + 2);
-  const Setting within(analyzer.lambdas, std::move(lambdas));
-  const auto sorted = [&](const Expr& array, const Expr& /*place*/) {
-    const auto comparisons = [&](const Expr& item, const Expr& place) {
-      const auto compared = [&](const Expr& other, const Expr& other_place) {
-        const Expr order = ApplyLambda(call, 1, {other, item}, 2);
-        if (order->type.kind != Kind::kInt)
-          throw Invalid("a comparator must give an INT, not {}", ToString(order->type))
-              .As("DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE");
-        return bound::Case({bound::Equal(place, other_place), bound::Int(0), order});
-      };
-      return analyzer.Call("_count_before", {bound::MapItems(array, depth + 2, compared)});
-    };
-    return analyzer.Call("_sort_by", {array, bound::MapItems(array, depth + 1, comparisons)});
+  const Expr array = call[0];
+  if (array->type.kind != Kind::kArray) throw call.Mismatch({array});
+  const size_t depth = call.analyzer.lambdas.size();
+  const auto item = [&](size_t i) {
+    return bound::Make(bound::Parameter{depth, i}, {}, array->type.children[0]);
   };
-  const Expr one = bound::MapItems(analyzer.Call("array", {given}), depth, sorted);
-  return bound::NativeCall("list_extract", {one, bound::Long(1)}, given->type);
+  const Expr order = ApplyLambda(call, 1, {item(0), item(1)}, 2);
+  if (order->type.kind != Kind::kInt)
+    throw Invalid("a comparator must give an INT, not {}", ToString(order->type))
+        .As("DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE");
+  const Expr comparator = bound::Make(bound::Lambda{depth, 2}, {order}, order->type);
+  return bound::NativeCall("bergy_sort", {array, comparator}, array->type);
 }
 
 // clang-format off

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <map>
 #include <set>
 
 #include "base/calendar.h"
@@ -114,23 +113,6 @@ Literal SortNullsLast(Call& call) {
   List items = Sort(call).list();
   std::ranges::stable_partition(items, [](const Literal& item) { return !item.is_null(); });
   return Literal(std::move(items));
-}
-
-// Of the results of comparing all items with one.
-int32_t CountBefore(const Literal& orders) {
-  if (std::ranges::any_of(orders.list(), &Literal::is_null))
-    throw Invalid("the comparator of array_sort gave NULL").As("COMPARATOR_RETURNS_NULL");
-  return static_cast<int32_t>(std::ranges::count_if(
-      orders.list(), [](const Literal& order) { return order.integer() < 0; }));
-}
-
-Literal SortBy(const Literal& items, const Literal& ranks) {
-  std::multimap<int64_t, const Literal*> ranked;
-  for (const Literal& item : items.list())
-    ranked.emplace(ranks.list()[ranked.size()].integer(), &item);
-  List sorted;
-  for (const auto& [rank, item] : ranked) sorted.push_back(*item);
-  return Literal(std::move(sorted));
 }
 
 Literal Slice(Call& call) {
@@ -274,8 +256,6 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"array_min", "array<T> -> T", Extreme<false>},
     {"sort_array", "array<T>, boolean!? -> array<T>", Sort},
     {"array_sort", "array<T> -> array<T>", SortNullsLast},
-    Typed<CountBefore>("_count_before", "array<int> -> int"),
-    Typed<SortBy>("_sort_by", "array<T>, array<int> -> array<T>"),
     {"reverse", "array<T> -> array<T>", [](Call& call) { return Literal(List(call.list(0).rbegin(), call.list(0).rend())); }},
     {"slice", "array<T>, int, int -> array<T>", Slice},
     {"array_insert", "array<E>, int, E -> array<E>", Insert, "", nullptr, kSeen},
