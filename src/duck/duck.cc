@@ -310,17 +310,17 @@ Error FromDuck(const duckdb::ErrorData& error) {
   Error failure = Error(CodeOf(error.Type()), "{}", text.substr(0, end))
                       .WithHint(std::string(Trim(std::string_view(text).substr(end))));
   switch (error.Type()) {
-    // The casts that a query asks for, and that may fail, are not left to DuckDB.
-    case duckdb::ExceptionType::OUT_OF_RANGE:
+    // The casts that a query asks for, and that may fail, are not left to DuckDB. So this is a time
+    // out of range, or else the complaint of one of DuckDB's own functions that the query calls.
     case duckdb::ExceptionType::CONVERSION:
-      return Invalid("overflow: a result is out of range for its type")
-          .WithHint(std::string("the engine says: ") + failure.what())
-          .As("ARITHMETIC_OVERFLOW");
+      if (text.find("range") == std::string::npos && !text.starts_with("Type ")) return failure;
+      [[fallthrough]];
+    case duckdb::ExceptionType::OUT_OF_RANGE:
+      return Invalid("overflow: a result is out of range for its type").As("ARITHMETIC_OVERFLOW");
     // The analyzer has accepted the query, so this is a gap of Bergy's.
     case duckdb::ExceptionType::BINDER:
     case duckdb::ExceptionType::NOT_IMPLEMENTED:
-      return Unsupported("this form of query is not supported")
-          .WithHint(std::string("the engine says: ") + failure.what());
+      return Unsupported("this form of query is not supported");
     default:
       return failure;
   }

@@ -86,4 +86,4 @@ SELECT CAST(id AS DECIMAL(2, 0)) FROM range(99, 101);
 --> condition: NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION
 SELECT n + 1 FROM VALUES (9223372036854775807) v(n);
 --> condition: ARITHMETIC_OVERFLOW
---> error: a result is out of range
+--> error: a result does not fit in bigint

@@ -41,7 +41,7 @@ struct Accumulation final : duckdb::FunctionData {
   // Its errors have the place of the call.
   template <typename Work>
   void Run(const Work& work) const {
-    Guarded([&] { node->offset ? Placed(*node->offset, work) : work(); });
+    RunAt(node->offset, work);
   }
 
   bound::Expr node;

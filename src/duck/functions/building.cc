@@ -5,6 +5,7 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 
 #include "duck/functions/functions.h"
@@ -13,6 +14,7 @@
 #include "duck/spark_values.h"
 #include "spark/functions/function.h"
 #include "spark/plan/folding.h"
+#include "spark/types/numbers.h"
 
 namespace bergy {
 namespace {
@@ -79,6 +81,20 @@ Built Case(Arguments parts, const LogicalType& type) {
 // Of the casts on which DuckDB agrees with Spark.
 bool MayOverflow(const spark::DataType& from, const spark::DataType& to) {
   return from.is_numeric() && to.is_numeric() && !to.is_floating() && spark::Wider(from, to) != to;
+}
+
+// Has a call of DuckDB's arithmetic report an overflow as Bergy's own does.
+Built WithOwnOverflow(Built call, const Expr& node) {
+  if (call->GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return call;
+  auto& function = call->Cast<duckdb::BoundFunctionExpression>().FunctionMutable();
+  function.SetFunctionCallback([run = function.GetFunctionCallback(), node](auto&... arguments) {
+    try {
+      run(arguments...);
+    } catch (const duckdb::OutOfRangeException&) {
+      RunAt(node->offset, [&] { spark::Checked(std::nullopt, node->type); });
+    }
+  });
+  return call;
 }
 
 class Builder {
@@ -165,7 +181,11 @@ class Builder {
     }
     if (shortcut.starts_with("bergy_decimal"))
       operands.insert(operands.begin() + 1, Constant(duckdb::Value(type)));
-    return DuckCall(context_, shortcut, std::move(operands));
+    Built call = DuckCall(context_, shortcut, std::move(operands));
+    const bool is_arithmetic =
+        shortcut == "+" || shortcut == "-" || shortcut == "*" || shortcut == "abs";
+    return is_arithmetic && type.IsIntegral() ? WithOwnOverflow(std::move(call), value)
+                                              : std::move(call);
   }
 
   Built Ours(const char* function, const Expr& value, Arguments operands) const {

@@ -11,16 +11,24 @@
 #include "spark/plan/build.h"
 
 namespace bergy {
+namespace {
+
+// The optimiser takes the place off a filter that it moves, but an Operation still knows it.
+std::optional<size_t> PlaceOf(const duckdb::Expression& call) {
+  if (call.HasQueryLocation()) return call.GetQueryLocation().offset;
+  const auto* operation =
+      dynamic_cast<const Operation*>(call.Cast<duckdb::BoundFunctionExpression>().BindInfo().get());
+  return operation != nullptr ? operation->node->offset : std::nullopt;
+}
+
+}  // namespace
 
 duckdb::ScalarFunction GenericFunction(const std::string& name, size_t count,
                                        duckdb::scalar_function_t run,
                                        duckdb::bind_scalar_function_t bind) {
   auto guarded = [run = std::move(run)](duckdb::DataChunk& input, duckdb::ExpressionState& state,
                                         duckdb::Vector& result) {
-    const auto work = [&] { run(input, state, result); };
-    Guarded([&] {
-      state.expr.HasQueryLocation() ? Placed(state.expr.GetQueryLocation().offset, work) : work();
-    });
+    RunAt(PlaceOf(state.expr), [&] { run(input, state, result); });
   };
   duckdb::ScalarFunction function(duckdb::Identifier(name),
                                   duckdb::vector<LogicalType>(count, LogicalType::ANY),
