@@ -56,7 +56,7 @@ class DistinctCount {
     const auto size = static_cast<double>(registers_.size());
     const auto unused = static_cast<double>(std::ranges::count(registers_, 0));
     double sum = 0;
-    for (const uint8_t longest : registers_) sum += std::ldexp(1, -longest);
+    for (const uint8_t longest : registers_) sum += 1 / static_cast<double>(int64_t{1} << longest);
     constexpr std::array kOfSmall = {0.673, 0.697, 0.709};
     const double scale =
         (bits_ < 7 ? kOfSmall[bits_ - 4] : 0.7213 / (1 + 1.079 / size)) * size * size;
