@@ -147,3 +147,19 @@ SELECT bitmap_count(X '1F0');
 --> 5
 SELECT CAST(NULL AS GEOMETRY(ANY));
 --> error: a type that mixes SRIDs is not supported
+
+-- What is missing says why.
+SELECT java_method('java.util.UUID', 'randomUUID');
+--> error: it needs a JVM
+SELECT reflect('java.util.UUID', 'randomUUID');
+--> error: it needs a JVM
+SELECT try_reflect('java.util.UUID', 'randomUUID');
+--> error: it needs a JVM
+SELECT collate('a', 'UTF8_LCASE');
+--> error: collations are not supported
+SELECT * FROM collations();
+--> error: collations are not supported
+SELECT * FROM sql_keywords();
+--> error: sql_keywords is not supported
+SELECT * FROM VALUES (2) t(n), LATERAL range(n);
+--> condition: NON_FOLDABLE_ARGUMENT

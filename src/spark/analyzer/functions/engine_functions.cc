@@ -8,8 +8,16 @@
 namespace bergy::spark {
 namespace {
 
-// Spark has these, and the engine's of the same name are others.
-constexpr std::string_view kNamesakes = " collations unnest ";
+// Bergy has no such functions, whatever the engine has by these names.
+void RefuseMissing(const std::string& name) {
+  if (name == "unnest")
+    throw Unsupported("function unnest is not supported").WithHint("use explode");
+  if (name == "java_method" || name == "reflect" || name == "try_reflect")
+    throw Unsupported("function {} is not supported, since it needs a JVM", name);
+  if (name == "collate")
+    throw Unsupported("collations are not supported")
+        .WithHint("strings compare by their bytes; compare lower(text) to ignore case");
+}
 
 Error Unknown(const std::string& name) {
   std::vector<std::string> known;
@@ -84,9 +92,7 @@ DataType ResultType(
 }  // namespace
 
 Expr CallEngineFunction(const Invocation& call) {
-  if (kNamesakes.find(' ' + call.name + ' ') != std::string_view::npos)
-    throw Unsupported("function {} is not supported", call.name)
-        .WithHint(call.name == "unnest" ? "use explode" : "");
+  RefuseMissing(call.name);
   const std::optional<EngineFunction> kind = call.analyzer.env.FindEngineFunction(call.name);
   if (!kind) throw Unknown(call.name);
   const plan::Clauses& clauses = call.clauses;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/analyzer/user_functions.h"
 
@@ -35,6 +36,10 @@ bound::TableFunction Range(Analyzer& analyzer, const std::vector<Expr>& given) {
       if (i == 2 && value.integer() == 0)
         throw Invalid("the step of range cannot be 0").As("FAILED_FUNCTION_CALL");
       number = bound::Long(value.integer());
+    } else {
+      RefuseLikeSpark(analyzer, Invalid("the arguments of range must be constants")
+                                    .WithHint("explode(sequence(first, last)) takes any values")
+                                    .As("NON_FOLDABLE_ARGUMENT"));
     }
     range.arguments.push_back(std::move(number));
   }
@@ -77,6 +82,9 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
   }
   if (const std::optional<bound::Query> files = analyzer.env.ReadFiles(name, arguments))
     return {files->rows, Scope(files->columns, {NameOf(node)})};
+  if (name == "collations") throw Unsupported("collations are not supported");
+  // The parser knows a word only where it expects it, so it has no list of them.
+  if (name == "sql_keywords") throw Unsupported("table function sql_keywords is not supported");
   if (name != "range" && std::ranges::count(kOfEngine, name) == 0 && !name.starts_with("duckdb_")) {
     throw NotFound("table function {} does not exist", name)
         .WithHint("there are range, explode, read_csv, read_json and read_parquet, among others")
