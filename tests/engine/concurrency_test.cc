@@ -98,6 +98,15 @@ TEST_F(Racing, ReplaceWhereAlsoReplacesTheRowsThatCameFirst) {
   EXPECT_EQ(Rows(), "1:1 4:0 5:0 6:0 8:0");
 }
 
+TEST_F(Racing, OfTwoThatReplaceTheSameRowsOnlyTheLaterLeavesItsOwn) {
+  for (const char* mode : {kCopy, kMerge}) {
+    Create(2, mode, "snapshot");
+    Overtake([&] { theirs().Run("INSERT INTO t REPLACE WHERE p = 'c' VALUES (7, 'c', 0)"); });
+    ours().Run("INSERT INTO t REPLACE WHERE p = 'c' VALUES (7, 'c', 1)");
+    EXPECT_EQ(Rows(), "1:0 2:0 3:0 4:0 5:0 6:0 7:1") << mode;
+  }
+}
+
 TEST_F(Racing, ConflictsFollowTheModeAndTheIsolationLevel) {
   struct Case {
     int version;

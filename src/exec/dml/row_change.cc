@@ -59,7 +59,9 @@ void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
                     ColumnsOf(proven_))
                .tasks;
   for (size_t i = 0; i < tasks_.size(); ++i) tasks_[i].number = static_cast<int64_t>(i);
-  const bool serializable = GetText(metadata().properties, operation_.isolation) == "serializable";
+  // Two statements that replace the same rows must not leave the new rows of both.
+  const bool serializable =
+      inserted_ || GetText(metadata().properties, operation_.isolation) == "serializable";
   // A query on the target itself may depend on any of its rows.
   read_ = {IdOf(table_.head()), reads() > 0 ? Predicate() : std::move(scope.may),
            serializable ? Isolation::kSerializable : Isolation::kSnapshot,
