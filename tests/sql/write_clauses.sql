@@ -42,6 +42,22 @@ INSERT INTO t WITH ('write-formt' = 'orc') VALUES (1, 'a');
 --> hint: write-format
 INSERT INTO t WITH ('snapshot-property.total-records' = '0') VALUES (1, 'a');
 --> error: Iceberg's own entry
+INSERT INTO t WITH ('snapshot-property.source-snapshot-id' = 'x') VALUES (1, 'a');
+--> error: Iceberg's own entry
+INSERT INTO t WITH ('overwrite-mode' = 'dynamc') VALUES (1, 'a');
+--> error: write option overwrite-mode must be
+INSERT OVERWRITE t WITH ('overwrite-mode' = 'dynamic', 'OVERWRITE-MODE' = 'static') VALUES (1, 'a');
+--> error: is given twice
+INSERT INTO t WITH ('write-format' = 'orc', 'compression-level' = '3') VALUES (1, NULL);
+--> status: compression-level has no effect on orc files
+
+-- A row whose condition is NULL stays.
+INSERT INTO t REPLACE WHERE site <> 'a' VALUES (2, 'a');
+SELECT id FROM t ORDER BY id;
+--> 1
+--> 2
+--> 4
+--> 12
 
 CREATE TABLE m (id INT, n INT, note STRING, s STRUCT<a: INT>) TBLPROPERTIES (${properties});
 INSERT INTO m VALUES (1, 1, 'one', named_struct('a', 1)), (2, 2, 'two', NULL);
@@ -81,3 +97,30 @@ SELECT id FROM m WHERE seen;
 ROLLBACK;
 SELECT seen FROM m;
 --> error: does not exist
+
+-- A column that the table gains does not make the source's ambiguous.
+MERGE WITH SCHEMA EVOLUTION INTO m USING (SELECT 2 AS k, 'U' AS op) x ON id = k
+WHEN MATCHED AND op = 'U' AND m.op IS NULL THEN UPDATE SET op = op;
+SELECT id, op FROM m WHERE op IS NOT NULL;
+--> 2,U
+
+-- A field that no table can hold is not dropped in silence.
+MERGE WITH SCHEMA EVOLUTION INTO m USING (SELECT 1 AS id, named_struct('a', 1, 'i', INTERVAL 1 DAY) AS s) x ON m.id = x.id
+WHEN MATCHED THEN UPDATE SET *;
+--> error: does not convert
+
+-- A map's values widen, and its keys are cast.
+CREATE TABLE counts (id INT, m MAP<INT, INT>) TBLPROPERTIES (${properties});
+MERGE WITH SCHEMA EVOLUTION INTO counts USING (SELECT 1 AS id, map(1L, 5000000000) AS m) x ON counts.id = x.id
+WHEN NOT MATCHED THEN INSERT *;
+SELECT typeof(m), m[1] FROM counts;
+--> "map<int,bigint>",5000000000
+
+-- No change is made that would keep Spark from reading the table.
+CREATE TABLE days (id INT, day DATE) TBLPROPERTIES ('format-version' = '3');
+MERGE WITH SCHEMA EVOLUTION INTO days USING (SELECT 1 AS id, localtimestamp() AS day) x ON days.id = x.id
+WHEN NOT MATCHED THEN INSERT *;
+--> error: cannot widen day to a timestamp
+MERGE WITH SCHEMA EVOLUTION INTO days USING (SELECT id, _file FROM counts) x ON days.id = x.id
+WHEN NOT MATCHED THEN INSERT *;
+--> error: cannot add column _file

@@ -62,6 +62,11 @@ Expr Completed(const Field& field, const Expr& given, const Expr& old) {
   if (field.type.kind != Type::Kind::kStruct || given->type.kind != spark::Kind::kStruct)
     return given;
   const std::vector<std::string>& present = given->type.names;
+  // Store refuses a field that has no place.
+  if (std::ranges::any_of(present, [&](const std::string& name) {
+        return FindChild(field.type.fields, name) == nullptr;
+      }))
+    return given;
   std::vector<std::string> names;
   std::vector<Expr> values;
   bool is_whole = true;

@@ -52,8 +52,9 @@ class Merge {
         engine_(statement.session.engine),
         target_(statement, kMerge, command.target, std::move(table)) {}
 
-  RowChange::Counts Run(const spark::Resolved& source) {
-    Analyze(source);
+  // The target's columns past the first `old_width` are those that this statement adds.
+  RowChange::Counts Run(const spark::Resolved& source, size_t old_width) {
+    Analyze(source, old_width);
     Materialize();
     keys_ = FindMergeKeys(target_, on_);
     target_.Plan({Scope()}, Has(kNotMatched));
@@ -97,7 +98,7 @@ class Merge {
   }
 
  private:
-  void Analyze(const spark::Resolved& source) {
+  void Analyze(const spark::Resolved& source, size_t old_width) {
     spark::Analyzer& analyzer = statement_.analyzer;
     // The tables of a WITH clause have been analyzed already, and the source may use them.
     source_reads_target_ = target_.reads() > 0;
@@ -121,7 +122,12 @@ class Merge {
       sources.Add(each);
       if (ids.insert(each.column.id).second) source_columns_.push_back(each.column);
     }
-    spark::Scope both = target_.scope();
+    // A name that was the source's alone does not become ambiguous when the target gains it.
+    spark::Scope both;
+    for (spark::Attribute each : target_.scope().all()) {
+      if (both.all().size() >= old_width) each.role = spark::Attribute::Role::kMetadata;
+      both.Add(std::move(each));
+    }
     both.Append(sources);
     on_ = analyzer.Condition(command_.condition, {"ON", &both});
     for (const plan::MergeClause& written : command_.clauses) {
@@ -312,9 +318,10 @@ class Merge {
 RowChange::Counts MergeInto(Statement& statement, const plan::Merge& command) {
   WriteTarget table = TargetOf(statement, command.target);
   const spark::Resolved source = statement.analyzer.Resolve(command.source);
+  const size_t old_width = table.metadata->schema().fields.size();
   if (command.evolves_schema)
     Placed(command.source.offset, [&] { EvolveForMerge(table, command, source.scope); });
-  return Merge(statement, command, std::move(table)).Run(source);
+  return Merge(statement, command, std::move(table)).Run(source, old_width);
 }
 
 void Run(Statement& statement, const plan::Merge& command) { MergeInto(statement, command); }

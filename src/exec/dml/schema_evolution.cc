@@ -1,6 +1,7 @@
 #include "exec/dml/schema_evolution.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "iceberg/evolve/schema_change.h"
@@ -30,6 +31,16 @@ std::vector<ColumnName> CopiedPaths(const plan::Merge& command, const spark::Sco
   return paths;
 }
 
+void RefuseReserved(const std::string& column) {
+  constexpr auto kReserved =
+      std::to_array<std::string_view>({"_deleted", "_file", "_last_updated_sequence_number",
+                                       "_partition", "_pos", "_row_id", "_spec_id"});
+  if (std::ranges::count(kReserved, column) == 0) return;
+  throw Invalid("cannot add column {}: Spark does not read one with a metadata column's name",
+                column)
+      .WithHint("rename it in the source, or leave it out");
+}
+
 class Evolution {
  public:
   Evolution(std::vector<ColumnName> copied, int format_version)
@@ -44,10 +55,20 @@ class Evolution {
       if (!IsCopied(name)) continue;
       const Field* old = FindChild(target, given.name);
       if (old == nullptr) {
+        if (parent.empty()) RefuseReserved(given.name);
         changes.emplace_back(column::Add{parent, CopiedPart(name, given)});
+      } else if (old->type.kind == Type::Kind::kMap && given.type.kind == Type::Kind::kMap) {
+        // Iceberg lets no key change, so the source's are cast.
+        Compare(name, old->type.fields, {given.type.fields.back()});
       } else if (old->type.is_nested() && old->type.kind == given.type.kind) {
         Compare(name, old->type.fields, given.type.fields);
       } else if (old->type != given.type && CanPromote(old->type, given.type, format_version_)) {
+        if (old->type.kind == Type::Kind::kDate) {
+          throw Invalid(
+              "cannot widen {} to a timestamp: Spark could not read the table's older files",
+              Join(name, "."))
+              .WithHint("cast the source's value to DATE, or widen the column with ALTER TABLE");
+        }
         changes.emplace_back(column::SetType{name, given.type});
       }
     }

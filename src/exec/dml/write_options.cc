@@ -36,11 +36,12 @@ constexpr auto kOverrides = std::to_array<Override>({
 // Iceberg's own entries in a summary, which readers and other commits act on.
 bool IsReserved(std::string_view key) {
   return key.empty() ||
-         std::ranges::any_of(
-             std::to_array<std::string_view>({"operation", "added-", "deleted-", "removed-",
-                                              "total-", "changed-", "manifests-", "partitions.",
-                                              "replace-partitions", "bergy."}),
-             [&](std::string_view start) { return key.starts_with(start); });
+         std::ranges::any_of(std::to_array<std::string_view>(
+                                 {"operation", "added-", "deleted-", "removed-", "total-",
+                                  "changed-", "manifests-", "partitions.", "replace-partitions",
+                                  "partition-summaries-included", "source-snapshot-id",
+                                  "published-wap-id", "engine-name", "engine-version", "bergy."}),
+                             [&](std::string_view start) { return key.starts_with(start); });
 }
 
 const std::string& Checked(std::string_view option, const Property& property,
@@ -54,7 +55,8 @@ void ApplyOptions(Statement& statement, const Properties& written, WriteTarget& 
   Properties options;
   for (const auto& [key, value] : written) {
     if (!Lower(key).starts_with(kSummaryPrefix)) {
-      options[Lower(key)] = value;
+      if (!options.emplace(Lower(key), value).second)
+        throw Invalid("write option {} is given twice", ShownKey(key));
     } else if (const std::string name = key.substr(kSummaryPrefix.size()); IsReserved(name)) {
       throw Invalid("write option {} would take the place of Iceberg's own entry", key);
     } else {
@@ -63,20 +65,25 @@ void ApplyOptions(Statement& statement, const Properties& written, WriteTarget& 
   }
   if (options.erase("fanout-enabled") > 0)
     statement.out.Warn("fanout-enabled tunes Spark, and has no effect here");
-  options.erase(std::string(kOverwriteMode.name));
+  if (const auto mode = options.extract(std::string(kOverwriteMode.name)))
+    Checked(mode.key(), kOverwriteMode, mode.mapped());
   TableMetadata metadata = *table.metadata;
   std::vector<std::string> known;
   for (const auto& [option, property, format] : kOverrides) {
     const auto given = options.find(known.emplace_back(option));
-    if (given != options.end() &&
-        (format.empty() || format == GetText(metadata.properties, property::kFileFormat)))
-      metadata.properties[std::string(property->name)] = Checked(option, *property, given->second);
+    if (given == options.end() ||
+        (!format.empty() && format != GetText(metadata.properties, property::kFileFormat)))
+      continue;
+    metadata.properties[std::string(property->name)] = Checked(option, *property, given->second);
+    options.erase(given);
   }
   for (const auto& [key, value] : options) {
     if (std::ranges::count(known, key) == 0) {
       throw Unsupported("write option {} is not supported", ShownKey(key))
           .WithHint(Suggestion(key, known));
     }
+    statement.out.Warn(fmt::format("{} has no effect on {} files", key,
+                                   GetText(metadata.properties, property::kFileFormat)));
   }
   table.stored =
       std::exchange(table.metadata, std::make_shared<TableMetadata>(std::move(metadata)));
@@ -93,8 +100,7 @@ WriteTarget TargetOf(Statement& statement, const plan::Target& target) {
 
 bool OverwritesDynamically(const SessionState& session, const plan::Target& target) {
   for (const auto& [key, value] : target.options) {
-    if (EqualsIgnoreCase(key, kOverwriteMode.name))
-      return Lower(Checked(key, kOverwriteMode, value)) == "dynamic";
+    if (EqualsIgnoreCase(key, kOverwriteMode.name)) return EqualsIgnoreCase(value, "dynamic");
   }
   return session.dynamic_overwrite;
 }
