@@ -216,6 +216,16 @@ def test_a_statement_in_another_syntax_keeps_the_bounds_of_its_columns():
     assert "line 2: syntax error" in err
 
 
+def test_every_kind_of_statement_keeps_the_bounds_that_it_uses():
+    rows("CREATE TABLE t AS SELECT 1 a, 2 b, 3 c, 4 d, 5 e, 6 f")
+    options = queries(
+        "INSERT INTO t REPLACE WHERE a = 1 TABLE u;"
+        "SET VAR v = (SELECT max(b) FROM t);"
+        "CREATE FUNCTION g(x INT) RETURNS TABLE RETURN SELECT 1 FROM t WHERE c = x"
+    )
+    assert "No query compares d, e, f," in run("advise", "t", *options)[0]
+
+
 def test_an_order_counts_within_a_partition():
     rows(f"CREATE TABLE t PARTITIONED BY (p, years(at)) AS SELECT *, 1 p FROM ({HOURS})")
     rows("INSERT INTO t TABLE t")

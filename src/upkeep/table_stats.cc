@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "base/text.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/codec/deletion_vector.h"
 #include "iceberg/codec/puffin.h"
@@ -16,14 +17,18 @@ namespace bergy {
 namespace {
 
 bool CanSketch(const Type& type) {
-  return !type.is_nested() && type.kind != Type::Kind::kVariant &&
-         type.kind != Type::Kind::kUnknown;
+  using enum Type::Kind;
+  return !type.is_nested() && type.kind != kVariant && type.kind != kUnknown &&
+         type.kind != kGeometry && type.kind != kGeography;
 }
 
 std::vector<FieldId> Chosen(const Schema& schema, const std::vector<ColumnName>& columns) {
   std::vector<FieldId> ids;
   for (const ColumnName& name : columns) {
-    const FieldPath path = ResolvePath(schema, name);
+    // A dot may be a part of a column's own name.
+    const ColumnName whole = {Join(name, ".")};
+    const FieldPath path =
+        ResolvePath(schema, FindPath(schema.fields, whole).empty() ? name : whole);
     if (IsRepeated(path)) throw Invalid("column {} is inside an array or a map", DottedName(path));
     if (!CanSketch(path.back()->type)) {
       throw Invalid("column {} has type {}, which has no statistics", DottedName(path),
@@ -34,7 +39,7 @@ std::vector<FieldId> Chosen(const Schema& schema, const std::vector<ColumnName>&
   for (const Field& column : schema.fields) {
     if (columns.empty() && CanSketch(column.type)) ids.push_back(column.id);
   }
-  if (ids.empty()) throw Invalid("the table has no column of a primitive type");
+  if (ids.empty()) throw Invalid("the table has no column of a type that has statistics");
   return ids;
 }
 

@@ -51,3 +51,10 @@ CALL system.compute_table_stats('sketched', columns => array('tags'));
 --> error: has no statistics
 CALL system.compute_table_stats('sketched', columns => array('tags.element'));
 --> error: inside an array or a map
+
+CREATE TABLE shapes (`a.b` INT, g GEOMETRY(4326)) TBLPROPERTIES ('format-version' = '3');
+INSERT INTO shapes VALUES (1, NULL);
+CALL system.compute_table_stats('shapes');
+CALL system.compute_table_stats('shapes', columns => array('a.b'));
+CALL system.compute_table_stats('shapes', columns => array('g'));
+--> error: has no statistics

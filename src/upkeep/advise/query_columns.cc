@@ -59,10 +59,18 @@ class Reader {
 
   void Read(const plan::Statement& statement) {
     Define(statement.with);
+    const Overloaded within{[&](const plan::Relation& query) { Rows(query); },
+                            [&](const Expression& value) { Value(value, false); },
+                            [&](const std::vector<Expression>& values) {
+                              for (const Expression& value : values) Value(value, false);
+                            }};
     std::visit(
         Overloaded{
             [&](const plan::Relation& query) { Rows(query); },
-            [&](const plan::Insert& insert) { Rows(insert.source); },
+            [&](const plan::Insert& insert) {
+              if (insert.replaced) Condition(insert.replaced, Named(insert.target));
+              Rows(insert.source);
+            },
             [&](const plan::Delete& change) { Condition(change.condition, Named(change.target)); },
             [&](const plan::Update& change) { Condition(change.condition, Named(change.target)); },
             [&](const plan::Merge& merge) {
@@ -76,6 +84,8 @@ class Reader {
               if (create.query) Rows(*create.query);
             },
             [&](const plan::CreateView& create) { Rows(create.query.tree); },
+            [&](const plan::CreateFunction& create) { std::visit(within, create.body); },
+            [&](const plan::SetVariables& set) { std::visit(within, set.values); },
             [](const auto& /*other*/) {}},
         statement.command);
   }
