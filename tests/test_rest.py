@@ -226,6 +226,13 @@ def test_a_wrong_prefix_is_not_taken_for_an_empty_catalog(lake):
     assert "check uri and prefix" in lake.error("DROP TABLE IF EXISTS r.db.t")
 
 
+def test_a_function_of_duckdbs_needs_no_right_to_read_the_namespace(lake):
+    lake.on("GET", f"{NAMESPACES}/default", failure(403))
+    assert lake.rows("SET CATALOG r; SELECT strftime(DATE '2026-03-01', '%Y')") == ["2026"]
+    assert lake.sent("GET", f"{NAMESPACES}/default")
+    assert "403" in lake.error("SET CATALOG r; SELECT mine(1)")
+
+
 def test_a_forbidden_table_stops_orphan_removal(lake):
     lake.on("GET", TABLE, lake.table())
     lake.on("GET", NAMESPACES, lambda r: {"namespaces": [] if "parent" in r.query else [["db"]]})

@@ -64,6 +64,9 @@ SELECT * FROM global_temp.v;
 --> condition: TABLE_OR_VIEW_NOT_FOUND
 SELECT count(*) FROM v;
 --> 3
+CREATE TABLE global_temp.kept (id INT);
+SHOW TABLES IN global_temp LIKE 'k*';
+--> global_temp,kept,false
 
 CREATE TABLE base (a INT, b INT);
 CREATE VIEW bound WITH SCHEMA BINDING AS SELECT * FROM base;

@@ -125,3 +125,13 @@ ROLLBACK;
 DROP NAMESPACE lib CASCADE;
 SELECT lib.text();
 --> condition: UNRESOLVED_ROUTINE
+
+CREATE FUNCTION shop.strftime() COMMENT 'from s3://me:hunter2@bucket/x' RETURN 1;
+--> status: this hides DuckDB's strftime in local.shop
+DESCRIBE FUNCTION EXTENDED shop.strftime;
+--> Function: local.shop.strftime
+--> Type:     SCALAR
+--> Input:    ()
+--> Returns:  INT
+--> Comment:  from s3://me:*******@bucket/x
+--> Body:     1

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "exec/files/file_options.h"
 #include "exec/session/handlers.h"
+#include "iceberg/io/secrets.h"
 #include "spark/analyzer/functions/calls.h"
 #include "spark/types/table_types.h"
 
@@ -80,8 +81,12 @@ void Run(Statement& statement, const plan::CreateFunction& command) {
     return;
   }
   StoreFunction(owner, own, {command.text, session.position});
-  if (IsBuiltIn(own))
+  if (IsBuiltIn(own)) {
     statement.out.Warn(fmt::format("{} is also built in, so call this one by its full name", own));
+  } else if (!exists && statement.FindEngineFunction(own)) {
+    statement.out.Warn(
+        fmt::format("this hides DuckDB's {} in {}, from stored views too", own, owner.ToString()));
+  }
   statement.out.Status(fmt::format("{} function {}", exists ? "Replaced" : "Created", full_name));
 }
 
@@ -129,7 +134,7 @@ void Run(Statement& statement, const plan::DescribeFunction& command) {
   AddLines(result, "Input:", inputs.empty() ? std::vector<std::string>{"()"} : inputs);
   AddLines(result, "Returns:", results);
   if (command.extended && !definition.comment.empty())
-    AddLines(result, "Comment:", {definition.comment});
+    AddLines(result, "Comment:", {MaskUrls(definition.comment)});
   if (command.extended) AddLines(result, "Body:", {definition.body_text});
   statement.Show(std::move(result));
 }

@@ -34,7 +34,10 @@ Relation Objects(Statement& statement, const plan::ShowAll& command) {
     result.columns.push_back({{}, "information", {Type::Kind::kString}});
   const bool is_global =
       command.within && EqualsIgnoreCase(command.within->ToString(), plan::kGlobalViews);
-  if (!is_global) {
+  // A catalog may have a namespace of that name too.
+  const NamespaceName named =
+      is_global ? statement.ResolveNamespace(*command.within) : NamespaceName();
+  if (!is_global || named.catalog->LoadNamespace(named.space)) {
     const NamespaceName parent = ParentOf(statement, command);
     for (const std::string& name : of_views ? ListViews(*parent.catalog, parent.space)
                                             : parent.catalog->ListTables(parent.space)) {

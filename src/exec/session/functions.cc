@@ -113,7 +113,15 @@ std::shared_ptr<const Routine> Statement::FindRoutine(const Name& name) {
   const std::string key = owner.ToString() + '.' + own;
   if (const auto known = stored_functions_.find(key); known != stored_functions_.end())
     return known->second;
-  const std::optional<StoredFunction> stored = LoadFunction(owner, own);
+  std::optional<StoredFunction> stored;
+  try {
+    stored = LoadFunction(owner, own);
+  } catch (const Error& error) {
+    // The engine's functions need no right to read a namespace.
+    const bool is_closed =
+        error.code() == ErrorCode::kForbidden || error.code() == ErrorCode::kUnsupported;
+    if (!is_closed || name.parts.size() > 1 || !FindEngineFunction(own)) throw;
+  }
   if (!stored) return stored_functions_[key] = nullptr;
   Routine function{{key}, stored->position};
   Inside(function, name.offset, [&](spark::Analyzer& /*inner*/) {
