@@ -49,6 +49,7 @@ class Printer {
   Select Closed(Block block, const std::vector<bound::ColumnId>& columns);
   Block Attached(const char* function, const bound::Relation& relation,
                  const std::vector<bound::Column>& columns);
+  Block Loop(const bound::Recursion& node, bool keeps_duplicates);
   Block Computing(const bound::Relation& input, Computed computed);
   Table CallOf(const bound::TableFunction& call);
 

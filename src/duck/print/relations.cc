@@ -272,6 +272,10 @@ Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
 }
 
 Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relation) {
+  // The distinct rows of a recursion end as soon as a step gives no new one.
+  const auto* loop = relation.inputs[0]->If<bound::Recursion>();
+  if (loop != nullptr && node.calls.empty() && node.keys.size() == loop->columns.size())
+    return Loop(*loop, false);
   Computed computed = Results(node.calls);
   duckdb::GroupByNode groups;
   for (const bound::Column& key : node.keys)
@@ -380,10 +384,14 @@ Printer::Block Printer::Of(const bound::CommonRows& node, const Relation& /*rela
 }
 
 Printer::Block Printer::Of(const bound::Recursion& node, const Relation& /*relation*/) {
+  return Loop(node, true);
+}
+
+Printer::Block Printer::Loop(const bound::Recursion& node, bool keeps_duplicates) {
   const Identifier name = RecursionName(node.columns[0].id);
   auto loop = make_uniq<duckdb::RecursiveCTENode>();
   loop->ctename = name;
-  loop->union_all = true;
+  loop->union_all = keeps_duplicates;
   loop->aliases = NamesOf(node.columns);
   loop->left = Query(node.first);
   loop->right = Query(node.step);

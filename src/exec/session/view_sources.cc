@@ -7,6 +7,7 @@
 #include "duck/scan/frame.h"
 #include "exec/ddl/stored_views.h"
 #include "iceberg/spec/sql_spelling.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 #include "upkeep/sql_name.h"
 
@@ -220,6 +221,7 @@ spark::Source Statement::ViewSource(const Name& name, const StoredView& view) {
     RequireSparkDialect(view, sql);
     const ViewVersion& version = view.metadata.version();
     const spark::Setting stored(in_stored_, true);
+    const spark::Setting lenient(spark::in_stored_view, true);
     const bound::Query query =
         ViewQuery(name, view.name,
                   {version.default_catalog.value_or(view.catalog), version.default_namespace}, 0,

@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "spark/analyzer/placement.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -23,8 +24,7 @@ Expr AnalyzeSubscript(Analyzer& analyzer, const Expr& value, const Expr& key) {
   }
   if (value->type.kind == Kind::kArray && !key->type.is_integral() &&
       key->type.kind != Kind::kNull) {
-    RefuseLikeSpark(analyzer,
-                    Invalid("the index of an array must be an integer, not {}", ToString(key->type))
+    RefuseLikeSpark(Invalid("the index of an array must be an integer, not {}", ToString(key->type))
                         .As("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE"));
   }
   return analyzer.Call("_subscript", {value, key});

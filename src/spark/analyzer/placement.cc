@@ -1,12 +1,9 @@
 #include "spark/analyzer/placement.h"
 
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
-
-void RefuseLikeSpark(const Analyzer& analyzer, const Error& error) {
-  if (!analyzer.in_view()) throw Error(error);
-}
 
 Error BadSubquery(std::string_view kind, std::string_view problem) {
   return Unsupported("{}", problem)
@@ -21,7 +18,6 @@ Checkpoint::Checkpoint(const Analyzer& analyzer)
 void Checkpoint::RefuseOuterColumns(std::string_view place, std::string_view kind) const {
   if (analyzer_.outer_uses.size() <= outer_uses_) return;
   RefuseLikeSpark(
-      analyzer_,
       BadSubquery(kind, fmt::format("column {} of an outer query is not supported in {}",
                                     analyzer_.outer_uses[outer_uses_].column.name, place))
           .WithHint("use it in the subquery's WHERE, or outside the subquery"));
@@ -29,8 +25,8 @@ void Checkpoint::RefuseOuterColumns(std::string_view place, std::string_view kin
 
 void Checkpoint::RefuseRecurrence(std::string_view place) const {
   if (Recurrences(analyzer_) <= recurrences_) return;
-  RefuseLikeSpark(analyzer_, Invalid("a recursive table cannot read itself {}", place)
-                                 .As("INVALID_RECURSIVE_REFERENCE.PLACE"));
+  RefuseLikeSpark(Invalid("a recursive table cannot read itself {}", place)
+                      .As("INVALID_RECURSIVE_REFERENCE.PLACE"));
 }
 
 void ForEachSubquery(const Expr& value, const std::function<void(const bound::Subquery&)>& visit) {

@@ -5,10 +5,6 @@
 // Spark's limits on where a subquery, an outer query's column or a recursive table may stand.
 namespace bergy::spark {
 
-// For what has one clear meaning, but is an error in Spark. It throws unless the text is a view's,
-// which may have been stored by a release that took it.
-void RefuseLikeSpark(const Analyzer& analyzer, const Error& error);
-
 // With one of the kinds of UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.
 Error BadSubquery(std::string_view kind, std::string_view problem);
 

@@ -8,6 +8,7 @@
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/signature.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -147,14 +148,16 @@ Binding Bind(std::string_view name, std::span<const Argument> arguments) {
     throw NotFound("function {} does not exist", name).As("UNRESOLVED_ROUTINE");
   std::vector<std::string> tried;
   Fit nearest = Fit::kWrongCount;
-  for (const bool coerce : {false, true}) {
+  for (const Coercion coercion : {Coercion::kNone, Coercion::kSparks, Coercion::kLoose}) {
+    if (coercion == Coercion::kLoose && !in_stored_view) break;
     for (const size_t row : rows->second) {
       const Function& function = FunctionAt(row);
       for (Scanner all{function.signature}; !all.done(); all.Accept("; ")) {
         const std::string_view signature = all.Until(";");
-        if (const Fit fit = MatchSignature(signature, coerce, binding); fit != Fit::kFits) {
-          if (coerce) nearest = std::max(nearest, fit);
-          if (coerce) tried.push_back(fmt::format("({})", DescribeParameters(signature)));
+        if (const Fit fit = MatchSignature(signature, coercion, binding); fit != Fit::kFits) {
+          if (coercion != Coercion::kSparks) continue;
+          nearest = std::max(nearest, fit);
+          tried.push_back(fmt::format("({})", DescribeParameters(signature)));
           continue;
         }
         binding.function = row;

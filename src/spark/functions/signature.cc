@@ -81,14 +81,14 @@ bool MixesText(const DataType& a, const DataType& b) {
 
 class Matcher {
  public:
-  explicit Matcher(bool coerce) : coerce_(coerce) {}
+  explicit Matcher(Coercion coercion) : coercion_(coercion) {}
 
   // Why Match failed.
   Fit miss() const { return miss_; }
 
   bool Match(const Pattern& pattern, const DataType& type) {
     if (type.kind == kNull || pattern.name == "any") return true;
-    const bool coerce = coerce_ && !pattern.is_strict;
+    const bool coerce = coercion_ >= (pattern.is_strict ? Coercion::kLoose : Coercion::kSparks);
     if (pattern.name.size() == 1) return MatchVariable(pattern.name[0], type, coerce);
     if (pattern.children.empty()) {
       const DataType wanted = Resolve(pattern, type);
@@ -130,7 +130,7 @@ class Matcher {
     DataType& known = variables_[variable];
     const bool mixes_text = variable == 'S' && known.kind != kNull && known != type;
     const std::optional<DataType> wider = mixes_text ? DataType{kString} : Wider(known, type);
-    if (!wider || (variable == 'E' && MixesText(known, type))) {
+    if (!wider || (variable == 'E' && coercion_ != Coercion::kLoose && MixesText(known, type))) {
       miss_ = variable == 'E' ? Fit::kUnlikeElements : Fit::kUnlikeTypes;
       return false;
     }
@@ -138,14 +138,14 @@ class Matcher {
     return true;
   }
 
-  bool coerce_;
+  Coercion coercion_;
   Fit miss_ = Fit::kWrongType;
   std::map<char, DataType> variables_;
 };
 
 }  // namespace
 
-Fit MatchSignature(std::string_view signature, bool coerce, Binding& binding) {
+Fit MatchSignature(std::string_view signature, Coercion coercion, Binding& binding) {
   const size_t arrow = signature.find(kArrow);
   const std::vector<Pattern> parameters = ParsePatterns(signature.substr(0, arrow));
   const std::span<const Argument> given = binding.given;
@@ -156,7 +156,7 @@ Fit MatchSignature(std::string_view signature, bool coerce, Binding& binding) {
   const auto parameter = [&](size_t i) -> const Pattern& {
     return parameters[std::min(i, parameters.size() - 1)];
   };
-  Matcher matcher(coerce);
+  Matcher matcher(coercion);
   for (size_t i = 0; i < given.size(); ++i) {
     if (!matcher.Match(parameter(i), given[i].type)) return matcher.miss();
   }

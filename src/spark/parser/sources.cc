@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "spark/parser/grammar.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -168,7 +169,14 @@ Relation ParseValues(TokenStream& in) {
     const bool is_row = call != nullptr && call->is_operator && call->name == "struct";
     return is_row ? std::move(row.children) : plan::Operands(std::move(row));
   })};
-  return Aliased(in, {std::move(values), {}, start});
+  const size_t width = values.rows[0].size();
+  Relation rows = Aliased(in, {std::move(values), {}, start});
+  // The release that took too few names here counted the columns from col0.
+  auto* names = std::get_if<plan::Renamed>(&rows.node);
+  while (in_stored_view && names != nullptr && !names->columns.empty() &&
+         names->columns.size() < width)
+    names->columns.push_back(fmt::format("col{}", names->columns.size()));
+  return rows;
 }
 
 Relation ParseLateralView(TokenStream& in, Relation input) {

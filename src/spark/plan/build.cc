@@ -5,6 +5,7 @@
 #include "spark/functions/function.h"
 #include "spark/plan/folding.h"
 #include "spark/plan/nullability.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::bound {
@@ -167,7 +168,9 @@ DataType ComparedType(const std::vector<Expr>& operands) {
     const int digits = narrows ? LiteralDigits(*operand) : 0;
     std::optional<DataType> wider =
         spark::Wider(common, digits > 0 ? spark::DecimalOf(digits, 0) : operand->type);
-    if (!wider || spark::Holds(*wider, kVariant) || spark::Holds(*wider, kMap)) {
+    if (!wider || wider->kind == kVariant ||
+        (!spark::in_stored_view &&
+         (spark::Holds(*wider, kVariant) || spark::Holds(*wider, kMap)))) {
       throw Invalid("type {} cannot be compared with {}", ToString(operands[0]->type),
                     ToString(operand->type))
           .As(wider                  ? "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE"

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -103,9 +104,9 @@ Expr Listed(Summarizer& call, const Expr& value, bool distinct = false) {
 }
 
 const Expr& Ordered(const Summarizer& call, size_t i) {
-  if (!Holds(call[i]->type, kMap) && !Holds(call[i]->type, kVariant) &&
-      !Holds(call[i]->type, kCalendar))
-    return call[i];
+  const DataType& type = call[i]->type;
+  const bool has_no_order = !in_stored_view && (Holds(type, kMap) || Holds(type, kVariant));
+  if (!has_no_order && !Holds(type, kCalendar)) return call[i];
   throw call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE");
 }
 
@@ -156,7 +157,8 @@ Expr Bitwise(Summarizer& call) {
 Expr Collect(Summarizer& call) {
   const bool is_set = call.call.name == "collect_set";
   if (is_set && Holds(call[0]->type, kMap))
-    throw call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE");
+    RefuseLikeSpark(
+        call.call.Mismatch(call.arguments).As("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"));
   const Expr list = Listed(call, call[0], is_set);
   Expr all =
       call.Scalar("coalesce", {list, bound::ConstantOf(Literal(Literal::List()), list->type)});

@@ -9,6 +9,7 @@
 #include "spark/analyzer/functions/generators.h"
 #include "spark/analyzer/user_functions.h"
 #include "spark/functions/function.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -59,7 +60,8 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
     } else if (call.name == "count" && call.size() == 1 && !call.clauses.distinct &&
                star->except.empty()) {
       if (!star->qualifier.empty())
-        throw Invalid("count(t.*) is not allowed").WithHint("use count(*), or list the columns");
+        RefuseLikeSpark(
+            Invalid("count(t.*) is not allowed").WithHint("use count(*), or list the columns"));
       all.push_back({plan::Constant{1, {Kind::kInt}}});
     } else {
       std::ranges::move(ExpandStar(call.analyzer, argument, call.site), std::back_inserter(all));

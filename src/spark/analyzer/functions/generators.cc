@@ -7,6 +7,7 @@
 #include "spark/analyzer/functions/calls.h"
 #include "spark/analyzer/placement.h"
 #include "spark/functions/function.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -32,20 +33,20 @@ std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call,
 }
 
 // Spark converts none of these functions' arguments.
-void RequireExactTypes(const Analyzer& analyzer, const std::string& name,
-                       const std::vector<Expr>& arguments, const DataType& row) {
+void RequireExactTypes(const std::string& name, const std::vector<Expr>& arguments,
+                       const DataType& row) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const DataType& type = arguments[i]->type;
     if (name == "json_tuple" && type.kind != Kind::kString) {
-      RefuseLikeSpark(analyzer, Invalid("json_tuple takes strings, not {}", ToString(type))
-                                    .As("DATATYPE_MISMATCH.NON_STRING_TYPE"));
+      RefuseLikeSpark(Invalid("json_tuple takes strings, not {}", ToString(type))
+                          .As("DATATYPE_MISMATCH.NON_STRING_TYPE"));
     }
     if (name != "stack" || i == 0 || type.kind == Kind::kNull) continue;
     if (const DataType& column = row.children[(i - 1) % row.children.size()]; type != column) {
-      RefuseLikeSpark(analyzer, Invalid("a column of stack cannot mix {} and {}", ToString(type),
-                                        ToString(column))
-                                    .WithHint("CAST its values to one type")
-                                    .As("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES"));
+      RefuseLikeSpark(
+          Invalid("a column of stack cannot mix {} and {}", ToString(type), ToString(column))
+              .WithHint("CAST its values to one type")
+              .As("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES"));
     }
   }
 }
@@ -70,11 +71,11 @@ bool IsGenerator(const plan::Expression& expression) {
 
 void Generator::Rename(const std::vector<std::string>& names) {
   if (!names.empty() && names.size() != columns.size()) {
-    throw Invalid("the function gives {}, not {}", Count(std::ssize(columns), "column"),
-                  names.size())
-        .As("UDTF_ALIAS_NUMBER_MISMATCH");
+    RefuseLikeSpark(
+        Invalid("the function gives {}, not {}", Count(std::ssize(columns), "column"), names.size())
+            .As("UDTF_ALIAS_NUMBER_MISMATCH"));
   }
-  for (size_t i = 0; i < names.size(); ++i) columns[i].name = names[i];
+  for (size_t i = 0; i < std::min(names.size(), columns.size()); ++i) columns[i].name = names[i];
 }
 
 bound::Rel Generator::Apply(bound::Rel input) const {
@@ -104,7 +105,7 @@ Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, con
     Generator generator{is_plain ? arguments[0] : analyzer.Call(name, arguments)};
     if (is_outer) generator.items = analyzer.Call(kOuter, {generator.items});
     generator.item = bound::NewColumn("col", generator.items->type.children[0]);
-    RequireExactTypes(analyzer, name, arguments, generator.item.type);
+    RequireExactTypes(name, arguments, generator.item.type);
     if (is_plain) generator.columns = {generator.item};
     for (size_t i = 0; !is_plain && i < generator.item.type.children.size(); ++i) {
       generator.columns.push_back(bound::NewColumn(

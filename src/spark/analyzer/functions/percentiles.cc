@@ -4,6 +4,7 @@
 #include <array>
 
 #include "spark/analyzer/functions/aggregates.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -82,12 +83,17 @@ Expr Percentile(Summarizer& call) {
 }
 
 Expr PercentileWithinGroup(Summarizer& call) {
-  RefuseDistinct(call);
-  const bound::SortKey& key = KeyOf(call);
+  const bool has_value = in_stored_view && call.arguments.size() == 2 && call.order.empty();
+  if (!has_value) {
+    call.call.RequireCount(1, 1);
+    RefuseDistinct(call);
+  }
+  const bound::SortKey key = has_value ? bound::SortKey{call[0]} : KeyOf(call);
   call.RequireWholePartition();
   const char* function = call.call.name == "percentile_disc" ? "quantile_disc" : "quantile_cont";
-  return AsDoubles(call, key.value, key.descending,
-                   [&](const Expr& number) { return Quantile(call, function, number, call[0]); });
+  return AsDoubles(call, key.value, key.descending, [&](const Expr& number) {
+    return Quantile(call, function, number, call.arguments.back());
+  });
 }
 
 // It is exact, so any accuracy is met.
@@ -106,7 +112,7 @@ constexpr auto kForms = std::to_array<AggregateForm>({
     {"mode", 0, 2, Mode, AggregateForm::kOrder},
     {"median", 1, 1, Median},
     {"percentile", 2, 3, Percentile},
-    {"percentile_cont percentile_disc", 1, 1, PercentileWithinGroup, AggregateForm::kOrder},
+    {"percentile_cont percentile_disc", 1, 2, PercentileWithinGroup, AggregateForm::kOrder},
     {"percentile_approx approx_percentile", 2, 3, ApproximatePercentile},
 });
 

@@ -8,6 +8,7 @@
 #include "spark/analyzer/functions/aggregates.h"
 #include "spark/analyzer/placement.h"
 #include "spark/functions/function.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -108,7 +109,6 @@ void Summarizer::ChooseAggregation(size_t earlier_uses) {
   }
   if (!uses.empty() && (has_own || call.site.clause == "SELECT")) {
     RefuseLikeSpark(
-        analyzer,
         has_own
             ? BadSubquery(
                   "AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES",
@@ -151,8 +151,8 @@ void Summarizer::RequireWholePartition() const {
   if (over_->order.empty() &&
       (!has_frame || (over_->start.kind == kFirstRow && over_->end.kind == kLastRow)))
     return;
-  throw Invalid("the window of {} can have no ORDER BY and no frame", call.name)
-      .As("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC");
+  RefuseLikeSpark(Invalid("the window of {} can have no ORDER BY and no frame", call.name)
+                      .As("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC"));
 }
 
 Expr Summarizer::Scalar(std::string_view name, std::vector<Expr> values) const {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/aggregates.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -27,7 +28,8 @@ DataType RangeType(const bound::Over& over, const DataType& given) {
   if (key.is_numeric() && (given.is_numeric() || given.kind == kString)) return key;
   if (key.kind == kDate && given.is_integral()) return {kInt};
   const bool splits_days = key.kind == kDate && given.kind == kDuration && given.last != Unit::kDay;
-  if (given.is_interval() && !splits_days && (key.is_datetime() || key.kind == given.kind))
+  if (given.is_interval() && (!splits_days || in_stored_view) &&
+      (key.is_datetime() || key.kind == given.kind))
     return given;
   throw BadFrame("RANGE_FRAME_INVALID_TYPE", fmt::format("a RANGE frame cannot measure {} in {}",
                                                          ToString(key), ToString(given)));
@@ -39,7 +41,8 @@ bound::FrameBound AnalyzeBound(Analyzer& analyzer, const plan::FrameBound& writt
   bound::FrameBound bound{static_cast<Side>(written.kind)};
   if (!written.distance) return bound;
   const Expr given = analyzer.Value(*written.distance, site);
-  if (over.counts_rows && (!given->type.is_integral() || given->type.kind == kLong))
+  if (over.counts_rows &&
+      (!given->type.is_integral() || (given->type.kind == kLong && !in_stored_view)))
     throw BadFrame("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
                    "a ROWS frame counts in integers, up to those of an INT");
   const DataType type = over.counts_rows ? DataType{kLong} : RangeType(over, given->type);
@@ -67,12 +70,14 @@ bool IsReversed(const bound::FrameBound& start, const bound::FrameBound& end) {
   return start.kind > end.kind && (first != last || (first != Literal(0) && first != Literal(0.0)));
 }
 
-int64_t ConstantInt(const Summarizer& call, size_t i, bool is_positive) {
+Expr CountOfRows(const Summarizer& call, size_t i, bool is_positive) {
   if (!call[i]->type.is_integral() && call[i]->type.kind != kString)
     throw call.call.Mismatch(call.arguments);
+  if (in_stored_view && !call[i]->is_constant) return bound::Cast(call[i], {kLong});
   const std::string what = fmt::format("argument {} of {}", i + 1, call.call.name);
   const Literal value = call.call.analyzer.Constant(bound::Cast(call[i], {kInt}), what);
-  if (!value.is_null() && (!is_positive || value.integer() > 0)) return value.integer();
+  if (!value.is_null() && (!is_positive || value.integer() > 0))
+    return bound::Long(value.integer());
   throw Invalid("{} must be a {}number", what, is_positive ? "positive " : "")
       .As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
 }
@@ -82,7 +87,7 @@ Expr Rank(Summarizer& call) {
   bound::Summary rank =
       bound::SummaryOf(name, {}, {name == "percent_rank" || name == "cume_dist" ? kDouble : kInt});
   if (name == "ntile")
-    rank.arguments = {bound::Long(call.arguments.empty() ? 1 : ConstantInt(call, 0, true))};
+    rank.arguments = {call.arguments.empty() ? bound::Long(1) : CountOfRows(call, 0, true)};
   rank.result.type.nullable = false;
   return call.Add(std::move(rank));
 }
@@ -90,7 +95,7 @@ Expr Rank(Summarizer& call) {
 Expr OtherRow(Summarizer& call) {
   bound::Summary other = bound::SummaryOf(call.call.name, {call[0]}, call[0]->type);
   if (call.arguments.size() > 1)
-    other.arguments.push_back(bound::Long(ConstantInt(call, 1, call.call.name == "nth_value")));
+    other.arguments.push_back(CountOfRows(call, 1, call.call.name == "nth_value"));
   if (call.arguments.size() > 2) other.arguments.push_back(bound::Cast(call[2], call[0]->type));
   other.ignores_nulls = call.call.clauses.ignores_nulls.value_or(false);
   return call.Add(std::move(other));
@@ -128,9 +133,9 @@ const plan::Window& NamedWindow(const Analyzer& analyzer, const plan::Window& wi
 
 bound::SortKey AnalyzeSortKey(const plan::SortKey& key, Expr value) {
   if (Holds(value->type, kMap) || Holds(value->type, kVariant)) {
-    throw Invalid("values of type {} cannot be sorted", ToString(value->type))
-        .As("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE")
-        .At(key.value.offset);
+    RefuseLikeSpark(Invalid("values of type {} cannot be sorted", ToString(value->type))
+                        .As("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE")
+                        .At(key.value.offset));
   }
   return {std::move(value), key.descending, key.nulls_first};
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -64,6 +65,12 @@ bound::Query Named(Resolved rows, const plan::CommonTable& written) {
   return Renamed(std::move(rows), {written.name.parts[0], written.columns}).query();
 }
 
+// In a stored view, a step may give a wider exact number, whose values must then fit.
+bool MayNarrow(const DataType& from, const DataType& to) {
+  return in_stored_view && to.is_numeric() &&
+         (from.is_integral() || (from.kind == Kind::kDecimal && to.kind == Kind::kDecimal));
+}
+
 // The last term of its union is the step, and takes the types of those before it.
 std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTable& written,
                                       const plan::Relation& body, CommonName& name) {
@@ -84,14 +91,15 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
   const bound::Query step = analyzer.Query(body.inputs.back());
   if (name.recurrences == 0) return std::nullopt;
   if (!all->keeps_duplicates)
-    throw BadRecursion("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "needs UNION ALL, and not UNION");
+    RefuseLikeSpark(
+        BadRecursion("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "needs UNION ALL, and not UNION"));
   if (step.columns.size() != first.columns.size())
     throw BadRecursion("NUM_COLUMNS_MISMATCH",
                        "must have as many columns in its step as at its start");
   std::vector<Expr> values = bound::Refs(step.columns);
   for (size_t i = 0; i < values.size(); ++i) {
     const DataType& type = first.columns[i].type;
-    if (Wider(type, values[i]->type) != type) {
+    if (Wider(type, values[i]->type) != type && !MayNarrow(values[i]->type, type)) {
       throw BadRecursion("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
                          fmt::format("has {} in column {}, but its step gives {}", ToString(type),
                                      i + 1, ToString(values[i]->type)));
@@ -99,17 +107,21 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
     values[i] = bound::Cast(values[i], type);
   }
   bound::Rel rows = step.rows;
-  values.push_back(
-      bound::Ref(bound::Compute(rows, NextLevel(name, written.most_levels.value_or(kMostLevels)))));
-  // The engine would not compute a level that nothing reads.
-  rows = bound::Where(rows,
-                      bound::Compare(bound::Operator::kGreater, {values.back(), bound::Long(0)}));
+  if (in_stored_view && !written.most_levels) {
+    values.push_back(bound::Long(0));  // no limit, so no count
+  } else {
+    values.push_back(bound::Ref(
+        bound::Compute(rows, NextLevel(name, written.most_levels.value_or(kMostLevels)))));
+    // The engine would not compute a level that nothing reads.
+    rows = bound::Where(rows,
+                        bound::Compare(bound::Operator::kGreater, {values.back(), bound::Long(0)}));
+  }
   std::vector<Expr> starts = bound::Refs(first.columns);
   starts.push_back(bound::Long(0));
-  return bound::Query{
-      bound::MakeRelation(bound::Recursion{bound::Select(first.rows, starts),
-                                           bound::Select(rows, values), name.recurring}),
-      {name.recurring.begin(), name.recurring.end() - 1}};
+  rows = bound::MakeRelation(bound::Recursion{bound::Select(first.rows, starts),
+                                              bound::Select(rows, values), name.recurring});
+  if (!all->keeps_duplicates) rows = bound::MakeRelation(bound::Aggregate{name.recurring}, {rows});
+  return bound::Query{rows, {name.recurring.begin(), name.recurring.end() - 1}};
 }
 
 std::shared_ptr<CommonName> DefineOne(Analyzer& analyzer, const plan::CommonTable& written) {

@@ -5,6 +5,7 @@
 #include "spark/analyzer/functions/generators.h"
 #include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -55,7 +56,7 @@ bool DrawsForOneSide(const Sides& sides) {
 
 // The engine takes a subquery, a lateral side or such a draw only with a filter above an inner
 // join. For other joins, a condition with one of the first two becomes a filter of a lateral side.
-bound::Rel JoinSafely(const Analyzer& analyzer, Sides& sides) {
+bound::Rel JoinSafely(Sides& sides) {
   bound::Join& join = sides.join;
   if (!join.condition) return Joined(sides);
   if (join.kind == kInner &&
@@ -65,9 +66,9 @@ bound::Rel JoinSafely(const Analyzer& analyzer, Sides& sides) {
   }
   if (join.condition->has_subquery) ComputeSubqueries(sides);
   if (DrawsForOneSide(sides)) {
-    RefuseLikeSpark(analyzer, Invalid("only an inner join's condition can have a random test")
-                                  .WithHint("compute the random value as a column of one side")
-                                  .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS"));
+    RefuseLikeSpark(Invalid("only an inner join's condition can have a random test")
+                        .WithHint("compute the random value as a column of one side")
+                        .As("INVALID_NON_DETERMINISTIC_EXPRESSIONS"));
   }
   if (!join.condition->has_subquery && !join.is_lateral) return Joined(sides);
   if (join.kind == kFull) {
@@ -108,8 +109,7 @@ Attribute KeyOf(const Scope& scope, const plan::Name& key, const char* side, boo
 }
 
 // The keys come first, once. Each side's own can still be had under its table's name.
-Resolved JoinByName(const Analyzer& analyzer, Sides& sides, const std::vector<plan::Name>& names,
-                    bool is_natural) {
+Resolved JoinByName(Sides& sides, const std::vector<plan::Name>& names, bool is_natural) {
   const bound::Join::Kind kind = sides.join.kind;
   std::vector<Attribute> keys;
   std::vector<Expr> tests;
@@ -129,7 +129,7 @@ Resolved JoinByName(const Analyzer& analyzer, Sides& sides, const std::vector<pl
     keys.back().column.type.nullable = true;
   }
   if (!tests.empty()) sides.join.condition = bound::And(std::move(tests));
-  Resolved joined{JoinSafely(analyzer, sides)};
+  Resolved joined{JoinSafely(sides)};
   if (!merged.items.empty()) joined.rows = bound::MakeRelation(std::move(merged), {joined.rows});
   std::set<ColumnId> first;
   for (const Attribute& key : keys) {
@@ -190,30 +190,50 @@ Resolved Side(Analyzer& analyzer, const plan::Relation& written, bool is_optiona
   return side;
 }
 
-void CheckLateral(const Analyzer& analyzer, const plan::Join& node, const Sides& sides) {
-  if (node.is_natural || !node.keys.empty()) {
-    RefuseLikeSpark(analyzer, Unsupported("a LATERAL join by the names of columns is not supported")
-                                  .WithHint("use ON")
-                                  .As(node.is_natural ? "INCOMPATIBLE_JOIN_TYPES"
-                                                      : "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING"));
-  }
-  if (bound::IsRandom(*sides.right.rows) && !bound::HasOneRowAtMost(*sides.left.rows)) {
-    RefuseLikeSpark(analyzer, BadSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES",
-                                          "a LATERAL subquery that is random is not supported"));
+void ResolveLateral(Analyzer& analyzer, const plan::Relation& right, Sides& sides) {
+  const auto resolve = [&] { sides.right = analyzer.Resolve(right); };
+  sides.join.is_lateral = analyzer.Correlated({"FROM", &sides.left.scope}, resolve).uses_nearest;
+}
+
+// A stored view may leave out the word LATERAL. That is tried second, so as to change no name that
+// Spark finds.
+void ResolveRight(Analyzer& analyzer, const plan::Relation& right, Sides& sides) {
+  constexpr size_t kDeepestRetry = 3;  // or else one unknown name could take exponential time
+  const bound::Join::Kind kind = sides.join.kind;
+  try {
+    sides.right = Side(analyzer, right, kind != kInner && kind != kRight);
+  } catch (const Error& error) {
+    if (!in_stored_view || !error.condition().starts_with("UNRESOLVED_COLUMN") ||
+        (kind != kInner && kind != kLeft) || analyzer.outer.size() >= kDeepestRetry)
+      throw;
+    ResolveLateral(analyzer, right, sides);
   }
 }
 
-void CheckCondition(const Analyzer& analyzer, const plan::Join& node, const Sides& sides) {
+void CheckLateral(const plan::Join& node, const Sides& sides) {
+  if (node.is_natural || !node.keys.empty()) {
+    RefuseLikeSpark(Unsupported("a LATERAL join by the names of columns is not supported")
+                        .WithHint("use ON")
+                        .As(node.is_natural ? "INCOMPATIBLE_JOIN_TYPES"
+                                            : "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING"));
+  }
+  if (bound::IsRandom(*sides.right.rows) && !bound::HasOneRowAtMost(*sides.left.rows)) {
+    RefuseLikeSpark(BadSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES",
+                                "a LATERAL subquery that is random is not supported"));
+  }
+}
+
+void CheckCondition(const plan::Join& node, const Sides& sides) {
   if (node.is_lateral && sides.join.condition->is_random) {
-    RefuseLikeSpark(analyzer, BadSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC",
-                                          "a random condition is not supported in a LATERAL join"));
+    RefuseLikeSpark(BadSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC",
+                                "a random condition is not supported in a LATERAL join"));
   }
   ForEachSubquery(sides.join.condition, [&](const bound::Subquery& subquery) {
     const auto uses = [&](const Resolved& side) {
       return std::ranges::any_of(bound::Refs(subquery.outer),
                                  [&](const Expr& column) { return Uses(column, side.scope); });
     };
-    if (uses(sides.left) && uses(sides.right)) RefuseLikeSpark(analyzer, UsesBothSides());
+    if (uses(sides.left) && uses(sides.right)) RefuseLikeSpark(UsesBothSides());
   });
 }
 
@@ -229,23 +249,21 @@ Resolved Analyze(Analyzer& analyzer, const plan::Join& node, Inputs inputs) {
     if (kind != kInner && kind != kLeft)
       throw Invalid("a LATERAL join must be an inner or a left one")
           .As("INVALID_LATERAL_JOIN_TYPE");
-    const auto resolve = [&] { sides.right = analyzer.Resolve(inputs[1]); };
-    sides.join.is_lateral = analyzer.Correlated({"FROM", &sides.left.scope}, resolve).uses_nearest;
-    CheckLateral(analyzer, node, sides);
+    ResolveLateral(analyzer, inputs[1], sides);
+    CheckLateral(node, sides);
   } else {
-    sides.right = Side(analyzer, inputs[1], kind != kInner && kind != kRight);
+    ResolveRight(analyzer, inputs[1], sides);
   }
   if (node.is_natural || !node.keys.empty())
-    return JoinByName(analyzer, sides,
-                      node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
+    return JoinByName(sides, node.is_natural ? CommonNames(sides, inputs[1].offset) : node.keys,
                       node.is_natural);
   if (node.condition) {
     Scope both = sides.left.scope;
     both.Append(sides.right.scope);
     sides.join.condition = analyzer.Condition(*node.condition, {"ON", &both});
-    Placed(node.condition->offset, [&] { CheckCondition(analyzer, node, sides); });
+    Placed(node.condition->offset, [&] { CheckCondition(node, sides); });
   }
-  bound::Rel rows = JoinSafely(analyzer, sides);
+  bound::Rel rows = JoinSafely(sides);
   return {std::move(rows), ScopeAfter(sides)};
 }
 

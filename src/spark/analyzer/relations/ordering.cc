@@ -8,30 +8,39 @@
 #include "spark/analyzer/functions/aggregates.h"
 #include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
 
-// After DISTINCT, only the select list's results are left.
-Expr AmongResults(const Expr& value, const Resolved& input) {
+// After DISTINCT, only the select list's results are left. If `may_pick`, any other column is taken
+// from one of the rows that have become one.
+Expr AmongResults(const Expr& value, Resolved& input, bool may_pick) {
   const Selection& selection = *input.selection;
-  const Expr found = InTermsOf(selection.items, value);
   const auto has = [](const Scope& scope, bound::ColumnId id) {
     return std::ranges::any_of(scope.all(),
                                [&](const Attribute& each) { return each.column.id == id; });
   };
-  bound::ForEachColumn(found, [&](bound::ColumnId id) {
-    if (has(input.scope, id)) return;
+  const auto is_lost = [&](bound::ColumnId id) {
     const bool is_result =
         selection.aggregation && selection.aggregation->UsesResult(bound::Ref({id}));
-    if (is_result || has(selection.input, id))
-      throw NotFound("after SELECT DISTINCT, ORDER BY can use only the select list")
-          .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
-  });
-  return found;
+    return !has(input.scope, id) && (is_result || has(selection.input, id));
+  };
+  Expr found = InTermsOf(selection.items, value);
+  bool loses = false;
+  bound::ForEachColumn(found, [&](bound::ColumnId id) { loses = loses || is_lost(id); });
+  if (!loses) return found;
+  if (!may_pick || input.rows->If<bound::Aggregate>() == nullptr)
+    throw NotFound("after SELECT DISTINCT, ORDER BY can use only the select list")
+        .As("UNRESOLVED_COLUMN.WITH_SUGGESTION");
+  bound::Aggregate distinct = *input.rows->If<bound::Aggregate>();
+  Expr picked = bound::Ref(
+      distinct.calls.emplace_back(bound::SummaryOf("first", {found}, found->type)).result);
+  input.rows = bound::MakeRelation(std::move(distinct), input.rows->inputs);
+  return picked;
 }
 
-void RefuseCovered(const Analyzer& analyzer, const Expr& key, const Aggregation& aggregation) {
+void RefuseCovered(const Expr& key, const Aggregation& aggregation) {
   bool is_ungrouped = false;
   bound::ForEachColumn(
       key, [&](bound::ColumnId id) { is_ungrouped = is_ungrouped || aggregation.IsUngrouped(id); });
@@ -41,7 +50,6 @@ void RefuseCovered(const Analyzer& analyzer, const Expr& key, const Aggregation&
   });
   if (!is_ungrouped && !aggregation.UsesResult(ordinary)) return;
   RefuseLikeSpark(
-      analyzer,
       Invalid("here ORDER BY can use only the names of results, and the columns that are keys of "
               "GROUP BY")
           .WithHint("select the value with an alias, and order by that; Spark needs this beside a "
@@ -51,14 +59,13 @@ void RefuseCovered(const Analyzer& analyzer, const Expr& key, const Aggregation&
 }
 
 // Only an aggregating select list lends its subqueries to ORDER BY.
-void RefuseSubqueries(const Analyzer& analyzer, const Expr& key, const Selection* selection) {
+void RefuseSubqueries(const Expr& key, const Selection* selection) {
   const bool lends = key->has_subquery && selection != nullptr && selection->aggregation;
   ForEachSubquery(
       lends ? InTermsOf(selection->items, key) : key, [&](const bound::Subquery& subquery) {
         const bool is_scalar = subquery.kind == bound::Subquery::Kind::kScalar;
         if (is_scalar && subquery.outer.empty()) return;
         RefuseLikeSpark(
-            analyzer,
             BadSubquery(is_scalar ? "UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY"
                                   : "UNSUPPORTED_IN_EXISTS_SUBQUERY",
                         "IN, EXISTS and correlated subqueries are not supported in ORDER BY")
@@ -83,32 +90,43 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
   Expr value = sorts ? analyzer.Value(written, site) : analyzer.Condition(written, site);
   const auto lift = [&](Expr& part) {
     if (sorts && site.aggregation != nullptr && selection->is_covered)
-      RefuseCovered(analyzer, part, *site.aggregation);
+      RefuseCovered(part, *site.aggregation);
     if (site.aggregation != nullptr) part = site.aggregation->Lift(part);
-    if (selection != nullptr && selection->is_distinct) part = AmongResults(part, input);
+    if (selection != nullptr && selection->is_distinct)
+      part = AmongResults(part, input, in_stored_view && sorts && window.calls.empty());
   };
   Placed(written.offset, [&] {
+    if (selection != nullptr && selection->unnests && !window.calls.empty()) throw BadUnnest();
     lift(value);
     for (bound::Summary& call : window.calls) call.ForEachOperand(lift);
     if (!sorts) return;
     start.RefuseOuterColumns("ORDER BY");
-    RefuseSubqueries(analyzer, value, selection);
+    RefuseSubqueries(value, selection);
   });
   if (!window.calls.empty()) input.rows = bound::MakeRelation(std::move(window), {input.rows});
   return value;
 }
 
-int64_t RowCount(Analyzer& analyzer, const plan::Expression& written, const char* clause) {
+// Nothing for NULL.
+std::optional<int64_t> RowCount(Analyzer& analyzer, const plan::Expression& written,
+                                const char* clause) {
   const Expr value = analyzer.Value(written, {clause});
   const auto refuse = [&](const char* condition, const char* problem) {
     return Invalid("{} must be {}", clause, problem)
         .As(std::string("INVALID_LIMIT_LIKE_EXPRESSION.") + condition)
         .At(written.offset);
   };
-  if (!value->is_constant) throw refuse("IS_UNFOLDABLE", "a constant");
+  bool uses_row = false;
+  bound::ForEachColumn(value, [&](bound::ColumnId /*id*/) { uses_row = true; });
+  if (!value->is_constant && (uses_row || !in_stored_view))
+    throw refuse("IS_UNFOLDABLE", "a constant");
+  if (in_stored_view && value->type.kind == Kind::kNull) return std::nullopt;
   if (!value->type.is_integral()) throw refuse("DATA_TYPE", "an integer");
   const Literal count = analyzer.Evaluate(value);
-  if (count.is_null()) throw refuse("IS_NULL", "a number, and not NULL");
+  if (count.is_null()) {
+    RefuseLikeSpark(refuse("IS_NULL", "a number, and not NULL"));
+    return std::nullopt;
+  }
   if (count.integer() < 0) throw refuse("IS_NEGATIVE", "0 or more");
   return count.integer();
 }
@@ -182,7 +200,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::Limit& node, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
   bound::Limit limit;
   if (node.count) limit.count = RowCount(analyzer, *node.count, "LIMIT");
-  if (node.skipped) limit.skipped = RowCount(analyzer, *node.skipped, "OFFSET");
+  if (node.skipped) limit.skipped = RowCount(analyzer, *node.skipped, "OFFSET").value_or(0);
   if (limit.count || limit.skipped > 0) input.rows = bound::MakeRelation(limit, {input.rows});
   return input;
 }

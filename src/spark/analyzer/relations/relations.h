@@ -27,6 +27,8 @@ bound::Query RowsOf(Analyzer& analyzer, std::vector<std::vector<Expr>> rows);
 
 // select.cc
 Resolved Analyze(Analyzer& analyzer, const plan::Select& node, Inputs inputs);
+// A stored view may have DuckDB's unnest in its select list, but only where that means explode.
+Error BadUnnest();
 
 // ordering.cc
 Resolved Analyze(Analyzer& analyzer, const plan::Filter& node, Inputs inputs);
@@ -64,6 +66,7 @@ struct Selection {
   // As in Spark, once a window, a generator or a hidden column stands above the aggregation, ORDER
   // BY can reach nothing of it but the keys that are columns.
   bool is_covered = false;
+  bool unnests = false;
 };
 
 }  // namespace bergy::spark

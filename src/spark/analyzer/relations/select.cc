@@ -9,6 +9,7 @@
 #include "spark/analyzer/functions/time_windows.h"
 #include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -56,6 +57,7 @@ class Selector {
     const bool has_window =
         std::ranges::any_of(outputs_, [](const Output& each) { return !each.windows.empty(); });
     if (aggregates || has_window) start.RefuseRecurrence("below an aggregate or a window function");
+    if (unnests_ && (has_window || generators_.size() > 1)) throw BadUnnest();
     const Expr having = select_.having ? Having(*select_.having) : nullptr;
     const bool is_covered = has_window || !generators_.empty() || (having && UsesHidden(having));
     if (aggregates) Aggregate(std::move(sets));
@@ -128,9 +130,16 @@ class Selector {
   void Add(const Expression& item) {
     const auto* alias = item.If<plan::Alias>();
     const Expression& written = alias != nullptr ? item.children[0] : item;
-    if (IsGenerator(written)) {
-      Generator& generator =
-          generators_.emplace_back(AnalyzeGenerator(analyzer_, written, ItemSite(nullptr)));
+    const auto* call = written.If<plan::Call>();
+    const bool unnests = in_stored_view && call != nullptr && call->name == "unnest";
+    if (unnests || IsGenerator(written)) {
+      Generator& generator = generators_.emplace_back(AnalyzeGenerator(
+          analyzer_,
+          unnests ? plan::Function("explode", written.children, written.offset) : written,
+          ItemSite(nullptr)));
+      if (unnests && generator.columns[0].id != generator.item.id) throw BadUnnest();
+      if (unnests) generator.Rename({ResultName(analyzer_, written)});
+      unnests_ = unnests_ || unnests;
       if (alias != nullptr) Placed(item.offset, [&] { generator.Rename(alias->names); });
       for (const bound::Column& column : generator.columns)
         Push({.column = column, .offset = item.offset, .is_late = true, .is_made = true}, true);
@@ -186,7 +195,6 @@ class Selector {
     Expr key = Inlined(output.value);
     if (!output.needs.empty() && !aggregation_->UsesResult(key)) {
       RefuseLikeSpark(
-          analyzer_,
           Unsupported("GROUP BY is not supported for a result that uses the alias of another")
               .As("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY"));
     }
@@ -204,7 +212,6 @@ class Selector {
     }
     if (is_place && std::ranges::any_of(select_.items, &Expression::If<plan::Star>)) {
       RefuseLikeSpark(
-          analyzer_,
           Invalid("GROUP BY takes no position if the select list has a *").As("STAR_GROUP_BY_POS"));
     }
     Aggregation refused;
@@ -215,8 +222,8 @@ class Selector {
       throw Invalid("GROUP BY cannot contain aggregates")
           .As(is_place ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE");
     if (Holds(key->type, Kind::kVariant))
-      throw Invalid("values of type {} cannot be grouped", ToString(key->type))
-          .As("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE");
+      RefuseLikeSpark(Invalid("values of type {} cannot be grouped", ToString(key->type))
+                          .As("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE"));
     return key;
   }
 
@@ -301,6 +308,7 @@ class Selector {
     }
     selection->items = Items();
     selection->is_covered = is_covered;
+    selection->unnests = unnests_;
     selection->input = std::move(input_);
     if (aggregation_->is_applied()) selection->aggregation = aggregation_;
     return result;
@@ -318,9 +326,15 @@ class Selector {
   Scope computed_;        // also those that have the name of their expression
   Scope first_computed_;  // of each name
   std::vector<Generator> generators_;
+  bool unnests_ = false;
 };
 
 }  // namespace
+
+Error BadUnnest() {
+  return Unsupported("unnest is supported only for an array, with no window or other generator")
+      .WithHint("use explode");
+}
 
 Resolved Analyze(Analyzer& analyzer, const plan::Select& node, Inputs inputs) {
   const Checkpoint start(analyzer);

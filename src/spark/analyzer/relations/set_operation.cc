@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark {
@@ -8,10 +9,11 @@ void RequireComparable(const std::vector<bound::Column>& columns) {
   for (const bound::Column& column : columns) {
     const bool has_map = Holds(column.type, Kind::kMap);
     if (!has_map && !Holds(column.type, Kind::kVariant)) continue;
-    throw Unsupported("DISTINCT and set operations are not supported for column {}, of type {}",
-                      column.name, ToString(column.type))
-        .As(has_map ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
-                    : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE");
+    RefuseLikeSpark(
+        Unsupported("DISTINCT and set operations are not supported for column {}, of type {}",
+                    column.name, ToString(column.type))
+            .As(has_map ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
+                        : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE"));
   }
 }
 

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -52,11 +54,12 @@ Resolved Analyze(Analyzer& /*analyzer*/, const plan::KnownRows& node, Inputs /*i
 Resolved Renamed(Resolved input, const plan::Renamed& names) {
   std::vector<bound::Column> columns = input.scope.Shown();
   if (!names.columns.empty() && names.columns.size() != columns.size()) {
-    throw Invalid("{} names {}, but has {}", names.name, Count(std::ssize(names.columns), "column"),
-                  columns.size())
-        .As("ASSIGNMENT_ARITY_MISMATCH");
+    RefuseLikeSpark(Invalid("{} names {}, but has {}", names.name,
+                            Count(std::ssize(names.columns), "column"), columns.size())
+                        .As("ASSIGNMENT_ARITY_MISMATCH"));
   }
-  for (size_t i = 0; i < names.columns.size(); ++i) columns[i].name = names.columns[i];
+  for (size_t i = 0; i < std::min(names.columns.size(), columns.size()); ++i)
+    columns[i].name = names.columns[i];
   if (!names.columns.empty()) SeparateRepeats(input.rows, columns);
   const auto qualifier = names.name.empty() ? std::vector<std::string>() : std::vector{names.name};
   Resolved renamed{std::move(input.rows), Scope(columns, qualifier)};

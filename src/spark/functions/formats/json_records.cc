@@ -14,6 +14,7 @@
 #include "spark/types/base64.h"
 #include "spark/types/cast.h"
 #include "spark/types/json.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/variants.h"
 
 namespace bergy::spark {
@@ -276,9 +277,9 @@ class Writer {
 void BindWriter(Binding& call) {
   BindFormat<JsonFormat>(call, 1);
   if (!call.types[0].is_nested() && call.types[0].kind != kVariant) {
-    throw call.Mismatch()
-        .WithHint("it takes a struct, an array, a map or a variant")
-        .As("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA");
+    RefuseLikeSpark(call.Mismatch()
+                        .WithHint("it takes a struct, an array, a map or a variant")
+                        .As("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA"));
   }
 }
 

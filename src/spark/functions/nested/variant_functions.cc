@@ -7,6 +7,7 @@
 #include "spark/functions/formats/inference.h"
 #include "spark/functions/groups.h"
 #include "spark/types/cast.h"
+#include "spark/types/stored_view.h"
 #include "spark/types/variants.h"
 
 namespace bergy::spark {
@@ -87,9 +88,9 @@ class SchemaOfAll {
 
 void NestedOnly(Binding& call) {
   if (!call.types[0].is_nested())
-    throw call.Mismatch()
-        .WithHint("CAST the value AS VARIANT")
-        .As("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION");
+    RefuseLikeSpark(call.Mismatch()
+                        .WithHint("CAST the value AS VARIANT")
+                        .As("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION"));
 }
 
 Literal IsNull(Call& call) {

@@ -7,6 +7,7 @@
 
 #include "spark/functions/groups.h"
 #include "spark/types/numbers.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -38,9 +39,9 @@ bool UsesDecimals(Binding& call) {
 void Operands(Binding& call) {
   const DataType common = Widest({call.given[0].type, call.given[1].type});
   if (call.given[0].type.kind == kString && call.given[1].type.kind == kString) {
-    throw call.Mismatch()
-        .WithHint("CAST one of them to a number")
-        .As("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE");
+    RefuseLikeSpark(call.Mismatch()
+                        .WithHint("CAST one of them to a number")
+                        .As("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE"));
   }
   if (common.is_numeric()) call.types = {call.result = common, common};
 }

@@ -8,6 +8,7 @@
 #include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
 #include "spark/types/numbers.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -98,7 +99,8 @@ Literal Whole(Call& call) {
 
 void PlacesType(Binding& call) {
   if (call.given[1].type.kind != kInt || call.Constant(1).value_or(Literal()).is_null())
-    throw Invalid("the scale of {} must be a constant int", call.name).As("NON_FOLDABLE_ARGUMENT");
+    RefuseLikeSpark(
+        Invalid("the scale of {} must be a constant int", call.name).As("NON_FOLDABLE_ARGUMENT"));
   call.result = call.types[0];
   RoundedType(call);
 }

@@ -12,6 +12,7 @@
 #include "spark/functions/kernel.h"
 #include "spark/functions/text/hashes.h"
 #include "spark/types/base64.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -138,7 +139,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"unhex", "string -> binary", [](Call& call) -> Literal { return Unhex(call.text(0)); }},
     Typed<ToMimeBase64>("base64", "binary -> string"),
     {"unbase64", "string -> binary", [](Call& call) { return Required(FromBase64(call.text(0)), call, "base64"); }},
-    {"to_binary", "string, string? -> binary", ToBinary, "", [](Binding& call) { if (call.types.size() > 1) call.RequiredConstant(1); }},
+    {"to_binary", "string, string? -> binary", ToBinary, "", [](Binding& call) { if (call.types.size() > 1 && !in_stored_view) call.RequiredConstant(1); }},
     {"try_to_binary", "string, string? -> binary", ToBinary, "", nullptr, Nulls::kAlsoOnError},
     {"encode", "string, string -> binary", Convert<true>},
     {"decode", "binary, string -> string", Convert<false>},

@@ -12,6 +12,7 @@
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/functions/text/characters.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -304,6 +305,7 @@ Literal Mask(Call& call) {
 
 void CheckMasks(Binding& call) {
   for (size_t i = 1; i < call.types.size(); ++i) {
+    if (in_stored_view && !call.Constant(i)) continue;
     const Literal mask = call.RequiredConstant(i);
     if (!mask.is_null() && Utf8Length(mask.bytes()) != 1) {
       throw Invalid("mask replaces a character with exactly one")
