@@ -15,6 +15,8 @@ KEPT = {
         "SELECT a + v FROM t u(a) ORDER BY 1": "8 12 22 31",
         "WITH c(a) AS (SELECT 1, 2 AS b) SELECT a + b FROM c": "3",
         "WITH c(a, b) AS (SELECT 1) SELECT a FROM c": "1",
+        "SELECT sum(k) FROM (SELECT * FROM t JOIN t u ON t.k < u.k)": "7",
+        "SELECT u.a FROM (SELECT 1 a, 2 a) u": "1",
         "SELECT col2 FROM VALUES (1, 2, 3) u(a)": "3",
         "SELECT col2 FROM (VALUES (1, 2, 3)) u(a)": "2",
         f"SELECT p + col FROM t, posexplode(array(v)) e(p) {LAST}": "5",
@@ -28,6 +30,8 @@ KEPT = {
         " SELECT max(n) FROM r": "150",
         "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1L FROM r WHERE n < 3)"
         " SELECT sum(n) FROM r": "6",
+        "WITH RECURSIVE r(n, s) AS (SELECT 1, 'a' UNION ALL SELECT n + 1, n FROM r WHERE n < 3)"
+        " SELECT s FROM r ORDER BY n": "a 1 2",
         "WITH RECURSIVE r(n) AS (SELECT 1.0 UNION ALL SELECT n * 1.25 FROM r WHERE n < 2)"
         " SELECT n FROM r ORDER BY n": "1.0 1.3 1.6 2.0",
     },
@@ -38,6 +42,7 @@ KEPT = {
         "SELECT k FROM t GROUP BY k HAVING count(*) > 0 ORDER BY min(v)": "3 2 1",
         "SELECT v FROM t ORDER BY v LIMIT (SELECT max(k) FROM t) OFFSET (SELECT 2)": "20 30",
         "WITH c AS (SELECT 1 AS n) SELECT v FROM t, c ORDER BY v LIMIT (SELECT n FROM c)": "5",
+        "SELECT v FROM t ORDER BY v LIMIT (SELECT 10 / count(*) FROM t)": "5 10",
         "SELECT k FROM t ORDER BY k LIMIT NULL OFFSET NULL": "1 2 2 3",
         "SELECT k FROM t ORDER BY k LIMIT (SELECT k FROM t WHERE false)": "1 2 2 3",
     },
@@ -68,6 +73,9 @@ KEPT = {
     },
     "aggregates": {
         "SELECT count(u.*) FROM t LEFT JOIN t u ON false": "4",
+        "SELECT grouping(k) FROM t GROUP BY k": "0 0 0",
+        "SELECT grouping_id(v, k) FROM t WHERE k = 1 GROUP BY ROLLUP(k, v) ORDER BY 1": "0 2 3",
+        "SELECT percentile_approx(v, 0.5, 100.0) FROM t": "10",
         "SELECT percentile_cont(v, 0.5) FROM t": "15.0",
         "SELECT percentile_disc(v, 0.5) FROM t": "10.0",
         "SELECT median(v) OVER (ORDER BY v) FROM t ORDER BY v": "5.0 7.5 10.0 15.0",
@@ -109,6 +117,7 @@ REFUSED = {
     "SELECT DISTINCT k FROM t ORDER BY sum(v) OVER ()": "after SELECT DISTINCT",
     "SELECT (SELECT 1 LIMIT t.k) FROM t": "LIMIT must be a constant",
     "SELECT 1 FROM t, range(nothing)": "nothing",
+    "SELECT k FROM t, t u": "ambiguous",
 }
 
 

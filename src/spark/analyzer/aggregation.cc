@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "spark/plan/build_relations.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -61,14 +62,14 @@ void Aggregation::PointAtKeys(Summary& call) const {
   if (name == nullptr || *name != "grouping") return;
   const bound::Aggregate& node = *node_->If<bound::Aggregate>();
   if (node.sets.empty()) {
-    throw Invalid("grouping() and grouping_id() need GROUPING SETS, CUBE or ROLLUP")
-        .As("UNSUPPORTED_GROUPING_EXPRESSION");
+    RefuseLikeSpark(Invalid("grouping() and grouping_id() need GROUPING SETS, CUBE or ROLLUP")
+                        .As("UNSUPPORTED_GROUPING_EXPRESSION"));
   }
   if (call.result.type.kind == Kind::kLong) {
     if (!call.arguments.empty() && !std::ranges::equal(call.arguments, keys_, bound::Same))
-      throw Invalid("grouping_id() takes the keys of GROUP BY, in order")
-          .As("GROUPING_ID_COLUMN_MISMATCH");
-    call.arguments = keys_;
+      RefuseLikeSpark(Invalid("grouping_id() takes the keys of GROUP BY, in order")
+                          .As("GROUPING_ID_COLUMN_MISMATCH"));
+    if (call.arguments.empty()) call.arguments = keys_;
   }
   for (Expr& argument : call.arguments) {
     const auto key = key_places_.find(argument);

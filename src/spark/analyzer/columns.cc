@@ -7,6 +7,7 @@
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/user_functions.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -53,8 +54,17 @@ Expr WithFields(Analyzer& analyzer, Expr value, const plan::Name& name, size_t u
   return value;
 }
 
-const bound::Column& Single(const Matches& matches, const plan::Name& name) {
-  if (matches.found.size() == 1) return matches.found[0]->column;
+// Whether they are all columns of one table of FROM.
+bool AreOfOneTable(const Matches& matches, const plan::Name& name, const Site& site) {
+  return site.columns != nullptr && site.columns->Find(name.parts).found == matches.found &&
+         std::ranges::all_of(matches.found, [&](const Attribute* each) {
+           return each->qualifier == matches.found[0]->qualifier;
+         });
+}
+
+const bound::Column& Single(const Matches& matches, const plan::Name& name, const Site& site) {
+  if (matches.found.size() == 1 || (in_stored_view && AreOfOneTable(matches, name, site)))
+    return matches.found[0]->column;
   std::vector<std::string> names;
   for (const Attribute* each : matches.found) names.push_back(each->FullName());
   throw Invalid("column {} is ambiguous", name.ToString())
@@ -120,7 +130,7 @@ Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site)
   }
   if (const Matches matches = FindAt(site, name, analyzer.in_aggregate); !matches.found.empty()) {
     spell(name.parts[matches.parts - 1], matches.parts);
-    return WithFields(analyzer, bound::Ref(Single(matches, name)), name, matches.parts);
+    return WithFields(analyzer, bound::Ref(Single(matches, name, site)), name, matches.parts);
   }
   for (const auto& [word, function] : kBareFunctions) {
     if (name.parts.size() > 1 || first != word) continue;
@@ -130,7 +140,7 @@ Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site)
   for (size_t level = analyzer.outer.size(); level-- > 0;) {
     const Matches matches = FindAt(*analyzer.outer[level], name, analyzer.in_aggregate);
     if (matches.found.empty()) continue;
-    const bound::Column& column = Single(matches, name);
+    const bound::Column& column = Single(matches, name, *analyzer.outer[level]);
     analyzer.outer_uses.push_back({level, column});
     spell("outer(" + matches.found[0]->FullName() + ')', matches.parts);
     return WithFields(analyzer, bound::Ref(column), name, matches.parts);

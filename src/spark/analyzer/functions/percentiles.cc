@@ -98,7 +98,7 @@ Expr PercentileWithinGroup(Summarizer& call) {
 
 // It is exact, so any accuracy is met.
 Expr ApproximatePercentile(Summarizer& call) {
-  if (call.arguments.size() == 3) {
+  if (call.arguments.size() == 3 && !in_stored_view) {
     if (!call[2]->type.is_integral()) throw call.call.Mismatch(call.arguments);
     const Literal accuracy = call.call.analyzer.Constant(call[2], "the accuracy");
     if (accuracy < Literal(1) || accuracy > Literal(INT32_MAX))

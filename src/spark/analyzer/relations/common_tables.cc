@@ -65,10 +65,10 @@ bound::Query Named(Resolved rows, const plan::CommonTable& written) {
   return Renamed(std::move(rows), {written.name.parts[0], written.columns}).query();
 }
 
-// In a stored view, a step may give a wider exact number, whose values must then fit.
-bool MayNarrow(const DataType& from, const DataType& to) {
-  return in_stored_view && to.is_numeric() &&
-         (from.is_integral() || (from.kind == Kind::kDecimal && to.kind == Kind::kDecimal));
+// In a stored view, a step may give exact numbers of another type, whose values must then fit.
+bool MayConvert(const DataType& from, const DataType& to) {
+  if (from.is_integral()) return in_stored_view && (to.is_numeric() || to.kind == Kind::kString);
+  return in_stored_view && from.kind == Kind::kDecimal && to.kind == Kind::kDecimal;
 }
 
 // The last term of its union is the step, and takes the types of those before it.
@@ -99,7 +99,7 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
   std::vector<Expr> values = bound::Refs(step.columns);
   for (size_t i = 0; i < values.size(); ++i) {
     const DataType& type = first.columns[i].type;
-    if (Wider(type, values[i]->type) != type && !MayNarrow(values[i]->type, type)) {
+    if (Wider(type, values[i]->type) != type && !MayConvert(values[i]->type, type)) {
       throw BadRecursion("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
                          fmt::format("has {} in column {}, but its step gives {}", ToString(type),
                                      i + 1, ToString(values[i]->type)));

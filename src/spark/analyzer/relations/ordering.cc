@@ -110,7 +110,7 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
 // Nothing for NULL.
 std::optional<int64_t> RowCount(Analyzer& analyzer, const plan::Expression& written,
                                 const char* clause) {
-  const Expr value = analyzer.Value(written, {clause});
+  Expr value = analyzer.Value(written, {clause});
   const auto refuse = [&](const char* condition, const char* problem) {
     return Invalid("{} must be {}", clause, problem)
         .As(std::string("INVALID_LIMIT_LIKE_EXPRESSION.") + condition)
@@ -121,6 +121,8 @@ std::optional<int64_t> RowCount(Analyzer& analyzer, const plan::Expression& writ
   if (!value->is_constant && (uses_row || !in_stored_view))
     throw refuse("IS_UNFOLDABLE", "a constant");
   if (in_stored_view && value->type.kind == Kind::kNull) return std::nullopt;
+  if (in_stored_view && value->type.is_floating())
+    value = bound::Cast(analyzer.Call("rint", {value}), {Kind::kLong});
   if (!value->type.is_integral()) throw refuse("DATA_TYPE", "an integer");
   const Literal count = analyzer.Evaluate(value);
   if (count.is_null()) {
