@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
-#include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/analyzer/user_functions.h"
+#include "spark/types/stored_view.h"
 
 namespace bergy::spark {
 namespace {
@@ -37,9 +37,9 @@ bound::TableFunction Range(Analyzer& analyzer, const std::vector<Expr>& given) {
         throw Invalid("the step of range cannot be 0").As("FAILED_FUNCTION_CALL");
       number = bound::Long(value.integer());
     } else {
-      RefuseLikeSpark(analyzer, Invalid("the arguments of range must be constants")
-                                    .WithHint("explode(sequence(first, last)) takes any values")
-                                    .As("NON_FOLDABLE_ARGUMENT"));
+      RefuseLikeSpark(Invalid("the arguments of range must be constants")
+                          .WithHint("explode(sequence(first, last)) takes any values")
+                          .As("NON_FOLDABLE_ARGUMENT"));
     }
     range.arguments.push_back(std::move(number));
   }
