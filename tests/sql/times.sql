@@ -109,3 +109,13 @@ SELECT CAST(array('1', 'x') AS ARRAY<INT>);
 SELECT CAST('1000' AS DECIMAL(3, 0));
 --> error: '1000' is not a valid decimal(3,0)
 --> condition: NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION
+
+-- The largest date and timestamp are values like any other.
+SELECT year(d), month(d), day(d) FROM (SELECT date_from_unix_date(int(nullif(2147483647 - id, 2147483645))) d FROM range(3));
+--> 5881580,7,11
+--> 5881580,7,10
+--> ,,
+SELECT CAST(t AS DATE), year(t), CAST(CAST(t AS TIMESTAMP_NTZ) AS DATE) FROM (SELECT timestamp_micros(9223372036854775807 - id) t FROM range(1));
+--> +294247-01-10,294247,+294247-01-10
+SELECT CAST(date_from_unix_date(int(2147483647 - id)) AS TIMESTAMP_NTZ) FROM range(1);
+--> error: overflow

@@ -183,9 +183,9 @@ constexpr std::string_view kOfTime = "D -> int; time -> int";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"year", kOfDate, nullptr, "year"},
-    {"month", kOfDate, nullptr, "month"},
-    {"day dayofmonth", kOfDate, nullptr, "day"},
+    {"year", kOfDate, OfDate<Year>, "year"},
+    {"month", kOfDate, OfDate<Month>, "month"},
+    {"day dayofmonth", kOfDate, OfDate<Day>, "day"},
     {"quarter", kOfDate, OfDate<Quarter>},
     {"dayofyear", kOfDate, OfDate<DayOfYear>},
     {"dayofweek", kOfDate, OfDate<DayFromSunday>},
