@@ -71,8 +71,10 @@ def test_overwrite_where_is_one_commit(db, table):
     table.overwrite({"id": [4], "site": ["a"]}, "id < :n", {"n": 2})
     assert contents(table) == [(2, "a", 20), (3, "b", 30), (4, "a", None)]
     assert len([path for path in files() - before if path.name.endswith(".metadata.json")]) == 1
-    with db.transaction(), pytest.raises(bergy.UnsupportedError, match="inside a transaction"):
-        table.overwrite({"id": [4]}, "id = 4")
+    assert len(table.history().rows()) == 2
+    with db.transaction():
+        table.overwrite({"id": [5]}, "id > 2")
+    assert contents(table) == [(2, "a", 20), (5, None, None)]
 
 
 def test_merge(table):

@@ -82,6 +82,9 @@ class NewRows:
 
 def scan(client: Client, table: Sequence[str], selection: Selection, /) -> Reply: ...
 def insert(client: Client, table: Sequence[str], rows: NewRows, mode: InsertMode, /) -> Reply: ...
+def replace(
+    client: Client, table: Sequence[str], rows: NewRows, condition: str, parameters: Parameters, /
+) -> Reply: ...
 def merge(
     client: Client,
     table: Sequence[str],

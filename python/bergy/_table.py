@@ -93,20 +93,12 @@ class Table:
 
     def overwrite(self, data: object, where: str | None = None, params: Params = None) -> Result:
         """Puts `data` in the place of all the rows, or of those that match `where`."""
-        with self._new_rows(data) as rows, self._connection._client() as client:
+        if where is None and params:
+            raise InvalidError("there are params, but no where")
+        with self._new_rows(data) as rows:
             if where is None:
-                if params:
-                    raise InvalidError("there are params, but no where")
                 return self._run(native.insert, rows, native.InsertMode.overwrite)
-            if client.in_transaction():
-                raise UnsupportedError(
-                    "overwrite with where is not supported inside a transaction",
-                    "call delete, and then append",
-                )
-            with self._connection.transaction():
-                deleted = self.delete(where, params)
-                added = self._run(native.insert, rows, native.InsertMode.append)
-            return Result(deleted.messages + added.messages, None)
+            return self._run(native.replace, rows, where, bound(params), where=where)
 
     def overwrite_partitions(self, data: object) -> Result:
         """Replaces the partitions that `data` has rows in."""

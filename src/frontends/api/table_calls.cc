@@ -66,6 +66,12 @@ plan::Relation RelationOf(bound::Query rows) {
   return {plan::KnownRows{std::make_shared<bound::Query>(std::move(rows))}};
 }
 
+plan::Insert InsertOf(Statement& statement, const plan::Name& table, const NewRows& rows) {
+  bound::Query source = Conformed(statement, table, rows, {});
+  std::erase_if(source.columns, [&](const auto& column) { return IsMark(rows, column.name); });
+  return {.target = {table}, .by_name = true, .source = RelationOf(std::move(source))};
+}
+
 plan::Merge MergeOf(Statement& statement, const plan::Name& table, const NewRows& rows,
                     const std::vector<std::string>& keys, bool updates, bool inserts) {
   const bound::Query source = Conformed(statement, table, rows, keys);
@@ -141,14 +147,21 @@ Reply Scan(Client& client, const std::vector<std::string>& table, const Selectio
 Reply Insert(Client& client, const std::vector<std::string>& table, const NewRows& rows,
              exec::InsertMode mode) {
   return client.Run([&](Statement& statement) {
-    bound::Query source = Conformed(statement, {table}, rows, {});
-    std::erase_if(source.columns, [&](const auto& column) { return IsMark(rows, column.name); });
+    plan::Insert insert = InsertOf(statement, {table}, rows);
+    insert.overwrites = mode != exec::InsertMode::kAppend;
     const spark::Setting dynamic(statement.session.dynamic_overwrite,
                                  mode == exec::InsertMode::kOverwritePartitions);
-    exec::Dispatch(statement, {plan::Insert{.target = {{table}},
-                                            .overwrites = mode != exec::InsertMode::kAppend,
-                                            .by_name = true,
-                                            .source = RelationOf(std::move(source))}});
+    exec::Dispatch(statement, {std::move(insert)});
+  });
+}
+
+Reply Replace(Client& client, const std::vector<std::string>& table, const NewRows& rows,
+              const std::string& condition, const Parameters& parameters) {
+  return client.Run([&](Statement& statement) {
+    plan::Insert insert = InsertOf(statement, {table, Beyond(condition)}, rows);
+    insert.replaced = ConditionOf(statement, condition, parameters);
+    insert.source.offset = Beyond(condition);
+    exec::Dispatch(statement, {std::move(insert)});
   });
 }
 

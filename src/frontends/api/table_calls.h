@@ -38,6 +38,10 @@ Reply Scan(Client& client, const std::vector<std::string>& table, const Selectio
 Reply Insert(Client& client, const std::vector<std::string>& table, const NewRows& rows,
              exec::InsertMode mode);
 
+// Puts the rows in the place of those that match.
+Reply Replace(Client& client, const std::vector<std::string>& table, const NewRows& rows,
+              const std::string& condition, const Parameters& parameters);
+
 // Keys are compared in the table's types.
 Reply Merge(Client& client, const std::vector<std::string>& table, const NewRows& rows,
             const std::vector<std::string>& keys, bool updates, bool inserts);

@@ -129,6 +129,7 @@ void BindTableCalls(nb::module_& module) {
   nb::class_<api::NewRows>(module, "NewRows").def(nb::init<std::string, Properties>());
   module.def("scan", Replying(api::Scan));
   module.def("insert", Replying(api::Insert));
+  module.def("replace", Replying(api::Replace));
   module.def("merge", Replying(api::Merge));
   module.def("delete", Replying(api::Delete));
 }
