@@ -84,8 +84,6 @@ class Analyzer {
   Correlation Correlated(const Site& site, const std::function<void()>& work);
 
   const Zone& zone();
-  bool in_view() const { return place_.has_value(); }
-
   // Makes `offset` the constructor's `place` from now on.
   void PointAt(size_t offset) { place_ = offset; }
 

@@ -26,6 +26,8 @@ namespace {
 // Spark's limits. It counts the rows of all levels, and this only those of each.
 constexpr int64_t kMostLevels = 100;
 constexpr int64_t kMostRows = 1'000'000;
+// A stored view may be from a release that had no limit.
+constexpr int64_t kMostStoredLevels = 100'000;
 
 Error BadRecursion(const char* condition, std::string_view problem) {
   return Invalid("a recursive table {}", problem).As(condition);
@@ -107,11 +109,12 @@ std::optional<bound::Query> Recursive(Analyzer& analyzer, const plan::CommonTabl
     values[i] = bound::Cast(values[i], type);
   }
   bound::Rel rows = step.rows;
-  if (in_stored_view && !written.most_levels) {
-    values.push_back(bound::Long(0));  // no limit, so no count
+  if (!all->keeps_duplicates) {
+    values.push_back(bound::Long(0));  // a count would make every row new
   } else {
-    values.push_back(bound::Ref(
-        bound::Compute(rows, NextLevel(name, written.most_levels.value_or(kMostLevels)))));
+    values.push_back(bound::Ref(bound::Compute(
+        rows, NextLevel(name, written.most_levels.value_or(in_stored_view ? kMostStoredLevels
+                                                                          : kMostLevels)))));
     // The engine would not compute a level that nothing reads.
     rows = bound::Where(rows,
                         bound::Compare(bound::Operator::kGreater, {values.back(), bound::Long(0)}));
