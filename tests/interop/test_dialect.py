@@ -123,7 +123,7 @@ def test_each_function_agrees_on_sparks_own_examples(session, compare, supported
 
 def test_every_other_function_of_sparks_is_refused(ask_bergy, supported, sparks):
     syntax = {"and", "between", "case", "cast", "extract", "in", "not", "or", "try_cast", "when"}
-    names = sorted(sparks - supported - syntax)
+    names = sorted(sparks - supported - syntax - {"range"})  # which is a table function
     calls = [f"SELECT {name}(1)" for name in names]
     for name, outcome in zip(names, ask_bergy(calls), strict=True):
         assert isinstance(outcome, Failure), name

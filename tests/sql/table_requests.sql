@@ -1,3 +1,4 @@
+CREATE NAMESPACE db;
 CREATE TABLE db.t (id INT NOT NULL COMMENT 'key', site STRING DEFAULT 'none', at TIMESTAMP_NTZ, m MAP<STRING, ARRAY<BIGINT>>)
 PARTITIONED BY (site, days(at)) TBLPROPERTIES ('format-version' = '3', 'team' = 'ops');
 ALTER TABLE db.t WRITE ORDERED BY id DESC;

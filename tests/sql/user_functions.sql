@@ -1,3 +1,4 @@
+CREATE NAMESPACE shop;
 CREATE TABLE shop.orders (id INT, cents INT);
 INSERT INTO shop.orders VALUES (1, 100), (1, 250), (2, 40);
 

@@ -1,6 +1,7 @@
 #include "duck/scan/sources.h"
 
 #include <algorithm>
+#include <duckdb/main/client_context.hpp>
 
 namespace bergy {
 
