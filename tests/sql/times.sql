@@ -118,4 +118,4 @@ SELECT year(d), month(d), day(d) FROM (SELECT date_from_unix_date(int(nullif(214
 SELECT CAST(t AS DATE), year(t)FROM (SELECT timestamp_micros(9223372036854775807 - id) t FROM range(1));
 --> +294247-01-10,294247
 SELECT CAST(date_from_unix_date(int(2147483647 - id)) AS TIMESTAMP_NTZ) FROM range(1);
---> error: overflow
+--> condition: CAST_OVERFLOW

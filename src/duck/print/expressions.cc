@@ -1,6 +1,8 @@
 // An expression is printed as one call of kBuildName, whose arguments are its leaves: the parts
 // that only DuckDB's binder can bind. duck/functions/building.cc makes the rest directly.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>

@@ -38,7 +38,7 @@ bool Fits(const Matches& matches, const plan::Name& name) {
 
 // If both a column and a result have the name, one that does not fit gives way to the other.
 Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
-  const Matches column = site.columns != nullptr ? site.columns->Find(name.parts) : Matches();
+  Matches column = site.columns != nullptr ? site.columns->Find(name.parts) : Matches();
   Matches result = site.results != nullptr ? site.results->Find(name.parts) : Matches();
   if (column.found.empty() || result.found.empty()) return column.found.empty() ? result : column;
   if (in_aggregate || site.order == Site::Order::kColumnsFirst || !Fits(result, name))

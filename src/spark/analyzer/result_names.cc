@@ -133,7 +133,7 @@ class Namer {
   std::string OfConstant(const Literal& value, const DataType& type) const {
     if (value.is_null()) return "NULL";
     if (type.kind == Kind::kBinary) return "X'" + ToHex(value.bytes()) + '\'';
-    const std::string text = ToText(value, type, analyzer_.zone());
+    std::string text = ToText(value, type, analyzer_.zone());
     if (!type.is_datetime() && type.kind != Kind::kTime) return text;
     return fmt::format("{} '{}'", type.kind == Kind::kTime ? "TIME" : ToSql(type), text);
   }

@@ -149,8 +149,8 @@ class Reader {
       const size_t field = std::ranges::find(type.names, json.keys[i]) - type.names.begin();
       if (field == values.size()) continue;
       std::optional<Literal> value = Read(json.items[i], type.children[field]);
-      if (value) values[field] = *std::move(value);
       is_whole_ = is_whole_ && value;
+      if (value) values[field] = *std::move(value);
     }
     return Literal(std::move(values));
   }
