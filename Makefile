@@ -27,7 +27,7 @@ RUN := env PATH="$(BERGY_ENV)/bin:$(PATH)" BERGY="$(CURDIR)/$(BUILD)/bergy" \
 CONFIGURED := $(BUILD)/configured-$(ENV_KEY)
 
 .PHONY: build python all demo test sanitize sanitize-core core-tests soak \
-  fuzz lint format interop bench package setup \
+  fuzz lint lint-braces format interop bench package setup \
   compare-optimizer compare-spark environment clean
 .NOTPARALLEL:
 
@@ -81,6 +81,9 @@ soak: all
 
 lint: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py $(BUILD)
+
+lint-braces: $(CONFIGURED)
+	@$(RUN) python -B scripts/nested_braces.py $(BUILD)
 
 format: $(CONFIGURED)
 	@$(RUN) python scripts/lint.py --fix $(BUILD)

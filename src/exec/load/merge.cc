@@ -155,8 +155,10 @@ exec::RowChange::Counts MergeRows(exec::Statement& statement, const plan::Name& 
       plan::Above({plan::KnownRows{std::make_shared<bound::Query>(rows)}}, plan::Renamed{kNew}, 0);
   OnlyWarnings output(statement.out);
   exec::Statement merge(statement.session, output, statement.kept);
-  return exec::MergeInto(
-      merge, {{table, kOld}, source, plan::Operator("and", std::move(matches)), {update, insert}});
+  return exec::MergeInto(merge, {plan::Target{table, kOld},
+                                 source,
+                                 plan::Operator("and", std::move(matches)),
+                                 {update, insert}});
 }
 
 }  // namespace bergy::load

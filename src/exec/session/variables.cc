@@ -153,8 +153,8 @@ spark::Arguments BindMarkers(const std::string& text, const std::vector<Given>& 
                              : std::ranges::find(given, marker.name, &Given::name) - given.begin();
     if (place >= given.size()) continue;  // the parser reports it
     const plan::Constant& constant = given[place].constant;
-    arguments.by_start[marker.start] = {
-        marker, {constant, {}, marker.start}, SqlOf(constant.value, constant.type)};
+    arguments.by_start[marker.start] = {marker, plan::Expression{constant, {}, marker.start},
+                                        SqlOf(constant.value, constant.type)};
   }
   return arguments;
 }

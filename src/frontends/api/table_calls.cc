@@ -69,7 +69,7 @@ plan::Relation RelationOf(bound::Query rows) {
 plan::Insert InsertOf(Statement& statement, const plan::Name& table, const NewRows& rows) {
   bound::Query source = Conformed(statement, table, rows, {});
   std::erase_if(source.columns, [&](const auto& column) { return IsMark(rows, column.name); });
-  return {.target = {table}, .by_name = true, .source = RelationOf(std::move(source))};
+  return {.target = plan::Target{table}, .by_name = true, .source = RelationOf(std::move(source))};
 }
 
 plan::Merge MergeOf(Statement& statement, const plan::Name& table, const NewRows& rows,
@@ -98,7 +98,7 @@ plan::Merge MergeOf(Statement& statement, const plan::Name& table, const NewRows
   matches.reserve(keys.size());
   for (const std::string& key : keys)
     matches.push_back(plan::Operator("=", {ColumnOf(kTarget, key), ColumnOf(kSource, key)}));
-  plan::Merge merge{{table, kTarget},
+  plan::Merge merge{plan::Target{table, kTarget},
                     plan::Above(RelationOf(source), plan::Renamed{kSource}, 0),
                     plan::Operator("and", std::move(matches))};
   if (updates) merge.clauses.push_back(std::move(update));
@@ -177,7 +177,7 @@ Reply Merge(Client& client, const std::vector<std::string>& table, const NewRows
 Reply Delete(Client& client, const std::vector<std::string>& table, const std::string& condition,
              const Parameters& parameters) {
   return client.Run([&](Statement& statement) {
-    exec::Dispatch(statement, {plan::Delete{{{table, Beyond(condition)}},
+    exec::Dispatch(statement, {plan::Delete{plan::Target{{table, Beyond(condition)}},
                                             ConditionOf(statement, condition, parameters)}});
   });
 }

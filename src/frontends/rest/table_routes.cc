@@ -118,7 +118,7 @@ void RepeatIfOvertaken(Try& attempt) {
 Reply CreateTable(const Call& call) {
   const auto request = BodyOf<rest::CreateTable>(call);
   TableCommit commit{
-      {call.name.space, request.name}, {require::Absent{}}, CreationUpdates(request)};
+      TableName{call.name.space, request.name}, {require::Absent{}}, CreationUpdates(request)};
   try {
     if (!request.stage) return Loaded(CommitAll(call, {commit})[0]);
     Prepare(call, commit);

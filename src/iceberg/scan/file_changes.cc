@@ -125,8 +125,8 @@ std::vector<FileChange> PlanChanges(const TableState& table, const Snapshot& sna
                 [](const ManifestFile& each) { return each.content != ManifestContent::kData; });
   ReadManifests(table, manifests, std::nullopt, [&](const ManifestEntry& entry) {
     if (!entry.is_live() || added.contains(IdentityOf(entry))) return;
-    ScanTask old{.deletes = before.DeletesFor(entry)};
-    ScanTask now{.deletes = after.DeletesFor(entry)};
+    ScanTask old{ManifestEntry(), before.DeletesFor(entry)};
+    ScanTask now{ManifestEntry(), after.DeletesFor(entry)};
     if (HaveSameDeletes(old, now, FileContent::kPositionDeletes) &&
         HaveSameDeletes(old, now, FileContent::kEqualityDeletes)) {
       return;

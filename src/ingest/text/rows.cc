@@ -52,11 +52,8 @@ void RowConverter::Supply(size_t column, const Literal& value) {
 
 RowConverter::Target RowConverter::Plan(const Field& field, std::string path, std::string address,
                                         const Profile* profile, bool declared) const {
-  Target target{&field,
-                std::move(path),
-                {{}, declared, options_.first_year},
-                WriteDefault(field),
-                std::move(address)};
+  Target target{&field, std::move(path), ValueRules{{}, declared, options_.first_year},
+                WriteDefault(field), std::move(address)};
   if (profile != nullptr) target.rules.convention = profile->convention;
   const bool is_struct = field.type.kind == kStruct;
   for (const Field& child : field.type.fields) {

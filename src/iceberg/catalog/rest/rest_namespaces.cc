@@ -62,7 +62,7 @@ void RestNamespaces::UpdateNamespace(const Namespace& space, const Properties& s
   std::set<std::string> gone(remove.begin(), remove.end());
   for (const auto& [key, value] : set) gone.erase(key);
   const NamespaceChange change{set, {gone.begin(), gone.end()}};
-  Reply reply = client_->Send({kUpdateNamespace, {space}, Encode(change)});
+  Reply reply = client_->Send({kUpdateNamespace, TableName{space}, Encode(change)});
   if (reply.Is(404)) throw Missing(Spell(space));
   Client::Proof<NamespaceChanged>(reply, [&](const NamespaceChanged& result) {
     return result.updated.size() >= set.size() &&

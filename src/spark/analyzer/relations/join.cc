@@ -79,9 +79,9 @@ bound::Rel JoinSafely(Sides& sides) {
       bound::Where(join.kind == kRight ? sides.left.rows : sides.right.rows, join.condition);
   if (join.kind != kSemi && join.kind != kAnti)
     return bound::MakeRelation(bound::Join{kLeft, nullptr, true}, {kept, matches});
-  const Expr exists = bound::Make(
-      bound::Subquery{bound::Subquery::Kind::kExists, {matches}, sides.left.scope.Shown()}, {},
-      {Kind::kBoolean});
+  const Expr exists = bound::Make(bound::Subquery{bound::Subquery::Kind::kExists,
+                                                  bound::Query{matches}, sides.left.scope.Shown()},
+                                  {}, {Kind::kBoolean});
   return bound::Where(kept, join.kind == kSemi ? exists : bound::Not(exists));
 }
 
