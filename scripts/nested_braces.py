@@ -23,7 +23,8 @@ ORDERS = ", ".join(
 COMMANDS = (
     "set bind-root false",
     "let record hasType(hasCanonicalType(recordType()))",
-    "let empty anyOf(cxxConstructExpr(argumentCountIs(0)), initListExpr(), implicitValueInitExpr())",
+    "let empty anyOf(cxxConstructExpr(argumentCountIs(0)), initListExpr(),"
+    " implicitValueInitExpr())",
     "let inner initListExpr(record, hasDescendant(expr(record, unless(empty))))"
     '.bind("a struct that needs its type written")',
     "let ours functionDecl(unless(anyOf(isNoThrow(), isImplicit(), isExpansionInSystemHeader())))",
