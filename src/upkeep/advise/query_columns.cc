@@ -129,7 +129,13 @@ class Reader {
   }
 
   Aliases Rows(const plan::Relation& relation) {
-    if (const auto* with = relation.If<plan::With>()) Define(*with);
+    if (const auto* with = relation.If<plan::With>()) {
+      const auto outer = common_;
+      Define(*with);
+      Aliases within = Rows(relation.inputs[0]);
+      common_ = outer;
+      return within;
+    }
     Aliases found;
     for (const plan::Relation& input : relation.inputs) found.merge(Rows(input));
     std::visit(Overloaded{[&](const plan::Read& read) { found = Named(read.name); },
