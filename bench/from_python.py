@@ -99,9 +99,10 @@ def cluster_steps(lab: Lab, source: str, files: int) -> dict[str, Sample]:
     with connection._client() as driver:
         start = native.start_write(driver, name)
         share = timed("worker writes", lambda: native.write_share(driver, name, "rows"))
-        timed("driver commits", lambda: native.commit_shares(driver, name, start, 0, [share]))
-        query = f"SELECT * FROM {name} WHERE true"
-        tasks = timed("driver plans a read", lambda: native.plan_read(driver, query, [], 1))[2]
+        append = native.InsertMode.append
+        timed("driver commits", lambda: native.commit_shares(driver, name, start, append, [share]))
+        parts, whole = name.split("."), native.Selection([], None, [], None, None)
+        tasks = timed("driver plans a read", lambda: native.plan_read(driver, parts, whole, 1))[2]
         rows = bergy.Result([], native.read_share(worker, name, tasks[0][0]))
         timed("worker reads", lambda: sum(map(len, rows.batches())))
         call = f"CALL system.rewrite_data_files('{name}', options => map('rewrite-all', 'true'))"
