@@ -110,6 +110,7 @@ def test_the_first_error_stops_a_script_and_shows_its_place():
         "   SELECT 'é', nmae FROM t;",
         "               ^",
         "hint: did you mean name?",
+        "condition: UNRESOLVED_COLUMN.WITH_SUGGESTION (SQLSTATE 42703)",
     ]
     assert rows("SHOW TABLES") == ["default,t,false"]
 
@@ -333,7 +334,7 @@ def test_a_deep_type_is_read_or_refused():
         "[]"
     ]
     assert "column y has arrays or maps more than 20 deep" in error(
-        f"ALTER TABLE t ADD COLUMN y {nested(21)}"
+        f"CREATE TABLE u AS SELECT CAST(NULL AS {nested(21)}) y"
     )
 
 

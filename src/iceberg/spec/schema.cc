@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "iceberg/spec/limits.h"
 
 namespace bergy {
 namespace {
@@ -166,12 +165,6 @@ void Validate(const Schema& schema, int format_version) {
     if (field.type.kind >= kUnknown && !(field.initial_default + field.write_default).empty()) {
       throw Invalid("column {} has type {}, so it can only default to NULL", DottedName(path),
                     ToString(field.type));
-    }
-    if (std::ranges::count_if(path, [](const Field* step) {
-          return step->type.kind == kList || step->type.kind == kMap;
-        }) > kMostNestedLists) {
-      throw Unsupported("column {} has arrays or maps more than {} deep", path[0]->name,
-                        kMostNestedLists);
     }
     if (field.type.kind == kStruct && field.type.fields.empty()) {
       throw Invalid("struct {} needs at least one field", DottedName(path));

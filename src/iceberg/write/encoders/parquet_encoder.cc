@@ -17,6 +17,7 @@
 #include "iceberg/codec/json.h"
 #include "iceberg/codec/schema_json.h"
 #include "iceberg/io/reading/seal.h"
+#include "iceberg/spec/limits.h"
 #include "iceberg/write/arrow_schema.h"
 #include "iceberg/write/encoders/column_trials.h"
 #include "iceberg/write/encoders/parquet_annotations.h"
@@ -109,8 +110,7 @@ bool HasAnnotation(const Leaf& leaf) { return leaf.type.kind >= Type::Kind::kVar
 
 ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& properties,
                                MetricsModes modes)
-    : GroupEncoder(kParquet, schema, std::move(modes)),
-      settings_(FileSettings(properties)) {
+    : GroupEncoder(kParquet, schema, std::move(modes)), settings_(FileSettings(properties)) {
   layout_.key_values = arrow::key_value_metadata({"iceberg.schema"}, {Dump(SchemaToJson(schema))});
   CheckArrow(parquet::arrow::ToParquetSchema(arrow_schema().get(), *settings_.build(),
                                              *ArrowSettings(), &layout_.schema));
@@ -123,6 +123,10 @@ ParquetEncoder::ParquetEncoder(const Schema& schema, const Properties& propertie
   for (size_t i = 0; i < leaves().size(); ++i) {
     const Leaf& leaf = leaves()[i];
     const auto path = layout_.schema->Column(static_cast<int>(i))->path();
+    if (layout_.schema->Column(static_cast<int>(i))->max_repetition_level() > kMostNestedLists) {
+      throw Unsupported("column {} has arrays or maps more than {} deep", path->ToDotVector()[0],
+                        kMostNestedLists);
+    }
     const bool is_boolean = leaf.type.kind == Type::Kind::kBoolean;
     // In v2 pages Arrow would choose RLE, which Iceberg's vectorised reader for Spark refuses.
     if (is_boolean) settings_.encoding(path, parquet::Encoding::PLAIN);
