@@ -65,6 +65,7 @@ SELECT * FROM global_temp.v;
 --> condition: TABLE_OR_VIEW_NOT_FOUND
 SELECT count(*) FROM v;
 --> 3
+CREATE NAMESPACE global_temp;
 CREATE TABLE global_temp.kept (id INT);
 SHOW TABLES IN global_temp LIKE 'k*';
 --> global_temp,kept,false
