@@ -171,3 +171,11 @@ DROP NAMESPACE other;
 DROP NAMESPACE other CASCADE;
 SELECT * FROM other.w;
 --> error: does not exist
+
+-- A view keeps the types that Spark has no name for.
+CREATE NAMESPACE kinds;
+CREATE TABLE kinds.t (f FIXED(2), u UUID, m TIME, a ARRAY<FIXED(1)>);
+INSERT INTO kinds.t VALUES (X'00FF', '00000000-0000-0000-0000-000000000001', '01:02:03'::TIME, array(X'07'));
+CREATE VIEW kinds.v AS TABLE kinds.t;
+SELECT hex(f), u, m, hex(a[0]) FROM kinds.v;
+--> 00FF,00000000-0000-0000-0000-000000000001,01:02:03,07

@@ -42,7 +42,7 @@ bool CanUpCast(const Type& from, const Type& to) {
     return from.kind <= to.kind;
   }
   return from.kind == to.kind || to.kind == kString ||
-         (from.kind == kBinary && to.kind == kFixed) ||
+         (among(from, {kBinary, kFixed}) && among(to, {kBinary, kFixed})) ||
          (among(from, {kDate, kTimestamp, kTimestampTz}) && among(to, {kTimestamp, kTimestampTz}));
 }
 
