@@ -37,7 +37,8 @@ function(add_sources target)
 endfunction()
 
 add_sources(fuzz_sql spark/types/* spark/functions/* spark/plan/* spark/parser/*
-            spark/analyzer/* iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
+            spark/analyzer/* iceberg/scan/table_scan
+            iceberg/io/location iceberg/io/secrets iceberg/io/stores/store_settings)
 target_compile_definitions(fuzz_sql PRIVATE BERGY_SOURCE_DIR="${root}")
 target_link_libraries(fuzz_sql PRIVATE Arrow::arrow_shared ICU::i18n ICU::uc OpenSSL::Crypto
                       pugixml::pugixml)
