@@ -93,6 +93,9 @@ std::optional<Zone> Zone::Find(std::string_view name) {
   if (!is_known) return std::nullopt;
   zone.rules_ = std::make_shared<Rules>(std::unique_ptr<icu::BasicTimeZone>(
       static_cast<icu::BasicTimeZone*>(icu::TimeZone::createTimeZone(id))));
+  // ICU builds its table of transitions on first use, and crashes if two threads do that at once.
+  icu::TimeZoneTransition first;
+  zone.rules_->zone->getNextTransition(0, false, first);
   return zone;
 }
 
