@@ -119,3 +119,5 @@ SELECT CAST(t AS DATE), year(t)FROM (SELECT timestamp_micros(9223372036854775807
 --> +294247-01-10,294247
 SELECT CAST(date_from_unix_date(int(2147483647 - id)) AS TIMESTAMP_NTZ) FROM range(1);
 --> condition: CAST_OVERFLOW
+SELECT CAST(array(timestamp_micros(9223372036854775807 - id)) AS ARRAY<DATE>)[0] FROM range(1);
+--> +294247-01-10

@@ -2,6 +2,7 @@
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
+#include "duck/functions/dates.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/map_keys.h"
 #include "duck/spark_values.h"
@@ -22,7 +23,8 @@ class Caster {
 
   void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to,
                idx_t count) const {
-    if (DuckAgrees(from, to)) return ByDuck(source, from, target, to, count);
+    if (DuckAgrees(from, to) && (from == to || InfiniteRows(source, from.kind, count).empty()))
+      return ByDuck(source, from, target, to, count);
     if (from.is_nested() && from.kind == to.kind) {
       ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
         const size_t place = conversion_.SourceChild(from, to, i);

@@ -12,18 +12,26 @@ namespace bergy {
 namespace {
 
 template <typename Number>
-void Recompute(duckdb::DataChunk& input, duckdb::Vector& result, const bound::Node& node,
-               const spark::Zone& zone) {
+std::vector<idx_t> RowsAtLimit(duckdb::Vector& vector, idx_t count) {
   constexpr Number kLargest = std::numeric_limits<Number>::max();
   duckdb::UnifiedVectorFormat given;
-  input.data[0].ToUnifiedFormat(given);
+  vector.ToUnifiedFormat(given);
   const Number* values = duckdb::UnifiedVectorFormat::GetDataUnsafe<Number>(given);
-  for (idx_t row = 0; row < input.size(); ++row) {
+  std::vector<idx_t> rows;
+  for (idx_t row = 0; row < count; ++row) {
     const idx_t place = given.sel->get_index(row);
-    if ((values[place] != kLargest && values[place] != -kLargest) ||
-        !given.validity.RowIsValid(place))
-      continue;
-    const bound::Expr operand = bound::ConstantOf(int64_t{values[place]}, node.operands[0]->type);
+    if ((values[place] == kLargest || values[place] == -kLargest) &&
+        given.validity.RowIsValid(place))
+      rows.push_back(row);
+  }
+  return rows;
+}
+
+void Recompute(duckdb::DataChunk& input, duckdb::Vector& result, const bound::Node& node,
+               const spark::Zone& zone) {
+  const spark::DataType& type = node.operands[0]->type;
+  for (const idx_t row : InfiniteRows(input.data[0], type.kind, input.size())) {
+    const bound::Expr operand = bound::ConstantOf(FromDuck(input.data[0].GetValue(row)), type);
     RunAt(node.offset, [&] {
       const auto exact =
           bound::Fold(bound::Make(node.operation, {operand}, node.type), spark::Zone(zone));
@@ -34,6 +42,12 @@ void Recompute(duckdb::DataChunk& input, duckdb::Vector& result, const bound::No
 }
 
 }  // namespace
+
+std::vector<idx_t> InfiniteRows(duckdb::Vector& values, spark::Kind kind, idx_t count) {
+  using enum spark::Kind;
+  if (kind == kLocal || kind == kInstant) return RowsAtLimit<int64_t>(values, count);
+  return kind == kDate ? RowsAtLimit<int32_t>(values, count) : std::vector<idx_t>();
+}
 
 void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone) {
   using enum spark::Kind;
@@ -46,12 +60,11 @@ void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spa
   if ((from != kDate && from != kLocal && from != kInstant) || bound.GetChildren().size() != 1 ||
       node->type.kind == from || node->type.is_nested())
     return;
-  const auto recompute = from == kDate ? Recompute<int32_t> : Recompute<int64_t>;
   bound.FunctionMutable().SetFunctionCallback(
-      [usual = bound.Function().GetFunctionCallback(), recompute, node, zone](
+      [usual = bound.Function().GetFunctionCallback(), node, zone](
           duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {
         usual(input, state, result);
-        recompute(input, result, *node, zone);
+        Recompute(input, result, *node, zone);
       });
 }
 

@@ -6,9 +6,13 @@
 
 namespace bergy {
 
-// DuckDB takes the largest date and timestamp, and their negatives, for infinity. If `call` is its
-// own function or cast of one such operand, this has Bergy compute `node` for those values. It
-// stays a call that the optimiser knows.
+// DuckDB takes the largest date and timestamp, and their negatives, for infinity. These are the
+// rows that have one.
+std::vector<duckdb::idx_t> InfiniteRows(duckdb::Vector& values, spark::Kind kind,
+                                        duckdb::idx_t count);
+
+// If `call` is DuckDB's own function or cast of one date or timestamp, this has Bergy compute
+// `node` for those rows. It stays a call that the optimiser knows.
 void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone);
 
 }  // namespace bergy
