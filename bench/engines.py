@@ -89,7 +89,7 @@ def serving(warehouse: Path) -> Iterator[str]:
 
 
 class Peer:
-    """DuckDB, PyIceberg or Bergy's package, in a new process for each run. See peer.py."""
+    """A Python library, in a new process for each run. See peer.py."""
 
     def __init__(self, name: str, address: str = "") -> None:
         self.command = [sys.executable, "-m", "bench.peer", name, address]

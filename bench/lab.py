@@ -50,6 +50,8 @@ class Lab:
         self.served_bergy = Bergy(f"--conf=catalog.local.uri={self.url}")
         self.spark = Spark(self.warehouse)
         self.duckdb = Peer("duckdb", self.url)
+        self.newest = Peer("newest")
+        self.python = Peer("python", str(self.warehouse))
         self.pyiceberg = Peer("pyiceberg", str(self.warehouse))
         self.rows = self.scaled(FULL_ROWS)
         self.bergy.run("CREATE NAMESPACE IF NOT EXISTS local.db")

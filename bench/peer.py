@@ -1,9 +1,14 @@
 """Runs the statements on standard input in a Python library, and prints the Run as JSON.
 
-DuckDB's are SQL, and its address is that of a REST catalog. For PyIceberg and for Bergy's package
-the address is a warehouse, and a statement is a verb, a table and an argument: see `with_tables`.
+| Name | Address | Statements |
+|---|---|---|
+| duckdb | A REST catalog | SQL, for the newest DuckDB that has an iceberg extension |
+| newest | None | SQL, for the newest DuckDB, at its best settings |
+| pyiceberg, bergy | A warehouse | A verb, a table and an argument: see `with_tables` |
+| python | A warehouse | Python, whose last line may give rows: see `in_python` |
 """
 
+import ast
 import dataclasses
 import json
 import os
@@ -24,8 +29,8 @@ def duckdb_at(url: str, scratch: str) -> Callable[[str], Rows]:
     settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     folders = dict.fromkeys(("extension_directory", "secret_directory", "temp_directory"), scratch)
     connection = duckdb.connect(config={**settings, **folders, "threads": CORES})
-    for name in ("avro", "httpfs", "iceberg", "tpch"):
-        home = TOOLS if name == "tpch" else CACHE / "duckdb-peer"
+    for name in ("avro", "httpfs", "iceberg", "tpch", "tpcds"):
+        home = TOOLS if name.startswith("tpc") else CACHE / "duckdb-peer"
         connection.execute(f"LOAD '{next(home.rglob(f'{name}.duckdb_extension'))}'")
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     if url:
@@ -33,6 +38,33 @@ def duckdb_at(url: str, scratch: str) -> Callable[[str], Rows]:
             f"ATTACH 'local' AS local (TYPE iceberg, ENDPOINT '{url}', AUTHORIZATION_TYPE 'none')"
         )
     return lambda sql: [list(row) for row in connection.execute(sql).fetchall()]
+
+
+def newest_duckdb(scratch: str) -> Any:
+    sys.path.append(str(TOOLS))
+    import duckdb
+
+    settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(config={**settings, "temp_directory": scratch, "threads": CORES})
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    connection.execute("SET parquet_metadata_cache = true")
+    return connection
+
+
+def in_python(warehouse: str, scratch: str) -> Callable[[str], Rows]:
+    """The code may import any library. It has `warehouse`, and `duckdb()` for a connection."""
+    names = {"warehouse": warehouse, "duckdb": lambda: newest_duckdb(scratch)}
+
+    def run(code: str) -> Rows:
+        lines = ast.parse(code).body
+        result = lines.pop() if isinstance(lines[-1], ast.Expr) else None
+        exec(compile(ast.Module(lines, []), "statement", "exec"), names)
+        if not isinstance(result, ast.Expr):
+            return []
+        rows = eval(compile(ast.Expression(result.value), "statement", "eval"), names)
+        return [list(row) for row in rows]
+
+    return run
 
 
 def with_tables(load: Callable[[str], Any], upsert: str) -> Callable[[str], Rows]:
@@ -68,6 +100,11 @@ def with_tables(load: Callable[[str], Any], upsert: str) -> Callable[[str], Rows
 def library_at(name: str, address: str, scratch: str) -> Callable[[str], Rows]:
     if name == "duckdb":
         return duckdb_at(address, scratch)
+    if name == "newest":
+        connection = newest_duckdb(scratch)
+        return lambda sql: [list(row) for row in connection.execute(sql).fetchall()]
+    if name == "python":
+        return in_python(address, scratch)
     if name == "bergy":
         import bergy
 
