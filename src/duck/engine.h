@@ -31,6 +31,7 @@ struct EngineSettings {
   size_t threads = 1;
   int64_t memory_limit = 0;
   bool optimizes = true;
+  std::optional<int64_t> cache_limit;
 };
 
 using BatchConsumer = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
@@ -108,9 +109,11 @@ class Engine {
   void UseAllThreads();
 
   void SetMemoryLimit(const std::string& limit);
+  void SetCacheLimit(const std::string& limit);  // empty for a share of the memory limit
   std::string time_zone();
   spark::Zone zone();
   std::string memory_limit() const;
+  std::string cache_limit() const;
 
   // The engine's own threads, so that one setting bounds all work.
   Workers workers() const;

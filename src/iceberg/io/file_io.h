@@ -22,6 +22,10 @@ class InputFile {
   // Fills `out`, or throws kCorrupt if the file ends first. Many threads may call it at once.
   virtual void ReadAt(int64_t offset, std::span<char> out) const = 0;
 
+  // What tells this file from any other that had its location, or will. It may take a request.
+  // Empty if nothing does.
+  virtual std::string Version() const { return {}; }
+
   std::string Read(int64_t offset, int64_t length) const;
 };
 

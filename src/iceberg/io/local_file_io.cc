@@ -85,9 +85,16 @@ class LocalInput final : public InputFile {
     if (fstat(file_.number(), &status) != 0) ThrowSystemError("open", file_.path());
     if (S_ISDIR(status.st_mode)) ThrowSystemError("open", file_.path(), EISDIR);
     size_ = status.st_size;
+    inode_ = status.st_ino;
+    changed_ = status.st_ctim;
   }
 
   int64_t size() const override { return size_; }
+
+  // No program can set the time of the last change back.
+  std::string Version() const override {
+    return fmt::format("{} {} {}.{}", inode_, size_, changed_.tv_sec, changed_.tv_nsec);
+  }
 
   void ReadAt(int64_t offset, std::span<char> out) const override {
     while (!out.empty()) {
@@ -103,6 +110,8 @@ class LocalInput final : public InputFile {
  private:
   Descriptor file_;
   int64_t size_ = 0;
+  ino_t inode_ = 0;
+  timespec changed_{};
 };
 
 class LocalOutput final : public OutputFile {
