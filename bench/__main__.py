@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import from_python, reading, report, writing
+from bench import from_python, functions, reading, report, writing
 from bench.engines import CACHE, serving
 from bench.lab import Lab
 from bench.measure import Result, measure
@@ -19,6 +19,7 @@ USUAL = [
     *(reading.plan, reading.tpch, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.append, writing.merge, writing.compact, writing.expire),
     *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
+    functions.functions,
 ]
 CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg"]
