@@ -114,6 +114,7 @@ compare-spark: build
 bench: python
 	@scripts/setup-peers.sh
 	@scripts/setup-duckdb-peer.sh
+	@scripts/setup-stores.sh
 	@scripts/setup-bench.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m bench $(ARGS)
 

@@ -34,8 +34,16 @@ def store():
             return Reply(204)
         if request.path not in objects:
             return Reply(404)
+        whole = objects[request.path]
         first, _, last = request.headers.get("Range", "bytes=0-")[6:].partition("-")
-        return Reply(200, objects[request.path][int(first) : int(last) + 1 if last else None])
+        places = range(len(whole))
+        part = (
+            places[int(first) : int(last) + 1 if last else None] if first else places[-int(last) :]
+        )
+        headers = {"ETag": '"1"', "Content-Range": f"bytes {part[0]}-{part[-1]}/{len(whole)}"}
+        return Reply(
+            206 if "Range" in request.headers else 200, whole[part.start : part.stop], headers
+        )
 
     with serving(answer) as server:
         server.objects, server.stalled, server.stalls = objects, threading.Event(), lambda _: False

@@ -140,9 +140,8 @@ class Minio:
             return ElementTree.parse(reply)
 
 
-@pytest.fixture(scope="session")
-def minio(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("minio")
+@contextlib.contextmanager
+def started(folder):
     server = Minio()
     command = [STORES / "minio/bin/minio", "server", "--quiet", "--certs-dir", folder / "certs"]
     environment = {
@@ -158,4 +157,10 @@ def minio(tmp_path_factory):
         lambda: DIRECT.open(f"{server.endpoint}/minio/health/cluster").close(),
         environment,
     ):
+        yield server
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("minio")) as server:
         yield server

@@ -16,6 +16,7 @@ class Request:
     path: str
     query: str
     client_port: int
+    range: str
     bytes_back: int = 0
 
 
@@ -60,7 +61,9 @@ class Handler(BaseHTTPRequestHandler):
     def forward(self):
         body = self.read_body()
         path, _, query = self.path.partition("?")
-        request = Request(self.command, path, query, self.client_address[1])
+        request = Request(
+            self.command, path, query, self.client_address[1], self.headers["Range"] or ""
+        )
         self.server.requests.append(request)
         fault = self.server.meddle(request)
         if fault == "reset":

@@ -1,6 +1,7 @@
 """How many requests work takes on S3, and how many of them overlap. docs/storage.md has these."""
 
 import io
+import itertools
 from collections import Counter
 
 import pyarrow.parquet as pq
@@ -33,14 +34,14 @@ def test_requests_do_not_grow_with_the_table(lake, watched, proxy, files):
     point, append = "SELECT id FROM lake.db.t WHERE id = 1", "INSERT INTO lake.db.t VALUES (-1)"
 
     assert watched.column(point) == [1]
-    assert methods(proxy.take()) == {"HEAD": 2, "GET": 4}
+    assert methods(proxy.take()) == {"GET": 4}
     watched.run(point, point)
-    assert methods(proxy.take()) == {"HEAD": 2, "GET": 4 + 1}
+    assert methods(proxy.take()) == {"GET": 4 + 1}
 
     watched.run(append)
-    assert methods(proxy.take()) == {"HEAD": 2, "GET": 2, "PUT": 4}
+    assert methods(proxy.take()) == {"GET": 2, "PUT": 4}
     watched.run(append, append)
-    assert methods(proxy.take()) == {"HEAD": 2, "GET": 2, "PUT": 4 + 4}
+    assert methods(proxy.take()) == {"GET": 2, "PUT": 4 + 4}
 
     # A whole scan takes one request a file, and under a tenth as many rounds.
     proxy.meddle = gate = Gate(is_parquet, width=16, total=files + 3)
@@ -99,7 +100,7 @@ def test_only_the_wanted_columns_and_row_groups_are_fetched(lake, minio, watched
 
 
 @pytest.mark.parametrize("rows", [100, 100000], ids=["small", "large"])
-def test_a_wrong_size_in_a_manifest_only_costs_requests(lake, minio, watched, proxy, rows):
+def test_a_wrong_size_in_a_manifest_costs_at_most_a_request(lake, minio, watched, proxy, rows):
     lake.run(f"CREATE TABLE lake.db.t AS SELECT id, md5(string(id)) AS text FROM range({rows})")
     [file] = minio.list(f"{lake.warehouse}/db/t/data")
     content = minio.read(file)
@@ -111,4 +112,50 @@ def test_a_wrong_size_in_a_manifest_only_costs_requests(lake, minio, watched, pr
     for version in [*stored, smaller.getvalue()]:
         minio.write(file, version)
         assert watched.column(SUM) == [sum(range(rows))]
-        assert methods(filter(is_parquet, proxy.take()))["HEAD"] == 1
+        assert methods(filter(is_parquet, proxy.take())) in ({"GET": 1}, {"GET": 2})
+
+
+def large_file(lake, minio):
+    lake.run("CREATE TABLE lake.db.t AS SELECT id, md5(string(id)) AS text FROM range(100000)")
+    [file] = minio.list(f"{lake.warehouse}/db/t/data")
+    return file
+
+
+def after_opening(proxy, fault):
+    """Calls `fault` with the number of each request for a data file but the first."""
+    numbers = itertools.count()
+    proxy.meddle = lambda request: (
+        fault(n) if is_parquet(request) and (n := next(numbers)) else None
+    )
+
+
+def test_a_file_that_is_replaced_while_it_is_read_is_an_error(lake, minio, watched, proxy):
+    file = large_file(lake, minio)
+    other = minio.read(file).replace(b"PAR1", b"PAR2", 1)
+    after_opening(proxy, lambda _: minio.write(file, other))
+    assert "was replaced while it was being read" in watched.error(SUM)
+
+
+@pytest.mark.parametrize("fault", [503, "reset", "cut reply"])
+def test_a_range_is_asked_for_again(lake, minio, watched, proxy, fault):
+    file = large_file(lake, minio)
+    shaky = watched.but({"s3.retry.min-wait-ms": "1", "s3.retry.num-retries": "2"})
+    after_opening(proxy, lambda number: fault if number <= 2 else None)
+    assert shaky.column(SUM) == [sum(range(100000))]
+    after_opening(proxy, lambda _: fault)
+    assert f"cannot read {file}" in shaky.error(SUM)
+
+
+@pytest.mark.parametrize("rows", [100, 100000], ids=["small", "large"])
+def test_a_store_that_refuses_plain_reads_is_read_by_the_sdk(lake, minio, watched, proxy, rows):
+    lake.run(f"CREATE TABLE lake.db.t AS SELECT id, md5(string(id)) AS text FROM range({rows})")
+    [file] = minio.list(f"{lake.warehouse}/db/t/data")
+    proxy.meddle = lambda request: 400 if request.range.startswith("bytes=-") else None
+    for heads in (0, 1):
+        assert watched.column(SUM) == [sum(range(rows))]
+        requests = proxy.take()
+        assert sum(request.range.startswith("bytes=-") for request in requests) == 3
+        assert methods(filter(is_parquet, requests)).get("HEAD", 0) >= heads
+        content = minio.read(file)
+        footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+        minio.write(file, content[:footer] + bytes(17) + content[footer:])

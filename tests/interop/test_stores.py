@@ -1,6 +1,12 @@
 """The same work on S3, Azure and GCS, each on a server of its own."""
 
+import io
+
+import bergy
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyarrow import fs
 from stores import Lake, azurite, gcs_emulator
 
 NOISE = "concat(md5(string(id)), md5(string(-id - 1)), md5(string(id + 0.5)))"
@@ -65,3 +71,49 @@ def test_a_large_file_goes_up_in_parts_and_comes_back_in_ranges(lake):
     assert size > 25 << 20
     check = f"SELECT count(DISTINCT id) FROM lake.db.t WHERE noise = {NOISE}"
     assert lake.column(check) == [300000]
+
+
+def overwrite(lake, name, content):
+    """Puts a file in the warehouse, through a client of pyarrow's."""
+    settings, (scheme, _, path) = lake.properties, lake.warehouse.partition("://")
+    if scheme == "s3":
+        files = fs.S3FileSystem(
+            access_key=settings["s3.access-key-id"],
+            secret_key=settings["s3.secret-access-key"],
+            region=settings["s3.region"],
+            endpoint_override=settings["s3.endpoint"],
+        )
+    elif scheme == "gs":
+        host = settings["gcs.service.host"].removeprefix("http://")
+        files = fs.GcsFileSystem(anonymous=True, scheme="http", endpoint_override=host)
+    else:
+        parts = dict(p.split("=", 1) for p in settings["adls.connection-string"].split(";") if p)
+        host = parts["BlobEndpoint"].split("/")[2]
+        address = {f"{api}_storage_authority": host for api in ("blob", "dfs")}
+        address |= {f"{api}_storage_scheme": "http" for api in ("blob", "dfs")}
+        files = fs.AzureFileSystem(parts["AccountName"], account_key=parts["AccountKey"], **address)
+        path = "lake/" + path.partition("/")[2]
+    with files.open_output_stream(f"{path}/{name}") as file:
+        file.write(content)
+
+
+@pytest.mark.parametrize("rows", [50_000, 300_000], ids=["small", "large"])
+def test_a_file_that_was_replaced_is_not_served_from_a_cache(lake, rows):
+    """The files differ only in their first value, so their sizes and footers are the same."""
+
+    def write(first):
+        content = io.BytesIO()
+        table = pa.table({"id": [first, *range(1, rows)]})
+        pq.write_table(table, content, compression="none", use_dictionary=False)
+        overwrite(lake, "in/0b8e5c1a-52f1-4a57-9d6c-3f1f6f0c7a11.parquet", content.getvalue())
+
+    write(1)
+    lake.run(f"CALL lake.system.snapshot('parquet.`{lake.warehouse}/in`', 'db.t')")
+    catalog = {"uri": lake.uri, "warehouse": lake.warehouse, **lake.properties}
+    with bergy.connect(conf={f"catalog.lake.{key}": v for key, v in catalog.items()}) as db:
+        for first in (1, 2, 3):
+            write(first)
+            for _ in range(3):
+                assert db.sql("SELECT sum(id) FROM lake.db.t").rows() == [
+                    (first + sum(range(rows)),)
+                ]

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "iceberg/io/interruption.h"
 #include "iceberg/io/location.h"
+#include "iceberg/io/stores/fetchers.h"
 #include "iceberg/io/stores/object_files.h"
 #include "iceberg/io/temporary_file.h"
 
@@ -117,7 +118,7 @@ class Storage final : public FileIO {
     arrow::fs::FileInfoVector found;
     folder.Request("list", [&](const std::shared_ptr<const Store>& store) {
       found = Await(folder.check_cancelled,
-                    [store, selector] { return Take(store->files->GetFileInfo(selector)); });
+                    [store, selector] { return Take(store->files()->GetFileInfo(selector)); });
     });
     const std::string prefix = selector.base_dir + '/';
     std::vector<StoredFile> files;

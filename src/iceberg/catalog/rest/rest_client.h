@@ -10,8 +10,9 @@
 #include <vector>
 
 #include "base/error.h"
-#include "iceberg/catalog/rest/rest_http.h"
 #include "iceberg/catalog/rest/rest_messages.h"
+#include "iceberg/catalog/rest/rest_settings.h"
+#include "iceberg/io/http.h"
 
 namespace bergy::rest {
 

@@ -290,14 +290,4 @@ BERGY_MESSAGE(CreateView);
 BERGY_MESSAGE(CommitView);
 BERGY_MESSAGE(ViewState);
 
-std::string PercentEncode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                       c == '-' || c == '.' || c == '_' || c == '~';
-    encoded += plain ? std::string(1, c) : '%' + ToHex({&c, 1});
-  }
-  return encoded;
-}
-
 }  // namespace bergy::rest

@@ -116,7 +116,4 @@ std::string Encode(const Message& message);
 template <typename Message>
 Message Decode(std::string_view body);
 
-// Escapes all but letters, digits and -._~, for a segment of a path or a value in a query or form.
-std::string PercentEncode(std::string_view text);
-
 }  // namespace bergy::rest

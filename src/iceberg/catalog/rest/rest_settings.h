@@ -6,26 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/io/stores/aws_keys.h"
+#include "iceberg/io/http.h"
 #include "iceberg/spec/ids.h"
 
 // A REST catalog's properties, under PyIceberg's names or Spark's, as values.
 namespace bergy::rest {
-
-struct Transport {
-  int64_t connect_timeout_ms = 0;
-  int64_t idle_timeout_ms = 0;
-  int64_t retries = 0;
-  bool verifies = true;
-  std::string authorities;  // a file or a folder; empty for the usual ones
-  std::string client_certificate;
-  std::string client_key;
-  std::string proxy;  // empty leaves it to the environment
-  std::string proxy_user;
-  std::string proxy_password;
-
-  bool operator==(const Transport&) const = default;
-};
 
 // OAuth2's grant of a token for a client's credentials.
 struct Grant {
@@ -41,12 +26,6 @@ struct Login {
   std::optional<Grant> grant;
 
   bool operator==(const Login&) const = default;
-};
-
-struct Signing {
-  std::string region;
-  std::string service;
-  AwsKeys keys;  // empty for the default ones
 };
 
 struct Settings {

@@ -35,6 +35,7 @@ class CheckedParquet final : public InputFile {
   void AddChunks(const std::vector<ByteRange>& chunks);
 
   int64_t size() const override { return file_->size(); }
+  std::string Version() const override { return file_->Version(); }
   void ReadAt(int64_t offset, std::span<char> out) const override;
 
  private:

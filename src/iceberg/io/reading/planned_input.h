@@ -38,6 +38,7 @@ class PlannedInput final : public InputFile {
   void Release(size_t part);
 
   int64_t size() const override { return file_->size(); }
+  std::string Version() const override { return file_->Version(); }
   void ReadAt(int64_t offset, std::span<char> out) const override;
 
  private:

@@ -55,6 +55,7 @@ class SealedInput final : public InputFile {
   }
 
   int64_t size() const override { return file_.size(); }
+  std::string Version() const override { return file_.Version(); }
 
   void ReadAt(int64_t offset, std::span<char> out) const override {
     if (out.empty() || offset < 0 || offset >= starts_.back()) return file_.ReadAt(offset, out);

@@ -10,7 +10,7 @@ struct AwsKeys {
   std::string session_token;
 };
 
-// The current keys of AWS's default chain, which are empty if it has none. Starts AWS's SDK.
+// The current keys of AWS's default chain, which are empty if it has none. May start AWS's SDK.
 AwsKeys DefaultAwsKeys();
 
 }  // namespace bergy

@@ -138,13 +138,13 @@ class Account {
 
 }  // namespace
 
-Store ConnectAzure(const ObjectName& name, const Properties& properties,
-                   const arrow::io::IOContext& context) {
+Store ConnectAzure(const ObjectName& name, const Properties& properties) {
   const Account account(name, properties);
   AzureOptions options;
   account.SetAddress(options);
   Check(account.SetIdentity(options));
-  return {.files = Take(arrow::fs::AzureFileSystem::Make(options, context)),
+  const ArrowFiles files = Take(arrow::fs::AzureFileSystem::Make(options, ArrowThreads()));
+  return {.files = [files] { return files; },
           .endpoint = options.AccountBlobUrl(options.account_name),
           .access_hint = "check the account and its credentials, such as adls.account-key"};
 }

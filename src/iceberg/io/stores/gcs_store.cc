@@ -23,7 +23,7 @@ GcsOptions WithIdentity(const Properties& properties) {
 
 }  // namespace
 
-Store ConnectGcs(const Properties& properties, const arrow::io::IOContext& context) {
+Store ConnectGcs(const Properties& properties) {
   RefuseFeatures(properties, {"gcs.encryption-key", "gcs.decryption-key", "gcs.user-project",
                               "gcs.requester-pays", "gcs.impersonate.delegates"});
   GcsOptions options = WithIdentity(properties);
@@ -36,7 +36,8 @@ Store ConnectGcs(const Properties& properties, const arrow::io::IOContext& conte
     options.project_id = std::move(project);
   }
   options.retry_limit_seconds = 30;
-  return {.files = Take(arrow::fs::GcsFileSystem::Make(options, context)),
+  const ArrowFiles files = Take(arrow::fs::GcsFileSystem::Make(options, ArrowThreads()));
+  return {.files = [files] { return files; },
           .endpoint = options.endpoint_override,
           .takes_sizes = false,
           .access_hint = "check gcs.service.host and the credentials, such as gcs.oauth2.token"};

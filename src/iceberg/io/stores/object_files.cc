@@ -1,6 +1,7 @@
 #include "iceberg/io/stores/object_files.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,10 +11,13 @@
 #include "base/fork.h"
 #include "base/lru_cache.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "iceberg/io/interruption.h"
 #include "iceberg/io/location.h"
 #include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/io/secrets.h"
+#include "iceberg/io/stores/fetchers.h"
+#include "iceberg/io/stores/s3_reader.h"
 
 namespace bergy {
 namespace {
@@ -65,17 +69,22 @@ LruCache<const std::string>& Cache() {
 }
 
 std::string CacheKey(const Store& store, const ObjectName& name) {
-  return fmt::format("{} {} {}", store.files->type_name(), store.endpoint, name.path());
+  return fmt::format("{} {} {}", static_cast<int>(name.cloud), store.endpoint, name.path());
 }
 
+// An Avro file that holds rows is not kept, since it may be replaced.
 void Remember(const Store& store, const ObjectName& name, const Bytes& bytes) {
+  const auto has = [&](std::string_view record) { return bytes->find(record) != bytes->npos; };
+  if (name.key.ends_with(".avro") && !has(R"("manifest_path")") && !has(R"("manifest_entry")")) {
+    return;
+  }
   Cache().Put(CacheKey(store, name), bytes, std::ssize(*bytes) + std::ssize(name.key));
 }
 
 SharedHandle OpenWithSize(const Store& store, const ObjectName& name, int64_t size) {
   arrow::fs::FileInfo info(name.path(), arrow::fs::FileType::File);
   info.set_size(size);
-  return Take(store.files->OpenInputFile(info));
+  return Take(store.files()->OpenInputFile(info));
 }
 
 std::string Fetch(arrow::io::RandomAccessFile& file, int64_t offset, int64_t length) {
@@ -109,18 +118,47 @@ Bytes TailIfSizeIs(const Store& store, const Object& object, int64_t size) {
   return EndsAFile(bytes) ? std::make_shared<const std::string>(std::move(bytes)) : nullptr;
 }
 
+// What a store says of an object that differs for another of its name. Empty if it says nothing.
+std::string TagOf(arrow::io::RandomAccessFile& file) {
+  const auto metadata = Take(file.ReadMetadata());
+  std::string tag;
+  for (int64_t i = 0; metadata && i < metadata->size(); ++i) {
+    const std::string key = Lower(metadata->key(i));
+    if (key == "etag" || key == "generation") tag += metadata->value(i);
+  }
+  return tag;
+}
+
 struct Opened {
   int64_t size = 0;
   Bytes tail;
-  SharedHandle handle;  // null if the hint was right
+  SharedHandle handle;  // if Arrow asked the store about the object
+  std::string etag;     // if the store's reader opened it
 };
+
+std::optional<Opened> OpenWithReader(S3Reader& reader, const Object& object, int64_t size_hint) {
+  constexpr int64_t kShortestTail = 16 << 10;  // in case the hint is a little short
+  const int64_t guess = size_hint > 0 ? size_hint : kLargestWholeRead;
+  const int64_t asked = std::max(FirstRead(object.location, guess), kShortestTail);
+  std::optional<S3Reader::Piece> tail = reader.Tail(object.name.key, asked);
+  if (!tail) return std::nullopt;
+  const int64_t start = tail->object_size - FirstRead(object.location, tail->object_size);
+  if (start < tail->offset) {
+    tail->bytes.insert(0, reader.Read(object.name.key, tail->etag, start, tail->offset - start));
+  }
+  return Opened{tail->object_size, std::make_shared<const std::string>(std::move(tail->bytes)),
+                nullptr, tail->etag};
+}
 
 Opened Open(const Store& store, const Object& object, int64_t size_hint) {
   constexpr int64_t kLargestObject = int64_t{1} << 50;
+  if (store.reader) {
+    if (auto opened = OpenWithReader(*store.reader, object, size_hint)) return *std::move(opened);
+  }
   if (store.takes_sizes && size_hint > 0 && size_hint < kLargestObject) {
     if (Bytes tail = TailIfSizeIs(store, object, size_hint)) return {size_hint, std::move(tail)};
   }
-  const SharedHandle handle = Take(store.files->OpenInputFile(object.name.path()));
+  const SharedHandle handle = Take(store.files()->OpenInputFile(object.name.path()));
   const int64_t size = Take(handle->GetSize());
   const int64_t length = FirstRead(object.location, size);
   return {size, std::make_shared<const std::string>(Fetch(*handle, size - length, length)), handle};
@@ -130,6 +168,7 @@ class ObjectInput final : public InputFile {
  public:
   ObjectInput(Object object, int64_t size_hint) : object_(std::move(object)) {
     object_.Request("open", [&](const SharedStore& store) {
+      endpoint_ = store->endpoint;
       const bool is_cacheable = IsCacheable(object_);
       tail_ = is_cacheable ? Cache().Find(CacheKey(*store, object_.name)) : nullptr;
       if (tail_) {
@@ -141,13 +180,29 @@ class ObjectInput final : public InputFile {
       });
       size_ = opened.size;
       tail_ = opened.tail;
-      handle_ = opened.handle;
+      etag_ = opened.etag;
+      first_handle_ = handle_ = opened.handle;
       if (handle_) store_ = store;
       if (is_cacheable && std::ssize(*tail_) == size_) Remember(*store, object_.name, tail_);
     });
   }
 
   int64_t size() const override { return size_; }
+
+  // A tag that came after the tail might be of a later object, so the tail is part of it.
+  std::string Version() const override {
+    if (!etag_.empty()) return fmt::format("{} {} {}", endpoint_, size_, etag_);
+    const std::string bytes =
+        fmt::format("{} {} {}", endpoint_, size_, std::hash<std::string>()(*tail_));
+    if (std::ssize(*tail_) == size_) return bytes;
+    std::string tag;
+    object_.Request("open", [&](const SharedStore& store) {
+      tag = Await(object_.check_cancelled, [store, file = first_handle_, name = object_.name] {
+        return TagOf(file ? *file : *Take(store->files()->OpenInputFile(name.path())));
+      });
+    });
+    return tag.empty() ? "" : bytes + ' ' + tag;
+  }
 
   void ReadAt(int64_t offset, std::span<char> out) const override {
     if (offset < 0 || std::ssize(out) > size_ - offset) {
@@ -162,16 +217,23 @@ class ObjectInput final : public InputFile {
       const int64_t start = static_cast<int64_t>(i) * kRequestSize;
       object_.Request("read", [&](const SharedStore& store) {
         const int64_t length = std::min(kRequestSize, missing - start);
-        const auto bytes =
-            Await(object_.check_cancelled, [file = Handle(store), at = offset + start, length] {
-              return Fetch(*file, at, length);
-            });
-        bytes.copy(&out[start], length);
+        FetchFrom(store, offset + start, length).copy(&out[start], length);
       });
     });
   }
 
  private:
+  std::string FetchFrom(const SharedStore& store, int64_t offset, int64_t length) const {
+    if (etag_.empty() || !store->reader) {
+      return Await(object_.check_cancelled,
+                   [file = Handle(store), offset, length] { return Fetch(*file, offset, length); });
+    }
+    return Await(object_.check_cancelled,
+                 [store, key = object_.name.key, etag = etag_, offset, length] {
+                   return store->reader->Read(key, etag, offset, length);
+                 });
+  }
+
   // A handle belongs to one connection, and so to its credentials.
   SharedHandle Handle(const SharedStore& store) const {
     const std::scoped_lock lock(mutex_);
@@ -187,6 +249,9 @@ class ObjectInput final : public InputFile {
   Object object_;
   int64_t size_ = 0;
   Bytes tail_;
+  std::string endpoint_;
+  std::string etag_;
+  SharedHandle first_handle_;
 
   mutable std::mutex mutex_;
   mutable SharedStore store_;
@@ -197,7 +262,7 @@ class ObjectInput final : public InputFile {
 class Upload {
  public:
   Upload(const Store& store, const ObjectName& name)
-      : stream_(Take(store.files->OpenOutputStream(name.path()))) {}
+      : stream_(Take(store.files()->OpenOutputStream(name.path()))) {}
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
 
@@ -298,7 +363,7 @@ void Object::Request(std::string_view verb, const Work& work) const {
         work(store);
       });
     } catch (Error& error) {
-      if (!store || error.code() != ErrorCode::kIo) throw;
+      if (!store || error.code() != ErrorCode::kIo || !error.hint().empty()) throw;
       throw std::move(error).WithHint(store->access_hint);
     }
   };
@@ -330,7 +395,7 @@ std::unique_ptr<OutputFile> CreateObject(Object object) {
       throw Unsupported("property {} is not supported for writes", store->bars_writes);
     }
     const auto exists = [store, path = object.name.path()] {
-      return Take(store->files->GetFileInfo(path)).IsFile();
+      return Take(store->files()->GetFileInfo(path)).IsFile();
     };
     if (!HasUniqueName(object) && Await(object.check_cancelled, exists)) {
       throw Error(ErrorCode::kAlreadyExists, "it exists");
@@ -346,10 +411,10 @@ void DeleteObject(const Object& object) {
     }
     Cache().Erase(CacheKey(*store, object.name));
     AwaitDone(object.check_cancelled, [store, path = object.name.path()] {
-      const arrow::Status status = store->files->DeleteFile(path);
+      const arrow::Status status = store->files()->DeleteFile(path);
       // Each store has its own way to say that the file was not there.
       if (!status.ok() &&
-          Take(store->files->GetFileInfo(path)).type() != arrow::fs::FileType::NotFound) {
+          Take(store->files()->GetFileInfo(path)).type() != arrow::fs::FileType::NotFound) {
         Check(status);
       }
     });

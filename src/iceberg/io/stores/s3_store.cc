@@ -1,14 +1,14 @@
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/util/key_value_metadata.h>
 
-#include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <mutex>
 
 #include "base/error.h"
-#include "base/random.h"
+#include "base/pause.h"
 #include "iceberg/io/stores/aws_keys.h"
+#include "iceberg/io/stores/s3_reader.h"
+#include "iceberg/io/stores/s3_settings.h"
 #include "iceberg/io/stores/store.h"
 
 namespace bergy {
@@ -19,26 +19,18 @@ using arrow::fs::S3Options;
 // Tries again whatever the SDK thinks may pass, after a random part of a time that doubles.
 class Retries final : public arrow::fs::S3RetryStrategy {
  public:
-  explicit Retries(const Properties& properties)
-      : most_(NumberSetting(properties, {"s3.retry.num-retries"}).value_or(6)),
-        shortest_ms_(NumberSetting(properties, {"s3.retry.min-wait-ms"}).value_or(100)),
-        longest_ms_(NumberSetting(properties, {"s3.retry.max-wait-ms"}).value_or(20'000)) {}
+  explicit Retries(S3Settings settings) : settings_(std::move(settings)) {}
 
   bool ShouldRetry(const AWSErrorDetail& error, int64_t retries) override {
-    return error.should_retry && static_cast<double>(retries) < most_;
+    return error.should_retry && retries < settings_.retries;
   }
 
   int64_t CalculateDelayBeforeNextRetry(const AWSErrorDetail& /*error*/, int64_t retries) override {
-    const double doubled =
-        std::ldexp(shortest_ms_, static_cast<int>(std::min<int64_t>(retries, 30)));
-    const auto half = static_cast<int64_t>(std::min(doubled, longest_ms_) / 2);
-    return half + RandomPositiveLong() % (half + 1);
+    return PauseBeforeRetry(retries, settings_.shortest_wait_ms, settings_.longest_wait_ms);
   }
 
  private:
-  double most_;
-  double shortest_ms_;
-  double longest_ms_;
+  S3Settings settings_;
 };
 
 // Holds AWS's SDK while something is made with it, and starts it unless the host has.
@@ -76,83 +68,65 @@ class SdkUse {
   std::scoped_lock<std::mutex> lock_;
 };
 
-std::string SettingOrVariable(const Properties& properties, SettingNames names,
-                              std::initializer_list<const char*> variables) {
-  std::string value = TextSetting(properties, names);
-  for (const char* variable : variables) {
-    if (const char* text = std::getenv(variable); value.empty() && text != nullptr) value = text;
+void SetAddress(S3Options& options, const S3Settings& settings) {
+  options.region = settings.region;
+  if (settings.endpoint) {
+    options.scheme = settings.endpoint->scheme;
+    options.endpoint_override = settings.endpoint->rest;
   }
-  return value;
-}
-
-void SetAddress(S3Options& options, const std::string& bucket, const Properties& properties) {
-  options.region = SettingOrVariable(properties, {"s3.region", "client.region"},
-                                     {"AWS_REGION", "AWS_DEFAULT_REGION"});
-  const std::string url =
-      SettingOrVariable(properties, {"s3.endpoint"}, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
-  if (!url.empty()) {
-    const Endpoint endpoint = ParseEndpoint(url, "s3.endpoint");
-    const bool is_secure = url.find("://") != std::string::npos ||
-                           FlagSetting(properties, {"fs.s3a.connection.ssl.enabled"}) != false;
-    options.scheme = is_secure ? endpoint.scheme : "http";
-    options.endpoint_override = endpoint.rest;
-    if (options.region.empty()) options.region = "us-east-1";
-  } else if (options.region.empty() ||
-             FlagSetting(properties, {"s3.resolve-region", "s3.cross-region-access-enabled"}) ==
-                 true) {
-    options.region = arrow::fs::ResolveS3BucketRegion(bucket).ValueOr(options.region);
-  }
-  options.force_virtual_addressing =
-      FlagSetting(properties, {"s3.force-virtual-addressing"}) == true ||
-      FlagSetting(properties, {"s3.path-style-access"}) == false;
-  if (const std::string proxy = TextSetting(properties, {"s3.proxy-uri"}); !proxy.empty()) {
-    auto parsed = arrow::fs::S3ProxyOptions::FromUri(proxy);
+  options.force_virtual_addressing = settings.has_bucket_in_host;
+  if (!settings.proxy.empty()) {
+    auto parsed = arrow::fs::S3ProxyOptions::FromUri(settings.proxy);
     if (!parsed.ok()) throw Invalid("s3.proxy-uri must be a URL");
     options.proxy_options = *parsed;
   }
 }
 
-// Sets the keys whose properties start with `prefix`, and returns whether there are any.
-bool SetKeys(S3Options& options, const Properties& properties, const std::string& prefix) {
-  const std::string id = TextSetting(properties, {prefix + "access-key-id"});
-  const std::string secret = TextSetting(properties, {prefix + "secret-access-key"});
-  if (id.empty() != secret.empty()) {
-    throw Invalid("{0}access-key-id and {0}secret-access-key must be set together", prefix);
+void SetIdentity(S3Options& options, const S3Settings& settings, const Properties& properties) {
+  if (settings.is_anonymous) {
+    options.ConfigureAnonymousCredentials();
+  } else if (const AwsKeys& keys = settings.keys; !keys.id.empty()) {
+    options.ConfigureAccessKey(keys.id, keys.secret, keys.session_token);
+  } else if (settings.role.empty()) {
+    options.ConfigureDefaultCredentials();
+  } else {
+    options.ConfigureAssumeRoleCredentials(
+        settings.role,
+        TextSetting(properties, {"s3.role-session-name", "client.role-session-name",
+                                 "client.assume-role.session-name"}),
+        TextSetting(properties, {"client.assume-role.external-id"}));
   }
-  if (id.empty()) return false;
-  options.ConfigureAccessKey(id, secret, TextSetting(properties, {prefix + "session-token"}));
-  return true;
 }
 
-void SetIdentity(S3Options& options, const Properties& properties) {
-  if (FlagSetting(properties, {"s3.anonymous"}) == true) {
-    options.ConfigureAnonymousCredentials();
-    return;
+ArrowFiles NewClient(const S3Settings& settings, const Properties& properties) {
+  SdkUse sdk;
+  S3Options options;
+  SetIdentity(options, settings, properties);
+  SetAddress(options, settings);
+  options.connect_timeout = settings.connect_seconds;
+  options.request_timeout = settings.request_seconds;
+  options.retry_strategy = std::make_shared<Retries>(settings);
+  options.allow_delayed_open = true;  // so a small file takes one request
+  if (const std::string acl = TextSetting(properties, {"s3.acl"}); !acl.empty()) {
+    options.default_metadata = arrow::key_value_metadata({"ACL"}, {acl});
   }
-  const std::string role =
-      TextSetting(properties, {"s3.role-arn", "client.role-arn", "client.assume-role.arn"});
-  if (SetKeys(options, properties, "s3.") || SetKeys(options, properties, "client.")) {
-    if (role.empty()) return;
-    throw Unsupported("a role cannot be assumed with keys that are given as properties")
-        .WithHint("give the keys as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
-  }
-  // The standard chain would act as someone else than these ask for.
-  RefuseFeatures(properties, {"s3.remote-signing-enabled", "s3.signer", "s3.profile-name",
-                              "client.profile-name", "client.credentials-provider"});
-  if (role.empty()) {
-    options.ConfigureDefaultCredentials();
-    return;
-  }
-  options.ConfigureAssumeRoleCredentials(
-      role,
-      TextSetting(properties, {"s3.role-session-name", "client.role-session-name",
-                               "client.assume-role.session-name"}),
-      TextSetting(properties, {"client.assume-role.external-id"}));
+  ArrowFiles files = Take(arrow::fs::S3FileSystem::Make(options, ArrowThreads()));
+  sdk.made_client = true;
+  return files;
 }
+
+struct Client {
+  std::mutex mutex;
+  ArrowFiles files;  // null until it is needed
+};
 
 }  // namespace
 
 AwsKeys DefaultAwsKeys() {
+  // These come first in the chain, and need no SDK.
+  AwsKeys given{Variable("AWS_ACCESS_KEY_ID"), Variable("AWS_SECRET_ACCESS_KEY"),
+                Variable("AWS_SESSION_TOKEN")};
+  if (!given.id.empty() && !given.secret.empty()) return given;
   // Never destroyed, since at exit the SDK may have gone first. It renews its keys by itself.
   static const S3Options& chain = *[] {
     const SdkUse sdk;
@@ -164,25 +138,21 @@ AwsKeys DefaultAwsKeys() {
   }
 }
 
-Store ConnectS3(const ObjectName& name, const Properties& properties,
-                const arrow::io::IOContext& context) {
-  RefuseFeatures(properties, {"s3.access-points.", "s3.access-grants.enabled", "fs.s3a.bucket."});
-  SdkUse sdk;
-  S3Options options;
-  SetIdentity(options, properties);
-  SetAddress(options, name.bucket, properties);
-  options.connect_timeout = NumberSetting(properties, {"s3.connect-timeout"}).value_or(10);
-  options.request_timeout = NumberSetting(properties, {"s3.request-timeout"}).value_or(30);
-  options.retry_strategy = std::make_shared<Retries>(properties);
-  options.allow_delayed_open = true;  // so a small file takes one request
-  if (const std::string acl = TextSetting(properties, {"s3.acl"}); !acl.empty()) {
-    options.default_metadata = arrow::key_value_metadata({"ACL"}, {acl});
+Store ConnectS3(const ObjectName& name, const Properties& properties) {
+  S3Settings settings = ReadS3Settings(properties);
+  if (settings.looks_up_region) {
+    const SdkUse sdk;
+    settings.region = arrow::fs::ResolveS3BucketRegion(name.bucket).ValueOr(settings.region);
   }
-  auto files = Take(arrow::fs::S3FileSystem::Make(options, context));
-  sdk.made_client = true;
+  const auto files = [settings, properties, client = std::make_shared<Client>()] {
+    const std::scoped_lock lock(client->mutex);
+    if (!client->files) client->files = NewClient(settings, properties);
+    return client->files;
+  };
   return {
-      .files = std::move(files),
-      .endpoint = options.endpoint_override,
+      .files = files,
+      .reader = S3Reader::For(name.bucket, settings),
+      .endpoint = settings.endpoint ? settings.endpoint->rest : "",
       .bars_writes = FirstEnabled(
           properties, {"s3.sse.type", "s3.server-side-encryption", "s3.sse-kms-key-id",
                        "fs.s3a.encryption.algorithm", "fs.s3a.server-side-encryption-algorithm",

@@ -11,13 +11,13 @@
 #include "base/lru_cache.h"
 #include "base/text.h"
 #include "iceberg/io/interruption.h"
+#include "iceberg/io/stores/fetchers.h"
 
 namespace bergy {
 namespace {
 
 using arrow::internal::ThreadPool;
 
-constexpr int kFetchers = 64;
 constexpr int kMostConnections = 32;
 
 // For a static. Arrow's tasks use statics of its tracing, even after their results are taken. A
@@ -29,21 +29,14 @@ std::shared_ptr<ThreadPool> LastingPool(int threads) {
   return pool;
 }
 
-// Arrow uploads parts and lists folders here, and sizes S3's pool of sockets by it. Fetchers wait
-// for that work, so they cannot share its threads.
-arrow::io::IOContext ArrowThreads() {
-  static const auto pool = LastingPool(2 * kFetchers);
-  return arrow::io::IOContext(pool.get());
-}
-
 Store NewStore(const ObjectName& name, const Properties& properties) {
   switch (name.cloud) {
     case Cloud::kS3:
-      return ConnectS3(name, properties, ArrowThreads());
+      return ConnectS3(name, properties);
     case Cloud::kGcs:
-      return ConnectGcs(properties, ArrowThreads());
+      return ConnectGcs(properties);
     default:
-      return ConnectAzure(name, properties, ArrowThreads());
+      return ConnectAzure(name, properties);
   }
 }
 
@@ -71,18 +64,10 @@ std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& p
   });
 }
 
-Workers FetcherThreads() {
-  return {kFetchers, [](std::function<void()> work) {
-            static const auto pool = LastingPool(kFetchers);
-            // If it is refused, its owner does the work.
-            (void)pool->Spawn(std::move(work));
-          }};
-}
-
-void RefuseFeatures(const Properties& properties, SettingNames features) {
-  if (const std::string key = FirstEnabled(properties, features); !key.empty()) {
-    throw Unsupported("property {} is not supported", key);
-  }
+// Arrow sizes S3's pool of sockets by it. Fetchers wait for its work, so they cannot share it.
+arrow::io::IOContext ArrowThreads() {
+  static const auto pool = LastingPool(2 * kFetchers);
+  return arrow::io::IOContext(pool.get());
 }
 
 void Check(const arrow::Status& status) {

@@ -6,14 +6,19 @@
 #include <memory>
 #include <string>
 
-#include "base/workers.h"
 #include "iceberg/io/stores/store_settings.h"
 
-// Connections to object stores, through Arrow's file systems.
+// Connections to object stores, mostly through Arrow's file systems.
 namespace bergy {
 
+class S3Reader;
+
+using ArrowFiles = std::shared_ptr<arrow::fs::FileSystem>;
+
 struct Store {
-  std::shared_ptr<arrow::fs::FileSystem> files;
+  // Arrow's client, which may start on the first call.
+  std::function<ArrowFiles()> files;
+  std::shared_ptr<S3Reader> reader;  // if objects can be read without it
   // With a bucket and a key, it tells an object from all others. Empty for a cloud's own service.
   std::string endpoint;
   // Whether Arrow takes its caller's word for a file's size, and so saves a request.
@@ -29,18 +34,13 @@ struct Store {
 std::shared_ptr<const Store> Connect(const ObjectName& name, const Properties& properties,
                                      const std::function<void()>& check_cancelled);
 
-// Threads that mostly wait for stores. They start when they are first needed.
-Workers FetcherThreads();
+// The threads on which Arrow uploads parts and lists folders.
+arrow::io::IOContext ArrowThreads();
 
 // Each cloud's part of Connect.
-Store ConnectS3(const ObjectName& name, const Properties& properties,
-                const arrow::io::IOContext& context);
-Store ConnectGcs(const Properties& properties, const arrow::io::IOContext& context);
-Store ConnectAzure(const ObjectName& name, const Properties& properties,
-                   const arrow::io::IOContext& context);
-
-// Throws kUnsupported if any of `features` is on; see FirstEnabled.
-void RefuseFeatures(const Properties& properties, SettingNames features);
+Store ConnectS3(const ObjectName& name, const Properties& properties);
+Store ConnectGcs(const Properties& properties);
+Store ConnectAzure(const ObjectName& name, const Properties& properties);
 
 // These throw kNotFound or kIo with Arrow's message, which may hold secrets.
 void Check(const arrow::Status& status);

@@ -174,6 +174,12 @@ std::string FirstEnabled(const Properties& properties, SettingNames features) {
   return "";
 }
 
+void RefuseFeatures(const Properties& properties, SettingNames features) {
+  if (const std::string key = FirstEnabled(properties, features); !key.empty()) {
+    throw Unsupported("property {} is not supported", key);
+  }
+}
+
 Endpoint ParseEndpoint(std::string_view url, std::string_view setting) {
   Endpoint endpoint{"https"};
   if (const size_t end = url.find("://"); end != url.npos) {

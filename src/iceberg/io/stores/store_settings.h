@@ -57,6 +57,9 @@ std::optional<double> NumberSetting(const Properties& properties, SettingNames n
 // start of one. Empty if there is none.
 std::string FirstEnabled(const Properties& properties, SettingNames features);
 
+// Throws kUnsupported if any of `features` is on.
+void RefuseFeatures(const Properties& properties, SettingNames features);
+
 struct Endpoint {
   std::string scheme;
   std::string rest;  // the host, and any port and path

@@ -1,4 +1,4 @@
-#include "iceberg/catalog/rest/rest_http.h"
+#include "iceberg/io/http.h"
 
 #include <curl/curl.h>
 #include <openssl/sha.h>
@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "iceberg/io/interruption.h"
 
-namespace bergy::rest {
+namespace bergy {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -23,6 +23,8 @@ using std::chrono::milliseconds;
 constexpr milliseconds kFirstWait{250};
 constexpr milliseconds kLongestWait{120'000};
 constexpr size_t kLargestReply = size_t{1} << 30;
+constexpr int64_t kMostReserved = 16 << 20;
+constexpr int64_t kReceiveBuffer = 128 << 10;
 
 // What libcurl's callbacks share during one request.
 struct Transfer {
@@ -35,10 +37,17 @@ struct Transfer {
   bool timed_out = false;
   std::exception_ptr cancelled;
   std::string body;
+  CURL* curl = nullptr;
 };
 
 size_t OnData(char* data, size_t /*one*/, size_t size, void* user) {
-  std::string& body = static_cast<Transfer*>(user)->body;
+  Transfer& transfer = *static_cast<Transfer*>(user);
+  std::string& body = transfer.body;
+  if (body.empty()) {
+    curl_off_t promised = 0;
+    curl_easy_getinfo(transfer.curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
+    body.reserve(std::clamp<curl_off_t>(promised, 0, kMostReserved));
+  }
   if (body.size() + size > kLargestReply) return 0;
   body.append(data, size);
   return size;
@@ -77,8 +86,9 @@ void SetNumber(CURL* curl, CURLoption option, int64_t number) {
 
 void Configure(CURL* curl, const Transport& transport) {
   SetText(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  SetText(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (transport.decompresses) SetText(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   SetNumber(curl, CURLOPT_NOSIGNAL, 1);
+  SetNumber(curl, CURLOPT_BUFFERSIZE, kReceiveBuffer);
   SetNumber(curl, CURLOPT_CONNECTTIMEOUT_MS, transport.connect_timeout_ms);
   SetNumber(curl, CURLOPT_SSL_VERIFYPEER, transport.verifies ? 1 : 0);
   SetNumber(curl, CURLOPT_SSL_VERIFYHOST, transport.verifies ? 2 : 0);
@@ -89,6 +99,7 @@ void Configure(CURL* curl, const Transport& transport) {
           transport.authorities);
   SetText(curl, CURLOPT_SSLCERT, transport.client_certificate);
   SetText(curl, CURLOPT_SSLKEY, transport.client_key);
+  if (!transport.uses_system_proxy) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   SetText(curl, CURLOPT_PROXY, transport.proxy);
   SetText(curl, CURLOPT_PROXYUSERNAME, transport.proxy_user);
   SetText(curl, CURLOPT_PROXYPASSWORD, transport.proxy_password);
@@ -118,11 +129,16 @@ std::unique_ptr<curl_slist, void (*)(curl_slist*)> HeaderList(const Properties& 
   return {list, curl_slist_free_all};
 }
 
-std::optional<milliseconds> RetryAfter(CURL* curl) {
-  curl_header* header = nullptr;
-  if (curl_easy_header(curl, "Retry-After", 0, CURLH_HEADER, -1, &header) != CURLHE_OK) {
-    return std::nullopt;
+Properties ReplyHeaders(CURL* curl) {
+  Properties headers;
+  for (curl_header* header = nullptr;
+       (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
+    headers.emplace(Lower(header->name), header->value);
   }
+  return headers;
+}
+
+milliseconds RetryAfter(CURL* curl) {
   curl_off_t seconds = 0;
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
   return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, 86'400));
@@ -210,6 +226,7 @@ Http::Attempt Http::SendOnce(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, header_list.get());
 
   Transfer transfer{check_cancelled_, milliseconds(transport_.idle_timeout_ms)};
+  transfer.curl = curl;
   std::array<char, CURL_ERROR_SIZE> detail{};
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnData);
@@ -226,11 +243,12 @@ Http::Attempt Http::SendOnce(const HttpRequest& request) {
     long status = 0;  // NOLINT: libcurl's type
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     attempt.reply = {static_cast<int>(status), std::move(transfer.body)};
-    attempt.retry_after = RetryAfter(curl);
+    attempt.reply.headers = ReplyHeaders(curl);
+    if (attempt.reply.headers.contains("retry-after")) attempt.retry_after = RetryAfter(curl);
   } else if (transfer.timed_out) {
     attempt.reply.failure =
-        fmt::format("nothing came for {} ms, which is rest.client.socket-timeout-ms",
-                    transport_.idle_timeout_ms);
+        fmt::format("nothing came for {} ms, which is {}", transport_.idle_timeout_ms,
+                    transport_.idle_timeout_setting);
   } else {
     attempt.reply.failure = detail[0] != '\0' ? detail.data() : curl_easy_strerror(code);
     if (code == CURLE_PEER_FAILED_VERIFICATION) {
@@ -246,4 +264,14 @@ Http::Attempt Http::SendOnce(const HttpRequest& request) {
   return attempt;
 }
 
-}  // namespace bergy::rest
+std::string PercentEncode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+                       c == '-' || c == '.' || c == '_' || c == '~';
+    encoded += plain ? std::string(1, c) : '%' + ToHex({&c, 1});
+  }
+  return encoded;
+}
+
+}  // namespace bergy
