@@ -335,3 +335,18 @@ def test_a_whole_result_that_fails_leaves_the_next_alone(db):
     counts = db.sql("SELECT id % 100000 AS k, count(*) AS n FROM range(300000) GROUP BY 1")
     assert counts.to_arrow()["n"].to_pylist() == [3] * 100_000
     assert db.sql("SELECT id FROM t").rows() == [(1,)]
+
+
+def test_a_stream_keeps_its_order_while_threads_wait_for_the_reader(db):
+    """The rows are several times what may wait to be read, and some files have none."""
+    db.sql("CREATE TABLE many (id BIGINT, part INT) PARTITIONED BY (part)")
+    db.sql("INSERT INTO many SELECT id, id DIV 50000 FROM range(500000)")
+    query = "SELECT id, repeat('x', 100) FROM many WHERE id DIV 70000 % 3 <> 1"
+    expected = db.sql(f"SET threads = 1; {query}").to_arrow()
+    result = db.sql(f"SET threads = 4; SET memory_limit = '64MB'; {query}")
+    assert pa.Table.from_batches(result.batches()) == expected
+    left = result.batches()
+    first = next(left)
+    left.close()
+    assert pa.Table.from_batches([first]) == expected.slice(0, len(first))
+    assert result.to_arrow() == expected

@@ -1,14 +1,14 @@
 #include "duck/engine.h"
 
+#include <algorithm>
 #include <duckdb/main/query_result_stream.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
+#include <limits>
 #include <ranges>
 #include <utility>
 
-#include "duck/arrow/arrow_collector.h"
 #include "duck/arrow/arrow_export.h"
 #include "duck/arrow/arrow_result.h"
-#include "duck/arrow/batch_joiner.h"
 #include "duck/binding.h"
 #include "duck/database.h"
 #include "duck/functions/sequences.h"
@@ -22,14 +22,21 @@
 namespace bergy {
 namespace {
 
-using Rows = duckdb::QueryResultStream<>;
+using Rows = duckdb::ResultStreamBase;
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using ChunkConsumer = std::function<void(duckdb::DataChunk&)>;
+
+constexpr int64_t kStreamedBatchBytes = 8 << 20;
+constexpr int64_t kCollectedBatchBytes = 64 << 20;
+// To keep their order, all threads but one must hold a row group's worth of rows, or else wait.
+constexpr int64_t kAheadPerThread = 128 << 20;
+constexpr int64_t kMostAhead = 1 << 30;
 
 // One query, from when it is printed until it has ended.
 class Running {
  public:
-  explicit Running(DuckDatabase& database) : database_(database) {
+  explicit Running(DuckDatabase& database)
+      : database_(database), usual_ahead_(database.context().config.max_streaming_buffer_size) {
     database.ThrowIfInterrupted();
     database.zone();
   }
@@ -38,6 +45,7 @@ class Running {
   Running& operator=(const Running&) = delete;
   ~Running() {
     database_.sources->Clear();
+    database_.context().config.max_streaming_buffer_size = usual_ahead_;
     if (usual_threads_) database_.UseThreads(*usual_threads_);
   }
 
@@ -52,14 +60,16 @@ class Running {
 
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.
-  void Stream(Statement statement, const ChunkConsumer& consume,
-              const std::function<void(const Rows&)>& begin = {}) const {
+  template <typename Format = duckdb::ChunkFormat>
+  void Stream(Statement statement, const std::function<void(typename Format::T&)>& consume,
+              const std::function<void(const Rows&)>& begin = {},
+              const duckdb::shared_ptr<Format>& format = nullptr) const {
     FitThreads();
     WithQueryErrors([&] {
       duckdb::unique_ptr<duckdb::QueryResult> submitted =
-          database_.connection.Submit(std::move(statement));
+          database_.connection.Submit(std::move(statement), duckdb::QueryParameters(format));
       if (submitted->HasError()) ThrowQueryError(submitted->GetErrorObject());
-      Rows result(std::move(submitted));
+      duckdb::QueryResultStream<Format> result(std::move(submitted));
       for (bool first = true;; first = false) {
         const auto rows = Fetch(result);
         if (result.HasError()) ThrowQueryError(result.GetErrorObject());
@@ -77,26 +87,38 @@ class Running {
     Stream(printer().Statement(query), consume, begin);
   }
 
+  // The query's threads wait while `most_ahead` bytes are yet to be consumed.
+  void StreamBatches(const bound::Query& query, std::shared_ptr<arrow::Schema> schema,
+                     int64_t batch_bytes, int64_t most_ahead, const BatchConsumer& consume) const {
+    duckdb::ClientContext& context = database_.context();
+    context.config.max_streaming_buffer_size = std::max<idx_t>(usual_ahead_, most_ahead);
+    Stream<ArrowResult>(printer().Statement(query), consume, {},
+                        duckdb::make_shared_ptr<ArrowResult>(context, query.columns,
+                                                             std::move(schema), batch_bytes));
+  }
+
  private:
-  // The next rows, or null at the end.
-  duckdb::unique_ptr<duckdb::DataChunk> Fetch(Rows& rows) const {
+  // The next rows, or null at the end. DuckDB's own Fetch spins while other threads have the work.
+  template <typename Format>
+  duckdb::unique_ptr<typename Format::T> Fetch(duckdb::QueryResultStream<Format>& rows) const {
     using enum duckdb::QueryResultState;
-    if (!database_.tick) return rows.Fetch();
-    for (duckdb::unique_ptr<duckdb::DataChunk> chunk;; database_.tick()) {
+    for (duckdb::unique_ptr<typename Format::T> chunk;;) {
       if (IsTerminal(rows.TryFetch(chunk)) || chunk) return chunk;
       if (const auto state = rows.ExecuteTask(); state == BLOCKED || state == NO_TASKS_AVAILABLE)
         rows.WaitForTask();
+      if (database_.tick) database_.tick();
     }
   }
 
   DuckDatabase& database_;
+  idx_t usual_ahead_;
   mutable std::optional<size_t> usual_threads_;
 };
 
 }  // namespace
 
 std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns) {
-  return ArrowResult(columns).schema();
+  return ArrowResult::SchemaOf(columns);
 }
 
 Engine::Engine() : database_(std::make_unique<DuckDatabase>()) {}
@@ -132,22 +154,21 @@ void Engine::Export(const bound::Query& query, const std::vector<Field>& fields,
 }
 
 void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consume) {
-  const ArrowResult result(query.columns);
-  BatchJoiner joiner(consume);
-  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
-    joiner.Add(result.Convert(database_->context(), rows));
-  });
-  joiner.Flush();
+  const auto others = static_cast<int64_t>(workers().count) - 1;
+  const int64_t ahead =
+      std::min({others * kAheadPerThread, kMostAhead, database_->memory_limit / 8});
+  Running(*database_)
+      .StreamBatches(query, ResultSchema(query.columns),
+                     std::min(kStreamedBatchBytes, database_->memory_limit / 64), ahead, consume);
 }
 
 arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query) {
-  const Running running(*database_);
-  Statement statement = running.printer().Statement(query);
-  running.FitThreads();
-  ArrowCollector collector(database_->context(), ArrowResult(query.columns));
-  const auto result = database_->connection.Query(std::move(statement));
-  if (result->HasError()) ThrowQueryError(result->GetErrorObject());
-  return collector.batches();
+  arrow::RecordBatchVector batches;
+  Running(*database_)
+      .StreamBatches(query, ResultSchema(query.columns), kCollectedBatchBytes,
+                     std::numeric_limits<int64_t>::max(),
+                     [&](const auto& batch) { batches.push_back(batch); });
+  return batches;
 }
 
 void Engine::ForEachRow(const bound::Query& query,

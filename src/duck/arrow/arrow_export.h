@@ -15,8 +15,4 @@ std::shared_ptr<arrow::RecordBatch> ToArrow(duckdb::DataChunk& rows,
                                             const std::vector<Field>& fields,
                                             const std::shared_ptr<arrow::Schema>& schema);
 
-// The same for one column.
-std::shared_ptr<arrow::ArrayData> ToArrow(duckdb::Vector& values, idx_t count, const Field& field,
-                                          const std::shared_ptr<arrow::DataType>& type);
-
 }  // namespace bergy

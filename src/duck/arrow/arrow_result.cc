@@ -1,15 +1,15 @@
 #include "duck/arrow/arrow_result.h"
 
-#include <arrow/array/builder_time.h>
-#include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
+#include <algorithm>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/planner/expression_binder.hpp>
+#include <utility>
 
-#include "duck/arrow/arrow_export.h"
+#include "duck/arrow/column_builder.h"
 #include "duck/spark_values.h"
 #include "iceberg/write/arrow_schema.h"
 
@@ -36,83 +36,135 @@ std::shared_ptr<arrow::Field> ForHost(const arrow::Field& stored, const Type& ty
                           : nullptr);
 }
 
-template <typename Builder, typename Convert>
-std::shared_ptr<arrow::Array> Intervals(const std::shared_ptr<arrow::DataType>& type,
-                                        duckdb::Vector& values, idx_t count,
-                                        const Convert& convert) {
-  const auto made = CheckArrow(arrow::MakeBuilder(type, WriterPool()));
-  auto& builder = static_cast<Builder&>(*made);
-  values.Flatten();
-  for (idx_t row = 0; row < count; ++row) {
-    CheckArrow(duckdb::FlatVector::IsNull(values, row)
-                   ? made->AppendNull()
-                   : builder.Append(
-                         convert(duckdb::FlatVector::GetData<duckdb::interval_t>(values)[row])));
-  }
-  return CheckArrow(made->Finish());
+// Its type is unknown if no table has such a type.
+Field FieldOf(const bound::Column& column) {
+  const LogicalType type = ToDuck(column.type);
+  if (type.id() == LogicalTypeId::SQLNULL || type.id() == LogicalTypeId::INTERVAL)
+    return {{}, column.name, {Kind::kUnknown}};
+  if (auto stored = FromDuck(duckdb::ExpressionBinder::ExchangeNullType(type)))
+    return {{}, column.name, *std::move(stored)};
+  throw Unsupported("column {} has type {}, which is not supported in Arrow", column.name,
+                    ToString(column.type))
+      .WithHint("cast it to STRING");
 }
 
-int64_t ToDuration(const duckdb::interval_t& value) {
-  return value.days * duckdb::Interval::MICROS_PER_DAY + value.micros;
+std::shared_ptr<arrow::Field> FormOf(const bound::Column& column) {
+  const Field field = FieldOf(column);
+  if (field.type.kind != Kind::kUnknown)
+    return ForHost(*ToArrowSchema({field})->field(0), field.type);
+  if (column.type.kind == spark::Kind::kDuration)
+    return arrow::field(column.name, arrow::duration(arrow::TimeUnit::MICRO));
+  const bool is_null = ToDuck(column.type).id() == LogicalTypeId::SQLNULL;
+  return arrow::field(column.name, is_null ? arrow::null() : arrow::month_day_nano_interval());
 }
 
-arrow::MonthDayNanoIntervalType::MonthDayNanos ToCalendar(const duckdb::interval_t& value) {
-  int64_t nanos = 0;
-  if (__builtin_mul_overflow(value.micros, 1000, &nanos))
-    throw Invalid("an interval is too long for Arrow");
-  return {value.months, value.days, nanos};
-}
+struct BatchUnit final : duckdb::ResultUnit {
+  BatchUnit(ArrowResult::T rows, size_t bytes)
+      : ResultUnit(rows->num_rows(), bytes), batch(std::move(rows)) {}
+
+  ArrowResult::T batch;
+};
 
 }  // namespace
 
-ArrowResult::ArrowResult(const std::vector<bound::Column>& columns) {
-  arrow::FieldVector forms;
-  for (const auto& [id, name, given] : columns) {
-    const LogicalType type = ToDuck(given);
-    Field& field = fields_.emplace_back(Field{{}, name, {Kind::kUnknown}});
-    if (type.id() == LogicalTypeId::SQLNULL) {
-      forms.push_back(arrow::field(name, arrow::null()));
-    } else if (type.id() == LogicalTypeId::INTERVAL) {
-      const bool is_duration = given.kind == spark::Kind::kDuration;
-      forms.push_back(arrow::field(name, is_duration ? arrow::duration(arrow::TimeUnit::MICRO)
-                                                     : arrow::month_day_nano_interval()));
-    } else if (const auto stored = FromDuck(duckdb::ExpressionBinder::ExchangeNullType(type))) {
-      field.type = *stored;
-      forms.push_back(ForHost(*ToArrowSchema({field})->field(0), field.type));
-    } else {
-      throw Unsupported("column {} has type {}, which is not supported in Arrow", name,
-                        ToString(given))
-          .WithHint("cast it to STRING");
+// The batch that one thread is filling.
+class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
+ public:
+  explicit Batch(const ArrowResult& result)
+      : result_(result), room_{.is_for_host = true, .most_spare = result.most_bytes_} {
+    columns_.reserve(result.fields_.size());
+    for (const Field& field : result.fields_) {
+      columns_.emplace_back(FieldPath{&field}, result.schema_->fields()[columns_.size()]->type(),
+                            room_);
     }
-    forms.back() = forms.back()->WithNullable(given.nullable);
   }
-  schema_ = arrow::schema(std::move(forms));
+
+  void Append(duckdb::DataChunk& rows) {
+    const idx_t count = rows.size();
+    rows_ += count;
+    rows_ever_ += count;
+    // A small result gets little room. The margin is for values that vary in size.
+    const idx_t expected = std::min(fitting_rows_ + STANDARD_VECTOR_SIZE, 16 * rows_ever_);
+    room_.growth =
+        std::max(1.0625 * static_cast<double>(expected) / static_cast<double>(rows_), 1.25);
+    if (rows_ever_ == count) room_.growth = 1;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const LogicalType& wanted = result_.types_[i];
+      if (rows.data[i].GetType() == wanted || wanted.id() == LogicalTypeId::SQLNULL) {
+        columns_[i].Append(rows.data[i], count);
+        continue;
+      }
+      duckdb::Vector widened = NewVector(wanted, count);
+      duckdb::VectorOperations::Cast(result_.context_, rows.data[i], widened, count);
+      columns_[i].Append(widened, count);
+    }
+    fitting_rows_ = std::min<idx_t>(rows_ * result_.most_bytes_ / (room_.bytes + 1), kMostRows);
+  }
+
+  bool is_full() const { return rows_ > 0 && rows_ >= fitting_rows_; }
+
+  duckdb::unique_ptr<duckdb::ResultUnit> Finish() {
+    if (rows_ == 0) return nullptr;
+    arrow::ArrayDataVector arrays;
+    for (ColumnBuilder& column : columns_) arrays.push_back(column.Finish());
+    const auto count = static_cast<int64_t>(std::exchange(rows_, 0));
+    return duckdb::make_uniq<BatchUnit>(
+        arrow::RecordBatch::Make(result_.schema_, count, std::move(arrays)),
+        std::exchange(room_.bytes, 0) + kArrayOverhead * (columns_.size() + 1));
+  }
+
+ private:
+  static constexpr idx_t kMostRows = 128 << 10;
+  static constexpr size_t kArrayOverhead = 512;
+
+  const ArrowResult& result_;
+  Room room_;
+  std::vector<ColumnBuilder> columns_;
+  idx_t rows_ = 0;
+  idx_t rows_ever_ = 0;
+  idx_t fitting_rows_ = 0;  // in a batch, if they are like those so far
+};
+
+std::shared_ptr<arrow::Schema> ArrowResult::SchemaOf(const std::vector<bound::Column>& columns) {
+  arrow::FieldVector forms;
+  for (const bound::Column& column : columns)
+    forms.push_back(FormOf(column)->WithNullable(column.type.nullable));
+  return arrow::schema(std::move(forms));
 }
 
-std::shared_ptr<arrow::RecordBatch> ArrowResult::Convert(duckdb::ClientContext& context,
-                                                         duckdb::DataChunk& rows) const {
-  const idx_t count = rows.size();
-  arrow::ArrayDataVector columns;
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    const std::shared_ptr<arrow::DataType>& form = schema_->fields()[i]->type();
-    duckdb::Vector& values = rows.data[i];
-    if (form->id() == arrow::Type::NA) {
-      columns.push_back(
-          CheckArrow(arrow::MakeArrayOfNull(form, static_cast<int64_t>(count)))->data());
-    } else if (form->id() == arrow::Type::DURATION) {
-      columns.push_back(Intervals<arrow::DurationBuilder>(form, values, count, ToDuration)->data());
-    } else if (form->id() == arrow::Type::INTERVAL_MONTH_DAY_NANO) {
-      columns.push_back(
-          Intervals<arrow::MonthDayNanoIntervalBuilder>(form, values, count, ToCalendar)->data());
-    } else if (const LogicalType wanted = ToDuck(fields_[i].type); values.GetType() == wanted) {
-      columns.push_back(ToArrow(values, count, fields_[i], form));
-    } else {
-      duckdb::Vector widened = NewVector(wanted, count);
-      duckdb::VectorOperations::Cast(context, values, widened, count);
-      columns.push_back(ToArrow(widened, count, fields_[i], form));
-    }
-  }
-  return arrow::RecordBatch::Make(schema_, static_cast<int64_t>(count), std::move(columns));
+ArrowResult::ArrowResult(duckdb::ClientContext& context, const std::vector<bound::Column>& columns,
+                         std::shared_ptr<arrow::Schema> schema, size_t most_bytes)
+    : context_(context), schema_(std::move(schema)), most_bytes_(most_bytes) {
+  for (const bound::Column& column : columns)
+    types_.push_back(ToDuck(fields_.emplace_back(FieldOf(column)).type));
+}
+
+duckdb::unique_ptr<duckdb::ResultFormatGlobalState> ArrowResult::InitGlobal(
+    const duckdb::ResultFormatContext& /*context*/) {
+  return duckdb::make_uniq<GlobalState>();
+}
+
+duckdb::unique_ptr<duckdb::ResultFormatLocalState> ArrowResult::InitLocal(GlobalState& /*all*/) {
+  return duckdb::make_uniq<Batch>(*this);
+}
+
+void ArrowResult::AppendToUnit(GlobalState& /*all*/, duckdb::ResultFormatLocalState& batch,
+                               duckdb::DataChunk& rows) {
+  if (rows.size() > 0) Guarded([&] { batch.Cast<Batch>().Append(rows); });
+}
+
+bool ArrowResult::IsUnitFinished(duckdb::ResultFormatLocalState& batch) {
+  return batch.Cast<Batch>().is_full();
+}
+
+duckdb::unique_ptr<duckdb::ResultUnit> ArrowResult::FinishUnit(
+    GlobalState& /*all*/, duckdb::ResultFormatLocalState& batch) {
+  return Guarded([&] { return batch.Cast<Batch>().Finish(); });
+}
+
+duckdb::unique_ptr<ArrowResult::T> ArrowResult::UnpackUnit(
+    duckdb::unique_ptr<duckdb::ResultUnit> unit) {
+  return unit ? duckdb::make_uniq<T>(std::move(unit->Cast<BatchUnit>().batch)) : nullptr;
 }
 
 }  // namespace bergy

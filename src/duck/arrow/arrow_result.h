@@ -3,9 +3,8 @@
 #include <arrow/type_fwd.h>
 
 #include <duckdb/main/client_context.hpp>
+#include <duckdb/main/retained_result_collection.hpp>
 #include <memory>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "duck/duck.h"
@@ -17,20 +16,40 @@ namespace bergy {
 inline constexpr const char* kExtensionName = "ARROW:extension:name";
 inline constexpr const char* kVariantExtension = "arrow.parquet.variant";
 
-// Turns any query's rows into Arrow's, for a host.
-class ArrowResult {
+// Has each of a query's threads turn its own rows into Arrow's, for a host. DuckDB puts the batches
+// in order, and holds the threads up while too many are waiting to be read.
+class ArrowResult final : public duckdb::ResultFormatBase<ArrowResult> {
  public:
+  using T = std::shared_ptr<arrow::RecordBatch>;
+  using GlobalState = duckdb::ResultFormatGlobalState;
+  static constexpr const char* NAME = "bergy";  // NOLINT(readability-identifier-naming)
+
   // Throws kUnsupported for a type that has no Arrow form.
-  explicit ArrowResult(const std::vector<bound::Column>& columns);
+  static std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<bound::Column>& columns);
 
-  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  // `schema` is that of the columns, but strings and bytes may be large or views. A batch ends once
+  // it has `most_bytes`.
+  ArrowResult(duckdb::ClientContext& context, const std::vector<bound::Column>& columns,
+              std::shared_ptr<arrow::Schema> schema, size_t most_bytes);
 
-  std::shared_ptr<arrow::RecordBatch> Convert(duckdb::ClientContext& context,
-                                              duckdb::DataChunk& rows) const;
+  const char* Name() const override { return NAME; }
+  duckdb::unique_ptr<GlobalState> InitGlobal(const duckdb::ResultFormatContext& context) override;
+  duckdb::unique_ptr<duckdb::ResultFormatLocalState> InitLocal(GlobalState& all) override;
+  void AppendToUnit(GlobalState& all, duckdb::ResultFormatLocalState& batch,
+                    duckdb::DataChunk& rows) override;
+  bool IsUnitFinished(duckdb::ResultFormatLocalState& batch) override;
+  duckdb::unique_ptr<duckdb::ResultUnit> FinishUnit(GlobalState& all,
+                                                    duckdb::ResultFormatLocalState& batch) override;
+  static duckdb::unique_ptr<T> UnpackUnit(duckdb::unique_ptr<duckdb::ResultUnit> unit);
 
  private:
-  std::vector<Field> fields_;  // of type unknown, where a table has no such type
+  class Batch;
+
+  duckdb::ClientContext& context_;
+  std::vector<Field> fields_;       // of type unknown, where a table has no such type
+  std::vector<LogicalType> types_;  // of those fields
   std::shared_ptr<arrow::Schema> schema_;
+  size_t most_bytes_;
 };
 
 }  // namespace bergy
