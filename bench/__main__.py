@@ -20,6 +20,7 @@ USUAL = [
     *(writing.load, writing.append, writing.merge, writing.compact, writing.expire),
     *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
+    *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
 ]
 CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg"]

@@ -1,8 +1,8 @@
-"""The Python package against PyIceberg, and the costs that docs/scaling.md works from."""
+"""The Python package against other libraries, and the costs that docs/scaling.md works from."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import bergy
@@ -57,6 +57,149 @@ def python(lab: Lab) -> Iterator[Comparison]:
         make = filled(lab, table, rows_of(lab, size), clauses)
         upsert = partial(write, "upsert", table, make, changes)
         yield compare(f"upsert {size // 100:,} rows into {size:,}, {mode}", upsert, 10)
+
+
+# What each library needs before the clock starts, given `name` and `files`, a table's.
+READERS = {
+    "Bergy": "import bergy; db = bergy.connect(warehouse); table = db.table(name)",
+    "pyarrow": "import pyarrow.dataset as ds",
+    "Polars": "",
+    "DuckDB": "db = duckdb(); query = f'FROM read_parquet({files})'",
+}
+IMPORTS = "import pandas, polars as pl, pyarrow as pa, pyarrow.parquet as pq; pa.array([0])"
+# The code of each of READERS.
+WHOLE_READS = {
+    "to_arrow": (
+        "table.scan().to_arrow()",
+        "pq.read_table(files)",
+        "pl.read_parquet(files).to_arrow()",
+        "db.sql(query).to_arrow_table()",
+    ),
+    "to_pandas": (
+        "table.scan().to_pandas()",
+        "pq.read_table(files).to_pandas()",
+        "pl.read_parquet(files).to_pandas()",
+        "db.sql(query).df()",
+    ),
+    "to_polars": (
+        "table.scan().to_polars()",
+        "pl.from_arrow(pq.read_table(files), rechunk=False)",
+        "pl.read_parquet(files)",
+        "db.sql(query).pl()",
+    ),
+}
+FILTERED_READS = (
+    "db.sql(f'SELECT * FROM {name} WHERE quantity <> ?', [n]).to_arrow()",
+    "pq.read_table(files, filters=ds.field('quantity') != n)",
+    "pl.scan_parquet(files).filter(pl.col('quantity') != n).collect().to_arrow()",
+    "db.sql(f'{query} WHERE quantity <> {n}').to_arrow_table()",
+)
+STREAMS = (
+    "table.scan().batches()",
+    "ds.dataset(files).to_batches()",
+    "(frame.to_arrow() for frame in pl.scan_parquet(files).collect_batches())",
+    "db.sql(query).to_arrow_reader(1 << 17)",
+)
+DIGEST = "frame = pl.DataFrame(result); [[*frame.shape, frame.hash_rows().sum()]]"
+
+
+def shaped(lab: Lab, table: str, columns: str, count: int) -> str:
+    """Makes a table of those columns of the usual rows, and gives code that names it."""
+    name, source = f"local.db.{table}", rows_of(lab, count)
+    create = f"CREATE TABLE {name} AS SELECT {columns} FROM parquet.`{source}`"
+    lab.table(table, lambda: lab.bergy.run(create))
+    return f"name, files = {name!r}, {sorted(map(str, lab.home(table).rglob('*.parquet')))}"
+
+
+def reader(
+    lab: Lab, library: str, table: str, read: str, *, warm: bool, digest: str = DIGEST
+) -> Callable[[], Sample]:
+    """`read` may use `n`, which differs each time. Cold is a process's first read."""
+    setup = f"{table}; {IMPORTS}; {READERS[library]}"
+    steps = [f"n = {n}; result = {read}" for n in ((1, 2, 3) if warm else (3,))]
+
+    def sample() -> Sample:
+        run = lab.python.run(
+            setup, *(f"{step}; del result" for step in steps[:-1]), steps[-1], digest
+        )
+        return Sample(run.seconds[-2], run.peak_bytes, run.results[-1])
+
+    return sample
+
+
+def against_readers(lab: Lab, title: str, table: str, reads: Sequence[str]) -> Iterator[Comparison]:
+    for state, target in (("warm", 1.5), ("cold", 1.2)):
+        contenders = [
+            Contender(name, reader(lab, name, table, read, warm=state == "warm"), target)
+            for name, read in zip(READERS, reads, strict=True)
+        ]
+        contenders[0].target = None
+        yield Comparison(f"Python: {title}, {state}", contenders)
+
+
+def frames(lab: Lab) -> Iterator[Comparison]:
+    """Whole results, against libraries that read the table's Parquet files."""
+    count = lab.scaled(5_000_000)
+    table = shaped(lab, "py_mixed", "*", count)
+    for call, reads in WHOLE_READS.items():
+        yield from against_readers(lab, f"{call} of {count:,} rows", table, reads)
+    yield from against_readers(lab, f"sql of most of {count:,} rows", table, FILTERED_READS)
+
+
+def shapes(lab: Lab) -> Iterator[Comparison]:
+    """The same for other kinds of table."""
+    count = lab.scaled(5_000_000)
+    wide = ", ".join(
+        f"user_id + {n} AS n{n}, amount * {n} AS x{n}, category || '{n}' AS t{n}" for n in range(33)
+    )
+    for kind, columns, rows in (
+        ("numbers", "id, user_id, amount", count),
+        ("text", "category, note, note || ' in ' || category AS remark", count),
+        ("wide", f"id, {wide}", count // 20),
+        ("small", "*", count // 500),
+    ):
+        table = shaped(lab, f"py_{kind}", columns, rows)
+        title = f"to_arrow of {rows:,} rows, {kind}"
+        yield from against_readers(lab, title, table, WHOLE_READS["to_arrow"])
+
+
+def batches(lab: Lab) -> Iterator[Comparison]:
+    """A stream against others, and against the whole read. The peaks show what streaming saves."""
+    table = shaped(lab, "py_long", "*", lab.rows)
+    total = "sum(len(rows) + pa.compute.sum(rows['quantity']).as_py() for rows in {})"
+    sources = [(name, name, read) for name, read in zip(READERS, STREAMS, strict=True)]
+    sources.insert(1, ("Bergy, whole", "Bergy", "[table.scan().to_arrow()]"))
+    for state in ("warm", "cold"):
+        sample = partial(reader, lab, warm=state == "warm", digest="[[result]]")
+        contenders = [
+            Contender(
+                name, sample(library, table, total.format(read)), None if name == "Bergy" else 1
+            )
+            for name, library, read in sources
+        ]
+        yield Comparison(f"Python: batches of {lab.rows:,} rows, {state}", contenders)
+
+
+def tiny(lab: Lab) -> Iterator[Comparison]:
+    """The fixed cost of a query: each gives one row of a small table."""
+    table = shaped(lab, "py_tiny", "*", 1000)
+    peers = {
+        "pyarrow": "pq.read_table(files, filters=ds.field('id') == key)",
+        "Polars": "pl.scan_parquet(files).filter(pl.col('id') == key).collect().to_arrow()",
+        "DuckDB": "db.sql(f'{query} WHERE id = {key}').to_arrow_table()",
+    }
+    for call, ours in (
+        ("scan", "table.scan(where='id = ?', params=[key]).to_arrow()"),
+        ("sql", "db.sql(f'SELECT * FROM {name} WHERE id = {key}').to_arrow()"),
+    ):
+        contenders = []
+        for name, read in ({"Bergy": ours} | peers).items():
+            lookups = f"[{read} for key in range(n, 1000, 5)]"
+            digest = f"result = pa.concat_tables(result); {DIGEST}"
+            contenders.append(
+                Contender(name, reader(lab, name, table, lookups, warm=True, digest=digest))
+            )
+        yield Comparison(f"Python: 200 lookups by {call} in 1,000 rows", contenders)
 
 
 class Stopwatch:
