@@ -3,11 +3,13 @@
 #include <nanobind/nanobind.h>
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "base/aside.h"
 #include "frontends/api/client.h"
 #include "iceberg/io/secrets.h"
 
@@ -63,7 +65,7 @@ template <typename Work>
 auto Interruptibly(api::Client& client, const Work& work) {
   constexpr std::chrono::milliseconds kPause(20);
   const Unlocked unlocked;
-  auto result = std::async(std::launch::async, work);
+  auto result = Aside(std::cref(work));
   try {
     while (result.wait_for(kPause) != std::future_status::ready) CheckSignals();
   } catch (const nb::python_error& raised) {
