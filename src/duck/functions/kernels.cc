@@ -1,9 +1,13 @@
-// Shows DuckDB's vectors to typed kernels, without copying those of numbers and text.
+// Shows DuckDB's vectors to typed kernels, in place but for those of a few rare types.
 
 #include "duck/functions/kernels.h"
 
-#include <duckdb/common/vector/dictionary_vector.hpp>
+#include <algorithm>
+#include <duckdb/common/vector/string_vector.hpp>
+#include <list>
+#include <optional>
 
+#include "base/calendar.h"
 #include "duck/spark_values.h"
 
 namespace bergy {
@@ -16,7 +20,9 @@ using duckdb::Vector;
 using duckdb::VectorType;
 using spark::Form;
 
-static_assert(sizeof(string_t) == 16 && string_t::INLINE_LENGTH == 12);
+static_assert(sizeof(string_t) == sizeof(spark::TextCell) &&
+              string_t::INLINE_LENGTH == spark::TextCell::kInline &&
+              sizeof(duckdb::list_entry_t) == sizeof(spark::ListCell));
 
 Form FormOf(const LogicalType& type) {
   if (type.id() == LogicalTypeId::UUID || type.id() == LogicalTypeId::SQLNULL) return Form::kBoxed;
@@ -39,80 +45,130 @@ Form FormOf(const LogicalType& type) {
       return Form::kDouble;
     case PhysicalType::VARCHAR:
       return Form::kText;
+    case PhysicalType::LIST:
+      return Form::kList;
+    case PhysicalType::STRUCT:
+      return Form::kStruct;
     default:
       return Form::kBoxed;
   }
 }
 
+// An array's elements, a map's keys and values, or a struct's fields.
+std::vector<const Vector*> Children(const Vector& vector) {
+  const PhysicalType kind = vector.GetType().InternalType();
+  std::vector<const Vector*> children;
+  if (kind == PhysicalType::LIST) {
+    const Vector& elements = duckdb::ListVector::GetChild(vector);
+    if (vector.GetType().id() == LogicalTypeId::MAP) return Children(elements);
+    children.push_back(&elements);
+  } else if (kind == PhysicalType::STRUCT) {
+    for (const Vector& field : duckdb::StructVector::GetEntries(vector)) children.push_back(&field);
+  }
+  return children;
+}
+
+bool IsPlain(const Vector& vector) {
+  return FormOf(vector.GetType()) != Form::kBoxed &&
+         std::ranges::all_of(Children(vector), [](const Vector* child) { return IsPlain(*child); });
+}
+
+// An interval that is a number of months or of microseconds.
+bool IsAmount(const LogicalType& type) {
+  return type.id() == LogicalTypeId::INTERVAL && type.HasAlias();
+}
+
+void StoreIntervals(const Vector& amounts, idx_t size, bool in_months, Vector& result) {
+  const auto* from = FlatVector::GetData<int64_t>(amounts);
+  auto* to = FlatVector::GetDataMutable<duckdb::interval_t>(result);
+  for (idx_t row = 0; row < size; ++row) {
+    const auto whole = static_cast<int32_t>(in_months ? from[row] : from[row] / kMicrosPerDay);
+    to[row] = in_months ? duckdb::interval_t{whole, 0, 0}
+                        : duckdb::interval_t{0, whole, from[row] % kMicrosPerDay};
+  }
+  FlatVector::SetValidity(result, FlatVector::Validity(amounts));
+}
+
+void HoldText(Vector& holder, const Vector& vector) {
+  if (FormOf(vector.GetType()) == Form::kText) holder.AddHeapReference(vector);
+  for (const Vector* child : Children(vector)) HoldText(holder, *child);
+}
+
 class VectorResults final : public spark::Results {
  public:
-  explicit VectorResults(Vector& flat) : flat_(flat) {
+  // `heap` is a vector of text, and may be `flat` itself.
+  VectorResults(Vector& flat, Vector& heap) : flat_(flat), heap_(heap) {
     form = FormOf(flat.GetType());
-    if (form != Form::kBoxed) numbers = FlatVector::GetDataMutable(flat);
+    if (form <= Form::kList) values = FlatVector::GetDataMutable(flat);
   }
 
   void Set(size_t row, const Literal& value) override { WriteValue(value, flat_, row); }
 
-  void SetText(size_t row, std::string_view text) override {
-    if (form != Form::kText) return Set(row, text);
-    static_cast<string_t*>(numbers)[row] = Kept(flat_, text);
+  void SetNulls(const uint64_t* present, size_t size) override {
+    if (form >= Form::kStruct) {
+      for (size_t row = 0; row < size; ++row) {
+        if ((present[row / 64] >> row % 64 & 1) == 0) FlatVector::SetNull(flat_, row, true);
+      }
+      return;
+    }
+    duckdb::ValidityMask& validity = FlatVector::ValidityMutable(flat_);
+    validity.EnsureWritable();
+    for (size_t word = 0; word * 64 < size; ++word) validity.GetData()[word] &= present[word];
   }
 
-  void SetTexts(size_t row, std::span<const std::string_view> texts) override {
-    idx_t end = duckdb::ListVector::GetListSize(flat_);
-    duckdb::ListVector::Reserve(flat_, end + texts.size());
-    duckdb::ListVector::SetListSize(flat_, end + texts.size());
-    FlatVector::GetDataMutable<duckdb::list_entry_t>(flat_)[row] = {end, texts.size()};
-    Vector& elements = duckdb::ListVector::GetChildMutable(flat_);
-    for (const std::string_view text : texts)
-      FlatVector::GetDataMutable<string_t>(elements)[end++] = Kept(elements, text);
+  char* Allocate(size_t size) override {
+    return duckdb::char_ptr_cast(duckdb::StringVector::GetStringAllocator(heap_).Allocate(size));
+  }
+
+  Results& Child(size_t index, size_t size) override {
+    if (form == Form::kList) {
+      duckdb::ListVector::Reserve(flat_, size);
+      duckdb::ListVector::SetListSize(flat_, size);
+    }
+    Vector& child = form == Form::kList ? duckdb::ListVector::GetChildMutable(flat_)
+                                        : duckdb::StructVector::GetEntries(flat_)[index];
+    return children_.emplace_back(child, heap_);
+  }
+
+  void HoldHeap() {
+    if (form == Form::kText && &flat_ != &heap_) flat_.AddHeapReference(heap_);
+    for (VectorResults& child : children_) child.HoldHeap();
   }
 
  private:
-  static string_t Kept(Vector& owner, std::string_view text) {
-    return duckdb::StringVector::AddStringOrBlob(owner, text.data(), text.size());
-  }
-
   Vector& flat_;
+  Vector& heap_;
+  std::list<VectorResults> children_;
 };
 
-void RunOnVectors(const spark::Function& function, spark::Call& call,
-                  std::span<const Vector* const> arguments, idx_t size, Vector& result) {
+void RunKernel(const spark::Function& function, spark::Call& call,
+               std::span<const Vector* const> arguments, idx_t size, Vector& result) {
   const ColumnViews views(function, arguments, size);
-  VectorResults results(result);
+  const Form form = FormOf(result.GetType());
+  std::optional<Vector> own_heap;
+  Vector& heap = form == Form::kText ? result : own_heap.emplace(LogicalType::BLOB, 1);
+  VectorResults results(result, heap);
   spark::RunOnColumns(function, call, views.columns(), size, results);
+  if (form < Form::kText) return;
+  for (const Vector* argument : arguments) HoldText(heap, *argument);
+  results.HoldHeap();
 }
 
-// Only the entries that the rows use are computed, since the function may fail on another.
-void RunOnDictionary(const spark::Function& function, spark::Call& call,
-                     std::vector<const Vector*> arguments, size_t varying, idx_t size,
-                     Vector& result) {
-  const Vector& dictionary = *arguments[varying];
-  const duckdb::SelectionVector& entries = duckdb::DictionaryVector::SelVector(dictionary);
-  std::vector<uint32_t> ranks(duckdb::DictionaryVector::DictionarySize(dictionary).GetIndex());
-  duckdb::SelectionVector used(size);
-  duckdb::SelectionVector answers(size);
-  uint32_t count = 0;
-  for (idx_t row = 0; row < size; ++row) {
-    uint32_t& rank = ranks[entries.get_index(row)];
-    if (rank == 0) {
-      used.set_index(count, entries.get_index(row));
-      rank = ++count;
+void RunBoxed(const spark::Function& function, spark::Call& call,
+              std::span<const Vector* const> arguments, idx_t size, Vector& result) {
+  std::vector<std::pair<Literal*, ValueReader>> varying;
+  varying.reserve(call.size());
+  for (size_t i = 0; i < call.size(); ++i) {
+    if (arguments[i]->GetVectorType() == VectorType::CONSTANT_VECTOR) {
+      call.values[i] = ValueReader(*arguments[i]).At(0);
+    } else {
+      varying.emplace_back(&call.values[i], ValueReader(*arguments[i]));
     }
-    answers.set_index(row, rank - 1);
   }
-  const Vector distinct(duckdb::DictionaryVector::Child(dictionary), used, count);
-  arguments[varying] = &distinct;
-  Vector computed(result.GetType(), count);
-  RunOnVectors(function, call, arguments, count, computed);
-  FlatVector::SetSize(computed, count);
-  result.Slice(computed, answers, size);
-}
-
-bool IsSmallDictionary(const Vector& vector, idx_t rows) {
-  if (vector.GetVectorType() != VectorType::DICTIONARY_VECTOR) return false;
-  const duckdb::optional_idx size = duckdb::DictionaryVector::DictionarySize(vector);
-  return size.IsValid() && size.GetIndex() * 2 <= rows;
+  for (idx_t row = 0; row < size; ++row) {
+    for (const auto& [value, reader] : varying) *value = reader.At(row);
+    WriteValue(spark::Run(function, call), result, row);
+  }
 }
 
 }  // namespace
@@ -130,44 +186,78 @@ spark::Call CallFor(const bound::Node& node, const spark::Zone& zone) {
 }
 
 ColumnViews::ColumnViews(const spark::Function& function, std::span<const Vector* const> arguments,
-                         idx_t size)
-    : backings_(arguments.size()) {
+                         idx_t size) {
   columns_.reserve(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
+    const Vector& vector = *arguments[i];
     const bool is_boxed = i < 32 && (function.kernel.boxed >> i & 1) != 0;
-    columns_.push_back(View(*arguments[i], size, is_boxed, backings_[i]));
+    columns_.push_back(!is_boxed && IsPlain(vector) ? InPlace(vector)
+                                                    : Copied(vector, size, is_boxed));
   }
 }
 
-spark::Column ColumnViews::View(const Vector& vector, idx_t size, bool is_boxed, Backing& backing) {
-  const Form form = is_boxed ? Form::kBoxed : FormOf(vector.GetType());
-  if (form != Form::kBoxed) {
-    duckdb::UnifiedVectorFormat& format = backing.format;
+spark::Column ColumnViews::InPlace(const Vector& vector) {
+  Backing& backing = backings_.emplace_back();
+  duckdb::UnifiedVectorFormat& format = backing.format;
+  vector.ToUnifiedFormat(format);
+  spark::Column column{FormOf(vector.GetType()), format.data, format.sel->data(),
+                       format.validity.GetData(),
+                       vector.GetVectorType() == VectorType::CONSTANT_VECTOR};
+  if (column.form < Form::kList) return column;
+  for (const Vector* child : Children(vector)) backing.children.push_back(InPlace(*child));
+  backing.parts = {static_cast<const spark::ListCell*>(column.values), backing.children};
+  column.values = &backing.parts;
+  return column;
+}
+
+spark::Column ColumnViews::Copied(const Vector& vector, idx_t size, bool is_boxed) {
+  Backing& backing = backings_.emplace_back();
+  spark::Column column;
+  if (vector.GetVectorType() == VectorType::CONSTANT_VECTOR) {
+    column.is_constant = true;
+    column.positions = duckdb::ConstantVector::ZeroSelectionVector()->data();
+    size = 1;
+  }
+  if (duckdb::UnifiedVectorFormat& format = backing.format;
+      !is_boxed && IsAmount(vector.GetType())) {
     vector.ToUnifiedFormat(format);
-    return {form, format.data, format.sel->data(), format.validity.GetData()};
+    if (format.sel->data() == nullptr || format.validity.GetData() == nullptr) {
+      backing.amounts.resize(size);
+      for (idx_t row = 0; row < size; ++row) {
+        if (!format.validity.RowIsValid(row)) continue;
+        const auto span =
+            spark::LoadAt<duckdb::interval_t>(format.data, format.sel->get_index(row));
+        backing.amounts[row] = span.months + span.days * kMicrosPerDay + span.micros;
+      }
+      return {Form::kInt64, backing.amounts.data(), column.positions, format.validity.GetData(),
+              column.is_constant};
+    }
   }
-  const bool is_constant = vector.GetVectorType() == VectorType::CONSTANT_VECTOR;
   const ValueReader reader(vector);
-  for (idx_t row = 0; row < (is_constant ? 1 : size); ++row)
-    backing.boxed.push_back(reader.At(row));
-  return {form, backing.boxed.data(),
-          is_constant ? duckdb::ConstantVector::ZeroSelectionVector()->data() : nullptr};
+  backing.boxed.reserve(size);
+  for (idx_t row = 0; row < size; ++row) backing.boxed.push_back(reader.At(row));
+  column.values = backing.boxed.data();
+  return column;
 }
 
-void RunKernel(const spark::Function& function, spark::Call& call, duckdb::DataChunk& input,
-               size_t first_argument, Vector& result) {
-  const idx_t size = input.size();
-  std::vector<const Vector*> arguments;
-  std::vector<size_t> varying;
-  for (size_t i = first_argument; i < input.ColumnCount(); ++i) {
-    if (input.data[i].GetVectorType() != VectorType::CONSTANT_VECTOR)
-      varying.push_back(arguments.size());
-    arguments.push_back(&input.data[i]);
+void RunOnVectors(const spark::Function& function, spark::Call& call,
+                  std::span<const Vector* const> arguments, idx_t size, Vector& result) {
+  if (function.kernel.loop == nullptr) {
+    RunBoxed(function, call, arguments, size, result);
+  } else if (IsAmount(result.GetType())) {
+    Vector amounts(LogicalType::BIGINT, size);
+    RunKernel(function, call, arguments, size, amounts);
+    StoreIntervals(amounts, size, call.result.kind == spark::Kind::kMonths, result);
+  } else {
+    RunKernel(function, call, arguments, size, result);
   }
-  // Where all are constant, DuckDB itself asks for just one row.
-  if (!function.is_random && varying.size() == 1 && IsSmallDictionary(*arguments[varying[0]], size))
-    return RunOnDictionary(function, call, std::move(arguments), varying[0], size, result);
-  RunOnVectors(function, call, arguments, size, result);
+  FlatVector::SetSize(result, size);
+}
+
+std::vector<const Vector*> ArgumentVectors(const duckdb::DataChunk& input) {
+  std::vector<const Vector*> arguments;
+  for (size_t i = 1; i < input.ColumnCount(); ++i) arguments.push_back(&input.data[i]);
+  return arguments;
 }
 
 }  // namespace bergy

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
+
 #include "duck/duck.h"
-#include "spark/functions/kernel.h"
+#include "spark/functions/batch.h"
 #include "spark/plan/bound_expression.h"
 
 namespace bergy {
@@ -22,18 +24,24 @@ class ColumnViews {
   struct Backing {
     duckdb::UnifiedVectorFormat format;
     std::vector<Literal> boxed;
+    std::vector<int64_t> amounts;
+    std::vector<spark::Column> children;
+    spark::Parts parts;
   };
 
-  static spark::Column View(const duckdb::Vector& vector, idx_t size, bool is_boxed,
-                            Backing& backing);
+  spark::Column InPlace(const duckdb::Vector& vector);
+  spark::Column Copied(const duckdb::Vector& vector, idx_t size, bool is_boxed);
 
-  std::vector<Backing> backings_;
+  std::deque<Backing> backings_;
   std::vector<spark::Column> columns_;
 };
 
-// Runs a function that has a kernel on the columns of `input` from `first_argument` on. `result`
-// must be flat, and may be left as a dictionary.
-void RunKernel(const spark::Function& function, spark::Call& call, duckdb::DataChunk& input,
-               size_t first_argument, duckdb::Vector& result);
+// Runs a function on each row. `result` must be flat.
+void RunOnVectors(const spark::Function& function, spark::Call& call,
+                  std::span<const duckdb::Vector* const> arguments, idx_t size,
+                  duckdb::Vector& result);
+
+// The columns of a call's input, but for the first, which says what is called.
+std::vector<const duckdb::Vector*> ArgumentVectors(const duckdb::DataChunk& input);
 
 }  // namespace bergy

@@ -40,7 +40,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& i
 void Draw(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {
   const auto& sequence =
       state.expr.Cast<duckdb::BoundFunctionExpression>().BindInfo()->Cast<Sequence>();
-  RunKernel(sequence.function, *sequence.call, input, 1, result);
+  RunOnVectors(sequence.function, *sequence.call, ArgumentVectors(input), input.size(), result);
 }
 
 bool Draws(const duckdb::LogicalOperator& node) {

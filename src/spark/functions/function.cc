@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "base/scanner.h"
+#include "spark/functions/batch.h"
 #include "spark/functions/groups.h"
-#include "spark/functions/kernel.h"
 #include "spark/functions/signature.h"
 #include "spark/types/stored_view.h"
 

@@ -94,7 +94,7 @@ enum class Nulls : uint8_t {
 };
 
 class Accumulator;
-struct Batch;
+class Batch;
 
 // The loop over rows that kernel.h makes of a typed function.
 struct Kernel {
@@ -119,6 +119,7 @@ struct Function {
   Nulls nulls = Nulls::kGiveNull;
   Kernel kernel;
   std::unique_ptr<Accumulator> (*accumulate)(const Call&) = nullptr;
+  bool never_fails = false;     // for any arguments, and at a small cost: see kernel.h
   bool is_random = false;       // the same arguments may give another result
   std::string_view parameters;  // such as "a b=x", if a call may name them; x is the default text
 };

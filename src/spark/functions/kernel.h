@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "spark/functions/batch.h"
 #include "spark/functions/function.h"
 #include "spark/types/numbers.h"
 
@@ -25,271 +26,357 @@
 //   an integer        any integer that it holds; a date in days; a time or timestamp; an interval
 //                     in months or microseconds; a decimal, unscaled
 //   Decimal           a decimal or an integer, with its scale
-//   std::string_view  a string, binary or variant, valid until the result is stored
-//   const Literal&    a value of any type, boxed
+//   std::string_view  a string, binary or variant
+//   ListView          an array of any type
+//   MapView           a map of any types
+//   Item              a value of any type
+//   const Literal&    the same, boxed, which is slower
 //   std::optional<T>  of the above, empty if the argument is left out, or NULL under Nulls::kSeen
-//   T&, T*            any other class is prepared: made from the argument's text, as T(text) or
-//                     T(text, call), and again only when that changes. A pointer is optional
-//   Call&             takes no argument. It has the types and the zone, but not the values
+//   Others            all the arguments that are left
+//   T&, T*            a class that is prepared: made from the argument, as T(text), T(text, call)
+//                     or else T(integer, call), and again only when that changes. A pointer is
+//                     optional
 //
-// A NULL gives NULL, but for the optional and boxed parameters of a function with Nulls::kSeen.
+// These take no argument:
+//
+//   Call&             has the types and the zone, but not the values
+//   const T&          a class that is made as T(call), once for many rows
+//   TextWriter&       builds text in place. Return it as a std::string_view
+//   ListWriter&       takes the result, an array, a map or a struct. Return void
+//
+// A NULL gives NULL, but for the optional, Item, Literal and Others parameters of a function with
+// Nulls::kSeen.
 //
 // The result is a number as above (a decimal is an Int128 at the result's scale), a std::string or
-// std::string_view, a std::vector of those, a Literal, or a std::optional of any of these.
+// std::string_view, an Item, a Literal, or a std::optional of any of these. Text that is part of an
+// argument is not copied.
+//
+// The engine may reorder a noexcept function, and run it on values that no row has. One that
+// allocates must not be noexcept, and says the same with `never_fails`.
+//
+// A `void F(Batch&)` chooses a function by the call's types, and runs it with RunRows<G>(batch).
 namespace bergy::spark {
-
-// How values lie in memory.
-enum class Form : uint8_t {
-  kBoolean,
-  kInt8,
-  kInt16,
-  kInt32,
-  kInt64,
-  kInt128,
-  kFloat,
-  kDouble,
-  kText,   // 16 bytes: a 4-byte size, and then the text if it fits, or else 4 bytes and a pointer
-  kBoxed,  // Literals
-};
-
-template <typename T>
-inline constexpr Form kFormOf = std::is_same_v<T, bool>      ? Form::kBoolean
-                                : std::is_same_v<T, int8_t>  ? Form::kInt8
-                                : std::is_same_v<T, int16_t> ? Form::kInt16
-                                : std::is_same_v<T, int32_t> ? Form::kInt32
-                                : std::is_same_v<T, int64_t> ? Form::kInt64
-                                : std::is_same_v<T, Int128>  ? Form::kInt128
-                                : std::is_same_v<T, float>   ? Form::kFloat
-                                : std::is_same_v<T, double>  ? Form::kDouble
-                                                             : Form::kBoxed;
-
-// One argument's values, which belong to the engine.
-struct Column {
-  Form form = Form::kBoxed;
-  const void* values = nullptr;
-  const uint32_t* positions = nullptr;  // of each row among the values; null if they are in order
-  const uint64_t* validity = nullptr;   // a bit for each value; null if none is NULL, or if boxed
-
-  size_t Position(size_t row) const { return positions == nullptr ? row : positions[row]; }
-
-  // These take a position.
-  const Literal& Boxed(size_t at) const { return static_cast<const Literal*>(values)[at]; }
-
-  bool IsNull(size_t at) const {
-    if (validity != nullptr) return (validity[at / 64] >> (at % 64) & 1) == 0;
-    return form == Form::kBoxed && Boxed(at).is_null();
-  }
-
-  std::string_view Text(size_t at) const {
-    if (form == Form::kBoxed) return Boxed(at).bytes();
-    const char* cell = static_cast<const char*>(values) + at * 16;
-    const auto size = LoadLittleEndian<uint32_t>({cell, 4});
-    return {size <= 12 ? cell + 4 : LoadLittleEndian<const char*>({cell + 8, 8}), size};
-  }
-
-  template <typename T>
-  T Number(size_t at) const {
-    if (form == kFormOf<T>)
-      return LoadLittleEndian<T>({static_cast<const char*>(values) + at * sizeof(T), sizeof(T)});
-    if constexpr (std::is_floating_point_v<T>) return static_cast<T>(AnyReal(at));
-    return static_cast<T>(AnyInteger(at));
-  }
-
-  Int128 AnyInteger(size_t at) const;
-  double AnyReal(size_t at) const;
-};
-
-// Where a kernel's results go.
-class Results {
- public:
-  virtual ~Results() = default;
-
-  virtual void Set(size_t row, const Literal& value) = 0;
-  virtual void SetText(size_t row, std::string_view text) = 0;
-  virtual void SetTexts(size_t row, std::span<const std::string_view> texts) = 0;
-
-  // Numbers of this form are stored straight into `numbers`.
-  Form form = Form::kBoxed;
-  void* numbers = nullptr;
-};
-
-// The rows from `row` until `size` are still to do.
-struct Batch {
-  Call& call;
-  std::span<const Column> columns;
-  Results& results;
-  size_t size = 0;
-  size_t row = 0;
-  bool sees_nulls = false;
-};
-
-// These run a function that has a kernel.
-void RunOnColumns(const Function& function, Call& call, std::span<const Column> columns,
-                  size_t size, Results& results);
-Literal RunOnBoxedRow(const Function& function, Call& call);
-
 namespace kernel {
+
+template <typename T, typename... Any>
+concept IsAnyOf = (std::is_same_v<T, Any> || ...);
 
 template <typename T>
 concept IsNumber = kFormOf<T> != Form::kBoxed;
 
 template <typename T>
-concept IsPlain = IsNumber<T> || std::is_same_v<T, Decimal> || std::is_same_v<T, Literal> ||
-                  std::is_same_v<T, std::string_view>;
+concept IsPlain =
+    IsNumber<T> || IsAnyOf<T, Decimal, std::string_view, ListView, MapView, Item, Literal>;
 
-// Reads the argument `index` for a parameter of type T.
+template <typename T>
+concept IsMadeOfCall = !IsPlain<T> && !IsAnyOf<T, Call> && requires(Call& call) { T(call); } &&
+                       !std::is_aggregate_v<T>;
+
+template <typename T>
+[[gnu::noinline]] T* Prepare(Call& call, size_t index, Form form, const void* values, size_t at) {
+  const Column column{form, values};
+  // Slot 0 is left to the function itself.
+  if constexpr (std::is_constructible_v<T, std::string_view, Call&>) {
+    return &call.Prepared(
+        column.Text(at), [&](std::string_view text) { return T(text, call); }, index + 1);
+  } else if constexpr (std::is_constructible_v<T, std::string_view>) {
+    return &call.Prepared(
+        column.Text(at), [](std::string_view text) { return T(text); }, index + 1);
+  } else {
+    const auto integer = column.Number<int64_t>(at);
+    return &call.Prepared(
+        LittleEndianBytes(integer), [&](std::string_view) { return T(integer, call); }, index + 1);
+  }
+}
+
+// Reads any row of the argument `index` for a parameter of type T.
 template <typename T>
 struct Reader {
   static constexpr bool kIsBoxed = std::is_same_v<T, Literal>;
+  static constexpr bool kMayBeNull = IsAnyOf<T, Literal, Item>;
+  static constexpr bool kNeverFails = IsPlain<T> ||
+                                      std::is_nothrow_constructible_v<T, std::string_view> ||
+                                      std::is_nothrow_constructible_v<T, std::string_view, Call&> ||
+                                      std::is_nothrow_constructible_v<T, int64_t, Call&>;
 
-  Reader(Batch& batch, size_t index) : batch(batch), index(index) {
-    if (is_given()) column = batch.columns[index];
-  }
+  Reader(const CallColumns& all, size_t index)
+      : call(all.call),
+        index(index),
+        sees_nulls(all.sees_nulls),
+        is_given(index < all.columns.size()),
+        column(is_given ? all.columns[index] : Column()) {}
 
-  bool is_given() const { return index < batch.columns.size(); }
-  bool Has(size_t row) const { return is_given() && !column.IsNull(column.Position(row)); }
+  bool Has(size_t row) const { return is_given && !column.IsNull(column.Position(row)); }
   bool Takes(size_t row) const {
-    return (kIsBoxed && batch.sees_nulls) || !column.IsNull(column.Position(row));
+    return (kMayBeNull && sees_nulls) || !column.IsNull(column.Position(row));
   }
-  bool TakesOptional(size_t row) const { return batch.sees_nulls || !is_given() || Has(row); }
+  bool TakesOptional(size_t row) const { return sees_nulls || !is_given || Has(row); }
 
-  decltype(auto) Get(size_t row) {
+  // Of a row that it takes.
+  bool HasOptional(size_t row) const { return sees_nulls ? Has(row) : is_given; }
+
+  // Whether `part` lies in this row's text, which lasts as long as the results.
+  bool Holds(size_t row, std::string_view part) const {
+    if constexpr (std::is_same_v<T, std::string_view>)
+      return column.form == Form::kText &&
+             TextWriter::IsPart(part, column.Text(column.Position(row)));
+    return false;
+  }
+
+  [[gnu::always_inline]] decltype(auto) Get(size_t row) {
     const size_t at = column.Position(row);
     if constexpr (IsNumber<T>) {
       return column.Number<T>(at);
     } else if constexpr (std::is_same_v<T, Decimal>) {
-      return Decimal{column.Number<Int128>(at), batch.call.types[index].scale};
+      return Decimal{column.Number<Int128>(at), call.types[index].scale};
     } else if constexpr (std::is_same_v<T, std::string_view>) {
       return column.Text(at);
+    } else if constexpr (std::is_same_v<T, ListView>) {
+      return Nested(at).list();
+    } else if constexpr (std::is_same_v<T, MapView>) {
+      const Item map = Nested(at);
+      return MapView{map.list(0, 2), map.list(1, 2)};
+    } else if constexpr (std::is_same_v<T, Item>) {
+      return column.ItemAt(at);
     } else if constexpr (kIsBoxed) {
       return column.Boxed(at);
     } else {
-      const auto make = [&](std::string_view text) {
-        if constexpr (std::is_constructible_v<T, std::string_view, Call&>) {
-          return T(text, batch.call);
-        } else {
-          return T(text);
-        }
-      };
-      // Slot 0 is left to the function itself.
-      if (prepared == nullptr || at != prepared_at)
-        prepared = &batch.call.Prepared(column.Text(at), make, index + 1);
-      prepared_at = at;
+      if (at != prepared_at) [[unlikely]] {
+        prepared = Prepare<T>(call, index, column.form, column.values, at);
+        prepared_at = at;
+      }
       return *prepared;
     }
   }
 
-  Batch& batch;
+  Item Nested(size_t at) const {
+    if (column.form == Form::kBoxed) [[unlikely]]
+      return Item::Of(column.Boxed(at));
+    return {*static_cast<const Parts*>(column.values), at};
+  }
+
+  Call& call;
   size_t index;
+  bool sees_nulls;
+  bool is_given;
   Column column;
   T* prepared = nullptr;
-  size_t prepared_at = 0;
+  size_t prepared_at = SIZE_MAX;
+};
+
+// A parameter that may be left out, as `Optional`, on top of one that may not.
+template <typename Optional, typename Base>
+struct OrNone : Base {
+  static constexpr bool kMayBeNull = true;
+
+  using Base::Base;
+  bool Takes(size_t row) const { return this->TakesOptional(row); }
+  bool Holds(size_t row, std::string_view part) const {
+    return this->HasOptional(row) && Base::Holds(row, part);
+  }
+  [[gnu::always_inline]] Optional Get(size_t row) {
+    if (!this->HasOptional(row)) return {};
+    if constexpr (std::is_pointer_v<Optional>) {
+      return &Base::Get(row);
+    } else {
+      return Optional(std::in_place, Base::Get(row));
+    }
+  }
 };
 
 template <IsPlain T>
-struct Reader<std::optional<T>> : Reader<T> {
-  using Reader<T>::Reader;
-  bool Takes(size_t row) const { return this->TakesOptional(row); }
-  std::optional<T> Get(size_t row) {
-    return this->Has(row) ? std::optional<T>(std::in_place, Reader<T>::Get(row)) : std::nullopt;
-  }
+struct Reader<std::optional<T>> : OrNone<std::optional<T>, Reader<T>> {
+  using OrNone<std::optional<T>, Reader<T>>::OrNone;
 };
 
 template <typename T>
-struct Reader<T*> : Reader<std::remove_const_t<T>> {
-  using Base = Reader<std::remove_const_t<T>>;
-  using Base::Base;
-  bool Takes(size_t row) const { return this->TakesOptional(row); }
-  T* Get(size_t row) { return this->Has(row) ? &Base::Get(row) : nullptr; }
+struct Reader<T*> : OrNone<T*, Reader<std::remove_const_t<T>>> {
+  using OrNone<T*, Reader<std::remove_const_t<T>>>::OrNone;
+};
+
+// Reads the rows of a batch for a parameter of type T.
+template <typename T>
+struct Input : Reader<T> {
+  using Reader<T>::Reader;
+};
+
+// Numbers are first put in order and in the parameter's own form, so that the loop has no branch.
+template <typename T>
+  requires IsNumber<T> || std::is_same_v<T, Decimal>
+struct Input<T> : Reader<T> {
+  using Number = std::conditional_t<IsNumber<T>, T, Int128>;
+
+  Input(Batch& batch, size_t index)
+      : Reader<T>(batch, index),
+        numbers(this->is_given ? batch.Numbers(index, kFormOf<Number>) : nullptr),
+        scale(!IsNumber<T> && this->is_given ? batch.call.types[index].scale : 0) {}
+
+  T Get(size_t row) const {
+    if constexpr (IsNumber<T>) {
+      return LoadAt<T>(numbers, row);
+    } else {
+      return {LoadAt<Int128>(numbers, row), scale};
+    }
+  }
+
+  const void* numbers;
+  decltype(Decimal::scale) scale;
+};
+
+template <IsPlain T>
+struct Input<std::optional<T>> : OrNone<std::optional<T>, Input<T>> {
+  using OrNone<std::optional<T>, Input<T>>::OrNone;
+};
+
+// The traits of a parameter that is not just one argument.
+struct Extra {
+  static constexpr bool kIsBoxed = false;
+  static constexpr bool kMayBeNull = true;
+  static constexpr bool kNeverFails = true;
+  static bool Holds(size_t /*row*/, std::string_view /*part*/) { return false; }
 };
 
 template <>
-struct Reader<Call> {
-  static constexpr bool kIsBoxed = false;
-  Reader(Batch& batch, size_t /*index*/) : call(batch.call) {}
-  static bool Takes(size_t /*row*/) { return true; }
-  Call& Get(size_t /*row*/) const { return call; }
-  Call& call;
+struct Input<Others> : Extra {
+  Input(Batch& batch, size_t index) : columns(batch.columns.subspan(index)) {}
+  Others Get(size_t row) const { return {columns, row}; }
+
+  std::span<const Column> columns;
 };
 
-void StoreInteger(const Batch& batch, Int128 value);
-void StoreReal(const Batch& batch, double value);
-void Store(const Batch& batch, const std::vector<std::string>& texts);
+template <IsAnyOf<Call, TextWriter, ListWriter> T>
+struct Input<T> : Extra {
+  Input(Batch& batch, size_t /*index*/)
+      : value(std::get<T&>(std::tie(batch.call, batch.text, batch.list))) {}
+  T& Get(size_t /*row*/) const { return value; }
 
-inline void Store(const Batch& batch, const std::vector<std::string_view>& texts) {
-  batch.results.SetTexts(batch.row, texts);
-}
-inline void Store(const Batch& batch, std::string_view text) {
-  batch.results.SetText(batch.row, text);
-}
-inline void Store(const Batch& batch, const std::string& text) {
-  batch.results.SetText(batch.row, text);
-}
-inline void Store(const Batch& batch, const Literal& value) { batch.results.Set(batch.row, value); }
+  T& value;
+};
 
-template <IsNumber T>
-void Store(const Batch& batch, T value) {
-  if (batch.results.form == kFormOf<T>) {
-    std::memcpy(static_cast<char*>(batch.results.numbers) + batch.row * sizeof(T), &value,
-                sizeof(T));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    StoreReal(batch, value);
-  } else {
-    StoreInteger(batch, value);
-  }
-}
+template <IsMadeOfCall T>
+struct Input<T> : Extra {
+  static constexpr bool kNeverFails = std::is_nothrow_constructible_v<T, Call&>;
+
+  Input(Batch& batch, size_t /*index*/) : value(batch.call) {}
+  T& Get(size_t /*row*/) { return value; }
+
+  T value;
+};
 
 template <typename T>
-void Store(const Batch& batch, const std::optional<T>& value) {
-  value ? Store(batch, *value) : Store(batch, Literal());
-}
+inline constexpr bool kTakesArgument =
+    !IsAnyOf<T, Call, TextWriter, ListWriter> && !IsMadeOfCall<T>;
 
-// Whether one of the arguments from `first` on makes this row NULL.
-bool HasNullFrom(const Batch& batch, size_t first);
+template <typename T>
+struct Unwrapped {
+  using Type = T;
+};
+template <typename T>
+struct Unwrapped<std::optional<T>> {
+  using Type = T;
+};
 
-template <auto F, typename... Parameters>
+template <auto F, typename Result, bool IsNoexcept, typename... Parameters>
 struct Loop {
+  using Value = typename Unwrapped<Result>::Type;
+  using Indices = std::index_sequence_for<Parameters...>;
+  static constexpr bool kIsText = IsAnyOf<Value, std::string, std::string_view>;
+  static_assert(IsNumber<Value> || kIsText || IsAnyOf<Value, void, Item, Literal>);
+  static_assert(!IsNoexcept || !(IsAnyOf<Parameters, TextWriter, ListWriter> || ...),
+                "a writer may run out of memory");
+
   // The argument that a parameter takes.
   static constexpr size_t ArgumentOf([[maybe_unused]] size_t parameter) {
     size_t argument = 0;
     [[maybe_unused]] size_t i = 0;
-    ((argument += i++ < parameter && !std::is_same_v<Parameters, Call> ? 1 : 0), ...);
+    ((argument += i++ < parameter && kTakesArgument<Parameters> ? 1 : 0), ...);
     return argument;
   }
 
-  static void Rows(Batch& batch, Reader<Parameters>... readers) {
-    constexpr size_t kTaken = ArgumentOf(sizeof...(Parameters));
-    const bool has_more = batch.columns.size() > kTaken && !batch.sees_nulls;
-    for (; batch.row < batch.size; ++batch.row) {
-      if ((readers.Takes(batch.row) && ...) && !(has_more && HasNullFrom(batch, kTaken))) {
-        Store(batch, F(readers.Get(batch.row)...));
-      } else {
-        Store(batch, Literal());
+  [[gnu::always_inline]] static void Store(Batch& batch, void* out, size_t row, const auto& value,
+                                           [[maybe_unused]] const Input<Parameters>&... inputs) {
+    if constexpr (kIsText) {
+      const std::string_view text = value;
+      const bool stays =
+          text.size() <= TextCell::kInline ||
+          (std::is_same_v<Value, std::string_view> && (false || ... || inputs.Holds(row, text)));
+      static_cast<TextCell*>(out)[row].Set(stays ? text : batch.text.Keep(text));
+    } else if constexpr (std::is_same_v<Value, Literal>) {
+      batch.Set(row, value);
+    } else {
+      StoreAt(out, row, value);
+    }
+  }
+
+  static void Rows(Batch& batch, Input<Parameters>... inputs) {
+    void* const out = std::is_same_v<Value, Literal>
+                          ? nullptr
+                          : batch.Output(std::is_void_v<Value> ? Form::kList
+                                         : kIsText             ? Form::kText
+                                                               : kFormOf<Value>);
+    for (size_t row = 0;;) {
+      const Batch::Rows rows = batch.NextRows(row);
+      if (rows.first == rows.end) return;
+      try {
+        for (row = rows.first; row < rows.end; ++row) {
+          if constexpr (std::is_void_v<Result>) {
+            F(inputs.Get(row)...);
+            batch.EndList(row);
+          } else if constexpr (std::is_same_v<Result, Value>) {
+            Store(batch, out, row, F(inputs.Get(row)...), inputs...);
+          } else if (const Result result = F(inputs.Get(row)...)) {
+            Store(batch, out, row, *result, inputs...);
+          } else {
+            batch.SetNull(row);
+          }
+          if constexpr ((std::is_same_v<Parameters, TextWriter> || ...)) batch.text.Clear();
+        }
+      } catch (const Error& error) {
+        batch.Recover(row++, error);
       }
     }
   }
 
-  template <size_t... I>
-  static constexpr Kernel Make(std::index_sequence<I...> /*indices*/) {
-    return {[](Batch& batch) { Rows(batch, Reader<Parameters>(batch, ArgumentOf(I))...); },
-            (0U | ... | (Reader<Parameters>::kIsBoxed ? 1U << ArgumentOf(I) : 0U))};
+  static void Run(Batch& batch) {
+    [&]<size_t... I>(std::index_sequence<I...> /*indices*/) {
+      if (batch.sees_nulls)
+        ((Input<Parameters>::kMayBeNull ? void() : batch.Require(ArgumentOf(I))), ...);
+      Rows(batch, Input<Parameters>(batch, ArgumentOf(I))...);
+    }(Indices());
   }
+
+  static constexpr Kernel kKernel = []<size_t... I>(std::index_sequence<I...> /*indices*/) {
+    return Kernel{Run, (0U | ... | (Input<Parameters>::kIsBoxed ? 1U << ArgumentOf(I) : 0U))};
+  }(Indices());
+
+  static constexpr bool kNeverFails = IsNoexcept && (Input<Parameters>::kNeverFails && ...);
 };
 
-template <auto F, typename Result, typename... Parameters>
-constexpr Kernel KernelOf(Result (* /*function*/)(Parameters...)) {
-  return Loop<F, std::remove_cvref_t<Parameters>...>::Make(
-      std::index_sequence_for<Parameters...>());
-}
+template <auto F, typename Result, bool IsNoexcept, typename... Parameters>
+Loop<F, Result, IsNoexcept, std::remove_cvref_t<Parameters>...> Deduce(
+    Result (*function)(Parameters...) noexcept(IsNoexcept));
+
+template <auto F>
+using LoopOf = decltype(Deduce<F>(+F));
 
 }  // namespace kernel
+
+template <auto F>
+void RunRows(Batch& batch) {
+  kernel::LoopOf<F>::Run(batch);
+}
 
 // A row of a table of functions. `rest` has its other members.
 template <auto F>
 constexpr Function Typed(std::string_view names, std::string_view signature, Function rest = {}) {
   rest.names = names;
   rest.signature = signature;
-  rest.kernel = kernel::KernelOf<F>(+F);
+  if constexpr (std::is_convertible_v<decltype(+F), void (*)(Batch&)>) {
+    rest.kernel.loop = F;
+  } else {
+    rest.kernel = kernel::LoopOf<F>::kKernel;
+    rest.never_fails = rest.never_fails || kernel::LoopOf<F>::kNeverFails;
+  }
   return rest;
 }
 

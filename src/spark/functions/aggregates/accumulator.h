@@ -34,12 +34,6 @@ class Accumulator {
 
 namespace kernel {
 
-class NoResults final : public Results {
-  void Set(size_t /*row*/, const Literal& /*value*/) override {}
-  void SetText(size_t /*row*/, std::string_view /*text*/) override {}
-  void SetTexts(size_t /*row*/, std::span<const std::string_view> /*texts*/) override {}
-};
-
 template <typename State, typename... Parameters>
 class AccumulatorOf final : public Accumulator {
  public:
@@ -59,10 +53,9 @@ class AccumulatorOf final : public Accumulator {
 
   void Add(Call& call, std::span<const Column> columns, size_t first, size_t end,
            bool sees_nulls) override {
-    NoResults none;
-    Batch batch{call, columns, none, end, first, sees_nulls};
+    const CallColumns arguments{call, columns, sees_nulls};
     [&]<size_t... I>(std::index_sequence<I...> /*indices*/) {
-      AddRows(batch, Reader<Parameters>(batch, I)...);
+      AddRows(first, end, Reader<Parameters>(arguments, I)...);
     }(std::index_sequence_for<Parameters...>());
   }
 
@@ -81,8 +74,8 @@ class AccumulatorOf final : public Accumulator {
     }
   }
 
-  void AddRows(const Batch& batch, Reader<Parameters>... readers) {
-    for (size_t row = batch.row; row < batch.size; ++row) {
+  void AddRows(size_t first, size_t end, Reader<Parameters>... readers) {
+    for (size_t row = first; row < end; ++row) {
       if ((readers.Takes(row) && ...)) state_.Add(readers.Get(row)...);
     }
   }

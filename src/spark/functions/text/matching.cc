@@ -90,11 +90,9 @@ std::string Extract(std::string_view text, Regex& regex, std::optional<int32_t> 
   return Matches(text, regex) ? regex.Group(group.value_or(1)) : "";
 }
 
-std::vector<std::string> ExtractAll(std::string_view text, Regex& regex,
-                                    std::optional<int32_t> group) {
-  std::vector<std::string> found;
-  for (regex.Start(text); regex.Next();) found.push_back(regex.Group(group.value_or(1)));
-  return found;
+void ExtractAll(std::string_view text, Regex& regex, std::optional<int32_t> group, TextWriter& kept,
+                ListWriter& found) {
+  for (regex.Start(text); regex.Next();) found.Add(kept.Keep(regex.Group(group.value_or(1))));
 }
 
 int32_t CountMatches(std::string_view text, Regex& regex) {
