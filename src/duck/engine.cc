@@ -56,7 +56,11 @@ class Running {
     database_.UseThreads(1);
   }
 
-  Printer printer(bool untyped = false) const { return Printer(*database_.sources, untyped); }
+  Printer printer(bool untyped = false) const {
+    const auto& disabled = database_.config().options.disabled_optimizers;
+    return {*database_.sources, !disabled.contains(duckdb::OptimizerType::FILTER_PUSHDOWN),
+            untyped};
+  }
 
   // Calls `consume` with each chunk of rows, and first `begin` once the query is known to start
   // well.

@@ -18,7 +18,8 @@ class Printer {
 
   // The query must outlive what `sources` then hold. With `untyped`, a call of DuckDB's own that
   // has the type of NULL keeps the type that DuckDB gives it.
-  explicit Printer(Sources& sources, bool untyped = false) : sources_(sources), untyped_(untyped) {}
+  Printer(Sources& sources, bool optimizes, bool untyped)
+      : sources_(sources), optimizes_(optimizes), untyped_(untyped) {}
 
   duckdb::unique_ptr<duckdb::SelectStatement> Statement(const bound::Query& query);
 
@@ -95,6 +96,7 @@ class Printer {
   bool IsUsed(bound::ColumnId id) const { return first_uses_.contains(id); }
 
   Sources& sources_;
+  bool optimizes_;
   bool untyped_;
   std::unordered_map<bound::ColumnId, duckdb::Identifier> names_;
   std::unordered_map<bound::ColumnId, size_t> first_uses_;  // by how many others came before

@@ -17,6 +17,7 @@
 #include "duck/print/rewrites.h"
 #include "duck/scan/frame.h"
 #include "duck/spark_values.h"
+#include "spark/plan/ranges/plain_ranges.h"
 
 namespace bergy {
 namespace {
@@ -242,8 +243,14 @@ Printer::Block Printer::Of(const bound::Project& node, const Relation& relation)
 
 Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) {
   if (node.condition->is_random) return Rows(*DrawnFirst(relation.inputs[0], node.condition));
-  Parsed condition = Value(node.condition, true);
-  Block block = Rows(*relation.inputs[0], Block::Stage::kFrom);
+  bound::Expr test = node.condition;
+  bound::Rel input = relation.inputs[0];
+  if (optimizes_) {
+    test = bound::WithPlainRanges(test, {input}, *sources_.zone);
+    input = bound::WithInnerRanges(input, test, *sources_.zone);
+  }
+  Parsed condition = Value(test, true);
+  Block block = Rows(*input, Block::Stage::kFrom);
   block.node->where_clause = std::move(condition);
   block.stage = Block::Stage::kWhere;
   return block;
@@ -255,7 +262,10 @@ Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
                                                   : duckdb::JoinRefType::REGULAR);
   join->type = kJoinTypes[static_cast<size_t>(node.kind)];
   if (!is_cross) join->condition = ConstantExpression::Boolean(true);
-  if (node.condition) join->condition = Value(node.condition, true);
+  if (const bound::Expr& on = node.condition) {
+    join->condition =
+        Value(optimizes_ ? bound::WithPlainRanges(on, relation.inputs, *sources_.zone) : on, true);
+  }
   // The right side comes first, since it may use columns of the left.
   Block right = Rows(*relation.inputs[1], Block::Stage::kFrom);
   Block left = Rows(*relation.inputs[0], Block::Stage::kFrom);

@@ -12,7 +12,6 @@
 #include <duckdb/planner/filter/table_filter_functions.hpp>
 #include <limits>
 
-#include "base/calendar.h"
 #include "duck/functions/functions.h"
 #include "iceberg/spec/schema.h"
 
@@ -56,7 +55,8 @@ const Value* ConstantOf(const Expression& expression) {
              : nullptr;
 }
 
-// Whether a cast keeps every value as it is.
+// Whether a cast keeps every value as it is. One that may overflow is not DuckDB's, so it never
+// comes here.
 bool Widens(const LogicalType& from, const LogicalType& to) {
   const auto scale = [](const LogicalType& type) {
     if (type.id() == LogicalTypeId::DECIMAL) return int{duckdb::DecimalType::GetScale(type)};
@@ -70,8 +70,7 @@ bool Widens(const LogicalType& from, const LogicalType& to) {
 // With `negated`, each function here gives the rows where its expression is false.
 class Translator {
  public:
-  Translator(duckdb::ClientContext& context, const ColumnResolver& resolve, bool strict)
-      : context_(context), resolve_(resolve), strict_(strict) {}
+  Translator(const ColumnResolver& resolve, bool strict) : resolve_(resolve), strict_(strict) {}
 
   Predicate Translate(const Expression& expression, bool negated) const {
     switch (expression.GetExpressionClass()) {
@@ -188,15 +187,8 @@ class Translator {
     for (const Value& value : values) {
       if (value.type() != subject.GetReturnType()) return Unknown();
     }
-    if (!is_cast || Widens(inner.GetReturnType(), subject.GetReturnType())) {
-      return Narrowed(*column, inner.GetReturnType(), op, values);
-    }
-    const bool is_timestamp = column->type.kind == Type::Kind::kTimestamp ||
-                              column->type.kind == Type::Kind::kTimestampTz;
-    if (is_timestamp && subject.GetReturnType().id() == LogicalTypeId::DATE) {
-      return OnDays(*column, inner.GetReturnType(), op, values);
-    }
-    return Unknown();
+    if (is_cast && !Widens(inner.GetReturnType(), subject.GetReturnType())) return Unknown();
+    return Narrowed(*column, inner.GetReturnType(), op, values);
   }
 
   // Casts the constants to the column's type. One that has to be rounded lies between two of the
@@ -223,45 +215,6 @@ class Translator {
     return Test(column.id, op, std::move(literals));
   }
 
-  // A test of CAST(timestamp AS DATE), as ranges of the timestamp.
-  Predicate OnDays(const Field& column, const LogicalType& type, Predicate::Op op,
-                   const std::vector<Value>& values) const {
-    constexpr int64_t kFarthestDay = 1'000'000;
-    const auto cast = [&](const Value& value, const LogicalType& to) {
-      return FromDuck(value.CastAs(context_, to)).integer();
-    };
-    // Where a change of clocks repeats or skips midnight, `slack` covers the doubt.
-    const auto start = [&](int64_t day, int64_t slack) {
-      const int64_t midnight = cast(Value::Numeric(LogicalType::DATE, day), type);
-      const auto day_at = [&](int64_t time) {
-        return cast(Value::Numeric(type, time), LogicalType::DATE);
-      };
-      const bool clean = day_at(midnight - 1) < day && day_at(midnight) == day &&
-                         day_at(midnight + 3 * kMicrosPerHour) == day &&
-                         cast(Value::Numeric(LogicalType::DATE, day + 1), type) -
-                                 cast(Value::Numeric(LogicalType::DATE, day - 1), type) ==
-                             2 * kMicrosPerDay;
-      return clean ? midnight : midnight + (strict_ ? -slack : slack);
-    };
-    const auto from = [&](int64_t day) {
-      return Test(column.id, kGreaterOrEqual, {start(day, -kMicrosPerDay)});
-    };
-    const auto before = [&](int64_t day) {
-      return Test(column.id, kLess, {start(day, kMicrosPerDay)});
-    };
-
-    std::vector<Predicate> ranges;
-    for (const Value& value : values) {
-      if (value.IsNull() || std::abs(FromDuck(value).integer()) > kFarthestDay) return Unknown();
-      const int64_t day = FromDuck(value).integer();
-      if (op == kIn) ranges.push_back(AllOf({from(day), before(day + 1)}));
-      if (op == kLess || op == kLessOrEqual) return before(op == kLess ? day : day + 1);
-      if (op == kGreater || op == kGreaterOrEqual) return from(op == kGreater ? day + 1 : day);
-    }
-    return op == kIn ? AnyOf(std::move(ranges)) : Unknown();
-  }
-
-  duckdb::ClientContext& context_;
   const ColumnResolver& resolve_;
   bool strict_;
 };
@@ -278,23 +231,23 @@ ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Fie
   };
 }
 
-Predicate ToPredicate(duckdb::ClientContext& context, const Expression& filter,
+Predicate ToPredicate(duckdb::ClientContext& /*context*/, const Expression& filter,
                       const ColumnResolver& resolve) {
-  return Translator(context, resolve, false).Translate(filter, false);
+  return Translator(resolve, false).Translate(filter, false);
 }
 
-Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::TableFilter& filter,
+Predicate ToPredicate(duckdb::ClientContext& /*context*/, const duckdb::TableFilter& filter,
                       const Field& column, bool strict) {
   const ColumnResolver resolve = [&](const Expression& expression) {
     return expression.GetExpressionClass() == ExpressionClass::BOUND_REF ? &column : nullptr;
   };
   const auto test = filter.ToExpression(duckdb::BoundReferenceExpression(ToDuck(column.type), 0));
-  return Translator(context, resolve, strict).Translate(*test, false);
+  return Translator(resolve, strict).Translate(*test, false);
 }
 
-Predicate ToStrictPredicate(duckdb::ClientContext& context, const Expression& filter,
+Predicate ToStrictPredicate(duckdb::ClientContext& /*context*/, const Expression& filter,
                             const ColumnResolver& resolve) {
-  return Translator(context, resolve, true).Translate(filter, false);
+  return Translator(resolve, true).Translate(filter, false);
 }
 
 }  // namespace bergy

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "spark/parser/grammar.h"
+#include "spark/plan/ranges/plain_ranges.h"
 #include "upkeep/sql_name.h"
 
 namespace bergy::exec {
 namespace {
 
 // A term that metadata says nothing of is missing from one of the two, or from both in different
-// ways. Their constants may differ, as around a change of clocks.
+// ways.
 bool HaveSameTerms(const Predicate& may, const Predicate& must) {
   return may.op == must.op && may.column == must.column &&
          std::ranges::equal(may.operands, must.operands, HaveSameTerms);
@@ -53,7 +54,9 @@ FileChoice ChooseFiles(ProcedureCall& call, const Table& table) {
   const bound::TableRows rows =
       bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
   const auto analyze = [&](const Expr& test) {
-    return call.engine.Analyze(rows.rows, test, metadata.schema().fields);
+    // Which files it picks must not depend on whether the optimiser is on.
+    const Expr plain = bound::WithPlainRanges(test, {}, call.engine.zone());
+    return call.engine.Analyze(rows.rows, plain, metadata.schema().fields);
   };
   Condition whole;
   const Expr test = call.Parsing("where", [&](TokenStream& in) {
