@@ -18,6 +18,7 @@ namespace {
 
 duckdb::DuckDB OpenDatabase() {
   duckdb::DBConfig config;
+  config.allocator = MakeWatchedAllocator();
   config.options.temporary_directory = kSpillFolder;
   for (const char* name : {"autoinstall_known_extensions", "autoload_known_extensions",
                            "enable_external_file_cache"}) {
@@ -54,6 +55,8 @@ DuckDatabase::DuckDatabase()
     : instance(OpenDatabase()), connection(instance), producer_(scheduler().CreateProducer()) {
   context().config.use_replacement_scans = false;
   context().registered_state->Insert(kSourcesKey, sources);
+  context().registered_state->Insert(CacheUser::kKey, cache);
+  YieldCacheTo(*instance.instance);
   instance.GetFileSystem().RegisterSubSystem(MakeLentFileSystem());
   instance.GetFileSystem().RegisterSubSystem(MakeSpillFileSystem());
   duckdb::ExtensionLoader loader(*instance.instance, "bergy");
@@ -109,6 +112,10 @@ bool DuckDatabase::Set(const char* name, const std::string& value) {
 void DuckDatabase::UseThreads(size_t count) {
   if (count != sources->workers.count && Set("threads", std::to_string(count)))
     sources->workers.count = count;
+}
+
+int64_t DuckDatabase::CacheLimit() const {
+  return std::min(cache_limit.value_or(memory_limit / 4), memory_limit);
 }
 
 const spark::Zone& DuckDatabase::zone() {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "duck/readers/file_cache.h"
 #include "duck/scan/sources.h"
 
 namespace bergy {
@@ -27,13 +28,17 @@ class DuckDatabase {
   // Runs SET, and returns false if it fails. It works after an interruption too.
   bool Set(const char* name, const std::string& value);
   void UseThreads(size_t count);
+  int64_t CacheLimit() const;
 
   const spark::Zone& zone();
 
   duckdb::shared_ptr<Sources> sources = duckdb::make_shared_ptr<Sources>();
+  duckdb::shared_ptr<CacheUser> cache = duckdb::make_shared_ptr<CacheUser>();
   duckdb::DuckDB instance;
   duckdb::Connection connection;
   int64_t memory_limit = 0;
+  std::optional<int64_t> cache_limit;
+  bool optimizes = true;
   std::atomic<bool> interrupted = false;
   std::function<void()> tick;
   std::optional<size_t> usual_threads;  // while there are fewer

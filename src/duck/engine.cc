@@ -39,6 +39,8 @@ class Running {
       : database_(database), usual_ahead_(database.context().config.max_streaming_buffer_size) {
     database.ThrowIfInterrupted();
     database.zone();
+    database.cache->BeginStatement();
+    database.cache->limit = database.optimizes ? database.CacheLimit() : 0;
   }
 
   Running(const Running&) = delete;

@@ -26,16 +26,31 @@ std::string DuckZoneName(const spark::Zone& zone) {
   return zone.OffsetAt(0) == 0 ? "UTC" : "GMT" + spark::OffsetText(zone.OffsetAt(0));
 }
 
+std::optional<int64_t> ParseSize(const std::string& text) {
+  if (text == "0") return 0;
+  try {
+    return static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(text).GetIndex());
+  } catch (const duckdb::Exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string SizeText(int64_t bytes) {
+  return duckdb::StringUtil::BytesToHumanReadableString(bytes, 1000);
+}
+
 }  // namespace
 
 EngineSettings Engine::settings() {
-  return {time_zone(), workers().count, database_->memory_limit, optimizes()};
+  return {time_zone(), workers().count, database_->memory_limit, optimizes(),
+          database_->cache_limit};
 }
 
 void Engine::Use(const EngineSettings& settings) {
   if (time_zone() != settings.time_zone) SetTimeZone(settings.time_zone);
   database_->UseThreads(settings.threads);
-  SetOptimizer(settings.optimizes);
+  if (optimizes() != settings.optimizes) SetOptimizer(settings.optimizes);
+  database_->cache_limit = settings.cache_limit;
   if (database_->memory_limit != settings.memory_limit)
     SetMemoryLimit(fmt::format("{}B", settings.memory_limit));
 }
@@ -50,11 +65,10 @@ void Engine::SetTimeZone(const std::string& zone) {
 
 void Engine::SetOptimizer(bool on) {
   database_->config().options.disabled_optimizers = DisabledPasses(on);
+  database_->optimizes = on;
 }
 
-bool Engine::optimizes() const {
-  return database_->config().options.disabled_optimizers != DisabledPasses(false);
-}
+bool Engine::optimizes() const { return database_->optimizes; }
 
 void Engine::SetThreads(int64_t count) {
   if (count < 1 || count > kMostThreads)
@@ -79,18 +93,14 @@ void Engine::UseAllThreads() {
 }
 
 void Engine::SetMemoryLimit(const std::string& limit) {
-  int64_t bytes = 0;
-  try {
-    bytes = static_cast<int64_t>(duckdb::DBConfig::ParseMemoryLimit(limit).GetIndex());
-  } catch (const duckdb::Exception&) {
-    bytes = 0;
-  }
+  const int64_t bytes = ParseSize(limit).value_or(0);
   if (bytes < kLeastMemory)
     throw Invalid("memory_limit must be a size of 32MB or more, not '{}'", limit);
   database_->memory_limit = bytes;
   const int64_t for_queries = bytes - writer_memory() - std::min(bytes / 5, kMostOverhead);
   if (!database_->Set("memory_limit", fmt::format("{}B", for_queries)))
     throw Invalid("memory_limit cannot be {} while so much memory is in use", limit);
+  ShrinkCache(database_->CacheLimit());
   database_->context().config.max_streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
 #ifdef __GLIBC__
   // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
@@ -99,6 +109,14 @@ void Engine::SetMemoryLimit(const std::string& limit) {
       mallopt(option, 128 << 10);
   }
 #endif
+}
+
+void Engine::SetCacheLimit(const std::string& limit) {
+  const std::optional<int64_t> bytes = limit.empty() ? std::nullopt : ParseSize(limit);
+  if (!limit.empty() && bytes.value_or(-1) < 0)
+    throw Invalid("cache_limit must be a size such as 2GB, or 0, not '{}'", limit);
+  database_->cache_limit = bytes;
+  ShrinkCache(database_->CacheLimit());
 }
 
 std::string Engine::time_zone() {
@@ -111,9 +129,9 @@ std::string Engine::time_zone() {
 
 spark::Zone Engine::zone() { return database_->zone(); }
 
-std::string Engine::memory_limit() const {
-  return duckdb::StringUtil::BytesToHumanReadableString(database_->memory_limit, 1000);
-}
+std::string Engine::memory_limit() const { return SizeText(database_->memory_limit); }
+
+std::string Engine::cache_limit() const { return SizeText(database_->CacheLimit()); }
 
 Workers Engine::workers() const { return database_->sources->workers; }
 

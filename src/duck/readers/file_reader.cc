@@ -50,7 +50,9 @@ auto OpenerOf(const ContentFile& file) {
 struct FileReader::Impl {
   duckdb::ClientContext& context;
   std::string path;
+  ReadCounts unreported;
   std::unique_ptr<FormatReader> format;
+  bool is_prepared = false;
   std::vector<FileColumn> columns;  // the format's, and then the position
 
   std::vector<size_t> read;  // the positions in `columns` of those that are decoded
@@ -84,12 +86,17 @@ struct FileReader::Impl {
 
 FileReader::FileReader(duckdb::ClientContext& context, FileIO& io, const ContentFile& file,
                        const std::vector<Field>& fields, const Constants& constants,
-                       const NameMapping* mapping) {
+                       const NameMapping* mapping, ReadCounts* counts)
+    : impl_(std::make_unique<Impl>(context, file.path)) {
   const auto open = OpenerOf(file);
-  FormatSource source{context, file.path, io.OpenWithHint(file.path, file.size),
-                      io.Fetchers(file.path), file.record_count};
+  FormatSource source{context,
+                      file.path,
+                      io.OpenWithHint(file.path, file.size),
+                      io.Fetchers(file.path),
+                      file.record_count,
+                      counts != nullptr ? *counts : impl_->unreported};
   Reading(file.path, [&] {
-    impl_ = std::make_unique<Impl>(context, file.path, open(std::move(source)));
+    impl_->format = open(std::move(source));
     impl_->Project(fields, constants, mapping);
   });
 }
@@ -110,7 +117,13 @@ void FileReader::Skip(PositionSet positions, const PositionSet* only) {
   impl_->format->Skip(std::move(positions), only);
 }
 
-idx_t FileReader::parts() const { return impl_->format->parts(); }
+idx_t FileReader::parts() const {
+  if (!impl_->is_prepared) {
+    Reading(impl_->path, [&] { impl_->format->Prepare(); });
+    impl_->is_prepared = true;
+  }
+  return impl_->format->parts();
+}
 
 struct FileReader::Cursor::State {
   Impl& file;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "duck/readers/projection.h"
+#include "duck/readers/read_counts.h"
 #include "iceberg/codec/deletion_vector.h"
 #include "iceberg/io/file_io.h"
 #include "iceberg/spec/manifest.h"
@@ -16,10 +17,11 @@ namespace bergy {
 // up, many cursors may read at once.
 class FileReader {
  public:
-  // A field with id kPositionId gives each row's position in the file. `mapping` may be null.
+  // A field with id kPositionId gives each row's position in the file. `mapping` and `counts`
+  // may be null.
   FileReader(duckdb::ClientContext& context, FileIO& io, const ContentFile& file,
              const std::vector<Field>& fields, const Constants& constants,
-             const NameMapping* mapping);
+             const NameMapping* mapping, ReadCounts* counts = nullptr);
   ~FileReader();
 
   // Whether the file itself has the field with this id, at any depth.
@@ -33,7 +35,7 @@ class FileReader {
   // must outlive the reader.
   void Skip(PositionSet positions, const PositionSet* only);
 
-  // The parts that can be read separately.
+  // The parts that can be read separately. The first call ends the setting up.
   idx_t parts() const;
 
   class Cursor {

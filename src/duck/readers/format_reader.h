@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "duck/readers/projection.h"
+#include "duck/readers/read_counts.h"
 #include "iceberg/codec/deletion_vector.h"
 #include "iceberg/io/file_io.h"
 
@@ -27,6 +28,7 @@ class FormatReader {
   // As in FileReader. A slot is a place among the selected columns.
   virtual bool TryFilter(size_t /*slot*/, const duckdb::TableFilter& /*filter*/) { return false; }
   virtual void Skip(PositionSet positions, const PositionSet* only) = 0;
+  virtual void Prepare() {}
   virtual idx_t parts() const = 0;
 
   class Cursor {
@@ -47,6 +49,7 @@ struct FormatSource {
   std::shared_ptr<InputFile> file;
   Workers fetchers;       // see FileIO
   int64_t recorded_rows;  // by the manifest
+  ReadCounts& counts;
 };
 
 std::unique_ptr<FormatReader> OpenParquet(FormatSource source);

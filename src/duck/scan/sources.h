@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "base/workers.h"
+#include "duck/readers/read_counts.h"
 #include "iceberg/scan/plan_cache.h"
 #include "iceberg/scan/predicate.h"
 #include "iceberg/scan/table_scan.h"
@@ -23,6 +24,7 @@ struct ScanReport {
   int64_t data_files = 0;
   int64_t delete_files = 0;  // that apply to the data files that were planned
   std::atomic<int64_t> data_files_read = 0;
+  ReadCounts read;
 };
 
 struct AttachedTable {

@@ -87,8 +87,8 @@ struct ThreadState final : duckdb::LocalTableFunctionState {
 
   bool ClaimPart(ClientContext& context, ScanState& scan) {
     if (const std::scoped_lock lock(task->mutex); !task->reader) {
-      task->reader =
-          std::make_shared<TaskReader>(context, scan.shape, scan.tasks[task->index], scan.deletes);
+      task->reader = std::make_shared<TaskReader>(context, scan.shape, scan.tasks[task->index],
+                                                  scan.deletes, scan.report.read);
       ++scan.report.data_files_read;
     }
     const idx_t parts = task->reader->parts();

@@ -36,7 +36,7 @@ Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
 }  // namespace
 
 TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, const ScanTask& task,
-                       DeleteLoader& deletes)
+                       DeleteLoader& deletes, ReadCounts& counts)
     : context_(context), task_(task), fields_(shape.fields), wanted_(fields_.size()) {
   if (std::ranges::any_of(fields_, IsLineage)) {
     fields_.push_back({kPositionId, "_pos", {Type::Kind::kLong}});
@@ -48,14 +48,18 @@ TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, c
   const ContentFile& file = task.data.file;
   file_ = std::make_unique<FileReader>(context, *shape.table.io, file, fields_,
                                        ConstantsOf(*shape.table.metadata, task, fields_),
-                                       shape.mapping ? &*shape.mapping : nullptr);
+                                       shape.mapping ? &*shape.mapping : nullptr, &counts);
   std::optional<PositionSet> skipped = deletes.Positions(task);
   if (!skipped && (task.except || task.only)) skipped.emplace();
   if (task.except) skipped->AddAll(*task.except);
   if (skipped) file_->Skip(*std::move(skipped), task.only.get());
 
-  if (!shape.filters) return;
-  for (const auto& entry : *shape.filters) {
+  if (shape.filters) AddFilters(*shape.filters);
+  parts_ = file_->parts();
+}
+
+void TaskReader::AddFilters(const duckdb::TableFilterSet& filters) {
+  for (const auto& entry : filters) {
     const idx_t index = entry.GetIndex();
     const duckdb::TableFilter& filter = entry.Filter();
     if ((!IsLineage(fields_[index]) && file_->TryFilter(index, filter)) ||

@@ -23,11 +23,11 @@ struct ScanShape {
 // the one read path. Many cursors may read at once.
 class TaskReader {
  public:
-  // `task` and `deletes` must outlive the reader.
+  // `task`, `deletes` and `counts` must outlive the reader.
   TaskReader(duckdb::ClientContext& context, const ScanShape& shape, const ScanTask& task,
-             DeleteLoader& deletes);
+             DeleteLoader& deletes, ReadCounts& counts);
 
-  idx_t parts() const { return file_->parts(); }
+  idx_t parts() const { return parts_; }
 
   class Cursor {
    public:
@@ -43,6 +43,7 @@ class TaskReader {
   };
 
  private:
+  void AddFilters(const duckdb::TableFilterSet& filters);
   void FillLineage(duckdb::DataChunk& rows) const;
 
   duckdb::ClientContext& context_;
@@ -53,6 +54,7 @@ class TaskReader {
   std::vector<std::pair<const EqualityKeys*, size_t>> equalities_;  // each with its first column
   std::unique_ptr<FileReader> file_;
   duckdb::unique_ptr<duckdb::Expression> filter_;  // what the file cannot apply itself
+  idx_t parts_ = 0;
 };
 
 }  // namespace bergy

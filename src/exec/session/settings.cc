@@ -18,6 +18,8 @@ struct Setting {
 };
 
 constexpr auto kSettings = std::to_array<Setting>({
+    {"cache_limit", [](SessionState& session) { return session.engine.cache_limit(); },
+     [](SessionState& session, const std::string& value) { session.engine.SetCacheLimit(value); }},
     {"memory_limit", [](SessionState& session) { return session.engine.memory_limit(); },
      [](SessionState& session, const std::string& value) { session.engine.SetMemoryLimit(value); }},
     {"optimizer", [](SessionState& session) { return fmt::to_string(session.engine.optimizes()); },

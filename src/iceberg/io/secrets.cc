@@ -58,8 +58,9 @@ void MaskSetting(std::string& sql, size_t start) {
   const std::string key = Lower(sql.substr(start, end - start));
   const bool is_sparks = key.starts_with("spark.") && !key.starts_with("spark.hadoop.") &&
                          !key.starts_with("spark.sql.catalog.") && !IsSecret(key);
-  constexpr auto kOwn = std::to_array<std::string_view>(
-      {"catalog", "memory_limit", "optimizer", "threads", "time", "var", "variable"});
+  constexpr auto kOwn =
+      std::to_array<std::string_view>({"cache_limit", "catalog", "memory_limit", "optimizer",
+                                       "threads", "time", "var", "variable"});
   if (is_sparks || std::ranges::count(kOwn, key) > 0) return;
   if (end < sql.size() && IsQuote(sql[start - 1]) && sql[end] == sql[start - 1]) ++end;
   start = end = std::min(sql.find_first_not_of(" \t\r\n=", end), sql.size());

@@ -87,4 +87,22 @@ bool FastZstdWillDo(const arrow::RecordBatchVector& batches, const Leaf& leaf, i
              CompressedSize(sample, ZSTD_CLEVEL_DEFAULT) + sample.size() / 50;
 }
 
+bool LooksSorted(const arrow::RecordBatchVector& batches, const Leaf& leaf, int64_t rows) {
+  constexpr int64_t kSamples = 64;
+  std::optional<std::string> last;
+  int64_t rises = 0;
+  int64_t falls = 0;
+  int64_t row = 0;
+  for (const auto& batch : batches) {
+    for (; row < batch->num_rows(); row += rows / kSamples + 1) {
+      const Literal value = ValueAt(*LeafArray(*batch->Slice(row, 1), leaf), 0);
+      if (value.is_null()) continue;
+      if (last && value.bytes() != *last) ++(value.bytes() > *last ? rises : falls);
+      last = value.bytes();
+    }
+    row -= batch->num_rows();
+  }
+  return 4 * std::min(rises, falls) < std::max(rises, falls);
+}
+
 }  // namespace bergy

@@ -199,6 +199,15 @@ std::shared_ptr<parquet::WriterProperties> ParquetEncoder::SettingsFor(const Row
     if (chooses_level_ && FastZstdWillDo(batches, leaves()[i], rows.count()))
       settings.compression_level(path, 1);
   }
+  // With one page, the footer says all that an index would.
+  if (rows.count() > layout_.properties->max_rows_per_page() ||
+      rows.bytes() > layout_.properties->data_pagesize()) {
+    settings.enable_write_page_index();
+    for (const size_t i : layout_.without_statistics) {
+      if (i >= first_leaf && i < end_leaf && LooksSorted(batches, leaves()[i], rows.count()))
+        settings.enable_statistics(layout_.schema->Column(static_cast<int>(i))->path());
+    }
+  }
   return settings.build();
 }
 
@@ -221,7 +230,7 @@ EncodedPiece ParquetEncoder::EncodePiece(const Rows& rows, size_t number, size_t
 
   EncodedPiece piece{.bytes = CheckArrow(sink->Finish()), .footer = writer->metadata()};
   const std::string_view file(*piece.bytes);
-  piece.body = ParquetBody(file);
+  piece.body = ParquetBody(file, *piece.footer);
   piece.seal_entries = SealEntriesOfBody(file, *piece.footer);
   const auto chunks = piece.footer->RowGroup(0);
   // A chunk's offsets take a few more bytes further into a file.

@@ -1,5 +1,8 @@
 #include "iceberg/write/encoders/parquet_file.h"
 
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <parquet/page_index.h>
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
 
@@ -7,6 +10,7 @@
 #include <utility>
 
 #include "iceberg/io/reading/seal.h"
+#include "iceberg/write/arrow_schema.h"
 #include "iceberg/write/encoders/parquet_seal.h"
 
 namespace bergy {
@@ -46,7 +50,29 @@ void CopyChunk(const parquet::ColumnChunkMetaData& chunk, int64_t shift, bool ha
               data_pages);
 }
 
+std::string_view BytesAt(const EncodedPiece& piece, const parquet::IndexLocation& place) {
+  return std::string_view(*piece.bytes).substr(place.offset, place.length);
+}
+
+// An offset index, for pages that lie `shift` bytes further on.
+std::string Shifted(std::string_view index, int64_t shift) {
+  const auto parsed =
+      parquet::OffsetIndex::Make(index.data(), index.size(), parquet::default_reader_properties());
+  const auto builder = parquet::OffsetIndexBuilder::Make();
+  for (const parquet::PageLocation& page : parsed->page_locations())
+    builder->AddPage(page.offset, page.compressed_page_size, page.first_row_index);
+  builder->Finish(shift);
+  const auto sink = CheckArrow(arrow::io::BufferOutputStream::Create());
+  builder->WriteTo(sink.get());
+  return CheckArrow(sink->Finish())->ToString();
+}
+
 }  // namespace
+
+void ParquetFile::Indexes::Add(parquet::ColumnChunkId chunk, std::string_view index) {
+  places.push_back({chunk, {std::ssize(bytes), static_cast<int32_t>(index.size())}});
+  bytes += index;
+}
 
 ParquetFile::ParquetFile(const GroupEncoder& encoder, const ParquetLayout& layout,
                          PendingFiles& files, const std::string& location, Partition partition)
@@ -78,6 +104,10 @@ void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
         const auto length = static_cast<int32_t>(chunk->bloom_filter_length().value());
         bloom_filters_.push_back({{index, leaf}, {*offset + shift, length}});
       }
+      if (const auto place = chunk->GetColumnIndexLocation(); place && piece.summaries[i].nans == 0)
+        page_bounds_.Add({index, leaf}, BytesAt(piece, *place));
+      if (const auto place = chunk->GetOffsetIndexLocation())
+        page_places_.Add({index, leaf}, Shifted(BytesAt(piece, *place), shift));
     }
     bytes += source->total_byte_size();
     Put(piece.body);
@@ -86,7 +116,18 @@ void ParquetFile::PutGroup(const Rows& rows, const EncodedGroup& group) {
   copy.Finish(bytes, static_cast<int16_t>(std::in_range<int16_t>(index) ? index : -1));
 }
 
+void ParquetFile::PutIndexes(parquet::IndexKind kind, Indexes& indexes) {
+  for (auto& [chunk, place] : indexes.places) {
+    seal_entries_ += SealEntry(std::string_view(indexes.bytes).substr(place.offset, place.length));
+    place.offset += entry().size;
+  }
+  footer_->SetIndexLocations(kind, indexes.places);
+  Put(indexes.bytes);
+}
+
 void ParquetFile::PutEnd() {
+  PutIndexes(parquet::IndexKind::kColumnIndex, page_bounds_);
+  PutIndexes(parquet::IndexKind::kOffsetIndex, page_places_);
   footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
   std::string tail = footer_->Finish(layout_.key_values)->SerializeToString();
   tail += LittleEndianBytes(static_cast<uint32_t>(tail.size())).append(kParquetMagic);

@@ -30,12 +30,23 @@ class ParquetFile final : public GroupFile {
               const std::string& location, Partition partition);
 
  private:
+  // One half of the page index, which follows all the row groups.
+  struct Indexes {
+    std::string bytes;
+    parquet::IndexLocations places;  // in those
+
+    void Add(parquet::ColumnChunkId chunk, std::string_view index);
+  };
+
+  void PutIndexes(parquet::IndexKind kind, Indexes& indexes);
   void PutGroup(const Rows& rows, const EncodedGroup& group) override;
   void PutEnd() override;
 
   const ParquetLayout& layout_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
   parquet::IndexLocations bloom_filters_;
+  Indexes page_bounds_;
+  Indexes page_places_;
   std::string seal_entries_;
 };
 

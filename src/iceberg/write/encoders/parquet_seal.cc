@@ -1,5 +1,6 @@
 #include "iceberg/write/encoders/parquet_seal.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/bytes.h"
@@ -8,9 +9,17 @@
 
 namespace bergy {
 
-std::string_view ParquetBody(std::string_view file) {
-  return file.substr(4,
-                     file.size() - 12 - LoadLittleEndian<uint32_t>(file.substr(file.size() - 8)));
+std::string_view ParquetBody(std::string_view file, const parquet::FileMetaData& footer) {
+  int64_t end = std::ssize(file) - 8 - LoadLittleEndian<uint32_t>(file.substr(file.size() - 8));
+  for (int i = 0; i < footer.num_row_groups(); ++i) {
+    const std::unique_ptr<parquet::RowGroupMetaData> group = footer.RowGroup(i);
+    for (int column = 0; column < group->num_columns(); ++column) {
+      const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = group->ColumnChunk(column);
+      for (const auto& index : {chunk->GetColumnIndexLocation(), chunk->GetOffsetIndexLocation()})
+        end = std::min(end, index ? index->offset : end);
+    }
+  }
+  return file.substr(kParquetMagic.size(), end - kParquetMagic.size());
 }
 
 std::string SealEntriesOfBody(std::string_view file, const parquet::FileMetaData& footer) {
@@ -20,7 +29,7 @@ std::string SealEntriesOfBody(std::string_view file, const parquet::FileMetaData
     entries += SealEntry(file.substr(offset, end - offset));
     offset = end;
   };
-  std::set<int64_t> later_ends = {offset + std::ssize(ParquetBody(file))};
+  std::set<int64_t> later_ends = {offset + std::ssize(ParquetBody(file, footer))};
   for (int i = 0; i < footer.num_row_groups(); ++i) {
     const std::unique_ptr<parquet::RowGroupMetaData> group = footer.RowGroup(i);
     for (int column = 0; column < group->num_columns(); ++column) {

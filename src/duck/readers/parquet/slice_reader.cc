@@ -1,0 +1,266 @@
+#include "duck/readers/parquet/slice_reader.h"
+
+#include <algorithm>
+#include <duckdb/storage/table/column_segment.hpp>
+#include <parquet_multi_file_info.hpp>
+#include <utility>
+
+namespace bergy {
+namespace {
+
+// Even one row costs a page or two, and a dictionary.
+constexpr double kLeastShare = 0.2;
+
+}  // namespace
+
+std::string Slice::Name(size_t column) const {
+  return fmt::format("{} {} {}", group, rows.first, column);
+}
+
+// DuckDB's readers of the columns of one row group. Each only moves forward.
+class SliceReader::Decoders {
+ public:
+  Decoders(const OpenParquetFile& file, idx_t group) : places_(file.decoder->column_ids.size()) {
+    file.decoder->InitializeScan(file.context, state(), group);
+    // Prefetching is off, so this has no I/O for us to run or wait for.
+    duckdb::ParquetReadGlobalState whole(nullptr);
+    file.decoder->ScheduleIO(file.context, whole, scan_);
+  }
+
+  // Whether a Bloom filter, or what the query has found so far, rules the group out. Then there is
+  // nothing to read.
+  bool is_excluded() const { return scan_.scan_state.row_groups_skipped > 0; }
+
+  // These give a value for each of `rows`, but only the chosen ones need be right.
+  void Select(size_t slot, RowRange rows, const duckdb::SelectionVector& chosen, idx_t count,
+              duckdb::Vector& values) {
+    duckdb::ColumnReaderInput input = MoveTo(slot, rows, values);
+    if (count < rows.size())
+      return state().GetColumnReader(slot).Select(input, values, chosen, count);
+    if (const idx_t read = state().GetColumnReader(slot).Read(input, values); read != count)
+      throw Corrupt("a column has {} values where its row group has {} rows", read, count);
+  }
+
+  void Filter(size_t slot, RowRange rows, duckdb::SelectionVector& chosen, idx_t& count,
+              duckdb::Vector& values) {
+    const auto filter = std::ranges::find(state().scan_filters, duckdb::ProjectionIndex(slot),
+                                          &duckdb::ParquetScanFilter::filter_idx);
+    duckdb::ColumnReaderInput input = MoveTo(slot, rows, values);
+    state().GetColumnReader(slot).Filter(input, values, filter->filter, *filter->filter_state,
+                                         chosen, count, /*is_first_filter=*/!chosen.IsSet());
+  }
+
+ private:
+  duckdb::ParquetReaderScanState& state() { return scan_.scan_state; }
+
+  duckdb::ColumnReaderInput MoveTo(size_t slot, RowRange rows, duckdb::Vector& values) {
+    if (const idx_t place = std::exchange(places_[slot], rows.end); place < rows.first)
+      state().GetColumnReader(slot).Skip(rows.first - place);
+    duckdb::FlatVector::SetSize(values, rows.size());
+    state().define_buf.zero();
+    state().repeat_buf.zero();
+    return {rows.size(), state().define_buf.ptr, state().repeat_buf.ptr};
+  }
+
+  duckdb::ParquetReadLocalState scan_;
+  std::vector<idx_t> places_;  // the next row of each
+};
+
+struct SliceReader::Column {
+  const duckdb::ParquetColumnSchema& schema;
+  const duckdb::ExpressionFilter* filter = nullptr;
+  std::optional<PackedFilter> packed_filter;
+
+  // Of the slice.
+  std::shared_ptr<const PackedColumn> packed;
+  duckdb::buffer_ptr<duckdb::DictionaryEntry> dictionary;
+  idx_t rows_read = 0;
+
+  // Of the block.
+  duckdb::TableFilterState* untested = nullptr;
+  duckdb::SelectionVector codes;
+};
+
+// Some rows of a block: all, while `rows` is not set.
+struct SliceReader::Chosen {
+  duckdb::SelectionVector rows;
+  idx_t count = 0;
+};
+
+bool SliceReader::CanCache(const duckdb::ParquetColumnSchema& column) {
+  return column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN &&
+         PackedColumn::CanHold(column.type);
+}
+
+SliceReader::SliceReader(const OpenParquetFile& file) : file_(file) {
+  const duckdb::ParquetReader& decoder = *file.decoder;
+  columns_.reserve(decoder.column_indexes.size());
+  for (const duckdb::ColumnIndex& index : decoder.column_indexes)
+    columns_.push_back({decoder.root_schema->children[index.GetPrimaryIndex()]});
+  if (!decoder.filters) return;
+  for (const auto& entry : *decoder.filters) {
+    filtered_.push_back(entry.GetIndex());
+    columns_[entry.GetIndex()].filter = &entry.Filter().Cast<duckdb::ExpressionFilter>();
+  }
+  filter_order_.emplace(*decoder.filters);
+}
+
+SliceReader::~SliceReader() = default;
+
+bool SliceReader::IsBefore(const Slice& slice) const {
+  return slice_ != nullptr && slice_->group == slice.group && slice_->rows.end <= slice.rows.first;
+}
+
+SliceReader::Decoders& SliceReader::DecodersIn(std::unique_ptr<Decoders>& place) const {
+  if (!place) place = std::make_unique<Decoders>(file_, slice_->group);
+  return *place;
+}
+
+void SliceReader::Start(const Slice& slice) {
+  if (!IsBefore(slice)) {
+    decoders_.reset();
+    packers_.reset();
+  }
+  slice_ = &slice;
+  range_ = row_ = 0;
+  idx_t wanted = 0;
+  for (const RowRange& range : slice.wanted) wanted += range.size();
+  for (size_t slot = 0; slot < columns_.size(); ++slot) {
+    Column& column = columns_[slot];
+    if (CanCache(column.schema)) FindOrPack(slot);
+    if (!column.packed) continue;
+    column.dictionary = column.packed->NewDictionary();
+    if (column.dictionary && !column.codes.IsSet()) column.codes.Initialize(kBlockRows);
+    if (column.filter == nullptr) continue;
+    if (!column.packed_filter)
+      column.packed_filter.emplace(file_.context, *column.filter, column.schema.type);
+    column.packed_filter->Begin(column.dictionary.get(), wanted);
+  }
+}
+
+void SliceReader::FindOrPack(size_t slot) {
+  Column& column = columns_[slot];
+  const std::string name = slice_->Name(column.schema.column_index);
+  column.packed = file_.cache.Find<PackedColumn>(name);
+  if (column.packed) return;
+
+  const LogicalType& type = column.schema.type;
+  const duckdb_parquet::RowGroup& group =
+      file_.decoder->GetFileMetadata()->row_groups[slice_->group];
+  auto row_bytes = static_cast<int64_t>(duckdb::GetTypeIdSize(type.InternalType()));
+  if (type.InternalType() == duckdb::PhysicalType::VARCHAR) {
+    row_bytes += group.columns[column.schema.column_index].meta_data.total_uncompressed_size /
+                 group.num_rows;
+  }
+  if (!file_.cache.Wants(name, row_bytes * static_cast<int64_t>(slice_->rows.size()))) return;
+  Decoders& packers = DecodersIn(packers_);
+  if (packers.is_excluded()) return;
+
+  duckdb::DataChunk block;
+  block.Initialize(file_.context, {type});
+  idx_t row = slice_->rows.first;
+  column.packed = std::make_shared<PackedColumn>(
+      type, slice_->rows.size(), [&](idx_t count) -> const duckdb::Vector& {
+        block.Reset();
+        row += count;
+        packers.Select(slot, {row - count, row}, {}, count, block.data[0]);
+        return block.data[0];
+      });
+  file_.cache.Keep(name, column.packed, column.packed->bytes());
+}
+
+bool SliceReader::Next(duckdb::DataChunk& rows) {
+  while (range_ < slice_->wanted.size()) {
+    const RowRange range = slice_->wanted[range_];
+    const idx_t first = std::max(row_, range.first);
+    row_ = std::min(range.end, first + kBlockRows - (first - slice_->rows.first) % kBlockRows);
+    if (row_ == range.end) ++range_;
+    if (Read({first, row_}, rows)) return true;
+  }
+  Finish();
+  return false;
+}
+
+void SliceReader::Finish() {
+  for (Column& column : columns_) {
+    const idx_t rows = std::exchange(column.rows_read, 0);
+    if (column.packed) {
+      file_.counts.values_cached += static_cast<int64_t>(rows);
+    } else if (column.schema.schema_type == duckdb::ParquetColumnSchemaType::COLUMN) {
+      file_.counts.values_decoded += static_cast<int64_t>(rows);
+    }
+    if (rows > 0 && !column.packed && CanCache(column.schema)) {
+      const double share = static_cast<double>(rows) / static_cast<double>(slice_->rows.size());
+      file_.cache.NoteDecoded(slice_->Name(column.schema.column_index),
+                              std::max(share, kLeastShare));
+    }
+    column.packed.reset();
+    column.dictionary.reset();
+  }
+}
+
+bool SliceReader::Read(RowRange rows, duckdb::DataChunk& out) {
+  const RowRange in_slice{rows.first - slice_->rows.first, rows.end - slice_->rows.first};
+  RowBits bits(rows.size());
+  bits.Drop(file_.deleted, file_.group_starts[slice_->group] + rows.first);
+  for (const size_t slot : filtered_) {
+    Column& column = columns_[slot];
+    if (column.packed && column.packed_filter)
+      column.untested = column.packed_filter->Narrow(*column.packed, in_slice, bits);
+  }
+  const auto is_packed = [](const Column& column) { return column.packed != nullptr; };
+  if (bits.none() ||
+      (!std::ranges::all_of(columns_, is_packed) && DecodersIn(decoders_).is_excluded())) {
+    return false;
+  }
+  Chosen chosen;
+  chosen.count = bits.List(listed_, chosen.rows);
+
+  if (filter_order_) {
+    const duckdb::AdaptiveFilterState timing = filter_order_->BeginFilter();
+    for (const idx_t place : filter_order_->GetPermutation()) {
+      const size_t slot = filtered_[place];
+      Column& column = columns_[slot];
+      if (chosen.count == 0) break;
+      if (!column.packed) {
+        decoders_->Filter(slot, rows, chosen.rows, chosen.count, out.data[slot]);
+        column.rows_read += rows.size();
+      } else if (column.untested != nullptr) {
+        Unpack(column, in_slice, {{}, rows.size()}, out.data[slot]);
+        duckdb::ColumnSegment::FilterSelection(chosen.rows, out.data[slot], *column.untested,
+                                               rows.size(), chosen.count);
+      }
+    }
+    filter_order_->EndFilter(timing);
+  }
+  if (chosen.count == 0) {
+    out.Reset();
+    return false;
+  }
+
+  const bool is_whole = chosen.count == rows.size();
+  if (is_whole) chosen.rows = {};
+  for (size_t slot = 0; slot < columns_.size(); ++slot) {
+    Column& column = columns_[slot];
+    duckdb::Vector& values = out.data[slot];
+    if (column.packed || column.filter == nullptr) column.rows_read += rows.size();
+    if (column.packed) {
+      if (!is_whole || column.untested == nullptr) Unpack(column, in_slice, chosen, values);
+      continue;
+    }
+    if (column.filter == nullptr) decoders_->Select(slot, rows, chosen.rows, chosen.count, values);
+    if (!is_whole) values.Slice(chosen.rows, chosen.count);
+  }
+  out.SetChildCardinality(chosen.count);
+  return true;
+}
+
+void SliceReader::Unpack(Column& column, RowRange rows, const Chosen& chosen,
+                         duckdb::Vector& values) {
+  if (!column.packed->IsCoded(rows))
+    return column.packed->ReadValues(rows, chosen.rows, chosen.count, values);
+  column.packed->ReadCodes(rows, chosen.rows, chosen.count, column.codes);
+  values.Dictionary(column.dictionary, column.codes, chosen.count);
+}
+
+}  // namespace bergy
