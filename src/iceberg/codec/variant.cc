@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "base/error.h"
@@ -30,6 +30,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>(
      {kUuid, 16}});
 constexpr uint8_t kTrueId = 1;
 constexpr uint8_t kFalseId = 2;
+constexpr uint8_t kStringId = 16;
 constexpr size_t kLongestShortString = 63;
 
 std::string_view Slice(std::string_view bytes, size_t start, size_t size) {
@@ -38,17 +39,25 @@ std::string_view Slice(std::string_view bytes, size_t start, size_t size) {
 }
 
 size_t Unsigned(std::string_view bytes, size_t start, size_t size) {
-  uint32_t value = 0;
-  std::memcpy(&value, Slice(bytes, start, size).data(), size);
+  const std::string_view digits = Slice(bytes, start, size);
+  size_t value = 0;
+  for (size_t i = size; i-- > 0;) value = value << 8 | static_cast<uint8_t>(digits[i]);
   return value;
 }
 
 Int128 Signed(std::string_view bytes) {
-  return LoadBigEndian(std::string(bytes.rbegin(), bytes.rend()));
+  Int128 value = static_cast<int8_t>(bytes.back()) < 0 ? -1 : 0;
+  std::memcpy(&value, bytes.data(), bytes.size());
+  return value;
 }
 
 void Append(std::string& out, Int128 value, size_t size) {
-  out += LittleEndianBytes(value).substr(0, size);
+  out.append(reinterpret_cast<const char*>(&value), size);
+}
+
+char* Put(char* out, size_t value, size_t size) {
+  for (; size > 0; --size, value >>= 8) *out++ = static_cast<char>(value);
+  return out;
 }
 
 size_t WidthOf(size_t value) {
@@ -72,9 +81,9 @@ class Dictionary {
 
   size_t size() const { return Slice(bytes_, 0, Offset(count_)).size(); }
 
-  std::string Key(size_t id) const {
+  std::string_view Key(size_t id) const {
     if (id >= count_) throw Corrupt("a variant has a key that its dictionary lacks");
-    return Text(Slice(bytes_, Offset(id), Offset(id + 1) - Offset(id)));
+    return Slice(bytes_, Offset(id), Offset(id + 1) - Offset(id));
   }
 
  private:
@@ -87,13 +96,42 @@ class Dictionary {
   size_t count_ = 0;
 };
 
-std::vector<size_t> KeyOrder(const Variant& variant) {
-  std::vector<size_t> order(variant.items.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (variant.kind == kStruct)
-    std::ranges::sort(order, {}, [&](size_t i) -> const std::string& { return variant.keys[i]; });
-  return order;
-}
+// The layout of an object or an array.
+class Container {
+ public:
+  explicit Container(std::string_view value) : bytes_(value.substr(1)) {
+    const size_t header = Unsigned(value, 0, 1);
+    const size_t flags = header >> 2;
+    const bool is_object = (header & 3) == kObject;
+    ids_ = (flags >> (is_object ? 4 : 2) & 1) != 0 ? 4 : 1;
+    id_width_ = is_object ? (flags >> 2 & 3) + 1 : 0;
+    offset_width_ = (flags & 3) + 1;
+    count_ = Unsigned(bytes_, 0, ids_);
+    offsets_ = ids_ + count_ * id_width_;
+    values_ = Slice(bytes_, offsets_ + (count_ + 1) * offset_width_, Offset(count_));
+  }
+
+  size_t count() const { return count_; }
+  size_t Id(size_t i) const { return Unsigned(bytes_, ids_ + i * id_width_, id_width_); }
+
+  // With any that follow it.
+  std::string_view Value(size_t i) const {
+    return values_.substr(std::min(Offset(i), values_.size()));
+  }
+
+ private:
+  size_t Offset(size_t i) const {
+    return Unsigned(bytes_, offsets_ + i * offset_width_, offset_width_);
+  }
+
+  std::string_view bytes_;
+  std::string_view values_;
+  size_t count_ = 0;
+  size_t ids_ = 0;  // where they start
+  size_t offsets_ = 0;
+  size_t id_width_ = 0;
+  size_t offset_width_ = 0;
+};
 
 class Decoder {
  public:
@@ -110,7 +148,7 @@ class Decoder {
         Spend(header >> 2);
         return {kString, Text(Slice(bytes, 1, header >> 2))};
       default:
-        return Container((header & 3) == kObject, header >> 2, bytes.substr(1), depth);
+        return Nested((header & 3) == kObject, Container(bytes), depth);
     }
   }
 
@@ -153,27 +191,20 @@ class Decoder {
     }
   }
 
-  Variant Container(bool is_object, size_t flags, std::string_view bytes, int depth) {
-    const size_t count_width = (flags >> (is_object ? 4 : 2) & 1) != 0 ? 4 : 1;
-    const size_t id_width = is_object ? (flags >> 2 & 3) + 1 : 0;
-    const size_t offset_width = (flags & 3) + 1;
-    const size_t count = Unsigned(bytes, 0, count_width);
-    const size_t offsets = count_width + count * id_width;
-    const auto offset = [&](size_t i) {
-      return Unsigned(bytes, offsets + i * offset_width, offset_width);
-    };
-    const std::string_view values =
-        Slice(bytes, offsets + (count + 1) * offset_width, offset(count));
+  Variant Nested(bool is_object, const Container& container, int depth) {
     Variant stored{is_object ? kStruct : kList};
-    for (size_t i = 0; i < count; ++i) {
-      if (is_object)
-        stored.keys.push_back(
-            dictionary_.Key(Unsigned(bytes, count_width + i * id_width, id_width)));
-      stored.items.push_back(Value(values.substr(std::min(offset(i), values.size())), depth + 1));
+    stored.items.reserve(std::min<size_t>(container.count(), 16));
+    stored.keys.reserve(is_object ? stored.items.capacity() : 0);
+    for (size_t i = 0; i < container.count(); ++i) {
+      if (is_object) stored.keys.push_back(Text(dictionary_.Key(container.Id(i))));
+      stored.items.push_back(Value(container.Value(i), depth + 1));
     }
     if (std::ranges::is_sorted(stored.keys)) return stored;
+    std::vector<size_t> order(stored.items.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t i) -> const std::string& { return stored.keys[i]; });
     Variant sorted{kStruct};
-    for (const size_t i : KeyOrder(stored)) {
+    for (const size_t i : order) {
       sorted.items.push_back(std::move(stored.items[i]));
       sorted.keys.push_back(std::move(stored.keys[i]));
     }
@@ -184,102 +215,47 @@ class Decoder {
   size_t unread_;
 };
 
-class Encoder {
- public:
-  explicit Encoder(const Variant& root) {
-    AddKeys(root, 0);
-    size_t next = 0;
-    for (auto& [key, id] : ids_) id = next++;
+bool Holds(const Primitive& form, const Variant& variant) {
+  if (form.kind != variant.kind) return false;
+  if (form.kind == kDecimal) {
+    const int digits = form.size == 4 ? 9 : form.size == 8 ? 18 : 38;
+    const Int128 unscaled = variant.value.unscaled();
+    return variant.scale <= digits && std::max(unscaled, -unscaled) < PowerOfTen(digits);
   }
+  if (form.kind != kLong) return true;
+  const int64_t high = variant.value.integer() >> (8 * form.size - 1);
+  return high == 0 || high == -1;
+}
 
-  std::string Metadata() const {
-    std::string keys;
-    for (const auto& [key, id] : ids_) keys += key;
-    const size_t width = WidthOf(std::max(keys.size(), ids_.size()));
-    constexpr size_t kSorted = 1 << 4;
-    std::string out(1, static_cast<char>(1 | (ids_.empty() ? 0 : kSorted) | (width - 1) << 6));
-    Append(out, ids_.size(), width);
-    size_t offset = 0;
-    Append(out, offset, width);
-    for (const auto& [key, id] : ids_) Append(out, offset += key.size(), width);
-    return out + keys;
+char Header(size_t id, Basic basic) { return static_cast<char>(id << 2 | basic); }
+
+// Of any kind but a string.
+void AppendPrimitive(const Variant& variant, std::string& out) {
+  const Literal& value = variant.value;
+  if (variant.kind == kBoolean) {
+    out += Header(value.boolean() ? kTrueId : kFalseId, kPrimitive);
+    return;
   }
-
-  void Value(const Variant& variant, std::string& out) const {
-    if (variant.kind == kStruct || variant.kind == kList) return Container(variant, out);
-    const Literal& value = variant.value;
-    const auto header = [&](size_t id, Basic basic = kPrimitive) {
-      out += static_cast<char>(id << 2 | basic);
-    };
-    if (variant.kind == kBoolean) return header(value.boolean() ? kTrueId : kFalseId);
-    if (variant.kind == kString && value.bytes().size() <= kLongestShortString) {
-      header(value.bytes().size(), kShortString);
-      out += value.bytes();
-      return;
-    }
-    const auto* form = std::ranges::find_if(
-        kPrimitives, [&](const Primitive& candidate) { return Holds(candidate, variant); });
-    if (form == kPrimitives.end())
-      throw Invalid("a variant cannot hold this {}", ToString(Type{variant.kind}));
-    header(form - kPrimitives.begin());
-    if (const auto* bytes = value.If<std::string>()) {
-      if (variant.kind != kUuid) Append(out, bytes->size(), form->size);
-      out += *bytes;
-    } else if (const auto* real = value.If<double>()) {
-      out += variant.kind == kFloat ? LittleEndianBytes(static_cast<float>(*real))
-                                    : LittleEndianBytes(*real);
-    } else if (variant.kind == kDecimal) {
-      Append(out, variant.scale, 1);
-      Append(out, value.unscaled(), form->size);
-    } else if (variant.kind != kUnknown) {
-      Append(out, value.integer(), form->size);
-    }
+  const auto* form = std::ranges::find_if(
+      kPrimitives, [&](const Primitive& candidate) { return Holds(candidate, variant); });
+  if (form == kPrimitives.end())
+    throw Invalid("a variant cannot hold this {}", ToString(Type{variant.kind}));
+  out += Header(form - kPrimitives.begin(), kPrimitive);
+  if (const auto* bytes = value.If<std::string>()) {
+    if (variant.kind != kUuid) Append(out, bytes->size(), form->size);
+    out += *bytes;
+  } else if (const auto* real = value.If<double>()) {
+    out += variant.kind == kFloat ? LittleEndianBytes(static_cast<float>(*real))
+                                  : LittleEndianBytes(*real);
+  } else if (variant.kind == kDecimal) {
+    Append(out, variant.scale, 1);
+    Append(out, value.unscaled(), form->size);
+  } else if (variant.kind != kUnknown) {
+    Append(out, value.integer(), form->size);
   }
+}
 
- private:
-  static bool Holds(const Primitive& form, const Variant& variant) {
-    if (form.kind != variant.kind) return false;
-    if (form.kind == kDecimal) {
-      const int digits = form.size == 4 ? 9 : form.size == 8 ? 18 : 38;
-      const Int128 unscaled = variant.value.unscaled();
-      return variant.scale <= digits && std::max(unscaled, -unscaled) < PowerOfTen(digits);
-    }
-    return form.kind != kLong || ShortestDecimalBytes(variant.value.integer()).size() <= form.size;
-  }
-
-  void AddKeys(const Variant& variant, int depth) {
-    if (depth > kDeepestVariant) throw Invalid("a variant nests deeper than {}", kDeepestVariant);
-    for (const std::string& key : variant.keys) ids_.emplace(key, 0);
-    for (const Variant& item : variant.items) AddKeys(item, depth + 1);
-  }
-
-  void Container(const Variant& variant, std::string& out) const {
-    const bool is_object = variant.kind == kStruct;
-    std::string values;
-    std::vector<size_t> ids;
-    std::vector<size_t> offsets = {0};
-    for (const size_t i : KeyOrder(variant)) {
-      Value(variant.items[i], values);
-      offsets.push_back(values.size());
-      if (!is_object) continue;
-      const size_t id = ids_.at(variant.keys[i]);
-      if (!ids.empty() && ids.back() == id)
-        throw Invalid("an object has the key '{}' twice", variant.keys[i]);
-      ids.push_back(id);
-    }
-    const size_t large = variant.items.size() > UINT8_MAX ? 1 : 0;
-    const size_t id_width = WidthOf(ids.empty() ? 0 : ids.back());
-    const size_t offset_width = WidthOf(values.size());
-    const size_t flags = (is_object ? large << 4 | (id_width - 1) << 2 : large << 2);
-    out += static_cast<char>((flags | (offset_width - 1)) << 2 | (is_object ? kObject : kArray));
-    Append(out, variant.items.size(), large != 0 ? 4 : 1);
-    for (const size_t id : ids) Append(out, id, id_width);
-    for (const size_t offset : offsets) Append(out, offset, offset_width);
-    out += values;
-  }
-
-  std::map<std::string_view, size_t> ids_;
-};
+size_t CountWidth(size_t count) { return count > UINT8_MAX ? 4 : 1; }
 
 }  // namespace
 
@@ -294,11 +270,150 @@ Variant DecodeVariant(std::string_view bytes) {
   return DecodeVariant(bytes.substr(0, size), bytes.substr(size));
 }
 
+std::optional<std::string_view> VariantMember(std::string_view metadata, std::string_view value,
+                                              std::string_view key) {
+  if ((Unsigned(value, 0, 1) & 3) != kObject) return std::nullopt;
+  const Dictionary dictionary(metadata);
+  const Container object(value);
+  // Not every writer sorts them.
+  for (size_t i = 0; i < object.count(); ++i) {
+    if (dictionary.Key(object.Id(i)) == key) return object.Value(i);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> VariantElement(std::string_view value, size_t index) {
+  if ((Unsigned(value, 0, 1) & 3) != kArray) return std::nullopt;
+  const Container array(value);
+  return index < array.count() ? std::optional(array.Value(index)) : std::nullopt;
+}
+
+bool IsVariantContainer(std::string_view value) { return (Unsigned(value, 0, 1) & 3) >= kObject; }
+
 std::string EncodeVariant(const Variant& variant) {
-  const Encoder encoder(variant);
-  std::string bytes = encoder.Metadata();
-  encoder.Value(variant, bytes);
-  return bytes;
+  VariantWriter writer;
+  writer.Add("", variant);
+  return std::string(writer.Finish());
+}
+
+VariantWriter::Node& VariantWriter::AddNode(std::string_view key) {
+  if (open_.size() > kDeepestVariant)
+    throw Invalid("a variant nests deeper than {}", kDeepestVariant);
+  if (!open_.empty() && nodes_[open_.back()].is_object) order_.push_back(nodes_.size());
+  return nodes_.emplace_back(Node{.key = key, .start = primitives_.size()});
+}
+
+void VariantWriter::Add(std::string_view key, const Variant& variant) {
+  if (variant.kind == kString) return AddText(key, variant.value.bytes());
+  if (variant.kind == kStruct || variant.kind == kList) {
+    Open(key, variant.kind == kStruct);
+    for (size_t i = 0; i < variant.items.size(); ++i)
+      Add(variant.kind == kStruct ? variant.keys[i] : std::string_view(), variant.items[i]);
+    return Close();
+  }
+  Node& node = AddNode(key);
+  AppendPrimitive(variant, primitives_);
+  node.size = primitives_.size() - node.start;
+}
+
+void VariantWriter::AddText(std::string_view key, std::string_view text) {
+  Node& node = AddNode(key);
+  const bool is_short = text.size() <= kLongestShortString;
+  primitives_ += is_short ? Header(text.size(), kShortString) : Header(kStringId, kPrimitive);
+  if (!is_short) Append(primitives_, text.size(), kPrimitives[kStringId].size);
+  primitives_ += text;
+  node.size = primitives_.size() - node.start;
+}
+
+void VariantWriter::Open(std::string_view key, bool is_object) {
+  Node& node = AddNode(key);
+  node.is_container = true;
+  node.is_object = is_object;
+  open_.push_back(nodes_.size() - 1);
+}
+
+void VariantWriter::Close() {
+  nodes_[open_.back()].span = nodes_.size() - open_.back();
+  open_.pop_back();
+}
+
+void VariantWriter::Clear() {
+  nodes_.clear();
+  open_.clear();
+  order_.clear();
+  primitives_.clear();
+}
+
+void VariantWriter::Measure(Node& container) {
+  size_t last_id = 0;
+  for (const Node* item = &container + 1; item < &container + container.span; item += item->span) {
+    ++container.count;
+    container.size += item->size;
+    last_id = std::max(last_id, item->id);
+  }
+  container.id_width = container.is_object ? WidthOf(last_id) : 0;
+  container.offset_width = WidthOf(container.size);
+  container.size += 1 + CountWidth(container.count) + container.count * container.id_width +
+                    (container.count + 1) * container.offset_width;
+}
+
+char* VariantWriter::Write(const Node& node, char* out) {
+  if (!node.is_container) return std::copy_n(&primitives_[node.start], node.size, out);
+  const size_t first = order_.size();
+  for (const Node* item = &node + 1; item < &node + node.span; item += item->span)
+    order_.push_back(item - nodes_.data());
+  if (node.is_object) {
+    const auto id = [&](size_t i) { return nodes_[i].id; };
+    const std::span members = std::span(order_).subspan(first);
+    std::ranges::sort(members, {}, id);
+    if (const auto twice = std::ranges::adjacent_find(members, {}, id); twice != members.end())
+      throw Invalid("an object has the key '{}' twice", nodes_[*twice].key);
+  }
+  const size_t large = CountWidth(node.count) / 4;
+  const size_t flags = node.is_object ? large << 4 | (node.id_width - 1) << 2 : large << 2;
+  *out++ = Header(flags | (node.offset_width - 1), node.is_object ? kObject : kArray);
+  char* ids = Put(out, node.count, CountWidth(node.count));
+  char* offsets = Put(ids + node.count * node.id_width, 0, node.offset_width);
+  char* const values = out = offsets + node.count * node.offset_width;
+  for (size_t i = 0; i < node.count; ++i) {
+    const Node& item = nodes_[order_[first + i]];
+    out = Write(item, out);
+    ids = Put(ids, item.id, node.id_width);
+    offsets = Put(offsets, out - values, node.offset_width);
+  }
+  order_.resize(first);
+  return out;
+}
+
+std::string_view VariantWriter::Finish() {
+  std::ranges::sort(order_, {}, [&](size_t i) { return nodes_[i].key; });
+  size_t keys = 0;
+  size_t key_bytes = 0;
+  // The first of each key stays in `order_`.
+  for (const size_t i : order_) {
+    if (keys == 0 || nodes_[i].key != nodes_[order_[keys - 1]].key) {
+      order_[keys++] = i;
+      key_bytes += nodes_[i].key.size();
+    }
+    nodes_[i].id = keys - 1;
+  }
+  for (size_t i = nodes_.size(); i-- > 0;) {
+    if (nodes_[i].is_container) Measure(nodes_[i]);
+  }
+  const size_t width = WidthOf(std::max(key_bytes, keys));
+  bytes_.resize(1 + (keys + 2) * width + key_bytes + nodes_[0].size);
+  constexpr size_t kSorted = 1 << 4;
+  char* offsets = Put(bytes_.data(), 1 | (keys == 0 ? 0 : kSorted) | (width - 1) << 6, 1);
+  offsets = Put(Put(offsets, keys, width), 0, width);
+  char* const first_key = offsets + keys * width;
+  char* out = first_key;
+  for (size_t id = 0; id < keys; ++id) {
+    out = std::ranges::copy(nodes_[order_[id]].key, out).out;
+    offsets = Put(offsets, out - first_key, width);
+  }
+  Write(nodes_[0], out);
+  Clear();
+  return bytes_;
 }
 
 }  // namespace bergy

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +31,52 @@ size_t VariantMetadataSize(std::string_view bytes);
 Variant DecodeVariant(std::string_view metadata, std::string_view value);
 Variant DecodeVariant(std::string_view bytes);
 
+// These find a part of a value, without decoding the others. Nothing if it has no such part.
+std::optional<std::string_view> VariantMember(std::string_view metadata, std::string_view value,
+                                              std::string_view key);
+std::optional<std::string_view> VariantElement(std::string_view value, size_t index);
+
+bool IsVariantContainer(std::string_view value);
+
 // An object's keys may be in any order. Throws kInvalid if one repeats.
 std::string EncodeVariant(const Variant& variant);
+
+// Encodes in the same way, from values in the order of a walk, and can be used again. A key counts
+// only within an object, and must last until Finish.
+class VariantWriter {
+ public:
+  void Add(std::string_view key, const Variant& variant);
+  void AddText(std::string_view key, std::string_view text);
+  void Open(std::string_view key, bool is_object);
+  void Close();
+
+  // The bytes last until the next Finish.
+  std::string_view Finish();
+  void Clear();
+
+ private:
+  struct Node {
+    std::string_view key;
+    bool is_container = false;
+    bool is_object = false;
+    size_t span = 1;   // how many nodes it takes, with this one
+    size_t start = 0;  // of a primitive in `primitives_`
+    size_t size = 0;   // once encoded
+    size_t id = 0;     // of the key
+    size_t count = 0;
+    uint8_t id_width = 0;
+    uint8_t offset_width = 0;
+  };
+
+  Node& AddNode(std::string_view key);
+  void Measure(Node& container);
+  char* Write(const Node& node, char* out);
+
+  std::vector<Node> nodes_;
+  std::vector<size_t> open_;
+  std::vector<size_t> order_;  // of nodes: first all that have keys, and later a stack of members
+  std::string primitives_;
+  std::string bytes_;
+};
 
 }  // namespace bergy

@@ -144,15 +144,15 @@ Literal RowConverter::Value(Target& target, const JsonNode* node) {
     value = {};
   } else if (field.type.kind == kVariant) {
     const bool is_json_text = is_csv_ && node->kind == JsonNode::kString;
-    const auto json = spark::ParseJson(is_json_text ? std::string(node->text) : node->ToJson(),
-                                       spark::JsonRules::kStrict);
+    const spark::ParsedJson json(is_json_text ? std::string(node->text) : node->ToJson(),
+                                 spark::JsonRules::kStrict);
     const auto has_more = [&] {
       JsonDocument document;
       return ParseRecord(node->text, document).has_value();
     };
     if (!json || (is_json_text && has_more()))
       throw Invalid("column {}: {} is not JSON", target.path, Shown(TextOf(*node)));
-    value = Within("column " + target.path, [&] { return EncodeVariant(spark::ToVariant(*json)); });
+    value = Within("column " + target.path, [&] { return spark::EncodeJson(*json); });
   } else {
     value = field.type.is_nested() ? Nested(target, *node) : Primitive(target, *node);
     if (!is_csv_ && node->kind == JsonNode::kString && value.is_null()) {

@@ -14,7 +14,12 @@ std::string ToBase64(std::string_view bytes) {
 }
 
 // Padding is as Java takes it: none, or at least what is needed.
-std::optional<std::string> FromBase64(std::string_view text) {
+std::optional<size_t> ReadBase64(std::string_view text, char* out) {
+  // Text of just this size has nothing but digits and all its padding.
+  if (const simdutf::result read = simdutf::base64_to_binary(text.data(), text.size(), out);
+      read.is_ok() && (read.count + 2) / 3 * 4 == text.size() &&
+      (read.count % 3 == 0 || text.ends_with(read.count % 3 == 1 ? "==" : "=")))
+    return read.count;
   const auto is_digit = [](char c) { return simdutf::base64_valid(c); };
   const std::string_view padding = text.substr(std::min(text.find('='), text.size()));
   text.remove_suffix(padding.size());
@@ -24,20 +29,27 @@ std::optional<std::string> FromBase64(std::string_view text) {
       clean.size() % 4 == 3 || (clean.size() % 4 == 2 && padding.starts_with("=="));
   if (!padding.empty() && (!is_padded || std::ranges::any_of(padding, is_digit)))
     return std::nullopt;
-  std::string bytes(clean.size(), '\0');
-  const simdutf::result result =
-      simdutf::base64_to_binary(clean.data(), clean.size(), bytes.data());
-  if (result.is_err()) return std::nullopt;
-  bytes.resize(result.count);
-  return bytes;
+  const simdutf::result read = simdutf::base64_to_binary(clean.data(), clean.size(), out);
+  return read.is_ok() ? std::optional(read.count) : std::nullopt;
+}
+
+std::optional<std::string> FromBase64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const std::optional<size_t> size = ReadBase64(text, bytes.data());
+  return size ? std::optional(bytes.substr(0, *size)) : std::nullopt;
+}
+
+void WriteMimeBase64(std::string_view bytes, char* out) {
+  for (size_t at = 0; at < bytes.size(); at += kMimeLineBytes) {
+    if (at > 0) out = std::copy_n("\r\n", 2, out);
+    const std::string_view line = bytes.substr(at, kMimeLineBytes);
+    out += simdutf::binary_to_base64(line.data(), line.size(), out);
+  }
 }
 
 std::string ToMimeBase64(std::string_view bytes) {
-  constexpr size_t kLine = 76;
-  const std::string text = ToBase64(bytes);
-  std::string lines;
-  for (size_t at = 0; at < text.size(); at += kLine)
-    lines.append(at == 0 ? "" : "\r\n").append(text, at, kLine);
+  std::string lines(MimeBase64Size(bytes.size()), '\0');
+  WriteMimeBase64(bytes, lines.data());
   return lines;
 }
 

@@ -1,9 +1,8 @@
 #include "spark/types/json.h"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 
-#include "base/json_document.h"
 #include "base/scanner.h"
 #include "spark/types/numbers.h"
 
@@ -11,74 +10,95 @@ namespace bergy::spark {
 namespace {
 
 constexpr int kDeepest = 1000;
-constexpr std::string_view kEscapes = "\"\\bfnrt/";
-constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t/";
+constexpr std::string_view kEscapes = "\"\\bfnrt";
+constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
 
 bool IsNonFinite(std::string_view word) {
   return word == "NaN" || word == "Infinity" || word == "-Infinity" || word == "+Infinity" ||
          word == "+INF" || word == "-INF";
 }
 
-Json Copied(const JsonNode& node) {
-  constexpr std::array kKinds = {Json::kNull,   Json::kBoolean, Json::kReal,
-                                 Json::kString, Json::kArray,   Json::kObject};
-  Json json{kKinds[node.kind], std::string(node.text)};
-  if (json.kind == Json::kReal && json.text.find_first_of(".eEIN") == std::string::npos)
-    json.kind = Json::kInteger;
-  node.ForEach([&](const JsonNode& item) {
-    if (json.kind == Json::kObject) json.keys.emplace_back(item.key);
-    json.items.push_back(Copied(item));
-  });
-  return json;
+// A document keeps the memory that its longest text needed, so only those of short ones are reused.
+constexpr size_t kLongestReused = 1 << 16;
+thread_local std::unique_ptr<JsonDocument> spare;
+
+void Append(const JsonNode& json, std::string& out) {
+  if (json.kind == JsonNode::kString) return AppendQuoted(json.text, out);
+  if (json.kind == JsonNode::kNumber && !IsInteger(json)) {
+    out += RealJson(ReadReal(json.text).value_or(0));
+  } else if (json.kind < JsonNode::kArray) {
+    out += json.text == "-0" ? "0" : json.text;
+  } else {
+    const bool is_object = json.kind == JsonNode::kObject;
+    out += is_object ? '{' : '[';
+    json.ForEach([&](const JsonNode& item) {
+      if (&item != &json + 1) out += ',';
+      if (is_object) AppendQuoted(item.key, out);
+      if (is_object) out += ':';
+      Append(item, out);
+    });
+    out += is_object ? '}' : ']';
+  }
 }
 
 }  // namespace
 
-std::optional<Json> ParseJson(std::string_view text, JsonRules rules) {
-  // A document keeps the memory that its longest text needed.
-  constexpr size_t kLongestShared = 1 << 16;
-  thread_local JsonDocument shared;
-  std::optional<JsonDocument> own;
-  JsonDocument& document = text.size() <= kLongestShared ? shared : own.emplace();
-  const std::optional<JsonDocument::Fault> fault =
-      document.Parse(text, {.deepest = kDeepest,
-                            .single_quotes = rules != JsonRules::kStrict,
-                            .bare_controls = rules == JsonRules::kPaths,
-                            .lone_surrogates = true,
-                            .trailing_text = true,
-                            .is_non_finite = rules == JsonRules::kRecords ? IsNonFinite : nullptr});
+ParsedJson::ParsedJson(std::string_view text, JsonRules rules)
+    : is_reused_(text.size() <= kLongestReused) {
+  if (is_reused_) document_ = std::move(spare);
+  if (!document_) document_ = std::make_unique<JsonDocument>();
+  const std::optional<JsonDocument::Fault> fault = document_->Parse(
+      text, {.deepest = kDeepest,
+             .single_quotes = rules != JsonRules::kStrict,
+             .bare_controls = rules == JsonRules::kPaths,
+             .lone_surrogates = true,
+             .trailing_text = true,
+             .is_non_finite = rules == JsonRules::kRecords ? IsNonFinite : nullptr});
   if (fault && fault->is_too_deep)
     throw Unsupported("JSON that nests deeper than {} is not supported", kDeepest);
-  return fault ? std::nullopt : std::optional(Copied(document.root()));
+  if (!fault) root_ = &document_->root();
 }
 
-std::string ToString(const Json& json) {
-  if (json.kind == Json::kString) return QuoteJson(json.text);
-  if (json.kind == Json::kReal) return RealJson(ReadReal(json.text).value_or(0));
-  if (json.kind < Json::kArray) return json.text == "-0" ? "0" : json.text;
-  std::string text = json.kind == Json::kArray ? "[" : "{";
-  for (size_t i = 0; i < json.items.size(); ++i) {
-    if (i > 0) text += ',';
-    if (json.kind == Json::kObject) text += QuoteJson(json.keys[i]) + ':';
-    text += ToString(json.items[i]);
+ParsedJson::~ParsedJson() {
+  if (is_reused_) spare = std::move(document_);
+}
+
+bool IsInteger(const JsonNode& json) {
+  return json.kind == JsonNode::kNumber &&
+         std::ranges::all_of(json.text, [](char c) { return c == '-' || (c >= '0' && c <= '9'); });
+}
+
+std::string ToString(const JsonNode& json) {
+  std::string text;
+  Append(json, text);
+  return text;
+}
+
+std::string Unquoted(const JsonNode& json) {
+  return json.kind == JsonNode::kString ? std::string(json.text) : ToString(json);
+}
+
+void AppendQuoted(std::string_view text, std::string& out) {
+  const auto is_special = [](char c) {
+    return static_cast<uint8_t>(c) < ' ' || c == '"' || c == '\\';
+  };
+  for (out += '"';; text.remove_prefix(1)) {
+    const size_t plain = std::ranges::find_if(text, is_special) - text.begin();
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
+    const size_t known = kEscaped.find(text[0]);
+    out += '\\';
+    known != std::string_view::npos ? out += kEscapes[known]
+                                    : out += "u00" + ToHex(text.substr(0, 1));
   }
-  return text + (json.kind == Json::kArray ? ']' : '}');
-}
-
-std::string Unquoted(const Json& json) {
-  return json.kind == Json::kString ? json.text : ToString(json);
+  out += '"';
 }
 
 std::string QuoteJson(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (const size_t known = kEscaped.find(c); known != std::string_view::npos && c != '/') {
-      quoted.append({'\\', kEscapes[known]});
-    } else {
-      quoted += static_cast<uint8_t>(c) < ' ' ? "\\u00" + ToHex({&c, 1}) : std::string(1, c);
-    }
-  }
-  return quoted + '"';
+  std::string quoted;
+  AppendQuoted(text, quoted);
+  return quoted;
 }
 
 std::string RealJson(double value, bool is_float) {

@@ -1,22 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/json_document.h"
+
 // JSON as Spark's functions see it.
 namespace bergy::spark {
-
-struct Json {
-  enum Kind : uint8_t { kNull, kBoolean, kInteger, kReal, kString, kArray, kObject };
-
-  Kind kind = kNull;
-  std::string text = "null";  // as written; but a string has no quotes or escapes
-  std::vector<Json> items;
-  std::vector<std::string> keys;
-};
 
 enum class JsonRules : uint8_t {
   kStrict,
@@ -24,16 +18,33 @@ enum class JsonRules : uint8_t {
   kRecords,  // single quotes, NaN and Infinity
 };
 
-// The first value in `text`, or nothing if that is malformed. Throws kUnsupported if it nests more
-// than 1000 deep.
-std::optional<Json> ParseJson(std::string_view text, JsonRules rules = JsonRules::kPaths);
+// The first value in a text, unless that is malformed.
+class ParsedJson {
+ public:
+  // Throws kUnsupported if it nests more than 1000 deep.
+  explicit ParsedJson(std::string_view text, JsonRules rules = JsonRules::kPaths);
+  ~ParsedJson();
+
+  explicit operator bool() const { return root_ != nullptr; }
+  const JsonNode& operator*() const { return *root_; }
+  const JsonNode* operator->() const { return root_; }
+
+ private:
+  std::unique_ptr<JsonDocument> document_;
+  bool is_reused_;
+  const JsonNode* root_ = nullptr;
+};
+
+// A number with no fraction or exponent.
+bool IsInteger(const JsonNode& json);
 
 // With no white space, and with fractions as Java prints doubles.
-std::string ToString(const Json& json);
+std::string ToString(const JsonNode& json);
 
 // The same, but a string is its own text.
-std::string Unquoted(const Json& json);
+std::string Unquoted(const JsonNode& json);
 
+void AppendQuoted(std::string_view text, std::string& out);
 std::string QuoteJson(std::string_view text);
 
 // A double, in quotes if JSON lacks it.

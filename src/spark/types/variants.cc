@@ -17,10 +17,10 @@ namespace {
 using enum DataType::Kind;
 using Stored = Type::Kind;
 
-Variant NumberVariant(const std::string& text) {
+Variant NumberVariant(std::string_view text) {
   if (const std::optional<int64_t> integer = ParseInteger(text)) return {Stored::kLong, *integer};
   const auto scale = static_cast<int>(text.size() - std::min(text.find('.'), text.size() - 1) - 1);
-  if (text.find_first_of("eEIN") == std::string::npos && scale <= kMostDigits) {
+  if (std::ranges::all_of(text, [](char c) { return c <= '9'; }) && scale <= kMostDigits) {
     if (const std::optional<Int128> digits = ReadDecimal(text, scale))
       return {Stored::kDecimal, *digits, scale};
   }
@@ -54,23 +54,27 @@ std::optional<Literal> FromContainer(const Variant& variant, const DataType& typ
 
 }  // namespace
 
-Variant ToVariant(const Json& json) {
+void AddJson(const JsonNode& json, VariantWriter& out) {
   switch (json.kind) {
-    case Json::kNull:
-      return {};
-    case Json::kBoolean:
-      return {Stored::kBoolean, Literal(json.text == "true")};
-    case Json::kInteger:
-    case Json::kReal:
-      return NumberVariant(json.text);
-    case Json::kString:
-      return {Stored::kString, json.text};
+    case JsonNode::kNull:
+      return out.Add(json.key, {});
+    case JsonNode::kBoolean:
+      return out.Add(json.key, {Stored::kBoolean, Literal(json.text == "true")});
+    case JsonNode::kNumber:
+      return out.Add(json.key, NumberVariant(json.text));
+    case JsonNode::kString:
+      return out.AddText(json.key, json.text);
     default:
-      Variant variant{.kind = json.kind == Json::kArray ? Stored::kList : Stored::kStruct,
-                      .keys = json.keys};
-      for (const Json& item : json.items) variant.items.push_back(ToVariant(item));
-      return variant;
+      out.Open(json.key, json.kind == JsonNode::kObject);
+      json.ForEach([&](const JsonNode& item) { AddJson(item, out); });
+      out.Close();
   }
+}
+
+std::string EncodeJson(const JsonNode& json) {
+  VariantWriter writer;
+  AddJson(json, writer);
+  return std::string(writer.Finish());
 }
 
 Variant ToVariant(const Literal& value, const DataType& type) {
@@ -93,6 +97,8 @@ Variant ToVariant(const Literal& value, const DataType& type) {
 }
 
 DataType TypeOf(const Variant& variant) {
+  if (variant.kind == Stored::kLong) return {kLong};
+  if (variant.kind == Stored::kString) return {kString};
   if (variant.kind != Stored::kDecimal)
     return SimpleTypeNamed(SqlTypeName({variant.kind})).value_or(DataType());
   const Variant trimmed = Trimmed(variant);
@@ -108,6 +114,8 @@ std::optional<Literal> FromVariant(const Variant& variant, const DataType& type,
     if (type.kind == kString) return Literal(ToJsonText(variant, zone));
     return FromContainer(variant, type, zone);
   }
+  if (variant.kind == Stored::kLong && type.is_integral())
+    return Fitted(variant.value.integer(), type);
   const DataType from = TypeOf(variant);
   return CanCast(from, type) ? TryCast(Trimmed(variant).value, from, type, zone) : std::nullopt;
 }

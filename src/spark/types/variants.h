@@ -12,7 +12,8 @@
 namespace bergy::spark {
 
 // A number is a decimal if one holds it, and otherwise a double.
-Variant ToVariant(const Json& json);
+void AddJson(const JsonNode& json, VariantWriter& out);
+std::string EncodeJson(const JsonNode& json);
 
 // A struct, or a map from strings, gives an object.
 Variant ToVariant(const Literal& value, const DataType& type);

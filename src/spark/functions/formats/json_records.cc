@@ -109,10 +109,9 @@ std::optional<std::string> Respelt(std::string_view text, const JsonFormat& form
   return out;
 }
 
-std::optional<Json> Parse(std::string_view text, const JsonFormat& format) {
-  if (format.has_usual_syntax()) return ParseJson(text, JsonRules::kRecords);
-  const std::optional<std::string> respelt = Respelt(text, format);
-  return respelt ? ParseJson(*respelt, JsonRules::kRecords) : std::nullopt;
+ParsedJson Parse(std::string_view text, const JsonFormat& format) {
+  if (format.has_usual_syntax()) return ParsedJson(text, JsonRules::kRecords);
+  return ParsedJson(Respelt(text, format).value_or(""), JsonRules::kRecords);
 }
 
 // A value that does not fit its type makes NULL of the nearest field of a struct around it.
@@ -122,43 +121,44 @@ class Reader {
 
   bool is_whole() const { return is_whole_; }
 
-  std::optional<Literal> Read(const Json& json, const DataType& type) {
-    if (type.kind == kVariant) return Literal(EncodeVariant(ToVariant(json)));
-    if (json.kind == Json::kNull) return Literal();
+  std::optional<Literal> Read(const JsonNode& json, const DataType& type) {
+    if (type.kind == kVariant) return Literal(EncodeJson(json));
+    if (json.kind == JsonNode::kNull) return Literal();
     if (type.kind == kString) return Literal(Unquoted(json));
     if (!type.is_nested()) return Scalar(json, type);
-    if (json.kind != (type.kind == kArray ? Json::kArray : Json::kObject)) return std::nullopt;
+    if (json.kind != (type.kind == kArray ? JsonNode::kArray : JsonNode::kObject))
+      return std::nullopt;
     if (type.kind == kStruct) return Record(json, type);
     List values;
     std::set<std::string_view> keys;
-    for (size_t i = 0; i < json.items.size(); ++i) {
-      std::optional<Literal> value = Read(json.items[i], type.children.back());
+    for (const JsonNode* item = &json + 1; item < &json + json.span; item += item->span) {
+      std::optional<Literal> value = Read(*item, type.children.back());
       if (!value) return std::nullopt;
-      if (type.kind == kMap && !keys.insert(json.keys[i]).second)
-        throw Unsupported("from_json does not support a map with the key '{}' twice", json.keys[i]);
-      if (type.kind == kMap) values.emplace_back(json.keys[i]);
+      if (type.kind == kMap && !keys.insert(item->key).second)
+        throw Unsupported("from_json does not support a map with the key '{}' twice", item->key);
+      if (type.kind == kMap) values.emplace_back(item->key);
       values.push_back(*std::move(value));
     }
     return Literal(std::move(values));
   }
 
  private:
-  Literal Record(const Json& json, const DataType& type) {
+  Literal Record(const JsonNode& json, const DataType& type) {
     List values(type.children.size());
-    for (size_t i = 0; i < json.items.size(); ++i) {
-      const size_t field = std::ranges::find(type.names, json.keys[i]) - type.names.begin();
-      if (field == values.size()) continue;
-      std::optional<Literal> value = Read(json.items[i], type.children[field]);
+    json.ForEach([&](const JsonNode& member) {
+      const size_t field = std::ranges::find(type.names, member.key) - type.names.begin();
+      if (field == values.size()) return;
+      std::optional<Literal> value = Read(member, type.children[field]);
       is_whole_ = is_whole_ && value;
       if (value) values[field] = *std::move(value);
-    }
+    });
     return Literal(std::move(values));
   }
 
-  std::optional<Literal> Scalar(const Json& json, const DataType& type) const {
-    const bool is_number = json.kind == Json::kInteger || json.kind == Json::kReal;
-    const bool is_text = json.kind == Json::kString;
-    if (type.kind == kInstant && json.kind == Json::kInteger)
+  std::optional<Literal> Scalar(const JsonNode& json, const DataType& type) const {
+    const bool is_number = json.kind == JsonNode::kNumber;
+    const bool is_text = json.kind == JsonNode::kString;
+    if (type.kind == kInstant && IsInteger(json))
       return TryCast(ParseInteger(json.text), {kLong}, type, format_.zone());
     if (type.kind == kBinary) {
       std::optional<std::string> bytes = is_text ? FromBase64(json.text) : std::nullopt;
@@ -166,8 +166,8 @@ class Reader {
     }
     if (type.is_floating() && IsNonNumber(json.text) && format_.has_non_numbers)
       return TryCast(json.text, {kString}, type, format_.zone());
-    const bool fits = type.kind == kBoolean   ? json.kind == Json::kBoolean
-                      : type.is_integral()    ? json.kind == Json::kInteger
+    const bool fits = type.kind == kBoolean   ? json.kind == JsonNode::kBoolean
+                      : type.is_integral()    ? IsInteger(json)
                       : type.is_floating()    ? is_number
                       : type.kind == kDecimal ? is_number || is_text
                                               : is_text;
@@ -200,12 +200,14 @@ Literal FromJson(std::string_view text, const Literal& /*schema*/, const Literal
   if (Trim(text).empty()) return {};
   const auto& format = FormatOf<JsonFormat>(call, options);
   const DataType& type = call.result;
-  std::optional<Json> json = Parse(text, format);
-  if (json && json->kind == Json::kObject && type.kind == kArray &&
-      type.children[0].kind == kStruct)
-    json = Json{Json::kArray, "", {*json}};
+  const ParsedJson json = Parse(text, format);
+  const bool is_lone_record = json && json->kind == JsonNode::kObject && type.kind == kArray &&
+                              type.children[0].kind == kStruct;
   Reader reader(format);
-  Literal value = json ? reader.Read(*json, type).value_or(Literal()) : Literal();
+  Literal value =
+      json ? reader.Read(*json, is_lone_record ? type.children[0] : type).value_or(Literal())
+           : Literal();
+  if (is_lone_record) value = Literal(List{std::move(value)});
   if (value.is_null() || !reader.is_whole()) return format.Malformed(std::move(value), type, text);
   return value;
 }
@@ -225,40 +227,44 @@ std::string KeyText(const Literal& key, const DataType& type, const JsonFormat& 
 
 class Writer {
  public:
-  explicit Writer(const JsonFormat& format) : format_(format) {}
+  Writer(const JsonFormat& format, std::string& out) : format_(format), out_(out) {}
 
-  std::string Take() { return std::move(out_); }
-
-  void Write(const Literal& value, const DataType& type) {
+  void Write(Item value, const DataType& type) {
     if (value.is_null()) {
       out_ += "null";
     } else if (type.is_nested()) {
-      Nested(value.list(), type);
+      Nested(value, type);
     } else if (type.is_floating()) {
       out_ += RealJson(value.real(), type.kind == kFloat);
+    } else if (type.is_integral()) {
+      const fmt::format_int digits(value.integer());
+      out_.append(digits.data(), digits.size());
+    } else if (type.kind == kString) {
+      AppendQuoted(value.text(), out_);
     } else {
-      const std::string text = format_.Write(value, type);
+      const std::string text = format_.Write(Boxed(value, type), type);
       out_ += type.kind <= kDecimal || type.kind == kVariant ? text : QuoteJson(text);
     }
   }
 
  private:
   // When pretty, each member of an object has a line, and an array stays on its own.
-  void Nested(const List& values, const DataType& type) {
+  void Nested(Item values, const DataType& type) {
     const bool is_object = type.kind != kArray;
     out_ += is_object ? '{' : '[';
     depth_ += is_object ? 1 : 0;
     bool is_empty = true;
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (type.kind == kStruct && values[i].is_null() && format_.skips_nulls) continue;
+    for (size_t i = 0, count = values.parts(); i < count; ++i) {
+      Item part = values.part(i);
+      if (type.kind == kStruct && part.is_null() && format_.skips_nulls) continue;
       if (!std::exchange(is_empty, false)) out_ += ',';
       Space(is_object);
-      if (is_object) {
-        out_ += QuoteJson(type.kind == kStruct ? type.names[i]
-                                               : KeyText(values[i++], type.children[0], format_));
-        out_ += format_.is_pretty ? " : " : ":";
-      }
-      Write(values[i], type.children[i % type.children.size()]);
+      if (type.kind == kStruct) AppendQuoted(type.names[i], out_);
+      if (type.kind == kMap)
+        AppendQuoted(KeyText(Boxed(part, type.children[0]), type.children[0], format_), out_);
+      if (is_object) format_.is_pretty ? out_ += " : " : out_ += ':';
+      if (type.kind == kMap) part = values.part(++i);
+      Write(part, type.kind == kStruct ? type.children[i] : type.children.back());
     }
     depth_ -= is_object ? 1 : 0;
     Space(is_object && !is_empty);
@@ -270,7 +276,7 @@ class Writer {
   }
 
   const JsonFormat& format_;
-  std::string out_;
+  std::string& out_;
   size_t depth_ = 0;
 };
 
@@ -283,39 +289,46 @@ void BindWriter(Binding& call) {
   }
 }
 
-std::string ToJson(const Literal& value, const Literal* options, Call& call) {
-  Writer writer(FormatOf<JsonFormat>(call, options));
-  writer.Write(value, call.types[0]);
-  return writer.Take();
+struct Buffer {
+  explicit Buffer(const Call& /*call*/) {}
+
+  std::string text;
+};
+
+std::string_view ToJson(Item value, const Literal* options, Call& call, Buffer& buffer) {
+  buffer.text.clear();
+  Writer(FormatOf<JsonFormat>(call, options), buffer.text).Write(value, call.types[0]);
+  return buffer.text;
 }
 
-DataType InferScalar(const Json& json, const JsonFormat& format) {
-  if (json.kind == Json::kNull || json.text.empty()) return {};
-  if (json.kind == Json::kString) {
+DataType InferScalar(const JsonNode& json, const JsonFormat& format) {
+  if (json.kind == JsonNode::kNull || json.text.empty()) return {};
+  if (json.kind == JsonNode::kString) {
     if (const auto decimal = format.infers_decimals ? DecimalTypeOf(json.text) : std::nullopt)
       return *decimal;
     return {format.infers_timestamps && format.Read(json.text, {kInstant}) ? kInstant : kString};
   }
   if (format.infers_only_strings) return {kString};
-  if (json.kind == Json::kBoolean) return {kBoolean};
-  if (json.kind == Json::kInteger && ParseInteger(json.text)) return {kLong};
-  if (json.kind == Json::kReal && !format.infers_decimals) return {kDouble};
+  if (json.kind == JsonNode::kBoolean) return {kBoolean};
+  if (IsInteger(json) && ParseInteger(json.text)) return {kLong};
+  if (!IsInteger(json) && !format.infers_decimals) return {kDouble};
   return DecimalTypeOf(json.text).value_or(DataType{kDouble});
 }
 
-DataType Infer(const Json& json, const JsonFormat& format) {
-  if (json.kind != Json::kArray && json.kind != Json::kObject) return InferScalar(json, format);
-  DataType type = json.kind == Json::kArray ? ArrayOf({}) : DataType{kStruct};
-  for (size_t i = 0; i < json.items.size(); ++i) {
-    DataType& part = type.kind == kArray ? type.children[0] : FieldOf(type, json.keys[i]);
-    part = Merged(std::move(part), Infer(json.items[i], format), WiderOrString);
-  }
+DataType Infer(const JsonNode& json, const JsonFormat& format) {
+  if (json.kind != JsonNode::kArray && json.kind != JsonNode::kObject)
+    return InferScalar(json, format);
+  DataType type = json.kind == JsonNode::kArray ? ArrayOf({}) : DataType{kStruct};
+  json.ForEach([&](const JsonNode& item) {
+    DataType& part = type.kind == kArray ? type.children[0] : FieldOf(type, std::string(item.key));
+    part = Merged(std::move(part), Infer(item, format), WiderOrString);
+  });
   return type;
 }
 
 std::string SchemaOfJson(std::string_view text, const Literal* options, Call& call) {
   const auto& format = FormatOf<JsonFormat>(call, options);
-  const std::optional<Json> json = Trim(text).empty() ? Json() : Parse(text, format);
+  const ParsedJson json = Parse(Trim(text).empty() ? "null" : text, format);
   if (!json) throw Invalid("'{}' is not valid JSON", Utf8Prefix(text, 200));
   return SettledSchemaText(Infer(*json, format), format.drops_void);
 }

@@ -1,161 +1,202 @@
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "base/calendar.h"
-#include "base/text.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/types/order.h"
+#include "spark/functions/nested/items.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
-using List = Literal::List;
-using Set = std::set<Literal, Before>;
 
-Literal At(const List& items, int64_t index) {
-  return index >= 0 && index < std::ssize(items) ? items[index] : Literal();
+Item At(const ListView& items, int64_t index) noexcept {
+  return index >= 0 && index < items.size() ? items[index] : Item();
 }
 
 // From 1, or back from -1.
-int64_t FromZero(int64_t position, const List& items) {
+int64_t FromZero(int64_t position, const ListView& items) {
   if (position == 0)
     throw Invalid("an array has no position 0: they count from 1, or back from -1")
         .As("INVALID_INDEX_OF_ZERO");
-  return position > 0 ? position - 1 : position + std::ssize(items);
+  return position > 0 ? position - 1 : position + items.size();
 }
 
-Literal RequiredAt(const Call& call, int64_t index, std::string_view condition) {
-  if (index >= 0 && index < std::ssize(call.list(0))) return call.list(0)[index];
-  throw Invalid("index {} is outside an array of length {}", call.integer(1), call.list(0).size())
+Item AtPosition(const ListView& items, int32_t position) {
+  return At(items, FromZero(position, items));
+}
+
+template <bool IsSubscript>
+Item RequiredAt(const ListView& items, int32_t given) {
+  const int64_t index = IsSubscript ? given : FromZero(given, items);
+  if (index >= 0 && index < items.size()) return items[index];
+  throw Invalid("index {} is outside an array of length {}", given, items.size())
       .WithHint("get(array, index) gives NULL instead")
-      .As(condition);
+      .As(IsSubscript ? "INVALID_ARRAY_INDEX" : "INVALID_ARRAY_INDEX_IN_ELEMENT_AT");
 }
 
 void NeedsTypedArray(Binding& call) {
   if (call.given[0].type.kind == kNull) throw call.Mismatch();
 }
 
-int64_t PositionOf(const List& items, const Literal& value) {
-  const auto found =
-      std::ranges::find_if(items, [&](const Literal& item) { return Compare(item, value) == 0; });
-  return found == items.end() ? 0 : found - items.begin() + 1;
+void Make(Others items, ListWriter& out) {
+  Item* to = out.Extend(items.size());
+  for (size_t i = 0; i < items.size(); ++i) to[i] = items[i];
 }
 
-bool HasNull(const List& items) { return std::ranges::any_of(items, &Literal::is_null); }
-
-Literal Contains(Call& call) {
-  if (PositionOf(call.list(0), call.values[1]) > 0) return Literal(true);
-  return HasNull(call.list(0)) ? Literal() : Literal(false);
-}
-
-Literal Overlap(Call& call) {
-  if (call.list(0).empty() || call.list(1).empty()) return Literal(false);
-  const Set others(call.list(1).begin(), call.list(1).end());
-  for (const Literal& item : call.list(0)) {
-    if (!item.is_null() && others.contains(item)) return Literal(true);
+bool HasNull(const ListView& items) {
+  if (items.elements.validity == nullptr && items.elements.form != Form::kBoxed) return false;
+  for (int64_t i = 0; i < items.size(); ++i) {
+    if (items[i].is_null()) return true;
   }
-  return HasNull(call.list(0)) || HasNull(call.list(1)) ? Literal() : Literal(false);
+  return false;
 }
 
-Literal Without(List items, const Literal& value) {
-  std::erase_if(items, [&](const Literal& item) { return Compare(item, value) == 0; });
-  return Literal(std::move(items));
+int64_t PositionOf(const ListView& items, Item value) noexcept { return PlaceOf(value, items) + 1; }
+
+std::optional<bool> Contains(const ListView& items, Item value) noexcept {
+  if (PlaceOf(value, items) >= 0) return true;
+  return HasNull(items) ? std::nullopt : std::optional(false);
 }
 
-Literal Flat(const List& lists) {
-  List items;
-  for (const Literal& list : lists) {
-    if (list.is_null()) return {};
-    items.insert(items.end(), list.list().begin(), list.list().end());
+void Fill(ItemSet& set, const ListView& items) {
+  for (int64_t i = 0; i < items.size(); ++i) set.Add(items[i]);
+}
+
+std::optional<bool> Overlap(const ListView& left, const ListView& right) {
+  if (left.size() == 0 || right.size() == 0) return false;
+  ItemSet others;
+  Fill(others, right);
+  for (int64_t i = 0; i < left.size(); ++i) {
+    if (const Item item = left[i]; !item.is_null() && others.Has(item)) return true;
   }
-  return Literal(std::move(items));
+  return HasNull(left) || HasNull(right) ? std::nullopt : std::optional(false);
 }
 
-Literal Distinct(List items) {
-  Set seen;
-  List kept;
-  for (Literal& item : items) {
-    if (seen.insert(item).second) kept.push_back(std::move(item));
+template <typename Keeps>
+void AddIf(const ListView& items, ListWriter& out, const Keeps& keeps) {
+  for (int64_t i = 0; i < items.size(); ++i) {
+    if (const Item item = items[i]; keeps(item)) out.Add(item);
   }
-  return Literal(std::move(kept));
+}
+
+void Without(const ListView& items, Item value, ListWriter& out) {
+  AddIf(items, out, [&](Item item) { return !IsSame(item, value); });
+}
+
+void Compact(const ListView& items, ListWriter& out) {
+  AddIf(items, out, [](Item item) { return !item.is_null(); });
+}
+
+template <typename Lists>
+void Flat(const Lists& lists, ListWriter& out) {
+  for (size_t i = 0; std::cmp_less(i, lists.size()); ++i) {
+    const Item list = lists[i];
+    if (list.is_null()) return out.SetNull();
+    AddAll(list.list(), out);
+  }
+}
+
+void Distinct(const ListView& items, std::optional<ListView> more, ListWriter& out) {
+  ItemSet seen;
+  const auto is_new = [&](Item item) { return seen.Add(item); };
+  AddIf(items, out, is_new);
+  if (more) AddIf(*more, out, is_new);
 }
 
 template <bool InBoth>
-Literal Against(Call& call) {
-  const Set others(call.list(1).begin(), call.list(1).end());
-  List items = call.list(0);
-  std::erase_if(items, [&](const Literal& item) { return others.contains(item) != InBoth; });
-  return Distinct(std::move(items));
+void Against(const ListView& left, const ListView& right, ListWriter& out) {
+  ItemSet others;
+  Fill(others, right);
+  ItemSet seen;
+  AddIf(left, out, [&](Item item) { return others.Has(item) == InBoth && seen.Add(item); });
 }
 
 template <bool Greatest>
-Literal Extreme(Call& call) {
-  const Literal items = Without(call.list(0), {});
-  if (items.list().empty()) return {};
-  return Greatest ? std::ranges::max(items.list(), Before())
-                  : std::ranges::min(items.list(), Before());
+Item Extreme(const ListView& items) noexcept {
+  Item best;
+  for (int64_t i = 0; i < items.size(); ++i) {
+    const Item item = items[i];
+    if (AreIntegers(item, best)) {
+      best = Item(Greatest ? std::max(item.integer(), best.integer())
+                           : std::min(item.integer(), best.integer()));
+    } else if (!item.is_null() &&
+               (best.is_null() || (Greatest ? IsBefore(best, item) : IsBefore(item, best)))) {
+      best = item;
+    }
+  }
+  return best;
 }
 
-Literal Sort(Call& call) {
-  List items = call.list(0);
-  const bool ascends = call.size() == 1 || call.values[1].boolean();
-  std::ranges::stable_sort(items, [&](const Literal& a, const Literal& b) {
-    return ascends ? Before()(a, b) : Before()(b, a);
-  });
-  return Literal(std::move(items));
+template <bool Ascends>
+void SortStably(std::span<Item> items) {
+  const auto precedes = [](Item a, Item b) { return Ascends ? IsBefore(a, b) : IsBefore(b, a); };
+  // The library's sort allocates.
+  if (items.size() > 16) return void(std::ranges::stable_sort(items, precedes));
+  for (size_t i = 1; i < items.size(); ++i) {
+    const Item item = items[i];
+    size_t to = i;
+    for (; to > 0 && precedes(item, items[to - 1]); --to) items[to] = items[to - 1];
+    items[to] = item;
+  }
 }
 
-Literal SortNullsLast(Call& call) {
-  List items = Sort(call).list();
-  std::ranges::stable_partition(items, [](const Literal& item) { return !item.is_null(); });
-  return Literal(std::move(items));
+void Sort(const ListView& items, std::optional<bool> ascends, ListWriter& out) {
+  AddAll(items, out);
+  ascends.value_or(true) ? SortStably<true>(out.items()) : SortStably<false>(out.items());
 }
 
-Literal Slice(Call& call) {
-  const List& items = call.list(0);
-  const int64_t start = FromZero(call.integer(1), items);
-  if (call.integer(2) < 0)
-    throw Invalid("a slice cannot have the length {}", call.integer(2))
-        .As("INVALID_PARAMETER_VALUE.LENGTH");
-  if (start < 0 || start >= std::ssize(items)) return Literal(List());
-  return Literal(List(items.begin() + start,
-                      items.begin() + std::min(start + call.integer(2), std::ssize(items))));
+void SortNullsLast(const ListView& items, ListWriter& out) {
+  Compact(items, out);
+  SortStably<true>(out.items());
+  while (out.size() < items.size()) out.Add(Item());
+}
+
+void Reverse(const ListView& items, ListWriter& out) {
+  for (int64_t i = items.size(); i-- > 0;) out.Add(items[i]);
+}
+
+void Slice(const ListView& items, int32_t position, int32_t length, ListWriter& out) {
+  const int64_t start = FromZero(position, items);
+  if (length < 0)
+    throw Invalid("a slice cannot have the length {}", length).As("INVALID_PARAMETER_VALUE.LENGTH");
+  for (int64_t i = start; i >= 0 && i < std::min(start + length, items.size()); ++i)
+    out.Add(items[i]);
 }
 
 // A place beyond either end is reached through NULLs.
-Literal Inserted(const Literal& list, int64_t position, const Literal& value) {
-  if (list.is_null()) return {};
-  List items = list.list();
+void Insert(const ListView& items, int32_t position, Item value, ListWriter& out) {
   const int64_t index = FromZero(position, items) + (position < 0 ? 1 : 0);
   RequireBuildable(std::abs(index));
-  items.resize(std::max(index, std::ssize(items)));
-  items.insert(items.begin(), std::max<int64_t>(-index, 0), Literal());
-  items.insert(items.begin() + std::max<int64_t>(index, 0), value);
-  return Literal(std::move(items));
+  for (int64_t i = 0; i < index; ++i) out.Add(At(items, i));
+  out.Add(value);
+  for (int64_t i = index; i < items.size(); ++i) out.Add(At(items, i));
 }
 
-Literal Insert(Call& call) {
-  return call.values[1].is_null() ? Literal()
-                                  : Inserted(call.values[0], call.integer(1), call.values[2]);
+template <bool AtStart>
+void Extend(const ListView& items, Item value, ListWriter& out) {
+  if (AtStart) out.Add(value);
+  AddAll(items, out);
+  if (!AtStart) out.Add(value);
 }
 
-Literal Repeat(Call& call) {
-  if (call.values[1].is_null()) return {};
-  RequireBuildable(call.integer(1));
-  return Literal(List(std::max<int64_t>(call.integer(1), 0), call.values[0]));
+void Repeat(Item value, int32_t times, ListWriter& out) {
+  RequireBuildable(times);
+  if (times > 0) std::fill_n(out.Extend(times), times, value);
 }
 
-Literal JoinItems(Call& call) {
-  std::vector<std::string> words;
-  for (const Literal& item : call.list(0)) {
-    if (!item.is_null() || call.size() > 2)
-      words.push_back(item.is_null() ? call.text(2) : item.bytes());
+std::string_view JoinItems(const ListView& words, std::string_view separator,
+                           std::optional<std::string_view> for_null, TextWriter& out) {
+  bool is_first = true;
+  for (int64_t i = 0; i < words.size(); ++i) {
+    const Item word = words[i];
+    if (word.is_null() && !for_null) continue;
+    if (!std::exchange(is_first, false)) out += separator;
+    out += word.is_null() ? *for_null : word.text();
   }
-  return Join(words, call.text(1));
+  return out;
 }
 
 // The translator gives the fields' names.
@@ -168,37 +209,33 @@ void ZipType(Binding& call) {
   call.result = ArrayOf(std::move(row));
 }
 
-Literal Zip(Call& call) {
-  size_t length = 0;
-  for (const Literal& list : call.values) length = std::max(length, list.list().size());
-  List rows;
-  for (int64_t i = 0; std::cmp_less(i, length); ++i) {
-    List row;
-    for (const Literal& list : call.values) row.push_back(At(list.list(), i));
-    rows.emplace_back(std::move(row));
+void Zip(Others lists, ListWriter& out) {
+  out.UseFields();
+  int64_t length = 0;
+  for (size_t i = 0; i < lists.size(); ++i) length = std::max(length, lists[i].list().size());
+  Item* to = out.Extend(length * lists.size());
+  for (size_t i = 0; i < lists.size(); ++i) {
+    const ListView items = lists[i].list();
+    for (int64_t row = 0; row < length; ++row) to[row * lists.size() + i] = At(items, row);
   }
-  return Literal(std::move(rows));
 }
 
-// From the first argument to the second. `nth` gives the item after some steps of the sign of
-// `step`.
-Literal Stepped(const Call& call, int64_t step, const std::function<Int128(int64_t)>& nth) {
-  const int64_t stop = call.integer(1);
-  if (call.integer(0) == stop) return Literal(List{stop});
-  if (step == 0 || (step > 0) != (stop > call.integer(0)))
+// `nth` gives the item after some steps of the sign of `step`.
+template <typename Nth>
+void Stepped(int64_t start, int64_t stop, int64_t step, ListWriter& out, const Nth& nth) {
+  if (start == stop) return out.Add(Item(stop));
+  if (step == 0 || (step > 0) != (stop > start))
     throw Invalid("a sequence's step does not lead from its start to its stop");
-  List items;
-  for (Int128 item = call.integer(0); step > 0 ? item <= stop : item >= stop;
-       item = nth(std::ssize(items))) {
-    items.emplace_back(static_cast<int64_t>(item));
-    RequireBuildable(items.size() * 4);
+  int64_t count = 0;
+  for (Int128 item = start; step > 0 ? item <= stop : item >= stop; item = nth(count)) {
+    if (++count * 4 > kLongestBuilt) RequireBuildable(Int128{count} * 4);
+    out.Add(Item(static_cast<int64_t>(item)));
   }
-  return Literal(std::move(items));
 }
 
-Literal Numbers(Call& call) {
-  const int64_t step = call.integer(2, call.integer(0) <= call.integer(1) ? 1 : -1);
-  return Stepped(call, step, [&](int64_t n) { return call.integer(0) + Int128{n} * step; });
+void Numbers(int64_t start, int64_t stop, std::optional<int64_t> given, ListWriter& out) {
+  const int64_t step = given.value_or(start <= stop ? 1 : -1);
+  Stepped(start, stop, step, out, [&](int64_t n) { return start + Int128{n} * step; });
 }
 
 void EndTypes(Binding& call) {
@@ -207,67 +244,70 @@ void EndTypes(Binding& call) {
   call.result = ArrayOf(call.types[0]);
 }
 
-Literal Times(Call& call) {
-  const int64_t step =
-      call.integer(2, (call.integer(0) <= call.integer(1) ? 1 : -1) * kMicrosPerDay);
-  const bool in_months = call.size() > 2 && call.types[2].kind == kMonths;
+void Times(int64_t start, int64_t stop, std::optional<int64_t> given, Call& call, ListWriter& out) {
+  const int64_t step = given.value_or((start <= stop ? 1 : -1) * kMicrosPerDay);
+  const bool in_months = given && call.types[2].kind == kMonths;
   const bool of_dates = call.types[0].kind == kDate;
   if (of_dates && !in_months && step % kMicrosPerDay != 0)
     throw Unsupported("a sequence of dates is supported only in steps of whole days or months");
-  return Stepped(call, step, [&](int64_t n) -> Int128 {
+  Stepped(start, stop, step, out, [&](int64_t n) -> Int128 {
     const int64_t months = in_months ? n * step : 0;
     const int64_t days = in_months ? 0 : n * (step / kMicrosPerDay);
-    if (of_dates) return AddMonths(call.integer(0), months) + days;
-    return MoveTimestamp(call.integer(0), call.types[0], call.zone, months, days,
+    if (of_dates) return AddMonths(start, months) + days;
+    return MoveTimestamp(start, call.types[0], call.zone, months, days,
                          in_months ? 0 : n * (step % kMicrosPerDay));
   });
 }
 
 // Three-valued, as OR is for `Decisive` true, and AND for false.
 template <bool Decisive>
-Literal Quantified(Call& call) {
-  if (PositionOf(call.list(0), Literal(Decisive)) > 0) return Literal(Decisive);
-  return HasNull(call.list(0)) ? Literal() : Literal(!Decisive);
+std::optional<bool> Quantified(const ListView& tests) noexcept {
+  const std::optional<bool> is_decided = Contains(tests, Item(int64_t{Decisive}));
+  return is_decided ? std::optional(*is_decided == Decisive) : std::nullopt;
 }
 
+constexpr std::string_view kOfArray = "array<T> -> array<T>";
 constexpr std::string_view kTwoArrays = "array<E>, array<E> -> array<E>";
+constexpr std::string_view kWithItem = "array<E>, E -> array<E>";
+constexpr std::string_view kAt = "array<T>, int -> T";
 constexpr Nulls kSeen = Nulls::kSeen;
+constexpr Function kNeverFails = {.never_fails = true};
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"array", "T... -> array<T>", [](Call& call) { return Literal(call.values); }, "", nullptr, kSeen},
+    Typed<Make>("array", "T... -> array<T>", {.nulls = kSeen, .never_fails = true}),
     {"size cardinality array_size", "array<T> -> int", nullptr, "len"},
-    {"_subscript", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, call.integer(1), "INVALID_ARRAY_INDEX"); }},
-    {"get", "array<T>, int -> T", [](Call& call) { return At(call.list(0), call.integer(1)); }, "", NeedsTypedArray},
-    {"element_at", "array<T>, int -> T", [](Call& call) { return RequiredAt(call, FromZero(call.integer(1), call.list(0)), "INVALID_ARRAY_INDEX_IN_ELEMENT_AT"); }},
-    {"try_element_at", "array<T>, int -> T", [](Call& call) { return At(call.list(0), FromZero(call.integer(1), call.list(0))); }},
-    {"array_contains", "array<E>, E -> boolean", Contains},
-    {"array_position", "array<E>, E -> bigint", [](Call& call) -> Literal { return PositionOf(call.list(0), call.values[1]); }},
-    {"arrays_overlap", "array<E>, array<E> -> boolean", Overlap},
-    {"array_remove", "array<E>, E -> array<E>", [](Call& call) { return Without(call.list(0), call.values[1]); }},
-    {"array_compact", "array<T> -> array<T>", [](Call& call) { return Without(call.list(0), {}); }},
-    {"concat ||", "array<T>, array<T>... -> array<T>", [](Call& call) { return Flat(call.values); }},
-    {"flatten", "array<array<T>> -> array<T>", [](Call& call) { return Flat(call.list(0)); }},
-    {"array_distinct", "array<T> -> array<T>", [](Call& call) { return Distinct(call.list(0)); }},
-    {"array_union", kTwoArrays, [](Call& call) { return Distinct(Flat(call.values).list()); }},
-    {"array_intersect", kTwoArrays, Against<true>},
-    {"array_except", kTwoArrays, Against<false>},
-    {"array_max", "array<T> -> T", Extreme<true>},
-    {"array_min", "array<T> -> T", Extreme<false>},
-    {"sort_array", "array<T>, boolean!? -> array<T>", Sort},
-    {"array_sort", "array<T> -> array<T>", SortNullsLast},
-    {"reverse", "array<T> -> array<T>", [](Call& call) { return Literal(List(call.list(0).rbegin(), call.list(0).rend())); }},
-    {"slice", "array<T>, int, int -> array<T>", Slice},
-    {"array_insert", "array<E>, int, E -> array<E>", Insert, "", nullptr, kSeen},
-    {"array_append", "array<E>, E -> array<E>", [](Call& call) { return Inserted(call.values[0], -1, call.values[1]); }, "", nullptr, kSeen},
-    {"array_prepend", "array<E>, E -> array<E>", [](Call& call) { return Inserted(call.values[0], 1, call.values[1]); }, "", nullptr, kSeen},
-    {"array_repeat", "T, int -> array<T>", Repeat, "", nullptr, kSeen},
-    {"array_join", "array<string>, string, string? -> string", JoinItems},
-    {"_arrays_zip", "array<any>, array<any>... -> void", Zip, "", ZipType},
-    {"sequence", "I, I, I? -> array<I>", Numbers},
-    {"sequence", "date, date, L? -> array<date>; D, D, L? -> array<D>", Times, "", EndTypes},
-    {"_exists", "array<boolean> -> boolean", Quantified<true>},
-    {"_forall", "array<boolean> -> boolean", Quantified<false>},
+    Typed<RequiredAt<true>>("_subscript", kAt),
+    Typed<At>("get", kAt, {.refine = NeedsTypedArray}),
+    Typed<RequiredAt<false>>("element_at", kAt),
+    Typed<AtPosition>("try_element_at", kAt),
+    Typed<Contains>("array_contains", "array<E>, E -> boolean"),
+    Typed<PositionOf>("array_position", "array<E>, E -> bigint"),
+    Typed<Overlap>("arrays_overlap", "array<E>, array<E> -> boolean", kNeverFails),
+    Typed<Without>("array_remove", kWithItem, kNeverFails),
+    Typed<Compact>("array_compact", kOfArray, kNeverFails),
+    Typed<Flat<Others>>("concat ||", "array<T>, array<T>... -> array<T>", kNeverFails),
+    Typed<Flat<ListView>>("flatten", "array<array<T>> -> array<T>", kNeverFails),
+    Typed<Distinct>("array_distinct", kOfArray, kNeverFails),
+    Typed<Distinct>("array_union", kTwoArrays, kNeverFails),
+    Typed<Against<true>>("array_intersect", kTwoArrays, kNeverFails),
+    Typed<Against<false>>("array_except", kTwoArrays, kNeverFails),
+    Typed<Extreme<true>>("array_max", "array<T> -> T"),
+    Typed<Extreme<false>>("array_min", "array<T> -> T"),
+    Typed<Sort>("sort_array", "array<T>, boolean!? -> array<T>", kNeverFails),
+    Typed<SortNullsLast>("array_sort", kOfArray, kNeverFails),
+    Typed<Reverse>("reverse", kOfArray, kNeverFails),
+    Typed<Slice>("slice", "array<T>, int, int -> array<T>"),
+    Typed<Insert>("array_insert", "array<E>, int, E -> array<E>", {.nulls = kSeen}),
+    Typed<Extend<false>>("array_append", kWithItem, {.nulls = kSeen, .never_fails = true}),
+    Typed<Extend<true>>("array_prepend", kWithItem, {.nulls = kSeen, .never_fails = true}),
+    Typed<Repeat>("array_repeat", "T, int -> array<T>", {.nulls = kSeen}),
+    Typed<JoinItems>("array_join", "array<string>, string, string? -> string", kNeverFails),
+    Typed<Zip>("_arrays_zip", "array<any>, array<any>... -> void", {.refine = ZipType, .never_fails = true}),
+    Typed<Numbers>("sequence", "I, I, I? -> array<I>"),
+    Typed<Times>("sequence", "date, date, L? -> array<date>; D, D, L? -> array<D>", {.refine = EndTypes}),
+    Typed<Quantified<true>>("_exists", "array<boolean> -> boolean"),
+    Typed<Quantified<false>>("_forall", "array<boolean> -> boolean"),
 });
 // clang-format on
 

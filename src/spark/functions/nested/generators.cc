@@ -1,9 +1,12 @@
 // Each gives its rows as an array of structs, which the engine unnests.
 
+#include <algorithm>
 #include <array>
 
 #include "iceberg/codec/variant.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
+#include "spark/functions/nested/items.h"
 #include "spark/types/json.h"
 
 namespace bergy::spark {
@@ -25,15 +28,15 @@ void ItemType(Binding& call) {
 }
 
 template <bool Numbers>
-Literal Items(Call& call) {
-  const auto width = std::ssize(call.types[0].children);
-  List rows;
-  for (auto item = call.list(0).begin(); item != call.list(0).end(); item += width) {
-    List row(item, item + width);
-    if (Numbers) row.insert(row.begin(), std::ssize(rows));
-    rows.emplace_back(std::move(row));
+void Items(Item collection, Call& call, ListWriter& out) {
+  out.UseFields();
+  const size_t sides = call.types[0].children.size();
+  const ListView first = collection.list(0, sides);
+  for (int64_t i = 0; i < first.size(); ++i) {
+    if (Numbers) out.Add(Item(i));
+    out.Add(first[i]);
+    if (sides == 2) out.Add(collection.list(1, sides)[i]);
   }
-  return Literal(std::move(rows));
 }
 
 void InlineType(Binding& call) {
@@ -75,16 +78,18 @@ void TupleType(Binding& call) {
   call.result = ArrayOf(std::move(row));
 }
 
-Literal Tuple(Call& call) {
-  List row(call.size() - 1);
-  const Json json = call.values[0].is_null() ? Json() : ParseJson(call.text(0)).value_or(Json());
-  for (size_t member = 0; member < json.keys.size(); ++member) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      if (call.values[i + 1] == json.keys[member] && json.items[member].kind != Json::kNull)
-        row[i] = Unquoted(json.items[member]);
+void Tuple(std::optional<std::string_view> text, Others keys, TextWriter& kept, ListWriter& out) {
+  out.UseFields();
+  Item* row = out.Extend(keys.size());
+  std::fill_n(row, keys.size(), Item());
+  const ParsedJson json(text.value_or(""));
+  if (!json || json->kind != JsonNode::kObject) return;
+  json->ForEach([&](const JsonNode& member) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (IsSame(keys[i], Item(member.key)) && member.kind != JsonNode::kNull)
+        row[i] = Item(kept.Keep(Unquoted(member)));
     }
-  }
-  return Literal(List{Literal(std::move(row))});
+  });
 }
 
 void MemberType(Binding& call) {
@@ -102,20 +107,21 @@ Literal Members(Call& call) {
 }
 
 // One row of NULLs in place of none.
-Literal Outer(Call& call) {
-  return call.values[0] > Literal(List()) ? call.values[0] : Literal(List(1));
+void Outer(std::optional<ListView> rows, ListWriter& out) {
+  rows && rows->size() > 0 ? AddAll(*rows, out) : out.Add(Item());
 }
 
 constexpr std::string_view kCollection = "array<T> -> void; map<K, V> -> void";
 
 constexpr auto kFunctions = std::to_array<Function>({
-    {"explode", kCollection, Items<false>, "", ItemType<false>},
-    {"posexplode", kCollection, Items<true>, "", ItemType<true>},
+    Typed<Items<false>>("explode", kCollection, {.refine = ItemType<false>}),
+    Typed<Items<true>>("posexplode", kCollection, {.refine = ItemType<true>}),
     {"inline", "array<T> -> array<T>", nullptr, kFirstArgument, InlineType},
     {"stack", "int, any, any... -> void", Stack, "", StackType, Nulls::kSeen},
-    {"json_tuple", "string, string, string... -> void", Tuple, "", TupleType, Nulls::kSeen},
+    Typed<Tuple>("json_tuple", "string, string, string... -> void",
+                 {.refine = TupleType, .nulls = Nulls::kSeen}),
     {"variant_explode", "variant -> void", Members, "", MemberType},
-    {"_outer", "array<T> -> array<T>", Outer, "", nullptr, Nulls::kSeen},
+    Typed<Outer>("_outer", "array<T> -> array<T>", {.nulls = Nulls::kSeen}),
 });
 
 }  // namespace

@@ -1,17 +1,13 @@
-#include "spark/functions/nested/maps.h"
-
 #include <array>
-#include <set>
 
 #include "spark/functions/groups.h"
-#include "spark/types/cast.h"
-#include "spark/types/order.h"
+#include "spark/functions/kernel.h"
+#include "spark/functions/nested/items.h"
 
 namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
-using List = Literal::List;
 
 void PairTypes(Binding& call) {
   if (call.types.size() % 2 != 0)
@@ -22,13 +18,22 @@ void PairTypes(Binding& call) {
   for (size_t i = 0; i < call.types.size(); ++i) call.types[i] = call.result.children[i % 2];
 }
 
-Literal FromArrays(Call& call) {
-  if (call.list(0).size() != call.list(1).size())
-    throw Invalid("a map needs as many values as keys");
-  List entries;
-  for (size_t i = 0; i < call.list(0).size(); ++i)
-    entries.insert(entries.end(), {call.list(0)[i], call.list(1)[i]});
-  return MakeMap(std::move(entries), call);
+void Make(Others sides, Call& call, ListWriter& out) {
+  for (size_t i = 0; i < sides.size(); ++i) out.Add(sides[i]);
+  SettleKeys(out, call);
+}
+
+void AddEntries(const MapView& map, ListWriter& out) {
+  for (int64_t i = 0; i < map.keys.size(); ++i) {
+    out.Add(map.keys[i]);
+    out.Add(map.values[i]);
+  }
+}
+
+void FromArrays(const ListView& keys, const ListView& values, Call& call, ListWriter& out) {
+  if (keys.size() != values.size()) throw Invalid("a map needs as many values as keys");
+  AddEntries({keys, values}, out);
+  SettleKeys(out, call);
 }
 
 void FromEntriesType(Binding& call) {
@@ -37,37 +42,36 @@ void FromEntriesType(Binding& call) {
   call.result = MapOf(entry.children[0], entry.children[1]);
 }
 
-// Each of `parts` holds keys and values in turn.
-Literal Joined(const List& parts, const Call& call) {
-  List entries;
-  for (const Literal& part : parts) {
-    if (part.is_null()) return {};
-    entries.insert(entries.end(), part.list().begin(), part.list().end());
+void FromEntries(const ListView& entries, Call& call, ListWriter& out) {
+  for (int64_t i = 0; i < entries.size(); ++i) {
+    const Item entry = entries[i];
+    if (entry.is_null()) return out.SetNull();
+    out.Add(entry.part(0));
+    out.Add(entry.part(1));
   }
-  return MakeMap(std::move(entries), call);
+  SettleKeys(out, call);
+}
+
+void Concatenate(Others maps, Call& call, ListWriter& out) {
+  for (size_t i = 0; i < maps.size(); ++i)
+    AddEntries({maps[i].list(0, 2), maps[i].list(1, 2)}, out);
+  SettleKeys(out, call);
 }
 
 void EntriesType(Binding& call) {
   call.result = ArrayOf(StructOf({"key", "value"}, call.types[0].children));
 }
 
-Literal Entries(Call& call) {
-  List entries;
-  for (size_t i = 0; i < call.list(0).size(); i += 2)
-    entries.emplace_back(List{call.list(0)[i], call.list(0)[i + 1]});
-  return Literal(std::move(entries));
+void Entries(const MapView& map, ListWriter& out) {
+  out.UseFields();
+  AddEntries(map, out);
 }
 
-const Literal* Find(const List& entries, const Literal& key) {
-  for (size_t i = 0; i < entries.size(); i += 2) {
-    if (Compare(entries[i], key) == 0) return &entries[i + 1];
-  }
-  return nullptr;
-}
+bool HasKey(const MapView& map, Item key) noexcept { return PlaceOf(key, map.keys) >= 0; }
 
-Literal ValueOf(const List& entries, const Literal& key) {
-  const Literal* value = Find(entries, key);
-  return value == nullptr ? Literal() : *value;
+Item ValueOf(const MapView& map, Item key) noexcept {
+  const int64_t place = PlaceOf(key, map.keys);
+  return place < 0 ? Item() : map.values[place];
 }
 
 // A subscript takes the type of the keys, even a narrower one.
@@ -83,50 +87,35 @@ void ZippedType(Binding& call) {
                {call.types[0].children[0], call.types[0].children[1], call.types[1].children[1]}));
 }
 
-Literal Zipped(Call& call) {
-  List rows;
-  for (size_t side = 0; side < 2; ++side) {
-    for (size_t i = 0; i < call.list(side).size(); i += 2) {
-      const Literal& key = call.list(side)[i];
-      if (side == 1 && Find(call.list(0), key) != nullptr) continue;
-      rows.emplace_back(List{key, ValueOf(call.list(0), key), ValueOf(call.list(1), key)});
+void Zipped(const MapView& left, const MapView& right, ListWriter& out) {
+  out.UseFields();
+  for (const MapView* side : {&left, &right}) {
+    for (int64_t i = 0; i < side->keys.size(); ++i) {
+      const Item key = side->keys[i];
+      if (side == &right && HasKey(left, key)) continue;
+      for (const Item field : {key, ValueOf(left, key), ValueOf(right, key)}) out.Add(field);
     }
   }
-  return Literal(std::move(rows));
 }
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"map", "any... -> void", [](Call& call) { return MakeMap(call.values, call); }, "", PairTypes, Nulls::kSeen},
-    {"map_from_arrays", "array<K>, array<V> -> map<K, V>", FromArrays},
-    {"map_from_entries", "array<T> -> void", [](Call& call) { return Joined(call.list(0), call); }, "", FromEntriesType},
-    {"map_concat", "map<K, V>, map<K, V>... -> map<K, V>", [](Call& call) { return Joined(call.values, call); }},
-    {"map_entries", "map<K, V> -> void", Entries, "", EntriesType},
+    Typed<Make>("map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
+    Typed<FromArrays>("map_from_arrays", "array<K>, array<V> -> map<K, V>"),
+    Typed<FromEntries>("map_from_entries", "array<T> -> void", {.refine = FromEntriesType}),
+    Typed<Concatenate>("map_concat", "map<K, V>, map<K, V>... -> map<K, V>"),
+    Typed<Entries>("map_entries", "map<K, V> -> void", {.shortcut = "map_entries", .refine = EntriesType}),
     {"map_keys", "map<K, V> -> array<K>", nullptr, "map_keys"},
     {"map_values", "map<K, V> -> array<V>", nullptr, "map_values"},
-    {"map_contains_key", "map<E, V>, E -> boolean", [](Call& call) { return Literal(Find(call.list(0), call.values[1]) != nullptr); }},
+    Typed<HasKey>("map_contains_key", "map<E, V>, E -> boolean"),
     {"size cardinality", "map<K, V> -> int", nullptr, "cardinality"},
-    {"element_at try_element_at", "map<E, V>, E -> V", [](Call& call) { return ValueOf(call.list(0), call.values[1]); }},
-    {"_subscript", "map<K, V>, any -> V", [](Call& call) { return ValueOf(call.list(0), call.values[1]); }, "", KeyType},
-    {"_map_zip_with", "map<E, V>, map<E, U> -> void", Zipped, "", ZippedType},
+    Typed<ValueOf>("element_at try_element_at", "map<E, V>, E -> V"),
+    Typed<ValueOf>("_subscript", "map<K, V>, any -> V", {.refine = KeyType}),
+    Typed<Zipped>("_map_zip_with", "map<E, V>, map<E, U> -> void", {.refine = ZippedType}),
 });
 // clang-format on
 
 }  // namespace
-
-Literal MakeMap(Literal::List entries, const Call& call) {
-  std::set<Literal, Before> keys;
-  for (size_t i = 0; i < entries.size(); i += 2) {
-    Literal& key = entries[i];
-    if (key.is_null()) throw Invalid("a map's key cannot be NULL").As("NULL_MAP_KEY");
-    if (key.If<double>() != nullptr) key = key.real() + 0.0;
-    if (!keys.insert(key).second) {
-      throw Invalid("a map has the key {} twice", ToText(key, call.result.children[0], call.zone))
-          .As("DUPLICATED_MAP_KEY");
-    }
-  }
-  return Literal(std::move(entries));
-}
 
 std::span<const Function> Maps() { return kFunctions; }
 

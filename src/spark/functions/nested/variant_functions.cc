@@ -16,12 +16,26 @@ namespace {
 using enum DataType::Kind;
 using Stored = Type::Kind;
 
-Literal Parse(Call& call) {
-  const std::optional<Json> json = ParseJson(call.text(0), JsonRules::kStrict);
+struct Encoder {
+  explicit Encoder(const Call& /*call*/) {}
+
+  VariantWriter writer;
+};
+
+std::string_view Parse(std::string_view text, Encoder& encoder) {
+  const ParsedJson json(text, JsonRules::kStrict);
   if (!json)
-    throw Invalid("'{}' is not valid JSON", Utf8Prefix(call.text(0), 200))
+    throw Invalid("'{}' is not valid JSON", Utf8Prefix(text, 200))
         .As("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION");
-  return EncodeVariant(ToVariant(*json));
+  encoder.writer.Clear();
+  AddJson(*json, encoder.writer);
+  return encoder.writer.Finish();
+}
+
+std::string_view FromNested(const Literal& value, Call& call, Encoder& encoder) {
+  const Variant variant = ToVariant(value, call.types[0]);
+  encoder.writer.Add("", variant);
+  return encoder.writer.Finish();
 }
 
 // A third argument is a NULL of the type that is wanted.
@@ -31,29 +45,32 @@ void WantedType(Binding& call) {
   if (!CanCast({kVariant}, call.result)) throw call.Mismatch();
 }
 
-std::vector<PathStep> PathOf(std::string_view text) {
-  const auto steps = ParseJsonPath(text);
-  if (!steps || std::ranges::any_of(*steps, [](const PathStep& s) { return !s.key && !s.index; }))
-    throw Invalid("'{}' is not a valid path", text)
-        .WithHint("a path is like $.a['b'][0]")
-        .As("INVALID_VARIANT_GET_PATH");
-  return *steps;
-}
+struct Path {
+  explicit Path(std::string_view text) {
+    auto all = ParseJsonPath(text);
+    if (!all || std::ranges::any_of(*all, [](const PathStep& s) { return !s.key && !s.index; }))
+      throw Invalid("'{}' is not a valid path", text)
+          .WithHint("a path is like $.a['b'][0]")
+          .As("INVALID_VARIANT_GET_PATH");
+    steps = *std::move(all);
+  }
+
+  std::vector<PathStep> steps;
+};
 
 template <bool Tries>
-Literal Get(Call& call) {
-  const Variant whole = DecodeVariant(call.text(0));
-  const Variant* part = &whole;
-  for (const PathStep& step : call.Prepared(call.text(1), PathOf)) {
-    if (part->kind != (step.key ? Stored::kStruct : Stored::kList)) return {};
-    const int64_t index =
-        step.key ? std::ranges::find(part->keys, *step.key) - part->keys.begin() : *step.index;
-    if (index >= std::ssize(part->items)) return {};
-    part = &part->items[index];
+Literal Get(std::string_view variant, const Path& path, Call& call) {
+  const std::string_view metadata = variant.substr(0, VariantMetadataSize(variant));
+  std::optional<std::string_view> bytes = variant.substr(metadata.size());
+  for (const PathStep& step : path.steps) {
+    bytes =
+        step.key ? VariantMember(metadata, *bytes, *step.key) : VariantElement(*bytes, *step.index);
+    if (!bytes) return {};
   }
-  std::optional<Literal> value = FromVariant(*part, call.result, call.zone);
+  const Variant part = DecodeVariant(metadata, *bytes);
+  std::optional<Literal> value = FromVariant(part, call.result, call.zone);
   if (value || Tries) return std::move(value).value_or(Literal());
-  throw Invalid("{} is not a valid {}", Utf8Prefix(ToJsonText(*part, call.zone), 200),
+  throw Invalid("{} is not a valid {}", Utf8Prefix(ToJsonText(part, call.zone), 200),
                 ToString(call.result))
       .WithHint("try_variant_get gives NULL instead")
       .As("INVALID_VARIANT_CAST");
@@ -93,21 +110,26 @@ void NestedOnly(Binding& call) {
                         .As("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION"));
 }
 
-Literal IsNull(Call& call) {
-  return Literal(!call.values[0].is_null() && DecodeVariant(call.text(0)).kind == Stored::kUnknown);
+bool IsNull(std::optional<std::string_view> variant) {
+  return variant && !IsVariantContainer(variant->substr(VariantMetadataSize(*variant))) &&
+         DecodeVariant(*variant).kind == Stored::kUnknown;
+}
+
+std::string SchemaOfOne(std::string_view variant) {
+  return SchemaText(SchemaOf(DecodeVariant(variant)), "OBJECT");
 }
 
 constexpr std::string_view kGet = "variant, string, any? -> variant";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"parse_json", "string -> variant", Parse},
-    {"try_parse_json", "string -> variant", Parse, "", nullptr, Nulls::kAlsoOnError},
-    {"variant_get", kGet, Get<false>, "", WantedType},
-    {"try_variant_get", kGet, Get<true>, "", WantedType},
-    {"is_variant_null", "variant -> boolean", IsNull, "", nullptr, Nulls::kSeen},
-    {"to_variant_object", "any -> variant", [](Call& call) -> Literal { return EncodeVariant(ToVariant(call.values[0], call.types[0])); }, "", NestedOnly},
-    {"schema_of_variant", "variant -> string", [](Call& call) -> Literal { return SchemaText(SchemaOf(DecodeVariant(call.text(0))), "OBJECT"); }},
+    Typed<Parse>("parse_json", "string -> variant"),
+    Typed<Parse>("try_parse_json", "string -> variant", {.nulls = Nulls::kAlsoOnError}),
+    Typed<Get<false>>("variant_get", kGet, {.refine = WantedType}),
+    Typed<Get<true>>("try_variant_get", kGet, {.refine = WantedType}),
+    Typed<IsNull>("is_variant_null", "variant -> boolean", {.nulls = Nulls::kSeen}),
+    Typed<FromNested>("to_variant_object", "any -> variant", {.refine = NestedOnly}),
+    Typed<SchemaOfOne>("schema_of_variant", "variant -> string"),
     Accumulated<SchemaOfAll>("schema_of_variant_agg", "variant -> string"),
 });
 // clang-format on

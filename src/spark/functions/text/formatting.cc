@@ -3,6 +3,7 @@
 #include <unicode/decimfmt.h>
 
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <memory>
 
@@ -41,12 +42,18 @@ bool IsNegative(const Literal& value, const DataType& type) {
 }
 
 // A double rounds by its exact binary value.
-Literal FormatNumber(Call& call) {
-  if (call.integer(1) < 0) return {};
-  if (call.integer(1) > kMostPlaces)
+std::optional<std::string> FormatNumber(const Literal& value, int32_t places, Call& call) {
+  if (places < 0) return std::nullopt;
+  if (places > kMostPlaces)
     throw Unsupported("format_number is not supported with more than {} places", kMostPlaces);
-  const auto places = static_cast<int>(call.integer(1));
-  const Literal& value = call.values[0];
+  // With under 15 digits, its shortest form rounds in the same way.
+  if (const auto* real = value.If<double>();
+      real != nullptr && places <= 5 && std::abs(*real) < 1e9) {
+    std::array<char, 24> text{};
+    return Grouped(
+        {text.data(),
+         std::to_chars(text.begin(), text.end(), *real, std::chars_format::fixed, places).ptr});
+  }
   if (value.is_nan()) return "NaN";
   const std::string sign = IsNegative(value, call.types[0]) ? "-" : "";
   if (!call.types[0].is_floating())
@@ -140,43 +147,68 @@ std::string Directed(const Directive& how, const Literal& value, const DataType&
                     ToText(value, type, zone));
 }
 
-Literal FormatString(Call& call) {
-  if (call.values[0].is_null()) return {};
-  std::string result;
-  size_t next = 1;
-  for (Scanner in{call.text(0)}; result += in.Until("%"), in.Accept("%");) {
-    if (in.rest.starts_with('%') || in.rest.starts_with('n')) {
-      result += in.Take(1) == "n" ? '\n' : '%';
-      continue;
+struct Format {
+  struct Part {
+    std::string before;
+    size_t argument;  // after the format, from 0
+    Directive how;
+  };
+
+  Format(std::string_view text, const Call& call) : source(text) {
+    size_t next = 1;
+    for (Scanner in{source}; after += in.Until("%"), in.Accept("%");) {
+      if (in.rest.starts_with('%') || in.rest.starts_with('n')) {
+        after += in.Take(1) == "n" ? '\n' : '%';
+        continue;
+      }
+      const bool has_index = in.rest.substr(in.CountDigits()).starts_with('$');
+      const size_t index = has_index ? in.Number(1, 9).value_or(0) : next++;
+      in.Accept("$");
+      Directive how{in.While("-+ 0,"), in.Number(1, 3).value_or(0)};
+      if (in.Accept(".")) how.precision = in.Number(1, 2);
+      if (has_index && index == 0) {
+        throw Invalid("the format '{}' must count its arguments from 1", text)
+            .As("INVALID_PARAMETER_VALUE.ZERO_INDEX");
+      }
+      if (in.done() || index < 1 || index >= call.size())
+        throw Invalid("the format '{}' does not fit its arguments", text);
+      how.letter = in.Take(1)[0];
+      if (std::string_view("sdxXf").find(how.letter) == std::string_view::npos)
+        throw Unsupported("format_string supports %s, %d, %x and %f, and not '{}'", text);
+      parts.push_back({std::exchange(after, {}), index - 1, how});
     }
-    const bool has_index = in.rest.substr(in.CountDigits()).starts_with('$');
-    const size_t index = has_index ? in.Number(1, 9).value_or(0) : next++;
-    in.Accept("$");
-    Directive how{in.While("-+ 0,"), in.Number(1, 3).value_or(0)};
-    if (in.Accept(".")) how.precision = in.Number(1, 2);
-    if (has_index && index == 0) {
-      throw Invalid("the format '{}' must count its arguments from 1", call.text(0))
-          .As("INVALID_PARAMETER_VALUE.ZERO_INDEX");
-    }
-    if (in.done() || index < 1 || index >= call.size())
-      throw Invalid("the format '{}' does not fit its arguments", call.text(0));
-    how.letter = in.Take(1)[0];
-    if (std::string_view("sdxXf").find(how.letter) == std::string_view::npos)
-      throw Unsupported("format_string supports %s, %d, %x and %f, and not '{}'", call.text(0));
-    const std::string text = Directed(how, call.values[index], call.types[index], call.zone);
-    // Java counts a character of four bytes as two.
-    int64_t room = how.width;
-    for (const std::string_view character : Characters(text)) room -= character.size() == 4 ? 2 : 1;
-    const std::string padding(std::max<int64_t>(room, 0), ' ');
-    result += how.Has('-') ? text + padding : padding + text;
   }
-  return result;
+
+  std::string source;
+  std::vector<Part> parts;
+  std::string after;
+};
+
+std::string_view FormatString(const Format& format, Others values, Call& call, TextWriter& out) {
+  for (const auto& [before, argument, how] : format.parts) {
+    out += before;
+    const Item value = values[argument];
+    const DataType& type = call.types[argument + 1];
+    const bool is_bare = how.flags.empty() && how.width == 0 && !how.precision && !value.is_null();
+    if (is_bare && how.letter == 's' && type.kind == kString) {
+      out += value.text();
+    } else if (is_bare && (how.letter == 'd' || how.letter == 's') && type.is_integral()) {
+      const fmt::format_int digits(value.integer());
+      out += {digits.data(), digits.size()};
+    } else {
+      const std::string text = Directed(how, Boxed(value, type), type, call.zone);
+      const std::string padding(std::max<int64_t>(how.width - CountUtf16(text), 0), ' ');
+      out += how.Has('-') ? text + padding : padding + text;
+    }
+  }
+  return out += format.after;
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
     Typed<FormatByPattern>("format_number", "N, string! -> string"),
-    {"format_number", "N, int -> string", FormatNumber},
-    {"format_string printf", "string, any... -> string", FormatString, "", nullptr, Nulls::kSeen},
+    Typed<FormatNumber>("format_number", "N, int -> string"),
+    Typed<FormatString>("format_string printf", "string, any... -> string",
+                        {.nulls = Nulls::kSeen}),
 });
 
 }  // namespace

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "spark/functions/column.h"
 #include "spark/functions/function.h"
 
 // Spark's hashes of any number of values, by their types.
 namespace bergy::spark {
 
-Literal Murmur3(Call& call);
-Literal XxHash64(Call& call);
+int32_t Murmur3(Others values, Call& call);
+int64_t XxHash64(Others values, Call& call);
 
 // The second of those, of one value.
 uint64_t XxHash64Of(std::string_view bytes);

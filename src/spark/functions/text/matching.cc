@@ -1,16 +1,19 @@
 // LIKE, and the functions of regular expressions.
 
+#include <algorithm>
 #include <array>
 
 #include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/functions/nested/maps.h"
+#include "spark/functions/nested/items.h"
 #include "spark/functions/text/characters.h"
 #include "spark/functions/text/regex.h"
 
 namespace bergy::spark {
 namespace {
+
+using Text = std::string_view;
 
 struct Piece {
   std::string_view character;
@@ -38,7 +41,7 @@ std::vector<Piece> LikePieces(std::string_view pattern, std::string_view escape)
 bool IsLike(std::string_view text, const std::vector<Piece>& pieces) {
   std::optional<std::pair<size_t, std::string_view>> retry;
   for (size_t next = 0; next < pieces.size() || !text.empty();) {
-    const std::string_view character = Utf8Prefix(text, 1);
+    const std::string_view character = FirstCharacters(text, 1);
     const Piece* piece = next < pieces.size() ? &pieces[next++] : nullptr;
     if (piece != nullptr && piece->is_wild && piece->character == "%") {
       retry = {next, text};
@@ -56,13 +59,49 @@ bool IsLike(std::string_view text, const std::vector<Piece>& pieces) {
 }
 
 template <bool IgnoresCase>
-Literal Like(Call& call) {
-  const std::string_view escape = call.text(2, "\\");
-  if (Utf8Length(escape) != 1)
-    throw Invalid("the escape of LIKE must be one character").As("INVALID_ESCAPE_CHAR");
-  const auto folded = [&](size_t i) { return IgnoresCase ? ToLower(call.text(i)) : call.text(i); };
-  const std::string pattern = folded(1);
-  return Literal(IsLike(folded(0), LikePieces(pattern, escape)));
+class LikePattern {
+ public:
+  explicit LikePattern(Text pattern) : pattern_(IgnoresCase ? LowerCased(pattern) : pattern) {}
+
+  bool Matches(Text text, Text escape) {
+    if (runs_.empty() || escape != escape_) Read(escape);
+    if (has_single_) return IsLike(text, pieces_);
+    if (runs_.size() == 1) return text == runs_[0];
+    if (!text.starts_with(runs_[0])) return false;
+    size_t at = runs_[0].size();
+    for (size_t i = 1; i + 1 < runs_.size(); at += runs_[i++].size()) {
+      at = Find(text, runs_[i], at);
+      if (at == Text::npos) return false;
+    }
+    return text.substr(at).ends_with(runs_.back());
+  }
+
+ private:
+  void Read(Text escape) {
+    if (Utf8Length(escape) != 1)
+      throw Invalid("the escape of LIKE must be one character").As("INVALID_ESCAPE_CHAR");
+    pieces_ = LikePieces(pattern_, escape);
+    escape_ = escape;
+    runs_.assign(1, "");
+    has_single_ = false;
+    for (const Piece& piece : pieces_) {
+      has_single_ = has_single_ || (piece.is_wild && piece.character == "_");
+      if (piece.is_wild) runs_.emplace_back();
+      if (!piece.is_wild) runs_.back() += piece.character;
+    }
+  }
+
+  std::string pattern_;
+  std::string escape_;
+  std::vector<Piece> pieces_;
+  std::vector<std::string> runs_;  // of the characters between one % and the next
+  bool has_single_ = false;        // a _, so that the runs are not enough
+};
+
+template <bool IgnoresCase>
+bool Like(Text text, LikePattern<IgnoresCase>& pattern, std::optional<Text> escape,
+          TextWriter& lower) {
+  return pattern.Matches(IgnoresCase ? ToLower(text, lower) : text, escape.value_or("\\"));
 }
 
 // The engine turns a pattern with no escapes into a range, which prunes.
@@ -74,25 +113,17 @@ void PlainLike(Binding& call) {
   }
 }
 
-Regex& Search(Call& call, std::string_view text) {
-  Regex& regex =
-      call.Prepared(call.text(1), [](std::string_view pattern) { return Regex(pattern); });
-  regex.Start(text);
-  return regex;
-}
-
 bool Matches(std::string_view text, Regex& regex) {
   regex.Start(text);
   return regex.Next();
 }
 
-std::string Extract(std::string_view text, Regex& regex, std::optional<int32_t> group) {
+Text Extract(std::string_view text, Regex& regex, std::optional<int32_t> group) {
   return Matches(text, regex) ? regex.Group(group.value_or(1)) : "";
 }
 
-void ExtractAll(std::string_view text, Regex& regex, std::optional<int32_t> group, TextWriter& kept,
-                ListWriter& found) {
-  for (regex.Start(text); regex.Next();) found.Add(kept.Keep(regex.Group(group.value_or(1))));
+void ExtractAll(Text text, Regex& regex, std::optional<int32_t> group, ListWriter& found) {
+  for (regex.Start(text); regex.Next();) found.Add(regex.Group(group.value_or(1)));
 }
 
 int32_t CountMatches(std::string_view text, Regex& regex) {
@@ -101,7 +132,7 @@ int32_t CountMatches(std::string_view text, Regex& regex) {
   return count;
 }
 
-std::optional<std::string> FirstMatch(std::string_view text, Regex& regex) {
+std::optional<Text> FirstMatch(std::string_view text, Regex& regex) {
   if (!Matches(text, regex) || regex.Group(0).empty()) return std::nullopt;
   return regex.Group(0);
 }
@@ -111,7 +142,7 @@ int64_t MatchPosition(std::string_view text, Regex& regex) {
 }
 
 // $1 and ${name} are groups, and a backslash escapes. A number takes as many digits as it can.
-void AppendReplacement(const Regex& regex, std::string_view replacement, std::string& out) {
+void AppendReplacement(const Regex& regex, std::string_view replacement, TextWriter& out) {
   for (Scanner in{replacement}; out += in.Until("\\$"), !in.done();) {
     const bool is_escape = in.Take(1) == "\\";
     if (is_escape && !in.done()) {
@@ -131,63 +162,73 @@ void AppendReplacement(const Regex& regex, std::string_view replacement, std::st
   }
 }
 
-Literal ReplaceMatches(Call& call) {
-  const int64_t position = call.integer(3, 1);
-  if (position < 1)
+Text ReplaceMatches(Text text, Text pattern, Text replacement, std::optional<int32_t> position,
+                    Call& call, TextWriter& out) {
+  if (position.value_or(1) < 1)
     throw Invalid("regexp_replace counts positions from 1")
         .As("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE");
-  std::string result(Utf8Prefix(call.text(0), position - 1));
-  if (position > 1 && result.size() == call.text(0).size()) return result;
-  Regex& regex = Search(call, std::string_view(call.text(0)).substr(result.size()));
-  while (regex.Next()) AppendReplacement(regex, call.text(2), result += regex.Before());
-  return result + regex.After();
+  if (position > 1) {
+    out += FirstCharacters(text, *position - 1);
+    if (out.size() == text.size()) return text;
+  }
+  Regex& regex = call.Prepared(pattern, [](Text source) { return Regex(source); });
+  if (!Matches(text.substr(out.size()), regex)) return text;
+  const bool is_plain =
+      std::ranges::none_of(replacement, [](char c) { return c == '\\' || c == '$'; });
+  do {
+    out += regex.Before();
+    is_plain ? void(out += replacement) : AppendReplacement(regex, replacement, out);
+  } while (regex.Next());
+  return out += regex.After();
 }
 
 // With a positive `limit`, the last piece is all the rest.
-Literal::List Pieces(Regex& regex, std::string_view text, int64_t limit) {
-  Literal::List pieces;
-  for (regex.Start(text); std::ssize(pieces) + 1 != limit && regex.Next();) {
-    if (regex.start() > 0 || !regex.Group(0).empty()) pieces.emplace_back(regex.Before());
+template <typename Take>
+void ForEachPiece(Regex& regex, Text text, int64_t limit, const Take& take) {
+  for (regex.Start(text); limit != 1 && regex.Next();) {
+    if (regex.After().size() == text.size()) continue;
+    take(regex.Before());
+    --limit;
   }
-  pieces.emplace_back(regex.After());
-  return pieces;
+  take(regex.After());
 }
 
-Literal SplitText(Call& call) {
-  const int64_t limit = call.integer(2, -1);
-  Literal::List pieces = Pieces(Search(call, ""), call.text(0), limit);
-  if (call.text(1).empty() && pieces.size() > 1 && pieces.back() == "") pieces.pop_back();
-  return Literal(std::move(pieces));
+void SplitText(Text text, Regex& separator, std::optional<int32_t> limit, ListWriter& pieces) {
+  ForEachPiece(separator, text, limit.value_or(-1), [&](Text piece) { pieces.Add(piece); });
+  if (separator.is_empty() && pieces.size() > 1 && pieces.items().back().text().empty())
+    pieces.Truncate(pieces.size() - 1);
 }
 
-Literal TextToMap(Call& call) {
-  const std::string_view between = call.text(1, ",");
-  const std::string_view within = call.text(2, ":");
-  auto& [pairs, parts] =
-      call.Prepared(fmt::format("{} {}{}", between.size(), between, within),
-                    [&](std::string_view) { return std::pair(Regex(between), Regex(within)); });
-  Literal::List entries;
-  for (const Literal& pair : Pieces(pairs, call.text(0), -1)) {
-    Literal::List entry = Pieces(parts, pair.bytes(), 2);
-    entry.resize(2);
-    std::ranges::move(entry, std::back_inserter(entries));
-  }
-  return MakeMap(std::move(entries), call);
+struct UsualSeparators {
+  explicit UsualSeparators(const Call& /*call*/) {}
+
+  Regex between{","};
+  Regex within{":"};
+};
+
+void TextToMap(Text text, Regex* between, Regex* within, UsualSeparators& usual, Call& call,
+               ListWriter& map) {
+  ForEachPiece(between != nullptr ? *between : usual.between, text, -1, [&](Text pair) {
+    ForEachPiece(within != nullptr ? *within : usual.within, pair, 2,
+                 [&](Text side) { map.Add(side); });
+    if (map.size() % 2 != 0) map.Add(Item());
+  });
+  SettleKeys(map, call);
 }
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"like", "string, string, string? -> boolean", Like<false>, "", PlainLike},
-    {"ilike", "string, string, string? -> boolean", Like<true>},
+    Typed<Like<false>>("like", "string, string, string? -> boolean", {.refine = PlainLike}),
+    Typed<Like<true>>("ilike", "string, string, string? -> boolean"),
     Typed<Matches>("rlike regexp regexp_like", "string, string -> boolean"),
     Typed<Extract>("regexp_extract", "string, string, int? -> string"),
     Typed<ExtractAll>("regexp_extract_all", "string, string, int? -> array<string>"),
     Typed<CountMatches>("regexp_count", "string, string -> int"),
     Typed<FirstMatch>("regexp_substr", "string, string -> string"),
     Typed<MatchPosition>("regexp_instr", "string, string, int? -> int"),
-    {"regexp_replace", "string, string, string, int? -> string", ReplaceMatches},
-    {"split", "string, string, int? -> array<string>", SplitText},
-    {"str_to_map", "string, string?, string? -> map<string, string>", TextToMap},
+    Typed<ReplaceMatches>("regexp_replace", "string, string, string, int? -> string"),
+    Typed<SplitText>("split", "string, string, int? -> array<string>"),
+    Typed<TextToMap>("str_to_map", "string, string?, string? -> map<string, string>"),
 });
 // clang-format on
 

@@ -1,9 +1,11 @@
 #include "spark/functions/text/regex.h"
 
 #include <unicode/regex.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/scanner.h"
@@ -14,6 +16,9 @@ namespace {
 
 // ICU's steps, of about a millisecond. A match cannot be interrupted.
 constexpr int32_t kMostSteps = 60'000;
+
+// A pattern is worth making simple once it has been used on this many texts.
+constexpr int64_t kTextsBeforeSimple = 32;
 
 // In Java these hold only ASCII.
 constexpr auto kClasses = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -125,76 +130,126 @@ class Respeller {
   std::string out_;
 };
 
-std::string ToUtf8(const icu::UnicodeString& text) {
-  std::string result;
-  return text.toUTF8String(result);
-}
-
 }  // namespace
 
-struct Regex::State {
-  std::unique_ptr<icu::RegexMatcher> matcher;
-  icu::UnicodeString text;
-  int32_t previous_end = 0;
-  int32_t start = 0;
-  int32_t end = 0;
+// ICU's matcher, which takes UTF-16.
+class Regex::Full {
+ public:
+  explicit Full(std::string_view pattern)
+      // ICU has no empty pattern.
+      : matcher_(
+            icu::UnicodeString::fromUTF8(pattern.empty() ? "(?:)" : Respeller(pattern).Pattern()),
+            0, status_) {
+    matcher_.setTimeLimit(kMostSteps, status_);
+    if (U_FAILURE(status_)) {
+      throw Invalid("'{}' is not a valid regular expression ({})", pattern, u_errorName(status_))
+          .As("INVALID_PARAMETER_VALUE.PATTERN");
+    }
+  }
+
+  const icu::RegexMatcher& matcher() const { return matcher_; }
+
+  // The first match is to start at the byte `from`, or later.
+  void Start(std::string_view text, size_t from) {
+    text_ = icu::UnicodeString::fromUTF8(text);
+    matcher_.reset(text_);
+    offsets_.clear();
+    if (!IsAscii(text)) {
+      for (size_t at = 0; at < text.size();) {
+        const size_t start = at;
+        UChar32 c = 0;
+        U8_NEXT(text, at, text.size(), c);
+        offsets_.insert(offsets_.end(), c > 0xFFFF ? 2 : 1, start);
+      }
+      offsets_.push_back(text.size());
+      from = std::ranges::lower_bound(offsets_, from) - offsets_.begin();
+    }
+    from_ = static_cast<int64_t>(from);
+  }
+
+  bool Next(std::vector<size_t>& places) {
+    UErrorCode status = U_ZERO_ERROR;
+    const int64_t from = std::exchange(from_, 0);
+    const bool found = from == 0 ? matcher_.find(status) : matcher_.find(from, status);
+    if (U_FAILURE(status))
+      throw Unsupported("a regular expression backtracks too much ({})", u_errorName(status));
+    for (size_t i = 0; found && i < places.size(); ++i) {
+      const auto group = static_cast<int32_t>(i / 2);
+      const int32_t unit =
+          std::max(i % 2 == 0 ? matcher_.start(group, status) : matcher_.end(group, status), 0);
+      places[i] = offsets_.empty() ? unit : offsets_[unit];
+    }
+    return found;
+  }
+
+ private:
+  UErrorCode status_ = U_ZERO_ERROR;
+  icu::UnicodeString text_;
+  icu::RegexMatcher matcher_;
+  std::vector<size_t> offsets_;  // of each unit, unless the text is ASCII
+  int64_t from_ = 0;
 };
 
-Regex::Regex(std::string_view pattern) : state_(std::make_shared<State>()) {
-  // ICU has no empty pattern.
-  const std::string respelt = pattern.empty() ? "(?:)" : Respeller(pattern).Pattern();
-  UErrorCode status = U_ZERO_ERROR;
-  state_->matcher =
-      std::make_unique<icu::RegexMatcher>(icu::UnicodeString::fromUTF8(respelt), 0, status);
-  state_->matcher->setTimeLimit(kMostSteps, status);
-  if (U_FAILURE(status)) {
-    throw Invalid("'{}' is not a valid regular expression ({})", pattern, u_errorName(status))
-        .As("INVALID_PARAMETER_VALUE.PATTERN");
+Regex::Regex(std::string_view pattern)
+    : pattern_(pattern),
+      is_literal_(!pattern.empty() &&
+                  pattern.find_first_of(kRegexSigns) == std::string_view::npos) {
+  if (is_literal_) return;
+  full_ = std::make_unique<Full>(pattern);
+  places_.resize(2 * (static_cast<size_t>(full_->matcher().groupCount()) + 1));
+}
+
+Regex::~Regex() = default;
+
+void Regex::Choose() {
+  if (++texts_ == kTextsBeforeSimple) {
+    simple_ = SimpleRegex::Of(pattern_, [](std::string_view one_character) {
+      std::string ascii(128, '\0');
+      std::iota(ascii.begin(), ascii.end(), '\0');
+      SimpleRegex::Bytes bytes{};
+      Full full(one_character);
+      full.Start(ascii, 0);
+      for (std::vector<size_t> match(2); full.Next(match);) bytes[match[0]] = true;
+      return bytes;
+    });
   }
+  uses_simple_ = simple_ && simple_->Start(text_);
+  if (!uses_simple_) full_->Start(text_, 0);
 }
 
-void Regex::Start(std::string_view text) {
-  state_->text = icu::UnicodeString::fromUTF8(text);
-  state_->matcher->reset(state_->text);
-  state_->previous_end = state_->start = state_->end = 0;
-}
-
-bool Regex::Next() {
-  UErrorCode status = U_ZERO_ERROR;
-  const bool found = state_->matcher->find(status);
-  if (U_FAILURE(status))
-    throw Unsupported("a regular expression backtracks too much ({})", u_errorName(status));
-  if (!found) return false;
-  state_->start = state_->matcher->start(status);
-  state_->previous_end = std::exchange(state_->end, state_->matcher->end(status));
+bool Regex::Search() {
+  const size_t end = places_[1];
+  std::optional<bool> found;
+  if (uses_simple_) {
+    if (next_ > text_.size()) return false;
+    found = simple_->Find(next_, places_);
+    uses_simple_ = found.has_value();
+    if (!uses_simple_) full_->Start(text_, next_);
+  }
+  if (!(found ? *found : full_->Next(places_))) return false;
+  previous_end_ = end;
+  next_ = places_[1] + (places_[0] == places_[1] ? 1 : 0);
   return true;
 }
 
-int64_t Regex::groups() const { return state_->matcher->groupCount(); }
-
-std::string Regex::Group(int64_t number) const {
+std::string_view Regex::Group(int64_t number) const {
   if (number < 0 || number > groups())
     throw Invalid("the regular expression has {}, and no group {}", Count(groups(), "group"),
                   number)
         .As("INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX");
-  UErrorCode status = U_ZERO_ERROR;
-  return ToUtf8(state_->matcher->group(static_cast<int32_t>(number), status));
+  return text_.substr(places_[2 * number], places_[2 * number + 1] - places_[2 * number]);
 }
 
-std::string Regex::NamedGroup(std::string_view name) const {
+std::string_view Regex::NamedGroup(std::string_view name) const {
   UErrorCode status = U_ZERO_ERROR;
-  const int32_t number =
-      state_->matcher->pattern().groupNumberFromName(icu::UnicodeString::fromUTF8(name), status);
-  if (U_FAILURE(status)) throw Invalid("the regular expression has no group {}", name);
+  const int32_t number = is_literal_ ? 0
+                                     : full_->matcher().pattern().groupNumberFromName(
+                                           icu::UnicodeString::fromUTF8(name), status);
+  if (is_literal_ || U_FAILURE(status))
+    throw Invalid("the regular expression has no group {}", name);
   return Group(number);
 }
 
-int64_t Regex::start() const { return state_->start; }
-
-std::string Regex::Before() const {
-  return ToUtf8(state_->text.tempSubStringBetween(state_->previous_end, state_->start));
-}
-
-std::string Regex::After() const { return ToUtf8(state_->text.tempSubString(state_->end)); }
+int64_t Regex::start() const { return CountUtf16(text_.substr(0, places_[0])); }
 
 }  // namespace bergy::spark

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "base/text.h"
@@ -18,75 +20,105 @@ namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
+using Text = std::string_view;
 
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNowhere = Text::npos;
 
-// The first argument, in its own units.
-struct Subject {
-  explicit Subject(const Call& call) : is_text(call.types[0].kind == kString) {}
+// The units of the first argument.
+class Units {
+ public:
+  explicit Units(const Call& call) noexcept : is_text_(call.types[0].kind == kString) {}
 
-  int64_t Length(std::string_view text) const {
-    return static_cast<int64_t>(is_text ? Utf8Length(text) : text.size());
-  }
+  bool is_text() const { return is_text_; }
+  int64_t Length(Text text) const { return is_text_ ? CountCharacters(text) : std::ssize(text); }
 
-  std::string_view Prefix(std::string_view text, int64_t count) const {
+  Text Prefix(Text text, int64_t count) const {
     count = std::max<int64_t>(count, 0);
-    return is_text ? Utf8Prefix(text, count) : text.substr(0, count);
+    return is_text_ ? FirstCharacters(text, count) : text.substr(0, count);
   }
 
   // A negative position counts from the end, and 0 is the same as 1.
-  std::string_view Part(std::string_view text, int64_t position, int64_t count) const {
+  Text Part(Text text, int64_t position, int64_t count) const {
     const int64_t start = position > 0 ? position - 1 : position < 0 ? Length(text) + position : 0;
-    text = Prefix(text, start + count);
-    return text.substr(Prefix(text, start).size());
+    text.remove_prefix(Prefix(text, start).size());
+    return Prefix(text, count + std::min<int64_t>(start, 0));
   }
 
-  bool is_text;
+ private:
+  bool is_text_;
 };
 
-Literal Substring(Call& call) {
-  return Subject(call).Part(call.text(0), call.integer(1), call.integer(2, INT32_MAX));
+int32_t Length(Text text, const Units& units) noexcept {
+  return static_cast<int32_t>(units.Length(text));
 }
 
-void PlainSubstring(Binding& call) {
-  for (size_t i = 1; i < call.types.size(); ++i) {
-    if (call.Constant(i).value_or(0) <= Literal(0)) return;
-  }
-  if (call.result.kind == kString) call.shortcut = "substring";
+template <int Each>
+int64_t Size(Text text) noexcept {
+  return std::ssize(text) * Each;
 }
 
-Literal Right(Call& call) {
-  return call.integer(1) <= 0 ? "" : Subject(call).Part(call.text(0), -call.integer(1), INT32_MAX);
+Text Substring(Text text, int32_t position, std::optional<int32_t> count,
+               const Units& units) noexcept {
+  return units.Part(text, position, count.value_or(INT32_MAX));
 }
 
-Literal Overlay(Call& call) {
-  const Subject subject(call);
-  const int64_t given = call.integer(3, -1);
-  const int64_t rest = call.integer(2) + (given >= 0 ? given : subject.Length(call.text(1)));
-  return std::string(subject.Part(call.text(0), 1, call.integer(2) - 1)) + call.text(1) +
-         std::string(subject.Part(call.text(0), static_cast<int32_t>(rest), INT32_MAX));
+Text Left(Text text, int32_t count, const Units& units) noexcept {
+  return units.Prefix(text, count);
+}
+
+Text Right(Text text, int32_t count) noexcept {
+  if (count <= 0) return {};
+  if (std::ssize(text) <= count) return text;
+  const Text tail = text.substr(text.size() - count);
+  if (IsAscii(tail)) return tail;
+  return text.substr(Utf8Prefix(text, std::max<int64_t>(CountCharacters(text) - count, 0)).size());
+}
+
+Text Overlay(Text text, Text patch, int32_t position, std::optional<int32_t> count,
+             const Units& units, TextWriter& out) {
+  const int64_t rest = position + (count >= 0 ? int64_t{*count} : units.Length(patch));
+  out += units.Prefix(text, int64_t{position} - 1);
+  out += patch;
+  return out += units.Part(text, static_cast<int32_t>(rest), INT32_MAX);
+}
+
+void Repeat(Text text, int64_t times, TextWriter& out) {
+  if (times <= 0 || text.empty()) return;
+  if (text.size() == 1) return void(std::memset(out.Extend(times), text[0], times));
+  out.Reserve(text.size() * times);
+  for (; times > 0; --times) out += text;
 }
 
 template <bool AtStart>
-Literal Pad(Call& call) {
-  const Subject subject(call);
-  const std::string_view filler = call.text(2, subject.is_text ? " " : std::string_view("\0", 1));
-  const int64_t missing = call.integer(1) - subject.Length(call.text(0));
-  if (missing <= 0 || filler.empty()) return subject.Prefix(call.text(0), call.integer(1));
+Text Pad(Text text, int32_t length, std::optional<Text> given, const Units& units,
+         TextWriter& out) {
+  const Text filler = given.value_or(units.is_text() ? " " : Text("\0", 1));
+  const int64_t missing = length - units.Length(text);
+  if (missing <= 0 || filler.empty()) return units.Prefix(text, length);
   RequireBuildable(missing);
-  std::string padding;
-  for (int64_t i = missing / subject.Length(filler); i > 0; --i) padding += filler;
-  padding += subject.Prefix(filler, missing % subject.Length(filler));
-  return AtStart ? padding + call.text(0) : call.text(0) + padding;
+  if (!AtStart) out += text;
+  const int64_t each = units.Length(filler);
+  Repeat(filler, each == 1 ? missing : missing / each, out);
+  if (each > 1) out += units.Prefix(filler, missing % each);
+  return AtStart ? out += text : out;
 }
 
-std::string_view Trimmed(std::string_view text, std::string_view among, bool start, bool end) {
-  while (start && !text.empty() && among.find(Utf8Prefix(text, 1)) != kNowhere)
-    text.remove_prefix(Utf8Prefix(text, 1).size());
-  while (end && !text.empty()) {
+template <bool Start, bool End>
+Text Trimmed(Text text, std::optional<Text> among) noexcept {
+  const auto has = [&](Text character) {
+    if (!among) return character[0] == ' ';
+    if (character.size() > 1) return among->find(character) != kNowhere;
+    return std::ranges::find(*among, character[0]) != among->end();
+  };
+  while (Start && !text.empty()) {
+    const Text first = (text[0] & 0x80) == 0 ? Text(text.data(), 1) : Utf8Prefix(text, 1);
+    if (!has(first)) break;
+    text.remove_prefix(first.size());
+  }
+  while (End && !text.empty()) {
     size_t last = text.size() - 1;
     while (last > 0 && (text[last] & 0xC0) == 0x80) --last;
-    if (among.find(text.substr(last)) == kNowhere) break;
+    if (!has(text.substr(last))) break;
     text = text.substr(0, last);
   }
   return text;
@@ -94,102 +126,157 @@ std::string_view Trimmed(std::string_view text, std::string_view among, bool sta
 
 // With two arguments, the characters to remove come first.
 template <bool Start, bool End>
-Literal TrimFrom(Call& call) {
-  return Trimmed(call.values.back().bytes(), call.size() > 1 ? call.text(0) : " ", Start, End);
+Text TrimFrom(Text first, std::optional<Text> second) noexcept {
+  return Trimmed<Start, End>(second.value_or(first), second ? std::optional(first) : std::nullopt);
 }
 
-Literal Repeated(std::string_view text, int64_t times) {
+Text Repeated(Text text, int32_t times, TextWriter& out) {
   RequireBuildable(Int128{times} * text.size());
-  std::string result;
-  for (int64_t i = 0; i < times && !text.empty(); ++i) result += text;
-  return result;
+  Repeat(text, times, out);
+  return out;
 }
 
-Literal Reverse(Call& call) {
-  const std::vector<std::string_view> characters = Characters(call.text(0));
-  std::string result;
-  for (size_t i = characters.size(); i-- > 0;) result += characters[i];
-  return result;
-}
+Text Spaces(int32_t count, TextWriter& out) { return Repeated(" ", count, out); }
 
-Literal Capitalize(Call& call) {
-  std::string result;
-  for (const std::string& word : Split(ToLower(call.text(0)), ' ')) {
-    const std::string_view first = Utf8Prefix(word, 1);
-    icu::UnicodeString::fromUTF8(first)
-        .toTitle(nullptr, icu::Locale::getRoot())
-        .toUTF8String(result);
-    result += word.substr(first.size()) + ' ';
+Text Reverse(Text text, TextWriter& out) {
+  char* end = out.Extend(text.size()) + text.size();
+  if (IsAscii(text)) {
+    for (; text.size() >= 8; text.remove_prefix(8))
+      StoreAt(end -= 8, 0, __builtin_bswap64(LoadAt<uint64_t>(text.data(), 0)));
+    for (const char c : text) *--end = c;
+  } else {
+    for (const Text character : Characters(text))
+      std::ranges::copy(character, end -= character.size());
   }
-  result.pop_back();
-  return result;
+  return out;
 }
 
-int64_t Position(std::string_view text, std::string_view part, int64_t start) {
-  if (start < 1) return 0;
+Text Capitalize(Text text, TextWriter& out) {
+  if (IsAscii(text)) {
+    ToLower(text, out);
+    bool starts_word = true;
+    for (char& c : std::span(out.data(), out.size())) {
+      c = static_cast<char>(c - 32 * (int{starts_word} & int{c >= 'a'} & int{c <= 'z'}));
+      starts_word = c == ' ';
+    }
+    return out;
+  }
+  for (const std::string& word : Split(LowerCased(text), ' ')) {
+    const Text first = Utf8Prefix(word, 1);
+    std::string title;
+    out += icu::UnicodeString::fromUTF8(first)
+               .toTitle(nullptr, icu::Locale::getRoot())
+               .toUTF8String(title);
+    (out += Text(word).substr(first.size())) += ' ';
+  }
+  return Text(out).substr(0, out.size() - 1);
+}
+
+bool Contains(Text text, Text part) noexcept { return Find(text, part) != kNowhere; }
+bool StartsWith(Text text, Text part) noexcept { return text.starts_with(part); }
+bool EndsWith(Text text, Text part) noexcept { return text.ends_with(part); }
+
+int32_t Position(Text text, Text part, std::optional<int32_t> start) noexcept {
+  if (start.value_or(1) < 1) return 0;
   if (part.empty()) return 1;
-  const size_t found = text.find(part, Utf8Prefix(text, start - 1).size());
-  return found == kNowhere ? 0 : static_cast<int64_t>(Utf8Length(text.substr(0, found))) + 1;
+  const size_t found = Find(text, part, start > 1 ? FirstCharacters(text, *start - 1).size() : 0);
+  return found == kNowhere ? 0 : static_cast<int32_t>(CountCharacters(text.substr(0, found))) + 1;
 }
 
-Literal Locate(Call& call) {
-  if (call.size() > 2 && call.values[2].is_null()) return 0;
-  if (call.values[0].is_null() || call.values[1].is_null()) return {};
-  return Position(call.text(1), call.text(0), call.integer(2, 1));
+std::optional<int32_t> Locate(std::optional<Text> part, std::optional<Text> text,
+                              std::optional<int32_t> start, Call& call) noexcept {
+  if (!start && call.types.size() > 2) return 0;
+  if (!part || !text) return std::nullopt;
+  return Position(*text, *part, start);
 }
 
-Literal FindInSet(Call& call) {
-  const std::vector<std::string> items = Split(call.text(1), ',');
-  const auto found = std::ranges::find(items, call.text(0));
-  return found == items.end() ? 0 : found - items.begin() + 1;
-}
-
-Literal Replace(Call& call) {
-  const std::string& old = call.text(1);
-  std::string_view rest = call.text(0);
-  std::string result;
-  for (size_t at = 0; !old.empty() && (at = rest.find(old)) != kNowhere;) {
-    result.append(rest.substr(0, at)).append(call.text(2, ""));
-    rest.remove_prefix(at + old.size());
+int32_t FindInSet(Text item, Text set) noexcept {
+  for (int32_t place = 1;; ++place) {
+    const size_t end = set.find(',');
+    if (set.substr(0, end) == item) return place;
+    if (end == kNowhere) return 0;
+    set.remove_prefix(end + 1);
   }
-  return result.append(rest);
 }
 
-Literal Translate(Call& call) {
-  const std::vector<std::string_view> from = Characters(call.text(1));
-  const std::vector<std::string_view> to = Characters(call.text(2));
-  std::string result;
-  for (const std::string_view character : Characters(call.text(0))) {
-    const auto place = static_cast<size_t>(std::ranges::find(from, character) - from.begin());
-    result += place == from.size() ? character : place < to.size() ? to[place] : "";
+Text Replace(Text text, Text old, std::optional<Text> with, TextWriter& out) {
+  size_t done = 0;
+  for (size_t at = 0; !old.empty() && (at = Find(text, old, done)) != kNowhere;
+       done = at + old.size()) {
+    out += text.substr(done, at - done);
+    out += with.value_or("");
   }
-  return result;
+  return done == 0 ? text : out += text.substr(done);
 }
 
-Literal SplitPart(Call& call) {
-  int64_t wanted = call.integer(2);
+// The characters that are to be changed.
+class Alphabet {
+ public:
+  static constexpr size_t kAbsent = SIZE_MAX;
+
+  explicit Alphabet(Text text) : text_(text), characters_(Characters(text_)) {
+    ascii_.fill(kAbsent);
+    for (size_t i = characters_.size(); i-- > 0;) {
+      if (IsAscii(characters_[i])) ascii_[characters_[i][0]] = i;
+    }
+  }
+
+  size_t PlaceOf(char ascii) const { return ascii_[ascii]; }
+  size_t PlaceOf(Text character) const {
+    const auto found = std::ranges::find(characters_, character);
+    return found == characters_.end() ? kAbsent : found - characters_.begin();
+  }
+
+ private:
+  std::string text_;
+  std::vector<Text> characters_;
+  std::array<size_t, 128> ascii_{};
+};
+
+Text Translate(Text text, const Alphabet& from, Text to, TextWriter& out) {
+  if (IsAscii(text) && IsAscii(to)) {
+    char* end = out.Reserve(text.size());
+    for (const char& c : text) {
+      const size_t place = from.PlaceOf(c);
+      *end = *(place < to.size() ? &to[place] : &c);
+      end += static_cast<int>(place + 1 <= to.size());
+    }
+    out.EndAt(end);
+    return out;
+  }
+  const std::vector<Text> others = Characters(to);
+  for (const Text character : Characters(text)) {
+    const size_t place = from.PlaceOf(character);
+    out += place == Alphabet::kAbsent ? character : place < others.size() ? others[place] : "";
+  }
+  return out;
+}
+
+Text SplitPart(Text text, Text separator, int64_t wanted) {
   if (wanted == 0)
     throw Invalid("split_part counts from 1, or back from -1").As("INVALID_INDEX_OF_ZERO");
-  const std::string& separator = call.text(1);
-  std::vector<std::string_view> parts = {call.text(0)};
-  for (size_t at = 0; !separator.empty() && (at = parts.back().find(separator)) != kNowhere;) {
-    const std::string_view rest = parts.back().substr(at + separator.size());
-    parts.back() = parts.back().substr(0, at);
-    parts.push_back(rest);
+  const auto next = [&](size_t from) {
+    return separator.empty() ? kNowhere : Find(text, separator, from);
+  };
+  if (wanted < 0) {
+    wanted += 2;
+    for (size_t at = next(0); at != kNowhere; at = next(at + separator.size())) ++wanted;
+    if (wanted < 1) return {};
   }
-  wanted += wanted > 0 ? -1 : std::ssize(parts);
-  return wanted >= 0 && wanted < std::ssize(parts) ? parts[wanted] : "";
+  size_t start = 0;
+  for (; wanted > 1; --wanted, start += separator.size()) {
+    start = next(start);
+    if (start == kNowhere) return {};
+  }
+  return text.substr(start, next(start) - start);
 }
 
 // Occurrences of the separator may overlap.
-Literal SubstringIndex(Call& call) {
-  const std::string& text = call.text(0);
-  const std::string& separator = call.text(1);
-  const int64_t count = call.integer(2);
-  if (count == 0 || separator.empty()) return "";
-  size_t at = count > 0 ? text.find(separator) : text.rfind(separator);
+Text SubstringIndex(Text text, Text separator, int64_t count) noexcept {
+  if (count == 0 || separator.empty()) return {};
+  size_t at = count > 0 ? Find(text, separator) : text.rfind(separator);
   for (int64_t i = std::abs(count); i > 1 && at != kNowhere; --i)
-    at = count > 0 ? text.find(separator, at + 1)
+    at = count > 0 ? Find(text, separator, at + 1)
          : at == 0 ? kNowhere
                    : text.rfind(separator, at - 1);
   if (at == kNowhere) return text;
@@ -204,47 +291,67 @@ void WordTypes(Binding& call) {
   }
 }
 
-Literal JoinWords(Call& call) {
-  if (call.values[0].is_null()) return {};
-  std::string result;
+Text JoinWords(Text separator, Others words, TextWriter& out) {
   bool is_first = true;
-  const auto add = [&](const Literal& word) {
+  const auto add = [&](Item word) {
     if (word.is_null()) return;
-    if (!std::exchange(is_first, false)) result += call.text(0);
-    result += word.bytes();
+    if (!std::exchange(is_first, false)) out += separator;
+    out += word.text();
   };
-  for (size_t i = 1; i < call.size(); ++i) {
-    const auto* words = call.values[i].If<Literal::List>();
-    words != nullptr ? void(std::ranges::for_each(*words, add)) : add(call.values[i]);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const Item word = words[i];
+    if (!word.has_parts()) add(word);
+    for (size_t j = 0; word.has_parts() && j < word.parts(); ++j) add(word.part(j));
   }
-  return result;
+  return out;
 }
 
-Literal Concatenate(Call& call) {
-  std::string result;
-  for (const Literal& part : call.values) result += part.bytes();
-  return result;
+Text Concatenate(Others parts, TextWriter& out) {
+  for (const Column& part : parts.columns) out += part.Text(part.Position(parts.row));
+  return out;
 }
 
-Literal Choose(Call& call) {
-  if (call.values[0].is_null()) return {};
-  if (call.integer(0) < 1 || call.integer(0) >= std::ssize(call.values))
-    throw Invalid("elt has no choice {} among {}", call.integer(0), call.size() - 1)
+Item Choose(int32_t choice, Others choices) {
+  if (choice < 1 || std::cmp_greater(choice, choices.size()))
+    throw Invalid("elt has no choice {} among {}", choice, choices.size())
         .As("INVALID_ARRAY_INDEX");
-  return call.values[call.integer(0)];
+  return choices[choice - 1];
 }
 
-Literal Character(Call& call) {
+int32_t CodePoint(Text text) noexcept { return static_cast<int32_t>(FirstCodePoint(text)); }
+
+std::string Character(int64_t code) noexcept {
   std::string text;
-  if (call.integer(0) >= 0) AppendUtf8(text, call.integer(0) & 0xFF);
+  if (code >= 0) AppendUtf8(text, code & 0xFF);
   return text;
 }
 
-Literal EditDistance(Call& call) {
-  const std::vector<std::string_view> across = Characters(call.text(1));
+// With a column of the table in each word, as Myers showed. `down` has from 1 to 64 ASCII bytes.
+int64_t ShortDistance(Text down, Text across) {
+  thread_local std::array<uint64_t, 128> shared{};
+  auto& places = shared;
+  for (size_t i = 0; i < down.size(); ++i) places[down[i]] |= uint64_t{1} << i;
+  uint64_t rises = ~uint64_t{0};
+  uint64_t falls = 0;
+  for (const char c : across) {
+    const uint64_t same = places[c] | falls;
+    const uint64_t level = (((same & rises) + rises) ^ rises) | same;
+    const uint64_t up = (falls | ~(level | rises)) << 1 | 1;
+    rises = (level & rises) << 1 | ~(level | up);
+    falls = level & up;
+  }
+  for (const char c : down) places[c] = 0;
+  const uint64_t used = ~uint64_t{0} >> (64 - down.size());
+  return std::ssize(across) + std::popcount(rises & used) - std::popcount(falls & used);
+}
+
+int64_t Distance(Text first, Text second) {
+  if (!first.empty() && first.size() <= 64 && IsAscii(first) && IsAscii(second))
+    return ShortDistance(first, second);
+  const std::vector<Text> across = Characters(second);
   std::vector<int64_t> row(across.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const std::string_view down : Characters(call.text(0))) {
+  for (const Text down : Characters(first)) {
     int64_t diagonal = row[0]++;
     for (size_t i = 0; i < across.size(); ++i) {
       const int64_t best =
@@ -252,15 +359,20 @@ Literal EditDistance(Call& call) {
       diagonal = std::exchange(row[i + 1], best);
     }
   }
-  return row.back() > call.integer(2, INT32_MAX) ? -1 : row.back();
+  return row.back();
+}
+
+int64_t EditDistance(Text first, Text second, std::optional<int32_t> most) {
+  const int64_t distance = Distance(first, second);
+  return distance > most.value_or(INT32_MAX) ? -1 : distance;
 }
 
 // Vowels (0) part equal codes, and H and W (-) do not.
-Literal Soundex(Call& call) {
-  constexpr std::string_view kCodes = "0123012-02245501262301-202";
+std::string Soundex(Text text) {
+  constexpr Text kCodes = "0123012-02245501262301-202";
   const auto code = [&](char c) { return c >= 'A' && c <= 'Z' ? kCodes[c - 'A'] : ' '; };
-  const std::string word = Upper(call.text(0));
-  if (word.empty() || code(word[0]) == ' ') return call.values[0];
+  const std::string word = Upper(text);
+  if (word.empty() || code(word[0]) == ' ') return std::string(text);
   std::string result(1, word[0]);
   char last = code(word[0]);
   for (const char c : word.substr(1)) {
@@ -271,36 +383,32 @@ Literal Soundex(Call& call) {
   return result;
 }
 
-Literal PassesLuhn(Call& call) {
-  const std::string& digits = call.text(0);
-  if (digits.empty() || digits.find_first_not_of("0123456789") != kNowhere) return Literal(false);
+bool PassesLuhn(Text digits) noexcept {
+  if (digits.empty() || digits.find_first_not_of("0123456789") != kNowhere) return false;
   int64_t sum = 0;
   for (size_t i = 0; i < digits.size(); ++i) {
     const int term = (digits[digits.size() - 1 - i] - '0') << i % 2;
     sum += term / 10 + term % 10;
   }
-  return Literal(sum % 10 == 0);
+  return sum % 10 == 0;
 }
 
 // The arguments replace capitals, small letters, digits and the rest. A NULL keeps them.
-Literal Mask(Call& call) {
-  if (call.values[0].is_null()) return {};
-  std::array<Literal, 4> masks = {"X", "x", "n", Literal()};
-  std::copy(call.values.begin() + 1, call.values.end(), masks.begin());
-  std::string result;
-  for (const std::string_view character : Characters(call.text(0))) {
+Text Mask(Text text, Others given, TextWriter& out) {
+  std::array masks = {Item("X"), Item("x"), Item("n"), Item()};
+  for (size_t i = 0; i < given.size(); ++i) masks[i] = given[i];
+  for (const Text character : Characters(text)) {
     // Spark sees a character of four bytes as two halves.
     const bool is_pair = character.size() == 4;
     const int8_t kind = is_pair ? int8_t{U_SURROGATE} : u_charType(FirstCodePoint(character));
-    const Literal& mask = masks[kind == U_UPPERCASE_LETTER       ? 0
-                                : kind == U_LOWERCASE_LETTER     ? 1
-                                : kind == U_DECIMAL_DIGIT_NUMBER ? 2
-                                                                 : 3];
-
-    result += mask.is_null() ? character : mask.bytes();
-    if (is_pair && !mask.is_null()) result += mask.bytes();
+    const Item& mask = masks[kind == U_UPPERCASE_LETTER       ? 0
+                             : kind == U_LOWERCASE_LETTER     ? 1
+                             : kind == U_DECIMAL_DIGIT_NUMBER ? 2
+                                                              : 3];
+    out += mask.is_null() ? character : mask.text();
+    if (is_pair && !mask.is_null()) out += mask.text();
   }
-  return result;
+  return out;
 }
 
 void CheckMasks(Binding& call) {
@@ -324,47 +432,50 @@ void ForText(Binding& call) {
 }
 
 constexpr Nulls kSeen = Nulls::kSeen;
+constexpr Function kNeverFails = {.never_fails = true};
+constexpr Text kOfText = "string -> string";
+constexpr Text kTrim = "string, string? -> string";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"length len char_length character_length", "S -> int", [](Call& call) -> Literal { return std::ssize(call.text(0)); }, "length", ForText},
-    {"octet_length", "S -> int", [](Call& call) -> Literal { return std::ssize(call.text(0)); }},
-    {"bit_length", "S -> int", [](Call& call) -> Literal { return std::ssize(call.text(0)) * 8; }},
-    {"upper ucase", "string -> string", [](Call& call) -> Literal { return ToUpper(call.text(0)); }},
-    {"lower lcase", "string -> string", [](Call& call) -> Literal { return ToLower(call.text(0)); }},
-    {"initcap", "string -> string", Capitalize},
-    {"concat ||", "S... -> S", Concatenate, "||", [](Binding& call) { if (call.types.size() != 2) call.shortcut = {}; }},
-    {"concat_ws", "string, any... -> string", JoinWords, "", WordTypes, kSeen},
-    {"substring substr", "S, int, int? -> S", Substring, "", PlainSubstring},
-    {"left", "S, int -> S", [](Call& call) -> Literal { return Subject(call).Prefix(call.text(0), call.integer(1)); }},
-    {"right", "string, int -> string", Right},
-    {"overlay", "S, S, int, int? -> S", Overlay},
-    {"lpad", "S, int, S? -> S", Pad<true>},
-    {"rpad", "S, int, S? -> S", Pad<false>},
-    {"trim", "string, string? -> string", TrimFrom<true, true>},
-    {"ltrim", "string, string? -> string", TrimFrom<true, false>},
-    {"rtrim", "string, string? -> string", TrimFrom<false, true>},
-    {"btrim", "string, string? -> string", [](Call& call) -> Literal { return Trimmed(call.text(0), call.text(1, " "), true, true); }},
-    {"repeat", "string, int -> string", [](Call& call) { return Repeated(call.text(0), call.integer(1)); }},
-    {"space", "int -> string", [](Call& call) { return Repeated(" ", call.integer(0)); }},
-    {"reverse", "string -> string", Reverse},
-    {"contains", "S, S -> boolean", [](Call& call) { return Literal(call.text(0).find(call.text(1)) != kNowhere); }, "contains", ForText},
-    {"startswith", "S, S -> boolean", [](Call& call) { return Literal(call.text(0).starts_with(call.text(1))); }, "starts_with", ForText},
-    {"endswith", "S, S -> boolean", [](Call& call) { return Literal(call.text(0).ends_with(call.text(1))); }, "suffix", ForText},
-    {"instr", "string, string -> int", [](Call& call) -> Literal { return Position(call.text(0), call.text(1), 1); }},
-    {"locate position", "string, string, int? -> int", Locate, "", nullptr, kSeen},
-    {"find_in_set", "string, string -> int", FindInSet},
-    {"replace", "string, string, string? -> string", Replace},
-    {"translate", "string, string, string -> string", Translate},
-    {"split_part", "string, string, int -> string", SplitPart},
-    {"substring_index", "string, string, int -> string", SubstringIndex},
-    {"elt", "int, S, S... -> S", Choose, "", nullptr, kSeen},
-    {"ascii", "string -> int", [](Call& call) -> Literal { return int64_t{FirstCodePoint(call.text(0))}; }},
-    {"chr char", "bigint -> string", Character},
-    {"levenshtein", "string, string, int? -> int", EditDistance},
-    {"soundex", "string -> string", Soundex},
-    {"luhn_check", "string -> boolean", PassesLuhn},
-    {.names = "mask", .signature = "string!, string!?, string!?, string!?, string!? -> string", .run = Mask, .refine = CheckMasks, .nulls = kSeen, .parameters = "str upperChar=X lowerChar=x digitChar=n otherChar"},
+    Typed<Length>("length len char_length character_length", "S -> int"),
+    Typed<Size<1>>("octet_length", "S -> int"),
+    Typed<Size<8>>("bit_length", "S -> int"),
+    Typed<ToUpper>("upper ucase", kOfText, kNeverFails),
+    Typed<ToLower>("lower lcase", kOfText, kNeverFails),
+    Typed<Capitalize>("initcap", kOfText, kNeverFails),
+    Typed<Concatenate>("concat ||", "S... -> S", kNeverFails),
+    Typed<JoinWords>("concat_ws", "string, any... -> string", {.refine = WordTypes, .nulls = kSeen, .never_fails = true}),
+    Typed<Substring>("substring substr", "S, int, int? -> S"),
+    Typed<Left>("left", "S, int -> S"),
+    Typed<Right>("right", "string, int -> string"),
+    Typed<Overlay>("overlay", "S, S, int, int? -> S", kNeverFails),
+    Typed<Pad<true>>("lpad", "S, int, S? -> S"),
+    Typed<Pad<false>>("rpad", "S, int, S? -> S"),
+    Typed<TrimFrom<true, true>>("trim", kTrim),
+    Typed<TrimFrom<true, false>>("ltrim", kTrim),
+    Typed<TrimFrom<false, true>>("rtrim", kTrim),
+    Typed<Trimmed<true, true>>("btrim", kTrim),
+    Typed<Repeated>("repeat", "string, int -> string"),
+    Typed<Spaces>("space", "int -> string"),
+    Typed<Reverse>("reverse", kOfText, kNeverFails),
+    Typed<Contains>("contains", "S, S -> boolean", {.shortcut = "contains", .refine = ForText}),
+    Typed<StartsWith>("startswith", "S, S -> boolean", {.shortcut = "starts_with", .refine = ForText}),
+    Typed<EndsWith>("endswith", "S, S -> boolean", {.shortcut = "suffix", .refine = ForText}),
+    Typed<Position>("instr", "string, string -> int"),
+    Typed<Locate>("locate position", "string, string, int? -> int", {.nulls = kSeen}),
+    Typed<FindInSet>("find_in_set", "string, string -> int"),
+    Typed<Replace>("replace", "string, string, string? -> string", kNeverFails),
+    Typed<Translate>("translate", "string, string, string -> string", kNeverFails),
+    Typed<SplitPart>("split_part", "string, string, int -> string"),
+    Typed<SubstringIndex>("substring_index", "string, string, int -> string"),
+    Typed<Choose>("elt", "int, S, S... -> S", {.nulls = kSeen}),
+    Typed<CodePoint>("ascii", "string -> int"),
+    Typed<Character>("chr char", "bigint -> string"),
+    Typed<EditDistance>("levenshtein", "string, string, int? -> int"),
+    Typed<Soundex>("soundex", kOfText, kNeverFails),
+    Typed<PassesLuhn>("luhn_check", "string -> boolean"),
+    Typed<Mask>("mask", "string!, string!?, string!?, string!?, string!? -> string", {.refine = CheckMasks, .nulls = kSeen, .parameters = "str upperChar=X lowerChar=x digitChar=n otherChar"}),
     Typed<Quoted>("quote", "string -> string"),
     Typed<Version>("version", " -> string"),
 });

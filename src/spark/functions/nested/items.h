@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <compare>
+#include <set>
+#include <span>
+
+#include "spark/functions/function.h"
+#include "spark/functions/results.h"
+
+// Items of one type, in the order of spark/types/order.h.
+namespace bergy::spark {
+
+std::strong_ordering CompareAny(Item a, Item b);
+
+inline bool AreIntegers(Item a, Item b) {
+  return a.tag() == Item::Tag::kInteger && b.tag() == Item::Tag::kInteger;
+}
+
+inline bool IsBefore(Item a, Item b) {
+  return AreIntegers(a, b) ? a.integer() < b.integer() : CompareAny(a, b) < 0;
+}
+
+inline bool IsSame(Item a, Item b) {
+  if (AreIntegers(a, b)) return a.integer() == b.integer();
+  if (a.tag() != Item::Tag::kText || b.tag() != Item::Tag::kText) return CompareAny(a, b) == 0;
+  return a.text().size() == b.text().size() &&
+         (a.text().empty() || (a.text().back() == b.text().back() && a.text() == b.text()));
+}
+
+// From 0, or -1 if it is not there.
+inline int64_t PlaceOf(Item value, const ListView& items) {
+  for (int64_t i = 0; i < items.size(); ++i) {
+    if (IsSame(items[i], value)) return i;
+  }
+  return -1;
+}
+
+inline void AddAll(const ListView& items, ListWriter& out) {
+  Item* to = out.Extend(items.size());
+  for (int64_t i = 0; i < items.size(); ++i) to[i] = items[i];
+}
+
+// It allocates nothing while it is small.
+class ItemSet {
+ public:
+  ItemSet() {}  // NOLINT(modernize-use-equals-default): `few_` is not to be filled.
+
+  bool Has(Item item) const {
+    for (size_t i = 0; i < size_; ++i) {
+      if (IsSame(few_[i], item)) return true;
+    }
+    return size_ == kFew && others_.contains(item);
+  }
+
+  // Returns whether it is new.
+  bool Add(Item item) {
+    if (Has(item)) return false;
+    size_ < kFew ? void(few_[size_++] = item) : void(others_.insert(item));
+    return true;
+  }
+
+ private:
+  static constexpr size_t kFew = 16;
+
+  union {
+    Item few_[kFew];  // NOLINT(modernize-avoid-c-arrays)
+  };
+  size_t size_ = 0;
+  struct Before {
+    bool operator()(Item a, Item b) const { return IsBefore(a, b); }
+  };
+  std::set<Item, Before> others_;
+};
+
+// Ends a map of the call's result type. Throws kInvalid if a key is NULL or comes twice.
+void SettleKeys(ListWriter& map, const Call& call);
+
+}  // namespace bergy::spark
