@@ -5,6 +5,8 @@
 #include <parquet_multi_file_info.hpp>
 #include <utility>
 
+#include "duck/readers/parquet/faster_decoders.h"
+
 namespace bergy {
 namespace {
 
@@ -22,6 +24,7 @@ class SliceReader::Decoders {
  public:
   Decoders(const OpenParquetFile& file, idx_t group) : places_(file.decoder->column_ids.size()) {
     file.decoder->InitializeScan(file.context, state(), group);
+    UseFasterDecoders(*file.decoder, state());
     // Prefetching is off, so this has no I/O for us to run or wait for.
     duckdb::ParquetReadGlobalState whole(nullptr);
     file.decoder->ScheduleIO(file.context, whole, scan_);
