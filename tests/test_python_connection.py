@@ -350,3 +350,20 @@ def test_a_stream_keeps_its_order_while_threads_wait_for_the_reader(db):
     left.close()
     assert pa.Table.from_batches([first]) == expected.slice(0, len(first))
     assert result.to_arrow() == expected
+
+
+def test_lookups_see_each_commit_of_another_writer_at_once(db):
+    """Each commit has a manifest of its own, and each filter wants some of them."""
+    db.sql("CREATE TABLE keys (id INT, part INT) PARTITIONED BY (part)")
+    other, table, present = bergy.connect(), db.table("keys"), set()
+    for key in range(6):
+        other.sql("INSERT INTO keys VALUES (?, ?)", [key, key % 2])
+        present.add(key)
+        if key % 3 == 2:
+            other.sql("DELETE FROM keys WHERE id = ?", [key - 1])
+            present.remove(key - 1)
+        for wanted in range(6):
+            found = table.scan(["id"], "id = ? AND part = ?", [wanted, wanted % 2]).rows()
+            assert found == [(wanted,)] * (wanted in present)
+    [(plan,)] = db.sql("EXPLAIN ANALYZE SELECT * FROM keys WHERE id = 3").rows()
+    assert "1 of 4 data files" in plan

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/lru_cache.h"
 #include "iceberg/scan/predicate.h"
 #include "iceberg/spec/manifest.h"
 
@@ -40,6 +41,9 @@ class PlanCache {
   // Never null.
   std::shared_ptr<const Findings> Find(const Question& question);
   void Put(Question question, Findings findings);
+
+  // The manifests of snapshots, weighed by their number.
+  LruCache<const std::vector<ManifestFile>> lists{kMostEntries};
 
  private:
   static constexpr size_t kMostQuestions = 16;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fork.h"
+#include "base/lru_cache.h"
 #include "iceberg/io/interruption.h"
 
 namespace bergy {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::chrono::seconds kLockWait{60};
 constexpr int kLongestNapMs = 25;
+constexpr int kMostQueries = 32;
 
 class Sqlite final : public Database {
  public:
@@ -80,12 +82,24 @@ class Sqlite final : public Database {
     return now - waiting_since_ < kLockWait;
   }
 
-  std::vector<Row> Execute(const std::string& sql, const Row& parameters) {
+  // Queries are kept, since each statement of a session asks the same ones.
+  std::shared_ptr<sqlite3_stmt> Prepare(const std::string& sql) {
+    if (auto known = queries_.Find(sql)) return known;
     sqlite3_stmt* statement = nullptr;
     if (sqlite3_prepare_v2(db_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
       Fail(false);
     }
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+    std::shared_ptr<sqlite3_stmt> owner(statement, sqlite3_finalize);
+    if (sql.starts_with("SELECT")) queries_.Put(sql, owner, 1);
+    return owner;
+  }
+
+  std::vector<Row> Execute(const std::string& sql, const Row& parameters) {
+    const std::shared_ptr<sqlite3_stmt> owner = Prepare(sql);
+    sqlite3_stmt* const statement = owner.get();
+    // Until it is reset, it may hold a lock.
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> running(statement, sqlite3_reset);
+    sqlite3_clear_bindings(statement);
     int index = 0;
     for (const std::string& parameter : parameters) {
       if (sqlite3_bind_text64(statement, ++index, parameter.data(), parameter.size(), SQLITE_STATIC,
@@ -120,6 +134,7 @@ class Sqlite final : public Database {
   const std::function<void()> check_cancelled_;
   std::chrono::steady_clock::time_point waiting_since_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_{nullptr, sqlite3_close};
+  LruCache<sqlite3_stmt> queries_{kMostQueries};
 };
 
 }  // namespace
