@@ -185,7 +185,5 @@ def functions(lab: Lab) -> Iterator[Comparison]:
     read = f"SELECT {', '.join(f'last({name})' for name in sorted(used))} FROM local.db.functions"
     warmed = [*bergy, *[f"rows({read!r})"] * (3 if used else 0)]
     yield from compared("warm", pairs, timings(lab, warmed, ours), duckdb)
-    if "cache_limit" not in str(lab.bergy.rows("SET")):
-        return
-    uncached = [*bergy, "connection.sql('SET cache_limit = 0')"]
+    uncached = [*bergy, "_ = connection.sql('SET cache_limit = 0')"]
     yield from compared("cold", pairs, timings(lab, uncached, ours), duckdb)

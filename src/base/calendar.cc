@@ -12,24 +12,84 @@
 namespace bergy {
 namespace {
 
-// The calendar repeats every 400 years, so std::chrono only ever sees one such era.
-constexpr int64_t kYearsPerEra = 400;
-constexpr int64_t kDaysPerEra = 146'097;
+// Years are counted from March, so that a leap day comes last, and from so many eras of 400 years
+// ago that no count is negative.
+constexpr uint64_t kDaysPerEra = 146'097;
+constexpr uint64_t kDaysPerFourYears = 1461;
+constexpr uint64_t kErasBefore = uint64_t{1} << 32;
+constexpr uint64_t kYearsBefore = 400 * kErasBefore;
+constexpr uint64_t kDaysBefore1970 = kDaysPerEra * kErasBefore + 719'468;
+
+// From March on, each five months have 153 days.
+uint32_t DaysBeforeMonth(uint32_t from_march) { return (153 * from_march + 2) / 5; }
+
+char* PutTwoDigits(char* out, uint32_t value) {
+  out[0] = static_cast<char>('0' + value / 10);
+  out[1] = static_cast<char>('0' + value % 10);
+  return out + 2;
+}
+
+char* PutAfter(char separator, char* out, uint32_t value) {
+  *out = separator;
+  return PutTwoDigits(out + 1, value);
+}
+
+using TextRoom = std::array<char, 48>;
+
+char* PutDate(char* out, int64_t days) {
+  const CivilDate date = CivilFromDays(days);
+  if (date.year < 0 || date.year > 9999) {
+    out = fmt::format_to(out, "{:+05}", date.year);
+  } else {
+    const auto year = static_cast<uint32_t>(date.year);
+    out = PutTwoDigits(PutTwoDigits(out, year / 100), year % 100);
+  }
+  return PutAfter('-', PutAfter('-', out, date.month), date.day);
+}
+
+char* PutTime(char* out, int64_t micros) {
+  const int64_t seconds = micros / kMicrosPerSecond;
+  if (micros < 0 || micros > kMicrosPerDay) {
+    out = fmt::format_to(out, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  } else {
+    const auto count = static_cast<uint32_t>(seconds);
+    out =
+        PutAfter(':', PutAfter(':', PutTwoDigits(out, count / 3600), count / 60 % 60), count % 60);
+  }
+  const auto fraction = static_cast<uint32_t>(std::abs(micros % kMicrosPerSecond));
+  if (fraction == 0) return out;
+  out = PutAfter('.', out, fraction / 10'000);
+  out = PutTwoDigits(PutTwoDigits(out, fraction / 100 % 100), fraction % 100);
+  while (out[-1] == '0') --out;
+  return out;
+}
+
+// One or two digits after a separator, or -1. Text that has ended gives `otherwise`.
+inline int64_t TakeField(Scanner& in, std::string_view separator, int64_t otherwise) {
+  if (in.done()) return otherwise;
+  return in.Accept(separator) ? in.Number(1, 2).value_or(-1) : -1;
+}
 
 }  // namespace
 
 CivilDate CivilFromDays(int64_t days) {
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days{std::chrono::days{FloorMod(days, kDaysPerEra)}}};
-  return {static_cast<int>(date.year()) + FloorDiv(days, kDaysPerEra) * kYearsPerEra,
-          static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day())};
+  const uint64_t quarter_days = 4 * (static_cast<uint64_t>(days) + kDaysBefore1970) + 3;
+  const auto in_century = static_cast<uint32_t>(quarter_days % kDaysPerEra) | 3;
+  const uint32_t day = in_century % kDaysPerFourYears / 4;
+  const uint32_t month = (5 * day + 2) / 153;
+  const uint32_t is_next_year = month >= 10 ? 1 : 0;
+  const uint64_t year = quarter_days / kDaysPerEra * 100 + in_century / kDaysPerFourYears;
+  return {static_cast<int64_t>(year + is_next_year - kYearsBefore), month + 3 - 12 * is_next_year,
+          day - DaysBeforeMonth(month) + 1};
 }
 
 int64_t DaysFromCivil(CivilDate date) {
-  const std::chrono::sys_days in_era{
-      std::chrono::year{static_cast<int>(FloorMod(date.year, kYearsPerEra))} /
-      std::chrono::month{date.month} / std::chrono::day{date.day}};
-  return in_era.time_since_epoch().count() + FloorDiv(date.year, kYearsPerEra) * kDaysPerEra;
+  const uint32_t is_early = date.month <= 2 ? 1 : 0;
+  const uint64_t year = static_cast<uint64_t>(date.year) + kYearsBefore - is_early;
+  const uint64_t century = year / 100;
+  return static_cast<int64_t>(year * kDaysPerFourYears / 4 - century + century / 4 +
+                              DaysBeforeMonth(date.month - 3 + 12 * is_early) + date.day - 1 -
+                              kDaysBefore1970);
 }
 
 std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
@@ -49,44 +109,34 @@ std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second) {
 }
 
 std::string FormatDate(int64_t days) {
-  const CivilDate date = CivilFromDays(days);
-  const char* sign = date.year < 0 ? "-" : date.year > 9999 ? "+" : "";
-  return fmt::format("{}{:04}-{:02}-{:02}", sign, std::abs(date.year), date.month, date.day);
+  TextRoom text;
+  return {text.data(), PutDate(text.data(), days)};
 }
 
 std::string FormatTime(int64_t micros) {
-  const int64_t seconds = micros / kMicrosPerSecond;
-  std::string text =
-      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  if (micros % kMicrosPerSecond != 0) {
-    text += fmt::format(".{:06}", micros % kMicrosPerSecond);
-    text.erase(text.find_last_not_of('0') + 1);
-  }
-  return text;
+  TextRoom text;
+  return {text.data(), PutTime(text.data(), micros)};
 }
 
 std::string FormatTimestamp(int64_t micros, char separator) {
-  return FormatDate(FloorDiv(micros, kMicrosPerDay)) + separator +
-         FormatTime(FloorMod(micros, kMicrosPerDay));
+  TextRoom text;
+  char* end = PutDate(text.data(), FloorDiv(micros, kMicrosPerDay));
+  *end = separator;
+  return {text.data(), PutTime(end + 1, FloorMod(micros, kMicrosPerDay))};
 }
 
 std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits) {
   const int sign = in.Sign();
   const std::optional<int64_t> year = in.Number(4, most_year_digits);
-  std::array<std::optional<int64_t>, 2> parts = {1, 1};
-  for (std::optional<int64_t>& part : parts) {
-    if (!in.done()) part = in.Accept("-") ? in.Number(1, 2) : std::nullopt;
-  }
-  if (!year || !parts[0] || !parts[1]) return std::nullopt;
-  return MakeDate(sign * *year, *parts[0], *parts[1]);
+  const int64_t month = TakeField(in, "-", 1);
+  const int64_t day = TakeField(in, "-", 1);
+  return year ? MakeDate(sign * *year, month, day) : std::nullopt;
 }
 
 std::optional<int64_t> TakeIsoTime(Scanner& in) {
-  std::array<std::optional<int64_t>, 3> parts = {in.Number(1, 2), 0, 0};
-  for (size_t i = 1; i < parts.size() && !in.done(); ++i)
-    parts[i] = in.Accept(":") ? in.Number(1, 2) : std::nullopt;
-  if (!parts[0] || !parts[1] || !parts[2]) return std::nullopt;
-  return MakeTime(*parts[0], *parts[1], *parts[2]);
+  const int64_t hour = in.Number(1, 2).value_or(-1);
+  const int64_t minute = TakeField(in, ":", 0);
+  return MakeTime(hour, minute, TakeField(in, ":", 0));
 }
 
 std::optional<int64_t> ParseDate(std::string_view text) {

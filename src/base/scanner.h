@@ -16,7 +16,11 @@ struct Scanner {
 
   // In any letter case.
   bool Accept(std::string_view word) {
-    if (!EqualsIgnoreCase(rest.substr(0, word.size()), word)) return false;
+    // Bytes that differ by more than the bit for case settle it without a call.
+    if (word.size() > rest.size() || (!word.empty() && ((rest[0] ^ word[0]) & ~0x20) != 0))
+      return false;
+    const bool is_same_byte = word.size() == 1 && rest[0] == word[0];
+    if (!is_same_byte && !EqualsIgnoreCase(rest.substr(0, word.size()), word)) return false;
     rest.remove_prefix(word.size());
     return true;
   }
@@ -45,8 +49,14 @@ struct Scanner {
 
   // Takes all the digits that come next, whose count must be in this range.
   std::optional<int64_t> Number(size_t least, size_t most) {
-    const std::string_view digits = Take(CountDigits());
-    return digits.size() < least || digits.size() > most ? std::nullopt : ParseInteger(digits);
+    constexpr size_t kSurelyFits = 18;
+    uint64_t value = 0;
+    size_t count = 0;
+    for (; count < rest.size() && rest[count] >= '0' && rest[count] <= '9'; ++count)
+      value = value * 10 + (rest[count] - '0');
+    const std::string_view digits = Take(count);
+    if (count == 0 || count < least || count > most) return std::nullopt;
+    return count <= kSurelyFits ? static_cast<int64_t>(value) : ParseInteger(digits);
   }
 
   // The digits after a decimal point, at most `most` of them, as a count of billionths.

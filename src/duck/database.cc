@@ -73,6 +73,7 @@ DuckDatabase::DuckDatabase()
   loader.RegisterFunction(RunFunction());
   loader.RegisterFunction(DrawFunction());
   loader.RegisterFunction(AccumulateFunction());
+  loader.RegisterFunction(WideSumFunction());
   loader.RegisterFunction(ComparatorFunction());
   for (const auto& functions : {CastFunctions(), ArithmeticFunctions(), SortingFunctions()}) {
     for (const duckdb::ScalarFunction& function : functions) loader.RegisterFunction(function);

@@ -1,6 +1,7 @@
 // Runs the aggregates in spark/functions. DuckDB's state for a group is a pointer to its
 // accumulator, which is null until the group has a row.
 
+#include <duckdb/common/clustered_aggregate.hpp>
 #include <duckdb/function/aggregate_function.hpp>
 
 #include "duck/functions/building.h"
@@ -14,6 +15,7 @@ namespace {
 
 using duckdb::AggregateInputData;
 using duckdb::Vector;
+using Columns = std::span<const spark::Column>;
 using State = std::unique_ptr<spark::Accumulator>;
 
 struct Accumulation final : duckdb::FunctionData {
@@ -75,19 +77,49 @@ void Initialize(duckdb::AggregateStateInput& /*input*/, duckdb::data_ptr_t* stat
   for (idx_t i = 0; i < count; ++i) new (states[i]) State();
 }
 
-void Update(Vector* inputs, AggregateInputData& input, idx_t width, Vector& pointers, idx_t count) {
+// Calls `work(columns, add)`, where `add(state, columns, first, end)` takes some rows of one group.
+template <typename Work>
+void WithRows(Vector* inputs, const AggregateInputData& input, idx_t width, idx_t count,
+              const Work& work) {
   const Accumulation& self = Accumulation::Of(input);
   std::vector<const Vector*> arguments;
   for (idx_t i = 1; i < width; ++i) arguments.push_back(&inputs[i]);
-  const States states(pointers);
   spark::Call call = *self.call;
   self.Run([&] {
     const ColumnViews views(self.function, arguments, count);
+    work(views.columns(), [&](State& state, Columns columns, idx_t first, idx_t end) {
+      self.Started(state).Add(call, columns, first, end,
+                              self.function.nulls == spark::Nulls::kSeen);
+    });
+  });
+}
+
+void Update(Vector* inputs, AggregateInputData& input, idx_t width, Vector& pointers, idx_t count) {
+  const States states(pointers);
+  WithRows(inputs, input, width, count, [&](Columns columns, const auto& add) {
     for (idx_t first = 0, end = 0; first < count; first = end) {
       State& state = states[first];
       while (end < count && &states[end] == &state) ++end;
-      self.Started(state).Add(call, views.columns(), first, end,
-                              self.function.nulls == spark::Nulls::kSeen);
+      add(state, columns, first, end);
+    }
+  });
+}
+
+// The same, where DuckDB has listed the rows of each group.
+void UpdateRuns(Vector* inputs, AggregateInputData& input, idx_t width,
+                const duckdb::ClusteredAggr& groups, idx_t count) {
+  WithRows(inputs, input, width, count, [&](Columns all, const auto& add) {
+    std::vector<spark::Column> columns(all.begin(), all.end());
+    std::vector<uint32_t> positions;
+    for (const auto& run : groups.runs()) {
+      if (run.count == 0) continue;
+      positions.resize(run.sel == nullptr ? 0 : all.size() * run.count);
+      for (size_t i = 0; run.sel != nullptr && i < all.size(); ++i) {
+        uint32_t* places = &positions[i * run.count];
+        for (idx_t row = 0; row < run.count; ++row) places[row] = all[i].Position(run.sel[row]);
+        columns[i].positions = places;
+      }
+      add(*reinterpret_cast<State*>(run.state), run.sel == nullptr ? all : columns, 0, run.count);
     }
   });
 }
@@ -134,6 +166,7 @@ duckdb::AggregateFunction AccumulateFunction() {
                                      duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   function.GetSignature().AddArgs("more", LogicalType::ANY);
   function.SetBindCallback(Bind);
+  function.SetStateClusterUpdateCallback(UpdateRuns);
   function.SetStateDestructorCallback(Destroy);
   function.SetFallible();
   return function;

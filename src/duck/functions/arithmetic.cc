@@ -6,7 +6,7 @@
 
 #include "duck/functions/functions.h"
 #include "duck/spark_values.h"
-#include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 
 namespace bergy {
 namespace {
@@ -15,7 +15,8 @@ using duckdb::hugeint_t;
 using duckdb::Vector;
 using Id = LogicalTypeId;
 
-constexpr int kLongDigits = 18;
+using spark::IsLong;
+using spark::kLongDigits;
 
 duckdb::ScalarFunction DivideFunction() {
   const auto run = [](duckdb::DataChunk& input, duckdb::ExpressionState&, Vector& result) {
@@ -35,40 +36,51 @@ enum class Step : uint8_t { kAdd, kSubtract, kMultiply };
 
 Int128 Unscaled(int64_t value) { return value; }
 Int128 Unscaled(hugeint_t value) { return FromHugeint(value); }
+int64_t Low(int64_t value) { return value; }
+int64_t Low(hugeint_t value) { return static_cast<int64_t>(value.lower); }
+bool IsShort(int64_t /*value*/) { return true; }
+bool IsShort(hugeint_t value) { return value.upper == Low(value) >> 63; }
 
-// Spark's result type has room for all values unless it has 38 digits.
+// The operands of a sum or a difference are first multiplied by their units.
+template <Step How>
+[[gnu::noinline]] hugeint_t CombineLarge(Int128 a, Int128 left_unit, Int128 b, Int128 right_unit,
+                                         const LogicalType& type) {
+  const bool overflows = How == Step::kMultiply ? __builtin_mul_overflow(a, b, &a)
+                                                : __builtin_mul_overflow(a, left_unit, &a) ||
+                                                      __builtin_mul_overflow(b, right_unit, &b) ||
+                                                      __builtin_add_overflow(a, b, &a);
+  const Int128 limit = spark::Ten(spark::kMostDigits);
+  if (overflows || a >= limit || a <= -limit) spark::ThrowOverflow(ToDataType(type));
+  return ToHugeint(a);
+}
+
+// Spark's result type has room for all values unless it has 38 digits. Even then it has room for
+// what comes of operands that fit in 64 bits, as most do.
 template <Step How, typename Left, typename Right>
 void Combine(duckdb::DataChunk& input, Vector& result) {
+  const LogicalType& type = result.GetType();
   const auto unit = [&](const Vector& operand) {
-    return PowerOfTen(duckdb::DecimalType::GetScale(result.GetType()) -
+    return spark::Ten(duckdb::DecimalType::GetScale(type) -
                       duckdb::DecimalType::GetScale(operand.GetType()));
   };
   const Int128 left_unit = How == Step::kMultiply ? 1 : unit(input.data[0]);
   const Int128 right_unit =
       How == Step::kMultiply ? 1 : unit(input.data[2]) * (How == Step::kAdd ? 1 : -1);
-  if (result.GetType().InternalType() != duckdb::PhysicalType::INT128) {
-    const auto left = static_cast<int64_t>(left_unit);
-    const auto right = static_cast<int64_t>(right_unit);
+  const auto left = static_cast<int64_t>(left_unit);
+  const auto right = static_cast<int64_t>(right_unit);
+  if (type.InternalType() != duckdb::PhysicalType::INT128) {
     return duckdb::BinaryExecutor::Execute<int64_t, int64_t, int64_t>(
-        input.data[0], input.data[2], result, [&](int64_t a, int64_t b) {
+        input.data[0], input.data[2], result, [=](int64_t a, int64_t b) {
           return How == Step::kMultiply ? a * b : a * left + b * right;
         });
   }
-  const Int128 limit = PowerOfTen(spark::kMostDigits);
+  const bool has_short_units = How == Step::kMultiply || (IsLong(left_unit) && IsLong(right_unit));
   duckdb::BinaryExecutor::Execute<Left, Right, hugeint_t>(
-      input.data[0], input.data[2], result, [&](Left left, Right right) {
-        Int128 a = Unscaled(left);
-        Int128 b = Unscaled(right);
-        if (How == Step::kMultiply && a == static_cast<int64_t>(a) && b == static_cast<int64_t>(b))
-          return ToHugeint(Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b));
-        const bool overflows = How == Step::kMultiply
-                                   ? __builtin_mul_overflow(a, b, &a)
-                                   : __builtin_mul_overflow(a, left_unit, &a) ||
-                                         __builtin_mul_overflow(b, right_unit, &b) ||
-                                         __builtin_add_overflow(a, b, &a);
-        if (overflows || a >= limit || a <= -limit)
-          spark::Checked(std::nullopt, ToDataType(result.GetType()));
-        return ToHugeint(a);
+      input.data[0], input.data[2], result, [=, &type](Left a, Right b) {
+        if (!IsShort(a) || !IsShort(b) || (How != Step::kMultiply && !has_short_units)) [[unlikely]]
+          return CombineLarge<How>(Unscaled(a), left_unit, Unscaled(b), right_unit, type);
+        return ToHugeint(How == Step::kMultiply ? Int128{Low(a)} * Low(b)
+                                                : Int128{Low(a)} * left + Int128{Low(b)} * right);
       });
 }
 
@@ -96,6 +108,10 @@ duckdb::ScalarFunction DecimalFunction(const char* name) {
           is_narrow ? LogicalType::DECIMAL(kLongDigits, duckdb::DecimalType::GetScale(type)) : type;
     }
     function.SetReturnType(function.GetArguments()[1]);
+    // A result of 64 bits has room for all. So the optimiser may move the call, and run it once for
+    // each entry of a dictionary.
+    if (function.GetReturnType().InternalType() != duckdb::PhysicalType::INT128)
+      function.SetErrorMode(duckdb::FunctionErrors::CANNOT_ERROR);
   };
   duckdb::ScalarFunction function = GenericFunction(name, 3, run, nullptr);
   function.SetResolveTypesCallback(resolve);

@@ -4,8 +4,10 @@
 
 #include "duck/functions/dates.h"
 #include "duck/functions/functions.h"
+#include "duck/functions/kernels.h"
 #include "duck/functions/map_keys.h"
 #include "duck/spark_values.h"
+#include "spark/functions/casts.h"
 
 namespace bergy {
 namespace {
@@ -16,14 +18,13 @@ using enum spark::DataType::Kind;
 
 class Caster {
  public:
-  Caster(duckdb::ClientContext& context, const Operation& operation)
-      : context_(context),
-        conversion_(*operation.node->If<spark::Conversion>()),
-        zone_(operation.zone) {}
+  Caster(duckdb::ClientContext& context, const bound::Node& node, spark::Zone zone)
+      : context_(context), conversion_(*node.If<spark::Conversion>()), zone_(std::move(zone)) {}
 
   void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to,
                idx_t count) const {
-    if (DuckAgrees(from, to) && (from == to || InfiniteRows(source, from.kind, count).empty()))
+    if (from == to || (DuckAgrees(from, to) && from.kind != kInstant &&
+                       InfiniteRows(source, from.kind, count).empty()))
       return ByDuck(source, from, target, to, count);
     if (from.is_nested() && from.kind == to.kind) {
       ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
@@ -33,12 +34,36 @@ class Caster {
       if (to.kind == kMap && from.children[0] != to.children[0]) RequireDistinctKeys(target, count);
       return;
     }
+    if (ByKernel(source, from, target, to, count)) return;
     const ValueReader reader(source);
     for (idx_t row = 0; row < count; ++row)
       WriteValue(conversion_.Apply(reader.At(row), from, to, zone_), target, row);
   }
 
  private:
+  // Returns whether there is one for these types.
+  bool ByKernel(const Vector& source, const DataType& from, Vector& target, const DataType& to,
+                idx_t count) const {
+    const spark::Function function{.kernel = {spark::FindCastLoop(from, to)}};
+    if (function.kernel.loop == nullptr || (conversion_.is_store() && from.is_nanoseconds()))
+      return false;
+    if (count == 0) return true;
+    spark::Call call;
+    call.types = {from};
+    call.result = to;
+    call.zone = zone_;
+    RunOnVectors(function, call, std::array{&source}, count, target);
+    const duckdb::ValidityMask& converted = duckdb::FlatVector::Validity(target);
+    if (conversion_.mode == spark::Conversion::Mode::kTryCast || !converted.CanHaveNull())
+      return true;
+    // A value that became NULL gives its error, if it has one, when it is converted by itself.
+    const ValueReader reader(source);
+    for (idx_t row = 0; row < count; ++row) {
+      if (!converted.RowIsValid(row)) conversion_.Apply(reader.At(row), from, to, zone_);
+    }
+    return true;
+  }
+
   void ByDuck(Vector& source, const DataType& from, Vector& target, const DataType& to,
               idx_t count) const {
     std::string failure;
@@ -65,13 +90,23 @@ class Caster {
 void RunCast(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& result) {
   const auto& operation =
       state.expr.Cast<duckdb::BoundFunctionExpression>().BindInfo()->Cast<Operation>();
-  const bound::Node& node = *operation.node;
-  const auto convert = [&] {
-    Caster(state.GetContext(), operation)
-        .Convert(input.data[1], node.operands[0]->type, result, node.type, input.size());
-  };
-  const spark::Conversion& conversion = *node.If<spark::Conversion>();
-  conversion.is_store() ? Within(conversion.Context(), convert) : convert();
+  CastVector(state.GetContext(), *operation.node, operation.zone, input.data[1], result,
+             input.size());
+}
+
+// The optimiser may move a cast that cannot fail, and run it once for each entry of a dictionary.
+duckdb::unique_ptr<duckdb::FunctionData> BindCast(duckdb::BindScalarFunctionInput& input) {
+  duckdb::unique_ptr<duckdb::FunctionData> operation = Operation::Bind(input);
+  const bound::Node& node = *operation->Cast<Operation>().node;
+  const DataType& from = node.operands[0]->type;
+  const DataType& to = node.type;
+  const bool is_plain = from.is_numeric() || from.kind == kBoolean;
+  const bool tries = node.If<spark::Conversion>()->mode == spark::Conversion::Mode::kTryCast;
+  if ((is_plain && (to.is_floating() || to.kind == kBoolean)) ||
+      ((is_plain || from.kind == kDate) && to.kind == kString) ||
+      (tries && from.kind == kString && (to.is_numeric() || to.kind == kDate)))
+    input.GetBoundFunction().SetErrorMode(duckdb::FunctionErrors::CANNOT_ERROR);
+  return operation;
 }
 
 duckdb::unique_ptr<duckdb::FunctionData> TypedAsSecond(duckdb::BindScalarFunctionInput& input) {
@@ -84,6 +119,15 @@ void RunRelabel(duckdb::DataChunk& input, duckdb::ExpressionState& /*state*/, Ve
 }
 
 }  // namespace
+
+void CastVector(duckdb::ClientContext& context, const bound::Node& node, const spark::Zone& zone,
+                Vector& source, Vector& target, idx_t count) {
+  const auto convert = [&] {
+    Caster(context, node, zone).Convert(source, node.operands[0]->type, target, node.type, count);
+  };
+  const spark::Conversion& conversion = *node.If<spark::Conversion>();
+  conversion.is_store() ? Within(conversion.Context(), convert) : convert();
+}
 
 bool DuckAgrees(const DataType& from, const DataType& to) {
   if (from == to || from.kind == kNull) return true;
@@ -104,7 +148,7 @@ bool DuckAgrees(const DataType& from, const DataType& to) {
 }
 
 std::vector<duckdb::ScalarFunction> CastFunctions() {
-  return {GenericFunction("bergy_cast", 2, RunCast, Operation::Bind),
+  return {GenericFunction("bergy_cast", 2, RunCast, BindCast),
           GenericFunction("bergy_relabel", 2, RunRelabel, TypedAsSecond)};
 }
 

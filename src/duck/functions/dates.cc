@@ -1,7 +1,9 @@
 #include "duck/functions/dates.h"
 
+#include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <limits>
+#include <type_traits>
 
 #include "duck/functions/functions.h"
 #include "duck/spark_values.h"
@@ -18,6 +20,18 @@ std::vector<idx_t> RowsAtLimit(duckdb::Vector& vector, idx_t count) {
   vector.ToUnifiedFormat(given);
   const Number* values = duckdb::UnifiedVectorFormat::GetDataUnsafe<Number>(given);
   std::vector<idx_t> rows;
+  // Hardly any has one, and a loop with no branch is the quickest to tell.
+  const auto is_near_limit = [](Number value) {
+    using Bits = std::make_unsigned_t<Number>;
+    return static_cast<Bits>(static_cast<Bits>(value) - Bits{kLargest}) <= 2;
+  };
+  Number near = 0;
+  if (const duckdb::sel_t* places = given.sel->data()) {
+    for (idx_t row = 0; row < count; ++row) near |= is_near_limit(values[places[row]]);
+  } else {
+    for (idx_t row = 0; row < count; ++row) near |= is_near_limit(values[row]);
+  }
+  if (near == 0) return rows;
   for (idx_t row = 0; row < count; ++row) {
     const idx_t place = given.sel->get_index(row);
     if ((values[place] == kLargest || values[place] == -kLargest) &&
@@ -60,6 +74,15 @@ void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spa
   if ((from != kDate && from != kLocal && from != kInstant) || bound.GetChildren().size() != 1 ||
       node->type.kind == from || node->type.is_nested())
     return;
+  if (from == kInstant && node->If<spark::Conversion>() != nullptr) {
+    return bound.FunctionMutable().SetFunctionCallback([node, zone](duckdb::DataChunk& input,
+                                                                    duckdb::ExpressionState& state,
+                                                                    duckdb::Vector& result) {
+      RunAt(node->offset, [&] {
+        CastVector(state.GetContext(), *node, zone, input.data[0], result, input.size());
+      });
+    });
+  }
   bound.FunctionMutable().SetFunctionCallback(
       [usual = bound.Function().GetFunctionCallback(), node, zone](
           duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {

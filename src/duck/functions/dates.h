@@ -12,7 +12,8 @@ std::vector<duckdb::idx_t> InfiniteRows(duckdb::Vector& values, spark::Kind kind
                                         duckdb::idx_t count);
 
 // If `call` is DuckDB's own function or cast of one date or timestamp, this has Bergy compute
-// `node` for those rows. It stays a call that the optimiser knows.
+// `node` for those rows, or for all where DuckDB would consult a zone, which is slow. It stays a
+// call that the optimiser knows.
 void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone);
 
 }  // namespace bergy

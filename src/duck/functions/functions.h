@@ -68,6 +68,10 @@ duckdb::unique_ptr<duckdb::Expression> DuckCall(duckdb::ClientContext& context,
 // optimiser and pruning can see through it.
 bool DuckAgrees(const spark::DataType& from, const spark::DataType& to);
 
+// Computes `node`, which is a conversion. `target` must be flat.
+void CastVector(duckdb::ClientContext& context, const bound::Node& node, const spark::Zone& zone,
+                duckdb::Vector& source, duckdb::Vector& target, idx_t count);
+
 // Bytes that order as Spark orders the value.
 duckdb::unique_ptr<duckdb::Expression> OrderKey(duckdb::ClientContext& context,
                                                 duckdb::unique_ptr<duckdb::Expression> value);
@@ -91,6 +95,9 @@ duckdb::ScalarFunction ComparatorFunction();
 
 // The shortcuts that the tables in spark/functions name.
 std::vector<duckdb::ScalarFunction> ArithmeticFunctions();
+
+// bergy_wide_sum(decimal), for those of more than 18 digits.
+duckdb::AggregateFunction WideSumFunction();
 
 // bergy_sort_key(value, transform): see SortKeyOf.
 // bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below

@@ -142,9 +142,21 @@ Int128 PowerOfTen(int exponent) {
 
 std::string FormatDecimal(Int128 unscaled, int scale) {
   const auto bits = static_cast<UInt128>(unscaled);
-  std::string digits = fmt::format("{:0{}}", unscaled < 0 ? -bits : bits, scale + 1);
-  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
-  return unscaled < 0 ? '-' + digits : digits;
+  const UInt128 size = unscaled < 0 ? -bits : bits;
+  if (size >> 64 != 0 || scale < 0 || scale > 38) {
+    std::string digits = fmt::format("{:0{}}", size, scale + 1);
+    if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
+    return unscaled < 0 ? '-' + digits : digits;
+  }
+  std::array<char, 48> text;
+  char* first = text.end();
+  auto rest = static_cast<uint64_t>(size);
+  for (int place = 0; rest != 0 || place <= scale; ++place, rest /= 10) {
+    if (place == scale && scale > 0) *--first = '.';
+    *--first = static_cast<char>('0' + rest % 10);
+  }
+  if (unscaled < 0) *--first = '-';
+  return {first, text.end()};
 }
 
 std::optional<Int128> ParseDecimal(std::string_view text, int precision, int scale) {

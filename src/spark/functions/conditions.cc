@@ -1,34 +1,87 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/order.h"
+#include "spark/types/rounding.h"
 
 namespace bergy::spark {
 namespace {
 
 using enum DataType::Kind;
 
-template <bool Greatest>
-Literal Extreme(Call& call) {
-  const Literal* best = &call.values.front();
-  for (const Literal& value : call.values) {
-    const bool is_better = Greatest ? Compare(value, *best) > 0 : Compare(value, *best) < 0;
-    if (!value.is_null() && (best->is_null() || is_better)) best = &value;
+// In SQL's order, where NaN comes last.
+template <typename T>
+bool Precedes(const T& a, const T& b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return (a < b) | (std::isnan(b) & !std::isnan(a));
+  } else if constexpr (!std::is_same_v<T, Item>) {
+    return a < b;
+  } else if (a.tag() == Item::Tag::kText) {
+    return a.text() < b.text();
+  } else if (a.has_parts()) {
+    for (size_t i = 0; i < a.parts() && i < b.parts(); ++i) {
+      const Item left = a.part(i);
+      const Item right = b.part(i);
+      if (left.is_null() != right.is_null()) return left.is_null();
+      if (!left.is_null() && Precedes(left, right) != Precedes(right, left))
+        return Precedes(left, right);
+    }
+    return a.parts() < b.parts();
+  } else {
+    return a.tag() == Item::Tag::kReal ? Precedes(a.real(), b.real()) : a.unscaled() < b.unscaled();
   }
-  return *best;
 }
 
-Literal Raise(const Literal& message) {
-  throw Invalid("{}", message.is_null() ? "null" : message.bytes()).As("USER_RAISED_EXCEPTION");
+// The first of equals stays.
+template <bool Greatest, typename T>
+const T& Better(const T& best, const T& other) {
+  return (Greatest ? Precedes(best, other) : Precedes(other, best)) ? other : best;
 }
 
-Literal Assert(Call& call) {
-  if (call.values[0] == Literal(true)) return {};
-  return Raise(call.size() > 1 ? call.values[1] : "an assertion is not true");
+template <bool Greatest>
+Item ExtremeItem(Others values) {
+  Item best;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (const Item value = values[i]; !value.is_null())
+      best = best.is_null() ? value : Better<Greatest>(best, value);
+  }
+  return best;
 }
 
-Literal IsNan(Call& call) { return Literal(call.values[0].is_nan()); }
+template <bool Greatest, typename T>
+std::optional<T> ExtremeOfFew(std::optional<T> a, std::optional<T> b, std::optional<T> c) {
+  if (!a && !b && !c) return std::nullopt;
+  const T first = a ? *a : b ? *b : *c;
+  const T best = Better<Greatest>(first, b.value_or(first));
+  return Better<Greatest>(best, c.value_or(first));
+}
+
+template <bool Greatest>
+void Extreme(Batch& batch) {
+  const DataType& type = batch.call.result;
+  if (batch.columns.size() <= 3) {
+    if (type.is_floating()) return RunRows<ExtremeOfFew<Greatest, double>>(batch);
+    if (type.is_integral() || type.is_datetime() ||
+        (type.kind == kDecimal && type.precision <= kLongDigits))
+      return RunRows<ExtremeOfFew<Greatest, int64_t>>(batch);
+  }
+  RunRows<ExtremeItem<Greatest>>(batch);
+}
+
+std::optional<bool> Raise(std::optional<std::string_view> message) {
+  throw Invalid("{}", message.value_or("null")).As("USER_RAISED_EXCEPTION");
+}
+
+std::optional<bool> Assert(std::optional<bool> holds, std::optional<std::string_view> message,
+                           Call& call) {
+  if (holds == true) return std::nullopt;
+  return Raise(call.types.size() > 1 ? message : "an assertion is not true");
+}
+
+bool IsNan(std::optional<double> value) noexcept { return value && std::isnan(*value); }
 
 // The arguments are conditions and their results in turn, and then maybe one more result.
 void CaseType(Binding& call) {
@@ -50,12 +103,12 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"_case", "any, any, any... -> void", nullptr, "case", CaseType},
     {"coalesce", "T, T... -> T", nullptr, "coalesce"},
     {"nvl ifnull", "T, T -> T", nullptr, "coalesce"},
-    {"greatest", "T, T, T... -> T", Extreme<true>, "", nullptr, kSeen},
-    {"least", "T, T, T... -> T", Extreme<false>, "", nullptr, kSeen},
-    {"isnan", "double -> boolean; float -> boolean", IsNan, "", nullptr, kSeen},
+    Typed<Extreme<true>>("greatest", "T, T, T... -> T", {.nulls = kSeen, .never_fails = true}),
+    Typed<Extreme<false>>("least", "T, T, T... -> T", {.nulls = kSeen, .never_fails = true}),
+    Typed<IsNan>("isnan", "double -> boolean; float -> boolean", {.nulls = kSeen}),
     {"nanvl", "double, double -> double; float, float -> float", [](Call& call) { return call.values[call.values[0].is_nan() ? 1 : 0]; }, "", nullptr, kSeen},
-    {"raise_error", "string -> void", [](Call& call) { return Raise(call.values[0]); }, "", nullptr, kSeen},
-    {"assert_true", "boolean, string? -> void", Assert, "", nullptr, kSeen},
+    Typed<Raise>("raise_error", "string -> void", {.nulls = kSeen}),
+    Typed<Assert>("assert_true", "boolean, string? -> void", {.nulls = kSeen}),
     {"_fail", "string, string, T -> T", [](Call& call) -> Literal { throw Invalid("{}", call.text(0)).As(call.text(1)); }, "", nullptr, kSeen},
     {"_order", "any -> binary", [](Call& call) -> Literal { return OrderKey(call.values[0]); }},
     });

@@ -4,7 +4,8 @@
 
 #include "iceberg/spec/transform.h"
 #include "spark/functions/groups.h"
-#include "spark/types/numbers.h"
+#include "spark/functions/kernel.h"
+#include "spark/types/rounding.h"
 
 namespace bergy::spark {
 namespace {
@@ -17,12 +18,31 @@ void SourceType(Binding& call) {
   if (!source || !CanTransform({Which, 1}, *source)) throw call.Mismatch();
 }
 
-template <Transform::Kind Which>
-Literal Applied(Call& call) {
-  const auto width = static_cast<int32_t>(call.size() > 1 ? call.integer(0) : 1);
+struct Source {
+  explicit Source(Call& call) : type(*ToTableType(call.types.back())) {}
+
+  Type type;
+};
+
+Transform WithWidth(Transform::Kind kind, int32_t width) {
   if (width < 1) throw Invalid("a transform's width must be positive, not {}", width);
-  const Literal result = Apply({Which, width}, call.values.back(), *ToTableType(call.types.back()));
-  return call.result.is_integral() ? Checked(result.integer(), call.result) : result;
+  return {kind, width};
+}
+
+int32_t Bucket(int32_t count, const Literal& value, const Source& source) {
+  return static_cast<int32_t>(Apply(WithWidth(kBucket, count), value, source.type).integer());
+}
+
+Literal Truncated(int32_t width, const Literal& value, const Source& source, Call& call) {
+  Literal result = Apply(WithWidth(kTruncate, width), value, source.type);
+  if (call.result.is_integral()) Fitting(result.integer(), call.result);
+  return result;
+}
+
+template <Transform::Kind Which>
+int64_t TimeUnits(int64_t time, const Source& source, Call& call) {
+  const int64_t count = Apply({Which, 1}, time, source.type).integer();
+  return Which == kDay ? count : static_cast<int64_t>(Fitting(count, call.result));
 }
 
 // The release of Iceberg whose behaviour Bergy follows.
@@ -30,12 +50,12 @@ Literal IcebergVersion(Call& /*call*/) { return "1.12.0"; }
 
 constexpr auto kFunctions = std::to_array<Function>({
     {"system.iceberg_version", " -> string", IcebergVersion},
-    {"system.bucket", "int, T -> int", Applied<kBucket>, "", SourceType<kBucket>},
-    {"system.truncate", "int, T -> T", Applied<kTruncate>, "", SourceType<kTruncate>},
-    {"system.years", "T -> int", Applied<kYear>, "", SourceType<kYear>},
-    {"system.months", "T -> int", Applied<kMonth>, "", SourceType<kMonth>},
-    {"system.days", "T -> date", Applied<kDay>, "", SourceType<kDay>},
-    {"system.hours", "T -> int", Applied<kHour>, "", SourceType<kHour>},
+    Typed<Bucket>("system.bucket", "int, T -> int", {.refine = SourceType<kBucket>}),
+    Typed<Truncated>("system.truncate", "int, T -> T", {.refine = SourceType<kTruncate>}),
+    Typed<TimeUnits<kYear>>("system.years", "T -> int", {.refine = SourceType<kYear>}),
+    Typed<TimeUnits<kMonth>>("system.months", "T -> int", {.refine = SourceType<kMonth>}),
+    Typed<TimeUnits<kDay>>("system.days", "T -> date", {.refine = SourceType<kDay>}),
+    Typed<TimeUnits<kHour>>("system.hours", "T -> int", {.refine = SourceType<kHour>}),
 });
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/utf8_check.h"
 #include "spark/types/interval.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/times.h"
 #include "spark/types/variants.h"
 #include "spark/types/well_known_binary.h"
@@ -82,9 +83,7 @@ Result FromReal(double value, const DataType& to) {
   if (to.kind == kDecimal)
     return std::isfinite(value) ? FromExact(ShortestDecimal(value), to) : Result(Literal());
   if (to.kind == kInstant) value *= kMicrosPerSecond;
-  constexpr double kLimit = 0x1p63;
-  if (!(std::abs(value) <= kLimit)) return std::nullopt;
-  return Fitted(value == kLimit ? INT64_MAX : static_cast<int64_t>(value), to);
+  return Fitted(WholePartOf(value), to);
 }
 
 Result FromInstant(int64_t micros, const DataType& to) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <map>
+#include <ranges>
 #include <span>
 
 #include "base/calendar.h"
@@ -26,6 +26,12 @@ constexpr auto kWeekdayNames = std::to_array<std::string_view>(
 constexpr std::string_view kLetters = "GyMLdDQqEFahKkHmsSVXxZzO";
 constexpr std::string_view kLongest = "464423444112222229255544";
 
+constexpr auto kPlaceOfLetter = [] {
+  std::array<uint8_t, 128> places{};
+  for (size_t i = 0; i < kLetters.size(); ++i) places[kLetters[i]] = static_cast<uint8_t>(i);
+  return places;
+}();
+
 constexpr std::string_view kBadPattern = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION";
 constexpr std::string_view kOnlyInOldSpark =
     "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION";
@@ -33,6 +39,22 @@ constexpr std::string_view kOnlyInOldSpark =
 bool IsNumber(const Part& part) {
   return std::string_view("ydDFhKkHmsS").find(part.letter) != std::string_view::npos ||
          (std::string_view("MLQq").find(part.letter) != std::string_view::npos && part.count <= 2);
+}
+
+bool IsFixed(const Part& part) {
+  return IsNumber(part) && (part.count > 1 || part.letter == 'S') &&
+         (part.letter != 'y' || part.count == 2) && (part.letter != 'D' || part.count == 3);
+}
+
+// A value that is not negative, with zeros before it up to `width` digits.
+void AppendDigits(uint64_t value, size_t width, std::string& out) {
+  std::array<char, 20> digits;
+  char* first = digits.end();
+  do {
+    *--first = static_cast<char>('0' + value % 10);
+    value /= 10;
+  } while (value != 0 || first > digits.end() - width);
+  while (first != digits.end()) out += *first++;
 }
 
 std::string_view Name(std::string_view full, const Part& part) {
@@ -83,17 +105,30 @@ class Printer {
   Printer(int64_t instant, const Zone& zone, bool has_era)
       : zone_(zone),
         instant_(instant),
-        offset_(zone.OffsetAt(instant)),
-        days_(FloorDiv(zone.ToLocal(instant), kMicrosPerDay)),
-        time_(FloorMod(zone.ToLocal(instant), kMicrosPerDay)),
+        local_(zone.ToLocal(instant)),
+        days_(FloorDiv(local_, kMicrosPerDay)),
+        time_(FloorMod(local_, kMicrosPerDay)),
         date_(CivilFromDays(days_)),
         year_(has_era && date_.year < 1 ? 1 - date_.year : date_.year) {}
 
-  std::string Print(const Part& part) const {
-    if (part.letter == 'S')
-      return fmt::format("{:06}000", time_ % kMicrosPerSecond).substr(0, part.count);
-    if (part.letter == 'y') return Year(part.count);
-    if (IsNumber(part)) return fmt::format("{:0{}}", Number(part.letter), part.count);
+  void Append(const Part& part, std::string& out) const {
+    if (part.letter == 0) {
+      for (const char byte : part.text) out += byte;
+    } else if (!part.is_number) {
+      out += Words(part);
+    } else if (part.letter == 'S') {
+      constexpr size_t kDigits = 9;
+      AppendDigits(time_ % kMicrosPerSecond * kNanosPerMicro, kDigits, out);
+      out.resize(out.size() - kDigits + part.count);
+    } else if (part.letter == 'y') {
+      AppendYear(part.count, out);
+    } else {
+      AppendDigits(Number(part.letter), part.count, out);
+    }
+  }
+
+ private:
+  std::string Words(const Part& part) const {
     const int64_t quarter = Number('Q');
     switch (part.letter) {
       case 'G':
@@ -118,17 +153,17 @@ class Printer {
       case 'X':
       case 'x':
       case 'Z':
-        return FormatOffset(offset_, part);
+        return FormatOffset(local_ - instant_, part);
       default:
         return part.text;
     }
   }
 
- private:
-  std::string Year(size_t count) const {
-    if (count == 2) return fmt::format("{:02}", std::abs(year_) % 100);
-    const std::string digits = fmt::format("{:0{}}", std::abs(year_), count);
-    return (year_ < 0 ? "-" : count >= 4 && digits.size() > count ? "+" : "") + digits;
+  void AppendYear(size_t count, std::string& out) const {
+    if (count == 2) return AppendDigits(std::abs(year_) % 100, count, out);
+    if (year_ < 0) out += '-';
+    if (year_ > 9999 && count >= 4 && year_ >= PowerOfTen(static_cast<int>(count))) out += '+';
+    AppendDigits(std::abs(year_), count, out);
   }
 
   int64_t Number(char letter) const {
@@ -162,7 +197,7 @@ class Printer {
 
   const Zone& zone_;
   int64_t instant_;
-  int64_t offset_;
+  int64_t local_;
   int64_t days_;
   int64_t time_;
   CivilDate date_;
@@ -179,7 +214,7 @@ class Reader {
     bool fits = true;
     for (; !parts.empty() && parts[0].letter != ']'; parts = parts.subspan(parts.empty() ? 0 : 1)) {
       if (parts[0].letter != '[') {
-        fits = fits && Take(parts);
+        fits = fits && Take(parts[0]);
         continue;
       }
       Reader trial = *this;
@@ -213,23 +248,22 @@ class Reader {
   bool Has(char letter) const { return Get(letter) != kAbsent; }
 
   int64_t Get(char letter, int64_t otherwise = kAbsent) const {
-    const int64_t value = fields_.at(kLetters.find(letter));
+    const int64_t value = fields_[kPlaceOfLetter[letter]];
     return value == kAbsent ? otherwise : value;
   }
 
   // A field that comes twice must have one value.
   bool Set(char letter, int64_t value) {
     if (Get(letter, value) != value) return false;
-    fields_.at(kLetters.find(letter)) = value;
+    fields_[kPlaceOfLetter[letter]] = value;
     return true;
   }
 
-  bool Take(std::span<const Part> parts) {
-    const Part& part = parts[0];
+  bool Take(const Part& part) {
     if (part.letter == 0) return in_.Accept(part.text);
     if (part.letter == 'S')
       return in_.CountDigits() > 0 && Set('S', in_.Billionths(part.count) / kNanosPerMicro);
-    if (IsNumber(part)) return TakeNumber(parts);
+    if (part.is_number) return TakeNumber(part);
     if (part.letter == 'a') return in_.Accept("AM") ? Set('a', 0) : in_.Accept("PM") && Set('a', 1);
     if (part.letter == 'G') {
       return in_.Accept(EraName(true, part)) ? Set('G', 1)
@@ -248,24 +282,19 @@ class Reader {
     return zone_.has_value();
   }
 
-  static bool IsFixed(const Part& part) {
-    return IsNumber(part) && (part.count > 1 || part.letter == 'S') &&
-           (part.letter != 'y' || part.count == 2) && (part.letter != 'D' || part.count == 3);
-  }
-
   // A number of any length leaves the digits that fixed ones just after it need.
-  bool TakeNumber(std::span<const Part> parts) {
-    const Part& part = parts[0];
+  bool TakeNumber(const Part& part) {
     const bool is_year = part.letter == 'y';
     const bool has_plus = is_year && part.count >= 4 && in_.Accept("+");
     const int sign = is_year && part.count != 2 && !has_plus && in_.Accept("-") ? -1 : 1;
-    size_t spare = in_.CountDigits();
-    for (size_t i = 1; i < parts.size() && IsFixed(parts[i]) && parts[i].letter != 'S'; ++i)
-      spare -= std::min(spare, parts[i].count);
-    const size_t width = IsFixed(part) ? part.count : std::max(spare, part.count);
-    if (width > in_.CountDigits() || width > 9) return false;
+    const size_t digits = in_.CountDigits();
+    const size_t spare = digits - std::min(digits, part.reserved);
+    const size_t width = part.width > 0 ? part.width : std::max(spare, part.count);
+    if (width > digits || width > 9) return false;
     if (is_year && part.count >= 4 && sign > 0 && has_plus != (width > part.count)) return false;
-    const int64_t value = sign * ParseInteger(in_.Take(width)).value_or(0);
+    int64_t value = 0;
+    for (const char digit : in_.Take(width)) value = value * 10 + (digit - '0');
+    value *= sign;
     switch (part.letter) {
       case 'y':
         return Set('y', part.count == 2 ? 2000 + value : value);
@@ -361,20 +390,33 @@ DatePattern::DatePattern(std::string_view pattern) : text_(pattern) {
                          ? Part{c}
                          : Part{0, 1, c == '\'' ? TakeQuoted(in, pattern) : std::string(1, c)});
   }
+  size_t reserved = 0;
+  for (Part& part : std::views::reverse(parts_)) {
+    part.is_number = IsNumber(part);
+    part.width = IsFixed(part) ? part.count : 0;
+    part.reserved = reserved;
+    reserved = part.width > 0 && part.letter != 'S' ? reserved + part.width : 0;
+    has_era_ = has_era_ || part.letter == 'G';
+    if (std::string_view("EFQq").find(part.letter) != std::string_view::npos)
+      only_for_printing_ = part.letter;
+  }
 }
 
 std::string DatePattern::Format(int64_t instant, const Zone& zone) const {
-  const Printer printer(instant, zone, std::ranges::count(parts_, 'G', &Part::letter) > 0);
   std::string text;
-  for (const Part& part : parts_) text += printer.Print(part);
+  Append(instant, zone, text);
   return text;
 }
 
+void DatePattern::Append(int64_t instant, const Zone& zone, std::string& text) const {
+  const Printer printer(instant, zone, has_era_);
+  for (const Part& part : parts_) printer.Append(part, text);
+}
+
 std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text) const {
-  for (const Part& part : parts_) {
-    if (std::string_view("EFQq").find(part.letter) != std::string_view::npos)
-      throw Unsupported("the letter {} is not supported in a pattern for parsing", part.letter)
-          .As(part.letter == 'E' || part.letter == 'F' ? kOnlyInOldSpark : kBadPattern);
+  if (const char letter = only_for_printing_; letter != 0) {
+    throw Unsupported("the letter {} is not supported in a pattern for parsing", letter)
+        .As(letter == 'E' || letter == 'F' ? kOnlyInOldSpark : kBadPattern);
   }
   Reader reader(text);
   std::span<const Part> parts = parts_;

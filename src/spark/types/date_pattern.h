@@ -24,6 +24,7 @@ class DatePattern {
   const std::string& text() const { return text_; }
 
   std::string Format(int64_t instant, const Zone& zone) const;
+  void Append(int64_t instant, const Zone& zone, std::string& text) const;
 
   struct Parsed {
     int64_t local = 0;
@@ -37,11 +38,16 @@ class DatePattern {
     char letter = 0;  // or 0 for text, or '[' and ']' around what is optional
     size_t count = 1;
     std::string text;
+    bool is_number = false;
+    size_t width = 0;     // of a number that is read with just so many digits
+    size_t reserved = 0;  // the digits that such numbers need right after this part
   };
 
  private:
   std::string text_;
   std::vector<Part> parts_;
+  bool has_era_ = false;
+  char only_for_printing_ = 0;  // the first such letter
 };
 
 }  // namespace bergy::spark

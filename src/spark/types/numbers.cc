@@ -10,6 +10,7 @@
 
 #include "base/decimal_text.h"
 #include "base/text.h"
+#include "spark/types/rounding.h"
 
 namespace bergy::spark {
 namespace {
@@ -19,16 +20,6 @@ using Wide = arrow::BasicDecimal256;
 
 constexpr int kMostWideDigits = 76;
 
-// Up to the 38th power.
-Int128 Ten(int exponent) {
-  static constexpr auto kPowers = [] {
-    std::array<Int128, kMostDigits + 1> powers{1};
-    for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-    return powers;
-  }();
-  return kPowers[exponent];
-}
-
 Int128 Abs(Int128 value) { return value < 0 ? -value : value; }
 
 std::optional<Int128> Within38(Int128 value) {
@@ -36,6 +27,7 @@ std::optional<Int128> Within38(Int128 value) {
 }
 
 std::optional<Int128> Product(Int128 a, Int128 b) {
+  if (IsLong(a) && IsLong(b)) return Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b);
   Int128 product = 0;
   return __builtin_mul_overflow(a, b, &product) ? std::nullopt : Within38(product);
 }
@@ -43,31 +35,6 @@ std::optional<Int128> Product(Int128 a, Int128 b) {
 std::optional<Int128> ScaledUp(Int128 value, int digits) {
   if (value == 0) return 0;
   return digits > kMostDigits ? std::nullopt : Product(value, Ten(digits));
-}
-
-// Whether a quotient's size goes up by one. `half` compares what is left over with half a unit.
-bool RoundsAway(Rounding rounding, bool negative, bool odd, std::strong_ordering half) {
-  switch (rounding) {
-    case Rounding::kHalfUp:
-      return half >= 0;
-    case Rounding::kHalfEven:
-      return half > 0 || (half == 0 && odd);
-    case Rounding::kFloor:
-      return negative;
-    case Rounding::kCeiling:
-      return !negative;
-    default:
-      return false;
-  }
-}
-
-Int128 Quotient(Int128 a, Int128 b, Rounding rounding) {
-  const bool negative = (a < 0) != (b < 0);
-  const Int128 quotient = a / b;
-  const Int128 rest = Abs(a % b);
-  const bool away =
-      rest != 0 && RoundsAway(rounding, negative, quotient % 2 != 0, rest <=> Abs(b) - rest);
-  return quotient + (away ? (negative ? -1 : 1) : 0);
 }
 
 // Only what overflows 128 bits comes to these, since Arrow is slow to load.
@@ -171,21 +138,40 @@ Decimal ShortestDecimal(double value) {
   const std::string_view text(
       buffer.data(),
       std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::scientific).ptr);
-  const size_t e = text.find('e');
-  const auto fraction = static_cast<int>(e - std::min(text.find('.'), e - 1) - 1);
-  const int scale = fraction - static_cast<int>(ParseInteger(text.substr(e + 1)).value_or(0));
-  return {ReadDecimal(text, scale).value_or(0), scale};
+  int64_t digits = 0;
+  int count = 0;
+  size_t e = text.starts_with('-') ? 1 : 0;
+  for (; e < text.size() && text[e] != 'e'; ++e) {
+    if (text[e] == '.') continue;
+    digits = digits * 10 + (text[e] - '0');
+    ++count;
+  }
+  if (e == text.size()) return {};
+  const auto exponent = static_cast<int>(ParseInteger(text.substr(e + 1)).value_or(0));
+  return {value < 0 ? -digits : digits, count - 1 - exponent};
 }
 
 double ToReal(Decimal value, bool is_float) {
-  // Both operands are exact, so the one rounding is the right one.
-  if (!is_float && Abs(value.unscaled) < (int64_t{1} << 53) && value.scale >= 0 &&
-      value.scale <= 22)
-    return static_cast<double>(value.unscaled) / static_cast<double>(Ten(value.scale));
+  // Where both operands are exact, the one rounding is the right one.
+  const int places = std::abs(value.scale);
+  const auto scaled = [&]<typename Real>(Real power) -> double {
+    const auto digits = static_cast<Real>(static_cast<int64_t>(value.unscaled));
+    return value.scale < 0 ? digits * power : digits / power;
+  };
+  const int bits = is_float ? 24 : 53;
+  if (places <= (is_float ? 10 : 22) &&
+      (places == 0 ? IsLong(value.unscaled) : Abs(value.unscaled) < int64_t{1} << bits)) {
+    return is_float ? scaled(static_cast<float>(kRealPowers[places])) : scaled(kRealPowers[places]);
+  }
   return ReadReal(fmt::format("{}e{}", value.unscaled, -value.scale), is_float).value_or(0);
 }
 
 std::optional<double> ReadReal(std::string_view text, bool is_float) {
+  // Most text is a plain number, which needs none of the tests below.
+  if (double plain = 0; !is_float && !text.empty() && text.back() >= '0' && text.back() <= '9') {
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), plain);
+    if (failure == std::errc() && end == text.end()) return plain;
+  }
   if (EqualsIgnoreCase(text, "nan")) return std::numeric_limits<double>::quiet_NaN();
   const double sign = TakeSign(text) ? -1 : 1;
   if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
@@ -202,20 +188,15 @@ std::optional<double> ReadReal(std::string_view text, bool is_float) {
 }
 
 std::optional<Literal> Fitted(std::optional<Int128> value, const DataType& type) {
-  if (!value) return std::nullopt;
-  if (type.kind == kDecimal) {
-    if (Abs(*value) >= Ten(type.precision)) return std::nullopt;
-    return Literal(*value);
-  }
-  const bool is_int = type.kind == kInt || type.kind == kDate || type.kind == kMonths;
-  const int bits = type.kind == kByte ? 7 : type.kind == kShort ? 15 : is_int ? 31 : 63;
-  if (*value >= Int128{1} << bits || *value < -(Int128{1} << bits)) return std::nullopt;
-  return Literal(static_cast<int64_t>(*value));
+  if (!value || !Fits(*value, type)) return std::nullopt;
+  return type.kind == kDecimal ? Literal(*value) : Literal(static_cast<int64_t>(*value));
 }
 
 Literal Checked(std::optional<Int128> value, const DataType& type) {
-  std::optional<Literal> result = Fitted(value, type);
-  if (result) return *std::move(result);
+  return *Fitted(Fitting(value, type), type);
+}
+
+void ThrowOverflow(const DataType& type) {
   throw Invalid("overflow: a result does not fit in {}", ToString(type))
       .As(type.kind == kDecimal ? "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
           : type.is_interval()  ? "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"

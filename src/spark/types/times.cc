@@ -1,5 +1,7 @@
 #include "spark/types/times.h"
 
+#include <algorithm>
+
 #include "base/calendar.h"
 #include "base/scanner.h"
 #include "spark/types/numbers.h"
@@ -30,6 +32,7 @@ constexpr int64_t kFarthestDay = INT64_MAX / kMicrosPerDay - 2;
 }  // namespace
 
 int64_t TruncateTime(int64_t micros, const DataType& type) {
+  if (type.precision == kMicroDigits) return micros;
   return micros - micros % static_cast<int64_t>(PowerOfTen(kMicroDigits - type.precision));
 }
 
@@ -43,7 +46,9 @@ std::optional<int64_t> ReadTime(std::string_view text) {
   constexpr int64_t kHalfDay = 12 * kMicrosPerHour;
   Scanner in{TrimAll(text)};
   if (in.rest.starts_with('T')) in.Take(1);
-  const std::optional<int64_t> time = ParseTime(in.While("0123456789:."));
+  const auto is_of_clock = [](char c) { return (c >= '0' && c <= ':') || c == '.'; };
+  const std::optional<int64_t> time =
+      ParseTime(in.Take(std::ranges::find_if_not(in.rest, is_of_clock) - in.rest.begin()));
   if (!time || in.done()) return time;
   in.While(" \t");
   const bool is_afternoon = in.Accept("PM");
@@ -102,19 +107,27 @@ std::optional<int64_t> ConvertTime(int64_t value, const DataType& from, const Da
   if (from.kind == kDate && std::abs(value) > kFarthestDay) return std::nullopt;
   const auto [micros, nanos] = MicrosAndNanos(value, from);
   if (from.is_zoned() && to.is_zoned()) return InUnitsOf(to, micros, nanos);
+  // The last instants have a date, though their local time may be out of range.
+  if (from.is_zoned() && to.kind == kDate) {
+    return FloorDiv(micros, kMicrosPerDay) +
+           FloorDiv(FloorMod(micros, kMicrosPerDay) + zone.OffsetAt(micros), kMicrosPerDay);
+  }
   const int64_t local = LocalTime(value, from, zone);
   if (to.kind == kDate) return FloorDiv(local, kMicrosPerDay);
   return InUnitsOf(to, to.is_zoned() ? zone.ToInstant(local) : local, nanos);
 }
 
 int64_t AddMonths(int64_t days, int64_t months) {
+  constexpr unsigned kInEveryMonth = 28;
+  if (months == 0) return days;
   const CivilDate date = CivilFromDays(days);
   const int64_t count = date.year * 12 + date.month - 1 + months;
   const auto first_of = [](int64_t month) {
     return DaysFromCivil(
         {FloorDiv<int64_t>(month, 12), static_cast<unsigned>(FloorMod<int64_t>(month, 12) + 1)});
   };
-  return std::min(first_of(count) + date.day, first_of(count + 1)) - 1;
+  const int64_t same_day = first_of(count) + date.day - 1;
+  return date.day <= kInEveryMonth ? same_day : std::min(same_day, first_of(count + 1) - 1);
 }
 
 int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int64_t months,
@@ -130,7 +143,8 @@ int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int
   };
   step(months, 0);
   step(0, days);
-  return Checked(InUnitsOf(type, Int128{time} + micros, nanos), type).integer();
+  const std::optional<int64_t> moved = InUnitsOf(type, Int128{time} + micros, nanos);
+  return moved ? *moved : Checked(std::nullopt, type).integer();
 }
 
 }  // namespace bergy::spark

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <vector>
 
 #include "base/calendar.h"
 #include "base/scanner.h"
@@ -22,6 +24,11 @@ constexpr int64_t kFarthestOffset = 18 * kMicrosPerHour;
 int64_t ToMicros(UDate millis) {
   constexpr double kFarthest = 9e15;
   return static_cast<int64_t>(std::clamp(millis, -kFarthest, kFarthest)) * kMicrosPerMilli;
+}
+
+int64_t Shifted(int64_t time, int64_t offset) {
+  int64_t sum = 0;
+  return __builtin_add_overflow(time, offset, &sum) ? CheckedLong(Int128{time} + offset) : sum;
 }
 
 std::string ToUtf8(const icu::UnicodeString& text) {
@@ -49,7 +56,53 @@ struct Titles {
 }  // namespace
 
 struct Zone::Rules {
+  // An offset, and the instants at which it holds.
+  struct Period {
+    int64_t offset = 0;
+    int64_t since = 0;
+    int64_t until = 0;
+  };
+
+  explicit Rules(icu::TimeZone* owned) : zone(static_cast<icu::BasicTimeZone*>(owned)) {}
+
+  // ICU is slow to ask, so a zone that is asked often lists its periods. One thread does that, and
+  // the others go on asking meanwhile.
+  Period At(int64_t instant) const {
+    constexpr int kAsksWorthAList = 100;
+    constexpr int64_t kListedUntil = kMicrosPerDay * 365 * 130;
+    if (is_listed.load(std::memory_order_acquire)) {
+      if (instant >= periods.back().until) return Ask(instant);
+      const Period* first = periods.data();
+      for (size_t count = periods.size(); count > 1; count -= count / 2)
+        first += first[count / 2].since <= instant ? count / 2 : 0;
+      return *first;
+    }
+    if (++asks == kAsksWorthAList) {
+      periods.push_back(Ask(INT64_MIN / 2));
+      while (periods.back().until < kListedUntil) periods.push_back(Ask(periods.back().until));
+      is_listed.store(true, std::memory_order_release);
+    }
+    return Ask(instant);
+  }
+
+  Period Ask(int64_t instant) const {
+    const auto millis = static_cast<UDate>(FloorDiv(instant, kMicrosPerMilli));
+    int32_t standard = 0;
+    int32_t daylight = 0;
+    UErrorCode status = U_ZERO_ERROR;
+    zone->getOffset(millis, false, standard, daylight, status);
+    Period period{(standard + daylight) * kMicrosPerMilli, INT64_MIN, INT64_MAX};
+    icu::TimeZoneTransition change;
+    if (zone->getPreviousTransition(millis, true, change))
+      period.since = ToMicros(change.getTime());
+    if (zone->getNextTransition(millis, false, change)) period.until = ToMicros(change.getTime());
+    return period;
+  }
+
   std::unique_ptr<icu::BasicTimeZone> zone;
+  mutable std::atomic<int> asks = 0;
+  mutable std::atomic<bool> is_listed = false;
+  mutable std::vector<Period> periods;  // in order, from the beginning of time
 };
 
 std::optional<int64_t> ReadOffset(std::string_view text) {
@@ -91,8 +144,7 @@ std::optional<Zone> Zone::Find(std::string_view name) {
   UErrorCode status = U_ZERO_ERROR;
   icu::TimeZone::getCanonicalID(id, canonical, is_known, status);
   if (!is_known) return std::nullopt;
-  zone.rules_ = std::make_shared<Rules>(std::unique_ptr<icu::BasicTimeZone>(
-      static_cast<icu::BasicTimeZone*>(icu::TimeZone::createTimeZone(id))));
+  zone.rules_ = std::make_shared<Rules>(icu::TimeZone::createTimeZone(id));
   // ICU builds its table of transitions on first use, and crashes if two threads do that at once.
   icu::TimeZoneTransition first;
   zone.rules_->zone->getNextTransition(0, false, first);
@@ -185,30 +237,21 @@ std::optional<Zone> Zone::TakeTitle(std::string_view& text) {
 
 int64_t Zone::OffsetAt(int64_t instant) const {
   if (!rules_ || (instant >= since_ && instant < until_)) return offset_;
-  const auto millis = static_cast<UDate>(FloorDiv(instant, kMicrosPerMilli));
-  int32_t standard = 0;
-  int32_t daylight = 0;
-  UErrorCode status = U_ZERO_ERROR;
-  rules_->zone->getOffset(millis, false, standard, daylight, status);
-  offset_ = (standard + daylight) * kMicrosPerMilli;
-  icu::TimeZoneTransition change;
-  since_ = rules_->zone->getPreviousTransition(millis, true, change) ? ToMicros(change.getTime())
-                                                                     : INT64_MIN;
-  until_ = rules_->zone->getNextTransition(millis, false, change) ? ToMicros(change.getTime())
-                                                                  : INT64_MAX;
+  const Rules::Period period = rules_->At(instant);
+  offset_ = period.offset;
+  since_ = period.since;
+  until_ = period.until;
   return offset_;
 }
 
-int64_t Zone::ToLocal(int64_t instant) const {
-  return CheckedLong(Int128{instant} + OffsetAt(instant));
-}
+int64_t Zone::ToLocal(int64_t instant) const { return Shifted(instant, OffsetAt(instant)); }
 
 int64_t Zone::ToInstant(int64_t local, std::optional<int64_t> offset) const {
-  const auto at = [&](int64_t shift) { return CheckedLong(Int128{local} - shift); };
+  const auto at = [&](int64_t shift) { return Shifted(local, -shift); };
   const auto holds = [&](int64_t candidate) { return OffsetAt(at(candidate)) == candidate; };
   if (offset && holds(*offset)) return at(*offset);
   const int64_t before = OffsetAt(at(kFarthestOffset));
-  if (holds(before)) return at(before);
+  if (!rules_ || holds(before)) return at(before);
   const int64_t after = OffsetAt(at(-kFarthestOffset));
   return at(holds(after) ? after : before);
 }

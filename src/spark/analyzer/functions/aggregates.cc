@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "spark/types/rounding.h"
 #include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 
@@ -59,13 +60,13 @@ struct Total {
 
 // The engine's two aggregates would each draw a random value, and its sum fails if it overflows.
 Total TotalOf(Summarizer& call, const Expr& number, bool is_exact, const Expr& filter = nullptr) {
-  const bool tries = call.call.name.starts_with("try_") && number->type.kind == kDecimal;
-  if (number->is_random || tries) {
+  const bool is_wide = number->type.kind == kDecimal && number->type.precision > kLongDigits;
+  if (number->is_random || (is_wide && call.call.name.starts_with("try_"))) {
     const Expr both = call.Accumulated("_total", {number}, filter);
     return {bound::MemberOf(both, 0), bound::MemberOf(both, 1)};
   }
   const DataType type = is_exact ? DecimalOf(kMostDigits, number->type.scale) : DataType{kDouble};
-  bound::Summary sum = bound::SummaryOf("sum", {number}, type);
+  bound::Summary sum = bound::SummaryOf(is_wide ? "bergy_wide_sum" : "sum", {number}, type);
   bound::Summary count = bound::SummaryOf("count", {number}, {kLong});
   sum.filter = count.filter = filter;
   return {call.Add(std::move(sum)), call.Add(std::move(count))};
@@ -118,8 +119,13 @@ Expr Extreme(Summarizer& call) {
 }
 
 Expr ExtremeBy(Summarizer& call) {
+  // The engine would cast a key of any other type to one of these, and lose digits.
+  const Expr& key = Ordered(call, 1);
+  const Kind kind = key->type.kind;
+  const bool is_native = kind == kInt || kind == kLong || kind == kDouble || kind == kString ||
+                         kind == kDate || kind == kLocal || kind == kInstant;
   return call.Of(call.call.name == "min_by" ? "arg_min_null" : "arg_max_null",
-                 {call[0], call.Scalar("_order", {Ordered(call, 1)})}, call[0]->type);
+                 {call[0], is_native ? key : call.Scalar("_order", {key})}, call[0]->type);
 }
 
 // A second argument of true skips NULLs.

@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "spark/functions/groups.h"
+#include "spark/functions/kernel.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/stored_view.h"
 
 namespace bergy::spark {
@@ -101,61 +103,122 @@ void WholeQuotientType(Binding& call) {
   CheckDivisor(call);
 }
 
-Decimal Exact(const Call& call, size_t i) { return ExactValue(call.values[i], call.types[i]); }
-
-Literal Real(const Call& call, double value) {
-  return call.result.kind == kFloat ? double{static_cast<float>(value)} : value;
+template <auto OfReals, auto OfIntegers, auto OfDecimals>
+void ByOperands(Batch& batch) {
+  const DataType& type = batch.call.types[0];
+  if (type.is_floating()) return RunRows<OfReals>(batch);
+  type.kind == kDecimal ? RunRows<OfDecimals>(batch) : RunRows<OfIntegers>(batch);
 }
 
 template <int Sign>
-Literal Sum(Call& call) {
-  if (call.result.is_floating()) return Real(call, call.real(0) + Sign * call.real(1));
-  const Decimal right = Exact(call, 1);
-  return Checked(Add(Exact(call, 0), {Sign * right.unscaled, right.scale}, call.result.scale),
-                 call.result);
+double RealSum(double a, double b) {
+  return a + Sign * b;
 }
 
-Literal Product(Call& call) {
-  if (call.result.is_floating()) return Real(call, call.real(0) * call.real(1));
-  return Checked(Multiply(Exact(call, 0), Exact(call, 1), call.result.scale), call.result);
+template <int Sign>
+int64_t IntegerSum(int64_t a, int64_t b, Call& call) {
+  return static_cast<int64_t>(Fitting(a + Sign * Int128{b}, call.result));
 }
 
-Literal Quotient(Call& call) {
-  if (call.result.is_floating() && call.real(1) == 0) throw DivisionByZero();
-  if (call.result.is_floating()) return call.real(0) / call.real(1);
-  return Checked(Divide(Exact(call, 0), Exact(call, 1), call.result.scale), call.result);
+template <int Sign>
+Int128 DecimalSum(Decimal a, Decimal b, Call& call) {
+  return Fitting(Add(a, {Sign * b.unscaled, b.scale}, call.result.scale), call.result);
 }
 
-Literal WholeQuotient(Call& call) {
-  return Checked(Divide(Exact(call, 0), Exact(call, 1), 0, Rounding::kDown), call.result);
+template <int Sign>
+constexpr auto kSum = ByOperands<RealSum<Sign>, IntegerSum<Sign>, DecimalSum<Sign>>;
+
+double RealProduct(double a, double b) { return a * b; }
+
+int64_t IntegerProduct(int64_t a, int64_t b, Call& call) {
+  return static_cast<int64_t>(Fitting(Int128{a} * b, call.result));
 }
 
-template <bool Positive>
-Literal Rest(Call& call) {
-  if (call.result.is_floating()) {
-    if (call.real(1) == 0) throw RemainderByZero();
-    const double rest = std::fmod(call.real(0), call.real(1));
-    if (!Positive || !(rest < 0)) return rest;
-    return std::fmod(Real(call, rest + call.real(1)).real(), call.real(1));
-  }
+Int128 DecimalProduct(Decimal a, Decimal b, Call& call) {
+  if (!IsLong(a.unscaled) || !IsLong(b.unscaled))
+    return Fitting(Multiply(a, b, call.result.scale), call.result);
+  const Int128 exact = Int128{static_cast<int64_t>(a.unscaled)} * static_cast<int64_t>(b.unscaled);
+  return Fitting(QuickRescale({exact, a.scale + b.scale}, call.result.scale), call.result);
+}
+
+constexpr auto kProduct = ByOperands<RealProduct, IntegerProduct, DecimalProduct>;
+
+// A try_ function gives NULL for any error, but a divisor of 0 is too common to throw for.
+template <bool Tries, Error (*Failure)()>
+std::nullopt_t ByZero() {
+  if (!Tries) throw Failure();
+  return std::nullopt;
+}
+
+template <bool Tries>
+std::optional<double> RealQuotient(double a, double b) {
+  if (b == 0) return ByZero<Tries, DivisionByZero>();
+  return a / b;
+}
+
+template <bool Tries, Rounding How>
+std::optional<Int128> DecimalQuotient(Decimal a, Decimal b, Call& call) {
+  if (b.unscaled == 0) return ByZero<Tries, DivisionByZero>();
   const int scale = call.result.scale;
-  std::optional<Int128> rest = Remainder(Exact(call, 0), Exact(call, 1), scale);
-  if (Positive && rest < 0 && (call.result.kind == kInt || call.result.kind == kLong)) {
-    // Spark lets the sum wrap round, where the divisor is near the least value.
-    const Int128 sum = *rest + call.integer(1);
-    const Int128 wrapped =
-        call.result.kind == kInt ? static_cast<int32_t>(sum) : static_cast<int64_t>(sum);
-    return static_cast<int64_t>(wrapped % call.integer(1));
-  }
-  if (Positive && rest < 0 && Exact(call, 1).unscaled > 0)
-    rest = Add({*rest, scale}, Exact(call, 1), scale);
-  return Checked(rest, call.result);
+  if (const int shift = scale - a.scale + b.scale;
+      shift >= 0 && shift <= kLongDigits && IsLong(a.unscaled))
+    return Fitting(Quotient(*QuickRescale({a.unscaled}, shift), b.unscaled, How), call.result);
+  return Fitting(Divide(a, b, scale, How), call.result);
 }
+
+template <bool Tries>
+void Quotients(Batch& batch) {
+  if (batch.call.result.is_floating()) return RunRows<RealQuotient<Tries>>(batch);
+  RunRows<DecimalQuotient<Tries, Rounding::kHalfUp>>(batch);
+}
+
+int64_t IntegerQuotient(int64_t a, int64_t b, Call& call) {
+  if (b == 0) throw DivisionByZero();
+  return b == -1 ? static_cast<int64_t>(Fitting(-Int128{a}, call.result)) : a / b;
+}
+
+void WholeQuotients(Batch& batch) {
+  if (batch.call.types[0].kind != kDecimal) return RunRows<IntegerQuotient>(batch);
+  RunRows<DecimalQuotient<false, Rounding::kDown>>(batch);
+}
+
+template <bool Positive, bool Tries>
+std::optional<double> RealRest(double a, double b, Call& call) {
+  if (b == 0) return ByZero<Tries, RemainderByZero>();
+  const double rest = std::fmod(a, b);
+  if (!Positive || !(rest < 0)) return rest;
+  return std::fmod(call.result.kind == kFloat ? static_cast<float>(rest + b) : rest + b, b);
+}
+
+template <bool Positive, bool Tries>
+std::optional<int64_t> IntegerRest(int64_t a, int64_t b, Call& call) {
+  if (b == 0) return ByZero<Tries, RemainderByZero>();
+  const int64_t rest = b == -1 ? 0 : a % b;
+  if (!Positive) return rest;
+  if (b > 0) return rest + (rest < 0 ? b : 0);
+  if (rest >= 0 || call.result.kind < kInt) return rest;
+  // Spark lets the sum wrap round, where the divisor is near the least value.
+  const Int128 sum = Int128{rest} + b;
+  return (call.result.kind == kInt ? static_cast<int32_t>(sum) : static_cast<int64_t>(sum)) % b;
+}
+
+template <bool Positive, bool Tries>
+std::optional<Int128> DecimalRest(Decimal a, Decimal b, Call& call) {
+  if (b.unscaled == 0) return ByZero<Tries, RemainderByZero>();
+  const int scale = call.result.scale;
+  std::optional<Int128> rest = Remainder(a, b, scale);
+  if (Positive && rest && *rest < 0 && b.unscaled > 0) rest = Add({*rest, scale}, b, scale);
+  return Fitting(rest, call.result);
+}
+
+template <bool Positive, bool Tries = false>
+constexpr auto kRest = ByOperands<RealRest<Positive, Tries>, IntegerRest<Positive, Tries>,
+                                  DecimalRest<Positive, Tries>>;
 
 template <bool OnlyIfNegative>
-Literal NegateInterval(Call& call) {
-  const Int128 value = call.integer(0);
-  return Checked(OnlyIfNegative && value > 0 ? value : -value, call.result);
+int64_t NegateInterval(int64_t value, Call& call) {
+  if (OnlyIfNegative && value > 0) return value;
+  return static_cast<int64_t>(Fitting(-Int128{value}, call.result));
 }
 
 // As in Java, a narrow integer is an int, and only the low bits of the distance count.
@@ -164,49 +227,51 @@ void ShiftType(Binding& call) {
   call.result = call.types[0] = {is_long ? kLong : kInt};
 }
 
-template <typename Narrow, typename Wide, bool Left>
-Literal Shift(Call& call) {
-  const auto shifted = [&]<typename T>(T value) {
-    const int64_t distance = call.integer(1) & (sizeof(T) * 8 - 1);
-    return int64_t{
-        static_cast<std::make_signed_t<T>>(Left ? value << distance : value >> distance)};
-  };
-  return call.result.kind == kLong ? shifted(static_cast<Wide>(call.integer(0)))
-                                   : shifted(static_cast<Narrow>(call.integer(0)));
+enum class Shift : uint8_t { kLeft, kRight, kUnsigned };
+
+template <typename Signed, Shift How>
+Signed Shifted(Signed value, int32_t distance) {
+  distance &= sizeof(Signed) * 8 - 1;
+  const auto bits = static_cast<std::make_unsigned_t<Signed>>(value);
+  if (How == Shift::kRight) return value >> distance;
+  return static_cast<Signed>(How == Shift::kLeft ? bits << distance : bits >> distance);
 }
 
-Literal BitAt(Call& call) {
-  const int64_t width = int64_t{8}
-                        << (static_cast<int>(call.types[0].kind) - static_cast<int>(kByte));
-  if (call.integer(1) < 0 || call.integer(1) >= width)
-    throw Invalid("a {} has no bit {}", ToString(call.types[0]), call.integer(1))
+template <Shift How>
+void Shifts(Batch& batch) {
+  batch.call.result.kind == kLong ? RunRows<Shifted<int64_t, How>>(batch)
+                                  : RunRows<Shifted<int32_t, How>>(batch);
+}
+
+int8_t BitAt(int64_t value, int32_t place, Call& call) {
+  const int width = 8 << (static_cast<int>(call.types[0].kind) - static_cast<int>(kByte));
+  if (place < 0 || place >= width)
+    throw Invalid("a {} has no bit {}", ToString(call.types[0]), place)
         .As("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE");
-  return call.integer(0) >> call.integer(1) & 1;
+  return static_cast<int8_t>(value >> place & 1);
 }
 
-Literal CountBits(Call& call) {
-  if (call.types[0].kind == kBoolean) return call.values[0].boolean() ? 1 : 0;
-  return std::popcount(static_cast<uint64_t>(call.integer(0)));
-}
+int32_t CountBits(int64_t value) noexcept { return std::popcount(static_cast<uint64_t>(value)); }
 
 constexpr std::string_view kTwoNumbers = "N, N -> N";
 constexpr Nulls kTry = Nulls::kAlsoOnError;
+constexpr Function kShift{.refine = ShiftType, .never_fails = true};
 
 // DateArithmetic has more rows for some of these names.
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"+", kTwoNumbers, Sum<1>, "+", SumType},
-    {"-", kTwoNumbers, Sum<-1>, "-", SumType},
-    {"*", kTwoNumbers, Product, "*", ProductType},
-    {"/", kTwoNumbers, Quotient, "bergy_divide", QuotientType},
-    {"% mod", kTwoNumbers, Rest<false>, "%", RemainderType},
-    {"div", kTwoNumbers, WholeQuotient, "//", WholeQuotientType},
-    {"pmod", kTwoNumbers, Rest<true>, "", RemainderType},
-    {"try_add", kTwoNumbers, Sum<1>, "", SumType, kTry},
-    {"try_subtract", kTwoNumbers, Sum<-1>, "", SumType, kTry},
-    {"try_multiply", kTwoNumbers, Product, "", ProductType, kTry},
-    {"try_divide", kTwoNumbers, Quotient, "", QuotientType, kTry},
-    {"try_mod", kTwoNumbers, Rest<false>, "", RemainderType, kTry},
+    Typed<kSum<1>>("+", kTwoNumbers, {.shortcut = "+", .refine = SumType}),
+    Typed<kSum<-1>>("-", kTwoNumbers, {.shortcut = "-", .refine = SumType}),
+    Typed<kProduct>("*", kTwoNumbers, {.shortcut = "*", .refine = ProductType}),
+    Typed<Quotients<false>>("/", kTwoNumbers, {.shortcut = "bergy_divide", .refine = QuotientType}),
+    Typed<kRest<false>>("% mod", kTwoNumbers, {.shortcut = "%", .refine = RemainderType}),
+    Typed<WholeQuotients>("div", kTwoNumbers, {.shortcut = "//", .refine = WholeQuotientType}),
+    Typed<kRest<true>>("pmod", kTwoNumbers, {.refine = RemainderType}),
+    Typed<kSum<1>>("try_add", kTwoNumbers, {.refine = SumType, .nulls = kTry}),
+    Typed<kSum<-1>>("try_subtract", kTwoNumbers, {.refine = SumType, .nulls = kTry}),
+    Typed<kProduct>("try_multiply", kTwoNumbers, {.refine = ProductType, .nulls = kTry}),
+    Typed<Quotients<true>>("try_divide", kTwoNumbers, {.refine = QuotientType, .nulls = kTry}),
+    Typed<kRest<false, true>>("try_mod", kTwoNumbers, {.refine = RemainderType, .nulls = kTry}),
     {"negative", "N -> N", nullptr, "-"},
     {"positive", "N -> N", nullptr, kFirstArgument},
     {"abs", "N -> N", nullptr, "abs"},
@@ -214,14 +279,14 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"|", "I, I -> I", nullptr, "|"},
     {"^", "I, I -> I", nullptr, "xor"},
     {"~", "I -> I", nullptr, "~"},
-    {"<< shiftleft", "N, int -> N", Shift<uint32_t, uint64_t, true>, "", ShiftType},
-    {">> shiftright", "N, int -> N", Shift<int32_t, int64_t, false>, "", ShiftType},
-    {">>> shiftrightunsigned", "N, int -> N", Shift<uint32_t, uint64_t, false>, "", ShiftType},
-    {"bit_count", "I! -> int; boolean! -> int", CountBits},
-    {"bit_get getbit", "I, int -> tinyint", BitAt},
-    {"negative", "L -> L", NegateInterval<false>},
+    Typed<Shifts<Shift::kLeft>>("<< shiftleft", "N, int -> N", kShift),
+    Typed<Shifts<Shift::kRight>>(">> shiftright", "N, int -> N", kShift),
+    Typed<Shifts<Shift::kUnsigned>>(">>> shiftrightunsigned", "N, int -> N", kShift),
+    Typed<CountBits>("bit_count", "I! -> int; boolean! -> int"),
+    Typed<BitAt>("bit_get getbit", "I, int -> tinyint"),
+    Typed<NegateInterval<false>>("negative", "L -> L"),
     {"positive", "L -> L", nullptr, kFirstArgument},
-    {"abs", "L -> L", NegateInterval<true>},
+    Typed<NegateInterval<true>>("abs", "L -> L"),
 });
 // clang-format on
 

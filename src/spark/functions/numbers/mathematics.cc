@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <numbers>
 
 #include "base/scanner.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
-#include "spark/types/cast.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/stored_view.h"
 
 namespace bergy::spark {
@@ -16,51 +17,66 @@ namespace {
 using enum DataType::Kind;
 
 template <double (*Apply)(double)>
-Literal Of(Call& call) {
-  return Apply(call.real(0));
+double Of(double x) noexcept {
+  return Apply(x);
 }
 
 template <double (*Apply)(double)>
-Literal OneOver(Call& call) {
-  return 1 / Apply(call.real(0));
+double OneOver(double x) noexcept {
+  return 1 / Apply(x);
 }
 
 // NULL at or below `Least`, as in Hive.
 template <double (*Apply)(double), int Least = 0>
-Literal Logarithm(Call& call) {
-  return call.real(0) <= Least ? Literal() : Apply(call.real(0));
+std::optional<double> Logarithm(double x) noexcept {
+  return x <= Least ? std::nullopt : std::optional(Apply(x));
 }
 
 double Log2(double x) { return std::log(x) / std::numbers::ln2; }
-double Sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-double Degrees(double x) { return x * (180 / std::numbers::pi); }
-double Radians(double x) { return x * (std::numbers::pi / 180); }
+double Degrees(double x) noexcept { return x * (180 / std::numbers::pi); }
+double Radians(double x) noexcept { return x * (std::numbers::pi / 180); }
+double Hypotenuse(double x, double y) noexcept { return std::hypot(x, y); }
+double Angle(double y, double x) noexcept { return std::atan2(y + 0.0, x + 0.0); }
 
-Literal LogarithmTo(Call& call) {
-  if (call.real(0) <= 0 || call.real(1) <= 0) return {};
-  return std::log(call.real(1)) / std::log(call.real(0));
+double Sign(double x) noexcept { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }
+
+// The library's root of a double may miss that of a cube, and its wider one is slow. One of
+// Newton's steps is as good as that, unless it ends very near the middle of two doubles.
+double CubeRoot(double x) noexcept {
+  const long double near = std::cbrt(x);
+  const long double root = near - (near * near * near - x) / (3 * near * near);
+  const auto below = static_cast<double>(root * (1 - 0x1p-60L));
+  return below == static_cast<double>(root * (1 + 0x1p-60L)) ? below
+                                                             : static_cast<double>(cbrtl(x));
+}
+
+std::optional<double> LogarithmTo(double base, double x) noexcept {
+  if (base <= 0 || x <= 0) return {};
+  return std::log(x) / std::log(base);
 }
 
 // Java differs from C where the base is 1 or -1.
-Literal Power(Call& call) {
-  if (std::abs(call.real(0)) == 1 && !std::isfinite(call.real(1))) return std::nan("");
-  return std::pow(call.real(0), call.real(1));
+double Power(double base, double exponent) noexcept {
+  if (std::abs(base) == 1 && !std::isfinite(exponent)) return std::nan("");
+  return std::pow(base, exponent);
 }
 
-Literal Factorial(Call& call) {
-  if (call.integer(0) < 0 || call.integer(0) > 20) return {};
-  int64_t product = 1;
-  for (int64_t i = 2; i <= call.integer(0); ++i) product *= i;
-  return product;
+std::optional<int64_t> Factorial(int32_t count) noexcept {
+  static constexpr auto kProducts = [] {
+    std::array<int64_t, 21> products{1};
+    for (int64_t i = 1; i < std::ssize(products); ++i) products[i] = products[i - 1] * i;
+    return products;
+  }();
+  if (count < 0 || count >= std::ssize(kProducts)) return {};
+  return kProducts[count];
 }
 
 // Far enough either way that more makes no difference.
-int Places(const Literal& places) {
-  return places.is_null() ? 0 : static_cast<int>(std::clamp<int64_t>(places.integer(), -999, 999));
-}
+int Places(int64_t places) { return static_cast<int>(std::clamp<int64_t>(places, -999, 999)); }
 
 void RoundedType(Binding& call) {
-  const int places = call.types.size() > 1 ? Places(call.RequiredConstant(1)) : 0;
+  const Literal given = call.types.size() > 1 ? call.RequiredConstant(1) : Literal();
+  const int places = given.is_null() ? 0 : Places(given.integer());
   if (call.result.kind != kDecimal) return;
   const int whole = call.result.precision - call.result.scale + 1;
   const int scale = std::clamp(places, 0, call.result.scale);
@@ -68,15 +84,31 @@ void RoundedType(Binding& call) {
 }
 
 template <Rounding How>
-Literal Round(Call& call) {
-  const int places = call.size() > 1 ? Places(call.values[1]) : 0;
-  const bool is_real = call.types[0].is_floating();
-  if (is_real && !std::isfinite(call.real(0))) return call.values[0];
-  Decimal value =
-      is_real ? ShortestDecimal(call.real(0)) : ExactValue(call.values[0], call.types[0]);
-  if (places < value.scale) value = {*Rescale(value, places, How), places};
-  if (is_real) return ToReal(value, call.result.kind == kFloat);
-  return Checked(Rescale(value, call.result.scale), call.result);
+double RoundReal(double value, std::optional<int32_t> given, Call& call) {
+  const int places = given.value_or(0);
+  const bool is_float = call.result.kind == kFloat;
+  if (const std::optional<int64_t> quick = QuickRound<How>(value, places)) [[likely]] {
+    return is_float ? ToReal({*quick, places}, true)
+                    : static_cast<double>(*quick) / kRealPowers[places];
+  }
+  if (!std::isfinite(value)) return value;
+  Decimal digits = ShortestDecimal(value);
+  if (places < digits.scale) digits = {*Rescale(digits, Places(places), How), Places(places)};
+  return ToReal(digits, is_float);
+}
+
+template <Rounding How>
+Int128 RoundExact(Decimal value, std::optional<int32_t> given, Call& call) {
+  const int places = Places(given.value_or(0));
+  if (places < value.scale) value = {*QuickRescale(value, places, How), places};
+  if (value.scale == call.result.scale) return Fitting(value.unscaled, call.result);
+  return Fitting(QuickRescale(value, call.result.scale), call.result);
+}
+
+template <Rounding How>
+void Round(Batch& batch) {
+  batch.call.result.is_floating() ? RunRows<RoundReal<How>>(batch)
+                                  : RunRows<RoundExact<How>>(batch);
 }
 
 void WholeType(Binding& call) {
@@ -90,11 +122,17 @@ void WholeType(Binding& call) {
 
 // A double that is out of range gives the nearest bigint.
 template <Rounding How>
-Literal Whole(Call& call) {
-  if (call.result.kind == kDecimal) return Round<How>(call);
-  const double whole = How == Rounding::kFloor ? std::floor(call.real(0)) : std::ceil(call.real(0));
-  if (std::isnan(whole)) return 0;
-  return TryCast(whole, {kDouble}, {kLong}, call.zone).value_or(whole < 0 ? INT64_MIN : INT64_MAX);
+int64_t WholeOfReal(double value) {
+  if (!(std::abs(value) < 0x1p63)) return std::isnan(value) ? 0 : value < 0 ? INT64_MIN : INT64_MAX;
+  const auto whole = static_cast<int64_t>(value);
+  if (How == Rounding::kFloor) return whole - (value < static_cast<double>(whole) ? 1 : 0);
+  return whole + (value > static_cast<double>(whole) ? 1 : 0);
+}
+
+template <Rounding How>
+void Whole(Batch& batch) {
+  batch.call.result.kind == kDecimal ? RunRows<RoundExact<How>>(batch)
+                                     : RunRows<WholeOfReal<How>>(batch);
 }
 
 void PlacesType(Binding& call) {
@@ -105,7 +143,7 @@ void PlacesType(Binding& call) {
   RoundedType(call);
 }
 
-std::optional<int64_t> WidthBucket(double value, double from, double to, int64_t count) {
+std::optional<int64_t> WidthBucket(double value, double from, double to, int64_t count) noexcept {
   if (count <= 0 || count == INT64_MAX || std::isnan(value) || from == to || !std::isfinite(from) ||
       !std::isfinite(to)) {
     return {};
@@ -115,36 +153,48 @@ std::optional<int64_t> WidthBucket(double value, double from, double to, int64_t
   return static_cast<int64_t>(static_cast<double>(count) * (value - from) / (to - from)) + 1;
 }
 
+// In any letter case. What is no digit is too large for any base.
+int64_t DigitValue(char c) {
+  if (c >= '0' && c <= '9') return c - '0';
+  const int lower = c | 0x20;
+  return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : INT64_MAX;
+}
+
 // Digits are read up to the first that is not one. A negative base gives a signed result.
-Literal ConvertBase(Call& call) {
-  constexpr std::string_view kDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  const int64_t from = call.integer(1);
-  const int64_t to = std::abs(call.integer(2));
-  const std::string upper = Upper(call.text(0));
-  Scanner in{upper};
-  in.While(" ");
+std::optional<std::string_view> ConvertBase(std::string_view text, int64_t from, int64_t signed_to,
+                                            TextWriter& out) {
+  const int64_t to = std::abs(signed_to);
+  Scanner in{text};
+  while (in.Accept(" ")) continue;
   if (in.done() || std::min(from, to) < 2 || std::max(from, to) > 36) return {};
   bool negative = in.Accept("-");
   uint64_t value = 0;
-  for (const char digit : in.While(kDigits.substr(0, from))) {
-    if (__builtin_mul_overflow(value, from, &value) ||
-        __builtin_add_overflow(value, kDigits.find(digit), &value)) {
+  for (const char c : in.rest) {
+    const int64_t digit = DigitValue(c);
+    if (digit >= from) break;
+    if (__builtin_mul_overflow(value, from, &value) || __builtin_add_overflow(value, digit, &value))
       throw Invalid("overflow: conv takes numbers of up to 64 bits").As("ARITHMETIC_OVERFLOW");
-    }
   }
   const bool is_high = static_cast<int64_t>(value) < 0;
-  if (call.integer(2) > 0) {
+  if (signed_to > 0) {
     if (negative) value = is_high ? UINT64_MAX : -value;
     negative = false;
   } else if (is_high) {
     value = -value;
     negative = true;
   }
-  std::string text;
-  do {
-    text.insert(text.begin(), kDigits[value % to]);
-  } while ((value /= to) != 0);
-  return negative ? '-' + text : text;
+  if (negative) out += '-';
+  char* first = out.Reserve(64);
+  char* end = std::to_chars(first, first + 64, value, static_cast<int>(to)).ptr;
+  for (char& c : std::span(first, end)) c = static_cast<char>(c >= 'a' ? c - 'a' + 'A' : c);
+  out.EndAt(end);
+  return out;
+}
+
+std::string_view BinaryDigits(int64_t value, TextWriter& out) {
+  char* first = out.Reserve(64);
+  out.EndAt(std::to_chars(first, first + 64, static_cast<uint64_t>(value), 2).ptr);
+  return out;
 }
 
 constexpr std::string_view kReal = "double -> double";
@@ -152,49 +202,49 @@ constexpr std::string_view kTwoReals = "double, double -> double";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"round", "N, int? -> N", Round<Rounding::kHalfUp>, "", RoundedType},
-    {"bround", "N, int? -> N", Round<Rounding::kHalfEven>, "", RoundedType},
-    {"floor", "N -> bigint", Whole<Rounding::kFloor>, "", WholeType},
-    {"ceil ceiling", "N -> bigint", Whole<Rounding::kCeiling>, "", WholeType},
-    {"floor", "decimal, int -> decimal", Round<Rounding::kFloor>, "", PlacesType},
-    {"ceil ceiling", "decimal, int -> decimal", Round<Rounding::kCeiling>, "", PlacesType},
-    {"rint", kReal, Of<std::nearbyint>},
+    Typed<Round<Rounding::kHalfUp>>("round", "N, int? -> N", {.refine = RoundedType}),
+    Typed<Round<Rounding::kHalfEven>>("bround", "N, int? -> N", {.refine = RoundedType}),
+    Typed<Whole<Rounding::kFloor>>("floor", "N -> bigint", {.refine = WholeType}),
+    Typed<Whole<Rounding::kCeiling>>("ceil ceiling", "N -> bigint", {.refine = WholeType}),
+    Typed<RoundExact<Rounding::kFloor>>("floor", "decimal, int -> decimal", {.refine = PlacesType}),
+    Typed<RoundExact<Rounding::kCeiling>>("ceil ceiling", "decimal, int -> decimal", {.refine = PlacesType}),
+    Typed<Of<std::nearbyint>>("rint", kReal),
     Typed<Sign>("sign signum", "double -> double; L -> double"),
-    {"sqrt", kReal, Of<std::sqrt>},
-    {"cbrt", kReal, [](Call& call) -> Literal { return static_cast<double>(cbrtl(call.real(0))); }},
-    {"exp", kReal, Of<std::exp>},
-    {"expm1", kReal, Of<std::expm1>},
-    {"ln log", kReal, Logarithm<std::log>},
-    {"log", kTwoReals, LogarithmTo},
-    {"log2", kReal, Logarithm<Log2>},
-    {"log10", kReal, Logarithm<std::log10>},
-    {"log1p", kReal, Logarithm<std::log1p, -1>},
-    {"pow power", kTwoReals, Power},
-    {"hypot", kTwoReals, [](Call& call) -> Literal { return std::hypot(call.real(0), call.real(1)); }},
-    {"sin", kReal, Of<std::sin>},
-    {"cos", kReal, Of<std::cos>},
-    {"tan", kReal, Of<std::tan>},
-    {"csc", kReal, OneOver<std::sin>},
-    {"sec", kReal, OneOver<std::cos>},
-    {"cot", kReal, OneOver<std::tan>},
-    {"asin", kReal, Of<std::asin>},
-    {"acos", kReal, Of<std::acos>},
-    {"atan", kReal, Of<std::atan>},
-    {"atan2", kTwoReals, [](Call& call) -> Literal { return std::atan2(call.real(0) + 0.0, call.real(1) + 0.0); }},
-    {"sinh", kReal, Of<std::sinh>},
-    {"cosh", kReal, Of<std::cosh>},
-    {"tanh", kReal, Of<std::tanh>},
-    {"asinh", kReal, Of<std::asinh>},
-    {"acosh", kReal, Of<std::acosh>},
-    {"atanh", kReal, Of<std::atanh>},
-    {"degrees", kReal, Of<Degrees>},
-    {"radians", kReal, Of<Radians>},
+    Typed<Of<std::sqrt>>("sqrt", kReal),
+    Typed<CubeRoot>("cbrt", kReal),
+    Typed<Of<std::exp>>("exp", kReal),
+    Typed<Of<std::expm1>>("expm1", kReal),
+    Typed<Logarithm<std::log>>("ln log", kReal),
+    Typed<LogarithmTo>("log", kTwoReals),
+    Typed<Logarithm<Log2>>("log2", kReal),
+    Typed<Logarithm<std::log10>>("log10", kReal),
+    Typed<Logarithm<std::log1p, -1>>("log1p", kReal),
+    Typed<Power>("pow power", kTwoReals),
+    Typed<Hypotenuse>("hypot", kTwoReals),
+    Typed<Of<std::sin>>("sin", kReal),
+    Typed<Of<std::cos>>("cos", kReal),
+    Typed<Of<std::tan>>("tan", kReal),
+    Typed<OneOver<std::sin>>("csc", kReal),
+    Typed<OneOver<std::cos>>("sec", kReal),
+    Typed<OneOver<std::tan>>("cot", kReal),
+    Typed<Of<std::asin>>("asin", kReal),
+    Typed<Of<std::acos>>("acos", kReal),
+    Typed<Of<std::atan>>("atan", kReal),
+    Typed<Angle>("atan2", kTwoReals),
+    Typed<Of<std::sinh>>("sinh", kReal),
+    Typed<Of<std::cosh>>("cosh", kReal),
+    Typed<Of<std::tanh>>("tanh", kReal),
+    Typed<Of<std::asinh>>("asinh", kReal),
+    Typed<Of<std::acosh>>("acosh", kReal),
+    Typed<Of<std::atanh>>("atanh", kReal),
+    Typed<Degrees>("degrees", kReal),
+    Typed<Radians>("radians", kReal),
     {"e", " -> double", [](Call&) -> Literal { return std::numbers::e; }},
     {"pi", " -> double", [](Call&) -> Literal { return std::numbers::pi; }},
-    {"factorial", "int -> bigint", Factorial},
+    Typed<Factorial>("factorial", "int -> bigint"),
     Typed<WidthBucket>("width_bucket", "double, double, double, bigint -> bigint; L, L, L, bigint -> bigint"),
-    {"conv", "string, int, int -> string", ConvertBase},
-    {"bin", "bigint -> string", [](Call& call) -> Literal { return fmt::format("{:b}", static_cast<uint64_t>(call.integer(0))); }},
+    Typed<ConvertBase>("conv", "string, int, int -> string"),
+    Typed<BinaryDigits>("bin", "bigint -> string"),
 });
 // clang-format on
 

@@ -1,15 +1,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/calendar.h"
 #include "base/text.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
+#include "spark/types/clock.h"
 #include "spark/types/date_pattern.h"
 #include "spark/types/interval.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {
@@ -92,15 +95,18 @@ struct Span {
   int64_t micros = 0;
 };
 
-Span SpanOf(const Literal& value, const DataType& type, int sign) {
-  const auto part = [&](const Literal& count) {
-    return CheckedLong(Int128{count.integer()} * sign);
-  };
-  if (type.kind == kCalendar)
-    return {part(value.list()[0]), part(value.list()[1]), part(value.list()[2])};
-  if (type.kind == kMonths) return {part(value)};
-  if (type.kind == kDuration) return {0, part(value) / kMicrosPerDay, part(value) % kMicrosPerDay};
-  return {0, part(value)};
+// Of an interval in months or microseconds, or of a count of days.
+Span SpanOf(int64_t amount, const DataType& type, int sign) {
+  if (sign < 0) amount = amount == INT64_MIN ? CheckedLong(-Int128{amount}) : -amount;
+  if (type.kind == kMonths) return {amount};
+  if (type.kind == kDuration) return {0, amount / kMicrosPerDay, amount % kMicrosPerDay};
+  return {0, amount};
+}
+
+Span SpanOf(Item step, const DataType& type, int sign) {
+  if (type.kind != kCalendar) return SpanOf(step.integer(), type, sign);
+  const auto part = [&](size_t i) { return CheckedLong(Int128{step.part(i).integer()} * sign); };
+  return {part(0), part(1), part(2)};
 }
 
 int64_t MoveTime(int64_t time, Span span) {
@@ -110,23 +116,56 @@ int64_t MoveTime(int64_t time, Span span) {
       .As("DATETIME_OVERFLOW");
 }
 
-Literal Moved(const Call& call, size_t i, Span span) {
-  if (call.types[i].kind == kTime) return MoveTime(call.integer(i), span);
-  if (call.types[i].kind != kDate)
-    return MoveTimestamp(call.integer(i), call.types[i], call.zone, span.months, span.days,
-                         span.micros);
-  if (span.micros != 0)
-    throw Invalid("a date cannot move by hours, minutes or seconds of this interval")
-        .As("INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION");
-  return Checked(Int128{AddMonths(call.integer(i), span.months)} + span.days, call.types[i]);
+int32_t DateAdd(int32_t day, int64_t days) {
+  int32_t sum = 0;
+  if (__builtin_add_overflow(day, days, &sum)) ThrowOverflow({kDate});
+  return sum;
 }
 
-int64_t Local(const Call& call, size_t i) {
-  return LocalTime(call.integer(i), call.types[i], call.zone);
+int32_t DateSub(int32_t day, int64_t days) {
+  return DateAdd(day, days == INT64_MIN ? CheckedLong(-Int128{days}) : -days);
 }
 
-Literal CheckedInterval(std::optional<Int128> amount, const DataType& type) {
-  if (std::optional<Literal> result = Fitted(amount, type)) return *std::move(result);
+int32_t MonthsLater(int32_t day, int32_t months) { return DateAdd(0, AddMonths(day, months)); }
+
+// Moves the values of one argument, which are dates, times or timestamps.
+template <size_t Point>
+class Mover {
+ public:
+  explicit Mover(Call& call)
+      : type_(call.types[Point]),
+        zone_(call.zone),
+        is_plain_(type_.kind != kTime && Clock(type_, zone_).is_plain()) {}
+
+  int64_t operator()(int64_t value, Span span) const {
+    constexpr int64_t kModerateCount = 100'000;
+    if (is_plain_ && Clock::IsModerate(value) && Clock::IsModerate(span.micros) &&
+        span.days < kModerateCount && span.days > -kModerateCount &&
+        std::abs(span.months) < kModerateCount) {
+      if (span.months != 0) {
+        const int64_t day = FloorDiv(value, kMicrosPerDay);
+        span.days += AddMonths(day, span.months) - day;
+      }
+      return value + span.days * kMicrosPerDay + span.micros;
+    }
+    if (type_.kind == kTime) return MoveTime(value, span);
+    if (type_.kind != kDate)
+      return MoveTimestamp(value, type_, zone_, span.months, span.days, span.micros);
+    if (span.micros != 0)
+      throw Invalid("a date cannot move by hours, minutes or seconds of this interval")
+          .As("INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION");
+    const int64_t day = span.months == 0 ? value : AddMonths(value, span.months);
+    return static_cast<int64_t>(Fitting(Int128{day} + span.days, type_));
+  }
+
+ private:
+  const DataType& type_;
+  const Zone& zone_;
+  bool is_plain_;
+};
+
+int64_t CheckedInterval(std::optional<Int128> amount, const DataType& type) {
+  if (amount && Fits(*amount, type)) return static_cast<int64_t>(*amount);
   throw Invalid("overflow: a result does not fit in {}", ToString(type))
       .As("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION");
 }
@@ -137,22 +176,53 @@ Literal CalendarInterval(Int128 months, Int128 days, Int128 micros) {
 }
 
 template <int Sign>
-Literal Sum(Call& call) {
-  if (call.result.kind == kCalendar) {
-    const auto part = [&](size_t i) {
-      return call.list(0)[i].integer() + Int128{call.list(1)[i].integer()} * Sign;
-    };
-    return CalendarInterval(part(0), part(1), part(2));
-  }
-  if (call.types[0].is_interval() && call.types[1].is_interval())
-    return CheckedInterval(call.integer(0) + Int128{call.integer(1)} * Sign, call.result);
-  if (call.result.is_interval())
-    return Checked(Int128{Local(call, 0)} - Local(call, 1), call.result);
-  const size_t point = call.types[0].is_datetime() || call.types[0].kind == kTime ? 0 : 1;
-  const Literal moved =
-      Moved(call, point, SpanOf(call.values[1 - point], call.types[1 - point], Sign));
-  return call.result.kind == kString ? Cast(moved, call.types[point], call.result, call.zone)
-                                     : moved;
+Literal CalendarSum(Item a, Item b) {
+  const auto part = [&](size_t i) {
+    return a.part(i).integer() + Int128{b.part(i).integer()} * Sign;
+  };
+  return CalendarInterval(part(0), part(1), part(2));
+}
+
+template <int Sign>
+int64_t IntervalSum(int64_t a, int64_t b, Call& call) {
+  return CheckedInterval(a + Int128{b} * Sign, call.result);
+}
+
+int64_t Difference(int64_t a, int64_t b, const ClockOf<0>& clock, Call& call) {
+  return static_cast<int64_t>(Fitting(Int128{clock.Local(a)} - clock.Local(b), call.result));
+}
+
+// A step is an Item if it may be of kCalendar.
+template <int Sign, typename Step>
+int64_t PointAndStep(int64_t point, Step step, const Mover<0>& move, Call& call) {
+  return move(point, SpanOf(step, call.types[1], Sign));
+}
+
+int64_t StepAndPoint(Item step, int64_t point, const Mover<1>& move, Call& call) {
+  return move(point, SpanOf(step, call.types[0], 1));
+}
+
+template <int Sign>
+std::string MovedText(Item a, Item b, Call& call) {
+  const bool is_first = call.types[0].is_datetime();
+  const int64_t moved = is_first ? PointAndStep<Sign>(a.integer(), b, Mover<0>(call), call)
+                                 : StepAndPoint(a, b.integer(), Mover<1>(call), call);
+  return ToText(moved, {kInstant}, call.zone);
+}
+
+template <int Sign>
+void Sum(Batch& batch) {
+  const DataType& left = batch.call.types[0];
+  const DataType& right = batch.call.types[1];
+  const DataType& result = batch.call.result;
+  if (result.kind == kCalendar) return RunRows<CalendarSum<Sign>>(batch);
+  if (left.is_interval() && right.is_interval()) return RunRows<IntervalSum<Sign>>(batch);
+  if (result.is_interval()) return RunRows<Difference>(batch);
+  if (result.kind == kString) return RunRows<MovedText<Sign>>(batch);
+  if (!left.is_datetime() && left.kind != kTime) return RunRows<StepAndPoint>(batch);
+  if (right.is_integral()) return RunRows<(Sign > 0 ? DateAdd : DateSub)>(batch);
+  right.kind == kCalendar ? RunRows<PointAndStep<Sign, Item>>(batch)
+                          : RunRows<PointAndStep<Sign, int64_t>>(batch);
 }
 
 void ScaledType(Binding& call) {
@@ -171,19 +241,20 @@ Int128 WholePart(double value) {
 }
 
 template <bool Divides>
-Literal Scale(Call& call) {
-  const size_t by = call.types[0].is_interval() ? 1 : 0;
-  const int64_t amount = call.integer(1 - by);
-  if (call.types[by].is_floating()) {
-    RequireDivisor(Divides && call.real(by) == 0);
+int64_t Scale(Item a, Item b, Call& call) {
+  const size_t place = call.types[0].is_interval() ? 1 : 0;
+  const int64_t amount = (place == 1 ? a : b).integer();
+  const Item by = place == 1 ? b : a;
+  if (call.types[place].is_floating()) {
+    RequireDivisor(Divides && by.real() == 0);
     const auto real = static_cast<double>(amount);
-    return Checked(WholePart(std::round(Divides ? real / call.real(by) : real * call.real(by))),
-                   call.result);
+    const double scaled = std::round(Divides ? real / by.real() : real * by.real());
+    return static_cast<int64_t>(Fitting(WholePart(scaled), call.result));
   }
-  const Decimal factor = ExactValue(call.values[by], call.types[by]);
+  const Decimal factor{by.unscaled(), call.types[place].scale};
   RequireDivisor(Divides && factor.unscaled == 0);
   return Divides ? CheckedInterval(Divide({amount}, factor, 0), call.result)
-                 : Checked(Multiply({amount}, factor, 0), call.result);
+                 : static_cast<int64_t>(Fitting(Multiply({amount}, factor, 0), call.result));
 }
 
 // A fraction of a month is dropped, and one of a day becomes microseconds.
@@ -208,69 +279,83 @@ Literal NegateCalendar(const Literal& interval) {
   return CalendarInterval(part(0), part(1), part(2));
 }
 
-int64_t Quotient(int64_t a, int64_t b) {
+int64_t WholeQuotient(int64_t a, int64_t b) {
   RequireDivisor(b == 0);
   return CheckedLong(Int128{a} / b);
 }
 
-Literal LastDay(Call& call) {
-  const int64_t first = call.integer(0) - CivilFromDays(call.integer(0)).day + 1;
-  return AddMonths(first, 1) - 1;
+int64_t LastDay(int32_t day) noexcept {
+  const CivilDate date = CivilFromDays(day);
+  return DaysFromCivil({date.year + date.month / 12, date.month % 12 + 1}) - 1;
 }
 
-Literal NextDay(Call& call) {
-  for (int64_t day = call.integer(0) + 1; day <= call.integer(0) + 7; ++day) {
-    const std::string_view name = WeekdayName(Weekday(day));
-    for (const size_t size : {size_t{2}, size_t{3}, name.size()}) {
-      if (EqualsIgnoreCase(call.text(1), name.substr(0, size))) return day;
+struct NamedWeekday {
+  explicit NamedWeekday(std::string_view text) {
+    for (; number < 7; ++number) {
+      const std::string_view name = WeekdayName(number);
+      for (const size_t size : {size_t{2}, size_t{3}, name.size()}) {
+        if (EqualsIgnoreCase(text, name.substr(0, size))) return;
+      }
     }
+    throw Invalid("'{}' is not a day of the week", text).As("ILLEGAL_DAY_OF_WEEK");
   }
-  throw Invalid("'{}' is not a day of the week", call.text(1)).As("ILLEGAL_DAY_OF_WEEK");
+
+  int64_t number = 0;
+};
+
+int64_t NextDay(int64_t day, const NamedWeekday& wanted) {
+  return day + 1 + FloorMod<int64_t>(wanted.number - Weekday(day + 1), 7);
 }
 
 int64_t MonthNumber(const CivilDate& date) { return date.year * 12 + date.month; }
 
 // Whole for the same day of the month, or two last days. Otherwise a month has 31 days.
-Literal MonthsBetween(Call& call) {
+double MonthsBetween(int64_t end, int64_t start, std::optional<bool> rounds,
+                     const ClockOf<0>& clock) {
+  const std::array instants = {end, start};
   std::array<CivilDate, 2> dates;
   std::array<int64_t, 2> seconds{};
   bool are_last = true;
   for (size_t i = 0; i < 2; ++i) {
-    const int64_t days = FloorDiv(Local(call, i), kMicrosPerDay);
+    const int64_t days = FloorDiv(clock.Local(instants[i]), kMicrosPerDay);
     dates[i] = CivilFromDays(days);
     are_last = are_last && CivilFromDays(days + 1).day == 1;
-    const int64_t since_midnight = call.integer(i) - call.zone.ToInstant(days * kMicrosPerDay);
+    const int64_t since_midnight = instants[i] - clock.Instant(days * kMicrosPerDay);
     seconds[i] = (dates[i].day * kMicrosPerDay + since_midnight) / kMicrosPerSecond;
   }
   const auto whole = static_cast<double>(MonthNumber(dates[0]) - MonthNumber(dates[1]));
   if (are_last || dates[0].day == dates[1].day) return whole;
   const double months = whole + static_cast<double>(seconds[0] - seconds[1]) / (31 * 86400);
-  const bool rounds = call.size() < 3 || call.values[2].boolean();
-  return rounds ? std::floor(months * 1e8 + 0.5) / 1e8 + 0.0 : months;
+  return rounds.value_or(true) ? std::floor(months * 1e8 + 0.5) / 1e8 + 0.0 : months;
 }
 
-Span UnitNamed(std::string_view name) {
-  const std::string word = Upper(name);
-  if (word == "QUARTER") return {3};
-  const Interval unit = ReadUnits("1 " + (word == "DAYOFYEAR" ? "DAY" : word));
-  return SpanOf(unit.amount, unit.type, 1);
-}
+struct NamedUnit : Span {
+  explicit NamedUnit(std::string_view name) : Span{3} {
+    const std::string word = Upper(name);
+    if (word == "QUARTER") return;
+    const Interval unit = ReadUnits("1 " + (word == "DAYOFYEAR" ? "DAY" : word));
+    Span::operator=(SpanOf(unit.amount, unit.type, 1));
+  }
+};
 
-Literal AddUnits(Call& call) {
-  const Span unit = call.Prepared(call.text(0), UnitNamed);
-  const auto times = [&](int64_t size) { return CheckedLong(Int128{size} * call.integer(1)); };
-  return Moved(
-      call, 2,
-      {Checked(times(unit.months), {kInt}).integer(), times(unit.days), times(unit.micros)});
+int64_t AddUnits(const NamedUnit& unit, int64_t count, int64_t point, const Mover<2>& move) {
+  const auto times = [&](int64_t size) {
+    int64_t product = 0;
+    return __builtin_mul_overflow(size, count, &product) ? CheckedLong(Int128{size} * count)
+                                                         : product;
+  };
+  const int64_t months = times(unit.months);
+  if (!std::in_range<int32_t>(months)) ThrowOverflow({kInt});
+  return move(point, {months, times(unit.days), times(unit.micros)});
 }
 
 // Counts whole units, on the session's clocks.
-Literal CountUnits(Call& call) {
-  const Span unit = call.Prepared(call.text(0), UnitNamed);
-  const int64_t from = Local(call, 1);
-  const int64_t to = Local(call, 2);
+int64_t CountUnits(const NamedUnit& unit, int64_t first, int64_t last, const ClockOf<1>& clock) {
+  const int64_t from = clock.Local(first);
+  const int64_t to = clock.Local(last);
   if (unit.months == 0)
-    return CheckedLong((Int128{to} - from) / (unit.days * kMicrosPerDay + unit.micros));
+    return CheckedLong(
+        Quotient(Int128{to} - from, unit.days * kMicrosPerDay + unit.micros, Rounding::kDown));
   const int64_t start = FloorDiv(from, kMicrosPerDay);
   const int64_t end = start + (to - from) / kMicrosPerDay;
   const auto packed = [](int64_t days) {
@@ -287,28 +372,28 @@ constexpr Nulls kTry = Nulls::kAlsoOnError;
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"+", kOperands, Sum<1>, "", OperandTypes<1>},
-    {"-", kOperands, Sum<-1>, "", OperandTypes<-1>},
-    {"try_add", kOperands, Sum<1>, "", OperandTypes<1>, kTry},
-    {"try_subtract", kOperands, Sum<-1>, "", OperandTypes<-1>, kTry},
-    {"*", kFactors, Scale<false>, "", ScaledType},
-    {"/", "L, N -> L", Scale<true>, "", ScaledType},
-    {"try_multiply", kFactors, Scale<false>, "", ScaledType, kTry},
-    {"try_divide", "L, N -> L", Scale<true>, "", ScaledType, kTry},
+    Typed<Sum<1>>("+", kOperands, {.refine = OperandTypes<1>}),
+    Typed<Sum<-1>>("-", kOperands, {.refine = OperandTypes<-1>}),
+    Typed<Sum<1>>("try_add", kOperands, {.refine = OperandTypes<1>, .nulls = kTry}),
+    Typed<Sum<-1>>("try_subtract", kOperands, {.refine = OperandTypes<-1>, .nulls = kTry}),
+    Typed<Scale<false>>("*", kFactors, {.refine = ScaledType}),
+    Typed<Scale<true>>("/", "L, N -> L", {.refine = ScaledType}),
+    Typed<Scale<false>>("try_multiply", kFactors, {.refine = ScaledType, .nulls = kTry}),
+    Typed<Scale<true>>("try_divide", "L, N -> L", {.refine = ScaledType, .nulls = kTry}),
     Typed<ScaleCalendar<false>>("*", "interval!, double -> interval"),
     Typed<TimesCalendar>("*", "double, interval! -> interval"),
     Typed<ScaleCalendar<true>>("/", "interval!, double -> interval"),
     Typed<NegateCalendar>("negative", "interval! -> interval"),
-    Typed<Quotient>("div", "L, L -> bigint"),
-    {"date_add dateadd", "date, I -> date", [](Call& call) { return Moved(call, 0, {0, call.integer(1)}); }},
-    {"date_sub", "date, I -> date", [](Call& call) { return Moved(call, 0, SpanOf(call.values[1], call.types[1], -1)); }},
-    {"add_months", "date, int -> date", [](Call& call) { return Moved(call, 0, {call.integer(1)}); }},
+    Typed<WholeQuotient>("div", "L, L -> bigint"),
+    Typed<DateAdd>("date_add dateadd", "date, I -> date"),
+    Typed<DateSub>("date_sub", "date, I -> date"),
+    Typed<MonthsLater>("add_months", "date, int -> date"),
     {"datediff date_diff", "date, date -> int", nullptr, "-"},
-    {"last_day", "date -> date", LastDay},
-    {"next_day", "date, string -> date", NextDay},
-    {"months_between", "timestamp, timestamp, boolean? -> double", MonthsBetween},
-    {"timestampadd date_add dateadd", "string, bigint, D -> D", AddUnits},
-    {"timestampdiff timediff datediff date_diff", "string, timestamp, timestamp -> bigint", CountUnits},
+    Typed<LastDay>("last_day", "date -> date"),
+    Typed<NextDay>("next_day", "date, string -> date"),
+    Typed<MonthsBetween>("months_between", "timestamp, timestamp, boolean? -> double"),
+    Typed<AddUnits>("timestampadd date_add dateadd", "string, bigint, D -> D"),
+    Typed<CountUnits>("timestampdiff timediff datediff date_diff", "string, timestamp, timestamp -> bigint"),
 });
 // clang-format on
 

@@ -2,12 +2,14 @@
 #include <cmath>
 
 #include "base/calendar.h"
+#include "spark/functions/casts.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
 #include "spark/types/cast.h"
+#include "spark/types/clock.h"
 #include "spark/types/date_pattern.h"
-#include "spark/types/interval.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {
@@ -15,29 +17,34 @@ namespace {
 
 using enum DataType::Kind;
 
-constexpr std::string_view kUsualPattern = "yyyy-MM-dd HH:mm:ss";
-
-// A bad pattern is an error even where bad text gives NULL.
-const DatePattern& PatternOf(Call& call) {
-  return call.Prepared(call.text(1, kUsualPattern),
-                       [](std::string_view text) { return DatePattern(text); });
+const DatePattern& OrUsual(const DatePattern* pattern) {
+  if (pattern != nullptr) return *pattern;
+  static const DatePattern usual("yyyy-MM-dd HH:mm:ss");
+  return usual;
 }
 
-// A value of the first argument's type, or text by a pattern, as a timestamp of type `type`.
-std::optional<int64_t> Parsed(Call& call, const DataType& type) {
-  if (call.types[0].kind != kString)
-    return ConvertTime(call.integer(0), call.types[0], type, call.zone);
-  const std::optional<DatePattern::Parsed> parsed = PatternOf(call).Parse(call.text(0));
+// Text by a pattern, as a local time or an instant.
+inline std::optional<int64_t> Parsed(std::string_view text, const DatePattern& pattern,
+                                     bool is_zoned, const Zone& zone) {
+  const std::optional<DatePattern::Parsed> parsed = pattern.Parse(text);
   if (!parsed) return std::nullopt;
-  return type.is_zoned() ? (parsed->zone ? *parsed->zone : call.zone).ToInstant(parsed->local)
-                         : parsed->local;
+  return is_zoned ? (parsed->zone ? *parsed->zone : zone).ToInstant(parsed->local) : parsed->local;
 }
 
-Error Unparsed(const Call& call) {
-  return Invalid("'{}' does not fit the pattern '{}'",
-                 ToText(call.values[0], call.types[0], call.zone), call.text(1, kUsualPattern))
+Error Unparsed(std::string_view text, std::string_view pattern) {
+  return Invalid("'{}' does not fit the pattern '{}'", text, pattern)
       .WithHint("try_to_timestamp gives NULL instead")
       .As("CANNOT_PARSE_TIMESTAMP");
+}
+
+// A date or a timestamp needs no pattern, so one that is bad goes unnoticed.
+template <bool Tries>
+std::optional<int64_t> Converted(int64_t value, std::optional<std::string_view> pattern, Kind kind,
+                                 const Call& call) {
+  const std::optional<int64_t> time = ConvertTime(value, call.types[0], {kind}, call.zone);
+  if (time || Tries) return time;
+  throw Unparsed(ToText(value, call.types[0], call.zone),
+                 pattern.value_or(OrUsual(nullptr).text()));
 }
 
 void SourceType(Binding& call) {
@@ -55,14 +62,40 @@ void CastType(Binding& call) {
   if (call.types.size() == 1) call.shortcut = kFirstArgument;
 }
 
+Kind TimestampKind(const DataType& type) { return type.kind == kLocal ? kLocal : kInstant; }
+
+std::optional<int64_t> AsResult(std::optional<int64_t> time, const Call& call) {
+  if (!time || call.result.kind != kDate) return time;
+  return FloorDiv(call.zone.ToLocal(*time), kMicrosPerDay);
+}
+
+// A bad pattern is an error even where bad text gives NULL.
 template <bool Tries>
-Literal ToTime(Call& call) {
-  if (call.size() == 1)
-    return TryCast(call.values[0], call.types[0], call.result, call.zone).value_or(Literal());
-  const DataType type = {call.result.kind == kLocal ? kLocal : kInstant};
-  const std::optional<int64_t> time = Parsed(call, type);
-  if (!time && !Tries) throw Unparsed(call);
-  return Cast(time, type, call.result, call.zone);
+std::optional<int64_t> TextToTime(std::string_view text, const DatePattern& pattern, Call& call) {
+  const std::optional<int64_t> time = Parsed(text, pattern, call.result.kind != kLocal, call.zone);
+  if (!time && !Tries) throw Unparsed(text, pattern.text());
+  return AsResult(time, call);
+}
+
+template <bool Tries>
+std::optional<int64_t> TimeToTime(int64_t value, std::string_view pattern, Call& call) {
+  return AsResult(Converted<Tries>(value, pattern, TimestampKind(call.result), call), call);
+}
+
+Literal TryCastItem(Item value, Call& call) {
+  return TryCast(Boxed(value, call.types[0]), call.types[0], call.result, call.zone)
+      .value_or(Literal());
+}
+
+template <bool Tries>
+void ToTime(Batch& batch) {
+  const Call& call = batch.call;
+  if (call.types.size() == 1) {
+    const auto loop = FindCastLoop(call.types[0], call.result);
+    return loop != nullptr ? loop(batch) : RunRows<TryCastItem>(batch);
+  }
+  call.types[0].kind == kString ? RunRows<TextToTime<Tries>>(batch)
+                                : RunRows<TimeToTime<Tries>>(batch);
 }
 
 std::optional<int64_t> TryToTimeOfDay(std::string_view text, const DatePattern* pattern) {
@@ -79,18 +112,35 @@ int64_t ToTimeOfDay(std::string_view text, const DatePattern* pattern) {
       .As("CANNOT_PARSE_TIME");
 }
 
-// A timestamp with no zone counts as if it were in UTC.
-Literal ToSeconds(Call& call) {
-  const std::optional<int64_t> time =
-      Parsed(call, {call.types[0].kind == kLocal ? kLocal : kInstant});
-  if (!time) throw Unparsed(call);
+int64_t TextToSeconds(std::string_view text, const DatePattern* given, Call& call) {
+  const DatePattern& pattern = OrUsual(given);
+  const std::optional<int64_t> time = Parsed(text, pattern, true, call.zone);
+  if (!time) throw Unparsed(text, pattern.text());
   return *time / kMicrosPerSecond;
 }
 
-Literal Format(Call& call) { return PatternOf(call).Format(call.integer(0), call.zone); }
+// A timestamp with no zone counts as if it were in UTC.
+int64_t TimeToSeconds(int64_t value, std::optional<std::string_view> pattern, Call& call) {
+  const Kind kind = TimestampKind(call.types[0]);
+  if (kind != call.types[0].kind || !Clock::IsModerate(value))
+    value = *Converted<false>(value, pattern, kind, call);
+  return value / kMicrosPerSecond;
+}
 
-Literal FromSeconds(Call& call) {
-  return PatternOf(call).Format(CheckedLong(Int128{call.integer(0)} * kMicrosPerSecond), call.zone);
+void ToSeconds(Batch& batch) {
+  batch.call.types[0].kind == kString ? RunRows<TextToSeconds>(batch)
+                                      : RunRows<TimeToSeconds>(batch);
+}
+
+std::string_view Format(int64_t instant, const DatePattern& pattern, Call& call) {
+  thread_local std::string text;
+  text.clear();
+  pattern.Append(instant, call.zone, text);
+  return text;
+}
+
+std::string_view FromSeconds(int64_t seconds, const DatePattern* pattern, Call& call) {
+  return Format(CheckedLong(Int128{seconds} * kMicrosPerSecond), OrUsual(pattern), call);
 }
 
 void ShowsNoNanoseconds(Binding& call) {
@@ -110,21 +160,34 @@ void DatesOnly(Binding& call) {
   call.types[0] = {kInstant};
 }
 
+int32_t SameDays(int32_t days) noexcept { return days; }
+
 template <int64_t Size>
-Literal CountOf(Call& call) {
-  return FloorDiv(call.integer(0), Size);
+int64_t CountOf(int64_t micros) noexcept {
+  return FloorDiv(micros, Size);
 }
 
 template <int64_t Size>
-Literal FromCount(Call& call) {
-  if (call.types[0].is_floating()) {
-    return std::isfinite(call.real(0)) ? Cast(call.values[0], call.types[0], call.result, call.zone)
-                                       : Literal();
-  }
-  const Decimal count = ExactValue(call.values[0], call.types[0]);
-  if (count.scale > 6 && count.unscaled % PowerOfTen(count.scale - 6) != 0)
+int64_t FromCount(int64_t count, Call& call) {
+  int64_t micros = 0;
+  if (__builtin_mul_overflow(count, Size, &micros)) ThrowOverflow(call.result);
+  return micros;
+}
+
+Literal FromRealSeconds(double seconds, Call& call) {
+  return std::isfinite(seconds) ? Cast(seconds, call.types[0], call.result, call.zone) : Literal();
+}
+
+Int128 FromDecimalSeconds(Decimal count, Call& call) {
+  if (count.scale > kMicroDigits && count.unscaled % Ten(count.scale - kMicroDigits) != 0)
     throw Invalid("a timestamp cannot hold less than a microsecond");
-  return Checked(Multiply(count, {Size}, 0), call.result);
+  return Fitting(Multiply(count, {kMicrosPerSecond}, 0), call.result);
+}
+
+void FromAnySeconds(Batch& batch) {
+  const DataType& type = batch.call.types[0];
+  if (type.is_integral()) return RunRows<FromCount<kMicrosPerSecond>>(batch);
+  type.is_floating() ? RunRows<FromRealSeconds>(batch) : RunRows<FromDecimalSeconds>(batch);
 }
 
 struct NamedZone : Zone {
@@ -186,26 +249,27 @@ int64_t MakeTimestamp(Call& call, int64_t year, int64_t month, int64_t day, int6
   return JoinTimestamp(call, DateOf(year, month, day), *time + micros, zone);
 }
 
-// From hours, minutes and seconds, which start at this argument.
-Int128 MicrosFrom(const Call& call, size_t hours) {
-  return (Int128{call.integer(hours, 0)} * 60 + call.integer(hours + 1, 0)) * 60 *
-             kMicrosPerSecond +
-         (call.size() > hours + 2 ? call.values[hours + 2].unscaled() : 0);
+using Count = std::optional<int64_t>;
+
+Int128 MicrosOf(Count hours, Count minutes, Count micros) {
+  return Int128{hours.value_or(0) * 60 + minutes.value_or(0)} * kMicrosPerMinute +
+         micros.value_or(0);
 }
 
-Literal MakeMonths(Call& call) {
-  return Checked(call.integer(0, 0) * 12 + call.integer(1, 0),
-                 call.result.kind == kMonths ? call.result : DataType{kInt});
+int64_t MakeMonths(Count years, Count months, Call& call) {
+  return static_cast<int64_t>(Fitting(years.value_or(0) * 12 + months.value_or(0), call.result));
 }
 
-Literal MakeDuration(Call& call) {
-  return Checked(Int128{call.integer(0, 0)} * kMicrosPerDay + MicrosFrom(call, 1), call.result);
+int64_t MakeDuration(Count days, Count hours, Count minutes, Count micros, Call& call) {
+  const Int128 sum = Int128{days.value_or(0)} * kMicrosPerDay + MicrosOf(hours, minutes, micros);
+  return static_cast<int64_t>(Fitting(sum, call.result));
 }
 
-Literal MakeInterval(Call& call) {
-  return Literal(Literal::List{MakeMonths(call),
-                               Checked(call.integer(2, 0) * 7 + call.integer(3, 0), {kInt}),
-                               CheckedLong(MicrosFrom(call, 4))});
+Literal MakeInterval(Count years, Count months, Count weeks, Count days, Count hours, Count minutes,
+                     Count micros) {
+  return Literal(Literal::List{Checked(years.value_or(0) * 12 + months.value_or(0), {kInt}),
+                               Checked(weeks.value_or(0) * 7 + days.value_or(0), {kInt}),
+                               CheckedLong(MicrosOf(hours, minutes, micros))});
 }
 
 constexpr std::string_view kToDate = "any, string? -> date";
@@ -221,25 +285,25 @@ constexpr Nulls kTry = Nulls::kAlsoOnError;
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"to_date", kToDate, ToTime<false>, "", CastType},
-    {"to_timestamp to_timestamp_ltz", kToInstant, ToTime<false>, "", CastType},
-    {"to_timestamp_ntz", "any, string? -> timestamp_ntz", ToTime<false>, "", CastType},
-    {"try_to_date", kToDate, ToTime<true>, "", SourceType},
-    {"try_to_timestamp", kToInstant, ToTime<true>, "", SourceType},
+    Typed<ToTime<false>>("to_date", kToDate, {.refine = CastType}),
+    Typed<ToTime<false>>("to_timestamp to_timestamp_ltz", kToInstant, {.refine = CastType}),
+    Typed<ToTime<false>>("to_timestamp_ntz", "any, string? -> timestamp_ntz", {.refine = CastType}),
+    Typed<ToTime<true>>("try_to_date", kToDate, {.refine = SourceType}),
+    Typed<ToTime<true>>("try_to_timestamp", kToInstant, {.refine = SourceType}),
     Typed<ToTimeOfDay>("to_time", kToTimeOfDay),
     Typed<TryToTimeOfDay>("try_to_time", kToTimeOfDay),
-    {"to_unix_timestamp unix_timestamp", "any, string? -> bigint", ToSeconds, "", SourceType},
-    {"date_format", "timestamp, string -> string", Format, "", ShowsNoNanoseconds},
-    {"to_char to_varchar", "timestamp, string -> string; any, string -> string", Format, "", DatesOnly},
-    {"from_unixtime", "bigint, string? -> string", FromSeconds},
-    {"unix_date", "date -> int", CountOf<1>},
-    {"date_from_unix_date", "int -> date", CountOf<1>},
-    {"unix_seconds", "timestamp -> bigint", CountOf<kMicrosPerSecond>},
-    {"unix_millis", "timestamp -> bigint", CountOf<1000>},
-    {"unix_micros", "timestamp -> bigint", CountOf<1>},
-    {"timestamp_seconds", "N -> timestamp", FromCount<kMicrosPerSecond>},
-    {"timestamp_millis", "I -> timestamp", FromCount<1000>},
-    {"timestamp_micros", "I -> timestamp", FromCount<1>},
+    Typed<ToSeconds>("to_unix_timestamp unix_timestamp", "any, string? -> bigint", {.refine = SourceType}),
+    Typed<Format>("date_format", "timestamp, string -> string", {.refine = ShowsNoNanoseconds}),
+    Typed<Format>("to_char to_varchar", "timestamp, string -> string; any, string -> string", {.refine = DatesOnly}),
+    Typed<FromSeconds>("from_unixtime", "bigint, string? -> string"),
+    Typed<SameDays>("unix_date", "date -> int"),
+    Typed<SameDays>("date_from_unix_date", "int -> date"),
+    Typed<CountOf<kMicrosPerSecond>>("unix_seconds", "timestamp -> bigint"),
+    Typed<CountOf<1000>>("unix_millis", "timestamp -> bigint"),
+    Typed<CountOf<1>>("unix_micros", "timestamp -> bigint"),
+    Typed<FromAnySeconds>("timestamp_seconds", "N -> timestamp"),
+    Typed<FromCount<1000>>("timestamp_millis", "I -> timestamp"),
+    Typed<FromCount<1>>("timestamp_micros", "I -> timestamp"),
     Typed<FromUtc>("from_utc_timestamp", "timestamp, string -> timestamp"),
     Typed<ToUtc>("to_utc_timestamp", "timestamp, string -> timestamp"),
     Typed<ConvertSessionZone>("convert_timezone", "string, timestamp_ntz -> timestamp_ntz"),
@@ -255,10 +319,10 @@ constexpr auto kFunctions = std::to_array<Function>({
     Typed<JoinTimestamp>("make_timestamp_ntz", kJoinLocal),
     Typed<JoinTimestamp>("try_make_timestamp try_make_timestamp_ltz", kJoinInstant, {.nulls = kTry}),
     Typed<JoinTimestamp>("try_make_timestamp_ntz", kJoinLocal, {.nulls = kTry}),
-    {"make_ym_interval", "int?, int? -> Y", MakeMonths},
-    {"make_dt_interval", "int?, int?, int?, decimal? -> H", MakeDuration, "", SecondsType<3, 18>},
-    {"make_interval", kMakeInterval, MakeInterval, "", SecondsType<6, 18>},
-    {"try_make_interval", kMakeInterval, MakeInterval, "", SecondsType<6, 18>, kTry},
+    Typed<MakeMonths>("make_ym_interval", "int?, int? -> Y"),
+    Typed<MakeDuration>("make_dt_interval", "int?, int?, int?, decimal? -> H", {.refine = SecondsType<3, 18>}),
+    Typed<MakeInterval>("make_interval", kMakeInterval, {.refine = SecondsType<6, 18>}),
+    Typed<MakeInterval>("try_make_interval", kMakeInterval, {.refine = SecondsType<6, 18>, .nulls = kTry}),
 });
 // clang-format on
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
+#include "spark/types/clock.h"
 #include "spark/types/date_pattern.h"
-#include "spark/types/interval.h"
 #include "spark/types/numbers.h"
 #include "spark/types/times.h"
 
@@ -28,23 +28,37 @@ int64_t Week(int64_t days) { return (DayOfYear(Thursday(days)) - 1) / 7 + 1; }
 int64_t YearOfWeek(int64_t days) { return Year(Thursday(days)); }
 
 template <int64_t (*Part)(int64_t)>
-Literal OfDate(Call& call) {
-  return Part(call.integer(0));
+int32_t OfDate(int32_t days) noexcept {
+  return static_cast<int32_t>(Part(days));
 }
 
-// What is left of `amount` below the unit before `unit`.
-int64_t Below(int64_t amount, Unit unit) {
-  const bool is_largest = unit == Unit::kYear || unit == Unit::kDay;
-  return is_largest ? amount : amount % UnitSize(static_cast<Unit>(static_cast<int>(unit) - 1));
+std::string_view NameOfDay(int32_t days) noexcept {
+  return WeekdayName(Weekday(days)).substr(0, 3);
 }
+std::string_view NameOfMonth(int32_t days) noexcept { return MonthName(Month(days)).substr(0, 3); }
 
-int64_t TimeOfDay(const Call& call, size_t i) {
-  return FloorMod(LocalTime(call.integer(i), call.types[i], call.zone), kMicrosPerDay);
+// One field of some months or microseconds. That of seconds is in microseconds.
+int64_t FieldOf(int64_t amount, Unit unit) {
+  switch (unit) {
+    case Unit::kYear:
+      return amount / 12;
+    case Unit::kMonth:
+      return amount % 12;
+    case Unit::kDay:
+      return amount / kMicrosPerDay;
+    case Unit::kHour:
+      return amount % kMicrosPerDay / kMicrosPerHour;
+    case Unit::kMinute:
+      return amount % kMicrosPerHour / (60 * kMicrosPerSecond);
+    default:
+      return amount % (60 * kMicrosPerSecond);
+  }
 }
 
 template <Unit Which>
-Literal OfTime(Call& call) {
-  return Below(TimeOfDay(call, 0), Which) / UnitSize(Which);
+int32_t OfTime(int64_t value, const ClockOf<0>& clock) {
+  const int64_t field = FieldOf(FloorMod(clock.Local(value), kMicrosPerDay), Which);
+  return static_cast<int32_t>(Which == Unit::kSecond ? field / kMicrosPerSecond : field);
 }
 
 struct Field {
@@ -108,30 +122,32 @@ void ExtractType(Binding& call) {
   if (field.unit == Unit::kSecond) call.result = DecimalOf(8, 6);
 }
 
-Literal Extract(Call& call) {
-  const Field& field = *call.Prepared(call.text(0), FieldNamed);
-  if (call.types[1].kind == kDate) return field.of_date(call.integer(1));
-  const bool is_calendar = call.types[1].kind == kCalendar;
-  if (is_calendar && field.unit == Unit::kDay)
-    return Checked(call.list(1)[1].integer() + call.list(1)[2].integer() / kMicrosPerDay, {kInt});
-  const int64_t whole = is_calendar ? call.list(1)[field.unit < Unit::kDay ? 0 : 2].integer()
-                        : call.types[1].is_interval() ? call.integer(1)
-                                                      : TimeOfDay(call, 1);
-  const int64_t amount = Below(whole, *field.unit);
-  return field.unit == Unit::kSecond ? Literal(Int128{amount}) : amount / UnitSize(*field.unit);
+struct NamedField : Field {
+  explicit NamedField(std::string_view name) : Field(*FieldNamed(name)) {}
+};
+
+int32_t FromDate(const NamedField& field, int32_t days) {
+  return static_cast<int32_t>(field.of_date(days));
 }
 
-std::optional<int64_t> StartOf(int64_t days, const std::string& level) {
-  CivilDate date = CivilFromDays(days);
-  if (level == "WEEK") return days - Weekday(days);
-  if (level == "QUARTER") {
-    date.month -= (date.month - 1) % 3;
-  } else if (level == "YEAR" || level == "YYYY" || level == "YY") {
-    date.month = 1;
-  } else if (level != "MONTH" && level != "MON" && level != "MM") {
-    return std::nullopt;
-  }
-  return DaysFromCivil({date.year, date.month});
+int32_t FromTime(const NamedField& field, int64_t value, const ClockOf<1>& clock) {
+  return static_cast<int32_t>(FieldOf(FloorMod(clock.Local(value), kMicrosPerDay), *field.unit));
+}
+
+int64_t FromInterval(const NamedField& field, Item interval) {
+  if (!interval.has_parts()) return FieldOf(interval.integer(), *field.unit);
+  const int64_t amount =
+      FieldOf(interval.part(field.unit < Unit::kDay ? 0 : 2).integer(), *field.unit);
+  return field.unit == Unit::kDay ? Checked(amount + interval.part(1).integer(), {kInt}).integer()
+                                  : amount;
+}
+
+// Where the field is NULL, the source may be of any type.
+void Extract(Batch& batch) {
+  const DataType& source = batch.call.types[1];
+  if (source.kind == kDate) return RunRows<FromDate>(batch);
+  source.is_datetime() || source.kind == kTime ? RunRows<FromTime>(batch)
+                                               : RunRows<FromInterval>(batch);
 }
 
 // The microseconds in a unit that is shorter than a day.
@@ -169,13 +185,37 @@ void KeepsPrecision(Binding& call) {
   if (call.given[1].type.kind == kTime) call.result = call.types[1] = call.given[1].type;
 }
 
-Literal TruncateTimestamp(Call& call) {
-  const std::string level = Upper(call.text(0));
-  const int64_t local = call.zone.ToLocal(call.integer(1));
-  if (const auto size = level == "DAY" || level == "DD" ? kMicrosPerDay : ClockUnitSize(level))
-    return call.zone.ToInstant(local - FloorMod(local, *size), local - call.integer(1));
+// What a date or a timestamp is cut down to. It is none of these if the name is unknown.
+struct Level {
+  explicit Level(std::string_view given) noexcept {
+    const auto is = [&](auto... names) { return (EqualsIgnoreCase(given, names) || ...); };
+    micros = is("DAY", "DD") ? kMicrosPerDay : ClockUnitSize(given).value_or(0);
+    is_week = is("WEEK");
+    months = is("YEAR", "YYYY", "YY") ? 12 : is("QUARTER") ? 3 : is("MONTH", "MON", "MM") ? 1 : 0;
+  }
+
+  int64_t micros;
+  bool is_week;
+  unsigned months;
+};
+
+inline std::optional<int64_t> StartOf(int64_t days, const Level& level) noexcept {
+  if (level.is_week) return days - Weekday(days);
+  if (level.months == 0) return std::nullopt;
+  const CivilDate date = CivilFromDays(days);
+  if (level.months == 1) return days - date.day + 1;
+  return DaysFromCivil({date.year, level.months == 3 ? date.month - (date.month - 1) % 3 : 1});
+}
+
+std::optional<int64_t> TruncateTimestamp(const Level& level, int64_t instant,
+                                         const ClockOf<1>& clock, Call& call) {
+  const int64_t local = clock.Local(instant);
+  if (level.micros != 0)
+    return clock.Instant(local - FloorMod(local, level.micros), local - instant);
   const std::optional<int64_t> start = StartOf(FloorDiv(local, kMicrosPerDay), level);
-  return start ? ConvertTime(*start, {kDate}, call.result, call.zone) : std::nullopt;
+  if (!start) return std::nullopt;
+  if (Clock::IsModerate(local)) return clock.Instant(*start * kMicrosPerDay);
+  return ConvertTime(*start, {kDate}, call.result, call.zone);
 }
 
 constexpr std::string_view kOfDate = "date -> int";
@@ -183,22 +223,22 @@ constexpr std::string_view kOfTime = "D -> int; time -> int";
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"year", kOfDate, OfDate<Year>, "year"},
-    {"month", kOfDate, OfDate<Month>, "month"},
-    {"day dayofmonth", kOfDate, OfDate<Day>, "day"},
-    {"quarter", kOfDate, OfDate<Quarter>},
-    {"dayofyear", kOfDate, OfDate<DayOfYear>},
-    {"dayofweek", kOfDate, OfDate<DayFromSunday>},
-    {"weekday", kOfDate, OfDate<Weekday>},
-    {"weekofyear", kOfDate, OfDate<Week>},
-    {"dayname", "date -> string", [](Call& call) -> Literal { return WeekdayName(Weekday(call.integer(0))).substr(0, 3); }},
-    {"monthname", "date -> string", [](Call& call) -> Literal { return MonthName(Month(call.integer(0))).substr(0, 3); }},
-    {"hour", kOfTime, OfTime<Unit::kHour>},
-    {"minute", kOfTime, OfTime<Unit::kMinute>},
-    {"second", kOfTime, OfTime<Unit::kSecond>},
-    {"extract date_part datepart", "string, any -> double", Extract, "", ExtractType},
-    {"trunc", "date, string -> date", [](Call& call) -> Literal { return StartOf(call.integer(0), Upper(call.text(1))); }},
-    {"date_trunc", "string, timestamp -> timestamp", TruncateTimestamp},
+    Typed<OfDate<Year>>("year", kOfDate, {.shortcut = "year"}),
+    Typed<OfDate<Month>>("month", kOfDate, {.shortcut = "month"}),
+    Typed<OfDate<Day>>("day dayofmonth", kOfDate, {.shortcut = "day"}),
+    Typed<OfDate<Quarter>>("quarter", kOfDate),
+    Typed<OfDate<DayOfYear>>("dayofyear", kOfDate),
+    Typed<OfDate<DayFromSunday>>("dayofweek", kOfDate),
+    Typed<OfDate<Weekday>>("weekday", kOfDate),
+    Typed<OfDate<Week>>("weekofyear", kOfDate),
+    Typed<NameOfDay>("dayname", "date -> string"),
+    Typed<NameOfMonth>("monthname", "date -> string"),
+    Typed<OfTime<Unit::kHour>>("hour", kOfTime),
+    Typed<OfTime<Unit::kMinute>>("minute", kOfTime),
+    Typed<OfTime<Unit::kSecond>>("second", kOfTime),
+    Typed<Extract>("extract date_part datepart", "string, any -> double", {.refine = ExtractType}),
+    Typed<StartOf>("trunc", "date, string -> date"),
+    Typed<TruncateTimestamp>("date_trunc", "string, timestamp -> timestamp"),
     Typed<StartOfUnit>("time_trunc", "string, time -> time", {.refine = KeepsPrecision}),
     Typed<UnitsBetween>("time_diff", "string, time, time -> bigint"),
 });
