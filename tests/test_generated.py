@@ -1,6 +1,7 @@
 """Generated statements give the same answers with the optimiser on and off."""
 
 from generator import on_bergy
+from generator.scans.session import SCANS
 from generator.search import Search, seeds
 from generator.shrink import shrunk
 from generator.statements import statement
@@ -18,6 +19,16 @@ def test_the_optimizer_changes_no_answer():
     chosen = seeds(400)
     counts = Search(unoptimized).check(chosen, KNOWN)
     assert counts["same"] >= len(chosen) // 2, "too few statements give rows"
+
+
+def test_pruning_and_the_cache_change_no_answer():
+    def whole_scans(_tables, warehouse, texts):
+        return SCANS.answers(warehouse, texts, "optimizer=false", "threads=1", runs=1)
+
+    chosen = seeds(120, one_in=20)
+    counts = Search(whole_scans, SCANS).check(chosen, {})
+    assert counts["both fail"] == 0
+    assert counts["same"] >= len(chosen) * 0.9, "too few statements give rows"
 
 
 def test_a_fault_is_shrunk_to_what_shows_it():

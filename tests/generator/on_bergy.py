@@ -19,19 +19,22 @@ def warehouse_of(tables):
         yield folder
 
 
+def command(warehouse, settings):
+    options = [f"--conf={setting}" for setting in settings]
+    return [BERGY, "sql", "--warehouse", warehouse, "--format=json", *options]
+
+
 def answers(warehouse, texts, *settings):
     """For a change, the rows that it leaves. It is then undone."""
-    command = [BERGY, "sql", "--warehouse", warehouse, "--format=json"]
-    command += [f"--conf={setting}" for setting in settings]
     scripts = [
         f"BEGIN; {text}; {contents(name)}; ROLLBACK" if (name := target(text)) else text
         for text in texts
     ]
     return [
-        rows if isinstance(rows, Failure) else [list(map(as_text, row)) for row in rows]
-        for rows in run_script(command, "UTC", scripts)
+        rows if isinstance(rows, Failure) else as_texts(rows)
+        for rows in run_script(command(warehouse, settings), "UTC", scripts)
     ]
 
 
-def as_text(value):
-    return value if isinstance(value, str) else json.dumps(value)
+def as_texts(rows):
+    return [[each if isinstance(each, str) else json.dumps(each) for each in row] for row in rows]

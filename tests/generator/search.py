@@ -4,9 +4,12 @@ $BERGY_SEED is the first seed, and $BERGY_SEED_COUNT is how many there are.
 """
 
 import itertools
+import math
 import os
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 from outcomes import Failure
@@ -21,9 +24,11 @@ MOST_SHRUNK = 5
 SHRINKING_BATCH = 8
 
 
-def seeds(usual_count):
+def seeds(usual_count, one_in=1):
+    """A family whose seeds are slow runs only `one_in` so many of those that are asked for."""
     first = int(os.environ.get("BERGY_SEED", 0))
-    return range(first, first + int(os.environ.get("BERGY_SEED_COUNT", usual_count)))
+    asked = os.environ.get("BERGY_SEED_COUNT")
+    return range(first, first + (math.ceil(int(asked) / one_in) if asked else usual_count))
 
 
 def verdict(theirs, ours):
@@ -38,29 +43,44 @@ def verdict(theirs, ours):
     return "different" if theirs != ours else "same" if ours else "same, no rows"
 
 
+@dataclass(frozen=True)
+class Family:
+    """What a seed stands for, and how Bergy runs it."""
+
+    database: Callable = database
+    statement: Callable = statement
+    settings: Callable = lambda seed: [f"threads={1 + seed // SEEDS_PER_DATABASE % 2}"]
+    answers: Callable = on_bergy.answers
+    seeds_per_database: int = SEEDS_PER_DATABASE
+
+
+TINY = Family()
+
+
 class Search:
     """`reference(tables, warehouse, texts)` gives the right answers."""
 
-    def __init__(self, reference):
+    def __init__(self, reference, family=TINY):
         self.reference = reference
+        self.family = family
 
-    def outcomes(self, tables, warehouse, threads, trees):
+    def outcomes(self, tables, warehouse, settings, trees):
         """Theirs and ours, for each tree."""
         texts = list(map(str, trees))
         theirs = self.reference(tables, warehouse, texts)
-        ours = on_bergy.answers(warehouse, texts, f"threads={threads}")
+        ours = self.family.answers(warehouse, texts, *settings)
         return list(zip(map(comparable, texts, theirs), map(comparable, texts, ours), strict=True))
 
     def verdicts(self, neighbours):
-        tables = database(neighbours[0])
+        tables = self.family.database(neighbours[0])
         with on_bergy.warehouse_of(tables) as warehouse:
-            trees = map(statement, neighbours)
-            pairs = self.outcomes(tables, warehouse, threads_of(neighbours[0]), trees)
+            trees = map(self.family.statement, neighbours)
+            pairs = self.outcomes(tables, warehouse, self.family.settings(neighbours[0]), trees)
         return {seed: verdict(*pair) for seed, pair in zip(neighbours, pairs, strict=True)}
 
     def differences(self, seeds):
         """The verdict of each seed that has one. It prints them, and the counts, as it goes."""
-        groups = itertools.groupby(seeds, lambda seed: seed // SEEDS_PER_DATABASE)
+        groups = itertools.groupby(seeds, lambda seed: seed // self.family.seeds_per_database)
         found, counts = {}, Counter()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for verdicts in pool.map(self.verdicts, [list(group) for _, group in groups]):
@@ -71,10 +91,10 @@ class Search:
                     print(f"to seed {max(verdicts)}: {dict(counts)}", new or "", flush=True)
         return found, counts
 
-    def first_faulty(self, fault, threads, tables, trees):
+    def first_faulty(self, fault, settings, tables, trees):
         with on_bergy.warehouse_of(tables) as warehouse:
             for batch in itertools.batched(trees, SHRINKING_BATCH):
-                pairs = self.outcomes(tables, warehouse, threads, batch)
+                pairs = self.outcomes(tables, warehouse, settings, batch)
                 for tree, pair in zip(batch, pairs, strict=True):
                     if symptom(*pair) == fault:
                         return tree
@@ -82,18 +102,22 @@ class Search:
 
     def report(self, seed):
         """A small script that shows the fault of that seed."""
-        threads = threads_of(seed)
+        settings = self.family.settings(seed)
 
         def outcome(tables, tree):
             with on_bergy.warehouse_of(tables) as warehouse:
-                return self.outcomes(tables, warehouse, threads, [tree])[0]
+                return self.outcomes(tables, warehouse, settings, [tree])[0]
 
-        tables, tree = database(seed), statement(seed)
+        tables, tree = self.family.database(seed), self.family.statement(seed)
         fault = symptom(*outcome(tables, tree))
         if fault[0] not in AGREEMENTS:
-            tables, tree = shrunk(tables, tree, partial(self.first_faulty, fault, threads))
+            tables, tree = shrunk(tables, tree, partial(self.first_faulty, fault, settings))
         theirs, ours = outcome(tables, tree)
-        steps = [f"SET threads = {threads}", *(s for t in tables for s in t.creation()), tree]
+        steps = [
+            *(f"SET {each}" for each in settings),
+            *(s for t in tables for s in t.creation()),
+            tree,
+        ]
         script = "".join(f"{step};\n" for step in steps)
         return f"-- Seed {seed}\n{script}-- The reference: {theirs}\n-- Bergy: {ours}\n"
 
@@ -105,10 +129,6 @@ class Search:
         assert not new, f"{new}\n\n{reports}"
         assert [seed for seed in known if seed in seeds and seed not in found] == []
         return counts
-
-
-def threads_of(seed):
-    return 1 + seed // SEEDS_PER_DATABASE % 2
 
 
 def symptom(theirs, ours):

@@ -1,10 +1,8 @@
 """Makes a statement and its tables smaller, for as long as a fault still shows."""
 
 import re
-from dataclasses import replace
 
 from generator.scalars import LITERALS
-from generator.tables import Layout
 from generator.tree import Node, Presence, sql
 
 SIMPLEST = {kind: values[0] for kind, values in LITERALS.items()} | {"test": "true"}
@@ -42,15 +40,6 @@ def smaller_trees(tree):
     return [texts[text] for text in sorted(texts, key=len) if len(text) < size]
 
 
-def smaller_tables(table):
-    if table.layout != Layout():
-        yield replace(table, layout=Layout())
-    rows = table.rows
-    for width in sorted({len(rows), len(rows) // 2, 1} - {0}, reverse=True):
-        for start in range(0, len(rows), width):
-            yield replace(table, rows=rows[:start] + rows[start + width :])
-
-
 def shrunk(tables, tree, first_faulty):
     """`first_faulty(tables, trees)` gives the first of the trees that shows the fault, or None."""
     while smaller := first_faulty(tables, smaller_trees(tree)):
@@ -61,6 +50,6 @@ def shrunk(tables, tree, first_faulty):
         return first_faulty(tuple({**used, table.name: table}.values()), [tree])
 
     for name in used:
-        while smaller := next(filter(shows, smaller_tables(used[name])), None):
+        while smaller := next(filter(shows, used[name].smaller()), None):
             used[name] = smaller
     return tuple(used.values()), tree

@@ -1,6 +1,6 @@
 """Tiny tables whose values collide often, and the ways that Bergy stores them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from generator.dice import Dice, lines
 
@@ -79,6 +79,14 @@ class Table:
             yield f"INSERT INTO {self.name} {values_of([*doomed, *rows])}"
         if layout.has_deletes:
             yield f"DELETE FROM {self.name} WHERE id = {DOOMED}"
+
+    def smaller(self):
+        if self.layout != Layout():
+            yield replace(self, layout=Layout())
+        rows = self.rows
+        for width in sorted({len(rows), len(rows) // 2, 1} - {0}, reverse=True):
+            for start in range(0, len(rows), width):
+                yield replace(self, rows=rows[:start] + rows[start + width :])
 
     def query(self):
         """Its rows, from no storage."""
