@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import from_python, functions, pruning, reading, report, writing
+from bench import exporting, from_python, functions, pruning, reading, report, writing
 from bench.engines import CACHE, serving
 from bench.lab import Lab
 from bench.measure import Result, measure
@@ -21,6 +21,7 @@ USUAL = [
     *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     pruning.pruning,
+    exporting.export,
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
 ]
 CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}

@@ -91,7 +91,7 @@ def test_a_parameter_prunes(db):
         ("SELECT ?", [Decimal("NaN")], bergy.InvalidError, "cannot be NaN"),
         ("SELECT * FROM missing", None, bergy.NotFoundError, "does not exist"),
         ("CREATE TABLE t (id INT)", None, bergy.AlreadyExistsError, "already exists"),
-        ("ANALYZE TABLE t COMPUTE STATISTICS", None, bergy.UnsupportedError, "not supported"),
+        ("MSCK REPAIR TABLE t", None, bergy.UnsupportedError, "not supported"),
     ],
 )
 def test_errors_have_types(db, script, params, kind, text):

@@ -4,6 +4,7 @@
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
 
+#include "duck/export/lines.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/sequences.h"
 #include "duck/optimizer.h"
@@ -72,6 +73,7 @@ DuckDatabase::DuckDatabase()
   loader.RegisterFunction(BuildFunction());
   loader.RegisterFunction(RunFunction());
   loader.RegisterFunction(DrawFunction());
+  loader.RegisterFunction(LinesFunction());
   loader.RegisterFunction(AccumulateFunction());
   loader.RegisterFunction(WideSumFunction());
   loader.RegisterFunction(ComparatorFunction());

@@ -10,6 +10,7 @@
 #include "iceberg/commit/commit.h"
 #include "iceberg/evolve/safeguards.h"
 #include "iceberg/io/location.h"
+#include "iceberg/scan/distinct_counts.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "spark/plan/build_relations.h"
 
@@ -43,13 +44,35 @@ std::vector<FieldId> Chosen(const Schema& schema, const std::vector<ColumnName>&
   return ids;
 }
 
+// Adds the columns that the snapshot has a sketch of, and that the table still has.
+void AddSketched(const TableMetadata& table, SnapshotId snapshot, std::vector<FieldId>& ids) {
+  const auto file = std::ranges::find(table.statistics, snapshot, &StatisticsFile::snapshot_id);
+  if (file == table.statistics.end()) return;
+  for (const auto& [id, count] : RecordedCounts(*file)) {
+    const FieldPath path = FindPath(table.schema().fields, id);
+    if (!path.empty() && !IsRepeated(path) && CanSketch(path.back()->type) &&
+        std::ranges::count(ids, id) == 0) {
+      ids.push_back(id);
+    }
+  }
+}
+
+// The aggregate that takes values of the type without boxing them, if there is one.
+const char* SketcherOf(const Type& type) {
+  if (type.is_counted()) return "_table_sketch_of_counts";
+  if (type.kind == Type::Kind::kDecimal) return "_table_sketch_of_decimals";
+  return type.is_bytes() && type.kind != Type::Kind::kUuid ? "_table_sketch_of_bytes"
+                                                           : "_table_sketch";
+}
+
 // Each field's sketch and its estimate, in turn.
 Literal::List Sketches(Engine& engine, const TableScan& scan, const std::vector<FieldId>& ids) {
   const bound::TableRows table = bound::ScanOf(scan);
   std::vector<bound::Summary> calls;
   for (const FieldId id : ids) {
     std::vector<bound::Expr> values = {table.Value(id)};
-    const auto [call, type] = bound::BindCall("_table_sketch", values, {});
+    const auto [call, type] =
+        bound::BindCall(SketcherOf(FindField(scan.columns(), id)->type), values, {});
     calls.push_back({bound::NewColumn("sketch", type), call.function, std::move(values)});
   }
   const bound::Query sketches = bound::Grouped(table.rows, {}, std::move(calls));
@@ -62,16 +85,18 @@ Literal::List Sketches(Engine& engine, const TableScan& scan, const std::vector<
 }  // namespace
 
 std::optional<std::string> ComputeTableStats(const Host& host, Engine& engine, const Table& table,
-                                             std::optional<SnapshotId> snapshot_id,
-                                             const std::vector<ColumnName>& columns) {
+                                             const StatsRequest& request) {
   RequireWritable(table);
   const TableMetadata& metadata = *table.metadata;
   RequireUnencrypted(metadata.properties);
-  const Snapshot* snapshot = snapshot_id ? &metadata.snapshot(*snapshot_id) : metadata.Head();
+  const Snapshot* snapshot =
+      request.snapshot_id ? &metadata.snapshot(*request.snapshot_id) : metadata.Head();
   if (snapshot == nullptr) return std::nullopt;
+  const bool is_as_written = !request.amends && snapshot->schema_id;
   const TableScan scan{table, snapshot->id,
-                       snapshot->schema_id.value_or(metadata.current_schema_id)};
-  const std::vector<FieldId> ids = Chosen(metadata.schema(scan.schema_id), columns);
+                       is_as_written ? *snapshot->schema_id : metadata.current_schema_id};
+  std::vector<FieldId> ids = Chosen(metadata.schema(scan.schema_id), request.columns);
+  if (request.amends) AddSketched(metadata, snapshot->id, ids);
   const Literal::List sketches = Sketches(engine, scan, ids);
 
   std::string bytes(kPuffinMagic);
@@ -79,7 +104,7 @@ std::optional<std::string> ComputeTableStats(const Host& host, Engine& engine, c
   Json placed = Json::array();
   for (size_t i = 0; i < ids.size(); ++i) {
     const std::string& sketch = sketches[2 * i].bytes();
-    Json blob = {{"type", "apache-datasketches-theta-v1"},
+    Json blob = {{"type", kThetaSketch},
                  {"fields", Json::array({Number(ids[i])})},
                  {"snapshot-id", snapshot->id},
                  {"sequence-number", snapshot->sequence_number},

@@ -121,13 +121,16 @@ class Bergy(SqlEngine):
             options.append(f"--warehouse={warehouse}")
         self.command = [program, "sql", *options, "--format=json", "-c"]
 
-    def run(self, *statements):
+    def run(self, *statements, command=None):
         sql = ";\n".join(statements)
         done = subprocess.run(
-            [*self.command, sql], capture_output=True, encoding="utf-8", timeout=60
+            [*(command or self.command), sql], capture_output=True, encoding="utf-8", timeout=60
         )
         assert done.returncode == 0, f"{sql}\n{done.stderr}"
         return done.stdout
+
+    def output(self, file, *statements, options=()):
+        self.run(*statements, command=[*self.command[:-2], *options, f"--output={file}", "-c"])
 
     def start(self, sql):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

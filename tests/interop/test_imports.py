@@ -152,6 +152,23 @@ def test_table_statistics(bergy, spark, table):
     assert ours == sketches(spark, table)
 
 
+def test_each_plans_by_the_counts_of_the_other(bergy, spark, table):
+    for name in (table, f"{table}_twin"):
+        bergy.run(f"CREATE TABLE {name} AS SELECT 'k' || id % 8 AS k FROM range(4000)")
+    bergy.run(f"ANALYZE TABLE {table} COMPUTE STATISTICS")
+    spark.run("SET spark.sql.cbo.enabled = true")
+    try:
+        plan = spark.query(f"EXPLAIN COST SELECT * FROM {table} WHERE k = 'k1'")[0]["plan"]
+        assert "rowCount=500" in plan
+    finally:
+        spark.run("RESET spark.sql.cbo.enabled")
+
+    explain = f"EXPLAIN SELECT * FROM {table}_twin WHERE k = 'k1'"
+    assert "~500 rows" not in bergy.query(explain)[0]["plan"]
+    call(spark, "compute_table_stats", f"{table}_twin")
+    assert "~500 rows" in bergy.query(explain)[0]["plan"]
+
+
 def statistics(engine, table):
     return pq.read_table(local(call(engine, "compute_partition_stats", table).popitem()[1]))
 

@@ -5,6 +5,7 @@
 
 #include "duck/duck.h"
 #include "duck/scan/sources.h"
+#include "iceberg/scan/distinct_counts.h"
 
 namespace bergy {
 
@@ -61,7 +62,8 @@ struct ScanBinding final : duckdb::FunctionData {
   Sources& sources;
   idx_t index;
   idx_t filter;
-  std::optional<WantedOrder> order;  // only a hint
+  std::optional<WantedOrder> order;                       // only a hint
+  mutable std::optional<DistinctCounts> distinct_counts;  // once the optimiser has asked
 };
 
 }  // namespace bergy

@@ -62,6 +62,40 @@ const std::vector<ScanTask>& Survey(const ScanBinding& binding) {
   return place->second;
 }
 
+// Its distinct count is a guess from the bounds: keys are mostly dense.
+unique_ptr<duckdb::BaseStatistics> Bounds(const ScanBinding& binding, const Field& column) {
+  if (!IsWholeNumber(column.type)) return nullptr;
+  const std::vector<ScanTask>& tasks = Survey(binding);
+  const ColumnRange range = EnclosingRange(tasks, column);
+  if (!HasOrdinaryBounds(range, column.type)) return nullptr;
+  duckdb::BaseStatistics statistics = duckdb::NumericStats::CreateUnknown(ToDuck(column.type));
+  duckdb::NumericStats::SetMin(statistics, ToDuck(range.lower, column.type));
+  duckdb::NumericStats::SetMax(statistics, ToDuck(range.upper, column.type));
+  if (!range.nulls) statistics.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
+  if (range.lower.If<int64_t>() != nullptr) {
+    Int128 rows = 0;
+    for (const ScanTask& task : tasks) rows += task.data.file.record_count;
+    const Int128 span = Int128{range.upper.integer()} - range.lower.integer() + 1;
+    statistics.SetDistinctCount(static_cast<idx_t>(std::clamp<Int128>(rows, 1, span)));
+  }
+  return statistics.ToUnique();
+}
+
+// What the table's sketches say, which is nothing of a scan of given files.
+std::optional<int64_t> SketchedCount(const ScanBinding& binding, const Field& column) {
+  if (!binding.distinct_counts) {
+    const Snapshot* snapshot = binding.attached().scan.tasks ? nullptr : binding.snapshot();
+    binding.distinct_counts =
+        snapshot != nullptr ? EstimateDistinct(binding.metadata(), *snapshot) : DistinctCounts();
+  }
+  const auto found = binding.distinct_counts->find(column.id);
+  if (found == binding.distinct_counts->end() || column.type.is_nested() ||
+      column.type.kind >= Type::Kind::kUnknown) {
+    return std::nullopt;
+  }
+  return found->second;
+}
+
 // The rows of a table, on their way to an aggregate through nothing but projections.
 class Input {
  public:
@@ -195,22 +229,16 @@ unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContext& /*con
   return Guarded([&]() -> unique_ptr<duckdb::BaseStatistics> {
     const auto& binding = data->Cast<ScanBinding>();
     const Field* column = binding.TableColumn(id);
-    if (column == nullptr || !IsWholeNumber(column->type)) return nullptr;
-    const std::vector<ScanTask>& tasks = Survey(binding);
-    const ColumnRange range = EnclosingRange(tasks, *column);
-    if (!HasOrdinaryBounds(range, column->type)) return nullptr;
-    duckdb::BaseStatistics statistics = duckdb::NumericStats::CreateUnknown(ToDuck(column->type));
-    duckdb::NumericStats::SetMin(statistics, ToDuck(range.lower, column->type));
-    duckdb::NumericStats::SetMax(statistics, ToDuck(range.upper, column->type));
-    if (!range.nulls) statistics.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
-    // Only an estimate, by which joins are ordered: keys are mostly dense.
-    if (range.lower.If<int64_t>() != nullptr) {
-      Int128 rows = 0;
-      for (const ScanTask& task : tasks) rows += task.data.file.record_count;
-      const Int128 span = Int128{range.upper.integer()} - range.lower.integer() + 1;
-      statistics.SetDistinctCount(static_cast<idx_t>(std::clamp<Int128>(rows, 1, span)));
+    if (column == nullptr) return nullptr;
+    unique_ptr<duckdb::BaseStatistics> statistics = Bounds(binding, *column);
+    // DuckDB trusts bounds. By a distinct count it only chooses among plans that give the same
+    // rows: the order of joins and of their conditions, and whether a filter is worth pushing.
+    if (const std::optional<int64_t> count = SketchedCount(binding, *column)) {
+      if (!statistics)
+        statistics = duckdb::BaseStatistics::CreateUnknown(ToDuck(column->type)).ToUnique();
+      statistics->SetDistinctCount(*count);
     }
-    return statistics.ToUnique();
+    return statistics;
   });
 }
 

@@ -7,7 +7,8 @@
 // What a table's metadata tells DuckDB's optimiser.
 namespace bergy {
 
-// Bounds that enclose a column of a table scan, or null.
+// Bounds that enclose a column of a table scan, and an estimate of its distinct values. Null if
+// neither is known.
 duckdb::unique_ptr<duckdb::BaseStatistics> ColumnStatistics(duckdb::ClientContext& context,
                                                             const duckdb::FunctionData* data,
                                                             duckdb::column_t id);

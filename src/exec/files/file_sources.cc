@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "exec/files/file_options.h"
+#include "exec/files/overwrite_guard.h"
 #include "ingest/reader.h"
 #include "ingest/wording.h"
 
@@ -51,6 +52,7 @@ class OpenFiles {
                 request_.declared, kEveryType, context_) {}
 
   bool has_pipe() const { return files_.has_pipe(); }
+  const std::vector<ingest::File>& files() const { return files_.all(); }
 
   bound::Query Query() {
     const ingest::Columns& found = reader_.columns();
@@ -124,6 +126,14 @@ std::optional<bound::Query> Statement::ReadFiles(const std::string& function,
 
 bool Statement::read_pipe() const {
   return std::ranges::any_of(kept.files, [](const auto& each) { return each.second->has_pipe(); });
+}
+
+std::vector<std::string> FilesRead(const Statement& statement) {
+  std::vector<std::string> locations;
+  for (const auto& [call, open] : statement.kept.files) {
+    for (const ingest::File& file : open->files()) locations.push_back(file.name);
+  }
+  return locations;
 }
 
 // Spark's parquet.`PATH`, csv.`PATH` and json.`PATH`; nothing for any other name.

@@ -139,7 +139,7 @@ Relation ComputeSketches(ProcedureCall& call) {
   for (const Literal& name : call.List("columns")) columns.push_back(Split(name.bytes(), '.'));
   Relation result{{Optional("statistics_file", kString)}};
   if (const auto file = ComputeTableStats(call.host, call.engine, call.Target(),
-                                          call.Integer("snapshot_id"), columns)) {
+                                          {call.Integer("snapshot_id"), columns})) {
     result.rows.push_back({*file});
   }
   return result;

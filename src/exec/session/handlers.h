@@ -46,6 +46,10 @@ void Run(Statement& statement, const plan::ExecuteImmediate& command);
 
 // procedures/
 void Run(Statement& statement, const plan::CallProcedure& command);
+void Run(Statement& statement, const plan::Analyze& command);
+
+// files/
+void Run(Statement& statement, const plan::InsertDirectory& command);
 
 // What the handlers share.
 

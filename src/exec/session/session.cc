@@ -48,7 +48,8 @@ bool StandsAlone(const plan::Command& command) {
                  []<typename Other>(const Other& /*other*/) {
                    return kIsAmong<Other, plan::CreateTable, plan::AlterTable, plan::DropTable,
                                    plan::AlterView, plan::CreateNamespace, plan::AlterNamespace,
-                                   plan::DropNamespace, plan::CallProcedure>;
+                                   plan::DropNamespace, plan::CallProcedure, plan::Analyze,
+                                   plan::InsertDirectory>;
                  }},
       command);
 }

@@ -8,6 +8,7 @@
 #include "frontends/cli/command.h"
 #include "frontends/cli/line_editor.h"
 #include "frontends/cli/report.h"
+#include "frontends/cli/result_output.h"
 #include "frontends/cli/terminal.h"
 #include "iceberg/io/secrets.h"
 #include "spark/parser/lexer.h"
@@ -21,6 +22,7 @@ constexpr const char* kExamples =
 Examples:
   bergy sql -c "CREATE TABLE trips AS SELECT * FROM read_csv('trips.csv')"
   bergy sql --format csv -c "SELECT * FROM trips.snapshots"
+  bergy sql --output long.parquet -c "SELECT * FROM trips WHERE miles > 10"
   bergy sql -c 'SELECT count(*) FROM iceberg.`/data/some_table`')help";
 
 constexpr const char* kHelp =
@@ -37,12 +39,14 @@ struct SqlOptions {
   bool echo = false;
   std::optional<std::string> command;
   std::optional<std::string> file;
+  std::optional<std::string> output;
 };
 
-bool Run(Session& session, const std::string& script, Output& output) {
+bool Run(Session& session, const std::string& script, Output& output,
+         const std::optional<std::string>& into = std::nullopt) {
   try {
     const Interruptible interruptible(session);
-    session.Execute(script, output);
+    into ? ExecuteInto(*into, session, script, output) : session.Execute(script, output);
     output.Progress("", 0, 0);
     return true;
   } catch (const Error& error) {
@@ -99,15 +103,18 @@ void RunShell(Session& session, Output& output) {
 
 int RunSql(const SqlOptions& options, Context& context) {
   if (options.command && options.file) throw WrongUsage{"-c and -f exclude each other"};
+  if (options.output && context.format != Format::kTable)
+    throw WrongUsage{"--output and --format exclude each other: the file's name tells its format"};
   const std::unique_ptr<Output> output =
       MakePrinter(context.format, options.echo, std::cout, std::cerr);
   const std::string file = options.file.value_or("-");
   if (!options.command && file == "-" && isatty(STDIN_FILENO) != 0) {
+    if (options.output) throw WrongUsage{"--output needs -c, -f or a script on standard input"};
     RunShell(context.session, *output);
     return Finish(context.session);
   }
   const std::string script = options.command ? *options.command : ReadScript(file);
-  return Run(context.session, script, *output) ? Finish(context.session) : kFailed;
+  return Run(context.session, script, *output, options.output) ? Finish(context.session) : kFailed;
 }
 
 }  // namespace
@@ -120,6 +127,8 @@ Command SqlCommand() {
       kExamples,
       {{"-c", &options->command, "SQL", "Run these statements"},
        {"-f", &options->file, "FILE", "Run the statements in a file"},
+       {"--output", &options->output, "FILE",
+        "Write the last result to a .parquet, .csv, .tsv or .jsonl file"},
        {"--echo", &options->echo, "", "Print each statement, on standard error, before it runs"}},
       [options](Context& context) { return RunSql(*options, context); }};
 }

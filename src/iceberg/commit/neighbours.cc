@@ -88,7 +88,7 @@ void Neighbours::Search(const Table& table) {
   const Workers readers = ReadersOf(*table.io, table.metadata->location, workers_);
   const size_t step = 16 * readers.count;
   Catalogs catalogs = more_;
-  catalogs.push_back(table.catalog);
+  if (table.catalog) catalogs.push_back(table.catalog);
   found_.clear();
   unreadable_.reset();
   try {
@@ -154,7 +154,7 @@ void Neighbours::ForEach(const Table& table, const std::function<bool(const Neig
     throw error
         .Within(
             fmt::format("nothing was deleted: cannot tell whether another table uses files of {}",
-                        table.FullName()))
+                        table.catalog ? table.FullName() : table.name.name))
         .WithHint(fmt::format("repair or drop what cannot be read; or, {}", kSkipChecksHint));
   }
 }

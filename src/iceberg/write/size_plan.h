@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "base/workers.h"
 #include "iceberg/spec/ids.h"
@@ -16,6 +17,9 @@ struct WriteOptions {
   // The rows come in the table's sort order within each partition. The files then carry the
   // order's id, and end where its first key changes, so that their ranges are disjoint.
   bool sorted = false;
+  // If not empty, the location of the only file, which is made even for no rows. The table must
+  // have no partitions, and a target size that the rows cannot reach.
+  std::string only_file;
 };
 
 // The sizes, in bytes, that a writer works to.

@@ -78,6 +78,7 @@ class TableWriter::Impl {
   std::vector<ContentFile> Finish() {
     EndPartition();
     while (!queue_.empty()) RetireOldest();
+    if (!file_ && !options_.only_file.empty()) OpenFile({});
     CloseFile();
     while (!closing_.empty()) CollectClosed();
     return std::exchange(written_, {});
@@ -191,11 +192,14 @@ class TableWriter::Impl {
 
   void Place(Group group) {
     if (file_ && EndsFile(*file_, group)) CloseFile();
-    if (!file_) {
-      file_ = encoder_->NewFile(files_, names_.Next(&group.partition, encoder_->extension()),
-                                group.partition);
-    }
+    if (!file_) OpenFile(group.partition);
     file_->Append(group.rows, std::move(group.encoded));
+  }
+
+  void OpenFile(const Partition& partition) {
+    const std::string& given = options_.only_file;
+    file_ = encoder_->NewFile(
+        files_, given.empty() ? names_.Next(&partition, encoder_->extension()) : given, partition);
   }
 
   void CloseFile() {

@@ -66,9 +66,10 @@ constexpr auto kRules = std::to_array<Rule>({
     {"RESET", ParseReset},
     {"CALL", ParseCallProcedure},
     {"EXPLAIN", ParseExplain},
+    {"ANALYZE TABLE|ANALYZE TABLES", ParseAnalyze},
 });
 
-constexpr std::string_view kUnsupported = "ANALYZE|LOAD DATA|MSCK";
+constexpr std::string_view kUnsupported = "LOAD DATA|MSCK";
 
 // Spark puts a variable's value, or nothing, in the place of ${name}, even within a string. A name
 // has no escapes, so it is taken as it stands by the statements that fail unless it exists.
@@ -131,6 +132,8 @@ plan::Statement ParseStatement(TokenStream& in) {
   statement.with = ParseWith(in);
   if (ParseBy(kChanges, in, statement)) {
     // The WITH clause stays with the statement.
+    if (std::holds_alternative<plan::InsertDirectory>(statement.command))
+      statement.opening = "INSERT OVERWRITE DIRECTORY";
   } else if (!statement.with.tables.empty() || AtQuery(in) || in.At("(")) {
     statement.command = ParseQueryAfter(in, std::exchange(statement.with, {}));
     if (in.AtAny("INSERT INTO|INSERT OVERWRITE")) {

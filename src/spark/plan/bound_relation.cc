@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/overloaded.h"
+#include "spark/plan/scans.h"
 
 namespace bergy::bound {
 namespace {
@@ -18,9 +19,8 @@ std::vector<Rel> Parts(const Relation& relation) {
   return parts;
 }
 
-bool DrawsItself(const Relation& relation) {
-  bool draws = false;
-  const auto note = [&](const Expr& value) { draws = draws || (value && value->is_random); };
+// Visits its own expressions. Some are null.
+void ForEachValue(const Relation& relation, const std::function<void(const Expr&)>& note) {
   const auto note_calls = [&](std::vector<Summary> calls) {
     for (Summary& call : calls) call.ForEachOperand(note);
   };
@@ -39,6 +39,11 @@ bool DrawsItself(const Relation& relation) {
                  [&](const Sort& sort) { std::ranges::for_each(sort.keys, note, &SortKey::value); },
                  [](const auto& /*other*/) {}},
       relation.operation);
+}
+
+bool DrawsItself(const Relation& relation) {
+  bool draws = false;
+  ForEachValue(relation, [&](const Expr& value) { draws = draws || (value && value->is_random); });
   return draws;
 }
 
@@ -66,6 +71,28 @@ bool IsRandom(const Relation& relation) {
     }
   }
   return false;
+}
+
+std::vector<const TableScan*> ScansIn(const Relation& relation) {
+  std::vector<const TableScan*> scans;
+  std::set<const void*> seen;
+  std::vector<const Relation*> left = {&relation};
+  const auto add = [&](const Rel& rows) {
+    if (seen.insert(rows.get()).second) left.push_back(rows.get());
+  };
+  const std::function<void(const Expr&)> search = [&](const Expr& value) {
+    if (!value || !seen.insert(value.get()).second) return;
+    if (const auto* subquery = value->If<Subquery>()) add(subquery->query.rows);
+    for (const Expr& operand : value->operands) search(operand);
+  };
+  while (!left.empty()) {
+    const Relation& next = *left.back();
+    left.pop_back();
+    if (const auto* scan = next.If<Scan>()) scans.push_back(scan->table.get());
+    std::ranges::for_each(Parts(next), add);
+    ForEachValue(next, search);
+  }
+  return scans;
 }
 
 }  // namespace bergy::bound

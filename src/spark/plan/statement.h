@@ -2,6 +2,7 @@
 
 #include "spark/plan/changes.h"
 #include "spark/plan/definitions.h"
+#include "spark/plan/outputs.h"
 #include "spark/plan/requests.h"
 
 namespace bergy::plan {
@@ -13,7 +14,7 @@ using Command =
                  ShowAll, ShowCurrentNamespace, ShowTable, DescribeQuery, DescribeNamespace,
                  CreateFunction, DropFunction, DescribeFunction, ShowPartitions, Declare,
                  SetVariables, DropVariable, ExecuteImmediate, Explain, Cache, Use, Set, Reset,
-                 Transact, CallProcedure>;
+                 Transact, CallProcedure, InsertDirectory, Analyze>;
 
 struct Statement {
   Command command;

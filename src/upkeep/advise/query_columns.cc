@@ -71,6 +71,7 @@ class Reader {
               if (insert.replaced) Condition(insert.replaced, Named(insert.target));
               Rows(insert.source);
             },
+            [&](const plan::InsertDirectory& insert) { Rows(insert.source); },
             [&](const plan::Delete& change) { Condition(change.condition, Named(change.target)); },
             [&](const plan::Update& change) { Condition(change.condition, Named(change.target)); },
             [&](const plan::Merge& merge) {

@@ -130,12 +130,23 @@ class OfValues {
 };
 
 // As a table's statistics have it: of Iceberg's bytes for each value, and not compressed.
+template <typename Value>
 class OfTableValues {
  public:
   explicit OfTableValues(const Call& call)
       : sketch_(call), type_(ToTableType(call.types[0]).value()) {}
 
-  void Add(const Literal& value) { sketch_.Add(ToBytes(value, type_)); }
+  void Add(const Value& value) {
+    if constexpr (std::is_same_v<Value, int64_t>) {
+      const bool is_short = type_.kind == Type::Kind::kInt || type_.kind == Type::Kind::kDate;
+      sketch_.Add({reinterpret_cast<const char*>(&value), is_short ? 4U : 8U});
+    } else if constexpr (std::is_same_v<Value, std::string_view>) {
+      sketch_.Add(value);
+    } else {
+      sketch_.Add(ToBytes(value, type_));
+    }
+  }
+
   void Merge(const OfTableValues& other) { sketch_.Merge(other.sketch_); }
   std::string Result(const Call& /*call*/) const { return AsBytes(sketch_.Whole().serialize()); }
 
@@ -210,7 +221,10 @@ constexpr auto kFunctions = std::to_array<Function>({
     Accumulated<OfValues<double>>("theta_sketch_agg", "float!, int!? -> binary; double!, int!? -> binary"),
     Accumulated<OfValues<std::string_view>>("theta_sketch_agg", "S!, int!? -> binary"),
     Accumulated<OfValues<Literal>>("theta_sketch_agg", "array<int!>, int!? -> binary; array<bigint!>, int!? -> binary"),
-    Accumulated<OfTableValues>("_table_sketch", "T -> binary"),
+    Accumulated<OfTableValues<Literal>>("_table_sketch", "T -> binary"),
+    Accumulated<OfTableValues<int64_t>>("_table_sketch_of_counts", "T -> binary"),
+    Accumulated<OfTableValues<Int128>>("_table_sketch_of_decimals", "T -> binary"),
+    Accumulated<OfTableValues<std::string_view>>("_table_sketch_of_bytes", "T -> binary"),
     Accumulated<UnionOfAll>("theta_union_agg", "binary!, int!? -> binary"),
     Accumulated<IntersectionOfAll>("theta_intersection_agg", "binary! -> binary"),
     Typed<Union>("theta_union", "binary!, binary!, int!? -> binary"),

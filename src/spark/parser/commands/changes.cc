@@ -86,6 +86,27 @@ MergeClause ParseMergeClause(TokenStream& in, const std::vector<MergeClause>& ea
   return clause;
 }
 
+// A table may also be named `directory`.
+bool AtDirectory(const TokenStream& in) {
+  return in.AtAny("LOCAL DIRECTORY|DIRECTORY USING") ||
+         (in.At("DIRECTORY") && in.Peek(1).kind == Token::Kind::kString);
+}
+
+plan::InsertDirectory ParseDirectory(TokenStream& in) {
+  plan::InsertDirectory insert{.is_local = in.Accept("LOCAL")};
+  in.Expect("DIRECTORY");
+  if (!in.At("USING")) insert.path = in.String("a path, in quotes");
+  if (!in.Accept("USING")) {
+    throw Unsupported("writing a directory in Hive's formats is not supported")
+        .WithHint("write USING parquet, USING csv or USING json after the path")
+        .At(in.offset());
+  }
+  insert.format = in.Identifier("a format");
+  if (in.Accept("OPTIONS")) insert.options = in.PropertyList();
+  insert.source = ParseQuery(in);
+  return insert;
+}
+
 }  // namespace
 
 std::vector<plan::Insert::Partition> ParsePartitions(TokenStream& in) {
@@ -100,7 +121,7 @@ std::vector<plan::Insert::Partition> ParsePartitions(TokenStream& in) {
 plan::Command ParseInsert(TokenStream& in, const std::string& /*opening*/) {
   const std::optional<std::string> mode = in.AcceptAny("INTO|OVERWRITE");
   if (!mode) throw in.Expected("INTO or OVERWRITE");
-  in.Refuse("DIRECTORY|LOCAL DIRECTORY");
+  if (mode == "OVERWRITE" && AtDirectory(in)) return ParseDirectory(in);
   in.Accept("TABLE");
   plan::Insert insert{ParseTarget(in, false), mode == "OVERWRITE"};
   insert.partitions = ParsePartitions(in);

@@ -35,6 +35,6 @@ plan::CreateFunction ParseFunction(TokenStream& in, plan::CreateFunction functio
 
 // requests.cc
 ParseCommand ParseCache, ParseShowPartitions, ParseShowAll, ParseShowTable, ParseDescribe,
-    ParseExplain, ParseUse, ParseSet, ParseReset, ParseTransact, ParseCallProcedure;
+    ParseExplain, ParseUse, ParseSet, ParseReset, ParseTransact, ParseCallProcedure, ParseAnalyze;
 
 }  // namespace bergy::spark

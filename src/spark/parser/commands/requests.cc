@@ -130,6 +130,24 @@ plan::Command ParseExplain(TokenStream& in, const std::string& /*opening*/) {
   return plan::Explain{ParseQuery(in), runs};
 }
 
+plan::Command ParseAnalyze(TokenStream& in, const std::string& opening) {
+  plan::Analyze analyze{{{}, in.offset()}, opening == "ANALYZE TABLES"};
+  if (!analyze.is_namespace || in.AcceptAny("IN|FROM"))
+    analyze.name = in.DottedName(analyze.is_namespace ? "a namespace" : "a table");
+  if (in.At("PARTITION")) {
+    throw Unsupported("ANALYZE TABLE ... PARTITION is not supported")
+        .WithHint("CALL system.compute_partition_stats counts the rows of each partition")
+        .At(in.offset());
+  }
+  in.Expect("COMPUTE STATISTICS");
+  analyze.scans = !in.Accept("NOSCAN");
+  if (analyze.scans && !analyze.is_namespace && !in.Accept("FOR ALL COLUMNS") &&
+      in.Accept("FOR COLUMNS")) {
+    analyze.columns = in.List([&] { return in.DottedName("a column"); });
+  }
+  return analyze;
+}
+
 plan::Command ParseUse(TokenStream& in, const std::string& opening) {
   if (const size_t start = in.offset(); opening != "USE")
     return plan::Use{{{in.AtIdentifier() ? in.Identifier() : in.String("a catalog")}, start}, true};

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace bergy {
+
+// Text that is put together from many small parts. Unlike a string, it appends inline.
+class TextBuffer {
+ public:
+  size_t size() const { return size_; }
+  std::string_view From(size_t start) const { return {bytes_.data() + start, size_ - start}; }
+  void Truncate(size_t size) { size_ = size; }
+
+  // Where up to `count` more bytes may be written. `EndAt` then says how far they went.
+  char* Room(size_t count) {
+    if (bytes_.size() - size_ < count) bytes_.resize(2 * (size_ + count));
+    return bytes_.data() + size_;
+  }
+  void EndAt(const char* end) { size_ = end - bytes_.data(); }
+
+  void operator+=(char c) {
+    *Room(1) = c;
+    ++size_;
+  }
+  void operator+=(std::string_view text) {
+    if (text.size() == 1) return *this += text[0];
+    if (!text.empty()) std::memcpy(Room(text.size()), text.data(), text.size());
+    size_ += text.size();
+  }
+
+ private:
+  std::string bytes_;
+  size_t size_ = 0;
+};
+
+// Whether it holds `a`, `b` or a byte below a space. It looks at eight bytes at once.
+inline bool HasSpecial(std::string_view text, char a, char b) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  if (text.size() < sizeof(uint64_t)) {
+    bool found = false;
+    for (const char c : text) found |= c == a || c == b || static_cast<uint8_t>(c) < ' ';
+    return found;
+  }
+  const auto below = [](uint64_t word, uint8_t limit) { return (word - kOnes * limit) & ~word; };
+  const auto marks = [&](size_t start) {
+    const auto word = LoadLittleEndian<uint64_t>({text.data() + start, sizeof(uint64_t)});
+    return below(word, ' ') | below(word ^ kOnes * static_cast<uint8_t>(a), 1) |
+           below(word ^ kOnes * static_cast<uint8_t>(b), 1);
+  };
+  const size_t last = text.size() - sizeof(uint64_t);
+  uint64_t found = marks(last);
+  for (size_t start = 0; start < last; start += sizeof(uint64_t)) found |= marks(start);
+  return (found & kOnes * 0x80) != 0;
+}
+
+}  // namespace bergy

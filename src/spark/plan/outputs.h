@@ -1,0 +1,25 @@
+#pragma once
+
+#include "spark/plan/relation.h"
+
+// The commands that read rows, and write files that hold no table's rows.
+namespace bergy::plan {
+
+// INSERT OVERWRITE DIRECTORY.
+struct InsertDirectory {
+  std::optional<std::string> path;  // otherwise it is among the options
+  bool is_local = false;
+  std::string format;
+  Properties options;
+  Relation source;
+};
+
+// ANALYZE TABLE, or ANALYZE TABLES of a namespace.
+struct Analyze {
+  Name name;  // with no parts for the current namespace
+  bool is_namespace = false;
+  bool scans = true;
+  std::vector<Name> columns;  // empty for all
+};
+
+}  // namespace bergy::plan
