@@ -97,8 +97,8 @@ Condition BindCondition(duckdb::ClientContext& context, Statement query,
     std::vector<Predicate> may;
     std::vector<Predicate> must;
     for (const auto& test : filter.expressions) {
-      may.push_back(ToPredicate(context, *test, resolve));
-      must.push_back(ToStrictPredicate(context, *test, resolve));
+      may.push_back(ToPredicate(*test, resolve));
+      must.push_back(ToStrictPredicate(*test, resolve));
     }
     condition = {AllOf(std::move(may)), AllOf(std::move(must))};
   });

@@ -102,6 +102,22 @@ TEST_F(PrunedScan, AnswersNoAggregateFromBounds) {
             Lines{"abcdefghijklmnopqrst,abcdefghijklmnopqrst"});
 }
 
+// The statement generator cannot write this kind of delete.
+TEST_F(PrunedScan, AppliesEqualityDeletesToSkippedPagesAndCachedColumns) {
+  Run("CREATE TABLE t (id BIGINT, k STRING) TBLPROPERTIES ('write.parquet.page-row-limit' = '50');"
+      "INSERT INTO t SELECT id, string(id % 10) FROM range(5000)");
+  const auto expect = [&](const char* result) {
+    for (int run = 0; run < 3; ++run)
+      EXPECT_EQ(sql_.Value("SELECT count(*), sum(id) FROM t WHERE id BETWEEN 3000 AND 3099"),
+                result);
+  };
+  expect("100,304950");
+  CommitDeletes({EqualityDeletes({"k"}, {{"7"}})});
+  expect("90,274430");
+  CommitDeletes({EqualityDeletes({"id"}, {{3000}, {3007}, {4000}})});
+  expect("89,271430");
+}
+
 // Conditions in Spark's SQL on the columns of a random table.
 class Conditions {
  public:

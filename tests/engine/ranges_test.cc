@@ -50,6 +50,8 @@ TEST_F(PlainRanges, SkipFilesForEachTypeAndForm) {
       {"CAST({0} AS STRING) >= '2024-12'", 1},
       {"to_date({0}) <=> '2024-02-29'", 1},
       {"date_add({0}, 31) < '2023-03-01'", 1},
+      {"datediff('2025-01-01', {0}) <= 31", 1},
+      {"to_date({0}) = coalesce(NULL, add_months('2024-03-05', -(1 + 1)))", 1},
       {"last_day(add_months({0}, -1)) = '2024-02-29'", 1},
       {"{0} + INTERVAL 2 DAYS < '2023-02-02'", 1},
       {"unix_timestamp({0}) >= 1733011200", 1},
@@ -63,9 +65,22 @@ TEST_F(PlainRanges, SkipFilesForEachTypeAndForm) {
     for (const auto& [test, files] : tests)
       ExpectFiles("t WHERE " + fmt::format(fmt::runtime(test), column), files);
   }
+  // Each other function that the rule knows.
+  for (const std::string form :
+       {"to_char({}, 'yyyy-MM')", "date_sub({}, 1)", "next_day({}, 'MO')", "{} - INTERVAL 1 HOUR",
+        "from_utc_timestamp({}, 'Asia/Tokyo')", "to_utc_timestamp({}, 'Europe/Berlin')",
+        "date_from_unix_date(unix_date(date({})))", "timestamp_seconds(unix_seconds({}))",
+        "timestamp_millis(unix_millis({}))", "timestamp_micros(unix_micros({}))",
+        "system.months({})", "system.days({})", "system.hours({})", "weekofyear({})",
+        "dayofyear({})"}) {
+    ExpectFiles(
+        fmt::format("t WHERE year(ts) = 2024 AND {} = {}", fmt::format(fmt::runtime(form), "ts"),
+                    fmt::format(fmt::runtime(form), "TIMESTAMP '2024-05-15'")),
+        1);
+  }
   ExpectFiles("t WHERE CAST(id AS SMALLINT) = 7", 1);
   ExpectFiles("t WHERE timestamp_seconds(id) < '1970-01-01 00:01:00'", 1);
-  ExpectFiles("t WHERE weekday(ts) = 0 AND d = d AND ts BETWEEN '2024-01-01' AND '2024-03-03'", 2);
+  ExpectFiles("t WHERE weekday(ts) = 0 AND ts BETWEEN '2024-01-01' AND '2024-03-03'", 2);
 
   Run("SET optimizer = false");
   EXPECT_NE(Report("SELECT id FROM t WHERE year(ts) = 2024").find("24 of 24"), std::string::npos);

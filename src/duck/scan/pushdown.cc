@@ -231,13 +231,11 @@ ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Fie
   };
 }
 
-Predicate ToPredicate(duckdb::ClientContext& /*context*/, const Expression& filter,
-                      const ColumnResolver& resolve) {
+Predicate ToPredicate(const Expression& filter, const ColumnResolver& resolve) {
   return Translator(resolve, false).Translate(filter, false);
 }
 
-Predicate ToPredicate(duckdb::ClientContext& /*context*/, const duckdb::TableFilter& filter,
-                      const Field& column, bool strict) {
+Predicate ToPredicate(const duckdb::TableFilter& filter, const Field& column, bool strict) {
   const ColumnResolver resolve = [&](const Expression& expression) {
     return expression.GetExpressionClass() == ExpressionClass::BOUND_REF ? &column : nullptr;
   };
@@ -245,8 +243,7 @@ Predicate ToPredicate(duckdb::ClientContext& /*context*/, const duckdb::TableFil
   return Translator(resolve, strict).Translate(*test, false);
 }
 
-Predicate ToStrictPredicate(duckdb::ClientContext& /*context*/, const Expression& filter,
-                            const ColumnResolver& resolve) {
+Predicate ToStrictPredicate(const Expression& filter, const ColumnResolver& resolve) {
   return Translator(resolve, true).Translate(filter, false);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <duckdb/main/client_context.hpp>
 #include <duckdb/planner/expression.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <functional>
@@ -18,15 +17,12 @@ ColumnResolver ResolverFor(const duckdb::LogicalGet& scan, const std::vector<Fie
 
 // A predicate that every row which passes `filter` matches. What cannot be expressed is left out,
 // so other rows may match too.
-Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::Expression& filter,
-                      const ColumnResolver& resolve);
+Predicate ToPredicate(const duckdb::Expression& filter, const ColumnResolver& resolve);
 
 // The other way round: every row that matches this one passes `filter`.
-Predicate ToStrictPredicate(duckdb::ClientContext& context, const duckdb::Expression& filter,
-                            const ColumnResolver& resolve);
+Predicate ToStrictPredicate(const duckdb::Expression& filter, const ColumnResolver& resolve);
 
 // Either of those, for a scan's filter on one column.
-Predicate ToPredicate(duckdb::ClientContext& context, const duckdb::TableFilter& filter,
-                      const Field& column, bool strict);
+Predicate ToPredicate(const duckdb::TableFilter& filter, const Field& column, bool strict);
 
 }  // namespace bergy

@@ -124,14 +124,13 @@ class Input {
   }
 
   // The files, unless the scan's filters may leave out only some rows of one.
-  std::optional<std::vector<ScanTask>> WholeFiles(duckdb::ClientContext& context,
-                                                  std::vector<FieldId> metrics) const {
+  std::optional<std::vector<ScanTask>> WholeFiles(std::vector<FieldId> metrics) const {
     std::vector<Predicate> parts;
     for (const auto& entry : get_->table_filters) {
       const Field* column =
           binding().TableColumn(get_->GetColumnIndex(entry.GetIndex()).GetPrimaryIndex());
       if (column == nullptr) return std::nullopt;
-      parts.push_back(ToPredicate(context, entry.Filter(), *column, /*strict=*/true));
+      parts.push_back(ToPredicate(entry.Filter(), *column, /*strict=*/true));
     }
     const Predicate proof = AllOf(std::move(parts));
     if (proof.is_false()) return std::nullopt;
@@ -184,8 +183,7 @@ std::optional<duckdb::Value> Answer(const Request& request, const std::vector<Sc
 }
 
 // Empty unless every one is known.
-duckdb::vector<unique_ptr<Expression>> Answers(duckdb::ClientContext& context,
-                                               duckdb::LogicalAggregate& aggregate) {
+duckdb::vector<unique_ptr<Expression>> Answers(duckdb::LogicalAggregate& aggregate) {
   const Input input(*aggregate.children[0]);
   if (!aggregate.groups.empty() || aggregate.grouping_sets.size() > 1 || !input.is_table())
     return {};
@@ -197,7 +195,7 @@ duckdb::vector<unique_ptr<Expression>> Answers(duckdb::ClientContext& context,
     requests.push_back(*request);
     if (request->column != nullptr) metrics.push_back(request->column->id);
   }
-  const std::optional<std::vector<ScanTask>> tasks = input.WholeFiles(context, std::move(metrics));
+  const std::optional<std::vector<ScanTask>> tasks = input.WholeFiles(std::move(metrics));
   duckdb::vector<unique_ptr<Expression>> answers;
   for (const Request& request : requests) {
     const std::optional<duckdb::Value> answer = tasks ? Answer(request, *tasks) : std::nullopt;
@@ -212,7 +210,7 @@ void AnswerAggregates(duckdb::OptimizerExtensionInput& input, unique_ptr<Logical
   for (auto& child : node->children) AnswerAggregates(input, child);
   if (node->type != LOGICAL_AGGREGATE_AND_GROUP_BY) return;
   auto& aggregate = node->Cast<duckdb::LogicalAggregate>();
-  auto answers = Guarded([&] { return Answers(input.context, aggregate); });
+  auto answers = Guarded([&] { return Answers(aggregate); });
   if (answers.empty()) return;
   auto constants =
       duckdb::make_uniq<duckdb::LogicalProjection>(aggregate.aggregate_index, std::move(answers));

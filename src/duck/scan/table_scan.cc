@@ -129,13 +129,13 @@ duckdb::virtual_column_map_t VirtualColumns(ClientContext& /*context*/,
 }
 
 // The filters stay in the plan: this only learns from them which files cannot matter.
-void NoteFilters(ClientContext& context, duckdb::LogicalGet& get, duckdb::FunctionData* data,
+void NoteFilters(ClientContext& /*context*/, duckdb::LogicalGet& get, duckdb::FunctionData* data,
                  duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
   auto& binding = data->Cast<ScanBinding>();
   const ColumnResolver resolve = ResolverFor(get, binding.columns());
   std::deque<Predicate>& known = binding.attached().filters;
   std::vector<Predicate> parts = {known[binding.filter]};
-  for (const auto& filter : filters) parts.push_back(ToPredicate(context, *filter, resolve));
+  for (const auto& filter : filters) parts.push_back(ToPredicate(*filter, resolve));
   Predicate all = AllOf(std::move(parts));
   binding.filter = std::ranges::find(known, all) - known.begin();
   if (binding.filter == known.size()) known.push_back(std::move(all));
@@ -143,15 +143,13 @@ void NoteFilters(ClientContext& context, duckdb::LogicalGet& get, duckdb::Functi
 
 // The filters include what joins have learnt from their other sides, and how far the rows that an
 // ORDER BY with a LIMIT has found so far reach.
-Predicate RuntimeFilter(ClientContext& context, const ScanBinding& binding,
-                        const duckdb::vector<column_t>& columns,
+Predicate RuntimeFilter(const ScanBinding& binding, const duckdb::vector<column_t>& columns,
                         duckdb::optional_ptr<duckdb::TableFilterSet> filters) {
   std::vector<Predicate> parts;
   if (!filters) return {};
   for (const auto& entry : *filters) {
     const Field* column = binding.TableColumn(columns[entry.GetIndex()]);
-    if (column != nullptr)
-      parts.push_back(ToPredicate(context, entry.Filter(), *column, /*strict=*/false));
+    if (column != nullptr) parts.push_back(ToPredicate(entry.Filter(), *column, /*strict=*/false));
   }
   return AllOf(std::move(parts));
 }
@@ -198,8 +196,8 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
   return Guarded([&] {
     const auto& binding = input.bind_data->Cast<ScanBinding>();
     AttachedTable& attached = binding.attached();
-    const auto runtime = [&context, &binding, columns = input.column_ids, filters = input.filters] {
-      return RuntimeFilter(context, binding, columns, filters);
+    const auto runtime = [&binding, columns = input.column_ids, filters = input.filters] {
+      return RuntimeFilter(binding, columns, filters);
     };
     ScanPlan plan = PlanTasks(binding, AllOf({attached.filters[binding.filter], runtime()}));
     ScanShape shape{WithReadAhead(attached.scan.table, plan.tasks),

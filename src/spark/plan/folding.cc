@@ -1,6 +1,7 @@
 #include "spark/plan/folding.h"
 
 #include "spark/functions/function.h"
+#include "spark/types/numbers.h"
 
 namespace bergy::bound {
 namespace {
@@ -15,11 +16,27 @@ bool CanFold(const Node& node) {
   return node.Is(Operator::kStruct);
 }
 
+// The engine alone computes these for rows, but constants in filters often have them.
+std::optional<Literal> FoldShortcut(const Node& node, const spark::Zone& zone) {
+  const std::string_view name = node.If<Call>() != nullptr ? node.If<Call>()->shortcut : "";
+  if (name == "-" && node.operands.size() == 1 && node.type.is_integral()) {
+    const std::optional<Literal> number = Fold(node.operands[0], zone);
+    if (!number || number->is_null()) return number;
+    return spark::Checked(-Int128{number->integer()}, node.type);
+  }
+  if (name != "coalesce") return std::nullopt;
+  for (const Expr& operand : node.operands) {
+    if (auto first = Fold(operand, zone); !first || !first->is_null()) return first;
+  }
+  return Literal();
+}
+
 }  // namespace
 
 std::optional<Literal> Fold(const Expr& value, const spark::Zone& zone) {
   if (const auto* constant = value->If<Constant>()) return constant->value;
-  if (!value->is_constant || !CanFold(*value)) return std::nullopt;
+  if (!value->is_constant) return std::nullopt;
+  if (!CanFold(*value)) return FoldShortcut(*value, zone);
   Literal::List operands;
   for (const Expr& operand : value->operands) {
     std::optional<Literal> folded = Fold(operand, zone);

@@ -126,6 +126,12 @@ int32_t DateSub(int32_t day, int64_t days) {
   return DateAdd(day, days == INT64_MIN ? CheckedLong(-Int128{days}) : -days);
 }
 
+int32_t DaysBetween(int32_t end, int32_t start) {
+  int32_t days = 0;
+  if (__builtin_sub_overflow(end, start, &days)) ThrowOverflow({kInt});
+  return days;
+}
+
 int32_t MonthsLater(int32_t day, int32_t months) { return DateAdd(0, AddMonths(day, months)); }
 
 // Moves the values of one argument, which are dates, times or timestamps.
@@ -388,7 +394,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     Typed<DateAdd>("date_add dateadd", "date, I -> date"),
     Typed<DateSub>("date_sub", "date, I -> date"),
     Typed<MonthsLater>("add_months", "date, int -> date"),
-    {"datediff date_diff", "date, date -> int", nullptr, "-"},
+    Typed<DaysBetween>("datediff date_diff", "date, date -> int", {.shortcut = "-"}),
     Typed<LastDay>("last_day", "date -> date"),
     Typed<NextDay>("next_day", "date, string -> date"),
     Typed<MonthsBetween>("months_between", "timestamp, timestamp, boolean? -> double"),

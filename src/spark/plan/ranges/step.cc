@@ -100,8 +100,7 @@ std::optional<Known> OfCall(const spark::Function& function, const spark::Call& 
   const bool takes_unit = name == "extract" || name == "date_trunc";
   if (name == "extract" && place == 1) name = Lower(call.text(0));
   const auto* known = std::ranges::find(kKnown, name, &Known::name);
-  if (known == kKnown.end() || (function.run == nullptr && function.kernel.loop == nullptr))
-    return std::nullopt;
+  if (known == kKnown.end()) return std::nullopt;
   if (name == "datediff") return Known{"", place == 0 ? kRises : kFalls};
   if (name == "+" || name == "-") {
     // A month later, the evening of January 30 comes after the morning of January 31.
