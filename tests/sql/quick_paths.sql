@@ -56,3 +56,11 @@ SELECT sum(variant_get(v, concat('$.k', id), 'int')), sum(variant_get(v, concat(
 SELECT string(try_parse_json(j)) FROM VALUES ('{"b":{"a":1,"a":2}}'), ('{"b":[-129,1.50,1e2],"a":{"b":null}}') AS v(j);
 -->
 --> "{""a"":{""b"":null},""b"":[-129,1.5,100.0]}"
+
+-- A fold whose total has the type of its items, and lambdas that use an outer one's index or none.
+SELECT aggregate(a, 0, (t, n) -> t + n), aggregate(a, int(NULL), (t, n) -> nvl(t, 100) + nvl(n, 0)), transform(slice(a, 1, 2), (n, i) -> filter(a, m -> m = i)) FROM lists WHERE id IN (2, 3, 7) ORDER BY id;
+--> 5,105,"[[0],[1]]"
+--> ,105,"[[0],[1]]"
+--> ,,
+SELECT string(to_variant_object(struct(id * -129 AS n, array('x', NULL) AS a, map('k', 1.50) AS m))) FROM range(1, 2);
+--> "{""a"":[""x"",null],""m"":{""k"":1.5},""n"":-129}"

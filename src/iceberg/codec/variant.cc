@@ -30,6 +30,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>(
      {kUuid, 16}});
 constexpr uint8_t kTrueId = 1;
 constexpr uint8_t kFalseId = 2;
+constexpr uint8_t kFirstIntegerId = 3;
 constexpr uint8_t kStringId = 16;
 constexpr size_t kLongestShortString = 63;
 
@@ -222,14 +223,12 @@ bool Holds(const Primitive& form, const Variant& variant) {
     const Int128 unscaled = variant.value.unscaled();
     return variant.scale <= digits && std::max(unscaled, -unscaled) < PowerOfTen(digits);
   }
-  if (form.kind != kLong) return true;
-  const int64_t high = variant.value.integer() >> (8 * form.size - 1);
-  return high == 0 || high == -1;
+  return true;
 }
 
 char Header(size_t id, Basic basic) { return static_cast<char>(id << 2 | basic); }
 
-// Of any kind but a string.
+// Of any kind but a string or an integer.
 void AppendPrimitive(const Variant& variant, std::string& out) {
   const Literal& value = variant.value;
   if (variant.kind == kBoolean) {
@@ -300,11 +299,15 @@ VariantWriter::Node& VariantWriter::AddNode(std::string_view key) {
   if (open_.size() > kDeepestVariant)
     throw Invalid("a variant nests deeper than {}", kDeepestVariant);
   if (!open_.empty() && nodes_[open_.back()].is_object) order_.push_back(nodes_.size());
-  return nodes_.emplace_back(Node{.key = key, .start = primitives_.size()});
+  Node& node = nodes_.emplace_back();
+  node.key = key;
+  node.start = primitives_.size();
+  return node;
 }
 
 void VariantWriter::Add(std::string_view key, const Variant& variant) {
   if (variant.kind == kString) return AddText(key, variant.value.bytes());
+  if (variant.kind == kLong) return AddInteger(key, variant.value.integer());
   if (variant.kind == kStruct || variant.kind == kList) {
     Open(key, variant.kind == kStruct);
     for (size_t i = 0; i < variant.items.size(); ++i)
@@ -323,6 +326,16 @@ void VariantWriter::AddText(std::string_view key, std::string_view text) {
   if (!is_short) Append(primitives_, text.size(), kPrimitives[kStringId].size);
   primitives_ += text;
   node.size = primitives_.size() - node.start;
+}
+
+void VariantWriter::AddInteger(std::string_view key, int64_t value) {
+  const size_t id = kFirstIntegerId + (std::in_range<int8_t>(value)    ? 0
+                                       : std::in_range<int16_t>(value) ? 1
+                                       : std::in_range<int32_t>(value) ? 2
+                                                                       : 3);
+  Node& node = AddNode(key);
+  node.size = 1 + kPrimitives[id].size;
+  Append(primitives_, Int128{value} * 256 + Header(id, kPrimitive), node.size);
 }
 
 void VariantWriter::Open(std::string_view key, bool is_object) {

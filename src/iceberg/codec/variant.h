@@ -47,6 +47,7 @@ class VariantWriter {
  public:
   void Add(std::string_view key, const Variant& variant);
   void AddText(std::string_view key, std::string_view text);
+  void AddInteger(std::string_view key, int64_t value);
   void Open(std::string_view key, bool is_object);
   void Close();
 

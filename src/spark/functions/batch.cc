@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "spark/functions/nested/items.h"
 
 namespace bergy::spark {
 namespace {
@@ -25,6 +26,10 @@ class BoxedResult final : public Results {
   Literal value_;
   std::deque<std::string> blocks_;
 };
+
+// The memory of the last list writer on this thread, unless it was large.
+constexpr size_t kMostSpareItems = size_t{1} << 16;
+thread_local std::vector<Item> spare_items;
 
 bool IsNumber(Form form) { return form <= Form::kDouble; }
 
@@ -106,7 +111,8 @@ void TextWriter::Grow(size_t more) {
 void ListWriter::Grow(size_t more) {
   const size_t first = start_ - all_.data();
   const size_t used = at_ - all_.data();
-  all_.resize(2 * used + more);
+  if (all_.empty()) all_.swap(spare_items);
+  if (all_.size() < used + more) all_.resize(2 * used + more);
   start_ = all_.data() + first;
   at_ = all_.data() + used;
   end_ = all_.data() + all_.size();
@@ -234,7 +240,8 @@ void Batch::StoreNested(const Item* items, size_t step, size_t size, const DataT
     const size_t first = parts.size();
     if (type.kind == Kind::kArray && !item.is_null()) {
       const ListView elements = item.list();
-      for (int64_t j = 0; j < elements.size(); ++j) parts.push_back(elements[j]);
+      parts.resize(first + elements.size());
+      ForEachItem(elements, [&](int64_t j, Item element) { parts[first + j] = element; });
     } else if (!item.is_null()) {
       for (size_t j = 0, count = item.parts(); j < count; ++j) parts.push_back(item.part(j));
     }
@@ -306,6 +313,7 @@ void Batch::Finish() {
     }
   }
   if (has_nulls_) results_.SetNulls(present_.data(), size_);
+  if (!list.all_.empty() && list.all_.size() <= kMostSpareItems) list.all_.swap(spare_items);
 }
 
 void RunOnColumns(const Function& function, Call& call, std::span<const Column> columns,

@@ -75,6 +75,13 @@ bool HasInQuery(const Expr& condition) {
          std::ranges::any_of(condition->operands, HasInQuery);
 }
 
+bool UsesPlace(const Expr& value, size_t depth) {
+  const auto* parameter = value->If<Parameter>();
+  if (parameter != nullptr) return parameter->depth == depth && parameter->index == 1;
+  return std::ranges::any_of(value->operands,
+                             [&](const Expr& operand) { return UsesPlace(operand, depth); });
+}
+
 // `result` gives the type of what the engine's function makes, from that of the lambda's body.
 Expr OverItems(const char* function, const Expr& array, size_t depth, const ItemFunction& body,
                const std::function<DataType(const DataType&)>& result) {
@@ -83,7 +90,9 @@ Expr OverItems(const char* function, const Expr& array, size_t depth, const Item
                           Cast(CallOf("-", {number, Long(1)}), {kInt}));
   DataType type = result(value->type);
   type.nullable = array->type.nullable;
-  return NativeCall(function, {array, Make(Lambda{depth, 2}, {value}, value->type)},
+  // The engine is slow to number the items.
+  const size_t parameters = UsesPlace(value, depth) ? 2 : 1;
+  return NativeCall(function, {array, Make(Lambda{depth, parameters}, {value}, value->type)},
                     std::move(type));
 }
 

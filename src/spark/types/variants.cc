@@ -17,8 +17,8 @@ namespace {
 using enum DataType::Kind;
 using Stored = Type::Kind;
 
+// Of a number that is no bigint.
 Variant NumberVariant(std::string_view text) {
-  if (const std::optional<int64_t> integer = ParseInteger(text)) return {Stored::kLong, *integer};
   const auto scale = static_cast<int>(text.size() - std::min(text.find('.'), text.size() - 1) - 1);
   if (std::ranges::all_of(text, [](char c) { return c <= '9'; }) && scale <= kMostDigits) {
     if (const std::optional<Int128> digits = ReadDecimal(text, scale))
@@ -61,6 +61,8 @@ void AddJson(const JsonNode& json, VariantWriter& out) {
     case JsonNode::kBoolean:
       return out.Add(json.key, {Stored::kBoolean, Literal(json.text == "true")});
     case JsonNode::kNumber:
+      if (const std::optional<int64_t> integer = ParseInteger(json.text))
+        return out.AddInteger(json.key, *integer);
       return out.Add(json.key, NumberVariant(json.text));
     case JsonNode::kString:
       return out.AddText(json.key, json.text);

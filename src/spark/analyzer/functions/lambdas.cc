@@ -66,12 +66,22 @@ Expr OverMap(const Invocation& call) {
   return analyzer.Call("map_from_entries", {over(entries, Depth(call), changed)});
 }
 
-// The engine's fold has one type for its items and its result, so each is a pair of the two.
+// The engine's fold has one type for its items and its result, so where those differ, each is a
+// pair of the two.
 Expr Reduce(const Invocation& call) {
   const Expr array = Collection(call, 0, Kind::kArray);
   const Expr start = call[1];
   const DataType sum = AsNullable(start->type);
   const size_t depth = Depth(call);
+  if (call.size() == 3 && (sum.is_numeric() || sum.kind == Kind::kString) &&
+      sum == AsNullable(array->type.children[0])) {
+    const auto parameter = [&](size_t i) {
+      return bound::Make(bound::Parameter{depth, i}, {}, sum);
+    };
+    const Expr next = bound::Cast(ApplyLambda(call, 2, {parameter(0), parameter(1)}, 2), sum);
+    return bound::NativeCall(
+        "list_reduce", {array, bound::Make(bound::Lambda{depth, 2}, {next}, sum), start}, sum);
+  }
   const auto pair = [](const Expr& total, const Expr& item) {
     return bound::Struct({"sum", "item"}, {total, item});
   };

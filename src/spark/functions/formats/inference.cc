@@ -29,6 +29,20 @@ bool Settle(DataType& type, bool drops_void) {
   return !type.children.empty();
 }
 
+void AppendSchema(const DataType& type, std::string_view struct_word, std::string& out) {
+  if (!type.is_nested()) {
+    out += Upper(ToString(type));
+    return;
+  }
+  out.append(type.kind == kStruct ? struct_word : "ARRAY") += '<';
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    if (i > 0) out += ", ";
+    if (type.kind == kStruct) out.append(QuoteName(type.names[i])) += ": ";
+    AppendSchema(type.children[i], struct_word, out);
+  }
+  out += '>';
+}
+
 }  // namespace
 
 DataType& FieldOf(DataType& record, const std::string& name) {
@@ -62,12 +76,9 @@ DataType WiderOrString(const DataType& a, const DataType& b) {
 }
 
 std::string SchemaText(const DataType& type, std::string_view struct_word) {
-  if (!type.is_nested()) return Upper(ToString(type));
-  std::vector<std::string> members;
-  for (size_t i = 0; i < type.children.size(); ++i)
-    members.push_back((type.kind == kStruct ? QuoteName(type.names[i]) + ": " : "") +
-                      SchemaText(type.children[i], struct_word));
-  return fmt::format("{}<{}>", type.kind == kStruct ? struct_word : "ARRAY", Join(members, ", "));
+  std::string text;
+  AppendSchema(type, struct_word, text);
+  return text;
 }
 
 std::string SettledSchemaText(DataType type, bool drops_void) {

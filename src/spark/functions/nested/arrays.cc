@@ -46,6 +46,11 @@ void Make(Others items, ListWriter& out) {
   for (size_t i = 0; i < items.size(); ++i) to[i] = items[i];
 }
 
+// The engine copies whole columns, which is sooner than one item at a time.
+void OfColumns(Binding& call) {
+  if (call.result.children[0].is_numeric() && !call.types.empty()) call.shortcut = "list_value";
+}
+
 bool HasNull(const ListView& items) {
   if (items.elements.validity == nullptr && items.elements.form != Form::kBoxed) return false;
   for (int64_t i = 0; i < items.size(); ++i) {
@@ -77,9 +82,9 @@ std::optional<bool> Overlap(const ListView& left, const ListView& right) {
 
 template <typename Keeps>
 void AddIf(const ListView& items, ListWriter& out, const Keeps& keeps) {
-  for (int64_t i = 0; i < items.size(); ++i) {
-    if (const Item item = items[i]; keeps(item)) out.Add(item);
-  }
+  ForEachItem(items, [&](int64_t /*i*/, Item item) {
+    if (keeps(item)) out.Add(item);
+  });
 }
 
 void Without(const ListView& items, Item value, ListWriter& out) {
@@ -275,7 +280,7 @@ constexpr Function kNeverFails = {.never_fails = true};
 
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    Typed<Make>("array", "T... -> array<T>", {.nulls = kSeen, .never_fails = true}),
+    Typed<Make>("array", "T... -> array<T>", {.refine = OfColumns, .nulls = kSeen, .never_fails = true}),
     {"size cardinality array_size", "array<T> -> int", nullptr, "len"},
     Typed<RequiredAt<true>>("_subscript", kAt),
     Typed<At>("get", kAt, {.refine = NeedsTypedArray}),

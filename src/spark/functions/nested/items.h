@@ -25,8 +25,29 @@ inline bool IsBefore(Item a, Item b) {
 inline bool IsSame(Item a, Item b) {
   if (AreIntegers(a, b)) return a.integer() == b.integer();
   if (a.tag() != Item::Tag::kText || b.tag() != Item::Tag::kText) return CompareAny(a, b) == 0;
-  return a.text().size() == b.text().size() &&
-         (a.text().empty() || (a.text().back() == b.text().back() && a.text() == b.text()));
+  const std::string_view x = a.text();
+  const std::string_view y = b.text();
+  return x.size() == y.size() && (x.empty() || (x.back() == y.back() && (x.size() == 1 || x == y)));
+}
+
+// Calls `visit(index, item)`. The commonest forms have loops of their own, in which the compiler
+// knows what each item is.
+template <typename Visit>
+[[gnu::always_inline]] inline void ForEachItem(const ListView& items, const Visit& visit) {
+  const Column& column = items.elements;
+  const auto each = [&](const auto& load) __attribute__((always_inline)) {
+    for (int64_t i = 0; i < items.size(); ++i) {
+      const size_t at = column.Position(items.first + i);
+      column.validity != nullptr&& column.IsNull(at) ? visit(i, Item()) : visit(i, load(at));
+    }
+  };
+  if (column.form == Form::kInt32) {
+    each([&](size_t at) { return Item(int64_t{LoadAt<int32_t>(column.values, at)}); });
+  } else if (column.form == Form::kInt64) {
+    each([&](size_t at) { return Item(LoadAt<int64_t>(column.values, at)); });
+  } else {
+    for (int64_t i = 0; i < items.size(); ++i) visit(i, items[i]);
+  }
 }
 
 // From 0, or -1 if it is not there.
@@ -38,8 +59,7 @@ inline int64_t PlaceOf(Item value, const ListView& items) {
 }
 
 inline void AddAll(const ListView& items, ListWriter& out) {
-  Item* to = out.Extend(items.size());
-  for (int64_t i = 0; i < items.size(); ++i) to[i] = items[i];
+  ForEachItem(items, [to = out.Extend(items.size())](int64_t i, Item item) { to[i] = item; });
 }
 
 // It allocates nothing while it is small.

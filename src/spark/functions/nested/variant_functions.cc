@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <map>
+#include <deque>
 
 #include "base/text.h"
 #include "spark/functions/aggregates/accumulator.h"
@@ -20,6 +20,7 @@ struct Encoder {
   explicit Encoder(const Call& /*call*/) {}
 
   VariantWriter writer;
+  std::deque<Variant> kept;  // whose keys the writer refers to
 };
 
 std::string_view Parse(std::string_view text, Encoder& encoder) {
@@ -32,9 +33,26 @@ std::string_view Parse(std::string_view text, Encoder& encoder) {
   return encoder.writer.Finish();
 }
 
-std::string_view FromNested(const Literal& value, Call& call, Encoder& encoder) {
-  const Variant variant = ToVariant(value, call.types[0]);
-  encoder.writer.Add("", variant);
+// The commonest types need no Variant between.
+void AddValue(std::string_view key, Item value, const DataType& type, Encoder& encoder) {
+  VariantWriter& out = encoder.writer;
+  if (!value.is_null() && (type.kind == kArray || type.kind == kStruct)) {
+    const bool is_object = type.kind == kStruct;
+    out.Open(key, is_object);
+    for (size_t i = 0, count = value.parts(); i < count; ++i) {
+      AddValue(is_object ? type.names[i] : std::string_view(), value.part(i),
+               type.children[is_object ? i : 0], encoder);
+    }
+    return out.Close();
+  }
+  if (!value.is_null() && type.is_integral()) return out.AddInteger(key, value.integer());
+  if (!value.is_null() && type.kind == kString) return out.AddText(key, value.text());
+  out.Add(key, encoder.kept.emplace_back(ToVariant(Boxed(value, type), type)));
+}
+
+std::string_view FromNested(Item value, Call& call, Encoder& encoder) {
+  encoder.kept.clear();
+  AddValue("", value, call.types[0], encoder);
   return encoder.writer.Finish();
 }
 
@@ -81,13 +99,20 @@ DataType WiderOrVariant(const DataType& a, const DataType& b) {
   return widens ? Widest({a, b}) : DataType{kVariant};
 }
 
-DataType SchemaOf(const Variant& variant) {
+DataType SchemaOf(Variant&& variant) {
   if (variant.kind != Stored::kStruct && variant.kind != Stored::kList) return TypeOf(variant);
-  DataType type = variant.kind == Stored::kList ? ArrayOf({}) : StructOf(variant.keys, {});
-  for (const Variant& item : variant.items) {
-    DataType& child = type.kind == kArray ? type.children[0] : type.children.emplace_back();
-    child = Merged(std::move(child), SchemaOf(item), WiderOrVariant);
+  DataType type{.kind = variant.kind == Stored::kList ? kArray : kStruct};
+  type.names = std::move(variant.keys);
+  type.children.reserve(std::max<size_t>(type.names.size(), 1));
+  for (Variant& item : variant.items) {
+    DataType child = SchemaOf(std::move(item));
+    if (type.kind == kStruct || type.children.empty()) {
+      type.children.push_back(std::move(child));
+    } else {
+      type.children[0] = Merged(std::move(type.children[0]), child, WiderOrVariant);
+    }
   }
+  if (type.kind == kArray) type.children.resize(1);
   return type;
 }
 

@@ -23,8 +23,11 @@ uint64_t SeededXxHash(std::string_view bytes, uint64_t seed) {
 }
 
 template <auto Hash>
-uint64_t Mixed(Item value, const DataType& type, uint64_t seed) {
-  const auto of = [seed](auto number) {
+uint64_t MixedParts(Item value, const DataType& type, uint64_t seed);
+
+template <auto Hash>
+[[gnu::always_inline]] inline uint64_t Mixed(Item value, const DataType& type, uint64_t seed) {
+  const auto of = [seed](auto number) __attribute__((always_inline)) {
     return Hash({reinterpret_cast<const char*>(&number), sizeof number}, seed);
   };
   if (value.is_null()) return seed;
@@ -53,12 +56,17 @@ uint64_t Mixed(Item value, const DataType& type, uint64_t seed) {
       return Hash(value.text(), seed);
     case kArray:
     case kStruct:
-      for (size_t i = 0; i < value.parts(); ++i)
-        seed = Mixed<Hash>(value.part(i), type.children[type.kind == kArray ? 0 : i], seed);
-      return seed;
+      return MixedParts<Hash>(value, type, seed);
     default:
       throw Unsupported("the hash of a {} is not supported", ToString(type));
   }
+}
+
+template <auto Hash>
+uint64_t MixedParts(Item value, const DataType& type, uint64_t seed) {
+  for (size_t i = 0; i < value.parts(); ++i)
+    seed = Mixed<Hash>(value.part(i), type.children[type.kind == kArray ? 0 : i], seed);
+  return seed;
 }
 
 // Each value's hash is the seed of the next.
