@@ -74,6 +74,7 @@ def timed(query):
         [(value, count, _)] = rows(query.replace("REPEAT_NUMBER", str(len(seconds))))
         seconds.append(time.process_time() - start)
     return [[min(seconds), value, count]]
+rows("SELECT 1")  # which loads libraries
 """
 
 

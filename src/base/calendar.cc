@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstring>
 #include <utility>
 
+#include "base/calendar_text.h"
 #include "base/scanner.h"
 
 namespace bergy {
@@ -24,8 +26,13 @@ constexpr uint64_t kDaysBefore1970 = kDaysPerEra * kErasBefore + 719'468;
 uint32_t DaysBeforeMonth(uint32_t from_march) { return (153 * from_march + 2) / 5; }
 
 char* PutTwoDigits(char* out, uint32_t value) {
-  out[0] = static_cast<char>('0' + value / 10);
-  out[1] = static_cast<char>('0' + value % 10);
+  static constexpr auto kPairs = [] {
+    std::array<std::array<char, 2>, 100> pairs{};
+    for (int i = 0; i < 100; ++i)
+      pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+    return pairs;
+  }();
+  std::memcpy(out, kPairs[value].data(), 2);
   return out + 2;
 }
 
@@ -34,35 +41,7 @@ char* PutAfter(char separator, char* out, uint32_t value) {
   return PutTwoDigits(out + 1, value);
 }
 
-using TextRoom = std::array<char, 48>;
-
-char* PutDate(char* out, int64_t days) {
-  const CivilDate date = CivilFromDays(days);
-  if (date.year < 0 || date.year > 9999) {
-    out = fmt::format_to(out, "{:+05}", date.year);
-  } else {
-    const auto year = static_cast<uint32_t>(date.year);
-    out = PutTwoDigits(PutTwoDigits(out, year / 100), year % 100);
-  }
-  return PutAfter('-', PutAfter('-', out, date.month), date.day);
-}
-
-char* PutTime(char* out, int64_t micros) {
-  const int64_t seconds = micros / kMicrosPerSecond;
-  if (micros < 0 || micros > kMicrosPerDay) {
-    out = fmt::format_to(out, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  } else {
-    const auto count = static_cast<uint32_t>(seconds);
-    out =
-        PutAfter(':', PutAfter(':', PutTwoDigits(out, count / 3600), count / 60 % 60), count % 60);
-  }
-  const auto fraction = static_cast<uint32_t>(std::abs(micros % kMicrosPerSecond));
-  if (fraction == 0) return out;
-  out = PutAfter('.', out, fraction / 10'000);
-  out = PutTwoDigits(PutTwoDigits(out, fraction / 100 % 100), fraction % 100);
-  while (out[-1] == '0') --out;
-  return out;
-}
+using TextRoom = std::array<char, kLongestTimestamp>;
 
 // One or two digits after a separator, or -1. Text that has ended gives `otherwise`.
 inline int64_t TakeField(Scanner& in, std::string_view separator, int64_t otherwise) {
@@ -108,6 +87,40 @@ std::optional<int64_t> MakeTime(int64_t hour, int64_t minute, int64_t second) {
   return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
 }
 
+[[gnu::flatten]] char* PutDate(char* out, int64_t days) {
+  const CivilDate date = CivilFromDays(days);
+  if (date.year < 0 || date.year > 9999) {
+    out = fmt::format_to(out, "{:+05}", date.year);
+  } else {
+    const auto year = static_cast<uint32_t>(date.year);
+    out = PutTwoDigits(PutTwoDigits(out, year / 100), year % 100);
+  }
+  return PutAfter('-', PutAfter('-', out, date.month), date.day);
+}
+
+char* PutTime(char* out, int64_t micros) {
+  const int64_t seconds = micros / kMicrosPerSecond;
+  if (micros < 0 || micros > kMicrosPerDay) {
+    out = fmt::format_to(out, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  } else {
+    const auto count = static_cast<uint32_t>(seconds);
+    out =
+        PutAfter(':', PutAfter(':', PutTwoDigits(out, count / 3600), count / 60 % 60), count % 60);
+  }
+  const auto fraction = static_cast<uint32_t>(std::abs(micros % kMicrosPerSecond));
+  if (fraction == 0) return out;
+  out = PutAfter('.', out, fraction / 10'000);
+  out = PutTwoDigits(PutTwoDigits(out, fraction / 100 % 100), fraction % 100);
+  while (out[-1] == '0') --out;
+  return out;
+}
+
+char* PutTimestamp(char* out, int64_t micros, char separator) {
+  out = PutDate(out, FloorDiv(micros, kMicrosPerDay));
+  *out = separator;
+  return PutTime(out + 1, FloorMod(micros, kMicrosPerDay));
+}
+
 std::string FormatDate(int64_t days) {
   TextRoom text;
   return {text.data(), PutDate(text.data(), days)};
@@ -120,9 +133,7 @@ std::string FormatTime(int64_t micros) {
 
 std::string FormatTimestamp(int64_t micros, char separator) {
   TextRoom text;
-  char* end = PutDate(text.data(), FloorDiv(micros, kMicrosPerDay));
-  *end = separator;
-  return {text.data(), PutTime(end + 1, FloorMod(micros, kMicrosPerDay))};
+  return {text.data(), PutTimestamp(text.data(), micros, separator)};
 }
 
 std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits) {

@@ -8,9 +8,9 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 
-#include "duck/functions/dates.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/sequences.h"
+#include "duck/functions/stand_in.h"
 #include "duck/scan/sources.h"
 #include "duck/spark_values.h"
 #include "spark/functions/function.h"
@@ -119,7 +119,7 @@ class Builder {
     Arguments operands;
     for (const Expr& operand : value->operands) operands.push_back(Build(operand));
     Built built = Apply(value, std::move(operands), type);
-    MendInfinities(*built, value, *sources_.zone);
+    StandIn(*built, value, *sources_.zone);
     if (value->offset) built->SetQueryLocation(duckdb::QueryLocation(*value->offset, 0));
     return As(std::move(built), type);
   }

@@ -1,8 +1,8 @@
+#include <array>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
-#include "duck/functions/dates.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/kernels.h"
 #include "duck/functions/map_keys.h"
@@ -23,9 +23,15 @@ class Caster {
 
   void Convert(Vector& source, const DataType& from, Vector& target, const DataType& to,
                idx_t count) const {
-    if (from == to || (DuckAgrees(from, to) && from.kind != kInstant &&
-                       InfiniteRows(source, from.kind, count).empty()))
-      return ByDuck(source, from, target, to, count);
+    if (DuckAgrees(from, to)) {
+      try {
+        if (!ByKernel(source, from, target, to, count)) ByDuck(source, from, target, to, count);
+        return;
+      } catch (Error& error) {
+        if (!conversion_.is_store()) throw;
+        throw std::move(error).As("CAST_OVERFLOW_IN_TABLE_INSERT");
+      }
+    }
     if (from.is_nested() && from.kind == to.kind) {
       ConvertNested(source, target, count, [&](size_t i, Vector& child, idx_t size) {
         const size_t place = conversion_.SourceChild(from, to, i);
@@ -72,14 +78,9 @@ class Caster {
       return;
     }
     // One of the values does not fit, and gives the error when it is converted by itself.
-    try {
-      const ValueReader reader(source);
-      for (idx_t row = 0; row < count; ++row) conversion_.Apply(reader.At(row), from, to, zone_);
-      throw Invalid("a value is out of range for {}", ToString(to)).As("CAST_OVERFLOW");
-    } catch (Error& error) {
-      if (!conversion_.is_store()) throw;
-      throw std::move(error).As("CAST_OVERFLOW_IN_TABLE_INSERT");
-    }
+    const ValueReader reader(source);
+    for (idx_t row = 0; row < count; ++row) conversion_.Apply(reader.At(row), from, to, zone_);
+    throw Invalid("a value is out of range for {}", ToString(to)).As("CAST_OVERFLOW");
   }
 
   duckdb::ClientContext& context_;

@@ -57,6 +57,26 @@ struct Summing {
   }
 };
 
+// Adds with no test for each value. It returns false, and adds nothing, unless all are too small to
+// overflow. `rows` is null if they are in order.
+bool AddSmall(const hugeint_t* values, const duckdb::sel_t* rows, idx_t count, Int128& sum) {
+  constexpr uint64_t kSmall = uint64_t{1} << 48;  // for the upper half
+  auto next = static_cast<UInt128>(sum);
+  uint64_t sizes = static_cast<uint64_t>(sum >> 64) + kSmall;
+  const auto add = [&](const hugeint_t& value) {
+    next += static_cast<UInt128>(FromHugeint(value));
+    sizes |= static_cast<uint64_t>(value.upper) + kSmall;
+  };
+  if (rows == nullptr) {
+    for (idx_t i = 0; i < count; ++i) add(values[i]);
+  } else {
+    for (idx_t i = 0; i < count; ++i) add(values[rows[i]]);
+  }
+  if (sizes >= 2 * kSmall || count > STANDARD_VECTOR_SIZE) return false;
+  sum = static_cast<Int128>(next);
+  return true;
+}
+
 // Takes the rows of one group after another.
 void AddRuns(duckdb::Vector* inputs, AggregateInputData& /*input*/, idx_t /*width*/,
              const duckdb::ClusteredAggr& groups, idx_t /*count*/) {
@@ -67,12 +87,9 @@ void AddRuns(duckdb::Vector* inputs, AggregateInputData& /*input*/, idx_t /*widt
   for (const auto& [state, rows, group, count] : groups.runs()) {
     auto& total = *reinterpret_cast<Total*>(state);
     Int128 sum = FromHugeint(total.sum);
-    bool has_values = is_plain && count > 0;
-    if (is_plain && rows == nullptr) {
-      for (idx_t i = 0; i < count; ++i) sum = Plus(sum, values[i]);
-    } else if (is_plain) {
-      for (idx_t i = 0; i < count; ++i) sum = Plus(sum, values[rows[i]]);
-    } else {
+    bool has_values = count > 0;
+    if (!is_plain || !AddSmall(values, rows, count, sum)) {
+      has_values = false;
       for (idx_t i = 0; i < count; ++i) {
         const idx_t place = given.sel->get_index(rows == nullptr ? i : rows[i]);
         if (!given.validity.RowIsValid(place)) continue;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/calendar.h"
+#include "base/calendar_text.h"
 #include "base/text.h"
 #include "base/utf8_check.h"
 #include "spark/functions/kernel.h"
@@ -19,7 +20,8 @@ using Loop = decltype(Kernel::loop);
 
 // `Whole` is wide enough for the result's type.
 template <typename Whole, typename Given>
-std::optional<Whole> IfFits(const std::optional<Given>& value, const Call& call) {
+[[gnu::always_inline]] inline std::optional<Whole> IfFits(const std::optional<Given>& value,
+                                                          const Call& call) {
   if (!value || !Fits(*value, call.result)) return std::nullopt;
   return static_cast<Whole>(*value);
 }
@@ -65,8 +67,15 @@ std::string RealText(double value, Call& call) {
 
 std::string DecimalText(Decimal value) { return FormatDecimal(value.unscaled, value.scale); }
 
-std::string TimestampText(int64_t value, const ClockOf<0>& clock) {
-  return FormatTimestamp(clock.Local(value), ' ');
+template <char* (*Put)(char*, int64_t)>
+std::string_view TimeText(int64_t value, TextWriter& out) {
+  out.EndAt(Put(out.Reserve(kLongestTimestamp), value));
+  return out;
+}
+
+std::string_view TimestampText(int64_t value, const ClockOf<0>& clock, TextWriter& out) {
+  out.EndAt(PutTimestamp(out.Reserve(kLongestTimestamp), clock.Local(value), ' '));
+  return out;
 }
 
 std::string_view BinaryText(std::string_view bytes, Call& call) {
@@ -78,8 +87,8 @@ Loop ToTextFrom(const DataType& from) {
   if (from.kind == kBoolean) return RunRows<BooleanText>;
   if (from.is_floating()) return RunRows<RealText>;
   if (from.kind == kDecimal) return RunRows<DecimalText>;
-  if (from.kind == kDate) return RunRows<FormatDate>;
-  if (from.kind == kTime) return RunRows<FormatTime>;
+  if (from.kind == kDate) return RunRows<TimeText<PutDate>>;
+  if (from.kind == kTime) return RunRows<TimeText<PutTime>>;
   if (from.kind == kLocal || from.kind == kInstant) return RunRows<TimestampText>;
   return from.kind == kBinary ? RunRows<BinaryText> : nullptr;
 }
@@ -93,7 +102,7 @@ std::optional<int64_t> RealToInteger(double value, Call& call) {
 }
 
 template <typename Unscaled>
-std::optional<Unscaled> RealToDecimal(double value, Call& call) {
+[[gnu::always_inline]] inline std::optional<Unscaled> RealToDecimal(double value, Call& call) {
   if (const std::optional<int64_t> quick = QuickRound<Rounding::kHalfUp>(value, call.result.scale))
     return IfFits<Unscaled>(quick, call);
   if (!std::isfinite(value)) return std::nullopt;
@@ -115,8 +124,19 @@ double DecimalToDouble(Unscaled value, Call& call) {
 
 double DecimalToFloat(Decimal value) { return ToReal(value, true); }
 
-std::optional<int64_t> DecimalToInteger(Decimal value, Call& call) {
+[[gnu::always_inline]] inline std::optional<int64_t> DecimalToInteger(Decimal value, Call& call) {
   return IfFits<int64_t>(QuickRescale(value, 0, Rounding::kDown), call);
+}
+
+template <typename From, typename To>
+[[gnu::always_inline]] inline std::optional<To> ExactToDecimal(From value, Call& call) {
+  return IfFits<To>(QuickRescale({value, call.types[0].scale}, call.result.scale), call);
+}
+
+template <typename From>
+Loop ExactToDecimalLoop(const DataType& to) {
+  return to.precision <= kLongDigits ? RunRows<ExactToDecimal<From, int64_t>>
+                                     : RunRows<ExactToDecimal<From, Int128>>;
 }
 
 Loop FromDecimal(const DataType& from, const DataType& to) {
@@ -137,7 +157,7 @@ class TimeConverter {
         is_plain_((from_date_ || Clock(call.types[0], call.zone).is_plain()) &&
                   (to_date_ || Clock(call.result, call.zone).is_plain())) {}
 
-  std::optional<int64_t> operator()(int64_t value) const {
+  [[gnu::always_inline]] std::optional<int64_t> operator()(int64_t value) const {
     constexpr int64_t kModerateDays = 10'000'000;
     if (!is_plain_ || (from_date_ ? std::abs(value) > kModerateDays : !Clock::IsModerate(value)))
       return ConvertTime(value, call_.types[0], call_.result, call_.zone);
@@ -152,7 +172,8 @@ class TimeConverter {
   bool is_plain_;
 };
 
-std::optional<int64_t> TimeToTime(int64_t value, const TimeConverter& convert) {
+[[gnu::always_inline]] inline std::optional<int64_t> TimeToTime(int64_t value,
+                                                                const TimeConverter& convert) {
   return convert(value);
 }
 
@@ -165,6 +186,9 @@ Loop FindCastLoop(const DataType& from, const DataType& to) {
   if (from.is_numeric() && to.kind == kBoolean) return RunRows<IsNotZero>;
   if (from.kind == kBoolean && (to.is_integral() || to.is_floating())) return RunRows<SameInteger>;
   if (from.is_floating()) return FromReal(to);
+  if (from.is_numeric() && to.kind == kDecimal)
+    return from.precision <= kLongDigits ? ExactToDecimalLoop<int64_t>(to)
+                                         : ExactToDecimalLoop<Int128>(to);
   if (from.kind == kDecimal) return FromDecimal(from, to);
   return from.is_datetime() && to.is_datetime() ? RunRows<TimeToTime> : nullptr;
 }

@@ -4,6 +4,7 @@
 
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
+#include "spark/functions/nested/items.h"
 #include "spark/types/order.h"
 #include "spark/types/rounding.h"
 
@@ -17,21 +18,10 @@ template <typename T>
 bool Precedes(const T& a, const T& b) {
   if constexpr (std::is_floating_point_v<T>) {
     return (a < b) | (std::isnan(b) & !std::isnan(a));
-  } else if constexpr (!std::is_same_v<T, Item>) {
-    return a < b;
-  } else if (a.tag() == Item::Tag::kText) {
-    return a.text() < b.text();
-  } else if (a.has_parts()) {
-    for (size_t i = 0; i < a.parts() && i < b.parts(); ++i) {
-      const Item left = a.part(i);
-      const Item right = b.part(i);
-      if (left.is_null() != right.is_null()) return left.is_null();
-      if (!left.is_null() && Precedes(left, right) != Precedes(right, left))
-        return Precedes(left, right);
-    }
-    return a.parts() < b.parts();
+  } else if constexpr (std::is_same_v<T, Item>) {
+    return IsBefore(a, b);
   } else {
-    return a.tag() == Item::Tag::kReal ? Precedes(a.real(), b.real()) : a.unscaled() < b.unscaled();
+    return a < b;
   }
 }
 

@@ -15,7 +15,7 @@ class Clock {
       : type_(type),
         zone_(zone),
         is_plain_(type.kind != Kind::kDate && !type.is_nanoseconds() &&
-                  (!type.is_zoned() || (zone.is_fixed() && zone.OffsetAt(0) == 0))) {}
+                  (!type.is_zoned() || IsUtc(zone))) {}
 
   // Whether a value is the local time itself, in microseconds.
   bool is_plain() const { return is_plain_; }
@@ -33,6 +33,11 @@ class Clock {
   }
 
  private:
+  // That name is the zone of most servers.
+  static bool IsUtc(const Zone& zone) {
+    return zone.is_fixed() ? zone.OffsetAt(0) == 0 : zone.name() == "Etc/UTC";
+  }
+
   const DataType& type_;
   const Zone& zone_;
   bool is_plain_;

@@ -28,7 +28,7 @@ inline constexpr auto& kRealPowers = kPowersOfTen<double, 23>;
 inline bool IsLong(Int128 value) { return value == static_cast<int64_t>(value); }
 
 // Whether a whole number or an unscaled decimal is a value of an exact type.
-inline bool Fits(Int128 value, const DataType& type) {
+[[gnu::always_inline]] inline bool Fits(Int128 value, const DataType& type) {
   if (type.kind == Kind::kDecimal)
     return value < Ten(type.precision) && value > -Ten(type.precision);
   if (type.kind == Kind::kInt || type.kind == Kind::kDate || type.kind == Kind::kMonths)
@@ -53,7 +53,8 @@ inline Int128 Fitting(const std::optional<Int128>& value, const DataType& type) 
 // Whether a size that is not whole rounds up. `rest` is what is left over, and `lack` what that
 // lacks of a unit.
 template <typename T>
-bool RoundsAway(Rounding rounding, bool negative, bool odd, T rest, T lack) {
+[[gnu::always_inline]] inline bool RoundsAway(Rounding rounding, bool negative, bool odd, T rest,
+                                              T lack) {
   switch (rounding) {
     case Rounding::kHalfUp:
       return rest >= lack;
@@ -69,7 +70,7 @@ bool RoundsAway(Rounding rounding, bool negative, bool odd, T rest, T lack) {
 }
 
 // For a divisor that is not 0.
-inline Int128 Quotient(Int128 a, Int128 b, Rounding rounding) {
+[[gnu::always_inline]] inline Int128 Quotient(Int128 a, Int128 b, Rounding rounding) {
   const bool negative = (a < 0) != (b < 0);
   const auto divided = [&](auto above, auto below) -> Int128 {
     const auto size = above / below;
@@ -85,8 +86,8 @@ inline Int128 Quotient(Int128 a, Int128 b, Rounding rounding) {
 }
 
 // The same as Rescale.
-inline std::optional<Int128> QuickRescale(Decimal value, int scale,
-                                          Rounding rounding = Rounding::kHalfUp) {
+[[gnu::always_inline]] inline std::optional<Int128> QuickRescale(
+    Decimal value, int scale, Rounding rounding = Rounding::kHalfUp) {
   const int dropped = value.scale - scale;
   if (dropped > 0 && dropped <= kMostDigits)
     return Quotient(value.unscaled, Ten(dropped), rounding);

@@ -43,7 +43,7 @@ Expr Truth(const Summarizer& call) {
 }
 
 Expr CountIf(Summarizer& call) {
-  return Counted(call, {bound::Case({Truth(call), bound::Boolean(true)})});
+  return call.Scalar("coalesce", {call.Of("count_if", {Truth(call)}, {kLong}), bound::Long(0)});
 }
 
 // A timestamp counts as its seconds.

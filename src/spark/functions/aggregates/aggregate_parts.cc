@@ -5,6 +5,7 @@
 
 #include "spark/functions/aggregates/accumulator.h"
 #include "spark/functions/groups.h"
+#include "spark/types/rounding.h"
 
 namespace bergy::spark {
 namespace {
@@ -37,10 +38,7 @@ void SumType(Binding& call) {
   if (!fits && call.result.kind != kDouble) call.shortcut = {};
 }
 
-Int128 Sum(Int128 total, Call& call) {
-  const Literal sum = Checked(total, call.result);
-  return call.result.kind == kDecimal ? sum.unscaled() : sum.integer();
-}
+Int128 Sum(Int128 total, Call& call) { return Fitting(total, call.result); }
 
 void AverageType(Binding& call) {
   call.result = MeanOf(call.types[2]);
@@ -51,9 +49,9 @@ void AverageType(Binding& call) {
 }
 
 // As in Spark, the sum of intervals must be one too.
-Literal Average(Decimal total, int64_t count, Call& call) {
-  if (call.result.is_interval()) Checked(total.unscaled, call.result);
-  return Checked(Divide(total, {count}, call.result.scale), call.result);
+Int128 Average(Decimal total, int64_t count, Call& call) {
+  if (call.result.is_interval()) Fitting(total.unscaled, call.result);
+  return Fitting(Divide(total, {count}, call.result.scale), call.result);
 }
 
 // The sum and the count of numbers. The sum is NULL if there are none, or if it overflows.

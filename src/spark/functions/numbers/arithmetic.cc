@@ -157,7 +157,8 @@ std::optional<double> RealQuotient(double a, double b) {
 }
 
 template <bool Tries, Rounding How>
-std::optional<Int128> DecimalQuotient(Decimal a, Decimal b, Call& call) {
+[[gnu::always_inline]] inline std::optional<Int128> DecimalQuotient(Decimal a, Decimal b,
+                                                                    Call& call) {
   if (b.unscaled == 0) return ByZero<Tries, DivisionByZero>();
   const int scale = call.result.scale;
   if (const int shift = scale - a.scale + b.scale;
@@ -191,7 +192,7 @@ std::optional<double> RealRest(double a, double b, Call& call) {
 }
 
 template <bool Positive, bool Tries>
-std::optional<int64_t> IntegerRest(int64_t a, int64_t b, Call& call) {
+[[gnu::always_inline]] inline std::optional<int64_t> IntegerRest(int64_t a, int64_t b, Call& call) {
   if (b == 0) return ByZero<Tries, RemainderByZero>();
   const int64_t rest = b == -1 ? 0 : a % b;
   if (!Positive) return rest;

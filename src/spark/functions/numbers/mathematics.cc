@@ -97,18 +97,27 @@ double RoundReal(double value, std::optional<int32_t> given, Call& call) {
   return ToReal(digits, is_float);
 }
 
-template <Rounding How>
-Int128 RoundExact(Decimal value, std::optional<int32_t> given, Call& call) {
+template <Rounding How, typename Unscaled>
+[[gnu::always_inline]] inline Unscaled RoundExact(Unscaled unscaled, std::optional<int32_t> given,
+                                                  Call& call) {
   const int places = Places(given.value_or(0));
+  Decimal value{unscaled, call.types[0].scale};
   if (places < value.scale) value = {*QuickRescale(value, places, How), places};
-  if (value.scale == call.result.scale) return Fitting(value.unscaled, call.result);
-  return Fitting(QuickRescale(value, call.result.scale), call.result);
+  if (value.scale != call.result.scale)
+    return static_cast<Unscaled>(Fitting(Rescale(value, call.result.scale), call.result));
+  return static_cast<Unscaled>(Fitting(value.unscaled, call.result));
+}
+
+template <Rounding How>
+void RoundExacts(Batch& batch) {
+  std::max(batch.call.types[0].precision, batch.call.result.precision) <= kLongDigits
+      ? RunRows<RoundExact<How, int64_t>>(batch)
+      : RunRows<RoundExact<How, Int128>>(batch);
 }
 
 template <Rounding How>
 void Round(Batch& batch) {
-  batch.call.result.is_floating() ? RunRows<RoundReal<How>>(batch)
-                                  : RunRows<RoundExact<How>>(batch);
+  batch.call.result.is_floating() ? RunRows<RoundReal<How>>(batch) : RoundExacts<How>(batch);
 }
 
 void WholeType(Binding& call) {
@@ -131,8 +140,7 @@ int64_t WholeOfReal(double value) {
 
 template <Rounding How>
 void Whole(Batch& batch) {
-  batch.call.result.kind == kDecimal ? RunRows<RoundExact<How>>(batch)
-                                     : RunRows<WholeOfReal<How>>(batch);
+  batch.call.result.kind == kDecimal ? RoundExacts<How>(batch) : RunRows<WholeOfReal<How>>(batch);
 }
 
 void PlacesType(Binding& call) {
@@ -206,8 +214,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     Typed<Round<Rounding::kHalfEven>>("bround", "N, int? -> N", {.refine = RoundedType}),
     Typed<Whole<Rounding::kFloor>>("floor", "N -> bigint", {.refine = WholeType}),
     Typed<Whole<Rounding::kCeiling>>("ceil ceiling", "N -> bigint", {.refine = WholeType}),
-    Typed<RoundExact<Rounding::kFloor>>("floor", "decimal, int -> decimal", {.refine = PlacesType}),
-    Typed<RoundExact<Rounding::kCeiling>>("ceil ceiling", "decimal, int -> decimal", {.refine = PlacesType}),
+    Typed<RoundExacts<Rounding::kFloor>>("floor", "decimal, int -> decimal", {.refine = PlacesType}),
+    Typed<RoundExacts<Rounding::kCeiling>>("ceil ceiling", "decimal, int -> decimal", {.refine = PlacesType}),
     Typed<Of<std::nearbyint>>("rint", kReal),
     Typed<Sign>("sign signum", "double -> double; L -> double"),
     Typed<Of<std::sqrt>>("sqrt", kReal),

@@ -199,7 +199,8 @@ struct Level {
   unsigned months;
 };
 
-inline std::optional<int64_t> StartOf(int64_t days, const Level& level) noexcept {
+[[gnu::always_inline]] inline std::optional<int64_t> StartOf(int64_t days,
+                                                             const Level& level) noexcept {
   if (level.is_week) return days - Weekday(days);
   if (level.months == 0) return std::nullopt;
   const CivilDate date = CivilFromDays(days);
@@ -207,8 +208,10 @@ inline std::optional<int64_t> StartOf(int64_t days, const Level& level) noexcept
   return DaysFromCivil({date.year, level.months == 3 ? date.month - (date.month - 1) % 3 : 1});
 }
 
-std::optional<int64_t> TruncateTimestamp(const Level& level, int64_t instant,
-                                         const ClockOf<1>& clock, Call& call) {
+[[gnu::always_inline]] inline std::optional<int64_t> TruncateTimestamp(const Level& level,
+                                                                       int64_t instant,
+                                                                       const ClockOf<1>& clock,
+                                                                       Call& call) {
   const int64_t local = clock.Local(instant);
   if (level.micros != 0)
     return clock.Instant(local - FloorMod(local, level.micros), local - instant);

@@ -1,6 +1,7 @@
-#include "duck/functions/dates.h"
+#include "duck/functions/stand_in.h"
 
 #include <duckdb/execution/expression_executor_state.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <limits>
 #include <type_traits>
@@ -9,6 +10,7 @@
 #include "duck/spark_values.h"
 #include "spark/plan/build.h"
 #include "spark/plan/folding.h"
+#include "spark/types/rounding.h"
 
 namespace bergy {
 namespace {
@@ -44,7 +46,8 @@ std::vector<idx_t> RowsAtLimit(duckdb::Vector& vector, idx_t count) {
 void Recompute(duckdb::DataChunk& input, duckdb::Vector& result, const bound::Node& node,
                const spark::Zone& zone) {
   const spark::DataType& type = node.operands[0]->type;
-  for (const idx_t row : InfiniteRows(input.data[0], type.kind, input.size())) {
+  const auto find = type.kind == spark::Kind::kDate ? RowsAtLimit<int32_t> : RowsAtLimit<int64_t>;
+  for (const idx_t row : find(input.data[0], input.size())) {
     const bound::Expr operand = bound::ConstantOf(FromDuck(input.data[0].GetValue(row)), type);
     RunAt(node.offset, [&] {
       const auto exact =
@@ -55,15 +58,15 @@ void Recompute(duckdb::DataChunk& input, duckdb::Vector& result, const bound::No
   }
 }
 
-}  // namespace
-
-std::vector<idx_t> InfiniteRows(duckdb::Vector& values, spark::Kind kind, idx_t count) {
-  using enum spark::Kind;
-  if (kind == kLocal || kind == kInstant) return RowsAtLimit<int64_t>(values, count);
-  return kind == kDate ? RowsAtLimit<int32_t>(values, count) : std::vector<idx_t>();
+// A cast between equal types is no call, so what stands for it is its operand.
+bool IsWhole(const duckdb::BoundFunctionExpression& cast, const bound::Node& node) {
+  return node.operands[0]->type != node.type &&
+         cast.GetChildren()[0]->GetReturnType() == ToDuck(node.operands[0]->type);
 }
 
-void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone) {
+}  // namespace
+
+void StandIn(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone) {
   using enum spark::Kind;
   if (call.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION ||
       node->operands.size() != 1)
@@ -71,10 +74,10 @@ void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spa
   const spark::Kind from = node->operands[0]->type.kind;
   auto& bound = call.Cast<duckdb::BoundFunctionExpression>();
   // Bergy's own functions take their position first.
-  if ((from != kDate && from != kLocal && from != kInstant) || bound.GetChildren().size() != 1 ||
-      node->type.kind == from || node->type.is_nested())
-    return;
-  if (from == kInstant && node->If<spark::Conversion>() != nullptr) {
+  if (bound.GetChildren().size() != 1 || node->type.is_nested()) return;
+  const bool is_wide = node->type.kind == kDecimal && node->type.precision > spark::kLongDigits;
+  if (node->If<spark::Conversion>() != nullptr && duckdb::BoundCastExpression::IsCast(call) &&
+      (is_wide || from == kInstant) && IsWhole(bound, *node)) {
     return bound.FunctionMutable().SetFunctionCallback([node, zone](duckdb::DataChunk& input,
                                                                     duckdb::ExpressionState& state,
                                                                     duckdb::Vector& result) {
@@ -83,6 +86,7 @@ void MendInfinities(duckdb::Expression& call, const bound::Expr& node, const spa
       });
     });
   }
+  if ((from != kDate && from != kLocal && from != kInstant) || node->type.kind == from) return;
   bound.FunctionMutable().SetFunctionCallback(
       [usual = bound.Function().GetFunctionCallback(), node, zone](
           duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vector& result) {
