@@ -258,7 +258,7 @@ def start(lab: Lab) -> Iterator[Comparison]:
         "Start to first row",
         [
             Contender("Bergy", lambda: first_row(*ours)),
-            Contender("DuckDB, SELECT 1", lambda: first_row(*theirs), 1 / 2.5),
+            Contender("DuckDB, SELECT 1", lambda: first_row(*theirs), 1 / 1.5),
         ],
     )
 

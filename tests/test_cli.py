@@ -435,6 +435,11 @@ def test_reading_a_local_table_loads_no_library_that_it_does_not_use(monkeypatch
     assert [name for name in ("arrow", "curl", "crypto", "pq") if f"lib{name}.so" in loaded] == []
 
 
+@pytest.mark.parametrize("sql", ["SELECT json_valid('[1]')", "SELECT id > 0 FROM json_each('[1]')"])
+def test_the_first_use_of_duckdbs_json_loads_it(sql):
+    assert rows(sql) == ["true"]
+
+
 def test_shapes_are_shown_as_they_can_be_declared():
     columns = "a GEOMETRY('srid:3857'), b GEOGRAPHY('OGC:CRS84', karney), c GEOMETRY"
     rows(f"CREATE TABLE t ({columns}) TBLPROPERTIES ('format-version' = '3')")

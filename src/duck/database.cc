@@ -5,6 +5,7 @@
 #include <duckdb/parser/statement/set_statement.hpp>
 
 #include "duck/export/lines.h"
+#include "duck/extensions.h"
 #include "duck/functions/functions.h"
 #include "duck/functions/sequences.h"
 #include "duck/optimizer.h"
@@ -34,7 +35,10 @@ duckdb::DuckDB OpenDatabase() {
   config.SetOptionByName("scalar_subquery_error_on_multiple_rows", false);
   config.SetOptionByName("async_threads", 0);
   config.options.disabled_optimizers = DisabledPasses(/*optimize=*/true);
-  return duckdb::DuckDB(nullptr, &config);
+  config.options.load_extensions = false;
+  duckdb::DuckDB database(nullptr, &config);
+  LoadExtensions(database);
+  return database;
 }
 
 class OfferedTask final : public duckdb::Task {

@@ -11,6 +11,7 @@
 #include "duck/arrow/arrow_result.h"
 #include "duck/binding.h"
 #include "duck/database.h"
+#include "duck/extensions.h"
 #include "duck/functions/sequences.h"
 #include "duck/print/printer.h"
 #include "duck/query_errors.h"
@@ -41,6 +42,7 @@ class Running {
     database.zone();
     database.cache->BeginStatement();
     database.cache->limit = database.optimizes ? database.CacheLimit() : 0;
+    LoadExtensions(database.instance);
   }
 
   Running(const Running&) = delete;
@@ -267,6 +269,8 @@ void Engine::ReadDeletedPositions(const TableState& table, const std::vector<Sca
 }
 
 std::optional<spark::EngineFunction> Engine::FindFunction(const std::string& name) {
+  WantAllExtensions();
+  const Running running(*database_);
   return FindDuckFunction(database_->context(), name);
 }
 
@@ -277,6 +281,7 @@ std::optional<spark::DataType> Engine::TypeOf(const bound::Query& call) {
 }
 
 std::optional<std::vector<bound::Column>> Engine::ColumnsOf(const bound::TableFunction& call) {
+  WantAllExtensions();
   const Running running(*database_);
   return BindColumns(database_->context(), running.printer().AllColumnsOf(call));
 }
