@@ -46,6 +46,41 @@ TEST_F(Changes, RowsComeBackWhenTheirDeletesGo) {
                           "3,INSERT,3"}));
 }
 
+// Longer than the runs and batches in which manifest lists are read.
+TEST_F(Changes, ALongHistoryHasEachCommitOnce) {
+  constexpr int kCommits = 70;
+  Run("CREATE TABLE t (x BIGINT) TBLPROPERTIES ('format-version' = 3,"
+      " 'write.delete.mode' = 'merge-on-read'); INSERT INTO t FROM range(1000)");
+  Lines expected;
+  for (int i = 1; i < kCommits; ++i) {
+    const bool adds = i == 30;
+    const int x = i == 31 ? 1000 : i;
+    Run(adds ? "INSERT INTO t VALUES (1000)" : fmt::format("DELETE FROM t WHERE x = {}", x));
+    expected.push_back(adds ? "30,INSERT,1000" : fmt::format("{},DELETE,{}", i, x));
+    if (i == 50) Run("CALL system.rewrite_data_files('t', options => map('rewrite-all', 'true'))");
+  }
+  EXPECT_EQ(Log(), expected);
+  EXPECT_EQ(Run("SELECT count(DISTINCT reference_snapshot_id) FROM t.all_manifests"),
+            Lines{std::to_string(kCommits + 1)});
+  EXPECT_EQ(Run("SELECT count(DISTINCT file_path) FROM t.all_data_files"), Lines{"3"});
+}
+
+TEST_F(Changes, ManyFilesAreListedOnceEach) {
+  Run("CREATE TABLE t (x INT)");
+  int64_t count = 0;
+  for (const int size : {3, 2500, 1, 2047, 5}) {
+    std::vector<ContentFile> files(size);
+    for (ContentFile& file : files) {
+      file.record_count = file.size = ++count;
+      file.path = fmt::format("{}/data/{}.parquet", table().metadata->location, count);
+    }
+    Submit(table(), {Intent::kAppend, files});
+  }
+  const Lines totals = {fmt::format("{},{}", count, count * (count + 1) / 2)};
+  EXPECT_EQ(Run("SELECT count(DISTINCT file_path), sum(record_count) FROM t.files"), totals);
+  EXPECT_EQ(Run("SELECT count(*), sum(data_file.record_count) FROM t.all_entries"), totals);
+}
+
 TEST_F(Changes, ARangeOpensOnlyItsOwnFiles) {
   Run("CREATE TABLE t (x INT); INSERT INTO t VALUES (1)");
   const std::string range =

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/spec/schema.h"
 
@@ -29,12 +30,14 @@ struct Side {
 
 class Changelog {
  public:
-  Changelog(Engine& engine, const Table& table) : engine_(engine), table_(table) {}
+  // `ahead` is the table, for reading its position deletes.
+  Changelog(Engine& engine, const Table& table, TableState ahead)
+      : engine_(engine), table_(table), ahead_(std::move(ahead)) {}
 
-  void Add(const Snapshot& snapshot) {
+  void Add(const Snapshot& snapshot, std::vector<FileChange> changes) {
     engine_.ThrowIfInterrupted();
     std::vector<FileChange> by_position;
-    for (FileChange& change : PlanChanges(table_, snapshot)) {
+    for (FileChange& change : changes) {
       if (!change.after) {
         Put(deleted_, std::move(*change.before));
       } else if (!change.before) {
@@ -88,7 +91,7 @@ class Changelog {
     }
     std::vector<std::shared_ptr<const PositionSet>> deleted;
     engine_.ReadDeletedPositions(
-        table_, tasks, [&](const ScanTask& /*task*/, PositionSet positions) {
+        ahead_, tasks, [&](const ScanTask& /*task*/, PositionSet positions) {
           deleted.push_back(std::make_shared<const PositionSet>(std::move(positions)));
         });
     for (size_t i = 0; i < tasks.size(); ++i) {
@@ -133,11 +136,31 @@ class Changelog {
 
   Engine& engine_;
   const Table& table_;
+  const TableState ahead_;
   Side deleted_{"DELETE"};
   Side inserted_{"INSERT"};
   Literal::List ids_;  // by ordinal
   std::vector<bound::Query> queries_;
 };
+
+// For reading the position deletes of the files that commits kept.
+TableState WithReadAhead(TableState table, const std::vector<std::vector<FileChange>>& commits) {
+  std::vector<WantedFile> files;
+  for (const std::vector<FileChange>& changes : commits) {
+    for (const auto& [before, after] : changes) {
+      if (!before || !after || !HaveSameDeletes(*before, *after, FileContent::kEqualityDeletes))
+        continue;
+      for (const ScanTask* task : {&*before, &*after}) {
+        for (const SharedEntry& entry : task->deletes) {
+          if (entry->file.content == FileContent::kPositionDeletes)
+            files.push_back({entry->file.path, entry->file.size});
+        }
+      }
+    }
+  }
+  table.io = ReadingAhead(std::move(table.io), std::move(files));
+  return table;
+}
 
 }  // namespace
 
@@ -148,8 +171,10 @@ bound::Query ReadChanges(Engine& engine, const Table& table,
       throw Invalid("cannot read the changes of {}: it has a column {}", table.FullName(), name);
   }
   std::erase_if(snapshots, [](const Snapshot* each) { return each->operation == "replace"; });
-  Changelog changelog(engine, table);
-  for (const Snapshot* snapshot : snapshots) changelog.Add(*snapshot);
+  auto changes =
+      PlanChanges(table, snapshots, engine.workers(), [&] { engine.ThrowIfInterrupted(); });
+  Changelog changelog(engine, table, WithReadAhead(table, changes));
+  for (size_t i = 0; i < snapshots.size(); ++i) changelog.Add(*snapshots[i], std::move(changes[i]));
   return changelog.Finish();
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "duck/scan/changelog.h"
 #include "duck/scan/deleted_positions.h"
+#include "duck/scan/metadata_feed.h"
 #include "exec/dml/write_target.h"
 #include "exec/session/adoption.h"
 #include "iceberg/catalog/metadata_files.h"
@@ -269,7 +270,7 @@ spark::Source Statement::TableSource(const Table& table, const std::string& suff
     return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(read.options), snapshot);
   };
   if (metadata_table == nullptr) {
-    if (!read.options.empty()) scan.tasks = PlanAppends(table, range());
+    if (!read.options.empty()) scan.tasks = PlanAppends(table, range(), session.engine.workers());
     return SourceOf(std::move(scan), full_name);
   }
   if (metadata_table->name == "changes")
@@ -277,7 +278,7 @@ spark::Source Statement::TableSource(const Table& table, const std::string& suff
   if (!read.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
   if (metadata_table->read == nullptr)
     return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};
-  return {bound::RowsOf(metadata_table->read(table, snapshot)), {}, full_name};
+  return {Feed(metadata_table->read({table, snapshot, session.engine.workers()})), {}, full_name};
 }
 
 void Statement::ComputeNames(spark::TokenStream& in) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace bergy {
 // The files that the appends among `snapshots` added, with no deletes. Other commits are passed
 // over.
 std::vector<ScanTask> PlanAppends(const TableState& table,
-                                  const std::vector<const Snapshot*>& snapshots);
+                                  const std::vector<const Snapshot*>& snapshots,
+                                  const Workers& workers);
 
 // A data file that a commit added or removed, or whose deletes it changed.
 struct FileChange {
@@ -19,8 +21,12 @@ struct FileChange {
   std::optional<ScanTask> after;
 };
 
-// Throws kNotFound if files that it removed have gone, since its parent expired.
-std::vector<FileChange> PlanChanges(const TableState& table, const Snapshot& snapshot);
+// The changes of each snapshot. Throws kNotFound if files that one removed have gone, since its
+// parent expired. `check_cancelled` is called on any thread.
+std::vector<std::vector<FileChange>> PlanChanges(const TableState& table,
+                                                 const std::vector<const Snapshot*>& snapshots,
+                                                 const Workers& workers,
+                                                 const std::function<void()>& check_cancelled);
 
 // Whether the same deletes of this kind apply to both.
 bool HaveSameDeletes(const ScanTask& a, const ScanTask& b, FileContent content);

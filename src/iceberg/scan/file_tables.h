@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,21 @@
 // The metadata tables that have a row for each entry of some manifests.
 namespace bergy {
 
-// Of the live entries.
-Relation FilesTable(const TableState& table, const std::vector<ManifestFile>& manifests);
+// Rows that are made on demand, in parts that threads may read at once.
+struct MetadataRows {
+  using Visit = std::function<void(const Literal::List&)>;
 
-Relation EntriesTable(const TableState& table, const std::vector<ManifestFile>& manifests);
+  std::vector<Field> columns;
+  size_t parts = 0;
+  int64_t estimate = 0;  // of the count of rows
+  // Each row has only the values of the `wanted` columns.
+  std::function<void(size_t part, const std::vector<size_t>& wanted, const Visit& visit)> read;
+};
+
+// Of the live entries.
+MetadataRows FilesTable(const TableState& table, std::vector<ManifestFile> manifests);
+
+MetadataRows EntriesTable(const TableState& table, std::vector<ManifestFile> manifests);
 
 // For the columns and values of any metadata table.
 Field MetadataColumn(std::string name, Type type);

@@ -4,9 +4,12 @@
 #include <array>
 #include <map>
 #include <set>
+#include <span>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "iceberg/scan/file_tables.h"
+#include "iceberg/scan/history.h"
 #include "iceberg/scan/snapshot_files.h"
 
 namespace bergy {
@@ -14,6 +17,7 @@ namespace {
 
 using enum Type::Kind;
 using Row = Literal::List;
+using Source = MetadataTable::Source;
 
 Literal Time(int64_t milliseconds) {
   int64_t micros = 0;
@@ -38,6 +42,7 @@ Relation Snapshots(const TableState& table, const Snapshot* /*snapshot*/) {
 
 Relation History(const TableState& table, const Snapshot* /*snapshot*/) {
   const TableMetadata& metadata = *table.metadata;
+  const SnapshotsById snapshots(metadata);
   std::set<SnapshotId> ancestors;
   for (const Snapshot* ancestor : Ancestry(metadata, metadata.Head()))
     ancestors.insert(ancestor->id);
@@ -45,7 +50,7 @@ Relation History(const TableState& table, const Snapshot* /*snapshot*/) {
                    MetadataColumn("snapshot_id", kLong), MetadataColumn("parent_id", kLong),
                    MetadataColumn("is_current_ancestor", kBoolean)}};
   for (const SnapshotLogEntry& entry : metadata.snapshot_log) {
-    const Snapshot* snapshot = metadata.FindSnapshot(entry.snapshot_id);
+    const Snapshot* snapshot = snapshots.Find(entry.snapshot_id);
     result.rows.push_back({Time(entry.timestamp_ms), entry.snapshot_id,
                            snapshot != nullptr ? snapshot->parent_id : std::nullopt,
                            Literal(ancestors.contains(entry.snapshot_id))});
@@ -145,19 +150,22 @@ Relation Partitions(const TableState& table, const Snapshot* snapshot) {
   const TableMetadata& metadata = *table.metadata;
   const std::vector<Field> unified = UnifiedPartitionFields(metadata);
   std::map<Literal, PartitionTotals> partitions;
-  for (const ManifestEntry& entry : ReadLiveEntries(table, snapshot)) {
+  const SnapshotsById snapshots(metadata);
+  const auto add = [&](const ManifestEntry& entry) {
+    if (!entry.is_live()) return;
     const ContentFile& file = entry.file;
     PartitionTotals& totals = partitions[UnifiedPartition(metadata, unified, file.partition)];
     totals.records[static_cast<size_t>(file.content)] += file.record_count;
     ++totals.files[static_cast<size_t>(file.content)];
     if (file.content == FileContent::kData) totals.data_size += file.size;
-    const Snapshot* added = metadata.FindSnapshot(entry.snapshot_id);
+    const Snapshot* added = snapshots.Find(entry.snapshot_id);
     if (totals.updated == nullptr ||
         (added != nullptr && added->timestamp_ms > totals.updated->timestamp_ms)) {
       totals.updated = added;
       totals.spec_id = file.partition.spec_id;
     }
-  }
+  };
+  ReadManifests(table, ReadManifestList(table, snapshot), std::vector<FieldId>(), add);
 
   Relation result{{MetadataColumn("partition", StructType(unified)),
                    MetadataColumn("spec_id", kInt), MetadataColumn("record_count", kLong),
@@ -188,57 +196,95 @@ Relation Partitions(const TableState& table, const Snapshot* snapshot) {
   return result;
 }
 
-Relation AllManifests(const TableState& table, const Snapshot* /*snapshot*/) {
-  Relation result = Manifests(table, nullptr);
-  result.columns.insert(result.columns.end(), {MetadataColumn("reference_snapshot_id", kLong),
-                                               MetadataColumn("key_metadata", kBinary)});
-  for (const Snapshot& snapshot : table.metadata->snapshots) {
-    for (const ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
-      Row& row = result.rows.emplace_back(ManifestRow(*table.metadata, manifest));
-      row.insert(row.end(), {snapshot.id, manifest.key_metadata});
-    }
-  }
-  return result;
+void VisitWanted(Row row, const std::vector<size_t>& wanted, const MetadataRows::Visit& visit) {
+  Row values;
+  values.reserve(wanted.size());
+  for (const size_t column : wanted) values.push_back(std::move(row[column]));
+  visit(values);
+}
+
+// One that is small enough to make at once.
+template <auto Make>
+MetadataRows Whole(const Source& source) {
+  Relation made = Make(source.table, source.snapshot);
+  MetadataRows whole{std::move(made.columns), 1, std::ssize(made.rows)};
+  whole.read = [rows = std::move(made.rows)](size_t /*part*/, const auto& wanted,
+                                             const auto& visit) {
+    for (const Row& row : rows) VisitWanted(row, wanted, visit);
+  };
+  return whole;
+}
+
+std::vector<const Snapshot*> Pointers(std::span<const Snapshot> snapshots) {
+  std::vector<const Snapshot*> pointers;
+  pointers.reserve(snapshots.size());
+  for (const Snapshot& snapshot : snapshots) pointers.push_back(&snapshot);
+  return pointers;
+}
+
+MetadataRows AllManifests(const Source& source) {
+  static constexpr size_t kSnapshotsInPart = 32;
+  const size_t count = source.table.metadata->snapshots.size();
+  MetadataRows all{Manifests(source.table, nullptr).columns,
+                   (count + kSnapshotsInPart - 1) / kSnapshotsInPart, static_cast<int64_t>(count)};
+  all.columns.insert(all.columns.end(), {MetadataColumn("reference_snapshot_id", kLong),
+                                         MetadataColumn("key_metadata", kBinary)});
+  all.read = [table = source.table](size_t part, const auto& wanted, const auto& visit) {
+    const auto rest = std::span(table.metadata->snapshots).subspan(part * kSnapshotsInPart);
+    const auto snapshots = Pointers(rest.first(std::min(rest.size(), kSnapshotsInPart)));
+    ReadManifestLists(table, snapshots, {}, [&](size_t i, const std::vector<ManifestFile>& list) {
+      for (const ManifestFile& manifest : list) {
+        Row row = ManifestRow(*table.metadata, manifest);
+        row.insert(row.end(), {snapshots[i]->id, manifest.key_metadata});
+        VisitWanted(std::move(row), wanted, visit);
+      }
+    });
+  };
+  return all;
+}
+
+std::vector<ManifestFile> CurrentManifests(const Source& source) {
+  return ReadManifestList(source.table, source.snapshot);
 }
 
 // Those of every snapshot, each once.
-std::vector<ManifestFile> ReachableManifests(const TableState& table,
-                                             const Snapshot* /*snapshot*/) {
+std::vector<ManifestFile> ReachableManifests(const Source& source) {
   std::vector<ManifestFile> manifests;
-  std::set<std::string> seen;
-  for (const Snapshot& snapshot : table.metadata->snapshots) {
-    for (ManifestFile& manifest : ReadManifestList(table, &snapshot)) {
-      if (seen.insert(manifest.path).second) manifests.push_back(std::move(manifest));
-    }
-  }
+  std::unordered_set<std::string> seen;
+  ReadManifestLists(source.table, Pointers(source.table.metadata->snapshots), source.workers,
+                    [&](size_t /*place*/, std::vector<ManifestFile>& list) {
+                      for (ManifestFile& each : list) {
+                        if (seen.insert(each.path).second) manifests.push_back(std::move(each));
+                      }
+                    });
   return manifests;
 }
 
 // The files in the manifests that `List` gives, less those of any `Unwanted` content.
 template <auto List, ManifestContent... Unwanted>
-Relation Files(const TableState& table, const Snapshot* snapshot) {
-  std::vector<ManifestFile> manifests = List(table, snapshot);
+MetadataRows Files(const Source& source) {
+  std::vector<ManifestFile> manifests = List(source);
   (std::erase_if(manifests, [](const ManifestFile& each) { return each.content == Unwanted; }),
    ...);
-  return FilesTable(table, manifests);
+  return FilesTable(source.table, std::move(manifests));
 }
 
 template <auto List>
-Relation Entries(const TableState& table, const Snapshot* snapshot) {
-  return EntriesTable(table, List(table, snapshot));
+MetadataRows Entries(const Source& source) {
+  return EntriesTable(source.table, List(source));
 }
 
 constexpr auto kMetadataTables = std::to_array<MetadataTable>({
-    {"snapshots", Snapshots},
-    {"history", History},
-    {"refs", Refs},
-    {"metadata_log_entries", MetadataLogEntries},
-    {"manifests", Manifests, true},
-    {"partitions", Partitions, true},
-    {"files", Files<ReadManifestList>, true},
-    {"data_files", Files<ReadManifestList, ManifestContent::kDeletes>, true},
-    {"delete_files", Files<ReadManifestList, ManifestContent::kData>, true},
-    {"entries", Entries<ReadManifestList>, true},
+    {"snapshots", Whole<Snapshots>},
+    {"history", Whole<History>},
+    {"refs", Whole<Refs>},
+    {"metadata_log_entries", Whole<MetadataLogEntries>},
+    {"manifests", Whole<Manifests>, true},
+    {"partitions", Whole<Partitions>, true},
+    {"files", Files<CurrentManifests>, true},
+    {"data_files", Files<CurrentManifests, ManifestContent::kDeletes>, true},
+    {"delete_files", Files<CurrentManifests, ManifestContent::kData>, true},
+    {"entries", Entries<CurrentManifests>, true},
     {"all_entries", Entries<ReachableManifests>},
     {"all_manifests", AllManifests},
     {"all_files", Files<ReachableManifests>},
