@@ -159,3 +159,33 @@ def test_a_store_that_refuses_plain_reads_is_read_by_the_sdk(lake, minio, watche
         content = minio.read(file)
         footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
         minio.write(file, content[:footer] + bytes(17) + content[footer:])
+
+
+def test_the_columns_of_several_files_are_fetched_together(lake, watched, proxy):
+    lake.run(
+        "CREATE TABLE lake.db.t PARTITIONED BY (p) AS SELECT id % 4 AS p, id,"
+        " md5(string(id)) AS text FROM range(320000)"
+    )
+
+    def is_columns(request):
+        return is_parquet(request) and not request.range.startswith("bytes=-")
+
+    proxy.meddle = gate = Gate(is_columns, width=4, total=4)
+    assert watched.column(f"SET threads = 1; {SUM}") == [sum(range(320000))]
+    assert (gate.left, gate.waves) == (0, 1)
+
+
+def test_the_commits_of_a_changelog_are_fetched_together(lake, watched, proxy):
+    lake.run("CREATE TABLE lake.db.t (id INT)", *["INSERT INTO lake.db.t VALUES (1)"] * 8)
+    proxy.meddle = gate = Gate(lambda request: "/snap-" in request.path, width=8, total=8)
+    assert watched.column(f"{SUM}.changes") == [8]
+    assert gate.left <= 0
+    assert gate.waves == 1 - gate.left
+
+
+def test_reading_does_not_load_arrow(lake, monkeypatch):
+    lake.run("CREATE TABLE lake.db.t AS SELECT id FROM range(3)")
+    monkeypatch.setenv("LD_DEBUG", "files")
+    loaded = lake.attempt(SUM).stderr
+    assert "libcurl" in loaded
+    assert "libarrow" not in loaded

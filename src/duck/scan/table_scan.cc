@@ -8,6 +8,7 @@
 #include "duck/scan/scan_binding.h"
 #include "duck/scan/scan_statistics.h"
 #include "duck/scan/task_reader.h"
+#include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/scan/file_filter.h"
 #include "iceberg/scan/task_summary.h"
 #include "iceberg/spec/schema.h"
@@ -24,6 +25,9 @@ constexpr int64_t kSharedFileRows = 100'000;
 
 // DuckDB orders results by batch index: here, the file's number and then the part's.
 constexpr idx_t kBatchesPerFile = 1 << 16;
+
+// Of files in an object store. Each starts to fetch its first columns as it is opened.
+constexpr size_t kMostOpenAhead = 16;
 
 // A data file that some threads are reading.
 struct OpenTask {
@@ -55,8 +59,35 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
       while (next_task < tasks.size() && pruner.Test(tasks[next_task].data.file) == Match::kNone)
         ++next_task;
     }
-    current = next_task < tasks.size() ? std::make_shared<OpenTask>(next_task++) : nullptr;
+    if (next_task == tasks.size()) return current = nullptr;
+    const auto opened = ahead.extract(next_task);
+    current = opened ? opened.mapped() : std::make_shared<OpenTask>(next_task.load());
+    ++next_task;
     return current;
+  }
+
+  void Open(ClientContext& context, OpenTask& task) {
+    const std::scoped_lock lock(task.mutex);
+    if (task.reader) return;
+    task.reader =
+        std::make_shared<TaskReader>(context, shape, tasks[task.index], deletes, report.read);
+    ++report.data_files_read;
+  }
+
+  // The further the scan has come, the more it opens, so one that stops early wastes little.
+  void OpenAhead(ClientContext& context) {
+    while (!latest_filter) {
+      std::unique_lock lock(mutex);
+      const size_t next = next_task + ahead.size();
+      if (next == tasks.size() || ahead.size() >= std::min(4 * next_task, kMostOpenAhead)) return;
+      const auto task = ahead[next] = std::make_shared<OpenTask>(next);
+      lock.unlock();
+      try {
+        Open(context, *task);
+      } catch (const Error&) {
+        return;  // it fails again if the scan gets there
+      }
+    }
   }
 
   const ScanShape shape;
@@ -69,6 +100,7 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   std::mutex mutex;
   std::atomic<size_t> next_task = 0;
   std::shared_ptr<OpenTask> current;
+  std::map<size_t, std::shared_ptr<OpenTask>> ahead;  // those from `next_task` on
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
@@ -86,11 +118,11 @@ struct ThreadState final : duckdb::LocalTableFunctionState {
   }
 
   bool ClaimPart(ClientContext& context, ScanState& scan) {
-    if (const std::scoped_lock lock(task->mutex); !task->reader) {
-      task->reader = std::make_shared<TaskReader>(context, scan.shape, scan.tasks[task->index],
-                                                  scan.deletes, scan.report.read);
-      ++scan.report.data_files_read;
-    }
+    scan.Open(context, *task);
+    const ContentFile& file = scan.tasks[task->index].data.file;
+    if (FirstRead(file.path, file.size) < file.size &&
+        scan.shape.table.io->Fetchers(file.path).count > 1)
+      scan.OpenAhead(context);
     const idx_t parts = task->reader->parts();
     const idx_t step = scan.IsShared(task->index) ? parts / kBatchesPerFile + 1 : parts;
     const idx_t first = task->next_part.fetch_add(step);

@@ -13,6 +13,7 @@ namespace {
 // Fetching this much for nothing takes less time than another request.
 constexpr int64_t kLongestGap = int64_t{256} << 10;
 constexpr int64_t kShortestUnplanned = int64_t{64} << 10;
+constexpr int64_t kMostBytesAtOnce = int64_t{4} << 20;
 constexpr size_t kMostPartsAhead = 16;
 constexpr int64_t kMostBytesAhead = int64_t{32} << 20;
 
@@ -55,6 +56,8 @@ void PlannedInput::AddPart(std::vector<ByteRange> ranges) {
   const std::vector<ByteRange> requests = PlanRequests(std::move(ranges));
   for (size_t i = 0; i < requests.size(); ++i) places_[requests[i].offset] = {parts_.size(), i};
   parts_.push_back({requests});
+  for (const ByteRange& range : requests) planned_bytes_ += range.length;
+  if (planned_bytes_ <= kMostBytesAtOnce) Start(parts_.back());
 }
 
 void PlannedInput::Release(size_t part) {

@@ -23,9 +23,10 @@ struct ByteRange {
 std::vector<ByteRange> PlanRequests(std::vector<ByteRange> ranges);
 
 // Turns a decoder's many small reads of a distant file into a few large ones that run at once. The
-// file has parts, such as the wanted columns of a row group. The first read in a part fetches all
-// of it, so a part that the decoder skips costs nothing. If the part before was read too, a few
-// that follow are fetched as well.
+// file has parts, such as the wanted columns of a row group. The first few megabytes of them are
+// fetched at once. After those, the first read in a part fetches all of it, so a part that the
+// decoder skips costs nothing. If the part before was read too, a few that follow are fetched as
+// well.
 class PlannedInput final : public InputFile {
  public:
   PlannedInput(std::shared_ptr<InputFile> file, Workers fetchers);
@@ -58,6 +59,7 @@ class PlannedInput final : public InputFile {
   const std::shared_ptr<InputFile> file_;
   const Workers fetchers_;
   std::map<int64_t, std::pair<size_t, size_t>> places_;  // each request's part and index, by offset
+  int64_t planned_bytes_ = 0;
 
   mutable std::mutex mutex_;
   mutable std::vector<Part> parts_;
