@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import exporting, from_python, functions, pruning, reading, report, writing
+from bench import exporting, features, from_python, functions, pruning, reading, remote, report, writing
 from bench.engines import CACHE, serving
 from bench.lab import Lab
 from bench.measure import Result, measure
@@ -23,6 +23,7 @@ USUAL = [
     pruning.pruning,
     exporting.export,
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
+    *(remote.remote, *features.CASES),
 ]
 CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg"]

@@ -39,6 +39,7 @@ class Bergy:
     BETWEEN = "SELECT 1 AS between_results"
     # Start-up is left out, so what Bergy would load on first use is loaded at once.
     ENVIRONMENT = os.environ | {"LD_PRELOAD": "libparquet.so", "TZ": "UTC"}
+    ENVIRONMENT["AWS_EC2_METADATA_DISABLED"] = "true"
 
     def __init__(self, *options: str) -> None:
         self.command = [str(BERGY), "sql", *options]
