@@ -1,5 +1,6 @@
 """Other engines read exported files with the values that the query had."""
 
+import re
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -31,7 +32,7 @@ COLUMNS = {
 SCHEMA = ", ".join(f"{name} {column[0]}" for name, column in COLUMNS.items())
 ARROW = pa.table({name: pa.array(values, kind) for name, (_, kind, values) in COLUMNS.items()})
 ROWS = ", ".join(f"({literals(row.values())})" for row in ARROW.to_pylist())
-ROWS = ROWS.replace("\\", "\\\\")
+ROWS = re.sub(r"(TIMESTAMP '[^']*)", r"\1Z", ROWS.replace("\\", "\\\\"))
 CASTS = ", ".join(f"CAST({name} AS {column[0]}) AS {name}" for name, column in COLUMNS.items())
 QUERY = f"SELECT {CASTS} FROM VALUES {ROWS} AS t({', '.join(COLUMNS)})"
 ZONE = "SET TIME ZONE 'Asia/Kolkata'"
