@@ -123,6 +123,19 @@ def test_many_rows_keep_their_order(name):
     assert rows(f"SELECT count(*) FROM '{name}'") == ["300000"]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT 7 AS a FROM range(5000)",
+        "SELECT id FROM range(9000) ORDER BY -id LIMIT 3000 OFFSET 5",
+        "SELECT DISTINCT id % 7 AS a FROM range(5000) UNION ALL SELECT 3 ORDER BY a DESC",
+        "SELECT id, explode(array(id, 1)) AS a FROM range(5000) WHERE id % 3 = 0 LIMIT 2500",
+    ],
+)
+def test_lines_are_made_of_the_final_rows(query):
+    assert text(query, "csv").splitlines() == rows(query)
+
+
 def test_no_rows_still_make_a_file():
     for name in ("a.parquet", "a.csv", "a.json", "a.json.gz"):
         output(name, "SELECT 1 AS id WHERE false")

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/calendar_text.h"
+#include "base/digits.h"
 #include "base/scanner.h"
 
 namespace bergy {
@@ -24,17 +25,6 @@ constexpr uint64_t kDaysBefore1970 = kDaysPerEra * kErasBefore + 719'468;
 
 // From March on, each five months have 153 days.
 uint32_t DaysBeforeMonth(uint32_t from_march) { return (153 * from_march + 2) / 5; }
-
-char* PutTwoDigits(char* out, uint32_t value) {
-  static constexpr auto kPairs = [] {
-    std::array<std::array<char, 2>, 100> pairs{};
-    for (int i = 0; i < 100; ++i)
-      pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
-    return pairs;
-  }();
-  std::memcpy(out, kPairs[value].data(), 2);
-  return out + 2;
-}
 
 char* PutAfter(char separator, char* out, uint32_t value) {
   *out = separator;

@@ -77,6 +77,8 @@ class Table:
             rows = self.rows[start :: layout.inserts]
             doomed = [(str(DOOMED), *rows[0][1:])] * layout.has_deletes
             yield f"INSERT INTO {self.name} {values_of([*doomed, *rows])}"
+            if start == 0 and len(self.rows) % 2:  # so that some counts are stale
+                yield f"ANALYZE TABLE {self.name} COMPUTE STATISTICS"
         if layout.has_deletes:
             yield f"DELETE FROM {self.name} WHERE id = {DOOMED}"
 

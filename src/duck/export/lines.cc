@@ -56,19 +56,14 @@ struct LineFormat : spark::RecordFormat {
 
 class CsvWriter {
  public:
-  CsvWriter(const LineFormat& format, const DataType& row) : format_(format) {
-    const bool is_usual =
-        std::string_view(",;|\t").find(format.separator[0]) != std::string::npos &&
-        format.quote == '"' && !format.quotes_all;
-    for (const DataType& type : row.children) {
-      const bool is_plain =
-          type.kind <= Kind::kDecimal || (type.kind == Kind::kDate && !format.Option("dateFormat"));
-      may_need_quotes_.push_back(static_cast<char>(!is_plain || !is_usual || !format.null.empty()));
-    }
-  }
+  explicit CsvWriter(const LineFormat& format)
+      : format_(format),
+        leaves_plain_bare_(std::string_view(",;|\t").find(format.separator[0]) !=
+                               std::string::npos &&
+                           format.quote == '"' && !format.quotes_all && format.null.empty()) {}
 
-  // `out` is empty.
   void Write(const std::vector<ValueWriter>& values, idx_t row, TextBuffer& out) const {
+    const size_t line_start = out.size();
     for (size_t i = 0; i < values.size(); ++i) {
       if (i > 0) out += format_.separator;
       const size_t start = out.size();
@@ -79,12 +74,13 @@ class CsvWriter {
       values[i].Text(row, out);
       if (out.size() == start) {
         out += format_.empty;
-      } else if (may_need_quotes_[i] != 0 && NeedsQuotes(out.From(start), i == 0)) {
+      } else if (!(leaves_plain_bare_ && values[i].is_plain()) &&
+                 NeedsQuotes(out.From(start), i == 0)) {
         Enclose(start, out);
       }
     }
     // Readers skip an empty line, which would lose the row.
-    if (out.size() == 0) Enclose(0, out);
+    if (out.size() == line_start) Enclose(line_start, out);
   }
 
  private:
@@ -111,7 +107,7 @@ class CsvWriter {
   }
 
   const LineFormat& format_;
-  std::vector<char> may_need_quotes_;
+  bool leaves_plain_bare_;
   mutable std::string bare_;
 };
 
@@ -172,17 +168,21 @@ void Run(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vecto
   values.reserve(layout.row.children.size());
   for (const DataType& type : layout.row.children)
     values.emplace_back(input.data[kFirstValue + values.size()], type, style);
-  const CsvWriter csv(format, layout.row);
+  const CsvWriter csv(format);
   const std::vector<std::string> keys = ValueWriter::JsonKeys(layout.row.names);
 
-  auto* lines = duckdb::FlatVector::GetDataMutable<duckdb::string_t>(result);
-  auto& heap = duckdb::StringVector::GetStringHeap(result);
-  TextBuffer line;
+  // Each part is small enough to stay in the processor's cache.
+  constexpr size_t kPartSize = 32 << 10;
+  auto* parts = duckdb::FlatVector::GetDataMutable<duckdb::string_t>(result);
+  TextBuffer text;
+  text.Room(kPartSize);
   for (idx_t row = 0; row < input.size(); ++row) {
-    line.Truncate(0);
-    layout.is_csv ? csv.Write(values, row, line) : ValueWriter::Object(values, keys, row, line);
-    line += format.line_end;
-    lines[row] = heap.AddBlob(line.From(0).data(), line.size());
+    layout.is_csv ? csv.Write(values, row, text) : ValueWriter::Object(values, keys, row, text);
+    text += format.line_end;
+    parts[row] = duckdb::string_t("", 0);
+    if (text.size() < kPartSize && row + 1 < input.size()) continue;
+    parts[row] = duckdb::StringVector::AddStringOrBlob(result, text.From(0).data(), text.size());
+    text.Truncate(0);
   }
 }
 
@@ -214,7 +214,9 @@ bound::Query AsLines(const bound::Query& query, const std::string& format,
 }
 
 duckdb::ScalarFunction LinesFunction() {
-  return Variadic(GenericFunction(kName, kFirstValue, Run, Bind));
+  duckdb::ScalarFunction function = Variadic(GenericFunction(kName, kFirstValue, Run, Bind));
+  function.SetVolatile();  // so that it sees every row, even of constants
+  return function;
 }
 
 }  // namespace bergy

@@ -13,7 +13,8 @@ class ScalarFunction;
 // threads, and keep the query's order.
 namespace bergy {
 
-// A query of one BINARY column: each row of `query` as a line, with its end. `format` is csv or
+// A query of as many rows, with one BINARY column whose values, one after another, are the lines.
+// Most are empty, since many lines in one value are faster to pass on. `format` is csv or
 // json, and `options` have Spark's names. Throws for a value that an option cannot have.
 bound::Query AsLines(const bound::Query& query, const std::string& format,
                      const Properties& options);

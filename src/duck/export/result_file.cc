@@ -218,6 +218,9 @@ int64_t ResultFormat::WriteParquet(Engine& engine, const bound::Query& query, Pe
   table.sort_orders.push_back({table.default_sort_order_id});
   table.properties.emplace(property::kCodec.name, codec_.empty() ? "uncompressed" : codec_);
   table.properties.emplace(property::kTargetFileSize.name, std::to_string(INT64_MAX));
+  // Smaller groups than a table's start the threads sooner, and fault in less memory.
+  const int64_t group_megabytes = std::clamp(table.last_column_id, 16, 128);
+  table.properties.emplace(property::kRowGroupSize.name, std::to_string(group_megabytes << 20));
   TableWriter writer(table, files, {engine.workers(), engine.writer_memory(), false, location});
   engine.Export(bound::Select(query.rows, values), fields,
                 [&](const auto& rows) { writer.Write(rows); });

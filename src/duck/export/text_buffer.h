@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -18,7 +18,8 @@ class TextBuffer {
 
   // Where up to `count` more bytes may be written. `EndAt` then says how far they went.
   char* Room(size_t count) {
-    if (bytes_.size() - size_ < count) bytes_.resize(2 * (size_ + count));
+    if (bytes_.size() - size_ < count) [[unlikely]]
+      Grow(count);
     return bytes_.data() + size_;
   }
   void EndAt(const char* end) { size_ = end - bytes_.data(); }
@@ -27,14 +28,32 @@ class TextBuffer {
     *Room(1) = c;
     ++size_;
   }
-  void operator+=(std::string_view text) {
-    if (text.size() == 1) return *this += text[0];
-    if (!text.empty()) std::memcpy(Room(text.size()), text.data(), text.size());
-    size_ += text.size();
+  [[gnu::always_inline]] void operator+=(std::string_view text) {
+    const size_t count = text.size();
+    char* end = Room(count);
+    // Two copies of a fixed size, which may overlap, cost less than a call.
+    const auto copy_ends = [&](size_t part) {
+      std::memcpy(end, text.data(), part);
+      std::memcpy(end + count - part, text.data() + count - part, part);
+    };
+    if (count > 16) {
+      std::memcpy(end, text.data(), count);
+    } else if (count >= 8) {
+      copy_ends(8);
+    } else if (count >= 4) {
+      copy_ends(4);
+    } else if (count >= 2) {
+      copy_ends(2);
+    } else if (count == 1) {
+      *end = text[0];
+    }
+    size_ += count;
   }
 
  private:
-  std::string bytes_;
+  [[gnu::noinline]] void Grow(size_t count) { bytes_.resize(2 * (size_ + count)); }
+
+  std::vector<char> bytes_;
   size_t size_ = 0;
 };
 

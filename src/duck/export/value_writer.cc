@@ -1,11 +1,16 @@
 #include "duck/export/value_writer.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "base/calendar.h"
+#include "base/calendar_text.h"
+#include "base/digits.h"
 #include "base/text.h"
 #include "spark/functions/formats/records.h"
 #include "spark/types/base64.h"
@@ -17,81 +22,64 @@ namespace {
 using duckdb::PhysicalType;
 using spark::Kind;
 
-constexpr size_t kLongestNumber = 48;
-constexpr int64_t kNanosPerSecond = 1'000'000'000;
+constexpr size_t kRoomForDigits = 48;  // of any number or timestamp
+constexpr int64_t kThousand = 1000;
 
-// The last `count` digits of `value`.
-char* PutDigits(uint64_t value, int count, char* start) {
-  for (char* next = start + count; next != start; value /= 10)
-    *--next = static_cast<char>('0' + value % 10);
-  return start + count;
+char* PutSixDigits(char* out, uint32_t value) {
+  return PutTwoDigits(PutTwoDigits(PutTwoDigits(out, value / 10'000), value / 100 % 100),
+                      value % 100);
+}
+
+// `size` in decimal, after a minus sign if it is wanted.
+char* PutWhole(char* out, bool is_negative, uint64_t size) {
+  *out = '-';
+  out += is_negative ? 1 : 0;
+  return fmt::format_to(out, FMT_COMPILE("{}"), size);
 }
 
 void AppendExact(int64_t unscaled, int scale, TextBuffer& out) {
-  char* next = out.Room(kLongestNumber);
-  if (unscaled < 0) *next++ = '-';
-  const uint64_t size = unscaled < 0 ? -static_cast<uint64_t>(unscaled) : unscaled;
-  char* end = std::to_chars(next, next + kLongestNumber - 1, size).ptr;
-  if (scale == 0) return out.EndAt(end);
-  if (end - next <= scale) end = PutDigits(size, scale + 1, next);
-  for (char* digit = end; digit != end - scale; --digit) digit[0] = digit[-1];
-  end[-scale] = '.';
-  out.EndAt(end + 1);
+  uint64_t size = unscaled < 0 ? -static_cast<uint64_t>(unscaled) : unscaled;
+  char* start = out.Room(2 * kRoomForDigits);
+  if (scale == 0) return out.EndAt(PutWhole(start, unscaled < 0, size));
+  char* fraction = start + kRoomForDigits;
+  for (int place = scale; place-- > 0; size /= 10)
+    fraction[place] = static_cast<char>('0' + size % 10);
+  char* point = PutWhole(start, unscaled < 0, size);
+  *point = '.';
+  std::memmove(point + 1, fraction, spark::kMostDigits);
+  out.EndAt(point + 1 + scale);
 }
 
 template <typename T>
 void AppendReal(T value, TextBuffer& out) {
+  constexpr int64_t kMillion = kThousand * kThousand;
   const double size = std::abs(value);
-  const bool has_no_exponent = size >= 1e-3 && size < 1e7;
+  const bool has_no_exponent = size == 0 || (size >= 1e-3 && size < 1e7);
   if (!has_no_exponent) return out += FormatReal(value, std::is_same_v<T, float>);
+  char* start = out.Room(kRoomForDigits);
   // Most have few digits, and no two numbers of up to 15 digits are the same double.
-  auto millionths = static_cast<int64_t>(size * 1e6 + 0.25);
-  if (std::is_same_v<T, double> && static_cast<double>(millionths) / 1e6 == size) {
-    int scale = 6;
-    for (; scale > 1 && millionths % 10 == 0; --scale) millionths /= 10;
-    return AppendExact(value < 0 ? -millionths : millionths, scale, out);
+  const auto millionths = static_cast<int64_t>(size * kMillion + 0.25);
+  if (std::is_same_v<T, double> && static_cast<double>(millionths) / kMillion == size) {
+    char* point = PutWhole(start, std::signbit(value), millionths / kMillion);
+    *point = '.';
+    char* end = PutSixDigits(point + 1, millionths % kMillion);
+    while (end[-1] == '0' && end - point > 2) --end;
+    return out.EndAt(end);
   }
-  char* start = out.Room(kLongestNumber);
-  char* end = std::to_chars(start, start + kLongestNumber, value, std::chars_format::fixed).ptr;
+  char* end = std::to_chars(start, start + kRoomForDigits, value, std::chars_format::fixed).ptr;
   out.EndAt(end);
   if (std::find(start, end, '.') == end) out += ".0";
 }
 
-void AppendDate(int64_t days, TextBuffer& out) {
-  const CivilDate date = CivilFromDays(days);
-  if (date.year < 0 || date.year > 9999) return out += FormatDate(days);
-  char* next = PutDigits(date.year, 4, out.Room(kLongestNumber));
-  *next++ = '-';
-  next = PutDigits(date.month, 2, next);
-  *next++ = '-';
-  out.EndAt(PutDigits(date.day, 2, next));
-}
-
-// A file has the three digits of a second that Spark writes, and more if they are not zero.
-void AppendTime(int64_t nanos, bool is_for_file, TextBuffer& out) {
-  const int64_t seconds = nanos / kNanosPerSecond;
-  char* next = PutDigits(seconds / 3600, 2, out.Room(kLongestNumber));
-  *next++ = ':';
-  next = PutDigits(seconds / 60 % 60, 2, next);
-  *next++ = ':';
-  next = PutDigits(seconds % 60, 2, next);
-  int64_t fraction = nanos % kNanosPerSecond;
-  if (is_for_file || fraction != 0) {
-    int digits = 9;
-    for (; digits > 3 && fraction % 1000 == 0; digits -= 3) fraction /= 1000;
-    *next++ = '.';
-    next = PutDigits(fraction, digits, next);
-    while (!is_for_file && next[-1] == '0') --next;
-  }
-  out.EndAt(next);
-}
-
-// Makes a JSON string of the text from `start` on, which has its opening quote before it.
-void CloseString(size_t start, TextBuffer& out) {
-  if (!HasSpecial(out.From(start), '"', '\\')) return out += '"';
-  const std::string quoted = JsonString(out.From(start));
-  out.Truncate(start - 1);
-  out += quoted;
+// A file has the three digits that Spark writes, and more if they are not zero.
+char* PutFraction(char* out, uint32_t micros, uint32_t nanos, bool is_for_file) {
+  if (micros == 0 && nanos == 0) return is_for_file ? std::copy_n(".000", 4, out) : out;
+  *out = '.';
+  char* end = PutSixDigits(out + 1, micros);
+  if (nanos != 0) end = fmt::format_to(end, "{:03}", nanos);
+  if (is_for_file) return nanos == 0 && micros % kThousand == 0 ? end - 3 : end;
+  while (end[-1] == '0') --end;
+  return end;
 }
 
 bool HasPattern(const spark::DataType& type, const TextStyle& style) {
@@ -115,7 +103,9 @@ ValueWriter::ValueWriter(const duckdb::Vector& values, const spark::DataType& ty
     : type_(type),
       style_(style),
       reader_(Prepared(values, type)),
-      write_(Choose(values.GetType().InternalType())) {
+      is_plain_(type.kind <= Kind::kDecimal || (type.is_datetime() && !HasPattern(type, style))),
+      write_(Choose(values.GetType().InternalType())),
+      write_json_(ChooseJson()) {
   values.ToUnifiedFormat(data_);
   if (type.kind == Kind::kStruct) keys_ = JsonKeys(type.names);
   if (values.GetType().id() == LogicalTypeId::SQLNULL) return;
@@ -151,7 +141,9 @@ ValueWriter::Write ValueWriter::Choose(PhysicalType stored) const {
     return
         [](Self self, idx_t row, TextBuffer& out) { out += self.At<bool>(row) ? "true" : "false"; };
   if (type_.kind == Kind::kDate && stored == PhysicalType::INT32)
-    return [](Self self, idx_t row, TextBuffer& out) { AppendDate(self.At<int32_t>(row), out); };
+    return [](Self self, idx_t row, TextBuffer& out) {
+      out.EndAt(PutDate(out.Room(kRoomForDigits), self.At<int32_t>(row)));
+    };
   if (type_.is_datetime() && stored == PhysicalType::INT64) return Timestamp;
   if (type_.kind == Kind::kDouble && stored == PhysicalType::DOUBLE)
     return [](Self self, idx_t row, TextBuffer& out) { AppendReal(self.At<double>(row), out); };
@@ -178,7 +170,6 @@ void ValueWriter::Exact(const ValueWriter& self, idx_t row, TextBuffer& out) {
 }
 
 void ValueWriter::Timestamp(const ValueWriter& self, idx_t row, TextBuffer& out) {
-  constexpr int64_t kThousand = 1000;
   const bool is_for_file = self.style_.file != nullptr;
   const int64_t value = self.At<int64_t>(row);
   const bool has_nanos = self.type_.is_nanoseconds();
@@ -187,11 +178,12 @@ void ValueWriter::Timestamp(const ValueWriter& self, idx_t row, TextBuffer& out)
   // Few readers take an offset with seconds, as zones had before standard time.
   if (is_for_file && offset % (60 * kMicrosPerSecond) != 0) offset = 0;
   const int64_t time = FloorMod(micros, kMicrosPerDay) + offset;
-  AppendDate(FloorDiv(micros, kMicrosPerDay) + FloorDiv(time, kMicrosPerDay), out);
-  out += is_for_file ? 'T' : ' ';
-  AppendTime(
-      FloorMod(time, kMicrosPerDay) * kThousand + (has_nanos ? FloorMod(value, kThousand) : 0),
-      is_for_file, out);
+  const int64_t fraction = FloorMod(time, kMicrosPerSecond);
+  char* next = PutDate(out.Room(kRoomForDigits),
+                       FloorDiv(micros, kMicrosPerDay) + FloorDiv(time, kMicrosPerDay));
+  *next = is_for_file ? 'T' : ' ';
+  next = PutTime(next + 1, FloorMod(time, kMicrosPerDay) - fraction);
+  out.EndAt(PutFraction(next, fraction, has_nanos ? FloorMod(value, kThousand) : 0, is_for_file));
   if (!is_for_file || !self.type_.is_zoned()) return;
   offset == 0 ? out += 'Z' : out += spark::OffsetText(offset);
 }
@@ -222,22 +214,34 @@ void ValueWriter::Boxed(const ValueWriter& self, idx_t row, TextBuffer& out) {
                                           : spark::ToText(value, self.type_, self.style_.zone);
 }
 
-void ValueWriter::Json(idx_t row, TextBuffer& out) const {
-  if (IsNull(row)) return out += "null";
-  const size_t start = out.size();
-  if (type_.kind <= Kind::kDecimal || type_.is_nested() || type_.kind == Kind::kVariant) {
-    Text(row, out);
-    // NaN and Infinity are the only numbers that end in a letter, and JSON lacks them.
-    if (!type_.is_floating() || out.From(start).back() <= '9') return;
-    out.Truncate(start);
+ValueWriter::Write ValueWriter::ChooseJson() const {
+  using Self = const ValueWriter&;
+  if (type_.is_floating()) {
+    return [](Self self, idx_t row, TextBuffer& out) {
+      const size_t start = out.size();
+      self.Text(row, out);
+      // NaN and Infinity are the only numbers that end in a letter, and JSON lacks them.
+      if (out.From(start).back() <= '9') return;
+      out.Truncate(start);
+      Quoted(self, row, out);
+    };
   }
+  if (type_.kind <= Kind::kDecimal || type_.is_nested() || type_.kind == Kind::kVariant)
+    return write_;
+  if (type_.kind != Kind::kBinary || style_.file == nullptr) return Quoted;
+  return [](Self self, idx_t row, TextBuffer& out) {
+    out += Quote(spark::ToBase64(self.reader_.At(row).bytes()), '"');
+  };
+}
+
+void ValueWriter::Quoted(const ValueWriter& self, idx_t row, TextBuffer& out) {
   out += '"';
-  if (type_.kind == Kind::kBinary && style_.file != nullptr) {
-    out += spark::ToBase64(reader_.At(row).bytes());
-  } else {
-    Text(row, out);
-  }
-  CloseString(start + 1, out);
+  const size_t start = out.size();
+  self.Text(row, out);
+  if (self.is_plain_ || !HasSpecial(out.From(start), '"', '\\')) return out += '"';
+  const std::string quoted = JsonString(out.From(start));
+  out.Truncate(start - 1);
+  out += quoted;
 }
 
 void ValueWriter::Object(const std::vector<ValueWriter>& fields,

@@ -32,7 +32,12 @@ class ValueWriter {
   // For a value that is not NULL. Bytes are in hex, and nested values are JSON.
   void Text(idx_t row, TextBuffer& out) const { write_(*this, row, out); }
 
-  void Json(idx_t row, TextBuffer& out) const;
+  void Json(idx_t row, TextBuffer& out) const {
+    IsNull(row) ? out += "null" : write_json_(*this, row, out);
+  }
+
+  // Whether its text has only letters, digits, spaces and + - : .
+  bool is_plain() const { return is_plain_; }
 
   // One row of these writers as a JSON object. `keys` are what JsonKeys gives.
   static void Object(const std::vector<ValueWriter>& fields, const std::vector<std::string>& keys,
@@ -50,6 +55,8 @@ class ValueWriter {
   }
 
   Write Choose(duckdb::PhysicalType stored) const;
+  Write ChooseJson() const;
+  static void Quoted(const ValueWriter& self, idx_t row, TextBuffer& out);
   template <typename T>
   static void Exact(const ValueWriter& self, idx_t row, TextBuffer& out);
   static void Timestamp(const ValueWriter& self, idx_t row, TextBuffer& out);
@@ -62,7 +69,9 @@ class ValueWriter {
   ValueReader reader_;
   std::vector<ValueWriter> children_;
   std::vector<std::string> keys_;
+  bool is_plain_;
   Write write_;
+  Write write_json_;
 };
 
 }  // namespace bergy
