@@ -148,7 +148,6 @@ void Batch::Require(size_t argument) {
 }
 
 void* Batch::Scratch(size_t bytes) {
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   return scratch_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
 }
 

@@ -79,7 +79,7 @@ class Batch : public CallColumns {
   bool has_nulls_ = false;
   Form output_form_ = Form::kBoxed;
   void* output_ = nullptr;
-  std::vector<std::unique_ptr<char[]>> scratch_;  // NOLINT(modernize-avoid-c-arrays)
+  std::vector<std::unique_ptr<char[]>> scratch_;
 };
 
 // These run a function that has a kernel.

@@ -17,18 +17,19 @@ Item Item::Of(const Literal& value) {
 }
 
 size_t Item::parts() const {
-  if (tag_ == Tag::kBoxed) return static_cast<const Literal*>(pointer_)->list().size();
-  const auto& parts = *static_cast<const Parts*>(pointer_);
-  return parts.children.size() * (parts.cells == nullptr ? 1 : parts.cells[size_].size);
+  if (tag() == Tag::kBoxed) return As<Literal>()->list().size();
+  const auto& parts = *As<Parts>();
+  return parts.children.size() * (parts.cells == nullptr ? 1 : parts.cells[size()].size);
 }
 
 Item Item::part(size_t i) const {
-  if (tag_ == Tag::kBoxed) return Of(static_cast<const Literal*>(pointer_)->list()[i]);
-  const auto& parts = *static_cast<const Parts*>(pointer_);
+  if (tag() == Tag::kBoxed) return Of(As<Literal>()->list()[i]);
+  const auto& parts = *As<Parts>();
   const size_t shift = parts.children.size() - 1;
   const bool is_struct = parts.cells == nullptr;
   const Column& child = parts.children[is_struct ? i : i & shift];
-  return child.ItemAt(child.Position(is_struct ? size_ : parts.cells[size_].first + (i >> shift)));
+  return child.ItemAt(
+      child.Position(is_struct ? size() : parts.cells[size()].first + (i >> shift)));
 }
 
 Int128 Column::AnyInteger(Form form, const void* values, size_t at) {

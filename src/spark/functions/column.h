@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -86,7 +87,7 @@ struct TextCell {
   }
 
   uint32_t size;
-  char bytes[kInline];  // NOLINT(modernize-avoid-c-arrays)
+  char bytes[kInline];
 };
 
 struct ListCell {
@@ -104,40 +105,43 @@ class Item {
   enum class Tag : uint8_t { kNull, kInteger, kWide, kReal, kText, kNested, kBoxed };
 
   Item() = default;
-  explicit Item(int64_t value) : integer_(value), tag_(Tag::kInteger) {}
-  explicit Item(double value) : real_(value), tag_(Tag::kReal) {}
-  explicit Item(std::string_view text)
-      : pointer_(text.data()), size_(static_cast<uint32_t>(text.size())), tag_(Tag::kText) {}
-  Item(const Parts& parts, size_t at)
-      : pointer_(&parts), size_(static_cast<uint32_t>(at)), tag_(Tag::kNested) {}
+  explicit Item(int64_t value) : Item(value, Tag::kInteger) {}
+  explicit Item(double value) : Item(std::bit_cast<int64_t>(value), Tag::kReal) {}
+  explicit Item(std::string_view text) : Item(text.data(), Tag::kText, text.size()) {}
+  Item(const Parts& parts, size_t at) : Item(&parts, Tag::kNested, at) {}
   static Item Of(const Literal& value);
   static Item OfWide(const void* value) { return {value, Tag::kWide}; }
 
-  Tag tag() const { return tag_; }
-  bool is_null() const { return tag_ == Tag::kNull; }
-  int64_t integer() const { return integer_; }
-  Int128 unscaled() const { return tag_ == Tag::kWide ? LoadAt<Int128>(pointer_, 0) : integer_; }
-  double real() const { return real_; }
-  std::string_view text() const { return {static_cast<const char*>(pointer_), size_}; }
+  Tag tag() const { return static_cast<Tag>(size_and_tag_); }
+  bool is_null() const { return tag() == Tag::kNull; }
+  int64_t integer() const { return value_; }
+  Int128 unscaled() const { return tag() == Tag::kWide ? LoadAt<Int128>(As<void>(), 0) : value_; }
+  double real() const { return std::bit_cast<double>(value_); }
+  std::string_view text() const { return {As<char>(), size()}; }
 
   // An array has one side, and a map two: its keys and its values.
   ListView list(size_t side = 0, size_t sides = 1) const;
 
   // A struct's fields, an array's elements, or a map's keys and values in turn.
-  bool has_parts() const { return tag_ >= Tag::kNested; }
+  bool has_parts() const { return tag() >= Tag::kNested; }
   size_t parts() const;
   Item part(size_t i) const;
 
  private:
-  Item(const void* pointer, Tag tag) : pointer_(pointer), tag_(tag) {}
+  Item(int64_t value, Tag tag) : value_(value), size_and_tag_(static_cast<uint64_t>(tag)) {}
+  Item(const void* pointer, Tag tag, size_t size = 0)
+      : value_(reinterpret_cast<int64_t>(pointer)),
+        size_and_tag_(size << 8 | static_cast<uint64_t>(tag)) {}
 
-  union {
-    int64_t integer_ = 0;
-    double real_;
-    const void* pointer_;
-  };
-  uint32_t size_ = 0;
-  Tag tag_ = Tag::kNull;
+  template <typename T>
+  const T* As() const {
+    return reinterpret_cast<const T*>(value_);
+  }
+  size_t size() const { return size_and_tag_ >> 8; }  // of text, or the position among Parts
+
+  // Two whole words stay in registers. A copy of narrower members would wait for their stores.
+  int64_t value_ = 0;
+  uint64_t size_and_tag_ = 0;
 };
 
 // One argument's values.
@@ -206,13 +210,13 @@ struct ListView {
 };
 
 inline ListView Item::list(size_t side, size_t sides) const {
-  if (tag_ == Tag::kBoxed) [[unlikely]] {
-    const Literal::List& all = static_cast<const Literal*>(pointer_)->list();
+  if (tag() == Tag::kBoxed) [[unlikely]] {
+    const Literal::List& all = As<Literal>()->list();
     return {Column{Form::kBoxed, all.data()}, side, sides,
             static_cast<int64_t>(all.size() / sides)};
   }
-  const auto& parts = *static_cast<const Parts*>(pointer_);
-  const ListCell cell = parts.cells[size_];
+  const auto& parts = *As<Parts>();
+  const ListCell cell = parts.cells[size()];
   return {parts.children[side], cell.first, 1, static_cast<int64_t>(cell.size)};
 }
 

@@ -148,6 +148,10 @@ class Reader {
     json.ForEach([&](const JsonNode& member) {
       const size_t field = std::ranges::find(type.names, member.key) - type.names.begin();
       if (field == values.size()) return;
+      if (member.kind == JsonNode::kString && type.children[field].kind == kString) {
+        values[field] = member.text;
+        return;
+      }
       std::optional<Literal> value = Read(member, type.children[field]);
       is_whole_ = is_whole_ && value;
       if (value) values[field] = *std::move(value);

@@ -48,7 +48,8 @@ void Make(Others items, ListWriter& out) {
 
 // The engine copies whole columns, which is sooner than one item at a time.
 void OfColumns(Binding& call) {
-  if (call.result.children[0].is_numeric() && !call.types.empty()) call.shortcut = "list_value";
+  const DataType& item = call.result.children[0];
+  if ((item.kind == kArray ? item.children[0] : item).is_numeric()) call.shortcut = "list_value";
 }
 
 bool HasNull(const ListView& items) {
@@ -221,7 +222,11 @@ void Zip(Others lists, ListWriter& out) {
   Item* to = out.Extend(length * lists.size());
   for (size_t i = 0; i < lists.size(); ++i) {
     const ListView items = lists[i].list();
-    for (int64_t row = 0; row < length; ++row) to[row * lists.size() + i] = At(items, row);
+    const auto put = [to, i, width = lists.size()](int64_t row, Item item) {
+      to[row * width + i] = item;
+    };
+    ForEachItem(items, put);
+    for (int64_t row = items.size(); row < length; ++row) put(row, Item());
   }
 }
 

@@ -65,7 +65,7 @@ inline void AddAll(const ListView& items, ListWriter& out) {
 // It allocates nothing while it is small.
 class ItemSet {
  public:
-  ItemSet() {}  // NOLINT(modernize-use-equals-default): `few_` is not to be filled.
+  ItemSet() {}  // leaves `few_` unfilled
 
   bool Has(Item item) const {
     for (size_t i = 0; i < size_; ++i) {
@@ -85,7 +85,7 @@ class ItemSet {
   static constexpr size_t kFew = 16;
 
   union {
-    Item few_[kFew];  // NOLINT(modernize-avoid-c-arrays)
+    Item few_[kFew];
   };
   size_t size_ = 0;
   struct Before {
