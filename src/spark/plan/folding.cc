@@ -20,7 +20,7 @@ bool CanFold(const Node& node) {
 std::optional<Literal> FoldShortcut(const Node& node, const spark::Zone& zone) {
   const std::string_view name = node.If<Call>() != nullptr ? node.If<Call>()->shortcut : "";
   if (name == "-" && node.operands.size() == 1 && node.type.is_integral()) {
-    const std::optional<Literal> number = Fold(node.operands[0], zone);
+    std::optional<Literal> number = Fold(node.operands[0], zone);
     if (!number || number->is_null()) return number;
     return spark::Checked(-Int128{number->integer()}, node.type);
   }

@@ -10,17 +10,20 @@ from generator.scans.values import COLUMNS, MOMENTS, STEPS, TIMES, UNORDERED
 from generator.tree import any_of, listed, optional, sql
 
 COMPARISONS = {"=": 6, "<": 2, "<=": 2, ">": 2, ">=": 2, "<>": 1, "<=>": 1, "IS DISTINCT FROM": 1}
-OF_TIMES = lines("""
-    year({}) ; to_date({}) ; CAST({} AS DATE) ; CAST({} AS TIMESTAMP) ; CAST({} AS TIMESTAMP_NTZ)
-    CAST({} AS STRING) ; try_cast({} AS TIMESTAMP_NS) ; trunc({}, 'MM') ; trunc({}, 'week')
-    date_trunc('month', {}) ; date_trunc('day', {}) ; date_trunc('hour', {})
-    date_trunc('minute', {}) ; date_format({}, 'yyyy-MM') ; date_format({}, 'yyyyMMdd')
-    date_format({}, 'yyyy-MM-dd HH:mm') ; date_format({}, 'yyyy-MM-dd hh') ; date_add({}, 3)
-    date_sub({}, 1) ; add_months({}, 1) ; last_day({}) ; next_day({}, 'MO') ; unix_timestamp({})
-    unix_date(date({})) ; unix_millis(timestamp({})) ; ({} + INTERVAL 1 DAY) ; year(date_add({}, 1))
-    ({} - INTERVAL 90 MINUTES) ; ({} + INTERVAL 1 MONTH) ; datediff(DATE '2000-01-01', {})
-    to_date(from_utc_timestamp(timestamp({}), 'America/St_Johns')) ; system.days({})
-    to_utc_timestamp(timestamp({}), 'America/Sao_Paulo')""")
+# Their results may fall where the clocks change.
+ON_CLOCKS = lines("""
+    to_date({}) ; CAST({} AS TIMESTAMP) ; CAST({} AS TIMESTAMP_NTZ) ; CAST({} AS STRING)
+    date_trunc('day', {}) ; date_trunc('hour', {}) ; date_trunc('minute', {})
+    date_format({}, 'yyyy-MM-dd HH:mm') ; date_format({}, 'yyyyMMddHH') ; ({} + INTERVAL 1 DAY)
+    unix_millis(timestamp({})) ; from_utc_timestamp(timestamp({}), current_timezone())
+    to_utc_timestamp(timestamp({}), current_timezone())""")
+OF_TIMES = ON_CLOCKS + lines("""
+    year({}) ; try_cast({} AS TIMESTAMP_NS) ; trunc({}, 'MM') ; trunc({}, 'week') ; system.days({})
+    date_trunc('month', {}) ; date_format({}, 'yyyy-MM') ; date_format({}, 'yyyy-MM-dd hh')
+    date_add({}, 3) ; date_sub({}, 1) ; add_months({}, 1) ; last_day({}) ; next_day({}, 'MO')
+    unix_timestamp({}) ; unix_date(date({})) ; year(date_add({}, 1)) ; ({} - INTERVAL 90 MINUTES)
+    ({} + INTERVAL 1 MONTH) ; datediff(DATE '2000-01-01', {})
+    to_date(from_utc_timestamp(timestamp({}), 'America/St_Johns'))""")
 OF_INTEGERS = lines("""
     try_cast({} AS INT) ; try_cast({} AS TINYINT) ; CAST({} AS DECIMAL(22, 2)) ; double({})
     float({}) ; bigint({}) ; try_cast({} AS DECIMAL(3, 1)) ; try_cast({} AS TIMESTAMP)""")
@@ -139,6 +142,20 @@ class Statements:
     def filtered(self):
         return sql("SELECT ", digest(self.shown()), " FROM large t1", self.where("t1"))
 
+    def at_the_change(self):
+        """Several filters on times, whose constants lie where the clocks change."""
+        dice = self.dice
+
+        def counted():
+            self.focus = STEPS // 2 + dice.randint(-60, 60) // self.table.scales.pace
+            name = dice.choice([each for each in self.names if each in TIMES and each != "d"])
+            form = dice.choice(ON_CLOCKS)
+            test = self.comparison(form.format(f"t1.{name}"), name, form)
+            test = self.parts("t1", name) if dice.chance(0.2) else test
+            return sql("SELECT count(*), sum(id) FROM large t1 WHERE ", test)
+
+        return any_of([counted() for _ in range(5)], " UNION ALL ")
+
     def ends(self):
         name = self.dice.choice(self.ordered)
         calls = any_of(["count(*)", f"min({name})", f"max({name})"][: self.dice.randint(1, 3)])
@@ -213,15 +230,7 @@ def statement(seed):
     table = database(seed)[0]
     maker = Statements(dice, table)
     zone = (table.scales.moment if dice.chance(0.85) else dice.choice(MOMENTS)).zone
-    query = dice.weighted(
-        {
-            maker.filtered: 8,
-            maker.ends: 2,
-            maker.grouped: 2,
-            maker.first: 3,
-            maker.joined: 3,
-            maker.derived: 3,
-        }
-    )()
+    shapes = {maker.filtered: 7, maker.at_the_change: 4, maker.ends: 2, maker.grouped: 2}
+    query = dice.weighted(shapes | {maker.first: 3, maker.joined: 3, maker.derived: 3})()
     change = optional(maker.change(), "; ") if dice.chance(0.15) else ""
     return sql(f"SET TIME ZONE '{zone}'; ", change, query)

@@ -97,7 +97,8 @@ def random_properties(dice):
 def database(seed):
     """The tables of that seed, which it shares with its neighbours."""
     dice = Dice(f"large tables {seed // SEEDS_PER_DATABASE}")
-    scales = Scales(dice.choice(MOMENTS), dice.choice(list(PACES)), dice.choice([2, 3]))
+    pace = dice.choices(list(PACES), [4, 3, 1, 1])[0]
+    scales = Scales(dice.choice(MOMENTS), pace, dice.choice([2, 3]))
     size = dice.choice([1500, 3000, 5000])
     # Threads share a row group, and the cache holds it in parts, only if it is very long.
     if is_huge := seed // SEEDS_PER_DATABASE % 25 == 24:
