@@ -4,13 +4,13 @@
 #include <duckdb/main/query_result_stream.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <limits>
-#include <ranges>
 #include <utility>
 
 #include "duck/arrow/arrow_export.h"
 #include "duck/arrow/arrow_result.h"
 #include "duck/binding.h"
 #include "duck/database.h"
+#include "duck/explain.h"
 #include "duck/extensions.h"
 #include "duck/functions/sequences.h"
 #include "duck/print/printer.h"
@@ -242,19 +242,10 @@ std::string Engine::Explain(const bound::Query& query, bool analyze) {
   running.Stream(
       duckdb::make_uniq<duckdb::ExplainStatement>(
           running.printer().Statement(query),
-          analyze ? duckdb::ExplainType::EXPLAIN_ANALYZE : duckdb::ExplainType::EXPLAIN_STANDARD),
+          analyze ? duckdb::ExplainType::EXPLAIN_ANALYZE : duckdb::ExplainType::EXPLAIN_STANDARD,
+          duckdb::ProfilerPrintFormat::JSON()),
       [&](duckdb::DataChunk& rows) { text = rows.data.back().GetValue(0).ToString(); });
-  if (!analyze) return text;
-  for (const AttachedTable& table : database_->sources->tables | std::views::reverse) {
-    const std::string name = table.scan.table.FullName();
-    if (table.reports.empty()) text += name + ": not read\n";
-    for (const ScanReport& report : table.reports) {
-      text += fmt::format("{}: read {} of {} manifests, {} of {} data files, {} delete files\n",
-                          name, report.manifests_read, report.manifests,
-                          report.data_files_read.load(), report.data_files, report.delete_files);
-    }
-  }
-  return text;
+  return DescribePlan(text, analyze, *database_->sources);
 }
 
 void Engine::ReadDeletedPositions(const TableState& table, const std::vector<ScanTask>& tasks,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <deque>
 #include <duckdb/common/types/column/column_data_collection.hpp>
 #include <duckdb/function/table_function.hpp>
@@ -23,6 +24,7 @@ struct ScanReport {
   int64_t manifests = 0;
   int64_t data_files = 0;
   int64_t delete_files = 0;  // that apply to the data files that were planned
+  std::chrono::duration<double> planning{};
   std::atomic<int64_t> data_files_read = 0;
   ReadCounts read;
 };

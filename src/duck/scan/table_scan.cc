@@ -1,7 +1,10 @@
+#include <chrono>
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/execution/partition_info.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 
 #include "duck/scan/pushdown.h"
@@ -173,6 +176,17 @@ void NoteFilters(ClientContext& /*context*/, duckdb::LogicalGet& get, duckdb::Fu
   if (binding.filter == known.size()) known.push_back(std::move(all));
 }
 
+// Whether to apply a filter on one column that is no mere comparison. For text that is done once
+// for each value of a dictionary. One that can fail must wait until deleted rows are gone.
+bool TakesFilter(ClientContext& /*context*/, const duckdb::LogicalGet& /*get*/,
+                 duckdb::Expression& filter) {
+  bool is_text = true;
+  duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(
+      filter,
+      [&](const auto& column) { is_text = column.GetReturnType() == LogicalType::VARCHAR; });
+  return is_text && !filter.CanThrow();
+}
+
 // The filters include what joins have learnt from their other sides, and how far the rows that an
 // ORDER BY with a LIMIT has found so far reach.
 Predicate RuntimeFilter(const ScanBinding& binding, const duckdb::vector<column_t>& columns,
@@ -228,6 +242,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
   return Guarded([&] {
     const auto& binding = input.bind_data->Cast<ScanBinding>();
     AttachedTable& attached = binding.attached();
+    const auto begun = std::chrono::steady_clock::now();
     const auto runtime = [&binding, columns = input.column_ids, filters = input.filters] {
       return RuntimeFilter(binding, columns, filters);
     };
@@ -245,7 +260,8 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
     }
     const std::scoped_lock lock(attached.mutex);
     ScanReport& report = attached.reports.emplace_back(plan.manifests_read, plan.manifests,
-                                                       plan.data_files, std::ssize(deletes));
+                                                       plan.data_files, std::ssize(deletes),
+                                                       std::chrono::steady_clock::now() - begun);
     auto state =
         duckdb::make_uniq<ScanState>(context, std::move(shape), std::move(plan.tasks), report);
     if (binding.order) state->latest_filter = runtime;
@@ -279,6 +295,7 @@ duckdb::TableFunction TableScanFunction() {
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
+  function.pushdown_expression = TakesFilter;
   function.is_repeatable = [](auto) { return true; };
   function.pushdown_complex_filter = NoteFilters;
   function.get_virtual_columns = VirtualColumns;
@@ -296,7 +313,7 @@ duckdb::TableFunction TableScanFunction() {
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     duckdb::InsertionOrderPreservingMap<std::string> lines;
-    lines["Table"] = input.bind_data->Cast<ScanBinding>().attached().scan.table.FullName();
+    lines["Table"] = std::to_string(input.bind_data->Cast<ScanBinding>().index);
     return lines;
   };
   // The optimiser copies and compares parts of a plan by serialising them.

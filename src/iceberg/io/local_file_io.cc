@@ -91,8 +91,15 @@ class LocalInput final : public InputFile {
 
   int64_t size() const override { return size_; }
 
-  // No program can set the time of the last change back.
+  // No program can set the time of the last change back. But two changes get the same time if the
+  // clock does not tick between them, and some file systems count only in steps of two seconds.
   std::string Version() const override {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    if (std::pair(changed_.tv_sec + (changed_.tv_nsec == 0 ? 2 : 0), changed_.tv_nsec) >=
+        std::pair(now.tv_sec, now.tv_nsec)) {
+      return {};
+    }
     return fmt::format("{} {} {}.{}", inode_, size_, changed_.tv_sec, changed_.tv_nsec);
   }
 
