@@ -10,22 +10,34 @@ import sys
 import time
 from pathlib import Path
 
-from bench import exporting, features, from_python, functions, pruning, reading, remote, report, writing
+from bench import (
+    exporting,
+    features,
+    from_python,
+    functions,
+    pruning,
+    queries,
+    reading,
+    remote,
+    report,
+    tpc,
+    writing,
+)
 from bench.engines import CACHE, serving
 from bench.lab import Lab
 from bench.measure import Result, measure
 
 USUAL = [
-    *(reading.plan, reading.tpch, reading.vectors, reading.equality, reading.skipping),
+    *(reading.plan, tpc.tpch, tpc.tpcds, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.append, writing.merge, writing.compact, writing.expire),
     *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
-    pruning.pruning,
+    *(pruning.pruning, queries.simple, queries.lookup),
     exporting.export,
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
     *(remote.remote, *features.CASES),
 ]
-CASES = {case.__name__: case for case in [*USUAL, reading.tpch10, writing.bounded]}
+CASES = {case.__name__: case for case in [*USUAL, tpc.tpch10, writing.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg"]
 
 

@@ -15,7 +15,6 @@ from bench.measure import Comparison, Contender, Sample, last
 
 MATCHING_FILES = 10
 FILTER = f"c1 >= 0 AND c1 < {1000 * MATCHING_FILES}"
-TPCH_TABLES = ["customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"]
 
 
 def with_ids(rows: pa.Table) -> pa.Table:
@@ -81,58 +80,6 @@ def plan(lab: Lab) -> Iterator[Comparison]:
         f"Plan {count:,} files again",
         [Contender("Bergy", bergy(large, 2)), Contender("Bergy, at first", bergy(large, 1), 10)],
     )
-
-
-def tpch_at(lab: Lab, factor: float) -> Comparison:
-    """All read the files that Bergy wrote."""
-    generator = [str(TOOLS / "bin/tpchgen-cli"), "parquet", f"--scale-factor={factor}"]
-    source = lab.input(
-        f"tpch-{factor}",
-        lambda folder: subprocess.run(
-            [*generator, f"--output-dir={folder}"], check=True, capture_output=True
-        ),
-    )
-    suffix = f"{factor:g}".replace(".", "_")
-    tables = {name: f"{name}_{suffix}" for name in TPCH_TABLES}
-    for name, table in tables.items():
-        create = f"CREATE TABLE local.db.{table} AS SELECT * FROM parquet.`{source}/{name}.parquet`"
-        lab.table(table, lambda create=create: lab.bergy.run(create))  # type: ignore[misc]
-    listed = lab.duckdb.rows("SELECT query FROM tpch_queries() ORDER BY query_nr")
-    queries = [text.strip().rstrip(";") for [text] in listed]
-
-    def contender(name: str, engine: str, origin: str, target: float | None) -> Contender:
-        views = [
-            f"CREATE OR REPLACE TEMPORARY VIEW {view} AS SELECT * FROM"
-            f" {origin.format(table=table, home=lab.home(table), file=lab.metadata_file(table))}"
-            for view, table in tables.items()
-        ]
-        run = getattr(lab, engine).run
-
-        def sample() -> Sample:
-            done = run(*views, *queries)
-            whole = last(done, len(queries))
-            whole.figures = {f"Q{n}": s for n, s in enumerate(done.seconds[len(views) :], 1)}
-            return whole
-
-        return Contender(name, sample, target)
-
-    return Comparison(
-        f"TPC-H, scale {factor:g}",
-        [
-            contender("Bergy", "bergy", "local.db.{table}", None),
-            contender("DuckDB, bare Parquet", "duckdb", "'{home}/data/*.parquet'", 1 / 1.05),
-            contender("DuckDB", "duckdb", "iceberg_scan('{file}')", 1),
-            contender("Spark", "spark", "local.db.{table}", 5),
-        ],
-    )
-
-
-def tpch(lab: Lab) -> Iterator[Comparison]:
-    yield tpch_at(lab, lab.scale)
-
-
-def tpch10(lab: Lab) -> Iterator[Comparison]:
-    yield tpch_at(lab, 10 * lab.scale)
 
 
 def scan_of(lab: Lab, table: str, values: str) -> Callable[[], Sample]:
