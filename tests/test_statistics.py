@@ -40,7 +40,7 @@ def forge(table, column, ndv):
 def joined_first():
     """The key of the join that is lowest in the plan."""
     plan = run("sql", "-c", f"EXPLAIN {JOIN}")[0]
-    return re.findall(r"\b([ck])(?:#\d+)? = [ck]\b", plan)[-1]
+    return re.findall(r"\b([ck]) = [ck]\b", plan)[-1]
 
 
 def test_every_type_is_counted():

@@ -6,18 +6,13 @@
 #include <vector>
 
 #include "base/text.h"
-#include "duck/duck.h"
-#include "spark/functions/function.h"
-#include "spark/types/table_types.h"
+#include "duck/users_names.h"
 
 namespace bergy {
 namespace {
 
 using Json = nlohmann::ordered_json;
 using Texts = std::vector<std::string>;
-
-constexpr std::string_view kOwnFunction = "bergy_";
-constexpr std::string_view kDigits = "0123456789";
 
 std::string Duration(double seconds) {
   return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.2f} s", seconds);
@@ -32,13 +27,6 @@ std::string Words(std::string name) {
 
 Texts ListOf(const Json& value) {
   return value.is_array() ? value.get<Texts>() : Texts{value.get<std::string>()};
-}
-
-// Takes the characters that are among `set` off the start of `text`.
-std::string_view Take(std::string_view& text, std::string_view set) {
-  const std::string_view taken = text.substr(0, text.find_first_not_of(set));
-  text.remove_prefix(taken.size());
-  return taken;
 }
 
 double SecondsIn(const Json& node) {
@@ -65,6 +53,7 @@ class Describer {
       for (const Json& child : node["children"]) inputs.push_back(Of(child));
     }
     const Texts given = inputs.empty() ? Texts() : inputs[0].columns;
+    const Texts other = inputs.empty() ? Texts() : inputs.back().columns;
     std::string title = Words(NameOf(node));
     Step step{.columns = title == "Filter" ? given : Texts()};
     Texts details;
@@ -76,7 +65,7 @@ class Describer {
         title = "Scan " + table.scan.table.FullName();
         for (const ScanReport& report : table.reports) details.push_back(Skipping(report));
       } else if (key != "Estimated Cardinality" && !key.starts_with('_')) {
-        for (std::string& part : parts) part = InUsersNames(part, given);
+        for (std::string& part : parts) part = InUsersNames(part, sources_, given, other);
         std::erase(parts, "");
         if (key == "Projections" || key == "Groups" || key == "Aggregates")
           step.columns.insert(step.columns.end(), parts.begin(), parts.end());
@@ -129,54 +118,6 @@ class Describer {
     if (const int64_t values = read.values_cached + read.values_decoded; values > 0)
       text += fmt::format("; from the cache: {}%", 100 * read.values_cached / values);
     return text + "; finding the files: " + Duration(report.planning.count());
-  }
-
-  // A column is `name#1`, or `#1` for that one of the input. One of Bergy's functions may have the
-  // place of what it does in Sources as its first argument.
-  std::string InUsersNames(std::string_view text, const Texts& input) const {
-    std::string out;
-    Texts endings;  // of the brackets that are open
-    while (!text.empty()) {
-      if (text.starts_with(kOwnFunction)) {
-        OpenCall(text, out, endings);
-        continue;
-      }
-      const char next = text.front();
-      const size_t length = next == '\'' ? std::max<size_t>(text.find('\'', 1) + 1, 1) : 1;
-      const std::string_view taken = text.substr(0, length);
-      text.remove_prefix(length);
-      if (next == '(') endings.emplace_back();
-      if (next == ')' && !endings.empty()) {
-        out += endings.back();
-        endings.pop_back();
-      }
-      const std::string_view number = next == '#' ? Take(text, kDigits) : "";
-      if (number.empty()) {
-        out += taken;
-      } else if (out.empty() || out.back() == ' ' || out.back() == '(') {
-        const auto place = static_cast<size_t>(ParseInteger(number).value_or(-1));
-        out += place < input.size() ? input[place] : fmt::format("#{}", number);
-      }
-    }
-    return out;
-  }
-
-  void OpenCall(std::string_view& text, std::string& out, Texts& endings) const {
-    const std::string_view name = Take(text, "abcdefghijklmnopqrstuvwxyz_");
-    std::string_view rest = text.substr(text.starts_with('(') ? 1 : text.size());
-    const auto place = static_cast<size_t>(ParseInteger(Take(rest, kDigits)).value_or(-1));
-    if (place >= sources_.expressions.size() ||
-        !(rest.starts_with(", ") || rest.starts_with(')'))) {
-      out += text.starts_with('(') ? name.substr(kOwnFunction.size()) : name;
-      return;
-    }
-    text = rest.substr(rest.starts_with(')') ? 0 : 2);
-    const bound::Node& node = *sources_.expressions[place];
-    const auto* call = node.If<bound::Call>();
-    const std::string_view names =
-        call != nullptr ? spark::FunctionAt(call->function).names : "CAST";
-    out.append(names.substr(0, names.find(' '))).append("(");
-    endings.push_back(call != nullptr ? "" : " AS " + spark::ToSql(node.type));
   }
 
   const Sources& sources_;

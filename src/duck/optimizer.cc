@@ -27,6 +27,7 @@ constexpr auto kAllowed = std::to_array({
     EXPRESSION_REWRITER,
     FILTER_PULLUP,
     FILTER_PUSHDOWN,
+    GROUPING_SETS,
     IN_CLAUSE,
     JOIN_FILTER_PUSHDOWN,
     JOIN_ORDER,

@@ -164,9 +164,9 @@ def test_each_plans_by_the_counts_of_the_other(bergy, spark, table):
         spark.run("RESET spark.sql.cbo.enabled")
 
     explain = f"EXPLAIN SELECT * FROM {table}_twin WHERE k = 'k1'"
-    assert "~500 rows" not in bergy.query(explain)[0]["plan"]
+    assert "rows: about 500)" not in bergy.query(explain)[0]["plan"]
     call(spark, "compute_table_stats", f"{table}_twin")
-    assert "~500 rows" in bergy.query(explain)[0]["plan"]
+    assert "rows: about 500)" in bergy.query(explain)[0]["plan"]
 
 
 def statistics(engine, table):

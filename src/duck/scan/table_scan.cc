@@ -4,6 +4,7 @@
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/execution/partition_info.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 
@@ -176,11 +177,18 @@ void NoteFilters(ClientContext& /*context*/, duckdb::LogicalGet& get, duckdb::Fu
   if (binding.filter == known.size()) known.push_back(std::move(all));
 }
 
-// Whether to apply a filter on one column that is no mere comparison. For text that is done once
-// for each value of a dictionary. One that can fail must wait until deleted rows are gone.
+// Whether to apply a filter on one column that is no mere comparison. A test for NULL skips pages,
+// and one of text is made once for each value of a dictionary. One that can fail must wait until
+// deleted rows are gone.
 bool TakesFilter(ClientContext& /*context*/, const duckdb::LogicalGet& /*get*/,
                  duckdb::Expression& filter) {
-  bool is_text = true;
+  using enum duckdb::ExpressionType;
+  if (filter.GetExpressionType() == OPERATOR_IS_NULL ||
+      filter.GetExpressionType() == OPERATOR_IS_NOT_NULL) {
+    const auto& operand = filter.Cast<duckdb::BoundOperatorExpression>().GetChildren()[0];
+    if (operand->GetExpressionType() == BOUND_COLUMN_REF) return true;
+  }
+  bool is_text = false;
   duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(
       filter,
       [&](const auto& column) { is_text = column.GetReturnType() == LogicalType::VARCHAR; });

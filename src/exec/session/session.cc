@@ -29,7 +29,7 @@ void Run(Statement& statement, const plan::Explain& command) {
   statement.Show(std::move(plan));
 }
 
-// Every statement reads the catalog afresh, and no rows are kept from one to the next.
+// Every statement reads the catalog afresh, and the cache chooses for itself what to keep.
 void Run(Statement& statement, const plan::Cache& command) {
   if (command.required)
     Placed(command.required->offset, [&] { statement.Read({*command.required}, std::nullopt); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "spark/functions/function.h"
 #include "spark/plan/build_relations.h"
 #include "spark/types/stored_view.h"
 
@@ -90,7 +91,11 @@ bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input,
     if (column != nullptr && ungrouped_.erase(column->id) > 0) {
       keys.push_back({column->id, column->name, key->type});
     } else {
-      keys.push_back(computed.items.emplace_back(bound::NewColumn("key", key->type), key).column);
+      // The name is for those who read EXPLAIN.
+      const auto* call = key->If<bound::Call>();
+      const std::string_view names = call != nullptr ? FunctionAt(call->function).names : "key";
+      const std::string name(names.substr(0, names.find(' ')));
+      keys.push_back(computed.items.emplace_back(bound::NewColumn(name, key->type), key).column);
     }
     keys.back().type.nullable = key->type.nullable || !sets.empty();
   }

@@ -28,6 +28,11 @@ class SliceReader::Decoders {
     // Prefetching is off, so this has no I/O for us to run or wait for.
     duckdb::ParquetReadGlobalState whole(nullptr);
     file.decoder->ScheduleIO(file.context, whole, scan_);
+    for (const duckdb::ParquetScanFilter& each : state().scan_filters) {
+      const duckdb::Value null(state().GetColumnReader(each.filter_idx).Type());
+      drops_null_.push_back(
+          !each.filter.Cast<duckdb::ExpressionFilter>().EvaluateWithConstant(file.context, null));
+    }
   }
 
   // Whether a Bloom filter, or what the query has found so far, rules the group out. Then there is
@@ -48,9 +53,11 @@ class SliceReader::Decoders {
               duckdb::Vector& values) {
     const auto filter = std::ranges::find(state().scan_filters, duckdb::ProjectionIndex(slot),
                                           &duckdb::ParquetScanFilter::filter_idx);
+    // A first filter may skip a page by its header or its dictionary, and then sees NULLs for it.
+    const bool is_first = !chosen.IsSet() && drops_null_[filter - state().scan_filters.begin()];
     duckdb::ColumnReaderInput input = MoveTo(slot, rows, values);
     state().GetColumnReader(slot).Filter(input, values, filter->filter, *filter->filter_state,
-                                         chosen, count, /*is_first_filter=*/!chosen.IsSet());
+                                         chosen, count, is_first);
   }
 
  private:
@@ -66,7 +73,8 @@ class SliceReader::Decoders {
   }
 
   duckdb::ParquetReadLocalState scan_;
-  std::vector<idx_t> places_;  // the next row of each
+  std::vector<idx_t> places_;     // the next row of each
+  std::vector<bool> drops_null_;  // for each filter
 };
 
 struct SliceReader::Column {

@@ -73,7 +73,7 @@ class SliceReader {
   std::optional<duckdb::AdaptiveFilter> filter_order_;
   duckdb::SelectionVector listed_{kBlockRows + RowBits::kWordRows};
 
-  // One that has filtered gives NULLs for the pages that it skips, so those that pack are others.
+  // One that has filtered may give NULLs for pages that it skips, so those that pack are others.
   std::unique_ptr<Decoders> decoders_;
   std::unique_ptr<Decoders> packers_;
 
