@@ -61,7 +61,7 @@ int64_t DaysFromCivil(CivilDate date) {
                               kDaysBefore1970);
 }
 
-std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
+[[gnu::flatten]] std::optional<int64_t> MakeDate(int64_t year, int64_t month, int64_t day) {
   if (month < 1 || month > 12 || day < 1 || day > 31 || !std::in_range<int32_t>(year))
     return std::nullopt;
   const int64_t days =
@@ -126,15 +126,15 @@ std::string FormatTimestamp(int64_t micros, char separator) {
   return {text.data(), PutTimestamp(text.data(), micros, separator)};
 }
 
-std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits) {
+[[gnu::flatten]] std::optional<int64_t> TakeIsoDate(Scanner& in, size_t most_year_digits) {
   const int sign = in.Sign();
-  const std::optional<int64_t> year = in.Number(4, most_year_digits);
+  std::optional<int64_t> year = in.Number(4, most_year_digits);
   const int64_t month = TakeField(in, "-", 1);
   const int64_t day = TakeField(in, "-", 1);
   return year ? MakeDate(sign * *year, month, day) : std::nullopt;
 }
 
-std::optional<int64_t> TakeIsoTime(Scanner& in) {
+[[gnu::flatten]] std::optional<int64_t> TakeIsoTime(Scanner& in) {
   const int64_t hour = in.Number(1, 2).value_or(-1);
   const int64_t minute = TakeField(in, ":", 0);
   return MakeTime(hour, minute, TakeField(in, ":", 0));
@@ -142,15 +142,15 @@ std::optional<int64_t> TakeIsoTime(Scanner& in) {
 
 std::optional<int64_t> ParseDate(std::string_view text) {
   Scanner in{text};
-  const std::optional<int64_t> days = TakeIsoDate(in, 7);
+  std::optional<int64_t> days = TakeIsoDate(in, 7);
   return days && in.done() && std::ranges::count(text.substr(1), '-') == 2 ? days : std::nullopt;
 }
 
-std::optional<int64_t> ParseTime(std::string_view text) {
+[[gnu::flatten]] std::optional<int64_t> ParseTime(std::string_view text) {
   Scanner in{text};
-  const std::optional<int64_t> time = TakeIsoTime(in);
+  std::optional<int64_t> time = TakeIsoTime(in);
   const int64_t nanos = in.Accept(".") ? in.Billionths() : 0;
-  if (!time || !in.done() || text.find(':') == std::string_view::npos) return std::nullopt;
+  if (!time || !in.done() || std::ranges::find(text, ':') == text.end()) return std::nullopt;
   return *time + nanos / 1000;
 }
 

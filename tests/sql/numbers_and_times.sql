@@ -74,3 +74,15 @@ GROUP BY h ORDER BY h;
 SELECT string(date(t)) FROM VALUES (TIMESTAMP '2024-03-30 23:00:00Z'), (timestamp_micros(9223372036854775806)) AS v(t);
 --> 2024-03-31
 --> +294247-01-10
+
+-- A pattern of fixed width is read in one pass. An optional part keeps it with the general reader.
+SELECT string(try_to_timestamp(s, "dd/MM/yyyy'T'HHmm")), try_to_timestamp(s, "dd/MM/yyyy'T'HHmm") <=> try_to_timestamp(s, "dd/MM/yyyy'T'HHmm[x]")
+FROM VALUES ('31/03/2024T0230'), ('29/02/2024t2359'), ('29/02/2023T0000'), ('01/01/0000T2400'), ('01/01/-001T0000'), ('1/01/20245T0000') AS t(s);
+--> 2024-03-31 03:30:00,true
+--> 2024-02-29 23:59:00,true
+--> ,true
+--> ,true
+--> ,true
+--> ,true
+SELECT date_format(t, repeat('yyyy-D ', 8) || 'MMM SSS') FROM VALUES (TIMESTAMP '+12000-12-31 00:00:00.0459') AS v(t);
+--> +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 Dec 045

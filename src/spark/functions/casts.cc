@@ -39,7 +39,7 @@ std::optional<Int128> TextToDecimal(std::string_view text, Call& call) {
 }
 
 std::optional<int64_t> TextToTime(std::string_view text, Call& call) {
-  const std::optional<int64_t> time = ReadTime(text);
+  std::optional<int64_t> time = ReadTime(text);
   return time ? std::optional(TruncateTime(*time, call.result)) : std::nullopt;
 }
 
@@ -103,7 +103,7 @@ std::optional<int64_t> RealToInteger(double value, Call& call) {
 
 template <typename Unscaled>
 [[gnu::always_inline]] inline std::optional<Unscaled> RealToDecimal(double value, Call& call) {
-  if (const std::optional<int64_t> quick = QuickRound<Rounding::kHalfUp>(value, call.result.scale))
+  if (std::optional<int64_t> quick = QuickRound<Rounding::kHalfUp>(value, call.result.scale))
     return IfFits<Unscaled>(quick, call);
   if (!std::isfinite(value)) return std::nullopt;
   return IfFits<Unscaled>(Rescale(ShortestDecimal(value), call.result.scale), call);

@@ -324,7 +324,7 @@ struct Loop {
             batch.EndList(row);
           } else if constexpr (std::is_same_v<Result, Value>) {
             Store(batch, out, row, F(inputs.Get(row)...), inputs...);
-          } else if (const Result result = F(inputs.Get(row)...)) {
+          } else if (Result result = F(inputs.Get(row)...)) {  // GCC keeps a const one in memory
             Store(batch, out, row, *result, inputs...);
           } else {
             batch.SetNull(row);

@@ -5,10 +5,12 @@
 #include <cctype>
 #include <ranges>
 #include <span>
+#include <utility>
 
 #include "base/calendar.h"
 #include "base/scanner.h"
 #include "spark/types/numbers.h"
+#include "spark/types/rounding.h"
 #include "spark/types/times.h"
 
 namespace bergy::spark {
@@ -46,15 +48,36 @@ bool IsFixed(const Part& part) {
          (part.letter != 'y' || part.count == 2) && (part.letter != 'D' || part.count == 3);
 }
 
+constexpr std::string_view kFixedLetters = "yMdHms";
+
+// Empty unless each part is one of those letters, once and at its usual width, or is a separator.
+std::string LayoutOf(std::span<const Part> parts) {
+  std::string layout;
+  for (const Part& part : parts) {
+    const size_t field = kFixedLetters.find(part.letter);
+    const auto is_separator = [](char c) { return c >= ' ' && (c < '0' || c > '9'); };
+    if (part.letter == 0 && std::ranges::all_of(part.text, is_separator)) {
+      layout += part.text;
+    } else if (field != std::string_view::npos && part.count == (field == 0 ? 4 : 2) &&
+               layout.find(static_cast<char>(field)) == std::string::npos) {
+      layout.append(part.count, static_cast<char>(field));
+    } else {
+      return {};
+    }
+  }
+  return layout;
+}
+
 // A value that is not negative, with zeros before it up to `width` digits.
-void AppendDigits(uint64_t value, size_t width, std::string& out) {
-  std::array<char, 20> digits;
-  char* first = digits.end();
-  do {
-    *--first = static_cast<char>('0' + value % 10);
-    value /= 10;
-  } while (value != 0 || first > digits.end() - width);
-  while (first != digits.end()) out += *first++;
+inline char* PutDigits(char* out, uint64_t value, size_t width) {
+  if (width == 2 && value < 100) {
+    out[0] = static_cast<char>('0' + static_cast<uint8_t>(value) / 10);
+    out[1] = static_cast<char>('0' + static_cast<uint8_t>(value) % 10);
+    return out + 2;
+  }
+  while (value >= kPowersOfTen<uint64_t, 20>[width]) ++width;
+  for (size_t i = width; i-- > 0; value /= 10) out[i] = static_cast<char>('0' + value % 10);
+  return out + width;
 }
 
 std::string_view Name(std::string_view full, const Part& part) {
@@ -111,23 +134,19 @@ class Printer {
         date_(CivilFromDays(days_)),
         year_(has_era && date_.year < 1 ? 1 - date_.year : date_.year) {}
 
-  void Append(const Part& part, std::string& out) const {
-    if (part.letter == 0) {
-      for (const char byte : part.text) out += byte;
-    } else if (!part.is_number) {
-      out += Words(part);
-    } else if (part.letter == 'S') {
+  char* PutNumber(char* out, const Part& part) const {
+    if (part.letter == 'S') {
       constexpr size_t kDigits = 9;
-      AppendDigits(time_ % kMicrosPerSecond * kNanosPerMicro, kDigits, out);
-      out.resize(out.size() - kDigits + part.count);
-    } else if (part.letter == 'y') {
-      AppendYear(part.count, out);
-    } else {
-      AppendDigits(Number(part.letter), part.count, out);
+      PutDigits(out, time_ % kMicrosPerSecond * kNanosPerMicro, kDigits);
+      return out + part.count;
     }
+    if (part.letter != 'y') return PutDigits(out, Number(part.letter), part.count);
+    if (part.count == 2) return PutDigits(out, std::abs(year_) % 100, 2);
+    if (year_ < 0) *out++ = '-';
+    if (part.count >= 4 && year_ >= kPowersOfTen<int64_t, 19>[part.count]) *out++ = '+';
+    return PutDigits(out, std::abs(year_), part.count);
   }
 
- private:
   std::string Words(const Part& part) const {
     const int64_t quarter = Number('Q');
     switch (part.letter) {
@@ -159,13 +178,7 @@ class Printer {
     }
   }
 
-  void AppendYear(size_t count, std::string& out) const {
-    if (count == 2) return AppendDigits(std::abs(year_) % 100, count, out);
-    if (year_ < 0) out += '-';
-    if (year_ > 9999 && count >= 4 && year_ >= PowerOfTen(static_cast<int>(count))) out += '+';
-    AppendDigits(std::abs(year_), count, out);
-  }
-
+ private:
   int64_t Number(char letter) const {
     const int64_t hour = time_ / kMicrosPerHour;
     switch (letter) {
@@ -390,6 +403,7 @@ DatePattern::DatePattern(std::string_view pattern) : text_(pattern) {
                          ? Part{c}
                          : Part{0, 1, c == '\'' ? TakeQuoted(in, pattern) : std::string(1, c)});
   }
+  layout_ = LayoutOf(parts_);
   size_t reserved = 0;
   for (Part& part : std::views::reverse(parts_)) {
     part.is_number = IsNumber(part);
@@ -410,7 +424,45 @@ std::string DatePattern::Format(int64_t instant, const Zone& zone) const {
 
 void DatePattern::Append(int64_t instant, const Zone& zone, std::string& text) const {
   const Printer printer(instant, zone, has_era_);
-  for (const Part& part : parts_) printer.Append(part, text);
+  constexpr ptrdiff_t kLongestNumber = 16;
+  std::array<char, 64> piece;
+  char* end = piece.data();
+  for (const Part& part : parts_) {
+    const bool is_byte = part.text.size() == 1;
+    if ((!is_byte && !part.is_number) || piece.end() - end < kLongestNumber)
+      text.append(piece.data(), std::exchange(end, piece.data()) - piece.data());
+    if (is_byte) {
+      *end++ = part.text[0];
+    } else if (part.is_number) {
+      end = printer.PutNumber(end, part);
+    } else {
+      text += printer.Words(part);
+    }
+  }
+  text.append(piece.data(), end - piece.data());
+}
+
+std::optional<int64_t> DatePattern::ParseFixed(std::string_view text) const {
+  if (text.size() != layout_.size() || text.empty()) return std::nullopt;
+  std::array<int64_t, kFixedLetters.size()> fields = {1970, 1, 1};
+  for (size_t i = 0; i < text.size();) {
+    const auto field = static_cast<size_t>(static_cast<uint8_t>(layout_[i]));
+    if (field >= fields.size()) {
+      if (text[i] != layout_[i]) return std::nullopt;
+      ++i;
+      continue;
+    }
+    int64_t value = 0;
+    for (const size_t end = i + (field == 0 ? 4 : 2); i < end; ++i) {
+      if (text[i] < '0' || text[i] > '9') return std::nullopt;
+      value = value * 10 + (text[i] - '0');
+    }
+    fields[field] = value;
+  }
+  std::optional<int64_t> days = MakeDate(fields[0], fields[1], fields[2]);
+  std::optional<int64_t> time = MakeTime(fields[3], fields[4], fields[5]);
+  if (!days || !time) return std::nullopt;
+  return *days * kMicrosPerDay + *time;
 }
 
 std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text) const {

@@ -34,6 +34,10 @@ class DatePattern {
   // Nothing unless all of the text fits.
   std::optional<Parsed> Parse(std::string_view text) const;
 
+  // A quick way to the local time that Parse gives, for a pattern of text and the likes of yyyy,
+  // MM, dd, HH, mm and ss. It gives nothing for any other, and for some text that Parse takes.
+  std::optional<int64_t> ParseFixed(std::string_view text) const;
+
   struct Part {
     char letter = 0;  // or 0 for text, or '[' and ']' around what is optional
     size_t count = 1;
@@ -46,6 +50,7 @@ class DatePattern {
  private:
   std::string text_;
   std::vector<Part> parts_;
+  std::string layout_;  // for ParseFixed: the text, with the place of its field for each digit
   bool has_era_ = false;
   char only_for_printing_ = 0;  // the first such letter
 };

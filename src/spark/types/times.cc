@@ -38,7 +38,7 @@ int64_t TruncateTime(int64_t micros, const DataType& type) {
 
 std::optional<int64_t> ReadDate(std::string_view text) {
   Scanner in{TrimAll(text)};
-  const std::optional<int64_t> days = TakeIsoDate(in, 7);
+  std::optional<int64_t> days = TakeIsoDate(in, 7);
   return in.done() || TakeSeparator(in) ? days : std::nullopt;
 }
 
@@ -47,7 +47,7 @@ std::optional<int64_t> ReadTime(std::string_view text) {
   Scanner in{TrimAll(text)};
   if (in.rest.starts_with('T')) in.Take(1);
   const auto is_of_clock = [](char c) { return (c >= '0' && c <= ':') || c == '.'; };
-  const std::optional<int64_t> time =
+  std::optional<int64_t> time =
       ParseTime(in.Take(std::ranges::find_if_not(in.rest, is_of_clock) - in.rest.begin()));
   if (!time || in.done()) return time;
   in.While(" \t");
@@ -67,7 +67,7 @@ std::optional<int64_t> ReadTimestamp(std::string_view text, const DataType& type
   std::optional<int64_t> days = is_today ? 0 : TakeIsoDate(in, 6);
   const bool has_time = TakeSeparator(in) || is_today;
   if (!days || std::abs(*days) > kFarthestDay || (!has_time && !in.done())) return std::nullopt;
-  const std::optional<int64_t> time = has_time ? TakeIsoTime(in) : 0;
+  std::optional<int64_t> time = has_time ? TakeIsoTime(in) : 0;
   if (!time || (is_today && !type.is_zoned())) return std::nullopt;
   const int64_t nanos = in.Accept(".") ? in.Billionths() : 0;
   const std::optional<Zone> given = in.done() ? std::nullopt : Zone::Find(Trim(in.rest));
@@ -143,7 +143,7 @@ int64_t MoveTimestamp(int64_t value, const DataType& type, const Zone& zone, int
   };
   step(months, 0);
   step(0, days);
-  const std::optional<int64_t> moved = InUnitsOf(type, Int128{time} + micros, nanos);
+  std::optional<int64_t> moved = InUnitsOf(type, Int128{time} + micros, nanos);
   return moved ? *moved : Checked(std::nullopt, type).integer();
 }
 

@@ -87,7 +87,7 @@ template <Rounding How>
 double RoundReal(double value, std::optional<int32_t> given, Call& call) {
   const int places = given.value_or(0);
   const bool is_float = call.result.kind == kFloat;
-  if (const std::optional<int64_t> quick = QuickRound<How>(value, places)) [[likely]] {
+  if (std::optional<int64_t> quick = QuickRound<How>(value, places)) [[likely]] {
     return is_float ? ToReal({*quick, places}, true)
                     : static_cast<double>(*quick) / kRealPowers[places];
   }

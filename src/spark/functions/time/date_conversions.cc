@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/calendar.h"
 #include "spark/functions/casts.h"
@@ -26,6 +27,8 @@ const DatePattern& OrUsual(const DatePattern* pattern) {
 // Text by a pattern, as a local time or an instant.
 inline std::optional<int64_t> Parsed(std::string_view text, const DatePattern& pattern,
                                      bool is_zoned, const Zone& zone) {
+  if (std::optional<int64_t> local = pattern.ParseFixed(text))
+    return is_zoned ? zone.ToInstant(*local) : *local;
   const std::optional<DatePattern::Parsed> parsed = pattern.Parse(text);
   if (!parsed) return std::nullopt;
   return is_zoned ? (parsed->zone ? *parsed->zone : zone).ToInstant(parsed->local) : parsed->local;
@@ -41,7 +44,7 @@ Error Unparsed(std::string_view text, std::string_view pattern) {
 template <bool Tries>
 std::optional<int64_t> Converted(int64_t value, std::optional<std::string_view> pattern, Kind kind,
                                  const Call& call) {
-  const std::optional<int64_t> time = ConvertTime(value, call.types[0], {kind}, call.zone);
+  std::optional<int64_t> time = ConvertTime(value, call.types[0], {kind}, call.zone);
   if (time || Tries) return time;
   throw Unparsed(ToText(value, call.types[0], call.zone),
                  pattern.value_or(OrUsual(nullptr).text()));
@@ -72,7 +75,7 @@ std::optional<int64_t> AsResult(std::optional<int64_t> time, const Call& call) {
 // A bad pattern is an error even where bad text gives NULL.
 template <bool Tries>
 std::optional<int64_t> TextToTime(std::string_view text, const DatePattern& pattern, Call& call) {
-  const std::optional<int64_t> time = Parsed(text, pattern, call.result.kind != kLocal, call.zone);
+  std::optional<int64_t> time = Parsed(text, pattern, call.result.kind != kLocal, call.zone);
   if (!time && !Tries) throw Unparsed(text, pattern.text());
   return AsResult(time, call);
 }
@@ -105,7 +108,7 @@ std::optional<int64_t> TryToTimeOfDay(std::string_view text, const DatePattern* 
 }
 
 int64_t ToTimeOfDay(std::string_view text, const DatePattern* pattern) {
-  if (const std::optional<int64_t> time = TryToTimeOfDay(text, pattern)) return *time;
+  if (std::optional<int64_t> time = TryToTimeOfDay(text, pattern)) return *time;
   throw(pattern == nullptr ? Invalid("'{}' is not a valid time", text)
                            : Invalid("'{}' does not fit the pattern '{}'", text, pattern->text()))
       .WithHint("try_to_time gives NULL instead")
@@ -114,7 +117,7 @@ int64_t ToTimeOfDay(std::string_view text, const DatePattern* pattern) {
 
 int64_t TextToSeconds(std::string_view text, const DatePattern* given, Call& call) {
   const DatePattern& pattern = OrUsual(given);
-  const std::optional<int64_t> time = Parsed(text, pattern, true, call.zone);
+  std::optional<int64_t> time = Parsed(text, pattern, true, call.zone);
   if (!time) throw Unparsed(text, pattern.text());
   return *time / kMicrosPerSecond;
 }
@@ -225,7 +228,7 @@ Error NoSuchTime(int64_t hour, int64_t minute, int64_t micros) {
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 
 int64_t MakeTimeOfDay(int64_t hour, int64_t minute, int64_t micros) {
-  const std::optional<int64_t> time = MakeTime(hour, minute, 0);
+  std::optional<int64_t> time = MakeTime(hour, minute, 0);
   if (time && micros >= 0 && micros < kMicrosPerMinute) return *time + micros;
   throw NoSuchTime(hour, minute, micros).As("DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION");
 }
@@ -240,7 +243,7 @@ int64_t JoinTimestamp(Call& call, int64_t days, std::optional<int64_t> time,
 // The 60th second is the start of the next minute.
 int64_t MakeTimestamp(Call& call, int64_t year, int64_t month, int64_t day, int64_t hour,
                       int64_t minute, int64_t micros, const NamedZone* zone) {
-  const std::optional<int64_t> time = MakeTime(hour, minute, 0);
+  std::optional<int64_t> time = MakeTime(hour, minute, 0);
   if (!time || micros < 0 || micros > kMicrosPerMinute) {
     const bool is_leap = time && micros / kMicrosPerSecond == 60;
     throw NoSuchTime(hour, minute, micros)
@@ -267,9 +270,15 @@ int64_t MakeDuration(Count days, Count hours, Count minutes, Count micros, Call&
 
 Literal MakeInterval(Count years, Count months, Count weeks, Count days, Count hours, Count minutes,
                      Count micros) {
-  return Literal(Literal::List{Checked(years.value_or(0) * 12 + months.value_or(0), {kInt}),
-                               Checked(weeks.value_or(0) * 7 + days.value_or(0), {kInt}),
-                               CheckedLong(MicrosOf(hours, minutes, micros))});
+  const int64_t all_months = years.value_or(0) * 12 + months.value_or(0);
+  const int64_t all_days = weeks.value_or(0) * 7 + days.value_or(0);
+  if (!std::in_range<int32_t>(all_months) || !std::in_range<int32_t>(all_days))
+    ThrowOverflow({kInt});
+  Literal::List parts;
+  parts.reserve(3);
+  for (const int64_t part : {all_months, all_days, CheckedLong(MicrosOf(hours, minutes, micros))})
+    parts.emplace_back(part);
+  return Literal(std::move(parts));
 }
 
 constexpr std::string_view kToDate = "any, string? -> date";

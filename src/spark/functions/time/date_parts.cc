@@ -215,7 +215,7 @@ struct Level {
   const int64_t local = clock.Local(instant);
   if (level.micros != 0)
     return clock.Instant(local - FloorMod(local, level.micros), local - instant);
-  const std::optional<int64_t> start = StartOf(FloorDiv(local, kMicrosPerDay), level);
+  std::optional<int64_t> start = StartOf(FloorDiv(local, kMicrosPerDay), level);
   if (!start) return std::nullopt;
   if (Clock::IsModerate(local)) return clock.Instant(*start * kMicrosPerDay);
   return ConvertTime(*start, {kDate}, call.result, call.zone);
