@@ -189,3 +189,12 @@ def test_reading_does_not_load_arrow(lake, monkeypatch):
     loaded = lake.attempt(SUM).stderr
     assert "libcurl" in loaded
     assert "libarrow" not in loaded
+
+
+def test_avro_rows_are_not_kept_as_manifests_are(lake, watched, proxy):
+    lake.run(
+        "CREATE TABLE lake.db.t TBLPROPERTIES ('write.format.default' = 'avro') AS SELECT 1 id"
+    )
+    watched.run(SUM, SUM)
+    folders = Counter(request.path.split("/")[-2] for request in proxy.take())
+    assert folders == {"metadata": 3, "data": 2}

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <deque>
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
@@ -79,18 +80,15 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   }
 
   // The further the scan has come, the more it opens, so one that stops early wastes little.
-  void OpenAhead(ClientContext& context) {
-    while (!latest_filter) {
-      std::unique_lock lock(mutex);
-      const size_t next = next_task + ahead.size();
-      if (next == tasks.size() || ahead.size() >= std::min(4 * next_task, kMostOpenAhead)) return;
-      const auto task = ahead[next] = std::make_shared<OpenTask>(next);
-      lock.unlock();
-      try {
-        Open(context, *task);
-      } catch (const Error&) {
-        return;  // it fails again if the scan gets there
-      }
+  void OpenAhead(ClientContext& context, const Workers& fetchers) {
+    const std::scoped_lock lock(mutex);
+    const size_t end = std::min(next_task + std::min(4 * next_task, kMostOpenAhead), tasks.size());
+    for (size_t next = next_task + ahead.size(); next < end && !latest_filter; ++next) {
+      const std::weak_ptr<OpenTask> task = ahead[next] = std::make_shared<OpenTask>(next);
+      // If it fails, it fails again when the scan gets there.
+      openings.emplace_back(fetchers, [this, &context, task] {
+        if (const auto wanted = task.lock()) Open(context, *wanted);
+      });
     }
   }
 
@@ -105,6 +103,7 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   std::atomic<size_t> next_task = 0;
   std::shared_ptr<OpenTask> current;
   std::map<size_t, std::shared_ptr<OpenTask>> ahead;  // those from `next_task` on
+  std::deque<Job> openings;                           // goes first, since they use the rest
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
@@ -122,11 +121,12 @@ struct ThreadState final : duckdb::LocalTableFunctionState {
   }
 
   bool ClaimPart(ClientContext& context, ScanState& scan) {
-    scan.Open(context, *task);
     const ContentFile& file = scan.tasks[task->index].data.file;
-    if (FirstRead(file.path, file.size) < file.size &&
-        scan.shape.table.io->Fetchers(file.path).count > 1)
-      scan.OpenAhead(context);
+    if (FirstRead(file.path, file.size) < file.size) {
+      const Workers fetchers = scan.shape.table.io->Fetchers(file.path);
+      if (fetchers.count > 1) scan.OpenAhead(context, fetchers);
+    }
+    scan.Open(context, *task);
     const idx_t parts = task->reader->parts();
     const idx_t step = scan.IsShared(task->index) ? parts / kBatchesPerFile + 1 : parts;
     const idx_t first = task->next_part.fetch_add(step);

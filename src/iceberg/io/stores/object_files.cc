@@ -192,8 +192,7 @@ class ObjectInput final : public InputFile {
   // A tag that came after the tail might be of a later object, so the tail is part of it.
   std::string Version() const override {
     if (!etag_.empty()) return fmt::format("{} {} {}", endpoint_, size_, etag_);
-    const std::string bytes =
-        fmt::format("{} {} {}", endpoint_, size_, std::hash<std::string>()(*tail_));
+    std::string bytes = fmt::format("{} {} {}", endpoint_, size_, std::hash<std::string>()(*tail_));
     if (std::ssize(*tail_) == size_) return bytes;
     std::string tag;
     object_.Request("open", [&](const SharedStore& store) {
