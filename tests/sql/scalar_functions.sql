@@ -163,3 +163,11 @@ SELECT * FROM sql_keywords();
 --> error: sql_keywords is not supported
 SELECT * FROM VALUES (2) t(n), LATERAL range(n);
 --> condition: NON_FOLDABLE_ARGUMENT
+
+-- A pattern that starts with % has a search of its own.
+SELECT s LIKE '%', s LIKE '%%b%', s LIKE '%ab%ab', s LIKE '%é%z%' FROM VALUES (''), ('ab'), ('abab'), ('xxxxxxxxxxxxxxéxxxxxxxxzb'), (NULL) AS t(s);
+--> true,false,false,false
+--> true,true,false,false
+--> true,true,true,false
+--> true,true,false,true
+--> ,,,

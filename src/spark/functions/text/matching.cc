@@ -58,22 +58,46 @@ bool IsLike(std::string_view text, const std::vector<Piece>& pieces) {
   return true;
 }
 
+// A pattern whose only wildcard is %.
+class Runs {
+ public:
+  // For one with no escapes.
+  explicit Runs(Text pattern) : Runs(LikePieces(pattern, "\\")) {}
+
+  explicit Runs(const std::vector<Piece>& pieces) {
+    for (const Piece& piece : pieces) {
+      if (piece.is_wild) runs_.emplace_back();
+      if (!piece.is_wild) runs_.back() += piece.character;
+    }
+  }
+
+  bool Match(Text text) const {
+    const Text first = runs_.front();
+    const Text last = runs_.back();
+    if (runs_.size() == 1) return text == first;
+    if (!first.empty() && !text.starts_with(first)) return false;
+    size_t at = first.size();
+    for (auto run = runs_.begin() + 1; run + 1 != runs_.end(); at += run++->size()) {
+      at = Find(text, *run, at);
+      if (at == Text::npos) return false;
+    }
+    return last.empty() || text.substr(at).ends_with(last);
+  }
+
+ private:
+  std::vector<std::string> runs_{1};  // of the characters between one % and the next
+};
+
+bool HasRuns(Text text, Runs& runs) noexcept { return runs.Match(text); }
+
 template <bool IgnoresCase>
 class LikePattern {
  public:
   explicit LikePattern(Text pattern) : pattern_(IgnoresCase ? LowerCased(pattern) : pattern) {}
 
   bool Matches(Text text, Text escape) {
-    if (runs_.empty() || escape != escape_) Read(escape);
-    if (has_single_) return IsLike(text, pieces_);
-    if (runs_.size() == 1) return text == runs_[0];
-    if (!text.starts_with(runs_[0])) return false;
-    size_t at = runs_[0].size();
-    for (size_t i = 1; i + 1 < runs_.size(); at += runs_[i++].size()) {
-      at = Find(text, runs_[i], at);
-      if (at == Text::npos) return false;
-    }
-    return text.substr(at).ends_with(runs_.back());
+    if (escape_.empty() || escape != escape_) Read(escape);
+    return runs_ ? runs_->Match(text) : IsLike(text, pieces_);
   }
 
  private:
@@ -82,20 +106,14 @@ class LikePattern {
       throw Invalid("the escape of LIKE must be one character").As("INVALID_ESCAPE_CHAR");
     pieces_ = LikePieces(pattern_, escape);
     escape_ = escape;
-    runs_.assign(1, "");
-    has_single_ = false;
-    for (const Piece& piece : pieces_) {
-      has_single_ = has_single_ || (piece.is_wild && piece.character == "_");
-      if (piece.is_wild) runs_.emplace_back();
-      if (!piece.is_wild) runs_.back() += piece.character;
-    }
+    const auto is_single = [](const Piece& each) { return each.is_wild && each.character == "_"; };
+    runs_ = std::ranges::any_of(pieces_, is_single) ? std::nullopt : std::optional(Runs(pieces_));
   }
 
   std::string pattern_;
   std::string escape_;
   std::vector<Piece> pieces_;
-  std::vector<std::string> runs_;  // of the characters between one % and the next
-  bool has_single_ = false;        // a _, so that the runs are not enough
+  std::optional<Runs> runs_;
 };
 
 template <bool IgnoresCase>
@@ -104,11 +122,16 @@ bool Like(Text text, LikePattern<IgnoresCase>& pattern, std::optional<Text> esca
   return pattern.Matches(IgnoresCase ? ToLower(text, lower) : text, escape.value_or("\\"));
 }
 
-// The engine turns a pattern with no escapes into a range, which prunes.
+// A constant pattern with no escapes cannot fail. The engine turns its start into a range, which
+// prunes, but searches more slowly.
 void PlainLike(Binding& call) {
-  const std::optional<Literal> pattern = call.Constant(1);
-  if (call.types.size() == 2 && pattern && !pattern->is_null() &&
-      pattern->bytes().find('\\') == std::string::npos) {
+  const std::optional<Literal> constant = call.Constant(1);
+  if (call.types.size() != 2 || !constant || constant->is_null()) return;
+  const Text pattern = constant->bytes();
+  if (pattern.find('\\') != Text::npos) return;
+  if (pattern.starts_with('%') && pattern.find('_') == Text::npos) {
+    ++call.function;  // `_like` comes next in the table
+  } else {
     call.shortcut = "~~";
   }
 }
@@ -219,6 +242,7 @@ void TextToMap(Text text, Regex* between, Regex* within, UsualSeparators& usual,
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
     Typed<Like<false>>("like", "string, string, string? -> boolean", {.refine = PlainLike}),
+    Typed<HasRuns>("_like", "string, string -> boolean", {.never_fails = true}),
     Typed<Like<true>>("ilike", "string, string, string? -> boolean"),
     Typed<Matches>("rlike regexp regexp_like", "string, string -> boolean"),
     Typed<Extract>("regexp_extract", "string, string, int? -> string"),
