@@ -64,3 +64,11 @@ SELECT aggregate(a, 0, (t, n) -> t + n), aggregate(a, int(NULL), (t, n) -> nvl(t
 --> ,,
 SELECT string(to_variant_object(struct(id * -129 AS n, array('x', NULL) AS a, map('k', 1.50) AS m))) FROM range(1, 2);
 --> "{""a"":[""x"",null],""m"":{""k"":1.5},""n"":-129}"
+
+-- A flat record keeps what fits, row by row.
+SELECT r.n, r.s, r.d, r IS NULL FROM (SELECT from_json(j, 'n INT, s STRING, d DECIMAL(3, 1)') AS r FROM VALUES ('{"n":1,"s":"longer than twelve bytes","d":1.5}'), ('{"n":3000000000,"s":2}'), (' '), ('{"n":4,"n":"x"}'), ('[') AS v(j));
+--> 1,longer than twelve bytes,1.5,false
+--> ,2,,false
+--> ,,,true
+--> 4,,,false
+--> ,,,false

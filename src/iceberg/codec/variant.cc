@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -33,6 +34,7 @@ constexpr uint8_t kFalseId = 2;
 constexpr uint8_t kFirstIntegerId = 3;
 constexpr uint8_t kStringId = 16;
 constexpr size_t kLongestShortString = 63;
+constexpr size_t kSlack = 16;  // after a writer's buffers, so that short copies have one size
 
 std::string_view Slice(std::string_view bytes, size_t start, size_t size) {
   if (start > bytes.size() || size > bytes.size() - start) throw Corrupt("a variant is cut short");
@@ -371,7 +373,11 @@ void VariantWriter::Measure(Node& container) {
 }
 
 char* VariantWriter::Write(const Node& node, char* out) {
-  if (!node.is_container) return std::copy_n(&primitives_[node.start], node.size, out);
+  if (!node.is_container) {
+    const char* bytes = &primitives_[node.start];
+    node.size <= kSlack ? std::memcpy(out, bytes, kSlack) : std::memcpy(out, bytes, node.size);
+    return out + node.size;
+  }
   const size_t first = order_.size();
   for (const Node* item = &node + 1; item < &node + node.span; item += item->span)
     order_.push_back(item - nodes_.data());
@@ -414,7 +420,9 @@ std::string_view VariantWriter::Finish() {
     if (nodes_[i].is_container) Measure(nodes_[i]);
   }
   const size_t width = WidthOf(std::max(key_bytes, keys));
-  bytes_.resize(1 + (keys + 2) * width + key_bytes + nodes_[0].size);
+  const size_t size = 1 + (keys + 2) * width + key_bytes + nodes_[0].size;
+  if (bytes_.size() < size + kSlack) bytes_.resize(size + kSlack);
+  primitives_.append(kSlack, '\0');
   constexpr size_t kSorted = 1 << 4;
   char* offsets = Put(bytes_.data(), 1 | (keys == 0 ? 0 : kSorted) | (width - 1) << 6, 1);
   offsets = Put(Put(offsets, keys, width), 0, width);
@@ -426,7 +434,7 @@ std::string_view VariantWriter::Finish() {
   }
   Write(nodes_[0], out);
   Clear();
-  return bytes_;
+  return {bytes_.data(), size};
 }
 
 }  // namespace bergy

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <set>
+#include <utility>
 
 #include "base/scanner.h"
 #include "base/text.h"
@@ -148,10 +149,6 @@ class Reader {
     json.ForEach([&](const JsonNode& member) {
       const size_t field = std::ranges::find(type.names, member.key) - type.names.begin();
       if (field == values.size()) return;
-      if (member.kind == JsonNode::kString && type.children[field].kind == kString) {
-        values[field] = member.text;
-        return;
-      }
       std::optional<Literal> value = Read(member, type.children[field]);
       is_whole_ = is_whole_ && value;
       if (value) values[field] = *std::move(value);
@@ -214,6 +211,55 @@ Literal FromJson(std::string_view text, const Literal& /*schema*/, const Literal
   if (is_lone_record) value = Literal(List{std::move(value)});
   if (value.is_null() || !reader.is_whole()) return format.Malformed(std::move(value), type, text);
   return value;
+}
+
+// Puts a member into a struct that `out` holds, with nothing boxed if it is text or an integer.
+// Returns whether it fits. No field may be nested.
+bool PutMember(const JsonNode& member, const DataType& record, const JsonFormat& format,
+               TextWriter& kept, ListWriter& out) {
+  const size_t field = std::ranges::find(record.names, member.key) - record.names.begin();
+  if (field == record.names.size()) return true;
+  const DataType& type = record.children[field];
+  if (type.kind == kString && member.kind == JsonNode::kString) {
+    out.items()[field] = Item(kept.Keep(member.text));
+    return true;
+  }
+  if ((type.kind == kInt || type.kind == kLong) && member.kind == JsonNode::kNumber) {
+    const std::optional<int64_t> integer = ParseInteger(member.text);
+    out.items()[field] = Item(integer.value_or(0));
+    return integer && (type.kind == kLong || std::in_range<int32_t>(*integer));
+  }
+  std::optional<Literal> value = Reader(format).Read(member, type);
+  if (!value) return false;
+  out.AddBoxed(*std::move(value));
+  out.items()[field] = out.items().back();
+  out.Truncate(record.children.size());
+  return true;
+}
+
+void RecordFromJson(std::string_view text, const Literal& schema, const Literal* options,
+                    Call& call, TextWriter& kept, ListWriter& out) {
+  const auto& format = FormatOf<JsonFormat>(call, options);
+  const size_t width = call.result.children.size();
+  if (const ParsedJson json = Parse(text, format); json && json->kind == JsonNode::kObject) {
+    std::fill_n(out.Extend(width), width, Item());
+    bool fits = true;
+    json->ForEach([&](const JsonNode& member) {
+      fits = fits && PutMember(member, call.result, format, kept, out);
+    });
+    if (fits) return;
+    out.Truncate(0);
+  }
+  const Literal record = FromJson(text, schema, options, call);
+  if (record.is_null()) return out.SetNull();
+  for (const Literal& field : record.list()) out.AddBoxed(field);
+}
+
+void AnyFromJson(Batch& batch) {
+  const DataType& type = batch.call.result;
+  const bool is_flat = type.kind == kStruct && !type.children.empty() &&
+                       std::ranges::none_of(type.children, &DataType::is_nested);
+  is_flat ? RunRows<RecordFromJson>(batch) : RunRows<FromJson>(batch);
 }
 
 // Spark shows a key as it holds it: a date as its number of days, and a struct as [1,2].
@@ -338,7 +384,9 @@ std::string SchemaOfJson(std::string_view text, const Literal* options, Call& ca
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
-    Typed<FromJson>("from_json", kReaderSignature, {.refine = BindReader, .nulls = Nulls::kSeen}),
+    Typed<AnyFromJson>(
+        "from_json", kReaderSignature,
+        {.refine = BindReader, .nulls = Nulls::kSeen, .kernel = kernel::LoopOf<FromJson>::kKernel}),
     Typed<ToJson>("to_json", kWriterSignature, {.refine = BindWriter}),
     Typed<SchemaOfJson>("schema_of_json", kSampleSignature, {.refine = BindSample<JsonFormat>}),
 });

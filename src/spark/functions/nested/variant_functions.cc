@@ -6,6 +6,7 @@
 #include "spark/functions/aggregates/accumulator.h"
 #include "spark/functions/formats/inference.h"
 #include "spark/functions/groups.h"
+#include "spark/functions/nested/items.h"
 #include "spark/types/cast.h"
 #include "spark/types/stored_view.h"
 #include "spark/types/variants.h"
@@ -36,13 +37,16 @@ std::string_view Parse(std::string_view text, Encoder& encoder) {
 // The commonest types need no Variant between.
 void AddValue(std::string_view key, Item value, const DataType& type, Encoder& encoder) {
   VariantWriter& out = encoder.writer;
-  if (!value.is_null() && (type.kind == kArray || type.kind == kStruct)) {
-    const bool is_object = type.kind == kStruct;
-    out.Open(key, is_object);
-    for (size_t i = 0, count = value.parts(); i < count; ++i) {
-      AddValue(is_object ? type.names[i] : std::string_view(), value.part(i),
-               type.children[is_object ? i : 0], encoder);
-    }
+  if (!value.is_null() && type.kind == kArray) {
+    out.Open(key, false);
+    ForEachItem(value.list(),
+                [&](int64_t /*i*/, Item item) { AddValue("", item, type.children[0], encoder); });
+    return out.Close();
+  }
+  if (!value.is_null() && type.kind == kStruct) {
+    out.Open(key, true);
+    for (size_t i = 0; i < type.names.size(); ++i)
+      AddValue(type.names[i], value.part(i), type.children[i], encoder);
     return out.Close();
   }
   if (!value.is_null() && type.is_integral()) return out.AddInteger(key, value.integer());
