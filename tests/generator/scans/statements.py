@@ -6,7 +6,7 @@ ranges end among the rows.
 
 from generator.dice import Dice, lines
 from generator.scans.tables import database
-from generator.scans.values import COLUMNS, MOMENTS, STEPS, TIMES, UNORDERED
+from generator.scans.values import COLUMNS, MOMENTS, STEPS, TEXTS, TIMES, UNORDERED
 from generator.tree import any_of, listed, optional, sql
 
 COMPARISONS = {"=": 6, "<": 2, "<=": 2, ">": 2, ">=": 2, "<>": 1, "<=>": 1, "IS DISTINCT FROM": 1}
@@ -27,9 +27,11 @@ OF_TIMES = ON_CLOCKS + lines("""
 OF_INTEGERS = lines("""
     try_cast({} AS INT) ; try_cast({} AS TINYINT) ; CAST({} AS DECIMAL(22, 2)) ; double({})
     float({}) ; bigint({}) ; try_cast({} AS DECIMAL(3, 1)) ; try_cast({} AS TIMESTAMP)""")
+OF_TEXT = lines("{} ; {} ; upper({}) ; right({}, 2) ; coalesce({}, 'k200') ; nullif({}, 'k')")
 FORMS = {
     **dict.fromkeys(TIMES, OF_TIMES),
     **dict.fromkeys(("n", "big"), OF_INTEGERS),
+    **dict.fromkeys(TEXTS, OF_TEXT),
     "f": ["double({})"],
     "x": ["float({})", "try_cast({} AS INT)"],
     "m": ["int({})", "CAST({} AS DECIMAL(8, 1))", "CAST({} AS DECIMAL(20, 5))", "double({})"],
@@ -76,7 +78,7 @@ class Statements:
 
     def name(self):
         times = [name for name in self.names if name in TIMES]
-        return self.dice.choice(times if self.dice.chance(0.5) else self.names)
+        return self.dice.choice(self.dice.choice([times, times, self.names, self.names, TEXTS]))
 
     def constant(self, name):
         dice, column = self.dice, COLUMNS[name]
@@ -102,10 +104,12 @@ class Statements:
             f"{subject} {word}BETWEEN {a} AND {b}": 4,
             f"{subject} {word}IN ({a}, {b}, {c})": 3,
             f"{subject} {word}IN ({', '.join(many)})": 1,
-            f"{subject} IS {word}NULL": 1,
+            f"{subject} IS {word}NULL": 2,
+            f"{subject} IS NULL OR {subject} {operator} {a}": 2,
         }
-        if name in ("s", "text"):
+        if name in TEXTS:
             tests[f"{word}startswith({subject}, left({a}, length({a}) - 1))"] = 5
+            tests[f"{subject} {word}LIKE '%{dice.randrange(40)}{dice.choice(['', '%', '_'])}'"] = 8
         return sql(f"({dice.weighted(tests)})", kind="test")
 
     def parts(self, alias, name):

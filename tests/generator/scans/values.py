@@ -78,6 +78,7 @@ COLUMNS = {
 }
 ONLY_IN_VERSION_3 = ("ns", "zns", "va")
 TIMES = ("d", "ts", "ntz", "ns", "zns")
+TEXTS = ("s", "text")
 UNORDERED = ("st", "xs", "kv", "va")
 
 
