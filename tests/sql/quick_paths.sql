@@ -72,3 +72,15 @@ SELECT r.n, r.s, r.d, r IS NULL FROM (SELECT from_json(j, 'n INT, s STRING, d DE
 --> ,,,true
 --> 4,,,false
 --> ,,,false
+
+-- Variants share a schema only if their shapes are the same.
+SELECT schema_of_variant(parse_json(j)) FROM VALUES ('[1.50]'), ('[1.25]'), ('[-1.5]'), ('[0.00]'), ('[0.01]'), ('{"a":[1],"b":2}'), ('{"a":[1,2]}'), ('{"c":[1,2]}'), ('{"c":[1,"2"]}') AS v(j);
+--> "ARRAY<DECIMAL(2,1)>"
+--> "ARRAY<DECIMAL(3,2)>"
+--> "ARRAY<DECIMAL(2,1)>"
+--> "ARRAY<DECIMAL(1,0)>"
+--> "ARRAY<DECIMAL(2,2)>"
+--> "OBJECT<a: ARRAY<BIGINT>, b: BIGINT>"
+--> OBJECT<a: ARRAY<BIGINT>>
+--> OBJECT<c: ARRAY<BIGINT>>
+--> OBJECT<c: ARRAY<VARIANT>>

@@ -155,6 +155,29 @@ class Decoder {
     }
   }
 
+  void Shape(std::string_view bytes, int depth, std::string& out) {
+    if (depth <= kDeepestVariant && IsVariantContainer(bytes)) {
+      Spend(1);
+      const bool is_object = (bytes[0] & 3) == kObject;
+      const Container container(bytes);
+      out += static_cast<char>(is_object ? kStruct : kList);
+      Append(out, container.count(), 4);
+      for (size_t i = 0; i < container.count(); ++i) {
+        if (is_object) Append(out, container.Id(i), 4);
+        Shape(container.Value(i), depth + 1, out);
+      }
+      return;
+    }
+    const Variant value = Value(bytes, depth);
+    out += static_cast<char>(value.kind);
+    if (value.kind != kDecimal) return;
+    const std::string digits = FormatDecimal(value.value.unscaled(), 0);
+    Append(out, value.scale, 1);
+    out += digits[0] == '-' ? '-' : '+';
+    Append(out, digits.size(), 1);
+    Append(out, digits.find_last_not_of('0'), 1);
+  }
+
  private:
   // Offsets that point at one value many times could make a small variant endless.
   void Spend(size_t bytes) {
@@ -290,6 +313,12 @@ std::optional<std::string_view> VariantElement(std::string_view value, size_t in
 }
 
 bool IsVariantContainer(std::string_view value) { return (Unsigned(value, 0, 1) & 3) >= kObject; }
+
+void AppendVariantShape(std::string_view bytes, std::string& out) {
+  const std::string_view metadata = bytes.substr(0, VariantMetadataSize(bytes));
+  out += metadata;
+  Decoder(metadata, bytes.size() - metadata.size()).Shape(bytes.substr(metadata.size()), 0, out);
+}
 
 std::string EncodeVariant(const Variant& variant) {
   VariantWriter writer;

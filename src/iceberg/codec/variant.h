@@ -38,6 +38,10 @@ std::optional<std::string_view> VariantElement(std::string_view value, size_t in
 
 bool IsVariantContainer(std::string_view value);
 
+// Appends bytes that are the same for two variants only if they have the same keys and types, and
+// their decimals have the same scales, numbers of digits and trailing zeros.
+void AppendVariantShape(std::string_view bytes, std::string& out);
+
 // An object's keys may be in any order. Throws kInvalid if one repeats.
 std::string EncodeVariant(const Variant& variant);
 

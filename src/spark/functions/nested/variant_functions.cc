@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "spark/functions/aggregates/accumulator.h"
@@ -144,8 +145,25 @@ bool IsNull(std::optional<std::string_view> variant) {
          DecodeVariant(*variant).kind == Stored::kUnknown;
 }
 
-std::string SchemaOfOne(std::string_view variant) {
-  return SchemaText(SchemaOf(DecodeVariant(variant)), "OBJECT");
+// The rows of a column mostly share a few shapes.
+class Schemas {
+ public:
+  explicit Schemas(const Call& /*call*/) {}
+
+  std::string_view Of(std::string_view variant) {
+    shape_.clear();
+    AppendVariantShape(variant, shape_);
+    if (const auto known = by_shape_.find(shape_); known != by_shape_.end()) return known->second;
+    return by_shape_[shape_] = SchemaText(SchemaOf(DecodeVariant(variant)), "OBJECT");
+  }
+
+ private:
+  std::string shape_;
+  std::unordered_map<std::string, std::string> by_shape_;
+};
+
+std::string_view SchemaOfOne(std::string_view variant, Schemas& schemas) {
+  return schemas.Of(variant);
 }
 
 constexpr std::string_view kGet = "variant, string, any? -> variant";
