@@ -66,7 +66,8 @@ READERS = {
     "Polars": "",
     "DuckDB": "db = duckdb(); query = f'FROM read_parquet({files})'",
 }
-IMPORTS = "import pandas, polars as pl, pyarrow as pa, pyarrow.parquet as pq; pa.array([0])"
+IMPORTS = """import pandas, polars as pl, pyarrow as pa, pyarrow.compute as pc
+import pyarrow.parquet as pq; imports_the_rest = pa.array([0])"""
 # The code of each of READERS.
 WHOLE_READS = {
     "to_arrow": (
@@ -166,7 +167,7 @@ def shapes(lab: Lab) -> Iterator[Comparison]:
 def batches(lab: Lab) -> Iterator[Comparison]:
     """A stream against others, and against the whole read. The peaks show what streaming saves."""
     table = shaped(lab, "py_long", "*", lab.rows)
-    total = "sum(len(rows) + pa.compute.sum(rows['quantity']).as_py() for rows in {})"
+    total = "sum(len(rows) + pc.sum(rows['quantity']).as_py() for rows in {})"
     sources = [(name, name, read) for name, read in zip(READERS, STREAMS, strict=True)]
     sources.insert(1, ("Bergy, whole", "Bergy", "[table.scan().to_arrow()]"))
     for state in ("warm", "cold"):
