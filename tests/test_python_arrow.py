@@ -8,6 +8,7 @@ from decimal import Decimal
 import bergy
 import pyarrow as pa
 import pytest
+from bergy._library import native
 from running import files, rows
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -232,3 +233,51 @@ def test_times_of_mixed_kinds_are_refused(db, values, lost):
     for data in ({"v": values}, [{"v": value} for value in values]):
         with pytest.raises(bergy.InvalidError, match=f"in its {lost}"):
             db.create_table("t", data)
+
+
+@pytest.mark.parametrize(("kind", "values", "result"), TYPES, ids=[str(row[0]) for row in TYPES])
+def test_a_batch_is_filled_from_pieces_of_any_size(db, kind, values, result):
+    """The filter leaves selections of odd sizes, and the first NULL comes late."""
+    dice = random.Random(2)
+    chosen = dice.choices(values, k=5000) + dice.choices([*values, None], k=3000) + values * 900
+    db.register("v", pa.table({"id": range(len(chosen)), "v": pa.array(chosen, kind)}))
+    found = db.sql("SELECT v FROM v WHERE id % 7 <> 3").to_arrow()["v"]
+    found.validate(full=True)
+    kept = [value for place, value in enumerate(chosen) if place % 7 != 3]
+    is_plain = pa.types.is_timestamp(kind)
+    assert found.type == (result or kind)
+    assert found.combine_chunks() == (
+        pa.array(kept, kind).cast(found.type) if is_plain else pa.array(kept, found.type)
+    )
+
+
+@pytest.mark.parametrize(
+    ("layout", "text", "binary"),
+    [
+        ("usual", pa.string(), pa.binary()),
+        ("large_offsets", pa.large_string(), pa.large_binary()),
+        ("views", pa.string_view(), pa.binary_view()),
+    ],
+)
+def test_strings_in_each_layout(db, layout, text, binary):
+    """Of every size that is copied in its own way, from dictionaries, constants and plain pages."""
+    words = [None, *("abcdefghij"[size % 10] * size + "z" for size in range(40)), ""]
+    codes = words * 3500
+    plain = [f"{word}{place}" for place, word in enumerate(codes)]
+    db.create_table("t", {"code": codes, "plain": plain})
+    query = "SELECT code, plain, binary(code), repeat('c', 20), 'short', string(NULL) FROM t"
+    found = db.sql(query)._table(native.TextLayout[layout])
+    found.validate(full=True)
+    assert found.schema.types == [text, text, binary, text, text, text]
+    assert [column.to_pylist() for column in found.columns] == [
+        *(codes, plain, [None if code is None else code.encode() for code in codes]),
+        *([value] * len(codes) for value in ("c" * 20, "short", None)),
+    ]
+
+
+def test_batches_are_bounded_in_bytes(db):
+    sizes = "repeat('x', IF(id BETWEEN 100000 AND 130000, 1000, 1))"
+    batches = list(db.sql(f"SELECT id, {sizes} AS v FROM range(300000)").batches())
+    assert pa.concat_batches(batches)["id"] == pa.array(range(300_000))
+    assert max(batch.nbytes for batch in batches) < 11e6
+    assert len(batches) < 15

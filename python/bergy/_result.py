@@ -57,19 +57,26 @@ class Result:
         finally:
             cursor.close()
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def _collect(self, layout: native.TextLayout) -> native.Collected:
+        with pointing_into(self._script):
+            return self._rows.collect(layout)
+
+    def _table(self, layout: native.TextLayout) -> "pyarrow.Table":
         import pyarrow
 
-        with pointing_into(self._script):
-            batches = self._rows.collect()
-        return pyarrow.Table.from_batches(map(pyarrow.record_batch, batches), self.schema)
+        return pyarrow.RecordBatchReader.from_stream(self._collect(layout)).read_all()
+
+    def to_arrow(self) -> "pyarrow.Table":
+        return self._table(native.TextLayout.usual)
 
     def to_pandas(self, **options: Any) -> "pandas.DataFrame":
         """Takes pyarrow's options. By default, integers with NULLs among them stay integers."""
         import pandas
         import pyarrow
 
-        table = self.to_arrow()
+        # pandas keeps strings with large offsets, but a mapper expects the types in `schema`.
+        layouts = native.TextLayout
+        table = self._table(layouts.usual if "types_mapper" in options else layouts.large_offsets)
         nullable = {pyarrow.int32(): pandas.Int32Dtype(), pyarrow.int64(): pandas.Int64Dtype()}
         with_nulls = {column.type for column in table.columns if column.null_count}
         options.setdefault("types_mapper", {t: nullable.get(t) for t in with_nulls}.get)
@@ -79,7 +86,7 @@ class Result:
     def to_polars(self) -> "polars.DataFrame":
         import polars
 
-        return polars.DataFrame(self.to_arrow())
+        return polars.DataFrame(self._collect(native.TextLayout.views))
 
     def rows(self) -> list[tuple[Any, ...]]:
         return [

@@ -170,10 +170,11 @@ void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consum
                      std::min(kStreamedBatchBytes, database_->memory_limit / 64), ahead, consume);
 }
 
-arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query) {
+arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query,
+                                               std::shared_ptr<arrow::Schema> schema) {
   arrow::RecordBatchVector batches;
   Running(*database_)
-      .StreamBatches(query, ResultSchema(query.columns), kCollectedBatchBytes,
+      .StreamBatches(query, std::move(schema), kCollectedBatchBytes,
                      std::numeric_limits<int64_t>::max(),
                      [&](const auto& batch) { batches.push_back(batch); });
   return batches;

@@ -54,8 +54,9 @@ class Engine {
 
   // The same for any query, with its ResultSchema.
   void ExportResult(const bound::Query& query, const BatchConsumer& consume);
-  // All of it at once, which is faster.
-  std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(const bound::Query& query);
+  // All of it at once. In `schema`, its columns of strings and bytes may be large, or views.
+  std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(
+      const bound::Query& query, std::shared_ptr<arrow::Schema> schema);
 
   void ForEachRow(const bound::Query& query,
                   const std::function<void(const Literal::List&)>& visit);

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -61,6 +62,35 @@ def test_polars(db):
     table = db.create_table("t", frame.drop("nothing"))
     table.merge(pl.DataFrame({"id": [2], "kind": ["b"]}), "id")
     assert sorted(table.scan(["id", "kind"]).to_polars().rows())[1] == (2, "b")
+
+
+EVERY_TYPE = """SELECT id, id % 2 = 0 AS flag,
+    IF(id % 3 = 0, NULL, int(id)) AS gaps, id / 7 AS real,
+    CAST(id AS DECIMAL(9, 2)) AS exact, date_from_unix_date(int(id)) AS day,
+    timestamp_seconds(id) AS at, IF(id % 5 = 0, NULL, repeat('é', int(id % 20))) AS text,
+    binary(repeat('b', int(id % 30))) AS bytes, array(string(id), NULL) AS list,
+    named_struct('name', string(id)) AS fields, map(string(id), id) AS pairs, NULL AS nothing,
+    make_dt_interval(int(id)) AS span, CAST('00000000-0000-0000-0000-000000000001' AS UUID) AS uuid
+    FROM range(?)"""
+
+
+@pytest.mark.parametrize("count", [0, 5000])
+def test_frames_are_what_the_arrow_table_would_give(db, count):
+    result = db.sql(EVERY_TYPE, [count])
+    table = result.to_arrow()
+    assert_frame_equal(result.to_polars(), pl.DataFrame(table))
+    expected = table.to_pandas().astype({"gaps": "Int32"} if count else {})
+    pd.testing.assert_frame_equal(result.to_pandas(), expected)
+    mapped = result.to_pandas(types_mapper=pd.ArrowDtype)
+    assert [kind.pyarrow_dtype for kind in mapped.dtypes] == table.schema.types
+
+
+def test_a_frame_can_be_changed_and_no_later_result_is(db):
+    table = db.create_table("t", {"id": range(5000)})
+    for _ in range(3):
+        frame = table.scan().to_pandas()
+        assert frame.id.tolist() == list(range(5000))
+        frame.loc[0, "id"] = -1
 
 
 USES = {

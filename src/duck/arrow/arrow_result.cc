@@ -71,7 +71,7 @@ struct BatchUnit final : duckdb::ResultUnit {
 class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
  public:
   explicit Batch(const ArrowResult& result)
-      : result_(result), room_{.is_for_host = true, .most_spare = result.most_bytes_} {
+      : result_(result), room_{.most_spare = result.most_bytes_} {
     columns_.reserve(result.fields_.size());
     for (const Field& field : result.fields_) {
       columns_.emplace_back(FieldPath{&field}, result.schema_->fields()[columns_.size()]->type(),
@@ -82,12 +82,10 @@ class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
   void Append(duckdb::DataChunk& rows) {
     const idx_t count = rows.size();
     rows_ += count;
-    rows_ever_ += count;
-    // A small result gets little room. The margin is for values that vary in size.
-    const idx_t expected = std::min(fitting_rows_ + STANDARD_VECTOR_SIZE, 16 * rows_ever_);
+    // The first rows may be the only ones. The margins are for values that vary in size.
+    const auto expected = static_cast<double>(most_rows() + STANDARD_VECTOR_SIZE);
     room_.growth =
-        std::max(1.0625 * static_cast<double>(expected) / static_cast<double>(rows_), 1.25);
-    if (rows_ever_ == count) room_.growth = 1;
+        fitting_rows_ == 0 ? 1 : std::max(1.0625 * expected / static_cast<double>(rows_), 1.25);
     for (size_t i = 0; i < columns_.size(); ++i) {
       const LogicalType& wanted = result_.types_[i];
       if (rows.data[i].GetType() == wanted || wanted.id() == LogicalTypeId::SQLNULL) {
@@ -98,15 +96,19 @@ class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
       duckdb::VectorOperations::Cast(result_.context_, rows.data[i], widened, count);
       columns_[i].Append(widened, count);
     }
-    fitting_rows_ = std::min<idx_t>(rows_ * result_.most_bytes_ / (room_.bytes + 1), kMostRows);
+    fitting_rows_ =
+        std::clamp<idx_t>(rows_ * result_.most_bytes_ / (room_.bytes + 1), 1, kMostRows);
   }
 
-  bool is_full() const { return rows_ > 0 && rows_ >= fitting_rows_; }
+  bool is_full() const { return rows_ > 0 && rows_ >= most_rows(); }
 
   duckdb::unique_ptr<duckdb::ResultUnit> Finish() {
     if (rows_ == 0) return nullptr;
     arrow::ArrayDataVector arrays;
     for (ColumnBuilder& column : columns_) arrays.push_back(column.Finish());
+    earlier_rows_ += rows_;
+    earlier_bytes_ += room_.bytes;
+    room_.is_for_large_result = earlier_bytes_ >= kLargeResult;
     const auto count = static_cast<int64_t>(std::exchange(rows_, 0));
     return duckdb::make_uniq<BatchUnit>(
         arrow::RecordBatch::Make(result_.schema_, count, std::move(arrays)),
@@ -114,14 +116,20 @@ class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
   }
 
  private:
+  static constexpr idx_t kFirstRows = 16 << 10;
   static constexpr idx_t kMostRows = 128 << 10;
+  static constexpr size_t kLargeResult = 2 << 20;
   static constexpr size_t kArrayOverhead = 512;
+
+  // Batches start small and double, so that a small result takes little room that it does not fill.
+  idx_t most_rows() const { return std::min(fitting_rows_, std::max(earlier_rows_, kFirstRows)); }
 
   const ArrowResult& result_;
   Room room_;
   std::vector<ColumnBuilder> columns_;
   idx_t rows_ = 0;
-  idx_t rows_ever_ = 0;
+  idx_t earlier_rows_ = 0;
+  size_t earlier_bytes_ = 0;
   idx_t fitting_rows_ = 0;  // in a batch, if they are like those so far
 };
 

@@ -44,7 +44,8 @@ class HostMemory {
         do {
           std::this_thread::sleep_for(kKeepFreed);
         } while (!frees_.compare_exchange_strong(seen, 0));
-        pool_->ReleaseUnused();
+        // The allocator ignores a thread that has never used it.
+        if (arrow::AllocateBuffer(1, pool_.get()).ok()) pool_->ReleaseUnused();
       }).detach();
     } catch (const std::system_error&) {
       frees_ = 0;
@@ -57,7 +58,8 @@ class HostMemory {
 
 Buffer Allocate(const Room& room, size_t size) {
   const auto bytes = static_cast<int64_t>(size);
-  if (room.is_for_host && size >= kLargeBuffer) return OfThisProcess<HostMemory>().Allocate(bytes);
+  if (room.is_for_large_result && size >= kLargeBuffer)
+    return OfThisProcess<HostMemory>().Allocate(bytes);
   return CheckArrow(arrow::AllocateResizableBuffer(bytes, WriterPool()));
 }
 

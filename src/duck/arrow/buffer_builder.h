@@ -10,8 +10,8 @@ namespace bergy {
 
 // What the buffers of one batch have in common.
 struct Room {
-  // For a batch that leaves for a host, whose memory is worth keeping for the next result.
-  bool is_for_host = false;
+  // Such memory is worth keeping for a while, for the next batches and the next result.
+  bool is_for_large_result = false;
   // How many times its present size the batch is expected to reach. A buffer that is too small
   // grows to that at once, so that its bytes need not move again.
   double growth = 1;

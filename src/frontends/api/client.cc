@@ -2,6 +2,7 @@
 
 #include <arrow/c/bridge.h>
 
+#include <future>
 #include <optional>
 #include <utility>
 
@@ -58,6 +59,9 @@ struct Client::Shared {
   explicit Shared(const ConnectOptions& options)
       : session({options.warehouse, options.properties}) {}
 
+  // An engine takes longer to start than most queries to run, so the two start together.
+  std::future<std::unique_ptr<Engine>> for_results =
+      std::async(std::launch::async, [] { return std::make_unique<Engine>(); });
   Session session;
   std::optional<EnginePool> engines;
 };
@@ -66,7 +70,7 @@ Client::Client(const ConnectOptions& options) : shared_(std::make_shared<Shared>
   Messages out;
   shared_->session.Perform(out, [&](exec::Statement& statement) { state_ = &statement.session; });
   first_ = std::move(out.reply);
-  shared_->engines.emplace(state_->catalogs.interruption());
+  shared_->engines.emplace(state_->catalogs.interruption(), shared_->for_results.get());
 }
 
 Client::~Client() {

@@ -1,5 +1,6 @@
 #include "frontends/api/rows.h"
 
+#include <arrow/type.h>
 #include <arrow/util/iterator.h>
 
 #include <chrono>
@@ -8,6 +9,7 @@
 #include <future>
 #include <utility>
 
+#include "base/aside.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/write/arrow_schema.h"
 
@@ -36,6 +38,20 @@ void CheckInterruptions(const EnginePool& engines, uint64_t at_start, const Poll
     engines.waits().Request();
     throw;
   }
+}
+
+std::shared_ptr<arrow::Schema> WithLayout(std::shared_ptr<arrow::Schema> schema,
+                                          TextLayout layout) {
+  if (layout == TextLayout::kUsual) return schema;
+  const bool views = layout == TextLayout::kViews;
+  arrow::FieldVector fields = schema->fields();
+  for (auto& field : fields) {
+    if (field->type()->id() == arrow::Type::STRING)
+      field = field->WithType(views ? arrow::utf8_view() : arrow::large_utf8());
+    if (field->type()->id() == arrow::Type::BINARY)
+      field = field->WithType(views ? arrow::binary_view() : arrow::large_binary());
+  }
+  return arrow::schema(std::move(fields));
 }
 
 struct Collector final : ResultSink {
@@ -101,7 +117,7 @@ class Rows::Run final : public Cursor {
     if (!started_) {
       interruptions_ = rows_->engines_->interruptions();
       engine_ = rows_->engines_->Lend(rows_->settings_);
-      work_ = std::async(std::launch::async, [this] { Produce(); });
+      work_ = Aside([this] { Produce(); });
       started_ = true;
     }
     std::unique_lock lock(mutex_, std::defer_lock);
@@ -179,10 +195,11 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Reader(Poll poll) const {
   return CheckArrow(arrow::RecordBatchReader::MakeFromIterator(std::move(batches), schema_));
 }
 
-arrow::RecordBatchVector Rows::Collect(const Poll& poll) const {
+std::shared_ptr<arrow::RecordBatchReader> Rows::Collect(TextLayout layout, const Poll& poll) const {
+  const std::shared_ptr<arrow::Schema> schema = WithLayout(schema_, layout);
   arrow::RecordBatchVector batches;
-  Await([&](Engine& engine) { batches = engine.CollectResult(query_); }, poll);
-  return batches;
+  Await([&](Engine& engine) { batches = engine.CollectResult(query_, schema); }, poll);
+  return CheckArrow(arrow::RecordBatchReader::Make(std::move(batches), schema));
 }
 
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {
@@ -196,7 +213,7 @@ void Rows::Await(const std::function<void(Engine&)>& run, const Poll& poll) cons
   engines_->waits().Clear();
   const uint64_t interruptions = engines_->interruptions();
   const std::shared_ptr<Engine> engine = engines_->Lend(settings_);
-  std::future<void> work = std::async(std::launch::async, [&] { run(*engine); });
+  std::future<void> work = Aside([&] { run(*engine); });
   try {
     while (work.wait_for(kPollEvery) != std::future_status::ready) {
       CheckInterruptions(*engines_, interruptions, poll);

@@ -20,7 +20,8 @@ namespace bergy::api {
 class EnginePool {
  public:
   // `waits` is what ends their waits for a store.
-  explicit EnginePool(Interruption& waits) : waits_(waits) {}
+  EnginePool(Interruption& waits, std::unique_ptr<Engine> first)
+      : waits_(waits), spare_(std::move(first)) {}
 
   // One that has these settings. It comes back when it is let go, and the pool must be
   // there.
@@ -45,6 +46,9 @@ class EnginePool {
 
 // Called often on the thread that waits for rows. It throws to stop waiting.
 using Poll = std::function<void()>;
+
+// How the columns of strings and bytes are laid out. Arrow's usual offsets have 32 bits.
+enum class TextLayout : uint8_t { kUsual, kLargeOffsets, kViews };
 
 // One reading of a result. Letting it go stops the query.
 class Cursor {
@@ -75,8 +79,8 @@ class Rows : public std::enable_shared_from_this<Rows> {
   // The same, for Arrow's callers, to whom an Error is a Status.
   std::shared_ptr<arrow::RecordBatchReader> Reader(Poll poll) const;
 
-  // All the rows at once, which is faster.
-  arrow::RecordBatchVector Collect(const Poll& poll) const;
+  // All the rows at once, in memory.
+  std::shared_ptr<arrow::RecordBatchReader> Collect(TextLayout layout, const Poll& poll) const;
 
   // The first rows, as the command prints them.
   std::vector<Cells> Preview(int64_t count, const Poll& poll) const;

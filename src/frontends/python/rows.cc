@@ -30,6 +30,12 @@ nb::capsule SchemaCapsule(const arrow::Schema& schema) {
                               [&](ArrowSchema* out) { return arrow::ExportSchema(schema, out); });
 }
 
+nb::capsule StreamCapsule(const std::shared_ptr<arrow::RecordBatchReader>& reader) {
+  return Capsule<ArrowArrayStream>(kStreamName, [&](ArrowArrayStream* out) {
+    return arrow::ExportRecordBatchReader(reader, out);
+  });
+}
+
 // Another library pulls these rows, on any thread, with or without the GIL.
 class ForeignReader final : public arrow::RecordBatchReader {
  public:
@@ -62,6 +68,10 @@ struct RowsHandle {
 
 struct CursorHandle {
   std::shared_ptr<api::Cursor> cursor;
+};
+
+struct CollectedHandle {
+  std::shared_ptr<arrow::RecordBatchReader> batches;
 };
 
 struct BatchHandle {
@@ -99,6 +109,19 @@ void BindRows(nb::module_& module) {
           },
           nb::arg("requested_schema").none() = nb::none());
 
+  nb::enum_<api::TextLayout>(module, "TextLayout")
+      .value("usual", api::TextLayout::kUsual)
+      .value("large_offsets", api::TextLayout::kLargeOffsets)
+      .value("views", api::TextLayout::kViews);
+
+  nb::class_<CollectedHandle>(module, "Collected")
+      .def(
+          "__arrow_c_stream__",
+          [](const CollectedHandle& self, nb::handle /*requested_schema*/) {
+            return StreamCapsule(self.batches);
+          },
+          nb::arg("requested_schema").none() = nb::none());
+
   nb::class_<CursorHandle>(module, "Cursor")
       .def("next",
            [](const CursorHandle& self) -> std::optional<BatchHandle> {
@@ -113,12 +136,9 @@ void BindRows(nb::module_& module) {
       .def("open",
            [](const RowsHandle& self) { return CursorHandle{FreedUnlocked(self.rows->Open())}; })
       .def("collect",
-           [](const RowsHandle& self) {
+           [](const RowsHandle& self, api::TextLayout layout) {
              const Unlocked unlocked;
-             std::vector<BatchHandle> batches;
-             for (auto& batch : self.rows->Collect(CheckSignals))
-               batches.push_back({std::move(batch)});
-             return batches;
+             return CollectedHandle{self.rows->Collect(layout, CheckSignals)};
            })
       .def("preview",
            [](const RowsHandle& self, int64_t count) {
@@ -128,9 +148,7 @@ void BindRows(nb::module_& module) {
       .def("__arrow_c_schema__",
            [](const RowsHandle& self) { return SchemaCapsule(*self.rows->schema()); })
       .def("stream", [](const RowsHandle& self) {
-        return Capsule<ArrowArrayStream>(kStreamName, [&](ArrowArrayStream* out) {
-          return arrow::ExportRecordBatchReader(std::make_shared<ForeignReader>(*self.rows), out);
-        });
+        return StreamCapsule(std::make_shared<ForeignReader>(*self.rows));
       });
 }
 
