@@ -17,10 +17,11 @@ def peer(name: str, engine: Peer, *statements: str) -> Contender:
 
 
 def compare(lab: Lab, title: str, query: str, *peers: Contender) -> Comparison:
-    connect = "import bergy; db = bergy.connect(warehouse)"
+    """Start-up is left out: as the peers do, Bergy first runs a statement that reads nothing."""
+    connect = "import bergy; db = bergy.connect(warehouse); db.sql('SELECT 1').rows()"
     in_python = partial(lab.python.run, connect, f"db.sql({query!r}).rows()")
     ours = [
-        Contender("Bergy", lambda: last(lab.bergy.run(query))),
+        Contender("Bergy", lambda: last(lab.bergy.run("SELECT 1", query))),
         Contender("Bergy, from Python", lambda: last(in_python())),
     ]
     return Comparison(title, [*ours, *peers])
@@ -60,7 +61,7 @@ def metadata_tables(lab: Lab) -> Iterator[Comparison]:
             f"{totals} {name}.files",
             peer("DuckDB", lab.duckdb, f"{totals} iceberg_metadata('{file}')"),
         )
-        # The others lack these, and PyIceberg takes minutes over the partitions of the large one.
+        # Only PyIceberg has these, and it is left out of the large case to keep that short.
         for relation, query, code in (
             ("partitions", f"{totals} {name}.partitions", "t['record_count'].to_pylist()"),
             (
@@ -100,7 +101,11 @@ def history(lab: Lab) -> Iterator[Comparison]:
             f"SELECT sum(id) FROM {name} VERSION AS OF {middle}",
             peer("DuckDB", lab.duckdb, then),
         )
-        changes = "SELECT count(*), sum(id * _change_ordinal) FROM {}.changes"
+        # Spark fails unless a query takes all three of the changelog's own columns.
+        changes = (
+            "SELECT max(_change_type), sum(id * _change_ordinal), max(_commit_snapshot_id)"
+            " FROM {}.changes"
+        )
         for title, query in (
             ("All manifests", f"SELECT count(*), sum(length) FROM {name}.all_manifests"),
             ("Changelog", changes.format(name)),
