@@ -1,5 +1,7 @@
 #include "iceberg/scan/planner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 #include <ranges>
