@@ -75,9 +75,11 @@ void StandIn(duckdb::Expression& call, const bound::Expr& node, const spark::Zon
   auto& bound = call.Cast<duckdb::BoundFunctionExpression>();
   // Bergy's own functions take their position first.
   if (bound.GetChildren().size() != 1 || node->type.is_nested()) return;
-  const bool is_wide = node->type.kind == kDecimal && node->type.precision > spark::kLongDigits;
+  const bool is_slow =
+      from == kInstant || (node->type.kind == kDecimal &&
+                           (from != kDecimal || node->type.precision > spark::kLongDigits));
   if (node->If<spark::Conversion>() != nullptr && duckdb::BoundCastExpression::IsCast(call) &&
-      (is_wide || from == kInstant) && IsWhole(bound, *node)) {
+      is_slow && IsWhole(bound, *node)) {
     return bound.FunctionMutable().SetFunctionCallback([node, zone](duckdb::DataChunk& input,
                                                                     duckdb::ExpressionState& state,
                                                                     duckdb::Vector& result) {

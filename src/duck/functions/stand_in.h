@@ -10,7 +10,7 @@ namespace bergy {
 // DuckDB would be wrong or slow. It stays a call that the optimiser knows.
 //
 // DuckDB takes the largest date and timestamp, and their negatives, for infinity. It is slow to
-// cast in a time zone, and to a decimal of more than 18 digits.
+// cast in a time zone, from an integer to a decimal, and to a decimal of more than 18 digits.
 void StandIn(duckdb::Expression& call, const bound::Expr& node, const spark::Zone& zone);
 
 }  // namespace bergy

@@ -97,7 +97,7 @@ bool IsNotZero(double value) { return value != 0; }
 double SameReal(double value) { return value; }
 int32_t SameInteger(bool value) { return value ? 1 : 0; }
 
-std::optional<int64_t> RealToInteger(double value, Call& call) {
+[[gnu::always_inline]] inline std::optional<int64_t> RealToInteger(double value, Call& call) {
   return IfFits<int64_t>(WholePartOf(value), call);
 }
 

@@ -40,9 +40,14 @@ std::string Uuid(Random<Twister>& random) {
                      words[3]);
 }
 
-int64_t NextId(Call& call) {
-  return call.Prepared("", [](std::string_view /*key*/) { return int64_t{0}; })++;
-}
+struct Ids {
+  explicit Ids(Call& call)
+      : next(call.Prepared("", [](std::string_view /*key*/) { return int64_t{0}; })) {}
+
+  int64_t& next;
+};
+
+int64_t NextId(const Ids& ids) { return ids.next++; }
 
 constexpr Function kSequence{.is_random = true};
 
