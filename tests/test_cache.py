@@ -19,7 +19,8 @@ COLUMNS = """id, int(id % 7) AS small, IF(id % 5 = 0, NULL, id * 1000003 % 65537
     CASE id % 1000 WHEN 0 THEN double('NaN') WHEN 1 THEN double('-0.0') ELSE id / 8 END AS real,
     CAST(id - 9 AS DECIMAL(38, 10)) AS wide, id % 3 = 0 AS flag, int(NULL) AS nothing,
     IF(id % 11 = 0, NULL, 'a rather long name ' || id % 300) AS coded,
-    IF(id % 13 = 0, NULL, 'key of some length ' || lpad(id, 6, '0')) AS plain, array(id) AS list"""
+    IF(id % 13 = 0, NULL, 'key of some length ' || lpad(id, 6, '0')) AS plain, array(id) AS list,
+    IF(id % 4 = 0, NULL, named_struct('m', map(id % 3, array('thirteen bytes', NULL)))) AS deep"""
 
 
 @pytest.fixture
@@ -90,6 +91,7 @@ def test_cached_rows_are_the_files_rows_less_the_deleted(db):
         "id IN (SELECT id * 9973 FROM range(20))",
     ]
     digest = "count(*), bit_xor(xxhash64(id, gaps, extreme, real, wide, flag, coded, plain, _pos))"
+    digest += ", bit_xor(xxhash64(list, string(deep)))"
     queries = [f"SELECT {digest} FROM t WHERE {test}" for test in tests]
     assert [cached(db, query) for query in queries] == [[100]] * len(queries)
     answers = [db.sql(query).rows() for query in queries]

@@ -40,9 +40,6 @@ class Running {
       : database_(database), usual_ahead_(database.context().config.max_streaming_buffer_size) {
     database.ThrowIfInterrupted();
     database.zone();
-    database.cache->BeginStatement();
-    database.cache->limit = database.optimizes ? database.CacheLimit() : 0;
-    LoadExtensions(database.instance);
   }
 
   Running(const Running&) = delete;

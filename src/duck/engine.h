@@ -98,6 +98,10 @@ class Engine {
   EngineSettings settings();
   void Use(const EngineSettings& settings);
 
+  // The queries from here on are one statement to the cache, which they do not use before the
+  // first.
+  void BeginStatement();
+
   void SetTimeZone(const std::string& zone);  // empty for the system's
   void SetThreads(int64_t count);
 

@@ -55,6 +55,10 @@ void Engine::Use(const EngineSettings& settings) {
     SetMemoryLimit(fmt::format("{}B", settings.memory_limit));
 }
 
+void Engine::BeginStatement() {
+  database_->cache->BeginStatement(optimizes() ? database_->CacheLimit() : 0);
+}
+
 void Engine::SetTimeZone(const std::string& zone) {
   std::optional<spark::Zone> found;
   if (!zone.empty()) found = spark::Zone::ForSession(zone);

@@ -51,6 +51,7 @@ struct Cache {
     return dropped;
   }
 
+  std::atomic<int64_t> reserved = 0;  // for the items that are being made
   std::mutex mutex;
   std::list<Item> items;  // the most recently used first
   std::unordered_map<std::string_view, std::list<Item>::iterator> places;
@@ -77,7 +78,10 @@ duckdb::data_ptr_t Allocate(duckdb::PrivateAllocatorData* data, duckdb::idx_t si
 
 }  // namespace
 
-void CacheUser::BeginStatement() { statement = ++statements; }
+void CacheUser::BeginStatement(int64_t most_bytes) {
+  limit = most_bytes;
+  statement = ++statements;
+}
 
 FileCache::FileCache(duckdb::ClientContext& context, const std::string& location,
                      const InputFile& file)
@@ -113,44 +117,47 @@ void FileCache::NoteDecoded(std::string_view name, double share) const {
   history = {history.share + share, user_.statement};
 }
 
-bool FileCache::Wants(std::string_view name, int64_t bytes) const {
-  if (prefix_.empty()) return false;
-  const size_t hash = HashOf(Key(name));
+bool FileCache::Reserve(const std::string& key, int64_t bytes) const {
+  const size_t hash = HashOf(key);
   auto& cache = OfThisProcess<Cache>();
   const std::scoped_lock lock(cache.mutex);
   const auto found = cache.histories.find(hash);
   if (found == cache.histories.end()) return false;
   const auto [share, decoded_by] = found->second;
   if (share < kWorthKeeping || decoded_by == user_.statement) return false;
-  int64_t room = Limit() - kept_bytes;
+  int64_t room = Limit() - kept_bytes - cache.reserved;
   for (auto item = cache.items.rbegin();
        room < bytes && item != cache.items.rend() && item->used_by < decoded_by; ++item) {
     room += item->bytes;
   }
+  if (room >= bytes) cache.reserved += bytes;
   return room >= bytes;
 }
 
-void FileCache::Keep(std::string_view name, std::shared_ptr<const void> item, int64_t bytes) const {
-  std::string key = Key(name);
-  bytes += std::ssize(key) + kItemBytes;
+void FileCache::Keep(std::string key, Made made) const {
+  const int64_t bytes = made.bytes + std::ssize(key) + kItemBytes;
   std::list<Item> dropped;
   auto& cache = OfThisProcess<Cache>();
   const std::scoped_lock lock(cache.mutex);
   if (cache.places.contains(key)) return;
   cache.histories.erase(HashOf(key));
-  cache.items.push_front({std::move(key), std::move(item), bytes, user_.statement});
+  cache.items.push_front({std::move(key), std::move(made.item), bytes, user_.statement});
   cache.places[cache.items.front().key] = cache.items.begin();
   kept_bytes += bytes;
   dropped = cache.Shrink(Limit());
 }
 
-void FileCache::Offer(std::string_view name, std::shared_ptr<const void> item,
-                      int64_t bytes) const {
-  if (Wants(name, bytes)) {
-    Keep(name, std::move(item), bytes);
-  } else {
-    NoteDecoded(name);
-  }
+bool FileCache::KeepIfWanted(std::string_view name, int64_t bytes,
+                             const std::function<Made()>& make) const {
+  if (prefix_.empty() || !Reserve(Key(name), bytes)) return false;
+  const auto release = [bytes](Cache* cache) { cache->reserved -= bytes; };
+  const std::unique_ptr<Cache, decltype(release)> reservation(&OfThisProcess<Cache>(), release);
+  if (Made made = make(); made.item) Keep(Key(name), std::move(made));
+  return true;
+}
+
+void FileCache::Offer(std::string_view name, const Made& made) const {
+  if (!KeepIfWanted(name, made.bytes, [&] { return made; })) NoteDecoded(name);
 }
 
 void ShrinkCache(int64_t bytes) {

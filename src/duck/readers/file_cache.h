@@ -4,6 +4,7 @@
 #include <duckdb/common/allocator.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/storage/buffer/buffer_pool.hpp>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -21,7 +22,7 @@ namespace bergy {
 struct CacheUser final : duckdb::ClientContextState {
   static constexpr const char* kKey = "bergy_cache";
 
-  void BeginStatement();
+  void BeginStatement(int64_t most_bytes);
 
   int64_t limit = 0;  // of bytes; with 0 it neither finds nor keeps anything
   int64_t statement = 0;
@@ -30,6 +31,11 @@ struct CacheUser final : duckdb::ClientContextState {
 // The cache's items for one file, each of which has a name.
 class FileCache {
  public:
+  struct Made {
+    std::shared_ptr<const void> item;  // null if there is none after all
+    int64_t bytes = 0;
+  };
+
   FileCache(duckdb::ClientContext& context, const std::string& location, const InputFile& file);
 
   // Null if it is not there.
@@ -41,17 +47,19 @@ class FileCache {
   // This share of the item was decoded, and not kept.
   void NoteDecoded(std::string_view name, double share = 1) const;
 
-  // Whether to make the item, which may take about this many bytes, and Keep it.
-  bool Wants(std::string_view name, int64_t bytes) const;
-  void Keep(std::string_view name, std::shared_ptr<const void> item, int64_t bytes) const;
+  // If the item is wanted, and there is room for about this many bytes, makes it and keeps it.
+  // Returns whether it called `make`.
+  bool KeepIfWanted(std::string_view name, int64_t bytes, const std::function<Made()>& make) const;
 
   // For what is decoded whole in any case.
-  void Offer(std::string_view name, std::shared_ptr<const void> item, int64_t bytes) const;
+  void Offer(std::string_view name, const Made& made) const;
 
  private:
   std::shared_ptr<const void> FindAny(std::string_view name) const;
   std::string Key(std::string_view name) const { return prefix_ + std::string(name); }
   int64_t Limit() const;
+  bool Reserve(const std::string& key, int64_t bytes) const;
+  void Keep(std::string key, Made made) const;
 
   const CacheUser& user_;
   const duckdb::BufferPool& pool_;

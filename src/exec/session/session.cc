@@ -75,6 +75,7 @@ class ScanProgress {
 // A statement whose commit conflicts with another is run again, on the state after that one.
 void RunStatement(SessionState& session, Output& output,
                   const std::function<void(Statement&)>& work) {
+  session.engine.BeginStatement();
   KeptInput kept;
   const CancelCheck check_cancelled = [&] { session.engine.ThrowIfInterrupted(); };
   Retry(check_cancelled, [&](Try& attempt) {

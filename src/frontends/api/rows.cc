@@ -78,6 +78,7 @@ std::shared_ptr<Engine> EnginePool::Lend(const EngineSettings& settings) {
   if (!engine) engine = std::make_unique<Engine>();
   engine->Resume();
   engine->Use(settings);
+  engine->BeginStatement();
   return {engine.release(), [this](Engine* used) {
             std::unique_ptr<Engine> back(used);
             back->UseAllThreads();

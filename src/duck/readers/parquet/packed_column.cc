@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <duckdb/common/string_map_set.hpp>
+#include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <span>
 #include <type_traits>
 
@@ -51,14 +52,17 @@ struct Owner final : duckdb::AuxiliaryDataHolder {
 class PackedColumn::Builder {
  public:
   Builder(PackedColumn& column, idx_t rows) : column_(column), most_codes_(rows / 2) {
-    column.data_.reserve((rows + kBlockRows) * WidthOf(column.type_));
+    if (!column.type_.IsNested()) column.data_.reserve((rows + kBlockRows) * WidthOf(column.type_));
   }
 
   void Add(const duckdb::Vector& vector, idx_t count) {
     vector.ToUnifiedFormat(values_);
     count_ = count;
     block_ = {.start = column_.data_.size()};
-    if (column_.type_.InternalType() != duckdb::PhysicalType::VARCHAR) {
+    if (column_.type_.IsNested()) {
+      column_.nested_.push_back(NewVector(column_.type_, count));
+      duckdb::VectorOperations::Copy(vector, column_.nested_.back(), count, 0, 0);
+    } else if (column_.type_.InternalType() != duckdb::PhysicalType::VARCHAR) {
       AddFixed();
     } else if (!AddCoded(vector)) {
       AddWide<string_t>([&](const string_t& text) { return Own(text); });
@@ -181,11 +185,6 @@ class PackedColumn::Builder {
   duckdb::string_map_t<int64_t> codes_;
 };
 
-bool PackedColumn::CanHold(const LogicalType& type) {
-  return duckdb::TypeIsConstantSize(type.InternalType()) ||
-         type.InternalType() == duckdb::PhysicalType::VARCHAR;
-}
-
 PackedColumn::PackedColumn(const LogicalType& type, idx_t rows, const Source& next) : type_(type) {
   static std::atomic<uint64_t> made = 0;
   Builder builder(*this, rows);
@@ -204,6 +203,7 @@ int64_t PackedColumn::bytes() const {
   size_t bytes = sizeof(*this) + blocks_.capacity() * sizeof(Block) + data_.capacity() +
                  nulls_.capacity() * sizeof(uint64_t) + dictionary_.capacity() * kWide;
   for (const std::vector<char>& text : texts_) bytes += text.capacity();
+  for (const duckdb::Vector& block : nested_) bytes += block.GetAllocationSize();
   return static_cast<int64_t>(bytes);
 }
 
@@ -270,6 +270,12 @@ void PackedColumn::ReadCodes(RowRange rows, const duckdb::SelectionVector& chose
 
 void PackedColumn::ReadValues(RowRange rows, const duckdb::SelectionVector& chosen, idx_t count,
                               duckdb::Vector& flat) const {
+  if (type_.IsNested()) {
+    const idx_t first = rows.first % kBlockRows;
+    const duckdb::Vector block(nested_[rows.first / kBlockRows], first, first + rows.size());
+    FlatVector::SetSize(flat, count);
+    return duckdb::VectorOperations::Copy(block, flat, chosen, count, 0, 0);
+  }
   const Block& block = BlockOf(rows);
   duckdb::data_t* const out = FlatVector::GetDataMutable(flat);
   if (block.width == kWide) {

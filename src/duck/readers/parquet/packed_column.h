@@ -18,17 +18,16 @@ struct IntegerRange {
   int64_t greatest = std::numeric_limits<int64_t>::max();
 };
 
-// The decoded values of a column that is not nested, in a form that is small and yet quick to read.
+// The decoded values of a column, in a form that is small and yet quick to read.
 // In each block, a number is its distance from the least, in as few bytes as that takes, and text
-// that had a dictionary is such a number too. It owns all its memory, and never changes.
+// that had a dictionary is such a number too. Nested values stay as DuckDB has them. It owns all
+// its memory, and never changes.
 //
 // The `rows` of a call must lie in one block.
 class PackedColumn : public std::enable_shared_from_this<PackedColumn> {
  public:
   // Gives the next `count` values.
   using Source = std::function<const duckdb::Vector&(idx_t count)>;
-
-  static bool CanHold(const LogicalType& type);
 
   PackedColumn(const LogicalType& type, idx_t rows, const Source& next);
 
@@ -75,6 +74,7 @@ class PackedColumn : public std::enable_shared_from_this<PackedColumn> {
   std::vector<duckdb::string_t> dictionary_;
   duckdb::optional_idx null_code_;
   std::string dictionary_id_;
+  std::vector<duckdb::Vector> nested_;  // for each block
 };
 
 }  // namespace bergy

@@ -178,7 +178,7 @@ class ParquetReader final : public FormatReader {
     open_.decoder = std::make_unique<duckdb::ParquetReader>(open_.context, LendFile(*file_, path),
                                                             options, known ? *known : nullptr);
     const Footer& footer = open_.decoder->metadata;
-    if (!known) open_.cache.Offer(kName, std::make_shared<Footer>(footer), BytesOf(*footer));
+    if (!known) open_.cache.Offer(kName, {std::make_shared<Footer>(footer), BytesOf(*footer)});
     ReadAsStored(*open_.decoder->root_schema);
   }
 
@@ -212,7 +212,7 @@ class ParquetReader final : public FormatReader {
     const std::string name = fmt::format("index {} {}", group, column.column_index);
     if (auto known = open_.cache.Find<PageIndex>(name)) return known;
     auto index = std::make_shared<PageIndex>(*file_, column, chunk, groups()[group].num_rows);
-    open_.cache.Offer(name, index, index->bytes());
+    open_.cache.Offer(name, {index, index->bytes()});
     return index;
   }
 
@@ -236,12 +236,13 @@ class ParquetReader final : public FormatReader {
   // For the slices of one row group.
   void PlanFetch(std::span<const Slice> slices) {
     std::vector<ByteRange> ranges;
-    for (const ParquetColumnSchema* column : selected_) {
+    for (size_t slot = 0; slot < selected_.size(); ++slot) {
+      const size_t place = open_.decoder->column_indexes[slot].GetPrimaryIndex();
       const auto is_cached = [&](const Slice& slice) {
-        return open_.cache.Find<PackedColumn>(slice.Name(column->column_index)) != nullptr;
+        return open_.cache.Find<PackedColumn>(slice.Name(place)) != nullptr;
       };
-      if (!SliceReader::CanCache(*column) || !std::ranges::all_of(slices, is_cached))
-        AddChunks(*column, groups()[slices[0].group], ranges);
+      if (!std::ranges::all_of(slices, is_cached))
+        AddChunks(*selected_[slot], groups()[slices[0].group], ranges);
     }
     fetched_.emplace(slices[0].group, Fetched{fetched_.size(), slices.size()});
     planned_->AddPart(std::move(ranges));

@@ -1,5 +1,7 @@
 #include "duck/readers/parquet/schema.h"
 
+#include <algorithm>
+
 #include "iceberg/spec/limits.h"
 
 namespace bergy {
@@ -79,6 +81,20 @@ void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup
       chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
   ranges.push_back({has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset,
                     chunk.total_compressed_size});
+}
+
+int64_t DecodedBytes(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group) {
+  // A damaged footer may say anything.
+  const auto sane = [](int64_t count) { return std::clamp<int64_t>(count, 0, int64_t{1} << 32); };
+  const duckdb::PhysicalType type = column.type.InternalType();
+  const auto width = static_cast<int64_t>(duckdb::GetTypeIdSize(type));
+  int64_t bytes = 0;
+  for (const ParquetColumnSchema& child : column.children) bytes += DecodedBytes(child, group);
+  if (!column.children.empty() || column.column_index >= group.columns.size())
+    return bytes + width * sane(group.num_rows);
+  const duckdb_parquet::ColumnMetaData& chunk = group.columns[column.column_index].meta_data;
+  return width * sane(chunk.num_values) +
+         (type == duckdb::PhysicalType::VARCHAR ? sane(chunk.total_uncompressed_size) : 0);
 }
 
 }  // namespace bergy

@@ -21,4 +21,8 @@ FileColumn Describe(const duckdb::ParquetColumnSchema& schema,
 void AddChunks(const duckdb::ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
                std::vector<ByteRange>& ranges);
 
+// About how much memory a row group's values of `column` take.
+int64_t DecodedBytes(const duckdb::ParquetColumnSchema& column,
+                     const duckdb_parquet::RowGroup& group);
+
 }  // namespace bergy

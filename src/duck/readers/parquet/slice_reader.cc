@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "duck/readers/parquet/faster_decoders.h"
+#include "duck/readers/parquet/schema.h"
 
 namespace bergy {
 namespace {
@@ -78,6 +79,9 @@ class SliceReader::Decoders {
 };
 
 struct SliceReader::Column {
+  bool is_stored() const { return schema.schema_type == duckdb::ParquetColumnSchemaType::COLUMN; }
+
+  size_t place = 0;  // in the file
   const duckdb::ParquetColumnSchema& schema;
   const duckdb::ExpressionFilter* filter = nullptr;
   std::optional<PackedFilter> packed_filter;
@@ -98,16 +102,12 @@ struct SliceReader::Chosen {
   idx_t count = 0;
 };
 
-bool SliceReader::CanCache(const duckdb::ParquetColumnSchema& column) {
-  return column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN &&
-         PackedColumn::CanHold(column.type);
-}
-
 SliceReader::SliceReader(const OpenParquetFile& file) : file_(file) {
   const duckdb::ParquetReader& decoder = *file.decoder;
   columns_.reserve(decoder.column_indexes.size());
   for (const duckdb::ColumnIndex& index : decoder.column_indexes)
-    columns_.push_back({decoder.root_schema->children[index.GetPrimaryIndex()]});
+    columns_.push_back(
+        {index.GetPrimaryIndex(), decoder.root_schema->children[index.GetPrimaryIndex()]});
   if (!decoder.filters) return;
   for (const auto& entry : *decoder.filters) {
     filtered_.push_back(entry.GetIndex());
@@ -138,7 +138,7 @@ void SliceReader::Start(const Slice& slice) {
   for (const RowRange& range : slice.wanted) wanted += range.size();
   for (size_t slot = 0; slot < columns_.size(); ++slot) {
     Column& column = columns_[slot];
-    if (CanCache(column.schema)) FindOrPack(slot);
+    if (column.is_stored()) FindOrPack(slot);
     if (!column.packed) continue;
     column.dictionary = column.packed->NewDictionary();
     if (column.dictionary && !column.codes.IsSet()) column.codes.Initialize(kBlockRows);
@@ -151,33 +151,33 @@ void SliceReader::Start(const Slice& slice) {
 
 void SliceReader::FindOrPack(size_t slot) {
   Column& column = columns_[slot];
-  const std::string name = slice_->Name(column.schema.column_index);
+  const std::string name = slice_->Name(column.place);
   column.packed = file_.cache.Find<PackedColumn>(name);
   if (column.packed) return;
 
-  const LogicalType& type = column.schema.type;
   const duckdb_parquet::RowGroup& group =
       file_.decoder->GetFileMetadata()->row_groups[slice_->group];
-  auto row_bytes = static_cast<int64_t>(duckdb::GetTypeIdSize(type.InternalType()));
-  if (type.InternalType() == duckdb::PhysicalType::VARCHAR) {
-    row_bytes += group.columns[column.schema.column_index].meta_data.total_uncompressed_size /
-                 group.num_rows;
-  }
-  if (!file_.cache.Wants(name, row_bytes * static_cast<int64_t>(slice_->rows.size()))) return;
-  Decoders& packers = DecodersIn(packers_);
-  if (packers.is_excluded()) return;
+  const int64_t row_bytes = DecodedBytes(column.schema, group) / group.num_rows + 1;
+  file_.cache.KeepIfWanted(name, row_bytes * static_cast<int64_t>(slice_->rows.size()), [&] {
+    column.packed = Pack(slot);
+    return FileCache::Made{column.packed, column.packed ? column.packed->bytes() : 0};
+  });
+}
 
+std::shared_ptr<const PackedColumn> SliceReader::Pack(size_t slot) {
+  Decoders& packers = DecodersIn(packers_);
+  if (packers.is_excluded()) return nullptr;
+  const LogicalType& type = columns_[slot].schema.type;
   duckdb::DataChunk block;
   block.Initialize(file_.context, {type});
   idx_t row = slice_->rows.first;
-  column.packed = std::make_shared<PackedColumn>(
+  return std::make_shared<PackedColumn>(
       type, slice_->rows.size(), [&](idx_t count) -> const duckdb::Vector& {
         block.Reset();
         row += count;
         packers.Select(slot, {row - count, row}, {}, count, block.data[0]);
         return block.data[0];
       });
-  file_.cache.Keep(name, column.packed, column.packed->bytes());
 }
 
 bool SliceReader::Next(duckdb::DataChunk& rows) {
@@ -197,13 +197,10 @@ void SliceReader::Finish() {
     const idx_t rows = std::exchange(column.rows_read, 0);
     if (column.packed) {
       file_.counts.values_cached += static_cast<int64_t>(rows);
-    } else if (column.schema.schema_type == duckdb::ParquetColumnSchemaType::COLUMN) {
+    } else if (column.is_stored() && rows > 0) {
       file_.counts.values_decoded += static_cast<int64_t>(rows);
-    }
-    if (rows > 0 && !column.packed && CanCache(column.schema)) {
       const double share = static_cast<double>(rows) / static_cast<double>(slice_->rows.size());
-      file_.cache.NoteDecoded(slice_->Name(column.schema.column_index),
-                              std::max(share, kLeastShare));
+      file_.cache.NoteDecoded(slice_->Name(column.place), std::max(share, kLeastShare));
     }
     column.packed.reset();
     column.dictionary.reset();

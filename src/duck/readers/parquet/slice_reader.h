@@ -18,7 +18,7 @@ namespace bergy {
 inline constexpr idx_t kSliceRows = 240'000;
 
 struct Slice {
-  // Of its values of a column, in the cache.
+  // Of its values of a column, by its place in the file, in the cache.
   std::string Name(size_t column) const;
 
   idx_t group = 0;
@@ -40,8 +40,6 @@ struct OpenParquetFile {
 // the cache, or else is decoded, and then only where the filters before it have left rows.
 class SliceReader {
  public:
-  static bool CanCache(const duckdb::ParquetColumnSchema& column);
-
   explicit SliceReader(const OpenParquetFile& file);
   ~SliceReader();
 
@@ -61,6 +59,7 @@ class SliceReader {
 
   Decoders& DecodersIn(std::unique_ptr<Decoders>& place) const;
   void FindOrPack(size_t slot);
+  std::shared_ptr<const PackedColumn> Pack(size_t slot);
   void Finish();
 
   // False if none of the rows is left.
