@@ -185,6 +185,24 @@ def test_only_pages_that_can_match_are_read(db):
         db.sql("SELECT n FROM t WHERE n = 20000").rows()
 
 
+def test_only_the_fields_that_are_used_are_read(db):
+    db.sql(
+        "CREATE TABLE t AS SELECT IF(id = 1, NULL, named_struct('unused', id, 'a', id,"
+        " 'sub', IF(id = 2, NULL, named_struct('b', id * 2, 'c', id * 3)))) AS s FROM range(3)"
+    )
+    file = data_file("t")
+    damaged = bytearray(file.read_bytes())
+    damaged[pq.read_metadata(file).row_group(0).column(0).data_page_offset + 1] ^= 1
+    file.write_bytes(damaged)
+    settle()
+    for _ in range(3):
+        assert db.sql("SELECT s.a FROM t WHERE s.sub.c = 0").rows() == [(0,)]
+        assert db.sql("SELECT s.a, s.sub.b FROM t").rows() == [(0, 0), (None, None), (2, None)]
+        assert db.sql("SELECT s.sub FROM t").rows() == [({"b": 0, "c": 0},), (None,), (None,)]
+    with pytest.raises(bergy.Error, match="damaged"):
+        db.sql("SELECT s FROM t").rows()
+
+
 def test_the_page_index_of_another_writer(db):
     reals = [None if i < 200 else float("nan") if i == 555 else float(i) for i in range(1000)]
     rows = pa.table(

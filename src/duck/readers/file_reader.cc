@@ -71,16 +71,22 @@ struct FileReader::Impl {
           .WithHint("set table property schema.name-mapping.default");
     }
     columns.push_back({kPositionId, "", LogicalType::BIGINT});
+    std::vector<duckdb::ColumnIndex> needed;
     for (const Field& field : fields) {
       types.push_back(ToDuck(field.type));
       const Projection& projection = projections.emplace_back(field, columns, constants, mapping);
-      if (projection.source() && Slot(*projection.source()) == read.size()) {
-        read.push_back(*projection.source());
+      const std::optional<size_t> source = projection.source();
+      if (!source) continue;
+      if (Slot(*source) < read.size()) {
+        needed[Slot(*source)] = duckdb::ColumnIndex(*source);
+      } else {
+        read.push_back(*source);
+        needed.push_back(projection.Needs(columns));
       }
     }
     // With no column to read, positions are the cheapest way to count the rows.
-    if (read.empty()) read.push_back(columns.size() - 1);
-    format->Select(read);
+    if (read.empty()) needed.emplace_back(read.emplace_back(columns.size() - 1));
+    format->Select(needed);
   }
 };
 

@@ -22,8 +22,9 @@ class FormatReader {
   virtual std::vector<FileColumn> Columns() const = 0;
 
   // Called once, after Columns and before the rest, with the places there of those to decode. The
-  // place after the last stands for each row's position.
-  virtual void Select(const std::vector<size_t>& columns) = 0;
+  // place after the last stands for each row's position. Where one names fields, its others may be
+  // given as NULL.
+  virtual void Select(const std::vector<duckdb::ColumnIndex>& columns) = 0;
 
   // As in FileReader. A slot is a place among the selected columns.
   virtual bool TryFilter(size_t /*slot*/, const duckdb::TableFilter& /*filter*/) { return false; }

@@ -23,9 +23,10 @@ void SetNarrow(duckdb::Vector& vector, idx_t row, Int128 value) {
 
 }  // namespace
 
-void PlainReader::Select(const std::vector<size_t>& columns) {
+void PlainReader::Select(const std::vector<duckdb::ColumnIndex>& columns) {
   slots_.resize(columns_.size() + 1);
-  for (size_t slot = 0; slot < columns.size(); ++slot) slots_[columns[slot]] = slot;
+  for (size_t slot = 0; slot < columns.size(); ++slot)
+    slots_[columns[slot].GetPrimaryIndex()] = slot;
 }
 
 void PlainReader::Skip(PositionSet positions, const PositionSet* only) {

@@ -12,7 +12,7 @@ namespace bergy {
 class PlainReader : public FormatReader {
  public:
   std::vector<FileColumn> Columns() const final { return columns_; }
-  void Select(const std::vector<size_t>& columns) final;
+  void Select(const std::vector<duckdb::ColumnIndex>& columns) final;
   void Skip(PositionSet positions, const PositionSet* only) final;
 
   // Where each column goes, if it is selected, and then where the position does.

@@ -159,6 +159,16 @@ void Projection::Bind(const Field& field, const FileColumn& column, const Consta
   }
 }
 
+duckdb::ColumnIndex Projection::Needs(const std::vector<FileColumn>& columns) const {
+  duckdb::ColumnIndex needed(source_.value_or(0));
+  const FileColumn& column = columns[needed.GetPrimaryIndex()];
+  if (step_ != Step::kNested || column.type.id() != Id::STRUCT) return needed;
+  for (const Projection& child : children_) {
+    if (child.source_) needed.AddChildIndex(child.Needs(column.children));
+  }
+  return needed;
+}
+
 void Projection::Apply(duckdb::Vector* source, duckdb::Vector& target, idx_t count) const {
   switch (step_) {
     case Step::kConstant:

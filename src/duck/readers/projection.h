@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <duckdb/common/column_index.hpp>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,9 @@ class Projection {
 
   // The position in `columns`, or nothing if the value is constant.
   std::optional<size_t> source() const { return source_; }
+
+  // That column, with the fields of structs that it takes, or with none if it takes all.
+  duckdb::ColumnIndex Needs(const std::vector<FileColumn>& columns) const;
 
   // Whether the file's values are the field's as they stand.
   bool is_exact() const { return step_ == Step::kNone; }

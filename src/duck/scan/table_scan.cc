@@ -245,6 +245,22 @@ std::optional<int64_t> EstimateRows(const ScanBinding& binding) {
   return rows;
 }
 
+// Gives the fields of a struct that the query does not use an id that no file has, so that they
+// read as NULL.
+void HideUnused(Field& field, const duckdb::ColumnIndex& used) {
+  if (field.type.kind != Type::Kind::kStruct || !used.HasChildren()) return;
+  const auto& parts = used.GetChildIndexes();
+  for (size_t i = 0; i < field.type.fields.size(); ++i) {
+    Field& child = field.type.fields[i];
+    if (const auto part = std::ranges::find(parts, i, &duckdb::ColumnIndex::GetPrimaryIndex);
+        part != parts.end()) {
+      HideUnused(child, *part);
+    } else {
+      child = Field{FieldId{-1}, child.name, child.type};
+    }
+  }
+}
+
 unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
                                                    duckdb::TableFunctionInitInput& input) {
   return Guarded([&] {
@@ -259,7 +275,8 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
                     NameMappingOf(binding.metadata().properties),
                     {},
                     input.filters};
-    for (const column_t id : input.column_ids) shape.fields.push_back(binding.Column(id));
+    for (const duckdb::ColumnIndex& column : input.column_indexes)
+      HideUnused(shape.fields.emplace_back(binding.Column(column.GetPrimaryIndex())), column);
 
     std::set<SharedEntry> deletes;
     for (const ScanTask& task : plan.tasks) {

@@ -78,17 +78,18 @@ class ParquetReader final : public FormatReader {
     return columns;
   }
 
-  void Select(const std::vector<size_t>& columns) override {
+  void Select(const std::vector<duckdb::ColumnIndex>& columns) override {
     duckdb::ParquetReader& decoder = *open_.decoder;
     decoder.AddVirtualColumn(duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
-    for (const size_t column : columns) {
-      decoder.column_ids.emplace_back(column);
-      decoder.column_indexes.emplace_back(column);
-      selected_.push_back(&decoder.root_schema->children[column]);
+    for (const duckdb::ColumnIndex& column : columns) {
+      decoder.column_ids.emplace_back(column.GetPrimaryIndex());
+      decoder.column_indexes.push_back(column);
+      selected_.push_back(&decoder.root_schema->children[column.GetPrimaryIndex()]);
     }
     for (const duckdb_parquet::RowGroup& group : groups()) {
       std::vector<ByteRange> ranges;
-      for (const ParquetColumnSchema* column : selected_) AddChunks(*column, group, ranges);
+      for (size_t slot = 0; slot < columns.size(); ++slot)
+        AddChunks(*selected_[slot], columns[slot], group, ranges);
       file_->AddChunks(ranges);
     }
   }
@@ -237,12 +238,12 @@ class ParquetReader final : public FormatReader {
   void PlanFetch(std::span<const Slice> slices) {
     std::vector<ByteRange> ranges;
     for (size_t slot = 0; slot < selected_.size(); ++slot) {
-      const size_t place = open_.decoder->column_indexes[slot].GetPrimaryIndex();
+      const duckdb::ColumnIndex& needed = open_.decoder->column_indexes[slot];
       const auto is_cached = [&](const Slice& slice) {
-        return open_.cache.Find<PackedColumn>(slice.Name(place)) != nullptr;
+        return open_.cache.Find<PackedColumn>(slice.Name(needed)) != nullptr;
       };
       if (!std::ranges::all_of(slices, is_cached))
-        AddChunks(*selected_[slot], groups()[slices[0].group], ranges);
+        AddChunks(*selected_[slot], needed, groups()[slices[0].group], ranges);
     }
     fetched_.emplace(slices[0].group, Fetched{fetched_.size(), slices.size()});
     planned_->AddPart(std::move(ranges));

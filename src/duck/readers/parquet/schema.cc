@@ -66,11 +66,14 @@ FileColumn Describe(const ParquetColumnSchema& schema, const duckdb_parquet::Fil
   return column;
 }
 
-void AddChunks(const ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
-               std::vector<ByteRange>& ranges) {
+void AddChunks(const ParquetColumnSchema& column, const duckdb::ColumnIndex& needed,
+               const duckdb_parquet::RowGroup& group, std::vector<ByteRange>& ranges) {
   if (column.max_repeat > kMostNestedLists)
     throw Unsupported("a column has arrays or maps more than {} deep", kMostNestedLists);
-  for (const ParquetColumnSchema& child : column.children) AddChunks(child, group, ranges);
+  for (const duckdb::ColumnIndex& field : needed.GetChildIndexes())
+    AddChunks(column.children[field.GetPrimaryIndex()], field, group, ranges);
+  if (needed.HasChildren()) return;
+  for (const ParquetColumnSchema& child : column.children) AddChunks(child, needed, group, ranges);
   if (!column.children.empty() || column.schema_type != duckdb::ParquetColumnSchemaType::COLUMN ||
       column.column_index >= group.columns.size()) {
     return;

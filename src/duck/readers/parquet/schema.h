@@ -17,9 +17,9 @@ bool ReadAsStored(duckdb::ParquetColumnSchema& column);
 FileColumn Describe(const duckdb::ParquetColumnSchema& schema,
                     const duckdb_parquet::FileMetaData& footer);
 
-// Adds where a row group stores the leaves of `column`.
-void AddChunks(const duckdb::ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
-               std::vector<ByteRange>& ranges);
+// Adds where a row group stores the leaves of `column` that are `needed`.
+void AddChunks(const duckdb::ParquetColumnSchema& column, const duckdb::ColumnIndex& needed,
+               const duckdb_parquet::RowGroup& group, std::vector<ByteRange>& ranges);
 
 // About how much memory a row group's values of `column` take.
 int64_t DecodedBytes(const duckdb::ParquetColumnSchema& column,

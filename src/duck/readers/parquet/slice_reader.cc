@@ -14,10 +14,16 @@ namespace {
 // Even one row costs a page or two, and a dictionary.
 constexpr double kLeastShare = 0.2;
 
+std::string NameOf(const duckdb::ColumnIndex& column) {
+  std::string name = std::to_string(column.GetPrimaryIndex()) + '(';
+  for (const duckdb::ColumnIndex& field : column.GetChildIndexes()) name += NameOf(field);
+  return name + ')';
+}
+
 }  // namespace
 
-std::string Slice::Name(size_t column) const {
-  return fmt::format("{} {} {}", group, rows.first, column);
+std::string Slice::Name(const duckdb::ColumnIndex& column) const {
+  return fmt::format("{} {} {}", group, rows.first, NameOf(column));
 }
 
 // DuckDB's readers of the columns of one row group. Each only moves forward.
@@ -81,7 +87,7 @@ class SliceReader::Decoders {
 struct SliceReader::Column {
   bool is_stored() const { return schema.schema_type == duckdb::ParquetColumnSchemaType::COLUMN; }
 
-  size_t place = 0;  // in the file
+  const duckdb::ColumnIndex& needed;
   const duckdb::ParquetColumnSchema& schema;
   const duckdb::ExpressionFilter* filter = nullptr;
   std::optional<PackedFilter> packed_filter;
@@ -106,8 +112,7 @@ SliceReader::SliceReader(const OpenParquetFile& file) : file_(file) {
   const duckdb::ParquetReader& decoder = *file.decoder;
   columns_.reserve(decoder.column_indexes.size());
   for (const duckdb::ColumnIndex& index : decoder.column_indexes)
-    columns_.push_back(
-        {index.GetPrimaryIndex(), decoder.root_schema->children[index.GetPrimaryIndex()]});
+    columns_.push_back({index, decoder.root_schema->children[index.GetPrimaryIndex()]});
   if (!decoder.filters) return;
   for (const auto& entry : *decoder.filters) {
     filtered_.push_back(entry.GetIndex());
@@ -151,7 +156,7 @@ void SliceReader::Start(const Slice& slice) {
 
 void SliceReader::FindOrPack(size_t slot) {
   Column& column = columns_[slot];
-  const std::string name = slice_->Name(column.place);
+  const std::string name = slice_->Name(column.needed);
   column.packed = file_.cache.Find<PackedColumn>(name);
   if (column.packed) return;
 
@@ -200,7 +205,7 @@ void SliceReader::Finish() {
     } else if (column.is_stored() && rows > 0) {
       file_.counts.values_decoded += static_cast<int64_t>(rows);
       const double share = static_cast<double>(rows) / static_cast<double>(slice_->rows.size());
-      file_.cache.NoteDecoded(slice_->Name(column.place), std::max(share, kLeastShare));
+      file_.cache.NoteDecoded(slice_->Name(column.needed), std::max(share, kLeastShare));
     }
     column.packed.reset();
     column.dictionary.reset();

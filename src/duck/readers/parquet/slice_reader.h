@@ -18,8 +18,8 @@ namespace bergy {
 inline constexpr idx_t kSliceRows = 240'000;
 
 struct Slice {
-  // Of its values of a column, by its place in the file, in the cache.
-  std::string Name(size_t column) const;
+  // Of its values of a column, in the cache.
+  std::string Name(const duckdb::ColumnIndex& column) const;
 
   idx_t group = 0;
   RowRange rows;                 // in the group
