@@ -40,6 +40,7 @@ class Running {
       : database_(database), usual_ahead_(database.context().config.max_streaming_buffer_size) {
     database.ThrowIfInterrupted();
     database.zone();
+    LoadExtensions(database.instance);
   }
 
   Running(const Running&) = delete;
