@@ -62,7 +62,9 @@ TEST_F(Shortcuts, APlanThatIsMadeAgainReadsOnlyNewManifests) {
   Run("INSERT INTO t VALUES (1, 0, 0, 500, '')");
   std::filesystem::rename(NormalForm(old), NormalForm(old) + ".aside");
   EXPECT_EQ(sql_.Value(query), "500");
-  EXPECT_ERROR(Run("SELECT sum(id) FROM t WHERE d = 501"), kNotFound, "No such file");
+  // All of a small table's entries are remembered, but only with the metrics that were asked for.
+  EXPECT_EQ(sql_.Value("SELECT sum(id) FROM t WHERE d = 501"), "498");
+  EXPECT_ERROR(Run("SELECT sum(id) FROM t WHERE s = '501'"), kNotFound, "No such file");
 
   std::filesystem::rename(NormalForm(old) + ".aside", NormalForm(old));
   Run("DELETE FROM t WHERE id = 499");
