@@ -148,6 +148,16 @@ def test_a_query_takes_the_memory_that_it_needs(db):
     assert cached(db, query)[0] < 100
 
 
+def test_values_that_are_larger_than_they_look_are_kept_only_if_they_fit(db):
+    db.sql("CREATE TABLE t AS SELECT struct(repeat(id % 2, 1000) AS a) AS s FROM range(20000)")
+    settle()
+    query = "SELECT max(s.a) FROM t"
+    db.sql("SET cache_limit = 10MB")
+    assert [cached(db, query) for _ in range(4)] == [[0]] * 4
+    db.sql("SET cache_limit = 100MB")
+    assert cached(db, query) == [100]
+
+
 def test_the_limit_must_be_a_size(db):
     with pytest.raises(bergy.InvalidError, match="cache_limit must be a size"):
         db.sql("SET cache_limit = lots")

@@ -20,6 +20,9 @@ constexpr int64_t kItemBytes = 200;
 constexpr int64_t kHistoryBytes = 64;
 constexpr int64_t kHistoryShare = 32;  // of the limit, as a divisor
 
+// An item may outgrow its estimate by this and a quarter.
+constexpr int64_t kSpareBytes = 1 << 20;
+
 constexpr double kWorthKeeping = 0.5;
 
 std::atomic<int64_t> statements = 0;
@@ -35,6 +38,7 @@ struct Item {
 struct History {
   double share = 0;
   int64_t decoded_by = 0;
+  int64_t bytes = 0;  // if it has turned out larger than was expected
 };
 
 struct Cache {
@@ -114,24 +118,28 @@ void FileCache::NoteDecoded(std::string_view name, double share) const {
   if (std::ssize(cache.histories) > user_.limit / kHistoryShare / kHistoryBytes)
     cache.histories.clear();
   History& history = cache.histories[hash];
-  history = {history.share + share, user_.statement};
+  history.share += share;
+  history.decoded_by = user_.statement;
 }
 
-bool FileCache::Reserve(const std::string& key, int64_t bytes) const {
+// Gives the bytes that it has set aside, if the item is wanted.
+std::optional<int64_t> FileCache::Reserve(const std::string& key, int64_t bytes) const {
   const size_t hash = HashOf(key);
   auto& cache = OfThisProcess<Cache>();
   const std::scoped_lock lock(cache.mutex);
   const auto found = cache.histories.find(hash);
-  if (found == cache.histories.end()) return false;
-  const auto [share, decoded_by] = found->second;
-  if (share < kWorthKeeping || decoded_by == user_.statement) return false;
+  if (found == cache.histories.end()) return std::nullopt;
+  const auto [share, decoded_by, known_bytes] = found->second;
+  if (share < kWorthKeeping || decoded_by == user_.statement) return std::nullopt;
+  bytes = std::max(bytes, known_bytes);
   int64_t room = Limit() - kept_bytes - cache.reserved;
   for (auto item = cache.items.rbegin();
        room < bytes && item != cache.items.rend() && item->used_by < decoded_by; ++item) {
     room += item->bytes;
   }
-  if (room >= bytes) cache.reserved += bytes;
-  return room >= bytes;
+  if (room < bytes) return std::nullopt;
+  cache.reserved += bytes;
+  return bytes;
 }
 
 void FileCache::Keep(std::string key, Made made) const {
@@ -139,6 +147,10 @@ void FileCache::Keep(std::string key, Made made) const {
   std::list<Item> dropped;
   auto& cache = OfThisProcess<Cache>();
   const std::scoped_lock lock(cache.mutex);
+  if (!made.item || bytes > Limit()) {
+    cache.histories[HashOf(key)].bytes = bytes;
+    return;
+  }
   if (cache.places.contains(key)) return;
   cache.histories.erase(HashOf(key));
   cache.items.push_front({std::move(key), std::move(made.item), bytes, user_.statement});
@@ -148,16 +160,17 @@ void FileCache::Keep(std::string key, Made made) const {
 }
 
 bool FileCache::KeepIfWanted(std::string_view name, int64_t bytes,
-                             const std::function<Made()>& make) const {
-  if (prefix_.empty() || !Reserve(Key(name), bytes)) return false;
-  const auto release = [bytes](Cache* cache) { cache->reserved -= bytes; };
+                             const std::function<Made(int64_t)>& make) const {
+  const std::optional<int64_t> room = prefix_.empty() ? std::nullopt : Reserve(Key(name), bytes);
+  if (!room) return false;
+  const auto release = [reserved = *room](Cache* cache) { cache->reserved -= reserved; };
   const std::unique_ptr<Cache, decltype(release)> reservation(&OfThisProcess<Cache>(), release);
-  if (Made made = make(); made.item) Keep(Key(name), std::move(made));
+  Keep(Key(name), make(*room + *room / 4 + kSpareBytes));
   return true;
 }
 
 void FileCache::Offer(std::string_view name, const Made& made) const {
-  if (!KeepIfWanted(name, made.bytes, [&] { return made; })) NoteDecoded(name);
+  if (!KeepIfWanted(name, made.bytes, [&](int64_t /*most*/) { return made; })) NoteDecoded(name);
 }
 
 void ShrinkCache(int64_t bytes) {

@@ -6,6 +6,7 @@
 #include <duckdb/storage/buffer/buffer_pool.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,7 +33,7 @@ struct CacheUser final : duckdb::ClientContextState {
 class FileCache {
  public:
   struct Made {
-    std::shared_ptr<const void> item;  // null if there is none after all
+    std::shared_ptr<const void> item;  // null if it would have been too large
     int64_t bytes = 0;
   };
 
@@ -48,8 +49,9 @@ class FileCache {
   void NoteDecoded(std::string_view name, double share = 1) const;
 
   // If the item is wanted, and there is room for about this many bytes, makes it and keeps it.
-  // Returns whether it called `make`.
-  bool KeepIfWanted(std::string_view name, int64_t bytes, const std::function<Made()>& make) const;
+  // `make` is given the most that it may take. Returns whether it was called.
+  bool KeepIfWanted(std::string_view name, int64_t bytes,
+                    const std::function<Made(int64_t)>& make) const;
 
   // For what is decoded whole in any case.
   void Offer(std::string_view name, const Made& made) const;
@@ -58,7 +60,7 @@ class FileCache {
   std::shared_ptr<const void> FindAny(std::string_view name) const;
   std::string Key(std::string_view name) const { return prefix_ + std::string(name); }
   int64_t Limit() const;
-  bool Reserve(const std::string& key, int64_t bytes) const;
+  std::optional<int64_t> Reserve(const std::string& key, int64_t bytes) const;
   void Keep(std::string key, Made made) const;
 
   const CacheUser& user_;

@@ -185,12 +185,15 @@ class PackedColumn::Builder {
   duckdb::string_map_t<int64_t> codes_;
 };
 
-PackedColumn::PackedColumn(const LogicalType& type, idx_t rows, const Source& next) : type_(type) {
+PackedColumn::PackedColumn(const LogicalType& type, idx_t rows, const Source& next,
+                           int64_t most_bytes)
+    : type_(type) {
   static std::atomic<uint64_t> made = 0;
   Builder builder(*this, rows);
-  for (idx_t row = 0; row < rows; row += kBlockRows) {
-    const idx_t count = std::min(kBlockRows, rows - row);
+  while (rows_ < rows && bytes() <= most_bytes) {
+    const idx_t count = std::min(kBlockRows, rows - rows_);
     builder.Add(next(count), count);
+    rows_ += count;
   }
   // For the last step of a read that starts within a block.
   data_.resize(data_.size() + kStep * sizeof(uint64_t));
@@ -200,7 +203,7 @@ PackedColumn::PackedColumn(const LogicalType& type, idx_t rows, const Source& ne
 }
 
 int64_t PackedColumn::bytes() const {
-  size_t bytes = sizeof(*this) + blocks_.capacity() * sizeof(Block) + data_.capacity() +
+  size_t bytes = sizeof(*this) + blocks_.capacity() * sizeof(Block) + data_.size() +
                  nulls_.capacity() * sizeof(uint64_t) + dictionary_.capacity() * kWide;
   for (const std::vector<char>& text : texts_) bytes += text.capacity();
   for (const duckdb::Vector& block : nested_) bytes += block.GetAllocationSize();

@@ -29,8 +29,10 @@ class PackedColumn : public std::enable_shared_from_this<PackedColumn> {
   // Gives the next `count` values.
   using Source = std::function<const duckdb::Vector&(idx_t count)>;
 
-  PackedColumn(const LogicalType& type, idx_t rows, const Source& next);
+  // It stops once it has more than `most_bytes`, and is then of no use.
+  PackedColumn(const LogicalType& type, idx_t rows, const Source& next, int64_t most_bytes);
 
+  idx_t rows() const { return rows_; }
   int64_t bytes() const;
 
   // The distinct values of the blocks that are coded, or null if none is. One thread may use it.
@@ -67,6 +69,7 @@ class PackedColumn : public std::enable_shared_from_this<PackedColumn> {
   void ReadNumbers(RowRange rows, const duckdb::sel_t* chosen, idx_t count, auto* out) const;
 
   LogicalType type_;
+  idx_t rows_ = 0;
   std::vector<Block> blocks_;
   std::vector<char> data_;
   std::vector<uint64_t> nulls_;  // a bitmap, which may end early

@@ -96,7 +96,8 @@ int64_t DecodedBytes(const ParquetColumnSchema& column, const duckdb_parquet::Ro
   if (!column.children.empty() || column.column_index >= group.columns.size())
     return bytes + width * sane(group.num_rows);
   const duckdb_parquet::ColumnMetaData& chunk = group.columns[column.column_index].meta_data;
-  return width * sane(chunk.num_values) +
+  // The room for a list's values grows by doubling.
+  return (column.max_repeat > 0 ? 2 : 1) * width * sane(chunk.num_values) +
          (type == duckdb::PhysicalType::VARCHAR ? sane(chunk.total_uncompressed_size) : 0);
 }
 

@@ -163,26 +163,30 @@ void SliceReader::FindOrPack(size_t slot) {
   const duckdb_parquet::RowGroup& group =
       file_.decoder->GetFileMetadata()->row_groups[slice_->group];
   const int64_t row_bytes = DecodedBytes(column.schema, group) / group.num_rows + 1;
-  file_.cache.KeepIfWanted(name, row_bytes * static_cast<int64_t>(slice_->rows.size()), [&] {
-    column.packed = Pack(slot);
-    return FileCache::Made{column.packed, column.packed ? column.packed->bytes() : 0};
-  });
+  file_.cache.KeepIfWanted(name, row_bytes * static_cast<int64_t>(slice_->rows.size()),
+                           [&](int64_t most_bytes) { return Pack(slot, most_bytes); });
 }
 
-std::shared_ptr<const PackedColumn> SliceReader::Pack(size_t slot) {
+// Text that repeats, or shares its start, may be far longer than the footer suggests.
+FileCache::Made SliceReader::Pack(size_t slot, int64_t most_bytes) {
   Decoders& packers = DecodersIn(packers_);
-  if (packers.is_excluded()) return nullptr;
+  if (packers.is_excluded()) return {};
   const LogicalType& type = columns_[slot].schema.type;
   duckdb::DataChunk block;
   block.Initialize(file_.context, {type});
   idx_t row = slice_->rows.first;
-  return std::make_shared<PackedColumn>(
-      type, slice_->rows.size(), [&](idx_t count) -> const duckdb::Vector& {
-        block.Reset();
-        row += count;
-        packers.Select(slot, {row - count, row}, {}, count, block.data[0]);
-        return block.data[0];
-      });
+  const auto next = [&](idx_t count) -> const duckdb::Vector& {
+    block.Reset();
+    row += count;
+    packers.Select(slot, {row - count, row}, {}, count, block.data[0]);
+    return block.data[0];
+  };
+  const idx_t rows = slice_->rows.size();
+  const auto packed = std::make_shared<PackedColumn>(type, rows, next, most_bytes);
+  if (packed->rows() < rows)
+    return {nullptr, static_cast<int64_t>(packed->bytes() * rows / packed->rows())};
+  columns_[slot].packed = packed;
+  return {packed, packed->bytes()};
 }
 
 bool SliceReader::Next(duckdb::DataChunk& rows) {

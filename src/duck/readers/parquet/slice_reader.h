@@ -59,7 +59,7 @@ class SliceReader {
 
   Decoders& DecodersIn(std::unique_ptr<Decoders>& place) const;
   void FindOrPack(size_t slot);
-  std::shared_ptr<const PackedColumn> Pack(size_t slot);
+  FileCache::Made Pack(size_t slot, int64_t most_bytes);
   void Finish();
 
   // False if none of the rows is left.
