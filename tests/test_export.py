@@ -285,6 +285,7 @@ def test_what_is_in_use_is_not_overwritten():
     Path("data").mkdir()
     Path("data/note").touch()
     Path("link").symlink_to("lake/placed/data")
+    Path("loop").symlink_to("loop")
     before = everything()
     by_path = "SELECT (SELECT max(id) FROM iceberg.`warehouse/local/default/t`)"
     for sql, message, *options in [
@@ -298,6 +299,8 @@ def test_what_is_in_use_is_not_overwritten():
         (overwrite("imported"), "table local.default.t keeps files there"),
         (overwrite("source", "SELECT * FROM csv.`source`"), "the query reads"),
         (overwrite("data/note"), "not a directory"),
+        (overwrite("loop"), "symbolic links"),
+        (overwrite("a" * 300), "too long"),
         (overwrite("../home"), "holds the home directory"),
         (overwrite("."), "holds the working directory", "--warehouse=../other"),
         (overwrite("warehouse"), "cannot overwrite warehouse: it holds", "--warehouse=../other"),
@@ -306,4 +309,6 @@ def test_what_is_in_use_is_not_overwritten():
         assert message in error(sql, *options)
     assert "keeps files there" in output(part("imported"), "SELECT 2", status=1)
     assert "part of the" in output(next(Path("link").iterdir()), "SELECT 2", status=1)
+    metadata = next(Path("lake/placed/metadata").glob("*.metadata.json"))
+    assert "part of the" in output(metadata, "SELECT 2", status=1)
     assert everything() == before

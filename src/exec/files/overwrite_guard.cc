@@ -51,7 +51,7 @@ class Place {
     for (std::string folder = real_;; folder = ParentOf(folder)) {
       if (std::ranges::any_of(Visible(JoinPath(folder, "metadata")), IsMetadataFile))
         throw Refusal("it is part of the Iceberg table or view at " + folder);
-      if (IsRoot(folder)) return;
+      if (IsRoot(folder) || folder == ParentOf(folder)) return;
     }
   }
 
@@ -117,11 +117,10 @@ class Place {
 void RequireOrdinary(const Place& place, const CatalogRegistry& catalogs) {
   if (IsRoot(place.real())) throw place.Refusal("it is the root of its storage");
   if (!Scheme(place.real()).empty()) return;
-  std::error_code absent;
-  if (const auto status = std::filesystem::status(place.real(), absent);
-      exists(status) && !is_directory(status)) {
-    throw place.Refusal("it is not a directory");
-  }
+  std::error_code failure;
+  const auto status = std::filesystem::status(place.real(), failure);
+  if (!status_known(status)) throw place.Refusal(failure.message());
+  if (exists(status) && !is_directory(status)) throw place.Refusal("it is not a directory");
   if (place.Holds(catalogs.warehouse())) throw place.Refusal("it holds the warehouse");
   for (const std::string& name : catalogs.Names()) {
     if (IsWithin(place.real(), JoinPath(catalogs.warehouse(), FolderName(name))))
@@ -161,8 +160,9 @@ std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Que
   return files;
 }
 
-void RequireNoTableFile(Statement& statement, const std::string& location) {
+void RequireNoTableFile(Statement& statement, const std::string& location, bool is_parquet) {
   const Place place(statement, location);
+  if (!is_parquet && !IsMetadataFile(place.real())) return;
   if (std::error_code absent; !std::filesystem::exists(place.real(), absent)) return;
   place.RequireOutsideTables();
   place.RequireUnusedByCatalogs();

@@ -13,8 +13,8 @@ namespace bergy::exec {
 std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Query& query,
                                           const std::string& folder);
 
-// Throws if a Parquet file there may be a table's.
-void RequireNoTableFile(Statement& statement, const std::string& location);
+// Throws if a Parquet file or a metadata file there may be a table's.
+void RequireNoTableFile(Statement& statement, const std::string& location, bool is_parquet);
 
 // The locations of the files that the statement's queries read, other than through tables.
 std::vector<std::string> FilesRead(const Statement& statement);

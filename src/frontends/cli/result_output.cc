@@ -17,7 +17,7 @@ class ResultOutput final : public Output {
   ResultOutput(const std::string& file, Session& session, Output& messages)
       : format_(ResultFormat::OfFile(file)), file_(file), messages_(messages) {
     session.Perform(messages, [&](exec::Statement& statement) {
-      if (format_.is_parquet()) exec::RequireNoTableFile(statement, file);
+      exec::RequireNoTableFile(statement, file, format_.is_parquet());
       draft_.emplace(statement.session.catalogs.io(), file);
     });
   }
