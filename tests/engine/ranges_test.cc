@@ -86,6 +86,38 @@ TEST_F(PlainRanges, SkipFilesForEachTypeAndForm) {
   EXPECT_NE(Report("SELECT id FROM t WHERE year(ts) = 2024").find("24 of 24"), std::string::npos);
 }
 
+TEST_F(PlainRanges, TakeConstantsThatAreChosen) {
+  const std::vector<std::pair<std::string, bool>> choices = {
+      {"1 < 2 AND 'b' >= 'a' AND 1 <> 2 AND 2 <= 2", true},
+      {"1 > 2 OR 'a' = 'b' OR 2 < 2 OR 1 <=> NULL", false},
+      {"NOT (1 = NULL AND true)", false},
+      {"NOT (1 = NULL AND false)", true},
+      {"(1 = NULL OR false) IS NULL", true},
+  };
+  for (const auto& [choice, holds] : choices) {
+    ExpectFiles(fmt::format("t WHERE date(ts) < if({}, DATE '2023-02-01', '2023-03-01')", choice),
+                holds ? 1 : 2);
+  }
+  ExpectFiles("t WHERE year(ts) = CASE 2 WHEN 1 THEN 1 WHEN 2 THEN 2024 END", 12);
+}
+
+TEST_F(PlainRanges, TakeLongLists) {
+  std::string test = "CAST(ts AS DATE) IN (DATE '2023-03-09'";
+  for (int year = 1000; year < 2023; ++year) test += fmt::format(", DATE '{}-01-01'", year);
+  test += ')';
+  ExpectFiles("t WHERE " + test, 3);
+  ExpectFiles("t WHERE NOT " + test, 24);
+  // A compaction picks its files exactly.
+  for (const std::string& where :
+       {test, std::string("date(ts) = if(size(array(1)) > 0.5, DATE '2023-03-09', NULL)")}) {
+    const std::string result = sql_.Value(
+        "CALL system.rewrite_data_files('t', options => map('rewrite-all', 'true'),"
+        " where => \"" +
+        where + "\")");
+    EXPECT_TRUE(result.starts_with("1,1,")) << result;
+  }
+}
+
 TEST_F(PlainRanges, ReachThroughViewsAndJoins) {
   Run("CREATE VIEW v AS SELECT id, year(ts) y, month(ts) m, to_date(ts) day FROM t");
   ExpectFiles("v WHERE y = 2024 AND m = 2", 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spark/parser/grammar.h"
+#include "spark/plan/ranges/comparison.h"
 #include "spark/plan/ranges/plain_ranges.h"
 #include "upkeep/sql_name.h"
 
@@ -45,6 +46,39 @@ Expr InPartition(const Expr& term, const std::vector<Expr>& fields,
   });
 }
 
+// Ranges are made only with constants whose values are known, and some take the engine to compute.
+Expr WithConstantsComputed(spark::Analyzer& analyzer, const Expr& test) {
+  return bound::Substitute(test, [&](const Expr& part) -> Expr {
+    if (part->If<bound::Lambda>() != nullptr) return part;
+    if (!part->is_constant) return nullptr;
+    try {
+      return bound::ConstantOf(analyzer.Evaluate(part), part->type);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalid) throw;
+      return part;  // it may be in a branch that is never taken
+    }
+  });
+}
+
+// Only a short list gives exact ranges for a function of a column.
+Expr WithShortLists(const Expr& test) {
+  return bound::Substitute(test, [](const Expr& part) -> Expr {
+    const std::vector<Expr>& operands = part->operands;
+    if (!part->Is(bound::Operator::kIn) || operands.size() <= bound::kMostConstants + 1 ||
+        operands[0]->If<bound::Reference>() != nullptr) {
+      return nullptr;
+    }
+    std::vector<Expr> lists;
+    for (size_t first = 1; first < operands.size(); first += bound::kMostConstants) {
+      std::vector<Expr> some = {operands[0]};
+      const size_t end = std::min(first + bound::kMostConstants, operands.size());
+      for (size_t i = first; i < end; ++i) some.push_back(operands[i]);
+      lists.push_back(bound::Make(part->operation, std::move(some), part->type));
+    }
+    return bound::Or(std::move(lists));
+  });
+}
+
 }  // namespace
 
 FileChoice ChooseFiles(ProcedureCall& call, const Table& table) {
@@ -55,7 +89,8 @@ FileChoice ChooseFiles(ProcedureCall& call, const Table& table) {
       bound::ScanOf({table, std::nullopt, metadata.current_schema_id, std::vector<ScanTask>()});
   const auto analyze = [&](const Expr& test) {
     // Which files it picks must not depend on whether the optimiser is on.
-    const Expr plain = bound::WithPlainRanges(test, {}, call.engine.zone());
+    const Expr known = WithShortLists(WithConstantsComputed(analyzer, test));
+    const Expr plain = bound::WithPlainRanges(known, {}, call.engine.zone());
     return call.engine.Analyze(rows.rows, plain, metadata.schema().fields);
   };
   Condition whole;

@@ -9,9 +9,8 @@
 namespace bergy::bound {
 namespace {
 
-// Each of these adds ranges, and the work of finding them.
+// Each adds ranges, and the work of finding them.
 constexpr int64_t kMostCycles = 32;
-constexpr size_t kMostConstants = 1000;
 
 constexpr int64_t kUsualSplits = 2000;
 constexpr int64_t kSplitsPerConstant = 100;
@@ -159,7 +158,11 @@ int64_t Comparison::Cycle() const {
 }
 
 Solution Comparison::Solve(const RangeSet& within) {
-  if (constants.size() > kMostConstants) return {within, passes_null, false};
+  if (constants.size() > kMostConstants) {
+    if (is_negated) return {within, passes_null, false};
+    Comparison span{subject, Kind::kBetween, {constants.front(), constants.back()}};
+    return {span.Solve(within).values, false, false};
+  }
   if (const int64_t cycle = Cycle(); cycle != INT64_MAX) {
     const DataType& type = subject.column->type;
     Int128 units = 0;

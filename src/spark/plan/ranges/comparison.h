@@ -21,6 +21,9 @@ struct Solution {
   bool is_exact = true;  // it is true for all of them
 };
 
+// A longer list gives only the ranges of its span, as the engine is slow to plan with so many.
+inline constexpr size_t kMostConstants = 1000;
+
 // Of a subject with constants.
 struct Comparison {
   enum class Kind : uint8_t { kLess, kLessOrEqual, kBetween, kIn };
