@@ -86,3 +86,12 @@ FROM VALUES ('31/03/2024T0230'), ('29/02/2024t2359'), ('29/02/2023T0000'), ('01/
 --> ,true
 SELECT date_format(t, repeat('yyyy-D ', 8) || 'MMM SSS') FROM VALUES (TIMESTAMP '+12000-12-31 00:00:00.0459') AS v(t);
 --> +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 +12000-366 Dec 045
+
+-- An interval of months and days goes through functions whole, for rows as for constants.
+SELECT make_interval(k, 1, 0, -k, 0, 0, -1.5), array(make_interval(0, k) + make_interval(0, 0, 1))[0],
+  TIMESTAMP_NTZ '2024-01-31' + make_interval(0, k, 0, 1, -1) FROM VALUES (1), (NULL) t(k) ORDER BY k;
+--> ,,
+--> 1 years 1 months -1 days -1.5 seconds,1 months 7 days,2024-02-29 23:00:00
+SELECT k, try_make_interval(k) FROM VALUES (2), (2000000000) t(k) ORDER BY k;
+--> 2,2 years
+--> 2000000000,

@@ -9,6 +9,7 @@
 
 #include "base/calendar.h"
 #include "duck/spark_values.h"
+#include "spark/types/packed_interval.h"
 
 namespace bergy {
 namespace {
@@ -22,7 +23,8 @@ using spark::Form;
 
 static_assert(sizeof(string_t) == sizeof(spark::TextCell) &&
               string_t::INLINE_LENGTH == spark::TextCell::kInline &&
-              sizeof(duckdb::list_entry_t) == sizeof(spark::ListCell));
+              sizeof(duckdb::list_entry_t) == sizeof(spark::ListCell) &&
+              sizeof(duckdb::interval_t) == sizeof(spark::PackedInterval));
 
 Form FormOf(const LogicalType& type) {
   if (type.id() == LogicalTypeId::UUID || type.id() == LogicalTypeId::SQLNULL) return Form::kBoxed;
@@ -148,6 +150,10 @@ void RunKernel(const spark::Function& function, spark::Call& call,
   std::optional<Vector> own_heap;
   Vector& heap = form == Form::kText ? result : own_heap.emplace(LogicalType::BLOB, 1);
   VectorResults results(result, heap);
+  if (call.result.kind == spark::Kind::kCalendar) {
+    results.form = Form::kInt128;
+    results.values = FlatVector::GetDataMutable(result);
+  }
   spark::RunOnColumns(function, call, views.columns(), size, results);
   if (form < Form::kText) return;
   for (const Vector* argument : arguments) HoldText(heap, *argument);
@@ -219,18 +225,33 @@ spark::Column ColumnViews::Copied(const Vector& vector, idx_t size, bool is_boxe
     size = 1;
   }
   if (duckdb::UnifiedVectorFormat& format = backing.format;
-      !is_boxed && IsAmount(vector.GetType())) {
+      !is_boxed && vector.GetType().id() == LogicalTypeId::INTERVAL) {
     vector.ToUnifiedFormat(format);
     if (format.sel->data() == nullptr || format.validity.GetData() == nullptr) {
-      backing.amounts.resize(size);
+      const bool is_amount = IsAmount(vector.GetType());
+      backing.amounts.resize(is_amount ? size : 3 * size);
+      int64_t* const numbers = backing.amounts.data();
       for (idx_t row = 0; row < size; ++row) {
         if (!format.validity.RowIsValid(row)) continue;
         const auto span =
             spark::LoadAt<duckdb::interval_t>(format.data, format.sel->get_index(row));
-        backing.amounts[row] = span.months + span.days * kMicrosPerDay + span.micros;
+        if (is_amount) {
+          numbers[row] = span.months + span.days * kMicrosPerDay + span.micros;
+        } else {
+          numbers[row] = span.months;
+          numbers[size + row] = span.days;
+          numbers[2 * size + row] = span.micros;
+        }
       }
-      return {Form::kInt64, backing.amounts.data(), column.positions, format.validity.GetData(),
-              column.is_constant};
+      column = {Form::kInt64, numbers, column.positions, format.validity.GetData(),
+                column.is_constant};
+      if (is_amount) return column;
+      // Any other interval is shown as a struct of its months, days and microseconds.
+      for (idx_t i = 0; i < 3; ++i) backing.children.push_back({Form::kInt64, numbers + i * size});
+      backing.parts.children = backing.children;
+      column.form = Form::kStruct;
+      column.values = &backing.parts;
+      return column;
     }
   }
   const ValueReader reader(vector);

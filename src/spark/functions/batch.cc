@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "spark/functions/nested/items.h"
+#include "spark/types/packed_interval.h"
 
 namespace bergy::spark {
 namespace {
@@ -208,7 +209,7 @@ void Batch::StoreItems(const Item* items, size_t step, size_t size, const DataTy
   if (to.form == Form::kList || to.form == Form::kStruct) {
     each([](size_t /*i*/, const Item& /*item*/) {});
     StoreNested(items, step, size, type, to);
-  } else if (IsNumber(to.form) && !type.is_nested()) {
+  } else if (IsNumber(to.form) && !type.is_nested() && type.kind != Kind::kCalendar) {
     WithNumber(to.form, [&, values = to.values]<typename T>(T) {
       each([=](size_t i, const Item& item) {
         if constexpr (std::is_floating_point_v<T>) {
@@ -351,6 +352,8 @@ Literal Boxed(Item item, const DataType& type) {
     default:
       if (type.kind == Kind::kBoolean) return Literal(item.unscaled() != 0);
       if (type.kind == Kind::kDecimal) return item.unscaled();
+      if (type.kind == Kind::kCalendar && item.tag() == Item::Tag::kWide)
+        return std::bit_cast<PackedInterval>(item.unscaled()).Boxed();
       return static_cast<int64_t>(item.unscaled());
   }
 }

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "spark/types/clock.h"
 #include "spark/types/date_pattern.h"
 #include "spark/types/numbers.h"
+#include "spark/types/packed_interval.h"
 #include "spark/types/rounding.h"
 #include "spark/types/times.h"
 
@@ -268,17 +270,16 @@ int64_t MakeDuration(Count days, Count hours, Count minutes, Count micros, Call&
   return static_cast<int64_t>(Fitting(sum, call.result));
 }
 
-Literal MakeInterval(Count years, Count months, Count weeks, Count days, Count hours, Count minutes,
-                     Count micros) {
+Int128 MakeInterval(Count years, Count months, Count weeks, Count days, Count hours, Count minutes,
+                    Count micros) {
   const int64_t all_months = years.value_or(0) * 12 + months.value_or(0);
   const int64_t all_days = weeks.value_or(0) * 7 + days.value_or(0);
   if (!std::in_range<int32_t>(all_months) || !std::in_range<int32_t>(all_days))
     ThrowOverflow({kInt});
-  Literal::List parts;
-  parts.reserve(3);
-  for (const int64_t part : {all_months, all_days, CheckedLong(MicrosOf(hours, minutes, micros))})
-    parts.emplace_back(part);
-  return Literal(std::move(parts));
+  const Int128 sum = MicrosOf(hours, minutes, micros);
+  return std::bit_cast<Int128>(
+      PackedInterval{static_cast<int32_t>(all_months), static_cast<int32_t>(all_days),
+                     IsLong(sum) ? static_cast<int64_t>(sum) : CheckedLong(sum)});
 }
 
 constexpr std::string_view kToDate = "any, string? -> date";
