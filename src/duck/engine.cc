@@ -10,7 +10,7 @@
 #include "duck/arrow/arrow_result.h"
 #include "duck/binding.h"
 #include "duck/database.h"
-#include "duck/explain.h"
+#include "duck/explain/explain.h"
 #include "duck/extensions.h"
 #include "duck/functions/sequences.h"
 #include "duck/print/printer.h"

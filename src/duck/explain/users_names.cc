@@ -1,4 +1,4 @@
-#include "duck/users_names.h"
+#include "duck/explain/users_names.h"
 
 #include <algorithm>
 #include <array>

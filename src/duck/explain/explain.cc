@@ -1,4 +1,4 @@
-#include "duck/explain.h"
+#include "duck/explain/explain.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "duck/users_names.h"
+#include "duck/explain/users_names.h"
 
 namespace bergy {
 namespace {
