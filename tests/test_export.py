@@ -286,6 +286,8 @@ def test_what_is_in_use_is_not_overwritten():
     Path("data/note").touch()
     Path("link").symlink_to("lake/placed/data")
     Path("loop").symlink_to("loop")
+    Path("links/deep").mkdir(parents=True)
+    Path("links/deep/old").symlink_to("../../source")
     before = everything()
     by_path = "SELECT (SELECT max(id) FROM iceberg.`warehouse/local/default/t`)"
     for sql, message, *options in [
@@ -295,6 +297,7 @@ def test_what_is_in_use_is_not_overwritten():
         (overwrite("lake"), "a file of an Iceberg table"),
         (overwrite("lake/placed/new"), "part of the Iceberg table"),
         (overwrite("link"), "part of the Iceberg table"),
+        (overwrite("links"), "a link to a folder"),
         (overwrite("data"), "table local.default.apart keeps files there"),
         (overwrite("imported"), "table local.default.t keeps files there"),
         (overwrite("source", "SELECT * FROM csv.`source`"), "the query reads"),

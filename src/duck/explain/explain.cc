@@ -1,5 +1,7 @@
 #include "duck/explain/explain.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <ranges>

@@ -1,5 +1,7 @@
 #include "duck/explain/users_names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>

@@ -131,6 +131,17 @@ void RequireOrdinary(const Place& place, const CatalogRegistry& catalogs) {
   if (home != nullptr && place.Holds(home)) throw place.Refusal("it holds the home directory");
 }
 
+// Readers would find old rows through such a link, and a table may lie behind it.
+void RequireNoLinkedFolder(const Place& place) {
+  if (!Scheme(place.real()).empty()) return;
+  std::error_code failure;
+  for (std::filesystem::recursive_directory_iterator each(place.real(), failure), end; each != end;
+       each.increment(failure)) {
+    if (each->is_symlink(failure) && each->is_directory(failure))
+      throw place.Refusal(fmt::format("it holds {}, a link to a folder", each->path().string()));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Query& query,
@@ -151,6 +162,7 @@ std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Que
       throw place.Refusal(fmt::format("it holds {}, the catalog of a warehouse", file.location));
     files.push_back(file.location);
   });
+  RequireNoLinkedFolder(place);
   if (files.empty()) return files;
   place.RequireUnusedByCatalogs();
   for (const TableScan* scan : bound::ScansIn(*query.rows)) {

@@ -143,8 +143,8 @@ Store ConnectAzure(const ObjectName& name, const Properties& properties) {
   AzureOptions options;
   account.SetAddress(options);
   Check(account.SetIdentity(options));
-  const ArrowFiles files = Take(arrow::fs::AzureFileSystem::Make(options, ArrowThreads()));
-  return {.files = [files] { return files; },
+  ArrowFiles files = Take(arrow::fs::AzureFileSystem::Make(options, ArrowThreads()));
+  return {.files = [files = std::move(files)] { return files; },
           .endpoint = options.AccountBlobUrl(options.account_name),
           .access_hint = "check the account and its credentials, such as adls.account-key"};
 }

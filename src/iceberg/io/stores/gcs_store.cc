@@ -36,8 +36,8 @@ Store ConnectGcs(const Properties& properties) {
     options.project_id = std::move(project);
   }
   options.retry_limit_seconds = 30;
-  const ArrowFiles files = Take(arrow::fs::GcsFileSystem::Make(options, ArrowThreads()));
-  return {.files = [files] { return files; },
+  ArrowFiles files = Take(arrow::fs::GcsFileSystem::Make(options, ArrowThreads()));
+  return {.files = [files = std::move(files)] { return files; },
           .endpoint = options.endpoint_override,
           .takes_sizes = false,
           .access_hint = "check gcs.service.host and the credentials, such as gcs.oauth2.token"};
