@@ -44,12 +44,21 @@ function(bergy_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
-# Most of the time that a small source takes goes to these.
-function(bergy_precompile target)
-  set(headers algorithm array chrono cmath filesystem functional map memory mutex optional ranges
-              set span string unordered_map variant vector fmt/format.h ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  target_precompile_headers(${target} PRIVATE ${headers})
+# Most of the time that a small source takes goes to the headers and templates that it shares with
+# its neighbours. So the sources of a folder are compiled as one, and their private names must differ.
+function(bergy_compile_by_folder)
+  foreach(target ${ARGN})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)  # it takes sources for headers
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "^/.*cc$")
+    foreach(source ${sources})
+      cmake_path(RELATIVE_PATH source)
+      cmake_path(GET source PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER "${folder}" group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
 endfunction()
 
 # The table format, with no query engine.
@@ -110,11 +119,8 @@ bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parq
 bergy_defer_option(src/iceberg/io/reading/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
 bergy_defer_option(src/iceberg/write/encoders/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
 
-bergy_precompile(bergy_core)
-bergy_precompile(bergy_duckdb duckdb.hpp)
-bergy_precompile(bergy_engine)
-
 include(cmake/Package.cmake)
+bergy_compile_by_folder(bergy_core bergy_duckdb bergy_engine bergy_server bergy _native)
 
 include(CTest)
 if(BUILD_TESTING)

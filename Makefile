@@ -8,7 +8,6 @@ export BERGY_ENV := $(BERGY_CACHE)/env-$(ENV_KEY)
 export CCACHE_DIR ?= $(BERGY_CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
-export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 export AWS_EC2_METADATA_DISABLED := true
 
 PRESET ?= release

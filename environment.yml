@@ -9,8 +9,8 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - mold=2.40
-  - clang-21  # the builtin headers that clang-tidy needs
-  - clang-tools=21
+  - clang-22  # the builtin headers that clang-tidy needs
+  - clang-tools=22
   - patchelf=0.19
   - python=3.12
   - pip

@@ -27,7 +27,6 @@ endfunction()
 # Builds a source with an option that keeps it from using a deferred library's data.
 function(bergy_defer_option source option)
   if(BERGY_DEFER_LIBRARIES)
-    set_source_files_properties(${source} PROPERTIES
-      COMPILE_OPTIONS ${option} SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS ${option})
   endif()
 endfunction()

@@ -27,9 +27,10 @@ SHARED_INPUTS = (".clang-tidy", "environment.yml")
 
 @dataclass(frozen=True)
 class Unit:
-    """A translation unit, with flags that clang understands."""
+    """The sources that are compiled as one, with flags that clang understands."""
 
-    source: Path
+    main: Path  # the only source, or a file of the build's that includes them
+    sources: tuple[Path, ...]
     flags: tuple[str, ...]
     include_dirs: tuple[Path, ...]
 
@@ -72,35 +73,38 @@ def standard_library_flags(compiler: str) -> tuple[str, ...]:
     return tuple(flags)
 
 
-def to_unit(source: Path, command: list[str]) -> Unit:
-    """Keeps the flags that affect parsing. GCC's warnings and precompiled headers are dropped."""
+def to_unit(main: Path, command: list[str]) -> Unit:
+    """Keeps the flags that affect parsing."""
     flags: list[str] = []
     include_dirs: list[Path] = []
     words = iter(command[1:])
     for word in words:
         if word in ("-isystem", "-include"):
-            value = next(words)
-            if "cmake_pch" not in value:
-                flags += [word, value]
+            flags += [word, next(words)]
         elif word.startswith(("-D", "-U", "-I", "-m", "-std=", "-pthread")):
             flags.append(word)
             if word.startswith("-I"):
                 include_dirs.append(Path(word[2:]))
-    return Unit(source, (*flags, *standard_library_flags(command[0])), tuple(include_dirs))
+    sources = [main]
+    if main.parent.name == "Unity":
+        sources = [Path(name.decode()).resolve() for name in INCLUDE.findall(main.read_bytes())]
+    flags += standard_library_flags(command[0])
+    return Unit(main, tuple(sources), tuple(flags), tuple(include_dirs))
 
 
 def load_units(database: Path) -> list[Unit]:
     units = {}
     for entry in json.loads(database.read_text()):
-        source = Path(entry["directory"], entry["file"]).resolve()
-        if any(source.is_relative_to(ROOT / folder) for folder in ("src", "tests", "examples")):
-            units[source] = to_unit(source, shlex.split(entry["command"]))
-    return list(units.values())
+        main = Path(entry["directory"], entry["file"]).resolve()
+        if main.is_file():
+            units[main] = to_unit(main, shlex.split(entry["command"]))
+    folders = [ROOT / name for name in ("src", "tests", "examples")]
+    return [unit for unit in units.values() if any(map(unit.sources[0].is_relative_to, folders))]
 
 
 def inputs_of(unit: Unit) -> list[Path]:
-    """The source and every project header that it may include, whatever the conditionals say."""
-    found = [unit.source]
+    """The sources and every project header that they may include, whatever the conditionals say."""
+    found = list(unit.sources)
     for file in found:
         for name in INCLUDE.findall(file.read_bytes()):
             for folder in (file.parent, *unit.include_dirs):
@@ -118,7 +122,7 @@ def fingerprint(unit: Unit, tool_version: str) -> str:
 
 
 def tidy_unit(unit: Unit, stamp: Path) -> bool:
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit.source)]
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit.main)]
     result = subprocess.run([*command, "--", *unit.flags], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout + result.stderr, end="", flush=True)
@@ -136,7 +140,7 @@ def tidy(build: Path) -> bool:
     version = output_of("clang-tidy", "--version").partition("Host CPU")[0]
     stamps = {unit: cache_dir() / fingerprint(unit, version) for unit in units}
     pending = {unit: stamp for unit, stamp in stamps.items() if not stamp.exists()}
-    print(f"clang-tidy: {len(pending)} of {len(units)} files to check", flush=True)
+    print(f"clang-tidy: {len(pending)} of {len(units)} units to check", flush=True)
     cache_dir().mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(tidy_unit, pending.keys(), pending.values()))

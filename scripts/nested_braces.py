@@ -37,10 +37,10 @@ COMMANDS = (
 
 
 def is_safe(unit: Unit) -> bool:
-    if not NESTED.search(unit.source.read_text()):
+    if not any(NESTED.search(source.read_text()) for source in unit.sources):
         return True
     options = [word for command in COMMANDS for word in ("-c", command)]
-    command = ["clang-query", *options, str(unit.source), "--", *unit.flags]
+    command = ["clang-query", *options, str(unit.main), "--", *unit.flags]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.stdout.strip() == "0 matches." and not result.stderr:
         return True
@@ -50,7 +50,7 @@ def is_safe(unit: Unit) -> bool:
 
 def main() -> int:
     units = load_units(Path(sys.argv[1]) / "compile_commands.json")
-    ours = [unit for unit in units if unit.source.is_relative_to(ROOT / "src")]
+    ours = [unit for unit in units if unit.sources[0].is_relative_to(ROOT / "src")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(is_safe, ours))) else 1
 

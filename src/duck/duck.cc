@@ -10,47 +10,47 @@ namespace bergy {
 namespace {
 
 using duckdb::Value;
-using Kind = Type::Kind;
+using Stored = Type::Kind;
 
 constexpr const char* kCodeKey = "bergy_code";
 constexpr const char* kHintKey = "bergy_hint";
 constexpr const char* kConditionKey = "bergy_condition";
 
 // The first row for a type on either side is the one that it converts by.
-constexpr auto kPrimitives = std::to_array<std::pair<Kind, LogicalTypeId>>({
-    {Kind::kBoolean, LogicalTypeId::BOOLEAN},
-    {Kind::kInt, LogicalTypeId::INTEGER},
-    {Kind::kInt, LogicalTypeId::TINYINT},
-    {Kind::kInt, LogicalTypeId::SMALLINT},
-    {Kind::kInt, LogicalTypeId::UTINYINT},
-    {Kind::kInt, LogicalTypeId::USMALLINT},
-    {Kind::kLong, LogicalTypeId::BIGINT},
-    {Kind::kLong, LogicalTypeId::UINTEGER},
-    {Kind::kLong, LogicalTypeId::HUGEINT},  // the sum of integers
-    {Kind::kFloat, LogicalTypeId::FLOAT},
-    {Kind::kDouble, LogicalTypeId::DOUBLE},
-    {Kind::kDate, LogicalTypeId::DATE},
-    {Kind::kTime, LogicalTypeId::TIME},
-    {Kind::kTimestamp, LogicalTypeId::TIMESTAMP},
-    {Kind::kTimestamp, LogicalTypeId::TIMESTAMP_SEC},
-    {Kind::kTimestamp, LogicalTypeId::TIMESTAMP_MS},
-    {Kind::kTimestampNs, LogicalTypeId::TIMESTAMP_NS},
-    {Kind::kTimestampTz, LogicalTypeId::TIMESTAMP_TZ},
-    {Kind::kString, LogicalTypeId::VARCHAR},
-    {Kind::kString, LogicalTypeId::ENUM},
-    {Kind::kUuid, LogicalTypeId::UUID},
-    {Kind::kBinary, LogicalTypeId::BLOB},
-    {Kind::kFixed, LogicalTypeId::BLOB},
+constexpr auto kPrimitives = std::to_array<std::pair<Stored, LogicalTypeId>>({
+    {Stored::kBoolean, LogicalTypeId::BOOLEAN},
+    {Stored::kInt, LogicalTypeId::INTEGER},
+    {Stored::kInt, LogicalTypeId::TINYINT},
+    {Stored::kInt, LogicalTypeId::SMALLINT},
+    {Stored::kInt, LogicalTypeId::UTINYINT},
+    {Stored::kInt, LogicalTypeId::USMALLINT},
+    {Stored::kLong, LogicalTypeId::BIGINT},
+    {Stored::kLong, LogicalTypeId::UINTEGER},
+    {Stored::kLong, LogicalTypeId::HUGEINT},  // the sum of integers
+    {Stored::kFloat, LogicalTypeId::FLOAT},
+    {Stored::kDouble, LogicalTypeId::DOUBLE},
+    {Stored::kDate, LogicalTypeId::DATE},
+    {Stored::kTime, LogicalTypeId::TIME},
+    {Stored::kTimestamp, LogicalTypeId::TIMESTAMP},
+    {Stored::kTimestamp, LogicalTypeId::TIMESTAMP_SEC},
+    {Stored::kTimestamp, LogicalTypeId::TIMESTAMP_MS},
+    {Stored::kTimestampNs, LogicalTypeId::TIMESTAMP_NS},
+    {Stored::kTimestampTz, LogicalTypeId::TIMESTAMP_TZ},
+    {Stored::kString, LogicalTypeId::VARCHAR},
+    {Stored::kString, LogicalTypeId::ENUM},
+    {Stored::kUuid, LogicalTypeId::UUID},
+    {Stored::kBinary, LogicalTypeId::BLOB},
+    {Stored::kFixed, LogicalTypeId::BLOB},
 });
 
 Value NestedValue(const Literal::List& values, const Type& type) {
-  const bool is_map = type.kind == Kind::kMap;
+  const bool is_map = type.kind == Stored::kMap;
   std::array<duckdb::vector<Value>, 2> items;
   for (size_t i = 0; i < values.size(); ++i) {
     items[is_map ? i % 2 : 0].push_back(
         ToDuck(values[i], type.fields[i % type.fields.size()].type));
   }
-  if (type.kind == Kind::kStruct) return Value::STRUCT(ToDuck(type), std::move(items[0]));
+  if (type.kind == Stored::kStruct) return Value::STRUCT(ToDuck(type), std::move(items[0]));
   const LogicalType first = ToDuck(type.fields[0].type);
   if (!is_map) return Value::LIST(first, std::move(items[0]));
   return Value::MAP(first, ToDuck(type.fields[1].type), std::move(items[0]), std::move(items[1]));
@@ -79,13 +79,13 @@ ErrorCode CodeOf(duckdb::ExceptionType type) {
 
 LogicalType ToDuck(const Type& type) {
   switch (type.kind) {
-    case Kind::kDecimal:
+    case Stored::kDecimal:
       return LogicalType::DECIMAL(type.width, type.scale);
-    case Kind::kList:
+    case Stored::kList:
       return LogicalType::LIST(ToDuck(type.fields[0].type));
-    case Kind::kMap:
+    case Stored::kMap:
       return LogicalType::MAP(ToDuck(type.fields[0].type), ToDuck(type.fields[1].type));
-    case Kind::kStruct: {
+    case Stored::kStruct: {
       // DuckDB has no struct without fields. Such a value says nothing, and reads as NULL.
       if (type.fields.empty()) return LogicalType::INTEGER;
       duckdb::child_list_t<LogicalType> fields;
@@ -93,7 +93,7 @@ LogicalType ToDuck(const Type& type) {
         fields.emplace_back(duckdb::Identifier(field.name), ToDuck(field.type));
       return LogicalType::STRUCT(std::move(fields));
     }
-    case Kind::kUnknown:
+    case Stored::kUnknown:
       return LogicalType::SQLNULL;
     default:
       for (const auto& [kind, id] : kPrimitives) {
@@ -106,31 +106,31 @@ LogicalType ToDuck(const Type& type) {
 Value ToDuck(const Literal& value, const Type& type) {
   if (value.is_null() || (type.is_nested() && type.fields.empty())) return Value(ToDuck(type));
   switch (type.kind) {
-    case Kind::kBoolean:
+    case Stored::kBoolean:
       return Value::BOOLEAN(value.boolean());
-    case Kind::kFloat:
+    case Stored::kFloat:
       return Value::FLOAT(static_cast<float>(value.real()));
-    case Kind::kDouble:
+    case Stored::kDouble:
       return Value::DOUBLE(value.real());
-    case Kind::kDecimal:
+    case Stored::kDecimal:
       return type.width > 18
                  ? Value::DECIMAL(ToHugeint(value.unscaled()), type.width, type.scale)
                  : Value::DECIMAL(static_cast<int64_t>(value.unscaled()), type.width, type.scale);
-    case Kind::kString:
+    case Stored::kString:
       // A truncated bound may end inside a character.
       return Value::StringIsValid(value.bytes()) ? Value(value.bytes())
                                                  : Value(ToHex(value.bytes()));
-    case Kind::kUuid:
+    case Stored::kUuid:
       return Value::UUID(
           duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(value.bytes().data())));
-    case Kind::kFixed:
-    case Kind::kBinary:
+    case Stored::kFixed:
+    case Stored::kBinary:
       return Value::BLOB_RAW(value.bytes());
-    case Kind::kTimestampTzNs:
-      return ToDuck(value, {Kind::kTimestampNs}).WithType(ToDuck(type));
-    case Kind::kVariant:
-    case Kind::kGeometry:
-    case Kind::kGeography:
+    case Stored::kTimestampTzNs:
+      return ToDuck(value, {Stored::kTimestampNs}).WithType(ToDuck(type));
+    case Stored::kVariant:
+    case Stored::kGeometry:
+    case Stored::kGeography:
       return Value::BLOB_RAW(value.bytes()).WithType(ToDuck(type));
     default:
       return type.is_nested() ? NestedValue(value.list(), type)

@@ -11,7 +11,7 @@ namespace bergy {
 namespace {
 
 using duckdb::LogicalOperator;
-using Kind = duckdb::LogicalOperatorType;
+using Node = duckdb::LogicalOperatorType;
 
 // The rest of a block is for what an operator adds to a row, such as a hash or a sort key.
 constexpr idx_t kWidest = DEFAULT_BLOCK_ALLOC_SIZE - 1024;
@@ -35,15 +35,15 @@ idx_t GroupWidth(duckdb::LogicalAggregate& node) {
 // Of the rows that `node` holds, without the bytes of long strings and the items of lists.
 idx_t HeldWidth(LogicalOperator& node) {
   switch (node.type) {
-    case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY:
+    case Node::LOGICAL_AGGREGATE_AND_GROUP_BY:
       return GroupWidth(node.Cast<duckdb::LogicalAggregate>());
-    case Kind::LOGICAL_COMPARISON_JOIN:
-    case Kind::LOGICAL_DELIM_JOIN:
-    case Kind::LOGICAL_DISTINCT:
-    case Kind::LOGICAL_EXCEPT:
-    case Kind::LOGICAL_INTERSECT:
-    case Kind::LOGICAL_ORDER_BY:
-    case Kind::LOGICAL_WINDOW:
+    case Node::LOGICAL_COMPARISON_JOIN:
+    case Node::LOGICAL_DELIM_JOIN:
+    case Node::LOGICAL_DISTINCT:
+    case Node::LOGICAL_EXCEPT:
+    case Node::LOGICAL_INTERSECT:
+    case Node::LOGICAL_ORDER_BY:
+    case Node::LOGICAL_WINDOW:
       return WidthOf(node.children.back()->types);
     default:
       return 0;

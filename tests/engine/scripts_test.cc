@@ -89,14 +89,14 @@ std::vector<Cell> Matrix(const std::string& script) {
   return cells;
 }
 
-struct Step {
+struct ScriptStep {
   int line = 0;
   std::string sql;
   Lines expected;
 };
 
-std::vector<Step> Steps(const std::string& script) {
-  std::vector<Step> steps;
+std::vector<ScriptStep> Steps(const std::string& script) {
+  std::vector<ScriptStep> steps;
   int number = 0;
   for (const std::string& line : Split(script, '\n')) {
     ++number;
@@ -135,7 +135,7 @@ class ScriptTest : public testing::Test {
   }
 
   void TestBody() override {
-    for (Step& step : Steps(script_)) {
+    for (ScriptStep& step : Steps(script_)) {
       if (Has(step.sql, "${file-count}"))
         variables_["file-count"] = std::to_string(TableFiles().size());
       for (std::string& line : step.expected) line = Expand(line);

@@ -21,7 +21,7 @@
 namespace bergy {
 namespace {
 
-using Names = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 using Namespaces = std::vector<Namespace>;
 
 class CatalogContract : public testing::TestWithParam<std::string> {
@@ -103,7 +103,7 @@ TEST_P(CatalogContract, AMissingNamespaceHoldsNothing) {
   const Namespace missing = Inner("missing");
   EXPECT_FALSE(catalog_->LoadNamespace(missing));
   EXPECT_EQ(catalog_->ListNamespaces(missing), Namespaces{});
-  EXPECT_EQ(catalog_->ListTables(missing), Names{});
+  EXPECT_EQ(catalog_->ListTables(missing), Texts{});
   EXPECT_FALSE(Load({missing, "t"}).exists());
   EXPECT_ERROR(catalog_->DropNamespace(missing), kNotFound, "");
   EXPECT_ERROR(catalog_->UpdateNamespace(missing, {{"k", "v"}}, {}), kNotFound, "");
@@ -145,7 +145,7 @@ TEST_P(CatalogContract, NoCharacterOfANameIsAWildcard) {
   for (const char* other : {"a_b", "ax"})
     EXPECT_FALSE(catalog_->LoadNamespace(Inner(other))) << other;
   EXPECT_FALSE(Load({{space_[0], "axb", "c"}, "t_u"}).exists());
-  EXPECT_EQ(catalog_->ListTables(Inner("axb")), Names{});
+  EXPECT_EQ(catalog_->ListTables(Inner("axb")), Texts{});
   catalog_->CreateNamespace(Inner("a_b"), {});
   EXPECT_EQ(catalog_->ListNamespaces(Inner("a_b")), Namespaces{});
 }
@@ -185,7 +185,7 @@ TEST_P(CatalogContract, EachFormatVersionIsCreatedAndAppendedTo) {
 }
 
 TEST_P(CatalogContract, TablesAreListedInOrderAndByTheirExactNames) {
-  const Names names = {"T", "a b", "it's", "t", "名"};
+  const Texts names = {"T", "a b", "it's", "t", "名"};
   for (const std::string& name : names | std::views::reverse) Create({space_, name});
   EXPECT_EQ(Connect()->ListTables(space_), names);
   std::set<std::string> uuids;
@@ -223,7 +223,7 @@ TEST_P(CatalogContract, ANameIsCreatedOnce) {
     catalog->Commit({{t_, {require::Absent{}}, DefineTable(blank, definition)}});
   });
   EXPECT_EQ(refused, 3);
-  EXPECT_EQ(catalog_->ListTables(space_), Names{"t"});
+  EXPECT_EQ(catalog_->ListTables(space_), Texts{"t"});
 }
 
 TEST_P(CatalogContract, ACommitReturnsWhatOthersThenLoad) {
@@ -285,7 +285,7 @@ TEST_P(CatalogContract, ADroppedTablesWriterCannotTouchItsSuccessor) {
   const Table old = Create(t_);
   Connect()->DropTable(t_);
   EXPECT_FALSE(LoadTable(catalog_, t_).exists());
-  EXPECT_EQ(catalog_->ListTables(space_), Names{});
+  EXPECT_EQ(catalog_->ListTables(space_), Texts{});
   EXPECT_ERROR(catalog_->DropTable(t_), kNotFound, "");
   EXPECT_ERROR(SetProperties(old, {{"k", "v"}}), kConflict, "dropped");
   EXPECT_FALSE(Load(t_).exists());
@@ -325,7 +325,7 @@ TEST_P(CatalogContract, RenamingKeepsTheTableAndTakesOnlyAFreeName) {
   EXPECT_ERROR(catalog_->RenameTable(t_, {Inner("missing"), "t"}), kNotFound, "");
   catalog_->RenameTable(t_, moved);
   EXPECT_EQ(Load(moved).metadata_location, table.metadata_location);
-  EXPECT_EQ(catalog_->ListTables(space_), Names{"u"});
+  EXPECT_EQ(catalog_->ListTables(space_), Texts{"u"});
 }
 
 TEST_P(CatalogContract, ViewsShareTheirNamesWithTables) {
@@ -340,8 +340,8 @@ TEST_P(CatalogContract, ViewsShareTheirNamesWithTables) {
   EXPECT_ERROR(catalog_->DropNamespace(space_), kInvalid, "not empty");
   Create(t_);
   EXPECT_TRUE(LoadView(*Connect(), v)->metadata == made.metadata);
-  EXPECT_EQ(views.ListViews(space_), Names{"v"});
-  EXPECT_EQ(catalog_->ListTables(space_), Names{"t"});
+  EXPECT_EQ(views.ListViews(space_), Texts{"v"});
+  EXPECT_EQ(catalog_->ListTables(space_), Texts{"t"});
   EXPECT_FALSE(Load(v).exists() || views.LoadView(t_));
   for (const TableName& taken : {t_, v}) {
     EXPECT_ERROR(views.CreateView(taken, ViewOf("a")), kAlreadyExists, "");
@@ -360,14 +360,14 @@ TEST_P(CatalogContract, ViewsShareTheirNamesWithTables) {
   EXPECT_EQ(views.LoadView(u_)->metadata_location, replaced.metadata_location);
   EXPECT_TRUE(views.RegisterView(v, made.metadata_location).metadata == made.metadata);
   views.DropView(u_);
-  EXPECT_EQ(views.ListViews(space_), Names{"v"});
+  EXPECT_EQ(views.ListViews(space_), Texts{"v"});
 }
 
 std::string NameOf(const testing::TestParamInfo<std::string>& info) { return info.param; }
 
 INSTANTIATE_TEST_SUITE_P(Local, CatalogContract, testing::Values("sqlite", "hadoop"), NameOf);
 INSTANTIATE_TEST_SUITE_P(Outside, CatalogContract,
-                         testing::ValuesIn(OutsideCatalog() ? Names{"outside"} : Names{}), NameOf);
+                         testing::ValuesIn(OutsideCatalog() ? Texts{"outside"} : Texts{}), NameOf);
 
 }  // namespace
 }  // namespace bergy

@@ -8,7 +8,7 @@
 namespace bergy {
 namespace {
 
-using Names = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 
 class SqlCatalog : public testing::Test {
  protected:
@@ -21,8 +21,8 @@ class SqlCatalog : public testing::Test {
     OpenSqlite(folder_.path() + "/catalog.db")->Run(sql, {});
   }
 
-  Names MetadataFiles() const {
-    Names files = folder_.Files();
+  Texts MetadataFiles() const {
+    Texts files = folder_.Files();
     std::erase_if(files, [](const std::string& file) { return !file.ends_with(".metadata.json"); });
     return files;
   }
@@ -35,19 +35,19 @@ class SqlCatalog : public testing::Test {
 TEST_F(SqlCatalog, ReadingMakesNoFile) {
   EXPECT_FALSE(LoadTable(catalog_, t_).exists());
   EXPECT_TRUE(catalog_->ListNamespaces({}).empty());
-  EXPECT_EQ(catalog_->ListTables({"db"}), Names{});
-  EXPECT_EQ(folder_.Files(), Names{});
+  EXPECT_EQ(catalog_->ListTables({"db"}), Texts{});
+  EXPECT_EQ(folder_.Files(), Texts{});
 }
 
 TEST_F(SqlCatalog, WorksWithoutTheTypeColumnAndNoticesWhenItComes) {
   catalog_->CreateNamespace({"db"}, {});
   Sql("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type");
   SetProperties(Create(t_), {{"k", "v"}});
-  EXPECT_EQ(catalog_->ListTables({"db"}), Names{"t"});
+  EXPECT_EQ(catalog_->ListTables({"db"}), Texts{"t"});
 
   Sql("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
   Sql("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
-  EXPECT_EQ(catalog_->ListTables({"db"}), Names{"t"});
+  EXPECT_EQ(catalog_->ListTables({"db"}), Texts{"t"});
   EXPECT_EQ(LoadTable(catalog_, t_).metadata->properties.at("k"), "v");
 }
 
@@ -55,7 +55,7 @@ TEST_F(SqlCatalog, AViewIsNoTableButTakesItsName) {
   Create(t_);
   const TableName view{{"db"}, "v"};
   Sql("INSERT INTO iceberg_tables VALUES ('local', 'db', 'v', 'x', NULL, 'VIEW')");
-  const Names before = folder_.Files();
+  const Texts before = folder_.Files();
   EXPECT_FALSE(LoadTable(catalog_, view).exists());
   EXPECT_ERROR(Create(view), kAlreadyExists, "view");
   EXPECT_ERROR(catalog_->RenameTable(t_, view), kAlreadyExists, "view");
@@ -94,7 +94,7 @@ TEST_F(SqlCatalog, CatalogsThatShareAFileKeepApart) {
   const auto other = OpenSqlCatalog("other", file, folder_.location() + "/other", LocalFileIO());
   EXPECT_FALSE(LoadTable(other, t_).exists());
   CreateTable(other, t_, {{Column("y", "int")}});
-  EXPECT_EQ(ListSqlCatalogs(*OpenSqlite(file)), (Names{"local", "other"}));
+  EXPECT_EQ(ListSqlCatalogs(*OpenSqlite(file)), (Texts{"local", "other"}));
   other->DropTable(t_);
   EXPECT_TRUE(LoadTable(catalog_, t_).exists());
 }
@@ -102,7 +102,7 @@ TEST_F(SqlCatalog, CatalogsThatShareAFileKeepApart) {
 TEST_F(SqlCatalog, ASwapThatChangesNoRowIsAConflict) {
   const Table table = SetProperties(Create(t_), {{"commit.retry.num-retries", "0"}});
   Sql("CREATE TRIGGER lose BEFORE UPDATE ON iceberg_tables BEGIN SELECT RAISE(IGNORE); END");
-  const Names before = folder_.Files();
+  const Texts before = folder_.Files();
   EXPECT_ERROR(Append(table, {DataFile("a", 1)}), kConflict, "another commit changed");
   EXPECT_EQ(folder_.Files(), before);
 }
@@ -113,7 +113,7 @@ TEST_F(SqlCatalog, OldMetadataFilesGoOnlyIfTheTableAsks) {
   EXPECT_EQ(table.metadata->metadata_log.size(), 2);
   EXPECT_EQ(MetadataFiles().size(), 4);
 
-  Names expected = {MetadataFiles()[0]};  // It left the log before the table asked.
+  Texts expected = {MetadataFiles()[0]};  // It left the log before the table asked.
   table = SetProperties(table, {{"write.metadata.delete-after-commit.enabled", "true"}});
   table = Append(table, {DataFile("3", 1)});
   for (const auto& entry : table.metadata->metadata_log) expected.push_back(NormalForm(entry.file));

@@ -8,7 +8,7 @@
 namespace bergy {
 namespace {
 
-using Names = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 
 using Send = std::function<void()>;
 
@@ -38,8 +38,8 @@ ContentFile EqualityDeletesIn(int32_t p, std::string path) {
 }
 
 // Each live file as "path sequence-number", and then its first row id if it has one.
-Names Live(const Table& table) {
-  Names files;
+Texts Live(const Table& table) {
+  Texts files;
   for (const ManifestEntry& entry : ReadLiveEntries(table, table.metadata->Head())) {
     files.push_back(fmt::format("{} {}", entry.file.path, *entry.sequence_number));
     if (entry.file.first_row_id) files.back() += fmt::format(" {}", *entry.file.first_row_id);
@@ -76,16 +76,16 @@ class Commits : public testing::Test {
   Table Current() const { return LoadTable(catalog_, name_); }
 
   // The files in the table's folder that its metadata does not lead to.
-  Names Orphans() const {
+  Texts Orphans() const {
     const Table table = Current();
-    Names known = {table.metadata_location};
+    Texts known = {table.metadata_location};
     for (const MetadataLogEntry& entry : table.metadata->metadata_log) known.push_back(entry.file);
     for (const Snapshot& snapshot : table.metadata->snapshots) {
       known.push_back(snapshot.manifest_list);
       for (const ManifestFile& file : ReadManifestList(table, &snapshot))
         known.push_back(file.path);
     }
-    Names files = folder_.Files();
+    Texts files = folder_.Files();
     std::erase_if(files, [&](const std::string& file) {
       return !file.starts_with(NormalForm(table.metadata->location) + '/') ||
              std::ranges::count(known, "file://" + file) > 0;
@@ -113,24 +113,24 @@ TEST_F(Commits, EachTryTakesAFreshParentSequenceNumberAndRowIds) {
   });
   const Table table = Append(racing, {In(1, "ours")});
   EXPECT_EQ(tries, 3);
-  EXPECT_EQ(Live(table), (Names{"ours 3 4", "rival1 1 0", "rival2 2 2"}));
+  EXPECT_EQ(Live(table), (Texts{"ours 3 4", "rival1 1 0", "rival2 2 2"}));
   EXPECT_EQ(Ancestry(*table.metadata, table.metadata->Head()).size(), 3);
   EXPECT_EQ(table.metadata->next_row_id, 6);
   EXPECT_EQ(table.metadata->Head()->Metric("total-records"), 6);
-  EXPECT_EQ(Orphans(), Names{});
+  EXPECT_EQ(Orphans(), Texts{});
 }
 
 TEST_F(Commits, NumbersThatAnotherBranchTookAreNotUsedAgain) {
   const Table base = Append(Create(3), {In(1, "a")});
   Submit(base, {.added = {In(1, "side")}, .branch = "side", .may_create_branch = true});
-  EXPECT_EQ(Live(Append(base, {In(1, "b")})), (Names{"a 1 0", "b 3 4"}));
+  EXPECT_EQ(Live(Append(base, {In(1, "b")})), (Texts{"a 1 0", "b 3 4"}));
 }
 
 TEST_F(Commits, AnAppendOutlivesAnUpgradeThatComesFirst) {
   for (const int version : {1, 2}) {
     const Table old = Create(version);
     SetProperties(old, {{"format-version", std::to_string(version + 1)}});
-    EXPECT_EQ(Live(Append(old, {In(1, "a")})), Names{version == 1 ? "a 1" : "a 1 0"});
+    EXPECT_EQ(Live(Append(old, {In(1, "a")})), Texts{version == 1 ? "a 1" : "a 1 0"});
   }
 }
 
@@ -158,7 +158,7 @@ TEST_F(Commits, RacingAppendsAllLandOnce) {
   EXPECT_EQ(sequence_numbers.size(), 20);
   EXPECT_EQ(row_ids.size(), 40);
   EXPECT_LT(*row_ids.rbegin(), table.metadata->next_row_id);
-  EXPECT_EQ(Orphans(), Names{});
+  EXPECT_EQ(Orphans(), Texts{});
 }
 
 TEST_F(Commits, AnOverwriteConflictsWithWhatCameFirstInItsScope) {
@@ -173,12 +173,12 @@ TEST_F(Commits, AnOverwriteConflictsWithWhatCameFirstInItsScope) {
     const Change deleted{Intent::kRowDelete, {EqualityDeletesIn(1, "x")}};
     const Change removed{.intent = Intent::kOverwrite, .remove_matching = PIs(1)};
     EXPECT_ERROR(race(added, Isolation::kSerializable), kConflict, "came first");
-    EXPECT_EQ(Orphans(), Names{});
-    EXPECT_EQ(race(added, Isolation::kSnapshot), (Names{"b 1", "c 3", "new 4"}));
+    EXPECT_EQ(Orphans(), Texts{});
+    EXPECT_EQ(race(added, Isolation::kSnapshot), (Texts{"b 1", "c 3", "new 4"}));
     EXPECT_ERROR(race(deleted, Isolation::kSnapshot), kConflict, "came first");
     EXPECT_ERROR(race(removed, Isolation::kSnapshot), kConflict, "came first");
     EXPECT_EQ(race({.added = {In(2, "x")}}, Isolation::kSerializable),
-              (Names{"b 1", "c 3", "new 4", "x 2"}));
+              (Texts{"b 1", "c 3", "new 4", "x 2"}));
   }
 }
 
@@ -196,8 +196,8 @@ TEST_F(Commits, AFileThatOnlyPartlyMatchesIsNeverRemoved) {
   const Table table = Append(Create(2), {In(1, "a")});
   const Predicate by_x = bergy::Test(FieldId{2}, Predicate::Op::kIn, {1});
   EXPECT_ERROR(Submit(table, Overwrite(table, by_x, {In(1, "b")})), kInvalid, "only some");
-  EXPECT_EQ(Live(Current()), Names{"a 1"});
-  EXPECT_EQ(Orphans(), Names{});
+  EXPECT_EQ(Live(Current()), Texts{"a 1"});
+  EXPECT_EQ(Orphans(), Texts{});
 }
 
 TEST_F(Commits, ATableThatWasMadeAgainIsNotWrittenTo) {
@@ -206,7 +206,7 @@ TEST_F(Commits, ATableThatWasMadeAgainIsNotWrittenTo) {
   EXPECT_ERROR(Append(old, {In(1, "a")}), kConflict, "dropped");
   CreateTable(catalog_, name_, {{Column("y", "string")}});
   EXPECT_ERROR(Append(old, {In(1, "a")}), kConflict, "dropped");
-  EXPECT_EQ(Live(Current()), Names{});
+  EXPECT_EQ(Live(Current()), Texts{});
 }
 
 TEST_F(Commits, OneThatLandedIsFoundWhateverTheCatalogAnswered) {
@@ -239,7 +239,7 @@ TEST_F(Commits, ARejectedOneLeavesNoFiles) {
   };
   EXPECT_ERROR(AppendOwned(rejecting(ErrorCode::kStale)), kConflict, "after 3 tries");
   EXPECT_ERROR(AppendOwned(rejecting(ErrorCode::kIo)), kIo, "no");
-  EXPECT_EQ(Orphans(), Names{});
+  EXPECT_EQ(Orphans(), Texts{});
 }
 
 TEST_F(Commits, AnAppendOpensNoOldManifest) {
@@ -254,11 +254,11 @@ TEST_F(Commits, MergedManifestsKeepSequenceNumbersSnapshotsAndRowIds) {
   const SnapshotId first = table.metadata->Head()->id;
   table = Submit(table, Overwrite(table, PIs(2), {In(2, "d", 10)}));
   EXPECT_EQ(Manifests(table).size(), 2);
-  EXPECT_EQ(Live(table), (Names{"a 1 0", "c 1 20", "d 2 30"}));
+  EXPECT_EQ(Live(table), (Texts{"a 1 0", "c 1 20", "d 2 30"}));
 
   const int64_t next = table.metadata->next_row_id;
   table = Append(table, {In(4, "e", 10)});
-  EXPECT_EQ(Live(table), (Names{"a 1 0", "c 1 20", "d 2 30", fmt::format("e 3 {}", next)}));
+  EXPECT_EQ(Live(table), (Texts{"a 1 0", "c 1 20", "d 2 30", fmt::format("e 3 {}", next)}));
   const std::vector<ManifestFile> manifests = Manifests(table);
   ASSERT_EQ(manifests.size(), 1);
   EXPECT_EQ(manifests[0].min_sequence_number, 1);
@@ -269,7 +269,7 @@ TEST_F(Commits, MergedManifestsKeepSequenceNumbersSnapshotsAndRowIds) {
   EXPECT_EQ(oldest.status, EntryStatus::kExisting);
   EXPECT_EQ(oldest.snapshot_id, first);
   EXPECT_EQ(oldest.file_sequence_number, 1);
-  EXPECT_EQ(Orphans(), Names{});
+  EXPECT_EQ(Orphans(), Texts{});
 
   table = Submit(table, {Intent::kRowDelete, {EqualityDeletesIn(1, "f")}});
   EXPECT_EQ(Manifests(table).back().first_row_id, std::nullopt);
@@ -281,7 +281,7 @@ TEST_F(Commits, MergingFollowsItsProperties) {
     properties.try_emplace("commit.manifest.min-count-to-merge", "2");
     Table table = Create(2, properties);
     for (const char* path : {"a", "b", "c", "d"}) table = Append(table, {In(1, path)});
-    EXPECT_EQ(Live(table), (Names{"a 1", "b 2", "c 3", "d 4"}));
+    EXPECT_EQ(Live(table), (Texts{"a 1", "b 2", "c 3", "d 4"}));
     return Manifests(table).size();
   };
   EXPECT_EQ(manifests_after_four({}), 1);
@@ -320,12 +320,12 @@ TEST_F(Commits, UpgradesKeepSequenceNumberZeroAndGiveEveryRowAnId) {
   table = Submit(table, Overwrite(table, PIs(2), {In(2, "c")}));
   EXPECT_EQ(Manifests(table).back().min_sequence_number, 0);
   table = SetProperties(table, {{"format-version", "3"}});
-  EXPECT_EQ(Live(table), (Names{"a 0", "c 1"}));
+  EXPECT_EQ(Live(table), (Texts{"a 0", "c 1"}));
   table = Append(table, {In(3, "d")});
-  const Names numbered = {"a 0 4", "c 1 2", "d 2 0"};
+  const Texts numbered = {"a 0 4", "c 1 2", "d 2 0"};
   EXPECT_EQ(Live(table), numbered);
   table = SetProperties(table, {{"commit.manifest.min-count-to-merge", "2"}});
-  Names merged = Live(Append(table, {In(3, "e")}));
+  Texts merged = Live(Append(table, {In(3, "e")}));
   merged.pop_back();
   EXPECT_EQ(merged, numbered);
 }

@@ -8,7 +8,7 @@
 namespace bergy {
 namespace {
 
-using Names = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 
 // Local files, with something done just before the next is published.
 class HookedIO final : public FileIO {
@@ -22,7 +22,7 @@ class HookedIO final : public FileIO {
   std::shared_ptr<InputFile> Open(const std::string& file) override { return io_->Open(file); }
   std::unique_ptr<OutputFile> Create(const std::string& file) override { return io_->Create(file); }
   void Delete(const std::string& file) override { io_->Delete(file); }
-  Names List(const std::string& folder) override { return io_->List(folder); }
+  Texts List(const std::string& folder) override { return io_->List(folder); }
 
  private:
   std::shared_ptr<FileIO> io_ = LocalFileIO();
@@ -106,7 +106,7 @@ TEST_F(HadoopCatalog, TakingTheNameOfADeletedVersionIsNoCommit) {
 TEST_F(HadoopCatalog, NoTableLiesWithinAnother) {
   Create(t_);
   Create({{"db", "inner"}, "t"});
-  const Names before = folder_.Files();
+  const Texts before = folder_.Files();
   EXPECT_ERROR(Create({{"db", "t"}, "data"}), kInvalid, "a table's");
   EXPECT_ERROR(catalog_->CreateNamespace({"db", "t", "x"}, {}), kInvalid, "a table's");
   EXPECT_ERROR(Create({{"db"}, "inner"}), kInvalid, "holds another table");
@@ -122,7 +122,7 @@ TEST_F(HadoopCatalog, NoTableLiesWithinAnother) {
 TEST_F(HadoopCatalog, NoNameReachesATableOutsideTheWarehouse) {
   CreateTable(Open("/other", io_), t_, {{Column("x", "int")}});
   Create(t_);
-  const Names before = folder_.Files();
+  const Texts before = folder_.Files();
   for (const TableName& name : {TableName{{"..", "other", "db"}, "t"},
                                 {{"db"}, "../../other/db/t"},
                                 {{"../other/db"}, "t"},
@@ -131,7 +131,7 @@ TEST_F(HadoopCatalog, NoNameReachesATableOutsideTheWarehouse) {
     EXPECT_ERROR(catalog_->DropTable(name), kNotFound, "");
   }
   EXPECT_TRUE(catalog_->ListNamespaces({".."}).empty());
-  EXPECT_EQ(catalog_->ListTables({"..", "other", "db"}), Names{});
+  EXPECT_EQ(catalog_->ListTables({"..", "other", "db"}), Texts{});
   EXPECT_EQ(folder_.Files(), before);
 }
 
@@ -141,7 +141,7 @@ TEST_F(HadoopCatalog, DroppingDeletesTheFolderUnlessItsFilesMayBeShared) {
   SetProperties(table, {{"gc.enabled", "true"}});
   io_->Publish(metadata_ + "/v9.metadata.json", "damaged");
   catalog_->DropTable(t_);
-  EXPECT_EQ(folder_.Files(), Names{});
+  EXPECT_EQ(folder_.Files(), Texts{});
   EXPECT_TRUE(catalog_->ListNamespaces({"db"}).empty());
 }
 

@@ -19,7 +19,7 @@ namespace {
 using enum EntryStatus;
 using Entries = std::vector<ManifestEntry>;
 using Encoded = ManifestEncoder::Encoded;
-using Numbers = std::vector<std::optional<int64_t>>;
+using Totals = std::vector<std::optional<int64_t>>;
 
 constexpr SnapshotId kSnapshot = 77;
 
@@ -125,9 +125,9 @@ TEST_P(Manifest, EntriesComeBackAndAddedOnesInheritTheirNumbers) {
             std::vector{file.metrics[1]});
   const ManifestFile& manifest = encoded.manifest;
   EXPECT_EQ(manifest.min_sequence_number, old);
-  EXPECT_EQ((Numbers{manifest.added_files, manifest.existing_files, manifest.deleted_files,
-                     manifest.added_rows, manifest.existing_rows, manifest.deleted_rows}),
-            (Numbers{1, 1, 1, 10, 10, 10}));
+  EXPECT_EQ((Totals{manifest.added_files, manifest.existing_files, manifest.deleted_files,
+                    manifest.added_rows, manifest.existing_rows, manifest.deleted_rows}),
+            (Totals{1, 1, 1, 10, 10, 10}));
 }
 
 TEST_P(Manifest, ListsComeBackWithTheFieldsOfTheirVersion) {
@@ -180,14 +180,14 @@ TEST(Entries, OnlyLiveOnesWithoutRowIdsInheritThem) {
   entries[0].file.first_row_id = 20;
   Encoded encoded = Encode(table, entries);
   const auto row_ids = [&] {
-    Numbers ids;
+    Totals ids;
     for (const ManifestEntry& entry : Decode(table, encoded))
       ids.push_back(entry.file.first_row_id);
     return ids;
   };
-  EXPECT_EQ(row_ids(), (Numbers{20, {}, {}, {}}));
+  EXPECT_EQ(row_ids(), (Totals{20, {}, {}, {}}));
   encoded.manifest.first_row_id = 100;
-  EXPECT_EQ(row_ids(), (Numbers{20, {}, 100, 110}));
+  EXPECT_EQ(row_ids(), (Totals{20, {}, 100, 110}));
 }
 
 TEST(Entries, DeleteFilesComeBackAndGetNoRowIds) {

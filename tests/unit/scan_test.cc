@@ -9,7 +9,6 @@ using enum Match;
 using enum Predicate::Op;
 
 constexpr FieldId kX{1};
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 Predicate X(Predicate::Op op, Row values = {}) { return Test(kX, op, std::move(values)); }
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -26,6 +27,8 @@
                               substring))
 
 namespace bergy {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 testing::AssertionResult Throws(const std::function<void()>& work, ErrorCode code,
                                 std::string_view substring);

@@ -9,7 +9,6 @@
 namespace bergy {
 namespace {
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A value from the spec's JSON, less the quotes of a string.

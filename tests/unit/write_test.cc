@@ -11,8 +11,6 @@
 namespace bergy {
 namespace {
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 std::vector<Field> EveryType() {
   std::vector<Field> columns;
   for (const char* type : {"boolean", "int", "long", "float", "double", "decimal(9,2)",

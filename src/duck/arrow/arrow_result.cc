@@ -28,7 +28,7 @@ std::shared_ptr<arrow::Field> ForHost(const arrow::Field& stored, const Type& ty
   const auto form = type.kind == Kind::kStruct ? arrow::struct_(children)
                     : type.kind == Kind::kList ? arrow::list(children[0])
                     : type.kind == Kind::kMap  ? CheckArrow(arrow::MapType::Make(arrow::field(
-                                                    "entries", arrow::struct_(children), false)))
+                                                     "entries", arrow::struct_(children), false)))
                                                : stored.type();
   return arrow::field(stored.name(), form, stored.nullable(),
                       type.kind == Kind::kVariant

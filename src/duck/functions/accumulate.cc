@@ -63,7 +63,7 @@ class States {
   duckdb::UnifiedVectorFormat format_;
 };
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindAggregateFunctionInput& input) {
+duckdb::unique_ptr<duckdb::FunctionData> BindAccumulate(duckdb::BindAggregateFunctionInput& input) {
   duckdb::ClientContext& context = input.GetClientContext();
   bound::Expr node = ExpressionAt(context, *input.GetArguments()[0]);
   input.GetBoundFunction().SetReturnType(ToDuck(node->type));
@@ -94,7 +94,8 @@ void WithRows(Vector* inputs, const AggregateInputData& input, idx_t width, idx_
   });
 }
 
-void Update(Vector* inputs, AggregateInputData& input, idx_t width, Vector& pointers, idx_t count) {
+void UpdateStates(Vector* inputs, AggregateInputData& input, idx_t width, Vector& pointers,
+                  idx_t count) {
   const States states(pointers);
   WithRows(inputs, input, width, count, [&](Columns columns, const auto& add) {
     for (idx_t first = 0, end = 0; first < count; first = end) {
@@ -124,7 +125,7 @@ void UpdateRuns(Vector* inputs, AggregateInputData& input, idx_t width,
   });
 }
 
-void Combine(Vector& from, Vector& to, AggregateInputData& input, idx_t count) {
+void CombineStates(Vector& from, Vector& to, AggregateInputData& input, idx_t count) {
   const Accumulation& self = Accumulation::Of(input);
   const States sources(from);
   const States targets(to);
@@ -140,8 +141,8 @@ void Combine(Vector& from, Vector& to, AggregateInputData& input, idx_t count) {
   });
 }
 
-void Finalize(Vector& pointers, duckdb::AggregateFinalizeInputData& input, Vector& result,
-              idx_t count, idx_t offset) {
+void FinalizeStates(Vector& pointers, duckdb::AggregateFinalizeInputData& input, Vector& result,
+                    idx_t count, idx_t offset) {
   const Accumulation& self = Accumulation::Of(input);
   const States states(pointers);
   State of_no_rows;
@@ -161,11 +162,11 @@ void Destroy(Vector& pointers, AggregateInputData& /*input*/, idx_t count) {
 }  // namespace
 
 duckdb::AggregateFunction AccumulateFunction() {
-  duckdb::AggregateFunction function(duckdb::Identifier(kAccumulateName), {LogicalType::ANY},
-                                     LogicalType::ANY, Size, Initialize, Update, Combine, Finalize,
-                                     duckdb::FunctionNullHandling::SPECIAL_HANDLING);
+  duckdb::AggregateFunction function(
+      duckdb::Identifier(kAccumulateName), {LogicalType::ANY}, LogicalType::ANY, Size, Initialize,
+      UpdateStates, CombineStates, FinalizeStates, duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   function.GetSignature().AddArgs("more", LogicalType::ANY);
-  function.SetBindCallback(Bind);
+  function.SetBindCallback(BindAccumulate);
   function.SetStateClusterUpdateCallback(UpdateRuns);
   function.SetStateDestructorCallback(Destroy);
   function.SetFallible();

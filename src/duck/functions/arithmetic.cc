@@ -57,7 +57,7 @@ template <Step How>
 // Spark's result type has room for all values unless it has 38 digits. Even then it has room for
 // what comes of operands that fit in 64 bits, as most do.
 template <Step How, typename Left, typename Right>
-void Combine(duckdb::DataChunk& input, Vector& result) {
+void Calculate(duckdb::DataChunk& input, Vector& result) {
   const LogicalType& type = result.GetType();
   const auto unit = [&](const Vector& operand) {
     return spark::Ten(duckdb::DecimalType::GetScale(type) -
@@ -93,10 +93,10 @@ duckdb::ScalarFunction DecimalFunction(const char* name) {
       return input.data[i].GetType().InternalType() == duckdb::PhysicalType::INT128;
     };
     if (is_wide(0))
-      return is_wide(2) ? Combine<How, hugeint_t, hugeint_t>(input, result)
-                        : Combine<How, hugeint_t, int64_t>(input, result);
-    return is_wide(2) ? Combine<How, int64_t, hugeint_t>(input, result)
-                      : Combine<How, int64_t, int64_t>(input, result);
+      return is_wide(2) ? Calculate<How, hugeint_t, hugeint_t>(input, result)
+                        : Calculate<How, hugeint_t, int64_t>(input, result);
+    return is_wide(2) ? Calculate<How, int64_t, hugeint_t>(input, result)
+                      : Calculate<How, int64_t, int64_t>(input, result);
   };
   const auto resolve = [](duckdb::ResolveScalarFunctionTypesInput& input) {
     const Arguments& arguments = input.GetArguments();

@@ -128,7 +128,7 @@ void RunRows(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
                         });
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& input) {
+duckdb::unique_ptr<duckdb::FunctionData> BindCall(duckdb::BindScalarFunctionInput& input) {
   duckdb::unique_ptr<duckdb::FunctionData> operation = Operation::Bind(input);
   if (spark::FunctionAt(operation->Cast<Operation>().node->If<bound::Call>()->function).never_fails)
     input.GetBoundFunction().SetErrorMode(duckdb::FunctionErrors::CANNOT_ERROR);
@@ -138,7 +138,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& i
 }  // namespace
 
 duckdb::ScalarFunction RunFunction() {
-  duckdb::ScalarFunction function = Variadic(GenericFunction("bergy_run", 1, RunRows, Bind));
+  duckdb::ScalarFunction function = Variadic(GenericFunction("bergy_run", 1, RunRows, BindCall));
   function.SetInitStateCallback(StartRunning);
   return function;
 }

@@ -145,7 +145,7 @@ void RunSort(duckdb::DataChunk& input, duckdb::ExpressionState& state, Vector& r
                      SelectionVector(order.data(), order.size()), order.size());
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& input) {
+duckdb::unique_ptr<duckdb::FunctionData> BindComparator(duckdb::BindScalarFunctionInput& input) {
   const Arguments& arguments = input.GetArguments();
   const auto& body = arguments[1]->Cast<duckdb::BoundLambdaExpression>().LambdaExpr();
   input.GetBoundFunction().SetReturnType(arguments[0]->GetReturnType());
@@ -156,7 +156,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& i
 }  // namespace
 
 duckdb::ScalarFunction ComparatorFunction() {
-  duckdb::ScalarFunction function = GenericFunction("bergy_sort", 1, RunSort, Bind);
+  duckdb::ScalarFunction function = GenericFunction("bergy_sort", 1, RunSort, BindComparator);
   function.GetSignature().AddParameter("comparator", LogicalType::LAMBDA);
   function.SetBindLambdaCallback([](auto&, const auto& types, auto, auto) -> LogicalType {
     return duckdb::ListType::GetChildType(types[0]);

@@ -28,7 +28,7 @@ struct Sequence final : duckdb::FunctionData {
   std::shared_ptr<spark::Call> call;
 };
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindScalarFunctionInput& input) {
+duckdb::unique_ptr<duckdb::FunctionData> BindDraw(duckdb::BindScalarFunctionInput& input) {
   duckdb::ClientContext& context = input.GetClientContext();
   const bound::Expr node = ExpressionAt(context, *input.GetArguments()[0]);
   input.GetBoundFunction().SetReturnType(ToDuck(node->type));
@@ -70,7 +70,7 @@ void AddBarriers(duckdb::LogicalOperator& node) {
 }  // namespace
 
 duckdb::ScalarFunction DrawFunction() {
-  duckdb::ScalarFunction function = Variadic(GenericFunction(kDrawName, 1, Draw, Bind));
+  duckdb::ScalarFunction function = Variadic(GenericFunction(kDrawName, 1, Draw, BindDraw));
   function.SetVolatile();
   return function;
 }

@@ -101,7 +101,7 @@ void AddRuns(duckdb::Vector* inputs, AggregateInputData& /*input*/, idx_t /*widt
   }
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::BindAggregateFunctionInput& input) {
+duckdb::unique_ptr<duckdb::FunctionData> BindWideSum(duckdb::BindAggregateFunctionInput& input) {
   const LogicalType& type = input.GetArguments()[0]->GetReturnType();
   input.GetBoundFunction().SetReturnType(
       LogicalType::DECIMAL(spark::kMostDigits, duckdb::DecimalType::GetScale(type)));
@@ -114,7 +114,7 @@ duckdb::AggregateFunction WideSumFunction() {
   auto function = duckdb::AggregateFunction::UnaryAggregate<Total, hugeint_t, hugeint_t, Summing>(
       LogicalType::ANY, LogicalType::ANY);
   function.SetName("bergy_wide_sum");
-  function.SetBindCallback(Bind);
+  function.SetBindCallback(BindWideSum);
   function.SetStateClusterUpdateCallback(AddRuns);
   function.SetOrderDependent(duckdb::AggregateOrderDependent::NOT_ORDER_DEPENDENT);
   function.SetFallible();

@@ -23,7 +23,6 @@ namespace bergy {
 namespace {
 
 using bound::ColumnId;
-using bound::Relation;
 using duckdb::ConstantExpression;
 using duckdb::Identifier;
 using duckdb::make_uniq;
@@ -105,7 +104,7 @@ Printer::Select Printer::Query(const bound::Query& query) {
 }
 
 // Gives a block that has come no further than `latest`.
-Printer::Block Printer::Rows(const Relation& relation, Block::Stage latest) {
+Printer::Block Printer::Rows(const bound::Relation& relation, Block::Stage latest) {
   if (++blocks_ > kMostBlocks) throw Invalid("the statement has more than {} steps", kMostBlocks);
   const size_t uses = first_uses_.size();
   Block block =
@@ -153,7 +152,7 @@ Printer::Select Printer::Closed(Block block, const std::vector<ColumnId>& column
   return std::move(block.node);
 }
 
-Printer::Block Printer::Attached(const char* function, const Relation& relation,
+Printer::Block Printer::Attached(const char* function, const bound::Relation& relation,
                                  const std::vector<bound::Column>& columns) {
   AttachedRows& rows = sources_.rows.emplace_back(relation);
   rows.names = NamesOf(columns);
@@ -167,7 +166,7 @@ Printer::Block Printer::Attached(const char* function, const Relation& relation,
       columns);
 }
 
-Printer::Block Printer::Computing(const Relation& input, Computed computed) {
+Printer::Block Printer::Computing(const bound::Relation& input, Computed computed) {
   if (computed.empty()) return Rows(input);
   Block block = Rows(input, Block::Stage::kWhere);
   block.computed = std::move(computed);
@@ -181,24 +180,24 @@ Printer::Table Printer::CallOf(const bound::TableFunction& call) {
   return Calling(Function(call.name, std::move(arguments)));
 }
 
-Printer::Block Printer::Of(const bound::OneRow& /*node*/, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::OneRow& /*node*/, const bound::Relation& /*relation*/) {
   Block block;
   block.node->from_table = make_uniq<duckdb::EmptyTableRef>();
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Scan& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::Scan& node, const bound::Relation& /*relation*/) {
   sources_.tables.emplace_back(*node.table, node.table->MetadataColumns(), NamesOf(node.columns));
   return Reading(Calling(Function(kTableScanName,
                                   ConstantExpression::Integer(std::ssize(sources_.tables) - 1))),
                  node.columns);
 }
 
-Printer::Block Printer::Of(const bound::Literals& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Literals& node, const bound::Relation& relation) {
   return Attached(kLiteralsScanName, relation, node.columns);
 }
 
-Printer::Block Printer::Of(const bound::Values& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::Values& node, const bound::Relation& /*relation*/) {
   auto table = make_uniq<duckdb::ExpressionListRef>();
   for (const std::vector<bound::Expr>& row : node.rows) {
     auto& cells = table->values.emplace_back();
@@ -210,7 +209,7 @@ Printer::Block Printer::Of(const bound::Values& node, const Relation& /*relation
   return block;
 }
 
-Printer::Block Printer::Of(const bound::External& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::External& node, const bound::Relation& relation) {
   const bound::RowSource* source = node.source.get();
   return Attached(dynamic_cast<const Scratch*>(source) != nullptr ? kScratchScanName
                   : dynamic_cast<const Frame*>(source) != nullptr ? kFrameScanName
@@ -218,7 +217,7 @@ Printer::Block Printer::Of(const bound::External& node, const Relation& relation
                   relation, node.columns);
 }
 
-Printer::Block Printer::Of(const bound::TableFunction& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::TableFunction& node, const bound::Relation& /*relation*/) {
   Table table = CallOf(node);
   table->column_name_alias = NamesOf(node.columns);
   Block block = Reading(std::move(table), node.columns);
@@ -233,7 +232,7 @@ Printer::Block Printer::Of(const bound::TableFunction& node, const Relation& /*r
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Project& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Project& node, const bound::Relation& relation) {
   Computed computed;
   for (const auto& [column, value] : node.items) {
     if (IsUsed(column.id)) computed.emplace_back(column.id, Value(value));
@@ -241,7 +240,7 @@ Printer::Block Printer::Of(const bound::Project& node, const Relation& relation)
   return Computing(*relation.inputs[0], std::move(computed));
 }
 
-Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Filter& node, const bound::Relation& relation) {
   if (node.condition->is_random) return Rows(*DrawnFirst(relation.inputs[0], node.condition));
   bound::Expr test = node.condition;
   bound::Rel input = relation.inputs[0];
@@ -256,7 +255,7 @@ Printer::Block Printer::Of(const bound::Filter& node, const Relation& relation) 
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Join& node, const bound::Relation& relation) {
   const bool is_cross = node.kind == bound::Join::Kind::kInner && !node.condition;
   auto join = make_uniq<duckdb::JoinRef>(is_cross ? duckdb::JoinRefType::CROSS
                                                   : duckdb::JoinRefType::REGULAR);
@@ -281,7 +280,7 @@ Printer::Block Printer::Of(const bound::Join& node, const Relation& relation) {
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Aggregate& node, const bound::Relation& relation) {
   // The distinct rows of a recursion end as soon as a step gives no new one.
   const auto* loop = relation.inputs[0]->If<bound::Recursion>();
   if (loop != nullptr && node.calls.empty() && node.keys.size() == loop->columns.size())
@@ -311,11 +310,11 @@ Printer::Block Printer::Of(const bound::Aggregate& node, const Relation& relatio
   return Nested(std::move(block));
 }
 
-Printer::Block Printer::Of(const bound::Window& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Window& node, const bound::Relation& relation) {
   return Computing(*relation.inputs[0], Results(node.calls));
 }
 
-Printer::Block Printer::Of(const bound::Unnest& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Unnest& node, const bound::Relation& relation) {
   Computed computed;
   NameOf(node.item.id, node.item.name);
   computed.emplace_back(node.item.id, Function("unnest", Value(node.array)));
@@ -323,7 +322,7 @@ Printer::Block Printer::Of(const bound::Unnest& node, const Relation& relation) 
   return Nested(Computing(*relation.inputs[0], std::move(computed)));
 }
 
-Printer::Block Printer::Of(const bound::Sort& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Sort& node, const bound::Relation& relation) {
   auto order = make_uniq<duckdb::OrderModifier>();
   order->orders = Keys(node.keys);
   Block block = Rows(*relation.inputs[0], Block::Stage::kWhere);
@@ -332,7 +331,7 @@ Printer::Block Printer::Of(const bound::Sort& node, const Relation& relation) {
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Limit& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Limit& node, const bound::Relation& relation) {
   auto limit = make_uniq<duckdb::LimitModifier>();
   constexpr int64_t kMostRows = int64_t{1} << 61;  // DuckDB refuses far more
   if (node.count) limit->limit = ConstantExpression::Integer(std::min(*node.count, kMostRows));
@@ -344,7 +343,7 @@ Printer::Block Printer::Of(const bound::Limit& node, const Relation& relation) {
   return block;
 }
 
-Printer::Block Printer::Of(const bound::Sample& node, const Relation& relation) {
+Printer::Block Printer::Of(const bound::Sample& node, const bound::Relation& relation) {
   Block block = Rows(*relation.inputs[0], Block::Stage::kFrom);
   auto& sample = block.node->sample = make_uniq<duckdb::SampleOptions>(1);
   sample->sample_size = duckdb::Value::BIGINT(node.count);
@@ -355,7 +354,7 @@ Printer::Block Printer::Of(const bound::Sample& node, const Relation& relation) 
   return block;
 }
 
-Printer::Block Printer::Of(const bound::SetOperation& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::SetOperation& node, const bound::Relation& /*relation*/) {
   const bool appends = node.kind == bound::SetOperation::Kind::kUnion && node.keeps_duplicates;
   const auto needed = [&](const std::vector<bound::Column>& columns) {
     std::vector<bound::Column> some;
@@ -373,7 +372,7 @@ Printer::Block Printer::Of(const bound::SetOperation& node, const Relation& /*re
   return Reading(Subquery(std::move(all), NamesOf(columns)), columns);
 }
 
-Printer::Block Printer::Of(const bound::CommonRows& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::CommonRows& node, const bound::Relation& /*relation*/) {
   const bound::CommonTable& table = *node.table;
   if (table.uses <= 1 || table.is_correlated) {
     bound::Query used{table.query.rows};
@@ -393,7 +392,7 @@ Printer::Block Printer::Of(const bound::CommonRows& node, const Relation& /*rela
   return Reading(Named(common_names_.at(&table), NamesOf(node.columns)), node.columns);
 }
 
-Printer::Block Printer::Of(const bound::Recursion& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::Recursion& node, const bound::Relation& /*relation*/) {
   return Loop(node, true);
 }
 
@@ -410,7 +409,7 @@ Printer::Block Printer::Loop(const bound::Recursion& node, bool keeps_duplicates
   return Nested(std::move(block));
 }
 
-Printer::Block Printer::Of(const bound::Recurrence& node, const Relation& /*relation*/) {
+Printer::Block Printer::Of(const bound::Recurrence& node, const bound::Relation& /*relation*/) {
   return Reading(Named(RecursionName(node.recursion), NamesOf(node.columns)), node.columns);
 }
 

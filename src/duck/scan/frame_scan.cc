@@ -18,8 +18,8 @@ using duckdb::unique_ptr;
 
 constexpr int64_t kRowsInPart = int64_t{32} * STANDARD_VECTOR_SIZE;
 
-struct Binding final : duckdb::TableFunctionData {
-  explicit Binding(Frame& source) : frame(source) {}
+struct FrameBinding final : duckdb::TableFunctionData {
+  explicit FrameBinding(Frame& source) : frame(source) {}
   Frame& frame;
 };
 
@@ -32,7 +32,7 @@ struct Part final : duckdb::LocalTableFunctionState {
   ArrowImporter importer;
 };
 
-struct Progress final : duckdb::GlobalTableFunctionState {
+struct FrameProgress final : duckdb::GlobalTableFunctionState {
   idx_t MaxThreads() const override { return MAX_THREADS; }
 
   // Returns false at the end of the rows.
@@ -62,22 +62,22 @@ struct Progress final : duckdb::GlobalTableFunctionState {
   idx_t parts = 0;
 };
 
-unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
-                                      duckdb::TableFunctionBindInput& input,
-                                      duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<duckdb::Identifier>& names) {
-  return duckdb::make_uniq<Binding>(Sources::Bind(input, types, names).As<Frame>());
+unique_ptr<duckdb::FunctionData> BindFrame(ClientContext& /*context*/,
+                                           duckdb::TableFunctionBindInput& input,
+                                           duckdb::vector<LogicalType>& types,
+                                           duckdb::vector<duckdb::Identifier>& names) {
+  return duckdb::make_uniq<FrameBinding>(Sources::Bind(input, types, names).As<Frame>());
 }
 
-unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& /*context*/,
-                                                   duckdb::TableFunctionInitInput& input) {
-  auto progress = duckdb::make_uniq<Progress>();
+unique_ptr<duckdb::GlobalTableFunctionState> StartFrame(ClientContext& /*context*/,
+                                                        duckdb::TableFunctionInitInput& input) {
+  auto progress = duckdb::make_uniq<FrameProgress>();
   progress->columns = input.column_ids;
-  progress->reader = Guarded([&] { return input.bind_data->Cast<Binding>().frame.Open(); });
+  progress->reader = Guarded([&] { return input.bind_data->Cast<FrameBinding>().frame.Open(); });
   return progress;
 }
 
-void Fill(Progress& progress, Part& part, duckdb::DataChunk& output) {
+void Fill(FrameProgress& progress, Part& part, duckdb::DataChunk& output) {
   if (part.next == part.end && !progress.Deal(part)) return;
   const idx_t count = std::min<idx_t>(part.end - part.next, STANDARD_VECTOR_SIZE);
   for (size_t i = 0; i < progress.columns.size(); ++i) {
@@ -90,10 +90,11 @@ void Fill(Progress& progress, Part& part, duckdb::DataChunk& output) {
   output.SetChildCardinality(count);
 }
 
-void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
-          duckdb::DataChunk& output) {
-  Guarded(
-      [&] { Fill(input.global_state->Cast<Progress>(), input.local_state->Cast<Part>(), output); });
+void ScanFrame(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
+               duckdb::DataChunk& output) {
+  Guarded([&] {
+    Fill(input.global_state->Cast<FrameProgress>(), input.local_state->Cast<Part>(), output);
+  });
 }
 
 }  // namespace
@@ -111,7 +112,8 @@ bound::Query RowsOf(const std::shared_ptr<Frame>& frame) {
 }
 
 duckdb::TableFunction FrameScanFunction() {
-  duckdb::TableFunction function(kFrameScanName, {LogicalType::INTEGER}, Scan, Bind, Start);
+  duckdb::TableFunction function(kFrameScanName, {LogicalType::INTEGER}, ScanFrame, BindFrame,
+                                 StartFrame);
   function.projection_pushdown = true;
   function.init_local = [](auto&, auto&, auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
     return duckdb::make_uniq<Part>();
@@ -121,7 +123,7 @@ duckdb::TableFunction FrameScanFunction() {
   };
   function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
     // A stream is taken to be large, so that a join does not hold all of it.
-    const idx_t count = data->Cast<Binding>().frame.row_count().value_or(100'000'000);
+    const idx_t count = data->Cast<FrameBinding>().frame.row_count().value_or(100'000'000);
     return duckdb::make_uniq<duckdb::NodeStatistics>(count);
   };
   return function;

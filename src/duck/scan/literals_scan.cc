@@ -4,35 +4,35 @@
 namespace bergy {
 namespace {
 
-struct Binding final : duckdb::TableFunctionData {
-  explicit Binding(const std::vector<Literal::List>& source) : rows(source) {}
+struct LiteralsBinding final : duckdb::TableFunctionData {
+  explicit LiteralsBinding(const std::vector<Literal::List>& source) : rows(source) {}
   const std::vector<Literal::List>& rows;
 };
 
-struct Progress final : duckdb::GlobalTableFunctionState {
+struct LiteralsProgress final : duckdb::GlobalTableFunctionState {
   duckdb::vector<duckdb::column_t> columns;
   size_t next_row = 0;
 };
 
-duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& /*context*/,
-                                              duckdb::TableFunctionBindInput& input,
-                                              duckdb::vector<LogicalType>& types,
-                                              duckdb::vector<duckdb::Identifier>& names) {
-  return duckdb::make_uniq<Binding>(
+duckdb::unique_ptr<duckdb::FunctionData> BindLiterals(duckdb::ClientContext& /*context*/,
+                                                      duckdb::TableFunctionBindInput& input,
+                                                      duckdb::vector<LogicalType>& types,
+                                                      duckdb::vector<duckdb::Identifier>& names) {
+  return duckdb::make_uniq<LiteralsBinding>(
       *Sources::Bind(input, types, names).relation.If<bound::Literals>()->rows);
 }
 
-duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Start(duckdb::ClientContext& /*context*/,
-                                                           duckdb::TableFunctionInitInput& input) {
-  auto progress = duckdb::make_uniq<Progress>();
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> StartLiterals(
+    duckdb::ClientContext& /*context*/, duckdb::TableFunctionInitInput& input) {
+  auto progress = duckdb::make_uniq<LiteralsProgress>();
   progress->columns = input.column_ids;
   return progress;
 }
 
-void Scan(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
-          duckdb::DataChunk& output) {
-  const std::vector<Literal::List>& rows = input.bind_data->Cast<Binding>().rows;
-  auto& progress = input.global_state->Cast<Progress>();
+void ScanLiterals(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
+                  duckdb::DataChunk& output) {
+  const std::vector<Literal::List>& rows = input.bind_data->Cast<LiteralsBinding>().rows;
+  auto& progress = input.global_state->Cast<LiteralsProgress>();
   const idx_t count = std::min<idx_t>(rows.size() - progress.next_row, STANDARD_VECTOR_SIZE);
   for (idx_t row = 0; row < count; ++row) {
     const Literal::List& values = rows[progress.next_row++];
@@ -47,10 +47,11 @@ void Scan(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
 }  // namespace
 
 duckdb::TableFunction LiteralsScanFunction() {
-  duckdb::TableFunction function(kLiteralsScanName, {LogicalType::INTEGER}, Scan, Bind, Start);
+  duckdb::TableFunction function(kLiteralsScanName, {LogicalType::INTEGER}, ScanLiterals,
+                                 BindLiterals, StartLiterals);
   function.projection_pushdown = true;
   function.cardinality = [](duckdb::ClientContext&, const duckdb::FunctionData* data) {
-    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<Binding>().rows.size());
+    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<LiteralsBinding>().rows.size());
   };
   return function;
 }

@@ -14,12 +14,12 @@ namespace {
 using duckdb::ClientContext;
 using duckdb::unique_ptr;
 
-struct Binding final : duckdb::TableFunctionData {
+struct FeedBinding final : duckdb::TableFunctionData {
   const RowFeed* feed = nullptr;
   duckdb::vector<LogicalType> types;
 };
 
-struct Progress final : duckdb::GlobalTableFunctionState {
+struct FeedProgress final : duckdb::GlobalTableFunctionState {
   idx_t MaxThreads() const override { return threads; }
 
   idx_t threads = 1;
@@ -29,7 +29,7 @@ struct Progress final : duckdb::GlobalTableFunctionState {
 // The rows of one part.
 class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
  public:
-  Chunks(const Binding& binding, const duckdb::vector<duckdb::column_t>& wanted)
+  Chunks(const FeedBinding& binding, const duckdb::vector<duckdb::column_t>& wanted)
       : binding_(binding), places_(binding.types.size()) {
     for (const duckdb::column_t column : wanted) {
       places_.at(column) = types_.size();
@@ -82,7 +82,7 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
     row_ = 0;
   }
 
-  const Binding& binding_;
+  const FeedBinding& binding_;
   std::vector<std::optional<size_t>> places_;  // of the columns in a chunk
   duckdb::vector<LogicalType> types_;
   std::deque<duckdb::DataChunk> chunks_;
@@ -91,39 +91,41 @@ class Chunks final : public duckdb::LocalTableFunctionState, public RowSink {
   idx_t row_ = 0;
 };
 
-unique_ptr<duckdb::FunctionData> Bind(ClientContext& /*context*/,
-                                      duckdb::TableFunctionBindInput& input,
-                                      duckdb::vector<LogicalType>& types,
-                                      duckdb::vector<duckdb::Identifier>& names) {
-  auto binding = duckdb::make_uniq<Binding>();
+unique_ptr<duckdb::FunctionData> BindFeed(ClientContext& /*context*/,
+                                          duckdb::TableFunctionBindInput& input,
+                                          duckdb::vector<LogicalType>& types,
+                                          duckdb::vector<duckdb::Identifier>& names) {
+  auto binding = duckdb::make_uniq<FeedBinding>();
   binding->feed = &Sources::Bind(input, types, names).As<RowFeed>();
   binding->types = types;
   return binding;
 }
 
-unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& /*context*/,
-                                                   duckdb::TableFunctionInitInput& input) {
-  auto progress = duckdb::make_uniq<Progress>();
-  progress->threads = std::max<idx_t>(input.bind_data->Cast<Binding>().feed->parts, 1);
+unique_ptr<duckdb::GlobalTableFunctionState> StartFeed(ClientContext& /*context*/,
+                                                       duckdb::TableFunctionInitInput& input) {
+  auto progress = duckdb::make_uniq<FeedProgress>();
+  progress->threads = std::max<idx_t>(input.bind_data->Cast<FeedBinding>().feed->parts, 1);
   return progress;
 }
 
-void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
-          duckdb::DataChunk& output) {
-  input.local_state->Cast<Chunks>().Next(input.global_state->Cast<Progress>().next_part, output);
+void ScanFeed(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
+              duckdb::DataChunk& output) {
+  input.local_state->Cast<Chunks>().Next(input.global_state->Cast<FeedProgress>().next_part,
+                                         output);
 }
 
 }  // namespace
 
 duckdb::TableFunction FeedScanFunction() {
-  duckdb::TableFunction function(kFeedScanName, {LogicalType::INTEGER}, Scan, Bind, Start);
+  duckdb::TableFunction function(kFeedScanName, {LogicalType::INTEGER}, ScanFeed, BindFeed,
+                                 StartFeed);
   function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput& input,
                            auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
-    return duckdb::make_uniq<Chunks>(input.bind_data->Cast<Binding>(), input.column_ids);
+    return duckdb::make_uniq<Chunks>(input.bind_data->Cast<FeedBinding>(), input.column_ids);
   };
   function.projection_pushdown = true;
   function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<Binding>().feed->rows);
+    return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<FeedBinding>().feed->rows);
   };
   function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
     return duckdb::OperatorPartitionData(input.local_state->Cast<Chunks>().part);

@@ -26,7 +26,7 @@ NamespaceName OwnerOf(Statement& statement, const Name& name) {
   return owner;
 }
 
-Error Missing(const Name& name) {
+Error NoSuchFunction(const Name& name) {
   return NotFound("function {} does not exist", name.ToString())
       .As("ROUTINE_NOT_FOUND")
       .At(name.offset);
@@ -95,14 +95,16 @@ void Run(Statement& statement, const plan::DropFunction& command) {
   const std::string own = Lower(name.parts.back());
   auto& temporary = statement.session.temporaries.functions;
   if (is_temporary) {
-    if ((name.parts.size() > 1 || temporary.erase(own) == 0) && !if_exists) throw Missing(name);
+    if ((name.parts.size() > 1 || temporary.erase(own) == 0) && !if_exists)
+      throw NoSuchFunction(name);
     return;
   }
   const Table place = statement.Identify(name);
   const NamespaceName owner{place.catalog, place.name.space};
   if (!owner.catalog || !LoadFunction(owner, own)) {
     if (if_exists) return statement.out.Status("There is no function " + place.FullName());
-    throw Missing(name).WithHint(temporary.contains(own) ? "use DROP TEMPORARY FUNCTION" : "");
+    throw NoSuchFunction(name).WithHint(temporary.contains(own) ? "use DROP TEMPORARY FUNCTION"
+                                                                : "");
   }
   RemoveFunction(owner, own);
   statement.out.Status("Dropped function " + place.FullName());
@@ -116,7 +118,7 @@ void Run(Statement& statement, const plan::DescribeFunction& command) {
     return statement.Show(std::move(result));
   }
   const std::shared_ptr<const Routine> function = statement.FindRoutine(command.name);
-  if (!function) throw Missing(command.name).As("UNRESOLVED_ROUTINE");
+  if (!function) throw NoSuchFunction(command.name).As("UNRESOLVED_ROUTINE");
   const plan::CreateFunction& definition = function->definition;
   const bool is_table = std::holds_alternative<plan::Relation>(definition.body);
   std::vector<std::string> inputs;

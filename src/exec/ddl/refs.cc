@@ -20,7 +20,7 @@ const SnapshotRef* FindRef(const TableMetadata& table, const std::string& name, 
   return &found->second;
 }
 
-Error Missing(const TableMetadata& table, const std::string& name, bool is_tag) {
+Error NoSuchRef(const TableMetadata& table, const std::string& name, bool is_tag) {
   std::vector<std::string> known;
   for (const auto& [other, ref] : table.refs) {
     if (ref.is_tag == is_tag) known.push_back(other);
@@ -38,7 +38,7 @@ std::optional<SnapshotRef> Resolve(const TableMetadata& table, const plan::Defin
   }
   const SnapshotRef* old = FindRef(table, request.name, wanted.is_tag);
   if (old == nullptr && request.creation == kReplace)
-    throw Missing(table, request.name, wanted.is_tag);
+    throw NoSuchRef(table, request.name, wanted.is_tag);
   SnapshotRef ref = old != nullptr ? *old : wanted;
   if (wanted.max_ref_age_ms) ref.max_ref_age_ms = wanted.max_ref_age_ms;
   if (wanted.max_snapshot_age_ms) ref.max_snapshot_age_ms = wanted.max_snapshot_age_ms;
@@ -89,7 +89,7 @@ void ChangeRef(const Table& table, const plan::DropRef& request) {
   if (name == kMainBranch) throw Invalid("main cannot be dropped");
   CommitTo(table, {[&](const TableMetadata& base) -> Updates {
              if (FindRef(base, name, request.is_tag) != nullptr) return {update::RemoveRef{name}};
-             if (!request.if_exists) throw Missing(base, name, request.is_tag);
+             if (!request.if_exists) throw NoSuchRef(base, name, request.is_tag);
              return {};
            }});
 }

@@ -66,7 +66,8 @@ bool IsOvertaken(const Error& error) {
 }
 
 // Plans again whenever another commit comes first. Returns false if there is no such view.
-bool Change(Statement& statement, Catalog& catalog, const TableName& name, const Planner& plan) {
+bool ChangeView(Statement& statement, Catalog& catalog, const TableName& name,
+                const Planner& plan) {
   ViewCatalog& views = ViewsOf(catalog);
   return Retry(
       [&] { statement.session.engine.ThrowIfInterrupted(); },
@@ -174,7 +175,7 @@ void CreateStoredView(Statement& statement, const plan::CreateView& command) {
       DefinitionOf(statement, catalog, replace ? full_name : "", command);
 
   const auto replaced = [&] {
-    return replace && Change(statement, catalog, view, [&](const ViewMetadata& base) {
+    return replace && ChangeView(statement, catalog, view, [&](const ViewMetadata& base) {
              ViewUpdates updates = DefineView(base, definition);
              if (base.properties.contains(plan::kSchemaModeKey) &&
                  !definition.properties.contains(plan::kSchemaModeKey))
@@ -218,7 +219,7 @@ void Run(Statement& statement, const plan::AlterView& command) {
   }
   PrepareToChange(statement, {{}, place.catalog});
   const Planner plan = PlannerOf(statement, command, place);
-  if (!Change(statement, *place.catalog, place.name, plan)) ThrowNoView(statement, name);
+  if (!ChangeView(statement, *place.catalog, place.name, plan)) ThrowNoView(statement, name);
   statement.out.Status("Altered view " + place.FullName());
 }
 

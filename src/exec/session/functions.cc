@@ -19,7 +19,7 @@ constexpr size_t kDeepestCalls = 32;
 // Functions that each call the one before twice would otherwise grow without bound.
 constexpr size_t kMostInnerCalls = 10'000;
 
-std::string KeyOf(const std::string& name, std::string_view part) {
+std::string FunctionKey(const std::string& name, std::string_view part) {
   return fmt::format("{}{}.{}", kPrefix, name, part);
 }
 
@@ -30,7 +30,7 @@ Properties PropertiesOf(const NamespaceName& owner) {
 std::vector<std::string> KeysOf(const Properties& properties, const std::string& name) {
   std::vector<std::string> keys;
   for (const auto& [key, value] : properties) {
-    if (key.starts_with(KeyOf(name, ""))) keys.push_back(key);
+    if (key.starts_with(FunctionKey(name, ""))) keys.push_back(key);
   }
   return keys;
 }
@@ -39,13 +39,13 @@ std::vector<std::string> KeysOf(const Properties& properties, const std::string&
 
 std::optional<StoredFunction> LoadFunction(const NamespaceName& owner, const std::string& name) {
   Properties properties = PropertiesOf(owner);
-  if (!properties.contains(KeyOf(name, "0"))) return std::nullopt;
+  if (!properties.contains(FunctionKey(name, "0"))) return std::nullopt;
   StoredFunction function{"", {owner.catalog->name(), owner.space}};
   for (size_t i = 0; Utf8Length(function.text) == i * kPiece; ++i)
-    function.text += properties[KeyOf(name, std::to_string(i))];
-  if (const std::string& catalog = properties[KeyOf(name, "catalog")]; !catalog.empty())
+    function.text += properties[FunctionKey(name, std::to_string(i))];
+  if (const std::string& catalog = properties[FunctionKey(name, "catalog")]; !catalog.empty())
     function.position.catalog = catalog;
-  if (const std::string& space = properties[KeyOf(name, "namespace")]; !space.empty()) {
+  if (const std::string& space = properties[FunctionKey(name, "namespace")]; !space.empty()) {
     function.position.space = spark::TokenStream::Whole(
         space, [](spark::TokenStream& in) { return in.DottedName().parts; });
   }
@@ -55,13 +55,14 @@ std::optional<StoredFunction> LoadFunction(const NamespaceName& owner, const std
 void StoreFunction(const NamespaceName& owner, const std::string& name,
                    const StoredFunction& function) {
   Catalog& catalog = *owner.catalog;
-  Properties set = {{KeyOf(name, "namespace"), Name{function.position.space}.ToString()}};
+  Properties set = {{FunctionKey(name, "namespace"), Name{function.position.space}.ToString()}};
   if (function.position.catalog != catalog.name())
-    set[KeyOf(name, "catalog")] = function.position.catalog;
+    set[FunctionKey(name, "catalog")] = function.position.catalog;
   const std::string text = function.text + (Utf8Length(function.text) % kPiece == 0 ? " " : "");
   std::string_view rest = text;
   for (size_t i = 0; !rest.empty(); ++i)
-    rest.remove_prefix((set[KeyOf(name, std::to_string(i))] = Utf8Prefix(rest, kPiece)).size());
+    rest.remove_prefix(
+        (set[FunctionKey(name, std::to_string(i))] = Utf8Prefix(rest, kPiece)).size());
   const std::optional<Properties> old = catalog.LoadNamespace(owner.space);
   if (!old) return catalog.CreateNamespace(owner.space, set);
   std::vector<std::string> stale = KeysOf(*old, name);

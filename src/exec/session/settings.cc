@@ -54,7 +54,7 @@ constexpr auto kSettings = std::to_array<Setting>({
 });
 
 // Settings that change Spark's answers, with the one value that Bergy behaves by.
-constexpr auto kFixed = std::to_array<std::pair<const char*, const char*>>({
+constexpr auto kFixedSettings = std::to_array<std::pair<const char*, const char*>>({
     {"spark.sql.ansi.enabled", "true"},
     {"spark.sql.caseSensitive", "false"},
     {"spark.sql.storeAssignmentPolicy", "ANSI"},
@@ -83,7 +83,8 @@ const Setting& FindSetting(const std::string& given) {
       .WithHint(suggestion.empty() ? "the settings are " + Join(known, ", ") : suggestion);
 }
 
-void Change(Statement& statement, const std::string& key, const std::string& value, size_t offset) {
+void ChangeSetting(Statement& statement, const std::string& key, const std::string& value,
+                   size_t offset) {
   const std::string warning =
       Placed(offset, [&] { return ApplySetting(statement.session, key, value); });
   if (!warning.empty()) statement.out.Warn(warning);
@@ -92,7 +93,7 @@ void Change(Statement& statement, const std::string& key, const std::string& val
 }  // namespace
 
 std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value) {
-  for (const auto& [name, only] : kFixed) {
+  for (const auto& [name, only] : kFixedSettings) {
     if (key != name) continue;
     if (!EqualsIgnoreCase(value, only))
       throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only);
@@ -119,7 +120,7 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
 void Run(Statement& statement, const plan::Set& command) {
   const std::string& key = command.key;
   Placed(command.offset, [&] { RefuseVariable(statement.session, key); });
-  if (command.value) return Change(statement, key, *command.value, command.offset);
+  if (command.value) return ChangeSetting(statement, key, *command.value, command.offset);
   const Setting* wanted =
       key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });
   Relation result = TextColumns({"key", "value"});
@@ -135,7 +136,7 @@ void Run(Statement& statement, const plan::Reset& command) {
     throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch")
         .WithHint("SET the value that you want");
   }
-  Change(statement, command.key, "", command.offset);
+  ChangeSetting(statement, command.key, "", command.offset);
 }
 
 }  // namespace bergy::exec

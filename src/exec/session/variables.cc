@@ -18,14 +18,14 @@ using spark::Kind;
 constexpr int kDeepestExecution = 32;
 
 // Empty if no variable can have the name.
-std::string KeyOf(const Name& name) {
+std::string VariableKey(const Name& name) {
   return spark::SessionParts(name) + 1 == name.parts.size() ? Lower(name.parts.back()) : "";
 }
 
 Error Missing(const Name& name) {
   return NotFound("variable {} does not exist", name.ToString())
-      .WithHint(KeyOf(name).empty() ? "a variable's name is NAME or session.NAME"
-                                    : "DECLARE makes one")
+      .WithHint(VariableKey(name).empty() ? "a variable's name is NAME or session.NAME"
+                                          : "DECLARE makes one")
       .As("UNRESOLVED_VARIABLE")
       .At(name.offset);
 }
@@ -33,8 +33,8 @@ Error Missing(const Name& name) {
 void RequireDistinct(const std::vector<Name>& names, std::string_view condition) {
   std::set<std::string> seen;
   for (const Name& name : names) {
-    if (KeyOf(name).empty()) throw Missing(name);
-    if (!seen.insert(KeyOf(name)).second)
+    if (VariableKey(name).empty()) throw Missing(name);
+    if (!seen.insert(VariableKey(name)).second)
       throw Invalid("variable {} is named twice", name.ToString()).As(condition).At(name.offset);
   }
 }
@@ -44,7 +44,7 @@ std::vector<SessionVariable*> Targets(Statement& statement, const std::vector<Na
   std::vector<SessionVariable*> targets;
   auto& variables = statement.session.temporaries.variables;
   for (const Name& name : names) {
-    const auto found = variables.find(KeyOf(name));
+    const auto found = variables.find(VariableKey(name));
     if (found == variables.end()) throw Missing(name);
     targets.push_back(&found->second);
   }
@@ -174,7 +174,7 @@ std::string TextToRun(Statement& statement, const plan::Expression& written) {
 }  // namespace
 
 void RefuseVariable(const SessionState& session, const std::string& setting) {
-  if (!session.temporaries.variables.contains(KeyOf({Split(setting, '.')}))) return;
+  if (!session.temporaries.variables.contains(VariableKey({Split(setting, '.')}))) return;
   throw Unsupported("{} is a variable, not a setting", setting)
       .WithHint("use SET VAR")
       .As("UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET");
@@ -184,7 +184,7 @@ void Run(Statement& statement, const plan::Declare& command) {
   RequireDistinct(command.names, "DUPLICATE_VARIABLE_NAME_INSIDE_DECLARE");
   auto& variables = statement.session.temporaries.variables;
   for (const Name& name : command.names) {
-    if (command.replaces || !variables.contains(KeyOf(name))) continue;
+    if (command.replaces || !variables.contains(VariableKey(name))) continue;
     throw Error(ErrorCode::kAlreadyExists, "variable {} already exists", name.ToString())
         .WithHint("use DECLARE OR REPLACE, or SET VAR")
         .As("VARIABLE_ALREADY_EXISTS")
@@ -201,7 +201,7 @@ void Run(Statement& statement, const plan::Declare& command) {
   }
   const spark::DataType type = AsNullable(command.type.value_or(value->type));
   const SessionVariable variable{Computed(statement.analyzer, value, type, offset), type, written};
-  for (const Name& name : command.names) variables[KeyOf(name)] = variable;
+  for (const Name& name : command.names) variables[VariableKey(name)] = variable;
 }
 
 void Run(Statement& statement, const plan::SetVariables& command) {
@@ -222,7 +222,8 @@ void Run(Statement& statement, const plan::SetVariables& command) {
 }
 
 void Run(Statement& statement, const plan::DropVariable& command) {
-  if (statement.session.temporaries.variables.erase(KeyOf(command.name)) == 0 && !command.if_exists)
+  if (statement.session.temporaries.variables.erase(VariableKey(command.name)) == 0 &&
+      !command.if_exists)
     throw Missing(command.name).As("VARIABLE_NOT_FOUND");
 }
 

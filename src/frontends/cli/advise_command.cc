@@ -10,7 +10,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kAdviseExamples =
     R"help(It reads only metadata, and changes nothing. What it prints is a script: the evidence
 is in comments.
 
@@ -66,7 +66,7 @@ Command AdviseCommand() {
   const auto options = std::make_shared<AdviseOptions>();
   return {"advise",
           "Find what makes a table slow or costly, with the SQL that mends it",
-          kExamples,
+          kAdviseExamples,
           {{"table", &options->table, "TABLE", "Its name, or its folder"},
            {"--queries", &options->queries, "FILE",
             "The SQL that is run on it, for advice on its order and metrics"}},

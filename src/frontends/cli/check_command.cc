@@ -10,7 +10,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kCheckExamples =
     R"help(It names each fault and the newest snapshot that is whole, and exits 1 if there is a fault.
 It changes nothing.
 
@@ -19,7 +19,7 @@ Examples:
   bergy check --deep shop.orders
   bergy check --format json /data/some_table)help";
 
-struct Arguments {
+struct CheckArguments {
   std::string table;
   CheckOptions options;
 };
@@ -65,7 +65,7 @@ std::string AsJson(const CheckReport& report, bool deep) {
       JsonTexts(report.way_back), JsonTexts(report.not_checked), Join(faults, ","));
 }
 
-void PrintRows(const CheckReport& report, Output& output) {
+void PrintFindings(const CheckReport& report, Output& output) {
   output.Begin({{"severity"},
                 {"kind"},
                 {"file"},
@@ -122,7 +122,7 @@ std::vector<std::string> Conclusion(const CheckReport& report, bool deep) {
   return lines;
 }
 
-int RunCheck(const Arguments& arguments, Context& context) {
+int RunCheck(const CheckArguments& arguments, Context& context) {
   const bool deep = arguments.options.deep;
   const CheckReport report = [&] {
     const Interruptible interruptible(context.session);
@@ -131,7 +131,7 @@ int RunCheck(const Arguments& arguments, Context& context) {
   if (context.format == Format::kJson) {
     std::cout << AsJson(report, deep) << '\n';
   } else if (context.format != Format::kTable) {
-    PrintRows(report, context.output);
+    PrintFindings(report, context.output);
     for (const std::string& line : Conclusion(report, deep)) context.output.Status(Shown(line));
   } else {
     for (const auto& lines : {FaultLines(report), Conclusion(report, deep)}) {
@@ -145,10 +145,10 @@ int RunCheck(const Arguments& arguments, Context& context) {
 }  // namespace
 
 Command CheckCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CheckArguments>();
   return {"check",
           "Verify that a table's files are all there, and agree with its metadata",
-          kExamples,
+          kCheckExamples,
           {{"table", &arguments->table, "TABLE", "Its name, or its folder or metadata file"},
            {"--deep", &arguments->options.deep, "",
             "Also read the rows, against their counts, bounds and partition values"}},

@@ -14,7 +14,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kInspectExamples =
     R"help(It reads only metadata. --format json gives all that it found, and csv a row for each file.
 
 Examples:
@@ -23,7 +23,7 @@ Examples:
   bergy inspect shop.orders --snapshot audit --html orders.html
   bergy inspect /data/some_table --format json)help";
 
-struct Arguments {
+struct InspectArguments {
   std::string table;
   InspectOptions options;
   std::optional<std::string> html;
@@ -35,7 +35,7 @@ void Write(std::ostream& stream, const std::string& text, const std::string& nam
   throw Error(ErrorCode::kIo, "cannot write {}: {}", name, std::generic_category().message(errno));
 }
 
-Inspection Read(const Arguments& arguments, Context& context) {
+Inspection Read(const InspectArguments& arguments, Context& context) {
   try {
     const Interruptible interruptible(context.session);
     return Inspect(context.session, arguments.table, arguments.options, context.output);
@@ -60,7 +60,7 @@ void ListFiles(const Inspection& inspection, Output& output) {
   output.End();
 }
 
-int RunInspect(const Arguments& arguments, Context& context) {
+int RunInspect(const InspectArguments& arguments, Context& context) {
   if (arguments.html == "") throw WrongUsage{"--html needs the name of a file"};
   if (arguments.html == "-" && context.format != Format::kTable)
     throw WrongUsage{"--html - and --format both ask for standard output; give --html a file"};
@@ -87,11 +87,11 @@ int RunInspect(const Arguments& arguments, Context& context) {
 }  // namespace
 
 Command InspectCommand() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InspectArguments>();
   return {
       "inspect",
       "Show a table's schema, layout, history and files",
-      kExamples,
+      kInspectExamples,
       {{"table", &arguments->table, "TABLE",
         "Its name, or the path of its folder or metadata file"},
        {"--html", &arguments->html, "FILE", "Write a self-contained page, with charts"},

@@ -9,7 +9,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kLoadExamples =
     R"help(It makes the table if there is none, and otherwise matches columns by name. It is one
 commit: every value is stored exactly, or else nothing is.
 
@@ -22,7 +22,7 @@ Examples:
 
 using Text = std::optional<std::string>;
 
-struct Options {
+struct LoadArguments {
   LoadOptions load;
   Text merge_on, format, decimal, date_order, delimiter, skip, skip_footer, columns, first_year;
   bool header = false;
@@ -64,7 +64,7 @@ std::optional<char> Delimiter(const Text& text) {
   return text->front();
 }
 
-LoadOptions Parse(const Options& options) {
+LoadOptions Parse(const LoadArguments& options) {
   LoadOptions load = options.load;
   load.merge_on = Names("--merge-on", options.merge_on);
   load.columns = Names("--columns", options.columns);
@@ -105,12 +105,12 @@ int RunLoad(const LoadOptions& options, Context& context) {
 }  // namespace
 
 Command LoadCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<LoadArguments>();
   LoadOptions& load = options->load;
   return {
       "load",
       "Load CSV, JSON, JSON Lines or Parquet files into a table",
-      kExamples,
+      kLoadExamples,
       {{"table", &load.table, "TABLE", "Its name"},
        {"files", &load.files, "FILE", "Paths, locations, folders or globs; - is standard input"},
        {"--partition-by", &load.partition_by, "TERMS", "For a new table: 'days(seen), region'"},

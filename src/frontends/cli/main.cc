@@ -70,7 +70,7 @@ int Misused(const std::string& message) {
   return kWrongUsage;
 }
 
-int Run(const Command& command, const SharedOptions& shared) {
+int RunCommand(const Command& command, const SharedOptions& shared) {
   SessionOptions options{shared.warehouse};
   for (const std::string& pair : shared.configuration)
     options.configuration[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
@@ -170,7 +170,7 @@ int Main(int argc, char** argv) {
   HideSecrets({argv + 1, argv + argc});
   if (serve.parsed()) return RunServe(serve_options);
   const std::string name = app.get_subcommands()[0]->get_name();
-  return Run(*std::ranges::find(commands, name, &Command::name), shared);
+  return RunCommand(*std::ranges::find(commands, name, &Command::name), shared);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kMaintainExamples =
     R"help(It does what is due, in order: deletes, data files, manifests, expiry and orphan files.
 It is safe while others read and write. A DURATION is a whole number of s, m, h, d or w.
 
@@ -25,7 +25,7 @@ Examples:
   bergy maintain shop --keep-snapshots-for 30d
   bergy maintain --every 10m)help";
 
-struct Options {
+struct MaintainArguments {
   MaintainOptions maintain;
   std::optional<std::string> keep;
   std::optional<std::string> every;
@@ -112,7 +112,7 @@ int RunOnce(const MaintainOptions& options, Context& context) {
   return status;
 }
 
-int RunMaintain(Options options, Context& context) {
+int RunMaintain(MaintainArguments options, Context& context) {
   if (options.keep)
     options.maintain.keep_snapshots_ms = Millis("--keep-snapshots-for", *options.keep);
   const std::chrono::milliseconds period(options.every ? Millis("--every", *options.every) : 0);
@@ -137,10 +137,10 @@ int RunMaintain(Options options, Context& context) {
 }  // namespace
 
 Command MaintainCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MaintainArguments>();
   return {"maintain",
           "Do the upkeep that is due: compaction, expiry and the rest",
-          kExamples,
+          kMaintainExamples,
           {{"target", &options->maintain.target, "TABLE|NAMESPACE",
             "Else every table of the current catalog"},
            {"--dry-run", &options->maintain.dry_run, "", "Say what is due, and change nothing"},

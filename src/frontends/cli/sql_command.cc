@@ -16,7 +16,7 @@
 namespace bergy::cli {
 namespace {
 
-constexpr const char* kExamples =
+constexpr const char* kSqlExamples =
     R"help(With neither -c nor -f, it reads standard input, or opens a shell on a terminal.
 
 Examples:
@@ -124,7 +124,7 @@ Command SqlCommand() {
   return {
       "sql",
       "Run Spark SQL on Iceberg tables",
-      kExamples,
+      kSqlExamples,
       {{"-c", &options->command, "SQL", "Run these statements"},
        {"-f", &options->file, "FILE", "Run the statements in a file"},
        {"--output", &options->output, "FILE",

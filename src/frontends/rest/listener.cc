@@ -57,7 +57,7 @@ void RequireOwnUser(const httplib::Request& in) {
   throw Refusal(403, kForbidden, "a server with no token answers only to the user who started it");
 }
 
-void Route(httplib::Server& http, const ListenOptions& options, bool checks_users) {
+void AddHandlers(httplib::Server& http, const ListenOptions& options, bool checks_users) {
   // This comes before a body is read.
   http.set_pre_routing_handler([&, checks_users](const httplib::Request& in, httplib::Response&) {
     Admit(Translate(in), options.token);
@@ -130,7 +130,7 @@ void Listen(const ListenOptions& options, const std::atomic<bool>& stop) {
   http.set_keep_alive_max_count(1);
   const Address address = Bind(http, options);
   // Some sandboxes do not say whose a socket is.
-  Route(http, options, options.token.empty() && SocketOwner(address, {address.host, 0}));
+  AddHandlers(http, options, options.token.empty() && SocketOwner(address, {address.host, 0}));
   options.on_listening("http://" + Spelled(address));
 
   std::future<bool> listening =

@@ -20,7 +20,7 @@ void RequireView(const Call& call, const TableName& name) {
   }
 }
 
-ViewState LoadExisting(const Call& call) {
+ViewState LoadExistingView(const Call& call) {
   std::optional<ViewState> view = LoadView(call.catalog, call.name);
   if (!view) throw NoSuchView(call, call.name);
   return std::move(*view);
@@ -33,7 +33,7 @@ TableName NewName(const Call& call, const std::string& name) {
   return view;
 }
 
-void ReviewUpdates(const Call& call, const ViewUpdates& updates) {
+void ReviewViewUpdates(const Call& call, const ViewUpdates& updates) {
   const Confinement& confinement = call.service.confinement;
   for (const ViewUpdate& update : updates) {
     std::visit(
@@ -62,7 +62,7 @@ Reply CreateView(const Call& call) {
   auto [name, definition] = BodyOf<rest::CreateView>(call);
   const TableName view = NewName(call, name);
   if (definition.location.empty()) definition.location = DefaultLocation(call.catalog, view);
-  ReviewUpdates(call, DefineView({}, definition));
+  ReviewViewUpdates(call, DefineView({}, definition));
   return Ok(ViewsOf(call.catalog).CreateView(view, definition));
 }
 
@@ -77,7 +77,7 @@ Reply RegisterView(const Call& call) {
   return Ok(ViewsOf(call.catalog).RegisterView(view, request.metadata_location));
 }
 
-Reply GetView(const Call& call) { return Ok(LoadExisting(call)); }
+Reply GetView(const Call& call) { return Ok(LoadExistingView(call)); }
 
 Reply ViewExists(const Call& call) {
   RequireView(call, call.name);
@@ -90,9 +90,9 @@ Reply UpdateView(const Call& call) {
     throw Invalid("the path names view {}, but the body names {}",
                   FullName(call.catalog, call.name), FullName(call.catalog, commit.view));
   }
-  ReviewUpdates(call, commit.updates);
+  ReviewViewUpdates(call, commit.updates);
   return Retry({}, [&](Try& attempt) {
-    const std::string uuid = LoadExisting(call).metadata.uuid;
+    const std::string uuid = LoadExistingView(call).metadata.uuid;
     for (const std::string& required : commit.uuids) {
       if (EqualsIgnoreCase(required, uuid)) continue;
       throw Error(ErrorCode::kStale, "the view's UUID is {}, not {}", uuid, required);

@@ -13,7 +13,7 @@ namespace {
 using avro::Decoder;
 using avro::Node;
 
-constexpr size_t kBlockSize = size_t{64} << 10;
+constexpr size_t kRelocatedBlockSize = size_t{64} << 10;
 
 // Copies Avro values from a decoder to a block, or puts others in their place.
 struct Copier {
@@ -80,7 +80,7 @@ bool Is(const Node& field, int32_t id, std::string_view name) {
 template <typename Item, typename Copy>
 std::string CopyRecords(std::string_view bytes, const std::vector<Item>& items, const Copy& copy) {
   const avro::FileReader file(bytes);
-  avro::FileWriter result(file.metadata().at("avro.schema"), file.metadata(), kBlockSize);
+  avro::FileWriter result(file.metadata().at("avro.schema"), file.metadata(), kRelocatedBlockSize);
   size_t next = 0;
   file.ForEachRecord([&](Decoder& in) {
     const Copier copier{in, result.NextRecord()};

@@ -51,7 +51,7 @@ void Read(const Json& json, Key key, std::vector<T>& out) {
 
 // One alternative of a variant, with its name in the protocol and the key of its one member.
 template <typename Variant>
-struct Kind {
+struct Alternative {
   std::string_view name;
   Key key;
   bool (*holds)(const Variant&);
@@ -104,7 +104,7 @@ void WriteMembers(const update::SetStatistics& message, Key key, Json& json) {
 }
 
 template <typename Variant, typename Message>
-constexpr Kind<Variant> KindOf(std::string_view name, Key key) {
+constexpr Alternative<Variant> AlternativeOf(std::string_view name, Key key) {
   return {name, key, [](const Variant& value) { return std::holds_alternative<Message>(value); },
           [](const Variant& value, Key member, Json& json) {
             WriteMembers(std::get<Message>(value), member, json);
@@ -118,38 +118,38 @@ constexpr Kind<Variant> KindOf(std::string_view name, Key key) {
 
 // clang-format off
 constexpr std::array kUpdates = {
-    KindOf<Update, update::AssignUuid>("assign-uuid", "uuid"),
-    KindOf<Update, update::UpgradeFormatVersion>("upgrade-format-version", "format-version"),
-    KindOf<Update, update::AddSchema>("add-schema", "schema"),
-    KindOf<Update, update::SetCurrentSchema>("set-current-schema", "schema-id"),
-    KindOf<Update, update::AddSpec>("add-spec", "spec"),
-    KindOf<Update, update::SetDefaultSpec>("set-default-spec", "spec-id"),
-    KindOf<Update, update::AddSortOrder>("add-sort-order", "sort-order"),
-    KindOf<Update, update::SetDefaultSortOrder>("set-default-sort-order", "sort-order-id"),
-    KindOf<Update, update::AddSnapshot>("add-snapshot", "snapshot"),
-    KindOf<Update, update::SetRef>("set-snapshot-ref", "ref-name"),
-    KindOf<Update, update::RemoveRef>("remove-snapshot-ref", "ref-name"),
-    KindOf<Update, update::SetLocation>("set-location", "location"),
-    KindOf<Update, update::SetProperties>("set-properties", "updates"),
-    KindOf<Update, update::RemoveProperties>("remove-properties", "removals"),
-    KindOf<Update, update::RemoveSnapshots>("remove-snapshots", "snapshot-ids"),
-    KindOf<Update, update::RemoveSpecs>("remove-partition-specs", "spec-ids"),
-    KindOf<Update, update::RemoveSchemas>("remove-schemas", "schema-ids"),
-    KindOf<Update, update::SetStatistics>("set-statistics", "statistics"),
-    KindOf<Update, update::RemoveStatistics>("remove-statistics", "snapshot-id"),
-    KindOf<Update, update::SetPartitionStatistics>("set-partition-statistics", "partition-statistics"),
-    KindOf<Update, update::RemovePartitionStatistics>("remove-partition-statistics", "snapshot-id"),
+    AlternativeOf<Update, update::AssignUuid>("assign-uuid", "uuid"),
+    AlternativeOf<Update, update::UpgradeFormatVersion>("upgrade-format-version", "format-version"),
+    AlternativeOf<Update, update::AddSchema>("add-schema", "schema"),
+    AlternativeOf<Update, update::SetCurrentSchema>("set-current-schema", "schema-id"),
+    AlternativeOf<Update, update::AddSpec>("add-spec", "spec"),
+    AlternativeOf<Update, update::SetDefaultSpec>("set-default-spec", "spec-id"),
+    AlternativeOf<Update, update::AddSortOrder>("add-sort-order", "sort-order"),
+    AlternativeOf<Update, update::SetDefaultSortOrder>("set-default-sort-order", "sort-order-id"),
+    AlternativeOf<Update, update::AddSnapshot>("add-snapshot", "snapshot"),
+    AlternativeOf<Update, update::SetRef>("set-snapshot-ref", "ref-name"),
+    AlternativeOf<Update, update::RemoveRef>("remove-snapshot-ref", "ref-name"),
+    AlternativeOf<Update, update::SetLocation>("set-location", "location"),
+    AlternativeOf<Update, update::SetProperties>("set-properties", "updates"),
+    AlternativeOf<Update, update::RemoveProperties>("remove-properties", "removals"),
+    AlternativeOf<Update, update::RemoveSnapshots>("remove-snapshots", "snapshot-ids"),
+    AlternativeOf<Update, update::RemoveSpecs>("remove-partition-specs", "spec-ids"),
+    AlternativeOf<Update, update::RemoveSchemas>("remove-schemas", "schema-ids"),
+    AlternativeOf<Update, update::SetStatistics>("set-statistics", "statistics"),
+    AlternativeOf<Update, update::RemoveStatistics>("remove-statistics", "snapshot-id"),
+    AlternativeOf<Update, update::SetPartitionStatistics>("set-partition-statistics", "partition-statistics"),
+    AlternativeOf<Update, update::RemovePartitionStatistics>("remove-partition-statistics", "snapshot-id"),
 };
 
 constexpr std::array kRequirements = {
-    KindOf<Requirement, require::Absent>("assert-create", ""),
-    KindOf<Requirement, require::Uuid>("assert-table-uuid", "uuid"),
-    KindOf<Requirement, require::RefAt>("assert-ref-snapshot-id", "ref"),
-    KindOf<Requirement, require::LastColumnId>("assert-last-assigned-field-id", "last-assigned-field-id"),
-    KindOf<Requirement, require::CurrentSchema>("assert-current-schema-id", "current-schema-id"),
-    KindOf<Requirement, require::LastPartitionId>("assert-last-assigned-partition-id", "last-assigned-partition-id"),
-    KindOf<Requirement, require::DefaultSpec>("assert-default-spec-id", "default-spec-id"),
-    KindOf<Requirement, require::DefaultSortOrder>("assert-default-sort-order-id", "default-sort-order-id"),
+    AlternativeOf<Requirement, require::Absent>("assert-create", ""),
+    AlternativeOf<Requirement, require::Uuid>("assert-table-uuid", "uuid"),
+    AlternativeOf<Requirement, require::RefAt>("assert-ref-snapshot-id", "ref"),
+    AlternativeOf<Requirement, require::LastColumnId>("assert-last-assigned-field-id", "last-assigned-field-id"),
+    AlternativeOf<Requirement, require::CurrentSchema>("assert-current-schema-id", "current-schema-id"),
+    AlternativeOf<Requirement, require::LastPartitionId>("assert-last-assigned-partition-id", "last-assigned-partition-id"),
+    AlternativeOf<Requirement, require::DefaultSpec>("assert-default-spec-id", "default-spec-id"),
+    AlternativeOf<Requirement, require::DefaultSortOrder>("assert-default-sort-order-id", "default-sort-order-id"),
 };
 // clang-format on
 
@@ -157,20 +157,20 @@ static_assert(kUpdates.size() == std::variant_size_v<Update>);
 static_assert(kRequirements.size() == std::variant_size_v<Requirement>);
 
 template <typename Variant, size_t N>
-Json ToJson(const std::array<Kind<Variant>, N>& kinds, Key tag, const Variant& value) {
-  const auto kind =
-      std::ranges::find_if(kinds, [&](const Kind<Variant>& each) { return each.holds(value); });
+Json ToJson(const std::array<Alternative<Variant>, N>& kinds, Key tag, const Variant& value) {
+  const auto kind = std::ranges::find_if(
+      kinds, [&](const Alternative<Variant>& each) { return each.holds(value); });
   Json json = {{tag, kind->name}};
   kind->write(value, kind->key, json);
   return json;
 }
 
 template <typename Variant, size_t N>
-Variant FromJson(const std::array<Kind<Variant>, N>& kinds, Key tag, const std::string& noun,
+Variant FromJson(const std::array<Alternative<Variant>, N>& kinds, Key tag, const std::string& noun,
                  const Json& json) {
   const std::string what = "a table " + noun;
   const auto name = JsonObject(json, what).Get<std::string>(tag);
-  const auto kind = std::ranges::find(kinds, name, &Kind<Variant>::name);
+  const auto kind = std::ranges::find(kinds, name, &Alternative<Variant>::name);
   if (kind == kinds.end()) throw Unsupported("the {} {} is not supported", noun, name);
   return Within(noun + ' ' + name, [&] { return kind->read(json, kind->key); });
 }

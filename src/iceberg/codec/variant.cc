@@ -15,7 +15,7 @@ namespace {
 
 using enum Type::Kind;
 
-enum Basic : uint8_t { kPrimitive, kShortString, kObject, kArray };
+enum Basic : uint8_t { kPrimitive, kShortString, kBasicObject, kBasicArray };
 
 struct Primitive {
   Type::Kind kind;
@@ -24,11 +24,13 @@ struct Primitive {
 
 // By the id in a value's header.
 constexpr auto kPrimitives = std::to_array<Primitive>(
-    {{kUnknown, 0},  {kBoolean, 0}, {kBoolean, 0},     {kLong, 1},          {kLong, 2},
-     {kLong, 4},     {kLong, 8},    {kDouble, 8},      {kDecimal, 4},       {kDecimal, 8},
-     {kDecimal, 16}, {kDate, 4},    {kTimestampTz, 8}, {kTimestamp, 8},     {kFloat, 4},
-     {kBinary, 4},   {kString, 4},  {kTime, 8},        {kTimestampTzNs, 8}, {kTimestampNs, 8},
-     {kUuid, 16}});
+    {{kUnknown, 0},          {kBoolean, 0},          {kBoolean, 0},
+     {Type::Kind::kLong, 1}, {Type::Kind::kLong, 2}, {Type::Kind::kLong, 4},
+     {Type::Kind::kLong, 8}, {kDouble, 8},           {kDecimal, 4},
+     {kDecimal, 8},          {kDecimal, 16},         {kDate, 4},
+     {kTimestampTz, 8},      {kTimestamp, 8},        {kFloat, 4},
+     {kBinary, 4},           {kString, 4},           {kTime, 8},
+     {kTimestampTzNs, 8},    {kTimestampNs, 8},      {kUuid, 16}});
 constexpr uint8_t kTrueId = 1;
 constexpr uint8_t kFalseId = 2;
 constexpr uint8_t kFirstIntegerId = 3;
@@ -105,7 +107,7 @@ class Container {
   explicit Container(std::string_view value) : bytes_(value.substr(1)) {
     const size_t header = Unsigned(value, 0, 1);
     const size_t flags = header >> 2;
-    const bool is_object = (header & 3) == kObject;
+    const bool is_object = (header & 3) == kBasicObject;
     ids_ = (flags >> (is_object ? 4 : 2) & 1) != 0 ? 4 : 1;
     id_width_ = is_object ? (flags >> 2 & 3) + 1 : 0;
     offset_width_ = (flags & 3) + 1;
@@ -136,9 +138,9 @@ class Container {
   size_t offset_width_ = 0;
 };
 
-class Decoder {
+class VariantDecoder {
  public:
-  Decoder(std::string_view metadata, size_t size) : dictionary_(metadata), unread_(size) {}
+  VariantDecoder(std::string_view metadata, size_t size) : dictionary_(metadata), unread_(size) {}
 
   Variant Value(std::string_view bytes, int depth) {
     if (depth > kDeepestVariant) throw Corrupt("a variant nests deeper than {}", kDeepestVariant);
@@ -151,14 +153,14 @@ class Decoder {
         Spend(header >> 2);
         return {kString, Text(Slice(bytes, 1, header >> 2))};
       default:
-        return Nested((header & 3) == kObject, Container(bytes), depth);
+        return Nested((header & 3) == kBasicObject, Container(bytes), depth);
     }
   }
 
   void Shape(std::string_view bytes, int depth, std::string& out) {
     if (depth <= kDeepestVariant && IsVariantContainer(bytes)) {
       Spend(1);
-      const bool is_object = (bytes[0] & 3) == kObject;
+      const bool is_object = (bytes[0] & 3) == kBasicObject;
       const Container container(bytes);
       out += static_cast<char>(is_object ? kStruct : kList);
       Append(out, container.count(), 4);
@@ -286,7 +288,7 @@ size_t CountWidth(size_t count) { return count > UINT8_MAX ? 4 : 1; }
 size_t VariantMetadataSize(std::string_view bytes) { return Dictionary(bytes).size(); }
 
 Variant DecodeVariant(std::string_view metadata, std::string_view value) {
-  return Decoder(metadata, value.size()).Value(value, 0);
+  return VariantDecoder(metadata, value.size()).Value(value, 0);
 }
 
 Variant DecodeVariant(std::string_view bytes) {
@@ -296,7 +298,7 @@ Variant DecodeVariant(std::string_view bytes) {
 
 std::optional<std::string_view> VariantMember(std::string_view metadata, std::string_view value,
                                               std::string_view key) {
-  if ((Unsigned(value, 0, 1) & 3) != kObject) return std::nullopt;
+  if ((Unsigned(value, 0, 1) & 3) != kBasicObject) return std::nullopt;
   const Dictionary dictionary(metadata);
   const Container object(value);
   // Not every writer sorts them.
@@ -307,17 +309,20 @@ std::optional<std::string_view> VariantMember(std::string_view metadata, std::st
 }
 
 std::optional<std::string_view> VariantElement(std::string_view value, size_t index) {
-  if ((Unsigned(value, 0, 1) & 3) != kArray) return std::nullopt;
+  if ((Unsigned(value, 0, 1) & 3) != kBasicArray) return std::nullopt;
   const Container array(value);
   return index < array.count() ? std::optional(array.Value(index)) : std::nullopt;
 }
 
-bool IsVariantContainer(std::string_view value) { return (Unsigned(value, 0, 1) & 3) >= kObject; }
+bool IsVariantContainer(std::string_view value) {
+  return (Unsigned(value, 0, 1) & 3) >= kBasicObject;
+}
 
 void AppendVariantShape(std::string_view bytes, std::string& out) {
   const std::string_view metadata = bytes.substr(0, VariantMetadataSize(bytes));
   out += metadata;
-  Decoder(metadata, bytes.size() - metadata.size()).Shape(bytes.substr(metadata.size()), 0, out);
+  VariantDecoder(metadata, bytes.size() - metadata.size())
+      .Shape(bytes.substr(metadata.size()), 0, out);
 }
 
 std::string EncodeVariant(const Variant& variant) {
@@ -338,7 +343,7 @@ VariantWriter::Node& VariantWriter::AddNode(std::string_view key) {
 
 void VariantWriter::Add(std::string_view key, const Variant& variant) {
   if (variant.kind == kString) return AddText(key, variant.value.bytes());
-  if (variant.kind == kLong) return AddInteger(key, variant.value.integer());
+  if (variant.kind == Type::Kind::kLong) return AddInteger(key, variant.value.integer());
   if (variant.kind == kStruct || variant.kind == kList) {
     Open(key, variant.kind == kStruct);
     for (size_t i = 0; i < variant.items.size(); ++i)
@@ -419,7 +424,7 @@ char* VariantWriter::Write(const Node& node, char* out) {
   }
   const size_t large = CountWidth(node.count) / 4;
   const size_t flags = node.is_object ? large << 4 | (node.id_width - 1) << 2 : large << 2;
-  *out++ = Header(flags | (node.offset_width - 1), node.is_object ? kObject : kArray);
+  *out++ = Header(flags | (node.offset_width - 1), node.is_object ? kBasicObject : kBasicArray);
   char* ids = Put(out, node.count, CountWidth(node.count));
   char* offsets = Put(ids + node.count * node.id_width, 0, node.offset_width);
   char* const values = out = offsets + node.count * node.offset_width;

@@ -10,7 +10,7 @@
 namespace bergy {
 namespace {
 
-using enum Type::Kind;
+using Kind = Type::Kind;
 
 std::string NanosecondText(int64_t nanos) {
   constexpr int64_t kPerSecond = 1'000'000'000;
@@ -22,7 +22,7 @@ std::string NanosecondText(int64_t nanos) {
 
 void RequireDefaultable(const Field& field) {
   // The spec allows nested defaults, but Java cannot load a table that has one.
-  if (field.type.is_nested() || field.type.kind >= kUnknown) {
+  if (field.type.is_nested() || field.type.kind >= Kind::kUnknown) {
     throw Invalid("column {} has type {}, whose default can only be NULL", field.name,
                   SqlTypeName(field.type));
   }
@@ -36,23 +36,24 @@ std::string DefaultToJson(const Literal& value, const Field& field) {
     return Invalid("column {} cannot have the default {}: {}", field.name, text, reason);
   };
   switch (type.kind) {
-    case kFloat:
-    case kDouble:
+    case Kind::kFloat:
+    case Kind::kDouble:
       if (!std::isfinite(value.real())) throw refuse("table metadata has no such number");
       return Dump(ParseJson(text));
-    case kBoolean:
-    case kInt:
-    case kLong:
+    case Kind::kBoolean:
+    case Kind::kInt:
+    case Kind::kLong:
       return text;
-    case kDate:
-    case kTimestamp:
-    case kTimestampTz:
+    case Kind::kDate:
+    case Kind::kTimestamp:
+    case Kind::kTimestampTz:
       if (text.find('-') != 4) throw refuse("its year must be from 0 to 9999");
       break;
-    case kTimestampNs:
-    case kTimestampTzNs:
-      return Dump(NanosecondText(value.integer()) + (type.kind == kTimestampTzNs ? "+00:00" : ""));
-    case kFixed:
+    case Kind::kTimestampNs:
+    case Kind::kTimestampTzNs:
+      return Dump(NanosecondText(value.integer()) +
+                  (type.kind == Kind::kTimestampTzNs ? "+00:00" : ""));
+    case Kind::kFixed:
       if (std::ssize(value.bytes()) != type.width) {
         throw refuse("it must have " + Count(type.width, "byte"));
       }

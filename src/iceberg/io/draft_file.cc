@@ -44,7 +44,7 @@ void RequireReplaceable(const std::string& path) {
 }
 
 // A new name is durable only once the folder that holds it is synced.
-void SyncFolder(const std::string& path) {
+void SyncFolderIfReadable(const std::string& path) {
   const int folder = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return;  // one that may be written need not be readable
   const int failure = fsync(folder) != 0 && errno != EINVAL ? errno : 0;
@@ -90,7 +90,7 @@ void DraftFile::Publish() {
   if (failure) throw CannotWrite(target_, failure.value());
   files_.Keep();
   for (std::string path = target_; path != ParentOf(hidden_folder_);)
-    SyncFolder(path = ParentOf(path));
+    SyncFolderIfReadable(path = ParentOf(path));
 }
 
 }  // namespace bergy

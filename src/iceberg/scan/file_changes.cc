@@ -16,7 +16,7 @@ namespace {
 
 // Another sequence number puts a file under other deletes.
 using Identity = std::pair<ContentFile::Key, std::optional<int64_t>>;
-using Entries = std::map<Identity, ManifestEntry>;
+using EntryMap = std::map<Identity, ManifestEntry>;
 
 Identity IdentityOf(const ManifestEntry& entry) {
   return {entry.file.key(), entry.sequence_number};
@@ -25,11 +25,11 @@ Identity IdentityOf(const ManifestEntry& entry) {
 bool IsData(const ManifestEntry& entry) { return entry.file.content == FileContent::kData; }
 
 struct Difference {
-  Entries added;
-  Entries removed;
+  EntryMap added;
+  EntryMap removed;
 
   void ForEach(const auto& visit) const {
-    for (const Entries* side : {&added, &removed}) {
+    for (const EntryMap* side : {&added, &removed}) {
       for (const auto& [identity, entry] : *side) visit(entry);
     }
   }
@@ -42,16 +42,16 @@ struct Difference {
   }
 };
 
-using Manifests = std::vector<ManifestFile>;
+using ManifestList = std::vector<ManifestFile>;
 
 // The live entries of the manifests that `other` lacks.
-Entries OnlyIn(const TableState& table, const Manifests& manifests, const Manifests& other) {
+EntryMap OnlyIn(const TableState& table, const ManifestList& manifests, const ManifestList& other) {
   std::unordered_set<std::string_view> shared(other.size());
   for (const ManifestFile& manifest : other) shared.insert(manifest.path);
-  Manifests own;
+  ManifestList own;
   std::ranges::copy_if(manifests, std::back_inserter(own),
                        [&](const ManifestFile& each) { return !shared.contains(each.path); });
-  Entries entries;
+  EntryMap entries;
   ReadManifests(table, own, std::nullopt, [&](ManifestEntry& entry) {
     const Identity identity = IdentityOf(entry);
     if (entry.is_live()) entries[identity] = std::move(entry);
@@ -72,8 +72,8 @@ void RequireKept(const TableState& table, const Snapshot& snapshot, const Conten
 
 // A writer may drop a whole manifest and record no deletions, so the parent is the better witness.
 // `earlier` is its list, or null if it has expired.
-Difference Compare(const TableState& table, const Snapshot& snapshot, const Manifests& manifests,
-                   const Manifests* earlier) {
+Difference Compare(const TableState& table, const Snapshot& snapshot, const ManifestList& manifests,
+                   const ManifestList* earlier) {
   Difference difference;
   if (earlier != nullptr) {
     difference = {OnlyIn(table, manifests, *earlier), OnlyIn(table, *earlier, manifests)};
@@ -99,11 +99,11 @@ std::vector<Difference> CompareAll(const TableState& table,
   std::vector<Difference> differences(snapshots.size());
   ParallelFor(readers, (snapshots.size() + run - 1) / run, [&](size_t number) {
     const Snapshot* listed = nullptr;
-    Manifests list;
+    ManifestList list;
     for (size_t i = number * run; i < std::min((number + 1) * run, snapshots.size()); ++i) {
       check_cancelled();
       const Snapshot& snapshot = *snapshots[i];
-      Manifests own = ReadManifestList(table, &snapshot);
+      ManifestList own = ReadManifestList(table, &snapshot);
       const Snapshot* parent = by_id.Find(snapshot.parent_id);
       if (parent != listed) list = ReadManifestList(table, parent);
       const bool has_expired = parent == nullptr && snapshot.parent_id;
@@ -155,10 +155,10 @@ class LiveFiles {
   LiveFiles(const TableState& table, ManifestContent content, const Reach& reach)
       : table_(table), content_(content), reach_(reach) {}
 
-  void MoveTo(const Manifests& manifests) {
+  void MoveTo(const ManifestList& manifests) {
     const bool is_data = content_ == ManifestContent::kData;
     std::unordered_map<std::string, Loaded> kept;
-    Manifests unread;
+    ManifestList unread;
     for (const ManifestFile& manifest : manifests) {
       if (manifest.content != content_) continue;
       const auto found = loaded_.find(manifest.path);
@@ -213,8 +213,8 @@ class LiveFiles {
 
 // The data files that a commit kept, but whose deletes it may have changed.
 std::vector<const ManifestEntry*> Suspects(const TableMetadata& metadata,
-                                           const Difference& difference, const Manifests& manifests,
-                                           LiveFiles& data) {
+                                           const Difference& difference,
+                                           const ManifestList& manifests, LiveFiles& data) {
   Reach reach;
   reach.Add(metadata, difference);
   std::vector<const ManifestEntry*> suspects;
@@ -322,7 +322,7 @@ std::vector<std::vector<FileChange>> PlanChanges(const TableState& table,
   }
   LiveFiles data(table, ManifestContent::kData, reach);
   LiveFiles deletes(table, ManifestContent::kDeletes, reach);
-  ReadManifestLists(table, others, workers, [&](size_t i, const Manifests& manifests) {
+  ReadManifestLists(table, others, workers, [&](size_t i, const ManifestList& manifests) {
     check_cancelled();
     const Difference difference = std::move(differences[places[i]]);
     deletes.MoveTo(manifests);

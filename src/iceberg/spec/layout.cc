@@ -8,11 +8,10 @@
 namespace bergy {
 namespace {
 
-using enum Transform::Kind;
-
 void ValidateSource(const Schema& schema, FieldId source_id, const Transform& transform,
                     std::string_view verb) {
-  if (transform.kind == kVoid || transform.kind == kUnknown) return;
+  if (transform.kind == Transform::Kind::kVoid || transform.kind == Transform::Kind::kUnknown)
+    return;
   const FieldPath path = FindPath(schema.fields, source_id);
   if (path.empty())
     throw Invalid("cannot {} by field {}: it is not in the schema", verb, source_id);
@@ -28,8 +27,8 @@ void ValidateSource(const Schema& schema, FieldId source_id, const Transform& tr
 }  // namespace
 
 bool PartitionSpec::is_unpartitioned() const {
-  return std::ranges::all_of(fields,
-                             [](const PartitionField& f) { return f.transform.kind == kVoid; });
+  return std::ranges::all_of(
+      fields, [](const PartitionField& f) { return f.transform.kind == Transform::Kind::kVoid; });
 }
 
 void Validate(const PartitionSpec& spec, const Schema& schema) {
@@ -41,7 +40,8 @@ void Validate(const PartitionSpec& spec, const Schema& schema) {
     if (!names.insert(field.name).second || !ids.insert(field.id).second) {
       throw Invalid("partition field {} already exists", field.name);
     }
-    const bool may_share_name = field.transform.kind == kIdentity || field.transform.kind == kVoid;
+    const bool may_share_name = field.transform.kind == Transform::Kind::kIdentity ||
+                                field.transform.kind == Transform::Kind::kVoid;
     ForEachField(schema.fields, [&](const FieldPath& path) {
       if (DottedName(path) == field.name &&
           !(may_share_name && path.back()->id == field.source_id)) {

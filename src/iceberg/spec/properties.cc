@@ -74,7 +74,7 @@ std::optional<std::string> Expectation(const Property& property, const std::stri
   };
   const std::optional<int64_t> integer = ParseInteger(value);
   switch (property.kind) {
-    case kBoolean:
+    case Property::Kind::kBoolean:
       return unless(value == "true" || value == "false", "true or false");
     case kInteger:
       return unless(integer && std::in_range<int32_t>(*integer), "an integer");

@@ -13,12 +13,12 @@ namespace {
 using enum Type::Kind;
 
 // In the order of Type::Kind.
-constexpr auto kNames = std::to_array<std::string_view>(
+constexpr auto kTypeNames = std::to_array<std::string_view>(
     {"boolean",        "int",     "long",      "float",       "double",   "decimal",
      "date",           "time",    "timestamp", "timestamptz", "string",   "uuid",
      "fixed",          "binary",  "struct",    "list",        "map",      "timestamp_ns",
      "timestamptz_ns", "unknown", "variant",   "geometry",    "geography"});
-static_assert(kNames.size() == static_cast<size_t>(kGeography) + 1);
+static_assert(kTypeNames.size() == static_cast<size_t>(kGeography) + 1);
 
 // The numbers in "(9, 2)" or "[16]".
 std::vector<int64_t> Numbers(std::string_view bracketed) {
@@ -64,7 +64,7 @@ Type MapType(Type key, Type value) {
 }
 
 std::string ToString(const Type& type) {
-  const std::string name(kNames[static_cast<size_t>(type.kind)]);
+  const std::string name(kTypeNames[static_cast<size_t>(type.kind)]);
   if (type.kind == kDecimal) return fmt::format("decimal({}, {})", type.width, type.scale);
   if (type.kind == kFixed) return fmt::format("fixed[{}]", type.width);
   if (!type.is_nested()) return name + type.parameters;
@@ -79,9 +79,9 @@ std::string ToString(const Type& type) {
 Type ParseTypeName(std::string_view name) {
   const size_t bracket = std::min(name.find_first_of("(["), name.size());
   const std::string_view rest = name.substr(bracket);
-  const auto* found = std::ranges::find(kNames, Lower(Trim(name.substr(0, bracket))));
-  if (found != kNames.end()) {
-    Type type{static_cast<Type::Kind>(found - kNames.begin())};
+  const auto* found = std::ranges::find(kTypeNames, Lower(Trim(name.substr(0, bracket))));
+  if (found != kTypeNames.end()) {
+    Type type{static_cast<Type::Kind>(found - kTypeNames.begin())};
     const std::vector<int64_t> numbers = Numbers(rest);
     if (type.kind == kDecimal) {
       if (numbers.size() == 2) return DecimalType(numbers[0], numbers[1]);

@@ -12,8 +12,6 @@
 namespace bergy {
 namespace {
 
-using enum Transform::Kind;
-
 // The layout that this comes from has been validated, so the source is a leaf.
 RowKey MakeKey(const Schema& schema, FieldId source_id, const Transform& transform) {
   const std::vector<Leaf> leaves = Leaves(schema.fields);
@@ -53,12 +51,12 @@ void FindChanges(const arrow::Array& array, const RowKey& key, std::vector<int64
 Partitioner::Partitioner(const TableMetadata& metadata) : spec_id_(metadata.spec().id) {
   Validate(metadata.spec(), metadata.schema());
   for (const PartitionField& field : metadata.spec().fields) {
-    if (field.transform.kind == kUnknown) {
+    if (field.transform.kind == Transform::Kind::kUnknown) {
       throw Unsupported("cannot write partition field {}: transform {} is not supported",
                         field.name, ToString(field.transform));
     }
     keys_.emplace_back();
-    if (field.transform.kind != kVoid) {
+    if (field.transform.kind != Transform::Kind::kVoid) {
       keys_.back() = MakeKey(metadata.schema(), field.source_id, field.transform);
     }
   }
@@ -95,15 +93,17 @@ std::vector<Partitioner::Stretch> Partitioner::Split(const arrow::RecordBatch& r
 std::optional<RowKey> LeadingSortKey(const TableMetadata& metadata) {
   Validate(metadata.sort_order(), metadata.schema());
   for (const SortField& field : metadata.sort_order().fields) {
-    if (field.transform.kind == kUnknown) {
+    if (field.transform.kind == Transform::Kind::kUnknown) {
       throw Unsupported("cannot sort by transform {}: it is not supported",
                         ToString(field.transform));
     }
     const auto fixes_it = [&](const PartitionField& other) {
       return other.source_id == field.source_id &&
-             (other.transform == field.transform || other.transform.kind == kIdentity);
+             (other.transform == field.transform ||
+              other.transform.kind == Transform::Kind::kIdentity);
     };
-    if (field.transform.kind != kVoid && std::ranges::none_of(metadata.spec().fields, fixes_it)) {
+    if (field.transform.kind != Transform::Kind::kVoid &&
+        std::ranges::none_of(metadata.spec().fields, fixes_it)) {
       return MakeKey(metadata.schema(), field.source_id, field.transform);
     }
   }

@@ -9,7 +9,6 @@ namespace {
 using Kind = Type::Kind;
 using Orders = decltype(Convention::orders);
 
-constexpr int kMostDigits = 38;
 constexpr auto kOrderNames =
     std::to_array<const char*>({"day, month, year", "month, day, year", "year, month, day"});
 

@@ -12,7 +12,6 @@
 namespace bergy::ingest {
 namespace {
 
-constexpr int kMostDigits = 38;
 constexpr int kLongDigits = 18;
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr auto kOtherGroupMarks =

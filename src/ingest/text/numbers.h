@@ -8,6 +8,8 @@
 
 namespace bergy::ingest {
 
+constexpr int kMostDigits = 38;  // of a DECIMAL
+
 // A number as people write it, with every digit kept.
 struct Number {
   Int128 digits = 0;  // with no zeros at the end of a fraction, and no sign

@@ -89,7 +89,7 @@ void CaseType(Binding& call) {
 constexpr Nulls kSeen = Nulls::kSeen;
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kConditions = std::to_array<Function>({
     {"_case", "any, any, any... -> void", nullptr, "case", CaseType},
     {"coalesce", "T, T... -> T", nullptr, "coalesce"},
     {"nvl ifnull", "T, T -> T", nullptr, "coalesce"},
@@ -106,6 +106,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Conditions() { return kFunctions; }
+std::span<const Function> Conditions() { return kConditions; }
 
 }  // namespace bergy::spark

@@ -124,6 +124,10 @@ struct Function {
   std::string_view parameters;  // such as "a b=x", if a call may name them; x is the default text
 };
 
+// For the tables of functions.
+constexpr Function kNeverFails = {.never_fails = true};
+constexpr Nulls kTry = Nulls::kAlsoOnError;
+
 struct FunctionGroup {
   std::string_view title;
   std::span<const Function> functions;

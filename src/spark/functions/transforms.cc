@@ -48,7 +48,7 @@ int64_t TimeUnits(int64_t time, const Source& source, Call& call) {
 // The release of Iceberg whose behaviour Bergy follows.
 Literal IcebergVersion(Call& /*call*/) { return "1.12.0"; }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTransforms = std::to_array<Function>({
     {"system.iceberg_version", " -> string", IcebergVersion},
     Typed<Bucket>("system.bucket", "int, T -> int", {.refine = SourceType<kBucket>}),
     Typed<Truncated>("system.truncate", "int, T -> T", {.refine = SourceType<kTruncate>}),
@@ -60,6 +60,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Transforms() { return kFunctions; }
+std::span<const Function> Transforms() { return kTransforms; }
 
 }  // namespace bergy::spark

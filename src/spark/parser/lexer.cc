@@ -13,8 +13,6 @@
 namespace bergy::spark {
 namespace {
 
-using enum Token::Kind;
-
 // Longest first.
 constexpr auto kLongSymbols = std::to_array<std::string_view>(
     {"<=>", "<=", ">=", "<>", "!=", "==", "||", "::", ":=", "=>", "->", "<<"});
@@ -38,7 +36,7 @@ class Lexer {
 
   Token Next() {
     SkipSpace();
-    Token token{kEnd, "", place_};
+    Token token{Token::Kind::kEnd, "", place_};
     const char c = Peek();
     const bool prefixed = Peek(1) == '\'' || Peek(1) == '"';
     if (place_ == script_.size()) {
@@ -46,22 +44,24 @@ class Lexer {
     } else if (c == ';') {
       ++place_;
     } else if (c == '`') {
-      token = {kQuotedName, Quoted(false), token.offset};
+      token = {Token::Kind::kQuotedName, Quoted(false), token.offset};
     } else if (c == '\'' || c == '"') {
-      token = {kString, Quoted(true), token.offset};
+      token = {Token::Kind::kString, Quoted(true), token.offset};
     } else if (prefixed && (c == 'r' || c == 'R')) {
       ++place_;
-      token = {kString, Quoted(false), token.offset};
+      token = {Token::Kind::kString, Quoted(false), token.offset};
     } else if (prefixed && (c == 'x' || c == 'X')) {
-      token = {kBinary, Binary(), token.offset};
+      token = {Token::Kind::kBinary, Binary(), token.offset};
     } else {
-      token.kind = SkipNumber() ? kNumber : IsWordPart(c) ? kWord : kSymbol;
-      if (token.kind == kWord) SkipWhile(IsWordPart);
-      if (token.kind == kSymbol) SkipSymbol();
+      token.kind = SkipNumber()    ? Token::Kind::kNumber
+                   : IsWordPart(c) ? Token::Kind::kWord
+                                   : Token::Kind::kSymbol;
+      if (token.kind == Token::Kind::kWord) SkipWhile(IsWordPart);
+      if (token.kind == Token::Kind::kSymbol) SkipSymbol();
       token.text = script_.substr(token.offset, place_ - token.offset);
     }
     token.end = place_;
-    if (token.kind != kBinary && !IsUtf8(token.text)) {
+    if (token.kind != Token::Kind::kBinary && !IsUtf8(token.text)) {
       throw Invalid("syntax error: this text is not valid UTF-8").At(token.offset);
     }
     return token;
@@ -204,7 +204,7 @@ std::vector<Token> LexStatement(std::string_view script, size_t offset) {
   std::vector<Token> tokens;
   do {
     tokens.push_back(lexer.Next());
-  } while (tokens.back().kind != kEnd);
+  } while (tokens.back().kind != Token::Kind::kEnd);
   return tokens;
 }
 

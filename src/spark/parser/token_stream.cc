@@ -11,8 +11,6 @@
 namespace bergy::spark {
 namespace {
 
-using enum Token::Kind;
-
 constexpr int kDeepestNesting = 200;
 constexpr size_t kLongestChain = 500;
 
@@ -26,13 +24,16 @@ std::string_view Pop(std::string_view& text, char separator) {
 Token TokenOf(const MarkerValue& argument) {
   const auto* constant = argument.value.If<plan::Constant>();
   const auto& [start, end, name] = argument.marker;
-  if (const std::string* text = argument.value.text()) return {kString, *text, start, end};
+  if (const std::string* text = argument.value.text())
+    return {Token::Kind::kString, *text, start, end};
   const bool is_plain = constant != nullptr && !constant->value.is_null();
-  if (is_plain && constant->type.kind == Kind::kBoolean) return {kWord, argument.sql, start, end};
+  if (is_plain && constant->type.kind == Kind::kBoolean)
+    return {Token::Kind::kWord, argument.sql, start, end};
   const bool is_count = is_plain &&
                         (constant->type.kind == Kind::kInt || constant->type.kind == Kind::kLong) &&
                         constant->value.integer() >= 0;
-  return is_count ? Token{kNumber, argument.sql, start, end} : Token{kArgument, "", start, end};
+  return is_count ? Token{Token::Kind::kNumber, argument.sql, start, end}
+                  : Token{Token::Kind::kArgument, "", start, end};
 }
 
 }  // namespace
@@ -90,7 +91,7 @@ size_t TokenStream::Match(std::string_view phrase, size_t ahead) const {
   size_t count = 0;
   while (!phrase.empty()) {
     const Token& token = Peek(ahead + count++);
-    if (token.kind != kWord && token.kind != kSymbol) return 0;
+    if (token.kind != Token::Kind::kWord && token.kind != Token::Kind::kSymbol) return 0;
     if (!EqualsIgnoreCase(token.text, Pop(phrase, ' '))) return 0;
   }
   return count;
@@ -142,7 +143,7 @@ void TokenStream::Refuse(std::string_view phrases) const {
 }
 
 bool TokenStream::AtIdentifier(size_t ahead) const {
-  return Peek(ahead).kind == kWord || Peek(ahead).kind == kQuotedName;
+  return Peek(ahead).kind == Token::Kind::kWord || Peek(ahead).kind == Token::Kind::kQuotedName;
 }
 
 std::string TokenStream::Identifier(std::string_view what) {
@@ -193,9 +194,9 @@ void TokenStream::RequireShortChain(size_t links, std::string_view what) const {
 }
 
 std::string TokenStream::String(std::string_view what) {
-  if (Peek().kind != kString) throw Expected(what);
+  if (Peek().kind != Token::Kind::kString) throw Expected(what);
   std::string text;
-  while (Peek().kind == kString) text += Take().text;
+  while (Peek().kind == Token::Kind::kString) text += Take().text;
   return text;
 }
 
@@ -204,13 +205,14 @@ int64_t TokenStream::Integer(std::string_view what) {
   std::string digits = Peek().text;
   if (digits.ends_with('L') || digits.ends_with('l')) digits.pop_back();
   const std::optional<int64_t> value = ParseInteger(sign + digits);
-  if (Peek().kind != kNumber || !value) throw Expected(what);
+  if (Peek().kind != Token::Kind::kNumber || !value) throw Expected(what);
   Take();
   return *value;
 }
 
 std::string TokenStream::PropertyKey() {
-  return Peek().kind == kString ? Take().text : Join(DottedName("a property's key").parts, ".");
+  return Peek().kind == Token::Kind::kString ? Take().text
+                                             : Join(DottedName("a property's key").parts, ".");
 }
 
 Properties TokenStream::PropertyList() {
@@ -220,9 +222,9 @@ Properties TokenStream::PropertyList() {
     const std::string key = PropertyKey();
     Accept("=");
     std::string value = AcceptAny("TRUE|FALSE").value_or("");
-    value = !value.empty()           ? Lower(value)
-            : Peek().kind == kNumber ? Take().text
-                                     : String("the property's value, in quotes");
+    value = !value.empty()                        ? Lower(value)
+            : Peek().kind == Token::Kind::kNumber ? Take().text
+                                                  : String("the property's value, in quotes");
     if (value == kRedacted) {
       throw Invalid("property {} has the mark that hides a secret, and not its value", key)
           .WithHint("give the real value, or leave the property out")

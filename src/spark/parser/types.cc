@@ -34,7 +34,7 @@ constexpr auto kTypeNames = std::to_array<std::pair<const char*, Kind>>({
     {"VARIANT", kVariant},
 });
 
-constexpr std::string_view kUnits = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND";
+constexpr std::string_view kIntervalUnits = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND";
 
 constexpr auto kTransformNames = std::to_array<std::pair<const char*, Transform::Kind>>({
     {"IDENTITY", Transform::Kind::kIdentity},
@@ -93,9 +93,9 @@ DataType ParseTimeType(TokenStream& in) {
 }
 
 Unit ParseUnit(TokenStream& in) {
-  const std::optional<std::string> word = in.AcceptAny(kUnits);
+  const std::optional<std::string> word = in.AcceptAny(kIntervalUnits);
   if (!word) throw in.Expected("YEAR, MONTH, DAY, HOUR, MINUTE or SECOND");
-  const std::vector<std::string> words = Split(kUnits, '|');
+  const std::vector<std::string> words = Split(kIntervalUnits, '|');
   return static_cast<Unit>(std::ranges::find(words, *word) - words.begin());
 }
 
@@ -149,7 +149,7 @@ DataType ParseType(TokenStream& in) {
       return TypeOf(
           ParseSpatial(in, *word == "GEOMETRY" ? Type::Kind::kGeometry : Type::Kind::kGeography));
     if (in.Accept("INTERVAL"))
-      return in.AtAny(kUnits) ? ParseIntervalFields(in) : DataType{kCalendar};
+      return in.AtAny(kIntervalUnits) ? ParseIntervalFields(in) : DataType{kCalendar};
     std::vector<std::string> known = {"DECIMAL", "TIME", "VARCHAR", "STRUCT", "ARRAY"};
     for (const auto& [names, kind] : kTypeNames)
       std::ranges::move(Split(names, '|'), std::back_inserter(known));

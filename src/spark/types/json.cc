@@ -9,7 +9,7 @@
 namespace bergy::spark {
 namespace {
 
-constexpr int kDeepest = 1000;
+constexpr int kDeepestJson = 1000;
 constexpr std::string_view kEscapes = "\"\\bfnrt";
 constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
 
@@ -48,14 +48,14 @@ ParsedJson::ParsedJson(std::string_view text, JsonRules rules)
   if (is_reused_) document_ = std::move(spare);
   if (!document_) document_ = std::make_unique<JsonDocument>();
   const std::optional<JsonDocument::Fault> fault = document_->Parse(
-      text, {.deepest = kDeepest,
+      text, {.deepest = kDeepestJson,
              .single_quotes = rules != JsonRules::kStrict,
              .bare_controls = rules == JsonRules::kPaths,
              .lone_surrogates = true,
              .trailing_text = true,
              .is_non_finite = rules == JsonRules::kRecords ? IsNonFinite : nullptr});
   if (fault && fault->is_too_deep)
-    throw Unsupported("JSON that nests deeper than {} is not supported", kDeepest);
+    throw Unsupported("JSON that nests deeper than {} is not supported", kDeepestJson);
   if (!fault) root_ = &document_->root();
 }
 

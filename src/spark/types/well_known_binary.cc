@@ -11,11 +11,11 @@ namespace {
 
 enum Shape : uint8_t { kAny, kPoint, kLine, kPolygon, kCollection = 7 };
 
-constexpr int kDeepest = 100;
+constexpr int kDeepestGeometry = 100;
 
 bool TakeGeometry(Scanner& in, uint32_t wanted, int depth) {
   const std::string_view order = in.Take(1);
-  if (depth > kDeepest || order.empty() || static_cast<uint8_t>(order[0]) > 1) return false;
+  if (depth > kDeepestGeometry || order.empty() || static_cast<uint8_t>(order[0]) > 1) return false;
   const auto number = [&]() -> std::optional<uint32_t> {
     if (in.rest.size() < sizeof(uint32_t)) return std::nullopt;
     const auto value = LoadLittleEndian<uint32_t>(in.Take(sizeof(uint32_t)));

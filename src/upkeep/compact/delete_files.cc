@@ -54,9 +54,9 @@ struct LiveFiles {
 };
 
 // Adds to `change` what replaces `old`, which are position delete files of one partition.
-void RewriteGroup(Engine& engine, const Table& table, const LiveFiles& live,
-                  const std::vector<ContentFile>& old, int64_t target_size, Change& change,
-                  PendingFiles& files) {
+void RewriteDeleteGroup(Engine& engine, const Table& table, const LiveFiles& live,
+                        const std::vector<ContentFile>& old, int64_t target_size, Change& change,
+                        PendingFiles& files) {
   const TableMetadata& metadata = *table.metadata;
   const bool as_vectors = metadata.format_version >= 3;
   std::vector<DeletedRows> deletes;
@@ -157,7 +157,7 @@ DeleteFileCounts RewritePositionDeletes(const Host& host, Engine& engine, const 
           change.data_sequence_number =
               std::max(change.data_sequence_number, live.sequence_numbers[file.index]);
         }
-        RewriteGroup(engine, current, live, old, rules.target_size(), change, files);
+        RewriteDeleteGroup(engine, current, live, old, rules.target_size(), change, files);
       }
       current = CommitTo(current, {nullptr, change, &files}, host.check_cancelled);
       counts.removed_files += std::ssize(change.removed);

@@ -13,13 +13,13 @@
 namespace bergy {
 namespace {
 
-using Members = std::vector<size_t>;
+using Indexes = std::vector<size_t>;
 
 // A range of one key, and the files that fill it.
 struct Span {
   Literal lower;
   Literal upper;
-  Members files;
+  Indexes files;
   bool is_constant = false;  // every row has the one value, so the next key orders them
 };
 
@@ -34,13 +34,13 @@ class Finder {
            modes_.at(order_[key].source_id).kind >= MetricsMode::Kind::kTruncate;
   }
 
-  void Find(const Members& members, size_t key, std::vector<Members>& found) const {
+  void Find(const Indexes& members, size_t key, std::vector<Indexes>& found) const {
     if (members.size() < 2 || !HasBounds(key)) return;
     std::optional<std::vector<Span>> spans = SpansOf(members, key);
     if (!spans) return found.push_back(members);
 
     std::vector<Span> overlapping;
-    std::map<Literal, Members> constants;
+    std::map<Literal, Indexes> constants;
     for (Span& span : Joined(std::move(*spans), false)) {
       if (span.files.size() > 1) {
         overlapping.push_back(std::move(span));
@@ -63,7 +63,7 @@ class Finder {
 
  private:
   // Files with nothing but NULL and NaN have no span. Nothing if a file's range is not known.
-  std::optional<std::vector<Span>> SpansOf(const Members& members, size_t key) const {
+  std::optional<std::vector<Span>> SpansOf(const Indexes& members, size_t key) const {
     const SortField& field = order_[key];
     const Type& type = FindField(table_.schema().fields, field.source_id)->type;
     std::vector<Span> spans;
@@ -137,9 +137,9 @@ std::vector<std::vector<size_t>> FindOverlaps(const TableMetadata& table,
     throw Invalid("cannot sort incrementally by {}: files record no range of it",
                   TermToString(table.schema(), order[0].source_id, order[0].transform));
   }
-  Members all(files.size());
+  Indexes all(files.size());
   std::iota(all.begin(), all.end(), 0);
-  std::vector<Members> found;
+  std::vector<Indexes> found;
   finder.Find(all, 0, found);
   return found;
 }

@@ -15,7 +15,7 @@ constexpr int64_t kLongestGap = int64_t{256} << 10;
 constexpr int64_t kShortestUnplanned = int64_t{64} << 10;
 constexpr int64_t kMostBytesAtOnce = int64_t{4} << 20;
 constexpr size_t kMostPartsAhead = 16;
-constexpr int64_t kMostBytesAhead = int64_t{32} << 20;
+constexpr int64_t kMostPlannedAhead = int64_t{32} << 20;
 
 }  // namespace
 
@@ -88,7 +88,7 @@ void PlannedInput::NoteRead(size_t part) const {
   int64_t bytes = 0;
   for (size_t next = part + 1; next < parts_.size() && next <= part + kMostPartsAhead; ++next) {
     for (const ByteRange& range : parts_[next].requests) bytes += range.length;
-    if (bytes > kMostBytesAhead) return;
+    if (bytes > kMostPlannedAhead) return;
     Start(parts_[next]);
   }
 }

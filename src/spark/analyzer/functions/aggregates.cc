@@ -223,7 +223,7 @@ Expr GroupingBits(Summarizer& call) {
 }
 
 // clang-format off
-constexpr auto kForms = std::to_array<AggregateForm>({
+constexpr auto kAggregateForms = std::to_array<AggregateForm>({
     {"count", 1, kAnyCount, CountValues},
     {"count_if", 1, 1, CountIf},
     {"sum try_sum", 1, 1, Sum},
@@ -245,6 +245,6 @@ constexpr auto kForms = std::to_array<AggregateForm>({
 
 }  // namespace
 
-std::span<const AggregateForm> AggregateForms() { return kForms; }
+std::span<const AggregateForm> AggregateForms() { return kAggregateForms; }
 
 }  // namespace bergy::spark

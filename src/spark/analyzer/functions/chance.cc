@@ -94,7 +94,7 @@ Expr Shuffle(const Invocation& call) {
 }
 
 // clang-format off
-constexpr auto kForms = std::to_array<CallForm>({
+constexpr auto kChanceForms = std::to_array<CallForm>({
     {"rand random", 0, 1, [](const Invocation& call) { return call.size() == 0 ? Draw("random", kDouble) : Next(call); }},
     {"randn", 0, 1, [](const Invocation& call) { return call.size() == 0 ? Normal(call) : Next(call); }},
     {"uuid", 0, 1, [](const Invocation& call) { return call.size() == 0 ? Draw("uuid", kString) : Next(call); }},
@@ -106,6 +106,6 @@ constexpr auto kForms = std::to_array<CallForm>({
 
 }  // namespace
 
-std::span<const CallForm> ChanceForms() { return kForms; }
+std::span<const CallForm> ChanceForms() { return kChanceForms; }
 
 }  // namespace bergy::spark

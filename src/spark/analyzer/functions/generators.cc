@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::string_view kOuter = "_outer";
 
-std::vector<Expr> ArgumentsOf(Analyzer& analyzer, const plan::Expression& call,
-                              const std::string& name, const Site& site) {
+std::vector<Expr> GeneratorArguments(Analyzer& analyzer, const plan::Expression& call,
+                                     const std::string& name, const Site& site) {
   const char* parameters = name.ends_with("explode") && name != "variant_explode" ? "collection"
                            : name == "stack" || name == "json_tuple"              ? ""
                                                                                   : "input";
@@ -99,7 +99,7 @@ Generator AnalyzeGenerator(Analyzer& analyzer, const plan::Expression& call, con
       name.resize(name.size() - kOuter.size());
       is_outer = true;
     }
-    const std::vector<Expr> arguments = ArgumentsOf(analyzer, call, name, site);
+    const std::vector<Expr> arguments = GeneratorArguments(analyzer, call, name, site);
     const bool is_plain =
         name == "explode" && arguments.size() == 1 && arguments[0]->type.kind == Kind::kArray;
     Generator generator{is_plain ? arguments[0] : analyzer.Call(name, arguments)};

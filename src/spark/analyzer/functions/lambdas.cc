@@ -109,7 +109,7 @@ Expr Reduce(const Invocation& call) {
                            AsNullable(finished->type.children[0]));
 }
 
-constexpr auto kForms = std::to_array<CallForm>({
+constexpr auto kLambdaForms = std::to_array<CallForm>({
     {"transform", 2, 2, OverArray<bound::MapItems>},
     {"filter", 2, 2, OverArray<bound::FilterItems>},
     {"exists forall", 2, 2, Quantify},
@@ -121,7 +121,7 @@ constexpr auto kForms = std::to_array<CallForm>({
 
 }  // namespace
 
-std::span<const CallForm> LambdaForms() { return kForms; }
+std::span<const CallForm> LambdaForms() { return kLambdaForms; }
 
 void RefuseParameters(const Invocation& call, const Expr& operand) {
   if (Depth(call) == 0) return;

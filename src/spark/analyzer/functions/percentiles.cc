@@ -108,7 +108,7 @@ Expr ApproximatePercentile(Summarizer& call) {
   return Quantile(call, "quantile_disc", call.Scalar("_ranked", {call[0]}), call[1]);
 }
 
-constexpr auto kForms = std::to_array<AggregateForm>({
+constexpr auto kPercentileForms = std::to_array<AggregateForm>({
     {"mode", 0, 2, Mode, AggregateForm::kOrder},
     {"median", 1, 1, Median},
     {"percentile", 2, 3, Percentile},
@@ -118,6 +118,6 @@ constexpr auto kForms = std::to_array<AggregateForm>({
 
 }  // namespace
 
-std::span<const AggregateForm> PercentileForms() { return kForms; }
+std::span<const AggregateForm> PercentileForms() { return kPercentileForms; }
 
 }  // namespace bergy::spark

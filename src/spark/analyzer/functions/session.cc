@@ -53,7 +53,7 @@ Expr InputFile(const Invocation& call) {
 }
 
 // clang-format off
-constexpr auto kForms = std::to_array<CallForm>({
+constexpr auto kSessionForms = std::to_array<CallForm>({
     {"current_timestamp now", 0, 0, Now<Kind::kInstant>},
     {"current_date curdate", 0, 0, Now<Kind::kDate>},
     {"current_time", 0, 1, CurrentTime},
@@ -69,6 +69,6 @@ constexpr auto kForms = std::to_array<CallForm>({
 
 }  // namespace
 
-std::span<const CallForm> SessionForms() { return kForms; }
+std::span<const CallForm> SessionForms() { return kSessionForms; }
 
 }  // namespace bergy::spark

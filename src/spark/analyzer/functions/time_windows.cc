@@ -209,14 +209,14 @@ Expr Misplaced(const Invocation& call) {
   throw Unsupported("{} is supported only in a select list and its GROUP BY", call.name);
 }
 
-constexpr auto kForms = std::to_array<CallForm>({
+constexpr auto kTimeWindowForms = std::to_array<CallForm>({
     {"window session_window", 0, kAnyCount, Misplaced},
     {"window_time", 1, 1, WindowTime},
 });
 
 }  // namespace
 
-std::span<const CallForm> TimeWindowForms() { return kForms; }
+std::span<const CallForm> TimeWindowForms() { return kTimeWindowForms; }
 
 std::optional<plan::Select> WithTimeWindow(Analyzer& analyzer, const plan::Select& select,
                                            Resolved& input) {

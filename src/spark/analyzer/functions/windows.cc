@@ -102,7 +102,7 @@ Expr OtherRow(Summarizer& call) {
 }
 
 // Spark takes arguments for the ranks, and ignores them.
-constexpr auto kForms = std::to_array<AggregateForm>({
+constexpr auto kWindowForms = std::to_array<AggregateForm>({
     {"row_number cume_dist", 0, 0, Rank},
     {"rank dense_rank percent_rank", 0, kAnyCount, Rank},
     {"ntile", 0, 1, Rank},
@@ -112,7 +112,7 @@ constexpr auto kForms = std::to_array<AggregateForm>({
 
 }  // namespace
 
-std::span<const AggregateForm> WindowForms() { return kForms; }
+std::span<const AggregateForm> WindowForms() { return kWindowForms; }
 
 const plan::Window& NamedWindow(const Analyzer& analyzer, const plan::Window& window) {
   const plan::Window* found = &window;

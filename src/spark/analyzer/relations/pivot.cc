@@ -23,7 +23,7 @@ std::vector<Attribute> Unused(const Scope& scope, const std::vector<Expr>& value
   return rest;
 }
 
-std::string NameOf(Analyzer& analyzer, const Expression& written) {
+std::string PivotName(Analyzer& analyzer, const Expression& written) {
   const auto* alias = written.If<plan::Alias>();
   return alias != nullptr ? alias->names[0] : ResultName(analyzer, written);
 }
@@ -40,7 +40,7 @@ std::pair<Expr, std::string> PivotValue(Analyzer& analyzer, const Expression& wr
         .As("PIVOT_VALUE_DATA_TYPE_MISMATCH");
   }
   if (written.If<plan::Alias>() != nullptr)
-    return {bound::Cast(given, type), NameOf(analyzer, written)};
+    return {bound::Cast(given, type), PivotName(analyzer, written)};
   const Literal text = analyzer.Evaluate(bound::Cast(given, {Kind::kString}));
   return {bound::Cast(given, type), text.is_null() ? "null" : text.bytes()};
 }
@@ -100,7 +100,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
                             cell});
       }
       const std::string full =
-          node.aggregates.size() == 1 ? name : name + '_' + NameOf(analyzer, aggregate);
+          node.aggregates.size() == 1 ? name : name + '_' + PivotName(analyzer, aggregate);
       result.scope.Add({cells.items.emplace_back(bound::NewColumn(full, cell->type), cell).column});
     }
   }

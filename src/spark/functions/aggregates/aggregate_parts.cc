@@ -122,7 +122,7 @@ std::optional<std::string> JoinBytes(const Literal& parts, std::string_view sepa
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kAggregateParts = std::to_array<Function>({
     {"_summand", "N -> N", nullptr, kFirstArgument, SummandType},
     Typed<Amount>("_summand", "L -> bigint"),
     Typed<Sum>("_sum", "any, any -> void", {.shortcut = kFirstArgument, .refine = SumType}),
@@ -142,6 +142,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> AggregateParts() { return kFunctions; }
+std::span<const Function> AggregateParts() { return kAggregateParts; }
 
 }  // namespace bergy::spark

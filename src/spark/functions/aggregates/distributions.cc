@@ -166,7 +166,7 @@ class Histogram {
 };
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kDistributions = std::to_array<Function>({
     Accumulated<Mode>("_mode", "any, boolean -> void"),
     Accumulated<WeightedPercentile>("_percentile", "double, I, double -> double; double, I, array<double> -> array<double>"),
     Accumulated<Histogram>("histogram_numeric", "N, int -> void; W, int -> void"),
@@ -175,6 +175,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Distributions() { return kFunctions; }
+std::span<const Function> Distributions() { return kDistributions; }
 
 }  // namespace bergy::spark

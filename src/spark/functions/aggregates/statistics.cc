@@ -124,7 +124,7 @@ Literal Determination(const Pairs& pairs) {
 
 constexpr std::string_view kOfPairs = "double, double -> double";
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kStatistics = std::to_array<Function>({
     Accumulated<Moment<3>>("skewness", "double -> double"),
     Accumulated<Moment<4>>("kurtosis", "double -> double"),
     Accumulated<OfPairs<Correlation>>("corr", kOfPairs),
@@ -138,6 +138,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Statistics() { return kFunctions; }
+std::span<const Function> Statistics() { return kStatistics; }
 
 }  // namespace bergy::spark

@@ -51,7 +51,7 @@ int64_t NextId(const Ids& ids) { return ids.next++; }
 
 constexpr Function kSequence{.is_random = true};
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kDraws = std::to_array<Function>({
     Typed<Real>("_next_rand", "binary -> double", kSequence),
     Typed<Normal>("_next_randn", "binary -> double", kSequence),
     Typed<Text>("_next_randstr", "int, binary -> string", kSequence),
@@ -64,6 +64,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Draws() { return kFunctions; }
+std::span<const Function> Draws() { return kDraws; }
 
 }  // namespace bergy::spark

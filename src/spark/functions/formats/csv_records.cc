@@ -145,7 +145,7 @@ std::optional<Literal> ReadField(const std::string& text, const DataType& type,
   return format.Read(text, type);
 }
 
-void BindReader(Binding& call) {
+void BindFromCsv(Binding& call) {
   BindSchema(call, BindFormat<CsvFormat>(call, 2), true);
   for (const DataType& field : call.result.children) {
     if (field.is_nested() || field.kind == kVariant || field.kind == kSpatial)
@@ -232,7 +232,7 @@ std::string ToCsv(const Literal& record, const Literal* options, Call& call) {
   return line;
 }
 
-DataType Infer(const std::string& text, const CsvFormat& format) {
+DataType InferCsv(const std::string& text, const CsvFormat& format) {
   const auto fits = [&](Kind kind) { return ReadField(text, {kind}, format).has_value(); };
   if (fits(kInt)) return {kInt};
   if (fits(kLong)) return {kLong};
@@ -250,19 +250,19 @@ std::string SchemaOfCsv(std::string_view line, const Literal* options, Call& cal
   DataType type{kStruct};
   for (const std::optional<std::string>& field : Splitter(line, format).Fields()) {
     type.names.push_back(fmt::format("_c{}", type.names.size()));
-    type.children.push_back(field ? Infer(*field, format) : DataType{kString});
+    type.children.push_back(field ? InferCsv(*field, format) : DataType{kString});
   }
   return SchemaText(type);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
-    Typed<FromCsv>("from_csv", kReaderSignature, {.refine = BindReader, .nulls = Nulls::kSeen}),
+constexpr auto kCsvRecords = std::to_array<Function>({
+    Typed<FromCsv>("from_csv", kReaderSignature, {.refine = BindFromCsv, .nulls = Nulls::kSeen}),
     Typed<ToCsv>("to_csv", kWriterSignature, {.refine = BindStructWriter<CsvFormat>}),
     Typed<SchemaOfCsv>("schema_of_csv", kSampleSignature, {.refine = BindSample<CsvFormat>}),
 });
 
 }  // namespace
 
-std::span<const Function> CsvRecords() { return kFunctions; }
+std::span<const Function> CsvRecords() { return kCsvRecords; }
 
 }  // namespace bergy::spark

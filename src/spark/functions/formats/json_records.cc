@@ -116,9 +116,9 @@ ParsedJson Parse(std::string_view text, const JsonFormat& format) {
 }
 
 // A value that does not fit its type makes NULL of the nearest field of a struct around it.
-class Reader {
+class JsonRecordReader {
  public:
-  explicit Reader(const JsonFormat& format) : format_(format) {}
+  explicit JsonRecordReader(const JsonFormat& format) : format_(format) {}
 
   bool is_whole() const { return is_whole_; }
 
@@ -187,7 +187,7 @@ void RequireTextKeys(const DataType& type) {
   std::ranges::for_each(type.children, RequireTextKeys);
 }
 
-void BindReader(Binding& call) {
+void BindFromJson(Binding& call) {
   BindSchema(call, BindFormat<JsonFormat>(call, 2), false);
   if (!call.result.is_nested() && call.result.kind != kVariant) {
     throw Invalid("the schema of from_json must be a struct, an array or a map")
@@ -204,7 +204,7 @@ Literal FromJson(std::string_view text, const Literal& /*schema*/, const Literal
   const ParsedJson json = Parse(text, format);
   const bool is_lone_record = json && json->kind == JsonNode::kObject && type.kind == kArray &&
                               type.children[0].kind == kStruct;
-  Reader reader(format);
+  JsonRecordReader reader(format);
   Literal value =
       json ? reader.Read(*json, is_lone_record ? type.children[0] : type).value_or(Literal())
            : Literal();
@@ -229,7 +229,7 @@ bool PutMember(const JsonNode& member, const DataType& record, const JsonFormat&
     out.items()[field] = Item(integer.value_or(0));
     return integer && (type.kind == kLong || std::in_range<int32_t>(*integer));
   }
-  std::optional<Literal> value = Reader(format).Read(member, type);
+  std::optional<Literal> value = JsonRecordReader(format).Read(member, type);
   if (!value) return false;
   out.AddBoxed(*std::move(value));
   out.items()[field] = out.items().back();
@@ -275,9 +275,9 @@ std::string KeyText(const Literal& key, const DataType& type, const JsonFormat& 
   return '[' + Join(parts, ",") + ']';
 }
 
-class Writer {
+class JsonRecordWriter {
  public:
-  Writer(const JsonFormat& format, std::string& out) : format_(format), out_(out) {}
+  JsonRecordWriter(const JsonFormat& format, std::string& out) : format_(format), out_(out) {}
 
   void Write(Item value, const DataType& type) {
     if (value.is_null()) {
@@ -347,7 +347,7 @@ struct Buffer {
 
 std::string_view ToJson(Item value, const Literal* options, Call& call, Buffer& buffer) {
   buffer.text.clear();
-  Writer(FormatOf<JsonFormat>(call, options), buffer.text).Write(value, call.types[0]);
+  JsonRecordWriter(FormatOf<JsonFormat>(call, options), buffer.text).Write(value, call.types[0]);
   return buffer.text;
 }
 
@@ -365,13 +365,13 @@ DataType InferScalar(const JsonNode& json, const JsonFormat& format) {
   return DecimalTypeOf(json.text).value_or(DataType{kDouble});
 }
 
-DataType Infer(const JsonNode& json, const JsonFormat& format) {
+DataType InferJson(const JsonNode& json, const JsonFormat& format) {
   if (json.kind != JsonNode::kArray && json.kind != JsonNode::kObject)
     return InferScalar(json, format);
   DataType type = json.kind == JsonNode::kArray ? ArrayOf({}) : DataType{kStruct};
   json.ForEach([&](const JsonNode& item) {
     DataType& part = type.kind == kArray ? type.children[0] : FieldOf(type, std::string(item.key));
-    part = Merged(std::move(part), Infer(item, format), WiderOrString);
+    part = Merged(std::move(part), InferJson(item, format), WiderOrString);
   });
   return type;
 }
@@ -380,19 +380,20 @@ std::string SchemaOfJson(std::string_view text, const Literal* options, Call& ca
   const auto& format = FormatOf<JsonFormat>(call, options);
   const ParsedJson json = Parse(Trim(text).empty() ? "null" : text, format);
   if (!json) throw Invalid("'{}' is not valid JSON", Utf8Prefix(text, 200));
-  return SettledSchemaText(Infer(*json, format), format.drops_void);
+  return SettledSchemaText(InferJson(*json, format), format.drops_void);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
-    Typed<AnyFromJson>(
-        "from_json", kReaderSignature,
-        {.refine = BindReader, .nulls = Nulls::kSeen, .kernel = kernel::LoopOf<FromJson>::kKernel}),
+constexpr auto kJsonRecords = std::to_array<Function>({
+    Typed<AnyFromJson>("from_json", kReaderSignature,
+                       {.refine = BindFromJson,
+                        .nulls = Nulls::kSeen,
+                        .kernel = kernel::LoopOf<FromJson>::kKernel}),
     Typed<ToJson>("to_json", kWriterSignature, {.refine = BindWriter}),
     Typed<SchemaOfJson>("schema_of_json", kSampleSignature, {.refine = BindSample<JsonFormat>}),
 });
 
 }  // namespace
 
-std::span<const Function> JsonRecords() { return kFunctions; }
+std::span<const Function> JsonRecords() { return kJsonRecords; }
 
 }  // namespace bergy::spark

@@ -63,7 +63,7 @@ void BindSrid(Binding& call) {
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kSpatialFunctions = std::to_array<Function>({
     Typed<FromBinary>("st_geomfromwkb", "binary -> geometry(srid:0)"),
     Typed<FromBinary>("st_geogfromwkb", "binary -> geography"),
     Typed<Same>("st_asbinary", "any -> binary", {.refine = BindShape}),
@@ -74,6 +74,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> SpatialFunctions() { return kFunctions; }
+std::span<const Function> SpatialFunctions() { return kSpatialFunctions; }
 
 }  // namespace bergy::spark

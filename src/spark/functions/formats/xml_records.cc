@@ -97,9 +97,9 @@ std::optional<std::string> ContentOf(const Member& member, const XmlFormat& form
 }
 
 // A member that does not fit its type is left out of the record.
-class Reader {
+class XmlRecordReader {
  public:
-  explicit Reader(const XmlFormat& format) : format_(format) {}
+  explicit XmlRecordReader(const XmlFormat& format) : format_(format) {}
 
   bool is_whole() const { return is_whole_; }
 
@@ -177,7 +177,7 @@ void RequireReadable(const DataType& type) {
   std::ranges::for_each(type.children, RequireReadable);
 }
 
-void BindReader(Binding& call) {
+void BindFromXml(Binding& call) {
   RequireReadable(call.types[1]);
   BindSchema(call, BindFormat<XmlFormat>(call, 2), true);
 }
@@ -187,15 +187,15 @@ Literal FromXml(std::string_view text, const Literal& /*schema*/, const Literal*
   const auto& format = FormatOf<XmlFormat>(call, options);
   pugi::xml_document document;
   const pugi::xml_node root = ParseXml(text, document);
-  Reader reader(format);
+  XmlRecordReader reader(format);
   Literal record = reader.Record(root, call.result);
   if (root && reader.is_whole()) return record;
   return format.Malformed(std::move(record), call.result, text);
 }
 
-class Writer {
+class XmlRecordWriter {
  public:
-  explicit Writer(const XmlFormat& format) : format_(format) {}
+  explicit XmlRecordWriter(const XmlFormat& format) : format_(format) {}
 
   std::string Take() { return std::move(out_); }
 
@@ -304,7 +304,7 @@ class Writer {
 std::string ToXml(const Literal& record, const Literal* options, Call& call) {
   const auto& format = FormatOf<XmlFormat>(call, options);
   if (format.attribute_prefix.empty()) throw Invalid("to_xml needs an attributePrefix");
-  Writer writer(format);
+  XmlRecordWriter writer(format);
   writer.Element(format.row_name, record, call.types[0]);
   // Spark ends the line only when it does not indent.
   return writer.Take() + (format.indent.empty() ? "\n" : "");
@@ -373,14 +373,14 @@ std::string SchemaOfXml(std::string_view text, const Literal* options, Call& cal
   return SettledSchemaText(std::move(type), false);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
-    Typed<FromXml>("from_xml", kReaderSignature, {.refine = BindReader, .nulls = Nulls::kSeen}),
+constexpr auto kXmlRecords = std::to_array<Function>({
+    Typed<FromXml>("from_xml", kReaderSignature, {.refine = BindFromXml, .nulls = Nulls::kSeen}),
     Typed<ToXml>("to_xml", kWriterSignature, {.refine = BindStructWriter<XmlFormat>}),
     Typed<SchemaOfXml>("schema_of_xml", kSampleSignature, {.refine = BindSample<XmlFormat>}),
 });
 
 }  // namespace
 
-std::span<const Function> XmlRecords() { return kFunctions; }
+std::span<const Function> XmlRecords() { return kXmlRecords; }
 
 }  // namespace bergy::spark

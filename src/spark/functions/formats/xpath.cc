@@ -83,7 +83,7 @@ Literal Values(std::string_view xml, Path& path) {
 
 constexpr Function kByPath = {.refine = [](Binding& call) { call.RequiredConstant(1); }};
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kXPaths = std::to_array<Function>({
     Typed<Values>("xpath", "string, string -> array<string>", kByPath),
     Typed<Truth>("xpath_boolean", "string, string -> boolean", kByPath),
     Typed<Text>("xpath_string", "string, string -> string", kByPath),
@@ -96,6 +96,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> XPaths() { return kFunctions; }
+std::span<const Function> XPaths() { return kXPaths; }
 
 }  // namespace bergy::spark

@@ -41,7 +41,7 @@ void NeedsTypedArray(Binding& call) {
   if (call.given[0].type.kind == kNull) throw call.Mismatch();
 }
 
-void Make(Others items, ListWriter& out) {
+void MakeArray(Others items, ListWriter& out) {
   Item* to = out.Extend(items.size());
   for (size_t i = 0; i < items.size(); ++i) to[i] = items[i];
 }
@@ -281,11 +281,10 @@ constexpr std::string_view kTwoArrays = "array<E>, array<E> -> array<E>";
 constexpr std::string_view kWithItem = "array<E>, E -> array<E>";
 constexpr std::string_view kAt = "array<T>, int -> T";
 constexpr Nulls kSeen = Nulls::kSeen;
-constexpr Function kNeverFails = {.never_fails = true};
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
-    Typed<Make>("array", "T... -> array<T>", {.refine = OfColumns, .nulls = kSeen, .never_fails = true}),
+constexpr auto kArrays = std::to_array<Function>({
+    Typed<MakeArray>("array", "T... -> array<T>", {.refine = OfColumns, .nulls = kSeen, .never_fails = true}),
     {"size cardinality array_size", "array<T> -> int", nullptr, "len"},
     Typed<RequiredAt<true>>("_subscript", kAt),
     Typed<At>("get", kAt, {.refine = NeedsTypedArray}),
@@ -323,6 +322,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Arrays() { return kFunctions; }
+std::span<const Function> Arrays() { return kArrays; }
 
 }  // namespace bergy::spark

@@ -113,7 +113,7 @@ void Outer(std::optional<ListView> rows, ListWriter& out) {
 
 constexpr std::string_view kCollection = "array<T> -> void; map<K, V> -> void";
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kGenerators = std::to_array<Function>({
     Typed<Items<false>>("explode", kCollection, {.refine = ItemType<false>}),
     Typed<Items<true>>("posexplode", kCollection, {.refine = ItemType<true>}),
     {"inline", "array<T> -> array<T>", nullptr, kFirstArgument, InlineType},
@@ -126,6 +126,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Generators() { return kFunctions; }
+std::span<const Function> Generators() { return kGenerators; }
 
 }  // namespace bergy::spark

@@ -8,16 +8,18 @@
 namespace bergy::spark {
 namespace {
 
-using Path = std::span<const PathStep>;
+using PathSteps = std::span<const PathStep>;
 
 // How get_json_object writes what a path ends at.
 enum class Style : uint8_t { kBare, kQuoted, kFlattened };
 
 // Adds the values that `path` leads to, and says if there were any.
-bool Select(const JsonNode& json, Path path, Style style, std::vector<std::string>& out);
+bool Select(const JsonNode& json, PathSteps path, Style style, std::vector<std::string>& out);
 
-bool SelectAll(const JsonNode& array, Path rest, Style style, std::vector<std::string>& out) {
-  const auto is_all = [](Path path) { return !path.empty() && !path[0].key && !path[0].index; };
+bool SelectAll(const JsonNode& array, PathSteps rest, Style style, std::vector<std::string>& out) {
+  const auto is_all = [](PathSteps path) {
+    return !path.empty() && !path[0].key && !path[0].index;
+  };
   const bool flattens = is_all(rest);
   const Style inner = flattens || style == Style::kFlattened ? Style::kFlattened : Style::kQuoted;
   std::vector<std::string> values;
@@ -33,7 +35,7 @@ bool SelectAll(const JsonNode& array, Path rest, Style style, std::vector<std::s
   return hits > 0;
 }
 
-bool Select(const JsonNode& json, Path path, Style style, std::vector<std::string>& out) {
+bool Select(const JsonNode& json, PathSteps path, Style style, std::vector<std::string>& out) {
   if (path.empty()) {
     if (style == Style::kFlattened && json.kind == JsonNode::kArray) {
       bool has_any = false;
@@ -43,7 +45,7 @@ bool Select(const JsonNode& json, Path path, Style style, std::vector<std::strin
     out.push_back(style == Style::kBare ? Unquoted(json) : ToString(json));
     return true;
   }
-  const Path rest = path.subspan(1);
+  const PathSteps rest = path.subspan(1);
   if (json.kind != (path[0].key ? JsonNode::kObject : JsonNode::kArray)) return false;
   if (!path[0].key && !path[0].index) return SelectAll(json, rest, style, out);
   if (!path[0].key && !rest.empty() && !rest[0].key && !rest[0].index) style = Style::kQuoted;
@@ -92,7 +94,7 @@ void ObjectKeys(std::string_view text, TextWriter& kept, ListWriter& keys) {
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kJsonFunctions = std::to_array<Function>({
     Typed<GetObject>("get_json_object", "string, string -> string"),
     Typed<ArrayLength>("json_array_length", "string! -> int"),
     Typed<ObjectKeys>("json_object_keys", "string! -> array<string>"),
@@ -101,6 +103,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> JsonFunctions() { return kFunctions; }
+std::span<const Function> JsonFunctions() { return kJsonFunctions; }
 
 }  // namespace bergy::spark

@@ -18,7 +18,7 @@ void PairTypes(Binding& call) {
   for (size_t i = 0; i < call.types.size(); ++i) call.types[i] = call.result.children[i % 2];
 }
 
-void Make(Others sides, Call& call, ListWriter& out) {
+void MakeMap(Others sides, Call& call, ListWriter& out) {
   for (size_t i = 0; i < sides.size(); ++i) out.Add(sides[i]);
   SettleKeys(out, call);
 }
@@ -99,8 +99,8 @@ void Zipped(const MapView& left, const MapView& right, ListWriter& out) {
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
-    Typed<Make>("map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
+constexpr auto kMaps = std::to_array<Function>({
+    Typed<MakeMap>("map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
     Typed<FromArrays>("map_from_arrays", "array<K>, array<V> -> map<K, V>"),
     Typed<FromEntries>("map_from_entries", "array<T> -> void", {.refine = FromEntriesType}),
     Typed<Concatenate>("map_concat", "map<K, V>, map<K, V>... -> map<K, V>"),
@@ -117,6 +117,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Maps() { return kFunctions; }
+std::span<const Function> Maps() { return kMaps; }
 
 }  // namespace bergy::spark

@@ -169,7 +169,7 @@ std::string_view SchemaOfOne(std::string_view variant, Schemas& schemas) {
 constexpr std::string_view kGet = "variant, string, any? -> variant";
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kVariantFunctions = std::to_array<Function>({
     Typed<Parse>("parse_json", "string -> variant"),
     Typed<Parse>("try_parse_json", "string -> variant", {.nulls = Nulls::kAlsoOnError}),
     Typed<Get<false>>("variant_get", kGet, {.refine = WantedType}),
@@ -183,6 +183,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> VariantFunctions() { return kFunctions; }
+std::span<const Function> VariantFunctions() { return kVariantFunctions; }
 
 }  // namespace bergy::spark

@@ -48,13 +48,14 @@ void Operands(Binding& call) {
   if (common.is_numeric()) call.types = {call.result = common, common};
 }
 
-int Whole(const DataType& type) { return type.precision - type.scale; }
+int WholeDigits(const DataType& type) { return type.precision - type.scale; }
 
 void SumType(Binding& call) {
   Operands(call);
   if (!UsesDecimals(call)) return;
   const int scale = std::max(call.types[0].scale, call.types[1].scale);
-  call.result = Adjusted(std::max(Whole(call.types[0]), Whole(call.types[1])) + scale + 1, scale);
+  call.result =
+      Adjusted(std::max(WholeDigits(call.types[0]), WholeDigits(call.types[1])) + scale + 1, scale);
   call.shortcut = call.result.scale != scale ? ""
                   : call.shortcut == "+"     ? "bergy_decimal_add"
                                              : "bergy_decimal_subtract";
@@ -75,7 +76,7 @@ void QuotientType(Binding& call) {
     return;
   }
   const int scale = std::max(6, call.types[0].scale + call.types[1].precision + 1);
-  call.result = Adjusted(Whole(call.types[0]) + call.types[1].scale + scale, scale);
+  call.result = Adjusted(WholeDigits(call.types[0]) + call.types[1].scale + scale, scale);
   call.shortcut = {};
 }
 
@@ -91,7 +92,8 @@ void RemainderType(Binding& call) {
   CheckDivisor(call);
   if (!UsesDecimals(call)) return;
   const int scale = std::max(call.types[0].scale, call.types[1].scale);
-  call.result = Adjusted(std::min(Whole(call.types[0]), Whole(call.types[1])) + scale, scale);
+  call.result =
+      Adjusted(std::min(WholeDigits(call.types[0]), WholeDigits(call.types[1])) + scale, scale);
 }
 
 void WholeQuotientType(Binding& call) {
@@ -255,12 +257,11 @@ int8_t BitAt(int64_t value, int32_t place, Call& call) {
 int32_t CountBits(int64_t value) noexcept { return std::popcount(static_cast<uint64_t>(value)); }
 
 constexpr std::string_view kTwoNumbers = "N, N -> N";
-constexpr Nulls kTry = Nulls::kAlsoOnError;
 constexpr Function kShift{.refine = ShiftType, .never_fails = true};
 
 // DateArithmetic has more rows for some of these names.
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kArithmetic = std::to_array<Function>({
     Typed<kSum<1>>("+", kTwoNumbers, {.shortcut = "+", .refine = SumType}),
     Typed<kSum<-1>>("-", kTwoNumbers, {.shortcut = "-", .refine = SumType}),
     Typed<kProduct>("*", kTwoNumbers, {.shortcut = "*", .refine = ProductType}),
@@ -293,6 +294,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Arithmetic() { return kFunctions; }
+std::span<const Function> Arithmetic() { return kArithmetic; }
 
 }  // namespace bergy::spark

@@ -14,7 +14,7 @@ constexpr int64_t kBits = 32768;
 int64_t BucketNumber(int64_t value) { return value > 0 ? (value - 1) / kBits + 1 : value / kBits; }
 int64_t BitPosition(int64_t value) { return value > 0 ? (value - 1) % kBits : -(value % kBits); }
 
-int64_t CountBits(std::string_view bitmap) {
+int64_t CountBitmap(std::string_view bitmap) {
   int64_t count = 0;
   for (const char byte : bitmap) count += std::popcount(static_cast<uint8_t>(byte));
   return count;
@@ -48,10 +48,10 @@ class Constructed : public Combined<false> {
   }
 };
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kBitmaps = std::to_array<Function>({
     Typed<BucketNumber>("bitmap_bucket_number", "bigint -> bigint"),
     Typed<BitPosition>("bitmap_bit_position", "bigint -> bigint"),
-    Typed<CountBits>("bitmap_count", "binary! -> bigint"),
+    Typed<CountBitmap>("bitmap_count", "binary! -> bigint"),
     Accumulated<Constructed>("bitmap_construct_agg", "bigint -> binary"),
     Accumulated<Combined<false>>("bitmap_or_agg", "binary! -> binary"),
     Accumulated<Combined<true>>("bitmap_and_agg", "binary! -> binary"),
@@ -59,6 +59,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Bitmaps() { return kFunctions; }
+std::span<const Function> Bitmaps() { return kBitmaps; }
 
 }  // namespace bergy::spark

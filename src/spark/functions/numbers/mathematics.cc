@@ -209,7 +209,7 @@ constexpr std::string_view kReal = "double -> double";
 constexpr std::string_view kTwoReals = "double, double -> double";
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kMathematics = std::to_array<Function>({
     Typed<Round<Rounding::kHalfUp>>("round", "N, int? -> N", {.refine = RoundedType}),
     Typed<Round<Rounding::kHalfEven>>("bround", "N, int? -> N", {.refine = RoundedType}),
     Typed<Whole<Rounding::kFloor>>("floor", "N -> bigint", {.refine = WholeType}),
@@ -258,6 +258,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Mathematics() { return kFunctions; }
+std::span<const Function> Mathematics() { return kMathematics; }
 
 }  // namespace bergy::spark

@@ -154,7 +154,7 @@ class CountMin {
 constexpr Function kNamed{.parameters = "column epsilon confidence seed"};
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kCountingSketches = std::to_array<Function>({
     Accumulated<DistinctCount<int32_t>>("approx_count_distinct", "boolean!, double? -> bigint; tinyint!, double? -> bigint; smallint!, double? -> bigint; int!, double? -> bigint; date!, double? -> bigint; Y, double? -> bigint"),
     Accumulated<DistinctCount<int64_t>>("approx_count_distinct", "bigint!, double? -> bigint; D!, double? -> bigint; H, double? -> bigint"),
     Accumulated<DistinctCount<std::string_view>>("approx_count_distinct", "S!, double? -> bigint"),
@@ -166,6 +166,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> CountingSketches() { return kFunctions; }
+std::span<const Function> CountingSketches() { return kCountingSketches; }
 
 }  // namespace bergy::spark

@@ -254,7 +254,7 @@ int64_t TrackedBy(const Literal& state) {
 
 // It gives the top items, or else its state.
 template <bool GivesTop>
-class OfValues {
+class ItemsOfValues {
  public:
   static void Bind(Binding& call) {
     call.result = (GivesTop ? TopType : StateType)(ItemType(call, call.types[0]));
@@ -262,11 +262,11 @@ class OfValues {
                        Positive(call, kTrackedPlace, kUsualTracked));
   }
 
-  explicit OfValues(const Call& call)
+  explicit ItemsOfValues(const Call& call)
       : items_(call.types[0], call.integer(kTrackedPlace, kUsualTracked)) {}
 
   void Add(const Literal& value) { items_.Add(value); }
-  void Merge(const OfValues& other) { items_.Merge(other.items_); }
+  void Merge(const ItemsOfValues& other) { items_.Merge(other.items_); }
 
   Literal::List Result(const Call& call) const {
     return GivesTop ? items_.Top(call.integer(1, kUsualShown)) : items_.State();
@@ -322,7 +322,7 @@ void BindEstimate(Binding& call) {
   Positive(call, 1, kUsualShown);
 }
 
-Literal Estimate(const Literal& state, std::optional<int32_t> shown, Call& call) {
+Literal EstimateItems(const Literal& state, std::optional<int32_t> shown, Call& call) {
   return Distrusting(kFrequent, [&] {
     Items items(call.types[0].children[2], TrackedBy(state));
     items.Merge(state.list()[0].bytes());
@@ -331,16 +331,16 @@ Literal Estimate(const Literal& state, std::optional<int32_t> shown, Call& call)
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
-    Accumulated<OfValues<true>>("approx_top_k", "any, int?, int? -> void", {.nulls = Nulls::kSeen}),
-    Accumulated<OfValues<false>>("approx_top_k_accumulate", "any, int? -> void", {.nulls = Nulls::kSeen}),
+constexpr auto kFrequentItems = std::to_array<Function>({
+    Accumulated<ItemsOfValues<true>>("approx_top_k", "any, int?, int? -> void", {.nulls = Nulls::kSeen}),
+    Accumulated<ItemsOfValues<false>>("approx_top_k_accumulate", "any, int? -> void", {.nulls = Nulls::kSeen}),
     Accumulated<OfStates>("approx_top_k_combine", "any, int? -> void"),
-    Typed<Estimate>("approx_top_k_estimate", "any, int? -> void", {.refine = BindEstimate}),
+    Typed<EstimateItems>("approx_top_k_estimate", "any, int? -> void", {.refine = BindEstimate}),
 });
 // clang-format on
 
 }  // namespace
 
-std::span<const Function> FrequentItems() { return kFunctions; }
+std::span<const Function> FrequentItems() { return kFrequentItems; }
 
 }  // namespace bergy::spark

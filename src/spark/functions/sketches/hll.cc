@@ -16,7 +16,7 @@ using datasketches::hll_sketch;
 using datasketches::hll_union;
 
 constexpr SketchKind kHll{"HLL", "HLL_INVALID_INPUT_SKETCH_BUFFER"};
-constexpr uint8_t kUsualSize = 12;  // a size is the logarithm of the number of registers
+constexpr uint8_t kUsualHllSize = 12;  // a size is the logarithm of the number of registers
 
 // A sketch of few values lists them, in a table that may have empty cells.
 void CheckList(std::string_view bytes, size_t start, uint32_t count, size_t room) {
@@ -46,7 +46,7 @@ void CheckRegisters(std::string_view bytes, int size) {
          NumberAt<uint32_t>(bytes, layout::CUR_MIN_COUNT_INT) <= count);
 }
 
-hll_sketch Read(std::string_view bytes) {
+hll_sketch ReadHll(std::string_view bytes) {
   const int size = NumberAt(bytes, layout::LG_K_BYTE);
   const int table = NumberAt(bytes, layout::LG_ARR_BYTE);
   const int preamble = NumberAt(bytes, layout::PREAMBLE_INTS_BYTE);
@@ -72,20 +72,20 @@ void Unite(hll_union& all, const hll_sketch& more) {
   if (all.is_empty()) all.get_estimate();
 }
 
-std::string Written(const hll_union& all) {
+std::string WrittenHll(const hll_union& all) {
   return AsBytes(all.get_result(datasketches::HLL_8).serialize_updatable());
 }
 
 template <typename Value>
-class OfValues {
+class HllOfValues {
  public:
   static void Bind(Binding& call) {
     if (call.types.size() > 1 && !call.Constant(1))
       throw Invalid("the size of an HLL sketch must be a constant").As("HLL_K_MUST_BE_CONSTANT");
-    Bounded(call, 1, layout::MIN_LOG_K, layout::MAX_LOG_K, kUsualSize, "HLL_INVALID_LG_K");
+    Bounded(call, 1, layout::MIN_LOG_K, layout::MAX_LOG_K, kUsualHllSize, "HLL_INVALID_LG_K");
   }
 
-  explicit OfValues(const Call& call) : all_(call.integer(1, kUsualSize)) {}
+  explicit HllOfValues(const Call& call) : all_(call.integer(1, kUsualHllSize)) {}
 
   void Add(Value value) {
     if constexpr (std::is_integral_v<Value>) {
@@ -95,8 +95,8 @@ class OfValues {
     }
   }
 
-  void Merge(const OfValues& other) { Unite(all_, other.all_.get_result(datasketches::HLL_8)); }
-  std::string Result(const Call& /*call*/) const { return Written(all_); }
+  void Merge(const HllOfValues& other) { Unite(all_, other.all_.get_result(datasketches::HLL_8)); }
+  std::string Result(const Call& /*call*/) const { return WrittenHll(all_); }
 
  private:
   hll_union all_;
@@ -119,7 +119,7 @@ class OfSketches {
       : mixes_(call.size() > 1 && call.values[1] == Literal(true)) {}
 
   void Add(std::string_view bytes) {
-    Distrusting(kHll, [&] { Take(Read(bytes)); });
+    Distrusting(kHll, [&] { Take(ReadHll(bytes)); });
   }
 
   void Merge(const OfSketches& other) {
@@ -127,7 +127,7 @@ class OfSketches {
   }
 
   std::string Result(const Call& /*call*/) const {
-    return Distrusting(kHll, [&] { return Written(all_ ? *all_ : hll_union(kUsualSize)); });
+    return Distrusting(kHll, [&] { return WrittenHll(all_ ? *all_ : hll_union(kUsualHllSize)); });
   }
 
  private:
@@ -141,38 +141,38 @@ class OfSketches {
   std::optional<hll_union> all_;
 };
 
-std::string Union(std::string_view a, std::string_view b, std::optional<bool> mixes) {
+std::string UniteHll(std::string_view a, std::string_view b, std::optional<bool> mixes) {
   return Distrusting(kHll, [&] {
-    const hll_sketch first = Read(a);
-    const hll_sketch second = Read(b);
+    const hll_sketch first = ReadHll(a);
+    const hll_sketch second = ReadHll(b);
     if (!mixes.value_or(false)) RequireSameSize(first.get_lg_config_k(), second.get_lg_config_k());
     hll_union all(std::min(first.get_lg_config_k(), second.get_lg_config_k()));
     Unite(all, first);
     Unite(all, second);
-    return Written(all);
+    return WrittenHll(all);
   });
 }
 
-int64_t Estimate(std::string_view bytes) {
+int64_t EstimateHll(std::string_view bytes) {
   return Distrusting(kHll, [&] {
-    const double estimate = Read(bytes).get_estimate();
+    const double estimate = ReadHll(bytes).get_estimate();
     Expect(estimate >= 0 && estimate < 0x1p63);
     return std::llround(estimate);
   });
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
-    Accumulated<OfValues<int64_t>>("hll_sketch_agg", "int!, int!? -> binary; bigint!, int!? -> binary"),
-    Accumulated<OfValues<std::string_view>>("hll_sketch_agg", "S!, int!? -> binary"),
+constexpr auto kHllSketches = std::to_array<Function>({
+    Accumulated<HllOfValues<int64_t>>("hll_sketch_agg", "int!, int!? -> binary; bigint!, int!? -> binary"),
+    Accumulated<HllOfValues<std::string_view>>("hll_sketch_agg", "S!, int!? -> binary"),
     Accumulated<OfSketches>("hll_union_agg", "binary!, boolean!? -> binary"),
-    Typed<Union>("hll_union", "binary!, binary!, boolean!? -> binary"),
-    Typed<Estimate>("hll_sketch_estimate", "binary! -> bigint"),
+    Typed<UniteHll>("hll_union", "binary!, binary!, boolean!? -> binary"),
+    Typed<EstimateHll>("hll_sketch_estimate", "binary! -> bigint"),
 });
 // clang-format on
 
 }  // namespace
 
-std::span<const Function> HllSketches() { return kFunctions; }
+std::span<const Function> HllSketches() { return kHllSketches; }
 
 }  // namespace bergy::spark

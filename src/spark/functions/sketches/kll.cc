@@ -14,7 +14,7 @@ namespace {
 using datasketches::kll_sketch;
 
 constexpr SketchKind kKll{"KLL", "KLL_INVALID_INPUT_SKETCH_BUFFER"};
-constexpr uint16_t kUsualSize = datasketches::kll_constants::DEFAULT_K;
+constexpr uint16_t kUsualKllSize = datasketches::kll_constants::DEFAULT_K;
 constexpr uint8_t kLeastSize = 8;  // of a sketch, and of each of its levels
 
 // The levels lie side by side, and end at the sketch's capacity. A value stands for twice as many
@@ -77,12 +77,12 @@ class OfAll {
     if (call.types.size() > 1 && call.RequiredConstant(1).is_null())
       throw Invalid("the size of a KLL sketch cannot be NULL")
           .As("DATATYPE_MISMATCH.UNEXPECTED_NULL");
-    Bounded(call, 1, kLeastSize, UINT16_MAX, kUsualSize,
+    Bounded(call, 1, kLeastSize, UINT16_MAX, kUsualKllSize,
             "DATATYPE_MISMATCH.TYPE_CHECK_FAILURE_WITH_HINT");
   }
 
   explicit OfAll(const Call& call) {
-    if (std::is_same_v<T, Input> || call.size() > 1) all_.emplace(call.integer(1, kUsualSize));
+    if (std::is_same_v<T, Input> || call.size() > 1) all_.emplace(call.integer(1, kUsualKllSize));
   }
 
   void Add(Input input) {
@@ -156,7 +156,7 @@ template <typename T>
 std::string Describe(const Sketch<T>& sketch) {
   constexpr bool kIsFloat = std::is_same_v<T, float>;
   std::string text = fmt::format("\n### KllKll{}Sketch Summary:\n", std::is_integral_v<T> ? "Longs"
-                                                                    : kIsFloat            ? "Floats"
+                                                                    : kIsFloat ? "Floats"
                                                                                : "Doubles");
   const auto add = [&](std::string_view name, const auto& value) {
     text += fmt::format("   {:23}: {}\n", name, value);
@@ -184,7 +184,7 @@ void ConstantQuestion(Binding& call) { call.RequiredConstant(1); }
 constexpr Function kAsks{.refine = ConstantQuestion};
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kKllSketches = std::to_array<Function>({
     Accumulated<OfAll<int64_t>>("kll_sketch_agg_bigint", "I!, int!? -> binary"),
     Accumulated<OfAll<float>>("kll_sketch_agg_float", "float!, int!? -> binary"),
     Accumulated<OfAll<double>>("kll_sketch_agg_double", "float!, int!? -> binary; double!, int!? -> binary"),
@@ -211,6 +211,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> KllSketches() { return kFunctions; }
+std::span<const Function> KllSketches() { return kKllSketches; }
 
 }  // namespace bergy::spark

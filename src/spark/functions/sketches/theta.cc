@@ -20,7 +20,7 @@ using datasketches::update_theta_sketch;
 namespace limits = datasketches::theta_constants;
 
 constexpr SketchKind kTheta{"theta", "THETA_INVALID_INPUT_SKETCH_BUFFER"};
-constexpr int64_t kUsualSize = 12;  // a size is the logarithm of the number of hashes to keep
+constexpr int64_t kUsualThetaSize = 12;  // a size is the logarithm of the number of hashes to keep
 
 // Version 4 keeps only the gaps between its hashes, in as few bits as hold the widest. This gives
 // the same in version 3, since the library misreads gaps of 33 and of 35 bits.
@@ -46,7 +46,7 @@ std::string Unpacked(std::string_view bytes) {
   return plain;
 }
 
-compact_theta_sketch Read(std::string_view bytes) {
+compact_theta_sketch ReadTheta(std::string_view bytes) {
   constexpr size_t kLongestPreamble = 24;
   std::string plain = NumberAt(bytes, 1) == 4 ? Unpacked(bytes) : std::string(bytes);
   const size_t size = plain.size();
@@ -62,7 +62,7 @@ compact_theta_sketch Read(std::string_view bytes) {
   return sketch;
 }
 
-std::string Written(const compact_theta_sketch& sketch) {
+std::string WrittenTheta(const compact_theta_sketch& sketch) {
   return AsBytes(sketch.serialize_compressed());
 }
 
@@ -87,12 +87,12 @@ void BindSize(const Binding& call) {
 }
 
 template <typename Value>
-class OfValues {
+class ThetaOfValues {
  public:
   static void Bind(Binding& call) { BindSize(call); }
 
-  explicit OfValues(const Call& call)
-      : own_(OfSize<update_theta_sketch>(call.integer(1, kUsualSize))),
+  explicit ThetaOfValues(const Call& call)
+      : own_(OfSize<update_theta_sketch>(call.integer(1, kUsualThetaSize))),
         has_ints_(call.types[0] == ArrayOf({Kind::kInt})) {}
 
   // An array is its numbers side by side, with 0 for NULL. What is empty does not count.
@@ -109,13 +109,13 @@ class OfValues {
     }
   }
 
-  void Merge(const OfValues& other) {
+  void Merge(const ThetaOfValues& other) {
     if (!merged_) merged_.emplace(OfSize<theta_union>(own_.get_lg_k()));
     merged_->update(other.own_);
     if (other.merged_) merged_->update(other.merged_->get_result());
   }
 
-  std::string Result(const Call& /*call*/) const { return Written(Whole()); }
+  std::string Result(const Call& /*call*/) const { return WrittenTheta(Whole()); }
 
   compact_theta_sketch Whole() const {
     theta_union all = merged_ ? *merged_ : OfSize<theta_union>(own_.get_lg_k());
@@ -151,7 +151,7 @@ class OfTableValues {
   std::string Result(const Call& /*call*/) const { return AsBytes(sketch_.Whole().serialize()); }
 
  private:
-  OfValues<std::string_view> sketch_;
+  ThetaOfValues<std::string_view> sketch_;
   Type type_;
 };
 
@@ -159,13 +159,14 @@ class UnionOfAll {
  public:
   static void Bind(Binding& call) { BindSize(call); }
 
-  explicit UnionOfAll(const Call& call) : all_(OfSize<theta_union>(call.integer(1, kUsualSize))) {}
+  explicit UnionOfAll(const Call& call)
+      : all_(OfSize<theta_union>(call.integer(1, kUsualThetaSize))) {}
 
   void Add(std::string_view bytes) {
-    Distrusting(kTheta, [&] { all_.update(Read(bytes)); });
+    Distrusting(kTheta, [&] { all_.update(ReadTheta(bytes)); });
   }
   void Merge(const UnionOfAll& other) { all_.update(other.all_.get_result()); }
-  std::string Result(const Call& /*call*/) const { return Written(all_.get_result()); }
+  std::string Result(const Call& /*call*/) const { return WrittenTheta(all_.get_result()); }
 
  private:
   theta_union all_;
@@ -174,7 +175,7 @@ class UnionOfAll {
 class IntersectionOfAll {
  public:
   void Add(std::string_view bytes) {
-    Distrusting(kTheta, [&] { common_.update(Read(bytes)); });
+    Distrusting(kTheta, [&] { common_.update(ReadTheta(bytes)); });
   }
 
   void Merge(const IntersectionOfAll& other) {
@@ -183,20 +184,20 @@ class IntersectionOfAll {
 
   std::string Result(const Call& /*call*/) const {
     if (!common_.has_result()) throw Invalid("theta_intersection_agg needs at least one sketch");
-    return Written(common_.get_result());
+    return WrittenTheta(common_.get_result());
   }
 
  private:
   theta_intersection common_;
 };
 
-std::string Union(std::string_view a, std::string_view b, std::optional<int32_t> size) {
-  auto all = OfSize<theta_union>(size.value_or(kUsualSize));
+std::string UniteTheta(std::string_view a, std::string_view b, std::optional<int32_t> size) {
+  auto all = OfSize<theta_union>(size.value_or(kUsualThetaSize));
   Distrusting(kTheta, [&] {
-    all.update(Read(a));
-    all.update(Read(b));
+    all.update(ReadTheta(a));
+    all.update(ReadTheta(b));
   });
-  return Written(all.get_result());
+  return WrittenTheta(all.get_result());
 }
 
 std::string Intersection(std::string_view a, std::string_view b, Call& call) {
@@ -207,35 +208,36 @@ std::string Intersection(std::string_view a, std::string_view b, Call& call) {
 }
 
 std::string Difference(std::string_view a, std::string_view b) {
-  return Distrusting(
-      kTheta, [&] { return Written(datasketches::theta_a_not_b().compute(Read(a), Read(b))); });
+  return Distrusting(kTheta, [&] {
+    return WrittenTheta(datasketches::theta_a_not_b().compute(ReadTheta(a), ReadTheta(b)));
+  });
 }
 
-int64_t Estimate(std::string_view bytes) {
-  return Distrusting(kTheta, [&] { return std::llround(Read(bytes).get_estimate()); });
+int64_t EstimateTheta(std::string_view bytes) {
+  return Distrusting(kTheta, [&] { return std::llround(ReadTheta(bytes).get_estimate()); });
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
-    Accumulated<OfValues<int64_t>>("theta_sketch_agg", "int!, int!? -> binary; bigint!, int!? -> binary"),
-    Accumulated<OfValues<double>>("theta_sketch_agg", "float!, int!? -> binary; double!, int!? -> binary"),
-    Accumulated<OfValues<std::string_view>>("theta_sketch_agg", "S!, int!? -> binary"),
-    Accumulated<OfValues<Literal>>("theta_sketch_agg", "array<int!>, int!? -> binary; array<bigint!>, int!? -> binary"),
+constexpr auto kThetaSketches = std::to_array<Function>({
+    Accumulated<ThetaOfValues<int64_t>>("theta_sketch_agg", "int!, int!? -> binary; bigint!, int!? -> binary"),
+    Accumulated<ThetaOfValues<double>>("theta_sketch_agg", "float!, int!? -> binary; double!, int!? -> binary"),
+    Accumulated<ThetaOfValues<std::string_view>>("theta_sketch_agg", "S!, int!? -> binary"),
+    Accumulated<ThetaOfValues<Literal>>("theta_sketch_agg", "array<int!>, int!? -> binary; array<bigint!>, int!? -> binary"),
     Accumulated<OfTableValues<Literal>>("_table_sketch", "T -> binary"),
     Accumulated<OfTableValues<int64_t>>("_table_sketch_of_counts", "T -> binary"),
     Accumulated<OfTableValues<Int128>>("_table_sketch_of_decimals", "T -> binary"),
     Accumulated<OfTableValues<std::string_view>>("_table_sketch_of_bytes", "T -> binary"),
     Accumulated<UnionOfAll>("theta_union_agg", "binary!, int!? -> binary"),
     Accumulated<IntersectionOfAll>("theta_intersection_agg", "binary! -> binary"),
-    Typed<Union>("theta_union", "binary!, binary!, int!? -> binary"),
+    Typed<UniteTheta>("theta_union", "binary!, binary!, int!? -> binary"),
     Typed<Intersection>("theta_intersection", "binary!, binary! -> binary"),
     Typed<Difference>("theta_difference", "binary!, binary! -> binary"),
-    Typed<Estimate>("theta_sketch_estimate", "binary! -> bigint"),
+    Typed<EstimateTheta>("theta_sketch_estimate", "binary! -> bigint"),
 });
 // clang-format on
 
 }  // namespace
 
-std::span<const Function> ThetaSketches() { return kFunctions; }
+std::span<const Function> ThetaSketches() { return kThetaSketches; }
 
 }  // namespace bergy::spark

@@ -134,7 +134,7 @@ std::string Decrypt(Text sealed, Text key, OptionalText mode_name, OptionalText 
 constexpr Text kDecrypt = "binary, binary, string?, string?, binary? -> binary";
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kCiphers = std::to_array<Function>({
     Typed<Encrypt>("aes_encrypt", "binary, binary, string?, string?, binary?, binary? -> binary", {.is_random = true}),
     Typed<Decrypt>("aes_decrypt", kDecrypt),
     Typed<Decrypt>("try_aes_decrypt", kDecrypt, {.nulls = Nulls::kAlsoOnError}),
@@ -143,6 +143,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Ciphers() { return kFunctions; }
+std::span<const Function> Ciphers() { return kCiphers; }
 
 }  // namespace bergy::spark

@@ -247,11 +247,10 @@ void ConstantForm(Binding& call) {
   if (call.types.size() > 1 && !in_stored_view) call.RequiredConstant(1);
 }
 
-constexpr Function kNeverFails = {.never_fails = true};
 constexpr Function kTry = {.nulls = Nulls::kAlsoOnError};
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kEncodings = std::to_array<Function>({
     Typed<Md5>("md5", "binary -> string"),
     Typed<Sha1>("sha sha1", "binary -> string"),
     Typed<Sha2>("sha2", "binary, int -> string"),
@@ -275,6 +274,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Encodings() { return kFunctions; }
+std::span<const Function> Encodings() { return kEncodings; }
 
 }  // namespace bergy::spark

@@ -204,7 +204,7 @@ std::string_view FormatString(const Format& format, Others values, Call& call, T
   return out += format.after;
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kFormatting = std::to_array<Function>({
     Typed<FormatByPattern>("format_number", "N, string! -> string"),
     Typed<FormatNumber>("format_number", "N, int -> string"),
     Typed<FormatString>("format_string printf", "string, any... -> string",
@@ -213,6 +213,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Formatting() { return kFunctions; }
+std::span<const Function> Formatting() { return kFormatting; }
 
 }  // namespace bergy::spark

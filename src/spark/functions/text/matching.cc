@@ -240,7 +240,7 @@ void TextToMap(Text text, Regex* between, Regex* within, UsualSeparators& usual,
 }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kMatching = std::to_array<Function>({
     Typed<Like<false>>("like", "string, string, string? -> boolean", {.refine = PlainLike}),
     Typed<HasRuns>("_like", "string, string -> boolean", {.never_fails = true}),
     Typed<Like<true>>("ilike", "string, string, string? -> boolean"),
@@ -258,6 +258,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Matching() { return kFunctions; }
+std::span<const Function> Matching() { return kMatching; }
 
 }  // namespace bergy::spark

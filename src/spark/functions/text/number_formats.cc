@@ -219,7 +219,7 @@ std::string BinaryText(std::string_view bytes, std::string_view format) {
 
 // DateConversions has more rows for to_char.
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kNumberFormats = std::to_array<Function>({
     Typed<ToNumber>("to_number", "string, string -> decimal", {.refine = BindToNumber}),
     Typed<TryToNumber>("try_to_number", "string, string -> decimal", {.refine = BindToNumber}),
     Typed<NumberText>("to_char to_varchar", "N, string -> string; string, string -> string", {.refine = BindNumberText}),
@@ -229,6 +229,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> NumberFormats() { return kFunctions; }
+std::span<const Function> NumberFormats() { return kNumberFormats; }
 
 }  // namespace bergy::spark

@@ -10,7 +10,7 @@
 namespace bergy::spark {
 namespace {
 
-constexpr size_t kMostSteps = 500;
+constexpr size_t kMostSimpleSteps = 500;
 constexpr size_t kLongestPattern = 500;
 constexpr int kDeepest = 200;
 constexpr size_t kEndless = SIZE_MAX / 2;
@@ -59,7 +59,7 @@ class SimpleRegex::Compiler {
   }
 
   void Append(Part& part, const Part& next) {
-    if (part.steps.size() + next.steps.size() > kMostSteps) return void(Decline());
+    if (part.steps.size() + next.steps.size() > kMostSimpleSteps) return void(Decline());
     part.steps.insert(part.steps.end(), next.steps.begin(), next.steps.end());
     if (part.may_be_empty) Unite(part.first, next.first);
     part.may_be_empty = part.may_be_empty && next.may_be_empty;

@@ -22,8 +22,6 @@ namespace {
 using enum DataType::Kind;
 using Text = std::string_view;
 
-constexpr size_t kNowhere = Text::npos;
-
 // The units of the first argument.
 class Units {
  public:
@@ -107,7 +105,7 @@ template <bool Start, bool End>
 Text Trimmed(Text text, std::optional<Text> among) noexcept {
   const auto has = [&](Text character) {
     if (!among) return character[0] == ' ';
-    if (character.size() > 1) return among->find(character) != kNowhere;
+    if (character.size() > 1) return among->find(character) != Text::npos;
     return std::ranges::find(*among, character[0]) != among->end();
   };
   while (Start && !text.empty()) {
@@ -172,7 +170,7 @@ Text Capitalize(Text text, TextWriter& out) {
   return Text(out).substr(0, out.size() - 1);
 }
 
-bool Contains(Text text, Text part) noexcept { return Find(text, part) != kNowhere; }
+bool Contains(Text text, Text part) noexcept { return Find(text, part) != Text::npos; }
 bool StartsWith(Text text, Text part) noexcept { return text.starts_with(part); }
 bool EndsWith(Text text, Text part) noexcept { return text.ends_with(part); }
 
@@ -180,7 +178,7 @@ int32_t Position(Text text, Text part, std::optional<int32_t> start) noexcept {
   if (start.value_or(1) < 1) return 0;
   if (part.empty()) return 1;
   const size_t found = Find(text, part, start > 1 ? FirstCharacters(text, *start - 1).size() : 0);
-  return found == kNowhere ? 0 : static_cast<int32_t>(CountCharacters(text.substr(0, found))) + 1;
+  return found == Text::npos ? 0 : static_cast<int32_t>(CountCharacters(text.substr(0, found))) + 1;
 }
 
 std::optional<int32_t> Locate(std::optional<Text> part, std::optional<Text> text,
@@ -194,14 +192,14 @@ int32_t FindInSet(Text item, Text set) noexcept {
   for (int32_t place = 1;; ++place) {
     const size_t end = set.find(',');
     if (set.substr(0, end) == item) return place;
-    if (end == kNowhere) return 0;
+    if (end == Text::npos) return 0;
     set.remove_prefix(end + 1);
   }
 }
 
 Text Replace(Text text, Text old, std::optional<Text> with, TextWriter& out) {
   size_t done = 0;
-  for (size_t at = 0; !old.empty() && (at = Find(text, old, done)) != kNowhere;
+  for (size_t at = 0; !old.empty() && (at = Find(text, old, done)) != Text::npos;
        done = at + old.size()) {
     out += text.substr(done, at - done);
     out += with.value_or("");
@@ -256,17 +254,17 @@ Text SplitPart(Text text, Text separator, int64_t wanted) {
   if (wanted == 0)
     throw Invalid("split_part counts from 1, or back from -1").As("INVALID_INDEX_OF_ZERO");
   const auto next = [&](size_t from) {
-    return separator.empty() ? kNowhere : Find(text, separator, from);
+    return separator.empty() ? Text::npos : Find(text, separator, from);
   };
   if (wanted < 0) {
     wanted += 2;
-    for (size_t at = next(0); at != kNowhere; at = next(at + separator.size())) ++wanted;
+    for (size_t at = next(0); at != Text::npos; at = next(at + separator.size())) ++wanted;
     if (wanted < 1) return {};
   }
   size_t start = 0;
   for (; wanted > 1; --wanted, start += separator.size()) {
     start = next(start);
-    if (start == kNowhere) return {};
+    if (start == Text::npos) return {};
   }
   return text.substr(start, next(start) - start);
 }
@@ -275,11 +273,11 @@ Text SplitPart(Text text, Text separator, int64_t wanted) {
 Text SubstringIndex(Text text, Text separator, int64_t count) noexcept {
   if (count == 0 || separator.empty()) return {};
   size_t at = count > 0 ? Find(text, separator) : text.rfind(separator);
-  for (int64_t i = std::abs(count); i > 1 && at != kNowhere; --i)
+  for (int64_t i = std::abs(count); i > 1 && at != Text::npos; --i)
     at = count > 0 ? Find(text, separator, at + 1)
-         : at == 0 ? kNowhere
+         : at == 0 ? Text::npos
                    : text.rfind(separator, at - 1);
-  if (at == kNowhere) return text;
+  if (at == Text::npos) return text;
   return count > 0 ? text.substr(0, at) : text.substr(at + separator.size());
 }
 
@@ -384,7 +382,7 @@ std::string Soundex(Text text) {
 }
 
 bool PassesLuhn(Text digits) noexcept {
-  if (digits.empty() || digits.find_first_not_of("0123456789") != kNowhere) return false;
+  if (digits.empty() || digits.find_first_not_of("0123456789") != Text::npos) return false;
   int64_t sum = 0;
   for (size_t i = 0; i < digits.size(); ++i) {
     const int term = (digits[digits.size() - 1 - i] - '0') << i % 2;
@@ -432,12 +430,11 @@ void ForText(Binding& call) {
 }
 
 constexpr Nulls kSeen = Nulls::kSeen;
-constexpr Function kNeverFails = {.never_fails = true};
 constexpr Text kOfText = "string -> string";
 constexpr Text kTrim = "string, string? -> string";
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kStrings = std::to_array<Function>({
     Typed<Length>("length len char_length character_length", "S -> int"),
     Typed<Size<1>>("octet_length", "S -> int"),
     Typed<Size<8>>("bit_length", "S -> int"),
@@ -483,6 +480,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> Strings() { return kFunctions; }
+std::span<const Function> Strings() { return kStrings; }
 
 }  // namespace bergy::spark

@@ -79,7 +79,7 @@ Literal Sentences(std::string_view utf8, std::optional<std::string_view> languag
 std::string_view Collation() { return "SYSTEM.BUILTIN.UTF8_BINARY"; }
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kUnicodeFunctions = std::to_array<Function>({
     Typed<IsUtf8>("is_valid_utf8", "S -> boolean"),
     Typed<MadeValid>("make_valid_utf8", "S -> string"),
     Typed<Validated>("validate_utf8", "S -> string"),
@@ -91,6 +91,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> UnicodeFunctions() { return kFunctions; }
+std::span<const Function> UnicodeFunctions() { return kUnicodeFunctions; }
 
 }  // namespace bergy::spark

@@ -15,8 +15,6 @@ namespace {
 using Text = std::string_view;
 using Part = std::optional<std::string_view>;
 
-constexpr size_t kNowhere = Text::npos;
-
 struct Url {
   Part protocol;
   Part authority;
@@ -28,11 +26,11 @@ struct Url {
   Part fragment;
 };
 
-bool Has(Text text, Text among) { return text.find_first_of(among) != kNowhere; }
+bool Has(Text text, Text among) { return text.find_first_of(among) != Text::npos; }
 
 bool IsMadeOf(Text text, Text marks) {
   return std::ranges::all_of(text, [&](char c) {
-    return std::isalnum(static_cast<uint8_t>(c)) != 0 || marks.find(c) != kNowhere;
+    return std::isalnum(static_cast<uint8_t>(c)) != 0 || marks.find(c) != Text::npos;
   });
 }
 
@@ -71,7 +69,7 @@ void FindServer(Text authority, Url& url) {
   if (in.Accept(":") && !in.done() && in.Number(1, 18).value_or(INT64_MAX) > INT32_MAX) return;
   if (!in.done() || !IsHost(host)) return;
   url.host = host;
-  if (at != kNowhere) url.user = authority.substr(0, at);
+  if (at != Text::npos) url.user = authority.substr(0, at);
 }
 
 std::optional<Url> ParseUrl(Text text) {
@@ -80,7 +78,7 @@ std::optional<Url> ParseUrl(Text text) {
   Scanner whole{text};
   Scanner in{whole.Until("#")};
   if (whole.Accept("#")) url.fragment = whole.rest;
-  if (const size_t end = in.rest.find_first_of(":/?"); end != kNowhere && in.rest[end] == ':') {
+  if (const size_t end = in.rest.find_first_of(":/?"); end != Text::npos && in.rest[end] == ':') {
     if (std::isalpha(static_cast<uint8_t>(in.rest[0])) == 0) return std::nullopt;
     url.protocol = in.Take(end);
     in.Take(1);
@@ -134,13 +132,13 @@ Part UrlPart(Text text, Text name, Part key) {
 
 constexpr Text kSignature = "string, string, string? -> string";
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kUrls = std::to_array<Function>({
     Typed<UrlPart>("parse_url", kSignature),
     Typed<UrlPart>("try_parse_url", kSignature, {.nulls = Nulls::kAlsoOnError}),
 });
 
 }  // namespace
 
-std::span<const Function> Urls() { return kFunctions; }
+std::span<const Function> Urls() { return kUrls; }
 
 }  // namespace bergy::spark

@@ -374,10 +374,9 @@ int64_t CountUnits(const NamedUnit& unit, int64_t first, int64_t last, const Clo
 constexpr std::string_view kOperands =
     "W, any -> void; any, W -> void; time!, any -> void; any, time! -> void";
 constexpr std::string_view kFactors = "L, N -> L; N, L -> L";
-constexpr Nulls kTry = Nulls::kAlsoOnError;
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kDateArithmetic = std::to_array<Function>({
     Typed<Sum<1>>("+", kOperands, {.refine = OperandTypes<1>}),
     Typed<Sum<-1>>("-", kOperands, {.refine = OperandTypes<-1>}),
     Typed<Sum<1>>("try_add", kOperands, {.refine = OperandTypes<1>, .nulls = kTry}),
@@ -405,6 +404,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> DateArithmetic() { return kFunctions; }
+std::span<const Function> DateArithmetic() { return kDateArithmetic; }
 
 }  // namespace bergy::spark

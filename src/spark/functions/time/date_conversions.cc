@@ -291,10 +291,9 @@ constexpr std::string_view kJoinLocal = "date!, time! -> timestamp_ntz";
 constexpr std::string_view kToTimeOfDay = "string!, string!? -> time";
 constexpr std::string_view kMakeInterval =
     "int?, int?, int?, int?, int?, int?, decimal? -> interval";
-constexpr Nulls kTry = Nulls::kAlsoOnError;
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kDateConversions = std::to_array<Function>({
     Typed<ToTime<false>>("to_date", kToDate, {.refine = CastType}),
     Typed<ToTime<false>>("to_timestamp to_timestamp_ltz", kToInstant, {.refine = CastType}),
     Typed<ToTime<false>>("to_timestamp_ntz", "any, string? -> timestamp_ntz", {.refine = CastType}),
@@ -338,6 +337,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> DateConversions() { return kFunctions; }
+std::span<const Function> DateConversions() { return kDateConversions; }
 
 }  // namespace bergy::spark

@@ -225,7 +225,7 @@ constexpr std::string_view kOfDate = "date -> int";
 constexpr std::string_view kOfTime = "D -> int; time -> int";
 
 // clang-format off
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kDateParts = std::to_array<Function>({
     Typed<OfDate<Year>>("year", kOfDate, {.shortcut = "year"}),
     Typed<OfDate<Month>>("month", kOfDate, {.shortcut = "month"}),
     Typed<OfDate<Day>>("day dayofmonth", kOfDate, {.shortcut = "day"}),
@@ -249,6 +249,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> DateParts() { return kFunctions; }
+std::span<const Function> DateParts() { return kDateParts; }
 
 }  // namespace bergy::spark

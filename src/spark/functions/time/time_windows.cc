@@ -16,7 +16,7 @@ int64_t LastStart(int64_t time, int64_t slide, int64_t origin) {
   return Later(time, -FloorMod(Later(time, -origin), slide));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTimeWindows = std::to_array<Function>({
     Typed<Later>("_micros_later",
                  "timestamp_ntz!, bigint -> timestamp_ntz; timestamp, bigint -> timestamp"),
     Typed<LastStart>("_window_start", "D, bigint, bigint -> D"),
@@ -24,6 +24,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> TimeWindows() { return kFunctions; }
+std::span<const Function> TimeWindows() { return kTimeWindows; }
 
 }  // namespace bergy::spark

@@ -19,7 +19,7 @@ plan::Target ParseTarget(TokenStream& in, bool takes_alias) {
   return target;
 }
 
-Name ParseColumn(TokenStream& in) { return in.DottedName("a column"); }
+Name ParseTargetColumn(TokenStream& in) { return in.DottedName("a column"); }
 
 std::optional<plan::Expression> ParseWhere(TokenStream& in) {
   return in.Accept("WHERE") ? std::optional(ParseExpression(in)) : std::nullopt;
@@ -27,7 +27,7 @@ std::optional<plan::Expression> ParseWhere(TokenStream& in) {
 
 std::vector<plan::Assignment> ParseAssignments(TokenStream& in) {
   return in.List([&] {
-    Name column = ParseColumn(in);
+    Name column = ParseTargetColumn(in);
     in.Expect("=");
     return plan::Assignment{std::move(column), ParseExpression(in)};
   });
@@ -36,7 +36,7 @@ std::vector<plan::Assignment> ParseAssignments(TokenStream& in) {
 // [(columns)] VALUES (values)
 std::vector<plan::Assignment> ParseInsertedValues(TokenStream& in) {
   std::vector<Name> columns;
-  if (in.At("(")) columns = in.ParenthesizedList([&] { return ParseColumn(in); });
+  if (in.At("(")) columns = in.ParenthesizedList([&] { return ParseTargetColumn(in); });
   in.Expect("VALUES (");
   std::vector<plan::Assignment> all;
   do {
@@ -112,7 +112,7 @@ plan::InsertDirectory ParseDirectory(TokenStream& in) {
 std::vector<plan::Insert::Partition> ParsePartitions(TokenStream& in) {
   if (!in.Accept("PARTITION")) return {};
   return in.ParenthesizedList([&] {
-    plan::Insert::Partition partition{ParseColumn(in)};
+    plan::Insert::Partition partition{ParseTargetColumn(in)};
     if (in.Accept("=")) partition.value = ParseExpression(in);
     return partition;
   });
@@ -126,7 +126,7 @@ plan::Command ParseInsert(TokenStream& in, const std::string& /*opening*/) {
   plan::Insert insert{ParseTarget(in, false), mode == "OVERWRITE"};
   insert.partitions = ParsePartitions(in);
   if (in.At("(") && in.AtIdentifier(1) && (in.AtAny(",|)", 2) || in.At("IDENTIFIER (", 1)))
-    insert.columns = in.ParenthesizedList([&] { return ParseColumn(in); });
+    insert.columns = in.ParenthesizedList([&] { return ParseTargetColumn(in); });
   insert.by_name = insert.columns.empty() && in.Accept("BY NAME");
   in.Refuse("IF NOT EXISTS");
   if (!insert.overwrites && insert.partitions.empty() && in.Accept("REPLACE WHERE"))
