@@ -58,6 +58,17 @@ SELECT dept, grouping(dept), count(*) FROM staff GROUP BY ROLLUP (dept) ORDER BY
 --> 10,0,2
 --> 20,0,1
 --> ,1,4
+SELECT a, b, sum(v), avg(v), sum(v) FILTER (WHERE b = 2) FROM VALUES
+  (1, 1, 99999999999999999999.25), (1, 2, -0.5), (1, 2, 2.0), (2, 1, NULL) AS wide(a, b, v)
+GROUP BY ROLLUP (a, b) ORDER BY a, b;
+--> ,,100000000000000000000.75,33333333333333333333.583333,1.50
+--> 1,,100000000000000000000.75,33333333333333333333.583333,1.50
+--> 1,1,99999999999999999999.25,99999999999999999999.250000,
+--> 1,2,1.50,0.750000,1.50
+--> 2,,,,
+--> 2,1,,,
+SELECT sum(v) FROM VALUES (1, 6e37BD), (2, 6e37BD) AS wide(a, v) GROUP BY ROLLUP (a);
+--> error: overflow
 SELECT count(*) FROM (SELECT 1 FROM staff GROUP BY dept, pay WITH CUBE);
 --> 11
 SELECT dept, pay, count(*) FROM staff WHERE id < 3 GROUP BY GROUPING SETS ((dept), (dept, pay), ()) ORDER BY ALL;

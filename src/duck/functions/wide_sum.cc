@@ -12,6 +12,9 @@ using duckdb::AggregateInputData;
 using duckdb::hugeint_t;
 
 struct Total {
+  // With this, DuckDB makes the subtotals of a ROLLUP from one another.
+  using STATE_TYPE = duckdb::OptionalStateType<hugeint_t>;
+
   hugeint_t sum;  // since a state is not aligned for an Int128
   bool has_values;
 };
@@ -103,6 +106,7 @@ void AddRuns(duckdb::Vector* inputs, AggregateInputData& /*input*/, idx_t /*widt
 
 duckdb::unique_ptr<duckdb::FunctionData> BindWideSum(duckdb::BindAggregateFunctionInput& input) {
   const LogicalType& type = input.GetArguments()[0]->GetReturnType();
+  input.GetBoundFunction().GetArguments()[0] = type;
   input.GetBoundFunction().SetReturnType(
       LogicalType::DECIMAL(spark::kMostDigits, duckdb::DecimalType::GetScale(type)));
   return nullptr;

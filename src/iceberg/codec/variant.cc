@@ -371,7 +371,8 @@ void VariantWriter::AddInteger(std::string_view key, int64_t value) {
                                                                        : 3);
   Node& node = AddNode(key);
   node.size = 1 + kPrimitives[id].size;
-  Append(primitives_, Int128{value} * 256 + Header(id, kPrimitive), node.size);
+  node.integer_header = Header(id, kPrimitive);
+  node.start = value;
 }
 
 void VariantWriter::Open(std::string_view key, bool is_object) {
@@ -407,6 +408,11 @@ void VariantWriter::Measure(Node& container) {
 }
 
 char* VariantWriter::Write(const Node& node, char* out) {
+  if (node.integer_header != 0) {
+    *out = node.integer_header;
+    std::memcpy(out + 1, &node.start, sizeof(node.start));
+    return out + node.size;
+  }
   if (!node.is_container) {
     const char* bytes = &primitives_[node.start];
     node.size <= kSlack ? std::memcpy(out, bytes, kSlack) : std::memcpy(out, bytes, node.size);
