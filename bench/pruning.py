@@ -75,7 +75,7 @@ def pruning(lab: Lab) -> Iterator[Comparison]:
     for title, (test, plain, in_duckdb) in FORMS.items():
         for is_warm in (False, True):
             yield Comparison(
-                f"Filter by {title}, {'warm' if is_warm else 'cold'}",
+                f"Filter by {title}, {'in an open session' if is_warm else 'cold'}",
                 [
                     Contender("Bergy", ours(test, is_warm)),
                     Contender("Bergy, plain range", ours(plain, is_warm)),
