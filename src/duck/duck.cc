@@ -1,5 +1,6 @@
 #include "duck/duck.h"
 
+#include <cstring>
 #include <duckdb/common/types/uuid.hpp>
 
 #include "base/text.h"
@@ -73,6 +74,24 @@ ErrorCode CodeOf(duckdb::ExceptionType type) {
     default:
       return ErrorCode::kInvalid;
   }
+}
+
+// A struct's unread fields are constant NULLs, which DuckDB would flatten a bit at a time.
+void FlattenQuickly(duckdb::Vector& values, idx_t count) {
+  const LogicalType type = values.GetType();
+  if (values.GetVectorType() == duckdb::VectorType::FLAT_VECTOR &&
+      duckdb::StructType::IsStruct(type)) {
+    for (duckdb::Vector& field : duckdb::StructVector::GetEntries(values))
+      FlattenQuickly(field, count);
+  } else if (values.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR && !type.IsNested() &&
+             duckdb::ConstantVector::IsNull(values)) {
+    duckdb::Vector nulls = NewVector(type, count);
+    std::memset(duckdb::FlatVector::GetDataMutable(nulls), 0,
+                count * duckdb::GetTypeIdSize(type.InternalType()));
+    duckdb::FlatVector::ValidityMutable(nulls).SetAllInvalid(count);
+    values.Reference(nulls);
+  }
+  values.Flatten();
 }
 
 }  // namespace
@@ -244,7 +263,7 @@ duckdb::Vector NewVector(const LogicalType& type, idx_t count) {
 void ConvertNested(duckdb::Vector& source, duckdb::Vector& target, idx_t count,
                    const std::function<void(size_t, duckdb::Vector&, idx_t)>& fill) {
   using duckdb::FlatVector;
-  source.Flatten();
+  FlattenQuickly(source, count);
   FlatVector::SetSize(target, count);
   idx_t child_count = count;
   if (!duckdb::StructType::IsStruct(target.GetType())) {
@@ -258,7 +277,7 @@ void ConvertNested(duckdb::Vector& source, duckdb::Vector& target, idx_t count,
   const size_t children = ChildTypes(target.GetType()).size();
   for (size_t i = 0; i < children && child_count > 0; ++i) {
     fill(i, Child(target, i), child_count);
-    Child(target, i).Flatten();
+    FlattenQuickly(Child(target, i), child_count);
   }
   const duckdb::ValidityMask& validity = FlatVector::Validity(source);
   for (idx_t row = 0; row < count && !validity.CannotHaveNull(); ++row) {

@@ -131,7 +131,7 @@ plan::Command ParseExplain(TokenStream& in, const std::string& /*opening*/) {
 }
 
 plan::Command ParseAnalyze(TokenStream& in, const std::string& opening) {
-  plan::Analyze analyze{{{}, in.offset()}, opening == "ANALYZE TABLES"};
+  plan::Analyze analyze{plan::Name{{}, in.offset()}, opening == "ANALYZE TABLES"};
   if (!analyze.is_namespace || in.AcceptAny("IN|FROM"))
     analyze.name = in.DottedName(analyze.is_namespace ? "a namespace" : "a table");
   if (in.At("PARTITION")) {
