@@ -71,6 +71,18 @@ void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name,
   tables.map[name] = std::move(table);
 }
 
+// A HAVING names the aggregates, and DuckDB then binds each again.
+bool TakesHaving(const bound::Relation& relation) {
+  const auto is_plain = [](const bound::Expr& value) {
+    return !value->is_random && !value->has_subquery;
+  };
+  const auto* groups = relation.If<bound::Aggregate>();
+  return groups != nullptr && std::ranges::all_of(groups->calls, [&](const bound::Summary& call) {
+           return std::holds_alternative<std::string>(call.function) && !call.filter &&
+                  call.order.empty() && std::ranges::all_of(call.arguments, is_plain);
+         });
+}
+
 Identifier RecursionName(ColumnId first) {
   return Identifier(fmt::format("recursion {}", static_cast<int64_t>(first)));
 }
@@ -249,7 +261,14 @@ Printer::Block Printer::Of(const bound::Filter& node, const bound::Relation& rel
     input = bound::WithInnerRanges(input, test, *sources_.zone);
   }
   Parsed condition = Value(test, true);
-  Block block = Rows(*input, Block::Stage::kFrom);
+  Block block = Rows(*input);
+  // DuckDB plans as if a WHERE that can fail kept all the rows of a subquery, but not so a HAVING.
+  if (optimizes_ && block.stage == Block::Stage::kComputed && TakesHaving(*input) &&
+      !test->has_subquery) {
+    block.node->having = std::move(condition);
+    return Nested(std::move(block));
+  }
+  if (block.stage > Block::Stage::kFrom) block = Nested(std::move(block));
   block.node->where_clause = std::move(condition);
   block.stage = Block::Stage::kWhere;
   return block;
