@@ -49,7 +49,8 @@ demo: build
 
 test: all
 	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	@$(RUN) python -m pytest -q -rs tests --ignore tests/interop
+	@$(RUN) python -m pytest -q -rs tests --ignore tests/interop \
+	  --numprocesses $(JOBS) --dist worksteal
 
 sanitize:
 	@$(MAKE) --no-print-directory test PRESET=sanitize
