@@ -98,3 +98,11 @@ def test_upkeep_deletes_only_the_files_that_the_table_no_longer_has():
     newest = stored() - current
     rows("CALL system.expire_snapshots('t', older_than => now())")
     assert stored() == newest != set()
+
+
+@pytest.mark.parametrize("total", ["count(*)", "sum(price)", "avg(price)"])
+def test_a_filter_of_groups_is_expected_to_drop_some(total):
+    rows("CREATE TABLE t AS SELECT id % 500 AS k, id * 0.5 AS price FROM range(2000)")
+    plan = run("sql", "-c", f"EXPLAIN SELECT k FROM t GROUP BY k HAVING {total} > 3")[0]
+    kept, groups = map(int, re.findall(r"rows: about (\d+)", plan)[:2])
+    assert kept < groups / 2
