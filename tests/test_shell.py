@@ -143,6 +143,29 @@ def test_ctrl_c_cancels_only_the_statement(open_shell):
     assert "\nn\n42\n" in shell.enter("TABLE v;")
 
 
+@pytest.mark.parametrize(
+    ("settings", "keys"),
+    [
+        ("", "more" * 500 + CTRL_A + " " * 1000),
+        ("", "more\x12mo"),
+        ("bind -v", "more"),
+        ("bind -v", "more\x1b0"),
+    ],
+    ids=["busy with a paste", "searching", "vi inserting", "vi moving"],
+)
+def test_ctrl_c_drops_the_line_whatever_the_editor_does(open_shell, settings, keys):
+    (Path.home() / ".editrc").write_text(settings + "\n")
+    shell = open_shell("--format", "csv")
+    for _ in range(3):
+        shell.press(keys)
+        shell.until("more")
+        shell.press(CTRL_C)
+        shell.until("\n" + PROMPT)
+        shell.press("SELECT 42 n;\r")
+        assert "error" not in shell.until("\nn\n42\n")
+        shell.until(PROMPT)
+
+
 def test_a_long_query_shows_a_bar(open_shell):
     rows("CREATE TABLE t AS SELECT * FROM range(1000000)")
     shell = open_shell()

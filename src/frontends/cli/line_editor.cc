@@ -21,6 +21,8 @@ namespace {
 constexpr int kHistorySize = 1000;
 constexpr size_t kMostListed = 100;
 
+volatile std::sig_atomic_t line_cancelled = 0;
+
 // Empty if none is to be kept.
 std::filesystem::path HistoryFile() {
   if (const char* named = std::getenv("BERGY_HISTORY")) return named;
@@ -63,21 +65,28 @@ class LineEditor::Impl {
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
     el_set(editor, EL_BIND, "\x1B[3~", "ed-delete-next-char", nullptr);
     el_source(editor, nullptr);
+    // Ctrl-C is read as a key. As a signal it is lost unless the editor is waiting for one.
+    el_set(editor, EL_SETTY, "-d", "intr=", "-intr", nullptr);
+    el_set(
+        editor, EL_ADDFN, "cancel", "", +[](EditLine*, int) -> unsigned char {
+          line_cancelled = 1;
+          return CC_EOF;
+        });
+    el_set(editor, EL_BIND, "^C", "cancel", nullptr);
+    el_set(editor, EL_BIND, "-a", "^C", "cancel", nullptr);
   }
 
   Outcome Read(const std::string& prompt, std::string& line) {
-    static volatile std::sig_atomic_t cancelled = 0;
     prompt_ = prompt;
-    cancelled = 0;
+    line_cancelled = 0;
     struct sigaction action{};
     struct sigaction previous{};
-    action.sa_handler = [](int) { cancelled = 1; };
+    action.sa_handler = [](int) { line_cancelled = 1; };
     sigaction(SIGINT, &action, &previous);
     int size = 0;
     const char* text = el_gets(editor_.get(), &size);
     sigaction(SIGINT, &previous, nullptr);
-    if (cancelled != 0) return Outcome::kCancelled;
-    if (text == nullptr) return Outcome::kEnd;
+    if (text == nullptr) return line_cancelled != 0 ? Outcome::kCancelled : Outcome::kEnd;
     line = text;
     if (line.ends_with('\n')) line.pop_back();
     return Outcome::kLine;
