@@ -107,6 +107,12 @@ def test_the_value_of_every_setting_is_echoed():
         "SET s3.secret-access-key hunter2",
         "SET s3.secret-access-key:hunter2",
         "SET `catalog.r.crednetial` TO 'me:hunter2'",
+        "EXECUTE IMMEDIATE 'SET s3.secret-access-key hunter2'",
+        'execute immediate " set tkn = hunter2" USING',
+        "EXECUTE IMMEDIATE r'SET tkn hunter2'",
+        "-- SET s3.secret-access-key = hunter2\nSET tkn hunter2",
+        "/* log in */ SET tkn hunter2",
+        "DECLARE q = 'SET s3.secret-access-key hunter2'; EXECUTE IMMEDIATE q",
     ],
 )
 def test_an_error_in_sql_shows_no_secret(sql):

@@ -50,6 +50,25 @@ void MaskValue(std::string& sql, size_t key_end, std::string_view signs) {
   Star(sql, start, sql.find_first_of(";,)\r\n", start));
 }
 
+// Just past the comment that starts there, or `start` if none does.
+size_t CommentEnd(std::string_view sql, size_t start) {
+  const std::string_view mark = sql.substr(start, 2);
+  if (mark != "--" && mark != "/*") return start;
+  const std::string_view close = mark == "--" ? "\n" : "*/";
+  return std::min(sql.find(close, start + 2), sql.size()) + close.size();
+}
+
+bool IsPropertyName(std::string_view key) {
+  return IsStorageProperty(key) || key.find("catalog.") != key.npos;
+}
+
+// For a SET that stands anywhere, such as in a string that will be run.
+bool NamesSecretProperty(std::string_view sql, size_t start) {
+  start = std::min(sql.find_first_not_of(" \t\r\n'\"`", start), sql.size());
+  const std::string_view key = sql.substr(start, KeyEnd(sql, start) - start);
+  return IsPropertyName(key) && IsSecret(key);
+}
+
 // No setting is a secret, but a key that is mistyped or misplaced may have been meant for one.
 // `start` is after the word SET that opens a statement.
 void MaskSetting(std::string& sql, size_t start) {
@@ -250,27 +269,28 @@ std::string MaskSecrets(std::string_view sql) {
   std::string masked = MaskUrls(std::string(sql));
   bool opens_statement = true;
   bool in_properties = false;
+  size_t comment_end = 0;  // of one that stands before a statement
   for (size_t start = 0; start < masked.size(); ++start) {
-    if (opens_statement && masked.compare(start, 2, "--") == 0) {
-      start = std::min(masked.find('\n', start), masked.size());
-      continue;
-    }
+    if (opens_statement && start >= comment_end) comment_end = CommentEnd(masked, start);
     const size_t end = KeyEnd(masked, start);
     const std::string key = masked.substr(start, end - start);
-    if (opens_statement && (EqualsIgnoreCase(key, "SET") || EqualsIgnoreCase(key, "RESET")))
+    if ((EqualsIgnoreCase(key, "SET") || EqualsIgnoreCase(key, "RESET")) &&
+        (opens_statement || NamesSecretProperty(masked, end)))
       MaskSetting(masked, end);
     const bool is_quoted = start > 0 && end < masked.size() && masked[end] == masked[start - 1] &&
                            (masked[end] == '\'' || masked[end] == '"');
     // A bare word may well be a column's name.
-    const bool is_key = is_quoted || in_properties || IsStorageProperty(key) ||
-                        key.find("catalog.") != std::string::npos;
+    const bool is_key = is_quoted || in_properties || IsPropertyName(key);
     const bool may_be_in_map = is_quoted && key.find('.') != std::string::npos;
     if (is_key && IsSecret(key))
       MaskValue(masked, is_quoted ? end + 1 : end, may_be_in_map ? "=:," : "=:");
     in_properties = Lower(key).ends_with("properties") || EqualsIgnoreCase(key, "OPTIONS") ||
                     (in_properties && masked[end] != ')' && masked[end] != ';');
-    opens_statement = masked[end] == ';' ||
-                      (opens_statement && key.empty() && kSpace.find(masked[end]) != kSpace.npos);
+    const bool is_gap = IsQuote(masked[end])
+                            ? key.empty() || EqualsIgnoreCase(key, "r")
+                            : key.empty() && kSpace.find(masked[end]) != kSpace.npos;
+    opens_statement = masked[end] == ';' || end + 1 == comment_end ||
+                      EqualsIgnoreCase(key, "IMMEDIATE") || (opens_statement && is_gap);
     start = end;
   }
   return masked;
