@@ -1,6 +1,5 @@
 #include "iceberg/io/draft_file.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,15 +42,6 @@ void RequireReplaceable(const std::string& path) {
   }
 }
 
-// A new name is durable only once the folder that holds it is synced.
-void SyncFolderIfReadable(const std::string& path) {
-  const int folder = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;  // one that may be written need not be readable
-  const int failure = fsync(folder) != 0 && errno != EINVAL ? errno : 0;
-  close(folder);
-  if (failure != 0) throw CannotWrite(path, failure);
-}
-
 }  // namespace
 
 DraftFile::DraftFile(const std::shared_ptr<FileIO>& io, const std::string& target)
@@ -89,8 +79,11 @@ void DraftFile::Publish() {
   if (!failure) std::filesystem::rename(location_, target_, failure);
   if (failure) throw CannotWrite(target_, failure.value());
   files_.Keep();
-  for (std::string path = target_; path != ParentOf(hidden_folder_);)
-    SyncFolderIfReadable(path = ParentOf(path));
+  for (std::string path = target_; path != ParentOf(hidden_folder_);) {
+    path = ParentOf(path);
+    // A folder that may be written need not be readable.
+    if (access(path.c_str(), R_OK) == 0) SyncFolder(path);
+  }
 }
 
 }  // namespace bergy

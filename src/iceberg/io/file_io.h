@@ -94,6 +94,9 @@ class FileIO {
 // The local file system: paths, and `file:` locations. Any other scheme is kUnsupported.
 std::shared_ptr<FileIO> LocalFileIO();
 
+// A new name is durable only once the local folder that holds it is synced.
+void SyncFolder(const std::string& path);
+
 // A read-only view for a table that was moved or copied: locations under `recorded` are read from
 // the same place under `actual`.
 std::shared_ptr<FileIO> RelocatedFileIO(std::shared_ptr<FileIO> io, const std::string& recorded,

@@ -58,11 +58,6 @@ class Descriptor {
   int number_;
 };
 
-// A new name is durable only once the folder that holds it is synced.
-void SyncFolder(const std::string& path) {
-  Descriptor(path, O_RDONLY | O_DIRECTORY, "open").Sync();
-}
-
 void MakeFolders(const std::string& path) {
   if (access(path.c_str(), F_OK) == 0) return;
   if (errno != ENOENT) ThrowSystemError("create folder", path);
@@ -246,6 +241,10 @@ class Local final : public FileIO {
 };
 
 }  // namespace
+
+void SyncFolder(const std::string& path) {
+  Descriptor(path, O_RDONLY | O_DIRECTORY, "open").Sync();
+}
 
 std::shared_ptr<FileIO> LocalFileIO() { return std::make_shared<Local>(); }
 
