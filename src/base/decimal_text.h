@@ -7,6 +7,8 @@
 
 namespace bergy {
 
+inline constexpr int kMostDigits = 38;  // of a decimal
+
 struct ScaledNumber {
   Int128 unscaled = 0;
   bool is_exact = true;  // otherwise it was rounded, with halves away from zero

@@ -105,7 +105,7 @@ std::optional<DataType> FindDataType(const LogicalType& type) {
     if (id == type.id()) return kind == Kind::kTime ? spark::TimeOf() : DataType{kind};
   }
   if (type.id() == Id::UBIGINT) return spark::DecimalOf(20, 0);
-  if (type.id() == Id::HUGEINT) return spark::DecimalOf(spark::kMostDigits, 0);
+  if (type.id() == Id::HUGEINT) return spark::DecimalOf(kMostDigits, 0);
   if (type.id() == Id::DECIMAL)
     return spark::DecimalOf(duckdb::DecimalType::GetWidth(type),
                             duckdb::DecimalType::GetScale(type));

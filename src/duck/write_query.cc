@@ -167,7 +167,7 @@ Expr SortKeyOf(const Expr& value, const Type& type, const Transform& transform) 
   return bound::NativeCall("bergy_sort_key", {value, bound::Text(ToString(transform))},
                            result.is_bytes() ? spark::DataType{spark::Kind::kBinary}
                            : result.kind == Type::Kind::kDecimal
-                               ? spark::DecimalOf(spark::kMostDigits, 0)
+                               ? spark::DecimalOf(kMostDigits, 0)
                                : spark::DataType{spark::Kind::kLong});
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/decimal_text.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/spec/sql_spelling.h"
@@ -24,7 +25,6 @@ bool IsLocal(const Type& type) { return type.kind == kTimestamp || type.kind == 
 
 // The type that best holds the values of both. Each value is still checked against it.
 Type Wider(const Type& a, const Type& b) {
-  constexpr int kMostDigits = 38;
   const auto is_exact = [](const Type& type) {
     return type.kind == kInt || type.kind == kLong || type.kind == kDecimal;
   };

@@ -46,7 +46,7 @@ void AppendExact(int64_t unscaled, int scale, TextBuffer& out) {
     fraction[place] = static_cast<char>('0' + size % 10);
   char* point = PutWhole(start, unscaled < 0, size);
   *point = '.';
-  std::memmove(point + 1, fraction, spark::kMostDigits);
+  std::memmove(point + 1, fraction, kMostDigits);
   out.EndAt(point + 1 + scale);
 }
 

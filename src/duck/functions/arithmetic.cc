@@ -49,7 +49,7 @@ template <Step How>
                                                 : __builtin_mul_overflow(a, left_unit, &a) ||
                                                       __builtin_mul_overflow(b, right_unit, &b) ||
                                                       __builtin_add_overflow(a, b, &a);
-  const Int128 limit = spark::Ten(spark::kMostDigits);
+  const Int128 limit = spark::Ten(kMostDigits);
   if (overflows || a >= limit || a <= -limit) spark::ThrowOverflow(ToDataType(type));
   return ToHugeint(a);
 }

@@ -54,7 +54,7 @@ struct Summing {
   template <typename Result, typename State>
   static void Finalize(Total& total, hugeint_t& result, duckdb::AggregateFinalizeData& row) {
     if (!total.has_values) return row.ReturnNull();
-    const Int128 limit = PowerOfTen(spark::kMostDigits);
+    const Int128 limit = PowerOfTen(kMostDigits);
     if (FromHugeint(total.sum) >= limit || FromHugeint(total.sum) <= -limit) Overflow();
     result = total.sum;
   }
@@ -108,7 +108,7 @@ duckdb::unique_ptr<duckdb::FunctionData> BindWideSum(duckdb::BindAggregateFuncti
   const LogicalType& type = input.GetArguments()[0]->GetReturnType();
   input.GetBoundFunction().GetArguments()[0] = type;
   input.GetBoundFunction().SetReturnType(
-      LogicalType::DECIMAL(spark::kMostDigits, duckdb::DecimalType::GetScale(type)));
+      LogicalType::DECIMAL(kMostDigits, duckdb::DecimalType::GetScale(type)));
   return nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/calendar.h"
+#include "base/decimal_text.h"
 #include "base/text.h"
 
 namespace bergy {
@@ -69,7 +70,7 @@ FileColumn NestedColumn(LogicalTypeId kind, std::vector<FileColumn> children) {
 }
 
 LogicalType StoredDecimal(int64_t precision, int64_t scale) {
-  if (precision < 1 || precision > 38 || scale < 0 || scale > precision) {
+  if (precision < 1 || precision > kMostDigits || scale < 0 || scale > precision) {
     throw Unsupported("it has a column of type decimal({}, {})", precision, scale);
   }
   return LogicalType::DECIMAL(precision, scale);

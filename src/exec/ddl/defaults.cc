@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/calendar.h"
+#include "base/decimal_text.h"
 #include "base/text.h"
 #include "iceberg/evolve/default_value.h"
 #include "iceberg/spec/sql_spelling.h"
@@ -64,7 +65,7 @@ bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal&
   switch (type.kind) {
     case kInt:
     case kLong:
-      return ParseDecimal(digits(), 38, 0) == Int128{value.integer()};
+      return ParseDecimal(digits(), kMostDigits, 0) == Int128{value.integer()};
     case kDecimal:
       return ParseDecimal(digits(), type.width, type.scale) == value.unscaled();
     case kFloat:
@@ -72,9 +73,9 @@ bool IsExact(spark::Analyzer& analyzer, const Constant& constant, const Literal&
       // 0.1 is not exact in binary, but it is what the stored number prints as.
       const std::string given = digits();
       const std::string stored = ToText(value, type);
-      const std::optional<Int128> whole = ParseDecimal(given, 38, 18);
+      const std::optional<Int128> whole = ParseDecimal(given, kMostDigits, 18);
       return ParseDouble(given) == ParseDouble(stored) &&
-             (!whole || whole == ParseDecimal(stored, 38, 18));
+             (!whole || whole == ParseDecimal(stored, kMostDigits, 18));
     }
     case kDate:
       return as(spark::Kind::kLocal).integer() == value.integer() * kMicrosPerDay;

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "base/decimal_text.h"
 #include "base/error.h"
 #include "base/utf8_check.h"
 
@@ -202,7 +203,8 @@ class VariantDecoder {
         return {kind, LoadLittleEndian<double>(data)};
       case kDecimal: {
         const auto scale = static_cast<int32_t>(Unsigned(bytes, 0, 1));
-        if (scale > 38 || Signed(data) >= PowerOfTen(38) || Signed(data) <= -PowerOfTen(38))
+        if (scale > kMostDigits || Signed(data) >= PowerOfTen(kMostDigits) ||
+            Signed(data) <= -PowerOfTen(kMostDigits))
           throw Corrupt("a variant holds a decimal of more than 38 digits");
         return {kind, Signed(data), scale};
       }
@@ -246,7 +248,7 @@ class VariantDecoder {
 bool Holds(const Primitive& form, const Variant& variant) {
   if (form.kind != variant.kind) return false;
   if (form.kind == kDecimal) {
-    const int digits = form.size == 4 ? 9 : form.size == 8 ? 18 : 38;
+    const int digits = form.size == 4 ? 9 : form.size == 8 ? 18 : kMostDigits;
     const Int128 unscaled = variant.value.unscaled();
     return variant.scale <= digits && std::max(unscaled, -unscaled) < PowerOfTen(digits);
   }
@@ -372,7 +374,7 @@ void VariantWriter::AddInteger(std::string_view key, int64_t value) {
   Node& node = AddNode(key);
   node.size = 1 + kPrimitives[id].size;
   node.integer_header = Header(id, kPrimitive);
-  node.start = value;
+  node.integer = value;
 }
 
 void VariantWriter::Open(std::string_view key, bool is_object) {
@@ -410,7 +412,7 @@ void VariantWriter::Measure(Node& container) {
 char* VariantWriter::Write(const Node& node, char* out) {
   if (node.integer_header != 0) {
     *out = node.integer_header;
-    std::memcpy(out + 1, &node.start, sizeof(node.start));
+    std::memcpy(out + 1, &node.integer, sizeof(node.integer));
     return out + node.size;
   }
   if (!node.is_container) {

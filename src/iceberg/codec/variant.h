@@ -67,10 +67,11 @@ class VariantWriter {
     char integer_header = 0;
     uint8_t id_width = 0;
     uint8_t offset_width = 0;
-    size_t span = 1;     // how many nodes it takes, with this one
-    uint64_t start = 0;  // of a primitive in `primitives_`, but an integer is here itself
-    size_t size = 0;     // once encoded
-    size_t id = 0;       // of the key
+    int64_t integer = 0;  // if there is such a header
+    size_t span = 1;      // how many nodes it takes, with this one
+    size_t start = 0;     // of any other primitive, in `primitives_`
+    size_t size = 0;      // once encoded
+    size_t id = 0;        // of the key
     size_t count = 0;
   };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/calendar.h"
+#include "base/decimal_text.h"
 #include "base/text.h"
 #include "iceberg/spec/file_formats.h"
 
@@ -103,7 +104,7 @@ void WidenTruncated(ColumnRange& range, int32_t width, const Type& source) {
     range.upper = source.kind == Type::Kind::kString ? Literal(*text + '\xFF')
                                                      : NextAfterPrefix(*text, false);
   } else if (const auto* unscaled = range.upper.If<Int128>()) {
-    range.upper = *unscaled < PowerOfTen(38) ? *unscaled + (width - 1) : Literal();
+    range.upper = *unscaled < PowerOfTen(kMostDigits) ? *unscaled + (width - 1) : Literal();
   } else if (source.is_counted()) {
     // Java wraps the least values around to just under the greatest, of an int or of a long.
     const int64_t* upper = range.upper.If<int64_t>();

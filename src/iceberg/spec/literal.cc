@@ -143,7 +143,7 @@ Int128 PowerOfTen(int exponent) {
 std::string FormatDecimal(Int128 unscaled, int scale) {
   const auto bits = static_cast<UInt128>(unscaled);
   const UInt128 size = unscaled < 0 ? -bits : bits;
-  if (size >> 64 != 0 || scale < 0 || scale > 38) {
+  if (size >> 64 != 0 || scale < 0 || scale > kMostDigits) {
     std::string digits = fmt::format("{:0{}}", size, scale + 1);
     if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
     return unscaled < 0 ? '-' + digits : digits;

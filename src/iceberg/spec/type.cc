@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "base/decimal_text.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -35,7 +36,7 @@ std::vector<int64_t> Numbers(std::string_view bracketed) {
 bool Type::operator==(const Type& other) const = default;
 
 Type DecimalType(int64_t precision, int64_t scale) {
-  if (precision < 1 || precision > 38 || scale < 0 || scale > precision) {
+  if (precision < 1 || precision > kMostDigits || scale < 0 || scale > precision) {
     throw Invalid("decimal({}, {}) is not a valid type", precision, scale)
         .WithHint("the precision is 1 to 38, and the scale is 0 to the precision");
   }

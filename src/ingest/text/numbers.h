@@ -4,11 +4,10 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "base/decimal_text.h"
 #include "ingest/options.h"
 
 namespace bergy::ingest {
-
-constexpr int kMostDigits = 38;  // of a DECIMAL
 
 // A number as people write it, with every digit kept.
 struct Number {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/decimal_text.h"
 #include "iceberg/spec/type.h"
 
 // Spark's types, and its rules for mixing them in ANSI mode.
@@ -78,8 +79,6 @@ struct DataType {
 };
 
 using Kind = DataType::Kind;
-
-inline constexpr int kMostDigits = 38;
 
 DataType DecimalOf(int precision, int scale);
 DataType IntervalOf(Unit first, Unit last);

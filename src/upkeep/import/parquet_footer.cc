@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/decimal_text.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8_check.h"
@@ -89,7 +90,7 @@ void SetType(const parquet::ColumnDescriptor& descriptor, StoredColumn& column) 
     }
   } else if (logical.is_decimal()) {
     const auto& decimal = static_cast<const parquet::DecimalLogicalType&>(logical);
-    if (decimal.precision() > 38) return unknown("decimal of more than 38 digits");
+    if (decimal.precision() > kMostDigits) return unknown("decimal of more than 38 digits");
     column.type = DecimalType(decimal.precision(), decimal.scale());
   } else if (logical.is_timestamp()) {
     const auto& stamp = static_cast<const parquet::TimestampLogicalType&>(logical);
