@@ -49,9 +49,12 @@ demo: build
 
 test: all
 	@$(RUN) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	@$(RUN) python -m pytest -q -rs tests --ignore tests/interop \
+	@$(RUN) $(PYTEST_ENV) python -m pytest -q -rs tests --ignore tests/interop \
 	  --numprocesses $(JOBS) --dist worksteal
 
+# Python itself is not built for the sanitizer, and leaks by design.
+sanitize: export PYTEST_ENV := ASAN_OPTIONS=detect_leaks=0 \
+  LD_PRELOAD=$(BERGY_ENV)/lib/libasan.so:$(BERGY_ENV)/lib/libstdc++.so
 sanitize:
 	@$(MAKE) --no-print-directory test PRESET=sanitize
 

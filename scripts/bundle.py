@@ -16,8 +16,9 @@ from pathlib import Path
 ENVIRONMENT = Path(os.environ["BERGY_ENV"])
 # A C++ program must share this with the libraries that it links.
 CPP_RUNTIME = "libstdc++.so.6"
-# The C library unwinds stacks with the system's, and a process cannot mix two.
-UNWINDER = "libgcc_s.so.1"
+# A process cannot mix two of these: the C library unwinds stacks with the system's, and a
+# sanitizer's is loaded before the program.
+ONE_PER_PROCESS = ("libgcc_s.so", "libasan.so")
 # By their paths in the environment. The first that fits is taken.
 SYSTEM_PATHS = {
     b"/ssl/cacert.pem": b"/etc/ssl/certs/ca-certificates.crt",
@@ -39,7 +40,9 @@ def output_of(*command: str | Path) -> str:
 def needed(binaries: list[Path]) -> dict[str, Path]:
     """The environment's libraries that these load, by the names that they ask for."""
     found = re.findall(r"^\t(\S+) => (.+) \(0x", output_of("ldd", *binaries), re.MULTILINE)
-    files = {name: Path(path).resolve() for name, path in found if name != UNWINDER}
+    files = {
+        name: Path(path).resolve() for name, path in found if not name.startswith(ONE_PER_PROCESS)
+    }
     root = ENVIRONMENT.resolve()
     return {name: file for name, file in files.items() if file.is_relative_to(root)}
 
