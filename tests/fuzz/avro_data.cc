@@ -3,7 +3,6 @@
 
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
-#include <numeric>
 
 #include "duck/readers/format_reader.h"
 #include "harness.h"
@@ -82,12 +81,13 @@ void Parse(std::string_view input) {
   static const duckdb::Connection connection(database);
   const auto file =
       std::make_shared<MemoryFile>(input.starts_with("Obj") ? std::string(input) : Framed(input));
-  const std::unique_ptr<FormatReader> reader = OpenAvro({*connection.context, "f", file, {}, 0});
+  ReadCounts counts;
+  const auto reader = OpenAvro({*connection.context, "f", file, {}, 0, counts});
   duckdb::vector<LogicalType> types;
   for (const FileColumn& column : reader->Columns()) types.push_back(column.type);
   types.emplace_back(LogicalTypeId::BIGINT);
-  std::vector<size_t> all(types.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<duckdb::ColumnIndex> all;
+  while (all.size() < types.size()) all.emplace_back(all.size());
   reader->Select(all);
   duckdb::DataChunk rows;
   rows.Initialize(duckdb::Allocator::DefaultAllocator(), types);
