@@ -33,8 +33,8 @@ def test_globs_gzip_and_standard_input_are_one_commit():
     [
         (b"", "a is empty"),
         (b"\n\n", "a has no header"),
-        (gzip.compress(b"id\n" + b"1\n" * 100)[:-9], "a is cut short"),
-        (gzip.compress(b"id\n1\n") + b"2\n3\n", "a is damaged"),
+        (gzip.compress(b"id\n" + b"1\n" * 100, mtime=0)[:-9], "a is cut short"),
+        (gzip.compress(b"id\n1\n", mtime=0) + b"2\n3\n", "a is damaged"),
         (b"PK\x03\x04rest", "a is a zip archive or an Excel workbook"),
         (b"PAR1\x15rest of it", "a: it is not a Parquet file, or is cut short"),
     ],
