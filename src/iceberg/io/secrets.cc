@@ -62,19 +62,15 @@ bool IsPropertyName(std::string_view key) {
   return IsStorageProperty(key) || key.find("catalog.") != key.npos;
 }
 
-// For a SET that stands anywhere, such as in a string that will be run.
-bool NamesSecretProperty(std::string_view sql, size_t start) {
-  start = std::min(sql.find_first_not_of(" \t\r\n'\"`", start), sql.size());
-  const std::string_view key = sql.substr(start, KeyEnd(sql, start) - start);
-  return IsPropertyName(key) && IsSecret(key);
-}
-
 // No setting is a secret, but a key that is mistyped or misplaced may have been meant for one.
-// `start` is after the word SET that opens a statement.
-void MaskSetting(std::string& sql, size_t start) {
+// `start` is after the word SET. Within a statement, as in a string that will be run, the key must
+// be a secret's.
+void MaskSetting(std::string& sql, size_t start, bool opens_statement) {
   start = std::min(sql.find_first_not_of(" \t\r\n'\"`", start), sql.size());
   size_t end = KeyEnd(sql, start);
-  const std::string key = Lower(sql.substr(start, end - start));
+  const std::string written = sql.substr(start, end - start);
+  if (!opens_statement && !(IsPropertyName(written) && IsSecret(written))) return;
+  const std::string key = Lower(written);
   const bool is_sparks = key.starts_with("spark.") && !key.starts_with("spark.hadoop.") &&
                          !key.starts_with("spark.sql.catalog.") && !IsSecret(key);
   constexpr auto kOwn =
@@ -274,9 +270,8 @@ std::string MaskSecrets(std::string_view sql) {
     if (opens_statement && start >= comment_end) comment_end = CommentEnd(masked, start);
     const size_t end = KeyEnd(masked, start);
     const std::string key = masked.substr(start, end - start);
-    if ((EqualsIgnoreCase(key, "SET") || EqualsIgnoreCase(key, "RESET")) &&
-        (opens_statement || NamesSecretProperty(masked, end)))
-      MaskSetting(masked, end);
+    if (EqualsIgnoreCase(key, "SET") || EqualsIgnoreCase(key, "RESET"))
+      MaskSetting(masked, end, opens_statement);
     const bool is_quoted = start > 0 && end < masked.size() && masked[end] == masked[start - 1] &&
                            (masked[end] == '\'' || masked[end] == '"');
     // A bare word may well be a column's name.
