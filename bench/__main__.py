@@ -11,10 +11,13 @@ import time
 from pathlib import Path
 
 from bench import (
+    changing_rows,
     exporting,
     features,
     from_python,
     functions,
+    maintenance,
+    memory,
     pruning,
     queries,
     reading,
@@ -29,16 +32,17 @@ from bench.measure import Result, measure
 
 USUAL = [
     *(reading.plan, tpc.tpch, tpc.tpcds, reading.vectors, reading.equality, reading.skipping),
-    *(writing.load, writing.append, writing.merge, writing.compact, writing.expire),
-    *(writing.orphans, reading.start, reading.properties, from_python.python, from_python.cluster),
+    *(writing.load, writing.layouts, writing.append, changing_rows.update, changing_rows.merge),
+    *(maintenance.compact, maintenance.sort, maintenance.expire, maintenance.orphans),
+    *(reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     *(pruning.pruning, queries.simple, queries.lookup),
     exporting.export,
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
     *(remote.remote, *features.CASES),
 ]
-CASES = {case.__name__: case for case in [*USUAL, tpc.tpch10, writing.bounded]}
-PEERS = ["spark", "java", "duckdb", "pyiceberg"]
+CASES = {case.__name__: case for case in [*USUAL, tpc.tpch10, memory.bounded]}
+PEERS = ["spark", "java", "duckdb", "pyiceberg", "delta-rs"]
 
 
 def main() -> None:
@@ -65,7 +69,8 @@ def main() -> None:
     time.tzset()
     folder = options.folder.resolve() / f"scale-{options.scale:g}"
     if not options.reuse:
-        shutil.rmtree(folder / "warehouse", ignore_errors=True)
+        for tables in ("warehouse", "delta"):
+            shutil.rmtree(folder / tables, ignore_errors=True)
     results: list[Result] = []
     print(report.HEADER)
     with serving(folder / "warehouse") as url:

@@ -110,11 +110,15 @@ class Lab:
             pointer.write_text(json.dumps(self.metadata_file(table)))
         os.sync()
 
+    def file_size(self, files: int) -> int:
+        """With which source() makes about so many files."""
+        return 22 * self.rows // files
+
     def events_table(
         self, table: str, files: int, settings: dict[str, object], order: str = ""
     ) -> None:
         """Fills a new table from source(), in about so many files."""
-        size = {"write.target-file-size-bytes": 22 * self.rows // files}
+        size = {"write.target-file-size-bytes": self.file_size(files)}
         self.bergy.run(
             f"CREATE TABLE local.db.{table} ({COLUMNS}) {properties(settings | size)}",
             *([f"ALTER TABLE local.db.{table} WRITE ORDERED BY {order}"] if order else []),

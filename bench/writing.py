@@ -1,21 +1,16 @@
-"""The cases that change a table. Each run starts from the same state, and its table is checked."""
+"""The cases that add rows to a table. Each run starts from the same state, and its table is checked."""
 
 import os
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
+from bench.delta import delta_rs, filled_from
 from bench.engines import Run
-from bench.lab import CHECKSUM, COLUMNS, Lab, events
+from bench.lab import CHECKSUM, COLUMNS, Lab
 from bench.measure import Comparison, Contender, Sample, last
-from bench.reading import with_ids
 
-LONG_AGO = time.time() - 30 * 86_400
 DATA_SIZE = "SELECT count(*), sum(file_size_in_bytes) FROM local.db.{}.data_files"
 
 type Engine = Callable[..., Run]
@@ -35,6 +30,26 @@ def changing(
     return sample
 
 
+def empty(lab: Lab, table: str) -> Callable[[], object]:
+    return lambda: lab.bergy.run(f"CREATE TABLE local.db.{table} ({COLUMNS})")
+
+
+def bare_file(lab: Lab, query: str, prepare: str = "pass") -> Contender:
+    """The newest DuckDB has no iceberg extension, so it only writes Parquet, and syncs nothing."""
+    file = lab.folder / "bare.parquet"
+
+    def sample() -> Sample:
+        file.unlink(missing_ok=True)
+        os.sync()
+        copy = f"COPY ({query}) TO '{file}' (COMPRESSION zstd)"
+        taken = last(lab.python.run("db = duckdb()", prepare, f"done = db.execute({copy!r})"))
+        taken.result = lab.bergy.rows(CHECKSUM.replace("local.db.{}", f"parquet.`{file}`"))
+        taken.figures = {"files": 1, "MB": file.stat().st_size / 1e6}
+        return taken
+
+    return Contender("DuckDB 2, a bare file", sample, 3)
+
+
 def load_of(lab: Lab, layout: str) -> Comparison:
     table = f"load_{layout}"
     name = f"local.db.{table}"
@@ -52,24 +67,70 @@ def load_of(lab: Lab, layout: str) -> Comparison:
     unordered = changing(
         lab,
         "load_plain",
-        lambda: lab.bergy.run(f"CREATE TABLE local.db.load_plain ({COLUMNS})"),
+        empty(lab, "load_plain"),
         lab.duckdb.run,
         f"INSERT INTO local.db.load_plain SELECT * FROM '{source}' ORDER BY user_id",
     )
     duckdb = unordered if layout == "sorted" else run(lab.duckdb.run, f"{insert} '{source}'")
+    contenders = [
+        Contender("Bergy", run(lab.served_bergy.run, f"{insert} parquet.`{source}`")),
+        Contender("DuckDB", duckdb, 3 if layout == "plain" else 2),
+        Contender("Spark", run(lab.spark.run, view, f"{insert} source"), 3),
+    ]
+    if layout == "partitioned":
+        plain = load_of(lab, "plain").contenders[0]
+        contenders.append(Contender("Bergy, plain", plain.sample, 1 / 1.3))
+    if layout == "plain":
+        write = filled_from(source, 512 << 20)
+        contenders += [
+            delta_rs(lab, table, "", write, target=1.5),
+            bare_file(lab, f"FROM '{source}'"),
+        ]
+    return Comparison(f"Load {lab.rows:,} rows, {layout}", contenders)
+
+
+def load_csv(lab: Lab) -> Comparison:
+    def write(folder: Path) -> None:
+        lab.duckdb.run(f"COPY (FROM '{lab.source()}') TO '{folder}/rows.csv'")
+
+    source = lab.input("events-csv", write) / "rows.csv"
+    run = partial(changing, lab, "load_plain", empty(lab, "load_plain"))
+    insert = f"INSERT INTO local.db.load_plain SELECT * FROM read_csv('{source}')"
+    stream = f"done = write_deltalake(path, pa.csv.open_csv('{source}'), writer_properties=zstd)"
     return Comparison(
-        f"Load {lab.rows:,} rows, {layout}",
+        f"Load {lab.rows:,} rows from CSV",
         [
-            Contender("Bergy", run(lab.served_bergy.run, f"{insert} parquet.`{source}`")),
-            Contender("DuckDB", duckdb, 1.2),
-            Contender("Spark", run(lab.spark.run, view, f"{insert} source"), 3),
+            Contender("Bergy", run(lab.served_bergy.run, insert)),
+            Contender("DuckDB", run(lab.duckdb.run, insert), 3),
+            delta_rs(lab, "load_plain", "", stream, target=1.5),
+            bare_file(lab, f"FROM '{source}'"),
+        ],
+    )
+
+
+def load_arrow(lab: Lab) -> Comparison:
+    """The rows are in memory before the clock starts."""
+    hold = f"import pyarrow.parquet as pq; rows = pq.read_table('{lab.source()}')"
+    connect = "import bergy; table = bergy.connect(warehouse).table('db.load_plain')"
+    steps = (hold, connect, "done = table.append(rows)")
+    write = "done = write_deltalake(path, rows, writer_properties=zstd)"
+    ours = changing(lab, "load_plain", empty(lab, "load_plain"), lab.python.run, *steps)
+    return Comparison(
+        f"Load {lab.rows:,} rows from Arrow, in Python",
+        [
+            Contender("Bergy", ours),
+            delta_rs(lab, "load_plain", "", hold, write, target=1.5),
+            bare_file(lab, "FROM rows", f"{hold}; held = db.register('rows', rows)"),
         ],
     )
 
 
 def load(lab: Lab) -> Iterator[Comparison]:
-    for layout in ("plain", "partitioned", "sorted"):
-        yield load_of(lab, layout)
+    yield from (load_of(lab, "plain"), load_csv(lab), load_arrow(lab))
+
+
+def layouts(lab: Lab) -> Iterator[Comparison]:
+    yield from (load_of(lab, "partitioned"), load_of(lab, "sorted"))
 
 
 def append(lab: Lab) -> Iterator[Comparison]:
@@ -93,152 +154,3 @@ def append(lab: Lab) -> Iterator[Comparison]:
             Contender("Spark", partial(sample, lab.spark.run, insert), 20),
         ],
     )
-
-
-def merge_of(lab: Lab, keys: str, mode: str) -> Comparison:
-    """Nine in ten of the source's rows update, and the others insert."""
-    count = lab.rows // 100
-    step = 111 if keys == "scattered" else 2
-    ids = (
-        f"SELECT CASE WHEN range % 10 = 0 THEN {lab.rows} + range ELSE {lab.rows} - 1"
-        f" - (range - range // 10) * {step} END AS id FROM range({count}) ORDER BY hash(range)"
-    )
-    source = lab.parquet(f"changes-{keys}", events(ids, seed=1))
-    table = f"merge_{keys}_{mode.replace('-', '_')}"
-    modes: dict[str, object] = {
-        f"write.{verb}.mode": mode for verb in ("merge", "update", "delete")
-    }
-    # The rows lie in the order of their ids. DuckDB changes no table that declares an order.
-    run = partial(changing, lab, table, lambda: lab.events_table(table, 50, modes))
-    assignments = ", ".join(f"{name} = s.{name}" for name in COLUMNS.split()[2::2])
-    values = ", ".join(f"s.{name}" for name in COLUMNS.split()[::2])
-    merge = (
-        f"MERGE INTO local.db.{table} t USING source s ON t.id = s.id"
-        f" WHEN MATCHED THEN UPDATE SET {assignments}"
-        f" WHEN NOT MATCHED THEN INSERT ({', '.join(COLUMNS.split()[::2])}) VALUES ({values})"
-    )
-    view = "CREATE OR REPLACE TEMPORARY VIEW source"
-    from_file = f"{view} AS SELECT * FROM '{source}'"
-    for_spark = f"{view} USING parquet OPTIONS (path '{source}')"
-    over_spark, over_duckdb = (4, 1.2) if keys == "scattered" else (10, 2)
-    contenders = [
-        Contender("Bergy", run(lab.served_bergy.run, from_file, merge)),
-        Contender("DuckDB", run(lab.duckdb.run, from_file, merge), over_duckdb),
-        Contender("Spark", run(lab.spark.run, for_spark, merge), over_spark),
-    ]
-    if mode == "copy-on-write":
-        del contenders[1]
-    return Comparison(f"MERGE {count:,} {keys} keys, {mode}", contenders)
-
-
-def merge(lab: Lab) -> Iterator[Comparison]:
-    for keys in ("scattered", "recent"):
-        for mode in ("copy-on-write", "merge-on-read"):
-            yield merge_of(lab, keys, mode)
-
-
-def write_small_files(lab: Lab, folder: Path, files: int, rows: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    batches = pq.ParquetFile(lab.source()).iter_batches(rows)
-    for number, batch in zip(range(files), batches, strict=False):
-        table = with_ids(pa.Table.from_batches([batch]))
-        pq.write_table(table, folder / f"{number}.parquet", compression="zstd")
-
-
-def small_files_table(lab: Lab, table: str, files: int, rows: int) -> None:
-    data = lab.home(table) / "data"
-    write_small_files(lab, data, files, rows)
-    lab.bergy.run(
-        f"CREATE TABLE local.db.{table} ({COLUMNS})",
-        f"CALL system.add_files('db.{table}', '`parquet`.`{data}`')",
-    )
-
-
-def against_spark(
-    lab: Lab, title: str, table: str, make: Callable[[], object], call: str, target: float
-) -> Comparison:
-    def sample(engine: Engine) -> Sample:
-        taken = changing(lab, table, make, engine, f"CALL local.system.{call}")()
-        if "rewrite" not in call:
-            kept = [path for path in lab.home(table).rglob("*") if path.suffix != ".crc"]
-            taken.result.append(len(kept))
-        return taken
-
-    return Comparison(
-        title,
-        [
-            Contender("Bergy", partial(sample, lab.bergy.run)),
-            Contender("Spark", partial(sample, lab.spark.run), target),
-        ],
-    )
-
-
-def sorting(lab: Lab) -> Comparison:
-    def make() -> None:
-        lab.events_table("unsorted", 16, {})
-        lab.bergy.run(
-            "ALTER TABLE local.db.unsorted UNSET TBLPROPERTIES ('write.target-file-size-bytes')"
-        )
-
-    options = "map('rewrite-all', 'true')"
-    return against_spark(
-        lab,
-        f"Sort compaction of {lab.rows:,} rows",
-        "unsorted",
-        make,
-        f"rewrite_data_files('db.unsorted', 'sort', 'user_id', {options})",
-        4,
-    )
-
-
-def compact(lab: Lab) -> Iterator[Comparison]:
-    files = lab.scaled(2000)
-    make = partial(small_files_table, lab, "small", files, 1000)
-    title = f"Compaction of {files:,} files of 1,000 rows"
-    yield against_spark(lab, title, "small", make, "rewrite_data_files('db.small')", 4)
-    yield sorting(lab)
-
-
-def expire(lab: Lab) -> Iterator[Comparison]:
-    """Every tenth commit overwrites the table, so most files are no longer needed."""
-    count = lab.scaled(1000)
-
-    def make() -> None:
-        row = "local.db.aged VALUES ({}, 1, TIMESTAMP_NTZ '2025-01-01 00:00:00', 1, 1, 'a', 'b')"
-        commits = [
-            f"INSERT {'INTO' if number % 10 else 'OVERWRITE'} {row.format(number)}"
-            for number in range(count + 1)
-        ]
-        lab.bergy.run(f"CREATE TABLE local.db.aged ({COLUMNS})", *commits)
-
-    call = "expire_snapshots('db.aged', TIMESTAMP '2200-01-01 00:00:00')"
-    yield against_spark(lab, f"Expiry of {count:,} snapshots", "aged", make, call, 10)
-
-
-def orphans(lab: Lab) -> Iterator[Comparison]:
-    """A tenth of the files are orphans."""
-    count = lab.scaled(100_000)
-
-    def make() -> None:
-        small_files_table(lab, "littered", count - count // 10, 1)
-        for number in range(count // 10):
-            (lab.home("littered") / f"data/orphan-{number}.parquet").write_bytes(b"PAR1")
-        for path in lab.home("littered").rglob("*"):
-            os.utime(path, (LONG_AGO, LONG_AGO))
-
-    title, call = f"Orphan removal over {count:,} files", "remove_orphan_files('db.littered')"
-    yield against_spark(lab, title, "littered", make, call, 10)
-
-
-def bounded(lab: Lab) -> Iterator[Comparison]:
-    """Bergy alone, with a memory limit. It is for a larger scale than the others."""
-    for engine in (lab.bergy, lab.served_bergy):
-        engine.command.append("--conf=memory_limit=2GB")
-    for whole in (
-        load_of(lab, "sorted"),
-        merge_of(lab, "scattered", "copy-on-write"),
-        sorting(lab),
-    ):
-        yield Comparison(f"{whole.title}, in 2 GB", whole.contenders[:1])
-    for engine in (lab.bergy, lab.served_bergy):
-        engine.command.pop()
