@@ -117,7 +117,7 @@ bergy_defer(bergy $<TARGET_FILE:Arrow::arrow_shared> $<TARGET_FILE:Parquet::parq
             $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:OpenSSL::Crypto> ${PostgreSQL_LIBRARIES}
             ${ORC_LIBRARY} ${EDIT_LIBRARY})
 bergy_defer_option(src/iceberg/io/reading/orc_streams.cc -fno-rtti)  # a subclass's RTTI refers to its base's
-bergy_defer_option(src/iceberg/write/encoders/parquet_annotations.cc -O1)  # an inlined destructor sets a vtable
+bergy_defer_option(src/iceberg/write/parquet/annotations.cc -O1)  # an inlined destructor sets a vtable
 
 include(cmake/Package.cmake)
 bergy_compile_by_folder(bergy_core bergy_duckdb bergy_engine bergy_server bergy _native)

@@ -30,6 +30,9 @@ class DuckDatabase {
   void UseThreads(size_t count);
   int64_t CacheLimit() const;
 
+  // Whether freed memory must go back to the system at once, though that is slower.
+  bool IsShortOfMemory() const { return memory_limit < 2'000'000'000; }
+
   const spark::Zone& zone();
 
   duckdb::shared_ptr<Sources> sources = duckdb::make_shared_ptr<Sources>();

@@ -6,7 +6,6 @@
 #include <limits>
 #include <utility>
 
-#include "duck/arrow/arrow_export.h"
 #include "duck/arrow/arrow_result.h"
 #include "duck/binding.h"
 #include "duck/database.h"
@@ -18,7 +17,6 @@
 #include "duck/render.h"
 #include "duck/scan/delete_loader.h"
 #include "duck/spark_values.h"
-#include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
 namespace {
@@ -27,6 +25,7 @@ using Rows = duckdb::ResultStreamBase;
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using ChunkConsumer = std::function<void(duckdb::DataChunk&)>;
 
+constexpr int64_t kWrittenBatchBytes = 4 << 20;
 constexpr int64_t kStreamedBatchBytes = 8 << 20;
 constexpr int64_t kCollectedBatchBytes = 64 << 20;
 // To keep their order, all threads but one must hold a row group's worth of rows, or else wait.
@@ -94,13 +93,12 @@ class Running {
   }
 
   // The query's threads wait while `most_ahead` bytes are yet to be consumed.
-  void StreamBatches(const bound::Query& query, std::shared_ptr<arrow::Schema> schema,
-                     int64_t batch_bytes, int64_t most_ahead, const BatchConsumer& consume) const {
+  void StreamBatches(const bound::Query& query, BatchForm form, int64_t most_ahead,
+                     const BatchConsumer& consume) const {
     duckdb::ClientContext& context = database_.context();
     context.config.max_streaming_buffer_size = std::max<idx_t>(usual_ahead_, most_ahead);
     Stream<ArrowResult>(printer().Statement(query), consume, {},
-                        duckdb::make_shared_ptr<ArrowResult>(context, query.columns,
-                                                             std::move(schema), batch_bytes));
+                        duckdb::make_shared_ptr<ArrowResult>(context, std::move(form)));
   }
 
  private:
@@ -153,26 +151,29 @@ void Engine::Run(const bound::Query& query, ResultSink& sink) {
 
 void Engine::Export(const bound::Query& query, const std::vector<Field>& fields,
                     const BatchConsumer& consume) {
-  const std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
-  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
-    consume(ToArrow(rows, fields, schema));
-  });
+  const int64_t bytes = std::min(kWrittenBatchBytes, writer_memory() / 32);
+  // A thread that has to wait has rows to encode instead.
+  const auto others = static_cast<int64_t>(workers().count) - 1;
+  Running(*database_)
+      .StreamBatches(query, BatchForm::ForTable(fields, bytes, !database_->IsShortOfMemory()),
+                     std::min(others * kAheadPerThread / 4, writer_memory() / 8), consume);
 }
 
 void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consume) {
   const auto others = static_cast<int64_t>(workers().count) - 1;
   const int64_t ahead =
       std::min({others * kAheadPerThread, kMostAhead, database_->memory_limit / 8});
+  const int64_t bytes = std::min(kStreamedBatchBytes, database_->memory_limit / 64);
   Running(*database_)
-      .StreamBatches(query, ResultSchema(query.columns),
-                     std::min(kStreamedBatchBytes, database_->memory_limit / 64), ahead, consume);
+      .StreamBatches(query, ArrowResult::FormFor(query.columns, ResultSchema(query.columns), bytes),
+                     ahead, consume);
 }
 
 arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query,
                                                std::shared_ptr<arrow::Schema> schema) {
   arrow::RecordBatchVector batches;
   Running(*database_)
-      .StreamBatches(query, std::move(schema), kCollectedBatchBytes,
+      .StreamBatches(query, ArrowResult::FormFor(query.columns, std::move(schema), kCollectedBatchBytes),
                      std::numeric_limits<int64_t>::max(),
                      [&](const auto& batch) { batches.push_back(batch); });
   return batches;
@@ -281,6 +282,11 @@ int64_t Engine::rows_scanned() const { return database_->sources->rows_scanned; 
 int64_t Engine::rows_planned() const { return database_->sources->rows_planned; }
 
 void Engine::OnWait(std::function<void()> tick) { database_->tick = std::move(tick); }
+
+void Engine::Poll() const {
+  if (database_->tick) database_->tick();
+  ThrowIfInterrupted();
+}
 
 void Engine::Interrupt() {
   database_->interrupted = true;

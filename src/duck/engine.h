@@ -52,7 +52,12 @@ class Engine {
   void Export(const bound::Query& query, const std::vector<Field>& fields,
               const BatchConsumer& consume);
 
-  // The same for any query, with its ResultSchema.
+  // Gives `writer`, whose table has these columns, the rows of some files. Unless they have patches
+  // it runs no query, and several threads may call it at once.
+  void Carry(const struct CarriedFiles& files, std::vector<Field> columns,
+             class TableWriter& writer);
+
+  // As Export for any query, with its ResultSchema.
   void ExportResult(const bound::Query& query, const BatchConsumer& consume);
   // All of it at once. In `schema`, its columns of strings and bytes may be large, or views.
   std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(
@@ -94,6 +99,9 @@ class Engine {
 
   // Called now and then, on the thread that waits for a query. It may be empty.
   void OnWait(std::function<void()> tick);
+
+  // For long work that runs no query: calls that, and throws if the engine has been interrupted.
+  void Poll() const;
 
   EngineSettings settings();
   void Use(const EngineSettings& settings);

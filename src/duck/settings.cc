@@ -17,7 +17,6 @@ namespace {
 constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
 // The program itself, and what nothing counts.
 constexpr int64_t kMostOverhead = 100'000'000;
-constexpr int64_t kTightMemory = 2'000'000'000;
 constexpr int64_t kLeastMemory = 32'000'000;
 constexpr int64_t kMostThreads = 1024;
 
@@ -108,7 +107,7 @@ void Engine::SetMemoryLimit(const std::string& limit) {
   database_->context().config.max_streaming_buffer_size = std::min(bytes / 64, kMostStreamMemory);
 #ifdef __GLIBC__
   // Otherwise freed blocks stay in each thread's heap. This is slower, and lasts for the process.
-  if (bytes < kTightMemory) {
+  if (database_->IsShortOfMemory()) {
     for (const int option : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, M_TOP_PAD})
       mallopt(option, 128 << 10);
   }

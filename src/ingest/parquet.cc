@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "duck/scan/as_stored.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/spec/sql_spelling.h"

@@ -5,11 +5,9 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
-#include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/planner/expression_binder.hpp>
 #include <utility>
 
-#include "duck/arrow/column_builder.h"
 #include "duck/spark_values.h"
 #include "iceberg/write/arrow_schema.h"
 
@@ -65,73 +63,14 @@ struct BatchUnit final : duckdb::ResultUnit {
   ArrowResult::T batch;
 };
 
-}  // namespace
-
 // The batch that one thread is filling.
-class ArrowResult::Batch final : public duckdb::ResultFormatLocalState {
- public:
-  explicit Batch(const ArrowResult& result)
-      : result_(result), room_{.most_spare = result.most_bytes_} {
-    columns_.reserve(result.fields_.size());
-    for (const Field& field : result.fields_) {
-      columns_.emplace_back(FieldPath{&field}, result.schema_->fields()[columns_.size()]->type(),
-                            room_);
-    }
-  }
+struct Filling final : duckdb::ResultFormatLocalState {
+  Filling(duckdb::ClientContext& context, const BatchForm& form) : builder(context, form) {}
 
-  void Append(duckdb::DataChunk& rows) {
-    const idx_t count = rows.size();
-    rows_ += count;
-    // The first rows may be the only ones. The margins are for values that vary in size.
-    const auto expected = static_cast<double>(most_rows() + STANDARD_VECTOR_SIZE);
-    room_.growth =
-        fitting_rows_ == 0 ? 1 : std::max(1.0625 * expected / static_cast<double>(rows_), 1.25);
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      const LogicalType& wanted = result_.types_[i];
-      if (rows.data[i].GetType() == wanted || wanted.id() == LogicalTypeId::SQLNULL) {
-        columns_[i].Append(rows.data[i], count);
-        continue;
-      }
-      duckdb::Vector widened = NewVector(wanted, count);
-      duckdb::VectorOperations::Cast(result_.context_, rows.data[i], widened, count);
-      columns_[i].Append(widened, count);
-    }
-    fitting_rows_ =
-        std::clamp<idx_t>(rows_ * result_.most_bytes_ / (room_.bytes + 1), 1, kMostRows);
-  }
-
-  bool is_full() const { return rows_ > 0 && rows_ >= most_rows(); }
-
-  duckdb::unique_ptr<duckdb::ResultUnit> Finish() {
-    if (rows_ == 0) return nullptr;
-    arrow::ArrayDataVector arrays;
-    for (ColumnBuilder& column : columns_) arrays.push_back(column.Finish());
-    earlier_rows_ += rows_;
-    earlier_bytes_ += room_.bytes;
-    room_.is_for_large_result = earlier_bytes_ >= kLargeResult;
-    const auto count = static_cast<int64_t>(std::exchange(rows_, 0));
-    return duckdb::make_uniq<BatchUnit>(
-        arrow::RecordBatch::Make(result_.schema_, count, std::move(arrays)),
-        std::exchange(room_.bytes, 0) + kArrayOverhead * (columns_.size() + 1));
-  }
-
- private:
-  static constexpr idx_t kFirstRows = 16 << 10;
-  static constexpr idx_t kMostRows = 128 << 10;
-  static constexpr size_t kLargeResult = 2 << 20;
-  static constexpr size_t kArrayOverhead = 512;
-
-  // Batches start small and double, so that a small result takes little room that it does not fill.
-  idx_t most_rows() const { return std::min(fitting_rows_, std::max(earlier_rows_, kFirstRows)); }
-
-  const ArrowResult& result_;
-  Room room_;
-  std::vector<ColumnBuilder> columns_;
-  idx_t rows_ = 0;
-  idx_t earlier_rows_ = 0;
-  size_t earlier_bytes_ = 0;
-  idx_t fitting_rows_ = 0;  // in a batch, if they are like those so far
+  BatchBuilder builder;
 };
+
+}  // namespace
 
 std::shared_ptr<arrow::Schema> ArrowResult::SchemaOf(const std::vector<bound::Column>& columns) {
   arrow::FieldVector forms;
@@ -140,12 +79,15 @@ std::shared_ptr<arrow::Schema> ArrowResult::SchemaOf(const std::vector<bound::Co
   return arrow::schema(std::move(forms));
 }
 
-ArrowResult::ArrowResult(duckdb::ClientContext& context, const std::vector<bound::Column>& columns,
-                         std::shared_ptr<arrow::Schema> schema, size_t most_bytes)
-    : context_(context), schema_(std::move(schema)), most_bytes_(most_bytes) {
-  for (const bound::Column& column : columns)
-    types_.push_back(ToDuck(fields_.emplace_back(FieldOf(column)).type));
+BatchForm ArrowResult::FormFor(const std::vector<bound::Column>& columns,
+                               std::shared_ptr<arrow::Schema> schema, size_t most_bytes) {
+  BatchForm form{.schema = std::move(schema), .most_bytes = most_bytes};
+  std::ranges::transform(columns, std::back_inserter(form.fields), FieldOf);
+  return form;
 }
+
+ArrowResult::ArrowResult(duckdb::ClientContext& context, BatchForm form)
+    : context_(context), form_(std::move(form)) {}
 
 duckdb::unique_ptr<duckdb::ResultFormatGlobalState> ArrowResult::InitGlobal(
     const duckdb::ResultFormatContext& /*context*/) {
@@ -153,21 +95,24 @@ duckdb::unique_ptr<duckdb::ResultFormatGlobalState> ArrowResult::InitGlobal(
 }
 
 duckdb::unique_ptr<duckdb::ResultFormatLocalState> ArrowResult::InitLocal(GlobalState& /*all*/) {
-  return duckdb::make_uniq<Batch>(*this);
+  return duckdb::make_uniq<Filling>(context_, form_);
 }
 
 void ArrowResult::AppendToUnit(GlobalState& /*all*/, duckdb::ResultFormatLocalState& batch,
                                duckdb::DataChunk& rows) {
-  if (rows.size() > 0) Guarded([&] { batch.Cast<Batch>().Append(rows); });
+  if (rows.size() > 0) Guarded([&] { batch.Cast<Filling>().builder.Append(rows); });
 }
 
 bool ArrowResult::IsUnitFinished(duckdb::ResultFormatLocalState& batch) {
-  return batch.Cast<Batch>().is_full();
+  return batch.Cast<Filling>().builder.is_full();
 }
 
 duckdb::unique_ptr<duckdb::ResultUnit> ArrowResult::FinishUnit(
     GlobalState& /*all*/, duckdb::ResultFormatLocalState& batch) {
-  return Guarded([&] { return batch.Cast<Batch>().Finish(); });
+  BatchBuilder& builder = batch.Cast<Filling>().builder;
+  if (builder.is_empty()) return nullptr;
+  const size_t bytes = builder.bytes();
+  return Guarded([&] { return duckdb::make_uniq<BatchUnit>(builder.Finish(), bytes); });
 }
 
 duckdb::unique_ptr<ArrowResult::T> ArrowResult::UnpackUnit(

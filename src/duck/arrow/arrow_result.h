@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "duck/duck.h"
+#include "duck/arrow/batch_builder.h"
 #include "spark/plan/bound_expression.h"
 
 namespace bergy {
@@ -16,7 +16,7 @@ namespace bergy {
 inline constexpr const char* kExtensionName = "ARROW:extension:name";
 inline constexpr const char* kVariantExtension = "arrow.parquet.variant";
 
-// Has each of a query's threads turn its own rows into Arrow's, for a host. DuckDB puts the batches
+// Has each of a query's threads turn its own rows into Arrow's. DuckDB puts the batches
 // in order, and holds the threads up while too many are waiting to be read.
 class ArrowResult final : public duckdb::ResultFormatBase<ArrowResult> {
  public:
@@ -29,8 +29,10 @@ class ArrowResult final : public duckdb::ResultFormatBase<ArrowResult> {
 
   // `schema` is that of the columns, but strings and bytes may be large or views. A batch ends once
   // it has `most_bytes`.
-  ArrowResult(duckdb::ClientContext& context, const std::vector<bound::Column>& columns,
-              std::shared_ptr<arrow::Schema> schema, size_t most_bytes);
+  static BatchForm FormFor(const std::vector<bound::Column>& columns,
+                           std::shared_ptr<arrow::Schema> schema, size_t most_bytes);
+
+  ArrowResult(duckdb::ClientContext& context, BatchForm form);
 
   const char* Name() const override { return NAME; }
   duckdb::unique_ptr<GlobalState> InitGlobal(const duckdb::ResultFormatContext& context) override;
@@ -43,13 +45,8 @@ class ArrowResult final : public duckdb::ResultFormatBase<ArrowResult> {
   static duckdb::unique_ptr<T> UnpackUnit(duckdb::unique_ptr<duckdb::ResultUnit> unit);
 
  private:
-  class Batch;
-
   duckdb::ClientContext& context_;
-  std::vector<Field> fields_;       // of type unknown, where a table has no such type
-  std::vector<LogicalType> types_;  // of those fields
-  std::shared_ptr<arrow::Schema> schema_;
-  size_t most_bytes_;
+  BatchForm form_;
 };
 
 }  // namespace bergy

@@ -102,8 +102,6 @@ duckdb::AggregateFunction WideSumFunction();
 // bergy_sort_key(value, transform): see SortKeyOf.
 // bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below
 // `bytes`, with the bits of that number `stride` places apart.
-// bergy_arrival(): a number that rises with each row that one thread sees, and that no two threads
-// share.
 std::vector<duckdb::ScalarFunction> SortingFunctions();
 
 }  // namespace bergy

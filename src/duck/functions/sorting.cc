@@ -1,7 +1,6 @@
 // The keys by which rows are sorted on their way into files.
 
 #include <algorithm>
-#include <atomic>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
@@ -89,34 +88,10 @@ duckdb::ScalarFunction RankBitsFunction() {
           RunRankBits};
 }
 
-duckdb::ScalarFunction ArrivalFunction() {
-  struct Counter final : duckdb::FunctionLocalState {
-    int64_t next = 0;
-  };
-  const auto run = [](duckdb::DataChunk& rows, duckdb::ExpressionState& state,
-                      duckdb::Vector& result) {
-    int64_t& next = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Counter>().next;
-    auto* numbers = duckdb::FlatVector::GetDataMutable<int64_t>(result);
-    for (idx_t row = 0; row < rows.size(); ++row) numbers[row] = next++;
-  };
-  duckdb::ScalarFunction function("bergy_arrival", duckdb::vector<LogicalType>(),
-                                  LogicalType::BIGINT, run);
-  function.SetVolatile();
-  function.SetInitStateCallback(
-      [](auto&, auto&, auto*) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
-        static std::atomic<uint16_t> threads = 0;
-        auto counter = duckdb::make_uniq<Counter>();
-        counter->next = int64_t{threads++} << 44;
-        return counter;
-      });
-  return function;
-}
-
 }  // namespace
 
 std::vector<duckdb::ScalarFunction> SortingFunctions() {
-  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction(),
-          ArrivalFunction()};
+  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction()};
 }
 
 }  // namespace bergy

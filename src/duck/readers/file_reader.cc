@@ -131,6 +131,8 @@ idx_t FileReader::parts() const {
   return impl_->format->parts();
 }
 
+idx_t FileReader::PartAt(int64_t row) const { return impl_->format->PartAt(row); }
+
 struct FileReader::Cursor::State {
   Impl& file;
   std::unique_ptr<FormatReader::Cursor> cursor;

@@ -38,6 +38,9 @@ class FileReader {
   // The parts that can be read separately. The first call ends the setting up.
   idx_t parts() const;
 
+  // As in FormatReader.
+  idx_t PartAt(int64_t row) const;
+
   class Cursor {
    public:
     Cursor(FileReader& reader, idx_t first_part, idx_t end_part);

@@ -32,6 +32,9 @@ class FormatReader {
   virtual void Prepare() {}
   virtual idx_t parts() const = 0;
 
+  // The first part from this row on, which starts a row group of Parquet or ends the file.
+  virtual idx_t PartAt(int64_t /*row*/) const { throw Unsupported("only Parquet has row groups"); }
+
   class Cursor {
    public:
     virtual ~Cursor() = default;

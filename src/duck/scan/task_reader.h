@@ -28,6 +28,7 @@ class TaskReader {
              DeleteLoader& deletes, ReadCounts& counts);
 
   idx_t parts() const { return parts_; }
+  idx_t PartAt(int64_t row) const { return file_->PartAt(row); }
 
   class Cursor {
    public:

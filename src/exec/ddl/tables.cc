@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "exec/ddl/defaults.h"
 #include "exec/dml/write_target.h"
 #include "exec/procedures/table_neighbours.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 
 namespace bergy::exec {
 namespace {

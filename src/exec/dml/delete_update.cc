@@ -28,8 +28,9 @@ void Run(Statement& statement, const plan::Update& command) {
   const Expr condition = Where(statement, target, command.condition);
   target.Plan(target.Analyze(condition), false);
   const RowPositions found = target.Find(condition);
-  target.Remove(found);
-  target.Add(values, target.From(found), true);
+  target.WillUpdate({values});
+  target.Update(found, values, target.From(found), target.Metadata(kTaskColumn),
+                target.Metadata(kPositionColumn));
   target.Commit({.updated = CountRows(found)});
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "exec/session/statement.h"
 
 // The two halves of an INSERT, for when they run in different processes.

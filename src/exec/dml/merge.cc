@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "exec/dml/assignments.h"
 #include "exec/dml/merge_scope.h"
 #include "exec/dml/schema_evolution.h"
@@ -58,6 +58,7 @@ class Merge {
     Materialize();
     keys_ = FindMergeKeys(target_, on_);
     target_.Plan({Scope()}, Has(kNotMatched));
+    PlanUpdates();
 
     const Expr task = target_.Metadata(kTaskColumn);
     const Expr position = target_.Metadata(kPositionColumn);
@@ -180,13 +181,25 @@ class Merge {
     return AnyOf(std::move(scopes));
   }
 
+  void PlanUpdates() {
+    std::vector<std::vector<Expr>> updates;
+    for (Clause& clause : clauses_) {
+      if (clause.when == kNotMatched || clause.deletes) continue;
+      if (clause.when == kMatched) KeepKeys(target_, keys_, clause.values);
+      updates.push_back(clause.values);
+    }
+    target_.WillUpdate(updates);
+  }
+
   // What the updates take from the old rows, if finding the matches reads all of that anyway. Then
   // the target need not be read again.
   std::optional<std::vector<Column>> ColumnsToCarry() const {
     std::set<bound::ColumnId> needed;
     for (const Clause& clause : clauses_) {
-      for (size_t i = 0; clause.when == kMatched && i < clause.values.size(); ++i)
+      for (size_t i = 0; clause.when == kMatched && i < clause.values.size(); ++i) {
+        if (target_.Keeps(i)) continue;
         bound::ForEachColumn(clause.values[i], [&](bound::ColumnId id) { needed.insert(id); });
+      }
     }
     std::set<bound::ColumnId> read;
     bound::ForEachColumn(on_, [&](bound::ColumnId id) { read.insert(id); });
@@ -196,7 +209,7 @@ class Merge {
       if (!read.contains(each.column.id)) return std::nullopt;
       carried.push_back(each.column);
     }
-    if (target_.metadata().format_version >= 3)
+    if (target_.metadata().format_version >= 3 && !target_.updates_in_place())
       carried.push_back(target_.table().Metadata(kRowIdColumn));
     return carried;
   }
@@ -251,9 +264,17 @@ class Merge {
 
     for (size_t i = 0; i < clauses_.size(); ++i) {
       const Clause& clause = clauses_[i];
-      if (clause.when != when) continue;
-      target_.Remove(clause.target_rows);
-      if (!clause.deletes) target_.Add(clause.values, RowsOf(i, decisions), when != kNotMatched);
+      if (clause.when != when || clause.count == 0) continue;
+      if (clause.deletes) {
+        target_.Remove(clause.target_rows);
+      } else if (when == kNotMatched) {
+        target_.Add(clause.values, RowsOf(i, decisions), false);
+      } else {
+        const bool is_matched = when == kMatched;
+        target_.Update(clause.target_rows, clause.values, RowsOf(i, decisions),
+                       is_matched ? decisions.task() : target_.Metadata(kTaskColumn),
+                       is_matched ? decisions.position() : target_.Metadata(kPositionColumn));
+      }
     }
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 
 namespace bergy::exec {
 namespace {
@@ -113,11 +113,26 @@ std::vector<MergeKey> FindMergeKeys(const RowChange& target, const Expr& on) {
         column = column->operands[0];
       const FieldPath path = PathOf(column, columns);
       const Expr& other = test->operands[1 - side];
-      if (!path.empty() && !uses_target(other))
-        keys.push_back({path, AsColumn(other, column->type), null_safe});
+      if (path.empty() || uses_target(other)) continue;
+      const bool is_same_type = column == test->operands[side] && other->type == column->type;
+      keys.push_back(
+          {path, AsColumn(other, column->type), null_safe, is_same_type ? other : nullptr});
     }
   }
   return keys;
+}
+
+void KeepKeys(const RowChange& target, const std::vector<MergeKey>& keys,
+              std::vector<Expr>& values) {
+  for (const MergeKey& key : keys) {
+    // Values of these types may be equal and yet differ, as 0.0 and -0.0 do.
+    const Type& type = key.column[0]->type;
+    if (!key.written || type.is_nested() || type.is_floating() || type.kind >= Type::Kind::kVariant)
+      continue;
+    const size_t place = key.column[0] - target.metadata().schema().fields.data();
+    if (bound::Same(values[place], key.written))
+      values[place] = bound::Ref(target.table().columns[place]);
+  }
 }
 
 Predicate KeyScope(Engine& engine, const RowChange& target, const std::vector<MergeKey>& keys,

@@ -4,8 +4,9 @@
 #include <iterator>
 
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "iceberg/scan/file_filter.h"
+#include "iceberg/write/encoders/metrics.h"
 #include "upkeep/compact/dead_rows.h"
 #include "upkeep/sql_name.h"
 
@@ -15,6 +16,14 @@ bool AddPosition(RowPositions& rows, int64_t task, int64_t position) {
   std::shared_ptr<PositionSet>& positions = rows[task];
   if (!positions) positions = std::make_shared<PositionSet>();
   return positions->Add(position);
+}
+
+void AddPositions(RowPositions& rows, const RowPositions& more) {
+  for (const auto& [task, positions] : more) {
+    std::shared_ptr<PositionSet>& all = rows[task];
+    if (!all) all = std::make_shared<PositionSet>();
+    all->AddAll(*positions);
+  }
 }
 
 int64_t CountRows(const RowPositions& rows) {
@@ -28,6 +37,8 @@ RowChange::RowChange(Statement& statement, RowOperation operation, const plan::T
     : statement_(statement),
       operation_(operation),
       table_(std::move(table)),
+      merges_on_read_(GetText(metadata().properties, operation.mode) == "merge-on-read" &&
+                      metadata().format_version > 1),
       rows_(bound::ScanOf(ScanOf({}))) {
   qualifier_ = target.alias ? std::vector{*target.alias} : NameOf(table_).parts;
   if (!target.alias && !EqualsIgnoreCase(qualifier_.back(), target.name.parts.back()))
@@ -55,9 +66,13 @@ Condition RowChange::Analyze(const Expr& condition, const bound::Rel& source) {
 
 void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
   proven_ = std::move(scope.must);
-  tasks_ = PlanScan(table_, table_.head(), scope.may, statement_.session.engine.workers(),
-                    ColumnsOf(proven_))
-               .tasks;
+  std::vector<FieldId> metrics = ColumnsOf(proven_);
+  if (!merges_on_read_)
+    std::ranges::copy(MetricsForCopying(metadata().schema()), std::back_inserter(metrics));
+  tasks_ =
+      PlanScan(table_, table_.head(), scope.may, statement_.session.engine.workers(), metrics).tasks;
+  if (!merges_on_read_)
+    std::ranges::stable_sort(tasks_, {}, [](auto& it) -> auto& { return it.data.file.partition; });
   for (size_t i = 0; i < tasks_.size(); ++i) tasks_[i].number = static_cast<int64_t>(i);
   // Two statements that replace the same rows must not leave the new rows of both.
   const bool serializable =
@@ -119,13 +134,7 @@ RowPositions RowChange::Find(const Expr& condition) {
   return found;
 }
 
-void RowChange::Remove(const RowPositions& rows) {
-  for (const auto& [number, positions] : rows) {
-    std::shared_ptr<PositionSet>& all = removed_[number];
-    if (!all) all = std::make_shared<PositionSet>();
-    all->AddAll(*positions);
-  }
-}
+void RowChange::Remove(const RowPositions& rows) { AddPositions(removed_, rows); }
 
 int64_t RowChange::Delete(const Expr& condition) {
   Plan(Analyze(condition), false);
@@ -160,18 +169,10 @@ void RowChange::Add(const std::vector<Expr>& values, const bound::Rel& from, boo
   new_rows_.push_back(NewRows(values, from, replaces, false));
 }
 
-void RowChange::CopyOnWrite(Change& change) {
-  std::vector<ScanTask> survivors;
-  for (const auto& [number, positions] : removed_) {
-    const ScanTask& task = tasks_[number];
-    change.removed.push_back(task.data.file);
-    if (positions->size() < task.data.file.record_count)
-      survivors.emplace_back(task).except = positions;
-  }
-  if (survivors.empty()) return;
-  new_rows_.insert(
-      new_rows_.begin(),
-      NewRows(bound::Refs(rows_.columns), rows_.Again(ScanOf(std::move(survivors))), true, true));
+std::optional<WriteSource> RowChange::AllNewRows() const {
+  if (new_rows_.empty()) return std::nullopt;
+  const bound::Query all = bound::UnionAll(new_rows_);
+  return WriteSource{all.rows, bound::Refs(all.columns)};
 }
 
 void RowChange::Commit(Counts counts) {
@@ -179,38 +180,32 @@ void RowChange::Commit(Counts counts) {
   std::vector<ContentFile> added;
   if (inserted_) added = WriteQuery(statement_.session.engine, metadata(), *inserted_, files);
   for (const ContentFile& file : added) counts.inserted += file.record_count;
-  bool merge_on_read = GetText(metadata().properties, operation_.mode) == "merge-on-read";
-  if (merge_on_read && metadata().format_version == 1) {
+  if (!merges_on_read_ && GetText(metadata().properties, operation_.mode) == "merge-on-read") {
     statement_.out.Warn(
         fmt::format("format version 1 has no delete files, so {} is taken as copy-on-write",
                     operation_.mode.name));
-    merge_on_read = false;
   }
   const bool only_deletes = counts.inserted + counts.updated == 0 && !read_.uses_unchanged_rows;
-  Change change{!merge_on_read ? Intent::kOverwrite
+  Change change{!merges_on_read_ ? Intent::kOverwrite
                 : only_deletes ? Intent::kRowDelete
                                : Intent::kRowUpdate};
   change.added = std::move(added);
   change.read = read_;
-  if (!merge_on_read)
+  if (!merges_on_read_)
     change.summary[kChangedRows] =
         std::to_string(counts.inserted + counts.updated + counts.deleted);
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
   const auto write_new_rows = [&] {
-    if (new_rows_.empty()) return;
-    const TableMetadata layout = WithLineage(metadata());
-    const bound::Query all = bound::UnionAll(new_rows_);
-    const WriteSource source{all.rows, bound::Refs(all.columns)};
-    std::ranges::move(WriteQuery(statement_.session.engine, layout, source, files),
-                      std::back_inserter(change.added));
+    if (const std::optional<WriteSource> rows = AllNewRows())
+      std::ranges::move(WriteQuery(statement_.session.engine, WithLineage(metadata()), *rows, files),
+                        std::back_inserter(change.added));
   };
-  if (merge_on_read) {
+  if (merges_on_read_) {
     std::vector<DeadRows> dead;
     for (const auto& [number, positions] : removed_) dead.push_back({tasks_[number], positions});
     MarkDeleted(statement_.session.engine, table_, std::move(dead), change, files, write_new_rows);
   } else {
-    CopyOnWrite(change);
-    write_new_rows();
+    CopyOnWrite(change, files);
   }
   statement_.Commit(table_, std::move(change), files);
   statement_.out.Status(fmt::format("Changed {}: {} inserted, {} updated, {} deleted",

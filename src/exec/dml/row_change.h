@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "exec/session/statement.h"
 #include "iceberg/spec/properties.h"
 #include "spark/plan/changes.h"
@@ -26,6 +26,7 @@ using RowPositions = std::map<int64_t, std::shared_ptr<PositionSet>>;
 
 // Returns false if the row was there already.
 bool AddPosition(RowPositions& rows, int64_t task, int64_t position);
+void AddPositions(RowPositions& rows, const RowPositions& more);
 
 // What a DELETE, UPDATE or MERGE does to its target. The statement says which rows go, by their
 // positions, and gives queries for the new rows; this writes either mode's files and commits.
@@ -73,6 +74,18 @@ class RowChange {
   // the target's old row, and in version 3 its kRowIdColumn, which the new one keeps.
   void Add(const std::vector<Expr>& values, const bound::Rel& from, bool replaces);
 
+  // Tells, after Plan, what the statement's updates will give the columns.
+  void WillUpdate(const std::vector<std::vector<Expr>>& updates);
+
+  // Whether an update need not give this column, since its rows keep their places in their files.
+  bool Keeps(size_t column) const { return assigned_ && !assigned_->contains(column); }
+  bool updates_in_place() const { return assigned_.has_value(); }
+
+  // Gives `rows` the values of one of those updates. `from` has each of them once, and says which it
+  // is by `task` and `position`. It is as for Add.
+  void Update(const RowPositions& rows, const std::vector<Expr>& values, const bound::Rel& from,
+              const Expr& task, const Expr& position);
+
   // Plans, and removes the rows that the condition is true of. Returns their count.
   int64_t Delete(const Expr& condition);
 
@@ -91,12 +104,16 @@ class RowChange {
   Expr Lineage(const char* column, int64_t first_unsettled) const;
   bound::Query NewRows(std::vector<Expr> values, const bound::Rel& from, bool keeps_id,
                        bool keeps_age) const;
-  void CopyOnWrite(Change& change);
+  bool IsLaidOut(const ScanTask& task) const;
+  Patches TakePatches();
+  void CopyOnWrite(Change& change, PendingFiles& files);
+  std::optional<WriteSource> AllNewRows() const;
 
   Statement& statement_;
   RowOperation operation_;
 
   WriteTarget table_;
+  bool merges_on_read_;
   std::vector<std::string> qualifier_;
   bound::TableRows rows_;
   spark::Scope scope_;
@@ -107,6 +124,12 @@ class RowChange {
   RowPositions removed_;
   std::vector<bound::Query> new_rows_;
   std::optional<WriteSource> inserted_;
+
+  // If rows are updated in place.
+  std::optional<std::set<size_t>> assigned_;
+  RowPositions patched_;
+  std::vector<bound::Query> patches_;
+  bool are_patches_in_order_ = false;
 };
 
 int64_t CountRows(const RowPositions& rows);

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "exec/dml/write_target.h"
 #include "exec/load/merge.h"
 #include "exec/session/adoption.h"

@@ -33,6 +33,10 @@ bool PositionSet::Contains(int64_t position) const {
   return roaring64_bitmap_contains(bitmap_.get(), position);
 }
 
+bool PositionSet::HasAnyIn(int64_t first, int64_t end) const {
+  return roaring64_bitmap_intersect_with_range(bitmap_.get(), first, end);
+}
+
 int64_t PositionSet::size() const {
   return static_cast<int64_t>(roaring64_bitmap_get_cardinality(bitmap_.get()));
 }

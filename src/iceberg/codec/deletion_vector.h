@@ -18,6 +18,7 @@ class PositionSet {
   bool Add(int64_t position);  // false if it was there already
   void AddAll(const PositionSet& other);
   bool Contains(int64_t position) const;
+  bool HasAnyIn(int64_t first, int64_t end) const;
   int64_t size() const;
 
   // In ascending order.

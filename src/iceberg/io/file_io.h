@@ -87,6 +87,9 @@ class FileIO {
   // if it answers at once, as a local disk does.
   virtual Workers Fetchers(const std::string& location);
 
+  // Threads on which to wait for new files there to be durable.
+  virtual Workers Closers(const std::string& location) { return Fetchers(location); }
+
   std::string ReadFile(const std::string& location);
   std::string ReadFile(const std::string& location, int64_t size_hint);
 };

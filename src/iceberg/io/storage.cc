@@ -96,6 +96,8 @@ class Storage final : public FileIO {
     return scheme.empty() || scheme == "file" ? Workers{} : FetcherThreads();
   }
 
+  Workers Closers(const std::string& /*location*/) override { return FetcherThreads(); }
+
  private:
   std::optional<Object> Find(const std::string& location) const {
     if (TemporaryFile::Find(location)) return std::nullopt;

@@ -3,11 +3,15 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <functional>
+#include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/search.h"
+#include "iceberg/write/encoders/array_values.h"
+#include "iceberg/write/splice.h"
 
 namespace bergy {
 namespace {
@@ -18,31 +22,46 @@ RowKey MakeKey(const Schema& schema, FieldId source_id, const Transform& transfo
   return {*std::ranges::find(leaves, source_id, &Leaf::id), transform};
 }
 
-template <typename T>
-bool Identical(const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, double>) {
-    return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
-  } else {
-    return a == b;
+// Splits the rows that have one number by `key_at`, which gives nothing for a null. The new numbers
+// count from 0, in the order of their first rows.
+template <typename KeyAt>
+void Renumber(std::vector<int32_t>& numbers, const KeyAt& key_at) {
+  using Key = std::pair<int32_t, decltype(key_at(0))>;
+  const auto hash = [](const Key& key) {
+    return std::hash<typename Key::second_type>()(key.second) + (key.first * size_t{0x9E3779B1});
+  };
+  std::unordered_map<Key, int32_t, decltype(hash)> known;
+  std::pair<Key, int32_t> last{{-1, {}}, 0};
+  for (size_t row = 0; row < numbers.size(); ++row) {
+    if (const Key key(numbers[row], key_at(row)); key != last.first)
+      last = *known.try_emplace(key, static_cast<int32_t>(known.size())).first;
+    numbers[row] = last.second;
   }
 }
 
-// Adds the rows, after the first, whose key is not that of the row before.
-void FindChanges(const arrow::Array& array, const RowKey& key, std::vector<int64_t>& changes) {
-  const bool has_nulls = array.null_count() > 0;
-  Literal current = Apply(key.transform, ValueAt(array, 0), key.source.type);
-  WithValues(array, [&](const auto& value_at) {
-    bool was_null = array.IsNull(0);
-    for (int64_t row = 1; row < array.length(); ++row) {
-      const bool is_null = has_nulls && array.IsNull(row);
-      if (is_null == was_null && (is_null || Identical(value_at(row), value_at(row - 1)))) continue;
-      was_null = is_null;
-      Literal next =
-          is_null ? Literal() : Apply(key.transform, Literal(value_at(row)), key.source.type);
-      if (next == current) continue;
-      current = std::move(next);
-      changes.push_back(row);
+void Renumber(std::vector<int32_t>& numbers, const arrow::Array& array, const RowKey& key) {
+  const Type& type = key.source.type;
+  const arrow::ArrayData& data = *array.data();
+  const auto by = [&](const auto& key_of) {
+    Renumber(numbers, [&](int64_t row) {
+      return IsNullAt(data, row) ? std::nullopt : std::optional(key_of(row));
+    });
+  };
+  WithValues(array, [&]<typename ValueAt>(const ValueAt& value_at) {
+    using Value = std::invoke_result_t<ValueAt, int64_t>;
+    const auto applied = [&](int64_t row) {
+      return Apply(key.transform, Literal(value_at(row)), type);
+    };
+    if constexpr (std::is_same_v<Value, std::string_view> || std::is_same_v<Value, int64_t>) {
+      if (key.transform.kind == Transform::Kind::kIdentity) return by(value_at);
     }
+    const Type result = ResultType(key.transform, type);
+    if (result.is_counted()) return by([&](int64_t row) { return applied(row).integer(); });
+    by([&](int64_t row) {
+      // Every NaN is the same partition.
+      const Literal value = applied(row);
+      return value.is_nan() ? "" : ToBytes(value, result);
+    });
   });
 }
 
@@ -62,32 +81,40 @@ Partitioner::Partitioner(const TableMetadata& metadata) : spec_id_(metadata.spec
   }
 }
 
-std::vector<Partitioner::Stretch> Partitioner::Split(const arrow::RecordBatch& rows) const {
-  if (rows.num_rows() == 0) return {};
+Partitioner::Dealt Partitioner::Deal(std::shared_ptr<arrow::RecordBatch> rows) const {
+  const auto count = static_cast<int32_t>(rows->num_rows());
   std::vector<std::shared_ptr<arrow::Array>> sources(keys_.size());
-  std::vector<int64_t> edges = {0, rows.num_rows()};
+  std::vector<int32_t> numbers;
   for (size_t i = 0; i < keys_.size(); ++i) {
     if (const std::optional<RowKey>& key = keys_[i]) {
-      sources[i] = LeafArray(rows, key->source);
+      sources[i] = LeafArray(*rows, key->source);
+      numbers.resize(count);
       Within("cannot partition by " + key->source.name,
-             [&] { FindChanges(*sources[i], *key, edges); });
+             [&] { Renumber(numbers, *sources[i], *key); });
     }
   }
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
-
-  std::vector<Stretch> stretches;
-  for (size_t edge = 0; edge + 1 < edges.size(); ++edge) {
+  const auto partition_of = [&](int32_t row) {
     Partition partition{spec_id_, std::vector<Literal>(keys_.size())};
     for (size_t i = 0; i < keys_.size(); ++i) {
-      if (const std::optional<RowKey>& key = keys_[i]) {
-        partition.values[i] =
-            Apply(key->transform, ValueAt(*sources[i], edges[edge]), key->source.type);
-      }
+      if (const std::optional<RowKey>& key = keys_[i])
+        partition.values[i] = Apply(key->transform, ValueAt(*sources[i], row), key->source.type);
     }
-    stretches.push_back({std::move(partition), edges[edge], edges[edge + 1] - edges[edge]});
+    return partition;
+  };
+  if (numbers.empty()) return {rows, {Stretch{partition_of(0), 0, count}}};
+
+  std::vector<Stretch> stretches;
+  for (int32_t row = 0; row < count; ++row) {
+    if (numbers[row] == std::ssize(stretches)) stretches.push_back({partition_of(row)});
+    ++stretches[numbers[row]].count;
   }
-  return stretches;
+  std::vector<int32_t> places;
+  for (int32_t first = 0; Stretch& stretch : stretches)
+    places.push_back(stretch.first = std::exchange(first, first + stretch.count));
+  if (std::ranges::is_sorted(numbers)) return {std::move(rows), std::move(stretches)};
+  std::vector<RowSpan> order(count);
+  for (int32_t row = 0; row < count; ++row) order[places[numbers[row]]++] = {0, row, 1};
+  return {Splice(std::array{&std::as_const(*rows)}, order), std::move(stretches)};
 }
 
 std::optional<RowKey> LeadingSortKey(const TableMetadata& metadata) {

@@ -3,13 +3,14 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "iceberg/spec/table_metadata.h"
 #include "iceberg/write/rows.h"
 
-// Where a stream of rows moves from one partition, or one sort key, to the next.
+// Which partition each row is in, and where sorted rows move from one key to the next.
 namespace bergy {
 
 // A transform of a column.
@@ -25,12 +26,18 @@ class Partitioner {
 
   struct Stretch {
     Partition partition;
-    int64_t offset = 0;
-    int64_t count = 0;
+    int32_t first = 0;
+    int32_t count = 0;
   };
 
-  // The longest stretches of rows that have one partition, in order.
-  std::vector<Stretch> Split(const arrow::RecordBatch& rows) const;
+  struct Dealt {
+    std::shared_ptr<arrow::RecordBatch> rows;
+    std::vector<Stretch> stretches;  // of those rows, in order
+  };
+
+  // Brings each partition's rows together, in the order in which they came. There is at least
+  // one. Thread-safe.
+  Dealt Deal(std::shared_ptr<arrow::RecordBatch> rows) const;
 
  private:
   int32_t spec_id_;

@@ -15,10 +15,14 @@ namespace {
 constexpr int64_t kScrapBytesPerColumn = 1024;
 constexpr int64_t kMostScraps = 256;
 
+}  // namespace
+
 int64_t SizeOf(const arrow::ArrayData& data, int64_t first, int64_t count) {
   if (count == 0) return 0;
   const auto offset = [&](int64_t row) -> int64_t { return data.GetValues<int32_t>(1)[row]; };
   switch (data.type->storage_id()) {
+    case arrow::Type::NA:
+      return 0;
     case arrow::Type::STRING:
     case arrow::Type::BINARY:
       return 4 * count + offset(first + count) - offset(first);
@@ -36,14 +40,11 @@ int64_t SizeOf(const arrow::ArrayData& data, int64_t first, int64_t count) {
   }
 }
 
-// The size of the first `count` rows.
 int64_t SizeOf(const arrow::RecordBatch& batch, int64_t count) {
   int64_t size = 0;
   for (const auto& column : batch.column_data()) size += SizeOf(*column, 0, count);
   return size;
 }
-
-}  // namespace
 
 void Rows::Push(Slice slice) {
   count_ += slice.batch->num_rows();

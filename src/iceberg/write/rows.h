@@ -10,6 +10,10 @@
 
 namespace bergy {
 
+// The size in memory of some values, and of the first rows of a batch.
+int64_t SizeOf(const arrow::ArrayData& data, int64_t first, int64_t count);
+int64_t SizeOf(const arrow::RecordBatch& batch, int64_t count);
+
 // Consecutive rows, held as slices of the batches that they came in.
 class Rows {
  public:

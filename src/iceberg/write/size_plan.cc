@@ -38,6 +38,11 @@ SizePlan PlanSizes(const Properties& properties, const WriteOptions& options, in
   const int64_t worthwhile = std::min(options.memory_bytes / 4, int64_t{32} << 20);
   plan.most_unencoded =
       std::min(std::max(options.memory_bytes / (2 * threads + 2), worthwhile), int64_t{1} << 30);
+
+  plan.smallest_copy = std::min(plan.group / 2, kLargeGroupSize);
+  // Other writers overshoot the size of a group.
+  plan.largest_copy = std::min({plan.largest_group * 5 / 4, plan.largest_file - plan.smallest_file,
+                                options.memory_bytes / 2});
   return plan;
 }
 

@@ -4,33 +4,19 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/job_queue.h"
 #include "base/text.h"
-#include "duck/write_query.h"
 #include "iceberg/commit/commit.h"
-#include "iceberg/write/file_names.h"
 #include "upkeep/compact/delete_files.h"
-#include "upkeep/compact/rewrite_layout.h"
+#include "upkeep/compact/rewrite_files.h"
 
 namespace bergy {
 namespace {
-
-int64_t RowsOf(const RewriteGroup& group) {
-  return group.inputs.back().number + group.inputs.back().data.file.record_count;
-}
 
 int64_t FilesOf(std::span<const RewriteGroup> groups) {
   int64_t files = 0;
   for (const RewriteGroup& group : groups) files += std::ssize(group.inputs);
   return files;
-}
-
-// Errs on the large side.
-double SortedBytes(const RewriteGroup& group, const Schema& schema) {
-  double row_size = 32;
-  ForEachField(schema.fields, [&](const FieldPath& /*path*/) { row_size += 16; });
-  double bytes = row_size * static_cast<double>(RowsOf(group));
-  for (const ScanTask& task : group.inputs) bytes += 2 * static_cast<double>(task.data.file.size);
-  return bytes;
 }
 
 // Does a plan's groups, some to a commit.
@@ -39,7 +25,7 @@ class Driver {
   Driver(const Host& host, Engine& engine, const Table& table, const RewritePlan& plan,
          RemoteRewriter* remote)
       : host_(host), engine_(engine), table_(table), plan_(plan), remote_(remote) {
-    for (const RewriteGroup& group : plan.groups) all_rows_ += RowsOf(group);
+    for (const RewriteGroup& group : plan.groups) all_rows_ += group.rows();
   }
 
   RewriteCounts Run() {
@@ -93,14 +79,32 @@ class Driver {
     overall.on_progress = [&](std::string_view activity, int64_t rows, int64_t /*total*/) {
       host_.Report(activity, rows_done_ + rows, all_rows_);
     };
-    for (const RewriteGroup& group : batch) {
-      if (Attempt([&] { done.push_back(Rewrite(overall, group)); })) {
-        for (const ContentFile& file : done.back().outputs) outputs.Adopt(file.path);
-        if (!done.back().rows.location.empty()) maps.Adopt(done.back().rows.location);
-      } else {
+    const auto adopt = [&](RewrittenGroup rewritten) {
+      for (const ContentFile& file : rewritten.outputs) outputs.Adopt(file.path);
+      if (!rewritten.rows.location.empty()) maps.Adopt(rewritten.rows.location);
+      return rewritten;
+    };
+    const auto collect = [&](const RewriteGroup& group, const auto& result) {
+      if (!Attempt([&] { done.push_back(result()); }))
         counts_.failed_files += std::ssize(group.inputs);
+      rows_done_ += group.rows();
+      overall.Report("Rewriting data files", 0);
+    };
+    std::vector<const RewriteGroup*> small;
+    for (const RewriteGroup& group : batch) {
+      if (remote_ == nullptr && batch.size() > 1 && CanRewriteBesideOthers(table_, group)) {
+        small.push_back(&group);
+      } else {
+        collect(group, [&] { return adopt(Rewrite(overall, group)); });
       }
-      rows_done_ += RowsOf(group);
+    }
+    engine_.OnWait(nullptr);
+    const Workers workers = RewritersOf(engine_, table_);
+    JobQueue<RewrittenGroup> jobs(workers);
+    for (size_t next = 0; const RewriteGroup* oldest : small) {
+      for (; next < small.size() && jobs.size() < workers.count; ++next)
+        jobs.Add([&, next] { return adopt(RewriteBesideOthers(engine_, table_, *small[next])); });
+      collect(*oldest, [&] { return jobs.Take(); });
     }
     if (done.empty()) throw Error(ErrorCode::kConflict, "there was nothing to commit");
     try {
@@ -126,56 +130,6 @@ class Driver {
 };
 
 }  // namespace
-
-RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table,
-                            const RewriteGroup& group) {
-  const RewriteRecipe& recipe = group.recipe;
-  if (table.metadata->uuid != recipe.table_uuid || group.inputs.empty()) {
-    throw Invalid("this is not a group of files of {}", table.FullName());
-  }
-  const TableMetadata layout = WithLineage(LayoutFor(*table.metadata, recipe));
-  const auto finish = [](Engine* used) {
-    used->OnWait(nullptr);
-    used->UseAllThreads();
-  };
-  const std::unique_ptr<Engine, decltype(finish)> guard(&engine);
-
-  MovedRows rows{bound::ScanOf({table, recipe.snapshot_id, recipe.schema_id, group.inputs}),
-                 !recipe.order.empty()};
-  if (!recipe.z_order.empty()) {
-    rows.keys = {{ZOrderKey(engine, recipe.z_order, rows.from)}};
-  }
-  const Partition& first = group.inputs[0].data.file.partition;
-  rows.one_partition = first.spec_id == recipe.spec_id &&
-                       std::ranges::all_of(group.inputs, [&](const ScanTask& task) {
-                         return task.data.file.partition == first;
-                       });
-
-  if (rows.sorted || !rows.keys.empty() ||
-      (!rows.one_partition && !layout.spec().is_unpartitioned())) {
-    engine.FitThreadsToSort(SortedBytes(group, layout.schema()));
-  }
-
-  // Reading a row is half of the work on it, and writing it is the other.
-  int64_t work = -engine.rows_scanned();
-  const auto report = [&] {
-    host.Report("Rewriting data files", (work + engine.rows_scanned()) / 2, RowsOf(group));
-  };
-  engine.OnWait(report);
-  PendingFiles files(table.io);
-  RowMapWriter map(RowsOf(group), files, FileNames(layout).Next(nullptr, ".rowmap"),
-                   std::min<int64_t>(engine.writer_memory() / 24, 16 << 20));
-
-  rows.trace = [&](std::span<const int64_t> old_numbers) {
-    // Version 1 has no deletes to carry over.
-    if (recipe.format_version > 1) map.Add(old_numbers);
-    work += std::ssize(old_numbers);
-    report();
-  };
-  RewrittenGroup result{group, WriteMovedRows(engine, layout, rows, files), map.Finish()};
-  files.Keep();
-  return result;
-}
 
 RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
                          const RewritePlan& plan, RemoteRewriter* remote) {

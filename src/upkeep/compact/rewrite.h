@@ -44,6 +44,8 @@ struct RewriteRecipe {
 struct RewriteGroup {
   RewriteRecipe recipe;
   std::vector<ScanTask> inputs;  // ScanTask::number is the old number of its first row: see RowMap
+
+  int64_t rows() const { return inputs.back().number + inputs.back().data.file.record_count; }
 };
 
 struct RewrittenGroup {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 #include "iceberg/spec/properties.h"
 
 namespace bergy {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "iceberg/write/encoders/metrics.h"
 #include "upkeep/compact/file_groups.h"
 #include "upkeep/compact/overlaps.h"
 #include "upkeep/compact/rewrite.h"
@@ -70,11 +71,9 @@ class Planner {
   RewritePlan Plan() {
     const RewriteRecipe recipe = Recipe();
     const TableMetadata layout = LayoutFor(metadata_, recipe);
-    std::vector<FieldId> ranged;
-    if (incremental_) {
-      FindOverlaps(layout, recipe.order, {});
-      for (const SortField& field : recipe.order) ranged.push_back(field.source_id);
-    }
+    std::vector<FieldId> ranged = MetricsForCopying(layout.schema());
+    if (incremental_) FindOverlaps(layout, recipe.order, {});
+    for (const SortField& field : recipe.order) ranged.push_back(field.source_id);
     host_.Report("Planning", 0);
     tasks_ =
         PlanScan(table_, metadata_.Head(request_.branch), request_.filter, host_.workers, ranged)
@@ -178,7 +177,6 @@ class Planner {
     int64_t rows = 0;
     for (const Candidate& file : files) {
       ScanTask& task = group.inputs.emplace_back(std::move(tasks_[file.index]));
-      task.data.file.metrics.clear();
       task.number = rows;
       rows += task.data.file.record_count;
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 
 namespace bergy {
 

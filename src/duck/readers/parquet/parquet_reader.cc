@@ -137,6 +137,13 @@ class ParquetReader final : public FormatReader {
 
   idx_t parts() const override { return part_starts_.size() - 1; }
 
+  idx_t PartAt(int64_t row) const override {
+    const auto is_before = [&](size_t slice) {
+      return slice < slices_.size() && std::cmp_less(open_.group_starts[slices_[slice].group], row);
+    };
+    return std::ranges::partition_point(part_starts_, is_before) - part_starts_.begin();
+  }
+
   std::unique_ptr<Cursor> Start(idx_t first_part, idx_t end_part) override {
     return std::make_unique<Slices>(*this, part_starts_[first_part], part_starts_[end_part]);
   }

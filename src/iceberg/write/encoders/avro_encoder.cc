@@ -122,7 +122,7 @@ class AvroFile final : public GroupFile {
 
  private:
   void PutGroup(const Rows& /*rows*/, const EncodedGroup& group) override {
-    Put(group.pieces[0].body);
+    Put(group.pieces[0].blocks);
   }
 };
 
@@ -137,7 +137,7 @@ class AvroEncoder final : public GroupEncoder {
                CompressionOf(properties)),
         header_(avro::FileWriter(empty_).Finish()) {}
 
-  EncodedPiece EncodePiece(const Rows& rows, size_t /*number*/, size_t /*count*/) const override {
+  EncodedPiece EncodePiece(const Rows& rows, size_t /*number*/) const override {
     avro::FileWriter writer = empty_;
     for (const auto& batch : rows.batches()) {
       const arrow::ArrayDataVector& arrays = batch->column_data();
@@ -146,10 +146,8 @@ class AvroEncoder final : public GroupEncoder {
         for (size_t i = 0; i < columns_.size(); ++i) columns_[i].Put(out, *arrays[i], row);
       }
     }
-    EncodedPiece piece{.bytes = arrow::Buffer::FromString(std::move(writer).Finish()),
-                       .summaries = Summaries(rows, 0, leaves().size())};
-    piece.body = std::string_view(*piece.bytes).substr(header_.size());
-    piece.size = std::ssize(piece.body);
+    EncodedPiece piece{.blocks = std::move(writer).Finish(), .summaries = Summaries(rows)};
+    piece.size = std::ssize(piece.blocks.erase(0, header_.size()));
     return piece;
   }
 

@@ -3,7 +3,7 @@
 #include "iceberg/evolve/safeguards.h"
 #include "iceberg/write/encoders/avro_encoder.h"
 #include "iceberg/write/encoders/orc_encoder.h"
-#include "iceberg/write/encoders/parquet_encoder.h"
+#include "iceberg/write/parquet/encoder.h"
 
 namespace bergy {
 
@@ -13,7 +13,7 @@ std::unique_ptr<GroupEncoder> MakeEncoder(const Schema& schema, const Properties
   const std::string format = GetText(properties, property::kFileFormat);
   if (format == "orc") return MakeOrcEncoder(schema, properties, std::move(modes));
   if (format == "avro") return MakeAvroEncoder(schema, properties, std::move(modes));
-  return std::make_unique<ParquetEncoder>(schema, properties, std::move(modes));
+  return MakeParquetEncoder(schema, properties, modes);
 }
 
 }  // namespace bergy

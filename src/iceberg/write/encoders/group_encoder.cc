@@ -35,17 +35,20 @@ void GroupEncoder::CheckSchema(const arrow::Schema& schema) const {
 
 std::string GroupEncoder::extension() const { return '.' + Lower(format_); }
 
-std::vector<LeafSummary> GroupEncoder::Summaries(const Rows& rows, size_t first, size_t end) const {
+EncodedGroup GroupEncoder::Encode(const Rows& rows) const {
+  EncodedGroup group{rows.count()};
+  for (size_t i = 0; i < pieces(); ++i) group.pieces.push_back(EncodePiece(rows, i));
+  return group;
+}
+
+std::vector<LeafSummary> GroupEncoder::Summaries(const Rows& rows) const {
   const arrow::RecordBatchVector batches = rows.batches();
-  std::vector<LeafSummary> summaries(end - first);
-  for (size_t i = first; i < end; ++i) {
-    const Leaf& leaf = leaves_[i];
-    // NaNs are always counted, since they decide whether Parquet's own bounds are kept.
-    if (leaf.repeated || (mode(leaf).kind == MetricsMode::Kind::kNone && !leaf.type.is_floating()))
-      continue;
-    for (const auto& batch : batches) {
-      Merge(summaries[i - first], Summarize(*LeafArray(*batch, leaf)));
-    }
+  std::vector<LeafSummary> summaries;
+  for (const Leaf& leaf : leaves_) {
+    LeafSummary& summary = summaries.emplace_back();
+    if (leaf.repeated || mode(leaf).kind == MetricsMode::Kind::kNone) continue;
+    for (const auto& batch : batches)
+      Merge(summary, Summarize(*LeafArray(*batch, leaf), 0, batch->num_rows()));
   }
   return summaries;
 }
@@ -59,13 +62,19 @@ GroupFile::GroupFile(const GroupEncoder& encoder, PendingFiles& files, const std
       expected_size_(encoder.empty_file_size()) {}
 
 void GroupFile::Put(std::string_view bytes) {
-  output_->Append(bytes);
+  // The system takes a few large writes much faster than a page at a time.
+  constexpr size_t kLeastWrite = 512 << 10;
   entry_.size += std::ssize(bytes);
+  if (bytes.size() < kLeastWrite) unwritten_ += bytes;
+  if (std::max(bytes.size(), unwritten_.size()) < kLeastWrite) return;
+  if (!unwritten_.empty()) output_->Append(unwritten_);
+  unwritten_.clear();
+  if (bytes.size() >= kLeastWrite) output_->Append(bytes);
 }
 
 void GroupFile::Append(const Rows& rows, EncodedGroup group) {
   PutGroup(rows, group);
-  entry_.record_count += rows.count();
+  entry_.record_count += group.rows;
   expected_size_ += group.size();
   auto leaf = summaries_.begin();
   for (EncodedPiece& piece : group.pieces) {
@@ -75,6 +84,7 @@ void GroupFile::Append(const Rows& rows, EncodedGroup group) {
 
 ContentFile GroupFile::Close() {
   PutEnd();
+  output_->Append(unwritten_);
   output_->Close();
   const std::vector<Leaf>& leaves = encoder_.leaves();
   for (size_t i = 0; i < leaves.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,27 +12,40 @@
 #include "iceberg/write/encoders/metrics.h"
 #include "iceberg/write/rows.h"
 
-namespace parquet {
-class FileMetaData;
-}
-
 // Writing a file of any format: groups of rows are encoded apart, on any thread, and then appended.
 namespace bergy {
 
+struct ParquetChunk;
+
 // Some columns of one group.
 struct EncodedPiece {
-  std::shared_ptr<arrow::Buffer> bytes;
-  std::string_view body;                          // the part of `bytes` that goes in the file
-  std::shared_ptr<parquet::FileMetaData> footer;  // in Parquet, where a piece is a file of its own
-  std::string seal_entries;                       // of `body`, in Parquet
-  std::vector<LeafSummary> summaries;             // one for each leaf
+  std::string blocks;                                       // in Avro
+  std::vector<std::shared_ptr<const ParquetChunk>> chunks;  // in Parquet, one for each leaf
+  std::vector<LeafSummary> summaries;                       // one for each leaf
   int64_t size = 0;  // about what it adds to a file, the footer's growth included
 };
 
 struct EncodedGroup {
   int64_t size() const;
 
+  int64_t rows = 0;
   std::vector<EncodedPiece> pieces;  // in the order of the columns
+};
+
+// A row group of a data file, whose columns may be as a new file would have them.
+struct StoredGroup {
+  struct Column {
+    bool can_be_copied = false;
+    bool may_have_nulls = false;
+    int64_t decoded_size = 0;  // roughly
+  };
+
+  int64_t rows = 0;
+  int64_t size = 0;
+  std::vector<Column> columns;  // for each of the StoredFields of the table
+
+  // Reads a column that can be copied. Throws kCorrupt if it is damaged. Thread-safe.
+  std::function<EncodedPiece(size_t column)> copy;
 };
 
 class GroupFile;
@@ -45,11 +59,17 @@ class GroupEncoder {
   void CheckSchema(const arrow::Schema& schema) const;
 
   // `rows` is not empty.
-  EncodedGroup Encode(const Rows& rows) const { return {{EncodePiece(rows, 0, 1)}}; }
+  EncodedGroup Encode(const Rows& rows) const;
 
-  // The same in pieces, for several threads. How many there are makes no difference to the file.
-  virtual size_t CountPieces(const Rows& /*rows*/) const { return 1; }
-  virtual EncodedPiece EncodePiece(const Rows& rows, size_t number, size_t count) const = 0;
+  // The same in pieces, for several threads. A piece is either a column or all of them.
+  virtual size_t pieces() const { return 1; }
+  virtual EncodedPiece EncodePiece(const Rows& rows, size_t number) const = 0;
+
+  // All the groups of a file, or none if nothing can be copied from it. `file` should have the
+  // MetricsForCopying. The encoder must outlive them.
+  virtual std::vector<StoredGroup> StoredGroups(FileIO& /*io*/, const ContentFile& /*file*/) const {
+    return {};
+  }
 
   // The size of a file with no groups.
   virtual int64_t empty_file_size() const = 0;
@@ -67,10 +87,9 @@ class GroupEncoder {
   GroupEncoder(const char* format, const Schema& schema, MetricsModes modes);
 
   const std::vector<Field>& fields() const { return fields_; }  // see StoredFields
-  const std::shared_ptr<arrow::Schema>& arrow_schema() const { return arrow_schema_; }
 
-  // Of the leaves from `first` up to `end`, with no sizes.
-  std::vector<LeafSummary> Summaries(const Rows& rows, size_t first, size_t end) const;
+  // Of all the leaves, with no sizes.
+  std::vector<LeafSummary> Summaries(const Rows& rows) const;
 
  private:
   const char* format_;
@@ -84,7 +103,7 @@ class GroupFile {
  public:
   virtual ~GroupFile() = default;
 
-  // `group` is the encoding of `rows`.
+  // `group` is the encoding of `rows`, where it has not been copied.
   void Append(const Rows& rows, EncodedGroup group);
 
   // About the size that the file would have if it were closed now.
@@ -107,6 +126,7 @@ class GroupFile {
 
   const GroupEncoder& encoder_;
   std::unique_ptr<OutputFile> output_;
+  std::string unwritten_;
   std::vector<LeafSummary> summaries_;
   ContentFile entry_;
   int64_t expected_size_;

@@ -1,11 +1,14 @@
 #include "iceberg/write/encoders/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "iceberg/write/encoders/array_values.h"
 
 namespace bergy {
 namespace {
@@ -29,26 +32,86 @@ bool IsSortedBy(const SortOrder& order, FieldId id) {
   });
 }
 
-// For short strings, a call of memcmp costs more than its work.
-inline bool Precedes(std::string_view a, std::string_view b) {
-  const size_t common = std::min(a.size(), b.size());
-  if (common < 8 || common > 32) return a < b;
-  // The last word may overlap the one before it.
-  for (size_t i = 0;; i = std::min(i + 8, common - 8)) {
-    const auto ours = LoadLittleEndian<uint64_t>({&a[i], 8});
-    const auto theirs = LoadLittleEndian<uint64_t>({&b[i], 8});
-    if (ours != theirs) return __builtin_bswap64(ours) < __builtin_bswap64(theirs);
-    if (i == common - 8) return a.size() < b.size();
-  }
-}
+// The least and greatest of some values, kept as integers that order as they do.
+template <typename Value>
+class Extremes {
+ public:
+  explicit Extremes(const arrow::Array& /*array*/) {}
 
-template <typename T>
-bool Precedes(const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, double>) {
-    if (a == b) return std::signbit(a) && !std::signbit(b);
+  void Add(Value value) {
+    Key key{};
+    if constexpr (std::is_same_v<Value, double>) {
+      if (std::isnan(value)) return void(++nans_);
+      key = Flipped(std::bit_cast<int64_t>(value));
+    } else {
+      key = value;
+    }
+    least_ = std::min(least_, key);
+    greatest_ = std::max(greatest_, key);
   }
-  return a < b;
-}
+
+  void Report(LeafSummary& summary) const {
+    summary.nans = nans_;
+    if (least_ > greatest_) return;
+    summary.least = ValueOf(least_);
+    summary.greatest = ValueOf(greatest_);
+  }
+
+ private:
+  using Key = std::conditional_t<std::is_same_v<Value, double>, int64_t, Value>;
+
+  static int64_t Flipped(int64_t bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
+
+  static Literal ValueOf(Key key) {
+    if constexpr (std::is_same_v<Value, double>) return std::bit_cast<double>(Flipped(key));
+    return Literal(key);
+  }
+
+  Key least_ = std::numeric_limits<Key>::max();
+  Key greatest_ = std::numeric_limits<Key>::min();
+  int64_t nans_ = 0;
+};
+
+// Most values are ruled out by their first 16 bytes, as one number, with no call of memcmp.
+template <>
+class Extremes<std::string_view> {
+ public:
+  explicit Extremes(const arrow::Array& array) {
+    if (const auto& bytes = array.data()->buffers.back()) end_ = std::string_view(*bytes).end();
+  }
+
+  void Add(std::string_view value) {
+    const UInt128 start = StartOf(value);
+    if (start > least_start_ && start < greatest_start_) return;
+    if (!found_ || value < least_) std::tie(least_, least_start_) = std::pair(value, start);
+    if (!found_ || value > greatest_) std::tie(greatest_, greatest_start_) = std::pair(value, start);
+    found_ = true;
+  }
+
+  void Report(LeafSummary& summary) const {
+    if (!found_) return;
+    summary.least = least_;
+    summary.greatest = greatest_;
+  }
+
+ private:
+  UInt128 StartOf(std::string_view value) const {
+    if (value.empty()) return 0;
+    const size_t size = std::min<size_t>(value.size(), 16);
+    std::array<uint64_t, 2> words{};
+    end_ - value.data() >= 16 ? std::memcpy(words.data(), value.data(), 16)
+                              : std::memcpy(words.data(), value.data(), size);
+    const UInt128 all = UInt128{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
+    return all & (~UInt128{0} << (128 - (8 * size)));
+  }
+
+  const char* end_ = nullptr;  // of the buffer that holds the values
+  bool found_ = false;
+  std::string_view least_;
+  std::string_view greatest_;
+  UInt128 least_start_ = 0;
+  UInt128 greatest_start_ = 0;
+};
 
 }  // namespace
 
@@ -76,33 +139,27 @@ MetricsModes MetricsModesOf(const TableMetadata& metadata) {
   return modes;
 }
 
-LeafSummary Summarize(const arrow::Array& array) {
+std::vector<FieldId> MetricsForCopying(const Schema& schema) {
+  std::vector<FieldId> ids;
+  ForEachField(schema.fields, [&](const FieldPath& path) {
+    if (path.back()->type.is_floating() && !IsRepeated(path)) ids.push_back(path.back()->id);
+  });
+  return ids;
+}
+
+LeafSummary Summarize(const arrow::Array& array, int64_t first, int64_t end) {
   return WithValues(array, [&](const auto& value_at) {
-    using Value = decltype(value_at(0));
-    const int64_t count = array.length();
-    const int64_t nulls = array.null_count();
-    int64_t nans = 0;
-    bool found = false;
-    Value least{};
-    Value greatest{};
-    for (int64_t row = 0; row < count; ++row) {
-      if (nulls > 0 && array.IsNull(row)) continue;
-      const Value value = value_at(row);
-      if constexpr (std::is_same_v<Value, double>) {
-        if (std::isnan(value)) {
-          ++nans;
-          continue;
-        }
-      }
-      if (!found || Precedes(value, least)) least = value;
-      if (!found || Precedes(greatest, value)) greatest = value;
-      found = true;
+    Extremes<decltype(value_at(0))> extremes(array);
+    int64_t nulls = 0;
+    if (array.null_count() == 0) {
+      for (int64_t row = first; row < end; ++row) extremes.Add(value_at(row));
+    } else {
+      for (int64_t row = first; row < end; ++row)
+        IsNullAt(*array.data(), row) ? void(++nulls) : extremes.Add(value_at(row));
     }
-    return LeafSummary{.values = count,
-                       .nulls = nulls,
-                       .nans = nans,
-                       .least = found ? Literal(least) : Literal(),
-                       .greatest = found ? Literal(greatest) : Literal()};
+    LeafSummary summary{.values = end - first, .nulls = nulls};
+    extremes.Report(summary);
+    return summary;
   });
 }
 

@@ -16,6 +16,9 @@ using MetricsModes = std::map<FieldId, MetricsMode>;
 // The mode of every primitive field of the table's current schema.
 MetricsModes MetricsModesOf(const TableMetadata& metadata);
 
+// The columns of which a file's entry in the manifest knows more than its footer: NaNs and -0.0.
+std::vector<FieldId> MetricsForCopying(const Schema& schema);
+
 // What is known of one leaf in some rows, before a mode cuts it down.
 struct LeafSummary {
   int64_t size = 0;  // encoded; 0 if the format does not tell
@@ -27,8 +30,8 @@ struct LeafSummary {
   Literal greatest;
 };
 
-// All but the size, for a LeafArray.
-LeafSummary Summarize(const arrow::Array& array);
+// All but the size, for the rows of a LeafArray from `first` up to `end`.
+LeafSummary Summarize(const arrow::Array& array, int64_t first, int64_t end);
 
 void Merge(LeafSummary& into, LeafSummary other);
 

@@ -369,10 +369,10 @@ class OrcEncoder final : public GroupEncoder {
         options_(OptionsOf(properties)),
         empty_size_(SizeOf({})) {}
 
-  EncodedPiece EncodePiece(const Rows& rows, size_t /*number*/, size_t /*count*/) const override {
+  EncodedPiece EncodePiece(const Rows& rows, size_t /*number*/) const override {
     const Rows sample = Rows(rows).TakeFront(std::max<int64_t>(rows.CountWithin(kSampleBytes), 1));
     const Int128 size = Int128{SizeOf(sample) - empty_size_} * rows.bytes() / sample.bytes();
-    return {.summaries = Summaries(rows, 0, leaves().size()),
+    return {.summaries = Summaries(rows),
             .size = std::max<int64_t>(static_cast<int64_t>(size), 1)};
   }
 

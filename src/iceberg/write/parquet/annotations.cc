@@ -1,4 +1,4 @@
-#include "iceberg/write/encoders/parquet_annotations.h"
+#include "iceberg/write/parquet/annotations.h"
 
 #include <algorithm>
 #include <array>

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "duck/engine.h"
+#include "duck/write/carried_files.h"
 #include "iceberg/io/pending_files.h"
 #include "iceberg/spec/manifest.h"
+#include "iceberg/write/size_plan.h"
 
 namespace bergy {
 
@@ -30,14 +32,20 @@ struct MovedRows {
   // Sorts by these within each partition instead.
   std::vector<bound::SortKey> keys;
   bool one_partition = false;  // so they need no sorting to bring each together
-  // If `trace` is given, it is called with each row's task number plus its position, in the files'
-  // order.
+  // It is called with each row's task number plus its position, in the new files' order.
   std::function<void(std::span<const int64_t>)> trace;
 };
 
 // As WriteQuery, for a `table` that may be WithLineage.
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
                                         const MovedRows& rows, PendingFiles& files);
+
+// Writes the rows of `carried`, and those of `added` if it is given, for a `table` that may be
+// WithLineage. If that has an order, the carried files must be sorted by it.
+std::vector<ContentFile> WriteCarried(Engine& engine, const TableMetadata& table,
+                                      const CarriedFiles& carried,
+                                      const std::optional<WriteSource>& added, PendingFiles& files,
+                                      WriteOptions options);
 
 // The table as data files that carry rows over are written: in version 3, with two more columns.
 TableMetadata WithLineage(TableMetadata table);

@@ -1,4 +1,4 @@
-#include "duck/write_query.h"
+#include "duck/write/write_query.h"
 
 #include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "duck/write/lent_rows.h"
 #include "iceberg/codec/schema_json.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/write/arrow_schema.h"
@@ -19,7 +20,6 @@ namespace {
 using bound::Expr;
 using Keys = std::vector<bound::SortKey>;
 
-// Sorting by partition first lets the writer keep one file open, however many partitions there are.
 // The first of `columns` are the table's.
 Keys SortKeys(const TableMetadata& table, const std::vector<bound::Column>& columns,
               bool by_partition, bool by_order, const Keys& more) {
@@ -37,14 +37,10 @@ Keys SortKeys(const TableMetadata& table, const std::vector<bound::Column>& colu
   for (const PartitionField& field : table.spec().fields) {
     if (by_partition) add(field.source_id, field.transform, false, true);
   }
-  const size_t partition_keys = keys.size();
   for (const SortField& field : table.sort_order().fields) {
     if (by_order) add(field.source_id, field.transform, field.descending, field.nulls_first);
   }
   keys.insert(keys.end(), more.begin(), more.end());
-  // The sort would shuffle each partition's rows, which compress better as they came.
-  if (partition_keys > 0 && keys.size() == partition_keys)
-    keys.push_back({bound::Make(bound::Native{"bergy_arrival", true}, {}, {spark::Kind::kLong})});
   return keys;
 }
 
@@ -93,44 +89,68 @@ std::vector<ContentFile> WriteShares(Engine& engine, const TableMetadata& table,
   return written;
 }
 
+bound::Query Stored(const WriteSource& source, const std::vector<Field>& columns) {
+  std::vector<Expr> stored(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i)
+    stored[i] = bound::Store(source.values[i], columns[i], source.by_name);
+  return bound::Select(source.rows, stored);
+}
+
 }  // namespace
 
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files) {
-  const WriteOptions options{engine.workers(), engine.writer_memory(),
-                             !table.sort_order().fields.empty()};
+  const bool is_sorted = !table.sort_order().fields.empty();
+  const WriteOptions options{engine.workers(), engine.writer_memory(), is_sorted, is_sorted};
   TableWriter writer(table, files, options);
   const std::vector<Field>& columns = table.schema().fields;
-  std::vector<Expr> stored(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i)
-    stored[i] = bound::Store(source.values[i], columns[i], source.by_name);
-  bound::Query query = bound::Select(source.rows, stored);
+  bound::Query query = Stored(source, columns);
   if (source.shares > 1 && KeepsShares(table))
     return WriteShares(engine, table, query, source.shares, options, files);
-  query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
-  engine.Export(query, columns, [&](const auto& rows) { writer.Write(rows); });
+  if (is_sorted) query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
+  const BatchConsumer write = [&](const auto& rows) { writer.Write(rows); };
+  if (!PassLentRows(engine, query, columns, write)) engine.Export(query, columns, write);
   return writer.Finish();
+}
+
+std::vector<ContentFile> WriteCarried(Engine& engine, const TableMetadata& table,
+                                      const CarriedFiles& carried,
+                                      const std::optional<WriteSource>& added, PendingFiles& files,
+                                      WriteOptions options) {
+  options.sorted = !table.sort_order().fields.empty();
+  options.grouped = true;
+  const std::vector<Field>& columns = table.schema().fields;
+  std::vector<ContentFile> written;
+  if (added && (options.sorted || carried.tasks.empty()))
+    written = WriteQuery(engine, table, *added, files);
+  if (carried.tasks.empty()) return written;
+  TableWriter writer(table, files, options);
+  if (added && !options.sorted)
+    engine.Export(Stored(*added, columns), columns, [&](auto& rows) { writer.WriteLater(rows); });
+  engine.Carry(carried, columns, writer);
+  std::ranges::move(writer.Finish(), std::back_inserter(written));
+  return written;
 }
 
 std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& table,
                                         const MovedRows& rows, PendingFiles& files) {
-  TableWriter writer(table, files, {engine.workers(), engine.writer_memory(), rows.sorted});
+  TableWriter writer(table, files, {engine.workers(), engine.writer_memory(), rows.sorted, true});
   std::vector<Field> columns = table.schema().fields;
   const bound::TableRows& from = rows.from;
   std::vector<Expr> values = bound::Refs(from.columns);
   if (values.size() < columns.size())
     values.insert(values.end(), {bound::Ref(from.Metadata(kRowIdColumn)),
                                  bound::Ref(from.Metadata(kLastUpdatedColumn))});
-  if (rows.trace) {
-    values.push_back(bound::CallOf(
-        "+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
-    columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
-  }
+  values.push_back(
+      bound::CallOf("+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
+  columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
   bound::Query query = bound::Select(from.rows, values);
-  query.rows = bound::Sorted(
-      query.rows, SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys));
+  Keys keys = SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys);
+  // The sort would shuffle each partition's rows, which compress better as they came.
+  if (!keys.empty() && !rows.sorted && rows.keys.empty())
+    keys.push_back({bound::Ref(query.columns.back())});
+  query.rows = bound::Sorted(query.rows, std::move(keys));
   engine.Export(query, columns, [&](const auto& batch) {
-    if (!rows.trace) return writer.Write(batch);
     const int last = batch->num_columns() - 1;
     const auto origins = std::static_pointer_cast<arrow::Int64Array>(batch->column(last));
     rows.trace({origins->raw_values(), static_cast<size_t>(origins->length())});

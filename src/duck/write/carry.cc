@@ -1,0 +1,143 @@
+// The part of Engine that carries the rows of files over to new ones.
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "duck/database.h"
+#include "duck/engine.h"
+#include "duck/query_errors.h"
+#include "duck/write/carry_steps.h"
+#include "duck/write/patch_queue.h"
+#include "iceberg/write/arrow_schema.h"
+
+namespace bergy {
+namespace {
+
+std::vector<size_t> PlacesOf(const std::optional<Patches>& patches,
+                             const std::vector<Field>& columns) {
+  std::vector<size_t> places;
+  for (size_t i = 0; patches && i < patches->columns.size(); ++i)
+    places.push_back(std::ranges::find(columns, patches->columns[i], &Field::id) - columns.begin());
+  return places;
+}
+
+// Hands each step to the writer, with its patches.
+class Carrier {
+ public:
+  Carrier(DuckDatabase& database, const CarriedFiles& files, std::vector<Field> columns,
+          TableWriter& writer)
+      : database_(database),
+        files_(files),
+        columns_(std::move(columns)),
+        schema_(ToArrowSchema(columns_)),
+        writer_(writer),
+        steps_(database.context(), files, columns_, writer, !database.IsShortOfMemory()),
+        patches_(PlacesOf(files.patches, columns_)) {}
+
+  // Of the query that gives the patches.
+  std::vector<Field> PatchFields() const {
+    std::vector<Field> fields(2, {kPositionId, "row", {Type::Kind::kLong}, true});
+    for (const size_t place : PlacesOf(files_.patches, columns_)) fields.push_back(columns_[place]);
+    return fields;
+  }
+
+  void AddPatches(const std::shared_ptr<arrow::RecordBatch>& values) {
+    patches_.Add(values);
+    Advance(false);
+  }
+
+  void Finish() {
+    Advance(true);
+    if (!patches_.empty()) throw std::logic_error("an update has no row");
+  }
+
+ private:
+  static std::span<const int64_t> PositionsIn(const arrow::RecordBatch& rows) {
+    return {rows.column_data().back()->GetValues<int64_t>(1), static_cast<size_t>(rows.num_rows())};
+  }
+
+  void Advance(bool has_all_patches) {
+    while (next_ || (next_ = steps_.Next())) {
+      const ScanTask& task = files_.tasks[next_->task];
+      if (!has_all_patches && next_->rows &&
+          !patches_.Reaches(task.number, PositionsIn(*next_->rows).back())) {
+        return;
+      }
+      if (std::exchange(task_, &task) != &task && files_.keeps_files_apart) writer_.EndFile();
+      next_->rows ? CarryRows(*next_) : CarryGroup(*next_);
+      next_.reset();
+      database_.ThrowIfInterrupted();
+      if (database_.tick) database_.tick();
+    }
+  }
+
+  void CarryRows(const CarrySteps::Step& step) {
+    const int64_t count = step.rows->num_rows();
+    arrow::ArrayDataVector columns(columns_.size(),
+                                   arrow::ArrayData::Make(arrow::null(), count, {nullptr}, count));
+    for (size_t i = 0; i < step.columns->size(); ++i)
+      columns[(*step.columns)[i]] = step.rows->column_data()[i];
+    if (files_.patches) patches_.Apply(task_->number, PositionsIn(*step.rows), columns);
+    if (step.is_for_copy) {
+      arrow::FieldVector fields(columns.size(), arrow::field("copied", arrow::null()));
+      for (const size_t place : *step.columns) fields[place] = schema_->fields()[place];
+      return lacking_.Append(arrow::RecordBatch::Make(arrow::schema(fields), count, columns));
+    }
+    database_.sources->rows_scanned += count;
+    if (files_.trace) {
+      numbers_.clear();
+      for (const int64_t row : PositionsIn(*step.rows)) numbers_.push_back(task_->number + row);
+      files_.trace(numbers_);
+    }
+    writer_.Carry(task_->data.file.partition, arrow::RecordBatch::Make(schema_, count, columns));
+  }
+
+  void CarryGroup(CarrySteps::Step& step) {
+    constexpr int64_t kMostNumbers = 8192;
+    const int64_t count = step.group->rows;
+    database_.sources->rows_scanned += count;
+    for (int64_t row = 0; files_.trace && row < count; row += kMostNumbers) {
+      numbers_.resize(std::min(kMostNumbers, count - row));
+      std::iota(numbers_.begin(), numbers_.end(), task_->number + step.first_row + row);
+      files_.trace(numbers_);
+    }
+    writer_.Carry(task_->data.file.partition, *std::move(step.group), std::exchange(lacking_, {}));
+  }
+
+  DuckDatabase& database_;
+  const CarriedFiles& files_;
+  const std::vector<Field> columns_;
+  const std::shared_ptr<arrow::Schema> schema_;
+  TableWriter& writer_;
+  CarrySteps steps_;
+  PatchQueue patches_;
+  std::optional<CarrySteps::Step> next_;
+  const ScanTask* task_ = nullptr;
+  Rows lacking_;  // of the group that is about to be copied
+  std::vector<int64_t> numbers_;
+};
+
+}  // namespace
+
+void Engine::Carry(const CarriedFiles& files, std::vector<Field> columns, TableWriter& writer) {
+  // A failed query leaves DuckDB's own flag raised until the next one, and the readers heed it.
+  database_->context().ClearInterrupt();
+  ThrowIfInterrupted();
+  for (const ScanTask& task : files.tasks)
+    database_->sources->rows_planned += task.data.file.record_count;
+  std::erase_if(columns, [](const Field& it) { return it.type.kind == Type::Kind::kUnknown; });
+  WithQueryErrors([&] {
+    Carrier carrier(*database_, files, std::move(columns), writer);
+    if (files.patches) {
+      Export(files.patches->values, carrier.PatchFields(),
+             [&](const auto& values) { carrier.AddPatches(values); });
+    }
+    carrier.Finish();
+  });
+}
+
+}  // namespace bergy
