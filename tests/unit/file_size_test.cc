@@ -182,11 +182,12 @@ TEST_F(FileSize, ATargetBelowAFootersSizeIsRaised) {
   EXPECT_LE(Write(1, [&](int) { return Make(1000); }).size(), 20);
 }
 
-TEST_F(FileSize, GroupsHaveAtMostAMillionRows) {
+TEST_F(FileSize, TheLastGroupTakesInRowsThatAreTooFewForAnother) {
   Define(512 * kMegabyte, 1);
   Batch batch = Make(1 << 16, 1 << 16);
-  EXPECT_EQ(MostGroups(Write(32, [&](int) { return batch; })), 2);
-  EXPECT_EQ(MostGroups(Write(33, [&](int) { return batch; })), 3);
+  // Two groups of 480,000 leave 88,576, and then 154,112.
+  EXPECT_EQ(MostGroups(Write(16, [&](int) { return batch; })), 2);
+  EXPECT_EQ(MostGroups(Write(17, [&](int) { return batch; })), 3);
 }
 
 TEST_F(FileSize, RowsAreHeldOnlyWithinTheMemoryBudget) {

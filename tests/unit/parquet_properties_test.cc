@@ -116,7 +116,7 @@ TEST_F(Writer, ParquetStatisticsCanBeTurnedOffWithoutLosingMetrics) {
   EXPECT_EQ(MetricsOf(file, "a").lower, LittleEndianBytes(2));
 }
 
-TEST_F(Writer, ParquetHasTheBoundsOfStringsUnlessTheyAreLong) {
+TEST_F(Writer, ParquetHasTheBoundsOfStringsAndCutsLongOnesShort) {
   Define({Column("a", "string"), Column("b", "string"), Column("c", "string")});
   const std::string stem = "a long common start ";
   const auto footer = Footer(Write({{stem + "\xC3\xA9", std::string(600, 'z'), kNull},
@@ -130,7 +130,9 @@ TEST_F(Writer, ParquetHasTheBoundsOfStringsUnlessTheyAreLong) {
   EXPECT_EQ(of(0).min(), stem);
   EXPECT_EQ(of(0).max(), stem + "\xC3\xA9");
   EXPECT_EQ(of(0).null_count, 1);
-  EXPECT_FALSE(of(1).has_max);
+  EXPECT_EQ(of(0).is_max_value_exact, true);
+  EXPECT_EQ(of(1).max(), std::string(63, 'z') + '{');
+  EXPECT_EQ(of(1).is_max_value_exact, false);
   EXPECT_FALSE(of(2).has_min);
   EXPECT_EQ(of(2).null_count, 4);
 }

@@ -200,7 +200,7 @@ TEST_F(Writer, WideTablesHaveMetricsForTheirFirstAndSortedColumns) {
   EXPECT_EQ(bounded(), "");
 }
 
-TEST_F(Writer, EachChangeOfPartitionStartsAFile) {
+TEST_F(Writer, EachPartitionGetsOneFile) {
   Define({Column("s", StructType({Required(Column("at", "timestamptz"))})), Column("d", "double")},
          {By("s.at", "day"), By("d")});
   const std::vector<Row> rows = {{Nested({-1}), kNan}, {Nested({-2}), kNan}, {Nested({0}), kNan},
@@ -212,26 +212,25 @@ TEST_F(Writer, EachChangeOfPartitionStartsAFile) {
       found.push_back({FolderOf(file), Nested(file.partition.values), file.record_count});
     }
     EXPECT_EQ(found,
-              (std::vector<Row>{{"/db/t/data/s.at_day=1969-12-31/d=NaN", Nested({-1, kNan}), 2},
-                                {"/db/t/data/s.at_day=1970-01-01/d=NaN", Nested({0, kNan}), 1},
-                                {"/db/t/data/s.at_day=null/d=NaN", Nested({kNull, kNan}), 1},
-                                {"/db/t/data/s.at_day=null/d=0.0", Nested({kNull, 0.0}), 1},
+              (std::vector<Row>{{"/db/t/data/s.at_day=null/d=null", Nested({kNull, kNull}), 2},
                                 {"/db/t/data/s.at_day=null/d=-0.0", Nested({kNull, -0.0}), 1},
-                                {"/db/t/data/s.at_day=null/d=null", Nested({kNull, kNull}), 2},
-                                {"/db/t/data/s.at_day=1969-12-31/d=NaN", Nested({-1, kNan}), 1}}));
+                                {"/db/t/data/s.at_day=null/d=0.0", Nested({kNull, 0.0}), 1},
+                                {"/db/t/data/s.at_day=null/d=NaN", Nested({kNull, kNan}), 1},
+                                {"/db/t/data/s.at_day=1969-12-31/d=NaN", Nested({-1, kNan}), 3},
+                                {"/db/t/data/s.at_day=1970-01-01/d=NaN", Nested({0, kNan}), 1}}));
   }
 }
 
 TEST_F(Writer, FolderNamesAreEscapedAndShortWhileValuesStayWhole) {
   Define({Column("a#b", "string")}, {By("a#b")});
   const std::string slashes(500, '/');
-  const auto files = Write({{"x/y z"}, {"null"}, {kNull}, {slashes}, {"x" + slashes}});
+  const auto files = Write({{kNull}, {slashes}, {"null"}, {"x" + slashes}, {"x/y z"}});
   ASSERT_EQ(files.size(), 5);
-  EXPECT_EQ(FolderOf(files[0]), "/db/t/data/a%23b=x%2Fy+z");
-  EXPECT_EQ(FolderOf(files[1]), FolderOf(files[2]));
-  EXPECT_NE(files[1].partition, files[2].partition);
-  EXPECT_EQ(files[3].partition.values, Row{slashes});
-  for (const ContentFile& file : {files[3], files[4]}) {
+  EXPECT_EQ(FolderOf(files[4]), "/db/t/data/a%23b=x%2Fy+z");
+  EXPECT_EQ(FolderOf(files[0]), FolderOf(files[2]));
+  EXPECT_NE(files[0].partition, files[2].partition);
+  EXPECT_EQ(files[1].partition.values, Row{slashes});
+  for (const ContentFile& file : {files[1], files[3]}) {
     EXPECT_LT(FileName(FolderOf(file)).size(), 255);
     EXPECT_TRUE(FolderOf(file).ends_with("%2F"));
   }

@@ -31,6 +31,7 @@ constexpr auto kOverrides = std::to_array<Override>({
     {"compression-level", &property::kCompressionLevel, "parquet"},
     {"compression-level", &property::kAvroLevel, "avro"},
     {"compression-strategy", &property::kOrcStrategy, "orc"},
+    {"shred-variants", &property::kShredVariants, "parquet"},
 });
 
 // Iceberg's own entries in a summary, which readers and other commits act on.

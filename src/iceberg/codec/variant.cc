@@ -39,6 +39,11 @@ constexpr uint8_t kStringId = 16;
 constexpr size_t kLongestShortString = 63;
 constexpr size_t kSlack = 16;  // after a writer's buffers, so that short copies have one size
 
+const Primitive& PrimitiveOf(size_t id) {
+  if (id >= kPrimitives.size()) throw Unsupported("variant type {} is not supported", id);
+  return kPrimitives[id];
+}
+
 std::string_view Slice(std::string_view bytes, size_t start, size_t size) {
   if (start > bytes.size() || size > bytes.size() - start) throw Corrupt("a variant is cut short");
   return bytes.substr(start, size);
@@ -118,6 +123,7 @@ class Container {
   }
 
   size_t count() const { return count_; }
+  size_t size() const { return 1 + (values_.end() - bytes_.begin()); }
   size_t Id(size_t i) const { return Unsigned(bytes_, ids_ + i * id_width_, id_width_); }
 
   // With any that follow it.
@@ -189,8 +195,7 @@ class VariantDecoder {
   }
 
   Variant Scalar(size_t id, std::string_view bytes) {
-    if (id >= kPrimitives.size()) throw Unsupported("variant type {} is not supported", id);
-    const auto [kind, size] = kPrimitives[id];
+    const auto [kind, size] = PrimitiveOf(id);
     const std::string_view data = Slice(bytes, kind == kDecimal ? 1 : 0, size);
     switch (kind) {
       case kUnknown:
@@ -285,6 +290,24 @@ void AppendPrimitive(const Variant& variant, std::string& out) {
 
 size_t CountWidth(size_t count) { return count > UINT8_MAX ? 4 : 1; }
 
+// Writes the header and the count of an object or an array.
+char* StartContainer(char* out, size_t count, size_t id_width, size_t offset_width) {
+  const size_t large = CountWidth(count) / 4;
+  const size_t flags = id_width > 0 ? large << 4 | (id_width - 1) << 2 : large << 2;
+  *out++ = Header(flags | (offset_width - 1), id_width > 0 ? kBasicObject : kBasicArray);
+  return Put(out, count, CountWidth(count));
+}
+
+// Of the value that these bytes start with.
+size_t ValueSize(std::string_view bytes) {
+  if (IsVariantContainer(bytes)) return Container(bytes).size();
+  const size_t header = Unsigned(bytes, 0, 1);
+  if ((header & 3) == kShortString) return 1 + (header >> 2);
+  const auto [kind, size] = PrimitiveOf(header >> 2);
+  return 1 + size + (kind == kDecimal ? 1 : 0) +
+         (kind == kString || kind == kBinary ? Unsigned(bytes, 1, size) : 0);
+}
+
 }  // namespace
 
 size_t VariantMetadataSize(std::string_view bytes) { return Dictionary(bytes).size(); }
@@ -318,6 +341,50 @@ std::optional<std::string_view> VariantElement(std::string_view value, size_t in
 
 bool IsVariantContainer(std::string_view value) {
   return (Unsigned(value, 0, 1) & 3) >= kBasicObject;
+}
+
+Type::Kind VariantKind(std::string_view value) {
+  const size_t header = Unsigned(value, 0, 1);
+  if ((header & 3) == kPrimitive) return PrimitiveOf(header >> 2).kind;
+  return (header & 3) == kShortString ? kString : (header & 3) == kBasicObject ? kStruct : kList;
+}
+
+void ListVariantItems(std::string_view metadata, std::string_view container,
+                      std::vector<VariantItem>& items) {
+  const Dictionary dictionary(metadata);
+  const Container layout(container);
+  const bool is_object = VariantKind(container) == kStruct;
+  items.clear();
+  size_t size = 0;
+  for (size_t i = 0; i < layout.count(); ++i) {
+    const std::string_view value = layout.Value(i);
+    items.push_back({is_object ? dictionary.Key(layout.Id(i)) : "", layout.Id(i),
+                     Slice(value, 0, ValueSize(value))});
+    size += items.back().value.size();
+  }
+  if (size > container.size()) throw Corrupt("a variant's values overlap, or are cut short");
+}
+
+std::string VariantObjectOf(const std::vector<VariantItem>& members) {
+  size_t last_id = 0;
+  size_t size = 0;
+  for (const VariantItem& member : members) {
+    last_id = std::max(last_id, member.key_id);
+    size += member.value.size();
+  }
+  const size_t count = members.size();
+  const size_t id_width = WidthOf(last_id);
+  const size_t offset_width = WidthOf(size);
+  std::string bytes(1 + CountWidth(count) + count * id_width + (count + 1) * offset_width + size, 0);
+  char* ids = StartContainer(bytes.data(), count, id_width, offset_width);
+  char* offsets = Put(ids + count * id_width, 0, offset_width);
+  char* const values = offsets + count * offset_width;
+  for (char* out = values; const VariantItem& member : members) {
+    out = std::ranges::copy(member.value, out).out;
+    ids = Put(ids, member.key_id, id_width);
+    offsets = Put(offsets, out - values, offset_width);
+  }
+  return bytes;
 }
 
 void AppendVariantShape(std::string_view bytes, std::string& out) {
@@ -430,10 +497,7 @@ char* VariantWriter::Write(const Node& node, char* out) {
     if (const auto twice = std::ranges::adjacent_find(members, {}, id); twice != members.end())
       throw Invalid("an object has the key '{}' twice", nodes_[*twice].key);
   }
-  const size_t large = CountWidth(node.count) / 4;
-  const size_t flags = node.is_object ? large << 4 | (node.id_width - 1) << 2 : large << 2;
-  *out++ = Header(flags | (node.offset_width - 1), node.is_object ? kBasicObject : kBasicArray);
-  char* ids = Put(out, node.count, CountWidth(node.count));
+  char* ids = StartContainer(out, node.count, node.id_width, node.offset_width);
   char* offsets = Put(ids + node.count * node.id_width, 0, node.offset_width);
   char* const values = out = offsets + node.count * node.offset_width;
   for (size_t i = 0; i < node.count; ++i) {

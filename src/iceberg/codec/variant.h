@@ -37,6 +37,20 @@ std::optional<std::string_view> VariantMember(std::string_view metadata, std::st
 std::optional<std::string_view> VariantElement(std::string_view value, size_t index);
 
 bool IsVariantContainer(std::string_view value);
+Type::Kind VariantKind(std::string_view value);
+
+// A member of an object, or an element of an array.
+struct VariantItem {
+  std::string_view key;
+  size_t key_id = 0;
+  std::string_view value;  // and no more
+};
+
+void ListVariantItems(std::string_view metadata, std::string_view container,
+                      std::vector<VariantItem>& items);
+
+// The value of an object of some members of another, with the same metadata.
+std::string VariantObjectOf(const std::vector<VariantItem>& members);
 
 // Appends bytes that are the same for two variants only if they have the same keys and types, and
 // their decimals have the same scales, numbers of digits and trailing zeros.

@@ -54,6 +54,8 @@ inline constexpr Property
   kColumnBloomFpp{"write.parquet.bloom-filter-fpp.column.", kFraction, "0.01"},
   kColumnBloomNdv{"write.parquet.bloom-filter-ndv.column.", kPositive},
   kBloomFilterSize{"write.parquet.bloom-filter-max-bytes", kPositive, "1048576"},
+  kShredVariants{"write.parquet.shred-variants", kBoolean, "false"},
+  kShreddingSample{"write.parquet.variant-inference-buffer-size", kPositive, "100"},
   kOrcCodec{"write.orc.compression-codec", kChoice, "zlib", "zlib,zstd,snappy,lz4,lzo,none"},
   kOrcStrategy{"write.orc.compression-strategy", kChoice, "speed", "speed,compression"},
   kOrcStripeSize{"write.orc.stripe-size-bytes", kPositive, "67108864"},

@@ -30,7 +30,7 @@ int64_t WeightOf(int64_t bytes) {
 
 }  // namespace
 
-GroupQueue::GroupQueue(const TableMetadata& metadata, const GroupEncoder& encoder,
+GroupQueue::GroupQueue(const TableMetadata& metadata, GroupEncoder& encoder,
                        PendingFiles& files, const WriteOptions& options, SizePlan sizes)
     : encoder_(encoder),
       options_(options),
@@ -84,6 +84,7 @@ void GroupQueue::CutFullGroups() {
     if (!ratio_ && rows.bytes() > sizes_.group) {
       const int64_t count = rows.CountWithin(std::min(sizes_.group, kSampleBytes));
       const Rows sample = Rows(rows).TakeFront(std::max<int64_t>(count, 1));
+      encoder_.Prepare(rows);
       SetRatio(sample, encoder_.Encode(sample));
       continue;
     }
@@ -108,6 +109,7 @@ GroupQueue::Group GroupQueue::Cut(Group& rest, int64_t count) const {
 
 void GroupQueue::Submit(Group group) {
   const auto threads = static_cast<int64_t>((group.stored ? copiers_ : options_.workers).count);
+  encoder_.Prepare(group.rows);
   Start(std::move(group), queue_.end());
   // A group's encoding is taken to be as large as its rows.
   while (!queue_.empty() && (queued_weight_ > 2 * kMostWeight * (threads - 1) ||

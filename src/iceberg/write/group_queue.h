@@ -16,7 +16,7 @@ namespace bergy {
 class GroupQueue {
  public:
   // All but `sizes` must outlive this.
-  GroupQueue(const TableMetadata& metadata, const GroupEncoder& encoder, PendingFiles& files,
+  GroupQueue(const TableMetadata& metadata, GroupEncoder& encoder, PendingFiles& files,
              const WriteOptions& options, SizePlan sizes);
 
   // A change of partition ends the group, but not the file.
@@ -51,7 +51,7 @@ class GroupQueue {
   void SetRatio(const Rows& rows, const EncodedGroup& encoded);
   void Split(Group group);
 
-  const GroupEncoder& encoder_;
+  GroupEncoder& encoder_;
   const WriteOptions& options_;
   const SizePlan sizes_;
   const std::optional<RowKey> sort_key_;

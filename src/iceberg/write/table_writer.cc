@@ -145,7 +145,7 @@ class TableWriter::Impl {
   const int64_t dealt_bytes_;
   const bool is_grouped_;
   const WriteOptions options_;
-  const std::unique_ptr<const GroupEncoder> encoder_;
+  const std::unique_ptr<GroupEncoder> encoder_;
   const Partitioner partitioner_;
   const SizePlan sizes_;
   GroupQueue groups_;

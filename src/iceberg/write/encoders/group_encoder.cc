@@ -88,14 +88,12 @@ ContentFile GroupFile::Close() {
   output_->Close();
   const std::vector<Leaf>& leaves = encoder_.leaves();
   for (size_t i = 0; i < leaves.size(); ++i) {
-    // A variant's two leaves are one column, with the counts of either.
-    if (leaves[i].type.kind == Type::Kind::kVariant) {
-      summaries_[i + 1].size += summaries_[i].size;
-      ++i;
-    }
+    // A variant's two leaves are one column, with the counts of the first.
+    LeafSummary& summary = summaries_[i];
+    if (leaves[i].type.kind == Type::Kind::kVariant) summary.size += summaries_[++i].size;
     const MetricsMode mode = encoder_.mode(leaves[i]);
     if (mode.kind == MetricsMode::Kind::kNone) continue;
-    entry_.metrics.push_back(ToMetrics(leaves[i], summaries_[i], mode));
+    entry_.metrics.push_back(ToMetrics(leaves[i], summary, mode));
   }
   std::erase_if(entry_.metrics, [](const ColumnMetrics& it) { return !it.size && !it.values; });
   std::ranges::sort(entry_.metrics, {}, &ColumnMetrics::id);

@@ -58,6 +58,10 @@ class GroupEncoder {
   // Throws kInvalid unless rows with this schema can be encoded.
   void CheckSchema(const arrow::Schema& schema) const;
 
+  // Settles what depends on the data. It must be given each group before that is encoded, but may
+  // look at just the first. Unlike the rest, it is for one thread.
+  virtual void Prepare(const Rows& /*first*/) {}
+
   // `rows` is not empty.
   EncodedGroup Encode(const Rows& rows) const;
 

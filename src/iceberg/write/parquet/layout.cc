@@ -95,8 +95,8 @@ std::string PageSettings(const Properties& properties) {
 }  // namespace
 
 ParquetLayout::ParquetLayout(const Schema& table, const Properties& table_properties,
-                             const MetricsModes& modes)
-    : arrow_schema(ToArrowSchema(table.fields)),
+                             const MetricsModes& modes, std::map<size_t, Type> shredded)
+    : shredding(std::move(shredded)),
       codec(CodecOf(table_properties)),
       page_settings(PageSettings(table_properties)),
       arrow_properties(parquet::ArrowWriterProperties::Builder()
@@ -108,21 +108,30 @@ ParquetLayout::ParquetLayout(const Schema& table, const Properties& table_proper
   if (!page_settings.empty()) notes->Append(kPageSettingsKey, page_settings);
   key_values = notes;
 
+  const std::vector<Field> fields = StoredFields(table.fields);
+  std::vector<Field> stored_fields = fields;
+  for (const auto& [place, type] : shredding) stored_fields[place].type = type;
+  arrow_schema = ToArrowSchema(stored_fields);
   auto settings = FileSettings(table_properties);
   CheckArrow(parquet::arrow::ToParquetSchema(arrow_schema.get(), *settings.build(),
                                              *arrow_properties, &schema));
-  std::vector<Leaf> leaves = Leaves(table.fields);
-  if (std::ranges::any_of(leaves, [](auto& it) { return it.type.kind >= Type::Kind::kVariant; })) {
-    const auto root = Annotated(schema->schema_root(), StoredFields(table.fields));
+  const auto is_annotated = [](const Leaf& leaf) { return leaf.type.kind >= Type::Kind::kVariant; };
+  const std::vector<Leaf> leaves = Leaves(stored_fields);
+  if (!shredding.empty() || std::ranges::any_of(leaves, is_annotated)) {
+    const auto root = Annotated(schema->schema_root(), fields);
     schema = std::make_shared<parquet::SchemaDescriptor>();
     schema->Init(root);
   }
 
   columns.resize(arrow_schema->num_fields());
   for (int number = 0; const Leaf& leaf : leaves) {
-    StoredLeaf& stored = columns[leaf.positions[0]].emplace_back(leaf, modes.at(leaf.id), number,
-                                                                 schema->Column(number));
+    const size_t place = leaf.positions[0];
+    const bool is_shredded = shredding.contains(place);
+    StoredLeaf& stored = columns[place].emplace_back(
+        leaf, modes.at(is_shredded ? fields[place].id : leaf.id), number, schema->Column(number));
     ++number;
+    if (is_shredded && stored.descriptor->name() != "typed_value")
+      stored.leaf.type = fields[place].type;
     if (stored.descriptor->max_repetition_level() > kMostNestedLists) {
       throw Unsupported("column {} has arrays or maps more than {} deep",
                         stored.descriptor->path()->ToDotVector()[0], kMostNestedLists);

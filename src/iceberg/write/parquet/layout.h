@@ -4,6 +4,7 @@
 #include <parquet/properties.h>
 #include <parquet/schema.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,7 +22,9 @@ inline constexpr const char* kPageSettingsKey = "bergy.page-settings";
 // How a table's Parquet files are to be, by its schema and its properties.
 struct ParquetLayout {
   // Throws kInvalid for a bad property, and kUnsupported for what Bergy cannot write.
-  ParquetLayout(const Schema& table, const Properties& table_properties, const MetricsModes& modes);
+  // `shredded` gives layouts for variants, by their places among the StoredFields.
+  ParquetLayout(const Schema& table, const Properties& table_properties, const MetricsModes& modes,
+                std::map<size_t, Type> shredded = {});
 
   // What has a chunk in each row group.
   struct StoredLeaf {
@@ -37,7 +40,8 @@ struct ParquetLayout {
   };
 
   std::vector<std::vector<StoredLeaf>> columns;  // the leaves of each
-  std::shared_ptr<arrow::Schema> arrow_schema;
+  std::map<size_t, Type> shredding;
+  std::shared_ptr<arrow::Schema> arrow_schema;  // once variants are shredded
   std::shared_ptr<parquet::SchemaDescriptor> schema;
   PageCodec codec;
   std::string page_settings;
