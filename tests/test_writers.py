@@ -80,15 +80,23 @@ def test_racing_merges_each_read_their_pipe_once(warehouse):
 
 
 def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
-    """Every commit adds 1 to n in all rows, and logs itself if it is a transaction."""
+    """Every step adds 1 to n in all rows, and logs itself if it is a transaction.
+
+    Row groups are so small that updates and compactions copy chunks.
+    """
     warehouse.rows(
         "CREATE TABLE t PARTITIONED BY (bucket(2, id))"
-        " TBLPROPERTIES ('format-version'='3', 'write.merge.mode'='merge-on-read')"
+        " TBLPROPERTIES ('format-version'='3', 'write.merge.mode'='merge-on-read',"
+        " 'write.parquet.row-group-size-bytes'='100')"
         " AS SELECT id, 0 AS n, 0 AS logged FROM range(20);"
         "CREATE TABLE log (n INT)"
     )
     steps = [
         "MERGE INTO t USING range(20) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1",
+        "UPDATE t SET n = n + 1",
+        "BEGIN; UPDATE t SET n = n + 1 WHERE id < 9; UPDATE t SET id = id + 0, n = n + 1"
+        " WHERE id >= 9; COMMIT",
+        "CALL system.rewrite_data_files('t', options => map('rewrite-all', 'true'));"
         "UPDATE t SET n = n + 1",
         "BEGIN; UPDATE t SET n = n + 1, logged = logged + 1; INSERT INTO log VALUES (1); COMMIT",
     ]
@@ -104,7 +112,7 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
     for _ in range(kills):
         script = "".join(f"{chance.choice(steps)};{acknowledge}" for _ in range(200))
         writer = warehouse.start(script)
-        assert writer.stdout.readline() == "done\n"
+        assert "done\n" in iter(writer.stdout.readline, "")
         time.sleep(chance.uniform(0, 0.06))
         writer.kill()
         acknowledged = commits + 1 + writer.stdout.read().count("done")
@@ -115,6 +123,8 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(warehouse):
         assert most in (acknowledged, acknowledged + 1)
         commits = most
     assert commits >= kills
+    check = [os.environ["BERGY"], "check", "--deep", "t", "--warehouse", warehouse.path]
+    assert subprocess.run(check, capture_output=True).returncode == 0
 
 
 def test_interrupting_a_merge_deletes_what_it_wrote(warehouse):

@@ -44,7 +44,6 @@ class DuckDatabase {
   bool optimizes = true;
   std::atomic<bool> interrupted = false;
   std::function<void()> tick;
-  std::optional<size_t> usual_threads;  // while there are fewer
 
  private:
   duckdb::TaskScheduler& scheduler() const;

@@ -193,6 +193,24 @@ void Engine::ForEachRow(const bound::Query& query,
   });
 }
 
+void Engine::ForEachBlock(const bound::Query& query,
+                          const std::function<void(const Numbers&)>& visit) {
+  Numbers columns(query.columns.size());
+  std::vector<std::vector<int64_t>> blocks(columns.size());
+  Running(*database_).Stream(query, [&](duckdb::DataChunk& rows) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      rows.data[i].Flatten();
+      const auto* values = duckdb::FlatVector::GetData<int64_t>(rows.data[i]);
+      const duckdb::ValidityMask& valid = duckdb::FlatVector::Validity(rows.data[i]);
+      blocks[i].resize(rows.size());
+      for (idx_t row = 0; row < rows.size(); ++row)
+        blocks[i][row] = valid.RowIsValid(row) ? values[row] : -1;
+      columns[i] = blocks[i];
+    }
+    visit(columns);
+  });
+}
+
 Literal::List Engine::FirstRow(const bound::Query& query) {
   Literal::List first;
   ForEachRow({bound::First(query.rows, 1), query.columns},

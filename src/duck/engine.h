@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,10 @@ class Engine {
   void ForEachRow(const bound::Query& query,
                   const std::function<void(const Literal::List&)>& visit);
 
+  // The same for columns of BIGINT, many rows at a time. A NULL is -1.
+  using Numbers = std::vector<std::span<const int64_t>>;
+  void ForEachBlock(const bound::Query& query, const std::function<void(const Numbers&)>& visit);
+
   // Empty if there is none.
   Literal::List FirstRow(const bound::Query& query);
 
@@ -117,9 +122,9 @@ class Engine {
   void SetOptimizer(bool on);
   bool optimizes() const;
 
-  // Until UseAllThreads, uses few enough that a sort of about this many bytes fits in memory.
-  void FitThreadsToSort(double bytes);
-  void UseAllThreads();
+  // While the result lives, uses few enough threads that a write fits in memory, with a sort of
+  // about this many bytes.
+  [[nodiscard]] std::shared_ptr<void> FitThreadsToWrite(double sorted_bytes = 0);
 
   void SetMemoryLimit(const std::string& limit);
   void SetCacheLimit(const std::string& limit);  // empty for a share of the memory limit

@@ -17,6 +17,7 @@ namespace {
 constexpr int64_t kMostWriterMemory = int64_t{1} << 30;
 // The program itself, and what nothing counts.
 constexpr int64_t kMostOverhead = 100'000'000;
+constexpr int64_t kMemoryPerWritingThread = 128'000'000;
 constexpr int64_t kLeastMemory = 32'000'000;
 constexpr int64_t kMostThreads = 1024;
 
@@ -81,18 +82,16 @@ void Engine::SetThreads(int64_t count) {
 
 // Each thread spills runs the size of its share of memory, and to merge them holds some blocks of
 // every run. So the square of that share bounds what can be sorted.
-void Engine::FitThreadsToSort(double bytes) {
+std::shared_ptr<void> Engine::FitThreadsToWrite(double sorted_bytes) {
   constexpr double kHeldPerRun = 2e6;
   const auto memory = static_cast<double>(database_->config().options.maximum_memory);
-  const size_t usual = database_->usual_threads.value_or(workers().count);
-  database_->usual_threads = usual;
-  const double fitting = memory / std::sqrt(kHeldPerRun * (bytes + 1));
-  database_->UseThreads(static_cast<size_t>(std::clamp(fitting, 1.0, static_cast<double>(usual))));
-}
-
-void Engine::UseAllThreads() {
-  if (const auto usual = std::exchange(database_->usual_threads, std::nullopt))
-    database_->UseThreads(*usual);
+  const double sorting = std::max(memory / std::sqrt(kHeldPerRun * (sorted_bytes + 1)), 1.0);
+  const int64_t writing = std::max<int64_t>(database_->memory_limit / kMemoryPerWritingThread, 2);
+  const size_t usual = workers().count;
+  const double fitting = std::min(sorting, static_cast<double>(writing));
+  if (fitting >= static_cast<double>(usual)) return nullptr;
+  database_->UseThreads(static_cast<size_t>(fitting));
+  return {database_.get(), [usual](DuckDatabase* database) { database->UseThreads(usual); }};
 }
 
 void Engine::SetMemoryLimit(const std::string& limit) {

@@ -58,6 +58,8 @@ class Generator {
   std::string CreateTable(size_t table) {
     const auto mode = [&] { return Below(2) == 0 ? "copy-on-write" : "merge-on-read"; };
     partitioned_[table] = Below(3) > 0;
+    // With tiny row groups, even these tables' are large enough to be copied.
+    const char* group_size = Below(2) == 0 ? "100" : "134217728";
     const std::array<std::string, 7> choices = {std::to_string(std::min(Below(5) + 1, 3)),
                                                 mode(),
                                                 mode(),
@@ -72,9 +74,10 @@ class Generator {
         "'format-version'='{}', 'write.delete.mode'='{}', 'write.update.mode'='{}', "
         "'write.merge.mode'='{}',"
         "'write.delete.granularity'='{}', 'commit.manifest.min-count-to-merge'='{}', "
-        "'write.format.default'='{}', 'commit.retry.min-wait-ms'='0', 'write.wap.enabled'='true')",
+        "'write.format.default'='{}', 'commit.retry.min-wait-ms'='0', 'write.wap.enabled'='true',"
+        "'write.parquet.row-group-size-bytes'='{}')",
         table, partitioned_[table] ? "PARTITIONED BY (part)" : "", choices[0], choices[1],
-        choices[2], choices[3], choices[4], choices[5], choices[6]);
+        choices[2], choices[3], choices[4], choices[5], choices[6], group_size);
   }
 
   Operation Insert(size_t table, int count) {

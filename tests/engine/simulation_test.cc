@@ -38,6 +38,7 @@ struct Coverage {
   int carried_deletes = 0;
   int expired = 0;
   int orphans = 0;
+  int copies = 0;
 };
 
 using enum Operation::Kind;
@@ -337,8 +338,11 @@ class Game {
         reachable.insert(snapshot.manifest_list);
         for (const ManifestFile& manifest : ReadManifestList(table, &snapshot))
           reachable.insert(manifest.path);
-        for (const ManifestEntry& entry : ReadLiveEntries(table, &snapshot))
+        for (const ManifestEntry& entry : ReadLiveEntries(table, &snapshot)) {
           reachable.insert(entry.file.path);
+          // So few rows are never encoded as two groups.
+          if (entry.file.split_offsets.size() > 1) ++coverage_.copies;
+        }
       }
     }
     const auto stored = io_.files | std::views::keys;
@@ -372,16 +376,16 @@ TEST(Simulation, TablesAlwaysEqualTheModel) {
     ASSERT_FALSE(HasFailure()) << "BERGY_SEED=" << seed << "\n" << run.log();
   }
   const auto& [commits, overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes,
-               rewrites, carried_deletes, expired, orphans] = coverage;
+               rewrites, carried_deletes, expired, orphans, copies] = coverage;
   fmt::print(
       "{} commits, {} overtaken, {} refused, {} storage errors, {} lost replies, {} unknown "
       "outcomes, "
-      "{} compactions ({} with carried deletes), {} expiries, {} orphans\n",
+      "{} compactions ({} with carried deletes), {} expiries, {} orphans, {} files of copied groups\n",
       commits, overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes, rewrites,
-      carried_deletes, expired, orphans);
+      carried_deletes, expired, orphans, copies);
   if (seeds.size() >= kUsualSeeds) {
     EXPECT_GT(std::min({overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes,
-                        carried_deletes, expired, orphans}),
+                        carried_deletes, expired, orphans, copies}),
               0);
   }
 }

@@ -115,14 +115,16 @@ def test_variants(bergy, spark, table, stored):
         f"""INSERT INTO {table} SELECT id, parse_json(j), named_struct('l', array(parse_json(j)))
         FROM VALUES {", ".join(texts)}, (99, NULL) AS source(id, j)"""
     )
-    if stored != "avro":
+
+    def is_shredded():
         [file] = bergy.query(f"SELECT file_path FROM {table}.files")
         leaves = pq.ParquetFile(Path(file["file_path"].removeprefix("file:"))).schema
-        shredded = "v.typed_value.b.typed_value.c.typed_value" in [leaf.path for leaf in leaves]
-        assert shredded == (stored == "shredded")
+        return "v.typed_value.b.typed_value.c.typed_value" in [leaf.path for leaf in leaves]
 
+    assert stored == "avro" or is_shredded() == (stored == "shredded")
     # What Spark reads now, Bergy has both read and written.
     bergy.run(f"UPDATE {table} SET id = id + 100")
+    assert stored == "avro" or is_shredded() == (stored == "shredded")
     rows = by_id(spark.query(f"SELECT id, to_json(v) AS v, to_json(s.l[0]) AS e FROM {table}"))
     assert rows.pop() == {"id": 199, "v": None, "e": None}
     assert [json.loads(row["v"]) for row in rows] == DOCUMENTS

@@ -117,6 +117,38 @@ TEST_F(Writer, NestedFieldsHaveIdsAndOnlyStructFieldsHaveCounts) {
   }
 }
 
+TEST_F(Writer, WhatLiesUnderANullListIsLeftOut) {
+  Define({Column("l", ListType(Column("element", "string")))});
+  const Row first = {Nested({"a", kNull})};
+  const Row last = {Nested({"d"})};
+  const auto batch = MakeBatch(fields(), {first, {Nested({"b", "c"})}, {Nested({})}, last});
+  const auto lists = batch->column_data(0)->Copy();
+  lists->buffers[0] = arrow::Buffer::FromString("\x0D");
+  lists->null_count = 1;
+  TableWriter writer(table_, files_, {});
+  writer.Write(arrow::RecordBatch::Make(batch->schema(), 4, arrow::ArrayDataVector{lists}));
+  ExpectRows(writer.Finish().at(0), fields(), {first, {kNull}, {Nested({})}, last});
+}
+
+TEST_F(Writer, RowsOfEveryTypeWaitOnDiskForTheirPartition) {
+  std::vector<Field> columns = EveryType();
+  columns.push_back(Column("part", "int"));
+  Define(columns, {By("part")});
+  std::vector<Row> rows;
+  std::vector<std::vector<Row>> parts(20);
+  for (int i = 0; i < 4000; ++i) {
+    Row& row = rows.emplace_back(i % 7 == 0 ? Row(columns.size() - 1) : EveryValue((i % 9) - 4));
+    row.emplace_back(i % 20);
+    parts[i % 20].push_back(row);
+  }
+  TableWriter writer(table_, files_, {Threads(3), 200'000});
+  writer.Write(MakeBatch(fields(), rows)->Slice(0));
+  const std::vector<ContentFile> files = writer.Finish();
+  ASSERT_EQ(files.size(), parts.size());
+  for (const ContentFile& file : files)
+    ExpectRows(file, fields(), parts[file.partition.values[0].integer()]);
+}
+
 TEST_F(Writer, NoRowsMakeNoFile) {
   Define({Column("c", "int")}, {By("c")});
   TableWriter writer(table_, files_, {});

@@ -100,6 +100,7 @@ bound::Query Stored(const WriteSource& source, const std::vector<Field>& columns
 
 std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
                                     const WriteSource& source, PendingFiles& files) {
+  const auto fewer = engine.FitThreadsToWrite();
   const bool is_sorted = !table.sort_order().fields.empty();
   const WriteOptions options{engine.workers(), engine.writer_memory(), is_sorted, is_sorted};
   TableWriter writer(table, files, options);

@@ -101,6 +101,7 @@ void RowChange::CopyOnWrite(Change& change, PendingFiles& files) {
   }
   if (!patches_.empty()) carried.patches = TakePatches();
   Engine& engine = statement_.session.engine;
+  const auto fewer = engine.FitThreadsToWrite();
   std::ranges::move(WriteCarried(engine, WithLineage(metadata()), carried, AllNewRows(), files,
                                  {engine.workers(), engine.writer_memory()}),
                     std::back_inserter(change.added));

@@ -1,6 +1,7 @@
 #include "exec/dml/merge.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.h"
@@ -228,9 +229,9 @@ class Merge {
       if (clauses_[i].when != when) continue;
       parts.insert(parts.end(),
                    {clauses_[i].condition ? clauses_[i].condition : bound::Boolean(true),
-                    bound::Int(static_cast<int32_t>(i))});
+                    bound::Long(static_cast<int64_t>(i))});
     }
-    return parts.empty() ? bound::Null({spark::Kind::kInt}) : bound::Case(std::move(parts));
+    return parts.empty() ? bound::Null({spark::Kind::kLong}) : bound::Case(std::move(parts));
   }
 
   Decisions Decide(const bound::Query& query) { return {engine_.Materialize(query)}; }
@@ -249,18 +250,23 @@ class Merge {
     RowPositions& seen = first.condition ? of_all_clauses : first.target_rows;
     const bound::Query query =
         bound::Select(decisions.rows, {decisions.task(), decisions.position(), decisions.clause()});
-    engine_.ForEachRow(query, [&](const Literal::List& row) {
-      if (when != kNotMatched && !AddPosition(seen, row[0].integer(), row[1].integer())) {
-        if (NeedsSingleMatch()) repeated_ = {row[0].integer(), row[1].integer()};
-        return;
+    int64_t count = 0;
+    engine_.ForEachBlock(query, [&](const Engine::Numbers& rows) {
+      count += std::ssize(rows[0]);
+      if (when != kNotMatched) AddPositions(seen, rows[0], rows[1]);
+      for (size_t row = 0, end = 0; row < rows[2].size(); row = end) {
+        while (end < rows[2].size() && rows[2][end] == rows[2][row]) ++end;
+        if (rows[2][row] < 0) continue;
+        Clause& clause = clauses_[rows[2][row]];
+        clause.count += static_cast<int64_t>(end - row);
+        if (when != kNotMatched && first.condition)
+          AddPositions(clause.target_rows, rows[0].subspan(row, end - row), rows[1].subspan(row));
       }
-      if (row[2].is_null()) return;
-      Clause& clause = clauses_[row[2].integer()];
-      ++clause.count;
-      if (when != kNotMatched && first.condition)
-        AddPosition(clause.target_rows, row[0].integer(), row[1].integer());
     });
-    if (repeated_) ThrowRepeatedMatch();
+    if (when == kMatched && CountRows(seen) < count) {
+      if (NeedsSingleMatch()) ThrowRepeatedMatch(decisions);
+      first.count = CountRows(seen);
+    }
 
     for (size_t i = 0; i < clauses_.size(); ++i) {
       const Clause& clause = clauses_[i];
@@ -292,19 +298,25 @@ class Merge {
     for (size_t i = 0; clause.when == kMatched && i < carried_->size(); ++i)
       old_values.items.push_back({(*carried_)[i], Ref(decisions.columns[Decisions::kCarried + i])});
     const bound::Rel chosen = bound::Where(
-        decisions.rows, bound::Equal(decisions.clause(), bound::Int(static_cast<int32_t>(number))));
+        decisions.rows, bound::Equal(decisions.clause(), bound::Long(static_cast<int64_t>(number))));
     return bound::JoinOf(source_, kInner, bound::MakeRelation(std::move(old_values), {chosen}),
                          same_source);
   }
 
-  [[noreturn]] void ThrowRepeatedMatch() {
+  [[noreturn]] void ThrowRepeatedMatch(const Decisions& matches) {
+    bound::Query counted =
+        bound::Grouped(matches.rows, {matches.task(), matches.position()}, {bound::CountRows()});
+    counted.rows = bound::Sorted(counted.rows, {{Ref(counted.columns[2]), true},
+                                                {Ref(counted.columns[0])},
+                                                {Ref(counted.columns[1])}});
+    const Literal::List repeated = engine_.FirstRow(counted);
     std::vector<FieldPath> shown(keys_.size());
     std::ranges::transform(keys_, shown.begin(), &MergeKey::column);
     if (shown.empty()) {
       for (const Field& column : target_.metadata().schema().fields) shown.push_back({&column});
     }
     RowPositions row;
-    AddPosition(row, repeated_->first, repeated_->second);
+    AddPositions(row, std::array{repeated[0].integer()}, std::array{repeated[1].integer()});
     std::vector<Expr> values;
     for (const FieldPath& path : shown)
       values.push_back(AsText(target_.table().Value(path.back()->id)));
@@ -331,7 +343,6 @@ class Merge {
   std::vector<Clause> clauses_;
   std::vector<MergeKey> keys_;
   std::optional<std::vector<Column>> carried_;           // with each match
-  std::optional<std::pair<int64_t, int64_t>> repeated_;  // a target row that two source rows match
 };
 
 }  // namespace

@@ -12,10 +12,14 @@
 
 namespace bergy::exec {
 
-bool AddPosition(RowPositions& rows, int64_t task, int64_t position) {
-  std::shared_ptr<PositionSet>& positions = rows[task];
-  if (!positions) positions = std::make_shared<PositionSet>();
-  return positions->Add(position);
+void AddPositions(RowPositions& rows, std::span<const int64_t> tasks,
+                  std::span<const int64_t> positions) {
+  for (size_t first = 0, end = 0; first < tasks.size(); first = end) {
+    while (end < tasks.size() && tasks[end] == tasks[first]) ++end;
+    std::shared_ptr<PositionSet>& all = rows[tasks[first]];
+    if (!all) all = std::make_shared<PositionSet>();
+    all->AddAll(positions.subspan(first, end - first));
+  }
 }
 
 void AddPositions(RowPositions& rows, const RowPositions& more) {
@@ -128,9 +132,8 @@ RowPositions RowChange::Find(const Expr& condition) {
   RowPositions found;
   const bound::Query query = bound::Select(bound::Where(From(), condition),
                                            {Metadata(kTaskColumn), Metadata(kPositionColumn)});
-  statement_.session.engine.ForEachRow(query, [&](const Literal::List& row) {
-    AddPosition(found, row[0].integer(), row[1].integer());
-  });
+  statement_.session.engine.ForEachBlock(
+      query, [&](const Engine::Numbers& rows) { AddPositions(found, rows[0], rows[1]); });
   return found;
 }
 

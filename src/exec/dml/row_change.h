@@ -24,8 +24,9 @@ inline constexpr RowOperation kDeletion{property::kDeleteMode, property::kDelete
 // Rows of the target, by the number of their task.
 using RowPositions = std::map<int64_t, std::shared_ptr<PositionSet>>;
 
-// Returns false if the row was there already.
-bool AddPosition(RowPositions& rows, int64_t task, int64_t position);
+// There is a task for each position.
+void AddPositions(RowPositions& rows, std::span<const int64_t> tasks,
+                  std::span<const int64_t> positions);
 void AddPositions(RowPositions& rows, const RowPositions& more);
 
 // What a DELETE, UPDATE or MERGE does to its target. The statement says which rows go, by their

@@ -81,7 +81,6 @@ std::shared_ptr<Engine> EnginePool::Lend(const EngineSettings& settings) {
   engine->BeginStatement();
   return {engine.release(), [this](Engine* used) {
             std::unique_ptr<Engine> back(used);
-            back->UseAllThreads();
             const std::scoped_lock guard(mutex_);
             spare_.swap(back);
           }};

@@ -33,6 +33,11 @@ bool PositionSet::Contains(int64_t position) const {
   return roaring64_bitmap_contains(bitmap_.get(), position);
 }
 
+void PositionSet::AddAll(std::span<const int64_t> positions) {
+  roaring64_bitmap_add_many(bitmap_.get(), positions.size(),
+                            reinterpret_cast<const uint64_t*>(positions.data()));
+}
+
 bool PositionSet::HasAnyIn(int64_t first, int64_t end) const {
   return roaring64_bitmap_intersect_with_range(bitmap_.get(), first, end);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@ class PositionSet {
   PositionSet();
 
   bool Add(int64_t position);  // false if it was there already
+  void AddAll(std::span<const int64_t> positions);
   void AddAll(const PositionSet& other);
   bool Contains(int64_t position) const;
   bool HasAnyIn(int64_t first, int64_t end) const;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/aside.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "iceberg/io/file_io.h"
@@ -58,12 +59,13 @@ class Descriptor {
   int number_;
 };
 
-void MakeFolders(const std::string& path) {
+// `syncs` end once the new folders are durable.
+void MakeFolders(const std::string& path, std::vector<std::future<void>>& syncs) {
   if (access(path.c_str(), F_OK) == 0) return;
   if (errno != ENOENT) ThrowSystemError("create folder", path);
-  MakeFolders(ParentOf(path));
+  MakeFolders(ParentOf(path), syncs);
   if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) ThrowSystemError("create folder", path);
-  SyncFolder(ParentOf(path));
+  syncs.push_back(Aside([parent = ParentOf(path)] { SyncFolder(parent); }));
 }
 
 // A folder that is not there holds nothing.
@@ -118,8 +120,9 @@ class LocalInput final : public InputFile {
 
 class LocalOutput final : public OutputFile {
  public:
-  explicit LocalOutput(std::string path)
-      : file_(std::move(path), O_WRONLY | O_CREAT | O_EXCL, "create") {}
+  LocalOutput(std::string path, std::vector<std::future<void>> folder_syncs)
+      : file_(std::move(path), O_WRONLY | O_CREAT | O_EXCL, "create"),
+        folder_syncs_(std::move(folder_syncs)) {}
 
   void Append(std::string_view bytes) override {
     waiting_ += bytes.size();
@@ -141,10 +144,12 @@ class LocalOutput final : public OutputFile {
   void Close() override {
     file_.Sync();
     SyncFolder(ParentOf(file_.path()));
+    for (std::future<void>& sync : std::exchange(folder_syncs_, {})) sync.get();
   }
 
  private:
   Descriptor file_;
+  std::vector<std::future<void>> folder_syncs_;
   size_t waiting_ = 0;  // bytes that the disk has not been asked to write
 };
 
@@ -157,8 +162,9 @@ class Local final : public FileIO {
 
   std::unique_ptr<OutputFile> Create(const std::string& location) override {
     const std::string path = LocalPath(location);
-    MakeFolders(ParentOf(path));
-    return std::make_unique<LocalOutput>(path);
+    std::vector<std::future<void>> folder_syncs;
+    MakeFolders(ParentOf(path), folder_syncs);
+    return std::make_unique<LocalOutput>(path, std::move(folder_syncs));
   }
 
   // rename() would overwrite, and link() does not.

@@ -22,7 +22,7 @@ constexpr int64_t kMostPieces = 4;
 constexpr int64_t kLeastJobBytes = 256 << 10;
 constexpr int64_t kMostJobs = 32;
 
-// Two large groups keep a thread busy, or else many small ones.
+// One large group keeps a thread busy, or else many small ones.
 constexpr int64_t kMostWeight = 16;
 int64_t WeightOf(int64_t bytes) {
   return std::clamp<int64_t>(bytes / kLeastJobBytes, 1, kMostWeight);
@@ -112,7 +112,7 @@ void GroupQueue::Submit(Group group) {
   encoder_.Prepare(group.rows);
   Start(std::move(group), queue_.end());
   // A group's encoding is taken to be as large as its rows.
-  while (!queue_.empty() && (queued_weight_ > 2 * kMostWeight * (threads - 1) ||
+  while (!queue_.empty() && (queued_weight_ > kMostWeight * (threads - 1) ||
                              2 * queued_bytes_ + sizes_.most_unencoded > options_.memory_bytes)) {
     RetireOldest();
   }

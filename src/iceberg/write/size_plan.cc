@@ -39,7 +39,8 @@ SizePlan PlanSizes(const Properties& properties, const WriteOptions& options, in
   plan.most_unencoded =
       std::min(std::max(options.memory_bytes / (2 * threads + 2), worthwhile), int64_t{1} << 30);
 
-  plan.smallest_copy = std::min(plan.group / 2, kLargeGroupSize);
+  plan.smallest_copy = std::min(
+      {plan.group / 2, GetInteger(properties, property::kRowGroupSize) / 2, kLargeGroupSize});
   // Other writers overshoot the size of a group.
   plan.largest_copy = std::min({plan.largest_group * 5 / 4, plan.largest_file - plan.smallest_file,
                                 options.memory_bytes / 2});

@@ -62,8 +62,12 @@ std::shared_ptr<arrow::Buffer> SpliceValues(Sources sources, Spans spans, auto w
   char* out = values->template mutable_data_as<char>();
   for (const auto [source, first, count] : spans) {
     const char* const in = starts[source] + (first * width);
-    count == 1 ? std::memcpy(out, in, width) : std::memcpy(out, in, count * width);
-    out += count * width;
+    if (count == 1) {
+      std::memcpy(out, in, width);
+      out += width;
+    } else {
+      out = std::copy_n(in, count * width, out);
+    }
   }
   return values;
 }
@@ -99,8 +103,8 @@ std::shared_ptr<arrow::Buffer> SpliceText(Sources sources, Spans spans) {
   for (const auto [source, first, count] : spans) {
     const char* const in = texts[source].data() + first;
     const bool is_short = count <= kShortText && first + kShortText <= std::ssize(texts[source]);
-    is_short ? std::memcpy(out, in, kShortText) : std::memcpy(out, in, count);
-    out += count;
+    if (is_short) std::memcpy(out, in, kShortText);
+    out = is_short ? out + count : std::copy_n(in, count, out);
   }
   return bytes;
 }

@@ -88,8 +88,8 @@ RewrittenGroup RewriteWith(Engine& engine, const Table& table, const RewriteGrou
     if (!recipe.z_order.empty()) rows.keys = {{ZOrderKey(engine, recipe.z_order, rows.from)}};
     rows.one_partition = IsInOnePartition(group);
     rows.trace = trace;
-    if (rows.sorted || !rows.keys.empty() || !layout.spec().is_unpartitioned())
-      engine.FitThreadsToSort(SortedBytes(group, layout.schema()));
+    const bool sorts = rows.sorted || !rows.keys.empty() || !layout.spec().is_unpartitioned();
+    const auto fewer = engine.FitThreadsToWrite(sorts ? SortedBytes(group, layout.schema()) : 0);
     result.outputs = WriteMovedRows(engine, layout, rows, files);
   }
   result.rows = map.Finish();
@@ -104,10 +104,8 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
   if (table.metadata->uuid != group.recipe.table_uuid || group.inputs.empty()) {
     throw Invalid("this is not a group of files of {}", table.FullName());
   }
-  const auto finish = [](Engine* used) {
-    used->OnWait(nullptr);
-    used->UseAllThreads();
-  };
+  const auto fewer = engine.FitThreadsToWrite();
+  const auto finish = [](Engine* used) { used->OnWait(nullptr); };
   const std::unique_ptr<Engine, decltype(finish)> guard(&engine);
   // Reading a row is half of the work on it, and writing it is the other.
   int64_t work = -engine.rows_scanned();

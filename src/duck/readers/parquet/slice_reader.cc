@@ -7,12 +7,16 @@
 
 #include "duck/readers/parquet/faster_decoders.h"
 #include "duck/readers/parquet/schema.h"
+#include "duck/readers/parquet/staged_columns.h"
 
 namespace bergy {
 namespace {
 
 // Even one row costs a page or two, and a dictionary.
 constexpr double kLeastShare = 0.2;
+
+// Long values are given fewer rows at a time.
+constexpr int64_t kMostBlockBytes = 8 << 20;
 
 std::string NameOf(const duckdb::ColumnIndex& column) {
   std::string name = std::to_string(column.GetPrimaryIndex()) + '(';
@@ -95,6 +99,7 @@ struct SliceReader::Column {
   // Of the slice.
   std::shared_ptr<const PackedColumn> packed;
   duckdb::buffer_ptr<duckdb::DictionaryEntry> dictionary;
+  bool is_staged = false;
   idx_t rows_read = 0;
 
   // Of the block.
@@ -152,6 +157,36 @@ void SliceReader::Start(const Slice& slice) {
       column.packed_filter.emplace(file_.context, *column.filter, column.schema.type);
     column.packed_filter->Begin(column.dictionary.get(), wanted);
   }
+  Stage();
+}
+
+void SliceReader::Stage() {
+  const duckdb_parquet::RowGroup& group =
+      file_.decoder->GetFileMetadata()->row_groups[slice_->group];
+  std::vector<const duckdb::ParquetColumnSchema*> decoded;
+  int64_t row_bytes = 1;
+  for (Column& column : columns_) {
+    column.is_staged = false;
+    const bool is_decoded = column.is_stored() && !column.packed;
+    decoded.push_back(is_decoded && column.filter == nullptr ? &column.schema : nullptr);
+    if (is_decoded) row_bytes += DecodedBytes(column.schema, group) / group.num_rows;
+  }
+  most_rows_ = std::max<int64_t>(kMostBlockBytes / row_bytes, RowBits::kWordRows);
+  for (std::vector<size_t>& slots : SplitIntoStages(file_.context, decoded, group)) {
+    Decoders decoders(file_, slice_->group);
+    if (decoders.is_excluded()) return;
+    duckdb::vector<LogicalType> types;
+    for (const size_t slot : slots) {
+      types.push_back(columns_[slot].schema.type);
+      columns_[slot].is_staged = true;
+    }
+    auto staged = std::make_unique<StagedColumns>(
+        file_.context, types, slice_->rows, [&](RowRange rows, duckdb::DataChunk& out) {
+          for (size_t i = 0; i < slots.size(); ++i)
+            decoders.Select(slots[i], rows, {}, rows.size(), out.data[i]);
+        });
+    stages_.emplace_back(std::move(slots), std::move(staged));
+  }
 }
 
 void SliceReader::FindOrPack(size_t slot) {
@@ -193,7 +228,8 @@ bool SliceReader::Next(duckdb::DataChunk& rows) {
   while (range_ < slice_->wanted.size()) {
     const RowRange range = slice_->wanted[range_];
     const idx_t first = std::max(row_, range.first);
-    row_ = std::min(range.end, first + kBlockRows - (first - slice_->rows.first) % kBlockRows);
+    row_ = std::min({range.end, first + most_rows_,
+                     first + kBlockRows - (first - slice_->rows.first) % kBlockRows});
     if (row_ == range.end) ++range_;
     if (Read({first, row_}, rows)) return true;
   }
@@ -202,6 +238,7 @@ bool SliceReader::Next(duckdb::DataChunk& rows) {
 }
 
 void SliceReader::Finish() {
+  stages_.clear();
   for (Column& column : columns_) {
     const idx_t rows = std::exchange(column.rows_read, 0);
     if (column.packed) {
@@ -257,6 +294,10 @@ bool SliceReader::Read(RowRange rows, duckdb::DataChunk& out) {
 
   const bool is_whole = chosen.count == rows.size();
   if (is_whole) chosen.rows = {};
+  for (const auto& [slots, staged] : stages_) {
+    const duckdb::DataChunk& values = staged->At(in_slice);
+    for (size_t i = 0; i < slots.size(); ++i) out.data[slots[i]].Reference(values.data[i]);
+  }
   for (size_t slot = 0; slot < columns_.size(); ++slot) {
     Column& column = columns_[slot];
     duckdb::Vector& values = out.data[slot];
@@ -265,7 +306,7 @@ bool SliceReader::Read(RowRange rows, duckdb::DataChunk& out) {
       if (!is_whole || column.untested == nullptr) Unpack(column, in_slice, chosen, values);
       continue;
     }
-    if (column.filter == nullptr) decoders_->Select(slot, rows, chosen.rows, chosen.count, values);
+    if (column.filter == nullptr && !column.is_staged) decoders_->Select(slot, rows, chosen.rows, chosen.count, values);
     if (!is_whole) values.Slice(chosen.rows, chosen.count);
   }
   out.SetChildCardinality(chosen.count);

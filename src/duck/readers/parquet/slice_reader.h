@@ -60,6 +60,7 @@ class SliceReader {
   Decoders& DecodersIn(std::unique_ptr<Decoders>& place) const;
   void FindOrPack(size_t slot);
   FileCache::Made Pack(size_t slot, int64_t most_bytes);
+  void Stage();
   void Finish();
 
   // False if none of the rows is left.
@@ -77,6 +78,8 @@ class SliceReader {
   std::unique_ptr<Decoders> packers_;
 
   const Slice* slice_ = nullptr;
+  idx_t most_rows_ = 0;  // to give at once
+  std::vector<std::pair<std::vector<size_t>, std::unique_ptr<class StagedColumns>>> stages_;
   size_t range_ = 0;  // among those wanted
   idx_t row_ = 0;
 };
