@@ -24,6 +24,7 @@ from bench import (
     remote,
     report,
     tpc,
+    write_features,
     writing,
 )
 from bench.engines import CACHE, serving
@@ -34,12 +35,13 @@ USUAL = [
     *(reading.plan, tpc.tpch, tpc.tpcds, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.layouts, writing.append, changing_rows.update, changing_rows.merge),
     *(maintenance.compact, maintenance.sort, maintenance.expire, maintenance.orphans),
+    memory.tight,
     *(reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     *(pruning.pruning, queries.simple, queries.lookup),
     exporting.export,
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
-    *(remote.remote, *features.CASES),
+    *(remote.remote, *features.CASES, *write_features.CASES),
 ]
 CASES = {case.__name__: case for case in [*USUAL, tpc.tpch10, memory.bounded]}
 PEERS = ["spark", "java", "duckdb", "pyiceberg", "delta-rs"]

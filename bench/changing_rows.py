@@ -39,7 +39,7 @@ def update(lab: Lab) -> Iterator[Comparison]:
         )
 
 
-def merge_of(lab: Lab, keys: str, mode: str) -> Comparison:
+def merge_of(lab: Lab, keys: str, mode: str, files: int = 50) -> Comparison:
     """Nine in ten of the source's rows update, and the others insert."""
     count = lab.rows // 100
     step = 111 if keys == "scattered" else 2
@@ -48,12 +48,12 @@ def merge_of(lab: Lab, keys: str, mode: str) -> Comparison:
         f" - (range - range // 10) * {step} END AS id FROM range({count}) ORDER BY hash(range)"
     )
     source = lab.parquet(f"changes-{keys}", events(ids, seed=1))
-    table = f"merge_{keys}_{mode.replace('-', '_')}"
+    table = f"merge_{files}_{mode.replace('-', '_')}"
     modes: dict[str, object] = {
         f"write.{verb}.mode": mode for verb in ("merge", "update", "delete")
     }
     # The rows lie in the order of their ids. DuckDB changes no table that declares an order.
-    run = partial(changing, lab, table, lambda: lab.events_table(table, 50, modes))
+    run = partial(changing, lab, table, lambda: lab.events_table(table, files, modes))
     assignments = ", ".join(f"{name} = s.{name}" for name in COLUMNS.split()[2::2])
     values = ", ".join(f"s.{name}" for name in COLUMNS.split()[::2])
     merge = (
@@ -68,12 +68,12 @@ def merge_of(lab: Lab, keys: str, mode: str) -> Comparison:
     upsert = f"""merge = DeltaTable(path).merge(
     pq.read_table('{source}'), 't.id = s.id', 's', 't', writer_properties=zstd, streamed_exec=False)
 done = merge.when_matched_update_all().when_not_matched_insert_all().execute()"""
-    fill = filled_from(lab.source(), lab.file_size(50))
+    fill = filled_from(lab.source(), lab.file_size(files))
     return Comparison(
-        f"MERGE {count:,} {keys} keys, {mode}",
+        f"MERGE {count:,} {keys} keys into {files} files, {mode}",
         [
             Contender("Bergy", run(lab.served_bergy.run, from_file, merge)),
-            delta_rs(lab, "merge", fill, upsert, target=over_delta)
+            delta_rs(lab, f"merge_{files}", fill, upsert, target=over_delta)
             if mode == "copy-on-write"
             else Contender("DuckDB", run(lab.duckdb.run, from_file, merge), 2),
             Contender("Spark", run(lab.spark.run, for_spark, merge), over_spark),
@@ -85,3 +85,4 @@ def merge(lab: Lab) -> Iterator[Comparison]:
     for keys in ("scattered", "recent"):
         for mode in ("copy-on-write", "merge-on-read"):
             yield merge_of(lab, keys, mode)
+    yield merge_of(lab, "recent", "copy-on-write", 4)

@@ -87,7 +87,9 @@ def binpack(lab: Lab, table: str, appends: int, rows: int, spec: str) -> Compari
 
     fill = f"""for _, rows in {batches}:
     write_deltalake(path, rows, mode='append', writer_properties=zstd, partition_by={spec.split()})"""
-    optimize = f"done = DeltaTable(path).optimize.compact(target_size={512 << 20}, writer_properties=zstd)"
+    optimize = (
+        f"done = DeltaTable(path).optimize.compact(target_size={512 << 20}, writer_properties=zstd)"
+    )
     shape = f"{appends:,} files of {rows:,} rows"
     if spec:
         shape = f"{100 * appends:,} files of {rows // 100:,} rows in 100 partitions"

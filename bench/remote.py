@@ -40,6 +40,15 @@ def bergy_with(lab: Lab, settings: dict[str, str]) -> Bergy:
     return Bergy(f"--warehouse={lab.warehouse}", *options)
 
 
+def secret_for(minio: Any, proxy: Any) -> str:
+    """DuckDB's SQL for reaching the store through the proxy."""
+    return (
+        f"CREATE SECRET (TYPE s3, KEY_ID '{minio.access_key}', SECRET '{minio.secret_key}',"
+        f" REGION 'us-east-1', ENDPOINT '127.0.0.1:{proxy.server_port}', URL_STYLE 'path',"
+        " USE_SSL false); SET httpfs_connection_caching = true"
+    )
+
+
 def make_table(lab: Lab, writer: Bergy, location: str, rows: int, files: int, delete: bool) -> str:
     """Five commits of rows in the order of their ids. Gives the metadata file."""
     name = "local.db.distant"
@@ -65,11 +74,7 @@ def remote(lab: Lab) -> Iterator[Comparison]:
         bucket = minio.new_bucket()
         near = bergy_with(lab, minio.properties)
         far = bergy_with(lab, minio.properties | {"s3.endpoint": proxy.endpoint})
-        secret = (
-            f"CREATE SECRET (TYPE s3, KEY_ID '{minio.access_key}', SECRET '{minio.secret_key}',"
-            f" REGION 'us-east-1', ENDPOINT '127.0.0.1:{proxy.server_port}', URL_STYLE 'path',"
-            " USE_SSL false); SET httpfs_connection_caching = true"
-        )
+        secret = secret_for(minio, proxy)
 
         def counted(run: Callable[..., Run], *statements: str) -> Callable[[], Sample]:
             def sample() -> Sample:

@@ -86,6 +86,25 @@ def test_a_large_batch_keeps_its_order(db):
     assert found["code"].combine_chunks() == ids.cast("string")
 
 
+@pytest.mark.parametrize("text", [pa.string(), pa.large_string()])
+def test_rows_in_the_tables_own_types_are_written_from_any_offset(db, text):
+    numbers = [None if n % 3 == 0 else n for n in range(150_000)]
+    columns = {
+        "s": pa.array([n and f"é{n}" for n in numbers], text),
+        "flag": pa.array([n and n % 2 == 0 for n in numbers]),
+        "day": pa.array(numbers, pa.date32()),
+        "id": pa.array(range(150_000)),
+    }
+    rows = pa.table(columns).slice(13)
+    db.sql("CREATE TABLE t (id BIGINT NOT NULL, s STRING, flag BOOLEAN, day DATE)")
+    db.table("t").append(rows)
+    assert db.table("t").scan(list(columns)).to_arrow().to_pydict() == rows.to_pydict()
+    with pytest.raises(bergy.InvalidError, match="column id: it cannot hold NULL"):
+        db.table("t").append(rows.set_column(3, "id", pa.array(numbers[13:])))
+    with pytest.raises(bergy.InvalidError, match="column day"):
+        db.table("t").append(rows[:1].set_column(2, "day", pa.array([2**31 - 1], pa.date32())))
+
+
 def test_types_that_no_table_has(db):
     db.register("v", pa.table({"d": pa.array([-90, None], pa.duration("s")), "n": pa.nulls(2)}))
     result = db.sql("SELECT d, CAST(d AS STRING), n, array(), INTERVAL 14 MONTHS, 1Y FROM v")

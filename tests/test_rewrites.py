@@ -140,13 +140,21 @@ def test_compaction_copies_large_groups_and_merges_small_ones(db):
         ({"write_statistics": ["id"]}, "", ["id"]),
         ({"write_page_checksum": False}, "", []),
         ({"write_page_index": False}, "", []),
-        ({"use_dictionary": False, "column_encoding": {"id": "DELTA_BINARY_PACKED"}}, "", ["n", "s"]),
+        (
+            {"use_dictionary": False, "column_encoding": {"id": "DELTA_BINARY_PACKED"}},
+            "",
+            ["n", "s"],
+        ),
         ({}, "ALTER COLUMN n TYPE BIGINT", ["id", "s"]),
         ({}, "RENAME COLUMN n TO m", ["id", "m", "s"]),
         ({}, "ALTER COLUMN s FIRST", ["id", "n", "s"]),
         ({}, "DROP COLUMN n; ALTER TABLE t ADD COLUMN n INT", ["id", "s"]),
         ({}, "SET TBLPROPERTIES ('write.parquet.compression-level' = '9')", []),
-        ({}, "SET TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.s' = 'true')", ["id", "n"]),
+        (
+            {},
+            "SET TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.s' = 'true')",
+            ["id", "n"],
+        ),
         ({}, "ADD PARTITION FIELD bucket(2, id)", []),
     ],
 )
@@ -181,7 +189,9 @@ def test_a_copy_has_all_that_a_new_file_has(db, mode):
     [path] = paths(db)
     starts = []
     for group in groups(path):
-        leaves = {(chunk := group.column(i)).path_in_schema: chunk for i in range(group.num_columns)}
+        leaves = {
+            (chunk := group.column(i)).path_in_schema: chunk for i in range(group.num_columns)
+        }
         starts.append(leaves["id"].data_page_offset)
         assert all(chunk.has_offset_index for chunk in leaves.values())
         assert leaves["id"].has_column_index
@@ -189,7 +199,10 @@ def test_a_copy_has_all_that_a_new_file_has(db, mode):
     assert db.sql("SELECT split_offsets FROM t.files").rows() == [(starts,)]
     assert len(starts) == 2
     read = pq.read_table(path, page_checksum_verification=True).drop_columns("nan")
-    assert read.to_pylist()[::997] == db.sql("FROM fresh").to_arrow().drop_columns("nan").to_pylist()[::997]
+    assert (
+        read.to_pylist()[::997]
+        == db.sql("FROM fresh").to_arrow().drop_columns("nan").to_pylist()[::997]
+    )
     assert db.sql("SELECT s FROM t WHERE id = 123456").rows() == [("456",)]
     assert db.sql("SELECT count(id) FROM t WHERE s = '999'").rows() == [(200,)]
     run("check", "--deep", "t")

@@ -56,7 +56,7 @@ def test_common_members_get_columns_and_every_value_comes_back():
         "v.K": "INT64",
         "v.a": "INT64",
         "v.l.list.element": "BOOLEAN",
-        "v.o.d": "INT64",
+        "v.o.d": "FIXED_LEN_BYTE_ARRAY",
         "v.o.s": "BYTE_ARRAY",
     }
     rows = [row["v"] for row in stored(db).read().to_pylist()]

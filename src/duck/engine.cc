@@ -173,7 +173,8 @@ arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query,
                                                std::shared_ptr<arrow::Schema> schema) {
   arrow::RecordBatchVector batches;
   Running(*database_)
-      .StreamBatches(query, ArrowResult::FormFor(query.columns, std::move(schema), kCollectedBatchBytes),
+      .StreamBatches(query,
+                     ArrowResult::FormFor(query.columns, std::move(schema), kCollectedBatchBytes),
                      std::numeric_limits<int64_t>::max(),
                      [&](const auto& batch) { batches.push_back(batch); });
   return batches;

@@ -380,7 +380,8 @@ TEST(Simulation, TablesAlwaysEqualTheModel) {
   fmt::print(
       "{} commits, {} overtaken, {} refused, {} storage errors, {} lost replies, {} unknown "
       "outcomes, "
-      "{} compactions ({} with carried deletes), {} expiries, {} orphans, {} files of copied groups\n",
+      "{} compactions ({} with carried deletes), {} expiries, {} orphans, {} files of copied "
+      "groups\n",
       commits, overtaken, conflicts, storage_errors, lost_replies, unknown_outcomes, rewrites,
       carried_deletes, expired, orphans, copies);
   if (seeds.size() >= kUsualSeeds) {

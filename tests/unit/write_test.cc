@@ -118,7 +118,7 @@ TEST_F(Writer, NestedFieldsHaveIdsAndOnlyStructFieldsHaveCounts) {
 }
 
 TEST_F(Writer, WhatLiesUnderANullListIsLeftOut) {
-  Define({Column("l", ListType(Column("element", "string")))});
+  Define({Column("l", ListType({Type::Kind::kString}))});
   const Row first = {Nested({"a", kNull})};
   const Row last = {Nested({"d"})};
   const auto batch = MakeBatch(fields(), {first, {Nested({"b", "c"})}, {Nested({})}, last});

@@ -30,7 +30,8 @@ bool HasType(const LogicalType& actual, const Type& wanted) {
 
 BatchForm BatchForm::ForTable(std::vector<Field> fields, int64_t most_bytes, bool keeps_memory) {
   std::shared_ptr<arrow::Schema> schema = ToArrowSchema(fields);
-  return {std::move(fields), std::move(schema), static_cast<size_t>(most_bytes), true, keeps_memory};
+  return {std::move(fields), std::move(schema), static_cast<size_t>(most_bytes), true,
+          keeps_memory};
 }
 
 BatchBuilder::BatchBuilder(duckdb::ClientContext& context, const BatchForm& form,
@@ -44,8 +45,9 @@ BatchBuilder::BatchBuilder(duckdb::ClientContext& context, const BatchForm& form
   for (size_t i = 0; i < form.fields.size(); ++i) {
     const Field& field = form.fields[i];
     if (form.is_for_table && field.type.kind == Kind::kUnknown) continue;
-    columns_.emplace_back(i, ToDuck(field.type),
-                          ColumnBuilder({&field}, form.schema->fields()[columns_.size()]->type(), room_));
+    columns_.emplace_back(
+        i, ToDuck(field.type),
+        ColumnBuilder({&field}, form.schema->fields()[columns_.size()]->type(), room_));
   }
 }
 
@@ -54,8 +56,8 @@ void BatchBuilder::Append(duckdb::DataChunk& rows) {
   rows_ += count;
   // The first rows may be the only ones. The margins are for values that vary in size.
   const auto expected = static_cast<double>(most_rows() + STANDARD_VECTOR_SIZE);
-  room_.growth =
-      fitting_rows_ == 0 ? 1 : std::max(1.0625 * expected / static_cast<double>(rows_), 1.25);
+  const bool may_be_last = fitting_rows_ == 0 || (rows_ == count && is_full());
+  room_.growth = may_be_last ? 1 : std::max(1.0625 * expected / static_cast<double>(rows_), 1.25);
   for (auto& [place, wanted, builder] : columns_) {
     duckdb::Vector& values = rows.data[place];
     if (values.GetType() == wanted || HasType(values.GetType(), form_.fields[place].type)) {
@@ -79,7 +81,9 @@ idx_t BatchBuilder::most_rows() const {
                   is_known ? *all_rows_ - earlier_rows_ : std::max(earlier_rows_, kFirstRows));
 }
 
-size_t BatchBuilder::bytes() const { return room_.bytes + (kArrayOverhead * (columns_.size() + 1)); }
+size_t BatchBuilder::bytes() const {
+  return room_.bytes + (kArrayOverhead * (columns_.size() + 1));
+}
 
 std::shared_ptr<arrow::RecordBatch> BatchBuilder::Finish() {
   arrow::ArrayDataVector arrays;

@@ -221,7 +221,8 @@ int64_t ResultFormat::WriteParquet(Engine& engine, const bound::Query& query, Pe
   // Smaller groups than a table's start the threads sooner, and fault in less memory.
   const int64_t group_megabytes = std::clamp(table.last_column_id, 16, 128);
   table.properties.emplace(property::kRowGroupSize.name, std::to_string(group_megabytes << 20));
-  TableWriter writer(table, files, {engine.workers(), engine.writer_memory(), false, false, location});
+  TableWriter writer(table, files,
+                     {engine.workers(), engine.writer_memory(), false, false, location});
   engine.Export(bound::Select(query.rows, values), fields,
                 [&](const auto& rows) { writer.Write(rows); });
   return writer.Finish().at(0).record_count;

@@ -122,7 +122,8 @@ CarrySteps::Reads CarrySteps::Plan(size_t task) {
   // Any row may be one that an equality delete names.
   std::vector<StoredGroup> groups;
   if (file->task.deletes.empty())
-    groups = writer_.GroupsOf(*table_.io, entry, !is_neighbour(task - 1) && !is_neighbour(task + 1));
+    groups =
+        writer_.GroupsOf(*table_.io, entry, !is_neighbour(task - 1) && !is_neighbour(task + 1));
 
   Reads reads;
   std::map<std::vector<size_t>, std::shared_ptr<Selection>> selections;
@@ -178,9 +179,8 @@ void CarrySteps::ChooseColumns(const File& file, int64_t first_row, StoredGroup&
 }
 
 bool CarrySteps::IsSettled(const ScanTask& task, const Field& column) const {
-  return column.id == kRowIdId
-             ? task.data.file.first_row_id < files_.first_unsettled_row_id
-             : task.data.sequence_number < files_.first_unsettled_sequence_number;
+  return column.id == kRowIdId ? task.data.file.first_row_id < files_.first_unsettled_row_id
+                               : task.data.sequence_number < files_.first_unsettled_sequence_number;
 }
 
 std::shared_ptr<CarrySteps::Selection> CarrySteps::Select(const std::shared_ptr<File>& file,

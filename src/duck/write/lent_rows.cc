@@ -50,18 +50,19 @@ ArrayPointer WithSmallOffsets(const arrow::ArrayData& large,
   const auto slice = [&](int buffer, int64_t first) {
     return large.buffers[buffer] ? arrow::SliceBuffer(large.buffers[buffer], first) : nullptr;
   };
-  return arrow::ArrayData::Make(
-      type, large.length,
-      {slice(0, large.offset / 8), arrow::Buffer::FromVector(std::move(small)), slice(2, offsets[0])},
-      arrow::kUnknownNullCount, shift);
+  return arrow::ArrayData::Make(type, large.length,
+                                {slice(0, large.offset / 8),
+                                 arrow::Buffer::FromVector(std::move(small)), slice(2, offsets[0])},
+                                arrow::kUnknownNullCount, shift);
 }
 
 // DuckDB would take the greatest for infinity.
 template <typename Ticks>
 bool HasOnlyFinite(const arrow::ArrayData& times) {
   constexpr Ticks kInfinity = std::numeric_limits<Ticks>::max();
-  return std::ranges::none_of(std::span(times.GetValues<Ticks>(1), times.length),
-                              [](Ticks ticks) { return ticks == kInfinity || ticks <= -kInfinity; });
+  return std::ranges::none_of(std::span(times.GetValues<Ticks>(1), times.length), [](Ticks ticks) {
+    return ticks == kInfinity || ticks <= -kInfinity;
+  });
 }
 
 // Null if a value needs a closer look.

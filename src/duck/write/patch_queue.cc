@@ -35,7 +35,8 @@ void PatchQueue::Apply(int64_t task, std::span<const int64_t> positions,
   std::vector<RowSpan> spans;
   const auto add = [&spans](int32_t source, int32_t first, int32_t count) {
     if (count == 0) return;
-    if (spans.empty() || spans.back().source != source) return spans.push_back({source, first, count});
+    if (spans.empty() || spans.back().source != source)
+      return spans.push_back({source, first, count});
     spans.back().count += count;
   };
   const auto count = static_cast<int32_t>(positions.size());

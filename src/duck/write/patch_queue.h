@@ -10,7 +10,8 @@
 
 namespace bergy {
 
-// The values of Patches, from when their query gives them until the rows that they are for are read.
+// The values of Patches, from when their query gives them until the rows that they are for are
+// read.
 class PatchQueue {
  public:
   // `places` are those of the patched columns among the table's StoredFields.

@@ -108,7 +108,8 @@ std::vector<ContentFile> WriteQuery(Engine& engine, const TableMetadata& table,
   bound::Query query = Stored(source, columns);
   if (source.shares > 1 && KeepsShares(table))
     return WriteShares(engine, table, query, source.shares, options, files);
-  if (is_sorted) query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
+  if (is_sorted)
+    query.rows = bound::Sorted(query.rows, SortKeys(table, query.columns, true, true, {}));
   const BatchConsumer write = [&](const auto& rows) { writer.Write(rows); };
   if (!PassLentRows(engine, query, columns, write)) engine.Export(query, columns, write);
   return writer.Finish();
@@ -142,8 +143,8 @@ std::vector<ContentFile> WriteMovedRows(Engine& engine, const TableMetadata& tab
   if (values.size() < columns.size())
     values.insert(values.end(), {bound::Ref(from.Metadata(kRowIdColumn)),
                                  bound::Ref(from.Metadata(kLastUpdatedColumn))});
-  values.push_back(
-      bound::CallOf("+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
+  values.push_back(bound::CallOf(
+      "+", bound::Refs({from.Metadata(kTaskColumn), from.Metadata(kPositionColumn)})));
   columns.push_back({kPositionId, "origin", {Type::Kind::kLong}, true});
   bound::Query query = bound::Select(from.rows, values);
   Keys keys = SortKeys(table, query.columns, !rows.one_partition, rows.sorted, rows.keys);

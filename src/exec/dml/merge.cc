@@ -297,8 +297,9 @@ class Merge {
     bound::Project old_values;
     for (size_t i = 0; clause.when == kMatched && i < carried_->size(); ++i)
       old_values.items.push_back({(*carried_)[i], Ref(decisions.columns[Decisions::kCarried + i])});
-    const bound::Rel chosen = bound::Where(
-        decisions.rows, bound::Equal(decisions.clause(), bound::Long(static_cast<int64_t>(number))));
+    const bound::Rel chosen =
+        bound::Where(decisions.rows,
+                     bound::Equal(decisions.clause(), bound::Long(static_cast<int64_t>(number))));
     return bound::JoinOf(source_, kInner, bound::MakeRelation(std::move(old_values), {chosen}),
                          same_source);
   }
@@ -306,9 +307,9 @@ class Merge {
   [[noreturn]] void ThrowRepeatedMatch(const Decisions& matches) {
     bound::Query counted =
         bound::Grouped(matches.rows, {matches.task(), matches.position()}, {bound::CountRows()});
-    counted.rows = bound::Sorted(counted.rows, {{Ref(counted.columns[2]), true},
-                                                {Ref(counted.columns[0])},
-                                                {Ref(counted.columns[1])}});
+    counted.rows = bound::Sorted(
+        counted.rows,
+        {{Ref(counted.columns[2]), true}, {Ref(counted.columns[0])}, {Ref(counted.columns[1])}});
     const Literal::List repeated = engine_.FirstRow(counted);
     std::vector<FieldPath> shown(keys_.size());
     std::ranges::transform(keys_, shown.begin(), &MergeKey::column);
@@ -342,7 +343,7 @@ class Merge {
   Expr on_;
   std::vector<Clause> clauses_;
   std::vector<MergeKey> keys_;
-  std::optional<std::vector<Column>> carried_;           // with each match
+  std::optional<std::vector<Column>> carried_;  // with each match
 };
 
 }  // namespace

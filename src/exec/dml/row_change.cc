@@ -73,8 +73,8 @@ void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
   std::vector<FieldId> metrics = ColumnsOf(proven_);
   if (!merges_on_read_)
     std::ranges::copy(MetricsForCopying(metadata().schema()), std::back_inserter(metrics));
-  tasks_ =
-      PlanScan(table_, table_.head(), scope.may, statement_.session.engine.workers(), metrics).tasks;
+  tasks_ = PlanScan(table_, table_.head(), scope.may, statement_.session.engine.workers(), metrics)
+               .tasks;
   if (!merges_on_read_)
     std::ranges::stable_sort(tasks_, {}, [](auto& it) -> auto& { return it.data.file.partition; });
   for (size_t i = 0; i < tasks_.size(); ++i) tasks_[i].number = static_cast<int64_t>(i);
@@ -190,8 +190,8 @@ void RowChange::Commit(Counts counts) {
   }
   const bool only_deletes = counts.inserted + counts.updated == 0 && !read_.uses_unchanged_rows;
   Change change{!merges_on_read_ ? Intent::kOverwrite
-                : only_deletes ? Intent::kRowDelete
-                               : Intent::kRowUpdate};
+                : only_deletes   ? Intent::kRowDelete
+                                 : Intent::kRowUpdate};
   change.added = std::move(added);
   change.read = read_;
   if (!merges_on_read_)
@@ -200,8 +200,9 @@ void RowChange::Commit(Counts counts) {
   for (const int64_t number : dropped_) change.removed.push_back(tasks_[number].data.file);
   const auto write_new_rows = [&] {
     if (const std::optional<WriteSource> rows = AllNewRows())
-      std::ranges::move(WriteQuery(statement_.session.engine, WithLineage(metadata()), *rows, files),
-                        std::back_inserter(change.added));
+      std::ranges::move(
+          WriteQuery(statement_.session.engine, WithLineage(metadata()), *rows, files),
+          std::back_inserter(change.added));
   };
   if (merges_on_read_) {
     std::vector<DeadRows> dead;

@@ -82,8 +82,8 @@ class RowChange {
   bool Keeps(size_t column) const { return assigned_ && !assigned_->contains(column); }
   bool updates_in_place() const { return assigned_.has_value(); }
 
-  // Gives `rows` the values of one of those updates. `from` has each of them once, and says which it
-  // is by `task` and `position`. It is as for Add.
+  // Gives `rows` the values of one of those updates. `from` has each of them once, and says which
+  // it is by `task` and `position`. It is as for Add.
   void Update(const RowPositions& rows, const std::vector<Expr>& values, const bound::Rel& from,
               const Expr& task, const Expr& position);
 

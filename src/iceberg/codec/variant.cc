@@ -375,7 +375,8 @@ std::string VariantObjectOf(const std::vector<VariantItem>& members) {
   const size_t count = members.size();
   const size_t id_width = WidthOf(last_id);
   const size_t offset_width = WidthOf(size);
-  std::string bytes(1 + CountWidth(count) + count * id_width + (count + 1) * offset_width + size, 0);
+  std::string bytes(1 + CountWidth(count) + count * id_width + (count + 1) * offset_width + size,
+                    0);
   char* ids = StartContainer(bytes.data(), count, id_width, offset_width);
   char* offsets = Put(ids + count * id_width, 0, offset_width);
   char* const values = offsets + count * offset_width;

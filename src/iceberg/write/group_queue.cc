@@ -30,8 +30,8 @@ int64_t WeightOf(int64_t bytes) {
 
 }  // namespace
 
-GroupQueue::GroupQueue(const TableMetadata& metadata, GroupEncoder& encoder,
-                       PendingFiles& files, const WriteOptions& options, SizePlan sizes)
+GroupQueue::GroupQueue(const TableMetadata& metadata, GroupEncoder& encoder, PendingFiles& files,
+                       const WriteOptions& options, SizePlan sizes)
     : encoder_(encoder),
       options_(options),
       sizes_(sizes),

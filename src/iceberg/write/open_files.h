@@ -18,7 +18,8 @@ struct RunEnds {
   bool ends_in_run = false;
 };
 
-// Appends encoded groups to a file of their partition, and starts another when that is large enough.
+// Appends encoded groups to a file of their partition, and starts another when that is large
+// enough.
 class OpenFiles {
  public:
   // All but `sizes` must outlive this.

@@ -13,8 +13,8 @@
 
 namespace bergy {
 
-// Turns a stream of rows into data files, under the table's current schema, spec and properties. One
-// thread feeds it; row groups are encoded on the workers.
+// Turns a stream of rows into data files, under the table's current schema, spec and properties.
+// One thread feeds it; row groups are encoded on the workers.
 //
 // Rows may come in any order. Unless the options say that they are grouped, those of a partitioned
 // table wait, on disk if they must, so that each partition still gets few files of large groups.

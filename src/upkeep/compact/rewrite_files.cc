@@ -66,7 +66,8 @@ std::optional<std::vector<ScanTask>> InFinalOrder(const TableMetadata& table,
 
 // `on_rows` is told how many more have been written.
 RewrittenGroup RewriteWith(Engine& engine, const Table& table, const RewriteGroup& group,
-                           const WriteOptions& options, const std::function<void(size_t)>& on_rows) {
+                           const WriteOptions& options,
+                           const std::function<void(size_t)>& on_rows) {
   const RewriteRecipe& recipe = group.recipe;
   const TableMetadata layout = WithLineage(LayoutFor(*table.metadata, recipe));
   PendingFiles files(table.io);

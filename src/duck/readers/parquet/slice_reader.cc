@@ -1,6 +1,7 @@
 #include "duck/readers/parquet/slice_reader.h"
 
 #include <algorithm>
+#include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
 #include <parquet_multi_file_info.hpp>
 #include <utility>
@@ -16,7 +17,7 @@ namespace {
 constexpr double kLeastShare = 0.2;
 
 // Long values are given fewer rows at a time.
-constexpr int64_t kMostBlockBytes = 8 << 20;
+constexpr idx_t kMostBlockBytes = 8 << 20;
 
 std::string NameOf(const duckdb::ColumnIndex& column) {
   std::string name = std::to_string(column.GetPrimaryIndex()) + '(';
@@ -171,7 +172,9 @@ void SliceReader::Stage() {
     decoded.push_back(is_decoded && column.filter == nullptr ? &column.schema : nullptr);
     if (is_decoded) row_bytes += DecodedBytes(column.schema, group) / group.num_rows;
   }
-  most_rows_ = std::max<int64_t>(kMostBlockBytes / row_bytes, RowBits::kWordRows);
+  const idx_t memory = duckdb::BufferManager::GetBufferManager(file_.context).GetMaxMemory();
+  most_rows_ =
+      std::max<idx_t>(std::min(kMostBlockBytes, memory / 64) / row_bytes, RowBits::kWordRows);
   for (std::vector<size_t>& slots : SplitIntoStages(file_.context, decoded, group)) {
     Decoders decoders(file_, slice_->group);
     if (decoders.is_excluded()) return;
@@ -306,7 +309,8 @@ bool SliceReader::Read(RowRange rows, duckdb::DataChunk& out) {
       if (!is_whole || column.untested == nullptr) Unpack(column, in_slice, chosen, values);
       continue;
     }
-    if (column.filter == nullptr && !column.is_staged) decoders_->Select(slot, rows, chosen.rows, chosen.count, values);
+    if (column.filter == nullptr && !column.is_staged)
+      decoders_->Select(slot, rows, chosen.rows, chosen.count, values);
     if (!is_whole) values.Slice(chosen.rows, chosen.count);
   }
   out.SetChildCardinality(chosen.count);

@@ -34,8 +34,9 @@ std::vector<std::vector<size_t>> SplitIntoStages(
     duckdb::ClientContext& context, const std::vector<const duckdb::ParquetColumnSchema*>& columns,
     const duckdb_parquet::RowGroup& group) {
   const auto memory = duckdb::BufferManager::GetBufferManager(context).GetMaxMemory();
-  const double share = static_cast<double>(memory) / 2 /
-                       static_cast<double>(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads());
+  const double share =
+      static_cast<double>(memory) / 2 /
+      static_cast<double>(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads());
   std::vector<std::vector<size_t>> stages;
   double in_last = 0;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -71,7 +72,8 @@ StagedColumns::StagedColumns(duckdb::ClientContext& context,
 }
 
 duckdb::DataChunk& StagedColumns::At(RowRange rows) {
-  if (const idx_t number = rows.first / kBlockRows; std::exchange(block_number_, number) != number) {
+  if (const idx_t number = rows.first / kBlockRows;
+      std::exchange(block_number_, number) != number) {
     block_.Reset();
     store_.FetchChunk(number, block_);
   }

@@ -84,7 +84,8 @@ class Extremes<std::string_view> {
     const UInt128 start = StartOf(value);
     if (start > least_start_ && start < greatest_start_) return;
     if (!found_ || value < least_) std::tie(least_, least_start_) = std::pair(value, start);
-    if (!found_ || value > greatest_) std::tie(greatest_, greatest_start_) = std::pair(value, start);
+    if (!found_ || value > greatest_)
+      std::tie(greatest_, greatest_start_) = std::pair(value, start);
     found_ = true;
   }
 

@@ -372,8 +372,7 @@ class OrcEncoder final : public GroupEncoder {
   EncodedPiece EncodePiece(const Rows& rows, size_t /*number*/) const override {
     const Rows sample = Rows(rows).TakeFront(std::max<int64_t>(rows.CountWithin(kSampleBytes), 1));
     const Int128 size = Int128{SizeOf(sample) - empty_size_} * rows.bytes() / sample.bytes();
-    return {.summaries = Summaries(rows),
-            .size = std::max<int64_t>(static_cast<int64_t>(size), 1)};
+    return {.summaries = Summaries(rows), .size = std::max<int64_t>(static_cast<int64_t>(size), 1)};
   }
 
   int64_t empty_file_size() const override { return empty_size_; }

@@ -16,7 +16,8 @@
 
 namespace bergy {
 
-// One leaf of one row group, just encoded or taken from another file, ready for any place in a file.
+// One leaf of one row group, just encoded or taken from another file, ready for any place in a
+// file.
 struct ParquetChunk {
   std::vector<std::string> bytes;  // of its pages, in parts of any size
   std::string seal_entries;        // of those: each header and each body is a span

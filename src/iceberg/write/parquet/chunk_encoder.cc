@@ -44,8 +44,8 @@ class PageSummaries {
   int64_t row_ = 0;
 };
 
-// Arrow finds the statistics of a repeated leaf. Those of any other come from its summary, which the
-// manifest needs anyway.
+// Arrow finds the statistics of a repeated leaf. Those of any other come from its summary, which
+// the manifest needs anyway.
 std::shared_ptr<parquet::WriterProperties> ChunkSettings(const ParquetLayout& layout,
                                                          const ParquetLayout::StoredLeaf& stored,
                                                          const arrow::ArrayVector& values,
@@ -137,8 +137,9 @@ ParquetChunk EncodeChunk(const ParquetLayout& layout, const ParquetLayout::Store
   if (stored.has_statistics && !leaf.repeated) {
     chunk.statistics = ToStatistics(summary, leaf, descriptor);
   } else {
-    chunk.statistics = StatisticsOf(*parquet::ColumnChunkMetaData::Make(
-        described->contents(), &descriptor, parquet::default_reader_properties(), &layout.writer),
+    chunk.statistics = StatisticsOf(
+        *parquet::ColumnChunkMetaData::Make(described->contents(), &descriptor,
+                                            parquet::default_reader_properties(), &layout.writer),
         descriptor);
   }
   if (filters) chunk.bloom_filter = Written([&](auto* sink) { filters->WriteTo(sink); });

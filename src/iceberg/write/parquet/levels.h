@@ -12,8 +12,8 @@
 namespace bergy {
 
 // Parquet stores only the leaves of a nested column. With each value, null or empty list goes a
-// definition level, which says how far down the column it is not null, and a repetition level, which
-// says in which list it starts a new entry. This finds them for one leaf.
+// definition level, which says how far down the column it is not null, and a repetition level,
+// which says in which list it starts a new entry. This finds them for one leaf.
 class Levels {
  public:
   // `positions` lead from `column` to the leaf, as those of a Leaf do after its first.

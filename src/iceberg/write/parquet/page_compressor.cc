@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kTrialBytes = 32 << 10;
 constexpr size_t kPagesPerTrial = 32;
+constexpr size_t kLeastPagesLeft = 8;  // to repay the slower trials
 
 // Slower work has to save a sixteenth of the size.
 bool IsWorthIt(size_t slower, size_t faster) { return slower + (slower / 16) < faster; }
@@ -54,16 +55,14 @@ PageCompressor::Effort PageCompressor::BestEffort(std::string_view page,
   const auto scratch = CheckArrow(arrow::AllocateResizableBuffer(0, WriterPool()));
   if (!IsWorthIt(size_at_level_1, Zstd(page, Effort::kCountBytes, *scratch)))
     return Effort::kCountBytes;
-  if (std::cmp_less(rest_, 16 * kTrialBytes)) return Effort::kLevel1;
+  if (std::cmp_less(rest_, kLeastPagesLeft * page.size())) return Effort::kLevel1;
+  // Level 3 is too slow to try on a whole page.
   const std::string_view end = page.substr(page.size() - std::min(page.size(), kTrialBytes));
-  const size_t level_1 = Zstd(end, Effort::kLevel1, *scratch);
-  const size_t near = Zstd(end, Effort::kNearRepeats, *scratch);
-  if (IsWorthIt(Zstd(end, Effort::kLevel3, *scratch), std::min(level_1, near)))
-    return Effort::kLevel3;
-  // The sample does not show what repeats further apart.
-  return near < level_1 && Zstd(page, Effort::kNearRepeats, *scratch) < size_at_level_1
-             ? Effort::kNearRepeats
-             : Effort::kLevel1;
+  const size_t level_3 =
+      Zstd(end, Effort::kLevel3, *scratch) * size_at_level_1 / Zstd(end, Effort::kLevel1, *scratch);
+  const size_t near = Zstd(page, Effort::kNearRepeats, *scratch);
+  if (IsWorthIt(level_3, std::min(size_at_level_1, near))) return Effort::kLevel3;
+  return near < size_at_level_1 ? Effort::kNearRepeats : Effort::kLevel1;
 }
 
 size_t PageCompressor::Zstd(std::string_view bytes, Effort effort,

@@ -83,7 +83,8 @@ int64_t PageSink::WriteDataPage(const parquet::DataPage& page) {
 int64_t PageSink::Add(parquet::PageType::type type, int64_t uncompressed_size,
                       std::string_view body, std::string_view details) {
   const uint32_t crc = Crc32(body);
-  std::string bytes = Numbers({type, uncompressed_size, std::ssize(body), static_cast<int32_t>(crc)});
+  std::string bytes =
+      Numbers({type, uncompressed_size, std::ssize(body), static_cast<int32_t>(crc)});
   // That struct is field 5, 7 or 8, for types 0, 2 and 3.
   bytes += static_cast<char>((type + 1) << 4 | kStructType);
   bytes.append(details).append(2, '\0');

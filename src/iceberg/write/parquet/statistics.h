@@ -20,8 +20,8 @@ parquet::EncodedStatistics ToStatistics(const LeafSummary& summary, const Leaf& 
 parquet::EncodedStatistics StatisticsOf(const parquet::ColumnChunkMetaData& chunk,
                                         const parquet::ColumnDescriptor& column);
 
-// Nothing unless they give the very metrics that the values would, in this mode. `of_file` are those
-// that the manifest has for the leaf in the whole file, and may be null.
+// Nothing unless they give the very metrics that the values would, in this mode. `of_file` are
+// those that the manifest has for the leaf in the whole file, and may be null.
 std::optional<LeafSummary> ToSummary(const parquet::EncodedStatistics& statistics, int64_t rows,
                                      const Leaf& leaf, MetricsMode mode,
                                      const parquet::ColumnDescriptor& column,

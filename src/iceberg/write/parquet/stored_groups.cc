@@ -64,7 +64,8 @@ class Source {
   Source(const ParquetLayout& layout, FileIO& io, const ContentFile& entry)
       : layout_(layout), entry_(entry), file_(io.OpenWithHint(entry.path, entry.size)) {}
 
-  // Returns false if nothing can be copied. Whether the file is damaged is then the reader's to say.
+  // Returns false if nothing can be copied. Whether the file is damaged is then the reader's to
+  // say.
   bool Open() {
     const int64_t end = file_.size() - 8;
     if (end < 0) return false;
@@ -128,7 +129,8 @@ class Source {
   EncodedPiece Copy(int number, size_t column) const {
     const auto group = footer_->RowGroup(number);
     EncodedPiece piece;
-    for (int leaf = matches_[column].leaves.first; const StoredLeaf& ours : layout_.columns[column]) {
+    for (int leaf = matches_[column].leaves.first;
+         const StoredLeaf& ours : layout_.columns[column]) {
       Found found = Find(*group->ColumnChunk(leaf++), ours, group->num_rows()).value();
       ParquetChunk& chunk = found.chunk;
       ReadPages(found.pages, chunk);
@@ -155,9 +157,9 @@ class Source {
     for (const std::vector<StoredLeaf>& column : layout_.columns) {
       const Node& ours = *layout_.schema->GetColumnRoot(column[0].number);
       const auto [first, count] = leaves[ours.field_id()];
-      matches_.push_back({{first, count},
-                          count == std::ssize(column) &&
-                              IsStoredAlike(ours, *schema.GetColumnRoot(first))});
+      matches_.push_back(
+          {{first, count},
+           count == std::ssize(column) && IsStoredAlike(ours, *schema.GetColumnRoot(first))});
     }
   }
 
@@ -175,7 +177,8 @@ class Source {
                     (8 * chunk.num_values()) + TextSize(chunk).value_or(0));
   }
 
-  // Nothing unless it has all that a chunk of ours would have, in encodings that every engine reads.
+  // Nothing unless it has all that a chunk of ours would have, in encodings that every engine
+  // reads.
   std::optional<Found> Find(const parquet::ColumnChunkMetaData& stored, const StoredLeaf& ours,
                             int64_t rows) const {
     using parquet::Encoding;
@@ -252,8 +255,8 @@ class Source {
   // Gives each page its first row, from the offset index of a chunk that started at `start`.
   static void NumberPages(std::string_view index, int64_t start, ParquetChunk& chunk) {
     if (index.empty()) return chunk.page_places.clear();
-    const auto parsed =
-        parquet::OffsetIndex::Make(index.data(), index.size(), parquet::default_reader_properties());
+    const auto parsed = parquet::OffsetIndex::Make(index.data(), index.size(),
+                                                   parquet::default_reader_properties());
     const auto is_same = [start](const auto& listed, const auto& page) {
       return listed.offset == start + page.offset;
     };
