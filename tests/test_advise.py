@@ -88,8 +88,9 @@ def test_snapshots_that_were_never_expired():
 
 def test_metadata_files_that_are_never_deleted():
     streamed(4, "'write.metadata.previous-versions-max' = '3'")
-    mended("unexpired-metadata-files")
+    assert "It has dropped 1 file" in mended("unexpired-metadata-files")["evidence"]
     before = len(list(Path().rglob("*.metadata.json")))
+    assert before == 4
     rows("INSERT INTO t VALUES (1)")
     assert len(list(Path().rglob("*.metadata.json"))) == before
 

@@ -128,6 +128,23 @@ def test_files_that_were_imported_from_another_warehouse_stay(way):
     assert total("t", "--warehouse", "other") == "3"
 
 
+@pytest.mark.parametrize("way", ["expiry", "orphans"])
+def test_one_run_spares_what_a_table_imported_from_each_of_several(way):
+    rows("CREATE TABLE u (n INT)")
+    for name in "abcd":
+        rows(f"CREATE TABLE {name} AS SELECT 1 AS n")
+        if name in "bd":
+            rows(call("add_files", "u", f", 'parquet.`{HOME.parent / name}/data`'"))
+        rows(f"INSERT OVERWRITE {name} VALUES (10)")
+        if way == "orphans":
+            rows(expire(name))
+            (HOME.parent / name / f"data/{UUID}-0000{ord(name)}.parquet").touch()
+    age()
+    assert "warning" not in run(*MAINTAIN)[1]
+    assert [len(files(HOME.parent / name / "data")) for name in "abcd"] == [1, 2, 1, 2]
+    assert total("u") == "2"
+
+
 def test_only_the_metadata_file_of_an_unrelated_table_is_read():
     rows(f"{CREATE}; CREATE TABLE unrelated AS SELECT 1 AS n")
     for manifest in (HOME.parent / "unrelated").rglob("*.avro"):

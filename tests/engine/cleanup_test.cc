@@ -282,5 +282,16 @@ TEST(Suspects, PathsAreComparedInNormalForm) {
       is_orphan("s3://a/t/f", "s3://b/t/f", {.mismatch = OrphanRequest::Mismatch::kDelete}));
 }
 
+TEST_F(Cleanup, AnImporterIsReadAgainOnceItHasChanged) {
+  Run(R"(CREATE TABLE u (id INT) TBLPROPERTIES
+         ('schema.name-mapping.default' = '[{"field-id": 1, "names": ["id"]}]'))");
+  Neighbours neighbours;
+  const ExpiryRequest request{.older_than_ms = INT64_MAX, .dry_run = true};
+  EXPECT_EQ(ExpireSnapshots({}, table(), request, neighbours)[FileKind::kData], 1);
+  Run("CALL system.add_files('u', 'parquet.`" + home_ + "/data`')");
+  for (int again = 0; again < 2; ++again)
+    EXPECT_EQ(ExpireSnapshots({}, table(), request, neighbours)[FileKind::kData], 0);
+}
+
 }  // namespace
 }  // namespace bergy

@@ -72,7 +72,8 @@ Relation RemoveOrphans(ProcedureCall& call) {
                         .equal_schemes = call.Map("equal_schemes"),
                         .equal_authorities = call.Map("equal_authorities"),
                         .dry_run = call.Flag("dry_run"),
-                        .discard_other_versions = call.Flag("discard_other_versions")};
+                        .discard_other_versions = call.Flag("discard_other_versions"),
+                        .unlogged_versions = call.Flag("unlogged_metadata")};
   const std::string mode = Upper(call.Text("prefix_mismatch_mode").value_or("ERROR"));
   if (mode == "IGNORE") {
     request.mismatch = OrphanRequest::Mismatch::kIgnore;
@@ -108,7 +109,7 @@ std::vector<Procedure> CleanupProcedures() {
         concurrency, Optional("file_list_view", kString), OptionalMap("equal_schemes"),
         OptionalMap("equal_authorities"), Optional("prefix_mismatch_mode", kString),
         Optional("prefix_listing", kBoolean), Optional("stream_results", kBoolean),
-        Optional("discard_other_versions", kBoolean)},
+        Optional("discard_other_versions", kBoolean), Optional("unlogged_metadata", kBoolean)},
        RemoveOrphans},
   };
 }

@@ -42,7 +42,9 @@ void Garbage::SpareShared(const Table& table, Neighbours& neighbours,
   // table's folders with this one.
   bool has_data = false;
   std::set<std::string> borrowed_from;
+  FileNameHashes names;
   for (const auto& [path, file] : files_) {
+    names.Add(file.location, real_);
     if (file.kind != FileKind::kData) continue;
     has_data = true;
     if (has_imports || is_outside(file.location)) borrowed_from.insert(ParentOf(path));
@@ -51,8 +53,9 @@ void Garbage::SpareShared(const Table& table, Neighbours& neighbours,
   neighbours.ForEach(
       table,
       [&](const Neighbour& other) {
-        return other.uuid == metadata.uuid || (has_data && other.has_imports) ||
-               std::ranges::any_of(borrowed_from, [&](const auto& f) { return other.IsNear(f); });
+        return other.uuid == metadata.uuid ||
+               std::ranges::any_of(borrowed_from, [&](const auto& f) { return other.IsNear(f); }) ||
+               (has_data && other.has_imports && neighbours.MayUse(other, names));
       },
       [&](const Table& other) { neighbours.VisitFiles(other, spare); });
   for (const OtherVersion& version : versions) {

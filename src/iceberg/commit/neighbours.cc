@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "iceberg/catalog/metadata_files.h"
+#include "iceberg/catalog/sql/sql_catalog.h"
+#include "iceberg/io/location.h"
 #include "iceberg/io/moved_folder.h"
 #include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/io/real_paths.h"
@@ -68,9 +70,24 @@ std::vector<Table> ListAllTables(const std::shared_ptr<Catalog>& catalog, const 
 TableFolders::TableFolders(const TableMetadata& table)
     : location(table.location), metadata(MetadataFolder(table)), data(DataFolder(table)) {}
 
+void FileNameHashes::Add(const std::string& location, RealPaths& real) {
+  for (const std::string& spelling : {location, real.Of(location)})
+    hashes_.insert(std::hash<std::string>()(FileName(spelling)));
+}
+
+bool FileNameHashes::Meets(const FileNameHashes& other) const {
+  if (other.hashes_.size() < hashes_.size()) return other.Meets(*this);
+  return std::ranges::any_of(hashes_, [&](size_t hash) { return other.hashes_.contains(hash); });
+}
+
+// Each table asks this of every other, so it makes no strings: real paths are in normal form.
 bool Neighbour::IsNear(const std::string& real_folder) const {
+  const auto holds = [](std::string_view folder, std::string_view path) {
+    return path.starts_with(folder) &&
+           (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+  };
   return std::ranges::any_of(folders, [&](const std::string& own) {
-    return PathWithin(own, real_folder) || PathWithin(real_folder, own);
+    return holds(own, real_folder) || holds(real_folder, own);
   });
 }
 
@@ -141,6 +158,7 @@ void Neighbours::ForEach(const Table& table, const std::function<bool(const Neig
       if (search > 0 || Clock::now() >= good_until_) Search(table);
       if (unreadable_) throw Error(*unreadable_);
       is_settled = true;
+      current_.clear();
       for (const Neighbour& each : found_) {
         if (!wanted(each)) continue;
         const std::string name = each.named.FullName();
@@ -159,8 +177,35 @@ void Neighbours::ForEach(const Table& table, const std::function<bool(const Neig
   }
 }
 
-void Neighbours::VisitFiles(const TableState& other, const FileWalk::Visit& visit) const {
-  FileWalk(visit, workers_).Reporting([this](int64_t /*files*/) { CheckCancelled(); }).Whole(other);
+void Neighbours::VisitFiles(const TableState& other, const FileWalk::Visit& visit) {
+  // Only tables with imports are asked about again, and each name takes some 40 bytes.
+  constexpr int64_t kMostRemembered = 500'000;
+  bool remembers = MayHaveImports(*other.metadata) && !visited_.contains(other.metadata_location);
+  int64_t count = remembered_;
+  FileNameHashes names;
+  RealPaths real;
+  const auto note = [&](FileKind kind, const std::string& file) {
+    visit(kind, file);
+    remembers = remembers && ++count <= kMostRemembered;
+    if (remembers) names.Add(file, real);
+  };
+  FileWalk(note, workers_).Reporting([this](int64_t /*files*/) { CheckCancelled(); }).Whole(other);
+  if (!remembers) return;
+  visited_[other.metadata_location] = std::move(names);
+  remembered_ = count;
+}
+
+bool Neighbours::MayUse(const Neighbour& other, const FileNameHashes& names) {
+  if (visited_.empty()) return true;
+  const auto [listed, is_new] = current_.try_emplace(other.named.catalog.get());
+  if (is_new) listed->second = MetadataLocationsOf(*other.named.catalog);
+  const auto location = listed->second.find(other.named.name);
+  const auto known = visited_.find(location != listed->second.end()
+                                       ? location->second
+                                       : Within("table " + other.named.FullName(), [&] {
+                                           return Load(other);
+                                         }).metadata_location);
+  return known == visited_.end() || known->second.Meets(names);
 }
 
 }  // namespace bergy

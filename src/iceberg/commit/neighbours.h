@@ -2,10 +2,12 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -13,6 +15,7 @@
 #include "iceberg/catalog/catalog.h"
 #include "iceberg/commit/backoff.h"
 #include "iceberg/commit/file_walk.h"
+#include "iceberg/io/real_paths.h"
 
 // The other tables that may use a table's files. Whatever deletes files asks here first.
 namespace bergy {
@@ -39,6 +42,16 @@ struct TableFolders {
   std::string data;
 
   std::vector<std::string> All() const { return {location, metadata, data}; }
+};
+
+// Hashes of the last parts of locations. Two spellings of one file share one of them.
+class FileNameHashes {
+ public:
+  void Add(const std::string& location, RealPaths& real);
+  bool Meets(const FileNameHashes& other) const;
+
+ private:
+  std::unordered_set<size_t> hashes_;
 };
 
 // What a table's metadata file says of where its files may be.
@@ -69,7 +82,11 @@ class Neighbours {
                const std::function<void(const Table&)>& use);
 
   // Visits every file of another table.
-  void VisitFiles(const TableState& other, const FileWalk::Visit& visit) const;
+  void VisitFiles(const TableState& other, const FileWalk::Visit& visit);
+
+  // For ForEach's `wanted`. False only if VisitFiles has been through the version that is still the
+  // table's current one, and found no file with any of these names.
+  bool MayUse(const Neighbour& other, const FileNameHashes& names);
 
   // Whether it has thrown since this was last asked.
   bool TakeFailure() { return std::exchange(has_failed_, false); }
@@ -90,6 +107,10 @@ class Neighbours {
   Catalogs more_;
   std::vector<Neighbour> found_;
   std::optional<Error> unreadable_;
+  std::map<std::string, FileNameHashes> visited_;  // by metadata location
+  int64_t remembered_ = 0;                         // how many files those are
+  // The tables' metadata locations, from the catalogs that can list them. It lasts for one pass.
+  std::map<const Catalog*, std::map<TableName, std::string>> current_;
   Clock::time_point good_until_;
   bool has_failed_ = false;
 };

@@ -13,6 +13,7 @@
 #include "iceberg/catalog/moved_versions.h"
 #include "iceberg/commit/commit.h"
 #include "iceberg/io/location.h"
+#include "iceberg/spec/properties.h"
 
 namespace bergy {
 namespace {
@@ -200,6 +201,23 @@ std::vector<OtherVersion> RequireCurrent(const Table& table, Neighbours& neighbo
       throw Explain(table, version).Within("nothing was deleted");
   }
   return versions;
+}
+
+std::vector<StoredFile> UnloggedVersions(const Table& table) {
+  const TableMetadata& metadata = *table.metadata;
+  if (std::ssize(metadata.metadata_log) <
+      std::max<int64_t>(GetInteger(metadata.properties, property::kPreviousVersions), 1)) {
+    return {};
+  }
+  const Folder folder(table);
+  std::set<std::string> names = folder.Lineage(table, {});
+  names.erase(FileName(table.metadata_location));
+  for (const std::string& logged : Predecessors(metadata)) names.erase(logged);
+  std::vector<StoredFile> files;
+  for (const auto& [name, file] : folder.files()) {
+    if (names.contains(name) && !name.starts_with('v')) files.push_back(file);
+  }
+  return files;
 }
 
 Error Explain(const Table& table, const OtherVersion& version) {

@@ -31,6 +31,11 @@ std::vector<OtherVersion> FindOtherVersions(const Table& table, Neighbours& neig
 // The same, but it throws kInvalid if there is a kNext or a kLost one.
 std::vector<OtherVersion> RequireCurrent(const Table& table, Neighbours& neighbours);
 
+// The table's own earlier versions that have dropped out of its full metadata log, and so are what
+// write.metadata.delete-after-commit.enabled would have deleted. It leaves out those of a Hadoop
+// catalog, where a slow writer could commit again under a number that has become free.
+std::vector<StoredFile> UnloggedVersions(const Table& table);
+
 // Says what the version may be, and what to do about it.
 Error Explain(const Table& table, const OtherVersion& version);
 

@@ -1,8 +1,10 @@
 // Findings about what piles up: files, manifests, history and deletes.
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
+#include "iceberg/commit/other_versions.h"
 #include "iceberg/spec/properties.h"
 #include "upkeep/advise/advice.h"
 #include "upkeep/amounts.h"
@@ -96,17 +98,34 @@ void MetadataFiles(Advice& advice) {
   const TableMetadata& table = advice.metadata;
   const int64_t logged = std::ssize(table.metadata_log);
   if (logged == 0 || logged < GetInteger(table.properties, property::kPreviousVersions) ||
-      GetBoolean(table.properties, property::kDeleteAfterCommit) ||
       !GetBoolean(table.properties, property::kGcEnabled)) {
     return;
   }
-  advice.findings.push_back(
-      {"unexpired-metadata-files",
-       fmt::format("The log of metadata files is full, at {}. Each commit now leaves behind a file "
-                   "that nothing tracks or deletes.",
-                   logged),
-       {advice.SetProperties({{std::string(property::kDeleteAfterCommit.name), "true"}}),
-        advice.Call("remove_orphan_files")}});
+  std::vector<StoredFile> left;
+  try {
+    left = UnloggedVersions(advice.survey.table);
+  } catch (const Error& error) {
+    // Whoever may read a table need not be allowed to list its folder.
+    if (error.code() == ErrorCode::kCancelled) throw;
+  }
+  const bool grows = !GetBoolean(table.properties, property::kDeleteAfterCommit);
+  if (!grows && std::ssize(left) < kMany) return;
+  Finding finding{"unexpired-metadata-files",
+                  fmt::format("The log of metadata files is full, at {}.", logged)};
+  if (grows) {
+    finding.evidence += " Each commit now leaves behind a file that nothing tracks.";
+    finding.sql = {
+        advice.SetProperties({{std::string(property::kDeleteAfterCommit.name), "true"}})};
+  }
+  int64_t bytes = 0;
+  for (const StoredFile& file : left) bytes += file.size;
+  if (!left.empty()) {
+    finding.evidence += fmt::format(" It has dropped {}, of {}, that nothing has deleted.",
+                                    Count(std::ssize(left), "file"), Bytes(bytes));
+  }
+  finding.sql.push_back(
+      advice.Call("remove_orphan_files", left.empty() ? "" : "unlogged_metadata => true"));
+  advice.findings.push_back(std::move(finding));
 }
 
 void Deletes(Advice& advice) {
@@ -188,8 +207,8 @@ void Overwrites(Advice& advice) {
   // The log also has the states that CREATE OR REPLACE cut off.
   int64_t count = 0;
   int64_t bytes = 0;
-  for (auto entry = table.snapshot_log.rbegin(); entry != table.snapshot_log.rend(); ++entry) {
-    const Snapshot* snapshot = table.FindSnapshot(entry->snapshot_id);
+  for (const SnapshotLogEntry& entry : table.snapshot_log | std::views::reverse) {
+    const Snapshot* snapshot = table.FindSnapshot(entry.snapshot_id);
     if (snapshot != nullptr && snapshot->operation == "replace") continue;
     if (snapshot == nullptr || snapshot == &table.snapshots.front() || !ReplacesAllRows(*snapshot))
       break;

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/calendar.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/catalog/moved_versions.h"
@@ -87,8 +88,10 @@ class Finder {
     }
   }
 
-  // The old files in the folder that the table does not need become suspects.
-  void FindSuspects(const OrphanRequest& request, int64_t cutoff) {
+  // The old files in the folder that the table does not need become suspects, as do those of
+  // `more`.
+  void FindSuspects(const OrphanRequest& request, int64_t cutoff,
+                    const std::vector<StoredFile>& more) {
     std::unordered_map<std::string, std::string> needed;  // by normal form
     const auto note = [&](FileKind kind, const std::string& file) {
       if (kind == FileKind::kMetadata) logged_.insert(NormalForm(file));
@@ -107,6 +110,7 @@ class Finder {
     };
     Alongside(host_, "Reading metadata files", head_start,
               [&] { old_files = List(request, cutoff); });
+    for (const StoredFile& file : more) old_files.push_back(file.location);
 
     // This comes after the listing, so that it sees every commit of a file that was listed.
     table_ = Reload(table_);
@@ -144,9 +148,15 @@ class Finder {
     for (const std::string& file : metadata_files_) {
       if (!suspects_.empty()) ClearIfForeign(*ahead, file);
     }
-    const std::string here = RealPaths().Of(folder_);
+    RealPaths real;
+    const std::string here = real.Of(folder_);
+    FileNameHashes names;
+    for (const std::string& file : suspects_.Remaining()) names.Add(file, real);
+    const auto is_close = [&](const Neighbour& other) {
+      return other.uuid == table_.metadata->uuid || other.IsNear(here);
+    };
     const auto is_likely = [&](const Neighbour& other) {
-      return other.uuid == table_.metadata->uuid || other.has_imports || other.IsNear(here);
+      return is_close(other) || (other.has_imports && neighbours_.MayUse(other, names));
     };
     const auto clear = [&](const Table& other) { ClearNeighbour(other); };
     if (!suspects_.empty()) neighbours_.ForEach(table_, is_likely, clear);
@@ -156,7 +166,8 @@ class Finder {
     neighbours_.ForEach(
         table_,
         [&](const Neighbour& other) {
-          return !is_likely(other) && !neighbours_.self_contained.contains(other.uuid);
+          return !other.has_imports && !neighbours_.self_contained.contains(other.uuid) &&
+                 !is_close(other);
         },
         clear);
   }
@@ -307,6 +318,17 @@ std::vector<std::string> FilesToDiscard(const Table& table, Neighbours& neighbou
   return files;
 }
 
+// Returns once a reader that the catalog sent to any of them has had time to read it.
+std::vector<StoredFile> SpentVersions(const Host& host, const Table& table, bool dry_run) {
+  constexpr int64_t kReadingMs = 5000;
+  std::vector<StoredFile> files = UnloggedVersions(table);
+  if (files.empty() || dry_run) return files;
+  const int64_t replaced = table.metadata->metadata_log.front().timestamp_ms;
+  const int64_t now = NowMillis();
+  Sleep(std::clamp(replaced, now - kReadingMs, now) + kReadingMs - now, host.check_cancelled);
+  return files;
+}
+
 }  // namespace
 
 void WarnOfSiblings(const Host& host, const Table& table,
@@ -336,7 +358,12 @@ std::vector<std::string> RemoveOrphanFiles(const Host& host, const Table& table,
   }
   WarnOfSiblings(host, table, versions);
   Finder finder(host, table, request, neighbours);
-  finder.FindSuspects(request, cutoff);
+  const bool is_in_doubt =
+      std::ranges::count(versions, OtherVersion::Kind::kSibling, &OtherVersion::kind) > 0;
+  finder.FindSuspects(request, cutoff,
+                      request.unlogged_versions && !is_in_doubt
+                          ? SpentVersions(host, table, request.dry_run)
+                          : std::vector<StoredFile>());
   for (const OtherVersion& version : versions) {
     if (version.kind == OtherVersion::Kind::kSibling) finder.ClearSibling(version.state);
   }

@@ -24,6 +24,7 @@ struct OrphanRequest {
   bool dry_run = false;
   bool only_writer_files = false;  // deletes nothing that an Iceberg writer did not make
   bool discard_other_versions = false;
+  bool unlogged_versions = false;  // takes UnloggedVersions too, whatever their age
 };
 
 // Deletes the old files in a folder that no table needs, and returns them in order. If any of this

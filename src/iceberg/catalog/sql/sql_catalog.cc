@@ -35,6 +35,19 @@ class SqlCatalog final : public SqlNamespaces, public ViewCatalog, public Adopti
     return List(kTable, space);
   }
 
+  std::map<TableName, std::string> MetadataLocations() {
+    const std::scoped_lock lock(mutex_);
+    std::map<TableName, std::string> locations;
+    if (!IsLaidOut()) return locations;
+    for (Row& row : Run("SELECT table_namespace, table_name, metadata_location FROM iceberg_tables"
+                        " WHERE catalog_name = ?1" +
+                            Only(kTable),
+                        {name_})) {
+      locations[{Split(row[0], '.'), std::move(row[1])}] = std::move(row[2]);
+    }
+    return locations;
+  }
+
   TableState LoadTable(const TableName& table) override {
     std::unique_lock lock(mutex_);
     const auto [location, io] = Locate(kTable, table);
@@ -321,6 +334,11 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& dat
                                         std::string warehouse, std::shared_ptr<FileIO> io) {
   return OpenSqlCatalog(std::move(name), OpenSqlite(database_path),
                         {.warehouse = std::move(warehouse), .file = database_path}, std::move(io));
+}
+
+std::map<TableName, std::string> MetadataLocationsOf(Catalog& catalog) {
+  auto* sql = dynamic_cast<SqlCatalog*>(&catalog);
+  return sql != nullptr ? sql->MetadataLocations() : std::map<TableName, std::string>();
 }
 
 std::string SqliteFileOf(const Catalog& catalog) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,5 +23,8 @@ std::shared_ptr<Catalog> OpenSqlCatalog(std::string name, const std::string& dat
 
 // The `file` of a SQL catalog's options. Empty for any other kind.
 std::string SqliteFileOf(const Catalog& catalog);
+
+// The current metadata files of all its tables, from one query. None for another kind of catalog.
+std::map<TableName, std::string> MetadataLocationsOf(Catalog& catalog);
 
 }  // namespace bergy
