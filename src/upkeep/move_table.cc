@@ -180,10 +180,12 @@ class Mover final : public MovePlan {
     for (auto& [key, value] : metadata.properties) {
       if (IsFolderProperty(key)) move(value);
     }
-    for (Snapshot& snapshot : metadata.snapshots) {
-      if (!snapshot.manifest_list.empty()) move(snapshot.manifest_list);
-      std::ranges::for_each(snapshot.manifests, move);
-    }
+    metadata.snapshots.Edit([&](std::vector<Snapshot>& all) {
+      for (Snapshot& snapshot : all) {
+        if (!snapshot.manifest_list.empty()) move(snapshot.manifest_list);
+        std::ranges::for_each(snapshot.manifests, move);
+      }
+    });
     std::ranges::for_each(metadata.metadata_log, move, &MetadataLogEntry::file);
     std::ranges::for_each(metadata.statistics, move, &StatisticsFile::path);
     std::ranges::for_each(metadata.partition_statistics, move, &StatisticsFile::path);

@@ -137,7 +137,8 @@ TEST_F(SqlCatalog, UnknownMembersSurviveACommit) {
   const Table created = Append(Create(t_), {DataFile("a", 1)});
   TableMetadata edited = *created.metadata;
   edited.extras.members["from-the-future"] = "[1,2]";
-  edited.snapshots[0].extras.members["mood"] = "\"fine\"";
+  edited.snapshots.Edit(
+      [](std::vector<Snapshot>& all) { all[0].extras.members["mood"] = "\"fine\""; });
   created.io->Delete(created.metadata_location);
   PendingFiles files(created.io);
   files.WriteFile(created.metadata_location, TableMetadataToJson(edited));
@@ -145,7 +146,7 @@ TEST_F(SqlCatalog, UnknownMembersSurviveACommit) {
   const Table table = Append(LoadTable(CatalogIn(folder_.path()), t_), {DataFile("b", 1)});
   const auto stored = ReadMetadataFile(table.io, table.metadata_location).metadata;
   EXPECT_EQ(stored->extras.members.at("from-the-future"), "[1,2]");
-  EXPECT_EQ(stored->snapshots.at(0).extras.members.at("mood"), "\"fine\"");
+  EXPECT_EQ(stored->snapshots.front().extras.members.at("mood"), "\"fine\"");
 }
 
 TEST_F(SqlCatalog, AFolderThatTwoTablesHaveUsedIsNotGuessedAt) {

@@ -248,8 +248,43 @@ TEST(Updates, TimeTravelFollowsTheLogOfMain) {
   EXPECT_EQ(IdOf(SnapshotAsOf(table, rolled_back)), 1);
   EXPECT_EQ(table.refs["branch"].min_snapshots_to_keep, 3);
   EXPECT_ERROR(MoveBranch(table, "tag", 2), kInvalid, "tag");
-  table.snapshots[0].parent_id = 2;
+  table.snapshots.Edit([](std::vector<Snapshot>& all) { all[0].parent_id = 2; });
   EXPECT_EQ(Ancestry(table, table.Head()).size(), 2);
+}
+
+TEST(SharedList, CopiesShareTheirItemsAndTextButNotTheirChanges) {
+  int printed = 0;
+  const auto text_of = [&](const SharedList<int>& list, int style) {
+    std::string all;
+    const auto print = [&](std::string& text, int item) {
+      ++printed;
+      text += fmt::format("{},", item + style);
+    };
+    list.Print(style, print, [&](std::string_view piece) { all += piece; });
+    return all;
+  };
+  SharedList<int> list;
+  std::string expected;
+  for (int i = 0; i < 1000; ++i) {
+    list.Append(i);
+    expected += fmt::format("{},", i);
+  }
+  EXPECT_EQ(text_of(list, 0), expected);
+
+  SharedList<int> longer = list;
+  longer.Append(-1);
+  printed = 0;
+  EXPECT_EQ(text_of(longer, 0), expected + "-1,");
+  EXPECT_LT(printed, 50);
+  EXPECT_EQ(&longer.front(), &list.front());
+  EXPECT_EQ(list.size(), 1000);
+  EXPECT_TRUE(text_of(list, 1).starts_with("1,2,"));
+
+  longer.Edit([](std::vector<int>& all) { all.pop_back(); });
+  EXPECT_TRUE(longer == list);
+  longer.Edit([](std::vector<int>& all) { all[0] = 7; });
+  EXPECT_EQ(text_of(longer, 0), "7" + expected.substr(1));
+  EXPECT_EQ(text_of(list, 0), expected);
 }
 
 TEST(Schema, IdsGoLevelByLevelAndAreNeverUsedAgain) {

@@ -159,7 +159,9 @@ Reply GetTable(const Call& call) {
   std::set<SnapshotId> heads;
   for (const auto& [name, ref] : table.metadata->refs) heads.insert(ref.snapshot_id);
   const auto pruned = std::make_shared<TableMetadata>(*table.metadata);
-  std::erase_if(pruned->snapshots, [&](const Snapshot& each) { return !heads.contains(each.id); });
+  pruned->snapshots.Edit([&](std::vector<Snapshot>& all) {
+    std::erase_if(all, [&](const Snapshot& each) { return !heads.contains(each.id); });
+  });
   return Loaded({table.metadata_location, pruned});
 }
 

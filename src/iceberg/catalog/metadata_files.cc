@@ -93,6 +93,14 @@ std::string FolderOf(const TableMetadata& metadata, const std::vector<Property>&
   return JoinPath(metadata.location, usual);
 }
 
+bool IsGzipped(const Properties& settings) {
+  return GetText(settings, property::kMetadataCodec) == "gzip";
+}
+
+const char* MetadataSuffix(bool is_gzip) {
+  return is_gzip ? ".gz.metadata.json" : ".metadata.json";
+}
+
 }  // namespace
 
 bool IsMetadataFile(std::string_view name) {
@@ -130,9 +138,8 @@ void LogPreviousVersion(const TableState& base, TableMetadata& next) {
 
 EncodedMetadata EncodeMetadata(const TableMetadata& metadata, const Properties& settings) {
   std::string json = TableMetadataToJson(metadata);
-  if (GetText(settings, property::kMetadataCodec) != "gzip")
-    return {".metadata.json", std::move(json)};
-  return {".gz.metadata.json", Compress(Codec::kGzip, json)};
+  const bool is_gzip = IsGzipped(settings);
+  return {MetadataSuffix(is_gzip), is_gzip ? Compress(Codec::kGzip, json) : std::move(json)};
 }
 
 std::string NextMetadataStem(const std::string& previous) {
@@ -148,9 +155,24 @@ TableState WriteMetadataFile(const TableState& base, TableMetadata next, Pending
 
 std::string WriteMetadataAfter(const std::string& previous, const TableMetadata& next,
                                PendingFiles& files) {
-  const auto [suffix, bytes] = EncodeMetadata(next, next.properties);
-  std::string location = JoinPath(MetadataFolder(next), NextMetadataStem(previous) + suffix);
-  files.WriteFile(location, bytes);
+  const bool is_gzip = IsGzipped(next.properties);
+  std::string location =
+      JoinPath(MetadataFolder(next), NextMetadataStem(previous) + MetadataSuffix(is_gzip));
+  if (is_gzip) {
+    files.WriteFile(location, EncodeMetadata(next, next.properties).bytes);
+    return location;
+  }
+  // The text of a long history takes longer to gather in new memory than to write.
+  constexpr size_t kWriteSize = 96 << 10;
+  const std::unique_ptr<OutputFile> file = files.Create(location);
+  std::string waiting;
+  PrintTableMetadata(next, [&](std::string_view piece) {
+    if ((waiting += piece).size() < kWriteSize) return;
+    file->Append(waiting);
+    waiting.clear();
+  });
+  file->Append(waiting);
+  file->Close();
   return location;
 }
 

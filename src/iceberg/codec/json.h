@@ -93,10 +93,10 @@ void SetIfPresent(Json& object, const char* key, const std::optional<T>& value) 
   if (value) object[key] = *value;
 }
 
-template <typename Item, typename Convert>
-Json JsonList(const std::vector<Item>& items, const Convert& convert) {
+template <typename Items, typename Convert>
+Json JsonList(const Items& items, const Convert& convert) {
   Json list = Json::array();
-  for (const Item& item : items) list.push_back(convert(item));
+  for (const auto& item : items) list.push_back(convert(item));
   return list;
 }
 

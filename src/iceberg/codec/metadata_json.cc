@@ -1,6 +1,7 @@
 #include "iceberg/codec/metadata_json.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "iceberg/codec/compression.h"
 #include "iceberg/codec/json.h"
@@ -96,7 +97,22 @@ void CheckReferences(const TableMetadata& table) {
   }
 }
 
-Json AllButSnapshots(const TableMetadata& metadata) {
+Json LogEntryToJson(const SnapshotLogEntry& entry) {
+  return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
+                    entry.extras);
+}
+
+// Writes the items of a JSON list. `print` appends the text of one.
+template <typename Item, typename Print>
+void PrintItems(const SharedList<Item>& items, int format_version, const Print& print,
+                const TextSink& write) {
+  size_t skipped = 1;  // the first comma
+  items.Print(
+      format_version, [&](std::string& text, const Item& item) { print(text += ',', item); },
+      [&](std::string_view text) { write(text.substr(std::exchange(skipped, 0))); });
+}
+
+Json AllButHistory(const TableMetadata& metadata) {
   const int version = metadata.format_version;
   Json json = {{"format-version", version}};
   if (!metadata.uuid.empty()) json["table-uuid"] = metadata.uuid;
@@ -124,10 +140,6 @@ Json AllButSnapshots(const TableMetadata& metadata) {
   json["refs"] = std::move(refs);
   json["statistics"] = JsonList(metadata.statistics, StatisticsToJson);
   json["partition-statistics"] = JsonList(metadata.partition_statistics, StatisticsToJson);
-  json["snapshot-log"] = JsonList(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
-    return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot_id}},
-                      entry.extras);
-  });
   json["metadata-log"] = JsonList(metadata.metadata_log, [](const MetadataLogEntry& entry) {
     return WithExtras({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}},
                       entry.extras);
@@ -142,15 +154,26 @@ TableMetadata ParseTableMetadata(std::string_view bytes) {
                                         : ParseJson(bytes));
 }
 
+void PrintTableMetadata(const TableMetadata& metadata, const TextSink& write) {
+  const int version = metadata.format_version;
+  std::string start = Dump(AllButHistory(metadata));
+  start.pop_back();
+  write(start + R"(,"snapshot-log":[)");
+  PrintItems(
+      metadata.snapshot_log, version,
+      [](std::string& text, const SnapshotLogEntry& entry) { text += Dump(LogEntryToJson(entry)); },
+      write);
+  write(R"(],"snapshots":[)");
+  PrintItems(
+      metadata.snapshots, version,
+      [&](std::string& text, const Snapshot& snapshot) { PrintSnapshot(text, snapshot, version); },
+      write);
+  write("]}");
+}
+
 std::string TableMetadataToJson(const TableMetadata& metadata) {
-  std::string text = Dump(AllButSnapshots(metadata));
-  text.back() = ',';
-  text += R"("snapshots":[)";
-  for (const Snapshot& snapshot : metadata.snapshots) {
-    if (text.back() != '[') text += ',';
-    PrintSnapshot(text, snapshot, metadata.format_version);
-  }
-  text += "]}";
+  std::string text;
+  PrintTableMetadata(metadata, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -179,7 +202,8 @@ TableMetadata MetadataFromTree(const Json& json) {
 }
 
 Json MetadataToTree(const TableMetadata& metadata) {
-  Json json = AllButSnapshots(metadata);
+  Json json = AllButHistory(metadata);
+  json["snapshot-log"] = JsonList(metadata.snapshot_log, LogEntryToJson);
   json["snapshots"] = JsonList(metadata.snapshots, [&](const Snapshot& snapshot) {
     return SnapshotToJson(snapshot, metadata.format_version);
   });

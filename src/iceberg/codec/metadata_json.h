@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,5 +13,9 @@ namespace bergy {
 TableMetadata ParseTableMetadata(std::string_view bytes);
 
 std::string TableMetadataToJson(const TableMetadata& metadata);
+
+// The same text, in pieces. It prints only the snapshots that no earlier version has printed.
+using TextSink = std::function<void(std::string_view)>;
+void PrintTableMetadata(const TableMetadata& metadata, const TextSink& write);
 
 }  // namespace bergy

@@ -169,7 +169,7 @@ class Applier {
       }
       table_.next_row_id = *snapshot.first_row_id + snapshot.added_rows.value_or(0);
     }
-    table_.snapshots.push_back(snapshot);
+    table_.snapshots.Append(snapshot);
     added_snapshots_.push_back(snapshot.id);
   }
 
@@ -240,7 +240,7 @@ class Applier {
       if (!table_.snapshot_log.empty()) {
         now_ = std::max(now_, table_.snapshot_log.back().timestamp_ms);
       }
-      table_.snapshot_log.push_back({now_, head->id});
+      table_.snapshot_log.Append({now_, head->id});
     }
     table_.last_updated_ms = std::max(now_, table_.last_updated_ms);
   }
@@ -255,12 +255,15 @@ class Applier {
       }
     }
     const auto is_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
-    std::erase_if(table_.snapshots, [&](const Snapshot& each) { return ids.contains(each.id); });
+    table_.snapshots.Edit([&](std::vector<Snapshot>& all) {
+      std::erase_if(all, [&](const Snapshot& each) { return ids.contains(each.id); });
+    });
     std::erase_if(table_.statistics, is_removed);
     std::erase_if(table_.partition_statistics, is_removed);
     // With a gap in the log, travel to a time within it would find the wrong snapshot.
-    std::vector<SnapshotLogEntry>& log = table_.snapshot_log;
-    log.erase(log.begin(), std::ranges::find_if(log | std::views::reverse, is_removed).base());
+    table_.snapshot_log.Edit([&](std::vector<SnapshotLogEntry>& log) {
+      log.erase(log.begin(), std::ranges::find_if(log | std::views::reverse, is_removed).base());
+    });
   }
 
   TableMetadata& table_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <unordered_set>
@@ -215,9 +216,8 @@ MetadataRows Whole(const Source& source) {
   return whole;
 }
 
-std::vector<const Snapshot*> Pointers(std::span<const Snapshot> snapshots) {
+std::vector<const Snapshot*> Pointers(auto&& snapshots) {
   std::vector<const Snapshot*> pointers;
-  pointers.reserve(snapshots.size());
   for (const Snapshot& snapshot : snapshots) pointers.push_back(&snapshot);
   return pointers;
 }
@@ -230,8 +230,9 @@ MetadataRows AllManifests(const Source& source) {
   all.columns.insert(all.columns.end(), {MetadataColumn("reference_snapshot_id", kLong),
                                          MetadataColumn("key_metadata", kBinary)});
   all.read = [table = source.table](size_t part, const auto& wanted, const auto& visit) {
-    const auto rest = std::span(table.metadata->snapshots).subspan(part * kSnapshotsInPart);
-    const auto snapshots = Pointers(rest.first(std::min(rest.size(), kSnapshotsInPart)));
+    const auto snapshots =
+        Pointers(table.metadata->snapshots | std::views::drop(part * kSnapshotsInPart) |
+                 std::views::take(kSnapshotsInPart));
     ReadManifestLists(table, snapshots, {}, [&](size_t i, const std::vector<ManifestFile>& list) {
       for (const ManifestFile& manifest : list) {
         Row row = ManifestRow(*table.metadata, manifest);

@@ -11,9 +11,9 @@
 namespace bergy {
 namespace {
 
-template <typename Item, typename Id>
-const Item& ById(const std::vector<Item>& items, Id id, std::string_view noun) {
-  for (const Item& item : items | std::views::reverse) {
+template <typename Items, typename Id>
+const auto& ById(const Items& items, Id id, std::string_view noun) {
+  for (const auto& item : items | std::views::reverse) {
     if (item.id == id) return item;
   }
   throw NotFound("the table has no {} with id {}", noun, id);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/shared_list.h"
 #include "iceberg/spec/layout.h"
 #include "iceberg/spec/schema.h"
 
@@ -85,9 +86,9 @@ struct TableMetadata {
   std::vector<SortOrder> sort_orders;
   int32_t default_sort_order_id = -1;
   Properties properties;
-  std::vector<Snapshot> snapshots;
+  SharedList<Snapshot> snapshots;
   std::map<std::string, SnapshotRef, std::less<>> refs;  // "main" is the current snapshot
-  std::vector<SnapshotLogEntry> snapshot_log;
+  SharedList<SnapshotLogEntry> snapshot_log;
   std::vector<MetadataLogEntry> metadata_log;
   int64_t next_row_id = 0;
   std::vector<StatisticsFile> statistics;

@@ -30,10 +30,12 @@ void Add(int64_t& total, int64_t amount) {
 TableMetadata WithoutSecrets(TableMetadata metadata) {
   metadata.location = MaskUrls(metadata.location);
   metadata.properties = Redacted(std::move(metadata.properties));
-  for (Snapshot& snapshot : metadata.snapshots) {
-    snapshot.summary = Redacted(std::move(snapshot.summary));
-    snapshot.manifest_list = MaskUrls(snapshot.manifest_list);
-  }
+  metadata.snapshots.Edit([](std::vector<Snapshot>& all) {
+    for (Snapshot& snapshot : all) {
+      snapshot.summary = Redacted(std::move(snapshot.summary));
+      snapshot.manifest_list = MaskUrls(snapshot.manifest_list);
+    }
+  });
   return metadata;
 }
 
