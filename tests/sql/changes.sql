@@ -133,3 +133,16 @@ CALL system.create_changelog_view('`odd one`', compute_updates => true);
 SELECT id, `a.b`, tags['k'], _change_type FROM `odd one_changes` WHERE _change_ordinal = 1 ORDER BY 4;
 --> 1,-0.0,1,UPDATE_AFTER
 --> 1,0.0,1,UPDATE_BEFORE
+
+-- Each deleted row cancels just one inserted row that is the same.
+CREATE TABLE twins (n INT, s STRUCT<a: STRING>) TBLPROPERTIES (${properties});
+INSERT INTO twins VALUES (1, NULL), (1, NULL), (1, NULL), (2, named_struct('a', NULL));
+INSERT OVERWRITE twins VALUES (1, NULL), (2, NULL), (2, named_struct('a', NULL)), (2, named_struct('a', NULL));
+CALL system.create_changelog_view('twins');
+SELECT n, s IS NULL, _change_type FROM twins_changes WHERE _change_ordinal = 1 ORDER BY 1, 2;
+--> 1,true,DELETE
+--> 1,true,DELETE
+--> 2,false,INSERT
+--> 2,true,INSERT
+SELECT count(*) FROM twins_changes WHERE _change_type = 'DELETE';
+--> 2

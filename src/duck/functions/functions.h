@@ -99,6 +99,9 @@ std::vector<duckdb::ScalarFunction> ArithmeticFunctions();
 // bergy_wide_sum(decimal), for those of more than 18 digits.
 duckdb::AggregateFunction WideSumFunction();
 
+// bergy_fingerprint(value, ...): see Fingerprinted. It is one of SortingFunctions.
+duckdb::ScalarFunction FingerprintFunction();
+
 // bergy_sort_key(value, transform): see SortKeyOf.
 // bergy_rank_bits(bytes, bounds, stride): how many of the constant, ascending `bounds` are below
 // `bytes`, with the bits of that number `stride` places apart.

@@ -91,7 +91,8 @@ duckdb::ScalarFunction RankBitsFunction() {
 }  // namespace
 
 std::vector<duckdb::ScalarFunction> SortingFunctions() {
-  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction()};
+  return {GenericFunction("bergy_sort_key", 2, RunSortKey, BindSortKey), RankBitsFunction(),
+          FingerprintFunction()};
 }
 
 }  // namespace bergy

@@ -1,11 +1,12 @@
 #include "duck/scan/changelog.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "duck/scan/change_pairs.h"
+#include "duck/scan/twin_rows.h"
 #include "iceberg/io/reading/read_ahead.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/spec/schema.h"
@@ -15,71 +16,48 @@ namespace {
 
 using Tasks = std::vector<ScanTask>;
 
-using bound::Expr;
+// It is not UTF-8. Its value is the form's rows and then its keys, as numbers.
+constexpr const char* kFormOption = "\xFF form";
 
-constexpr auto kAddedColumns =
-    std::to_array({"_change_type", "_change_ordinal", "_commit_snapshot_id"});
-
-// The rows of one type of change. A task's number is its commit's ordinal, unless it is compared.
-struct Side {
-  const char* type = nullptr;
-  Tasks shared;    // of any commits, and read in one scan
-  Tasks own;       // of one commit: a scan applies the newest of all its equality deletes
-  Tasks compared;  // of one commit, and changed in the rows that the other side's lack
-};
-
+// Turns what commits did to files into labelled tasks.
 class Changelog {
  public:
   // `ahead` is the table, for reading its position deletes.
   Changelog(Engine& engine, const Table& table, TableState ahead)
       : engine_(engine), table_(table), ahead_(std::move(ahead)) {}
 
-  void Add(const Snapshot& snapshot, std::vector<FileChange> changes) {
+  void Add(int32_t ordinal, const Snapshot& snapshot, std::vector<FileChange> changes) {
     engine_.ThrowIfInterrupted();
     std::vector<FileChange> by_position;
+    Tasks old_states;  // of the files whose equality deletes changed
+    Tasks new_states;
     for (FileChange& change : changes) {
-      if (!change.after) {
-        Put(deleted_, std::move(*change.before));
-      } else if (!change.before) {
-        Put(inserted_, std::move(*change.after));
-      } else if (HaveSameDeletes(*change.before, *change.after, FileContent::kEqualityDeletes)) {
+      auto& [before, after] = change;
+      if (before) before->label = {ordinal, ChangeLabel::Kind::kDelete, snapshot.id};
+      if (after) after->label = {ordinal, ChangeLabel::Kind::kInsert, snapshot.id};
+      if (!before || !after) {
+        Put(std::move(before ? *before : *after));
+      } else if (HaveSameDeletes(*before, *after, FileContent::kEqualityDeletes)) {
         by_position.push_back(std::move(change));
       } else {
-        change.before->number = change.after->number = std::ssize(deleted_.compared);
-        deleted_.compared.push_back(std::move(*change.before));
-        inserted_.compared.push_back(std::move(*change.after));
+        old_states.push_back(std::move(*before));
+        new_states.push_back(std::move(*after));
       }
     }
     PutPositions(std::move(by_position));
-    const std::vector<Expr> commit = {bound::Int(static_cast<int32_t>(ids_.size())),
-                                      bound::Long(snapshot.id)};
-    if (!deleted_.compared.empty()) Compare(commit);
-    for (Side* side : {&deleted_, &inserted_}) {
-      if (!side->own.empty()) Select(*side, commit, Scan(std::exchange(side->own, {})));
-    }
-    ids_.emplace_back(snapshot.id);
+    PutLiveRows(old_states, new_states);
+    // Rows can come back only if some deletes went.
+    if (!std::ranges::equal(old_states, new_states, KeepsDeletes))
+      PutLiveRows(new_states, old_states);
+    for (Tasks& side : keyed_) PutLiveRows(std::exchange(side, {}), {});
   }
 
-  bound::Query Finish() {
-    const Expr ids = bound::ConstantOf(Literal(ids_), spark::ArrayOf({spark::Kind::kLong}));
-    for (Side* side : {&deleted_, &inserted_}) {
-      const bound::TableRows rows = Scan(std::move(side->shared));
-      const Expr ordinal = bound::Ref(rows.Metadata(kTaskColumn));
-      const Expr id =
-          bound::NativeCall("list_extract", {ids, bound::CallOf("+", {ordinal, bound::Long(1)})},
-                            {spark::Kind::kLong});
-      Select(*side, {bound::Cast(ordinal, {spark::Kind::kInt}), id}, rows);
-    }
-    bound::Query all = bound::UnionAll(std::move(queries_));
-    for (size_t i = 0; i < kAddedColumns.size(); ++i)
-      all.columns[all.columns.size() - kAddedColumns.size() + i].name = kAddedColumns[i];
-    return all;
-  }
+  Tasks Finish() { return std::move(tasks_); }
 
  private:
-  void Put(Side& side, ScanTask task) {
-    task.number = std::ssize(ids_);
-    (task.has(FileContent::kEqualityDeletes) ? side.own : side.shared).push_back(std::move(task));
+  void Put(ScanTask task) {
+    Tasks& side = keyed_[task.label.kind == ChangeLabel::Kind::kDelete ? 0 : 1];
+    (task.has(FileContent::kEqualityDeletes) ? side : tasks_).push_back(std::move(task));
   }
 
   // What one side has at the positions that the other has deleted is the change.
@@ -99,48 +77,46 @@ class Changelog {
       PositionSet both;
       both.AddAll(*deleted[i]);
       both.AddAll(*tasks[i].only);
-      if (both.size() > deleted[i]->size())
-        Put(i % 2 == 0 ? deleted_ : inserted_, std::move(tasks[i]));
+      if (both.size() > deleted[i]->size()) Put(std::move(tasks[i]));
     }
   }
 
-  void Compare(const std::vector<Expr>& commit) {
-    const auto one_way = [&](const Side& side, const Side& other) {
-      bound::TableRows kept = Scan(side.compared);
-      const bound::TableRows others = Scan(other.compared);
-      const auto same = [&](const char* column) {
-        return bound::Equal(bound::Ref(kept.Metadata(column)), bound::Ref(others.Metadata(column)));
-      };
-      kept.rows = bound::JoinOf(kept.rows, bound::Join::Kind::kAnti, others.rows,
-                                bound::And({same(kTaskColumn), same(kPositionColumn)}));
-      Select(side, commit, kept);
+  // Finds the positions of the tasks' rows, less those that `others` have. These are none, or the
+  // same files in another state.
+  void PutLiveRows(Tasks tasks, Tasks others) {
+    if (tasks.empty()) return;
+    const auto places = [&](Tasks& some) {
+      for (size_t i = 0; i < some.size(); ++i) some[i].number = static_cast<int64_t>(i);
+      const bound::TableRows scan = ScanOfTasks(table_, some);
+      return bound::Query{scan.rows, {scan.Metadata(kTaskColumn), scan.Metadata(kPositionColumn)}};
     };
-    one_way(deleted_, inserted_);
-    // Rows can come back only if some deletes went.
-    if (!std::ranges::equal(deleted_.compared, inserted_.compared, KeepsDeletes))
-      one_way(inserted_, deleted_);
-    deleted_.compared.clear();
-    inserted_.compared.clear();
-  }
-
-  bound::TableRows Scan(Tasks tasks) const {
-    return bound::ScanOf({table_, IdOf(table_.metadata->Head()), table_.metadata->current_schema_id,
-                          std::move(tasks)});
-  }
-
-  void Select(const Side& side, const std::vector<Expr>& commit, const bound::TableRows& from) {
-    std::vector<Expr> values = bound::Refs(from.columns);
-    values.insert(values.end(), {bound::Text(side.type), commit[0], commit[1]});
-    queries_.push_back(bound::Select(from.rows, values));
+    bound::Query live = places(tasks);
+    if (!others.empty()) {
+      const bound::Query other = places(others);
+      const auto same = [&](size_t i) {
+        return bound::Equal(bound::Ref(live.columns[i]), bound::Ref(other.columns[i]));
+      };
+      live.rows = bound::JoinOf(live.rows, bound::Join::Kind::kAnti, other.rows,
+                                bound::And({same(0), same(1)}));
+    }
+    std::vector<PositionSet> found(tasks.size());
+    engine_.ForEachRow(
+        live, [&](const Literal::List& row) { found[row[0].integer()].Add(row[1].integer()); });
+    for (size_t i = 0; i < tasks.size(); ++i) {
+      if (found[i].size() == 0) continue;
+      tasks[i].deletes.clear();
+      tasks[i].only = std::make_shared<const PositionSet>(std::move(found[i]));
+      tasks_.push_back(std::move(tasks[i]));
+    }
   }
 
   Engine& engine_;
   const Table& table_;
   const TableState ahead_;
-  Side deleted_{"DELETE"};
-  Side inserted_{"INSERT"};
-  Literal::List ids_;  // by ordinal
-  std::vector<bound::Query> queries_;
+  Tasks tasks_;
+  // Those with equality deletes, before and after one commit. A scan applies the newest of all its
+  // equality deletes, so they cannot share one.
+  std::array<Tasks, 2> keyed_;
 };
 
 // For reading the position deletes of the files that commits kept.
@@ -164,18 +140,45 @@ TableState WithReadAhead(TableState table, const std::vector<std::vector<FileCha
 
 }  // namespace
 
-bound::Query ReadChanges(Engine& engine, const Table& table,
-                         std::vector<const Snapshot*> snapshots) {
-  for (const char* name : kAddedColumns) {
-    if (FindChild(table.metadata->schema().fields, name) != nullptr)
-      throw Invalid("cannot read the changes of {}: it has a column {}", table.FullName(), name);
+void ChangelogForm::AddTo(Properties& options) const {
+  std::string& text = options[kFormOption] = std::to_string(static_cast<int>(rows));
+  for (const FieldId key : keys) text += fmt::format(",{}", key);
+}
+
+ChangelogForm ChangelogForm::TakeFrom(Properties& options) {
+  const auto option = options.extract(kFormOption);
+  if (!option) return {};
+  const std::vector<std::string> numbers = Split(option.mapped(), ',');
+  ChangelogForm form{static_cast<Rows>(ParseInteger(numbers[0]).value_or(0))};
+  for (size_t i = 1; i < numbers.size(); ++i)
+    form.keys.push_back(static_cast<FieldId>(ParseInteger(numbers[i]).value_or(0)));
+  return form;
+}
+
+bound::Query ReadChanges(Engine& engine, const Table& table, std::vector<const Snapshot*> snapshots,
+                         const ChangelogForm& form) {
+  const TableMetadata& metadata = *table.metadata;
+  for (const Field& added : ChangeColumns()) {
+    if (FindChild(metadata.schema().fields, added.name) == nullptr) continue;
+    throw Invalid("cannot read the changes of {}: it has a column {}", table.FullName(),
+                  added.name);
   }
   std::erase_if(snapshots, [](const Snapshot* each) { return each->operation == "replace"; });
   auto changes =
       PlanChanges(table, snapshots, engine.workers(), [&] { engine.ThrowIfInterrupted(); });
   Changelog changelog(engine, table, WithReadAhead(table, changes));
-  for (size_t i = 0; i < snapshots.size(); ++i) changelog.Add(*snapshots[i], std::move(changes[i]));
-  return changelog.Finish();
+  for (size_t i = 0; i < snapshots.size(); ++i)
+    changelog.Add(static_cast<int32_t>(i), *snapshots[i], std::move(changes[i]));
+
+  Tasks tasks = changelog.Finish();
+  if (form.rows == ChangelogForm::Rows::kChanged)
+    tasks = WithoutCarryOvers(engine, table, std::move(tasks));
+  if (form.rows == ChangelogForm::Rows::kNet) tasks = NetChanges(engine, table, std::move(tasks));
+  if (!form.keys.empty()) tasks = WithUpdates(engine, table, std::move(tasks), form.keys);
+  bound::TableRows scan = bound::ScanOf(
+      {table, IdOf(metadata.Head()), metadata.current_schema_id, std::move(tasks), true});
+  scan.columns.insert(scan.columns.end(), scan.metadata.begin(), scan.metadata.end());
+  return {scan.rows, std::move(scan.columns)};
 }
 
 }  // namespace bergy

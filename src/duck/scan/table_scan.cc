@@ -11,6 +11,7 @@
 
 #include "duck/scan/pushdown.h"
 #include "duck/scan/scan_binding.h"
+#include "duck/scan/scan_memory.h"
 #include "duck/scan/scan_statistics.h"
 #include "duck/scan/task_reader.h"
 #include "iceberg/io/reading/read_ahead.h"
@@ -48,11 +49,14 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
       : shape(std::move(wanted)),
         tasks(std::move(planned)),
         deletes(context, shape.table, tasks),
-        report(log) {}
+        report(log),
+        limits(context, shape.fields) {}
 
   bool IsShared(size_t task) const { return tasks[task].data.file.record_count >= kSharedFileRows; }
 
-  idx_t MaxThreads() const override { return tasks.size() == 1 && !IsShared(0) ? 1 : MAX_THREADS; }
+  idx_t MaxThreads() const override {
+    return tasks.size() == 1 && !IsShared(0) ? 1 : limits.threads;
+  }
 
   // Files are handed out in order, since a thread's batch index must only ever rise. `finished`,
   // which may be null, is the one that the caller has found nothing more to do in.
@@ -96,6 +100,7 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   const std::vector<ScanTask> tasks;
   DeleteLoader deletes;
   ScanReport& report;
+  const ScanLimits limits;
   duckdb::vector<idx_t> outputs;             // positions in the shape's fields
   std::function<Predicate()> latest_filter;  // if it narrows as the query finds its first rows
 
@@ -107,12 +112,21 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
+  ThreadState(duckdb::ExecutionContext& context, const ScanState& scan)
+      : unfilled(context, scan.shape.fields, scan.outputs) {}
+
+  UnfilledVectors unfilled;
   std::shared_ptr<OpenTask> task;
   std::optional<TaskReader::Cursor> cursor;
   idx_t batch = 0;
+  duckdb::DataChunk* rows = nullptr;  // the cursor's last, of which `passed` have been passed on
+  idx_t passed = 0;
 
   bool Advance(ClientContext& context, ScanState& scan) {
-    cursor.reset();
+    if (cursor) {
+      cursor.reset();
+      scan.limits.AfterPart();
+    }
     while (!(task && ClaimPart(context, scan))) {
       task = scan.NextTask(task);
       if (!task) return false;
@@ -124,7 +138,8 @@ struct ThreadState final : duckdb::LocalTableFunctionState {
     const ContentFile& file = scan.tasks[task->index].data.file;
     if (FirstRead(file.path, file.size) < file.size) {
       const Workers fetchers = scan.shape.table.io->Fetchers(file.path);
-      if (fetchers.count > 1) scan.OpenAhead(context, fetchers);
+      if (fetchers.count > 1 && scan.limits.threads > kMostOpenAhead)
+        scan.OpenAhead(context, fetchers);
     }
     scan.Open(context, *task);
     const idx_t parts = task->reader->parts();
@@ -302,14 +317,17 @@ void Scan(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
   auto& scan = input.global_state->Cast<ScanState>();
   auto& thread = input.local_state->Cast<ThreadState>();
   Guarded([&] {
-    do {
-      if (duckdb::DataChunk* rows = thread.cursor ? thread.cursor->Next() : nullptr) {
-        output.ReferenceColumns(*rows, scan.outputs);
-        input.bind_data->Cast<ScanBinding>().sources.rows_scanned +=
-            static_cast<int64_t>(rows->size());
-        return;
-      }
-    } while (thread.Advance(context, scan));
+    thread.unfilled.Free(context, output);
+    while (thread.rows == nullptr || thread.passed == thread.rows->size()) {
+      thread.passed = 0;
+      thread.rows = thread.cursor ? thread.cursor->Next() : nullptr;
+      if (thread.rows == nullptr && !thread.Advance(context, scan)) return;
+    }
+    const idx_t count = std::min(thread.rows->size() - thread.passed, scan.limits.rows);
+    output.ReferenceColumns(*thread.rows, scan.outputs);
+    if (count < thread.rows->size()) output.Slice(thread.passed, count);
+    thread.passed += count;
+    input.bind_data->Cast<ScanBinding>().sources.rows_scanned += static_cast<int64_t>(count);
   });
 }
 
@@ -326,8 +344,10 @@ duckdb::TableFunction TableScanFunction() {
   function.get_virtual_columns = VirtualColumns;
   function.set_scan_order = NoteOrder;
   function.statistics = ColumnStatistics;
-  function.init_local = [](auto&, auto&, auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
-    return duckdb::make_uniq<ThreadState>();
+  function.init_local =
+      [](duckdb::ExecutionContext& context, auto&,
+         duckdb::GlobalTableFunctionState* shared) -> unique_ptr<duckdb::LocalTableFunctionState> {
+    return duckdb::make_uniq<ThreadState>(context, shared->Cast<ScanState>());
   };
   function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
     return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadState>().batch);

@@ -18,8 +18,14 @@ bool IsLineage(const Field& field) {
 Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
                       const std::vector<Field>& fields) {
   const ContentFile& file = task.data.file;
+  constexpr std::array kChangeTypes = {"DELETE", "INSERT", "UPDATE_BEFORE", "UPDATE_AFTER"};
   Constants constants = {
-      {kFileId, file.path}, {kSpecIdId, file.partition.spec_id}, {kTaskId, task.number}};
+      {kFileId, file.path},
+      {kSpecIdId, file.partition.spec_id},
+      {kTaskId, task.number},
+      {kChangeTypeId, std::string(kChangeTypes[static_cast<size_t>(task.label.kind)])},
+      {kChangeOrdinalId, task.label.ordinal},
+      {kCommitSnapshotId, task.label.commit}};
   const PartitionSpec& spec = metadata.spec(file.partition.spec_id);
   for (size_t i = 0; i < spec.fields.size(); ++i) {
     if (spec.fields[i].transform.kind == Transform::Kind::kIdentity) {

@@ -266,15 +266,17 @@ spark::Source Statement::TableSource(const Table& table, const std::string& suff
   if (metadata_table != nullptr && !metadata_table->depends_on_snapshot && picks)
     throw Unsupported("metadata table {} has no earlier versions", suffix);
   const Snapshot* snapshot = table.metadata->FindSnapshot(scan.snapshot_id);
+  Properties options = read.options;
+  const ChangelogForm form = ChangelogForm::TakeFrom(options);
   const auto range = [&] {
-    return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(read.options), snapshot);
+    return SnapshotsIn(*table.metadata, SnapshotRange::FromOptions(options), snapshot);
   };
   if (metadata_table == nullptr) {
     if (!read.options.empty()) scan.tasks = PlanAppends(table, range(), session.engine.workers());
     return SourceOf(std::move(scan), full_name);
   }
   if (metadata_table->name == "changes")
-    return {ReadChanges(session.engine, table, range()), {}, full_name};
+    return {ReadChanges(session.engine, table, range(), form), {}, full_name};
   if (!read.options.empty()) throw Invalid("metadata table {} takes no read options", suffix);
   if (metadata_table->read == nullptr)
     return {ReadPositionDeletes(session.engine, table, snapshot), {}, full_name};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <vector>
 
@@ -13,6 +14,17 @@ namespace bergy {
 
 class PlanCache;
 
+// What a commit did to some rows, as a changelog shows it.
+struct ChangeLabel {
+  enum class Kind : uint8_t { kDelete, kInsert, kUpdateBefore, kUpdateAfter };
+
+  int32_t ordinal = 0;
+  Kind kind = Kind::kDelete;
+  SnapshotId commit = 0;
+
+  std::strong_ordering operator<=>(const ChangeLabel&) const = default;
+};
+
 struct ScanTask {
   ManifestEntry data;  // with metrics only for the columns of the filter, and any more asked for
   std::vector<SharedEntry> deletes;
@@ -21,6 +33,7 @@ struct ScanTask {
   std::shared_ptr<const PositionSet> only;
   std::shared_ptr<const PositionSet> except;
   int64_t number = 0;  // the caller's name for the task
+  ChangeLabel label;
 
   // Whether any of its deletes are of this kind.
   bool has(FileContent content) const;

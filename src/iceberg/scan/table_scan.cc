@@ -2,7 +2,15 @@
 
 namespace bergy {
 
+std::vector<Field> ChangeColumns() {
+  using enum Type::Kind;
+  return {{kChangeTypeId, "_change_type", {kString}, true},
+          {kChangeOrdinalId, "_change_ordinal", {kInt}, true},
+          {kCommitSnapshotId, "_commit_snapshot_id", {kLong}, true}};
+}
+
 std::vector<Field> TableScan::MetadataColumns() const {
+  if (is_changelog) return ChangeColumns();
   std::vector<Field> all = bergy::MetadataColumns(*table.metadata);
   if (!tasks) return all;
   const Type number{Type::Kind::kLong};

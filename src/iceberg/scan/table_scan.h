@@ -18,6 +18,12 @@ inline constexpr const char* kLastUpdatedColumn = "bergy last updated";
 // The id of kTaskColumn. No file has a negative one.
 inline constexpr FieldId kTaskId{-2};
 
+// The columns that show ScanTask::label, with the ids that the spec reserves.
+inline constexpr FieldId kChangeTypeId{2147483543};
+inline constexpr FieldId kChangeOrdinalId{2147483542};
+inline constexpr FieldId kCommitSnapshotId{2147483541};
+std::vector<Field> ChangeColumns();
+
 // What a query reads of a table.
 struct TableScan {
   Table table;
@@ -25,6 +31,7 @@ struct TableScan {
   int32_t schema_id = 0;
   // If given, these are read in place of the snapshot's files.
   std::optional<std::vector<ScanTask>> tasks;
+  bool is_changelog = false;  // so its metadata columns are just ChangeColumns
 
   const std::vector<Field>& columns() const { return table.metadata->schema(schema_id).fields; }
 
