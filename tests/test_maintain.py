@@ -160,6 +160,59 @@ def test_a_longer_retention_than_the_tables_is_kept():
     assert snapshots() == 3
 
 
+SHORT_LOG = "'write.metadata.previous-versions-max' = '2'"
+
+
+def versions(folder=FOLDER):
+    return sorted(path.name for path in folder.rglob("*.metadata.json"))
+
+
+def test_metadata_files_that_have_left_the_log_go_at_once():
+    stream(properties=SHORT_LOG)
+    # No version follows this one, so nothing shows that it was ever committed.
+    half = FOLDER / f"metadata/00003-{uuid4()}.metadata.json"
+    half.write_text("{")
+    definition = rows("SHOW TBLPROPERTIES db.t")
+    before = versions()
+    assert maintain("--dry-run")["local.db.t"]["steps"][-1] == "remove 6 old metadata files"
+    assert versions() == before
+
+    assert maintain()["local.db.t"]["steps"][-1].endswith("old metadata files")
+    logged = [Path(file).name for file in rows("SELECT file FROM db.t.metadata_log_entries")]
+    assert versions() == sorted([*logged, half.name])
+    assert len(logged) == 3
+    assert sum(line not in definition for line in rows("SHOW TBLPROPERTIES db.t")) == 1  # its head
+    assert maintain()["local.db.t"]["steps"] == []
+    first = rows("SELECT min_by(snapshot_id, committed_at) FROM db.t.snapshots")[0]
+    assert rows(f"SELECT count(_pos) FROM db.t VERSION AS OF {first}") == ["10"]
+
+
+def test_an_old_metadata_file_stays_while_another_name_has_it():
+    stream(properties=SHORT_LOG, commits=1)
+    kept = versions()
+    rows(f"CALL system.register_table('db.then', '{FOLDER / 'metadata' / kept[-1]}')")
+    stream(commits=4)
+    assert maintain("db.t")["local.db.t"]["steps"][-1].endswith("old metadata files")
+    assert versions()[:-3] == kept
+    assert rows("SELECT count(_pos) FROM db.then") == ["10"]
+
+
+@pytest.mark.parametrize("off", ["write.metadata.delete-after-commit.enabled", "gc.enabled"])
+def test_old_metadata_files_stay_if_the_table_says_so(off):
+    stream(properties=f"{SHORT_LOG}, '{off}' = 'false'")
+    before = set(versions())
+    maintain()
+    assert before <= set(versions())
+
+
+def test_a_hadoop_table_keeps_the_numbers_that_a_slow_writer_could_take():
+    hadoop = ["--conf=catalog.h.type=hadoop", f"--conf=catalog.h.warehouse={Path('h').resolve()}"]
+    rows(f"CREATE TABLE h.db.t (n INT) TBLPROPERTIES ({SHORT_LOG})", *hadoop)
+    rows("INSERT INTO h.db.t VALUES (1);" * 4, *hadoop)
+    assert maintain("h", *hadoop)["h.db.t"]["steps"] == []
+    assert len(versions(Path("h"))) == 5
+
+
 def test_what_it_takes_as_its_target():
     for table in ("db.t", "db.inner.t", "other.t"):
         rows(f"CREATE TABLE {table} (a INT)")

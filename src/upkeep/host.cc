@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "iceberg/commit/commit.h"
 #include "iceberg/commit/retry.h"
+#include "iceberg/commit/turn.h"
 #include "iceberg/spec/properties.h"
 
 namespace bergy {
@@ -23,6 +24,7 @@ void Host::Warn(const std::string& message) const {
 void RetryConflicts(const Host& host, Table table, const std::function<void(const Table&)>& work) {
   RequireWritable(table);
   Retry(host.check_cancelled, [&](Try& attempt) {
+    const Turn turn(table, attempt.number, host.check_cancelled);
     if (attempt.number > 1) table = Reload(table);
     attempt.RepeatIf(HasCode<ErrorCode::kConflict>, table.metadata->properties);
     work(table);

@@ -300,6 +300,61 @@ TEST_F(Racing, AnUpsertByEqualityDeleteReadsNothingAndConflictsWithARewrite) {
   EXPECT_EQ(Rows(), "1:1 2:20 3:0 4:0 5:0 6:0");
 }
 
+constexpr const char* kCompactAll =
+    "CALL system.rewrite_data_files('t', options => map('rewrite-all', 'true'))";
+
+TEST_F(Racing, TriesThatAreLostToRewritesAreNotCounted) {
+  for (const char* mode : {kCopy, kMerge}) {
+    Create(2, mode, "serializable", ", 'commit.retry.num-retries'='1'");
+    Lines rivals = {"INSERT INTO t VALUES (9, 'c', 9)", kCompactAll,
+                    "CALL system.rewrite_manifests('t')", kCompactAll, kCompactAll};
+    std::function<void()> next = [&] {
+      theirs().Run(rivals.back());
+      rivals.pop_back();
+      if (!rivals.empty()) Overtake(next);
+    };
+    Overtake(next);
+    ours().Run("UPDATE t SET n = n + 1 WHERE id = 1");
+    EXPECT_EQ(rivals, Lines{});
+    EXPECT_EQ(Rows(), "1:1 2:0 3:0 4:0 5:0 6:0 9:9") << mode;
+  }
+}
+
+TEST_F(Racing, AStatementThatARewriteOvertakesDoesNotRunAgain) {
+  Create(1, kCopy, "serializable", ", 'commit.retry.num-retries'='0'");
+  ours().Run("CREATE TABLE s AS SELECT 7 AS n");
+  Overtake([&] { theirs().Run(std::string("UPDATE s SET n = 8;") + kCompactAll); });
+  ours().Run("UPDATE t SET n = (SELECT n FROM s) WHERE id = 1");
+  EXPECT_EQ(Rows(), "1:7 2:0 3:0 4:0 5:0 6:0");
+}
+
+TEST_F(Racing, ACompactionDoesAgainOnlyTheGroupThatAWriterReplaced) {
+  Create(2, kCopy);
+  ours().Run("INSERT INTO t VALUES (7, 'a', 0), (8, 'b', 0)");
+  Overtake([&] { theirs().Run("UPDATE t SET n = 1 WHERE id = 7"); });
+  EXPECT_TRUE(ours().Value(kCompactAll).starts_with("4,2,"));
+  EXPECT_EQ(Rows(), "1:0 2:0 3:0 4:0 5:0 6:0 7:1 8:0");
+  EXPECT_EQ(ours().Value("SELECT count(*) FROM t.files"), "2");
+  const auto is_data = [](const auto& file) { return file.first.ends_with(".parquet"); };
+  EXPECT_EQ(std::to_string(std::ranges::count_if(writers_.io->files, is_data)),
+            ours().Value("SELECT count(DISTINCT file_path) FROM t.all_data_files"));
+}
+
+// Like another engine's, this writer waits for no turn, and is first at every commit.
+TEST_F(Racing, ACompactionLeavesOnlyTheFileThatAWriterKeepsReplacing) {
+  Create(2, kCopy);
+  for (int id = 10; id < 16; ++id) ours().Run(fmt::format("INSERT INTO t VALUES ({}, 'a', 0)", id));
+  int updates = 0;
+  std::function<void()> update = [&] {
+    theirs().Run("UPDATE t SET n = n + 1 WHERE id = 15");
+    if (++updates < 4) Overtake(update);
+  };
+  Overtake(update);
+  EXPECT_TRUE(ours().Value("CALL system.rewrite_data_files('t')").starts_with("6,1,"));
+  EXPECT_EQ(Rows(), "1:0 2:0 3:0 4:0 5:0 6:0 10:0 11:0 12:0 13:0 14:0 15:4");
+  EXPECT_EQ(ours().Value("SELECT count(*) FROM t.files WHERE partition.p = 'a'"), "2");
+}
+
 using Reading = Racing;
 
 TEST_F(Reading, ADeleteDropsWholeFilesUnread) {

@@ -63,14 +63,26 @@ TEST_P(Rewrite, CarriesOverRowsThatWereDeletedMeanwhile) {
   EXPECT_EQ(counts_.removed_delete_files, 2);
 }
 
-TEST_P(Rewrite, ADeleteThatItOvertakesConflicts) {
+TEST_P(Rewrite, ADeleteThatItOvertakesStillCommits) {
   Create();
   Start();
   Run("BEGIN; DELETE FROM t WHERE id = 2");
   Finish();
-  EXPECT_ERROR(Run("COMMIT"), kConflict, "removed data file");
-  Run("DELETE FROM t WHERE id = 2");
+  Run("COMMIT");
   EXPECT_EQ(Ids(), "1 3 4 5 6");
+  EXPECT_EQ(Files(), "0,6 1,1");
+}
+
+TEST_P(Rewrite, AConversionOfEqualityDeletesFailsNoWriter) {
+  for (const char* mode : {"copy-on-write", "merge-on-read"}) {
+    Run("DROP TABLE IF EXISTS t PURGE");
+    Create("", mode);
+    CommitDeletes({EqualityDeletes({"id"}, {{1}})});
+    Run("BEGIN; UPDATE t SET id = 20 WHERE id = 2");
+    TestSession::Beside(sql_).Run("CALL system.convert_equality_deletes('t')");
+    Run("COMMIT");
+    EXPECT_EQ(Ids(), "3 4 5 6 20") << mode;
+  }
 }
 
 TEST_P(Rewrite, CatchesUpAgainEachTimeItsCommitIsOvertaken) {

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from bergy import connect
 
 MERGE_ON_READ = {f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "update", "merge")}
 FAR_FUTURE = "TIMESTAMP '2100-01-01 00:00:00'"
@@ -67,6 +68,24 @@ def test_rows_survive_every_procedure(bergy, spark, warehouse, table, version, b
     assert files_of(warehouse, table) == files
     writer.run(f"DELETE FROM {table} WHERE id = 1")
     assert keeper.query(query) == rows[1:]
+
+
+@pytest.mark.parametrize("update_mode", ["copy-on-write", "merge-on-read"])
+def test_a_transaction_commits_past_sparks_rewrites(
+    bergy, spark, warehouse, table, version, update_mode
+):
+    write_history(bergy, table, version)
+    if version > 1:
+        bergy.run(f"ALTER TABLE {table} SET TBLPROPERTIES ('write.update.mode' = '{update_mode}')")
+    query = f"SELECT *{', _row_id' if version == 3 else ''} FROM {table} ORDER BY id"
+    with connect(warehouse) as db, db.transaction():
+        db.sql(f"UPDATE {table} SET s = uuid() WHERE id % 9 = 1")
+        db.sql(f"DELETE FROM {table} WHERE id % 4 = 2")
+        shown = db.sql(query).rows()
+        call(spark, "rewrite_position_delete_files", table, f", options => map({ALL})")
+        call(spark, "rewrite_data_files", table, f", sort_order => 's', options => map({ALL})")
+    assert [tuple(row.values()) for row in spark.query(query)] == shown
+    assert bergy.query(query) == spark.query(query)
 
 
 def test_results_are_sparks(bergy, spark, table):

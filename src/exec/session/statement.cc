@@ -16,6 +16,7 @@
 #include "iceberg/scan/time_travel.h"
 #include "spark/parser/grammar.h"
 #include "spark/types/table_types.h"
+#include "upkeep/compact/redirect.h"
 #include "upkeep/publish.h"
 #include "upkeep/sql_name.h"
 
@@ -147,7 +148,7 @@ void Statement::Commit(const WriteTarget& target, Change change, PendingFiles& f
   change.stage_only = !target.wap_id.empty();
   if (change.stage_only) change.summary[kWapId] = target.wap_id;
   const bool has_read = change.read.has_value();
-  bergy::Commit step{target.evolution, std::move(change), &files};
+  bergy::Commit step{target.evolution, std::move(change), &files, RedirectorOn(session.engine)};
   if (session.transaction) return session.transaction->Stage(table, std::move(step));
   try {
     CommitTo(table, step, [&] { session.engine.ThrowIfInterrupted(); });

@@ -9,9 +9,11 @@
 #include "exec/procedures/table_neighbours.h"
 #include "exec/session/adoption.h"
 #include "exec/tools/named_table.h"
+#include "iceberg/catalog/metadata_files.h"
 #include "iceberg/commit/commit.h"
 #include "iceberg/io/moved_folder.h"
 #include "iceberg/spec/properties.h"
+#include "upkeep/compact/busy_table.h"
 #include "upkeep/compact/delete_files.h"
 #include "upkeep/compact/rewrite.h"
 #include "upkeep/compact/rewrite_layout.h"
@@ -125,17 +127,17 @@ class Upkeep {
   }
 
   // Files stay in the spec that they were written in: another might scatter their rows.
-  RewritePlan Plan() const {
+  RewritePlan Plan(const Table& state, RewriteRequest request) const {
     std::set<int32_t> specs;
     for (const auto& [partition, files] : survey_->partitions) specs.insert(partition.spec_id);
     const bool any_deletes = survey_->IsHeavy(survey_->deletes.unscoped_rows);
+    request.options["delete-ratio-threshold"] = fmt::format("{}", kHeavyDeletes);
+    if (any_deletes) request.options["delete-file-threshold"] = "1";
     RewritePlan due;
     for (const int32_t spec : specs) {
       if (!CanWrite(metadata(), metadata().spec(spec))) continue;
-      Properties options = {{"output-spec-id", std::to_string(spec)},
-                            {"delete-ratio-threshold", fmt::format("{}", kHeavyDeletes)}};
-      if (any_deletes) options["delete-file-threshold"] = "1";
-      for (RewriteGroup& group : PlanRewrite(host_, table(), {.options = options}).groups) {
+      request.options["output-spec-id"] = std::to_string(spec);
+      for (RewriteGroup& group : PlanRewrite(host_, state, request).groups) {
         if (group.inputs[0].data.file.partition.spec_id == spec && IsDue(group, any_deletes))
           due.groups.push_back(std::move(group));
       }
@@ -144,28 +146,27 @@ class Upkeep {
     return due;
   }
 
-  // Merged files shrink, so what one pass leaves may be worth another. Once another writer has got
-  // in the way, it commits in parts, so that a busy partition holds back no other.
+  // Merged files shrink, so what one pass leaves may be worth another. One that a writer got in the
+  // way of is the last, since that writer may make new work for ever.
   void DataFiles() {
     constexpr int kMostPasses = 4;
-    constexpr int64_t kParts = 10;
     bool is_busy = false;
-    for (int pass = 0; pass < kMostPasses; ++pass) {
-      RewritePlan plan = Plan();
+    for (int pass = 0; pass < kMostPasses && !is_busy; ++pass) {
+      const RewritePlan plan = Plan(table(), {});
       int64_t files = 0;
       for (const RewriteGroup& group : plan.groups) files += std::ssize(group.inputs);
       if (files == 0) break;
-      if (is_busy) {
-        plan.partial_progress = true;
-        plan.groups_per_commit = (plan.groups.size() + kParts - 1) / kParts;
-        plan.most_failed_commits = kParts;
-      }
       try {
-        if (!options_.dry_run) files = RunRewrite(host_, engine_, table(), plan).rewritten_files;
+        if (!options_.dry_run) {
+          RewriteCounts counts = RunRewrite(host_, engine_, table(), plan);
+          is_busy = !counts.overtaken.empty();
+          RewriteOvertaken(host_, engine_, table(), std::bind_front(&Upkeep::Plan, this), counts);
+          files = counts.rewritten_files;
+        }
         if (files > 0) report_.steps.push_back("compact " + Count(files, "data file"));
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kConflict) throw;
-        is_busy = true;
+        host_.Warn(error.what());
       }
       if (options_.dry_run) break;
       Refresh();
@@ -213,10 +214,19 @@ class Upkeep {
   }
 
   void Orphans() {
-    const auto files = RemoveOrphanFiles(
-        host_, table(), {.dry_run = options_.dry_run, .only_writer_files = true}, neighbours_);
-    if (!files.empty())
-      report_.steps.push_back("remove " + Count(std::ssize(files), "orphan file"));
+    // A table that sets the property to false has asked to keep its old versions.
+    const Properties& properties = metadata().properties;
+    const bool keeps_versions = properties.contains(property::kDeleteAfterCommit.name) &&
+                                !GetBoolean(properties, property::kDeleteAfterCommit);
+    const auto files = RemoveOrphanFiles(host_, table(),
+                                         {.dry_run = options_.dry_run,
+                                          .only_writer_files = true,
+                                          .unlogged_versions = !keeps_versions},
+                                         neighbours_);
+    const int64_t versions = std::ranges::count_if(files, IsMetadataFile);
+    if (versions > 0) report_.steps.push_back("remove " + Count(versions, "old metadata file"));
+    if (std::ssize(files) > versions)
+      report_.steps.push_back("remove " + Count(std::ssize(files) - versions, "orphan file"));
   }
 
   const Host host_;

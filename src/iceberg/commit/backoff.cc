@@ -8,7 +8,7 @@ namespace bergy {
 bool Backoff::Wait(const Properties& properties, const CancelCheck& check_cancelled) {
   using std::chrono::milliseconds;
   const std::optional<int64_t> most_retries = FindInteger(properties, property::kRetries);
-  const auto elapsed = duration_cast<milliseconds>(std::chrono::steady_clock::now() - start_);
+  const auto elapsed = duration_cast<milliseconds>(Clock::now() - start_);
   if ((most_retries && retries_ >= *most_retries) ||
       elapsed.count() >= GetInteger(properties, property::kRetryTimeout)) {
     return false;
@@ -16,7 +16,15 @@ bool Backoff::Wait(const Properties& properties, const CancelCheck& check_cancel
   Sleep(PauseBeforeRetry(retries_++, GetInteger(properties, property::kRetryMinWait),
                          GetInteger(properties, property::kRetryMaxWait)),
         check_cancelled);
+  last_wait_ = Clock::now();
   return true;
+}
+
+void Backoff::Rewind(const Backoff& earlier) {
+  const Clock::duration spent = earlier.last_wait_ - earlier.start_;
+  retries_ = earlier.retries_;
+  last_wait_ = Clock::now();
+  start_ = last_wait_ - spent;
 }
 
 }  // namespace bergy

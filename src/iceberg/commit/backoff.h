@@ -18,10 +18,16 @@ class Backoff {
   // Returns false, at once, if no further try is allowed.
   bool Wait(const Properties& properties, const CancelCheck& check_cancelled);
 
+  // Takes back the tries, and the time, since `earlier` was copied from this.
+  void Rewind(const Backoff& earlier);
+
   int64_t tries() const { return retries_ + 1; }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_wait_ = start_;  // when it ended
   int64_t retries_ = 0;
 };
 

@@ -6,6 +6,10 @@
 
 namespace bergy {
 
+bool OnlyRewrites(const Snapshot& snapshot) {
+  return snapshot.operation == "replace" || snapshot.summary.contains(kKeepsRows);
+}
+
 const Snapshot* Change::Parent(const TableMetadata& metadata) const {
   if (const Snapshot* head = metadata.Head(branch)) return head;
   if (branch != kMainBranch && !may_create_branch) {

@@ -43,6 +43,12 @@ struct ManifestSwap {
   std::vector<ManifestFile> added;
 };
 
+// In the summary of a snapshot that changes no row, though its operation is not `replace`.
+inline constexpr const char* kKeepsRows = "bergy.keeps-rows";
+
+// Whether a snapshot only moved rows, or deletes, to other files.
+bool OnlyRewrites(const Snapshot& snapshot);
+
 // A change to a table's rows, which becomes one snapshot. The checks that it needs against other
 // commits follow from the value, so no caller can forget one.
 struct Change {

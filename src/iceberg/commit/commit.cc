@@ -1,13 +1,15 @@
 #include "iceberg/commit/commit.h"
 
 #include <algorithm>
+#include <set>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/random.h"
 #include "iceberg/catalog/past_versions.h"
-#include "iceberg/commit/retry.h"
 #include "iceberg/commit/snapshot_builder.h"
+#include "iceberg/commit/turn.h"
 #include "iceberg/commit/validation.h"
 
 namespace bergy {
@@ -51,6 +53,21 @@ bool LacksChange(const TableMetadata& now, const TableMetadata& before,
           is_stuck([](Metadata table) { return table.sort_order().fields; }));
 }
 
+// Who has changed a table, from the least reason to give up to the most.
+enum class Rival : uint8_t { kNobody, kUpkeep, kWriter };
+
+Rival RivalBetween(const TableMetadata& before, const TableMetadata& now) {
+  std::unordered_set<SnapshotId> known;
+  for (const Snapshot& each : before.snapshots) known.insert(each.id);
+  bool is_upkeep = now.snapshots.size() < before.snapshots.size();
+  for (const Snapshot& each : now.snapshots) {
+    if (known.contains(each.id)) continue;
+    if (!OnlyRewrites(each)) return Rival::kWriter;
+    is_upkeep = true;
+  }
+  return is_upkeep ? Rival::kUpkeep : Rival::kWriter;
+}
+
 Error Gone(const Table& table) {
   return {ErrorCode::kConflict, "table {} was dropped or renamed before the commit",
           table.FullName()};
@@ -63,8 +80,12 @@ struct Transaction::Work {
   struct Step {
     UpdatePlanner plan;
     std::optional<Change> change;
+    ChangeRedirector redirect;
     SnapshotId snapshot_id = RandomPositiveLong();
     std::shared_ptr<const TableMetadata> written_for;  // what its change was first made on
+    std::optional<Snapshot> follows;    // what its change is now good for; it may be a staged one
+    std::optional<SnapshotId> checked;  // the last of other writers' commits that it allows for
+    Meanwhile meanwhile;                // since that one
   };
 
   explicit Work(const Table& table)
@@ -83,12 +104,17 @@ struct Transaction::Work {
     };
     apply(added);
     PendingFiles written(base.io);
+    PendingFiles rewritten(base.io);
+    std::set<std::string> dropped;
     if (step.change) {
+      if (step.meanwhile.has_rewrites && step.follows) dropped = Redirect(step, next, rewritten);
       CheckShape(*step.change, *next.metadata);
       const Change& change = *step.change;
       if (!step.written_for) step.written_for = next.metadata;
       if (!change.added.empty()) CheckStillFits(step.written_for->schema(), *next.metadata);
       const Snapshot* parent = change.Parent(*next.metadata);
+      step.follows = parent != nullptr ? std::optional(*parent) : std::nullopt;
+      step.checked = IdOf(change.Parent(*base.metadata));
       Updates snapshot;
       // If no ref that holds the parent moves, nothing else shows that it has not expired.
       if (parent != nullptr &&
@@ -104,35 +130,73 @@ struct Transaction::Work {
       added.insert(added.end(), snapshot.begin(), snapshot.end());
     }
     manifests.Adopt(written);
+    files.Adopt(rewritten);
+    superseded.merge(dropped);
     std::ranges::move(added, std::back_inserter(updates));
     staged = std::move(next);
   }
 
+  // Returns the files that the step's change no longer adds.
+  std::set<std::string> Redirect(Step& step, const Table& table, PendingFiles& written) const {
+    std::set<std::string> dropped;
+    for (const ContentFile& file : step.change->added) dropped.insert(file.path);
+    const std::optional<SnapshotId> remover = step.meanwhile.remover;
+    try {
+      step.change =
+          step.redirect(*step.change, {*step.follows, remover.has_value()}, table, written);
+    } catch (const Error& error) {
+      // The files that a rewrite replaced are missing if they have expired since.
+      const bool has_expired = error.code() == ErrorCode::kNotFound;
+      if (!has_expired && error.code() != ErrorCode::kConflict) throw;
+      throw Error(ErrorCode::kConflict, "cannot commit to {}: snapshot {} came first, and {}{}",
+                  base.FullName(), remover.value_or(step.change->Parent(*base.metadata)->id),
+                  has_expired ? "what was read has expired: " : "", error.what());
+    }
+    for (const ContentFile& file : step.change->added) dropped.erase(file.path);
+    return dropped;
+  }
+
+  // Notes what a new step's change was computed from.
+  void Place(Step& step) const {
+    if (!step.change || !step.change->read) return;
+    const std::optional<SnapshotId> read = step.change->read->snapshot_id;
+    const bool read_own = std::ranges::count(steps, read, &Step::snapshot_id) > 0;
+    step.checked = read_own ? IdOf(step.change->Parent(*original)) : read;
+    if (const Snapshot* seen = staged.metadata->FindSnapshot(read)) step.follows = *seen;
+  }
+
   // Checks a change against other writers' commits, and never against this transaction's own.
-  void Validate(const Change& change) const {
-    if (!change.read) return;
+  void Validate(Step& step) const {
+    if (!step.change || !step.change->read) return;
     Within("cannot commit to " + base.FullName(), [&] {
       if (base.metadata->format_version != original->format_version) {
         throw Error(ErrorCode::kConflict, "another commit changed its format version");
       }
-      const bool read_own = std::ranges::any_of(
-          steps, [&](const Step& step) { return step.snapshot_id == change.read->snapshot_id; });
-      CheckConflicts(change, base,
-                     read_own ? IdOf(change.Parent(*original)) : change.read->snapshot_id);
+      const bool can_redirect = step.redirect && (step.follows || !step.checked);
+      step.meanwhile = CheckConflicts(*step.change, base, step.checked, can_redirect);
     });
   }
 
   // Does the steps again, on the table as it is now.
-  void Rebase() {
+  Rival Rebase() {
     Table current = Reload(base);
-    if (current.metadata_location == base.metadata_location) return;
+    if (current.metadata_location == base.metadata_location) return Rival::kNobody;
+    const Rival rival = RivalBetween(*base.metadata, *current.metadata);
     staged = base = std::move(current);
     updates.clear();
-    manifests.Discard();
-    for (const Step& step : steps) {
-      if (step.change) Validate(*step.change);
-    }
+    // A step is redirected from the snapshot that the one before it made last time.
+    PendingFiles old_manifests(base.io);
+    old_manifests.Adopt(manifests);
+    for (Step& step : steps) Validate(step);
     for (Step& step : steps) Run(step);
+    return rival;
+  }
+
+  bool ChangesRows() const {
+    return std::ranges::any_of(steps, [](const Step& step) {
+      return step.change && step.change->intent != Intent::kRewrite &&
+             !step.change->summary.contains(kKeepsRows);
+    });
   }
 
   // Whether the name still means this table.
@@ -189,6 +253,7 @@ struct Transaction::Work {
   void KeepFiles() {
     files.Keep();
     manifests.Keep();
+    for (const std::string& path : superseded) TryDelete(*base.io, path);
   }
 
   const std::shared_ptr<const TableMetadata> original;
@@ -197,7 +262,8 @@ struct Transaction::Work {
   std::vector<Step> steps;
   Updates updates;  // from `base` to `staged`
   PendingFiles files;
-  PendingFiles manifests;  // good for this base only
+  PendingFiles manifests;            // good for this base only
+  std::set<std::string> superseded;  // those of `files` that no step adds any more
 };
 
 Transaction::Transaction(CancelCheck check_cancelled)
@@ -237,35 +303,65 @@ void Transaction::Stage(const Table& table, Commit step) {
     }
   }
   Work& work = WorkOn(table);
-  Work::Step added{std::move(step.plan), std::move(step.change)};
-  if (added.change) work.Validate(*added.change);
+  Work::Step added{std::move(step.plan), std::move(step.change), std::move(step.redirect)};
+  work.Place(added);
+  work.Validate(added);
   work.Run(added);
   work.steps.push_back(std::move(added));
   if (step.files != nullptr) work.files.Adopt(*step.files);
 }
 
-void Transaction::Finish() {
+std::vector<Transaction::Work*> Transaction::Changed() {
   std::vector<Work*> changed;
-  Retry(check_cancelled_, [&](Try& attempt) {
-    for (Work* work : std::exchange(changed, {})) work->Rebase();
-    for (Work& work : work_) {
-      if (!work.updates.empty()) changed.push_back(&work);
-    }
-    if (changed.empty()) return;
-    if (check_cancelled_) check_cancelled_();
-    attempt.RepeatIf(HasCode<ErrorCode::kStale>, changed[0]->base.metadata->properties);
-    attempt.on_giving_up = [&changed, tries = attempt.number](const Error& error) {
-      // A conflict, if there is one, is the better explanation.
-      for (Work* work : changed) work->Rebase();
-      const Table& table = changed[0]->base;
-      const Snapshot* head = table.metadata->Head();
-      throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}{}", table.FullName(),
-                  tries == 1 ? "1 try" : fmt::format("{} tries", tries), error.what(),
-                  head != nullptr ? fmt::format("; it is at snapshot {}", head->id) : "")
-          .WithHint("raise table property commit.retry.num-retries, or unset it");
+  for (Work& work : work_) {
+    if (!work.updates.empty()) changed.push_back(&work);
+  }
+  return changed;
+}
+
+void Transaction::Finish() {
+  Backoff backoff;
+  int64_t tries = 1;  // with those that the backoff has taken back
+  Rival rival = Rival::kNobody;
+  std::list<Turn> turns;
+  for (std::vector<Work*> changed = Changed(); !changed.empty(); changed = Changed()) {
+    const auto rebase = [&] {
+      rival = Rival::kNobody;
+      for (Work* work : changed) rival = std::max(rival, work->Rebase());
     };
-    Send(changed);
-  });
+    const auto waits = [&](const Work* work) { return AwaitTurns(work->base, check_cancelled_); };
+    if (std::ranges::any_of(changed, waits)) {
+      rebase();
+      continue;
+    }
+    if (check_cancelled_) check_cancelled_();
+    try {
+      return Send(changed);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kStale) throw;
+      turns.clear();
+      const Table& table = changed[0]->base;
+      const Backoff before = backoff;
+      const bool may_retry = backoff.Wait(table.metadata->properties, check_cancelled_);
+      ++tries;
+      // Writers race each other on even terms, but not upkeep.
+      for (const Work* work : changed) {
+        if (rival == Rival::kUpkeep || (may_retry && !work->ChangesRows()))
+          turns.emplace_back(work->base, tries, check_cancelled_);
+      }
+      // A conflict, if there is one, is also the better reason to give up.
+      rebase();
+      if (rival == Rival::kUpkeep) {
+        backoff.Rewind(before);
+      } else if (!may_retry) {
+        const Snapshot* head = table.metadata->Head();
+        throw Error(ErrorCode::kConflict, "cannot commit to {} after {}: {}{}", table.FullName(),
+                    tries == 2 ? "1 try" : fmt::format("{} tries", tries - 1), error.what(),
+                    head != nullptr ? fmt::format("; it is at snapshot {}", head->id) : "")
+            .WithHint("raise table property commit.retry.num-retries, or unset it");
+      }
+    }
+  }
 }
 
 void Transaction::Send(const std::vector<Work*>& changed) {

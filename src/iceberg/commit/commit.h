@@ -16,11 +16,23 @@ namespace bergy {
 // comes first.
 using UpdatePlanner = std::function<Updates(const TableMetadata&)>;
 
+// What a change has to get past: other commits, of which some only rewrote files.
+struct Overtaking {
+  Snapshot from;  // that the change was made for
+  bool others_removed_rows = false;
+};
+
+// Makes a change do the same to the rows of `table`, in which rewrites may have moved them to other
+// files. `files` gets what it writes. Throws kConflict if some of those rows are no longer there.
+using ChangeRedirector =
+    std::function<Change(Change, const Overtaking&, const Table& table, PendingFiles& files)>;
+
 struct Commit {
   UpdatePlanner plan;            // may be empty
   std::optional<Change> change;  // made after those updates
   // The owner of the change's files. They are kept unless the commit is proven to have failed.
   PendingFiles* files = nullptr;
+  ChangeRedirector redirect;  // if it is empty, a rewrite of the change's files is a conflict
 };
 
 // The one way to change tables: everything that is staged happens at one stroke, or none of it
@@ -46,7 +58,8 @@ class Transaction {
 
   // Tries again while other commits come first, unless one of them conflicts (kConflict). Throws
   // kCommitUnknown, having deleted nothing, if the catalog cannot say what happened. After it
-  // returns, View gives the new states. Call it once.
+  // returns, View gives the new states. Call it once. A try that is lost only to upkeep does not
+  // count against the table's commit.retry.* properties.
   void Finish();
 
  private:
@@ -54,6 +67,7 @@ class Transaction {
 
   const Work* FindWork(const Table& table) const;
   Work& WorkOn(const Table& table);
+  std::vector<Work*> Changed();
   void Send(const std::vector<Work*>& changed);
 
   CancelCheck check_cancelled_;

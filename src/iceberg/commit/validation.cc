@@ -161,15 +161,24 @@ bool DefeatsRewrite(const Change& rewrite, const TableMetadata& metadata,
          std::ranges::count(rewrite.added, FileContent::kData, &ContentFile::content) > 0;
 }
 
-void CheckConflicts(const Change& change, const TableState& table, std::optional<SnapshotId> read) {
-  if (change.intent == Intent::kAppend) return;
+Meanwhile CheckConflicts(const Change& change, const TableState& table,
+                         std::optional<SnapshotId> read, bool past_rewrites) {
+  Meanwhile meanwhile;
+  if (change.intent == Intent::kAppend) return meanwhile;
   const ConflictFinder finder(change, *table.metadata);
   VisitUnseen(change, table, read, [&](const Snapshot& other, const ManifestEntry& entry) {
+    if (past_rewrites && OnlyRewrites(other)) {
+      meanwhile.has_rewrites = true;
+      return;
+    }
     if (const char* conflict = finder.Find(other, entry)) {
       throw Error(ErrorCode::kConflict, "snapshot {} ({}) came first, and {} {}", other.id,
                   other.operation, conflict, entry.file.path);
     }
+    const bool removes_rows = (entry.file.content == FileContent::kData) != entry.is_live();
+    if (removes_rows && !meanwhile.remover) meanwhile.remover = other.id;
   });
+  return meanwhile;
 }
 
 }  // namespace bergy

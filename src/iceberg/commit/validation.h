@@ -23,8 +23,16 @@ void VisitUnseen(const Change& change, const TableState& table, std::optional<Sn
 bool DefeatsRewrite(const Change& rewrite, const TableMetadata& metadata,
                     const ContentFile& deletes);
 
+// What the commits since a change was made have done, as far as it can go on after them.
+struct Meanwhile {
+  bool has_rewrites = false;          // that were passed over
+  std::optional<SnapshotId> remover;  // the newest of the others that removed any rows
+};
+
 // Throws kConflict, naming the other commit, if one made since snapshot `read` invalidates
-// `change`, which has a read set.
-void CheckConflicts(const Change& change, const TableState& table, std::optional<SnapshotId> read);
+// `change`, which has a read set. With `past_rewrites` it passes over those that only rewrote
+// files, and the caller must then redirect the change past them.
+Meanwhile CheckConflicts(const Change& change, const TableState& table,
+                         std::optional<SnapshotId> read, bool past_rewrites);
 
 }  // namespace bergy

@@ -72,7 +72,7 @@ DeleteFileCounts ConvertEqualityDeletes(const Host& host, Engine& engine, const 
   RetryConflicts(host, table, [&](const Table& current) {
     // A running compaction, Spark's too, looks for new deletes only in snapshots whose operation is
     // `delete` or `overwrite`. So this is not a rewrite, though it changes no row.
-    Change change{Intent::kRowDelete};
+    Change change{.intent = Intent::kRowDelete, .summary = {{kKeepsRows, "true"}}};
     const Snapshot* head = current.metadata->Head();
     change.read = {IdOf(head), AnyOf({}), Isolation::kSnapshot};
     counts = {};

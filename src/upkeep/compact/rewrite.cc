@@ -7,7 +7,9 @@
 #include "base/job_queue.h"
 #include "base/text.h"
 #include "iceberg/commit/commit.h"
+#include "upkeep/compact/busy_table.h"
 #include "upkeep/compact/delete_files.h"
+#include "upkeep/compact/file_groups.h"
 #include "upkeep/compact/rewrite_files.h"
 
 namespace bergy {
@@ -108,7 +110,7 @@ class Driver {
     }
     if (done.empty()) throw Error(ErrorCode::kConflict, "there was nothing to commit");
     try {
-      CommitRewrite(host_, engine_, table_, done, counts_);
+      CommitIntactGroups(host_, engine_, table_, done, counts_);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCommitUnknown) outputs.Keep();
       throw;
@@ -140,6 +142,19 @@ RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& ta
                                const RewriteRequest& request, RemoteRewriter* remote) {
   const RewritePlan plan = PlanRewrite(host, table, request);
   RewriteCounts counts = RunRewrite(host, engine, table, plan, remote);
+  const auto plan_again = [&](const Table& current, RewriteRequest narrow) {
+    RewriteRequest again = request;
+    again.picks = std::move(narrow.picks);
+    // A sort in smaller groups would leave ranges that overlap.
+    if (!request.sort) again.options.merge(narrow.options);
+    if (const auto most = again.options.find(option::kMaxFiles.name); most != again.options.end()) {
+      const int64_t left = FilesOf(plan.groups) - counts.rewritten_files;
+      if (left <= 0) return RewritePlan{};
+      most->second = std::to_string(left);
+    }
+    return PlanRewrite(host, current, again);
+  };
+  RewriteOvertaken(host, engine, table, plan_again, counts);
   if (plan.remove_dangling_deletes) {
     counts.removed_delete_files +=
         RemoveDanglingDeletes(host, engine, Reload(table), request.branch);

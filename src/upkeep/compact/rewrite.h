@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -68,6 +69,8 @@ struct RewriteCounts {
   int64_t rewritten_bytes = 0;
   int64_t failed_files = 0;
   int64_t removed_delete_files = 0;
+  // The files of the groups that were left because another commit replaced one of their inputs.
+  std::map<Partition, int64_t> overtaken;
 };
 
 // Does the middle step in other processes.
@@ -96,11 +99,16 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
 void CommitRewrite(const Host& host, Engine& engine, const Table& table,
                    const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
 
+// The same, but a group with an input that another commit has replaced is no conflict. It is left
+// out, and counted as overtaken. If this returns, the outputs of such groups have been deleted.
+void CommitIntactGroups(const Host& host, Engine& engine, const Table& table,
+                        const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
+
 // The last two steps, in this process unless there is a `remote`.
 RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,
                          const RewritePlan& plan, RemoteRewriter* remote = nullptr);
 
-// All three.
+// All three, and then RewriteOvertaken.
 RewriteCounts RewriteDataFiles(const Host& host, Engine& engine, const Table& table,
                                const RewriteRequest& request, RemoteRewriter* remote = nullptr);
 

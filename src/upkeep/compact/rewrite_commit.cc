@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "iceberg/commit/commit.h"
 #include "iceberg/commit/retry.h"
+#include "iceberg/commit/turn.h"
 #include "iceberg/commit/validation.h"
 #include "iceberg/scan/snapshot_files.h"
 #include "iceberg/spec/properties.h"
@@ -33,8 +34,12 @@ Keys KeysOf(const ScanTask& task) {
 // does only the work that is new since the last, so that a busy table cannot outrun it.
 class CatchUp {
  public:
-  CatchUp(Engine& engine, const std::vector<RewrittenGroup>& groups)
-      : engine_(engine), groups_(groups), recipe_(groups.at(0).group.recipe), dead_(groups.size()) {
+  CatchUp(Engine& engine, const std::vector<RewrittenGroup>& groups, bool may_leave_groups)
+      : engine_(engine),
+        groups_(groups),
+        may_leave_groups_(may_leave_groups),
+        recipe_(groups.at(0).group.recipe),
+        dead_(groups.size()) {
     std::set<Partition> guarded;
     for (size_t i = 0; i < groups.size(); ++i) {
       const RewrittenGroup& each = groups[i];
@@ -82,7 +87,11 @@ class CatchUp {
         }
       } else if (const auto input = inputs_.find(file.path); input != inputs_.end()) {
         // A DELETE that matches all of a file's rows drops the file, even in merge-on-read.
-        if (other.operation != "delete" || !marks_rows) throw conflict("removed data file");
+        if (other.operation != "delete" || !marks_rows) {
+          if (!may_leave_groups_) throw conflict("removed data file");
+          left_.insert(input->second.group);
+          return;
+        }
         input->second.is_gone = true;
         for (int64_t row = 0; row < file.record_count; ++row) Note(input->second, row);
       }
@@ -94,16 +103,23 @@ class CatchUp {
     rewrite_.read->snapshot_id = IdOf(head);
   }
 
-  // The change for the state that was last followed.
-  Change Build(const Table& table, PendingFiles& files) const {
+  // The change for the state that was last followed. Nothing if it has no group left.
+  std::optional<Change> Build(const Table& table, PendingFiles& files) {
     Change change = rewrite_;
     for (const auto& [path, input] : inputs_) {
-      if (!input.is_gone) change.removed.push_back(input.task.data.file);
+      if (!input.is_gone && !left_.contains(input.group))
+        change.removed.push_back(input.task.data.file);
     }
-    if (change.removed.empty())
-      throw Error(ErrorCode::kConflict, "all its files have been deleted");
+    if (change.removed.empty()) {
+      if (!may_leave_groups_) throw Error(ErrorCode::kConflict, "all its files have been deleted");
+      for (size_t i = 0; i < groups_.size(); ++i) left_.insert(i);
+      return std::nullopt;
+    }
+    change.added.clear();
     std::vector<DeadRows> dead;
     for (size_t i = 0; i < groups_.size(); ++i) {
+      if (left_.contains(i)) continue;
+      std::ranges::copy(groups_[i].outputs, std::back_inserter(change.added));
       for (const auto& [output, positions] : dead_[i].by_output) {
         dead.push_back({{{.file = groups_[i].outputs[output]}}, positions});
       }
@@ -111,6 +127,9 @@ class CatchUp {
     MarkDeleted(engine_, table, std::move(dead), change, files);
     return change;
   }
+
+  // The groups that the change leaves out.
+  const std::set<size_t>& left() const { return left_; }
 
  private:
   struct Input {
@@ -168,10 +187,12 @@ class CatchUp {
 
   Engine& engine_;
   const std::vector<RewrittenGroup>& groups_;
+  const bool may_leave_groups_;
   const RewriteRecipe& recipe_;
   Change rewrite_{Intent::kRewrite};  // but for what it removes, and the deletes that it carries
   std::map<std::string, Input> inputs_;
   std::vector<Dead> dead_;  // by group
+  std::set<size_t> left_;
 };
 
 void Tally(const Change& change, const TableMetadata& committed, RewriteCounts& counts) {
@@ -185,30 +206,48 @@ void Tally(const Change& change, const TableMetadata& committed, RewriteCounts& 
   }
 }
 
-}  // namespace
-
-void CommitRewrite(const Host& host, Engine& engine, const Table& table,
-                   const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
+void CommitGroups(const Host& host, Engine& engine, const Table& table,
+                  const std::vector<RewrittenGroup>& groups, bool may_leave_groups,
+                  RewriteCounts& counts) {
   if (groups.empty()) return;
   RequireWritable(table);
-  CatchUp catch_up(engine, groups);
+  CatchUp catch_up(engine, groups, may_leave_groups);
   const std::string context = "cannot commit the rewrite of " + table.FullName();
   Retry(host.check_cancelled, [&](Try& attempt) {
     host.Report("Committing, try", attempt.number);
+    const Turn turn(table, attempt.number, host.check_cancelled);
     const Table current = Reload(table);
     PendingFiles carried(table.io);
-    const Change change = Within(context, [&] {
+    const std::optional<Change> change = Within(context, [&] {
       catch_up.Follow(current);
       return catch_up.Build(current, carried);
     });
+    if (!change) return;
     // Following the commit that came first shows whether a conflict is final. If none did, it is.
     const auto is_overtaken = [&table, seen = current.metadata_location](const Error& error) {
       return error.code() == ErrorCode::kConflict && Reload(table).metadata_location != seen;
     };
     attempt.RepeatIf(is_overtaken, current.metadata->properties);
     const Table after = CommitTo(current, {nullptr, change, &carried}, host.check_cancelled);
-    Tally(change, *after.metadata, counts);
+    Tally(*change, *after.metadata, counts);
   });
+  for (const size_t left : catch_up.left()) {
+    for (const ContentFile& file : groups[left].outputs) TryDelete(*table.io, file.path);
+    for (const ScanTask& task : groups[left].group.inputs)
+      ++counts.overtaken[task.data.file.partition];
+  }
+}
+
+}  // namespace
+
+void CommitRewrite(const Host& host, Engine& engine, const Table& table,
+                   const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
+  CommitGroups(host, engine, table, groups, false, counts);
+}
+
+void CommitIntactGroups(const Host& host, Engine& engine, const Table& table,
+                        const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
+  CommitGroups(host, engine, table, groups, true, counts);
 }
 
 }  // namespace bergy
