@@ -24,7 +24,7 @@ struct ChangelogForm {
 
 // The rows that `snapshots` inserted and deleted, with the table's columns and then ChangeColumns.
 // Compactions are left out. It finds those rows now, so that the query is one plain scan, and takes
-// no more memory than one of the table.
+// little more memory than one of the table.
 bound::Query ReadChanges(Engine& engine, const Table& table, std::vector<const Snapshot*> snapshots,
                          const ChangelogForm& form);
 
