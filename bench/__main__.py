@@ -24,6 +24,7 @@ from bench import (
     remote,
     report,
     tpc,
+    upkeep,
     write_features,
     writing,
 )
@@ -35,7 +36,7 @@ USUAL = [
     *(reading.plan, tpc.tpch, tpc.tpcds, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.layouts, writing.append, changing_rows.update, changing_rows.merge),
     *(maintenance.compact, maintenance.sort, maintenance.expire, maintenance.orphans),
-    memory.tight,
+    *(memory.tight, *upkeep.CASES),
     *(reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     *(pruning.pruning, queries.simple, queries.lookup),
