@@ -1,6 +1,7 @@
 #include <duckdb/execution/partition_info.hpp>
 
 #include "duck/duck.h"
+#include "duck/scan/scratch_rows.h"
 #include "duck/scan/sources.h"
 
 namespace bergy {
@@ -10,8 +11,9 @@ using duckdb::ClientContext;
 using duckdb::unique_ptr;
 
 struct ScratchBinding final : duckdb::TableFunctionData {
-  explicit ScratchBinding(const duckdb::ColumnDataCollection& source) : rows(source) {}
+  explicit ScratchBinding(const Scratch& source) : rows(*source.rows), wanted(source.wanted) {}
   const duckdb::ColumnDataCollection& rows;
+  const std::vector<bool>& wanted;
 };
 
 struct ScratchProgress final : duckdb::GlobalTableFunctionState {
@@ -31,7 +33,7 @@ unique_ptr<duckdb::FunctionData> BindScratch(ClientContext& /*context*/,
                                              duckdb::vector<duckdb::Identifier>& names) {
   const auto& scratch = Sources::Bind(input, types, names).As<Scratch>();
   types = scratch.rows->Types();
-  return duckdb::make_uniq<ScratchBinding>(*scratch.rows);
+  return duckdb::make_uniq<ScratchBinding>(scratch);
 }
 
 unique_ptr<duckdb::GlobalTableFunctionState> StartScratch(ClientContext& /*context*/,
@@ -45,12 +47,36 @@ unique_ptr<duckdb::GlobalTableFunctionState> StartScratch(ClientContext& /*conte
 
 void ScanScratch(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
                  duckdb::DataChunk& output) {
-  input.bind_data->Cast<ScratchBinding>().rows.Scan(
-      input.global_state->Cast<ScratchProgress>().scan,
-      input.local_state->Cast<ThreadProgress>().scan, output);
+  const auto& binding = input.bind_data->Cast<ScratchBinding>();
+  auto& all = input.global_state->Cast<ScratchProgress>().scan;
+  auto& own = input.local_state->Cast<ThreadProgress>().scan;
+  while (binding.rows.Scan(all, own, output) && !binding.wanted.empty()) {
+    duckdb::SelectionVector kept(output.size());
+    idx_t count = 0;
+    for (idx_t row = 0; row < output.size(); ++row) {
+      kept.set_index(count, row);
+      count += binding.wanted[own.current_row_index + row] ? 1 : 0;
+    }
+    if (count > 0) return output.Slice(kept, count);
+  }
+}
+
+const Scratch& ScratchOf(const bound::Rel& scratch) {
+  return static_cast<const Scratch&>(*scratch->If<bound::External>()->source);
 }
 
 }  // namespace
+
+int64_t CountScratchRows(const bound::Rel& scratch) {
+  return static_cast<int64_t>(ScratchOf(scratch).rows->Count());
+}
+
+bound::Rel SomeScratchRows(const bound::Rel& scratch, std::vector<bool> wanted) {
+  const auto some = std::make_shared<Scratch>();
+  some->rows = ScratchOf(scratch).rows;
+  some->wanted = std::move(wanted);
+  return bound::MakeRelation(bound::External{some, scratch->If<bound::External>()->columns});
+}
 
 duckdb::TableFunction ScratchScanFunction() {
   duckdb::TableFunction function(kScratchScanName, {LogicalType::INTEGER}, ScanScratch, BindScratch,

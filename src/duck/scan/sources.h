@@ -56,7 +56,8 @@ struct AttachedRows {
 
 // A query's result. Unlike a table of DuckDB's, it costs no statistics and no transaction.
 struct Scratch final : bound::RowSource {
-  std::unique_ptr<duckdb::ColumnDataCollection> rows;
+  std::shared_ptr<duckdb::ColumnDataCollection> rows;
+  std::vector<bool> wanted;  // if empty, they all are
 };
 
 // What the running query's functions need of its plan. Each takes a position in here as its first

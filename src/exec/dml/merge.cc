@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "duck/scan/scratch_rows.h"
 #include "duck/write/write_query.h"
 #include "exec/dml/assignments.h"
 #include "exec/dml/merge_scope.h"
@@ -29,7 +30,9 @@ struct Clause {
   bool deletes = false;
   std::vector<Expr> values;  // of the new row
 
-  RowPositions target_rows;  // that it applies to
+  // That it applies to.
+  RowPositions target_rows;
+  std::vector<bool> source_rows;
   int64_t count = 0;
 };
 
@@ -75,10 +78,8 @@ class Merge {
         bound::Where(bound::JoinOf(target_.From(), kInner, source_), matching), values));
     Apply(kMatched, matches);
     if (Has(kNotMatched)) {
-      const bound::Rel rest = bound::JoinOf(source_, kAnti, matches.rows,
-                                            bound::Equal(matches.source_row(), source_row_));
-      Apply(kNotMatched,
-            Decide(bound::Select(rest, {none, none, source_row_, Choice(kNotMatched)})));
+      const bound::Rel rest = SomeScratchRows(source_, std::move(unmatched_));
+      Apply(kNotMatched, {bound::Select(rest, {none, none, source_row_, Choice(kNotMatched)})});
     }
     if (Has(kNotMatchedBySource)) {
       // After an anti join, the engine would try the conditions on the matched rows too.
@@ -169,6 +170,9 @@ class Merge {
     source_row_ = Ref(source_columns_.emplace_back(kept->columns.back()));
     source_ = bound::MakeRelation(
         bound::External{kept->rows->If<bound::External>()->source, source_columns_});
+    const int64_t count = CountScratchRows(source_);
+    unmatched_.assign(count, true);
+    for (Clause& clause : clauses_) clause.source_rows.resize(count);
   }
 
   // The target's rows that may match the source, or that may be changed for not matching it.
@@ -243,29 +247,34 @@ class Merge {
   }
 
   void Apply(When when, const Decisions& decisions) {
-    if (!Has(when)) return;
     // One clause for all rows, as most merges have, needs no set but its own.
-    Clause& first = *std::ranges::find(clauses_, when, &Clause::when);
+    const auto first = std::ranges::find(clauses_, when, &Clause::when);
+    const bool is_one_for_all = first != clauses_.end() && !first->condition;
     RowPositions of_all_clauses;
-    RowPositions& seen = first.condition ? of_all_clauses : first.target_rows;
-    const bound::Query query =
-        bound::Select(decisions.rows, {decisions.task(), decisions.position(), decisions.clause()});
+    RowPositions& seen = is_one_for_all ? first->target_rows : of_all_clauses;
+    const bound::Query query = bound::Select(
+        decisions.rows,
+        {decisions.task(), decisions.position(), decisions.clause(), decisions.source_row()});
     int64_t count = 0;
     engine_.ForEachBlock(query, [&](const Engine::Numbers& rows) {
       count += std::ssize(rows[0]);
       if (when != kNotMatched) AddPositions(seen, rows[0], rows[1]);
+      for (size_t row = 0; when != kNotMatchedBySource && row < rows[3].size(); ++row) {
+        if (when == kMatched) unmatched_[rows[3][row]] = false;
+        if (rows[2][row] >= 0) clauses_[rows[2][row]].source_rows[rows[3][row]] = true;
+      }
       for (size_t row = 0, end = 0; row < rows[2].size(); row = end) {
         while (end < rows[2].size() && rows[2][end] == rows[2][row]) ++end;
         if (rows[2][row] < 0) continue;
         Clause& clause = clauses_[rows[2][row]];
         clause.count += static_cast<int64_t>(end - row);
-        if (when != kNotMatched && first.condition)
+        if (when != kNotMatched && !is_one_for_all)
           AddPositions(clause.target_rows, rows[0].subspan(row, end - row), rows[1].subspan(row));
       }
     });
     if (when == kMatched && CountRows(seen) < count) {
       if (NeedsSingleMatch()) ThrowRepeatedMatch(decisions);
-      first.count = CountRows(seen);
+      if (is_one_for_all) first->count = CountRows(seen);
     }
 
     for (size_t i = 0; i < clauses_.size(); ++i) {
@@ -288,14 +297,20 @@ class Merge {
   bound::Rel RowsOf(size_t number, const Decisions& decisions) {
     const Clause& clause = clauses_[number];
     if (clause.when == kNotMatchedBySource) return target_.From(clause.target_rows);
+    // Each source row gives one new row, and nothing else has a part in it.
+    if (clause.when == kNotMatched ||
+        (carried_ && carried_->empty() && !target_.updates_in_place() &&
+         std::count(clause.source_rows.begin(), clause.source_rows.end(), true) == clause.count)) {
+      return SomeScratchRows(source_, clause.source_rows);
+    }
     const Expr same_source = bound::Equal(decisions.source_row(), source_row_);
-    if (clause.when == kMatched && !carried_) {
+    if (!carried_) {
       return bound::JoinOf(bound::JoinOf(target_.From(clause.target_rows), kInner, decisions.rows,
                                          SameTargetRow(decisions)),
                            kInner, source_, same_source);
     }
     bound::Project old_values;
-    for (size_t i = 0; clause.when == kMatched && i < carried_->size(); ++i)
+    for (size_t i = 0; i < carried_->size(); ++i)
       old_values.items.push_back({(*carried_)[i], Ref(decisions.columns[Decisions::kCarried + i])});
     const bound::Rel chosen =
         bound::Where(decisions.rows,
@@ -339,6 +354,7 @@ class Merge {
   bound::Rel source_;
   std::vector<Column> source_columns_;
   Expr source_row_;  // which numbers its rows
+  std::vector<bool> unmatched_;
   bool source_reads_target_ = false;
   Expr on_;
   std::vector<Clause> clauses_;
