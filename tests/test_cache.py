@@ -170,7 +170,7 @@ def test_bergy_indexes_pages(db):
     )
     group = pq.read_metadata(data_file("t")).row_group(0)
     chunks = [group.column(i) for i in range(4)]
-    assert [chunk.has_column_index for chunk in chunks] == [True, True, False, False]
+    assert [chunk.has_column_index for chunk in chunks] == [True, True, True, False]
     assert all(chunk.has_offset_index for chunk in chunks)
     for test in ("id = 50000", "sorted = '050000'"):
         query = f"SELECT id, random = md5('50000') FROM t WHERE {test}"
