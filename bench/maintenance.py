@@ -86,7 +86,8 @@ def binpack(lab: Lab, table: str, appends: int, rows: int, spec: str) -> Compari
         )
 
     fill = f"""for _, rows in {batches}:
-    write_deltalake(path, rows, mode='append', writer_properties=zstd, partition_by={spec.split()})"""
+    write_deltalake(path, rows, mode='append', writer_properties=zstd,
+        partition_by={spec.split()})"""
     optimize = (
         f"done = DeltaTable(path).optimize.compact(target_size={512 << 20}, writer_properties=zstd)"
     )

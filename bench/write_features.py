@@ -107,8 +107,8 @@ def write_formats(lab: Lab) -> Iterator[Comparison]:
 def z_order(lab: Lab) -> Iterator[Comparison]:
     for rows in sizes(lab, 2_000_000, 1000):
         make = [f"CREATE TABLE {TABLE} AS FROM parquet.`{rows_of(lab, rows)}`"]
-        call = """CALL local.system.rewrite_data_files('db.written', 'sort', 'zorder(user_id, amount)',
-            map('rewrite-all', 'true'))"""
+        call = """CALL local.system.rewrite_data_files('db.written', 'sort',
+            'zorder(user_id, amount)', map('rewrite-all', 'true'))"""
         yield each_way(lab, f"Z-order of {rows:,} rows", make, call)
 
 

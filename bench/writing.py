@@ -1,4 +1,4 @@
-"""The cases that add rows to a table. Each run starts from the same state, and its table is checked."""
+"""The cases that add rows. Each run starts from the same state, and its table is checked."""
 
 import os
 import statistics

@@ -105,6 +105,20 @@ def test_rows_in_the_tables_own_types_are_written_from_any_offset(db, text):
         db.table("t").append(rows[:1].set_column(2, "day", pa.array([2**31 - 1], pa.date32())))
 
 
+def test_a_stream_may_fill_one_buffer_again_and_again(db):
+    memory, schema = bytearray(4000), pa.schema({"n": pa.int32()})
+
+    def batches():
+        for value in range(3):
+            memory[::4] = [value] * 1000
+            numbers = pa.Array.from_buffers(pa.int32(), 1000, [None, pa.py_buffer(memory)])
+            yield pa.record_batch([numbers], schema=schema)
+
+    db.sql("CREATE TABLE t (n INT)")
+    db.table("t").append(pa.RecordBatchReader.from_batches(schema, batches()))
+    assert db.table("t").scan().rows() == [(value,) for value in range(3) for _ in range(1000)]
+
+
 def test_types_that_no_table_has(db):
     db.register("v", pa.table({"d": pa.array([-90, None], pa.duration("s")), "n": pa.nulls(2)}))
     result = db.sql("SELECT d, CAST(d AS STRING), n, array(), INTERVAL 14 MONTHS, 1Y FROM v")

@@ -125,6 +125,37 @@ def test_each_clause_of_a_merge_changes_its_own_rows(db):
     assert db.sql("FROM t").rows() == [(key, *values) for key, values in expected.items()]
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE t SET s = s WHERE id = 3",
+        "MERGE INTO t USING range(5) r ON t.id = r.id WHEN MATCHED THEN UPDATE SET id = r.id",
+    ],
+)
+def test_an_update_that_changes_no_column_copies_them_all(db, sql):
+    import_file(db, [GROUP])
+    assert copied(db, sql) == ["id", "n", "s"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_group_whose_new_values_are_too_large_is_split(db, version):
+    import_file(db, version=version)
+    db.sql("ALTER TABLE t SET TBLPROPERTIES ('write.target-file-size-bytes' = '4000000')")
+    db.sql("ALTER TABLE t ADD COLUMN digest STRING")
+    value = "IF(id < 100000 OR id % 9 = 0, NULL, sha2(string(id), 512))"
+    assert {"id", "n", "s"} <= set(copied(db, f"UPDATE t SET digest = {value} WHERE id % 9 > 0"))
+    assert all(path.stat().st_size < 5_000_000 for path in paths(db))
+    same = f"n = id % 997 AND s = 's' || id % 991 AND digest <=> {value}"
+    assert db.sql(f"SELECT count(DISTINCT id) FROM t WHERE {same}").rows() == [(3 * GROUP,)]
+
+
+def test_every_column_of_a_group_is_in_its_page_index(db):
+    db.sql("CREATE TABLE t AS SELECT id, sha2(string(id), 512) AS s, 1 AS n FROM range(15000)")
+    db.sql("UPDATE t SET n = 2 WHERE id = 5")
+    [group] = groups(*paths(db))
+    assert [group.column(i).has_offset_index for i in range(3)] == [True] * 3
+
+
 def test_compaction_copies_large_groups_and_merges_small_ones(db):
     import_file(db, [GROUP, 50])
     import_file(db, [70, 80, GROUP])

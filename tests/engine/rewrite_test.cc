@@ -107,11 +107,14 @@ TEST_P(Rewrite, CarriesOverADeleteOfAWholeInput) {
   EXPECT_EQ(Ids(), "4 5 6");
 }
 
-TEST_P(Rewrite, FailsIfAnInputWasRewrittenOrItsDeletesUndone) {
+TEST_P(Rewrite, CommitsNothingIfAnInputWasRewrittenOrItsDeletesUndone) {
   Create("", "copy-on-write");
   Start();
   Run("DELETE FROM t WHERE id = 2");
-  EXPECT_ERROR(Finish(), kConflict, "removed data file");
+  const SnapshotId deletion = table().metadata->Head()->id;
+  Finish();
+  EXPECT_EQ(table().metadata->Head()->id, deletion);
+  EXPECT_EQ(counts_.overtaken.begin()->second, 2);
 
   done_.clear();
   const SnapshotId before = table().metadata->Head()->id;
@@ -127,7 +130,7 @@ TEST_P(Rewrite, CannotBeCommittedTwice) {
   Create();
   Start();
   Finish();
-  EXPECT_ERROR(Finish(), kConflict, "removed data file");
+  EXPECT_ERROR(Finish(), kCommitUnknown, "committed already");
   EXPECT_EQ(Ids(), "1 2 3 4 5 6");
 }
 

@@ -11,10 +11,6 @@
 namespace bergy {
 namespace {
 
-bool IsLineage(const Field& field) {
-  return (field.id == kRowIdId || field.id == kLastUpdatedId) && !IsAsStored(field);
-}
-
 Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
                       const std::vector<Field>& fields) {
   const ContentFile& file = task.data.file;
@@ -40,6 +36,10 @@ Constants ConstantsOf(const TableMetadata& metadata, const ScanTask& task,
 }
 
 }  // namespace
+
+bool IsLineage(const Field& field) {
+  return (field.id == kRowIdId || field.id == kLastUpdatedId) && !IsAsStored(field);
+}
 
 TaskReader::TaskReader(duckdb::ClientContext& context, const ScanShape& shape, const ScanTask& task,
                        DeleteLoader& deletes, ReadCounts& counts)

@@ -19,6 +19,9 @@ struct ScanShape {
   duckdb::optional_ptr<duckdb::TableFilterSet> filters;  // by position in `fields`
 };
 
+// Whether a row with no stored value of this field inherits one from its file.
+bool IsLineage(const Field& field);
+
 // Reads the rows of one data file that are not deleted and that pass the scan's filters. This is
 // the one read path. Many cursors may read at once.
 class TaskReader {

@@ -63,29 +63,48 @@ class Carrier {
   void Advance(bool has_all_patches) {
     while (next_ || (next_ = steps_.Next())) {
       const ScanTask& task = files_.tasks[next_->task];
-      if (!has_all_patches && next_->rows &&
-          !patches_.Reaches(task.number, PositionsIn(*next_->rows).back())) {
-        return;
-      }
       if (std::exchange(task_, &task) != &task && files_.keeps_files_apart) writer_.EndFile();
-      next_->rows ? CarryRows(*next_) : CarryGroup(*next_);
-      next_.reset();
+      if (next_->rows) {
+        const auto count = static_cast<int64_t>(
+            has_all_patches ? next_->rows->num_rows()
+                            : patches_.Reach(task.number, PositionsIn(*next_->rows)));
+        if (count == 0) return;
+        CarryRows(TakeFront(*next_, count));
+      } else {
+        CarryGroup(*next_->copying);
+      }
+      if (!next_->rows) next_.reset();
       database_.ThrowIfInterrupted();
       if (database_.tick) database_.tick();
     }
+  }
+
+  // Leaves `step` with no rows if it takes them all.
+  static CarrySteps::Step TakeFront(CarrySteps::Step& step, int64_t count) {
+    CarrySteps::Step front = step;
+    const bool takes_all = count == step.rows->num_rows();
+    if (!takes_all) front.rows = step.rows->Slice(0, count);
+    step.rows = takes_all ? nullptr : step.rows->Slice(count);
+    return front;
+  }
+
+  static void Place(const CarrySteps::Step& step, arrow::ArrayDataVector& columns) {
+    for (size_t i = 0; i < step.columns->size(); ++i)
+      columns[(*step.columns)[i]] = step.rows->column_data()[i];
   }
 
   void CarryRows(const CarrySteps::Step& step) {
     const int64_t count = step.rows->num_rows();
     arrow::ArrayDataVector columns(columns_.size(),
                                    arrow::ArrayData::Make(arrow::null(), count, {nullptr}, count));
-    for (size_t i = 0; i < step.columns->size(); ++i)
-      columns[(*step.columns)[i]] = step.rows->column_data()[i];
+    Place(step, columns);
     if (files_.patches) patches_.Apply(task_->number, PositionsIn(*step.rows), columns);
-    if (step.is_for_copy) {
+    if (step.copying) {
       arrow::FieldVector fields(columns.size(), arrow::field("copied", arrow::null()));
       for (const size_t place : *step.columns) fields[place] = schema_->fields()[place];
-      return lacking_.Append(arrow::RecordBatch::Make(arrow::schema(fields), count, columns));
+      lacking_.Append(arrow::RecordBatch::Make(arrow::schema(fields), count, columns));
+      if (step.copying->instead || lacking_.bytes() > step.copying->room) GiveUp(*step.copying);
+      return;
     }
     database_.sources->rows_scanned += count;
     if (files_.trace) {
@@ -96,16 +115,32 @@ class Carrier {
     writer_.Carry(task_->data.file.partition, arrow::RecordBatch::Make(schema_, count, columns));
   }
 
-  void CarryGroup(CarrySteps::Step& step) {
+  // The new values are too large to be one group, so they get the other columns' as rows.
+  void GiveUp(CarrySteps::Copying& copying) {
+    for (const auto& lacking : std::exchange(lacking_, {}).batches()) {
+      for (int64_t row = 0, count = 0; row < lacking->num_rows(); row += count) {
+        if (!uncopied_.rows) uncopied_ = steps_.ReadInstead(copying);
+        count = std::min(lacking->num_rows() - row, uncopied_.rows->num_rows());
+        arrow::ArrayDataVector columns = lacking->Slice(row, count)->column_data();
+        Place(TakeFront(uncopied_, count), columns);
+        writer_.Carry(task_->data.file.partition,
+                      arrow::RecordBatch::Make(schema_, count, columns));
+      }
+    }
+  }
+
+  void CarryGroup(CarrySteps::Copying& copying) {
     constexpr int64_t kMostNumbers = 8192;
-    const int64_t count = step.group->rows;
+    const int64_t count = copying.group.rows;
     database_.sources->rows_scanned += count;
     for (int64_t row = 0; files_.trace && row < count; row += kMostNumbers) {
       numbers_.resize(std::min(kMostNumbers, count - row));
-      std::iota(numbers_.begin(), numbers_.end(), task_->number + step.first_row + row);
+      std::iota(numbers_.begin(), numbers_.end(), task_->number + copying.first_row + row);
       files_.trace(numbers_);
     }
-    writer_.Carry(task_->data.file.partition, *std::move(step.group), std::exchange(lacking_, {}));
+    if (copying.instead) return;
+    writer_.Carry(task_->data.file.partition, std::move(copying.group),
+                  std::exchange(lacking_, {}));
   }
 
   DuckDatabase& database_;
@@ -117,7 +152,8 @@ class Carrier {
   PatchQueue patches_;
   std::optional<CarrySteps::Step> next_;
   const ScanTask* task_ = nullptr;
-  Rows lacking_;  // of the group that is about to be copied
+  Rows lacking_;               // of the group that is about to be copied
+  CarrySteps::Step uncopied_;  // of that group, once it has been given up
   std::vector<int64_t> numbers_;
 };
 

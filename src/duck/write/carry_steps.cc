@@ -18,8 +18,13 @@ constexpr int64_t kMostReadBytes = 32 << 20;
 constexpr int64_t kReadBatchBytes = 4 << 20;
 constexpr size_t kMostPlans = 16;
 
-bool IsLineageColumn(const Field& column) {
-  return column.id == kRowIdId || column.id == kLastUpdatedId;
+// The places of the columns that can be copied, or of those that cannot.
+std::vector<size_t> PlacesWhere(const StoredGroup& group, bool can_be_copied) {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < group.columns.size(); ++i) {
+    if (group.columns[i].can_be_copied == can_be_copied) places.push_back(i);
+  }
+  return places;
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ struct CarrySteps::Read {
   idx_t first_part = 0;
   idx_t end_part = 0;
   idx_t rows = 0;  // roughly
-  bool is_for_copy = false;
+  std::shared_ptr<Copying> copying;
 
   std::vector<Step> steps;
   std::optional<TaskReader::Cursor> cursor;  // while it has more rows
@@ -81,6 +86,21 @@ std::optional<CarrySteps::Step> CarrySteps::Next() {
   }
   Step step = std::move(ready_.front());
   ready_.pop_front();
+  return step;
+}
+
+CarrySteps::Step CarrySteps::ReadInstead(Copying& copying) {
+  std::shared_ptr<Read>& read = copying.instead;
+  if (!read) {
+    const auto selection = Select(copying.file, PlacesWhere(copying.group, true));
+    const TaskReader& reader = *selection->reader;
+    read = Continue(std::make_shared<Read>(selection, reader.PartAt(copying.first_row),
+                                           reader.PartAt(copying.first_row + copying.group.rows),
+                                           copying.group.rows));
+  }
+  if (read->steps.empty() && read->cursor) Continue(read);
+  Step step = std::move(read->steps.at(0));
+  read->steps.erase(read->steps.begin());
   return step;
 }
 
@@ -127,7 +147,8 @@ CarrySteps::Reads CarrySteps::Plan(size_t task) {
 
   Reads reads;
   std::map<std::vector<size_t>, std::shared_ptr<Selection>> selections;
-  const auto read = [&](const std::vector<size_t>& columns, int64_t first_row, int64_t rows) {
+  const auto read = [&](const std::vector<size_t>& columns, int64_t first_row, int64_t rows,
+                        const std::shared_ptr<Copying>& copying) {
     if (columns.empty()) return;
     std::shared_ptr<Selection>& selection = selections[columns];
     if (!selection) selection = Select(file, columns);
@@ -138,22 +159,24 @@ CarrySteps::Reads CarrySteps::Plan(size_t task) {
     for (idx_t part = first; part < end; part += step) {
       const idx_t count = std::min(step, end - part);
       reads.push_back(std::make_shared<Read>(selection, part, part + count,
-                                             rows * count / (end - first),
-                                             columns.size() < columns_.size()));
+                                             rows * count / (end - first), copying));
     }
   };
   std::vector<size_t> all(columns_.size());
   std::iota(all.begin(), all.end(), 0);
-  if (groups.empty()) read(all, 0, entry.record_count);
+  if (groups.empty()) read(all, 0, entry.record_count, nullptr);
   for (int64_t row = 0; StoredGroup& group : groups) {
     const int64_t first_row = std::exchange(row, row + group.rows);
     ChooseColumns(*file, first_row, group);
-    std::vector<size_t> lacking = all;
-    std::erase_if(lacking, [&](size_t i) { return group.columns[i].can_be_copied; });
-    read(lacking, first_row, group.rows);
-    if (lacking.size() == all.size()) continue;
+    const std::vector<size_t> lacking = PlacesWhere(group, false);
+    const int64_t room = writer_.RoomBeside(group);
+    const auto copying = lacking == all
+                             ? nullptr
+                             : std::make_shared<Copying>(file, std::move(group), first_row, room);
+    read(lacking, first_row, row - first_row, copying);
+    if (!copying) continue;
     reads.emplace_back(std::make_shared<Read>())
-        ->steps.push_back({.task = task, .group = std::move(group), .first_row = first_row});
+        ->steps.push_back({.task = task, .copying = copying});
   }
   return reads;
 }
@@ -167,14 +190,16 @@ void CarrySteps::ChooseColumns(const File& file, int64_t first_row, StoredGroup&
   int64_t decoded_size = 0;
   for (size_t i = 0; i < columns_.size(); ++i) {
     StoredGroup::Column& stored = group.columns[i];
+    // It compresses to next to nothing, so it does not count as growth.
+    if (IsLineage(columns_[i])) stored.decoded_size = group.rows * int64_t{sizeof(int64_t)};
     // A null would inherit its lineage from the new file.
-    const bool inherits = IsLineageColumn(columns_[i]) && IsSettled(file.task, columns_[i]) &&
+    const bool inherits = IsLineage(columns_[i]) && IsSettled(file.task, columns_[i]) &&
                           (stored.may_have_nulls || !file.task.data.file.first_row_id);
     if (inherits || (is_patched && std::ranges::count(files_.patches->columns, columns_[i].id) > 0))
       stored.can_be_copied = false;
     if (!stored.can_be_copied) decoded_size += stored.decoded_size;
   }
-  if (!hits(file.task.except.get()) && decoded_size <= writer_.most_unencoded()) return;
+  if (!hits(file.task.except.get()) && decoded_size <= writer_.RoomBeside(group)) return;
   for (StoredGroup::Column& stored : group.columns) stored.can_be_copied = false;
 }
 
@@ -188,7 +213,7 @@ std::shared_ptr<CarrySteps::Selection> CarrySteps::Select(const std::shared_ptr<
   ScanShape shape{table_, mapping_};
   for (const size_t i : columns) {
     Field& field = shape.fields.emplace_back(columns_[i]);
-    if (IsLineageColumn(field) && !IsSettled(file->task, field)) MarkAsStored(field);
+    if (IsLineage(field) && !IsSettled(file->task, field)) MarkAsStored(field);
   }
   if (files_.patches || files_.trace)
     shape.fields.push_back({kPositionId, "_pos", {Type::Kind::kLong}, true});
@@ -212,7 +237,7 @@ std::shared_ptr<CarrySteps::Read> CarrySteps::Continue(std::shared_ptr<Read> rea
     if (read->batch->is_empty() || (read->cursor && !read->batch->is_full())) continue;
     bytes += read->batch->bytes();
     read->steps.push_back(
-        {selection.file->place, read->batch->Finish(), selection.columns, read->is_for_copy});
+        {selection.file->place, read->batch->Finish(), selection.columns, read->copying});
   }
   return read;
 }

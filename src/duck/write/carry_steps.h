@@ -19,7 +19,20 @@ namespace bergy {
 // Decides what can be copied of carried files, and reads the rest ahead on the writer's workers. It
 // runs no query, so a query may run meanwhile, and so may other readers of this kind.
 class CarrySteps {
+  struct File;
+  struct Selection;
+  struct Read;
+
  public:
+  // A group that is to be copied, unless what it lacks turns out to take more than `room`.
+  struct Copying {
+    std::shared_ptr<File> file;
+    StoredGroup group;
+    int64_t first_row = 0;
+    int64_t room = 0;
+    std::shared_ptr<Read> instead;
+  };
+
   struct Step {
     size_t task = 0;  // its place among the tasks
 
@@ -27,11 +40,9 @@ class CarrySteps {
     // patches or a trace, a last column has their positions.
     std::shared_ptr<arrow::RecordBatch> rows;
     std::shared_ptr<const std::vector<size_t>> columns;
-    bool is_for_copy = false;  // they are what the next `group` lacks
 
-    // Or else a group to copy.
-    std::optional<StoredGroup> group;
-    int64_t first_row = 0;
+    // If given, the rows are what this group lacks. A step with none ends the group.
+    std::shared_ptr<Copying> copying;
   };
 
   // All the arguments must outlive this. `columns` are those that the writer stores.
@@ -42,10 +53,10 @@ class CarrySteps {
   // Nothing at the end.
   std::optional<Step> Next();
 
+  // The next rows of the columns that were to be copied. There must be some left.
+  Step ReadInstead(Copying& copying);
+
  private:
-  struct File;
-  struct Selection;
-  struct Read;
   using Reads = std::vector<std::shared_ptr<Read>>;
 
   Reads Plan(size_t task);

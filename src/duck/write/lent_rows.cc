@@ -4,11 +4,13 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
 #include "duck/scan/frame.h"
 #include "iceberg/write/arrow_schema.h"
+#include "iceberg/write/splice.h"
 
 namespace bergy {
 namespace {
@@ -99,8 +101,13 @@ bool PassLentRows(Engine& engine, const bound::Query& query, const std::vector<F
     arrow::ArrayDataVector columns;
     for (const int place : places)
       columns.push_back(Passed(rows->column_data(place), *schema->fields()[columns.size()]));
-    if (std::ranges::count(columns, nullptr) == 0)
-      return consume(arrow::RecordBatch::Make(schema, rows->num_rows(), std::move(columns)));
+    if (std::ranges::count(columns, nullptr) == 0) {
+      const auto batch = arrow::RecordBatch::Make(schema, rows->num_rows(), std::move(columns));
+      if (frame->row_count()) return consume(batch);
+      // A stream may fill the same memory again for its next batch.
+      const RowSpan all{0, 0, static_cast<int32_t>(batch->num_rows())};
+      return consume(Splice(std::array{&std::as_const(*batch)}, {&all, 1}));
+    }
     // A query converts them, or says what is wrong.
     const bound::Query all = RowsOf(
         std::make_shared<Frame>("", CheckArrow(arrow::RecordBatchReader::Make({rows})), true));

@@ -3,7 +3,6 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -17,20 +16,21 @@ class PatchQueue {
   // `places` are those of the patched columns among the table's StoredFields.
   explicit PatchQueue(std::vector<size_t> places) : places_(std::move(places)) {}
 
+  // It must be empty.
   void Add(std::shared_ptr<arrow::RecordBatch> values);
-  bool empty() const { return batches_.empty(); }
+  bool empty() const { return values_ == nullptr; }
 
-  // Whether no more can come for the rows up to this one.
-  bool Reaches(int64_t task, int64_t position) const;
+  // How many of the next rows, which have these positions, can get no more patches.
+  size_t Reach(int64_t task, std::span<const int64_t> positions) const;
 
-  // Puts their values in the next rows, which have these positions. `columns` has a place for each
+  // Puts their values in such rows. `columns` has a place for each
   // of the table's StoredFields.
   void Apply(int64_t task, std::span<const int64_t> positions, arrow::ArrayDataVector& columns);
 
  private:
   std::vector<size_t> places_;
-  std::deque<std::shared_ptr<arrow::RecordBatch>> batches_;
-  int32_t used_ = 0;  // rows of the first
+  std::shared_ptr<arrow::RecordBatch> values_;
+  int32_t used_ = 0;  // of its rows
 };
 
 }  // namespace bergy

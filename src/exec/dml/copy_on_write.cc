@@ -60,6 +60,7 @@ void RowChange::Update(const RowPositions& rows, const std::vector<Expr>& values
     patch.push_back(bound::Store(values[i], metadata().schema().fields[i]));
   // The row inherits the sequence number of this commit.
   if (metadata().format_version >= 3) patch.push_back(bound::Null({spark::Kind::kLong}));
+  if (patch.size() == 2) return;
   are_patches_in_order_ = patches_.empty() && from->If<bound::Scan>() != nullptr &&
                           std::ranges::none_of(patch, [](auto& it) { return it->has_subquery; });
   patches_.push_back(bound::Select(from, patch));

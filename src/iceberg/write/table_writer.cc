@@ -88,7 +88,14 @@ class TableWriter::Impl {
   }
 
   const WriteOptions& options() const { return options_; }
-  int64_t most_unencoded() const { return sizes_.most_unencoded; }
+
+  // What the columns gain is taken not to compress.
+  int64_t RoomBeside(const StoredGroup& group) const {
+    int64_t room = sizes_.largest_copy - group.size;
+    for (const StoredGroup::Column& column : group.columns)
+      room += column.can_be_copied ? 0 : column.decoded_size;
+    return std::min(room, sizes_.most_unencoded);
+  }
 
   void EndFile() {
     if (!current_) return;
@@ -185,7 +192,7 @@ std::vector<StoredGroup> TableWriter::GroupsOf(FileIO& io, const ContentFile& fi
   return impl_->GroupsOf(io, file, is_alone);
 }
 
-int64_t TableWriter::most_unencoded() const { return impl_->most_unencoded(); }
+int64_t TableWriter::RoomBeside(const StoredGroup& group) const { return impl_->RoomBeside(group); }
 
 const WriteOptions& TableWriter::options() const { return impl_->options(); }
 

@@ -44,8 +44,8 @@ class TableWriter {
 
   const WriteOptions& options() const;
 
-  // The most that the `others` of a group should take.
-  int64_t most_unencoded() const;
+  // The most that the `others` of a group may take. With more, it must be carried as rows.
+  int64_t RoomBeside(const StoredGroup& group) const;
 
   // What is carried over next starts a new file.
   void EndFile();

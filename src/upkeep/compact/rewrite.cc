@@ -110,7 +110,7 @@ class Driver {
     }
     if (done.empty()) throw Error(ErrorCode::kConflict, "there was nothing to commit");
     try {
-      CommitIntactGroups(host_, engine_, table_, done, counts_);
+      CommitRewrite(host_, engine_, table_, done, counts_);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCommitUnknown) outputs.Keep();
       throw;

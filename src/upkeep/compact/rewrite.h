@@ -93,16 +93,12 @@ RewrittenGroup RewriteFiles(const Host& host, Engine& engine, const Table& table
                             const RewriteGroup& group);
 
 // Commits groups of one plan as one snapshot, and adds to `counts`. Rows that were deleted by
-// position since the plan are deleted from the new files too. It deletes none of the groups' files:
-// the row maps are of no use afterwards, and nor are the outputs if it throws any Error but
-// kCommitUnknown.
+// position since the plan are deleted from the new files too. A group with an input that another
+// commit has replaced is left out and counted as overtaken, and if this returns, its outputs have
+// been deleted. It deletes no other files: the row maps are of no use afterwards, and nor are the
+// outputs if it throws any Error but kCommitUnknown.
 void CommitRewrite(const Host& host, Engine& engine, const Table& table,
                    const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
-
-// The same, but a group with an input that another commit has replaced is no conflict. It is left
-// out, and counted as overtaken. If this returns, the outputs of such groups have been deleted.
-void CommitIntactGroups(const Host& host, Engine& engine, const Table& table,
-                        const std::vector<RewrittenGroup>& groups, RewriteCounts& counts);
 
 // The last two steps, in this process unless there is a `remote`.
 RewriteCounts RunRewrite(const Host& host, Engine& engine, const Table& table,

@@ -34,12 +34,8 @@ Keys KeysOf(const ScanTask& task) {
 // does only the work that is new since the last, so that a busy table cannot outrun it.
 class CatchUp {
  public:
-  CatchUp(Engine& engine, const std::vector<RewrittenGroup>& groups, bool may_leave_groups)
-      : engine_(engine),
-        groups_(groups),
-        may_leave_groups_(may_leave_groups),
-        recipe_(groups.at(0).group.recipe),
-        dead_(groups.size()) {
+  CatchUp(Engine& engine, const std::vector<RewrittenGroup>& groups)
+      : engine_(engine), groups_(groups), recipe_(groups.at(0).group.recipe), dead_(groups.size()) {
     std::set<Partition> guarded;
     for (size_t i = 0; i < groups.size(); ++i) {
       const RewrittenGroup& each = groups[i];
@@ -54,6 +50,7 @@ class CatchUp {
       }
       for (const ContentFile& file : each.outputs) {
         rewrite_.added.push_back(file);
+        outputs_.insert(file.path);
         partitions.insert(file.partition);
       }
       if (partitions.size() > 1 || !recipe_.sequence_number) guarded.merge(partitions);
@@ -79,6 +76,9 @@ class CatchUp {
         return Error(ErrorCode::kConflict, "snapshot {} ({}) came first, and {} {}", other.id,
                      other.operation, what, file.path);
       };
+      // Its files must then not be deleted.
+      if (outputs_.contains(file.path))
+        throw Error(ErrorCode::kCommitUnknown, "this rewrite has been committed already");
       if (entry.is_live()) {
         any_positions = any_positions || file.content == FileContent::kPositionDeletes;
         if (file.content == FileContent::kEqualityDeletes &&
@@ -88,7 +88,6 @@ class CatchUp {
       } else if (const auto input = inputs_.find(file.path); input != inputs_.end()) {
         // A DELETE that matches all of a file's rows drops the file, even in merge-on-read.
         if (other.operation != "delete" || !marks_rows) {
-          if (!may_leave_groups_) throw conflict("removed data file");
           left_.insert(input->second.group);
           return;
         }
@@ -111,7 +110,6 @@ class CatchUp {
         change.removed.push_back(input.task.data.file);
     }
     if (change.removed.empty()) {
-      if (!may_leave_groups_) throw Error(ErrorCode::kConflict, "all its files have been deleted");
       for (size_t i = 0; i < groups_.size(); ++i) left_.insert(i);
       return std::nullopt;
     }
@@ -187,7 +185,7 @@ class CatchUp {
 
   Engine& engine_;
   const std::vector<RewrittenGroup>& groups_;
-  const bool may_leave_groups_;
+  std::set<std::string> outputs_;
   const RewriteRecipe& recipe_;
   Change rewrite_{Intent::kRewrite};  // but for what it removes, and the deletes that it carries
   std::map<std::string, Input> inputs_;
@@ -206,12 +204,13 @@ void Tally(const Change& change, const TableMetadata& committed, RewriteCounts& 
   }
 }
 
-void CommitGroups(const Host& host, Engine& engine, const Table& table,
-                  const std::vector<RewrittenGroup>& groups, bool may_leave_groups,
-                  RewriteCounts& counts) {
+}  // namespace
+
+void CommitRewrite(const Host& host, Engine& engine, const Table& table,
+                   const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
   if (groups.empty()) return;
   RequireWritable(table);
-  CatchUp catch_up(engine, groups, may_leave_groups);
+  CatchUp catch_up(engine, groups);
   const std::string context = "cannot commit the rewrite of " + table.FullName();
   Retry(host.check_cancelled, [&](Try& attempt) {
     host.Report("Committing, try", attempt.number);
@@ -236,18 +235,6 @@ void CommitGroups(const Host& host, Engine& engine, const Table& table,
     for (const ScanTask& task : groups[left].group.inputs)
       ++counts.overtaken[task.data.file.partition];
   }
-}
-
-}  // namespace
-
-void CommitRewrite(const Host& host, Engine& engine, const Table& table,
-                   const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
-  CommitGroups(host, engine, table, groups, false, counts);
-}
-
-void CommitIntactGroups(const Host& host, Engine& engine, const Table& table,
-                        const std::vector<RewrittenGroup>& groups, RewriteCounts& counts) {
-  CommitGroups(host, engine, table, groups, true, counts);
 }
 
 }  // namespace bergy

@@ -37,7 +37,7 @@ struct StoredGroup {
   struct Column {
     bool can_be_copied = false;
     bool may_have_nulls = false;
-    int64_t decoded_size = 0;  // roughly
+    int64_t decoded_size = 0;  // roughly; 0 if the file lacks it
   };
 
   int64_t rows = 0;

@@ -17,7 +17,7 @@ void AddChunk(EncodedPiece& piece, ParquetChunk chunk, LeafSummary summary,
   const parquet::EncodedStatistics& statistics = chunk.statistics;
   const size_t bounds =
       (statistics.min().size() + statistics.max().size() + 4) * (statistics.is_signed() ? 2 : 1);
-  const size_t pages = chunk.page_places.size();
+  const size_t pages = chunk.needs_page_index() ? chunk.page_places.size() : 0;
   const size_t rest = kDescription + column.path()->ToDotString().size() + bounds +
                       chunk.seal_entries.size() + chunk.bloom_filter.size() +
                       chunk.page_bounds.size() + (pages > 0 ? kIndex + (kPagePlace * pages) : 0);

@@ -19,6 +19,8 @@ namespace bergy {
 // One leaf of one row group, just encoded or taken from another file, ready for any place in a
 // file.
 struct ParquetChunk {
+  bool needs_page_index() const { return page_places.size() > 1 || !page_bounds.empty(); }
+
   std::vector<std::string> bytes;  // of its pages, in parts of any size
   std::string seal_entries;        // of those: each header and each body is a span
   int64_t size = 0;
@@ -30,8 +32,9 @@ struct ParquetChunk {
   std::map<parquet::Encoding::type, int32_t> data_pages;
   parquet::EncodedStatistics statistics;
 
-  // Each of these may be empty.
   std::vector<parquet::PageLocation> page_places;  // from the start of the chunk
+
+  // These may be empty.
   std::string page_bounds;
   std::string bloom_filter;
 };

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "iceberg/write/encoders/array_values.h"
 #include "iceberg/write/parquet/dictionary_trial.h"
 #include "iceberg/write/parquet/levels.h"
 #include "iceberg/write/parquet/page_sink.h"
@@ -17,6 +18,17 @@ namespace {
 
 // Few enough that their levels stay in the processor's cache.
 constexpr int64_t kMostValuesAtOnce = 8192;
+
+// Arrow lets a null string have some.
+int64_t BytesOfNulls(const arrow::ArrayVector& texts) {
+  int64_t size = 0;
+  for (const auto& array : texts) {
+    const arrow::ArrayData& data = *array->data();
+    for (int64_t row = 0, end = data.MayHaveNulls() ? data.length : 0; row < end; ++row)
+      size += BitAt(data, 0, row) ? 0 : OffsetAt(data, row + 1) - OffsetAt(data, row);
+  }
+  return size;
+}
 
 // Summarises a leaf that is not repeated, a page at a time.
 class PageSummaries {
@@ -82,7 +94,7 @@ std::shared_ptr<parquet::WriterProperties> ChunkSettings(const ParquetLayout& la
 }  // namespace
 
 ParquetChunk EncodeChunk(const ParquetLayout& layout, const ParquetLayout::StoredLeaf& stored,
-                         const arrow::RecordBatchVector& rows, bool has_page_index,
+                         const arrow::RecordBatchVector& rows, bool has_page_bounds,
                          LeafSummary& summary) {
   const Leaf& leaf = stored.leaf;
   const parquet::ColumnDescriptor& descriptor = *stored.descriptor;
@@ -99,9 +111,9 @@ ParquetChunk EncodeChunk(const ParquetLayout& layout, const ParquetLayout::Store
 
   ParquetChunk chunk;
   if (descriptor.physical_type() == parquet::Type::BYTE_ARRAY)
-    chunk.text_size = size - (count * int64_t{sizeof(int32_t)});
+    chunk.text_size = size - (count * int64_t{sizeof(int32_t)}) - BytesOfNulls(values);
   PageSummaries summaries(rows, leaf);
-  const auto bounds = has_page_index && stored.has_statistics
+  const auto bounds = has_page_bounds && stored.has_statistics
                           ? parquet::ColumnIndexBuilder::Make(&descriptor)
                           : nullptr;
   const auto note_page = [&](const parquet::DataPage& page) {
@@ -143,7 +155,6 @@ ParquetChunk EncodeChunk(const ParquetLayout& layout, const ParquetLayout::Store
         descriptor);
   }
   if (filters) chunk.bloom_filter = Written([&](auto* sink) { filters->WriteTo(sink); });
-  if (!has_page_index) chunk.page_places.clear();
   if (bounds) {
     bounds->Finish();
     chunk.page_bounds = Written([&](auto* sink) { bounds->WriteTo(sink); });

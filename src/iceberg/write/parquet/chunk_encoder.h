@@ -9,7 +9,7 @@ namespace bergy {
 
 // Encodes one leaf of a row group. `summary` gets all but the size, unless the leaf is repeated.
 ParquetChunk EncodeChunk(const ParquetLayout& layout, const ParquetLayout::StoredLeaf& stored,
-                         const arrow::RecordBatchVector& rows, bool has_page_index,
+                         const arrow::RecordBatchVector& rows, bool has_page_bounds,
                          LeafSummary& summary);
 
 }  // namespace bergy

@@ -43,8 +43,8 @@ class ParquetEncoder final : public GroupEncoder {
 
   EncodedPiece EncodePiece(const Rows& rows, size_t number) const override {
     // With one page, the footer says all that an index would.
-    const bool has_page_index = rows.count() > layout().properties->max_rows_per_page() ||
-                                rows.bytes() > layout().properties->data_pagesize();
+    const bool has_page_bounds = rows.count() > layout().properties->max_rows_per_page() ||
+                                 rows.bytes() > layout().properties->data_pagesize();
     arrow::RecordBatchVector batches = rows.batches();
     const auto shredding = layout().shredding.find(number);
     const bool is_shredded = shredding != layout().shredding.end();
@@ -57,7 +57,7 @@ class ParquetEncoder final : public GroupEncoder {
     EncodedPiece piece;
     for (const ParquetLayout::StoredLeaf& leaf : layout().columns[number]) {
       LeafSummary summary;
-      ParquetChunk chunk = EncodeChunk(layout(), leaf, batches, has_page_index, summary);
+      ParquetChunk chunk = EncodeChunk(layout(), leaf, batches, has_page_bounds, summary);
       AddChunk(piece, std::move(chunk), std::move(summary), *leaf.descriptor);
     }
     // To the table, a variant has two leaves.

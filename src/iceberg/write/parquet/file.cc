@@ -2,6 +2,7 @@
 
 #include <parquet/size_statistics.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "iceberg/io/reading/seal.h"
@@ -54,6 +55,10 @@ void ParquetFile::PutGroup(const Rows& /*rows*/, const EncodedGroup& group) {
   entry().split_offsets.push_back(entry().size);
   parquet::RowGroupMetaDataBuilder& described = *footer_->AppendRowGroup();
   described.set_num_rows(group.rows);
+  // Some readers want the places of every column's pages, or of none.
+  const bool has_page_index = std::ranges::any_of(group.pieces, [](const EncodedPiece& piece) {
+    return std::ranges::any_of(piece.chunks, &ParquetChunk::needs_page_index);
+  });
   Indexes bloom_filters;
   int64_t uncompressed_size = 0;
   parquet::ColumnChunkId id{index, 0};
@@ -61,7 +66,7 @@ void ParquetFile::PutGroup(const Rows& /*rows*/, const EncodedGroup& group) {
     for (const auto& chunk : piece.chunks) {
       bloom_filters.Add(id, chunk->bloom_filter);
       page_bounds_.Add(id, chunk->page_bounds);
-      if (!chunk->page_places.empty()) page_places_.Add(id, OffsetIndexOf(*chunk, entry().size));
+      if (has_page_index) page_places_.Add(id, OffsetIndexOf(*chunk, entry().size));
       PutChunk(*chunk, *described.NextColumnChunk());
       uncompressed_size += chunk->uncompressed_size;
       ++id.column_index;

@@ -121,7 +121,6 @@ class Source {
         if (found && (!found->chunk.statistics.has_null_count || found->summary.nulls > 0))
           column.may_have_nulls = true;
       }
-      column.decoded_size = std::max(column.decoded_size, 8 * described.rows);
     }
     return described;
   }
@@ -254,7 +253,7 @@ class Source {
 
   // Gives each page its first row, from the offset index of a chunk that started at `start`.
   static void NumberPages(std::string_view index, int64_t start, ParquetChunk& chunk) {
-    if (index.empty()) return chunk.page_places.clear();
+    if (index.empty() && chunk.page_places.size() == 1) return;
     const auto parsed = parquet::OffsetIndex::Make(index.data(), index.size(),
                                                    parquet::default_reader_properties());
     const auto is_same = [start](const auto& listed, const auto& page) {
