@@ -36,7 +36,7 @@ USUAL = [
     *(reading.plan, tpc.tpch, tpc.tpcds, reading.vectors, reading.equality, reading.skipping),
     *(writing.load, writing.layouts, writing.append, changing_rows.update, changing_rows.merge),
     *(maintenance.compact, maintenance.sort, maintenance.expire, maintenance.orphans),
-    *(memory.tight, *upkeep.CASES),
+    *(maintenance.copied, memory.tight, *upkeep.CASES),
     *(reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     *(pruning.pruning, queries.simple, queries.lookup),

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench.delta import delta_rs
-from bench.lab import COLUMNS, Lab
-from bench.measure import Comparison, Contender, Sample
+from bench.features import made
+from bench.lab import CHECKSUM, COLUMNS, Lab
+from bench.measure import Comparison, Contender, Sample, last
 from bench.reading import with_ids
 from bench.writing import Engine, changing
 
@@ -103,6 +104,28 @@ def binpack(lab: Lab, table: str, appends: int, rows: int, spec: str) -> Compari
 def compact(lab: Lab) -> Iterator[Comparison]:
     yield binpack(lab, "good_groups", lab.scaled(80), 250_000, "")
     yield binpack(lab, "tiny_files", 20, lab.scaled(100_000), "category")
+
+
+def copied(lab: Lab) -> Iterator[Comparison]:
+    """A cold scan of the smallest row groups that are copied, against the rows written anew."""
+    rows = f"FROM parquet.`{lab.source()}` WHERE id >= {{}} AND id < {{}}"
+    starts = range(0, max(lab.rows // 4, 200_000), 100_000)
+    appends = [f"INSERT INTO TABLE_NAME {rows.format(first, first + 100_000)}" for first in starts]
+    create = f"CREATE TABLE TABLE_NAME ({COLUMNS})"
+    call = "CALL system.rewrite_data_files('db.copied', options => map('rewrite-all', 'true'))"
+    made(lab, "copied", create, *appends, call)
+    made(lab, "fresh", create, "INSERT INTO TABLE_NAME FROM local.db.copied")
+
+    def scan(table: str) -> Sample:
+        return last(lab.bergy.run(CHECKSUM.format(table)))
+
+    yield Comparison(
+        "Scan of copied row groups",
+        [
+            Contender("Bergy", partial(scan, "copied")),
+            Contender("Bergy, newly written", partial(scan, "fresh"), 1 / 1.05),
+        ],
+    )
 
 
 def sort(lab: Lab) -> Iterator[Comparison]:
