@@ -141,7 +141,7 @@ class TableWriter::Impl {
       AddWaiting(partition);
     }
     groups_.EndGroup();
-    waiting_.Spill();
+    waiting_.Spill(options_.workers);
   }
 
   void AddWaiting(const Partition& partition) {

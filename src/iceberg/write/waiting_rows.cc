@@ -5,8 +5,11 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "base/job_queue.h"
 #include "iceberg/write/arrow_schema.h"
 
 namespace bergy {
@@ -14,6 +17,8 @@ namespace {
 
 // What a batch takes beside its values, for each column.
 constexpr int64_t kArrayOverhead = 512;
+
+constexpr size_t kMostSpilling = 4;  // batches at once
 
 }  // namespace
 
@@ -54,44 +59,55 @@ void WaitingRows::Remove(const Partition& partition, const Take& take) {
     options.use_threads = false;
     take(CheckArrow(arrow::ipc::ReadRecordBatch(schema_, nullptr, options, stream.get())));
   }
-  TakeFromMemory(found.mapped(), take);
+  TakeFromMemory(found.mapped(), [&](const MakeBatch& make) { take(make()); });
 }
 
-void WaitingRows::Spill() {
+void WaitingRows::Spill(const Workers& workers) {
   if (!file_) file_ = TemporaryFile::Make();
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
   options.max_recursion_depth = INT32_MAX;
   options.memory_pool = WriterPool();
-  for (auto& [partition, held] : partitions_) {
-    TakeFromMemory(held, [&](const auto& rows) {
-      const auto bytes = CheckArrow(arrow::ipc::SerializeRecordBatch(*rows, options));
-      held.spilled.emplace_back(file_->size(), bytes->size());
-      file_->Append(std::string_view(*bytes));
+  JobQueue<std::pair<Held*, std::shared_ptr<arrow::Buffer>>> jobs(workers);
+  const auto write = [&] {
+    const auto [held, bytes] = jobs.Take();
+    held->spilled.emplace_back(file_->size(), bytes->size());
+    file_->Append(std::string_view(*bytes));
+  };
+  for (Held& held : partitions_ | std::views::values) {
+    TakeFromMemory(held, [&](MakeBatch make) {
+      jobs.Add([&held, &options, make = std::move(make)] {
+        return std::pair(&held, CheckArrow(arrow::ipc::SerializeRecordBatch(*make(), options)));
+      });
+      if (jobs.size() >= kMostSpilling) write();
     });
   }
+  while (!jobs.empty()) write();
   batches_.clear();
 }
 
-void WaitingRows::TakeFromMemory(Held& held, const Take& take) {
+void WaitingRows::TakeFromMemory(Held& held, const std::function<void(MakeBatch)>& take) {
   const std::vector<RowSpan> all = std::exchange(held.spans, {});
   held.rows = held.bytes = 0;
   for (auto first = all.begin(), end = first; first != all.end(); first = end) {
-    std::vector<const arrow::RecordBatch*> sources;
+    arrow::RecordBatchVector sources;
     std::vector<RowSpan> spans;
     for (int64_t bytes = 0; end != all.end() && bytes < batch_bytes_; ++end) {
       spans.push_back({static_cast<int32_t>(sources.size()), end->first, end->count});
-      sources.push_back(batches_[end->source].rows.get());
+      sources.push_back(batches_[end->source].rows);
       bytes += end->count * batches_[end->source].row_size;
     }
-    const bool is_whole = spans.size() == 1 && spans[0].count == sources[0]->num_rows();
-    auto rows = is_whole ? batches_[first->source].rows : Splice(sources, spans);
     for (const RowSpan& span : std::span(first, end)) {
       Batch& batch = batches_[span.source];
       if (--batch.users > 0) continue;
       batch.rows.reset();
       bytes_ -= batch.bytes;
     }
-    take(std::move(rows));
+    take([sources = std::move(sources), spans = std::move(spans)] {
+      if (spans.size() == 1 && spans[0].count == sources[0]->num_rows()) return sources[0];
+      std::vector<const arrow::RecordBatch*> batches(sources.size());
+      std::ranges::transform(sources, batches.begin(), [](const auto& it) { return it.get(); });
+      return Splice(batches, spans);
+    });
   }
 }
 

@@ -42,7 +42,7 @@ class WaitingRows {
   void Remove(const Partition& partition, const Take& take);
 
   // Frees the memory.
-  void Spill();
+  void Spill(const Workers& workers);
 
  private:
   struct Held {
@@ -59,7 +59,9 @@ class WaitingRows {
     size_t users = 0;
   };
 
-  void TakeFromMemory(Held& held, const Take& take);
+  // Gives functions that each make a batch, on any thread.
+  using MakeBatch = std::function<std::shared_ptr<arrow::RecordBatch>()>;
+  void TakeFromMemory(Held& held, const std::function<void(MakeBatch)>& take);
 
   int64_t batch_bytes_;
   std::shared_ptr<arrow::Schema> schema_;

@@ -173,12 +173,6 @@ void ObserveMembers(Profile& profile, const JsonNode& object, const Profile::Sou
 
 }  // namespace
 
-bool IsNull(const JsonNode& value, const ReadOptions& options) {
-  return value.kind == JsonNode::kNull ||
-         (!options.nulls.empty() && value.kind == JsonNode::kString &&
-          std::ranges::count(options.nulls, Bare(value.text)) > 0);
-}
-
 void Profile::Observe(const JsonNode& value, const Source& source) {
   if (IsNull(value, source.options)) return;
   const auto is = [&](Kind kind) { return known == nullptr || known->kind == kind; };

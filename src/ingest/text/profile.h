@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <map>
@@ -10,6 +11,7 @@
 #include "base/json_document.h"
 #include "iceberg/spec/type.h"
 #include "ingest/files.h"
+#include "ingest/text/numbers.h"
 
 namespace bergy::ingest {
 
@@ -25,7 +27,11 @@ struct Convention {
 };
 
 // Whether it is JSON's null, an empty field, or one of the options' texts for NULL.
-bool IsNull(const JsonNode& value, const ReadOptions& options);
+inline bool IsNull(const JsonNode& value, const ReadOptions& options) {
+  return value.kind == JsonNode::kNull ||
+         (!options.nulls.empty() && value.kind == JsonNode::kString &&
+          std::ranges::count(options.nulls, Bare(value.text)) > 0);
+}
 
 // What all the values of a column, or of a part of one, look like. The root is that of the rows.
 struct Profile {

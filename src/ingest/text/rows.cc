@@ -171,9 +171,14 @@ void RowConverter::Convert(const JsonNode& row, RowSink& sink) {
   for (size_t i = 0; i < row_.children.size(); ++i) {
     if (!sink.Wants(i)) continue;
     const JsonNode* node = row_.members[i];
-    if (node != nullptr && node->kind == JsonNode::kString &&
-        row_.children[i].field->type.kind == kString && !IsNull(*node, options_)) {
+    const Type::Kind kind = row_.children[i].field->type.kind;
+    const bool is_text =
+        node != nullptr && node->kind == JsonNode::kString && !IsNull(*node, options_);
+    if (is_text && kind == kString) {
       sink.SetString(i, node->text);
+    } else if (const auto plain =
+                   is_text && kind == kLong ? ReadPlainInteger(node->text) : std::nullopt) {
+      sink.Set(i, *plain);
     } else {
       sink.Set(i, Value(row_.children[i], node));
     }

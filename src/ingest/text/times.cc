@@ -103,7 +103,8 @@ std::optional<int64_t> Moment::Days(DateOrder assumed) const {
   return MakeDate(Year(assumed), numbers[used == kMonthFirst ? 0 : 1], day);
 }
 
-std::optional<Moment> ReadMoment(std::string_view text) {
+// Most cells of a time column come this way, twice.
+[[gnu::flatten]] std::optional<Moment> ReadMoment(std::string_view text) {
   Scanner in{text};
   Moment moment;
   if (!TakeDate(in, moment)) return std::nullopt;
