@@ -299,6 +299,14 @@ def test_a_sorted_table_stays_sorted(db):
     assert db.sql("SELECT DISTINCT sort_order_id FROM t.files").rows() == [(1,)]
 
 
+def test_a_geometry_with_a_coordinate_system_is_carried_over(db):
+    db.sql("""CREATE TABLE t (p INT, n INT, g GEOMETRY('srid:3857')) PARTITIONED BY (p)
+        TBLPROPERTIES ('format-version' = '3')""")
+    db.sql("INSERT INTO t SELECT id % 3, id, NULL FROM range(9)")
+    db.sql(f"UPDATE t SET n = 10 WHERE n = 0; DELETE FROM t WHERE n = 1; {BINPACK}")
+    assert db.sql("SELECT count(*), sum(n), count(g) FROM t").rows() == [(8, 45, 0)]
+
+
 def test_a_change_of_partition_moves_the_row(db):
     db.sql(f"CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id % 2 AS p FROM range({2 * GROUP})")
     db.sql("UPDATE t SET p = id % 3 WHERE id < 6")

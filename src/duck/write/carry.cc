@@ -25,6 +25,15 @@ std::vector<size_t> PlacesOf(const std::optional<Patches>& patches,
   return places;
 }
 
+// The engine's own connection has a transaction only during a query, and a reader needs one to look
+// up a geometry's coordinate system.
+std::unique_ptr<duckdb::Connection> ConnectionForReading(DuckDatabase& database) {
+  auto connection = std::make_unique<duckdb::Connection>(database.instance);
+  connection->context->registered_state->Insert(CacheUser::kKey, database.cache);
+  connection->context->transaction.SetAutoCommit(false);
+  return connection;
+}
+
 // Hands each step to the writer, with its patches.
 class Carrier {
  public:
@@ -35,7 +44,8 @@ class Carrier {
         columns_(std::move(columns)),
         schema_(ToArrowSchema(columns_)),
         writer_(writer),
-        steps_(database.context(), files, columns_, writer, !database.IsShortOfMemory()),
+        connection_(ConnectionForReading(database)),
+        steps_(*connection_->context, files, columns_, writer, !database.IsShortOfMemory()),
         patches_(PlacesOf(files.patches, columns_)) {}
 
   // Of the query that gives the patches.
@@ -148,6 +158,7 @@ class Carrier {
   const std::vector<Field> columns_;
   const std::shared_ptr<arrow::Schema> schema_;
   TableWriter& writer_;
+  const std::unique_ptr<duckdb::Connection> connection_;
   CarrySteps steps_;
   PatchQueue patches_;
   std::optional<CarrySteps::Step> next_;
@@ -160,8 +171,6 @@ class Carrier {
 }  // namespace
 
 void Engine::Carry(const CarriedFiles& files, std::vector<Field> columns, TableWriter& writer) {
-  // A failed query leaves DuckDB's own flag raised until the next one, and the readers heed it.
-  database_->context().ClearInterrupt();
   ThrowIfInterrupted();
   for (const ScanTask& task : files.tasks)
     database_->sources->rows_planned += task.data.file.record_count;
