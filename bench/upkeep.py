@@ -16,7 +16,7 @@ from bench.lab import Lab, properties
 from bench.measure import Comparison, Contender, Sample, last
 
 
-def history(lab: Lab) -> Iterator[Comparison]:
+def long_history(lab: Lab) -> Iterator[Comparison]:
     """The median of the 21 commits around each count, in a session that has the table loaded."""
     insert = "INSERT INTO local.db.history_{} VALUES ({})"
 
@@ -105,4 +105,4 @@ def wide_changes(lab: Lab) -> Iterator[Comparison]:
     yield Comparison(title, [Contender("Bergy", sample)])
 
 
-CASES = [history, catalog, wide_changes]
+CASES = [long_history, catalog, wide_changes]
