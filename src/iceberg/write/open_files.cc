@@ -6,10 +6,7 @@
 namespace bergy {
 namespace {
 
-// Each holds the bytes that it has yet to send.
 constexpr size_t kMostClosing = 8;
-constexpr size_t kMostSmallClosing = 48;
-constexpr int64_t kSmallFile = 1 << 20;
 
 }  // namespace
 
@@ -21,7 +18,7 @@ OpenFiles::OpenFiles(const TableMetadata& metadata, const GroupEncoder& encoder,
       sizes_(sizes),
       sort_order_id_(options.sorted ? metadata.sort_order().id : 0),
       names_(metadata),
-      closers_(files.io().Closers(metadata.location).count),
+      most_closing_(std::min(files.io().Closers(metadata.location).count, kMostClosing)),
       closing_(files.io().Closers(metadata.location)) {}
 
 void OpenFiles::Append(const Partition& partition, const Rows& rows, EncodedGroup group,
@@ -49,9 +46,8 @@ GroupFile& OpenFiles::FileOf(const Partition& partition) {
 void OpenFiles::Close(const Partition& partition) {
   const auto found = open_.extract(partition);
   if (!found) return;
-  const size_t most = found.mapped()->size() < kSmallFile ? kMostSmallClosing : kMostClosing;
   closing_.Add([file = std::shared_ptr(std::move(found.mapped()))] { return file->Close(); });
-  while (closing_.size() >= std::min(closers_, most)) Collect(closing_.Take());
+  while (closing_.size() >= most_closing_) Collect(closing_.Take());
 }
 
 void OpenFiles::Collect(ContentFile entry) {

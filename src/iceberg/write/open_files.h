@@ -45,7 +45,7 @@ class OpenFiles {
   const SizePlan sizes_;
   const int32_t sort_order_id_;
   FileNames names_;
-  const size_t closers_;
+  const size_t most_closing_;
   std::map<Partition, std::unique_ptr<GroupFile>> open_;
   JobQueue<ContentFile> closing_;  // which on an object store is when a small file is sent
   std::vector<ContentFile> written_;
