@@ -37,6 +37,7 @@ find_package(zstd CONFIG REQUIRED)
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(cmake/Defer.cmake)
 include(cmake/DuckDB.cmake)
+include(cmake/SparkConnect.cmake)
 
 function(bergy_sources variable)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cc")
@@ -120,7 +121,7 @@ bergy_defer_option(src/iceberg/io/reading/orc_streams.cc -fno-rtti)  # a subclas
 bergy_defer_option(src/iceberg/write/parquet/annotations.cc -O1)  # an inlined destructor sets a vtable
 
 include(cmake/Package.cmake)
-bergy_compile_by_folder(bergy_core bergy_duckdb bergy_engine bergy_server bergy _native)
+bergy_compile_by_folder(bergy_core bergy_duckdb bergy_engine bergy_server bergy bergy-spark _native)
 
 include(CTest)
 if(BUILD_TESTING)

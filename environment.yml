@@ -25,7 +25,9 @@ dependencies:
   - libcurl=8
   - libdeflate=1.26
   - libedit=3.1
+  - libgrpc=1.82
   - libpq=18
+  - libprotobuf=7.35
   - libsqlite=3
   - nlohmann_json=3.12
   - openssl=3

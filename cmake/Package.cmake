@@ -30,14 +30,23 @@ target_link_libraries(_native
 # Debian's pyconfig.h includes another from there, which is outside the compiler's own root.
 target_compile_options(nanobind-static PUBLIC -idirafter/usr/include)
 target_compile_options(nanobind-static PRIVATE -Wno-error)
-add_custom_target(bergy_parts DEPENDS bergy _native)
+
+# `bergy spark` is a program of its own, since protobuf does work as it loads.
+bergy_sources(connect_sources frontends/connect)
+add_executable(bergy-spark ${connect_sources})
+target_include_directories(bergy-spark PRIVATE src include)
+target_link_libraries(bergy-spark
+  PRIVATE bergy_engine_shared bergy_core_shared spark_connect_protocol gRPC::grpc++
+          Arrow::arrow_shared fmt::fmt ICU::uc libdeflate::libdeflate_shared roaring::roaring)
+add_custom_target(bergy_parts DEPENDS bergy bergy-spark _native)
 
 function(bergy_bundle component folder)
   install(CODE "
     execute_process(COMMAND_ERROR_IS_FATAL ANY
       COMMAND [[${Python_EXECUTABLE}]] [[${PROJECT_SOURCE_DIR}/scripts/bundle.py]]
               \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}\"
-              --command [[$<TARGET_FILE:bergy>]] --also [[${EDIT_LIBRARY}]]
+              --commands [[$<TARGET_FILE:bergy>]] [[$<TARGET_FILE:bergy-spark>]]
+              --also [[${EDIT_LIBRARY}]]
               --libraries [[$<TARGET_FILE:bergy_core_shared>]] [[$<TARGET_FILE:bergy_engine_shared>]]
               ${ARGN})"
     COMPONENT ${component})

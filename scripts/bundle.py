@@ -131,13 +131,13 @@ def copy_licences(files: set[Path], folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--command", type=Path, required=True)
+    parser.add_argument("--commands", type=Path, nargs="+", required=True)
     parser.add_argument("--libraries", type=Path, nargs="+", required=True)
     parser.add_argument("--also", type=Path, required=True, help="a library loaded on first use")
     parser.add_argument("--module", type=Path, help="the Python extension")
     args = parser.parse_args()
 
-    outside = needed([args.command, *args.libraries, args.also])
+    outside = needed([*args.commands, *args.libraries, args.also])
     outside[output_of(tool("patchelf"), "--print-soname", args.also).strip()] = args.also.resolve()
     hidden = {name for name in outside if args.module or name != CPP_RUNTIME}
     renamed = re.compile(b"lib(?:%b)\0" % b"|".join(re.escape(n[3:].encode()) for n in hidden))
@@ -145,7 +145,7 @@ def main() -> None:
     lib = args.folder / "lib"
     targets = {lib / (private(n) if n in hidden else n): file for n, file in outside.items()}
     targets |= {lib / library.name: library for library in args.libraries}
-    targets[args.folder / "bin" / "bergy"] = args.command
+    targets |= {args.folder / "bin" / command.name: command for command in args.commands}
     if args.module:
         targets[args.folder / args.module.name] = args.module
     for target, source in targets.items():

@@ -26,6 +26,7 @@ LAYERS = [
     "exec",
     "frontends/api",
     "frontends/rest",
+    "frontends/connect",
     "frontends/cli",
     "frontends/python",
 ]
@@ -113,6 +114,12 @@ def test_only_one_layer_sees_duckdb():
 def test_one_file_sees_the_http_library():
     assert [name for name in INCLUDES if "httplib.h" in reached(name)] == [
         "frontends/rest/listener.cc"
+    ]
+
+
+def test_one_file_sees_grpc():
+    assert [name for name in INCLUDES if "grpcpp/server.h" in reached(name)] == [
+        "frontends/connect/transport/listener.cc"
     ]
 
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "duck/arrow/arrow_result.h"
+#include "duck/arrow/spark_form.h"
 #include "duck/binding.h"
 #include "duck/database.h"
 #include "duck/explain/explain.h"
@@ -121,8 +122,9 @@ class Running {
 
 }  // namespace
 
-std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns) {
-  return ArrowResult::SchemaOf(columns);
+std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns,
+                                            ArrowDialect dialect) {
+  return dialect == ArrowDialect::kSpark ? SparkSchemaOf(columns) : ArrowResult::SchemaOf(columns);
 }
 
 Engine::Engine() : database_(std::make_unique<DuckDatabase>()) {}
@@ -159,14 +161,16 @@ void Engine::Export(const bound::Query& query, const std::vector<Field>& fields,
                      std::min(others * kAheadPerThread / 4, writer_memory() / 8), consume);
 }
 
-void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consume) {
+void Engine::ExportResult(const bound::Query& query, const BatchConsumer& consume,
+                          ArrowDialect dialect) {
   const auto others = static_cast<int64_t>(workers().count) - 1;
   const int64_t ahead =
       std::min({others * kAheadPerThread, kMostAhead, database_->memory_limit / 8});
   const int64_t bytes = std::min(kStreamedBatchBytes, database_->memory_limit / 64);
-  Running(*database_)
-      .StreamBatches(query, ArrowResult::FormFor(query.columns, ResultSchema(query.columns), bytes),
-                     ahead, consume);
+  BatchForm form = dialect == ArrowDialect::kSpark
+                       ? SparkFormFor(query.columns, bytes)
+                       : ArrowResult::FormFor(query.columns, ResultSchema(query.columns), bytes);
+  Running(*database_).StreamBatches(query, std::move(form), ahead, consume);
 }
 
 arrow::RecordBatchVector Engine::CollectResult(const bound::Query& query,

@@ -37,8 +37,12 @@ struct EngineSettings {
 
 using BatchConsumer = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
 
-// The schema of a query's result, in the form for hosts. Throws kUnsupported if there is none.
-std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns);
+// Whose mapping of types to Arrow's a result has: that of docs/python.md, or Spark's.
+enum class ArrowDialect : uint8_t { kHost, kSpark };
+
+// The schema of a query's result. Throws kUnsupported if there is none.
+std::shared_ptr<arrow::Schema> ResultSchema(const std::vector<bound::Column>& columns,
+                                            ArrowDialect dialect = ArrowDialect::kHost);
 
 // Runs bound plans on DuckDB, one at a time.
 class Engine {
@@ -59,7 +63,8 @@ class Engine {
              class TableWriter& writer);
 
   // As Export for any query, with its ResultSchema.
-  void ExportResult(const bound::Query& query, const BatchConsumer& consume);
+  void ExportResult(const bound::Query& query, const BatchConsumer& consume,
+                    ArrowDialect dialect = ArrowDialect::kHost);
   // All of it at once. In `schema`, its columns of strings and bytes may be large, or views.
   std::vector<std::shared_ptr<arrow::RecordBatch>> CollectResult(
       const bound::Query& query, std::shared_ptr<arrow::Schema> schema);

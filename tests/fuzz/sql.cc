@@ -27,6 +27,10 @@ class OneTable final : public Environment {
                                         const std::vector<NamedValue>&) override {
     return {};
   }
+  bound::Query ReadFiles(const plan::ReadFiles&) override { throw Unsupported("no files"); }
+  std::vector<Literal::List> RowsOf(const bound::Query&) override { return {}; }
+  std::optional<bound::Query> Keep(const bound::Query&) override { return {}; }
+  void Observe(const std::string&, plan::FrameId, const bound::Query&) override {}
   Expr Variable(const std::string&) override { return {}; }
   std::shared_ptr<const UserFunction> FindFunction(const std::string&) override { return {}; }
   void Enter(const UserFunction&, size_t, const std::function<void(Analyzer&)>&) override {}

@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "duck/arrow/arrow_result.h"
+#include "duck/arrow/spark_form.h"
 #include "duck/functions/map_keys.h"
 #include "duck/spark_values.h"
 #include "iceberg/codec/variant.h"
@@ -79,6 +80,7 @@ LogicalType TypeOf(const arrow::DataType& type, const std::string& extension) {
   }
   if (extension == "arrow.uuid" && type.byte_width() == 16) return LogicalType::UUID;
   if (extension == "arrow.bool8" && type.id() == Id::INT8) return LogicalType::BOOLEAN;
+  if (IsSparkVariant(type)) return ToDuck(Type{Kind::kVariant});
   if (extension == kVariantExtension) {
     const LogicalType parts = StructOf(type);
     if (parts !=
@@ -335,8 +337,9 @@ void ArrowImporter::Values(const arrow::Array& array, Vector& out) {
   }
   Vector metadata(LogicalType::BLOB, count);
   Vector values(LogicalType::BLOB, count);
-  Import(*structs.field(0), 0, count, metadata);
-  Import(*structs.field(1), 0, count, values);
+  const int first = IsSparkVariant(*structs.type()) ? 1 : 0;
+  Import(*structs.field(first), 0, count, metadata);
+  Import(*structs.field(1 - first), 0, count, values);
   JoinVariants(array, metadata, values, out);
 }
 

@@ -46,7 +46,7 @@ BatchBuilder::BatchBuilder(duckdb::ClientContext& context, const BatchForm& form
     const Field& field = form.fields[i];
     if (form.is_for_table && field.type.kind == Kind::kUnknown) continue;
     columns_.emplace_back(
-        i, ToDuck(field.type),
+        i, form.keeps_types ? LogicalType::ANY : ToDuck(field.type),
         ColumnBuilder({&field}, form.schema->fields()[columns_.size()]->type(), room_));
   }
 }
@@ -60,7 +60,8 @@ void BatchBuilder::Append(duckdb::DataChunk& rows) {
   room_.growth = may_be_last ? 1 : std::max(1.0625 * expected / static_cast<double>(rows_), 1.25);
   for (auto& [place, wanted, builder] : columns_) {
     duckdb::Vector& values = rows.data[place];
-    if (values.GetType() == wanted || HasType(values.GetType(), form_.fields[place].type)) {
+    if (form_.keeps_types || values.GetType() == wanted ||
+        HasType(values.GetType(), form_.fields[place].type)) {
       builder.Append(values, count);
     } else if (form_.is_for_table) {
       throw Invalid("cannot write a {} to column {}", SparkTypeName(values.GetType()),

@@ -22,6 +22,7 @@ struct BatchForm {
   size_t most_bytes = 0;  // a batch is full once it has so many
   bool is_for_table = false;
   bool keeps_memory = true;  // once it is freed, for later batches
+  bool keeps_types = false;  // the schema suits the vectors as they are, whatever the fields say
 };
 
 // Fills one Arrow batch after another, on one thread.

@@ -154,7 +154,14 @@ void ColumnBuilder::Append(Vector& values, idx_t count, const ValidityMask& pare
   switch (type_->id()) {
     case Form::NA:
       break;
+    case Form::INT8:
+      AppendPlain<uint8_t>(rows);
+      break;
+    case Form::INT16:
+      AppendPlain<uint16_t>(rows);
+      break;
     case Form::DURATION:
+    case Form::INTERVAL_MONTHS:
     case Form::INTERVAL_MONTH_DAY_NANO:
       AppendIntervals(rows);
       break;
@@ -243,6 +250,12 @@ void ColumnBuilder::AppendValidity(const Rows& rows) {
 }
 
 void ColumnBuilder::AppendIntervals(const Rows& rows) {
+  if (type_->id() == Form::INTERVAL_MONTHS) {
+    return rows.ForEach(duckdb::interval_t{}, [out = values_.Extend<int32_t>(rows.count)](
+                                                  idx_t row, const duckdb::interval_t& value) {
+      out[row] = value.months;
+    });
+  }
   if (type_->id() == Form::DURATION) {
     return rows.ForEach(duckdb::interval_t{}, [out = values_.Extend<int64_t>(rows.count)](
                                                   idx_t row, const duckdb::interval_t& value) {
@@ -267,7 +280,7 @@ void ColumnBuilder::AppendBooleans(const Rows& rows) {
 }
 
 template <typename Bits>
-const Bits* ColumnBuilder::AppendPlain(const Rows& rows) {
+Bits* ColumnBuilder::AppendPlain(const Rows& rows) {
   Bits* const out = values_.Extend<Bits>(rows.count);
   if (rows.places == nullptr) {
     std::copy_n(rows.data<Bits>(), rows.count, out);
@@ -280,7 +293,7 @@ const Bits* ColumnBuilder::AppendPlain(const Rows& rows) {
 // DuckDB has infinite dates and times, and the time 24:00.
 template <typename Ticks>
 void ColumnBuilder::AppendTimes(const Rows& rows) {
-  const Ticks* const ticks = AppendPlain<Ticks>(rows);
+  Ticks* const ticks = AppendPlain<Ticks>(rows);
   const Kind kind = field_.type.kind;
   if (kind == Kind::kTimestampNs || kind == Kind::kTimestampTzNs) return;
   const Ticks limit =
@@ -289,6 +302,10 @@ void ColumnBuilder::AppendTimes(const Rows& rows) {
     if ((ticks[row] >= limit || ticks[row] == -limit) && rows.valid.RowIsValid(row))
       throw Refusal("a value is outside the range of type " + ToString(field_.type));
   }
+  if (kind != Kind::kTime || static_cast<arrow::TimeType&>(*type_).unit() != arrow::TimeUnit::NANO)
+    return;
+  for (idx_t row = 0; row < rows.count; ++row)
+    ticks[row] = rows.valid.RowIsValid(row) ? ticks[row] * 1000 : 0;
 }
 
 void ColumnBuilder::AppendDecimals(const Rows& rows) {
@@ -386,8 +403,9 @@ void ColumnBuilder::AppendVariants(const Rows& rows) {
     FlatVector::GetDataMutable<string_t>(value)[row] = {
         bytes.GetData() + split, static_cast<uint32_t>(bytes.GetSize() - split)};
   });
-  children_[0].Append(metadata, rows.count, rows.valid);
-  children_[1].Append(value, rows.count, rows.valid);
+  const size_t first = type_->field(0)->name() == "metadata" ? 0 : 1;
+  children_[first].Append(metadata, rows.count, rows.valid);
+  children_[1 - first].Append(value, rows.count, rows.valid);
 }
 
 void ColumnBuilder::AppendFields(Vector& structs, idx_t count, const ValidityMask& valid) {

@@ -35,7 +35,7 @@ class ColumnBuilder {
   void AppendIntervals(const Rows& rows);
   void AppendBooleans(const Rows& rows);
   template <typename Bits>
-  const Bits* AppendPlain(const Rows& rows);
+  Bits* AppendPlain(const Rows& rows);
   template <typename Ticks>
   void AppendTimes(const Rows& rows);
   void AppendDecimals(const Rows& rows);

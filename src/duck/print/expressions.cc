@@ -118,7 +118,7 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
     return make_uniq<duckdb::ColumnRefExpression>(
         duckdb::Identifier(ParameterName(parameter->depth, parameter->index)));
   if (value->If<bound::Subquery>() != nullptr) return SubqueryOf(*value, is_filter);
-  const auto& [name, is_random, labels] = *value->If<bound::Native>();
+  const auto& [name, is_random, labels, python] = *value->If<bound::Native>();
   const size_t unnamed = value->operands.size() - labels.size();
   duckdb::vector<duckdb::FunctionArgument> arguments;
   for (const Expr& operand : value->operands) {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "duck/write/write_query.h"
 #include "exec/ddl/defaults.h"
+#include "exec/dml/write_options.h"
 #include "exec/dml/write_target.h"
 #include "exec/procedures/table_neighbours.h"
 #include "exec/session/adoption.h"
@@ -96,9 +97,26 @@ Updates Stage(Table& table, const TableDefinition& definition, bool has_query) {
   }
 }
 
+// As in Spark, the rows must not ask for other partitions than the table has.
+void AppendInstead(Statement& statement, const plan::CreateTable& request) {
+  const TableMetadata& table = *statement.FindTable(request.name).metadata;
+  const auto is_same = [&](const Term& term, const PartitionField& field) {
+    return term.transform == field.transform &&
+           ResolvePath(table.schema(), term.column).back()->id == field.source_id;
+  };
+  const std::vector<Term>& asked = request.definition.partitioning;
+  if (!asked.empty() && !std::ranges::equal(asked, table.spec().fields, is_same))
+    throw Invalid("table {} has other partitions than partitionBy gives", request.name.ToString());
+  Run(statement, plan::Insert{.target = plan::Target{request.name, {}, request.write_options},
+                              .by_name = true,
+                              .source = *request.query});
+}
+
 }  // namespace
 
 void Run(Statement& statement, const plan::CreateTable& request) {
+  if (request.may_append && statement.IsTable(request.name))
+    return AppendInstead(statement, request);
   const plan::Creation mode = request.creation == kIfNotExists ? kCreate : request.creation;
   TableDefinition definition = request.definition;
   if (request.like) DefineLike(statement, *request.like, definition);
@@ -113,6 +131,7 @@ void Run(Statement& statement, const plan::CreateTable& request) {
                 : mode == kReplace    ? statement.ExistingTable(name)
                                       : statement.FindTable(name);
   RequireWritable(table);
+  if (table.exists()) statement.changed.insert(table.metadata->uuid);
   definition.properties =
       statement.session.catalogs.NewTableProperties(table.catalog->name(), definition.properties);
   if (mode != kCreate) RefuseIfAudited(statement.session, *table.metadata, "replacing a table");
@@ -137,9 +156,13 @@ void Run(Statement& statement, const plan::CreateTable& request) {
     } else {
       const TableMetadata staged = Apply(*table.metadata, plan(*table.metadata));
       RefuseIfAudited(statement.session, staged, "making a table AS a query");
+      WriteTarget target{table};
+      target.metadata = std::make_shared<TableMetadata>(staged);
+      ApplyWriteOptions(statement, request.write_options, target);
       PendingFiles files(table.io);
       Change change{mode == kCreate ? Intent::kAppend : Intent::kOverwrite,
-                    WriteQuery(statement.session.engine, staged, source, files)};
+                    WriteQuery(statement.session.engine, *target.metadata, source, files)};
+      change.summary.insert(target.summary.begin(), target.summary.end());
       status += " with " + DescribeFiles(change.added);
       // The files hold the ids that were given out on the first state.
       const auto replan = [&](const TableMetadata& base) {

@@ -11,6 +11,7 @@ namespace {
 
 // Returns the count of the query's columns.
 size_t NoteSources(Statement& statement, TemporaryView& view) {
+  const spark::Setting describing(statement.only_describes, true);
   const bound::Query query = statement.analyzer.Query(*view.query);
   if (statement.read_pipe()) throw Invalid("a view cannot read a pipe, whose rows come only once");
   std::set<std::string> distinct;
@@ -23,19 +24,21 @@ size_t NoteSources(Statement& statement, TemporaryView& view) {
   return width;
 }
 
+void RefuseExisting(const Statement& statement, const Name& name) {
+  if (statement.FindView(name) == nullptr) return;
+  throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString())
+      .As("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
+      .At(name.offset);
+}
+
 void CreateTemporary(Statement& statement, const plan::CreateView& command) {
   const Name& name = command.name;
   TemporaryView view{std::make_shared<plan::Relation>(command.query.tree)};
   for (const Field& column : command.columns) view.columns.push_back(column.name);
   const size_t width = NoteSources(statement, view);
 
-  const TemporaryView* existing = statement.FindView(name);
-  if (existing != nullptr && command.creation != plan::Creation::kCreateOrReplace) {
-    throw Error(ErrorCode::kAlreadyExists, "view {} already exists", name.ToString())
-        .As("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
-        .At(name.offset);
-  }
-  if (statement.UsedView(existing))
+  if (command.creation != plan::Creation::kCreateOrReplace) RefuseExisting(statement, name);
+  if (statement.UsedView(statement.FindView(name)))
     throw Invalid("view {} would refer to itself", name.ToString()).At(name.offset);
   RequireWidth(command, width);
   DefineView(statement.session, ViewKey(name), std::move(view));
@@ -51,7 +54,8 @@ void DefineView(SessionState& session, const std::string& name, TemporaryView vi
   place->second = std::move(view);
 }
 
-void DefinePinnedView(Statement& statement, const std::string& name, plan::Relation query) {
+void DefinePinnedView(Statement& statement, const Name& name, plan::Relation query, bool replaces) {
+  if (!replaces) RefuseExisting(statement, name);
   TemporaryView view{std::make_shared<plan::Relation>(std::move(query))};
   NoteSources(statement, view);
   auto pinned = std::make_shared<std::map<std::string, TemporaryView>>();
@@ -60,7 +64,7 @@ void DefinePinnedView(Statement& statement, const std::string& name, plan::Relat
   }
   view.pinned = std::move(pinned);
   view.temporaries = std::make_shared<Temporaries>(statement.session.temporaries);
-  DefineView(statement.session, name, std::move(view));
+  DefineView(statement.session, ViewKey(name), std::move(view));
 }
 
 void Run(Statement& statement, const plan::CreateView& command) {

@@ -11,6 +11,6 @@ void DefineView(SessionState& session, const std::string& name, TemporaryView vi
 
 // Defines a view as a query. It goes on reading the temporary views that it reads
 // now, whatever becomes of their names, as a Spark DataFrame does.
-void DefinePinnedView(Statement& statement, const std::string& name, plan::Relation query);
+void DefinePinnedView(Statement& statement, const Name& name, plan::Relation query, bool replaces);
 
 }  // namespace bergy::exec

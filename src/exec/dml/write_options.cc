@@ -52,7 +52,9 @@ const std::string& Checked(std::string_view option, const Property& property,
   return value;
 }
 
-void ApplyOptions(Statement& statement, const Properties& written, WriteTarget& table) {
+}  // namespace
+
+void ApplyWriteOptions(Statement& statement, const Properties& written, WriteTarget& table) {
   Properties options;
   for (const auto& [key, value] : written) {
     if (!Lower(key).starts_with(kSummaryPrefix)) {
@@ -90,12 +92,10 @@ void ApplyOptions(Statement& statement, const Properties& written, WriteTarget& 
       std::exchange(table.metadata, std::make_shared<TableMetadata>(std::move(metadata)));
 }
 
-}  // namespace
-
 WriteTarget TargetOf(Statement& statement, const plan::Target& target) {
   WriteTarget table = statement.WritableTable(target.name);
   if (!target.options.empty())
-    Placed(target.name.offset, [&] { ApplyOptions(statement, target.options, table); });
+    Placed(target.name.offset, [&] { ApplyWriteOptions(statement, target.options, table); });
   return table;
 }
 

@@ -124,6 +124,13 @@ std::optional<bound::Query> Statement::ReadFiles(const std::string& function,
   return OpenedFiles(call);
 }
 
+bound::Query Statement::ReadFiles(const plan::ReadFiles& files) {
+  const std::optional<InputFormat> format = FormatNamed(files.format);
+  if (!format || !files.options.empty() || files.schema)
+    throw Unsupported("reading {} in this way is not supported", files.format);
+  return OpenedFiles({format, files.paths, {}, true});
+}
+
 bool Statement::read_pipe() const {
   return std::ranges::any_of(kept.files, [](const auto& each) { return each.second->has_pipe(); });
 }

@@ -58,6 +58,8 @@ void DeleteOld(FileIO& io, const std::string& folder, const std::vector<std::str
 }  // namespace
 
 void Run(Statement& statement, const plan::InsertDirectory& command) {
+  if (command.mode != plan::SaveMode::kOverwrite || !command.partitions.empty())
+    throw Unsupported("writing files in this way is not supported");
   Properties options = command.options;
   const std::string path = TakeFolder(command, options);
   const ResultFormat format(command.format, options);

@@ -167,7 +167,9 @@ Name ProcedureCall::TableName(const std::string& parameter) const {
 }
 
 Table ProcedureCall::Target(const std::string& parameter) const {
-  return statement.ExistingTable(TableName(parameter));
+  Table table = statement.ExistingTable(TableName(parameter));
+  statement.changed.insert(table.metadata->uuid);
+  return table;
 }
 
 void ProcedureCall::NoteSparkTuning(const std::vector<std::string>& parameters) const {

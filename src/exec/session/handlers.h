@@ -62,9 +62,6 @@ void RefuseVariable(const SessionState& session, const std::string& setting);
 // The last column of SHOW TABLE EXTENDED.
 std::string TableInformation(const Table& table);
 
-// Returns a warning, or nothing.
-std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value);
-
 void ChangeRef(const Table& table, const plan::DefineRef& request);
 void ChangeRef(const Table& table, const plan::DropRef& request);
 

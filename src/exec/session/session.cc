@@ -5,6 +5,7 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "exec/session/handlers.h"
+#include "exec/session/settings.h"
 #include "iceberg/catalog/registry.h"
 #include "iceberg/commit/retry.h"
 #include "iceberg/io/interruption.h"
@@ -31,8 +32,11 @@ void Run(Statement& statement, const plan::Explain& command) {
 
 // Every statement reads the catalog afresh, and the cache chooses for itself what to keep.
 void Run(Statement& statement, const plan::Cache& command) {
-  if (command.required)
+  if (command.required) {
     Placed(command.required->offset, [&] { statement.Read({*command.required}, std::nullopt); });
+    if (!command.asks_to_keep)
+      statement.changed.insert(statement.tables_read().begin(), statement.tables_read().end());
+  }
   if (command.asks_to_keep) statement.out.Warn("CACHE TABLE tunes Spark, and has no effect here");
 }
 

@@ -1,7 +1,10 @@
+#include "exec/session/settings.h"
+
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
+#include "exec/session/client_settings.h"
 #include "exec/session/handlers.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/io/storage.h"
@@ -15,11 +18,13 @@ struct Setting {
   const char* key;
   std::string (*get)(SessionState&);
   void (*set)(SessionState&, const std::string&);
+  const char* initial = nullptr;  // if it can be reset
 };
 
 constexpr auto kSettings = std::to_array<Setting>({
     {"cache_limit", [](SessionState& session) { return session.engine.cache_limit(); },
-     [](SessionState& session, const std::string& value) { session.engine.SetCacheLimit(value); }},
+     [](SessionState& session, const std::string& value) { session.engine.SetCacheLimit(value); },
+     ""},
     {"memory_limit", [](SessionState& session) { return session.engine.memory_limit(); },
      [](SessionState& session, const std::string& value) { session.engine.SetMemoryLimit(value); }},
     {"optimizer", [](SessionState& session) { return fmt::to_string(session.engine.optimizes()); },
@@ -27,9 +32,11 @@ constexpr auto kSettings = std::to_array<Setting>({
        if (Lower(value) != "true" && Lower(value) != "false")
          throw Invalid("optimizer must be true or false, not '{}'", value);
        session.engine.SetOptimizer(Lower(value) == "true");
-     }},
+     },
+     "true"},
     {kTimeZone, [](SessionState& session) { return session.engine.time_zone(); },
-     [](SessionState& session, const std::string& value) { session.engine.SetTimeZone(value); }},
+     [](SessionState& session, const std::string& value) { session.engine.SetTimeZone(value); },
+     ""},
     {"spark.sql.sources.partitionOverwriteMode",
      [](SessionState& session) -> std::string {
        return session.dynamic_overwrite ? "DYNAMIC" : "STATIC";
@@ -39,11 +46,12 @@ constexpr auto kSettings = std::to_array<Setting>({
          throw Invalid("partitionOverwriteMode must be static or dynamic, not '{}'", value);
        }
        session.dynamic_overwrite = Lower(value) == "dynamic";
-     }},
+     },
+     "static"},
     {"spark.wap.branch", [](SessionState& session) { return session.wap_branch; },
-     [](SessionState& session, const std::string& value) { session.wap_branch = value; }},
+     [](SessionState& session, const std::string& value) { session.wap_branch = value; }, ""},
     {"spark.wap.id", [](SessionState& session) { return session.wap_id; },
-     [](SessionState& session, const std::string& value) { session.wap_id = value; }},
+     [](SessionState& session, const std::string& value) { session.wap_id = value; }, ""},
     {"threads",
      [](SessionState& session) { return std::to_string(session.engine.workers().count); },
      [](SessionState& session, const std::string& value) {
@@ -67,12 +75,16 @@ constexpr auto kTuning = std::to_array<std::string_view>(
      "spark.sql.autoBroadcastJoinThreshold", "spark.default.parallelism", "spark.executor.",
      "spark.driver."});
 
+const Setting* OwnSetting(const std::string& key) {
+  const auto* found = std::ranges::find_if(
+      kSettings, [&](const Setting& setting) { return EqualsIgnoreCase(setting.key, key); });
+  return found == kSettings.end() ? nullptr : found;
+}
+
 const Setting& FindSetting(const std::string& given) {
+  if (const Setting* own = OwnSetting(given)) return *own;
   std::vector<std::string> known;
-  for (const Setting& setting : kSettings) {
-    if (EqualsIgnoreCase(setting.key, given)) return setting;
-    known.emplace_back(setting.key);
-  }
+  for (const Setting& setting : kSettings) known.emplace_back(setting.key);
   const std::string key = ShownKey(given);
   if (IsStorageProperty(key)) {
     throw Unsupported("{} is fixed when a session starts", key)
@@ -90,14 +102,15 @@ void ChangeSetting(Statement& statement, const std::string& key, const std::stri
   if (!warning.empty()) statement.out.Warn(warning);
 }
 
-}  // namespace
-
-std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value) {
+std::string ChangeOrKeep(SessionState& session, const std::string& key, const std::string& value) {
   for (const auto& [name, only] : kFixedSettings) {
     if (key != name) continue;
     if (!EqualsIgnoreCase(value, only))
       throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only);
     return "";
+  }
+  if (session.client_settings && OwnSetting(key) == nullptr) {
+    if (const auto warning = ApplyClientSetting(session, key, value)) return *warning;
   }
   if (key.ends_with(".extraJavaOptions") && value.find("-Duser.timezone") != std::string::npos) {
     throw Unsupported("a time zone in {} is not supported", key)
@@ -117,26 +130,65 @@ std::string ApplySetting(SessionState& session, const std::string& key, const st
   return "";
 }
 
+}  // namespace
+
+std::string ApplySetting(SessionState& session, const std::string& key, const std::string& value) {
+  std::string warning = ChangeOrKeep(session, key, value);
+  if (session.client_settings) (*session.client_settings)[key] = value;
+  return warning;
+}
+
+std::optional<std::string> SettingOf(SessionState& session, const std::string& key) {
+  if (const Setting* own = OwnSetting(key)) {
+    const std::string value = own->get(session);
+    return value.empty() ? std::nullopt : std::optional(value);
+  }
+  for (const auto& [name, only] : kFixedSettings) {
+    if (key == name) return only;
+  }
+  return session.client_settings ? ClientSettingOf(session, key) : std::nullopt;
+}
+
+Properties AllSettings(SessionState& session) {
+  Properties all = session.client_settings.value_or(Properties());
+  for (const Setting& setting : kSettings) all[setting.key] = setting.get(session);
+  return all;
+}
+
+void ResetSetting(SessionState& session, const std::string& key) {
+  if (!session.client_settings || OwnSetting(key) != nullptr) {
+    const Setting& setting = FindSetting(key);
+    if (setting.initial == nullptr)
+      throw Unsupported("RESET is not supported for {}", key)
+          .WithHint("SET the value that you want");
+    setting.set(session, setting.initial);
+  }
+  if (session.client_settings) session.client_settings->erase(key);
+}
+
 void Run(Statement& statement, const plan::Set& command) {
   const std::string& key = command.key;
   Placed(command.offset, [&] { RefuseVariable(statement.session, key); });
-  if (command.value) return ChangeSetting(statement, key, *command.value, command.offset);
-  const Setting* wanted =
-      key.empty() ? nullptr : Placed(command.offset, [&] { return &FindSetting(key); });
+  SessionState& session = statement.session;
+  if (command.value) ChangeSetting(statement, key, *command.value, command.offset);
   Relation result = TextColumns({"key", "value"});
-  for (const Setting& setting : kSettings) {
-    if (wanted == nullptr || wanted == &setting)
-      result.rows.push_back({setting.key, setting.get(statement.session)});
+  if (key.empty()) {
+    for (const auto& [name, value] : AllSettings(session)) result.rows.push_back({name, value});
+  } else if (session.client_settings) {
+    result.rows.push_back({key, SettingOf(session, key).value_or("<undefined>")});
+  } else if (command.value) {
+    return;
+  } else {
+    const Setting* wanted = Placed(command.offset, [&] { return &FindSetting(key); });
+    result.rows.push_back({wanted->key, wanted->get(session)});
   }
   statement.Show(std::move(result));
 }
 
 void Run(Statement& statement, const plan::Reset& command) {
-  if (command.key != "spark.wap.id" && command.key != "spark.wap.branch") {
-    throw Unsupported("RESET is not supported, but for spark.wap.id and spark.wap.branch")
-        .WithHint("SET the value that you want");
-  }
-  ChangeSetting(statement, command.key, "", command.offset);
+  if (command.key.empty())
+    throw Unsupported("RESET is not supported without a key").WithHint("reset them one by one");
+  Placed(command.offset, [&] { ResetSetting(statement.session, command.key); });
 }
 
 }  // namespace bergy::exec

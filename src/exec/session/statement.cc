@@ -9,6 +9,7 @@
 #include "duck/scan/metadata_feed.h"
 #include "exec/dml/write_target.h"
 #include "exec/session/adoption.h"
+#include "exec/session/read_options.h"
 #include "iceberg/catalog/metadata_files.h"
 #include "iceberg/scan/file_changes.h"
 #include "iceberg/scan/metadata_tables.h"
@@ -139,6 +140,7 @@ const TableMetadata& Statement::Committed(const Table& table) const {
 
 void Statement::Commit(const WriteTarget& target, Change change, PendingFiles& files) {
   Table table = target;
+  changed.insert(table.metadata->uuid);
   if (target.stored) table.metadata = target.stored;
   change.summary.insert(target.summary.begin(), target.summary.end());
   // What it read may be told by columns that other commits do not have.
@@ -185,8 +187,29 @@ int64_t Statement::Now() const {
   return std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch()).count();
 }
 
-std::string Statement::CurrentCatalog() const { return session.position.catalog; }
+std::string Statement::CurrentCatalog() const {
+  const std::string& name = session.position.catalog;
+  const bool is_sparks = session.client_settings && name == kDefaultCatalog &&
+                         session.catalogs.Find(kSessionCatalog)->name() == name;
+  return is_sparks ? kSessionCatalog : name;
+}
+
 std::string Statement::CurrentNamespace() const { return Join(session.position.space, "."); }
+
+std::vector<Literal::List> Statement::RowsOf(const bound::Query& query) {
+  std::vector<Literal::List> rows;
+  session.engine.ForEachRow(query, [&](const Literal::List& row) { rows.push_back(row); });
+  return rows;
+}
+
+std::optional<bound::Query> Statement::Keep(const bound::Query& query) {
+  if (only_describes) return std::nullopt;
+  return session.engine.Materialize(query);
+}
+
+void Statement::Observe(const std::string& name, plan::FrameId frame, const bound::Query& metrics) {
+  if (!only_describes) observations.push_back({name, frame, metrics});
+}
 
 std::optional<spark::EngineFunction> Statement::FindEngineFunction(const std::string& name) {
   return session.engine.FindFunction(name);
@@ -233,6 +256,8 @@ spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> tim
           .As("UNSUPPORTED_FEATURE.TIME_TRAVEL");
     return ViewSource(name, view);
   };
+  if (plan::Read plain = read; TakeTravelOptions(plain, time, SessionZone()))
+    return Read(plain, time);
   if (const TemporaryView* view = FindView(name)) return view_source(*view);
   const Table table = FindTable(name);
   if (table.exists()) return TableSource(table, "", read, time);

@@ -101,6 +101,16 @@ struct SessionState {
   std::unique_ptr<Transaction> transaction;  // from BEGIN to COMMIT or ROLLBACK
   RemoteRewriter* rewriter = nullptr;        // if not null, rewrite_data_files has it do the groups
   Temporaries temporaries;
+  // Only a session of Spark's clients has these: the settings that they gave, and that Bergy does
+  // not keep itself.
+  std::optional<Properties> client_settings;
+};
+
+// What df.observe asks for.
+struct Observation {
+  std::string name;
+  plan::FrameId frame{};
+  bound::Query metrics;
 };
 
 class OpenFiles;
@@ -196,6 +206,7 @@ class Statement final : public spark::Environment {
   bool UsedView(const TemporaryView* view) const { return used_views_.contains(view); }
   bool read_pipe() const;
   bool used_definitions() const { return used_definitions_; }  // variables, or functions in SQL
+  const std::multiset<std::string>& tables_read() const { return reads_; }
   int64_t Reads(const Table& table) const {
     return static_cast<int64_t>(reads_.count(table.metadata->uuid));
   }
@@ -203,6 +214,7 @@ class Statement final : public spark::Environment {
   spark::Source Read(const plan::Read& read, std::optional<int64_t> time) override;
   std::optional<bound::Query> ReadFiles(const std::string& function,
                                         const std::vector<spark::NamedValue>& arguments) override;
+  bound::Query ReadFiles(const plan::ReadFiles& files) override;
   Expr Variable(const std::string& name) override;
   std::shared_ptr<const spark::UserFunction> FindFunction(const std::string& name) override;
   void Enter(const spark::UserFunction& function, size_t offset,
@@ -212,6 +224,9 @@ class Statement final : public spark::Environment {
   std::string CurrentCatalog() const override;
   std::string CurrentNamespace() const override;
   Literal Evaluate(const Expr& value) override { return session.engine.Evaluate(value); }
+  std::vector<Literal::List> RowsOf(const bound::Query& query) override;
+  std::optional<bound::Query> Keep(const bound::Query& query) override;
+  void Observe(const std::string& name, plan::FrameId frame, const bound::Query& metrics) override;
   std::optional<spark::EngineFunction> FindEngineFunction(const std::string& name) override;
   std::optional<spark::DataType> EngineType(const bound::Query& call) override;
   std::optional<std::vector<bound::Column>> EngineColumns(
@@ -240,7 +255,10 @@ class Statement final : public spark::Environment {
   spark::Analyzer analyzer;
   // If set, it is what any table's name stands for: a worker's share of a read.
   std::optional<TableScan> share;
-  int executions = 0;  // of EXECUTE IMMEDIATE, each within the one before
+  int executions = 0;           // of EXECUTE IMMEDIATE, each within the one before
+  bool only_describes = false;  // it asks what columns a query has, and not for its rows
+  std::vector<Observation> observations;
+  std::set<std::string> changed;  // the tables whose rows it may have changed, by uuid
 
  private:
   bool IsPath(const Name& name);

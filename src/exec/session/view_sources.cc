@@ -189,7 +189,7 @@ bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
 spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view) {
   Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
   used_views_.insert(&view);
-  if (view.frame) return {RowsOf(view.frame), {}, name.parts};
+  if (view.frame) return {bergy::RowsOf(view.frame), {}, name.parts};
   try {
     const spark::Setting pinned(views_, view.pinned ? view.pinned.get() : views_);
     const spark::Setting then(temporaries_,

@@ -118,11 +118,12 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
   exec::DefineView(*state_, name, {.frame = std::move(frame)});
 }
 
-std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, std::any inputs) {
+std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, std::any inputs,
+                                           ArrowDialect dialect) {
   Engine& engine = state_->engine;
   return FreedByMaker(
       std::make_shared<Rows>(std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query,
-                             engine.settings(), ResultSchema(query.columns), std::move(inputs)));
+                             engine.settings(), dialect, std::move(inputs)));
 }
 
 }  // namespace api

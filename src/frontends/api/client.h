@@ -59,7 +59,8 @@ class Client {
   exec::SessionState& state() const { return *state_; }
 
   // The query, with the session's settings as they are now.
-  std::shared_ptr<const Rows> Freeze(const bound::Query& query, std::any inputs = {});
+  std::shared_ptr<const Rows> Freeze(const bound::Query& query, std::any inputs = {},
+                                     ArrowDialect dialect = ArrowDialect::kHost);
 
  private:
   struct Shared;

@@ -64,33 +64,17 @@ spark::MarkerValue ArgumentOf(const spark::Marker& marker, const Parameter& para
 }  // namespace
 
 spark::Arguments BindMarkers(std::string_view script, const Parameters& parameters) {
-  spark::Arguments arguments;
-  if (std::visit([](const auto& all) { return all.empty(); }, parameters)) return arguments;
+  if (std::visit([](const auto& all) { return all.empty(); }, parameters)) return {};
   const auto* positional = std::get_if<Positional>(&parameters);
-  const auto* named = std::get_if<Named>(&parameters);
-  auto& bound = arguments.by_start;
-  for (const spark::Marker& marker : spark::FindMarkers(script)) {
-    const auto& [start, end, name] = marker;
-    if (name.empty()) {
-      if (named != nullptr) throw Invalid("the parameters have names, but ? has none").At(start);
-      if (bound.size() == positional->size())
-        throw Invalid("there are more markers than parameters")
-            .As("UNBOUND_SQL_PARAMETER")
-            .At(start);
-      bound.emplace(start, ArgumentOf(marker, (*positional)[bound.size()]));
-    } else if (named != nullptr) {
-      const auto found = named->find(name);
-      if (found == named->end())
-        throw Invalid("no parameter is called {}", name).As("UNBOUND_SQL_PARAMETER").At(start);
-      bound.emplace(start, ArgumentOf(marker, found->second));
-    }
-  }
-  if (positional != nullptr && bound.size() < positional->size()) {
-    throw Invalid("the SQL has {} for {}", Count(std::ssize(bound), "marker"),
-                  Count(std::ssize(*positional), "parameter"))
-        .WithHint("mark each with ?, or give them names");
-  }
-  return arguments;
+  const auto value_of = [&](const spark::Marker& marker,
+                            size_t place) -> std::optional<spark::MarkerValue> {
+    if (positional != nullptr) return ArgumentOf(marker, (*positional)[place]);
+    const auto& named = std::get<Named>(parameters);
+    if (!named.contains(marker.name)) return std::nullopt;
+    return ArgumentOf(marker, named.at(marker.name));
+  };
+  return spark::BindMarkers(
+      script, positional != nullptr ? std::optional(positional->size()) : std::nullopt, value_of);
 }
 
 }  // namespace api

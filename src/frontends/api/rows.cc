@@ -143,7 +143,8 @@ class Rows::Run final : public Cursor {
  private:
   void Produce() {
     try {
-      engine_->ExportResult(rows_->query_, [&](const Batch& batch) { Offer(batch); });
+      engine_->ExportResult(
+          rows_->query_, [&](const Batch& batch) { Offer(batch); }, rows_->dialect_);
     } catch (const Error& error) {
       failure_ = std::make_exception_ptr(MaskUrls(error));
     } catch (...) {
@@ -200,6 +201,12 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Collect(TextLayout layout, const
   arrow::RecordBatchVector batches;
   Await([&](Engine& engine) { batches = engine.CollectResult(query_, schema); }, poll);
   return CheckArrow(arrow::RecordBatchReader::Make(std::move(batches), schema));
+}
+
+Literal::List Rows::FirstRow(const Poll& poll) const {
+  Literal::List row;
+  Await([&](Engine& engine) { row = engine.FirstRow(query_); }, poll);
+  return row;
 }
 
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {

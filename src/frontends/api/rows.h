@@ -64,14 +64,17 @@ class Rows : public std::enable_shared_from_this<Rows> {
  public:
   // `engines` also keeps alive the session whose tables the query reads, and `inputs` its files.
   Rows(std::shared_ptr<EnginePool> engines, bound::Query query, EngineSettings settings,
-       std::shared_ptr<arrow::Schema> schema, std::any inputs)
+       ArrowDialect dialect, std::any inputs)
       : engines_(std::move(engines)),
         query_(std::move(query)),
         settings_(std::move(settings)),
-        schema_(std::move(schema)),
+        dialect_(dialect),
+        schema_(ResultSchema(query_.columns, dialect)),
         inputs_(std::move(inputs)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+
+  const std::vector<bound::Column>& columns() const { return query_.columns; }
 
   // The query starts when the first batch is asked for.
   std::shared_ptr<Cursor> Open() const;
@@ -79,8 +82,11 @@ class Rows : public std::enable_shared_from_this<Rows> {
   // The same, for Arrow's callers, to whom an Error is a Status.
   std::shared_ptr<arrow::RecordBatchReader> Reader(Poll poll) const;
 
-  // All the rows at once, in memory.
+  // All the rows at once, in memory. Their dialect must be the hosts'.
   std::shared_ptr<arrow::RecordBatchReader> Collect(TextLayout layout, const Poll& poll) const;
+
+  // Empty if there is none.
+  Literal::List FirstRow(const Poll& poll) const;
 
   // The first rows, as the command prints them.
   std::vector<Cells> Preview(int64_t count, const Poll& poll) const;
@@ -94,6 +100,7 @@ class Rows : public std::enable_shared_from_this<Rows> {
   std::shared_ptr<EnginePool> engines_;
   bound::Query query_;
   EngineSettings settings_;
+  ArrowDialect dialect_;
   std::shared_ptr<arrow::Schema> schema_;
   std::any inputs_;
 };

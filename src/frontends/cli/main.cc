@@ -1,15 +1,15 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 #include <map>
 #include <span>
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "frontends/cli/command.h"
 #include "frontends/cli/report.h"
 #include "frontends/cli/serve_command.h"
+#include "frontends/cli/spark_command.h"
 #include "iceberg/io/secrets.h"
 
 namespace bergy::cli {
@@ -44,9 +44,7 @@ CLI::Option* AddOption(CLI::App& app, const Option& option) {
   return added->type_name(option.value_name);
 }
 
-void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared) {
-  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
-  for (const Option& option : command.options) AddOption(app, option);
+void AddSessionOptions(CLI::App& app, SharedOptions& shared) {
   AddOption(app, {"--warehouse", &shared.warehouse, "DIR",
                   "The embedded warehouse; else $BERGY_WAREHOUSE, else ./warehouse"})
       ->check([](const std::string& value) { return value.empty() ? "it cannot be empty" : ""; });
@@ -55,6 +53,12 @@ void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared)
       ->check([](const std::string& value) {
         return value.find('=') == std::string::npos ? "it must be KEY=VALUE" : "";
       });
+}
+
+void AddCommand(CLI::App& parent, const Command& command, SharedOptions& shared) {
+  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  for (const Option& option : command.options) AddOption(app, option);
+  AddSessionOptions(app, shared);
   app.add_option("--format", shared.format,
                  "How results are printed: table, csv, spreadsheet or json")
       ->check([](const std::string& value) {
@@ -111,6 +115,22 @@ CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
   return serve;
 }
 
+CLI::App& AddSpark(CLI::App& app, connect::Launch& options, SharedOptions& shared) {
+  CLI::App& spark = *app.add_subcommand("spark", "Run PySpark programs, as a Spark Connect server");
+  AddSessionOptions(spark, shared);
+  spark.add_option("--host", options.host, "Where to listen; else localhost. Any other needs TLS")
+      ->type_name("ADDRESS");
+  spark.add_option("--port", options.port, "Else 15002; 0 picks a free one")
+      ->type_name("PORT")
+      ->check(CLI::Range(0, 65535).description(""));
+  CLI::Option* key = spark.add_option("--tls-key", options.key, "Its private key, in PEM");
+  CLI::Option* chain = spark.add_option("--tls-cert", options.certificate, "A certificate, in PEM");
+  key->type_name("FILE")->needs(chain->type_name("FILE")->needs(key));
+  spark.add_flag("--attached", options.is_attached, "Stop when standard input ends");
+  spark.footer("It prints the address for SPARK_REMOTE, with a new token or $BERGY_SPARK_TOKEN.");
+  return spark;
+}
+
 // CLI11 would quote all that it did not expect, a mistyped option's secret included.
 std::string Unexpected(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
@@ -157,6 +177,8 @@ int Main(int argc, char** argv) {
   for (const Command& command : commands) AddCommand(app, command, shared);
   ServeOptions serve_options;
   const CLI::App& serve = AddServe(app, serve_options);
+  connect::Launch launch;
+  const CLI::App& spark = AddSpark(app, launch, shared);
 
   try {
     app.parse(argc, argv);
@@ -169,6 +191,11 @@ int Main(int argc, char** argv) {
   }
   HideSecrets({argv + 1, argv + argc});
   if (serve.parsed()) return RunServe(serve_options);
+  if (spark.parsed()) {
+    launch.warehouse = shared.warehouse.value_or("");
+    launch.settings = shared.configuration;
+    RunSpark(launch);
+  }
   const std::string name = app.get_subcommands()[0]->get_name();
   return RunCommand(*std::ranges::find(commands, name, &Command::name), shared);
 }
@@ -178,13 +205,7 @@ int Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
-#ifdef __GLIBC__
-  // Otherwise each row group's memory goes back to the system, and is faulted in again for the
-  // next.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  mallopt(M_TOP_PAD, 64 << 20);
-#endif
+  bergy::KeepFreedMemory();
   try {
     return bergy::cli::Main(argc, argv);
   } catch (const bergy::Error& error) {

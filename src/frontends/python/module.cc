@@ -160,15 +160,6 @@ void BindClient(nb::module_& module) {
              self.client->Register(name, &fed, false);
            })
       .def("is_fed_here", [](const ClientHandle& self) { return IsFeeding(self.client.get()); })
-      .def("pin",
-           [](ClientHandle& self, const std::string& name, const std::string& query) {
-             api::Messages out;
-             Interruptibly(*self.client, [&] {
-               self.client->session().Perform(out, [&](exec::Statement& statement) {
-                 exec::DefinePinnedView(statement, name, statement.ParseQuery(query));
-               });
-             });
-           })
       .def("forget",
            [](ClientHandle& self, const std::string& name) {
              const Unlocked unlocked;

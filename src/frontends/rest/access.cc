@@ -1,28 +1,12 @@
 #include "frontends/rest/access.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 
+#include "base/access.h"
 #include "base/text.h"
 
 namespace bergy::server {
 namespace {
-
-// The time that it takes says nothing of how much of the secret was guessed.
-bool IsSecret(std::string_view given, std::string_view secret) {
-  size_t difference = given.size() ^ secret.size();
-  for (size_t i = 0; i < given.size(); ++i) {
-    difference |= static_cast<uint8_t>(given[i] ^ secret[i % secret.size()]);
-  }
-  return difference == 0;
-}
-
-bool Bears(std::string_view authorization, const std::string& token) {
-  constexpr std::string_view kScheme = "bearer ";
-  return EqualsIgnoreCase(authorization.substr(0, kScheme.size()), kScheme) &&
-         IsSecret(Trim(authorization.substr(kScheme.size())), token);
-}
 
 std::string WithoutPort(const std::string& host) {
   return host.starts_with('[') ? host.substr(1, host.find(']') - 1)
@@ -30,14 +14,6 @@ std::string WithoutPort(const std::string& host) {
 }
 
 }  // namespace
-
-bool IsLoopback(const std::string& host) {
-  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) {
-    return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-  }
-  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return EqualsIgnoreCase(host, "localhost");
-}
 
 void CheckExposure(const std::string& host, const std::string& token) {
   if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {

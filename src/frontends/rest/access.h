@@ -2,13 +2,11 @@
 
 #include <string>
 
+#include "base/access.h"
 #include "frontends/rest/exchange.h"
 
 // Who may use the server.
 namespace bergy::server {
-
-// By its text alone: no name is looked up.
-bool IsLoopback(const std::string& host);
 
 // Throws kInvalid unless a server with this token, which may be empty, may listen on `host`.
 void CheckExposure(const std::string& host, const std::string& token);

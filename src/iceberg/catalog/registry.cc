@@ -209,6 +209,17 @@ std::optional<std::string> WarehouseToName(CatalogRegistry& catalogs) {
   return is_embedded ? std::optional(catalogs.warehouse()) : std::nullopt;
 }
 
+namespace {
+
+// Iceberg's guides give Spark's own catalog just a type, which means a metastore on the local disk.
+bool NamesAPlace(const Properties& catalog) {
+  const auto type = catalog.find("type");
+  return catalog.contains("uri") || catalog.contains("catalog-impl") ||
+         (type != catalog.end() && type->second != "hive");
+}
+
+}  // namespace
+
 CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfiguration configured,
                                  std::shared_ptr<FileIO> host_io, const Properties& options)
     : warehouse_(AbsoluteLocation(warehouse)),
@@ -227,17 +238,27 @@ CatalogRegistry::CatalogRegistry(const std::string& warehouse, CatalogConfigurat
 std::vector<std::string> CatalogRegistry::Names() const {
   std::set<std::string> names = {kDefaultCatalog};
   for (const auto& [name, properties] : configured_) names.insert(name);
-  for (const auto& [name, catalog] : open_) names.insert(name);
+  for (const auto& [name, catalog] : open_) names.insert(catalog->name());
   for (std::string& name : ListSqlCatalogs(*embedded_)) names.insert(std::move(name));
   return {names.begin(), names.end()};
 }
 
 std::shared_ptr<Catalog> CatalogRegistry::Find(const std::string& name) {
   if (const auto found = open_.find(name); found != open_.end()) return found->second;
-  if (const auto found = configured_.find(name); found != configured_.end())
+  const auto found = configured_.find(name);
+  if (found != configured_.end() && (name != kSessionCatalog || NamesAPlace(found->second)))
     return open_[name] = OpenCatalog(name, found->second, host_io_, check_cancelled_);
-  if (name != kDefaultCatalog && !HasSqlCatalog(*embedded_, name)) return nullptr;
-  return open_[name] = Embedded(name);
+  if (name == kDefaultCatalog || HasSqlCatalog(*embedded_, name))
+    return open_[name] = Embedded(name);
+  return name == kSessionCatalog ? open_[name] = Find(kDefaultCatalog) : nullptr;
+}
+
+void CatalogRegistry::Configure(const std::string& key, const std::string& value) {
+  for (const auto& [name, properties] : CatalogOptions({{key, value}})) {
+    for (const auto& [property, given] : properties) configured_[name][property] = given;
+    open_.erase(name);
+  }
+  open_.erase(kSessionCatalog);
 }
 
 std::shared_ptr<Catalog> CatalogRegistry::Embedded(const std::string& name) const {

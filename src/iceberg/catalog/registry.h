@@ -15,6 +15,8 @@ class Database;
 class Interruption;
 
 inline constexpr const char* kDefaultCatalog = "local";
+// Spark's name for its default catalog. Unless a catalog is called so, it stands for Bergy's.
+inline constexpr const char* kSessionCatalog = "spark_catalog";
 
 // A catalog of the kind that `properties` describe, by PyIceberg's or Spark's names. Its storage is
 // opened with them too, unless a host gives its own. No error shows a uri.
@@ -38,6 +40,9 @@ class CatalogRegistry {
 
   // Puts a catalog that the host made in the place of any other of its name.
   void Add(const std::shared_ptr<Catalog>& catalog) { open_[catalog->name()] = catalog; }
+
+  // Gives a catalog one more property, for the next time that it is found. `key` IsCatalogOption.
+  void Configure(const std::string& key, const std::string& value);
 
   // It ends the waits of the catalogs and storage that are opened here.
   Interruption& interruption() const { return *interruption_; }

@@ -12,8 +12,10 @@ Resolved Analyzer::Resolve(const plan::Relation& relation) {
   const Setting deeper(depth_, depth_ + 1);
   return Placed(relation.offset, [&] {
     bound::RequireShallow(depth_);
-    return std::visit([&](const auto& node) { return Analyze(*this, node, relation.inputs); },
-                      relation.node);
+    Resolved resolved = std::visit(
+        [&](const auto& node) { return Analyze(*this, node, relation.inputs); }, relation.node);
+    if (relation.frame) frames.Note(*relation.frame, resolved.scope, depth_);
+    return resolved;
   });
 }
 

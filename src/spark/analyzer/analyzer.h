@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "spark/analyzer/environment.h"
+#include "spark/analyzer/frame_columns.h"
 #include "spark/analyzer/scope.h"
 #include "spark/plan/build_relations.h"
 
@@ -103,6 +104,7 @@ class Analyzer {
   std::string function;                   // whose body this is: the last part of its name
   std::map<std::string, Expr> constants;  // its constant arguments, by name in lower case
   bool in_aggregate = false;
+  FrameColumns frames;
   // How a result's name spells the column at an offset, if not as the last part of what is there.
   std::unordered_map<size_t, std::string> spellings;
 

@@ -48,6 +48,30 @@ Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
   return is_key ? column : result;
 }
 
+// The column of a DataFrame, here or in a query around this one, and that query's level.
+std::pair<Matches, std::optional<size_t>> FindOfFrame(const Analyzer& analyzer, plan::FrameId frame,
+                                                      const plan::Name& name, const Site& site) {
+  if (!analyzer.frames.Has(frame)) {
+    throw NotFound("column {} is of a DataFrame that this one is not made from", name.ToString())
+        .WithHint(fmt::format(R"(to go by its name alone, use col("{}"))", name.ToString()))
+        .As("CANNOT_RESOLVE_DATAFRAME_COLUMN");
+  }
+  const auto find = [&](const Site& where) {
+    Matches matches;
+    for (const Scope* scope : {where.results, where.columns}) {
+      if (scope != nullptr && matches.found.empty())
+        matches = analyzer.frames.Find(frame, name.parts, *scope);
+    }
+    return matches;
+  };
+  if (Matches here = find(site); !here.found.empty()) return {std::move(here), std::nullopt};
+  for (size_t level = analyzer.outer.size(); level-- > 0;) {
+    if (Matches there = find(*analyzer.outer[level]); !there.found.empty())
+      return {std::move(there), level};
+  }
+  return {};
+}
+
 Expr WithFields(Analyzer& analyzer, Expr value, const plan::Name& name, size_t used) {
   for (const std::string& field : name.parts | std::views::drop(used))
     value = FieldNamed(analyzer, value, field);
@@ -116,22 +140,33 @@ Expr FieldNamed(Analyzer& analyzer, const Expr& value, const std::string& name) 
       .As("INVALID_EXTRACT_BASE_FIELD_TYPE");
 }
 
-Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site) {
+Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site,
+                   std::optional<plan::FrameId> frame) {
   const std::string first = Lower(name.parts[0]);
   const auto spell = [&](std::string text, size_t used) {
     for (const std::string& field : name.parts | std::views::drop(used)) text += '.' + field;
     if (text != name.parts.back()) analyzer.spellings[name.offset] = std::move(text);
   };
+  const auto use = [&](const Matches& matches, std::optional<size_t> level) {
+    const bound::Column& column = Single(matches, name, level ? *analyzer.outer[*level] : site);
+    if (level) analyzer.outer_uses.push_back({*level, column});
+    spell(level ? "outer(" + matches.found[0]->FullName() + ')' : name.parts[matches.parts - 1],
+          matches.parts);
+    return WithFields(analyzer, bound::Ref(column), name, matches.parts);
+  };
+  // As in Spark, a DataFrame's column that has since been replaced goes by its name.
+  if (frame) {
+    const auto [matches, level] = FindOfFrame(analyzer, *frame, name, site);
+    if (!matches.found.empty()) return use(matches, level);
+  }
   for (const auto& parameters : analyzer.lambdas | std::views::reverse) {
     const auto found = parameters.find(first);
     if (found == parameters.end()) continue;
     spell("namedlambdavariable()", 1);
     return WithFields(analyzer, found->second, name, 1);
   }
-  if (const Matches matches = FindAt(site, name, analyzer.in_aggregate); !matches.found.empty()) {
-    spell(name.parts[matches.parts - 1], matches.parts);
-    return WithFields(analyzer, bound::Ref(Single(matches, name, site)), name, matches.parts);
-  }
+  if (const Matches matches = FindAt(site, name, analyzer.in_aggregate); !matches.found.empty())
+    return use(matches, std::nullopt);
   for (const auto& [word, function] : kBareFunctions) {
     if (name.parts.size() > 1 || first != word) continue;
     spell(std::string(function) + "()", 1);
@@ -139,11 +174,7 @@ Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site)
   }
   for (size_t level = analyzer.outer.size(); level-- > 0;) {
     const Matches matches = FindAt(*analyzer.outer[level], name, analyzer.in_aggregate);
-    if (matches.found.empty()) continue;
-    const bound::Column& column = Single(matches, name, *analyzer.outer[level]);
-    analyzer.outer_uses.push_back({level, column});
-    spell("outer(" + matches.found[0]->FullName() + ')', matches.parts);
-    return WithFields(analyzer, bound::Ref(column), name, matches.parts);
+    if (!matches.found.empty()) return use(matches, level);
   }
   if (const auto [value, used] = FindVariable(analyzer, name); value)
     return WithFields(analyzer, value, name, used);

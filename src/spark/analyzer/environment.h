@@ -39,6 +39,8 @@ class Environment {
   virtual std::optional<bound::Query> ReadFiles(const std::string& function,
                                                 const std::vector<NamedValue>& arguments) = 0;
 
+  virtual bound::Query ReadFiles(const plan::ReadFiles& files) = 0;
+
   // The value of a session's variable, or null.
   virtual bound::Expr Variable(const std::string& name) = 0;
 
@@ -58,6 +60,17 @@ class Environment {
 
   // The value of an expression that uses no row.
   virtual Literal Evaluate(const bound::Expr& value) = 0;
+
+  // Runs a query whose result decides the shape of another.
+  virtual std::vector<Literal::List> RowsOf(const bound::Query& query) = 0;
+
+  // Runs a query, and gives its rows as they are kept for later statements, with any more columns
+  // after its own. Nothing if the statement only asks what columns there are.
+  virtual std::optional<bound::Query> Keep(const bound::Query& query) = 0;
+
+  // Called for df.observe, with the query of its one row.
+  virtual void Observe(const std::string& name, plan::FrameId frame,
+                       const bound::Query& metrics) = 0;
 
   // A name that Spark lacks may be one of the engine's functions.
   virtual std::optional<EngineFunction> FindEngineFunction(const std::string& name) = 0;

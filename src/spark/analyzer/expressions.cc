@@ -53,7 +53,7 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
             return AnalyzeTypedText(analyzer, text, expression.offset);
           },
           [&](const plan::Column& column) {
-            return AnalyzeColumn(analyzer, {column.parts, expression.offset}, site);
+            return AnalyzeColumn(analyzer, {column.parts, expression.offset}, site, column.frame);
           },
           [&](const plan::Call& /*call*/) { return AnalyzeCall(analyzer, expression, site); },
           [&](const plan::Cast& cast) { return AnalyzeCast(analyzer, child(0), cast); },

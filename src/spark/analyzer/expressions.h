@@ -16,7 +16,8 @@ Expr AnalyzeCast(Analyzer& analyzer, const Expr& value, const plan::Cast& cast);
 Expr ReadWordsForTimes(Analyzer& analyzer, Expr value);
 
 // columns.cc
-Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site);
+Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site,
+                   std::optional<plan::FrameId> frame = std::nullopt);
 Expr FieldNamed(Analyzer& analyzer, const Expr& value, const std::string& name);
 
 // stars.cc. Gives plan::Known expressions.

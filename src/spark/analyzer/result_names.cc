@@ -181,6 +181,10 @@ class Namer {
   static std::string OfSyntax(const std::string& name, const Names& parts) {
     if (name == "negative" || name == "positive")
       return fmt::format("({} {})", name[0] == 'n' ? '-' : '+', parts[0]);
+    if (name == "update_fields") {
+      return fmt::format("update_fields({}, {})", parts[0],
+                         parts.size() > 2 ? "WithField(" + parts[2] + ')' : "dropfield()");
+    }
     if (name == "||") return "concat(" + Join(parts, ", ") + ')';
     if (name == "extract") return fmt::format("extract({} FROM {})", parts[0], parts[1]);
     if (name == "like")

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/expressions.h"
+#include "spark/functions/text/regex.h"
 
 namespace bergy::spark {
 namespace {
@@ -28,6 +29,12 @@ std::vector<bound::Column> ColumnsUnder(const Scope* scope, const Path& qualifie
   return columns;
 }
 
+std::vector<plan::Known> KnownOf(const std::vector<bound::Column>& columns) {
+  std::vector<plan::Known> all;
+  for (const bound::Column& column : columns) all.push_back({bound::Ref(column), column.name});
+  return all;
+}
+
 std::vector<plan::Known> AllOf(Analyzer& analyzer, const plan::Name& name, const Site& site) {
   std::vector<bound::Column> columns = ColumnsUnder(site.columns, name.parts);
   const bool is_struct =
@@ -37,11 +44,7 @@ std::vector<plan::Known> AllOf(Analyzer& analyzer, const plan::Name& name, const
     columns = ColumnsUnder(analyzer.outer[level]->columns, name.parts);
     for (const bound::Column& column : columns) analyzer.outer_uses.push_back({level, column});
   }
-  if (!columns.empty() || name.parts.empty()) {
-    std::vector<plan::Known> all;
-    for (const bound::Column& column : columns) all.push_back({bound::Ref(column), column.name});
-    return all;
-  }
+  if (!columns.empty() || name.parts.empty()) return KnownOf(columns);
   try {
     const Expr row = AnalyzeColumn(analyzer, name, site);
     if (row->type.kind == Kind::kStruct) return Members(row);
@@ -112,7 +115,16 @@ std::vector<plan::Expression> ExpandStar(Analyzer& analyzer, const plan::Express
                                          const Site& site) {
   return Placed(star.offset, [&] {
     const plan::Star& written = *star.If<plan::Star>();
-    std::vector<plan::Known> all = AllOf(analyzer, {written.qualifier, star.offset}, site);
+    std::vector<plan::Known> all = written.frame && site.columns != nullptr
+                                       ? KnownOf(analyzer.frames.All(*written.frame, *site.columns))
+                                       : AllOf(analyzer, {written.qualifier, star.offset}, site);
+    if (written.pattern) {
+      Regex pattern("(?i)^(?:" + *written.pattern + ")\\z");
+      std::erase_if(all, [&](const plan::Known& each) {
+        pattern.Start(each.name);
+        return !pattern.Next();
+      });
+    }
     std::vector<Path> paths;
     for (const plan::Name& name : written.except) Exclude(name, site.columns, all, paths);
     std::vector<plan::Expression> expanded;

@@ -49,6 +49,7 @@ void MatchColumns(std::vector<Expr>& values, bound::Query& query) {
 Expr AnalyzeSubquery(Analyzer& analyzer, const plan::Expression& subquery, const Site& site) {
   using enum plan::Subquery::Kind;
   const plan::Subquery& written = *subquery.If<plan::Subquery>();
+  if (written.kind == kTable) throw Invalid("a table can be an argument only of a table function");
   if (!analyzer.lambdas.empty()) {
     throw BadSubquery("HIGHER_ORDER_FUNCTION", "a subquery in a lambda is not supported");
   }

@@ -26,18 +26,6 @@ Sets Product(const Sets& left, const Sets& right) {
   return all;
 }
 
-Sets Cube(const Sets& parts) {
-  Sets all = {{}};
-  for (const Set& part : parts) all = Product(all, {part, {}});
-  return all;
-}
-
-Sets Rollup(const Sets& parts) {
-  Sets all = {{}};
-  for (const Set& part : parts) all.insert(all.begin(), Product({all[0]}, {part})[0]);
-  return all;
-}
-
 class GroupingParser {
  public:
   explicit GroupingParser(TokenStream& in) : in_(in) {}
@@ -108,6 +96,18 @@ class GroupingParser {
 };
 
 }  // namespace
+
+Sets Cube(const Sets& parts) {
+  Sets all = {{}};
+  for (const Set& part : parts) all = Product(all, {part, {}});
+  return all;
+}
+
+Sets Rollup(const Sets& parts) {
+  Sets all = {{}};
+  for (const Set& part : parts) all.insert(all.begin(), Product({all[0]}, {part})[0]);
+  return all;
+}
 
 plan::Grouping ParseGrouping(TokenStream& in) {
   return Placed(in.offset(), [&] { return GroupingParser(in).Parse(); });

@@ -1,5 +1,7 @@
 #include "spark/parser/markers.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "spark/parser/lexer.h"
 
 namespace bergy::spark {
@@ -34,6 +36,32 @@ std::vector<Marker> FindMarkers(std::string_view script) {
     offset = tokens.back().end;
   }
   return markers;
+}
+
+Arguments BindMarkers(
+    std::string_view script, std::optional<size_t> count,
+    const std::function<std::optional<MarkerValue>(const Marker&, size_t)>& value_of) {
+  Arguments arguments;
+  auto& bound = arguments.by_start;
+  for (const Marker& marker : FindMarkers(script)) {
+    const auto& [start, end, name] = marker;
+    if (name.empty() && !count)
+      throw Invalid("the parameters have names, but ? has none").At(start);
+    if (!name.empty() && count) continue;
+    if (count == bound.size()) {
+      throw Invalid("there are more markers than parameters").As("UNBOUND_SQL_PARAMETER").At(start);
+    }
+    std::optional<MarkerValue> value = value_of(marker, bound.size());
+    if (!value)
+      throw Invalid("no parameter is called {}", name).As("UNBOUND_SQL_PARAMETER").At(start);
+    bound.emplace(start, *std::move(value));
+  }
+  if (bound.size() < count) {
+    throw Invalid("the SQL has {} for {}", Count(std::ssize(bound), "marker"),
+                  Count(static_cast<int64_t>(*count), "parameter"))
+        .WithHint("mark each with ?, or give them names");
+  }
+  return arguments;
 }
 
 std::string StringLiteral(std::string_view text) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,12 @@ struct MarkerValue {
 struct Arguments {
   std::map<size_t, MarkerValue> by_start;
 };
+
+// Gives each marker its value. `count` is how many go by position, or nothing if they have names.
+// `value_of` takes a marker and its position, and gives nothing for a name that has no value.
+Arguments BindMarkers(
+    std::string_view script, std::optional<size_t> count,
+    const std::function<std::optional<MarkerValue>(const Marker&, size_t)>& value_of);
 
 // A literal that the lexer reads as exactly this text.
 std::string StringLiteral(std::string_view text);

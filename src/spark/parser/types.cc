@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/text.h"
+#include "iceberg/spec/properties.h"
 #include "spark/types/table_types.h"
 #include "spark/types/times.h"
+#include "spark/types/type_json.h"
 
 namespace bergy::spark {
 namespace {
@@ -160,8 +162,9 @@ DataType ParseType(TokenStream& in) {
 }
 
 DataType ParseSchema(std::string_view text) {
-  if (Trim(text).starts_with('{')) throw Unsupported("a schema in JSON is not supported");
   try {
+    if (Trim(text).starts_with('{') || Trim(text).starts_with('"'))
+      return TypeFromJson(text, ParseSchema);
     return TokenStream::Whole(text, [](TokenStream& in) {
       const bool is_type = in.Peek(1).kind == Token::Kind::kEnd || in.AtAny("<|(", 1);
       return is_type ? ParseType(in) : ParseMembers(in);
@@ -206,6 +209,14 @@ void ParseFieldOptions(TokenStream& in, Field& field) {
     } else {
       return;
     }
+  }
+}
+
+void ApplyProvider(const std::string& provider, Properties& properties) {
+  if (provider == "parquet" || provider == "orc" || provider == "avro") {
+    properties[std::string(property::kFileFormat.name)] = provider;
+  } else if (provider != "iceberg") {
+    throw Unsupported("USING {} is not supported: Bergy makes Iceberg tables", provider);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "iceberg/evolve/layout_change.h"
+#include "iceberg/spec/ids.h"
 #include "spark/parser/token_stream.h"
 #include "spark/types/data_type.h"
 
@@ -24,6 +25,9 @@ Type ParseTableType(TokenStream& in);
 // What follows a column's name: its type, NOT NULL and COMMENT.
 Field ParseField(TokenStream& in, std::string name);
 void ParseFieldOptions(TokenStream& in, Field& field);
+
+// What USING says of a new table.
+void ApplyProvider(const std::string& provider, Properties& properties);
 
 // A column, or a transform of one such as days(seen).
 Term ParseTerm(TokenStream& in);

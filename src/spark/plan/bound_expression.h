@@ -10,6 +10,10 @@
 
 #include "spark/types/conversion.h"
 
+namespace bergy::spark {
+struct PythonFunction;
+}
+
 // A plan after analysis. Columns are known by id, every value has its type, and every cast is
 // explicit. Its nodes never change, so they are shared freely.
 namespace bergy::bound {
@@ -65,6 +69,7 @@ struct Native {
   std::string name;
   bool is_random = false;
   std::vector<std::string> labels;  // the names of its last arguments, as in f(1, unit := 'day')
+  std::shared_ptr<const spark::PythonFunction> python;  // if that is what it runs
 
   bool operator==(const Native&) const = default;
 };

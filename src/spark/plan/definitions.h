@@ -30,6 +30,8 @@ struct CreateTable {
   TableDefinition definition;  // but for its columns
   std::optional<Name> like;
   std::optional<Relation> query;
+  Properties write_options;  // for the query's rows
+  bool may_append = false;   // to a table that is there already, as saveAsTable can
 };
 
 struct DropTable {

@@ -13,6 +13,10 @@ namespace bergy::bound {
 struct Node;
 }
 
+namespace bergy::spark {
+struct PythonFunction;
+}
+
 // A statement as it was written: names are not looked up, and types are not known. The nodes are
 // those of Spark Connect's expressions.proto and relations.proto.
 namespace bergy::plan {
@@ -20,6 +24,10 @@ namespace bergy::plan {
 struct Expression;
 struct Relation;
 struct Clauses;
+struct Window;
+
+// What a client calls one of its DataFrames.
+enum class FrameId : int64_t {};
 
 struct Constant {
   Literal value;
@@ -35,12 +43,15 @@ struct TypedText {
 // A column, a field within one, or a variable.
 struct Column {
   std::vector<std::string> parts;
+  std::optional<FrameId> frame;  // df.name, as opposed to col("name")
 };
 
 // * or t.*, which stands for many expressions.
 struct Star {
   std::vector<std::string> qualifier;
   std::vector<Name> except;
+  std::optional<FrameId> frame;
+  std::optional<std::string> pattern;  // a regular expression that the names must match
 };
 
 // A function or an operator of the children. Operators have the names that Spark Connect gives
@@ -50,6 +61,7 @@ struct Call {
   std::string name;                        // in lower case, with dots between its parts
   std::shared_ptr<const Clauses> clauses;  // may be null
   bool is_operator = false;                // it was not written as name(...)
+  std::shared_ptr<const spark::PythonFunction> python;  // if the call brings its function along
 };
 
 // Of the one child.
@@ -69,6 +81,7 @@ struct Lambda {
 // Names for the one child. Only a generator takes several.
 struct Alias {
   std::vector<std::string> names;
+  std::optional<std::string> metadata;  // a JSON object
 };
 
 // name => child
@@ -77,11 +90,13 @@ struct NamedArgument {
 };
 
 struct Subquery {
-  enum class Kind : uint8_t { kScalar, kExists, kIn };  // IN looks for the row of the children
+  // IN looks for the row of the children. A table is an argument of a table function.
+  enum class Kind : uint8_t { kScalar, kExists, kIn, kTable };
 
   Kind kind = Kind::kScalar;
   std::shared_ptr<const Relation> query;
   std::string spelling;  // two queries that have the same, other than none, are the same
+  std::shared_ptr<const Window> partitioning;  // of a table; with no keys, it is one partition
 };
 
 // An expression that has been analyzed already, such as one of the columns of a star.
@@ -155,6 +170,7 @@ std::vector<Expression> Operands(Each... each) {
   return all;
 }
 
+Expression Aliased(Expression value, std::string name);
 Expression TextOf(std::string text, size_t offset = 0);
 Expression Operator(std::string name, std::vector<Expression> operands, size_t offset = 0);
 Expression Function(std::string name, std::vector<Expression> arguments, size_t offset = 0);

@@ -5,13 +5,18 @@
 // The commands that read rows, and write files that hold no table's rows.
 namespace bergy::plan {
 
-// INSERT OVERWRITE DIRECTORY.
+// What a DataFrame's write does if its table or its directory is there already.
+enum class SaveMode : uint8_t { kOverwrite, kAppend, kFail, kIgnore };
+
+// INSERT OVERWRITE DIRECTORY, or df.write.save(path).
 struct InsertDirectory {
   std::optional<std::string> path;  // otherwise it is among the options
   bool is_local = false;
   std::string format;
   Properties options;
   Relation source;
+  SaveMode mode = SaveMode::kOverwrite;
+  std::vector<std::string> partitions;  // columns that become the names of directories
 };
 
 // ANALYZE TABLE, or ANALYZE TABLES of a namespace.

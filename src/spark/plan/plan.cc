@@ -23,6 +23,11 @@ bool Expression::IsWord(std::string_view word) const {
   return column != nullptr && column->parts.size() == 1 && EqualsIgnoreCase(column->parts[0], word);
 }
 
+Expression Aliased(Expression value, std::string name) {
+  const size_t offset = value.offset;
+  return {Alias{{std::move(name)}}, Operands(std::move(value)), offset};
+}
+
 Expression TextOf(std::string text, size_t offset) {
   return {Constant{std::move(text), {spark::Kind::kString}}, {}, offset};
 }

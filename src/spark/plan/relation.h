@@ -7,6 +7,10 @@ namespace bergy::bound {
 struct Query;
 }
 
+namespace bergy::spark {
+struct Resolved;
+}
+
 namespace bergy::plan {
 
 // What a SELECT with no FROM reads.
@@ -22,10 +26,19 @@ struct Read {
   bool travels() const { return version || timestamp || !options.empty(); }
 };
 
+// Files that are read by Spark's rules, as spark.read does.
+struct ReadFiles {
+  std::string format;  // in lower case
+  std::vector<std::string> paths;
+  Properties options;
+  std::optional<spark::DataType> schema;
+};
+
 // Such as range(10), explode(items) or read_csv('a.csv'). FROM 'PATH' is a call with no name.
 struct TableFunction {
   std::string name;  // in lower case, with dots between its parts
   std::vector<Expression> arguments;
+  std::shared_ptr<const spark::PythonFunction> python;  // if the call brings its function along
 };
 
 struct Values {
@@ -35,6 +48,16 @@ struct Values {
 // Rows that have been analyzed already.
 struct KnownRows {
   std::shared_ptr<const bound::Query> query;
+};
+
+// The same, with all the names that their columns go by.
+struct Analyzed {
+  std::shared_ptr<const spark::Resolved> rows;
+};
+
+// What DataFrames can do and SQL cannot: see frames.h.
+struct Step {
+  std::shared_ptr<const struct FrameStep> step;
 };
 
 // GROUP BY. Each of `sets` lists some of `keys` by position; with none, all keys make one set.
@@ -49,6 +72,7 @@ struct Select {
   std::vector<Expression> items;
   std::optional<Grouping> grouping;
   std::optional<Expression> having;
+  bool is_of_frame = false;  // it may be empty, and later steps may use the columns that it drops
 };
 
 // Like Sort, one that stands right above a Select may use what that reads.
@@ -120,7 +144,9 @@ struct WithWindows {
 struct Pivot {
   std::vector<Expression> aggregates;
   std::vector<Expression> columns;
-  std::vector<Expression> values;  // each is a struct, if there are several columns
+  // Each is a struct, if there are several columns. With none, they are those that the rows have.
+  std::vector<Expression> values;
+  std::optional<std::vector<Expression>> keys;  // or else all columns that it does not use
 };
 
 struct Unpivot {
@@ -146,13 +172,15 @@ struct Repartition {
 };
 
 struct Relation {
-  using Node = std::variant<OneRow, Read, TableFunction, Values, KnownRows, Select, Filter,
-                            Distinct, Sort, Limit, Join, SetOperation, Renamed, Generate, With,
-                            WithWindows, Pivot, Unpivot, Sample, Repartition>;
+  using Node =
+      std::variant<OneRow, Read, TableFunction, Values, KnownRows, Select, Filter, Distinct, Sort,
+                   Limit, Join, SetOperation, Renamed, Generate, With, WithWindows, Pivot, Unpivot,
+                   Sample, Repartition, ReadFiles, Analyzed, Step>;
 
   Node node;
   std::vector<Relation> inputs;
   size_t offset = 0;  // in the user's text
+  std::optional<FrameId> frame;
 
   template <typename T>
   const T* If() const {

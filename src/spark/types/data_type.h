@@ -61,6 +61,7 @@ struct DataType {
   bool nullable = true;
   int length = 0;  // of a kBinary that a table keeps as FIXED
   std::string comment;
+  std::string metadata;  // what else a DataFrame's field says of itself, as a JSON object
 
   bool is_integral() const { return kind >= Kind::kByte && kind <= Kind::kLong; }
   bool is_floating() const { return kind == Kind::kFloat || kind == Kind::kDouble; }

@@ -160,6 +160,11 @@ Expr Bitwise(Summarizer& call) {
   return call.Of(call.call.name, {bits}, bits->type);
 }
 
+Expr Multiplied(Summarizer& call) {
+  if (!CanCoerce(call[0]->type, {kDouble})) throw call.call.Mismatch(call.arguments);
+  return call.Of("product", {bound::Cast(call[0], {kDouble})}, {kDouble});
+}
+
 Expr Collect(Summarizer& call) {
   const bool is_set = call.call.name == "collect_set";
   if (is_set && Holds(call[0]->type, kMap))
@@ -234,6 +239,7 @@ constexpr auto kAggregateForms = std::to_array<AggregateForm>({
     {"first first_value any_value last last_value", 1, 2, Pick, kOrder | kNullTreatment | kNoDistinct},
     {"every bool_and any some bool_or", 1, 1, Quantified},
     {"bit_and bit_or bit_xor", 1, 1, Bitwise},
+    {"product", 1, 1, Multiplied},
     {"collect_list array_agg collect_set", 1, 1, Collect, kOrder},
     {"listagg string_agg", 1, 2, Concatenate, kOrder},
     {"std stddev stddev_samp stddev_pop variance var_samp var_pop", 1, 1, Statistic},

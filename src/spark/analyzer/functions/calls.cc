@@ -23,6 +23,7 @@ std::span<const FormGroup> FormGroups() {
       {"Casts", CastForms()},
       {"Maps and structs", StructForms()},
       {"", TypedForms()},
+      {"", FrameForms()},
       {"The session and chance", SessionForms()},
       {"The session and chance", ChanceForms()},
       {"Windows of time", TimeWindowForms()},

@@ -55,6 +55,7 @@ std::span<const CallForm> ConditionForms();
 std::span<const CallForm> CastForms();
 std::span<const CallForm> StructForms();
 std::span<const CallForm> TypedForms();
+std::span<const CallForm> FrameForms();
 std::span<const CallForm> SessionForms();
 std::span<const CallForm> ChanceForms();
 std::span<const CallForm> TimeWindowForms();

@@ -181,6 +181,7 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
 Resolved Side(Analyzer& analyzer, const plan::Relation& written, bool is_optional) {
   const Checkpoint start(analyzer);
   Resolved side = analyzer.Resolve(written);
+  if (written.frame) analyzer.frames.NoteSide(*written.frame);
   if (!is_optional) return side;
   Placed(written.offset, [&] {
     start.RefuseOuterColumns("this side of an outer, semi or anti join",

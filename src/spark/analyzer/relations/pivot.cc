@@ -67,6 +67,39 @@ std::vector<Expr> UsedByAggregates(Analyzer& analyzer, const plan::Pivot& node,
   return used;
 }
 
+// The values that the rows have, in order.
+std::vector<Expression> FoundValues(Analyzer& analyzer, const Resolved& input, const Expr& column) {
+  constexpr int64_t kMostValues = 10'000;
+  const bound::Query distinct = bound::Grouped(input.rows, {column}, {});
+  const bound::Rel sorted = bound::Sorted(distinct.rows, {{bound::Ref(distinct.columns[0])}});
+  std::vector<Expression> values;
+  for (const Literal::List& row :
+       analyzer.env.RowsOf({bound::First(sorted, kMostValues + 1), distinct.columns}))
+    values.push_back({plan::Constant{row[0], column->type}});
+  if (std::ssize(values) <= kMostValues) return values;
+  throw Invalid("the pivot column has more than {} values", kMostValues)
+      .WithHint("list those that you want");
+}
+
+// Adds the keys to the aggregation, and gives their columns.
+Scope PivotKeys(Analyzer& analyzer, const plan::Pivot& node, const Scope& input,
+                const std::vector<Expr>& used, Aggregation& aggregation,
+                std::vector<bound::Item>& computed) {
+  Scope keys;
+  for (const Attribute& key : node.keys ? std::vector<Attribute>() : Unused(input, used)) {
+    aggregation.AddKey(bound::Ref(key.column));
+    keys.Add(key);
+  }
+  for (const Expression& written : node.keys.value_or(std::vector<Expression>())) {
+    const Expr key = analyzer.Value(written, {"GROUP BY", &input});
+    aggregation.AddKey(key);
+    const bound::Column column = bound::NewColumn(PivotName(analyzer, written), key->type);
+    if (const auto* own = key->If<bound::Reference>()) analyzer.frames.Follow(own->id, column.id);
+    keys.Add({computed.emplace_back(column, key).column});
+  }
+  return keys;
+}
+
 }  // namespace
 
 Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
@@ -79,13 +112,11 @@ Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
   std::vector<Expr> used = UsedByAggregates(analyzer, node, input, all_simple);
   used.push_back(column);
   Aggregation aggregation;
-  Resolved result;
-  for (const Attribute& key : Unused(input.scope, used)) {
-    aggregation.AddKey(bound::Ref(key.column));
-    result.scope.Add(key);
-  }
   bound::Project cells;
-  for (const Expression& written : node.values) {
+  Resolved result{nullptr, PivotKeys(analyzer, node, input.scope, used, aggregation, cells.items)};
+  const size_t keys = cells.items.size();
+  for (const Expression& written :
+       node.values.empty() ? FoundValues(analyzer, input, column) : node.values) {
     const auto [value, name] =
         Placed(written.offset, [&] { return PivotValue(analyzer, written, column->type); });
     aggregation.filter = bound::Compare(bound::Operator::kSame, {column, value});
@@ -104,8 +135,10 @@ Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs) {
       result.scope.Add({cells.items.emplace_back(bound::NewColumn(full, cell->type), cell).column});
     }
   }
-  result.rows =
-      bound::MakeRelation(std::move(cells), {aggregation.Apply(input.rows, input.scope, {})});
+  const bound::Rel groups = aggregation.Apply(input.rows, input.scope, {});
+  for (bound::Item& key : std::span(cells.items).first(keys))
+    key.value = aggregation.Lift(key.value);
+  result.rows = bound::MakeRelation(std::move(cells), {groups});
   return result;
 }
 

@@ -11,6 +11,8 @@ using Inputs = const std::vector<plan::Relation>&;
 Resolved Analyze(Analyzer& analyzer, const plan::OneRow& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Read& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::KnownRows& node, Inputs inputs);
+Resolved Analyze(Analyzer& analyzer, const plan::Analyzed& node, Inputs inputs);
+Resolved Analyze(Analyzer& analyzer, const plan::ReadFiles& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Renamed& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::WithWindows& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Repartition& node, Inputs inputs);
@@ -57,6 +59,9 @@ int Recurrences(const Analyzer& analyzer);
 Resolved Analyze(Analyzer& analyzer, const plan::Pivot& node, Inputs inputs);
 Resolved Analyze(Analyzer& analyzer, const plan::Unpivot& node, Inputs inputs);
 
+// ../frames/steps.cc
+Resolved Analyze(Analyzer& analyzer, const plan::Step& node, Inputs inputs);
+
 // What a select list read, and what it made of that.
 struct Selection {
   Scope input;
@@ -67,6 +72,7 @@ struct Selection {
   // BY can reach nothing of it but the keys that are columns.
   bool is_covered = false;
   bool unnests = false;
+  bool is_of_frame = false;
 };
 
 }  // namespace bergy::spark

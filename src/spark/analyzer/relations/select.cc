@@ -2,6 +2,7 @@
 // multiplied by generators, and then seen by window functions.
 
 #include <algorithm>
+#include <set>
 
 #include "spark/analyzer/aggregation.h"
 #include "spark/analyzer/expressions.h"
@@ -11,6 +12,7 @@
 #include "spark/analyzer/relations/relations.h"
 #include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
+#include "spark/types/type_json.h"
 
 namespace bergy::spark {
 namespace {
@@ -36,7 +38,8 @@ class Selector {
       : analyzer_(analyzer),
         select_(select),
         rows_(std::move(input.rows)),
-        input_(std::move(input.scope)) {}
+        input_(std::move(input.scope)),
+        below_(std::move(input.selection)) {}
 
   // `start` is from before the input.
   Resolved Run(const Checkpoint& start) {
@@ -48,7 +51,7 @@ class Selector {
       }
       for (const Expression& each : ExpandStar(analyzer_, item, {"SELECT", &input_})) Add(each);
     }
-    if (outputs_.empty() && analyzer_.outer.empty())
+    if (outputs_.empty() && analyzer_.outer.empty() && !select_.is_of_frame)
       throw Invalid("the select list has no columns");
     std::vector<std::vector<size_t>> sets;
     if (select_.grouping) sets = AddKeys(*select_.grouping);
@@ -167,6 +170,9 @@ class Selector {
                      IsInput(column->id);
     output.column = output.is_made ? bound::Column{column->id, std::move(name), output.value->type}
                                    : bound::NewColumn(std::move(name), output.value->type);
+    if (column == nullptr && output.value->If<bound::Member>() == nullptr)
+      output.column.type.metadata.clear();
+    if (alias != nullptr && alias->metadata) SetMetadata(output.column.type, *alias->metadata);
     const bool is_field = column == nullptr && item.If<plan::Column>() != nullptr;
     Push(std::move(output), alias != nullptr || is_field);
   }
@@ -298,6 +304,26 @@ class Selector {
     }
   }
 
+  // A DataFrame's metadata columns outlast a select. Its filter or sort may also use what any
+  // of the selects just below it has dropped.
+  void PassHidden(Scope& result) {
+    std::set<ColumnId> shown;
+    for (const Attribute& each : result.all()) shown.insert(each.column.id);
+    for (const Attribute& each : input_.all()) {
+      if (each.role != Attribute::Role::kShown && !shown.contains(each.column.id)) result.Add(each);
+    }
+    if (!below_ || !below_->is_of_frame || below_->aggregation || below_->is_distinct) return;
+    std::vector<Attribute> dropped;
+    for (const Attribute& each : below_->input.all()) {
+      if (IsInput(each.column.id)) continue;
+      const bool is_shadowed = !input_.Find({&each.column.name, 1}).found.empty();
+      if (is_shadowed && each.role == Attribute::Role::kJoinKey) continue;
+      dropped.push_back(each);
+      if (is_shadowed) dropped.back().role = Attribute::Role::kJoinKey;
+    }
+    for (Attribute& each : dropped) input_.Add(std::move(each));
+  }
+
   Resolved Result(bool is_covered) {
     auto selection = std::make_shared<Selection>();
     Resolved result{rows_, {}, selection};
@@ -306,6 +332,8 @@ class Selector {
       result.scope.Add(
           {output.column, own == qualifiers_.end() ? std::vector<std::string>() : *own->second});
     }
+    if (select_.is_of_frame && !aggregation_->is_applied()) PassHidden(result.scope);
+    selection->is_of_frame = select_.is_of_frame;
     selection->items = Items();
     selection->is_covered = is_covered;
     selection->unnests = unnests_;
@@ -318,6 +346,7 @@ class Selector {
   const plan::Select& select_;
   bound::Rel rows_;
   Scope input_;
+  std::shared_ptr<const Selection> below_;  // if the input is a select list too
   std::unordered_map<ColumnId, const std::vector<std::string>*> qualifiers_;  // of the input
   std::shared_ptr<Aggregation> aggregation_ = std::make_shared<Aggregation>();
   std::vector<Output> outputs_;

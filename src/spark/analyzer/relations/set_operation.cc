@@ -28,8 +28,9 @@ Resolved Analyze(Analyzer& analyzer, const plan::SetOperation& node, Inputs inpu
     return typed;
   };
   std::vector<bound::Query> terms = {analyzer.Query(inputs[0])};
+  const std::vector<bound::Column> first = terms[0].columns;
   std::vector<DataType> types;
-  for (const bound::Column& column : terms[0].columns) types.push_back(column.type);
+  for (const bound::Column& column : first) types.push_back(column.type);
   for (const plan::Relation& input : std::span(inputs).subspan(1)) {
     const bound::Query term = analyzer.Query(input);
     if (term.columns.size() != types.size()) {
@@ -57,6 +58,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::SetOperation& node, Inputs inpu
   if (kind != bound::SetOperation::Kind::kUnion || !node.keeps_duplicates)
     RequireComparable(terms[0].columns);
   const bound::Query all = bound::Combined(kind, node.keeps_duplicates, std::move(terms));
+  for (size_t i = 0; i < first.size(); ++i) analyzer.frames.Follow(first[i].id, all.columns[i].id);
   return {all.rows, Scope(all.columns)};
 }
 

@@ -51,10 +51,19 @@ Resolved Analyze(Analyzer& /*analyzer*/, const plan::KnownRows& node, Inputs /*i
   return {node.query->rows, Scope(node.query->columns)};
 }
 
+Resolved Analyze(Analyzer& /*analyzer*/, const plan::Analyzed& node, Inputs /*inputs*/) {
+  return *node.rows;
+}
+
+Resolved Analyze(Analyzer& analyzer, const plan::ReadFiles& node, Inputs /*inputs*/) {
+  const bound::Query files = analyzer.env.ReadFiles(node);
+  return {files.rows, Scope(files.columns)};
+}
+
 Resolved Renamed(Resolved input, const plan::Renamed& names) {
   std::vector<bound::Column> columns = input.scope.Shown();
   if (!names.columns.empty() && names.columns.size() != columns.size()) {
-    RefuseLikeSpark(Invalid("{} names {}, but has {}", names.name,
+    RefuseLikeSpark(Invalid("{} names {}, but has {}", names.name.empty() ? "toDF" : names.name,
                             Count(std::ssize(names.columns), "column"), columns.size())
                         .As("ASSIGNMENT_ARITY_MISMATCH"));
   }

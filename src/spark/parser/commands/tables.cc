@@ -10,13 +10,7 @@ namespace bergy::spark {
 namespace {
 
 void ParseProvider(TokenStream& in, Properties& properties) {
-  const size_t start = in.offset();
-  const std::string provider = Lower(in.Identifier("iceberg"));
-  if (provider == "parquet" || provider == "orc" || provider == "avro") {
-    properties[std::string(property::kFileFormat.name)] = provider;
-  } else if (provider != "iceberg") {
-    throw Unsupported("USING {} is not supported: Bergy makes Iceberg tables", provider).At(start);
-  }
+  Placed(in.offset(), [&] { ApplyProvider(Lower(in.Identifier("iceberg")), properties); });
 }
 
 // Hive's way is to define a partition column here, and not among the others.

@@ -1,0 +1,91 @@
+#include "base/random.h"
+#include "exec/ddl/views.h"
+#include "exec/session/handlers.h"
+#include "frontends/connect/requests.h"
+
+namespace bergy::connect {
+namespace {
+
+using Reply = proto::ExecutePlanResponse;
+
+// A query is only checked, since the client sends it again for its rows.
+std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) {
+  if (!command.has_input()) throw Unsupported("clients before Spark 4.0 are not supported");
+  exec::Statement& statement = decoder.statement;
+  const plan::Statement parsed = decoder.Sql(command.input());
+  const auto* query = std::get_if<plan::Relation>(&parsed.command);
+  if (query == nullptr) {
+    exec::Dispatch(statement, parsed);
+    const auto* cache = std::get_if<plan::Cache>(&parsed.command);
+    if (cache != nullptr && parsed.opening == "CLEAR CACHE") decoder.holdings.ClearCache();
+    return std::nullopt;
+  }
+  statement.only_describes = true;
+  statement.analyzer.Query(*query);
+  Reply reply;
+  *reply.mutable_sql_command_result()->mutable_relation() = command.input();
+  return reply;
+}
+
+void CreateView(Decoder& decoder, const proto::CreateDataFrameViewCommand& command) {
+  plan::Name name = decoder.TableName(command.name());
+  if (name.parts.size() > 1) {
+    throw Invalid("a temporary view's name has one part, unlike {}", name.ToString())
+        .As("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS");
+  }
+  if (command.is_global()) name.parts.insert(name.parts.begin(), plan::kGlobalViews);
+  exec::DefinePinnedView(decoder.statement, name, decoder.Relation(command.input()),
+                         command.replace());
+}
+
+Reply Checkpoint(Decoder& decoder, const proto::CheckpointCommand& command) {
+  const bound::Query query = decoder.statement.analyzer.Query(decoder.Relation(command.relation()));
+  const std::string id = RandomUuid();
+  const plan::LocalRows rows{decoder.statement.session.engine.Materialize(query),
+                             RowTypeOf(query.columns)};
+  decoder.holdings.checkpoints[id] = rows;
+  Reply reply;
+  reply.mutable_checkpoint_command_result()->mutable_relation()->set_relation_id(id);
+  return reply;
+}
+
+}  // namespace
+
+spark::DataType RowTypeOf(const std::vector<bound::Column>& columns) {
+  spark::DataType row{spark::Kind::kStruct};
+  for (const bound::Column& column : columns) {
+    row.names.push_back(column.name);
+    row.children.push_back(column.type);
+  }
+  return row;
+}
+
+std::optional<Reply> RunCommand(Decoder& decoder, const proto::Command& command) {
+  const auto write = [&](const auto& wire) {
+    exec::Dispatch(decoder.statement, {decoder.Write(wire), {}, "this write"});
+    return Reply();
+  };
+  switch (command.command_type_case()) {
+    case proto::Command::kSqlCommand:
+      return RunSql(decoder, command.sql_command());
+    case proto::Command::kWriteOperation:
+      return write(command.write_operation());
+    case proto::Command::kWriteOperationV2:
+      return write(command.write_operation_v2());
+    case proto::Command::kMergeIntoTableCommand:
+      return write(command.merge_into_table_command());
+    case proto::Command::kCreateDataframeView:
+      CreateView(decoder, command.create_dataframe_view());
+      return Reply();
+    case proto::Command::kCheckpointCommand:
+      return Checkpoint(decoder, command.checkpoint_command());
+    case proto::Command::kRemoveCachedRemoteRelationCommand:
+      decoder.holdings.checkpoints.erase(
+          command.remove_cached_remote_relation_command().relation().relation_id());
+      return Reply();
+    default:
+      throw Refused(command, command.command_type_case());
+  }
+}
+
+}  // namespace bergy::connect
