@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bench import (
     changing_rows,
+    connect,
     exporting,
     features,
     from_python,
@@ -40,12 +41,12 @@ USUAL = [
     *(reading.start, reading.properties, from_python.python, from_python.cluster),
     functions.functions,
     *(pruning.pruning, queries.simple, queries.lookup),
-    exporting.export,
+    *(exporting.export, connect.connect_tpch, connect.connect_frames),
     *(from_python.frames, from_python.shapes, from_python.batches, from_python.tiny),
     *(remote.remote, *features.CASES, *write_features.CASES),
 ]
 CASES = {case.__name__: case for case in [*USUAL, tpc.tpch10, memory.bounded]}
-PEERS = ["spark", "java", "duckdb", "pyiceberg", "delta-rs"]
+PEERS = ["spark", "java", "duckdb", "pyiceberg", "delta-rs", "sail"]
 
 
 def main() -> None:

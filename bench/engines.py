@@ -113,13 +113,11 @@ class Spark:
     def __init__(self, warehouse: Path) -> None:
         self.warehouse = warehouse
 
-    @cached_property
-    def session(self) -> Any:
-        from pyspark.sql import SparkSession
-
+    @property
+    def settings(self) -> dict[str, str]:
         catalog = "spark.sql.catalog.local"
         extensions = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
-        settings = {
+        return {
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.driver.host": "127.0.0.1",
             "spark.driver.memory": "8g",
@@ -137,7 +135,13 @@ class Spark:
             f"{catalog}.warehouse": f"file://{self.warehouse}/local",
             f"{catalog}.cache-enabled": "false",
         }
-        return SparkSession.builder.master(f"local[{CORES}]").config(map=settings).getOrCreate()
+
+    @cached_property
+    def session(self) -> Any:
+        from pyspark.sql import SparkSession
+
+        builder = SparkSession.builder.master(f"local[{CORES}]")
+        return builder.config(map=self.settings).getOrCreate()
 
     @property
     def jvm(self) -> Any:

@@ -6,7 +6,7 @@ set -euo pipefail
 tools=${BERGY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bergy}/bench-tools
 python=${BERGY_ENV:?is not set: run this through make bench}/bin/python
 packages=(duckdb{,-cli}==2.0.1 duckdb-extension-{tpch,tpcds}==1.5.5 tpchgen-cli==4.0.0
-  deltalake==1.8.0 arro3-core==0.9.1 deprecated==1.3.1 wrapt==2.0.1)
+  pysail==0.7.2 deltalake==1.8.0 arro3-core==0.9.1 deprecated==1.3.1 wrapt==2.0.1)
 
 if [[ -f $tools/stamp && $(<"$tools/stamp") == "${packages[*]}" ]]; then exit 0; fi
 

@@ -51,11 +51,6 @@ Matches FindAt(const Site& site, const plan::Name& name, bool in_aggregate) {
 // The column of a DataFrame, here or in a query around this one, and that query's level.
 std::pair<Matches, std::optional<size_t>> FindOfFrame(const Analyzer& analyzer, plan::FrameId frame,
                                                       const plan::Name& name, const Site& site) {
-  if (!analyzer.frames.Has(frame)) {
-    throw NotFound("column {} is of a DataFrame that this one is not made from", name.ToString())
-        .WithHint(fmt::format(R"(to go by its name alone, use col("{}"))", name.ToString()))
-        .As("CANNOT_RESOLVE_DATAFRAME_COLUMN");
-  }
   const auto find = [&](const Site& where) {
     Matches matches;
     for (const Scope* scope : {where.results, where.columns}) {
@@ -69,7 +64,12 @@ std::pair<Matches, std::optional<size_t>> FindOfFrame(const Analyzer& analyzer, 
     if (Matches there = find(*analyzer.outer[level]); !there.found.empty())
       return {std::move(there), level};
   }
-  return {};
+  const bool is_below = analyzer.frames.Has(frame);
+  throw NotFound("column {} is of a DataFrame that {}", name.ToString(),
+                 is_below ? "lacks it, or whose column has since been replaced or dropped"
+                          : "this one is not made from")
+      .WithHint(fmt::format(R"(to go by its name alone, use col("{}"))", name.ToString()))
+      .As(is_below ? "UNRESOLVED_COLUMN.WITH_SUGGESTION" : "CANNOT_RESOLVE_DATAFRAME_COLUMN");
 }
 
 Expr WithFields(Analyzer& analyzer, Expr value, const plan::Name& name, size_t used) {
@@ -154,11 +154,7 @@ Expr AnalyzeColumn(Analyzer& analyzer, const plan::Name& name, const Site& site,
           matches.parts);
     return WithFields(analyzer, bound::Ref(column), name, matches.parts);
   };
-  // As in Spark, a DataFrame's column that has since been replaced goes by its name.
-  if (frame) {
-    const auto [matches, level] = FindOfFrame(analyzer, *frame, name, site);
-    if (!matches.found.empty()) return use(matches, level);
-  }
+  if (frame) return std::apply(use, FindOfFrame(analyzer, *frame, name, site));
   for (const auto& parameters : analyzer.lambdas | std::views::reverse) {
     const auto found = parameters.find(first);
     if (found == parameters.end()) continue;

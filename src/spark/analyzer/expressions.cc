@@ -59,8 +59,11 @@ Expr Analyze(Analyzer& analyzer, const plan::Expression& expression, const Site&
           [&](const plan::Cast& cast) { return AnalyzeCast(analyzer, child(0), cast); },
           [&](const plan::Subscript& /*subscript*/) {
             const Expr value = Subscripted(analyzer, expression.children[0], site);
-            if (value->type.kind == Kind::kStruct) analyzer.spellings[expression.offset] = ".";
-            return AnalyzeSubscript(analyzer, value, child(1));
+            const Expr key = child(1);
+            if (value->type.kind == Kind::kStruct ||
+                (value->type.kind == Kind::kArray && key->type.kind == Kind::kString))
+              analyzer.spellings[expression.offset] = ".";
+            return AnalyzeSubscript(analyzer, value, key);
           },
           [&](const plan::Subquery& /*query*/) {
             return AnalyzeSubquery(analyzer, expression, site);

@@ -73,6 +73,11 @@ constexpr std::string_view kCapitals =
     "hypot log log10 log1p log2 pi power radians rlike regexp regexp_like sec signum sin sinh sqrt "
     "tan tanh rank dense_rank percent_rank spark_partition_id ";
 
+// Spark shows only the first argument of these.
+constexpr std::string_view kOnlyFirst =
+    " any_value approx_count_distinct first first_value from_csv from_json from_xml last last_value "
+    "schema_of_csv schema_of_json schema_of_xml shuffle to_csv to_json to_xml ";
+
 constexpr std::string_view kInfix = " + - * / % div & | ^ << >> >>> = < <= > >= <=> ";
 
 bool IsAmong(const std::string& name, std::string_view names) {
@@ -96,7 +101,7 @@ class Namer {
                   text.type);
             },
             [&](const plan::Column& column) { return Spelling(expression, column.parts.back()); },
-            [](const plan::Star& /*star*/) { return std::string("*"); },
+            [&](const plan::Star& /*star*/) { return Spelling(expression, "*"); },
             [&](const plan::Call& call) { return OfCall(call, expression); },
             [&](const plan::Cast& cast) {
               return fmt::format("{}CAST({} AS {})", cast.is_try ? "TRY_" : "", child(0),
@@ -178,6 +183,20 @@ class Namer {
     return "";
   }
 
+  // Empty unless Spark shows the call in a way of its own.
+  static std::string OfOddity(const std::string& name, const Names& parts) {
+    if (name == "current_database") return "current_schema()";
+    if (name == "assert_true" && parts.size() == 1)
+      return fmt::format("assert_true({0}, '{0}' is not true!)", parts[0]);
+    if (name == "positive" || (name == "like" && parts.size() == 2)) return OfSyntax(name, parts);
+    if (parts.size() != 2) return "";
+    if (name == "ceil" || name == "floor") return fmt::format("{}({})", name, Join(parts, ", "));
+    if (name == "dateadd") return "date_add(" + Join(parts, ", ") + ')';
+    if (name != "trim" && name != "ltrim" && name != "rtrim") return "";
+    const char* side = name == "trim" ? "BOTH" : name == "ltrim" ? "LEADING" : "TRAILING";
+    return fmt::format("TRIM({} {} FROM {})", side, parts[0], parts[1]);
+  }
+
   static std::string OfSyntax(const std::string& name, const Names& parts) {
     if (name == "negative" || name == "positive")
       return fmt::format("({} {})", name[0] == 'n' ? '-' : '+', parts[0]);
@@ -232,8 +251,14 @@ class Namer {
     Names parts = Each(expression.children);
     if (call.name == "count" && parts == Names{"*"}) parts = {"1"};
     if (IsAmong(call.name, " rank dense_rank percent_rank uuid ")) parts.clear();
-    if (IsAmong(call.name, " shuffle approx_count_distinct ")) parts.resize(1);
+    if (IsAmong(call.name, kOnlyFirst)) parts.resize(1);
+    if (call.name == "nth_value") parts.resize(2);
+    if (call.name == "mode" && parts.size() == 2) {
+      if (parts[1] == "true") return fmt::format("mode() WITHIN GROUP (ORDER BY {} DESC)", parts[0]);
+      parts.pop_back();
+    }
     std::string text = call.is_operator ? OfSyntax(call.name, parts) : "";
+    if (text.empty()) text = OfOddity(call.name, parts);
     if (text.empty() && !parts.empty()) text = OfOperator(call.name, parts);
     if (!text.empty()) return text;
     if (const auto* defaults = std::ranges::find(kDefaults, call.name, &Defaults::function);

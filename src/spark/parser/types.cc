@@ -166,7 +166,8 @@ DataType ParseSchema(std::string_view text) {
     if (Trim(text).starts_with('{') || Trim(text).starts_with('"'))
       return TypeFromJson(text, ParseSchema);
     return TokenStream::Whole(text, [](TokenStream& in) {
-      const bool is_type = in.Peek(1).kind == Token::Kind::kEnd || in.AtAny("<|(", 1);
+      const bool is_type = in.Peek(1).kind == Token::Kind::kEnd || in.AtAny("<|(", 1) ||
+                           (in.At("INTERVAL") && in.AtAny("YEAR|MONTH|DAY|HOUR|MINUTE|SECOND", 1));
       return is_type ? ParseType(in) : ParseMembers(in);
     });
   } catch (const Error& error) {

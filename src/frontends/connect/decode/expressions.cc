@@ -62,6 +62,13 @@ plan::Expression CallOf(Decoder& decoder, const Wire::UnresolvedFunction& functi
   if ((name == "timestampadd" || name == "timestampdiff") && !arguments.empty() &&
       arguments[0].text() != nullptr)
     arguments[0] = decoder.Column(*arguments[0].text());
+  // And a clause for what is here a last argument.
+  const size_t flag = name == "nth_value" ? 2 : name == "lag" || name == "lead" ? 3 : 0;
+  if (flag > 0 && arguments.size() == flag + 1) {
+    const bool ignores = function.arguments(static_cast<int>(flag)).literal().boolean();
+    call.clauses = std::make_shared<plan::Clauses>(plan::Clauses{.ignores_nulls = ignores});
+    arguments.pop_back();
+  }
   return {std::move(call), std::move(arguments)};
 }
 

@@ -65,7 +65,9 @@ plan::Relation AggregateOf(Decoder& decoder, const proto::Aggregate& wire) {
   spark::GroupingSets each;
   for (const plan::Expression& key : items) {
     each.push_back({grouping.keys.size()});
-    grouping.keys.push_back(key.If<plan::Alias>() != nullptr ? key.children[0] : key);
+    // Without its alias, a number would be a position.
+    const bool is_named = key.If<plan::Alias>() != nullptr && key.children[0].If<plan::Constant>() == nullptr;
+    grouping.keys.push_back(is_named ? key.children[0] : key);
   }
   if (wire.group_type() == proto::Aggregate::GROUP_TYPE_ROLLUP) grouping.sets = spark::Rollup(each);
   if (wire.group_type() == proto::Aggregate::GROUP_TYPE_CUBE) grouping.sets = spark::Cube(each);

@@ -1,10 +1,31 @@
 // The SQL within a plan.
 
+#include "base/text.h"
 #include "frontends/connect/decode/decoder.h"
 #include "spark/parser/markers.h"
 #include "spark/parser/statement.h"
+#include "spark/types/cast.h"
+#include "spark/types/table_types.h"
 
 namespace bergy::connect {
+namespace {
+
+// For where a statement's text is kept, as a view's is. Empty unless it is a simple constant.
+std::string SqlOf(const plan::Expression& value) {
+  using spark::Kind;
+  const auto* constant = value.If<plan::Constant>();
+  if (constant == nullptr || constant->type.is_nested()) return "";
+  const spark::DataType& type = constant->type;
+  if (constant->value.is_null()) return fmt::format("CAST(NULL AS {})", ToSql(type));
+  if (type.kind == Kind::kBinary) return "X'" + ToHex(constant->value.bytes()) + '\'';
+  std::string text = ToText(constant->value, type, {});
+  if (type.kind == Kind::kString) return spark::StringLiteral(text);
+  if (type.kind == Kind::kBoolean || type.kind == Kind::kInt || type.is_interval()) return text;
+  if (type.kind == Kind::kLong) return std::in_range<int32_t>(constant->value.integer()) ? text + 'L' : text;
+  return fmt::format("CAST('{}{}' AS {})", text, type.is_zoned() ? "Z" : "", ToSql(type));
+}
+
+}  // namespace
 
 void Decoder::RequireNoMore(size_t offset) const {
   while (offset < texts_.all().size()) {
@@ -33,9 +54,9 @@ plan::Statement Decoder::Sql(const proto::Relation& relation) {
   for (const auto& [name, value] : sql.named_arguments()) named[name] = Expression(value);
   const auto value_of = [&](const spark::Marker& marker,
                             size_t place) -> std::optional<spark::MarkerValue> {
-    if (!positional.empty()) return spark::MarkerValue{marker, positional[place]};
-    if (!named.contains(marker.name)) return std::nullopt;
-    return spark::MarkerValue{marker, named[marker.name]};
+    if (positional.empty() && !named.contains(marker.name)) return std::nullopt;
+    const plan::Expression& value = positional.empty() ? named[marker.name] : positional[place];
+    return spark::MarkerValue{marker, value, SqlOf(value)};
   };
 
   const size_t start = texts_.Add(sql.query());

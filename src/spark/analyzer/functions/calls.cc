@@ -65,7 +65,10 @@ std::vector<Expression> WithoutStars(const Invocation& call) {
             Invalid("count(t.*) is not allowed").WithHint("use count(*), or list the columns"));
       all.push_back({plan::Constant{1, {Kind::kInt}}});
     } else {
-      std::ranges::move(ExpandStar(call.analyzer, argument, call.site), std::back_inserter(all));
+      std::vector<std::string> names;
+      for (Expression& column : ExpandStar(call.analyzer, argument, call.site))
+        names.push_back(all.emplace_back(std::move(column)).If<plan::Known>()->name);
+      call.analyzer.spellings[argument.offset] = Join(names, ", ");
     }
   }
   return all;

@@ -388,6 +388,8 @@ constexpr auto kDateArithmetic = std::to_array<Function>({
     Typed<ScaleCalendar<false>>("*", "interval!, double -> interval"),
     Typed<TimesCalendar>("*", "double, interval! -> interval"),
     Typed<ScaleCalendar<true>>("/", "interval!, double -> interval"),
+    Typed<ScaleCalendar<false>>("try_multiply", "interval!, double -> interval", {.nulls = kTry}),
+    Typed<ScaleCalendar<true>>("try_divide", "interval!, double -> interval", {.nulls = kTry}),
     Typed<NegateCalendar>("negative", "interval! -> interval"),
     Typed<WholeQuotient>("div", "L, L -> bigint"),
     Typed<DateAdd>("date_add dateadd", "date, I -> date"),
