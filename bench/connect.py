@@ -136,7 +136,9 @@ def connect_tpch(lab: Lab) -> Iterator[Comparison]:
     title = f"{suite.title}, Spark Connect"
     with servers(lab) as engines:
         pairs = zip(engines, (None, 3, 25), strict=True)
-        yield Comparison(f"{title}, warm", [Contender(s.name, partial(warm, s), t) for s, t in pairs])
+        yield Comparison(
+            f"{title}, warm", [Contender(s.name, partial(warm, s), t) for s, t in pairs]
+        )
     first = [Contender(each.name, partial(cold, place)) for place, each in enumerate(engines[:2])]
     yield Comparison(f"{title}, a new server", first)
 
@@ -153,7 +155,9 @@ def frame_jobs(large: str, small: str, count: int) -> dict[str, list[Work]]:
         return rows(groups.agg(sf.count("*"), sf.sum("amount"), sf.max("user_id")).sort("category"))
 
     def join(server: Server) -> Rows:
-        other = server.table(small).select(sf.col("id").alias("user_id"), sf.col("category").alias("k"))
+        other = server.table(small).select(
+            sf.col("id").alias("user_id"), sf.col("category").alias("k")
+        )
         pairs = server.table(large).join(other, "user_id")
         return rows(pairs.groupBy("k").agg(sf.count("*"), sf.sum("quantity")).sort("k"))
 

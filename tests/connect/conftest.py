@@ -6,6 +6,14 @@ import pytest
 from spark_server import SparkServer
 
 
+@pytest.fixture(autouse=True)
+def uncollected():
+    """The client can deadlock if an earlier session is collected during a call."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with SparkServer(tmp_path_factory.mktemp("spark")) as started:
@@ -29,12 +37,9 @@ def start_server(tmp_path):
 @pytest.fixture
 def spark(server, request):
     """A new session, in a namespace of its own."""
-    # The client can deadlock if an earlier session is collected during a call.
-    gc.disable()
     session = server.session()
     space = f"test_{abs(hash(request.node.nodeid))}"
     session.sql(f"CREATE NAMESPACE {space}")
     session.sql(f"USE {space}")
     yield session
     session.stop()
-    gc.enable()

@@ -203,10 +203,11 @@ std::shared_ptr<arrow::RecordBatchReader> Rows::Collect(TextLayout layout, const
   return CheckArrow(arrow::RecordBatchReader::Make(std::move(batches), schema));
 }
 
-Literal::List Rows::FirstRow(const Poll& poll) const {
-  Literal::List row;
-  Await([&](Engine& engine) { row = engine.FirstRow(query_); }, poll);
-  return row;
+std::vector<Literal::List> Rows::Values(const Poll& poll) const {
+  std::vector<Literal::List> rows;
+  const auto add = [&](const Literal::List& row) { rows.push_back(row); };
+  Await([&](Engine& engine) { engine.ForEachRow(query_, add); }, poll);
+  return rows;
 }
 
 std::vector<Cells> Rows::Preview(int64_t count, const Poll& poll) const {

@@ -85,8 +85,8 @@ class Rows : public std::enable_shared_from_this<Rows> {
   // All the rows at once, in memory. Their dialect must be the hosts'.
   std::shared_ptr<arrow::RecordBatchReader> Collect(TextLayout layout, const Poll& poll) const;
 
-  // Empty if there is none.
-  Literal::List FirstRow(const Poll& poll) const;
+  // For a result that is small.
+  std::vector<Literal::List> Values(const Poll& poll) const;
 
   // The first rows, as the command prints them.
   std::vector<Cells> Preview(int64_t count, const Poll& poll) const;

@@ -1,3 +1,6 @@
+#include <arrow/array.h>
+#include <arrow/array/util.h>
+#include <arrow/scalar.h>
 #include <google/protobuf/io/coded_stream.h>
 
 #include <array>
@@ -5,6 +8,7 @@
 #include "frontends/connect/arrow_stream.h"
 #include "frontends/connect/requests.h"
 #include "iceberg/write/arrow_schema.h"
+#include "spark/types/show.h"
 #include "spark/types/type_json.h"
 
 namespace bergy::connect {
@@ -43,13 +47,22 @@ class Replies {
       SendBatch(std::move(reply), CheckArrow(arrow::RecordBatch::MakeEmpty(rows.schema())), 0);
   }
 
+  void SendText(const std::string& name, std::string text) {
+    const auto array =
+        CheckArrow(arrow::MakeArrayFromScalar(arrow::StringScalar(std::move(text)), 1));
+    Response reply;
+    Encode(spark::StructOf({name}, {{spark::Kind::kString}}), *reply.mutable_schema());
+    const auto schema = arrow::schema({arrow::field(name, array->type())});
+    SendBatch(std::move(reply), arrow::RecordBatch::Make(schema, 1, {array}), 0);
+  }
+
   void Finish(const std::vector<Results::Metrics>& observed, const api::Poll& poll_metrics) {
     Response last;
     for (const auto& [name, frame, rows] : observed) {
       Response::ObservedMetrics& out = *last.add_observed_metrics();
       out.set_name(name);
       out.set_plan_id(static_cast<int64_t>(frame));
-      const Literal::List row = rows->FirstRow(poll_metrics);
+      const Literal::List row = rows->Values(poll_metrics).at(0);
       for (const bound::Column& column : rows->columns()) {
         Encode(row.at(out.keys_size()), column.type, *out.add_values());
         out.add_keys(column.name);
@@ -105,19 +118,48 @@ Response ResultOfSql(const api::Rows* rows) {
   return reply;
 }
 
+template <typename Wire>
+std::pair<const proto::Relation*, std::optional<spark::Show>> Shown(const Wire& wire,
+                                                                    spark::Show::Form form) {
+  const auto width = static_cast<size_t>(std::max(wire.truncate(), 0));
+  return {&wire.input(), spark::Show{std::max(wire.num_rows(), 0), width, form}};
+}
+
+// The relation whose rows are wanted, and how they are to be shown, if as text.
+std::pair<const proto::Relation*, std::optional<spark::Show>> Wanted(const proto::Relation& root) {
+  using enum spark::Show::Form;
+  if (root.has_html_string()) return Shown(root.html_string(), kHtml);
+  if (!root.has_show_string()) return {&root, std::nullopt};
+  return Shown(root.show_string(), root.show_string().vertical() ? kVertical : kTable);
+}
+
+void Query(ClientSession& session, const proto::Relation& root,
+           const std::shared_ptr<Operation>& operation, Texts& texts, Replies& replies) {
+  const auto [relation, show] = Wanted(root);
+  std::optional<spark::Zone> zone;
+  const Results results = session.Run(operation, texts, [&](Decoder& decoder) {
+    bound::Query query = decoder.statement.analyzer.Query(decoder.Relation(*relation));
+    if (show) query.rows = bound::First(query.rows, show->rows + 1);
+    if (show) zone = decoder.statement.SessionZone();
+    decoder.statement.Answer(query);
+  });
+  const api::Rows& rows = *results.rows;
+  if (show) {
+    replies.SendText(root.has_html_string() ? "html_string" : "show_string",
+                     show->Text(RowTypeOf(rows.columns()), rows.Values(replies.poll), *zone));
+  } else {
+    replies.SendRows(rows);
+  }
+  replies.Finish(results.metrics, replies.poll);
+}
+
 }  // namespace
 
 void Execute(ClientSession& session, const proto::ExecutePlanRequest& request,
              const std::shared_ptr<Operation>& operation, Texts& texts) {
   const proto::Plan& plan = request.plan();
   Replies replies(session, request, *operation);
-  if (plan.has_root()) {
-    const Results results = session.Run(operation, texts, [&](Decoder& decoder) {
-      decoder.statement.Answer(decoder.statement.analyzer.Query(decoder.Relation(plan.root())));
-    });
-    replies.SendRows(*results.rows);
-    return replies.Finish(results.metrics, replies.poll);
-  }
+  if (plan.has_root()) return Query(session, plan.root(), operation, texts, replies);
   if (!plan.has_command()) throw Refused(plan, plan.op_type_case());
   std::optional<Response> reply;
   const Results results = session.Run(

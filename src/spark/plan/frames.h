@@ -147,20 +147,11 @@ struct FrequentItems {
   double support = 0.01;
 };
 
-// One row, with the text that df.show() prints.
-struct Show {
-  enum class Form : uint8_t { kTable, kVertical, kHtml };
-
-  int64_t rows = 0;
-  int64_t width = 0;  // of a cell at most, unless it is 0
-  Form form = Form::kTable;
-};
-
 struct FrameStep {
   std::variant<LocalRows, WithColumns, DropColumns, RenameColumns, ToSchema, UnionByName, AsOfJoin,
                Deduplicate, Tail, Draw, DrawByKey, Clustered, Kept, Observe, FillNulls, DropNulls,
                ReplaceValues, Melt, Transpose, Summarize, Crosstab, Covariance, Quantiles,
-               FrequentItems, Show>
+               FrequentItems>
       node;
 };
 

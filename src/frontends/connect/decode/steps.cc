@@ -125,15 +125,6 @@ plan::FrequentItems StepFor(Decoder& decoder, const proto::StatFreqItems& wire) 
   return step;
 }
 
-plan::Show StepFor(Decoder& /*decoder*/, const proto::ShowString& wire) {
-  using enum plan::Show::Form;
-  return {wire.num_rows(), wire.truncate(), wire.vertical() ? kVertical : kTable};
-}
-
-plan::Show StepFor(Decoder& /*decoder*/, const proto::HtmlString& wire) {
-  return {wire.num_rows(), wire.truncate(), plan::Show::Form::kHtml};
-}
-
 plan::Relation AsOfJoinOf(Decoder& decoder, const proto::AsOfJoin& wire) {
   using enum plan::AsOfJoin::Direction;
   const std::string kind = Lower(wire.join_type());
@@ -192,8 +183,6 @@ std::optional<plan::Relation> DecodeStep(Decoder& decoder, const proto::Relation
     case Kinds::kCorr: take(relation.corr()); break;
     case Kinds::kApproxQuantile: take(relation.approx_quantile()); break;
     case Kinds::kFreqItems: take(relation.freq_items()); break;
-    case Kinds::kShowString: take(relation.show_string()); break;
-    case Kinds::kHtmlString: take(relation.html_string()); break;
     // clang-format on
     case Kinds::kCollectMetrics: {
       const proto::CollectMetrics& wire = relation.collect_metrics();

@@ -67,8 +67,7 @@ DataType Merged(DataType first, const DataType& second, bool fills_missing) {
   if (first.kind != second.kind) return first;
   const auto missing = [](const std::string& name, const DataType& row) {
     return NotFound("column {} is not among {}", name, Join(row.names, ", "))
-        .WithHint("allowMissingColumns=True makes it NULL there")
-        .As("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES");
+        .WithHint("allowMissingColumns=True makes it NULL there");
   };
   for (size_t i = 0; i < first.children.size(); ++i) {
     const auto place = first.kind == Kind::kStruct ? PlaceOf(second, first.names[i]) : i;

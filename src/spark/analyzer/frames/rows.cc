@@ -109,8 +109,7 @@ Resolved Apply(Analyzer& analyzer, const plan::Deduplicate& step, Resolved input
   std::set<bound::ColumnId> keys;
   for (const std::string& name : step.keys) {
     const Scope::Matches matches = shown.Find({&name, 1});
-    if (matches.found.empty())
-      throw NotFound("column {} does not exist", name).As("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES");
+    if (matches.found.empty()) throw NotFound("column {} does not exist", name);
     for (const Attribute* each : matches.found) keys.insert(each->column.id);
   }
   bound::Aggregate groups;

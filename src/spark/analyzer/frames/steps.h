@@ -46,9 +46,6 @@ Resolved Apply(Analyzer& analyzer, const plan::Covariance& step, Resolved input)
 Resolved Apply(Analyzer& analyzer, const plan::Quantiles& step, Resolved input);
 Resolved Apply(Analyzer& analyzer, const plan::FrequentItems& step, Resolved input);
 
-// show.cc
-Resolved Apply(Analyzer& analyzer, const plan::Show& step, Resolved input);
-
 // What they share, in steps.cc.
 
 plan::Relation Known(Resolved rows);

@@ -1,15 +1,15 @@
-// The text of df.show(), which programs and their tests compare with Spark's.
+#include "spark/types/show.h"
 
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
-#include "spark/analyzer/frames/steps.h"
 #include "spark/types/cast.h"
 
-namespace bergy::spark::frames {
+namespace bergy::spark {
 namespace {
 
 using Line = std::vector<std::string>;
@@ -120,30 +120,23 @@ std::string AsHtml(const std::vector<Line>& lines) {
 
 }  // namespace
 
-Resolved Apply(Analyzer& analyzer, const plan::Show& step, Resolved input) {
-  using enum plan::Show::Form;
-  const int64_t most = std::max<int64_t>(step.rows, 0);
-  const std::vector<bound::Column> columns = input.scope.Shown();
-  std::vector<Literal::List> rows =
-      analyzer.env.RowsOf({bound::First(input.rows, most + 1), columns});
-  const bool has_more = std::ssize(rows) > most;
-  if (has_more) rows.pop_back();
+std::string Show::Text(const DataType& row_type, std::vector<Literal::List> first,
+                       const Zone& zone) const {
+  using enum Form;
+  const bool has_more = std::ssize(first) > rows;
+  if (has_more) first.pop_back();
   std::vector<Line> lines(1);
-  for (const bound::Column& column : columns) lines[0].push_back(Cell(column.name, 0));
-  for (const Literal::List& row : rows) {
+  for (const std::string& name : row_type.names) lines[0].push_back(Cell(name, 0));
+  for (const Literal::List& row : first) {
     Line& line = lines.emplace_back();
-    for (const bound::Column& column : columns) {
-      line.push_back(Cell(Pretty(row[line.size()], column.type, analyzer.zone()),
-                          std::max<int64_t>(step.width, 0)));
-    }
+    for (const DataType& type : row_type.children)
+      line.push_back(Cell(Pretty(row[line.size()], type, zone), width));
   }
-  std::string text = step.form == kTable      ? AsTable(lines, step.width > 0)
-                     : step.form == kVertical ? AsRecords(lines)
-                                              : AsHtml(lines);
-  if (has_more) text += "only showing top " + Count(most, "row") + (step.form == kHtml ? "\n" : "");
-  const Expression item =
-      Known(bound::Text(std::move(text)), step.form == kHtml ? "html_string" : "show_string");
-  return Select(analyzer, analyzer.Resolve({plan::OneRow{}}), {item});
+  std::string text = form == kTable      ? AsTable(lines, width > 0)
+                     : form == kVertical ? AsRecords(lines)
+                                         : AsHtml(lines);
+  if (has_more) text += "only showing top " + Count(rows, "row") + (form == kHtml ? "\n" : "");
+  return text;
 }
 
-}  // namespace bergy::spark::frames
+}  // namespace bergy::spark

@@ -1,0 +1,150 @@
+"""What DataFrames keep and say. tests/interop compares their rows with Spark's."""
+
+import datetime as dt
+import uuid
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyspark import StorageLevel, errors
+from pyspark.sql import Observation
+from pyspark.sql import functions as sf
+
+
+def test_cached_rows_stay_the_same_until_their_table_changes(spark):
+    spark.range(3).writeTo("source").create()
+    frame = spark.table("source").withColumn("key", sf.expr("uuid()")).cache()
+    assert frame.storageLevel == StorageLevel.MEMORY_AND_DISK_DESER
+    frame.writeTo("copy").create()
+    frame.createTempView("v")
+    first = sorted(frame.collect())
+    assert sorted(spark.table("copy").collect()) == sorted(spark.table("v").collect()) == first
+    assert frame.alias("a").join(frame.alias("b"), "key").count() == 3
+    for change, count in [
+        ("INSERT INTO source VALUES (7)", 4),
+        ("CREATE OR REPLACE TABLE source AS SELECT * FROM range(9)", 9),
+    ]:
+        spark.sql(change)
+        assert frame.count() == count
+    assert frame.unpersist().collect() != frame.collect()
+
+
+def test_a_checkpoint_outlasts_its_table(spark):
+    spark.range(3).writeTo("t").create()
+    frame = spark.table("t").localCheckpoint()
+    spark.sql("DROP TABLE t PURGE")
+    assert frame.join(frame, "id").count() == 3
+
+
+def test_a_view_may_take_the_name_of_one_that_it_reads(spark):
+    spark.range(3).createOrReplaceTempView("v")
+    spark.table("v").filter("id > 0").createOrReplaceTempView("v")
+    assert spark.table("v").count() == 2
+    with pytest.raises(errors.AnalysisException, match="TEMP_TABLE_OR_VIEW_ALREADY_EXISTS"):
+        spark.range(1).createTempView("v")
+
+
+def test_a_write_is_observed_as_its_input_was(spark):
+    spark.range(3).writeTo("t").create()
+    observation = Observation()
+    spark.table("t").observe(observation, sf.sum("id").alias("sum")).writeTo("t").append()
+    assert observation.get == {"sum": 3}
+
+
+def test_a_column_that_was_replaced_is_not_taken_for_the_new_one(spark):
+    frame = spark.range(1)
+    with pytest.raises(errors.AnalysisException, match="replaced or dropped"):
+        frame.withColumn("id", frame.id + 1).select(frame.id).collect()
+
+
+def test_many_rows_go_in_and_out(spark):
+    data = pd.DataFrame({"n": range(2_000_000), "s": "text"})
+    pd.testing.assert_frame_equal(spark.createDataFrame(data).toPandas(), data)
+    frame = spark.range(300_000)
+    assert frame.toArrow()["id"].equals(pa.chunked_array([pa.arange(0, 300_000)]))
+    assert sum(row.id for row in frame.toLocalIterator()) == sum(range(300_000))
+    assert frame.tail(2) == [(299_998,), (299_999,)]
+
+
+def test_types_that_spark_lacks(spark):
+    key = str(uuid.uuid4())
+    spark.sql("CREATE TABLE t (id UUID, ids ARRAY<UUID>, at TIME)")
+    spark.sql("INSERT INTO t VALUES (:key, array(:key), TIME '01:02:03.4')", {"key": key})
+    assert spark.table("t").collect() == [(key, [key], dt.time(1, 2, 3, 400_000))]
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["'; DROP TABLE t --\\", -7, 2**40, 0.1, True, b"\0", Decimal("1.50"), dt.date.min, None],
+)
+def test_a_parameter_stays_a_value_even_in_a_stored_view(spark, value):
+    assert spark.sql("SELECT ? AS a", [value]).first().a == value
+    spark.sql("CREATE VIEW v AS SELECT 1 AS one WHERE :a IS NULL OR :a = :a", {"a": value})
+    assert spark.table("v").collect() == [(1,)]
+
+
+def test_a_sample_with_replacement_has_about_the_asked_size(spark):
+    assert 24_000 < spark.range(10_000).sample(True, 2.5, seed=1).count() < 26_000
+    parts = spark.range(10_000).randomSplit([1.0, 3.0], seed=1)
+    assert sorted(row.id for part in parts for row in part.collect()) == list(range(10_000))
+
+
+def test_explain_shows_the_filter_in_the_scan(spark, capsys):
+    spark.range(3).writeTo("t").create()
+    spark.table("t").filter("id = 1").explain()
+    assert "id = 1" in capsys.readouterr().out
+
+
+def test_html_holds_no_markup_of_the_rows(spark):
+    spark.conf.set("spark.sql.repl.eagerEval.enabled", True)
+    page = spark.sql("SELECT '<b>&' AS `<i>`")._repr_html_()
+    assert "<th>&lt;i&gt;</th></tr>\n<tr><td>&lt;b&gt;&amp;</td>" in page
+
+
+def test_an_error_points_into_its_own_text(spark):
+    with pytest.raises(errors.AnalysisException) as caught:
+        spark.range(1).selectExpr("id + 1 AS id").filter("id > 0 AND idd < 9").collect()
+    assert (caught.value.getCondition(), caught.value.getSqlState()) == (
+        "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+        "42703",
+    )
+    assert f"  id > 0 AND idd < 9\n  {' ' * 11}^\nhint: did you mean id?" in str(caught.value)
+
+
+def test_a_long_error_comes_whole(spark):
+    with pytest.raises(errors.SparkRuntimeException, match="é" * 20_000) as caught:
+        spark.range(1).select(sf.raise_error("é" * 20_000)).collect()
+    assert caught.value.getCondition() == "USER_RAISED_EXCEPTION"
+
+
+@pytest.mark.parametrize(
+    ("use", "name"),
+    [
+        ("spark.readStream.format('rate').load().schema", "Structured Streaming"),
+        ("spark.conf.set('spark.sql.legacy.timeParserPolicy', 'LEGACY')", "timeParserPolicy"),
+        ("spark.conf.set('spark.sql.ansi.enabled', False)", "ansi.enabled"),
+        ("spark.conf._set_all({'spark.sql.caseSensitive': True}, silent=True)", "caseSensitive"),
+        ("spark.udf.registerJavaFunction('f', 'a.B')", "Java|java"),
+        ("spark.range(1).writeTo('t').using('delta').create()", "delta"),
+        ("spark.client.execute_command(proto.Command(ml_command={}))", "ml_command"),
+    ],
+)
+def test_what_is_unsupported_is_named(spark, use, name):
+    from pyspark.sql.connect import proto
+
+    with pytest.raises(errors.UnsupportedOperationException, match=name):
+        exec(use, {"spark": spark, "proto": proto})
+
+
+def test_settings(spark):
+    spark.conf.set("spark.myapp.day", "7")
+    spark.sql("SET spark.sql.shuffle.partitions = 3")
+    assert spark.sql("SET spark.myapp.day").collect() == [("spark.myapp.day", "7")]
+    assert spark.conf.getAll["spark.sql.shuffle.partitions"] == "3"
+    spark.conf.unset("spark.myapp.day")
+    assert spark.conf.get("spark.myapp.day", None) is None
+    zone = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    spark.conf.unset("spark.sql.session.timeZone")
+    assert spark.conf.get("spark.sql.session.timeZone") == zone
