@@ -181,6 +181,8 @@ a.localCheckpoint().groupBy("s").count()
 observed(a, F.count("*").alias("c"), F.max("s"), F.sum("n").cast("decimal(9,2)").alias("n"))
 viewed(a, "SELECT * FROM v x JOIN v y USING (id)")
 viewed(viewed(a, "SELECT id + 1 AS id FROM v").select("id").localCheckpoint(), "FROM v SELECT id")
+[viewed(a, "SELECT count(*) FROM v"), viewed(b, "SELECT 1")][0]
+[viewed(a, "SELECT id FROM v").cache().count(), viewed(b, "SELECT id FROM v").count()]
 spark.sql("SELECT :n + 1 AS n, :s AS s", {"n": 1, "s": "it's"})
 spark.sql("SELECT * FROM range(?) LIMIT ?", [5, 2])
 spark.sql("SELECT element_at(:m, 'a') AS e", {"m": F.create_map(F.lit("a"), F.lit(1))})
