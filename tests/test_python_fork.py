@@ -78,13 +78,3 @@ thread.join()
 print(db.sql("SELECT sum(id) FROM theirs").rows())
 """
     assert in_python(PRELUDE + script) == "[(6,)]\n"
-
-
-def test_a_child_gets_a_spark_session_of_its_own():
-    script = """
-from bergy.spark.sql import SparkSession
-SparkSession.builder.getOrCreate()
-if forked():
-    print(SparkSession.builder.getOrCreate().table("t").count())
-"""
-    assert in_python(PRELUDE + script) == "1\n"

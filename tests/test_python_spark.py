@@ -1,17 +1,26 @@
-"""What bergy.spark refuses, and its own rules. tests/interop compares it with PySpark."""
+"""bergy.spark: its imports, its builder and its server's life. tests/connect has the rest."""
 
-import gc
-from decimal import Decimal
+import datetime as dt
+import importlib
+import os
+import sys
+import time
 from pathlib import Path
 
 import bergy
-import pyarrow as pa
 import pytest
-from bergy.spark.errors import AnalysisException
-from bergy.spark.sql import SparkSession, functions
-from bergy.spark.sql.types import ArrayType, ByteType, IntegerType, StructField, StructType
+from bergy.spark import SparkConf
+from bergy.spark.errors import AnalysisException, PySparkException
+from bergy.spark.sql import SparkSession
+from running import PATIENCE, in_python
 
 pytestmark = pytest.mark.usefixtures("isolated")
+
+START = """
+import os, signal, sys
+from bergy.spark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+"""
 
 
 @pytest.fixture
@@ -20,137 +29,195 @@ def spark():
         yield session
 
 
-@pytest.mark.parametrize(
-    "use",
-    [
-        "spark.range(1).groupBy('id')",
-        "spark.range(1).write",
-        "spark.range(1).repartition(2, 'id')",
-        "spark.range(1).orderBy('id', ascending=False)",
-        "spark.range(1).writeTo('t').option('fanout-enabled', True)",
-        "spark.range(1).writeTo('t').overwrite",
-        "spark.range(1).writeTo('t').using('delta').create()",
-        "spark.read.format('csv')",
-        "spark.sql('SELECT {x}', x=1)",
-        "spark.sparkContext.parallelize",
-        "spark.conf.set('spark.sql.ansi.enabled', False)",
-        "SparkSession.builder.enableHiveSupport",
-        "SparkSession.builder.config('spark.sql.legacy.timeParserPolicy', 'LEGACY').getOrCreate()",
-        "functions.col('id').cast",
-        "from bergy.spark.sql.functions import udf",
-        "from bergy.spark.sql import Window",
-    ],
-)
-def test_the_rest_of_pyspark_says_that_it_is_unsupported(spark, use):
-    with pytest.raises(bergy.UnsupportedError, match="not supported"):
-        exec(use, {"spark": spark, "SparkSession": SparkSession, "functions": functions})
+def in_warehouse(folder):
+    return SparkSession.builder.config("spark.sql.warehouse.dir", folder).getOrCreate()
+
+
+def wait_for_the_end_of(process):
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            if Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] == "Z":
+                return
+        except (FileNotFoundError, ProcessLookupError):
+            return
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
-    ("data", "schema", "text"),
-    [
-        ([(1,), (1.5,)], ["a"], "holds float, int"),
-        ([(None,)], ["a"], "has no values"),
-        ([], ["a"], "no rows"),
-        ([(1, 2)], "a INT", "does not have 1 values"),
-        ([(1.5,)], "a INT", "does not fit"),
-        ([(2**40,)], "a INT", "does not fit"),
-        ([(1,)], "a DATE", "does not fit"),
-        ([(None,)], StructType([StructField("a", IntegerType(), False)]), "not nullable"),
-        ([(None,)], "a INT NOT NULL", "a is not nullable"),
-        (
-            [((None, None),)],
-            "a STRUCT<`b,>`: DECIMAL(9, 2) COMMENT '>', c: INT NOT NULL>",
-            "a.c is not",
-        ),
-        ([([None],)], StructType().add("a", ArrayType(IntegerType(), False)), "not nullable"),
-        ([(128,)], "a TINYINT", "128 does not fit its type, tinyint"),
-        ([({"k": [-32769]},)], "a MAP<STRING, ARRAY<SHORT>>", "-32769 does not fit"),
-        ([(-129,)], StructType().add("a", ByteType()), "-129 does not fit"),
-        (pa.table({"a": [300]}), "a BYTE", "300 does not fit"),
-        (pa.table({"a": [1.0, 2.5]}), "a INT", "2.5 does not fit"),
-        (pa.table({"a": [Decimal("2.5")]}), "a BIGINT", "2.5 does not fit"),
-    ],
+    "name", ["errors", "conf", "sql.functions", "sql.types", "sql.window", "sql.connect.column"]
 )
-def test_rows_that_do_not_fit(spark, data, schema, text):
-    with pytest.raises(bergy.InvalidError, match=text):
-        spark.createDataFrame(data, schema)
+def test_a_module_is_pysparks_own(name):
+    module = importlib.import_module(f"bergy.spark.{name}")
+    assert module is importlib.import_module(f"pyspark.{name}")
+    assert module.__spec__.name == f"pyspark.{name}"
 
 
-def test_a_misspelt_read_option_is_an_error(spark):
-    spark.range(1).writeTo("t").create()
-    with pytest.raises(bergy.Error, match="snapshotid"):
-        spark.read.option("snapshotid", 1).table("t")
+def test_each_way_to_import():
+    script = """
+from bergy.spark.sql import *
+from bergy.spark.sql import functions as F, types
+import bergy.spark.sql.functions, bergy.spark as ours, pyspark
+from bergy.spark.sql.session import SparkSession as Same
+assert ours.SparkSession is SparkSession is Same is not pyspark.sql.SparkSession
+assert (ours.Row, ours.DataFrame, Window) == (Row, DataFrame, pyspark.sql.Window)
+assert F is bergy.spark.sql.functions and types.Row is Row
+try:
+    import bergy.spark.sql.nothing
+except ModuleNotFoundError as error:
+    print(error.name, F.col("a"))
+"""
+    assert in_python(script) == "bergy.spark.sql.nothing Column<'a'>\n"
 
 
-def test_a_frames_rows_are_let_go_when_nothing_reads_them(spark):
-    before = pa.total_allocated_bytes()
-    spark.createDataFrame([(n,) for n in range(100_000)], "id BIGINT").createOrReplaceTempView("v")
-    kept = spark.sql("SELECT count(*) FROM v")
-    spark.sql("DROP VIEW v")
-    gc.collect()
-    assert spark.sql("SHOW VIEWS").collect() == []
-    assert kept.collect() == [(100_000,)]
-    del kept
-    spark.sql("SELECT 1")
-    assert pa.total_allocated_bytes() < before + 100_000
+@pytest.mark.parametrize("lacking", ["pyspark", "grpc"])
+def test_without_the_client_the_error_names_the_extra(lacking):
+    script = f"""
+import sys
+sys.modules["{lacking}"] = None
+try:
+    import bergy.spark.sql
+except ImportError as error:
+    print(error)
+"""
+    assert "pip install 'bergy[spark]'" in in_python(script)
 
 
-def test_random_values_are_the_same_at_each_action(spark):
-    for frame in (
-        spark.sql("SELECT id, rand() AS r, uuid() AS u FROM range(100)"),
-        spark.range(100).select("id", functions.expr("rand() AS r")),
-        spark.range(100).filter("rand() < 0.5"),
-    ):
-        assert frame.orderBy("id").collect() == frame.orderBy("id").collect()
-
-
-def test_a_name_that_two_columns_have_is_refused(spark):
-    frame = spark.sql("SELECT 1 AS a, 2 AS a, 3 AS b")
-    assert frame.select("b").first().b == 3
-    with pytest.raises(bergy.InvalidError, match="a is ambiguous"):
-        frame.filter("a = 1")
-
-
-def test_a_setting_without_a_value_needs_a_default(spark):
-    assert spark.conf.get("nothing", None) is None
-    with pytest.raises(bergy.NotFoundError, match="nothing has no value"):
-        spark.conf.get("nothing")
-
-
-def test_rows_that_just_fit(spark):
-    schema = "a TINYINT NOT NULL COMMENT 'not', s STRUCT<b: SMALLINT NOT NULL>, -- not\n c INT"
-    rows = [(-128, None, None), (127, (32767,), 1)]
-    frame = spark.createDataFrame(rows, schema)
-    assert frame.collect() == rows
-    assert frame.select(functions.expr("typeof(a)")).first()[0] == "tinyint"
-    assert [row.value for row in spark.createDataFrame([1, None], "int").collect()] == [1, None]
-
-
-def test_a_constant_sorts_nothing(spark):
-    frame = spark.createDataFrame([(1, 3), (2, 2), (3, 1)], "a INT, b INT")
-    for constant in (functions.lit(1), functions.lit(-7).desc(), functions.expr("1")):
-        assert [row.a for row in frame.orderBy(constant, "b").collect()] == [3, 2, 1]
-    assert frame.orderBy(functions.lit(9)).count() == 3
-
-
-def test_the_drivers_time_zone_is_the_sessions():
-    options = "-Xmx1g -Duser.timezone=Asia/Tokyo"
-    with SparkSession.builder.config(
-        "spark.driver.extraJavaOptions", options
-    ).getOrCreate() as spark:
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_builder_as_scripts_write_it(monkeypatch):
+    monkeypatch.setenv("SPARK_REMOTE", "not an address")
+    conf = SparkConf().setMaster("local[2]").set("spark.sql.warehouse.dir", "lake")
+    conf.set("spark.driver.extraJavaOptions", "-Xmx1g -Duser.timezone=Asia/Tokyo")
+    builder = SparkSession.builder.master("local[*]").appName("job").config(conf=conf)
+    builder.config(map={"spark.jars.packages": "a:b:1", "spark.ui.enabled": False})
+    with builder.enableHiveSupport().getOrCreate() as spark:
+        spark.sparkContext.setLogLevel("WARN")
+        assert builder.config("spark.wap.id", 7).getOrCreate() is spark
+        assert SparkSession.getActiveSession() is spark
+        keys = ["spark.app.name", "spark.sql.warehouse.dir", "spark.wap.id"]
+        assert [spark.conf.get(key) for key in keys] == ["job", "lake", "7"]
         assert spark.sql("SELECT string(timestamp_seconds(0))").first()[0] == "1970-01-01 09:00:00"
+    assert SparkSession.getActiveSession() is None
+
+
+def test_each_session_has_its_own_warehouse_and_server():
+    for count, folder in enumerate(["first", "-a b=c,d", "~/third"]):
+        with in_warehouse(folder) as spark:
+            spark.range(count).writeTo("t").create()
+        assert spark._server.returncode == 0
+        assert bergy.connect(folder).sql("SELECT count(*) FROM t").rows() == [(count,)]
+
+
+def test_another_warehouse_for_a_running_session_is_warned_of():
+    with in_warehouse("first"), pytest.warns(UserWarning, match="has no effect"):
+        in_warehouse("second")
+
+
+@pytest.mark.parametrize("name", ["local", "spark_catalog", "demo"])
+def test_a_catalog_from_the_builder_with_a_relative_path(name):
+    key = f"spark.sql.catalog.{name}"
+    settings = {
+        "spark.sql.warehouse.dir": "unused",
+        "spark.sql.defaultCatalog": name,
+        key: "org.apache.iceberg.spark.SparkCatalog",
+        f"{key}.type": "hadoop",
+        f"{key}.warehouse": "lake",
+    }
+    with SparkSession.builder.config(map=settings).getOrCreate() as spark:
+        spark.range(3).writeTo("db.t").create()
+        assert SparkSession.builder.config(map=settings).getOrCreate().table("db.t").count() == 3
+        assert spark.read.format("iceberg").load("lake/db/t").count() == 3
+
+
+def test_a_refused_setting_leaves_no_session():
+    with pytest.raises(PySparkException, match="not supported"):
+        SparkSession.builder.config("spark.sql.ansi.enabled", False).getOrCreate()
+    assert SparkSession.getActiveSession() is None
+    with SparkSession.builder.getOrCreate() as spark:
+        assert spark.conf.get("spark.sql.ansi.enabled") == "true"
+
+
+def test_the_options_of_reading(spark):
+    spark.range(1).writeTo("t").tableProperty("format-version", "2").create()
+    spark.sql("ALTER TABLE t CREATE TAG old")
+    spark.sql("ALTER TABLE t CREATE BRANCH side")
+    first, at = spark.sql("SELECT snapshot_id, unix_millis(committed_at) FROM t.snapshots").first()
+    time.sleep(0.002)
+    spark.range(2).writeTo("t").append()
+    moment = dt.datetime.fromtimestamp(at / 1000, dt.UTC).isoformat(" ", "milliseconds")
+    for options in [
+        *({"snapshot-id": first}, {"versionAsOf": first}, {"tag": "old"}, {"branch": "side"}),
+        *({"as-of-timestamp": at}, {"timestampAsOf": moment}),
+    ]:
+        assert spark.read.options(**options).table("t").count() == 1, options
+    assert spark.read.format("iceberg").option("start-snapshot-id", first).load("t").count() == 2
+    with pytest.raises(PySparkException, match="snapshotid"):
+        spark.read.option("snapshotid", first).table("t").count()
+    assert spark.read.parquet(spark.table("t.files").first().file_path).columns == ["id"]
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_text("{")])
-def test_a_damaged_table_does_not_pass_for_a_missing_one(spark, damage):
-    with pytest.raises(AnalysisException):
-        spark.table("t")
-    spark.range(1).writeTo("t").create()
+def test_a_damaged_table_does_not_pass_for_a_missing_one(damage):
+    bergy.connect().create_table("t", {"id": [1]})
     for file in Path().rglob("*.metadata.json"):
         damage(file)
-    later = SparkSession({})
-    for use in (later.table, later.catalog.tableExists):
-        with pytest.raises(bergy.Error) as caught:
-            use("t")
+    with SparkSession.builder.getOrCreate() as spark:
+        with pytest.raises(AnalysisException):
+            spark.table("nothing").count()
+        with pytest.raises(PySparkException) as caught:
+            spark.table("t").count()
         assert not isinstance(caught.value, AnalysisException)
+
+
+def test_a_dead_server_is_an_error_and_not_a_wait(spark):
+    spark._server.kill()
+    spark._server.wait()
+    with pytest.raises(PySparkException):
+        spark.range(1).count()
+
+
+def test_the_server_has_this_python_and_no_proxy(monkeypatch):
+    monkeypatch.setenv("PYSPARK_PYTHON", "another")
+    monkeypatch.setenv("grpc_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("no_grpc_proxy", "")
+    with SparkSession.builder.getOrCreate() as spark:
+        assert spark.range(2).count() == 2
+        variables = Path(f"/proc/{spark._server.pid}/environ").read_bytes().split(b"\0")
+        assert os.fsencode(f"PYSPARK_PYTHON={sys.executable}") in variables
+
+
+def test_the_server_outlives_ctrl_c_but_not_its_program():
+    script = """
+import time
+try:
+    os.killpg(0, signal.SIGINT)
+    time.sleep(60)
+except KeyboardInterrupt:
+    print(spark.range(3).count(), spark._server.pid, flush=True)
+os._exit(0)
+"""
+    count, server = in_python("import os; os.setsid()" + START + script).split()
+    assert count == "3"
+    wait_for_the_end_of(server)
+
+
+def test_a_forked_process_has_a_session_of_its_own():
+    script = """
+import warnings
+warnings.simplefilter("ignore")
+spark.range(2).writeTo("t").create()
+spark.range(5).createTempView("mine")
+if os.fork() == 0:
+    signal.alarm(60)
+    try:
+        spark.table("t").count()
+    except Exception:
+        print("refused")
+    spark.stop()
+    own = SparkSession.builder.getOrCreate()
+    print(own.table("t").count(), own.sql("SHOW VIEWS").count())
+    sys.exit()
+print(os.wait()[1], spark.table("mine").count())
+"""
+    assert in_python(START + script) == "refused\n2 0\n0 5\n"

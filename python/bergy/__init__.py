@@ -1,6 +1,7 @@
 """Apache Iceberg with Spark's SQL, in one native library. Start with `connect`."""
 
 from bergy._connection import Connection, connect
+from bergy._cursor import Cursor
 from bergy._library import native as _native
 from bergy._result import Result
 from bergy._table import Fault, Finding, Table
@@ -29,6 +30,7 @@ __all__ = [
     "ConflictError",
     "Connection",
     "CorruptError",
+    "Cursor",
     "Error",
     "Fault",
     "Finding",

@@ -2,24 +2,28 @@ import itertools
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import Self
 
+from bergy._cursor import Cursor
 from bergy._frames import stream_of
 from bergy._library import native
 from bergy._result import Result
-from bergy._sql import Params, as_text, bound, creation_clauses, listed, pointing_into, quoted
+from bergy._sql import (
+    Params,
+    as_text,
+    bound,
+    creation_clauses,
+    listed,
+    pointing_into,
+    quoted,
+    warehouse_path,
+)
 from bergy._table import Table
 from bergy.errors import BergyWarning, InvalidError
 
 _view_numbers = itertools.count()
-
-
-def hidden_name() -> str:
-    """A name for a temporary view, which SHOW VIEWS leaves out."""
-    return f"bergy {next(_view_numbers)}"
 
 
 def connect(
@@ -43,11 +47,7 @@ def connect(
                 key = f"catalog.{catalog}.{key}"
             settings[key] = as_text(value)
     elif target is not None:
-        warehouse = os.fspath(target)
-        if not warehouse:
-            raise InvalidError("the warehouse's path cannot be empty")
-        if warehouse.startswith("~"):
-            warehouse = str(Path(warehouse).expanduser())
+        warehouse = warehouse_path(os.fspath(target))
     connection = Connection(warehouse, settings)
     connection.sql("" if catalog is None else f"USE CATALOG {quoted(catalog)}")
     return connection
@@ -61,6 +61,8 @@ class Connection:
         self._settings = settings
         self._lock = threading.RLock()
         self._process = os.getpid()
+        self._is_in_block = False  # of `transaction`
+        self._is_half_done = False  # the open transaction has a part of what `_together` ran
 
     def sql(self, script: str, params: Params = None) -> Result:
         """Runs Spark's SQL, and gives the last statement's result.
@@ -100,12 +102,47 @@ class Connection:
         """Commits the block's changes together, or none of them. Other threads wait."""
         with self._client() as client:
             self.sql("BEGIN")
+            self._is_in_block = True
             try:
                 yield
-                self.sql("COMMIT")
+                self._commit()
             finally:
-                if os.getpid() == self._process and client.in_transaction():
-                    client.sql("ROLLBACK", [])
+                self._is_in_block = False
+                self._roll_back(client)
+
+    def cursor(self) -> Cursor:
+        """A cursor of PEP 249."""
+        with self._client():
+            return Cursor(self)
+
+    @property
+    def autocommit(self) -> bool:
+        """If it is off, a change of rows begins a transaction, which waits for `commit`."""
+        with self._client() as client:
+            return client.autocommit
+
+    @autocommit.setter
+    def autocommit(self, is_on: bool) -> None:
+        with self._client() as client:
+            if client.in_transaction() and bool(is_on) != client.autocommit:
+                raise InvalidError("autocommit cannot change in a transaction", "commit first")
+            client.autocommit = bool(is_on)
+
+    def commit(self) -> None:
+        """Commits any open transaction, but for that of a `transaction` block, which goes on."""
+        with self._client() as client:
+            if client.in_transaction() and not self._is_in_block:
+                self._commit()
+
+    def rollback(self) -> None:
+        """Rolls back any open transaction. In a `transaction` block it fails, and that goes on."""
+        with self._client() as client:
+            if self._is_in_block:
+                raise InvalidError(
+                    "rollback() cannot end a transaction() block",
+                    "an exception that leaves the block rolls it back",
+                )
+            self._roll_back(client)
 
     def interrupt(self) -> None:
         """Cancels the statement that is running, and the results that are being read."""
@@ -121,8 +158,49 @@ class Connection:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        """With autocommit off, a block that raises nothing commits before it closes."""
+        try:
+            is_usable = self._open is not None and os.getpid() == self._process
+            if failure is None and is_usable and not self.autocommit:
+                self.commit()
+        finally:
+            self.close()
+
+    def _commit(self) -> None:
+        if self._is_half_done:
+            self.sql("ROLLBACK")
+            raise InvalidError("the transaction was rolled back, since an executemany failed in it")
+        self.sql("COMMIT")
+
+    def _roll_back(self, client: native.Client) -> None:
+        if os.getpid() == self._process and client.in_transaction():
+            client.sql("ROLLBACK", [])
+
+    @contextmanager
+    def _together(self) -> Iterator[Callable[[str, Params], Result]]:
+        """Gives a way to run statements, of which all will be committed or none."""
+        has_run = False
+
+        def run(statement: str, params: Params) -> Result:
+            nonlocal has_run
+            result = self.sql(statement, params)
+            has_run = True
+            return result
+
+        with self._client() as client:
+            if is_own := not client.in_transaction():
+                self.sql("BEGIN")
+            try:
+                yield run
+            except BaseException:
+                # There are no savepoints, so the earlier statements cannot be undone alone.
+                self._is_half_done |= has_run
+                if is_own:
+                    self._roll_back(client)
+                raise
+            if is_own and client.autocommit:
+                self._commit()
 
     @contextmanager
     def _client(self) -> Iterator[native.Client]:
@@ -136,11 +214,12 @@ class Connection:
         with self._lock:
             if self._open is None:
                 raise InvalidError("the connection is closed")
+            self._is_half_done = self._is_half_done and self._open.in_transaction()
             yield self._open
 
     @contextmanager
     def _lending(self, data: object) -> Iterator[str]:
-        name = hidden_name()
+        name = f"bergy {next(_view_numbers)}"  # SHOW VIEWS leaves it out
         with self._client() as client:
             self.register(name, data)
             try:
@@ -153,7 +232,7 @@ class Connection:
 
     @staticmethod
     def _result(reply: "native.Reply", script: str = "") -> Result:
-        messages, cautions, rows, _ = reply
+        messages, cautions, rows, changed_rows = reply
         for caution in cautions:
             warnings.warn(caution, BergyWarning, stacklevel=3)
-        return Result(messages, rows, script)
+        return Result(messages, rows, script, changed_rows)

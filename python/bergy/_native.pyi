@@ -50,12 +50,13 @@ class Rows:
     def __arrow_c_schema__(self) -> object: ...
 
 Parameters: TypeAlias = list[Parameter] | dict[str, Parameter]
-# The messages, the warnings, the result, and the text of a query with its parameters in it.
-Reply: TypeAlias = tuple[list[str], list[str], Rows | None, str]
+# The messages, the warnings, the result, and the count of changed rows or -1.
+Reply: TypeAlias = tuple[list[str], list[str], Rows | None, int]
 # A table's name and uuid, its snapshot's id and its partition spec's.
 WriteStart: TypeAlias = tuple[str, str, int | None, int]
 
 class Client:
+    autocommit: bool
     @staticmethod
     def open(warehouse: str | None, properties: Mapping[str, str]) -> Client: ...
     def warehouse(self) -> str | None: ...

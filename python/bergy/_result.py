@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     import pyarrow
 
 
+_ROWS_AT_ONCE = 4096  # as Python's objects, which are many times the size of Arrow's values
+
+
+def rows_of(batches: Iterable["pyarrow.RecordBatch"]) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        for start in range(0, len(batch), _ROWS_AT_ONCE):
+            columns = batch.slice(start, _ROWS_AT_ONCE).columns
+            yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
 class Result:
     """What a statement gave.
 
@@ -20,10 +30,17 @@ class Result:
     was given. It streams, so the rows need not fit in memory unless they are all asked for at once.
     """
 
-    def __init__(self, messages: Sequence[str], rows: native.Rows | None, script: str = "") -> None:
+    def __init__(
+        self,
+        messages: Sequence[str],
+        rows: native.Rows | None,
+        script: str = "",
+        changed_rows: int = -1,
+    ) -> None:
         self.messages = list(messages)
         self._maybe_rows = rows
         self._script = script
+        self._changed_rows = changed_rows
 
     @property
     def has_rows(self) -> bool:
@@ -89,11 +106,7 @@ class Result:
         return polars.DataFrame(self._collect(native.TextLayout.views))
 
     def rows(self) -> list[tuple[Any, ...]]:
-        return [
-            row
-            for batch in self.batches()
-            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
-        ]
+        return list(rows_of(self.batches()))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The interface lets a producer keep to its own schema, and this one does."""

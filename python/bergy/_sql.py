@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from pathlib import Path
 from typing import TypeAlias
 
 from bergy._library import native
@@ -36,12 +37,22 @@ def creation_clauses(partitioning: Sequence[str], properties: Mapping[str, objec
     return " ".join(f"{word} ({', '.join(items)})" for word, items in clauses.items() if items)
 
 
-def bound(params: Params) -> "native.Parameters":
-    if isinstance(params, Mapping):
-        return {name: parameter(value) for name, value in params.items()}
-    if params is not None and not isinstance(params, list | tuple):
+def warehouse_path(given: str) -> str:
+    if not given:
+        raise InvalidError("the warehouse's path cannot be empty")
+    return str(Path(given).expanduser()) if given.startswith("~") else given
+
+
+def checked(params: Params) -> Sequence[object] | Mapping[str, object]:
+    if params is not None and not isinstance(params, list | tuple | Mapping):
         raise TypeError(f"params must be a list, a tuple or a dict, not {type(params).__name__}")
-    return [parameter(value) for value in params or ()]
+    return () if params is None else params
+
+
+def bound(params: Params) -> "native.Parameters":
+    if isinstance(given := checked(params), Mapping):
+        return {name: parameter(value) for name, value in given.items()}
+    return [parameter(value) for value in given]
 
 
 def parameter(value: object) -> native.Parameter:

@@ -26,49 +26,74 @@ class Error(Exception):
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
 
 
-class _StatementError(Error):
-    """What was asked for is at fault, and not the storage, the catalog or another writer."""
+class InterfaceError(Error):
+    """A cursor was used after it or its connection was closed."""
 
 
-class InvalidError(_StatementError):
+class DatabaseError(Error):
+    """PEP 249's base of all that follow."""
+
+
+class DataError(DatabaseError):
+    """A cursor met a wrong value, such as a zero to divide by."""
+
+
+class IntegrityError(DatabaseError):
+    """A cursor's statement gave NULL to a column that cannot hold it."""
+
+
+class ProgrammingError(DatabaseError):
+    """What was asked for is at fault."""
+
+
+class OperationalError(DatabaseError):
+    """The storage, the catalog, another writer or another thread stopped the work."""
+
+
+class InvalidError(ProgrammingError):
     """The SQL, an argument or a value is wrong."""
 
 
-class NotFoundError(_StatementError):
+class NotFoundError(ProgrammingError):
     """A table, column, file or other named thing does not exist."""
 
 
-class AlreadyExistsError(_StatementError):
+class AlreadyExistsError(ProgrammingError):
     """A name is taken."""
 
 
-class UnsupportedError(_StatementError):
+class UnsupportedError(DatabaseError):
     """It is valid, but not something that Bergy does."""
 
 
-class CorruptError(Error):
+class CorruptError(DatabaseError):
     """Stored bytes break their format."""
 
 
-class StorageError(Error):
+class StorageError(OperationalError):
     """Storage, a catalog's server or a worker failed, or memory ran out."""
 
 
-class ForbiddenError(Error):
+class ForbiddenError(OperationalError):
     """The catalog does not allow it."""
 
 
-class ConflictError(Error):
+class ConflictError(OperationalError):
     """Another commit made this one invalid. Nothing was changed, and it may be run again."""
 
 
-class CommitUnknownError(Error):
+class CommitUnknownError(OperationalError):
     """The commit may or may not have happened. Look at the table before running it again."""
 
 
-class CancelledError(Error):
+class CancelledError(OperationalError):
     """Another thread called `Connection.interrupt`."""
 
 
 class BergyWarning(UserWarning):
     """Something was assumed, or had no effect."""
+
+
+# PEP 249's names for these.
+NotSupportedError = UnsupportedError
+InternalError = CorruptError

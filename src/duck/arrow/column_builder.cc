@@ -147,7 +147,7 @@ void ColumnBuilder::Append(Vector& values, idx_t count, const ValidityMask& pare
   Rows rows(values, count);
   for (idx_t row = 0; field_.required && !rows.valid.CannotHaveNull() && row < count; ++row) {
     if (!rows.valid.RowIsValid(row) && parents.RowIsValid(row))
-      throw Refusal("it cannot hold NULL");
+      throw Refusal("it cannot hold NULL").As("NOT_NULL_ASSERT_VIOLATION");
   }
   rows.valid.Combine(parents, count);
   if (!field_.required) AppendValidity(rows);

@@ -154,6 +154,8 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
                     std::optional<SnapshotId> read, const Predicate& scope) {
   Change change{.added = std::move(added)};
   const std::string written = DescribeFiles(change.added);
+  int64_t rows = 0;
+  for (const ContentFile& file : change.added) rows += file.record_count;
   if (mode != InsertMode::kAppend) {
     const bool dynamic = mode == InsertMode::kOverwritePartitions;
     if (dynamic && change.added.empty())
@@ -164,6 +166,7 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
     change.read = {read, *change.remove_matching};
   }
   statement.Commit(table, std::move(change), files);
+  statement.out.Changed(rows);
   statement.out.Status(mode == InsertMode::kAppend
                            ? fmt::format("Appended {} to {}", written, table.Describe())
                            : fmt::format("Overwrote {} with {}", table.Describe(), written));

@@ -212,6 +212,7 @@ void RowChange::Commit(Counts counts) {
     CopyOnWrite(change, files);
   }
   statement_.Commit(table_, std::move(change), files);
+  statement_.out.Changed(counts.inserted + counts.updated + counts.deleted);
   statement_.out.Status(fmt::format("Changed {}: {} inserted, {} updated, {} deleted",
                                     table_.Describe(), Count(counts.inserted, "row"),
                                     counts.updated, counts.deleted));

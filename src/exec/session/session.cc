@@ -58,6 +58,14 @@ bool StandsAlone(const plan::Command& command) {
       command);
 }
 
+bool ChangesRows(const plan::Command& command) {
+  return std::visit(
+      []<typename Kind>(const Kind& /*command*/) {
+        return kIsAmong<Kind, plan::Insert, plan::Update, plan::Delete, plan::Merge>;
+      },
+      command);
+}
+
 // Reports how far the statement's scans have come, for as long as it lives.
 class ScanProgress {
  public:
@@ -103,6 +111,9 @@ void Dispatch(Statement& statement, const plan::Statement& parsed) {
         .WithHint("COMMIT or ROLLBACK first")
         .At(parsed.offset);
   }
+  if (!statement.session.autocommits && !statement.session.transaction &&
+      ChangesRows(parsed.command))
+    Run(statement, plan::Transact{plan::Transact::Step::kBegin});
   // A procedure reports its own.
   std::optional<ScanProgress> progress;
   if (!std::holds_alternative<plan::CallProcedure>(parsed.command)) progress.emplace(statement);

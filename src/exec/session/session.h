@@ -50,6 +50,9 @@ class Output : public ResultSink {
 
   virtual void Warn(const std::string& message) { Status("warning: " + message); }
 
+  // How many rows it inserted, updated or deleted.
+  virtual void Changed(int64_t /*rows*/) {}
+
   // How far long work has come. It may be called often. `total` is 0 if it is not known. An empty
   // `activity` says that the work has ended.
   virtual void Progress(std::string_view /*activity*/, int64_t /*done*/, int64_t /*total*/) {}

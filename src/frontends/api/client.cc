@@ -19,21 +19,18 @@ namespace {
 
 class Replier final : public Messages {
  public:
-  Replier(Client& client, std::string_view script, const spark::Arguments& arguments)
-      : client_(client), script_(script), arguments_(arguments) {}
+  Replier(Client& client, std::string_view script) : client_(client), script_(script) {}
 
   void Statement(std::string_view text) override {
     text_ = text;
     reply.rows = nullptr;
-    reply.query.clear();
+    reply.changed_rows = -1;
   }
 
   bool Take(exec::Statement& statement, const bound::Query& query) override {
     // Nobody will read the rows of an earlier query, but it may fail, so it runs now.
     if (!IsLast()) return false;
     reply.rows = client_.Freeze(query, statement.kept.files);
-    const spark::TokenStream parser(script_, text_.begin() - script_.begin(), &arguments_);
-    if (parser.AtAny("SELECT|WITH|VALUES|TABLE|FROM|(")) reply.query = parser.Kept(parser.Rest());
     return true;
   }
 
@@ -49,7 +46,6 @@ class Replier final : public Messages {
 
   Client& client_;
   std::string_view script_;
-  const spark::Arguments& arguments_;
   std::string_view text_;
 };
 
@@ -92,7 +88,7 @@ void Client::Interrupt() {
 
 Reply Client::Sql(std::string_view script, const Parameters& parameters) {
   const spark::Arguments arguments = BindMarkers(script, parameters);
-  Replier out(*this, script, arguments);
+  Replier out(*this, script);
   out.reply = std::exchange(first_, {});
   try {
     session().Execute(script, out, &arguments);
@@ -103,8 +99,7 @@ Reply Client::Sql(std::string_view script, const Parameters& parameters) {
 }
 
 Reply Client::Run(const std::function<void(exec::Statement&)>& work) {
-  const spark::Arguments none;
-  Replier out(*this, {}, none);
+  Replier out(*this, {});
   session().Perform(out, work);
   return std::move(out.reply);
 }

@@ -18,7 +18,7 @@ struct Reply {
   std::vector<std::string> messages;
   std::vector<std::string> warnings;  // which are among the messages too
   std::shared_ptr<const Rows> rows;   // null if the last statement has no result
-  std::string query;                  // its text, with the parameters in it, if it is a query
+  int64_t changed_rows = -1;          // by the last statement, if it is one that changes rows
 };
 
 // Keeps the messages of work that gives no rows.
@@ -30,6 +30,7 @@ class Messages : public Output {
   void End() override {}
   void Statement(std::string_view /*text*/) override {}
   void Status(const std::string& message) override { reply.messages.push_back(MaskUrls(message)); }
+  void Changed(int64_t rows) override { reply.changed_rows = rows; }
 
   void Warn(const std::string& message) override {
     reply.warnings.push_back(MaskUrls(message));

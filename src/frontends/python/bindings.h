@@ -24,7 +24,7 @@ struct ClientHandle {
 // A Rows, or None.
 nb::object Wrap(std::shared_ptr<const api::Rows> rows);
 
-// (messages, warnings, rows, query)
+// (messages, warnings, rows, changed_rows)
 nb::tuple Wrap(api::Reply reply);
 
 // The stream in a capsule of the Arrow PyCapsule interface.

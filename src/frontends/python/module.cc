@@ -167,6 +167,9 @@ void BindClient(nb::module_& module) {
            })
       .def("in_transaction",
            [](const ClientHandle& self) { return self.client->session().InTransaction(); })
+      .def_prop_rw(
+          "autocommit", [](const ClientHandle& self) { return self.client->state().autocommits; },
+          [](ClientHandle& self, bool value) { self.client->state().autocommits = value; })
       .def("interrupt", [](ClientHandle& self) { self.client->Interrupt(); })
       .def("resolve", Resolve)
       .def(

@@ -85,7 +85,8 @@ nb::object Wrap(std::shared_ptr<const api::Rows> rows) {
 }
 
 nb::tuple Wrap(api::Reply reply) {
-  return nb::make_tuple(reply.messages, reply.warnings, Wrap(std::move(reply.rows)), reply.query);
+  return nb::make_tuple(reply.messages, reply.warnings, Wrap(std::move(reply.rows)),
+                        reply.changed_rows);
 }
 
 ArrowArrayStream* StreamIn(const nb::capsule& capsule) {

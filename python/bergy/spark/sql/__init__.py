@@ -1,14 +1,9 @@
-from typing import NoReturn
+"""`pyspark.sql`, with Bergy's `SparkSession`."""
 
-from bergy.spark._unsupported import refuse_import
-from bergy.spark.sql import functions, types
-from bergy.spark.sql._dataframe import DataFrame
-from bergy.spark.sql._session import SparkSession
-from bergy.spark.sql.functions import Column
-from bergy.spark.sql.types import Row
+from functools import partial
 
-__all__ = ["Column", "DataFrame", "Row", "SparkSession", "functions", "types"]
+import pyspark.sql
 
+from bergy.spark.sql.session import SparkSession as SparkSession
 
-def __getattr__(name: str) -> NoReturn:
-    refuse_import("sql", name)
+__getattr__ = partial(getattr, pyspark.sql)
