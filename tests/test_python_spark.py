@@ -210,14 +210,11 @@ spark.range(2).writeTo("t").create()
 spark.range(5).createTempView("mine")
 if os.fork() == 0:
     signal.alarm(60)
-    try:
-        spark.table("t").count()
-    except Exception:
-        print("refused")
+    print(spark.table("mine").count())
     spark.stop()
     own = SparkSession.builder.getOrCreate()
     print(own.table("t").count(), own.sql("SHOW VIEWS").count())
     sys.exit()
 print(os.wait()[1], spark.table("mine").count())
 """
-    assert in_python(START + script) == "refused\n2 0\n0 5\n"
+    assert in_python(START + script) == "5\n2 0\n0 5\n"

@@ -94,7 +94,7 @@ spark.createDataFrame(pd.DataFrame({"n": [1], "at": [pd.Timestamp(noon)]})).prin
 
 print(spark.catalog.tableExists("demo.shop.orders"), spark.catalog.tableExists("demo.shop.nothing"))
 try:
-    spark.table("demo.shop.nothing")
+    spark.table("demo.shop.nothing").count()
 except AnalysisException:
     print("no such table")
 for view in ("changes", "more"):

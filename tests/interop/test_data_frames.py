@@ -145,3 +145,19 @@ def test_data_that_would_lose_something_is_refused(db, data, cause):
 def test_an_index_may_repeat_a_column(db):
     frame = pd.DataFrame({"id": [1]}).set_index("id", drop=False)
     assert db.create_table("t", frame).scan().rows() == [(1,)]
+
+
+@pytest.mark.filterwarnings("ignore:pandas only supports SQLAlchemy")
+def test_pandas_and_polars_read_through_the_db_api(db):
+    db.sql("""CREATE TABLE t AS SELECT id, int(id) AS small, float(id) AS real, string(id) AS text,
+        if(id < 150, NULL, date'2026-03-01') AS late, CAST(id AS DECIMAL(9, 2)) AS price,
+        timestamp_seconds(id) AS at, timestamp_ntz'2026-03-01 12:00:00' AS wall, id > 1 AS flag,
+        X'00FF' AS raw, array(id) AS list, named_struct('a', id) AS struct FROM range(200)""")
+    query = "SELECT * FROM t WHERE id >= ? ORDER BY id"
+    expected = db.sql(query, [1]).to_polars()
+    options = {"execute_options": {"parameters": [1]}}
+    assert_frame_equal(pl.read_database(query, db, **options), expected)
+    batches = pl.read_database(query, db, iter_batches=True, batch_size=64, **options)
+    assert_frame_equal(pl.concat(batches), expected)
+    chunks = pd.read_sql(query, db, params=[1], chunksize=64)
+    assert pd.concat(chunks).text.tolist() == expected["text"].to_list()

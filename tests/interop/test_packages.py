@@ -28,10 +28,21 @@ db = bergy.connect("tour/warehouse")
 db.table("city.trips").append(db.sql("SELECT * FROM city.trips LIMIT 9"))
 print(db.sql("SELECT count(*) FROM city.trips").rows())
 """
+USE_SPARK = """
+import subprocess
+from bergy.spark.sql import SparkSession
+with SparkSession.builder.config("spark.sql.warehouse.dir", "tour/warehouse").getOrCreate() as own:
+    print(own.table("city.trips").count())
+command = "bergy spark --port 0 --attached --warehouse tour/warehouse".split()
+with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    with_command = SparkSession.builder.remote(server.stdout.readline().strip()).create()
+    print(with_command.table("city.trips").count())
+    with_command.stop()
+"""
 
 
 def run(*command, env=None):
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, env=env, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
@@ -90,6 +101,13 @@ def test_the_archive_runs_the_tour(unpacked):
     assert "libduckdb 2." in (unpacked / "share/licenses/LIBRARIES").read_text()
 
 
+def test_the_archive_serves_spark(unpacked):
+    assert (unpacked / "bin/bergy-spark").exists()
+    shown, borrowed = run_apart("bergy", "spark", "--port=0", "--attached", path=unpacked / "bin")
+    assert shown.startswith("sc://localhost:")
+    assert borrowed == set()
+
+
 def test_the_cpp_example_builds_outside_the_tree(unpacked):
     shutil.copytree(ROOT / "examples/cpp", "example")
     tools = BUILD_ENVIRONMENT / "bin"
@@ -121,8 +139,14 @@ def test_the_wheel_runs_the_tour():
     borrowed = assert_tours(folder, python.parent)
     shown, more = run_apart(python, "-c", USE, path=python.parent)
     assert shown == "[(700010,)]\n"
+    install(python, f"{wheel}[spark]")
+    shown, for_spark = run_apart(python, "-c", USE_SPARK, path=python.parent)
+    assert shown == "700010\n700010\n"
+    more |= for_spark
     # A Python from the build environment has libraries of its own there.
-    assert not [name for name in borrowed | more if not is_ours or re.search("arrow|duck", name)]
+    assert not [
+        name for name in borrowed | more if not is_ours or re.search("arrow|duck|grpc", name)
+    ]
 
 
 def test_pip_installs_from_a_git_url():

@@ -1,10 +1,11 @@
-"""bergy.spark beside PySpark."""
+"""bergy.spark beside PySpark on a JVM."""
 
 import difflib
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from bergy.spark import SparkSession
 
 SCRIPT = (Path(__file__).parent / "pyspark_script.py").read_text()
 
@@ -12,12 +13,15 @@ SCRIPT = (Path(__file__).parent / "pyspark_script.py").read_text()
 @pytest.mark.usefixtures("spark", "isolated")
 @pytest.mark.filterwarnings("ignore:::pyspark")
 def test_a_script_prints_the_same_with_only_its_imports_changed(tmp_path, monkeypatch, capsys):
-    printed = []
-    for package in ("pyspark", "bergy.spark"):
-        monkeypatch.setenv("DEMO_WAREHOUSE", str(tmp_path / package))
-        exec(SCRIPT.replace("from pyspark", f"from {package}"), {})
-        printed.append(capsys.readouterr().out)
-    SparkSession.getActiveSession().stop()
-    assert "no such table" in printed[0]
-    lines = [text.splitlines(keepends=True) for text in printed]
-    assert printed[1] == printed[0], "".join(difflib.unified_diff(*lines))
+    monkeypatch.setenv("DEMO_WAREHOUSE", str(tmp_path / "spark"))
+    exec(SCRIPT, {})
+    expected = capsys.readouterr().out
+    assert "no such table" in expected
+
+    # This is the full PySpark, which would fail now if it started a JVM.
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path / "nothing"))
+    monkeypatch.setenv("DEMO_WAREHOUSE", str(tmp_path / "bergy"))
+    script = SCRIPT.replace("from pyspark", "from bergy.spark")
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    lines = [text.splitlines(keepends=True) for text in (expected, printed)]
+    assert printed == expected, "".join(difflib.unified_diff(*lines))

@@ -66,6 +66,9 @@ bool ChangesRows(const plan::Command& command) {
       command);
 }
 
+// The statement must start again, since the transaction has not seen the tables that it loaded.
+struct TransactionBegun : std::exception {};
+
 // Reports how far the statement's scans have come, for as long as it lives.
 class ScanProgress {
  public:
@@ -95,6 +98,9 @@ void RunStatement(SessionState& session, Output& output,
     Statement statement(session, output, kept);
     try {
       work(statement);
+    } catch (const TransactionBegun&) {
+      Statement again(session, output, kept);
+      work(again);
     } catch (const Error&) {
       if (statement.conflicted())
         attempt.RepeatIf(HasCode<ErrorCode::kConflict>, *statement.conflicted());
@@ -112,8 +118,10 @@ void Dispatch(Statement& statement, const plan::Statement& parsed) {
         .At(parsed.offset);
   }
   if (!statement.session.autocommits && !statement.session.transaction &&
-      ChangesRows(parsed.command))
+      ChangesRows(parsed.command)) {
     Run(statement, plan::Transact{plan::Transact::Step::kBegin});
+    throw TransactionBegun();
+  }
   // A procedure reports its own.
   std::optional<ScanProgress> progress;
   if (!std::holds_alternative<plan::CallProcedure>(parsed.command)) progress.emplace(statement);

@@ -30,13 +30,16 @@ def _start_server(settings: Mapping[str, str]) -> "subprocess.Popen[str]":
         # In Spark the folder is for the session's own catalog, and has no say over a named one.
         if not any(f"{key}.".startswith("spark.sql.catalog.local.") for key in settings):
             command.append(f"--warehouse={warehouse_path(warehouse)}")
-    for_udfs = {"PYSPARK_PYTHON": sys.executable, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    # UDFs import what this program does.
+    path = os.pathsep.join(map(str, sys.path))
+    variables = os.environ | {"PYSPARK_PYTHON": sys.executable, "PYTHONPATH": path}
+    variables.pop("GRPC_ENABLE_FORK_SUPPORT", None)
     return subprocess.Popen(
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=os.environ | for_udfs,
+        env=variables,
         start_new_session=True,  # out of the reach of Ctrl-C
     )
 
@@ -65,8 +68,10 @@ class SparkSession(ClientSession):  # type: ignore[misc]
             return session
 
         def getOrCreate(self) -> Any:
+            if "spark.remote" in self._options or self._channel_builder:
+                return super().getOrCreate()
             with ClientSession._lock:
-                if "spark.remote" in self._options or self._channel_builder or not _running:
+                if not _running:
                     return self.create()
                 self._apply_options(_running[0])
                 return _running[0]
@@ -124,9 +129,9 @@ def _leave_parents_sessions() -> None:
         _running.pop()._end_server()
     ClientSession._default_session = None
     ClientSession._active_session = threading.local()
-    Replies._release_thread_pool_instance = None
     for owner in (ClientSession, ClientSession.Builder, Replies):
         owner._lock = threading.RLock()
 
 
-os.register_at_fork(after_in_child=_leave_parents_sessions)
+# gRPC survives a fork only if no thread is in a call, and the client releases replies on threads.
+os.register_at_fork(before=Replies.shutdown, after_in_child=_leave_parents_sessions)
