@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from bergy._inserts import statements_for
-from bergy._result import Result, rows_of
+from bergy._result import rows_of
 from bergy._sql import Params
 from bergy.errors import DataError, IntegrityError, InterfaceError, InvalidError
 
@@ -56,8 +56,8 @@ def _described(field: Any) -> Column:
     if getattr(kind, "tz", None):
         code = "TIMESTAMP_LTZ"
     size = kind.byte_width if code in ("INT", "BIGINT", "FLOAT", "DOUBLE") else None
-    digits = (kind.precision, kind.scale) if code == "DECIMAL" else (None, None)
-    return Column(field.name, code, None, size, *digits, field.nullable)
+    precision, scale = (kind.precision, kind.scale) if code == "DECIMAL" else (None, None)
+    return Column(field.name, code, None, size, precision, scale, field.nullable)
 
 
 @contextmanager
@@ -75,6 +75,11 @@ def _telling_bad_values() -> Iterator[None]:
 
 class Cursor:
     """It is for one thread. A query's rows are computed as they are fetched."""
+
+    description: tuple[Column, ...] | None
+    rowcount: int  # of a query, it is -1 until the last row is fetched
+    rownumber: int | None
+    _rows: Iterator[Row] | None
 
     def __init__(self, connection: "Connection") -> None:
         self.connection = connection
@@ -104,7 +109,7 @@ class Cursor:
         counts = []
         with _telling_bad_values(), self.connection._together() as run:
             for statement, parameters in statements_for(operation, seq_of_parameters):
-                result: Result = run(statement, parameters)
+                result = run(statement, parameters)
                 if result.has_rows:
                     raise InvalidError("executemany cannot run a query", "use execute for each")
                 counts.append(result._changed_rows)
@@ -150,9 +155,7 @@ class Cursor:
         self.close()
 
     def _reset(self) -> None:
-        self._rows: Iterator[Row] | None = None
-        self.description: tuple[Column, ...] | None = None
-        self.rownumber: int | None = None
+        self._rows = self.description = self.rownumber = None
         self.rowcount = -1
 
     def _require_open(self) -> None:

@@ -33,7 +33,7 @@ from bergy.spark.sql import SparkSession as SparkSession
 class _Aliases(MetaPathFinder, Loader):
     """Imports `bergy.spark.X` as the very module `pyspark.X`, so that no class exists twice."""
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         real = "pyspark." + name.removeprefix("bergy.spark.")
         if name.startswith("bergy.spark.") and (real in sys.modules or find_spec(real)):
             return ModuleSpec(name, self, origin=real)
