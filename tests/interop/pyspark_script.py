@@ -78,10 +78,11 @@ spark.sql("ALTER TABLE demo.shop.numbers WRITE ORDERED BY id")
 spark.range(30).repartition(3).writeTo("demo.shop.numbers").append()
 print(spark.table("demo.shop.numbers.files").count())
 
-# A DataFrame keeps the views that it was made from.
+# A view keeps the one that it replaces.
 before = spark.sql("SELECT id + 1 AS id FROM changes;")
+print(before.collect())
 before.createOrReplaceTempView("changes")
-print(before.collect(), spark.table("changes").collect())
+print(spark.table("changes").collect())
 
 nested = spark.createDataFrame([{"b": [1, None], "a": {"k": 1.5}, "c": Row(x=noon.date(), y=True)}])
 nested.printSchema()
