@@ -1,6 +1,7 @@
 """bergy.spark: its imports, its builder and its server's life. tests/connect has the rest."""
 
 import datetime as dt
+import gc
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ import pytest
 from bergy.spark import SparkConf
 from bergy.spark.errors import AnalysisException, PySparkException
 from bergy.spark.sql import SparkSession
+from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator as Replies
 from running import PATIENCE, in_python
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -107,6 +109,17 @@ def test_each_session_has_its_own_warehouse_and_server():
             spark.range(count).writeTo("t").create()
         assert spark._server.returncode == 0
         assert bergy.connect(folder).sql("SELECT count(*) FROM t").rows() == [(count,)]
+
+
+def test_collecting_an_old_session_waits_for_nothing_of_a_new_one():
+    old = in_warehouse("first")
+    old.stop()
+    with in_warehouse("second") as spark:
+        spark.range(1).count()
+        threads = Replies._release_thread_pool_instance
+        del old
+        gc.collect()
+        assert Replies._release_thread_pool_instance is threads is not None
 
 
 def test_another_warehouse_for_a_running_session_is_warned_of():

@@ -114,6 +114,9 @@ class SparkSession(ClientSession):  # type: ignore[misc]
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    def __del__(self) -> None:
+        """Only `stop` closes it. PySpark's finalizer deadlocks if it runs within another's call."""
+
     def stop(self) -> None:
         with ClientSession._lock:
             if self not in _running:
