@@ -34,6 +34,15 @@ target_compile_options(nanobind-static PRIVATE -Wno-error)
 # `bergy spark` is a program of its own, since protobuf does work as it loads.
 bergy_sources(connect_sources frontends/connect)
 add_executable(bergy-spark ${connect_sources})
+# It carries the package that its Python workers run.
+set(worker_folder "${PROJECT_SOURCE_DIR}/src/frontends/connect/python/bergy_worker")
+file(GLOB worker_sources CONFIGURE_DEPENDS "${worker_folder}/*.py")
+add_custom_command(OUTPUT worker_archive.cc
+  COMMAND ${CMAKE_COMMAND} -DPACKAGE=${worker_folder} -DFUNCTION=WorkerArchive
+          -DOUTPUT=${PROJECT_BINARY_DIR}/worker_archive.cc
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPackage.cmake
+  DEPENDS cmake/EmbedPackage.cmake ${worker_sources} VERBATIM)
+target_sources(bergy-spark PRIVATE worker_archive.cc)
 target_include_directories(bergy-spark PRIVATE src include)
 target_link_libraries(bergy-spark
   PRIVATE bergy_engine_shared bergy_core_shared spark_connect_protocol gRPC::grpc++

@@ -10,6 +10,7 @@
 #include "duck/functions/sequences.h"
 #include "duck/optimizer.h"
 #include "duck/ordering.h"
+#include "duck/python/call.h"
 #include "duck/readers/file_system.h"
 #include "duck/row_width.h"
 #include "duck/scan/scan_statistics.h"
@@ -72,11 +73,12 @@ DuckDatabase::DuckDatabase()
     loader.RegisterFunction(std::move(function));
   }
   for (const auto& extension :
-       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs(), SequenceBarriers()})
+       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs(), SequenceBarriers(), PythonOperators()})
     duckdb::OptimizerExtension::Register(config(), extension);
   loader.RegisterFunction(BuildFunction());
   loader.RegisterFunction(RunFunction());
   loader.RegisterFunction(DrawFunction());
+  loader.RegisterFunction(PythonScalarFunction());
   loader.RegisterFunction(LinesFunction());
   loader.RegisterFunction(AccumulateFunction());
   loader.RegisterFunction(WideSumFunction());

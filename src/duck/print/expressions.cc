@@ -16,6 +16,7 @@
 #include "duck/functions/building.h"
 #include "duck/print/printer.h"
 #include "duck/print/rewrites.h"
+#include "duck/python/call.h"
 #include "spark/plan/build_relations.h"
 #include "spark/types/table_types.h"
 
@@ -119,6 +120,13 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
         duckdb::Identifier(ParameterName(parameter->depth, parameter->index)));
   if (value->If<bound::Subquery>() != nullptr) return SubqueryOf(*value, is_filter);
   const auto& [name, is_random, labels, python] = *value->If<bound::Native>();
+  if (python) {
+    duckdb::vector<Parsed> operands;
+    operands.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
+    sources_.expressions.push_back(value);
+    for (const Expr& operand : value->operands) operands.push_back(Value(operand));
+    return Function(kPythonName, std::move(operands));
+  }
   const size_t unnamed = value->operands.size() - labels.size();
   duckdb::vector<duckdb::FunctionArgument> arguments;
   for (const Expr& operand : value->operands) {

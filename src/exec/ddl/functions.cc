@@ -7,6 +7,7 @@
 #include "exec/session/handlers.h"
 #include "iceberg/io/secrets.h"
 #include "spark/analyzer/functions/calls.h"
+#include "spark/plan/python.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::exec {
@@ -57,6 +58,16 @@ void AddLines(Relation& result, std::string title, const std::vector<std::string
 }
 
 }  // namespace
+
+void RegisterFunction(SessionState& session, std::shared_ptr<const spark::PythonFunction> function) {
+  const std::string own = Lower(function->name);
+  plan::CreateFunction definition;
+  definition.name = {{own}};
+  definition.is_temporary = true;
+  RequireCallable(definition.name, true);
+  session.temporaries.functions[own] =
+      std::make_shared<Routine>(Routine{{own, std::move(definition), std::move(function)}});
+}
 
 void Run(Statement& statement, const plan::CreateFunction& command) {
   SessionState& session = statement.session;
@@ -119,6 +130,11 @@ void Run(Statement& statement, const plan::DescribeFunction& command) {
   }
   const std::shared_ptr<const Routine> function = statement.FindRoutine(command.name);
   if (!function) throw NoSuchFunction(command.name).As("UNRESOLVED_ROUTINE");
+  if (function->python) {
+    AddLines(result, "Function:", {function->name});
+    AddLines(result, "Type:", {"PYTHON"});
+    return statement.Show(std::move(result));
+  }
   const plan::CreateFunction& definition = function->definition;
   const bool is_table = std::holds_alternative<plan::Relation>(definition.body);
   std::vector<std::string> inputs;

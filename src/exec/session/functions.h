@@ -27,6 +27,9 @@ void StoreFunction(const NamespaceName& owner, const std::string& name,
 void RemoveFunction(const NamespaceName& owner, const std::string& name);
 std::vector<std::string> ListFunctions(const NamespaceName& owner);
 
+// In ddl/functions.cc. It takes the place of any temporary function of its name.
+void RegisterFunction(SessionState& session, std::shared_ptr<const spark::PythonFunction> function);
+
 // Whether a namespace's property holds a part of a function.
 bool IsFunctionProperty(const std::string& key);
 

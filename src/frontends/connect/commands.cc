@@ -77,6 +77,10 @@ std::optional<Reply> RunCommand(Decoder& decoder, const proto::Command& command)
     case proto::Command::kCreateDataframeView:
       CreateView(decoder, command.create_dataframe_view());
       return Reply();
+    case proto::Command::kRegisterFunction:
+    case proto::Command::kRegisterTableFunction:
+      RegisterPython(decoder, command);
+      return Reply();
     case proto::Command::kCheckpointCommand:
       return Checkpoint(decoder, command.checkpoint_command());
     case proto::Command::kRemoveCachedRemoteRelationCommand:

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "exec/session/settings.h"
+#include "frontends/connect/python/pool.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::connect {
@@ -79,6 +80,7 @@ Results ClientSession::Run(const std::shared_ptr<Operation>& operation, Texts& t
     if (operation) operation->Check();
     const std::shared_ptr<void> refresh(
         nullptr, [&](void*) { holdings_.Refresh(statement.tables_read(), statement.changed); });
+    if (holdings_.python) holdings_.python->Follow(statement.session, holdings_.artifacts.folder());
     Decoder decoder(statement, holdings_, texts);
     work(decoder);
     for (const auto& [name, frame, metrics] : statement.observations)

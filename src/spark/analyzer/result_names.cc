@@ -3,6 +3,7 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "spark/analyzer/expressions.h"
+#include "spark/plan/python.h"
 #include "spark/types/cast.h"
 #include "spark/types/interval.h"
 #include "spark/types/table_types.h"
@@ -270,7 +271,7 @@ class Namer {
     }
     const plan::Clauses none;
     const plan::Clauses& clauses = call.clauses ? *call.clauses : none;
-    text = fmt::format("{}({}{})", IsAmong(call.name, kCapitals) ? Upper(call.name) : call.name,
+    text = fmt::format("{}({}{})", call.python ? call.python->name : IsAmong(call.name, kCapitals) ? Upper(call.name) : call.name,
                        clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
     // Spark shows the order of mode the other way round.
     if (clauses.order.size() == 1 && IsAmong(call.name, " mode percentile_cont percentile_disc ")) {

@@ -11,6 +11,7 @@ namespace bergy::spark {
 struct UserFunction {
   std::string name;  // in full
   plan::CreateFunction definition;
+  std::shared_ptr<const PythonFunction> python;  // if not null, the definition has only a name
 };
 
 // The value that a call gives each parameter, by position or by name, up to the last that it gives

@@ -68,6 +68,33 @@ plan::FrameBound ParseFrameBound(TokenStream& in) {
   return {side == "PRECEDING" ? kPreceding : kFollowing, std::move(distance)};
 }
 
+// One key, or several in parentheses.
+template <typename Parse>
+auto ParseTableKeys(TokenStream& in, const Parse& parse) {
+  if (!in.Accept("(")) return std::vector{parse(in)};
+  auto keys = in.List([&] { return parse(in); });
+  in.Expect(")");
+  return keys;
+}
+
+// TABLE(name) or TABLE(query), and how it is partitioned; or else an expression.
+Expression ParseTableOrValue(TokenStream& in) {
+  const size_t start = in.offset();
+  if (!in.Accept("TABLE (")) return ParseExpression(in);
+  plan::Subquery table{plan::Subquery::Kind::kTable,
+                       std::make_shared<plan::Relation>(AtQuery(in) ? ParseQuery(in) : ParseTable(in))};
+  in.Expect(")");
+  const bool has_keys = in.Accept("PARTITION BY") || in.Accept("DISTRIBUTE BY");
+  if (has_keys || in.Accept("WITH SINGLE PARTITION")) {
+    plan::Window partitioning;
+    if (has_keys) partitioning.partitions = ParseTableKeys(in, ParseExpression);
+    if (in.Accept("ORDER BY") || in.Accept("SORT BY"))
+      partitioning.order = ParseTableKeys(in, ParseSortKey);
+    table.partitioning = std::make_shared<plan::Window>(std::move(partitioning));
+  }
+  return {std::move(table), {}, start};
+}
+
 }  // namespace
 
 // Iceberg's functions are the same in every catalog. Any other namespace keeps its letter case.
@@ -136,11 +163,11 @@ std::optional<Expression> ParseKeywordCall(TokenStream& in) {
 }
 
 Expression ParseArgument(TokenStream& in, std::string_view naming) {
-  if (!in.AtIdentifier() || !in.AtAny(naming, 1)) return ParseExpression(in);
+  if (!in.AtIdentifier() || !in.AtAny(naming, 1)) return ParseTableOrValue(in);
   const size_t start = in.offset();
   plan::NamedArgument named{in.Identifier()};
   in.Take();
-  return {std::move(named), Operands(ParseExpression(in)), start};
+  return {std::move(named), Operands(ParseTableOrValue(in)), start};
 }
 
 plan::Window ParseWindow(TokenStream& in) {

@@ -147,11 +147,17 @@ struct FrequentItems {
   double support = 0.01;
 };
 
+// mapInPandas, applyInPandas and their like. A cogroup has two inputs.
+struct PythonTransform {
+  std::shared_ptr<const spark::PythonFunction> function;
+  std::vector<std::vector<Expression>> keys;  // of each input, if it takes them group by group
+};
+
 struct FrameStep {
   std::variant<LocalRows, WithColumns, DropColumns, RenameColumns, ToSchema, UnionByName, AsOfJoin,
                Deduplicate, Tail, Draw, DrawByKey, Clustered, Kept, Observe, FillNulls, DropNulls,
                ReplaceValues, Melt, Transpose, Summarize, Crosstab, Covariance, Quantiles,
-               FrequentItems>
+               FrequentItems, PythonTransform>
       node;
 };
 

@@ -79,6 +79,11 @@ plan::Name IcebergTable(Decoder& decoder, const std::string& path);
 // Takes an option out, whatever its letter case.
 std::optional<std::string> TakeOption(Properties& options, std::string_view name);
 
+// python.cc
+plan::Expression DecodePython(Decoder& decoder, const proto::CommonInlineUserDefinedFunction& call);
+std::optional<plan::Relation> DecodePython(Decoder& decoder, const proto::Relation& relation);
+void RegisterPython(Decoder& decoder, const proto::Command& command);
+
 // steps.cc. Nothing if the relation is none of those in spark/plan/frames.h.
 std::optional<plan::Relation> DecodeStep(Decoder& decoder, const proto::Relation& relation);
 

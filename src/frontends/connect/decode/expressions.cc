@@ -244,6 +244,8 @@ plan::Expression Decoder::Unplaced(const Wire& expression) {
       const auto& named = expression.named_argument_expression();
       return {plan::NamedArgument{named.key()}, plan::Operands(Expression(named.value()))};
     }
+    case Wire::kCommonInlineUserDefinedFunction:
+      return DecodePython(*this, expression.common_inline_user_defined_function());
     case Wire::kSubqueryExpression:
       return Subquery(expression.subquery_expression());
     default:

@@ -223,6 +223,7 @@ plan::Relation Decoder::Uncached(const WireRelation& relation) {
       return Relation(relation.with_watermark().input());
     default:
       if (std::optional<plan::Relation> step = DecodeStep(*this, relation)) return *std::move(step);
+      if (std::optional<plan::Relation> rows = DecodePython(*this, relation)) return *std::move(rows);
       throw Refused(relation, relation.rel_type_case());
   }
 }

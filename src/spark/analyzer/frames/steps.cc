@@ -71,12 +71,14 @@ Resolved Analyze(Analyzer& analyzer, const plan::Step& node, Inputs inputs) {
     if (input.frame && inputs.size() > 1) analyzer.frames.NoteSide(*input.frame);
     return resolved;
   };
-  Resolved first = side(inputs[0]);
   return std::visit(
       [&](const auto& step) {
-        if constexpr (requires { frames::Apply(analyzer, step, first); }) {
-          return frames::Apply(analyzer, step, std::move(first));
+        if constexpr (requires { frames::Apply(analyzer, step, inputs); }) {
+          return frames::Apply(analyzer, step, inputs);
+        } else if constexpr (requires { frames::Apply(analyzer, step, Resolved()); }) {
+          return frames::Apply(analyzer, step, side(inputs[0]));
         } else {
+          Resolved first = side(inputs[0]);
           return frames::Apply(analyzer, step, std::move(first), side(inputs[1]));
         }
       },

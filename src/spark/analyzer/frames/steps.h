@@ -46,6 +46,9 @@ Resolved Apply(Analyzer& analyzer, const plan::Covariance& step, Resolved input)
 Resolved Apply(Analyzer& analyzer, const plan::Quantiles& step, Resolved input);
 Resolved Apply(Analyzer& analyzer, const plan::FrequentItems& step, Resolved input);
 
+// ../python/transforms.cc
+Resolved Apply(Analyzer& analyzer, const plan::PythonTransform& step, Inputs inputs);
+
 // What they share, in steps.cc.
 
 plan::Relation Known(Resolved rows);

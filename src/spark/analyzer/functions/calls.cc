@@ -7,6 +7,7 @@
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/functions/aggregates.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/python/python.h"
 #include "spark/analyzer/user_functions.h"
 #include "spark/functions/function.h"
 #include "spark/types/stored_view.h"
@@ -175,9 +176,11 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
   const bool is_aggregate = IsAggregateOrWindow(name);
   const bool has_patterns = call.is_operator && name.find(' ') != std::string::npos;
   if (!is_aggregate && FormsNamed(name).empty() && !IsFunction(name) && !has_patterns) {
-    const std::shared_ptr<const UserFunction> own = analyzer.env.FindFunction(name);
-    if (!own) return CallEngineFunction(call);
-    RefuseClauses(written);
+    const auto own = written.python ? nullptr : analyzer.env.FindFunction(name);
+    const PythonCode& python = own ? own->python : written.python;
+    if (!own && !python) return CallEngineFunction(call);
+    if (!python || python->kind != PythonFunction::Kind::kAggregate) RefuseClauses(written);
+    if (python) return CallPython(call, python);
     return CallScalarFunction(analyzer, *own, call.written, site, expression.offset);
   }
   if (HasAny<plan::NamedArgument>(call.written)) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
 #include "spark/analyzer/placement.h"
+#include "spark/analyzer/python/python.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/types/stored_view.h"
 
@@ -162,15 +163,26 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
   const auto* names = right.If<plan::Renamed>();
   const plan::Relation& source = names != nullptr ? right.inputs[0] : right;
   const auto* call = source.If<plan::TableFunction>();
-  if (call == nullptr || !IsGenerator(call->name) || node.kind != plan::Join::Kind::kInner ||
+  if (call == nullptr || node.kind != plan::Join::Kind::kInner ||
       node.is_natural || !node.keys.empty())
     return std::nullopt;
-  Generator generator =
-      AnalyzeGenerator(analyzer, plan::Function(call->name, call->arguments, source.offset),
-                       {"a table function", &left.scope});
-  if (names != nullptr) generator.Rename(names->columns);
-  Resolved joined{generator.Apply(left.rows), std::move(left.scope)};
-  joined.scope.Append(Scope(generator.columns, {names != nullptr ? names->name : call->name}));
+  Resolved made;
+  if (IsGenerator(call->name)) {
+    Generator generator =
+        AnalyzeGenerator(analyzer, plan::Function(call->name, call->arguments, source.offset),
+                         {"a table function", &left.scope});
+    if (names != nullptr) generator.Rename(names->columns);
+    made = {generator.Apply(left.rows),
+            Scope(generator.columns, {names != nullptr ? names->name : call->name})};
+  } else {
+    const PythonCode python = node.is_lateral ? FindPython(analyzer, *call) : nullptr;
+    if (!python || HasTableArgument(*call)) return std::nullopt;
+    const bound::Query rows = CallPythonTable(analyzer, python, call->arguments, left);
+    made = {rows.rows, Scope(rows.columns, {python->name})};
+    if (names != nullptr) made = Renamed(std::move(made), *names);
+  }
+  Resolved joined{made.rows, std::move(left.scope)};
+  joined.scope.Append(made.scope);
   if (node.condition)
     joined.rows =
         bound::Where(joined.rows, analyzer.Condition(*node.condition, {"ON", &joined.scope}));

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/functions/generators.h"
+#include "spark/analyzer/python/python.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/analyzer/user_functions.h"
 #include "spark/types/stored_view.h"
@@ -65,6 +66,11 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
         AnalyzeGenerator(analyzer, plan::Function(name, node.arguments, offset), site);
     return {generator.Apply(bound::MakeRelation(bound::OneRow{})),
             Scope(generator.columns, {name})};
+  }
+  if (const PythonCode python = FindPython(analyzer, node)) {
+    const bound::Query query =
+        CallPythonTable(analyzer, python, node.arguments, {bound::MakeRelation(bound::OneRow{})});
+    return {query.rows, Scope(query.columns, {python->name})};
   }
   const bool is_built_in = name.empty() || name == "range";
   if (const auto own = is_built_in ? nullptr : analyzer.env.FindFunction(name)) {
