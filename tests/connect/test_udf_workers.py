@@ -73,7 +73,7 @@ def test_a_failed_write_commits_nothing(spark):
     late = F.udf(lambda x: 1 // (50_000 - x), "long")
     with pytest.raises(PythonException, match="ZeroDivisionError"):
         spark.range(60_000).select(late("id").alias("x")).writeTo("t").append()
-    assert spark.table("t.snapshots".replace("t.", spark.sql("SELECT current_schema()").first()[0] + ".t.", 1)).count() == 0
+    assert spark.table("t").count() == 0
 
 
 def test_standard_streams_are_apart_from_the_results(spark):
@@ -119,6 +119,8 @@ def test_workers_end_with_a_server_that_is_killed(start_server, tmp_path):
         _, worker = start_sleeping(pool, spark, tmp_path / "worker")
         server.process.kill()
         wait_until(lambda: has_ended(worker))
+    spark.release_session_on_close = False
+    spark.stop()
 
 
 def test_artifacts_reach_workers_that_are_running(spark, tmp_path):
