@@ -72,13 +72,14 @@ DuckDatabase::DuckDatabase()
     function.function_info = sources;
     loader.RegisterFunction(std::move(function));
   }
-  for (const auto& extension :
-       {MetadataAggregates(), SparkOrdering(), RowWidthLimit(), PlanRepairs(), SequenceBarriers(), PythonOperators()})
+  for (const auto& extension : {MetadataAggregates(), SparkOrdering(), RowWidthLimit(),
+                                PlanRepairs(), SequenceBarriers(), PythonOperators()})
     duckdb::OptimizerExtension::Register(config(), extension);
   loader.RegisterFunction(BuildFunction());
   loader.RegisterFunction(RunFunction());
   loader.RegisterFunction(DrawFunction());
   loader.RegisterFunction(PythonScalarFunction());
+  loader.RegisterFunction(PythonWindowFunction());
   loader.RegisterFunction(LinesFunction());
   loader.RegisterFunction(AccumulateFunction());
   loader.RegisterFunction(WideSumFunction());

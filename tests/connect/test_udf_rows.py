@@ -44,7 +44,11 @@ def test_a_map_may_give_rows_without_end_or_leave_its_input(spark):
 def test_partitions_that_a_program_has_arranged(spark):
     def counts(frames):
         whole = pd.concat(frames)
-        yield whole.groupby("k").id.agg(n="size", falls=lambda x: x.is_monotonic_decreasing).reset_index()
+        yield (
+            whole.groupby("k")
+            .id.agg(n="size", falls=lambda x: x.is_monotonic_decreasing)
+            .reset_index()
+        )
 
     data = spark.range(300_000).withColumn("k", F.col("id") % 3)
     for arranged, falls in [
@@ -52,7 +56,8 @@ def test_partitions_that_a_program_has_arranged(spark):
         (data.repartition(4, "k").sortWithinPartitions(F.desc("id")), True),
         (data.repartition("k").withColumn("more", F.lit(1)), False),
         (data.repartition(1), False),
-        (data.coalesce(1), False),
+        (data.where("id < 9").union(data.where("id >= 9")).coalesce(1), False),
+        (data.orderBy(F.desc("id")), True),
     ]:
         found = rows(arranged.mapInPandas(counts, "k long, n long, falls boolean"))
         assert sorted(found) == [(k, 100_000, falls) for k in range(3)]
@@ -72,7 +77,9 @@ def test_groups_of_any_size(spark):
     def of_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         whole = pa.Table.from_batches(batches)
         total = sum(whole["id"].to_pylist())
-        yield pa.record_batch({"k": whole["k"][:1].to_pylist(), "n": [len(whole)], "total": [total]})
+        yield pa.record_batch(
+            {"k": whole["k"][:1].to_pylist(), "n": [len(whole)], "total": [total]}
+        )
 
     groups = spark.range(400_000).withColumn("k", F.expr("if(id < 900, id % 50, id % 2 * 60)"))
     groups = groups.groupBy("k")
@@ -88,7 +95,8 @@ def test_groups_of_any_size(spark):
 
 def test_keys_group_as_in_sql(spark):
     data = spark.sql(
-        "SELECT * FROM VALUES (0D), (double('-0.0')), (double('nan')), (-double('nan')), (NULL), (NULL) t(x)"
+        "SELECT * FROM VALUES (0D), (double('-0.0')), (double('nan')), (-double('nan')), "
+        "(NULL), (NULL) t(x)"
     )
 
     def size(frame):
@@ -165,7 +173,10 @@ def test_table_arguments(spark):
         "count => 2, row => TABLE(numbers) WITH SINGLE PARTITION ORDER BY id DESC": [[9999, 9998]],
         "TABLE(SELECT 7 id), 3": [[7]],
     }.items():
-        assert sorted(row.ids for row in spark.sql(f"SELECT * FROM firsts({call})").collect()) == expected
+        assert (
+            sorted(row.ids for row in spark.sql(f"SELECT * FROM firsts({call})").collect())
+            == expected
+        )
 
 
 def test_arrow_table_functions(spark):

@@ -53,7 +53,9 @@ def test_an_exception_gives_its_traceback_and_keeps_the_worker(spark):
         raise KeyError("no such thing")
 
     worker = worker_of(spark)
-    with pytest.raises(PythonException, match=r"(?s)Traceback.*in inner.*KeyError: 'no such thing'"):
+    with pytest.raises(
+        PythonException, match=r"(?s)Traceback.*in inner.*KeyError: 'no such thing'"
+    ):
         call(spark, lambda: inner())
     with pytest.raises(PythonException, match="SystemExit: 4"):
         call(spark, lambda: sys.exit(4))
@@ -145,7 +147,10 @@ def test_a_python_that_will_not_do(spark, start_server, tmp_path, monkeypatch):
     bare = tmp_path / "bare"
     bare.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S -I "$@"\n')
     bare.chmod(0o755)
-    for program, problem in [(bare, "No module named 'pyspark'"), (tmp_path / "no", "No such file")]:
+    for program, problem in [
+        (bare, "No module named 'pyspark'"),
+        (tmp_path / "no", "No such file"),
+    ]:
         session = start_server(PYSPARK_PYTHON=str(program)).session()
         with pytest.raises(PySparkException, match=f"(?s){program}: {problem}.*PYSPARK_PYTHON"):
             worker_of(session)

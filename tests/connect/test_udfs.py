@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator
 from decimal import Decimal
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -116,7 +117,8 @@ def test_values_of_every_type_go_there_and_back(spark):
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
     values = spark.sql(
         "SELECT * FROM VALUES (1Y, 2S, 3, 4L, 1.5F, 2.5D, 1.25BD, 'é', X'00ff', true, "
-        "DATE '2024-01-31', TIMESTAMP '2024-01-31 01:02:03.4', TIMESTAMP_NTZ '2024-01-31 01:02:03', "
+        "DATE '2024-01-31', TIMESTAMP '2024-01-31 01:02:03.4', "
+        "TIMESTAMP_NTZ '2024-01-31 01:02:03', "
         "INTERVAL '1 02:03:04' DAY TO SECOND, array(1, NULL), map('a', array(1)), "
         "array(named_struct('a', 1, 'b', DATE '2020-01-01'))), (" + ", ".join(["NULL"] * 17) + ")"
     )
@@ -180,7 +182,9 @@ def test_aggregates(spark):
     def total(x: pa.Array) -> int:
         return pc.sum(x)
 
-    data = spark.createDataFrame([(1, 1, 1), (1, 4, 2), (2, 5, 1), (None, 7, 1)], "k int, x int, w int")
+    data = spark.createDataFrame(
+        [(1, 1, 1), (1, 4, 2), (2, 5, 1), (None, 7, 1)], "k int, x int, w int"
+    )
     grouped = data.groupBy("k").agg(weighted("x", weight="w"), total("x") + 1, F.max("x"))
     assert rows(grouped.orderBy("k")) == [(None, 7.0, 8, 7), (1, 3.0, 6, 4), (2, 5.0, 6, 5)]
     assert column(data.select(total("x"))) == [17]
@@ -188,6 +192,8 @@ def test_aggregates(spark):
     whole, near = Window.partitionBy("k"), Window.orderBy("x").rowsBetween(-1, 0)
     windows = data.select("x", total("x").over(whole), total("x").over(near)).orderBy("x")
     assert rows(windows) == [(1, 5, 1), (4, 5, 5), (5, 5, 9), (7, 7, 12)]
+    large = spark.range(200_000).select(total("id").over(Window.partitionBy(F.col("id") % 2)))
+    assert sorted(column(large.distinct())) == [99_999 * 100_000, 100_000**2]
     spark.udf.register("total", total)
     assert column(spark.sql("SELECT total(id) FROM range(4) GROUP BY id % 2 ORDER BY 1")) == [2, 4]
 
@@ -225,3 +231,9 @@ def test_what_is_refused(spark):
     spark.sql("DROP TEMPORARY FUNCTION twice")
     with pytest.raises(AnalysisException, match="UNRESOLVED_ROUTINE"):
         spark.sql("SELECT twice(2)")
+
+
+def test_the_manuals_example(spark):
+    page = (Path(__file__).parents[2] / "docs/udfs.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {"spark": spark})
+    assert column(spark.sql("SELECT shout('a')")) == ["A!"]

@@ -44,6 +44,12 @@ Printer::Parsed Located(Printer::Parsed printed, const bound::Node& node) {
   return printed;
 }
 
+// The first argument of a function that finds the value in Sources.
+Printer::Parsed PositionOf(Sources& sources, const Expr& value) {
+  sources.expressions.push_back(value);
+  return ConstantExpression::Integer(std::ssize(sources.expressions) - 1);
+}
+
 duckdb::WindowBoundary BoundaryOf(const bound::FrameBound& bound, bool counts_rows) {
   using enum duckdb::WindowBoundary;
   constexpr auto kOfRows =
@@ -96,8 +102,7 @@ Printer::Parsed Printer::Value(const Expr& value, bool is_filter) {
       (untyped_ && value->If<bound::Native>() != nullptr && value->type.kind == Kind::kNull))
     return Leaf(value, is_filter);
   duckdb::vector<Parsed> arguments;
-  arguments.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
-  sources_.expressions.push_back(value);
+  arguments.push_back(PositionOf(sources_, value));
   AddLeaves(value, is_filter, arguments);
   return Located(Function(kBuildName, std::move(arguments)), *value);
 }
@@ -122,8 +127,7 @@ Printer::Parsed Printer::Leaf(const Expr& value, bool is_filter) {
   const auto& [name, is_random, labels, python] = *value->If<bound::Native>();
   if (python) {
     duckdb::vector<Parsed> operands;
-    operands.push_back(ConstantExpression::Integer(std::ssize(sources_.expressions)));
-    sources_.expressions.push_back(value);
+    operands.push_back(PositionOf(sources_, value));
     for (const Expr& operand : value->operands) operands.push_back(Value(operand));
     return Function(kPythonName, std::move(operands));
   }
@@ -218,7 +222,9 @@ Printer::Parsed Printer::SummaryOf(const bound::Summary& call) {
                                                call.arguments, call.result.type,
                                                call.arguments[0]->offset));
   }
-  for (const Expr& argument : call.arguments)
+  const bool is_python = name == spark::kPythonWindow;
+  if (is_python) arguments.push_back(PositionOf(sources_, call.arguments[0]));
+  for (const Expr& argument : std::span(call.arguments).subspan(is_python ? 1 : 0))
     arguments.push_back(name == "grouping" ? Leaf(argument, false) : Value(argument));
   Parsed printed;
   if (call.over) {

@@ -17,6 +17,7 @@
 #include "duck/print/rewrites.h"
 #include "duck/scan/frame.h"
 #include "duck/spark_values.h"
+#include "spark/plan/build_relations.h"
 #include "spark/plan/ranges/plain_ranges.h"
 
 namespace bergy {
@@ -71,10 +72,15 @@ void Define(duckdb::CommonTableExpressionMap& tables, const Identifier& name,
   tables.map[name] = std::move(table);
 }
 
+bool CallsPython(const bound::Expr& value) {
+  const auto* native = value->If<bound::Native>();
+  return (native != nullptr && native->python) || std::ranges::any_of(value->operands, CallsPython);
+}
+
 // A HAVING names the aggregates, and DuckDB then binds each again.
 bool TakesHaving(const bound::Relation& relation) {
   const auto is_plain = [](const bound::Expr& value) {
-    return !value->is_random && !value->has_subquery;
+    return !value->is_random && !value->has_subquery && !CallsPython(value);
   };
   const auto* groups = relation.If<bound::Aggregate>();
   return groups != nullptr && std::ranges::all_of(groups->calls, [&](const bound::Summary& call) {
@@ -330,7 +336,17 @@ Printer::Block Printer::Of(const bound::Aggregate& node, const bound::Relation& 
 }
 
 Printer::Block Printer::Of(const bound::Window& node, const bound::Relation& relation) {
-  return Computing(*relation.inputs[0], Results(node.calls));
+  // DuckDB refuses a volatile function among the keys.
+  bound::Rel input = relation.inputs[0];
+  std::vector<bound::Summary> calls = node.calls;
+  const auto compute = [&](bound::Expr& key) {
+    if (CallsPython(key)) key = bound::Ref(bound::Compute(input, key));
+  };
+  for (bound::Summary& call : calls) {
+    std::ranges::for_each(call.over->partitions, compute);
+    std::ranges::for_each(call.over->order, compute, &bound::SortKey::value);
+  }
+  return Computing(*input, Results(calls));
 }
 
 Printer::Block Printer::Of(const bound::Unnest& node, const bound::Relation& relation) {

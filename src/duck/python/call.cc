@@ -16,21 +16,7 @@ duckdb::unique_ptr<duckdb::FunctionData> BindPython(duckdb::BindScalarFunctionIn
   duckdb::ClientContext& context = input.GetClientContext();
   const bound::Expr node = ExpressionAt(context, *input.GetArguments()[0]);
   input.GetBoundFunction().SetReturnType(ToDuck(node->type));
-  const bound::Native& call = *node->If<bound::Native>();
-  auto binding = duckdb::make_uniq<PythonBinding>();
-  std::vector<bound::Column> inputs;
-  for (const bound::Expr& operand : node->operands)
-    inputs.push_back({{}, fmt::format("_{}", inputs.size()), operand->type});
-  std::vector<bound::Column> outputs = {{{}, "result", node->type}};
-  if (call.python->gives_rows()) {
-    binding->has_groups = inputs[0].type.kind != spark::Kind::kNull;
-    inputs.push_back({{}, "starts", {spark::Kind::kBoolean}});
-    outputs = {{{}, "result", node->type.children[0]}, {{}, "parent", {spark::Kind::kInt}}};
-  }
-  binding->form = SparkFormFor(inputs, kPythonBatchBytes);
-  binding->job = std::make_shared<PythonJob>(call, binding->form.schema, SparkSchemaOf(outputs),
-                                             [&context] { context.InterruptCheck(); });
-  return binding;
+  return duckdb::make_uniq<PythonBinding>(context, *node);
 }
 
 struct OpenIterator final : duckdb::FunctionLocalState {
@@ -48,19 +34,41 @@ void RunPython(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb:
   for (idx_t i = 1; i < input.ColumnCount(); ++i)
     operands.data.emplace_back(input.data[i].GetType(), 0).Reference(input.data[i]);
   operands.SetCardinalityUnsafe(count);
-  BatchBuilder builder(state.GetContext(), binding.form, count);
-  builder.Append(operands);
   auto& task = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<OpenIterator>().task;
-  if (!task) task = binding.Start();
-  const bool goes_on = binding.function().kind == spark::PythonFunction::Kind::kIterator;
+  binding.Run(state.GetContext(), task, operands, result);
+}
+
+}  // namespace
+
+PythonBinding::PythonBinding(duckdb::ClientContext& context, const bound::Node& node) {
+  const bound::Native& call = *node.If<bound::Native>();
+  std::vector<bound::Column> inputs;
+  for (const bound::Expr& operand : node.operands)
+    inputs.push_back({{}, fmt::format("_{}", inputs.size()), operand->type});
+  std::vector<bound::Column> outputs = {{{}, "result", node.type}};
+  if (call.python->gives_rows()) {
+    has_groups = inputs[0].type.kind != spark::Kind::kNull;
+    inputs.push_back({{}, "starts", {spark::Kind::kBoolean}});
+    outputs = {{{}, "result", node.type.children[0]}, {{}, "parent", {spark::Kind::kInt}}};
+  }
+  form = SparkFormFor(inputs, kPythonBatchBytes);
+  job = std::make_shared<PythonJob>(call, form.schema, SparkSchemaOf(outputs),
+                                    [&context] { context.InterruptCheck(); });
+}
+
+void PythonBinding::Run(duckdb::ClientContext& context, std::unique_ptr<PythonTask>& task,
+                        duckdb::DataChunk& operands, duckdb::Vector& result) const {
+  const idx_t count = operands.size();
+  BatchBuilder builder(context, form, count);
+  builder.Append(operands);
+  if (!task) task = Start();
+  const bool goes_on = function().kind == spark::PythonFunction::Kind::kIterator;
   task->Send(goes_on ? PythonTask::Request::kRows : PythonTask::Request::kLastRows,
              builder.Finish());
   const PythonTask::Reply reply = task->Receive();
   if (!goes_on) task.reset();
-  ArrowImporter().Import(binding.Results(reply, count), 0, count, result);
+  ArrowImporter().Import(Results(reply, count), 0, count, result);
 }
-
-}  // namespace
 
 const PythonBinding* PythonBinding::Of(const duckdb::Expression& expression) {
   if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return nullptr;

@@ -16,6 +16,9 @@ inline constexpr const char* kPythonName = "bergy_python";
 inline constexpr size_t kPythonBatchBytes = 16 << 20;
 
 struct PythonBinding final : duckdb::FunctionData {
+  PythonBinding() = default;
+  PythonBinding(duckdb::ClientContext& context, const bound::Node& node);
+
   // Null unless the expression is a call of Python.
   static const PythonBinding* Of(const duckdb::Expression& expression);
 
@@ -29,6 +32,10 @@ struct PythonBinding final : duckdb::FunctionData {
   const spark::PythonFunction& function() const { return *job->call.python; }
   std::unique_ptr<PythonTask> Start() const { return function().host->Start(job); }
 
+  // Waits for a scalar function's results. `task` is null, or what the last such call left there.
+  void Run(duckdb::ClientContext& context, std::unique_ptr<PythonTask>& task,
+           duckdb::DataChunk& operands, duckdb::Vector& result) const;
+
   // The rows of a scalar function's reply. Throws unless there are `count`.
   const arrow::Array& Results(const PythonTask::Reply& reply, idx_t count) const;
 
@@ -38,6 +45,7 @@ struct PythonBinding final : duckdb::FunctionData {
 };
 
 duckdb::ScalarFunction PythonScalarFunction();
+duckdb::AggregateFunction PythonWindowFunction();
 duckdb::OptimizerExtension PythonOperators();
 
 }  // namespace bergy

@@ -21,7 +21,8 @@ constexpr int64_t kUsualMostRows = 128 << 10;
 idx_t LeastRows(const PythonBinding& binding) {
   const PythonKind kind = binding.function().kind;
   if (binding.has_groups || kind == PythonKind::kAggregate) return 1;
-  return kind == PythonKind::kRowByRow || kind == PythonKind::kTable ? 100 : 5 * STANDARD_VECTOR_SIZE;
+  return kind == PythonKind::kRowByRow || kind == PythonKind::kTable ? 100
+                                                                     : 5 * STANDARD_VECTOR_SIZE;
 }
 
 void AddSlice(duckdb::DataChunk& chunk, const duckdb::Vector& values, idx_t start, idx_t end) {
@@ -60,6 +61,8 @@ bool PythonExchange::Pass(duckdb::DataChunk& input, duckdb::DataChunk& out) {
 }
 
 bool PythonExchange::Finish(duckdb::DataChunk& out) {
+  // Once the input has ended, DuckDB goes on asking for rows that nothing wants.
+  if (all_given_ >= step_.most_results) return false;
   if (rows_ > 0) due_ = Request::kRows;
   while (!Give(out)) {
     if (Advance()) continue;
@@ -68,7 +71,7 @@ bool PythonExchange::Finish(duckdb::DataChunk& out) {
       busy_.push_back(std::move(lane));
     }
     if (busy_.empty()) return false;
-    ReceiveOldest();
+    ReceiveNext();
   }
   return true;
 }
@@ -94,9 +97,9 @@ void PythonExchange::Compute(duckdb::DataChunk& input) {
 void PythonExchange::Take(duckdb::DataChunk& input) {
   // Each batch is a small share of the work so far, so that the workers end at about the same time.
   const idx_t share = rows_sent_ / (4 * threads_);
-  const idx_t wanted = std::clamp<idx_t>(
-      share > STANDARD_VECTOR_SIZE ? share - share % STANDARD_VECTOR_SIZE : share, least_rows_,
-      most_rows_);
+  const idx_t wanted =
+      std::clamp<idx_t>(share > STANDARD_VECTOR_SIZE ? share - share % STANDARD_VECTOR_SIZE : share,
+                        least_rows_, most_rows_);
   idx_t end = std::min(input.size(), taken_ + wanted - std::min(wanted, rows_));
   const bool has_groups = step_.binding.has_groups;
   while (has_groups && end < input.size() && starts_[end] == 0) ++end;
@@ -115,8 +118,9 @@ void PythonExchange::Take(duckdb::DataChunk& input) {
     if (kept_) kept_->Append(beside, duckdb::VectorAppendMode::ALLOW_RESIZE);
   }
   rows_ += end - std::exchange(taken_, end);
-  const bool is_full = rows_ >= most_rows_ ||
-                       builder_.bytes() + (kept_ ? kept_->GetAllocationSize() : 0) >= kPythonBatchBytes;
+  const bool is_full =
+      rows_ >= most_rows_ ||
+      builder_.bytes() + (kept_ ? kept_->GetAllocationSize() : 0) >= kPythonBatchBytes;
   if (end < input.size() || (!has_groups && rows_ >= wanted)) {
     due_ = Request::kRows;
   } else if (is_full) {
@@ -128,35 +132,37 @@ void PythonExchange::Take(duckdb::DataChunk& input) {
 bool PythonExchange::Advance() {
   if (!due_) return false;
   if (!TrySend()) {
-    ReceiveOldest();
+    ReceiveNext();
     // The worker need not wait while its last results are used.
     TrySend();
   } else if (!has_state_ && busy_.size() == 1 && *step_.tasks > threads_) {
     // Or else a query of many functions would have many workers for each thread.
-    ReceiveOldest();
+    ReceiveNext();
   }
   return true;
 }
 
 bool PythonExchange::TrySend() {
-  if (is_open_ && !busy_.empty()) return false;
+  if (!busy_.empty() && busy_.front().request == Request::kOpenRows) return false;
   if (idle_.empty()) {
     if (!busy_.empty() && *step_.tasks >= threads_) return false;
     ++*step_.tasks;
     std::shared_ptr<void> count(nullptr, [tasks = step_.tasks](void*) { --*tasks; });
     idle_.emplace_back(step_.binding.Start(), std::move(count));
   }
-  Lane& lane = busy_.emplace_back(std::move(idle_.back()));
+  // A lane with an open group is heard first, and so is the last idle one when the rest is due.
+  const auto place = due_ == Request::kOpenRows ? busy_.begin() : busy_.end();
+  Lane& lane = *busy_.insert(place, std::move(idle_.back()));
   idle_.pop_back();
   lane.kept = std::exchange(kept_, nullptr);
   rows_sent_ += lane.rows = std::exchange(rows_, 0);
   lane.request = has_state_ ? *due_ : Request::kLastRows;
-  is_open_ = std::exchange(due_, std::nullopt) == Request::kOpenRows;
+  due_.reset();
   lane.task->Send(lane.request, builder_.Finish());
   return true;
 }
 
-void PythonExchange::ReceiveOldest() {
+void PythonExchange::ReceiveNext() {
   Lane& lane = busy_.front();
   const PythonTask::Reply reply = lane.task->Receive();
   const bool is_end = has_state_ && lane.request == Request::kLastRows;
@@ -190,6 +196,7 @@ bool PythonExchange::Give(duckdb::DataChunk& out) {
     }
   }
   out.SetChildCardinality(count);
+  all_given_ += count;
   given_ += static_cast<int64_t>(count);
   return true;
 }

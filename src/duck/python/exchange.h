@@ -12,13 +12,15 @@ namespace bergy {
 // What all threads of an operator go by.
 struct PythonStep {
   PythonBinding binding;
-  Arguments operands;               // with, if there are groups, the OrderKey of the first after them
-  std::vector<idx_t> kept;          // the columns of the input that are used later; others turn NULL
+  Arguments operands;       // with, if there are groups, the OrderKey of the first after them
+  std::vector<idx_t> kept;  // the columns of the input that are used later; others turn NULL
   duckdb::vector<LogicalType> kept_types;
+  idx_t most_results = UINT64_MAX;             // that a LIMIT will take
   std::shared_ptr<std::atomic<size_t>> tasks;  // that are running; other steps may count here too
 };
 
-// Sends one thread's rows to workers in batches, and gives their results in the same order. It
+// Sends one thread's rows to workers in batches, and gives their results in the same order,
+// but that a large group may overtake others. It
 // takes more workers while there are fewer than threads, so one thread can keep all cores busy.
 class PythonExchange final : public duckdb::OperatorState {
  public:
@@ -45,7 +47,7 @@ class PythonExchange final : public duckdb::OperatorState {
   void Take(duckdb::DataChunk& input);
   bool Advance();
   bool TrySend();
-  void ReceiveOldest();
+  void ReceiveNext();
   bool Give(duckdb::DataChunk& out);
 
   duckdb::ClientContext& context_;
@@ -68,15 +70,15 @@ class PythonExchange final : public duckdb::OperatorState {
   idx_t rows_ = 0;
   std::optional<Request> due_;  // once it is complete
   idx_t rows_sent_ = 0;
-  bool is_open_ = false;  // it must go to the lane that had the last one
 
-  std::deque<Lane> busy_;  // oldest first
+  std::deque<Lane> busy_;  // in the order in which they are heard
   std::vector<Lane> idle_;
 
   // The reply that is being given out.
   std::shared_ptr<arrow::RecordBatch> results_;
   std::shared_ptr<duckdb::DataChunk> beside_;
   int64_t given_ = 0;
+  idx_t all_given_ = 0;
 };
 
 }  // namespace bergy

@@ -12,11 +12,11 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_extension_operator.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_limit.hpp>
 #include <duckdb/planner/operator/logical_unnest.hpp>
 #include <ranges>
 
 #include "duck/python/exchange.h"
-
 
 namespace bergy {
 namespace {
@@ -137,20 +137,29 @@ bool IsConditional(const duckdb::Expression& value) {
 }
 
 void NoteUses(duckdb::LogicalOperator& node, duckdb::column_binding_set_t& used) {
-  duckdb::LogicalOperatorVisitor::EnumerateExpressions(
-      node, [&](Computation* value) {
-        duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(
-            **value, [&](const auto& column) { used.insert(column.Binding()); });
-      });
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(node, [&](Computation* value) {
+    duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(
+        **value, [&](const auto& column) { used.insert(column.Binding()); });
+  });
+}
+
+idx_t WantedOfInput(const duckdb::LogicalOperator& node, idx_t wanted) {
+  using enum duckdb::LimitNodeType;
+  if (node.type != LOGICAL_LIMIT) return node.type == LOGICAL_PROJECTION ? wanted : UINT64_MAX;
+  const auto& limit = node.Cast<duckdb::LogicalLimit>();
+  if (limit.limit_val.Type() != CONSTANT_VALUE) return UINT64_MAX;
+  return std::min(wanted, limit.limit_val.GetConstantValue()) +
+         (limit.offset_val.Type() == UNSET ? 0 : limit.offset_val.GetConstantValue());
 }
 
 class Planter {
  public:
   explicit Planter(duckdb::OptimizerExtensionInput& input) : input_(input) {}
 
-  void Visit(Plan& node) {
-    for (Plan& child : node->children) Visit(child);
-    if (node->type == LOGICAL_UNNEST) return ReplaceUnnest(node);
+  // At most `wanted` of its rows will be used.
+  void Visit(Plan& node, idx_t wanted = UINT64_MAX) {
+    for (Plan& child : node->children) Visit(child, WantedOfInput(*node, wanted));
+    if (node->type == LOGICAL_UNNEST) return ReplaceUnnest(node, wanted);
     if (node->type == LOGICAL_FILTER) return HoistFrom(node->Cast<duckdb::LogicalFilter>());
     if (node->type != LOGICAL_PROJECTION && node->type != LOGICAL_AGGREGATE_AND_GROUP_BY) return;
     std::vector<LogicalPython*> added;
@@ -211,7 +220,7 @@ class Planter {
     for (LogicalPython* each : added) each->Keep(nullptr);
   }
 
-  void ReplaceUnnest(Plan& node) const {
+  void ReplaceUnnest(Plan& node, idx_t wanted) const {
     auto& unnest = node->expressions[0]->Cast<duckdb::BoundUnnestExpression>();
     const PythonBinding* binding = PythonBinding::Of(*unnest.Child());
     if (binding == nullptr || !binding->function().gives_rows()) return;
@@ -219,6 +228,7 @@ class Planter {
     LogicalPython& made =
         Plant(*unnest.ChildMutable(), node->Cast<duckdb::LogicalUnnest>().unnest_index,
               unnest.GetReturnType(), rows);
+    made.step.most_results = wanted;
     if (binding->has_groups)
       made.expressions.push_back(OrderKey(input_.context, made.expressions[0]->Copy()));
     if (binding->function().kind == spark::PythonFunction::Kind::kTable) made.Keep(nullptr);

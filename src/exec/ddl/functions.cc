@@ -59,7 +59,8 @@ void AddLines(Relation& result, std::string title, const std::vector<std::string
 
 }  // namespace
 
-void RegisterFunction(SessionState& session, std::shared_ptr<const spark::PythonFunction> function) {
+void RegisterFunction(SessionState& session,
+                      std::shared_ptr<const spark::PythonFunction> function) {
   const std::string own = Lower(function->name);
   plan::CreateFunction definition;
   definition.name = {{own}};

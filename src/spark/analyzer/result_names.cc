@@ -76,7 +76,8 @@ constexpr std::string_view kCapitals =
 
 // Spark shows only the first argument of these.
 constexpr std::string_view kOnlyFirst =
-    " any_value approx_count_distinct first first_value from_csv from_json from_xml last last_value "
+    " any_value approx_count_distinct first first_value from_csv from_json from_xml last "
+    "last_value "
     "schema_of_csv schema_of_json schema_of_xml shuffle to_csv to_json to_xml ";
 
 constexpr std::string_view kInfix = " + - * / % div & | ^ << >> >>> = < <= > >= <=> ";
@@ -255,7 +256,8 @@ class Namer {
     if (IsAmong(call.name, kOnlyFirst)) parts.resize(1);
     if (call.name == "nth_value") parts.resize(2);
     if (call.name == "mode" && parts.size() == 2) {
-      if (parts[1] == "true") return fmt::format("mode() WITHIN GROUP (ORDER BY {} DESC)", parts[0]);
+      if (parts[1] == "true")
+        return fmt::format("mode() WITHIN GROUP (ORDER BY {} DESC)", parts[0]);
       parts.pop_back();
     }
     std::string text = call.is_operator ? OfSyntax(call.name, parts) : "";
@@ -271,7 +273,10 @@ class Namer {
     }
     const plan::Clauses none;
     const plan::Clauses& clauses = call.clauses ? *call.clauses : none;
-    text = fmt::format("{}({}{})", call.python ? call.python->name : IsAmong(call.name, kCapitals) ? Upper(call.name) : call.name,
+    text = fmt::format("{}({}{})",
+                       call.python                     ? call.python->name
+                       : IsAmong(call.name, kCapitals) ? Upper(call.name)
+                                                       : call.name,
                        clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
     // Spark shows the order of mode the other way round.
     if (clauses.order.size() == 1 && IsAmong(call.name, " mode percentile_cont percentile_disc ")) {

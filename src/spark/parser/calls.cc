@@ -81,8 +81,9 @@ auto ParseTableKeys(TokenStream& in, const Parse& parse) {
 Expression ParseTableOrValue(TokenStream& in) {
   const size_t start = in.offset();
   if (!in.Accept("TABLE (")) return ParseExpression(in);
-  plan::Subquery table{plan::Subquery::Kind::kTable,
-                       std::make_shared<plan::Relation>(AtQuery(in) ? ParseQuery(in) : ParseTable(in))};
+  plan::Subquery table{
+      plan::Subquery::Kind::kTable,
+      std::make_shared<plan::Relation>(AtQuery(in) ? ParseQuery(in) : ParseTable(in))};
   in.Expect(")");
   const bool has_keys = in.Accept("PARTITION BY") || in.Accept("DISTRIBUTE BY");
   if (has_keys || in.Accept("WITH SINGLE PARTITION")) {

@@ -40,12 +40,16 @@ struct PythonFunction {
 
   // For one call of a table function.
   std::optional<size_t> table_argument;
-  std::string analysis;  // the pickled result of `analyze`
+  bool is_outer = false;  // it gives a row of NULLs where it would give none
+  std::string analysis;   // the pickled result of `analyze`
 
   bool gives_rows() const { return kind >= Kind::kTable; }
 
   // Whether it may remember one batch at the next.
   bool has_state() const { return kind == Kind::kIterator || gives_rows(); }
 };
+
+// A bound::Summary over a window. Its arguments are a call on a NULL, and a row of the real ones.
+inline constexpr const char* kPythonWindow = "bergy_python_window";
 
 }  // namespace bergy::spark

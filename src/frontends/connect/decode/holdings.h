@@ -55,7 +55,7 @@ struct Holdings {
 
   Artifacts artifacts;
   std::shared_ptr<class PythonPool> python;  // null until a plan has a function
-  std::map<int64_t, CachedFrame> cached;  // by the DataFrame's id
+  std::map<int64_t, CachedFrame> cached;     // by the DataFrame's id
   std::map<std::string, plan::LocalRows> checkpoints;
   std::map<std::string, plan::LocalRows> uploads;  // by their artifacts' names
 };

@@ -41,10 +41,10 @@ Code CodeOf(Decoder& decoder, const Call& call, const Python& python,
   const Calling kind = KindOf(python.eval_type());
   if ((kind == Calling::kTable) != std::is_same_v<Call, InlineTable>)
     throw Invalid("function {} has the wrong evaluation type", call.function_name());
-  return std::make_shared<spark::PythonFunction>(
-      call.function_name(), kind, python.eval_type(),
-      std::make_shared<std::string>(python.command()), python.python_ver(), std::move(result),
-      call.deterministic(), pool);
+  return std::make_shared<spark::PythonFunction>(call.function_name(), kind, python.eval_type(),
+                                                 std::make_shared<std::string>(python.command()),
+                                                 python.python_ver(), std::move(result),
+                                                 call.deterministic(), pool);
 }
 
 Code CodeOf(Decoder& decoder, const Inline& call) {
@@ -55,8 +55,9 @@ Code CodeOf(Decoder& decoder, const Inline& call) {
 
 Code CodeOf(Decoder& decoder, const InlineTable& call) {
   const proto::PythonUDTF& python = call.python_udtf();
-  return CodeOf(decoder, call, python,
-                python.has_return_type() ? std::optional(TypeOf(python.return_type())) : std::nullopt);
+  return CodeOf(
+      decoder, call, python,
+      python.has_return_type() ? std::optional(TypeOf(python.return_type())) : std::nullopt);
 }
 
 plan::Relation Transformed(Decoder& decoder, const proto::Relation& input, const Inline& call,

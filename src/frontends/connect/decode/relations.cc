@@ -66,7 +66,8 @@ plan::Relation AggregateOf(Decoder& decoder, const proto::Aggregate& wire) {
   for (const plan::Expression& key : items) {
     each.push_back({grouping.keys.size()});
     // Without its alias, a number would be a position.
-    const bool is_named = key.If<plan::Alias>() != nullptr && key.children[0].If<plan::Constant>() == nullptr;
+    const bool is_named =
+        key.If<plan::Alias>() != nullptr && key.children[0].If<plan::Constant>() == nullptr;
     grouping.keys.push_back(is_named ? key.children[0] : key);
   }
   if (wire.group_type() == proto::Aggregate::GROUP_TYPE_ROLLUP) grouping.sets = spark::Rollup(each);
@@ -223,7 +224,8 @@ plan::Relation Decoder::Uncached(const WireRelation& relation) {
       return Relation(relation.with_watermark().input());
     default:
       if (std::optional<plan::Relation> step = DecodeStep(*this, relation)) return *std::move(step);
-      if (std::optional<plan::Relation> rows = DecodePython(*this, relation)) return *std::move(rows);
+      if (std::optional<plan::Relation> rows = DecodePython(*this, relation))
+        return *std::move(rows);
       throw Refused(relation, relation.rel_type_case());
   }
 }

@@ -23,9 +23,7 @@ enum Answer : uint8_t { kReady, kHasMore, kRaised };
 
 constexpr const char* kMostRowsKey = "spark.sql.execution.arrow.maxRecordsPerBatch";
 
-std::string JsonList(const std::vector<std::string>& items) {
-  return '[' + Join(items, ",") + ']';
-}
+std::string JsonList(const std::vector<std::string>& items) { return '[' + Join(items, ",") + ']'; }
 
 std::string Serialized(const arrow::Schema& schema) {
   return CheckArrow(arrow::ipc::SerializeSchema(schema))->ToString();
@@ -104,10 +102,12 @@ class PythonPool::Task final : public PythonTask {
     const spark::PythonFunction& function = *job_->call.python;
     std::vector<std::string> labels;
     for (const std::string& label : job_->call.labels) labels.push_back(JsonString(label));
-    process.AddPart(text + fmt::format(
-        R"(,"eval_type":{},"analyzes":{},"labels":{},"table":{}}})", function.eval_type,
-        function.kind == spark::PythonFunction::Kind::kAnalysis, JsonList(labels),
-        function.table_argument ? std::to_string(*function.table_argument) : "null"));
+    process.AddPart(
+        text +
+        fmt::format(R"(,"eval_type":{},"is_outer":{},"analyzes":{},"labels":{},"table":{}}})",
+                    function.eval_type, function.is_outer,
+                    function.kind == spark::PythonFunction::Kind::kAnalysis, JsonList(labels),
+                    function.table_argument ? std::to_string(*function.table_argument) : "null"));
     process.AddPart(*function.pickle);
     process.AddPart(function.analysis);
     process.AddPart(Serialized(*job_->input));
@@ -165,7 +165,8 @@ std::unique_ptr<PythonPool::Worker> PythonPool::Lease(const PythonJob& job) {
   const std::string program = programs_[version];
   lock.unlock();
   if (program.empty()) return FirstWorker(job);
-  return Within("cannot start " + program, [&] { return std::make_unique<Worker>(program, version); });
+  return Within("cannot start " + program,
+                [&] { return std::make_unique<Worker>(program, version); });
 }
 
 // Tries each Python that might do.

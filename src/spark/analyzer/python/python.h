@@ -14,9 +14,11 @@ Expr CallPython(const Invocation& call, const PythonCode& function);
 // tables.cc. The function that the call brings along or names, or null if it is not in Python.
 PythonCode FindPython(Analyzer& analyzer, const plan::TableFunction& call);
 
-// The function's rows, each beside the row of `left` that gave it its arguments.
+// The function's rows, each beside the row of `left` that gave it its arguments. With
+// `is_outer`, every such row comes at least once.
 bound::Query CallPythonTable(Analyzer& analyzer, const PythonCode& function,
-                             const std::vector<plan::Expression>& arguments, const Resolved& left);
+                             const std::vector<plan::Expression>& arguments, const Resolved& left,
+                             bool is_outer = false);
 
 bool HasTableArgument(const plan::TableFunction& call);
 
@@ -42,7 +44,8 @@ struct Arranged {
 };
 
 // With no keys, all the rows are one group.
-Arranged InGroups(bound::Rel rows, std::vector<Expr> keys, const std::vector<bound::SortKey>& order);
+Arranged InGroups(bound::Rel rows, std::vector<Expr> keys,
+                  const std::vector<bound::SortKey>& order);
 
 // `labels` are those of the arguments.
 bound::Query PythonRows(const PythonCode& function, const Arranged& input,

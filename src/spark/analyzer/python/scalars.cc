@@ -27,9 +27,12 @@ Expr AggregateInPython(Invocation call, const PythonCode& function,
   }
   call.RequireCount(1, kAnyCount);
   Summarizer summarizer(call);
-  const Expr row = PythonRow(summarizer.arguments);
-  const Expr rows = summarizer.Of("list", {row}, AsNullable(ArrayOf(row->type)));
-  return PythonCall(function, {rows}, std::move(labels), *function->result);
+  const Expr row = ForPython(PythonRow(summarizer.arguments));
+  const DataType list = AsNullable(ArrayOf(row->type));
+  const Expr rows = summarizer.is_window() ? bound::Null(list) : summarizer.Of("list", {row}, list);
+  const Expr result = PythonCall(function, {rows}, std::move(labels), *function->result);
+  return summarizer.is_window() ? summarizer.Of(kPythonWindow, {result, row}, result->type)
+                                : result;
 }
 
 }  // namespace
@@ -86,6 +89,13 @@ Arranged InGroups(bound::Rel rows, std::vector<Expr> keys,
   }
   RequireComparable(columns);
   all.insert(all.end(), order.begin(), order.end());
+  // Only after a sort do the rows come as one stream. Those of a UNION, for one, come as several.
+  if (all.empty() && rows->If<bound::Sort>() == nullptr) {
+    bound::Summary number = bound::SummaryOf("row_number", {}, {Kind::kLong});
+    number.over.emplace();
+    all.push_back({bound::Ref(number.result)});
+    rows = bound::MakeRelation(bound::Window{{number}}, {rows});
+  }
   return {all.empty() ? rows : bound::Sorted(rows, std::move(all)),
           keys.empty() ? bound::Boolean(true) : PythonRow(std::move(keys))};
 }

@@ -98,7 +98,8 @@ bool HasTableArgument(const plan::TableFunction& call) {
 }
 
 bound::Query CallPythonTable(Analyzer& analyzer, const PythonCode& function,
-                             const std::vector<plan::Expression>& arguments, const Resolved& left) {
+                             const std::vector<plan::Expression>& arguments, const Resolved& left,
+                             bool is_outer) {
   if (function->kind != PythonFunction::Kind::kTable)
     throw Invalid("{} is not a table function", function->name).As("NOT_A_TABLE_FUNCTION");
   if (function->eval_type == kArrowTable && !left.scope.all().empty()) {
@@ -106,6 +107,7 @@ bound::Query CallPythonTable(Analyzer& analyzer, const PythonCode& function,
         .As("LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED");
   }
   const auto called = std::make_shared<PythonFunction>(*function);
+  called->is_outer = is_outer;
   std::vector<plan::Expression> written = arguments;
   const std::vector<std::string> labels = TakeLabels(written);
   const Checkpoint start(analyzer);

@@ -163,9 +163,11 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
   const auto* names = right.If<plan::Renamed>();
   const plan::Relation& source = names != nullptr ? right.inputs[0] : right;
   const auto* call = source.If<plan::TableFunction>();
-  if (call == nullptr || node.kind != plan::Join::Kind::kInner ||
-      node.is_natural || !node.keys.empty())
-    return std::nullopt;
+  if (call == nullptr || node.is_natural || !node.keys.empty()) return std::nullopt;
+  const auto* fixed = node.condition ? node.condition->If<plan::Constant>() : nullptr;
+  const bool is_outer = node.kind == plan::Join::Kind::kLeft && !IsGenerator(call->name) &&
+                        (!node.condition || (fixed != nullptr && fixed->value == Literal(true)));
+  if (node.kind != plan::Join::Kind::kInner && !is_outer) return std::nullopt;
   Resolved made;
   if (IsGenerator(call->name)) {
     Generator generator =
@@ -177,7 +179,7 @@ std::optional<Resolved> JoinGenerator(Analyzer& analyzer, const plan::Join& node
   } else {
     const PythonCode python = node.is_lateral ? FindPython(analyzer, *call) : nullptr;
     if (!python || HasTableArgument(*call)) return std::nullopt;
-    const bound::Query rows = CallPythonTable(analyzer, python, call->arguments, left);
+    const bound::Query rows = CallPythonTable(analyzer, python, call->arguments, left, is_outer);
     made = {rows.rows, Scope(rows.columns, {python->name})};
     if (names != nullptr) made = Renamed(std::move(made), *names);
   }

@@ -35,6 +35,7 @@ def run(kind: int, parts: list[bytes]) -> None:
             eval_type=about["eval_type"],
             labels=about["labels"],
             table=about["table"],
+            is_outer=about["is_outer"],
             analysis=analysis,
             input=pa.ipc.read_schema(pa.py_buffer(input_schema)),
             output=pa.ipc.read_schema(pa.py_buffer(output_schema)),
@@ -48,10 +49,8 @@ def run(kind: int, parts: list[bytes]) -> None:
         runner(task)
         task.finish()
     except BaseException:
-        if not task.is_dropped:
+        if task.abandon():
             raise
-    finally:
-        task.abandon()
 
 
 def describe_task(job: int, task: int) -> None:

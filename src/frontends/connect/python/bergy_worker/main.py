@@ -1,10 +1,12 @@
 """Importing this serves the server's requests, until it goes. Any Python 3 can greet."""
 
+import ctypes
 import faulthandler
 import importlib
 import os
 import sys
 import traceback
+from pathlib import Path
 
 from bergy_worker import channel
 
@@ -22,10 +24,22 @@ def greet(version: str) -> None:
         channel.send(channel.READY)
 
 
+def tune() -> None:
+    # There is a worker for each core already.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Or else glibc gives each batch's memory back, and faulting it in takes most of the time.
+    trim_threshold, mmap_threshold = -1, -3
+    library = ctypes.CDLL(None)
+    if hasattr(library, "mallopt"):
+        library.mallopt(mmap_threshold, 32 << 20)
+        library.mallopt(trim_threshold, 64 << 20)
+
+
 def serve() -> None:
     channel.attach()
+    tune()
     faulthandler.enable()
-    sys.path[:] = [entry or os.getcwd() for entry in sys.path]
+    sys.path[:] = [entry or str(Path.cwd()) for entry in sys.path]
     while True:
         kind, parts = channel.receive()
         if kind == channel.GREET:

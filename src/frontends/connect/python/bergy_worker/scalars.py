@@ -21,7 +21,9 @@ def row_by_row(task: Task) -> None:
     convert = from_any_values if job.eval_type == 100 else from_values
     for batch in task.batches():
         columns = [to_values(column, job) for column in batch.columns]
-        results = list(map(function, *columns) if columns else (function() for _ in range(len(batch))))
+        results = list(
+            map(function, *columns) if columns else (function() for _ in range(len(batch)))
+        )
         # A StopIteration in the function would end the map.
         if len(results) != len(batch):
             raise RuntimeError("the function raised StopIteration")

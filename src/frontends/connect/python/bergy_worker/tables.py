@@ -32,17 +32,22 @@ class ByRow:
         columns = [to_values(column, self._task.job) for column in batch.columns[1:-1]]
         rows = zip(*columns, strict=True) if columns else [()] * len(batch)
         for self._parent, row in enumerate(rows):
-            self.take(function(*row))
+            if not self.take(function(*row)) and self._task.job.is_outer:
+                self.take([None])
         self.flush()
 
-    def take(self, results: Any) -> None:
+    def take(self, results: Any) -> bool:
+        """Gives whether there were any."""
+        has_any = False
         for row in all_of(results):
+            has_any = True
             if row is None:
                 row = [None] * len(self._names)
             self._rows.append(tuple(fields_of(row, self._names)))
             self._parents.append(self._parent)
             if len(self._rows) == ROWS_AT_ONCE:
                 self.flush()
+        return has_any
 
     def flush(self) -> None:
         job, rows, parents = self._task.job, self._rows, self._parents
@@ -69,7 +74,9 @@ class ByBatch:
         job, form = self._task.job, self._form
         for piece in job.pieces(batch):
             columns = enumerate(piece.columns[1:-1])
-            self.take(function(*(form.batch(x) if i == job.table else form.column(x) for i, x in columns)))
+            self.take(
+                function(*(form.batch(x) if i == job.table else form.column(x) for i, x in columns))
+            )
 
     def take(self, results: Any) -> None:
         for table in all_of(results):
@@ -116,15 +123,22 @@ def analyze(task: Task) -> None:
         result = job.with_labels(job.function.analyze)(*arguments)
         require(result, AnalyzeResult, "an AnalyzeResult from analyze")
         require(result.schema, StructType, "a StructType as the schema")
-        if job.table is None and (result.withSinglePartition or result.partitionBy or result.select):
-            raise ValueError("analyze asks something of a table, but the call has no table argument")
+        if job.table is None and (
+            result.withSinglePartition or result.partitionBy or result.select
+        ):
+            raise ValueError(
+                "analyze asks something of a table, but the call has no table argument"
+            )
         answer = (
             result.schema.json(),
             cloudpickle.dumps(result),
             bool(result.withSinglePartition),
             [key.name for key in result.partitionBy],
             [sort_key(key) for key in result.orderBy],
-            [item.name + (f" AS {quoted(item.alias)}" if item.alias else "") for item in result.select],
+            [
+                item.name + (f" AS {quoted(item.alias)}" if item.alias else "")
+                for item in result.select
+            ],
         )
         task.give(pa.array([answer], job.result))
 

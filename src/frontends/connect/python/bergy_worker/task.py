@@ -25,6 +25,7 @@ class Job:
     eval_type: int
     labels: list[str]  # of the arguments; empty for one that goes by position
     table: int | None  # which of them is a table
+    is_outer: bool  # a table function gives a row of NULLs where it would give none
     analysis: bytes
     input: pa.Schema
     output: pa.Schema
@@ -58,7 +59,7 @@ class Task:
 
     def __init__(self, job: Job, kind: int, rows: bytes) -> None:
         self.job = job
-        self.is_dropped = False
+        self._is_dropped = False
         self._kind = kind  # of the latest request that brought rows
         self._rows = rows  # until they are read
         self._results: list[pa.Array] = []
@@ -110,21 +111,22 @@ class Task:
         with self._lock:
             self._reply(channel.READY)
 
-    def abandon(self) -> None:
-        """Keeps any thread that the function has left behind away from the channel."""
+    def abandon(self) -> bool:
+        """Keeps the function's threads off the channel. Gives whether a reply is still awaited."""
         with self._lock:
-            self.is_dropped = True
+            is_awaited, self._is_dropped = not self._is_dropped, True
+        return is_awaited
 
     def _exchange(self, reply: int) -> tuple[int, bytes]:
         self._reply(reply)
         kind, parts = channel.receive()
         if kind == channel.DROP:
-            self.is_dropped = True
+            self._is_dropped = True
             raise Dropped
         return kind, parts[0]
 
     def _reply(self, kind: int) -> None:
-        if self.is_dropped:
+        if self._is_dropped:
             raise Dropped
         sys.stdout.flush()
         results, parents = self._results, self._parents

@@ -41,7 +41,9 @@ def to_values(array: pa.Array, job: Job) -> list[Any]:
 
 def from_values(values: Sequence[Any], wanted: pa.DataType, job: Job) -> pa.Array:
     """A value of another type is cast, or is an error."""
-    convert = LocalDataToArrowConversion._create_converter(spark_type(wanted), none_on_identity=True)
+    convert = LocalDataToArrowConversion._create_converter(
+        spark_type(wanted), none_on_identity=True
+    )
     values = list(map(convert, values)) if convert else values
     try:
         return pa.array(values, wanted)
@@ -61,7 +63,9 @@ def from_any_values(values: Sequence[Any], wanted: pa.DataType, _: Job) -> pa.Ar
 
 def lenient(wanted: Any) -> Convert:
     accepted, convert = lenient_rule(wanted)
-    return lambda value: convert(value) if value is not None and isinstance(value, accepted) else None
+    return lambda value: (
+        convert(value) if value is not None and isinstance(value, accepted) else None
+    )
 
 
 def lenient_rule(wanted: Any) -> tuple[Any, Convert]:
@@ -71,8 +75,9 @@ def lenient_rule(wanted: Any) -> tuple[Any, Convert]:
             return bool, bool
         case types.IntegralType():
             half = 1 << to_arrow_type(wanted).bit_width - 1
-            return Integral, lambda n: (
-                None if isinstance(n, bool) else (int(n) + half) % (2 * half) - half
+            return (
+                Integral,
+                lambda n: None if isinstance(n, bool) else (int(n) + half) % (2 * half) - half,
             )
         case types.FloatType() | types.DoubleType():
             return float, float
