@@ -7,6 +7,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pyspark.errors import PySparkException, PythonException
@@ -155,6 +156,7 @@ def test_a_python_that_will_not_do(spark, start_server, tmp_path, monkeypatch):
         with pytest.raises(PySparkException, match=f"(?s){program}: {problem}.*PYSPARK_PYTHON"):
             worker_of(session)
         session.stop()
-    monkeypatch.setattr("pyspark.sql.connect.udf.get_python_ver", lambda: "3.1")
+    older = SimpleNamespace(version_info=(3, 1))
+    monkeypatch.setattr("pyspark.sql.connect.udf.sys", older)
     with pytest.raises(PySparkException, match=r"found no Python 3\.1 .*it is Python 3\.\d\d"):
         worker_of(spark)

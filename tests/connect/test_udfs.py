@@ -157,6 +157,8 @@ def test_names_and_keyword_arguments(spark):
         assert column(spark.range(2).select(minus(b="id", a=F.lit(5)))) == [5, 4]
         assert column(spark.sql("SELECT minus_(7, b => 2)")) == [5]
     assert spark.range(1).select(F.udf(Minus)("id", F.lit(1))).columns == ["Minus(id, 1)"]
+    spark.udf.register("Pair", lambda a, b: [a, b], "array<int>")
+    assert spark.sql("SELECT pair(1, b => 2)[0] + 1").columns == ["(Pair(1, b => 2)[0] + 1)"]
 
 
 def test_structs_are_data_frames(spark):

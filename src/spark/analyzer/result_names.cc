@@ -251,6 +251,14 @@ class Namer {
 
   std::string OfCall(const plan::Call& call, const Expression& expression) const {
     Names parts = Each(expression.children);
+    std::string shown = IsAmong(call.name, kCapitals) ? Upper(call.name) : call.name;
+    if (call.python || Lower(Spelling(expression, "")) == call.name) {
+      shown = call.python ? call.python->name : Spelling(expression, "");
+      for (size_t i = 0; i < parts.size(); ++i) {
+        if (const auto* named = expression.children[i].If<plan::NamedArgument>())
+          parts[i] = named->name + " => " + parts[i];
+      }
+    }
     if (call.name == "count" && parts == Names{"*"}) parts = {"1"};
     if (IsAmong(call.name, " rank dense_rank percent_rank uuid ")) parts.clear();
     if (IsAmong(call.name, kOnlyFirst)) parts.resize(1);
@@ -273,10 +281,7 @@ class Namer {
     }
     const plan::Clauses none;
     const plan::Clauses& clauses = call.clauses ? *call.clauses : none;
-    text = fmt::format("{}({}{})",
-                       call.python                     ? call.python->name
-                       : IsAmong(call.name, kCapitals) ? Upper(call.name)
-                                                       : call.name,
+    text = fmt::format("{}({}{})", shown,
                        clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
     // Spark shows the order of mode the other way round.
     if (clauses.order.size() == 1 && IsAmong(call.name, " mode percentile_cont percentile_disc ")) {

@@ -84,8 +84,11 @@ std::optional<plan::Relation> DecodePython(Decoder& decoder, const proto::Relati
     }
     case proto::Relation::kMapPartitions: {
       const proto::MapPartitions& map = relation.map_partitions();
-      if (map.is_barrier()) throw Unsupported("barrier execution is not supported");
-      return Transformed(decoder, map.input(), map.func(), {});
+      plan::Relation rows = Transformed(decoder, map.input(), map.func(), {});
+      // A barrier stage's tasks must all run at once, so it has just one.
+      if (map.is_barrier())
+        rows.inputs[0] = plan::Above(std::move(rows.inputs[0]), plan::Repartition{1}, 0);
+      return rows;
     }
     case proto::Relation::kGroupMap: {
       const proto::GroupMap& map = relation.group_map();

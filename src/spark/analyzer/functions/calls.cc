@@ -180,6 +180,7 @@ Expr AnalyzeCall(Analyzer& analyzer, const Expression& expression, const Site& s
     const PythonCode& python = own ? own->python : written.python;
     if (!own && !python) return CallEngineFunction(call);
     if (!python || python->kind != PythonFunction::Kind::kAggregate) RefuseClauses(written);
+    if (own && python) analyzer.spellings[expression.offset] = python->name;
     if (python) return CallPython(call, python);
     return CallScalarFunction(analyzer, *own, call.written, site, expression.offset);
   }
