@@ -84,6 +84,8 @@ def test_a_function_stands_wherever_an_expression_may(spark):
         "SELECT twice(id) FROM n WHERE id < 0": [],
     }.items():
         assert column(spark.sql(query)) == expected, query
+    twice = doubler("plain")
+    assert rows(spark.range(1, 2).groupBy(twice("id")).agg(twice("id") + 1)) == [(2, 3)]
 
 
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])

@@ -281,8 +281,7 @@ class Namer {
     }
     const plan::Clauses none;
     const plan::Clauses& clauses = call.clauses ? *call.clauses : none;
-    text = fmt::format("{}({}{})", shown,
-                       clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
+    text = fmt::format("{}({}{})", shown, clauses.distinct ? "DISTINCT " : "", Join(parts, ", "));
     // Spark shows the order of mode the other way round.
     if (clauses.order.size() == 1 && IsAmong(call.name, " mode percentile_cont percentile_disc ")) {
       text += fmt::format(" WITHIN GROUP (ORDER BY {}{})", Of(clauses.order[0].value),

@@ -41,10 +41,9 @@ Code CodeOf(Decoder& decoder, const Call& call, const Python& python,
   const Calling kind = KindOf(python.eval_type());
   if ((kind == Calling::kTable) != std::is_same_v<Call, InlineTable>)
     throw Invalid("function {} has the wrong evaluation type", call.function_name());
-  return std::make_shared<spark::PythonFunction>(call.function_name(), kind, python.eval_type(),
-                                                 std::make_shared<std::string>(python.command()),
-                                                 python.python_ver(), std::move(result),
-                                                 call.deterministic(), pool);
+  return pool->Shared({call.function_name(), kind, python.eval_type(),
+                       std::make_shared<std::string>(python.command()), python.python_ver(),
+                       std::move(result), call.deterministic(), pool});
 }
 
 Code CodeOf(Decoder& decoder, const Inline& call) {

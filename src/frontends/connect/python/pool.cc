@@ -144,6 +144,21 @@ void PythonPool::Follow(exec::SessionState& session, const std::filesystem::path
   most_rows_ = rows;
 }
 
+std::shared_ptr<const spark::PythonFunction> PythonPool::Shared(spark::PythonFunction function) {
+  const auto identity = [](const spark::PythonFunction& each) {
+    return std::tie(each.name, each.eval_type, each.is_deterministic, each.python_version,
+                    each.result, *each.pickle);
+  };
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(functions_, [](const auto& each) { return each.expired(); });
+  for (const auto& each : functions_) {
+    if (auto known = each.lock(); known && identity(*known) == identity(function)) return known;
+  }
+  auto added = std::make_shared<const spark::PythonFunction>(std::move(function));
+  functions_.push_back(added);
+  return added;
+}
+
 std::optional<int64_t> PythonPool::most_rows() const {
   const std::scoped_lock lock(mutex_);
   return most_rows_;

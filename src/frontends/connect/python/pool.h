@@ -16,6 +16,9 @@ class PythonPool final : public PythonHost {
   // Takes what later tasks go by: the session's settings, and the folder of its artifacts.
   void Follow(exec::SessionState& session, const std::filesystem::path& artifacts);
 
+  // The same object for each mention of one function, so that GROUP BY can tell that they match.
+  std::shared_ptr<const spark::PythonFunction> Shared(spark::PythonFunction function);
+
   std::unique_ptr<PythonTask> Start(std::shared_ptr<const PythonJob> job) override;
   std::optional<int64_t> most_rows() const override;
 
@@ -40,6 +43,7 @@ class PythonPool final : public PythonHost {
   std::optional<int64_t> most_rows_;
   std::map<std::string, std::string> programs_;  // by the version of Python
   std::vector<std::unique_ptr<Worker>> idle_;
+  std::vector<std::weak_ptr<const spark::PythonFunction>> functions_;
   int64_t tasks_ = 0;
 };
 
