@@ -1,5 +1,6 @@
 """Python's functions that give rows: of partitions, of groups, and table functions."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -91,6 +92,16 @@ def test_groups_of_any_size(spark):
         (groups.applyInArrow, of_batches),
     ]:
         assert sorted(rows(apply(function, "k long, n long, total long"))) == expected
+
+
+def test_groups_go_to_different_workers(spark):
+    def worker(_):
+        return pd.DataFrame([os.getpid()])
+
+    spark.sql("SET threads = 3")
+    for count in (3, 420_000):
+        groups = spark.range(count).groupBy(F.col("id") % 3)
+        assert len(set(rows(groups.applyInPandas(worker, "x long")))) == 3
 
 
 def test_keys_group_as_in_sql(spark):

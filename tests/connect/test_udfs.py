@@ -169,6 +169,12 @@ def test_structs_are_data_frames(spark):
     assert column(pairs.select(swap("x"))) == [Row(a=7, b=0)]
 
 
+def test_a_nan_is_null_in_pandas_and_itself_in_arrow(spark):
+    nan = F.lit(float("nan"))
+    same = [make(lambda x: x, "double")(nan) for make in (F.pandas_udf, F.arrow_udf)]
+    assert rows(spark.range(1).select(same[0], F.isnan(same[1]))) == [(None, True)]
+
+
 def test_the_size_of_batches(spark):
     size = F.pandas_udf(lambda x: x * 0 + len(x), "long")
     sizes = [F.max(size("id")), F.max(F.when(F.col("id") > 0, size("id")))]

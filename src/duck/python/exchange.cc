@@ -93,13 +93,17 @@ void PythonExchange::Compute(duckdb::DataChunk& input) {
   }
 }
 
+// A small share of the work so far, so that the workers end at about the same time.
+idx_t PythonExchange::WantedRows() const {
+  if (is_open_) return 1;
+  idx_t share = rows_sent_ / (4 * threads_);
+  if (share > STANDARD_VECTOR_SIZE) share -= share % STANDARD_VECTOR_SIZE;
+  return std::clamp(share, least_rows_, most_rows_);
+}
+
 // Adds rows to the batch, up to where it should end.
 void PythonExchange::Take(duckdb::DataChunk& input) {
-  // Each batch is a small share of the work so far, so that the workers end at about the same time.
-  const idx_t share = rows_sent_ / (4 * threads_);
-  const idx_t wanted =
-      std::clamp<idx_t>(share > STANDARD_VECTOR_SIZE ? share - share % STANDARD_VECTOR_SIZE : share,
-                        least_rows_, most_rows_);
+  const idx_t wanted = WantedRows();
   idx_t end = std::min(input.size(), taken_ + wanted - std::min(wanted, rows_));
   const bool has_groups = step_.binding.has_groups;
   while (has_groups && end < input.size() && starts_[end] == 0) ++end;
@@ -151,7 +155,8 @@ bool PythonExchange::TrySend() {
     idle_.emplace_back(step_.binding.Start(), std::move(count));
   }
   // A lane with an open group is heard first, and so is the last idle one when the rest is due.
-  const auto place = due_ == Request::kOpenRows ? busy_.begin() : busy_.end();
+  is_open_ = due_ == Request::kOpenRows;
+  const auto place = is_open_ ? busy_.begin() : busy_.end();
   Lane& lane = *busy_.insert(place, std::move(idle_.back()));
   idle_.pop_back();
   lane.kept = std::exchange(kept_, nullptr);

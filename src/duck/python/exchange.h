@@ -44,6 +44,7 @@ class PythonExchange final : public duckdb::OperatorState {
   };
 
   void Compute(duckdb::DataChunk& input);
+  idx_t WantedRows() const;
   void Take(duckdb::DataChunk& input);
   bool Advance();
   bool TrySend();
@@ -70,6 +71,7 @@ class PythonExchange final : public duckdb::OperatorState {
   idx_t rows_ = 0;
   std::optional<Request> due_;  // once it is complete
   idx_t rows_sent_ = 0;
+  bool is_open_ = false;  // it goes on with the last one's group, and ends with that
 
   std::deque<Lane> busy_;  // in the order in which they are heard
   std::vector<Lane> idle_;

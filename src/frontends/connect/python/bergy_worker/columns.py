@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql.pandas import types as pandas_types
@@ -106,6 +107,11 @@ class PandasForm:
             return pa.array([], wanted)
         if isinstance(series.dtype, pd.CategoricalDtype):
             series = series.astype(object)
+        if is_number(wanted) and series.dtype == wanted.to_pandas_dtype():
+            # Only a NaN would need converting, and any makes the least value NaN.
+            values = series.to_numpy()
+            if not np.isnan(values.min()):
+                return pa.array(values)
         mask = None
         if not (is_number(wanted) and series.dtype.kind in "iuf"):
             series = converter_from_pandas(wanted, self._job.zone)(series)
