@@ -30,6 +30,26 @@ def test_cached_rows_stay_the_same_until_their_table_changes(spark):
     assert frame.unpersist().collect() != frame.collect()
 
 
+def test_cached_rows_are_not_taken_for_those_of_another_table_or_view(spark):
+    table, view = spark.table("t"), spark.table("v")
+    for count in (1, 2):
+        spark.sql("DROP TABLE IF EXISTS t")
+        spark.range(count).writeTo("t").create()
+        spark.range(count).createOrReplaceTempView("v")
+        assert (table.cache().count(), view.cache().count()) == (count, count)
+
+
+@pytest.mark.parametrize("query", ["SELECT * FROM v", "SELECT * FROM t DISTRIBUTE BY k"])
+def test_an_iterator_has_all_rows_of_a_key_wherever_they_were_clustered(spark, query):
+    def counts(batches):
+        keys = pa.chunked_array([batch["k"] for batch in batches])
+        yield pa.record_batch({"rows": keys.value_counts().field("counts")})
+
+    spark.range(2_000_000).selectExpr("id % 2 AS k").writeTo("t").create()
+    spark.table("t").repartition("k").createTempView("v")
+    assert spark.sql(query).mapInArrow(counts, "rows LONG").collect() == [(1_000_000,)] * 2
+
+
 def test_a_checkpoint_outlasts_its_table(spark):
     spark.range(3).writeTo("t").create()
     frame = spark.table("t").localCheckpoint()

@@ -278,7 +278,7 @@ spark::Source Statement::Read(const plan::Read& read, std::optional<int64_t> tim
 spark::Source Statement::TableSource(const Table& table, const std::string& suffix,
                                      const plan::Read& read, std::optional<int64_t> time) {
   if (!table.catalog) RequireStorable("a table by its path");
-  reads_.insert(table.metadata->uuid);
+  reads_.insert(sources.emplace_back(table.metadata->uuid));
   std::vector<std::string> full_name = NameOf(table).parts;
   if (!suffix.empty()) full_name.push_back(suffix);
   const MetadataTable* metadata_table = FindMetadataTable(suffix);

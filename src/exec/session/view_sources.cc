@@ -189,6 +189,7 @@ bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
 spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view) {
   Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
   used_views_.insert(&view);
+  sources.push_back(fmt::format("view {}", view.sees));
   if (view.frame) return {bergy::RowsOf(view.frame), {}, name.parts};
   try {
     const spark::Setting pinned(views_, view.pinned ? view.pinned.get() : views_);
@@ -219,6 +220,7 @@ spark::Source Statement::ViewSource(const Name& name, const StoredView& view) {
   try {
     const ViewRepresentation& sql = view.Sql();
     RequireSparkDialect(view, sql);
+    sources.push_back(sql.sql);
     const ViewVersion& version = view.metadata.version();
     const spark::Setting stored(in_stored_, true);
     const spark::Setting lenient(spark::in_stored_view, true);

@@ -86,6 +86,10 @@ class Environment {
 
   // Called for a literal TIMESTAMP '...' that has more than the microseconds that it keeps.
   virtual void NoteCutTimestamp(size_t offset) = 0;
+
+  // What the analysis has come by so far, within views too.
+  std::vector<std::string> sources;  // each table, view and file, as it is apart from its name
+  bool has_clusters = false;         // some rows were put in one partition, or in one for each key
 };
 
 }  // namespace bergy::spark

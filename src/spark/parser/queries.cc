@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spark/parser/grammar.h"
 #include "spark/parser/grouping.h"
+#include "spark/plan/frames.h"
 
 namespace bergy::spark {
 namespace {
@@ -131,7 +132,10 @@ class QueryParser {
 
   // One process is one partition: there is nothing to distribute, and its order is the whole order.
   Relation Organized(Relation rows) {
-    if (in_.Accept("DISTRIBUTE BY")) ParseExpressions(in_);
+    if (const size_t start = in_.offset(); in_.Accept("DISTRIBUTE BY")) {
+      ParseExpressions(in_);
+      rows = Above(std::move(rows), plan::StepOf(plan::Clustered{}), start);
+    }
     if (const size_t start = in_.offset(); in_.AcceptAny("ORDER BY|SORT BY|CLUSTER BY"))
       rows = Above(std::move(rows), plan::Sort{in_.List([&] { return ParseSortKey(in_); })}, start);
     ParseWindows(in_, windows_);

@@ -80,6 +80,7 @@ struct Clustered {
 struct KeptRows {
   bool is_wanted = true;
   std::optional<bound::Query> rows;  // once they have been read
+  std::vector<std::string> sources;  // from these, since a name may come to mean another
 };
 
 struct Kept {

@@ -185,10 +185,15 @@ Resolved Apply(Analyzer& analyzer, const plan::DrawByKey& step, Resolved input) 
 
 Resolved Apply(Analyzer& analyzer, const plan::Clustered& step, Resolved input) {
   Chosen(analyzer, step.keys, input.scope);
+  analyzer.env.has_clusters = true;
   return input;
 }
 
-Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Resolved input) {
+Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Inputs inputs) {
+  const std::vector<std::string>& all_sources = analyzer.env.sources;
+  const auto earlier = std::ssize(all_sources);
+  Resolved input = analyzer.Resolve(inputs[0]);
+  std::vector<std::string> sources(all_sources.begin() + earlier, all_sources.end());
   plan::KeptRows& kept = *step.rows;
   const std::vector<bound::Column> columns = input.scope.Shown();
   const auto is_like = [&](const bound::Query& rows) {
@@ -199,7 +204,10 @@ Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Resolved input) {
                               });
   };
   if (!kept.is_wanted) return input;
-  if (!kept.rows || !is_like(*kept.rows)) kept.rows = analyzer.env.Keep(input.query());
+  if (!kept.rows || !is_like(*kept.rows) || kept.sources != sources) {
+    kept.rows = analyzer.env.Keep(input.query());
+    kept.sources = std::move(sources);
+  }
   if (!kept.rows) return input;
   const bound::Query rows = Again(*kept.rows);
   Resolved result{rows.rows};

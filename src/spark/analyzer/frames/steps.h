@@ -27,7 +27,7 @@ Resolved Apply(Analyzer& analyzer, const plan::Tail& step, Resolved input);
 Resolved Apply(Analyzer& analyzer, const plan::Draw& step, Resolved input);
 Resolved Apply(Analyzer& analyzer, const plan::DrawByKey& step, Resolved input);
 Resolved Apply(Analyzer& analyzer, const plan::Clustered& step, Resolved input);
-Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Resolved input);
+Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Inputs inputs);
 Resolved Apply(Analyzer& analyzer, const plan::Observe& step, Resolved input);
 
 // nulls.cc

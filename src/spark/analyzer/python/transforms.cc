@@ -16,12 +16,10 @@ const plan::Clustered* AsClustered(const plan::Relation& relation) {
   return step != nullptr ? std::get_if<plan::Clustered>(&step->step->node) : nullptr;
 }
 
-// Whether a program may count on which of these rows are in one partition.
-bool IsArranged(const plan::Relation& relation) {
-  const auto* shares = relation.If<plan::Repartition>();
-  return (shares != nullptr && shares->count == 1) || AsClustered(relation) != nullptr ||
-         relation.If<plan::Sort>() != nullptr || relation.If<plan::Limit>() != nullptr ||
-         std::ranges::any_of(relation.inputs, IsArranged);
+// Then too a program may count on which rows are in one partition.
+bool IsSortedOrCut(const plan::Relation& relation) {
+  return relation.If<plan::Sort>() != nullptr || relation.If<plan::Limit>() != nullptr ||
+         std::ranges::any_of(relation.inputs, IsSortedOrCut);
 }
 
 std::vector<Expr> KeysIn(Analyzer& analyzer, const frames::Expressions& written,
@@ -36,7 +34,7 @@ std::vector<Expr> KeysIn(Analyzer& analyzer, const frames::Expressions& written,
 // Rows that were just clustered are shared out by their keys. Where Spark would keep some other
 // arrangement, one iterator takes them all.
 Arranged AsPartitioned(Analyzer& analyzer, const plan::Relation& written, const Resolved& input) {
-  if (!IsArranged(written)) return {input.rows};
+  if (!analyzer.env.has_clusters && !IsSortedOrCut(written)) return {input.rows};
   const auto* sort = written.If<plan::Sort>();
   const plan::Relation* below = sort != nullptr ? written.inputs.data() : &written;
   if (const auto* shares = below->If<plan::Repartition>(); shares != nullptr && shares->count > 1)

@@ -93,6 +93,7 @@ Resolved Analyze(Analyzer& analyzer, const plan::WithWindows& node, Inputs input
 Resolved Analyze(Analyzer& analyzer, const plan::Repartition& node, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
   analyzer.env.Repartition(node.count);
+  if (node.count == 1) analyzer.env.has_clusters = true;
   return input;
 }
 
