@@ -239,7 +239,7 @@ def test_compression():
 
 def test_bad_statements_write_nothing():
     for sql, message in [
-        (overwrite("out", using="orc"), "writing orc files is not supported"),
+        (overwrite("out", using="avro"), "writing avro files is not supported"),
         (overwrite("out", using="csv OPTIONS (heder true)"), "did you mean header"),
         (overwrite("out", using="csv OPTIONS (header 'yes')"), "true or false"),
         (overwrite("out", using="csv OPTIONS (sep '')"), "cannot be empty"),

@@ -9,6 +9,7 @@ namespace {
 // A condition's state is also that of its kinds, such as DATATYPE_MISMATCH.WRONG_NUM_ARG_TYPES.
 constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"ALL_PARAMETERS_MUST_BE_NAMED", "07001"},
+    {"ALL_PARTITION_COLUMNS_NOT_ALLOWED", "KD005"},
     {"AMBIGUOUS_COLUMN_REFERENCE", "42702"},
     {"AMBIGUOUS_REFERENCE", "42704"},
     {"AMBIGUOUS_REFERENCE_TO_FIELDS", "42000"},
@@ -33,6 +34,7 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"CATALOG_NOT_FOUND", "42P08"},
     {"COLUMN_ALREADY_EXISTS", "42711"},
     {"COMPARATOR_RETURNS_NULL", "22004"},
+    {"CONFLICTING_PARTITION_COLUMN_NAMES", "KD009"},
     {"CONVERSION_INVALID_INPUT", "22018"},
     {"CREATE_VIEW_COLUMN_ARITY_MISMATCH", "21S01"},
     {"CYCLIC_FUNCTION_REFERENCE", "42887"},
@@ -106,7 +108,9 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"INVALID_NUMERIC_LITERAL_RANGE", "22003"},
     {"INVALID_OPTIONS", "42K06"},
     {"INVALID_PARAMETER_VALUE", "22023"},
+    {"INVALID_PARTITION_COLUMN_DATA_TYPE", "0A000"},
     {"INVALID_PARTITION_OPERATION", "42601"},
+    {"INVALID_PARTITION_VALUE", "42846"},
     {"INVALID_QUERY_MIXED_QUERY_PARAMETERS", "42613"},
     {"INVALID_RECURSIVE_CTE", "42836"},
     {"INVALID_RECURSIVE_REFERENCE", "42836"},
@@ -163,6 +167,9 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"ORDER_BY_POS_OUT_OF_RANGE", "42805"},
     {"PARSE_MODE_UNSUPPORTED", "42601"},
     {"PARSE_SYNTAX_ERROR", "42601"},
+    {"PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "42000"},
+    {"PATH_ALREADY_EXISTS", "42K04"},
+    {"PATH_NOT_FOUND", "42K03"},
     {"PIVOT_VALUE_DATA_TYPE_MISMATCH", "42K09"},
     {"RECURSION_LEVEL_LIMIT_EXCEEDED", "42836"},
     {"RECURSION_ROW_LIMIT_EXCEEDED", "42836"},
@@ -188,6 +195,7 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"TRANSPOSE_INVALID_INDEX_COLUMN", "42804"},
     {"TRANSPOSE_NO_LEAST_COMMON_TYPE", "42K09"},
     {"UDTF_ALIAS_NUMBER_MISMATCH", "42802"},
+    {"UNABLE_TO_INFER_SCHEMA", "42KD9"},
     {"UNBOUND_SQL_PARAMETER", "42P02"},
     {"UNEXPECTED_INPUT_TYPE", "42K09"},
     {"UNEXPECTED_POSITIONAL_ARGUMENT", "4274K"},
@@ -219,6 +227,7 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"VARIABLE_NOT_FOUND", "42883"},
     {"WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "42601"},
     {"WRONG_NUM_ARGS", "42605"},
+    {"XML_ROW_TAG_MISSING", "42KDF"},
 });
 
 }  // namespace

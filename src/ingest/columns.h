@@ -10,6 +10,8 @@
 // How the columns of files meet those of a table.
 namespace bergy::ingest {
 
+inline constexpr int kEveryType = 3;  // the format version that has them
+
 // The same text for names that differ only in letter case, in any script, or in how their accents
 // are encoded.
 std::string Folded(std::string_view name);

@@ -30,7 +30,7 @@ int64_t File::LineAt(int64_t offset) const {
 }
 
 std::string File::Place(int64_t offset) const {
-  if (format == InputFormat::kParquet) return fmt::format("{}, row {}", name, offset + 1);
+  if (is_columnar()) return fmt::format("{}, row {}", name, offset + 1);
   return fmt::format("{}, line {}", name, LineAt(offset));
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "iceberg/io/file_io.h"
+#include "iceberg/spec/literal.h"
 #include "ingest/options.h"
 
 namespace bergy::ingest {
@@ -22,6 +23,11 @@ struct File {
   int64_t size = 0;
   std::filesystem::file_time_type modified;
   std::shared_ptr<const InputFile> copy;  // which lasts while it is held
+  Literal::List last_values;              // of the last columns that are asked of Parquet or ORC
+
+  bool is_columnar() const {
+    return format == InputFormat::kParquet || format == InputFormat::kOrc;
+  }
 
   // Fewer bytes if the file ends first. Throws kIo if it has changed, as rows would be torn.
   std::string Read(int64_t offset, int64_t length) const;

@@ -95,6 +95,10 @@ bool HoldsNothing(const File& file, const ReadOptions& options) {
 }  // namespace
 
 Files::Files(const Context& context) : context_(context), options_(context.options) {
+  if (options_.are_listed) {
+    for (const std::string& location : options_.files) Add(location);
+    return;
+  }
   if (options_.files.empty()) throw Invalid("there is no file to read");
   const Host host{{}, [&] { context.engine.ThrowIfInterrupted(); }, context.progress};
   std::set<std::string> seen;

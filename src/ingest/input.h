@@ -42,7 +42,7 @@ class Input {
   std::map<size_t, std::shared_ptr<const std::vector<Field>>> names;
 };
 
-// Both add to `columns` what the files have within them.
+// Both add to `columns` what the files have within them. The first also takes ORC.
 std::unique_ptr<Input> OpenParquet(const std::vector<File>& files, Columns& columns,
                                    const Context& context);
 std::unique_ptr<Input> OpenText(const std::vector<File>& files, Columns& columns,

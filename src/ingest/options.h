@@ -7,7 +7,7 @@
 
 namespace bergy {
 
-enum class InputFormat : uint8_t { kCsv, kJson, kParquet };
+enum class InputFormat : uint8_t { kCsv, kJson, kParquet, kOrc };
 enum class DecimalMark : uint8_t { kPoint, kComma };
 enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 
@@ -18,6 +18,7 @@ inline constexpr int64_t kLatestFirstYear = 9900;
 struct ReadOptions {
   std::vector<std::string> files;  // paths, locations, folders and globs; "-" is standard input
   std::optional<InputFormat> format;
+  bool are_listed = false;           // `files` are just files, and may be empty
   bool ignore_folder_names = false;  // otherwise day=2026-03-04/ gives a column
   bool adds_file_name = false;       // as a column
 

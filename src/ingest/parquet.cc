@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "duck/scan/as_stored.h"
 #include "duck/write/write_query.h"
+#include "iceberg/spec/file_formats.h"
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/properties.h"
 #include "iceberg/spec/sql_spelling.h"
 #include "ingest/input.h"
+#include "ingest/orc_footer.h"
 #include "ingest/path_values.h"
 #include "spark/types/table_types.h"
 #include "upkeep/import/parquet_footer.h"
@@ -69,6 +71,7 @@ Expr IsEarly(const Expr& value, const Type& type, const StoredColumn& column, si
   std::vector<Expr> tests;
   for (size_t i = 0; i < column.children.size() && type.is_nested(); ++i) {
     const StoredColumn& child = column.children[i];
+    if (type.kind == kStruct && FindNamed(type.fields, child.name) == nullptr) continue;
     const Field& field =
         type.kind == kStruct ? *FindNamed(type.fields, child.name) : type.fields[i];
     Expr test;
@@ -99,8 +102,10 @@ class Reading {
                             const std::vector<StoredColumn>& columns, NameMapping& mapping,
                             const std::optional<std::string>& parent = "") {
     std::vector<const StoredColumn*> stored(wanted.size());
-    for (const StoredColumn& column : columns)
-      stored[FindNamed(wanted, column.name) - wanted.data()] = &column;
+    for (const StoredColumn& column : columns) {
+      if (const Field* field = FindNamed(wanted, column.name))
+        stored[field - wanted.data()] = &column;
+    }
     std::vector<Field> fields;
     for (size_t i = 0; i < wanted.size(); ++i) {
       const auto address = parent ? std::optional(Address(*parent, i)) : std::nullopt;
@@ -163,7 +168,7 @@ class ParquetInput final : public Input {
       : files_(files), context_(context), engine_(context.engine) {
     std::vector<size_t> numbers;
     for (size_t i = 0; i < files.size(); ++i) {
-      if (files[i].format == InputFormat::kParquet) numbers.push_back(i);
+      if (files[i].is_columnar()) numbers.push_back(i);
     }
     for (size_t first = 0; first < numbers.size(); first += kFootersAtOnce) {
       std::vector<ParquetFooter> footers(std::min(kFootersAtOnce, numbers.size() - first));
@@ -171,8 +176,8 @@ class ParquetInput final : public Input {
       ParallelFor(fetchers.count > 1 ? fetchers : engine_.workers(), footers.size(), [&](size_t i) {
         engine_.ThrowIfInterrupted();
         const File& file = files[numbers[first + i]];
-        footers[i] =
-            Within(file.name, [&] { return ReadParquetFooter(*context.io->Open(file.path)); });
+        const auto read = file.format == InputFormat::kOrc ? ReadOrcFooter : ReadParquetFooter;
+        footers[i] = Within(file.name, [&] { return read(*context.io->Open(file.path)); });
       });
       for (size_t i = 0; i < footers.size(); ++i) {
         const size_t number = numbers[first + i];
@@ -234,6 +239,7 @@ class ParquetInput final : public Input {
     task.number = static_cast<int64_t>(number);
     task.data.sequence_number = 0;
     task.data.file = {.path = file.path, .record_count = footer.rows, .size = footer.size};
+    if (file.format == InputFormat::kOrc) task.data.file.format = kOrc;
   }
 
   bound::Query Query(const Group& group, const std::vector<Field>& given, bool with_origin) {
@@ -255,7 +261,8 @@ class ParquetInput final : public Input {
     for (const auto& [column, why] : group.unreadable) unreadable[column] = name + ": " + why;
     for (const StoredColumn& column : group.readable) {
       try {
-        RequireGregorian(from, *FindNamed(fields, column.name), column);
+        if (const Field* field = FindNamed(fields, column.name))
+          RequireGregorian(from, *field, column);
       } catch (const Error& error) {
         if (!context_.options.is_query || error.code() != ErrorCode::kUnsupported) throw;
         unreadable[Folded(column.name)] = error.what();

@@ -37,6 +37,8 @@ std::map<size_t, Literal> PathValues(const File& file, const std::vector<Field>&
     if (values.try_emplace(&column - given.data(), *value).first->second != *value)
       throw Invalid("{}, column {}: its path gives it two values", file.name, name);
   }
+  for (size_t i = 0; i < file.last_values.size(); ++i)
+    values[given.size() - file.last_values.size() + i] = file.last_values[i];
   return values;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <span>
 
@@ -38,7 +39,7 @@ void GlobLocal(const fs::path& folder, Parts pattern, const Host& host,
                std::set<std::string>& found) {
   std::error_code failure;
   if (pattern.empty()) {
-    if (!fs::is_directory(folder, failure)) found.insert(folder);
+    found.insert(folder);
     return;
   }
   const Parts rest = pattern.subspan(1);
@@ -59,18 +60,24 @@ void GlobLocal(const fs::path& folder, Parts pattern, const Host& host,
     throw Error(ErrorCode::kIo, "cannot list {}: {}", listed.string(), failure.message());
 }
 
-std::set<std::string> Glob(const std::string& pattern, FileIO& io, const Host& host) {
+std::set<std::string> Glob(const std::string& pattern, FileIO& io, const Host& host,
+                           bool takes_folders) {
   std::set<std::string> found;
   const std::vector<std::string> parts = Split(pattern, '/');
   if (Scheme(pattern).empty()) {
     GlobLocal(pattern.starts_with('/') ? "/" : "", parts, host, found);
+    std::error_code ignored;
+    std::erase_if(found, [&](const std::string& path) {
+      return !takes_folders && fs::is_directory(path, ignored);
+    });
     return found;
   }
   io.Walk(pattern.substr(0, pattern.rfind('/', pattern.find_first_of(kWildcards))),
           [&](const StoredFile& file) {
             host.Report("Listing files", std::ssize(found));
-            if (file.size > 0 && Matches(Split(file.location, '/'), parts))
-              found.insert(file.location);
+            std::vector<std::string> path = Split(file.location, '/');
+            if (takes_folders) path.resize(std::min(path.size(), parts.size()));
+            if (file.size > 0 && Matches(path, parts)) found.insert(Join(path, "/"));
           });
   return found;
 }
@@ -96,7 +103,44 @@ Found Look(const std::string& path, FileIO& io) {
   return path.find_first_of(kWildcards) == std::string::npos ? Found::kFolder : Found::kNothing;
 }
 
+// The patterns that the choices in braces make.
+std::vector<std::string> Choices(const std::string& pattern) {
+  constexpr size_t kMost = 10'000;
+  const size_t close = pattern.find('}');
+  const size_t open = pattern.rfind('{', close);
+  if (close == std::string::npos || open == std::string::npos) return {pattern};
+  std::vector<std::string> all;
+  for (const std::string& choice : Split(pattern.substr(open + 1, close - open - 1), ',')) {
+    std::ranges::move(Choices(pattern.substr(0, open) + choice + pattern.substr(close + 1)),
+                      std::back_inserter(all));
+    if (all.size() > kMost) throw Invalid("a glob cannot have more than {} choices", kMost);
+  }
+  return all;
+}
+
 }  // namespace
+
+bool MatchesGlob(const std::string& name, const std::string& pattern) {
+  return std::ranges::any_of(Choices(pattern),
+                             [&](const std::string& choice) { return Matches(name, choice); });
+}
+
+std::vector<Root> FindRoots(const std::string& pattern, FileIO& io, const Host& host) {
+  const std::string whole = NormalForm(pattern);
+  std::error_code ignored;
+  std::map<std::string, Found> found;
+  for (const std::string& path : fs::exists(whole, ignored) ? std::vector{whole} : Choices(whole)) {
+    if (const Found kind = Look(path, io); kind != Found::kNothing) {
+      found[path] = kind;
+    } else if (path.find_first_of(kWildcards) != std::string::npos) {
+      for (const std::string& match : Glob(path, io, host, true))
+        found[match] = Look(match, io) == Found::kFile ? Found::kFile : Found::kFolder;
+    }
+  }
+  std::vector<Root> roots;
+  for (const auto& [path, kind] : found) roots.push_back({path, kind == Found::kFolder});
+  return roots;
+}
 
 std::vector<std::string> FindFiles(const std::string& pattern, FileIO& io, const Host& host) {
   if (pattern == "-") return {pattern};
@@ -119,7 +163,7 @@ std::vector<std::string> FindFiles(const std::string& pattern, FileIO& io, const
   }
   if (path.find_first_of(kWildcards) == std::string::npos)
     throw NotFound("file {} does not exist", pattern);
-  const std::set<std::string> matches = Glob(path, io, host);
+  const std::set<std::string> matches = Glob(path, io, host, false);
   if (matches.empty()) throw NotFound("no file matches {}", pattern);
   return {matches.begin(), matches.end()};
 }

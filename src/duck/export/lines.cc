@@ -18,6 +18,7 @@ using spark::Kind;
 
 constexpr const char* kName = "bergy_lines";
 constexpr size_t kFirstValue = 3;
+constexpr const char* kApart = "bergy apart";
 
 struct LineFormat : spark::RecordFormat {
   LineFormat(const Literal& options, const spark::Zone& session) : RecordFormat(&options, session) {
@@ -44,6 +45,7 @@ struct LineFormat : spark::RecordFormat {
   }
 
   std::string line_end = Option("lineSep").value_or("\n");
+  bool are_apart = Flag(kApart, false);
   bool skips_nulls = Flag("ignoreNullFields", true);
 
   std::string separator = Separator();
@@ -180,7 +182,7 @@ void Run(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vecto
     layout.is_csv ? csv.Write(values, row, text) : ValueWriter::Object(values, keys, row, text);
     text += format.line_end;
     parts[row] = duckdb::string_t("", 0);
-    if (text.size() < kPartSize && row + 1 < input.size()) continue;
+    if (!format.are_apart && text.size() < kPartSize && row + 1 < input.size()) continue;
     parts[row] = duckdb::StringVector::AddStringOrBlob(result, text.From(0).data(), text.size());
     text.Truncate(0);
   }
@@ -189,8 +191,8 @@ void Run(duckdb::DataChunk& input, duckdb::ExpressionState& state, duckdb::Vecto
 }  // namespace
 
 bound::Query AsLines(const bound::Query& query, const std::string& format,
-                     const Properties& options) {
-  Literal::List pairs;
+                     const Properties& options, bool apart) {
+  Literal::List pairs = {kApart, apart ? "true" : "false"};
   for (const auto& [name, value] : options) pairs.insert(pairs.end(), {name, value});
   const Literal given(std::move(pairs));
   const LineFormat checked(given, spark::Zone());

@@ -14,10 +14,11 @@ class ScalarFunction;
 namespace bergy {
 
 // A query of as many rows, with one BINARY column whose values, one after another, are the lines.
-// Most are empty, since many lines in one value are faster to pass on. `format` is csv or
-// json, and `options` have Spark's names. Throws for a value that an option cannot have.
+// Unless they are `apart`, most are empty, since many lines in one value are faster to pass on.
+// `format` is csv or json, and `options` have Spark's names. Throws for a value that an option
+// cannot have.
 bound::Query AsLines(const bound::Query& query, const std::string& format,
-                     const Properties& options);
+                     const Properties& options, bool apart = false);
 
 // bergy_lines(format, options, names, value, ...), which that query calls.
 duckdb::ScalarFunction LinesFunction();

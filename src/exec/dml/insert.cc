@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "exec/dml/row_change.h"
+#include "exec/dml/schema_evolution.h"
 #include "exec/dml/write_options.h"
 #include "exec/session/handlers.h"
 #include "spark/analyzer/relations/relations.h"
@@ -84,9 +85,10 @@ bound::Query ValuesWithDefault(Statement& statement, const Table& table, const p
   return spark::RowsOf(statement.analyzer, std::move(rows));
 }
 
-// Says where each column of the table gets its value.
+// Says where each column of the table gets its value. `analyzed` is the command's query, if known.
 WriteSource SourceOf(Statement& statement, const Table& table, const plan::Insert& command,
-                     const std::vector<StaticValue>& fixed) {
+                     const std::vector<StaticValue>& fixed,
+                     const std::optional<bound::Query>& analyzed = {}) {
   const Schema& schema = table.metadata->schema();
   const bool by_name = command.by_name || !command.columns.empty();
   std::vector<const Field*> targets;
@@ -96,7 +98,8 @@ WriteSource SourceOf(Statement& statement, const Table& table, const plan::Inser
       targets.push_back(&column);
   }
   const auto* values = command.source.If<plan::Values>();
-  const bound::Query query = values != nullptr && !targets.empty() && HasDefault(*values)
+  const bound::Query query = analyzed ? *analyzed
+                             : values != nullptr && !targets.empty() && HasDefault(*values)
                                  ? ValuesWithDefault(statement, table, *values, targets, by_name)
                                  : statement.analyzer.Query(command.source);
   for (size_t i = 0; command.by_name && i < query.columns.size(); ++i)
@@ -151,7 +154,8 @@ std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
 
 void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode mode,
                     std::vector<ContentFile> added, PendingFiles& files,
-                    std::optional<SnapshotId> read, const Predicate& scope) {
+                    std::optional<SnapshotId> read, const Predicate& scope,
+                    const Properties& options) {
   Change change{.added = std::move(added)};
   const std::string written = DescribeFiles(change.added);
   int64_t rows = 0;
@@ -164,6 +168,7 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
     change.intent = Intent::kOverwrite;
     change.remove_matching = dynamic ? DynamicScope(*table.metadata, change.added) : scope;
     change.read = {read, *change.remove_matching};
+    ApplyIsolation(options, *table.metadata, *change.read);
   }
   statement.Commit(table, std::move(change), files);
   statement.out.Changed(rows);
@@ -173,10 +178,15 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
 }
 
 void Run(Statement& statement, const plan::Insert& command) {
-  const WriteTarget table = TargetOf(statement, command.target);
+  WriteTarget table = TargetOf(statement, command.target);
+  std::optional<bound::Query> query;
+  if (command.by_name && MergesSchema(statement.session, command.target)) {
+    query = statement.analyzer.Query(command.source);
+    EvolveForInsert(table, query->columns);
+  }
   const TableMetadata& metadata = *table.metadata;
   const std::vector<StaticValue> fixed = StaticValues(statement, command, metadata);
-  const WriteSource source = SourceOf(statement, table, command, fixed);
+  const WriteSource source = SourceOf(statement, table, command, fixed, query);
   if (command.replaced) {
     RowChange target(statement, kDeletion, command.target, table);
     target.Insert(source);
@@ -192,7 +202,7 @@ void Run(Statement& statement, const plan::Insert& command) {
                              : InsertMode::kOverwrite;
   CommitInserted(statement, table, how,
                  WriteQuery(statement.session.engine, metadata, source, files), files,
-                 IdOf(table.head()), StaticScope(fixed));
+                 IdOf(table.head()), StaticScope(fixed), command.target.options);
 }
 
 }  // namespace bergy::exec

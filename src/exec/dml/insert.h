@@ -15,9 +15,11 @@ enum class InsertMode : uint8_t { kAppend, kOverwrite, kOverwritePartitions };
 std::vector<ContentFile> WriteInserted(Statement& statement, const Table& table,
                                        const plan::Relation& source, PendingFiles& files);
 
-// An overwrite replaces the rows in `scope`, and fails if they have changed since snapshot `read`.
+// An overwrite replaces the rows in `scope`, and fails if they have changed since snapshot `read`,
+// or as the write's `options` say.
 void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode mode,
                     std::vector<ContentFile> added, PendingFiles& files,
-                    std::optional<SnapshotId> read, const Predicate& scope = {});
+                    std::optional<SnapshotId> read, const Predicate& scope = {},
+                    const Properties& options = {});
 
 }  // namespace bergy::exec

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "duck/write/write_query.h"
+#include "exec/dml/write_options.h"
 #include "iceberg/scan/file_filter.h"
 #include "iceberg/write/encoders/metrics.h"
 #include "upkeep/compact/dead_rows.h"
@@ -40,6 +41,7 @@ RowChange::RowChange(Statement& statement, RowOperation operation, const plan::T
                      WriteTarget table)
     : statement_(statement),
       operation_(operation),
+      options_(target.options),
       table_(std::move(table)),
       merges_on_read_(GetText(metadata().properties, operation.mode) == "merge-on-read" &&
                       metadata().format_version > 1),
@@ -85,6 +87,7 @@ void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
   read_ = {IdOf(table_.head()), reads() > 0 ? Predicate() : std::move(scope.may),
            serializable ? Isolation::kSerializable : Isolation::kSnapshot,
            uses_unchanged_rows || reads() > 0};
+  ApplyIsolation(options_, metadata(), read_);
 }
 
 int64_t RowChange::DropFiles() {

@@ -112,6 +112,7 @@ class RowChange {
 
   Statement& statement_;
   RowOperation operation_;
+  Properties options_;  // of the write
 
   WriteTarget table_;
   bool merges_on_read_;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "iceberg/evolve/schema_change.h"
+#include "iceberg/spec/properties.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::exec {
@@ -99,12 +100,11 @@ class Evolution {
   int format_version_;
 };
 
-}  // namespace
-
-void EvolveForMerge(WriteTarget& table, const plan::Merge& command, const spark::Scope& source) {
+void EvolveTo(WriteTarget& table, std::vector<ColumnName> copied,
+              const std::vector<bound::Column>& source) {
   const TableMetadata& old = *table.metadata;
-  Evolution evolution(CopiedPaths(command, source), old.format_version);
-  for (const bound::Column& column : source.Shown()) {
+  Evolution evolution(std::move(copied), old.format_version);
+  for (const bound::Column& column : source) {
     if (const auto field = spark::ToField(column.name, spark::AsNullable(column.type))) {
       evolution.Compare({}, old.schema().fields, {*field});
     } else if (evolution.IsCopied({column.name}) &&
@@ -124,6 +124,22 @@ void EvolveForMerge(WriteTarget& table, const plan::Merge& command, const spark:
   };
   if (!table.stored) table.stored = table.metadata;
   table.metadata = std::make_shared<TableMetadata>(Apply(old, table.evolution(old)));
+}
+
+}  // namespace
+
+void EvolveForMerge(WriteTarget& table, const plan::Merge& command, const spark::Scope& source) {
+  EvolveTo(table, CopiedPaths(command, source), source.Shown());
+}
+
+void EvolveForInsert(WriteTarget& table, const std::vector<bound::Column>& source) {
+  constexpr Property kAcceptsAny{"write.spark.accept-any-schema", Property::Kind::kBoolean,
+                                 "false"};
+  EvolveTo(table, {ColumnName()}, source);
+  if (!table.evolution || GetBoolean(table.metadata->properties, kAcceptsAny)) return;
+  throw Invalid("merge-schema cannot change the columns of {}", table.FullName())
+      .WithHint(fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = 'true')", table.FullName(),
+                            kAcceptsAny.name));
 }
 
 }  // namespace bergy::exec

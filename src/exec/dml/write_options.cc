@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "exec/dml/write_target.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/properties.h"
 
@@ -11,7 +12,33 @@ namespace bergy::exec {
 namespace {
 
 constexpr std::string_view kSummaryPrefix = "snapshot-property.";
+constexpr std::string_view kSettingPrefix = "spark.sql.iceberg.";
 constexpr Property kOverwriteMode{"overwrite-mode", Property::Kind::kChoice, "", "static,dynamic"};
+constexpr Property kIsolation{"isolation-level", Property::Kind::kChoice, "",
+                              "serializable,snapshot"};
+constexpr Property kValidatedFrom{"validate-from-snapshot-id", Property::Kind::kInteger};
+constexpr Property kOutputSpec{"output-spec-id", Property::Kind::kCount};
+constexpr Property kMergeSchema{"merge-schema", Property::Kind::kBoolean};
+
+// The options that override no property. The two checks are of Spark's plans: here columns go by
+// name in any order, and a NULL is refused when it reaches a column that is NOT NULL.
+constexpr auto kPlainOptions =
+    std::to_array<Property>({kOverwriteMode,
+                             kIsolation,
+                             kValidatedFrom,
+                             kOutputSpec,
+                             kMergeSchema,
+                             {"check-nullability", Property::Kind::kBoolean},
+                             {"check-ordering", Property::Kind::kBoolean}});
+
+constexpr auto kTuningOptions = std::to_array<const char*>(
+    {"fanout-enabled", "advisory-partition-size", "variant-inference-buffer-size"});
+
+// The options whose defaults a session may set.
+constexpr auto kSettable = std::to_array<std::string_view>(
+    {"merge-schema", "check-nullability", "check-ordering", "distribution-mode",
+     "compression-codec", "compression-level", "compression-strategy", "shred-variants",
+     "variant-inference-buffer-size"});
 
 // An option, and a property that it overrides for one write.
 struct Override {
@@ -52,26 +79,79 @@ const std::string& Checked(std::string_view option, const Property& property,
   return value;
 }
 
-}  // namespace
-
-void ApplyWriteOptions(Statement& statement, const Properties& written, WriteTarget& table) {
+// With their names in lower case, but for the keys of a summary.
+Properties Normalized(const Properties& written) {
   Properties options;
   for (const auto& [key, value] : written) {
-    if (!Lower(key).starts_with(kSummaryPrefix)) {
-      if (!options.emplace(Lower(key), value).second)
-        throw Invalid("write option {} is given twice", ShownKey(key));
-    } else if (const std::string name = key.substr(kSummaryPrefix.size()); IsReserved(name)) {
-      throw Invalid("write option {} would take the place of Iceberg's own entry", key);
-    } else {
-      table.summary[name] = value;
-    }
+    std::string name = Lower(key) == "mergeschema" ? std::string(kMergeSchema.name) : Lower(key);
+    if (name.starts_with(kSummaryPrefix))
+      name = std::string(kSummaryPrefix) + key.substr(kSummaryPrefix.size());
+    if (!options.emplace(name, value).second)
+      throw Invalid("write option {} is given twice", ShownKey(key));
   }
-  if (options.erase("fanout-enabled") > 0)
-    statement.out.Warn("fanout-enabled tunes Spark, and has no effect here");
-  if (const auto mode = options.extract(std::string(kOverwriteMode.name)))
-    Checked(mode.key(), kOverwriteMode, mode.mapped());
+  return options;
+}
+
+Properties WithSettings(const SessionState& session, const Properties& written) {
+  Properties options = Normalized(written);
+  if (!session.client_settings) return options;
+  for (const auto& [key, value] : *session.client_settings) {
+    if (IsWriteSetting(key)) options.emplace(key.substr(kSettingPrefix.size()), value);
+  }
+  return options;
+}
+
+// Empty if it is not given.
+std::string ValueIn(const Properties& options, const Property& option) {
+  const auto found = options.find(std::string(option.name));
+  return found == options.end() ? "" : Lower(Checked(option.name, option, found->second));
+}
+
+void TakeSummary(Properties& options, Properties& summary) {
+  std::erase_if(options, [&](const auto& option) {
+    if (!option.first.starts_with(kSummaryPrefix)) return false;
+    const std::string name = option.first.substr(kSummaryPrefix.size());
+    if (IsReserved(name))
+      throw Invalid("write option {} would take the place of Iceberg's own entry", option.first);
+    summary[name] = option.second;
+    return true;
+  });
+}
+
+void UseSpec(const std::string& id, TableMetadata& metadata) {
+  const auto spec = std::ranges::find(metadata.specs, ParseInteger(id), &PartitionSpec::id);
+  if (spec == metadata.specs.end())
+    throw Invalid("output-spec-id is {}, but the table has no such spec", id);
+  for (const PartitionField& field : spec->fields) {
+    if (FindField(metadata.schema().fields, field.source_id) == nullptr)
+      throw Invalid("spec {} partitions by {}, whose column was dropped", id, field.name);
+  }
+  metadata.default_spec_id = spec->id;
+}
+
+}  // namespace
+
+bool IsWriteSetting(std::string_view key) {
+  if (!key.starts_with(kSettingPrefix)) return false;
+  key.remove_prefix(kSettingPrefix.size());
+  return key.starts_with(kSummaryPrefix) || std::ranges::count(kSettable, key) > 0;
+}
+
+void ApplyWriteOptions(Statement& statement, const Properties& written, WriteTarget& table) {
+  Properties options = WithSettings(statement.session, written);
+  if (options.empty()) return;
+  TakeSummary(options, table.summary);
+  for (const char* name : kTuningOptions) {
+    if (options.erase(name) > 0)
+      statement.out.Warn(fmt::format("{} tunes Spark, and has no effect here", name));
+  }
   TableMetadata metadata = *table.metadata;
+  if (const std::string id = ValueIn(options, kOutputSpec); !id.empty()) UseSpec(id, metadata);
   std::vector<std::string> known;
+  for (const Property& option : kPlainOptions) {
+    ValueIn(options, option);
+    options.erase(known.emplace_back(option.name));
+  }
   for (const auto& [option, property, format] : kOverrides) {
     const auto given = options.find(known.emplace_back(option));
     if (given == options.end() ||
@@ -94,16 +174,38 @@ void ApplyWriteOptions(Statement& statement, const Properties& written, WriteTar
 
 WriteTarget TargetOf(Statement& statement, const plan::Target& target) {
   WriteTarget table = statement.WritableTable(target.name);
-  if (!target.options.empty())
-    Placed(target.name.offset, [&] { ApplyWriteOptions(statement, target.options, table); });
+  Placed(target.name.offset, [&] {
+    Properties options = Normalized(target.options);
+    if (const auto branch = options.extract("branch")) {
+      if (table.branch != kMainBranch && table.branch != branch.mapped())
+        throw Invalid("the option branch is {}, but the write goes to {}", branch.mapped(),
+                      table.branch);
+      table = ChooseBranch(statement.session, table, branch.mapped());
+    }
+    ApplyWriteOptions(statement, options, table);
+  });
   return table;
 }
 
+bool MergesSchema(const SessionState& session, const plan::Target& target) {
+  return ValueIn(WithSettings(session, target.options), kMergeSchema) == "true";
+}
+
+void ApplyIsolation(const Properties& written, const TableMetadata& table, ReadSet& read) {
+  const Properties options = Normalized(written);
+  const std::string level = ValueIn(options, kIsolation);
+  if (level.empty()) return;
+  read.isolation = level == "snapshot" ? Isolation::kSnapshot : Isolation::kSerializable;
+  const std::string from = ValueIn(options, kValidatedFrom);
+  if (from.empty()) return;
+  read.snapshot_id = SnapshotId{*ParseInteger(from)};
+  if (table.FindSnapshot(read.snapshot_id) == nullptr)
+    throw Invalid("validate-from-snapshot-id is {}, but the table has no such snapshot", from);
+}
+
 bool OverwritesDynamically(const SessionState& session, const plan::Target& target) {
-  for (const auto& [key, value] : target.options) {
-    if (EqualsIgnoreCase(key, kOverwriteMode.name)) return EqualsIgnoreCase(value, "dynamic");
-  }
-  return session.dynamic_overwrite;
+  const std::string mode = ValueIn(Normalized(target.options), kOverwriteMode);
+  return mode.empty() ? session.dynamic_overwrite : mode == "dynamic";
 }
 
 }  // namespace bergy::exec

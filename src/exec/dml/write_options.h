@@ -14,6 +14,15 @@ WriteTarget TargetOf(Statement& statement, const plan::Target& target);
 // Has `table` go by the options, as TargetOf does.
 void ApplyWriteOptions(Statement& statement, const Properties& written, WriteTarget& table);
 
+// Whether a setting of Spark's clients gives the default of a write option.
+bool IsWriteSetting(std::string_view key);
+
+// Whether an INSERT by name is to give the table the columns that it lacks.
+bool MergesSchema(const SessionState& session, const plan::Target& target);
+
+// Has a change that replaces rows check for the conflicts that the options ask for.
+void ApplyIsolation(const Properties& written, const TableMetadata& table, ReadSet& read);
+
 // Whether INSERT OVERWRITE replaces only the partitions that it writes to.
 bool OverwritesDynamically(const SessionState& session, const plan::Target& target);
 

@@ -5,14 +5,13 @@
 
 #include "base/text.h"
 #include "exec/files/file_options.h"
+#include "exec/files/open_files.h"
 #include "exec/files/overwrite_guard.h"
 #include "ingest/reader.h"
 #include "ingest/wording.h"
 
 namespace bergy::exec {
 namespace {
-
-constexpr int kEveryType = 3;  // the format version that has them
 
 std::optional<InputFormat> FormatNamed(std::string_view name) {
   if (name == "csv") return InputFormat::kCsv;
@@ -37,9 +36,9 @@ std::optional<InputFormat> FormatReadBy(std::string_view function) {
 }
 
 // The files of one call, with their columns known.
-class OpenFiles {
+class CalledFiles final : public OpenFiles {
  public:
-  OpenFiles(Statement& statement, FileRequest request)
+  CalledFiles(Statement& statement, FileRequest request)
       : request_(std::move(request)),
         context_{request_.options,
                  statement.session.engine,
@@ -49,12 +48,17 @@ class OpenFiles {
                  std::bind_front(&Output::Progress, &statement.out)},
         files_(context_),
         reader_(files_.all(), request_.only_declared ? request_.declared : std::vector<Field>(),
-                request_.declared, kEveryType, context_) {}
+                request_.declared, ingest::kEveryType, context_) {}
 
-  bool has_pipe() const { return files_.has_pipe(); }
-  const std::vector<ingest::File>& files() const { return files_.all(); }
+  bool has_pipe() const override { return files_.has_pipe(); }
 
-  bound::Query Query() {
+  std::vector<std::string> Locations() const override {
+    std::vector<std::string> locations;
+    for (const ingest::File& file : files_.all()) locations.push_back(file.name);
+    return locations;
+  }
+
+  bound::Query Query() override {
     const ingest::Columns& found = reader_.columns();
     std::vector<Field> columns = request_.only_declared ? found.all() : found.Given();
     if (columns.empty()) throw Invalid("{} has no columns", files_.all()[0].name);
@@ -96,7 +100,7 @@ bound::Query Statement::OpenedFiles(const FileCall& call) {
   }
   return ingest::Worded({.is_query = true}, [&] {
     if (!kept.files.contains(key))
-      kept.files.emplace(key, std::make_shared<OpenFiles>(*this, ToRequest(call)));
+      kept.files.emplace(key, std::make_shared<CalledFiles>(*this, ToRequest(call)));
     return kept.files.at(key)->Query();
   });
 }
@@ -125,10 +129,15 @@ std::optional<bound::Query> Statement::ReadFiles(const std::string& function,
 }
 
 bound::Query Statement::ReadFiles(const plan::ReadFiles& files) {
-  const std::optional<InputFormat> format = FormatNamed(files.format);
-  if (!format || !files.options.empty() || files.schema)
-    throw Unsupported("reading {} in this way is not supported", files.format);
-  return OpenedFiles({format, files.paths, {}, true});
+  RequireStorable("files");
+  std::string key =
+      fmt::format("{} {} ", files.format, files.schema ? ToString(*files.schema) : "");
+  for (const std::string& path : files.paths) key += Quote(path, '"') + ' ';
+  for (const auto& [name, value] : files.options) key += Quote(name, '`') + Quote(value, '"');
+  return ingest::Worded({.is_query = true}, [&] {
+    if (!kept.files.contains(key)) kept.files.emplace(key, OpenAsSpark(*this, files));
+    return kept.files.at(key)->Query();
+  });
 }
 
 bool Statement::read_pipe() const {
@@ -137,19 +146,22 @@ bool Statement::read_pipe() const {
 
 std::vector<std::string> FilesRead(const Statement& statement) {
   std::vector<std::string> locations;
-  for (const auto& [call, open] : statement.kept.files) {
-    for (const ingest::File& file : open->files()) locations.push_back(file.name);
-  }
+  for (const auto& [call, open] : statement.kept.files)
+    std::ranges::move(open->Locations(), std::back_inserter(locations));
   return locations;
 }
 
-// Spark's parquet.`PATH`, csv.`PATH` and json.`PATH`; nothing for any other name.
+// Spark's parquet.`PATH` and its like; nothing for any other name.
 std::optional<bound::Query> Statement::FileSource(const Name& name) {
   if (name.parts.size() != 2) return std::nullopt;
   const std::string format = Lower(name.parts[0]);
-  if (format == "orc" || format == "avro" || format == "text")
-    throw Unsupported("{}.`PATH` is not supported", format);
   const std::optional<InputFormat> known = FormatNamed(format);
+  if (format == "orc" || format == "avro" || format == "text" ||
+      (known && session.client_settings)) {
+    bound::Query query = ReadFiles(plan::ReadFiles{format, {name.parts[1]}});
+    query.columns.pop_back();
+    return query;
+  }
   return known ? std::optional(OpenedFiles({known, {name.parts[1]}, {}, true})) : std::nullopt;
 }
 

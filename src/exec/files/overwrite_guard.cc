@@ -28,8 +28,9 @@ bool IsRoot(const std::string& real) {
 // A file or a folder that is about to be overwritten.
 class Place {
  public:
-  Place(Statement& statement, const std::string& location)
-      : statement_(statement),
+  Place(Statement& statement, const std::string& location, const char* action = "overwrite")
+      : action_(action),
+        statement_(statement),
         catalogs_(statement.session.catalogs),
         location_(location),
         real_(RealLocation(location)) {}
@@ -37,7 +38,7 @@ class Place {
   const std::string& real() const { return real_; }
 
   Error Refusal(const std::string& reason) const {
-    return Invalid("cannot overwrite {}: {}", location_, reason).WithHint("write somewhere else");
+    return Invalid("cannot {} {}: {}", action_, location_, reason).WithHint("write somewhere else");
   }
 
   // A link within the place counts, and so does a link that leads into it.
@@ -108,6 +109,7 @@ class Place {
     }
   }
 
+  const char* action_;
   Statement& statement_;
   CatalogRegistry& catalogs_;
   std::string location_;
@@ -170,6 +172,10 @@ std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Que
       throw place.Refusal(fmt::format("table {} keeps files there", scan->table.FullName()));
   }
   return files;
+}
+
+void RequireNoTableFolder(Statement& statement, const std::string& folder) {
+  Place(statement, folder, "write in").RequireOutsideTables();
 }
 
 void RequireNoTableFile(Statement& statement, const std::string& location, bool is_parquet) {

@@ -13,6 +13,9 @@ namespace bergy::exec {
 std::vector<std::string> FilesToOverwrite(Statement& statement, const bound::Query& query,
                                           const std::string& folder);
 
+// Throws if the folder is a table's, or within one.
+void RequireNoTableFolder(Statement& statement, const std::string& folder);
+
 // Throws if a Parquet file or a metadata file there may be a table's.
 void RequireNoTableFile(Statement& statement, const std::string& location, bool is_parquet);
 

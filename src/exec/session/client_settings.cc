@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "exec/dml/write_options.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/io/storage.h"
 
@@ -31,6 +32,8 @@ constexpr auto kClientDefaults = std::to_array<std::pair<std::string_view, const
     {"spark.sql.execution.pyspark.binaryAsBytes", "true"},
     {"spark.sql.execution.pythonUDF.arrow.enabled", "false"},
     {"spark.sql.execution.pythonUDTF.arrow.enabled", "false"},
+    {"spark.sql.orc.compression.codec", "zstd"},
+    {"spark.sql.parquet.compression.codec", "snappy"},
     {"spark.sql.pyspark.inferNestedDictAsStruct.enabled", "false"},
     {"spark.sql.pyspark.jvmStacktrace.enabled", "false"},
     {"spark.sql.pyspark.legacy.inferArrayTypeFromFirstElement.enabled", "false"},
@@ -61,9 +64,15 @@ constexpr auto kHarmless = std::to_array<std::string_view>({"adaptive.",
                                                             "files.min",
                                                             "files.openCost",
                                                             "hive.",
+                                                            "iceberg.advisory-partition-size",
                                                             "iceberg.aggregate-push-down.",
+                                                            "iceberg.data-planning-mode",
+                                                            "iceberg.delete-planning-mode",
+                                                            "iceberg.executor-cache.",
                                                             "iceberg.locality.",
                                                             "iceberg.planning.",
+                                                            "iceberg.read.",
+                                                            "iceberg.report-column-stats",
                                                             "iceberg.vectorization.",
                                                             "inMemoryColumnarStorage.",
                                                             "join.",
@@ -114,6 +123,8 @@ std::optional<std::string> ApplyClientSetting(SessionState& session, const std::
       session.position = {value == kSessionCatalog ? kDefaultCatalog : value};
   } else if (key == "spark.driver.extraJavaOptions") {
     UseJavaZone(session, value);
+  } else if (IsWriteSetting(key)) {
+    return "";
   } else if (key == "spark.sql.warehouse.dir") {
     return fmt::format("{} has no effect: the warehouse is {}", key, session.catalogs.warehouse());
   } else if (key.starts_with("spark.hadoop.fs.")) {

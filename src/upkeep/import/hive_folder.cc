@@ -56,6 +56,8 @@ void RefuseOtherTables(const std::string& location, const std::vector<std::strin
 }
 
 bool Exists(FileIO& io, const std::string& location) {
+  if (std::error_code ignored; std::filesystem::is_directory(NormalForm(location), ignored))
+    return false;
   try {
     return io.Open(location)->size() > 0;
   } catch (const Error& error) {
@@ -142,24 +144,35 @@ std::vector<std::string> WithLinkedFolders(const std::string& location) {
 
 }  // namespace
 
-HiveFolder ListHiveFolder(const Host& host, FileIO& io, const std::string& location) {
-  std::vector<std::string> paths;
+bool IsHiddenFile(const std::string& name) { return IsHidden({name}); }
+
+std::vector<StoredFile> ListDataFiles(const Host& host, FileIO& io, const std::string& location) {
+  std::vector<StoredFile> files;
   const size_t prefix = JoinPath(location, "").size();
   int64_t seen = 0;
   const auto note = [&](const StoredFile& file) {
     host.Report("Listing files", ++seen);
     const std::vector<std::string> path = Split(file.location.substr(prefix), '/');
     RefuseOtherTables(location, path);
-    if (file.size > 0 && !IsHidden(path)) paths.push_back(file.location);
+    if (!IsHidden(path)) files.push_back(file);
   };
   for (const std::string& each : WithLinkedFolders(location)) io.Walk(each, note);
+  std::ranges::sort(files, {}, &StoredFile::location);
+  return files;
+}
+
+HiveFolder ListHiveFolder(const Host& host, FileIO& io, const std::string& location) {
+  const size_t prefix = JoinPath(location, "").size();
+  std::vector<std::string> paths;
+  for (StoredFile& file : ListDataFiles(host, io, location)) {
+    if (file.size > 0) paths.push_back(std::move(file.location));
+  }
   if (paths.empty()) {
-    if (seen == 0 && location.ends_with(".parquet") && Exists(io, location)) {
+    if (location.ends_with(".parquet") && Exists(io, location)) {
       return {{}, {{location}}};
     }
     throw NotFound("there are no data files in {}", location);
   }
-  std::ranges::sort(paths);
 
   HiveFolder folder;
   for (std::string& path : paths) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "iceberg/io/file_io.h"
 #include "iceberg/spec/type.h"
 #include "upkeep/host.h"
 
@@ -23,6 +24,13 @@ struct HiveFolder {
   std::vector<std::string> keys;
   std::vector<FolderFile> files;  // in order of location, and at least one
 };
+
+// The files at any depth that are not hidden, in order of location. Throws kInvalid if the folder
+// is a table whose own metadata says which files count.
+std::vector<StoredFile> ListDataFiles(const Host& host, FileIO& io, const std::string& location);
+
+// Whether a file's own name says that it holds no rows.
+bool IsHiddenFile(const std::string& name);
 
 // Lists a folder, or takes a single file. Hidden and empty files are left out. Throws kInvalid if
 // files have different keys, or if the folder is a table whose own metadata says which files count.

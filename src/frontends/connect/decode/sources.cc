@@ -67,7 +67,10 @@ std::optional<std::string> TakeOption(Properties& options, std::string_view name
 
 plan::Name IcebergTable(Decoder& decoder, const std::string& path) {
   if (path.find('/') == std::string::npos) return decoder.TableName(path);
-  return {{"iceberg", path}};
+  // A metadata table, a branch or a snapshot may follow a hash.
+  const size_t hash = path.rfind('#');
+  if (hash == std::string::npos || hash < path.rfind('/')) return {{"iceberg", path}};
+  return {{"iceberg", path.substr(0, hash), path.substr(hash + 1)}};
 }
 
 plan::Relation DecodeRead(Decoder& decoder, const proto::Read& read) {

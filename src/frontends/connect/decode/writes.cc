@@ -122,7 +122,9 @@ plan::Command Decoder::Write(const Save& write) {
   const bool has_layout = write.has_bucket_by() || !write.sort_column_names().empty() ||
                           !write.clustering_columns().empty();
   if (!write.has_table() && format != "iceberg") {
-    if (has_layout) throw Invalid("bucketBy, sortBy and clusterBy are for saveAsTable");
+    // As in Spark, clusterBy means nothing for bare files.
+    if (write.has_bucket_by() || !write.sort_column_names().empty())
+      throw Invalid("bucketBy and sortBy are for saveAsTable");
     plan::InsertDirectory files{.format = format,
                                 .options = std::move(target.options),
                                 .source = std::move(rows),

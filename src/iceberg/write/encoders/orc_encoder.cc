@@ -93,6 +93,8 @@ std::unique_ptr<orc::Type> ToOrc(const Field& field) {
   if (field.type.kind == kFixed) {
     type->setAttribute("iceberg.length", std::to_string(field.type.width));
   }
+  // Outside a table, Spark reads an instant only with this.
+  if (field.type.kind == kTimestampTz) type->setAttribute("spark.sql.catalyst.type", "timestamp");
   type->setAttribute(kOrcIdKey, std::to_string(Number(field.id)));
   type->setAttribute("iceberg.required", field.required ? "true" : "false");
   return type;

@@ -48,7 +48,8 @@ Expr InputFile(const Invocation& call) {
       files.push_back(bound::Ref(each.column));
   }
   if (files.size() == 1) return files[0];
-  throw Unsupported("input_file_name is supported only where FROM names one Iceberg table")
+  throw Unsupported(
+      "input_file_name is supported only where FROM names one Iceberg table, or for spark.read")
       .WithHint("select the table's column _file");
 }
 

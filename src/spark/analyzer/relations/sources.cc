@@ -56,8 +56,13 @@ Resolved Analyze(Analyzer& /*analyzer*/, const plan::Analyzed& node, Inputs /*in
 }
 
 Resolved Analyze(Analyzer& analyzer, const plan::ReadFiles& node, Inputs /*inputs*/) {
-  const bound::Query files = analyzer.env.ReadFiles(node);
-  return {files.rows, Scope(files.columns)};
+  bound::Query files = analyzer.env.ReadFiles(node);
+  // The last column is the name of each row's file.
+  const bound::Column name = files.columns.back();
+  files.columns.pop_back();
+  Resolved rows{files.rows, Scope(files.columns)};
+  rows.scope.Add({name, {}, Attribute::Role::kMetadata});
+  return rows;
 }
 
 Resolved Renamed(Resolved input, const plan::Renamed& names) {

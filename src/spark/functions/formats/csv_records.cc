@@ -7,6 +7,7 @@
 #include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/formats/inference.h"
+#include "spark/functions/formats/record_parser.h"
 #include "spark/functions/formats/records.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
@@ -73,22 +74,30 @@ std::string_view Stripped(std::string_view text, bool keeps_start, bool keeps_en
 
 class Splitter {
  public:
-  Splitter(std::string_view line, const CsvFormat& format) : in_{line}, format_(format) {}
+  // The record ends at any of `line_ends` that is not in quotes.
+  Splitter(std::string_view line, const CsvFormat& format, std::string_view line_ends = "")
+      : in_{line}, format_(format), line_ends_(line_ends) {}
+
+  std::string_view rest() const { return in_.rest; }
 
   // A NULL is nothing. An empty line has no fields.
   std::vector<std::optional<std::string>> Fields() {
     std::vector<std::optional<std::string>> fields;
-    if (in_.done()) return fields;
+    ForEach([&](std::optional<std::string_view> text) { fields.emplace_back(text); });
+    return fields;
+  }
+
+  void ForEach(const auto& visit) {
+    if (in_.done()) return;
     do {
       if (!format_.reads_leading_space) SkipSpace();
       const bool is_quoted = Accept(format_.quote);
-      std::string text = is_quoted ? Quoted() : Bare();
+      std::string_view text = is_quoted ? quoted_ = Quoted() : Bare();
       const bool is_missing = text.empty() && !is_quoted;
-      if (text.empty()) text = format_.empty.value_or("");
-      const bool is_null = is_missing || text == format_.null.value_or("");
-      fields.push_back(is_null ? std::nullopt : std::optional(std::move(text)));
+      if (text.empty() && format_.empty) text = *format_.empty;
+      const bool is_null = is_missing || (format_.null ? text == *format_.null : text.empty());
+      visit(is_null ? std::nullopt : std::optional(text));
     } while (Accept(format_.separator));
-    return fields;
   }
 
  private:
@@ -96,7 +105,10 @@ class Splitter {
     return in_.rest.starts_with(mark) && !in_.Take(mark.size()).empty();
   }
 
-  bool AtEndOfField() const { return in_.done() || in_.rest.starts_with(format_.separator); }
+  bool AtEndOfField() const {
+    return in_.done() || in_.rest.starts_with(format_.separator) ||
+           line_ends_.find(in_.rest[0]) != std::string::npos;
+  }
 
   std::string SkipSpace() {
     std::string skipped;
@@ -104,15 +116,21 @@ class Splitter {
     return skipped;
   }
 
-  std::string Bare() {
-    const std::string_view text = in_.Take(in_.rest.find(format_.separator));
-    return std::string(Stripped(text, true, format_.reads_trailing_space));
+  std::string_view Bare() {
+    const std::string_view start = in_.rest;
+    if (line_ends_.empty()) in_.Take(start.find(format_.separator));
+    while (!AtEndOfField()) in_.Take(1);
+    return Stripped(start.substr(0, start.size() - in_.rest.size()), true,
+                    format_.reads_trailing_space);
   }
 
   // If more follows the closing quote, the field is taken as a bare one.
   std::string Quoted() {
     std::string text;
     while (!in_.done()) {
+      const auto* plain = std::ranges::find_if(
+          in_.rest, [&](char c) { return c == format_.quote[0] || c == format_.escape[0]; });
+      text += in_.Take(plain - in_.rest.begin());
       const Scanner before = in_;
       if (Accept(format_.escape)) {
         const bool is_quote = Accept(format_.quote);
@@ -134,43 +152,60 @@ class Splitter {
 
   Scanner in_;
   const CsvFormat& format_;
+  std::string_view line_ends_;
+  std::string quoted_;
 };
 
-std::optional<Literal> ReadField(const std::string& text, const DataType& type,
+std::optional<Literal> ReadField(std::string_view text, const DataType& type,
                                  const CsvFormat& format) {
   using Limits = std::numeric_limits<double>;
+  if (type.kind == kString) return Literal(text);
   if (type.is_floating() && text == format.nan) return Literal(Limits::quiet_NaN());
   if (type.is_floating() && text == format.highest) return Literal(Limits::infinity());
   if (type.is_floating() && text == format.lowest) return Literal(-Limits::infinity());
   return format.Read(text, type);
 }
 
-void BindFromCsv(Binding& call) {
-  BindSchema(call, BindFormat<CsvFormat>(call, 2), true);
-  for (const DataType& field : call.result.children) {
+void RequireFlat(const DataType& record) {
+  for (const DataType& field : record.children) {
     if (field.is_nested() || field.kind == kVariant || field.kind == kSpatial)
       throw Invalid("CSV cannot hold type {}", ToString(field)).As("UNSUPPORTED_DATATYPE");
   }
+}
+
+void BindFromCsv(Binding& call) {
+  BindSchema(call, BindFormat<CsvFormat>(call, 2), true);
+  RequireFlat(call.result);
+}
+
+// Returns whether the line has a field for each of `values`, and all those that are `wanted` fit.
+bool ReadFields(std::string_view line, const DataType& type, const CsvFormat& format,
+                const auto& is_wanted, List& values) {
+  size_t next = 0;
+  bool is_whole = true;
+  const auto skip_kept = [&] {
+    while (next < values.size() && format.KeepsMalformed(type, next)) ++next;
+  };
+  Splitter(line, format).ForEach([&](std::optional<std::string_view> text) {
+    skip_kept();
+    const size_t i = next++;
+    if (i >= values.size() || !text || !is_wanted(i)) return;
+    std::optional<Literal> value = ReadField(*text, type.children[i], format);
+    is_whole = is_whole && value;
+    if (value) values[i] = *std::move(value);
+  });
+  skip_kept();
+  return is_whole && next == values.size();
 }
 
 Literal FromCsv(std::string_view line, const Literal& /*schema*/, const Literal* options,
                 Call& call) {
   const auto& format = FormatOf<CsvFormat>(call, options);
   const DataType& type = call.result;
-  const std::vector<std::optional<std::string>> fields = Splitter(line, format).Fields();
   List values(type.children.size());
-  size_t next = 0;
-  bool is_whole = true;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (format.KeepsMalformed(type, i)) continue;
-    if (const size_t field = next++; field < fields.size() && fields[field]) {
-      std::optional<Literal> value = ReadField(*fields[field], type.children[i], format);
-      is_whole = is_whole && value;
-      if (value) values[i] = *std::move(value);
-    }
-  }
+  const bool is_whole = ReadFields(line, type, format, [](size_t) { return true; }, values);
   Literal record(std::move(values));
-  if (is_whole && next == fields.size()) return record;
+  if (is_whole) return record;
   return format.Malformed(std::move(record), type, line);
 }
 
@@ -232,7 +267,7 @@ std::string ToCsv(const Literal& record, const Literal* options, Call& call) {
   return line;
 }
 
-DataType InferCsv(const std::string& text, const CsvFormat& format) {
+DataType InferCsv(std::string_view text, const CsvFormat& format) {
   const auto fits = [&](Kind kind) { return ReadField(text, {kind}, format).has_value(); };
   if (fits(kInt)) return {kInt};
   if (fits(kLong)) return {kLong};
@@ -255,6 +290,51 @@ std::string SchemaOfCsv(std::string_view line, const Literal* options, Call& cal
   return SchemaText(type);
 }
 
+class CsvFileParser final : public CsvParser {
+ public:
+  CsvFileParser(const Literal& options, const Zone& session) : format_(&options, session) {}
+
+  // The first line has settled how many columns there are.
+  bool Infer(std::string_view record, DataType& row) override {
+    size_t next = 0;
+    Splitter(record, format_).ForEach([&](std::optional<std::string_view> text) {
+      if (next == row.children.size()) return;
+      DataType& type = row.children[next++];
+      const bool is_usual = type.is_integral() || type.is_floating();
+      if (!text || type.kind == kString || (is_usual && ReadField(*text, type, format_))) return;
+      type = Merged(std::move(type), InferCsv(*text, format_), WiderOrString);
+    });
+    return true;
+  }
+
+  DataType Settled(DataType row) const override { return SettledType(std::move(row), false); }
+  void RequireReadable(const DataType& row) const override { RequireFlat(row); }
+
+  void Parse(std::string_view record, const DataType& row, const std::vector<bool>& wanted,
+             const Visit& visit) override {
+    values_.assign(row.children.size(), Literal());
+    visit(values_, ReadFields(record, row, format_, [&](size_t i) { return wanted[i]; }, values_));
+  }
+
+  std::vector<std::string> Texts(std::string_view record) const override {
+    std::vector<std::string> texts;
+    for (const auto& field : Splitter(record, format_).Fields())
+      texts.push_back(field.value_or(""));
+    return texts;
+  }
+
+  size_t RecordLength(std::string_view text) const override {
+    Splitter splitter(text, format_, line_ends_);
+    splitter.ForEach([](std::optional<std::string_view>) {});
+    return text.size() - splitter.rest().size();
+  }
+
+ private:
+  const CsvFormat format_;
+  const std::string line_ends_ = format_.Option("lineSep").value_or("\r\n");
+  List values_;
+};
+
 constexpr auto kCsvRecords = std::to_array<Function>({
     Typed<FromCsv>("from_csv", kReaderSignature, {.refine = BindFromCsv, .nulls = Nulls::kSeen}),
     Typed<ToCsv>("to_csv", kWriterSignature, {.refine = BindStructWriter<CsvFormat>}),
@@ -262,6 +342,10 @@ constexpr auto kCsvRecords = std::to_array<Function>({
 });
 
 }  // namespace
+
+std::unique_ptr<CsvParser> MakeCsvParser(const Literal& options, const Zone& session) {
+  return std::make_unique<CsvFileParser>(options, session);
+}
 
 std::span<const Function> CsvRecords() { return kCsvRecords; }
 

@@ -81,9 +81,9 @@ std::string SchemaText(const DataType& type, std::string_view struct_word) {
   return text;
 }
 
-std::string SettledSchemaText(DataType type, bool drops_void) {
+DataType SettledType(DataType type, bool drops_void) {
   Settle(type, drops_void);
-  return SchemaText(type);
+  return type;
 }
 
 std::optional<DataType> DecimalTypeOf(std::string_view number) {

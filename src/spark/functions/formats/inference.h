@@ -22,8 +22,8 @@ DataType WiderOrString(const DataType& a, const DataType& b);
 // Such as STRUCT<a: BIGINT, b: ARRAY<STRING>>.
 std::string SchemaText(const DataType& type, std::string_view struct_word = "STRUCT");
 
-// The same, without structs that have no fields. Void becomes string, or is dropped too.
-std::string SettledSchemaText(DataType type, bool drops_void);
+// The type without structs that have no fields. Void becomes string, or is dropped too.
+DataType SettledType(DataType type, bool drops_void);
 
 // The narrowest decimal that holds the number as it is written, if there is one.
 std::optional<DataType> DecimalTypeOf(std::string_view number);

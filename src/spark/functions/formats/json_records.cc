@@ -9,6 +9,7 @@
 #include "base/scanner.h"
 #include "base/text.h"
 #include "spark/functions/formats/inference.h"
+#include "spark/functions/formats/record_parser.h"
 #include "spark/functions/formats/records.h"
 #include "spark/functions/groups.h"
 #include "spark/functions/kernel.h"
@@ -143,16 +144,20 @@ class JsonRecordReader {
     return Literal(std::move(values));
   }
 
- private:
-  Literal Record(const JsonNode& json, const DataType& type) {
-    List values(type.children.size());
+  void Members(const JsonNode& json, const DataType& type, const auto& is_wanted, List& values) {
     json.ForEach([&](const JsonNode& member) {
       const size_t field = std::ranges::find(type.names, member.key) - type.names.begin();
-      if (field == values.size()) return;
+      if (field == values.size() || !is_wanted(field)) return;
       std::optional<Literal> value = Read(member, type.children[field]);
       is_whole_ = is_whole_ && value;
       if (value) values[field] = *std::move(value);
     });
+  }
+
+ private:
+  Literal Record(const JsonNode& json, const DataType& type) {
+    List values(type.children.size());
+    Members(json, type, [](size_t) { return true; }, values);
     return Literal(std::move(values));
   }
 
@@ -380,8 +385,57 @@ std::string SchemaOfJson(std::string_view text, const Literal* options, Call& ca
   const auto& format = FormatOf<JsonFormat>(call, options);
   const ParsedJson json = Parse(Trim(text).empty() ? "null" : text, format);
   if (!json) throw Invalid("'{}' is not valid JSON", Utf8Prefix(text, 200));
-  return SettledSchemaText(InferJson(*json, format), format.drops_void);
+  return SchemaText(SettledType(InferJson(*json, format), format.drops_void));
 }
+
+// A record is an object, or an array of them.
+class JsonFileParser final : public RecordParser {
+ public:
+  JsonFileParser(const Literal& options, const Zone& session) : format_(&options, session) {}
+
+  bool Infer(std::string_view record, DataType& row) override {
+    return ForEachObject(record, [&](const JsonNode& object) {
+      object.ForEach([&](const JsonNode& member) {
+        DataType& type = FieldOf(row, std::string(member.key));
+        if (type.kind != kString)
+          type = Merged(std::move(type), InferJson(member, format_), WiderOrString);
+      });
+    });
+  }
+
+  DataType Settled(DataType row) const override {
+    return SettledType(std::move(row), format_.drops_void);
+  }
+
+  void RequireReadable(const DataType& row) const override { RequireTextKeys(row); }
+
+  void Parse(std::string_view record, const DataType& row, const std::vector<bool>& wanted,
+             const Visit& visit) override {
+    const auto read = [&](const JsonNode& object) {
+      values_.assign(row.children.size(), Literal());
+      JsonRecordReader reader(format_);
+      reader.Members(object, row, [&](size_t i) { return wanted[i]; }, values_);
+      visit(values_, reader.is_whole());
+    };
+    if (ForEachObject(record, read)) return;
+    values_.assign(row.children.size(), Literal());
+    visit(values_, false);
+  }
+
+ private:
+  bool ForEachObject(std::string_view record, const auto& visit) const {
+    const ParsedJson json = spark::Parse(record, format_);
+    if (!json) return false;
+    bool has_objects = json->kind == JsonNode::kArray;
+    json->ForEach([&](const JsonNode& item) { has_objects &= item.kind == JsonNode::kObject; });
+    if (has_objects) json->ForEach(visit);
+    if (json->kind == JsonNode::kObject) visit(*json);
+    return has_objects || json->kind == JsonNode::kObject;
+  }
+
+  const JsonFormat format_;
+  List values_;
+};
 
 constexpr auto kJsonRecords = std::to_array<Function>({
     Typed<AnyFromJson>("from_json", kReaderSignature,
@@ -393,6 +447,10 @@ constexpr auto kJsonRecords = std::to_array<Function>({
 });
 
 }  // namespace
+
+std::unique_ptr<RecordParser> MakeJsonParser(const Literal& options, const Zone& session) {
+  return std::make_unique<JsonFileParser>(options, session);
+}
 
 std::span<const Function> JsonRecords() { return kJsonRecords; }
 

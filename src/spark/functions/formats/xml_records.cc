@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "spark/functions/formats/inference.h"
+#include "spark/functions/formats/record_parser.h"
 #include "spark/functions/formats/records.h"
 #include "spark/functions/formats/xml.h"
 #include "spark/functions/groups.h"
@@ -370,8 +371,38 @@ std::string SchemaOfXml(std::string_view text, const Literal* options, Call& cal
   if (!root) throw Invalid("'{}' is not valid XML", Utf8Prefix(text, 200));
   DataType type = InferRecord(root, format);
   NameOwnText(type, format.text_name);
-  return SettledSchemaText(std::move(type), false);
+  return SchemaText(SettledType(std::move(type), false));
 }
+
+class XmlFileParser final : public RecordParser {
+ public:
+  XmlFileParser(const Literal& options, const Zone& session) : format_(&options, session) {}
+
+  bool Infer(std::string_view record, DataType& row) override {
+    const pugi::xml_node root = ParseXml(record, document_);
+    row = Merged(std::move(row), InferRecord(root, format_), MergeUnlike);
+    return !root.empty();
+  }
+
+  DataType Settled(DataType row) const override {
+    NameOwnText(row, format_.text_name);
+    return SettledType(std::move(row), false);
+  }
+
+  void RequireReadable(const DataType& row) const override { spark::RequireReadable(row); }
+
+  void Parse(std::string_view record, const DataType& row, const std::vector<bool>& /*wanted*/,
+             const Visit& visit) override {
+    const pugi::xml_node root = ParseXml(record, document_);
+    XmlRecordReader reader(format_);
+    List values = reader.Record(root, row).list();
+    visit(values, root && reader.is_whole());
+  }
+
+ private:
+  const XmlFormat format_;
+  pugi::xml_document document_;
+};
 
 constexpr auto kXmlRecords = std::to_array<Function>({
     Typed<FromXml>("from_xml", kReaderSignature, {.refine = BindFromXml, .nulls = Nulls::kSeen}),
@@ -380,6 +411,10 @@ constexpr auto kXmlRecords = std::to_array<Function>({
 });
 
 }  // namespace
+
+std::unique_ptr<RecordParser> MakeXmlParser(const Literal& options, const Zone& session) {
+  return std::make_unique<XmlFileParser>(options, session);
+}
 
 std::span<const Function> XmlRecords() { return kXmlRecords; }
 

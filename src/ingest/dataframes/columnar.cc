@@ -1,0 +1,97 @@
+// Parquet and ORC.
+
+#include "iceberg/io/location.h"
+#include "ingest/dataframes/sources.h"
+#include "ingest/input.h"
+#include "spark/types/table_types.h"
+
+namespace bergy::ingest {
+namespace {
+
+using spark::DataType;
+using spark::Kind;
+
+// ORC's plain timestamp is a time on the writer's clock, which Spark puts in its own zone.
+DataType Zoned(DataType type) {
+  if (type.kind == Kind::kLocal) type.kind = Kind::kInstant;
+  for (DataType& child : type.children) child = Zoned(std::move(child));
+  return type;
+}
+
+Field StoredField(const std::string& name, const DataType& type) {
+  if (auto field = spark::ToField(name, spark::AsNullable(type))) return *std::move(field);
+  throw Unsupported("column {} has type {}, which cannot be read from files", name, ToString(type))
+      .As("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE");
+}
+
+class ColumnarSource final : public SparkSource {
+ public:
+  ColumnarSource(const Listing& listing, const SparkOptions& options,
+                 const std::optional<DataType>& given, const Context& context) {
+    const bool is_orc = options.format == "orc";
+    for (const auto& [location, values] : listing.files) {
+      files_.push_back({.name = location,
+                        .path = location,
+                        .format = is_orc ? InputFormat::kOrc : InputFormat::kParquet,
+                        .last_values = values});
+      files_.back().last_values.emplace_back(AbsoluteLocation(location));
+    }
+    Columns columns({}, {});
+    input_ = OpenParquet(files_, columns, context);
+    row = given.value_or(DataType{Kind::kStruct});
+    for (size_t i = 0; i < row.names.size(); ++i)
+      fields_.push_back(StoredField(row.names[i], row.children[i]));
+    if (!given) {
+      if (!options.Flag("mergeSchema", false)) {
+        Columns first({}, {});
+        first.Add(*input_->names.at(0), files_[0].name);
+        Infer(first, is_orc);
+      } else {
+        Infer(columns, is_orc);
+      }
+    }
+    types_ = row.children;
+    // These have names that no file uses, since one may have a column of a key's name.
+    for (const DataType& key : listing.keys.children)
+      Append(fmt::format("bergy key {}", types_.size()), key);
+    Append(kFileColumn, {Kind::kString});
+  }
+
+  bound::Query Query() override {
+    const bound::Query stored = bound::UnionAll(input_->Queries(fields_, false));
+    std::vector<bound::Expr> values = bound::Refs(stored.columns);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = bound::Cast(values[i], types_[i]);
+    return bound::Select(stored.rows, values);
+  }
+
+ private:
+  void Infer(Columns& columns, bool is_orc) {
+    columns.Finish(kEveryType);
+    fields_ = columns.Given();
+    for (const Field& field : fields_) {
+      const DataType type = spark::AsNullable(spark::TypeOf(field));
+      row.names.push_back(field.name);
+      row.children.push_back(is_orc ? Zoned(type) : type);
+    }
+  }
+
+  void Append(const std::string& name, const DataType& type) {
+    fields_.push_back(StoredField(name, type));
+    types_.push_back(type);
+  }
+
+  std::vector<File> files_;
+  std::unique_ptr<Input> input_;
+  std::vector<Field> fields_;    // as they are read
+  std::vector<DataType> types_;  // as they are given
+};
+
+}  // namespace
+
+std::unique_ptr<SparkSource> OpenColumnar(const Listing& listing, const SparkOptions& options,
+                                          const std::optional<DataType>& row,
+                                          const Context& context) {
+  return std::make_unique<ColumnarSource>(listing, options, row, context);
+}
+
+}  // namespace bergy::ingest
