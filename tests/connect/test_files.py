@@ -150,7 +150,9 @@ def test_partition_folders(spark, put, tmp_path, kind, content):
     assert rows(frame) == [(1, 1, "a/b"), (1, 2, None)]
     assert rows(frame.where("n = 1").select(functions.input_file_name())) == [(f"file://{first}",)]
     assert rows(spark.read.load(table, kind, "n STRING, v LONG").limit(1)) == [(1, "01", "a/b")]
-    assert spark.read.load(f"{table}/n=2", kind).columns == ["v", "s"]
+    assert rows(spark.read.load(f"{table}/n=2", kind).selectExpr("s", "typeof(s)")) == [
+        (None, "void")
+    ]
     assert spark.read.load(first, kind, basePath=table).columns == ["v", "n", "s"]
     put("k=0/t/stray", content)
     with pytest.raises(AnalysisException, match="CONFLICTING_PARTITION_COLUMN_NAMES"):
@@ -162,10 +164,10 @@ def test_parquet_schemas(spark, put, tmp_path):
     put("2.parquet", {"b": ["s"], "A": [2]})
     assert spark.read.parquet(str(tmp_path)).columns == ["a", "o"]
     merged = spark.read.parquet(str(tmp_path), mergeSchema=True)
-    assert rows(merged) == [(1, (1, 2), None), (2, None, "s")]
+    assert rows(merged.orderBy("a")) == [(1, (1, 2), None), (2, None, "s")]
     given = spark.read.schema("o STRUCT<y: LONG>, a SMALLINT, c DATE").parquet(str(tmp_path))
     assert given.dtypes == [("o", "struct<y:bigint>"), ("a", "smallint"), ("c", "date")]
-    assert rows(given) == [((2,), 1, None), (None, 2, None)]
+    assert rows(given.orderBy("a")) == [((2,), 1, None), (None, 2, None)]
 
 
 @pytest.mark.parametrize("kind", ["parquet", "orc", "csv", "json"])

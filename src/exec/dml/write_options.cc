@@ -16,7 +16,7 @@ constexpr std::string_view kSettingPrefix = "spark.sql.iceberg.";
 constexpr Property kOverwriteMode{"overwrite-mode", Property::Kind::kChoice, "", "static,dynamic"};
 constexpr Property kIsolation{"isolation-level", Property::Kind::kChoice, "",
                               "serializable,snapshot"};
-constexpr Property kValidatedFrom{"validate-from-snapshot-id", Property::Kind::kInteger};
+constexpr Property kValidatedFrom{"validate-from-snapshot-id"};
 constexpr Property kOutputSpec{"output-spec-id", Property::Kind::kCount};
 constexpr Property kMergeSchema{"merge-schema", Property::Kind::kBoolean};
 
@@ -198,7 +198,7 @@ void ApplyIsolation(const Properties& written, const TableMetadata& table, ReadS
   read.isolation = level == "snapshot" ? Isolation::kSnapshot : Isolation::kSerializable;
   const std::string from = ValueIn(options, kValidatedFrom);
   if (from.empty()) return;
-  read.snapshot_id = SnapshotId{*ParseInteger(from)};
+  read.snapshot_id = SnapshotId{ParseInteger(from).value_or(-1)};
   if (table.FindSnapshot(read.snapshot_id) == nullptr)
     throw Invalid("validate-from-snapshot-id is {}, but the table has no such snapshot", from);
 }

@@ -1,5 +1,8 @@
 // Parquet and ORC.
 
+#include <map>
+#include <set>
+
 #include "iceberg/io/location.h"
 #include "ingest/dataframes/sources.h"
 #include "ingest/input.h"
@@ -41,15 +44,7 @@ class ColumnarSource final : public SparkSource {
     row = given.value_or(DataType{Kind::kStruct});
     for (size_t i = 0; i < row.names.size(); ++i)
       fields_.push_back(StoredField(row.names[i], row.children[i]));
-    if (!given) {
-      if (!options.Flag("mergeSchema", false)) {
-        Columns first({}, {});
-        first.Add(*input_->names.at(0), files_[0].name);
-        Infer(first, is_orc);
-      } else {
-        Infer(columns, is_orc);
-      }
-    }
+    if (!given) Infer(options.Flag("mergeSchema", false), is_orc);
     types_ = row.children;
     // These have names that no file uses, since one may have a column of a key's name.
     for (const DataType& key : listing.keys.children)
@@ -60,12 +55,22 @@ class ColumnarSource final : public SparkSource {
   bound::Query Query() override {
     const bound::Query stored = bound::UnionAll(input_->Queries(fields_, false));
     std::vector<bound::Expr> values = bound::Refs(stored.columns);
-    for (size_t i = 0; i < values.size(); ++i) values[i] = bound::Cast(values[i], types_[i]);
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = types_[i].kind == Kind::kNull ? bound::Null() : bound::Cast(values[i], types_[i]);
     return bound::Select(stored.rows, values);
   }
 
  private:
-  void Infer(Columns& columns, bool is_orc) {
+  // The columns are those of the first file by name, and then any that the others add.
+  void Infer(bool merges, bool is_orc) {
+    std::map<std::string, const std::vector<Field>*> by_name;
+    for (const auto& [number, fields] : input_->names) by_name[files_[number].name] = fields.get();
+    Columns columns({}, {});
+    std::set<const std::vector<Field>*> seen;
+    for (const auto& [name, fields] : by_name) {
+      if (seen.insert(fields).second) columns.Add(*fields, name);
+      if (!merges) break;
+    }
     columns.Finish(kEveryType);
     fields_ = columns.Given();
     for (const Field& field : fields_) {
@@ -76,7 +81,7 @@ class ColumnarSource final : public SparkSource {
   }
 
   void Append(const std::string& name, const DataType& type) {
-    fields_.push_back(StoredField(name, type));
+    fields_.push_back(StoredField(name, type.kind == Kind::kNull ? DataType{Kind::kString} : type));
     types_.push_back(type);
   }
 

@@ -59,6 +59,12 @@ Framing::Framing(const SparkOptions& options)
   if (line_end_ == "\r\n") line_end_.clear();
 }
 
+bool Framing::FoldsLineEnds(const File& file) const {
+  if (!csv_ || !line_end_.empty()) return false;
+  const std::string head = file.Read(file.start, kFirstLook);
+  return head.substr(FindLineEnd(head, 0), 2) == "\r\n";
+}
+
 bool Framing::IsComment(std::string_view text) const {
   return !comment_.empty() && text.starts_with(comment_);
 }

@@ -20,6 +20,9 @@ class Framing {
   // The offsets at which parts of whole records start, and then the file's size.
   std::vector<int64_t> Cut(const File& file, const std::function<void()>& check_cancelled) const;
 
+  // Whether CR LF ends the file's lines, and so stands for LF within quotes.
+  bool FoldsLineEnds(const File& file) const;
+
   // Takes the first record from a part, past any blank lines and comments. Nothing at its end.
   std::optional<std::string_view> Take(std::string_view& text) const;
 

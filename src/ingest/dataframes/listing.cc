@@ -23,7 +23,7 @@ struct Candidate {
   std::string location;
   std::vector<std::pair<std::string, FolderValue>> keys;
   bool is_deep = false;  // it is in a folder within the one that was named
-  bool is_empty = false;
+  int64_t size = 0;
 };
 
 // A local one is an absolute path.
@@ -65,7 +65,7 @@ void AddCandidates(const std::string& path, const SparkOptions& options, FileIO&
       if (!IsUtf8(file.location))
         throw Invalid("cannot read {}: its name is not UTF-8", file.location);
       found.push_back({file.location, ParseFolderNames(file.location.substr(start.size())),
-                       file.location.find('/', own.size()) != std::string::npos, file.size == 0});
+                       file.location.find('/', own.size()) != std::string::npos, file.size});
     }
   }
   if (!exists) throw NotFound("path does not exist: {}", path).As("PATH_NOT_FOUND");
@@ -107,7 +107,6 @@ void AddKey(const std::vector<Candidate>& files, const SparkOptions& options,
   } else {
     for (const auto& [text, value] : values)
       type = spark::Merged(type, KeyType(text, options), WiderKey);
-    if (type.kind == Kind::kNull) type = {Kind::kString};
   }
   for (auto& [text, value] : values) {
     const std::optional<Literal> cast =
@@ -154,7 +153,8 @@ Listing ListAsSpark(const std::vector<std::string>& paths, const SparkOptions& o
   }
   Listing listing;
   listing.has_empty_files =
-      std::erase_if(files, [](const Candidate& file) { return file.is_empty; }) > 0;
+      std::erase_if(files, [](const Candidate& file) { return file.size == 0; }) > 0;
+  std::ranges::stable_sort(files, std::greater(), &Candidate::size);
   for (const Candidate& file : files) {
     RequireSameKeys(files[0], file);
     listing.files.push_back({file.location});

@@ -18,8 +18,8 @@ struct ListedFile {
 // The files that spark.read finds, and the columns that the names of their folders give.
 struct Listing {
   spark::DataType keys{spark::Kind::kStruct};
-  std::vector<ListedFile> files;
-  bool has_empty_files = false;  // which are left out
+  std::vector<ListedFile> files;  // the largest first, which is the order of Spark's rows
+  bool has_empty_files = false;   // which are left out
 };
 
 // A key that `schema` has takes its name and its type from there.

@@ -66,6 +66,14 @@ std::vector<std::string> ColumnNames(std::vector<std::string> header) {
   return header;
 }
 
+std::string WithLineFeeds(std::string_view text) {
+  std::string folded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") folded += text[i];
+  }
+  return folded;
+}
+
 class RecordSource final : public SparkSource {
  public:
   RecordSource(const Listing& listing, const SparkOptions& options,
@@ -147,8 +155,9 @@ class RecordSource final : public SparkSource {
     const std::string text = file.Read(part.start, part.size);
     const Framing framing(options_);
     std::string_view rest = text;
+    const bool folds = framing.FoldsLineEnds(file);
     while (const std::optional<std::string_view> record = framing.Take(rest)) {
-      visit(*record, [&] {
+      visit(folds ? std::string_view(WithLineFeeds(*record)) : *record, [&] {
         if (mode_ != "FAILFAST") return;
         throw Invalid("{}: {} is malformed, or does not fit the schema",
                       file.Place(part.start + (record->data() - text.data())), Shown(*record))
