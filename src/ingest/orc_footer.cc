@@ -36,6 +36,19 @@ bool MayBeJulian(const orc::Reader& file, const orc::Type& type) {
   return !times.hasMinimum() || times.getMinimum() < kMillisOf1900;
 }
 
+// Outside Iceberg, a plain timestamp is an instant, which is kept as the time on its writer's
+// clock.
+void MakeInstant(const orc::Reader& file, StoredColumn& column, bool is_nested) {
+  column.type = {kTimestampTz};
+  const std::string zone =
+      file.getNumberOfStripes() > 0 ? file.getStripe(0)->getWriterTimezone() : "";
+  if (zone.empty() || zone == "UTC" || zone == "GMT" || zone == "Etc/UTC") return;
+  column.clock = zone;
+  if (!is_nested) return;
+  column.type = {kUnknown};
+  column.description = "a nested timestamp that was written in zone " + zone;
+}
+
 StoredColumn DescribeOrc(const orc::Reader& file, const orc::Type& type, int depth) {
   constexpr int kDeepest = 64;
   static const std::map<orc::TypeKind, Type::Kind> kinds = {{orc::BOOLEAN, kBoolean},
@@ -63,6 +76,7 @@ StoredColumn DescribeOrc(const orc::Reader& file, const orc::Type& type, int dep
   if (type.getKind() == orc::DECIMAL && type.getPrecision() > 0 && type.getPrecision() <= 38)
     column.type =
         DecimalType(static_cast<int>(type.getPrecision()), static_cast<int>(type.getScale()));
+  if (type.getKind() == orc::TIMESTAMP && !column.id) MakeInstant(file, column, depth > 1);
   // Spark keeps types that ORC lacks as numbers.
   const std::string meant = OrcAttribute(type, "spark.sql.catalyst.type");
   if (meant.starts_with("interval") || meant == "timestamp_ntz" || meant.starts_with("time(")) {

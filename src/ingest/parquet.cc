@@ -259,7 +259,9 @@ class ParquetInput final : public Input {
     const bound::TableRows from = Scan(std::move(tasks), fields, reading.in_path, mapping);
     std::map<std::string, std::string> unreadable;  // why, by folded name
     for (const auto& [column, why] : group.unreadable) unreadable[column] = name + ": " + why;
+    std::map<std::string, std::string> clocks;  // likewise
     for (const StoredColumn& column : group.readable) {
+      if (!column.clock.empty()) clocks[Folded(column.name)] = column.clock;
       try {
         if (const Field* field = FindNamed(fields, column.name))
           RequireGregorian(from, *field, column);
@@ -270,7 +272,9 @@ class ParquetInput final : public Input {
     }
     std::vector<Expr> values;
     for (size_t i = 0; i < given.size(); ++i) {
-      const Expr value = bound::Ref(from.columns[i]);
+      Expr value = bound::Ref(from.columns[i]);
+      if (const auto clock = clocks.find(Folded(given[i].name)); clock != clocks.end())
+        value = bound::CallOf("to_utc_timestamp", {value, bound::Text(clock->second)});
       if (const auto why = unreadable.find(Folded(given[i].name)); why != unreadable.end()) {
         values.push_back(bound::Failure(why->second, "", spark::TypeOf(given[i].type)));
       } else {

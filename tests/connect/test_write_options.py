@@ -56,7 +56,6 @@ def test_an_overwrite_is_validated_from_a_snapshot(spark, by_filter):
         )
         write.overwrite(functions.expr("p = 1")) if by_filter else write.overwritePartitions()
 
-    spark.sql("ALTER TABLE t SET TBLPROPERTIES ('commit.retry.num-retries' = '0')")
     start = head(spark)
     writer(spark).append()
     with pytest.raises(PySparkException, match="added rows"):

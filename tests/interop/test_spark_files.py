@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pyspark.errors import AnalysisException
 
 sys.path.append(str(Path(__file__).parent.parent))
 from spark_server import SparkServer
@@ -35,6 +36,8 @@ FILES = {
         '{"n":123456789012345678901234,"s":""} trailing\n'
     ),
     "typed.json": '{"n":1,"t":"2026-01-02T03:04:05Z"}\n{"n":"x","t":1}\n{"n":1.5,"m":{"k":1}}\n',
+    "doubled.csv": '"""q""",1\n"""",2\n"a""",3\n',
+    "digits.json": '{"a":1.50,"b":{"c":[1e2,12345678901234567890.12]}}',
     "whole.json": '[\n {"a": 1},\n {"a": 2, "b": [\n"x"]}\n]\n',
     "lines.txt": "\ufeffone\r\n\ntwo|three\rfour\n",
     "people.xml": (
@@ -74,6 +77,8 @@ READS = [
     ("json", "rows.json", None, {}),
     ("json", "rows.json", None, {"mode": "DROPMALFORMED", "primitivesAsString": True}),
     ("json", "typed.json", "n INT, t TIMESTAMP, m MAP<STRING, INT>, _corrupt_record STRING", {}),
+    ("csv", "doubled.csv", None, {}),
+    ("json", "digits.json", "a STRING, b STRING", {}),
     ("json", "whole.json", None, {"multiLine": True}),
     ("text", "lines.txt", None, {}),
     ("text", "lines.txt", None, {"lineSep": "|"}),
@@ -122,6 +127,18 @@ def test_files_are_read_as_spark_reads_them(sessions, root, kind, path, schema, 
     assert ours == theirs
 
 
+def test_orc_keeps_the_instants_of_a_writer_in_another_zone(sessions, tmp_path):
+    ours, theirs = sessions
+    zones = theirs._jvm.java.util.TimeZone
+    usual = zones.getDefault()
+    zones.setDefault(zones.getTimeZone("Asia/Tokyo"))
+    try:
+        theirs.sql("SELECT timestamp_seconds(86400) AS t").write.orc(f"{tmp_path}/out")
+    finally:
+        zones.setDefault(usual)
+    assert ours.read.orc(f"{tmp_path}/out").selectExpr("unix_seconds(t)").first()[0] == 86400
+
+
 @pytest.mark.parametrize("kind", ["parquet", "orc", "csv", "json", "xml"])
 def test_each_reads_what_the_other_wrote(sessions, tmp_path, kind):
     query = f"SELECT {SCALARS} {'' if kind == 'csv' else NESTED} FROM range(3)"
@@ -134,3 +151,29 @@ def test_each_reads_what_the_other_wrote(sessions, tmp_path, kind):
         results += [shown(reader.read.load(str(out), kind, **options)) for reader in sessions]
     assert folders[0] == folders[1]
     assert results == [results[-1]] * 4
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc", "json"])
+def test_an_object_store(minio, tmp_path, kind):
+    out = f"{minio.new_bucket()}/out"
+    settings = [f"--conf={key}={value}" for key, value in minio.properties.items()]
+    with SparkServer(tmp_path, *settings) as server:
+        session = server.session()
+
+        def write(first, end, mode, **options):
+            frame = session.range(first, end).selectExpr("id", "id % 2 AS p")
+            frame.write.save(out, kind, mode, "p", **options)
+
+        def ids(path):
+            return sorted(row.id for row in session.read.load(path, kind).collect())
+
+        with pytest.raises(AnalysisException, match="PATH_NOT_FOUND"):
+            ids(out)
+        write(0, 2, "error")
+        with pytest.raises(AnalysisException, match="PATH_ALREADY_EXISTS"):
+            write(0, 2, "error")
+        write(2, 4, "append")
+        write(5, 6, "overwrite", partitionOverwriteMode="dynamic")
+        assert ids(out.replace("s3:", "s3a:")) == ids(f"{out}/p=*") == [0, 2, 5]
+        assert ids(f"{out}/p={{1,7}}/part-*") == [5]
+        session.client.close()

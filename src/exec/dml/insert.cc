@@ -168,7 +168,7 @@ void CommitInserted(Statement& statement, const WriteTarget& table, InsertMode m
     change.intent = Intent::kOverwrite;
     change.remove_matching = dynamic ? DynamicScope(*table.metadata, change.added) : scope;
     change.read = {read, *change.remove_matching};
-    ApplyIsolation(options, *table.metadata, *change.read);
+    RequireIsolated(options, table, *change.remove_matching);
   }
   statement.Commit(table, std::move(change), files);
   statement.out.Changed(rows);

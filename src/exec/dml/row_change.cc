@@ -71,6 +71,7 @@ Condition RowChange::Analyze(const Expr& condition, const bound::Rel& source) {
 }
 
 void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
+  RequireIsolated(options_, table_, scope.may);
   proven_ = std::move(scope.must);
   std::vector<FieldId> metrics = ColumnsOf(proven_);
   if (!merges_on_read_)
@@ -87,7 +88,6 @@ void RowChange::Plan(Condition scope, bool uses_unchanged_rows) {
   read_ = {IdOf(table_.head()), reads() > 0 ? Predicate() : std::move(scope.may),
            serializable ? Isolation::kSerializable : Isolation::kSnapshot,
            uses_unchanged_rows || reads() > 0};
-  ApplyIsolation(options_, metadata(), read_);
 }
 
 int64_t RowChange::DropFiles() {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "exec/dml/write_target.h"
+#include "iceberg/commit/validation.h"
 #include "iceberg/io/secrets.h"
 #include "iceberg/spec/properties.h"
 
@@ -191,16 +192,22 @@ bool MergesSchema(const SessionState& session, const plan::Target& target) {
   return ValueIn(WithSettings(session, target.options), kMergeSchema) == "true";
 }
 
-void ApplyIsolation(const Properties& written, const TableMetadata& table, ReadSet& read) {
+void RequireIsolated(const Properties& written, const WriteTarget& table, const Scope& scope) {
   const Properties options = Normalized(written);
   const std::string level = ValueIn(options, kIsolation);
-  if (level.empty()) return;
-  read.isolation = level == "snapshot" ? Isolation::kSnapshot : Isolation::kSerializable;
   const std::string from = ValueIn(options, kValidatedFrom);
-  if (from.empty()) return;
-  read.snapshot_id = SnapshotId{ParseInteger(from).value_or(-1)};
-  if (table.FindSnapshot(read.snapshot_id) == nullptr)
+  if (level.empty() || from.empty()) return;
+  const Snapshot* start = table.metadata->FindSnapshot(SnapshotId{ParseInteger(from).value_or(-1)});
+  if (start == nullptr)
     throw Invalid("validate-from-snapshot-id is {}, but the table has no such snapshot", from);
+  const Change change{
+      .intent = Intent::kOverwrite,
+      .remove_matching = scope,
+      .read = ReadSet{start->id, scope,
+                      level == "snapshot" ? Isolation::kSnapshot : Isolation::kSerializable},
+      .branch = table.branch,
+      .may_create_branch = true};
+  CheckConflicts(change, table, start->id, true);
 }
 
 bool OverwritesDynamically(const SessionState& session, const plan::Target& target) {

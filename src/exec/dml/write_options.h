@@ -20,8 +20,9 @@ bool IsWriteSetting(std::string_view key);
 // Whether an INSERT by name is to give the table the columns that it lacks.
 bool MergesSchema(const SessionState& session, const plan::Target& target);
 
-// Has a change that replaces rows check for the conflicts that the options ask for.
-void ApplyIsolation(const Properties& written, const TableMetadata& table, ReadSet& read);
+// Throws kConflict if rows in `scope` have changed since the snapshot that the options name, in a
+// way that their isolation level forbids. The commit itself checks what comes later.
+void RequireIsolated(const Properties& written, const WriteTarget& table, const Scope& scope);
 
 // Whether INSERT OVERWRITE replaces only the partitions that it writes to.
 bool OverwritesDynamically(const SessionState& session, const plan::Target& target);

@@ -130,7 +130,10 @@ class DraftFolder {
   // Of all the files, or of none.
   void Publish() {
     try {
-      for (DraftFile& draft : drafts_) draft.Publish();
+      std::set<std::string> changed;
+      for (DraftFile& draft : drafts_) draft.Publish(changed);
+      const std::vector<std::string> folders(changed.begin(), changed.end());
+      ParallelFor(io_->Closers(folder_), folders.size(), [&](size_t i) { SyncFolder(folders[i]); });
     } catch (...) {
       io_->DeleteAll(targets_);
       RemoveEmptied(folder_, targets_);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -66,6 +67,12 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::Publish() {
+  std::set<std::string> changed;
+  Publish(changed);
+  std::ranges::for_each(changed, SyncFolder);
+}
+
+void DraftFile::Publish(std::set<std::string>& changed) {
   if (hidden_folder_.empty()) return files_.Keep();
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
     // The old group's rights are not for another group.
@@ -82,7 +89,7 @@ void DraftFile::Publish() {
   for (std::string path = target_; path != ParentOf(hidden_folder_);) {
     path = ParentOf(path);
     // A folder that may be written need not be readable.
-    if (access(path.c_str(), R_OK) == 0) SyncFolder(path);
+    if (access(path.c_str(), R_OK) == 0) changed.insert(path);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "iceberg/io/pending_files.h"
@@ -26,6 +27,9 @@ class DraftFile {
 
   // Makes the target's missing folders. A file that is replaced passes on its permissions.
   void Publish();
+
+  // The same, but it adds the folders that must yet be synced to `changed`.
+  void Publish(std::set<std::string>& changed);
 
  private:
   PendingFiles files_;

@@ -14,13 +14,6 @@ namespace {
 using spark::DataType;
 using spark::Kind;
 
-// ORC's plain timestamp is a time on the writer's clock, which Spark puts in its own zone.
-DataType Zoned(DataType type) {
-  if (type.kind == Kind::kLocal) type.kind = Kind::kInstant;
-  for (DataType& child : type.children) child = Zoned(std::move(child));
-  return type;
-}
-
 Field StoredField(const std::string& name, const DataType& type) {
   if (auto field = spark::ToField(name, spark::AsNullable(type))) return *std::move(field);
   throw Unsupported("column {} has type {}, which cannot be read from files", name, ToString(type))
@@ -44,7 +37,7 @@ class ColumnarSource final : public SparkSource {
     row = given.value_or(DataType{Kind::kStruct});
     for (size_t i = 0; i < row.names.size(); ++i)
       fields_.push_back(StoredField(row.names[i], row.children[i]));
-    if (!given) Infer(options.Flag("mergeSchema", false), is_orc);
+    if (!given) Infer(options.Flag("mergeSchema", false));
     types_ = row.children;
     // These have names that no file uses, since one may have a column of a key's name.
     for (const DataType& key : listing.keys.children)
@@ -62,7 +55,7 @@ class ColumnarSource final : public SparkSource {
 
  private:
   // The columns are those of the first file by name, and then any that the others add.
-  void Infer(bool merges, bool is_orc) {
+  void Infer(bool merges) {
     std::map<std::string, const std::vector<Field>*> by_name;
     for (const auto& [number, fields] : input_->names) by_name[files_[number].name] = fields.get();
     Columns columns({}, {});
@@ -74,9 +67,8 @@ class ColumnarSource final : public SparkSource {
     columns.Finish(kEveryType);
     fields_ = columns.Given();
     for (const Field& field : fields_) {
-      const DataType type = spark::AsNullable(spark::TypeOf(field));
       row.names.push_back(field.name);
-      row.children.push_back(is_orc ? Zoned(type) : type);
+      row.children.push_back(spark::AsNullable(spark::TypeOf(field)));
     }
   }
 

@@ -183,6 +183,7 @@ class RecordSource final : public SparkSource {
     }
     // XML's types merge by rules of their own, which only its parser has.
     const size_t shares = options_.format == "xml" ? 1 : context_.engine.workers().count;
+    const bool skips_headers = has_header_ && !options_.Flag("multiLine", false);
     std::vector<DataType> found(shares, start);
     std::atomic<bool> has_malformed = false;
     ParallelFor(context_.engine.workers(), shares, [&](size_t share) {
@@ -190,7 +191,7 @@ class RecordSource final : public SparkSource {
       for (size_t i = share; i < parts_.size(); i += shares) {
         context_.engine.ThrowIfInterrupted();
         ForEachRecord(parts_[i], [&](std::string_view record, const auto& refuse) {
-          if ((has_header_ && record == first) || parser->Infer(record, found[share])) return;
+          if ((skips_headers && record == first) || parser->Infer(record, found[share])) return;
           refuse();
           has_malformed = true;
         });

@@ -22,7 +22,9 @@ struct StoredColumn {
   std::optional<Type> copied_as;  // what Bergy itself can read an unknown type as
   bool is_int96 = false;
   bool is_julian = false;  // early days are numbered as in Spark 2, in the Julian calendar
-  int leaf = -1;           // a primitive's place among the file's leaves
+  std::string
+      clock;      // if not empty, a scan gives the time on this zone's clock as if it were UTC's
+  int leaf = -1;  // a primitive's place among the file's leaves
   std::vector<StoredColumn> children;
 
   bool operator==(const StoredColumn&) const = default;

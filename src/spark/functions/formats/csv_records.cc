@@ -141,6 +141,7 @@ class Splitter {
         in_ = before;
       }
       if (Accept(format_.quote)) {
+        while (Accept(format_.quote)) text += format_.quote;
         const std::string space = SkipSpace();
         if (AtEndOfField()) return text;
         return fmt::format("{0}{1}{0}{2}{3}", format_.quote, text, space, Bare());

@@ -119,14 +119,18 @@ ParsedJson Parse(std::string_view text, const JsonFormat& format) {
 // A value that does not fit its type makes NULL of the nearest field of a struct around it.
 class JsonRecordReader {
  public:
-  explicit JsonRecordReader(const JsonFormat& format) : format_(format) {}
+  // With `keeps_digits`, a number that is read as a string stays as it is written.
+  explicit JsonRecordReader(const JsonFormat& format, bool keeps_digits = false)
+      : format_(format), keeps_digits_(keeps_digits) {}
 
   bool is_whole() const { return is_whole_; }
 
   std::optional<Literal> Read(const JsonNode& json, const DataType& type) {
     if (type.kind == kVariant) return Literal(EncodeJson(json));
     if (json.kind == JsonNode::kNull) return Literal();
-    if (type.kind == kString) return Literal(Unquoted(json));
+    if (type.kind == kString)
+      return Literal(keeps_digits_ && json.kind != JsonNode::kString ? json.ToJson()
+                                                                     : Unquoted(json));
     if (!type.is_nested()) return Scalar(json, type);
     if (json.kind != (type.kind == kArray ? JsonNode::kArray : JsonNode::kObject))
       return std::nullopt;
@@ -181,6 +185,7 @@ class JsonRecordReader {
   }
 
   const JsonFormat& format_;
+  bool keeps_digits_;
   bool is_whole_ = true;
 };
 
@@ -413,7 +418,7 @@ class JsonFileParser final : public RecordParser {
              const Visit& visit) override {
     const auto read = [&](const JsonNode& object) {
       values_.assign(row.children.size(), Literal());
-      JsonRecordReader reader(format_);
+      JsonRecordReader reader(format_, true);
       reader.Members(object, row, [&](size_t i) { return wanted[i]; }, values_);
       visit(values_, reader.is_whole());
     };
