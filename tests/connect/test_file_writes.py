@@ -1,5 +1,8 @@
 """df.write, for files that are no table's."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
 
@@ -85,6 +88,19 @@ def test_a_failed_write_changes_nothing(spark, out, mode, partitions):
     late = spark.sql("SELECT id % 2 AS p, assert_true(id < 900000) AS v FROM range(900001)")
     with pytest.raises(PySparkException, match="is not true"):
         late.write.save(str(out), "json", mode, partitions, maxRecordsPerFile=100_000)
+    assert contents(out.parent) == before
+
+
+def test_an_interrupted_write_changes_nothing(spark, out):
+    spark.range(1).write.json(str(out))
+    before = contents(out.parent)
+    endless = spark.range(10**12).where("id % 100000 = 0")
+    with ThreadPoolExecutor(1) as thread:
+        write = thread.submit(endless.write.json, str(out), "overwrite")
+        while not write.done() and not any(out.glob(".*/*")):
+            time.sleep(0.01)
+        spark.interruptAll()
+        assert "OPERATION_CANCELED" in str(write.exception())
     assert contents(out.parent) == before
 
 

@@ -94,6 +94,8 @@ def test_json(spark, put):
     ]
     whole = put("b.json", json.dumps([{"a": 1}, {"a": 2}], indent=1))
     assert rows(spark.read.json(whole, multiLine=True)) == [(1,), (2,)]
+    with pytest.raises(AnalysisException, match="needs the option multiLine"):
+        spark.read.json(whole).collect()
 
 
 def test_text(spark, put):

@@ -96,6 +96,7 @@ class RecordSource final : public SparkSource {
             .As("INVALID_CORRUPT_RECORD_TYPE");
       }
     }
+    is_all_malformed_ = !given && !is_csv_ && malformed_ && row.names.size() == 1;
     if (!options.Flag("enforceSchema", true)) RequireHeaders();
   }
 
@@ -221,6 +222,11 @@ class RecordSource final : public SparkSource {
   }
 
   void Feed(const Part& part, RowSink& sink) const {
+    if (is_all_malformed_) {
+      throw Invalid("{} has no record that can be read", files_.all()[part.file].name)
+          .WithHint("JSON whose records take several lines needs the option multiLine")
+          .As("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN");
+    }
     const size_t width = row.names.size();
     Literal::List last = listing_.files[part.file].values;
     last.emplace_back(AbsoluteLocation(listing_.files[part.file].location));
@@ -255,6 +261,7 @@ class RecordSource final : public SparkSource {
   const ReadOptions decoding_;
   const Context context_;
   const Files files_;
+  bool is_all_malformed_ = false;
   std::vector<Part> parts_;
   std::map<size_t, std::string> first_records_;  // of CSV, by file
   std::optional<size_t> malformed_;              // the column for the text of such a record
