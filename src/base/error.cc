@@ -157,6 +157,7 @@ constexpr auto kSqlStates = std::to_array<std::pair<std::string_view, std::strin
     {"NOT_A_SCALAR_FUNCTION", "42887"},
     {"NOT_A_TABLE_FUNCTION", "42887"},
     {"NOT_NULL_ASSERT_VIOLATION", "42000"},
+    {"NOT_SUPPORTED_COMMAND_FOR_V2_TABLE", "0A000"},
     {"NO_MERGE_ACTION_SPECIFIED", "42K0E"},
     {"NULLABLE_COLUMN_OR_FIELD", "42000"},
     {"NULL_MAP_KEY", "2200E"},

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "exec/ddl/describe_view.h"
+#include "exec/ddl/show.h"
 #include "exec/session/handlers.h"
 #include "iceberg/evolve/layout_change.h"
 #include "iceberg/io/secrets.h"
@@ -129,12 +130,19 @@ std::vector<std::pair<std::string, std::string>> Details(const TableMetadata& me
   return details;
 }
 
-void AddDetails(Relation& result, const Table& table) {
+std::string ShownName(Statement& statement, const Table& table) {
+  if (!table.catalog) return table.FullName();
+  const std::string& catalog = table.catalog->name();
+  const std::string shown = ShownCatalog(statement.session, catalog);
+  return shown == catalog ? table.FullName() : shown + table.FullName().substr(catalog.size());
+}
+
+void AddDetails(Relation& result, const Table& table, const std::string& name) {
   AddHeading(result, "# Metadata Columns");
   for (const Field& column : MetadataColumns(*table.metadata))
     result.rows.push_back({column.name, SqlTypeName(column.type), ""});
   AddHeading(result, "# Detailed Table Information");
-  result.rows.push_back({"Name", table.FullName(), ""});
+  result.rows.push_back({"Name", name, ""});
   for (const auto& [title, value] : Details(*table.metadata))
     result.rows.push_back({title, value, ""});
 }
@@ -210,7 +218,7 @@ Relation Describe(Statement& statement, const Name& name, bool extended) {
   if (statement.FindView(name) == nullptr && statement.FindTable(name).exists()) {
     const Table table = statement.FindTable(name);
     AddPartitioning(result, *table.metadata);
-    if (extended) AddDetails(result, table);
+    if (extended) AddDetails(result, table, ShownName(statement, table));
   }
   return result;
 }
@@ -247,13 +255,25 @@ Relation ShowProperties(Statement& statement, const Name& name,
 
 }  // namespace
 
-std::string TableInformation(const Table& table) {
-  std::string text = fmt::format("Catalog: {}\nNamespace: {}\nTable: {}\n", table.catalog->name(),
-                                 Name{table.name.space}.ToString(), table.name.name);
+std::optional<std::string> InformationOn(Statement& statement, const ShownObject& object) {
+  const Table& place = object.place;
+  if (!place.catalog) return fmt::format("Table: {}\nType: VIEW\n", place.name.name);
+  std::string text = fmt::format("Catalog: {}\nNamespace: {}\nTable: {}\n",
+                                 ShownCatalog(statement.session, place.catalog->name()),
+                                 Name{place.name.space}.ToString(), place.name.name);
+  const auto with_tree = [&](const Schema& schema) {
+    return text + "Schema: root\n" + SchemaTree(schema.fields, Type::Kind::kStruct, " |");
+  };
+  if (object.is_view) {
+    const std::optional<ViewState> view = LoadView(*place.catalog, place.name);
+    text += "Type: VIEW\n";
+    return view ? std::optional(with_tree(view->metadata.schema())) : std::nullopt;
+  }
+  const Table table = LoadTable(place.catalog, place.name);
+  if (!table.exists()) return std::nullopt;
   for (const auto& [title, value] : Details(*table.metadata))
     text += fmt::format("{}: {}\n", title, value);
-  return text + "Schema: root\n" +
-         SchemaTree(table.metadata->schema().fields, Type::Kind::kStruct, " |");
+  return with_tree(table.metadata->schema());
 }
 
 void Run(Statement& statement, const plan::DescribeQuery& command) {

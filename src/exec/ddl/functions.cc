@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "exec/ddl/show.h"
 #include "exec/files/file_options.h"
 #include "exec/session/handlers.h"
 #include "iceberg/io/secrets.h"
@@ -14,12 +15,6 @@ namespace bergy::exec {
 namespace {
 
 using enum plan::Creation;
-
-bool IsBuiltIn(const std::string& name) {
-  return name == "range" || FormatReadBy(name) ||
-         std::ranges::any_of(spark::SupportedFunctions(),
-                             [&](const auto& group) { return group.second.contains(name); });
-}
 
 NamespaceName OwnerOf(Statement& statement, const Name& name) {
   NamespaceName owner = statement.ExistingNamespace(name.parent());
@@ -68,6 +63,12 @@ void RegisterFunction(SessionState& session,
   RequireCallable(definition.name, true);
   session.temporaries.functions[own] =
       std::make_shared<Routine>(Routine{{own, std::move(definition), std::move(function)}});
+}
+
+bool IsBuiltIn(const std::string& name) {
+  return name == "range" || FormatReadBy(name) ||
+         std::ranges::any_of(spark::SupportedFunctions(),
+                             [&](const auto& group) { return group.second.contains(name); });
 }
 
 void Run(Statement& statement, const plan::CreateFunction& command) {

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "exec/ddl/show.h"
 #include "exec/session/functions.h"
 #include "exec/session/handlers.h"
 #include "iceberg/commit/purge.h"
@@ -25,6 +26,15 @@ void DropWithContents(const std::shared_ptr<Catalog>& owner, const Namespace& sp
 }
 
 }  // namespace
+
+Properties ShownProperties(const NamespaceName& name) {
+  Properties properties = Redacted(name.catalog->LoadNamespace(name.space).value_or(Properties{}));
+  std::erase_if(properties, [](const auto& entry) { return IsFunctionProperty(entry.first); });
+  if (!properties.contains("location"))
+    properties["location"] = MaskUrls(name.catalog->NamespaceLocation(name.space));
+  if (properties["location"].empty()) properties.erase("location");
+  return properties;
+}
 
 void AnnounceCatalog(Statement& statement, const NamespaceName& name) {
   if (!name.is_new_catalog) return;
@@ -75,15 +85,10 @@ void Run(Statement& statement, const plan::DescribeNamespace& command) {
   const auto& [name, extended] = command;
   const NamespaceName found = statement.ExistingNamespace(name);
   RequireNamespace(found, name);
-  Properties properties =
-      Redacted(found.catalog->LoadNamespace(found.space).value_or(Properties{}));
-  std::erase_if(properties, [](const auto& entry) { return IsFunctionProperty(entry.first); });
-  if (!properties.contains("location"))
-    properties["location"] = MaskUrls(found.catalog->NamespaceLocation(found.space));
-  if (properties["location"].empty()) properties.erase("location");
+  Properties properties = ShownProperties(found);
 
   Relation result = TextColumns({"info_name", "info_value"});
-  result.rows = {{"Catalog Name", found.catalog->name()},
+  result.rows = {{"Catalog Name", ShownCatalog(statement.session, found.catalog->name())},
                  {"Namespace Name", Name{found.space}.ToString()}};
   for (const char* title : {"Comment", "Location", "Owner"}) {
     if (const auto node = properties.extract(Lower(title)))

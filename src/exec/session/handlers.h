@@ -34,6 +34,7 @@ void Run(Statement& statement, const plan::ShowCurrentNamespace& command);
 void Run(Statement& statement, const plan::ShowTable& command);
 void Run(Statement& statement, const plan::ShowPartitions& command);
 void Run(Statement& statement, const plan::DescribeQuery& command);
+void Run(Statement& statement, const plan::Cache& command);
 
 // session/
 void Run(Statement& statement, const plan::Set& command);
@@ -58,9 +59,6 @@ void Dispatch(Statement& statement, const plan::Statement& parsed);
 
 // Throws if what SET was given as a setting is a variable.
 void RefuseVariable(const SessionState& session, const std::string& setting);
-
-// The last column of SHOW TABLE EXTENDED.
-std::string TableInformation(const Table& table);
 
 void ChangeRef(const Table& table, const plan::DefineRef& request);
 void ChangeRef(const Table& table, const plan::DropRef& request);

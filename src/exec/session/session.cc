@@ -30,16 +30,6 @@ void Run(Statement& statement, const plan::Explain& command) {
   statement.Show(std::move(plan));
 }
 
-// Every statement reads the catalog afresh, and the cache chooses for itself what to keep.
-void Run(Statement& statement, const plan::Cache& command) {
-  if (command.required) {
-    Placed(command.required->offset, [&] { statement.Read({*command.required}, std::nullopt); });
-    if (!command.asks_to_keep)
-      statement.changed.insert(statement.tables_read().begin(), statement.tables_read().end());
-  }
-  if (command.asks_to_keep) statement.out.Warn("CACHE TABLE tunes Spark, and has no effect here");
-}
-
 // Whether a transaction could not undo it.
 bool StandsAlone(const plan::Command& command) {
   return std::visit(

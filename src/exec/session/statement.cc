@@ -187,11 +187,15 @@ int64_t Statement::Now() const {
   return std::chrono::floor<std::chrono::microseconds>(kept.start.time_since_epoch()).count();
 }
 
-std::string Statement::CurrentCatalog() const {
-  const std::string& name = session.position.catalog;
+std::string ShownCatalog(SessionState& session, const std::string& name) {
   const bool is_sparks = session.client_settings && name == kDefaultCatalog &&
+                         !session.client_settings->contains("spark.sql.catalog." + name) &&
                          session.catalogs.Find(kSessionCatalog)->name() == name;
   return is_sparks ? kSessionCatalog : name;
+}
+
+std::string Statement::CurrentCatalog() const {
+  return ShownCatalog(session, session.position.catalog);
 }
 
 std::string Statement::CurrentNamespace() const { return Join(session.position.space, "."); }

@@ -105,7 +105,11 @@ struct SessionState {
   // Only a session of Spark's clients has these: the settings that they gave, and that Bergy does
   // not keep itself.
   std::optional<Properties> client_settings;
+  std::set<std::string> cached;  // the tables and views that CACHE TABLE has named
 };
+
+// What the session calls a catalog. To Spark's clients the default one is spark_catalog.
+std::string ShownCatalog(SessionState& session, const std::string& name);
 
 // What df.observe asks for.
 struct Observation {

@@ -17,7 +17,8 @@ std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) 
   if (query == nullptr) {
     exec::Dispatch(statement, parsed);
     const auto* cache = std::get_if<plan::Cache>(&parsed.command);
-    if (cache != nullptr && parsed.opening == "CLEAR CACHE") decoder.holdings.ClearCache();
+    if (cache != nullptr && cache->kind == plan::Cache::Kind::kReleaseAll)
+      decoder.holdings.ClearCache();
     return std::nullopt;
   }
   statement.only_describes = true;

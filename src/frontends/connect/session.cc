@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/random.h"
+#include "exec/ddl/cache.h"
 #include "exec/session/settings.h"
 #include "frontends/connect/python/pool.h"
 #include "spark/types/table_types.h"
@@ -79,7 +80,7 @@ Results ClientSession::Run(const std::shared_ptr<Operation>& operation, Texts& t
     // The session has just forgotten any interruption.
     if (operation) operation->Check();
     const std::shared_ptr<void> refresh(
-        nullptr, [&](void*) { holdings_.Refresh(statement.tables_read(), statement.changed); });
+        nullptr, [&](void*) { holdings_.Refresh(SourcesRead(statement), statement.changed); });
     if (holdings_.python) holdings_.python->Follow(statement.session, holdings_.artifacts.folder());
     Decoder decoder(statement, holdings_, texts);
     work(decoder);

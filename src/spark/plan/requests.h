@@ -61,8 +61,12 @@ struct Explain {
 
 // REFRESH TABLE, CACHE TABLE, UNCACHE TABLE and CLEAR CACHE.
 struct Cache {
-  std::optional<Name> required;  // a table or view that must exist
-  bool asks_to_keep = false;
+  enum class Kind : uint8_t { kRefresh, kKeep, kRelease, kReleaseAll };
+
+  Kind kind = Kind::kReleaseAll;
+  Name name;
+  bool if_exists = false;
+  std::optional<Relation> query;  // of a temporary view that is to be made first
 };
 
 struct Declare {

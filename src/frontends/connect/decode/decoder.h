@@ -68,6 +68,9 @@ class Decoder {
   int subqueries_ = 0;  // around this place
 };
 
+// catalog.cc. Does what the request asks, unless the statement only describes.
+plan::Relation DecodeCatalog(Decoder& decoder, const proto::Relation& request);
+
 // sources.cc
 plan::Relation DecodeRead(Decoder& decoder, const proto::Read& read);
 plan::LocalRows DecodeRows(const proto::LocalRelation& rows);

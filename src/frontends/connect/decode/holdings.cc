@@ -51,6 +51,11 @@ std::filesystem::path Artifacts::folder() const {
 // Two processes that share a session may give the same id to different DataFrames.
 CachedFrame* Holdings::FindCached(const proto::Relation& relation) {
   const auto found = cached.find(relation.common().plan_id());
+  // UNCACHE TABLE has named a view of it.
+  if (found != cached.end() && !found->second.rows->is_wanted) {
+    cached.erase(found);
+    return nullptr;
+  }
   const bool is_it = found != cached.end() && google::protobuf::util::MessageDifferencer::Equals(
                                                   found->second.relation, relation);
   return is_it ? &found->second : nullptr;

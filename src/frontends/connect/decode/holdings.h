@@ -58,6 +58,7 @@ struct Holdings {
   std::map<int64_t, CachedFrame> cached;     // by the DataFrame's id
   std::map<std::string, plan::LocalRows> checkpoints;
   std::map<std::string, plan::LocalRows> uploads;  // by their artifacts' names
+  std::set<std::string> creations;                 // each createTable that has been done
 };
 
 }  // namespace bergy::connect

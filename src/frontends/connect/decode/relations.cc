@@ -135,6 +135,8 @@ plan::Relation Decoder::Uncached(const WireRelation& relation) {
   switch (relation.rel_type_case()) {
     case WireRelation::kRead:
       return DecodeRead(*this, relation.read());
+    case WireRelation::kCatalog:
+      return DecodeCatalog(*this, relation);
     case WireRelation::kLocalRelation:
       return RowsOf(DecodeRows(relation.local_relation()));
     case WireRelation::kChunkedCachedLocalRelation:

@@ -46,16 +46,20 @@ std::string TakeKey(TokenStream& in) {
 
 plan::Command ParseCache(TokenStream& in, const std::string& opening) {
   if (opening == "CLEAR CACHE") return plan::Cache{};
-  const bool if_exists = opening == "UNCACHE TABLE" && in.Accept("IF EXISTS");
-  Name name = in.DottedName("a table");
-  if (if_exists) return plan::Cache{};
-  if (!opening.starts_with("CACHE")) return plan::Cache{std::move(name)};
+  using enum plan::Cache::Kind;
+  plan::Cache cache{opening.starts_with("CACHE") ? kKeep
+                    : opening == "UNCACHE TABLE" ? kRelease
+                                                 : kRefresh};
+  cache.if_exists = cache.kind == kRelease && in.Accept("IF EXISTS");
+  cache.name = in.DottedName("a table");
+  if (cache.kind != kKeep) return cache;
   if (in.Accept("OPTIONS")) in.PropertyList();
-  if (in.AtEnd()) return plan::Cache{std::move(name), true};
-  if (name.parts.size() > 1)
-    throw Invalid("a temporary view's name has only one part").At(name.offset);
+  if (in.AtEnd()) return cache;
+  if (cache.name.parts.size() > 1)
+    throw Invalid("a temporary view's name has only one part").At(cache.name.offset);
   in.Accept("AS");
-  return plan::CreateView{.name = std::move(name), .is_temporary = true, .query = {ParseQuery(in)}};
+  cache.query = ParseQuery(in);
+  return cache;
 }
 
 plan::Command ParseShowPartitions(TokenStream& in, const std::string& /*opening*/) {
