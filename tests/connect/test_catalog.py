@@ -102,6 +102,7 @@ def test_columns(spark):
         ("site", None, "string", True, True, False, False),
         ("tags", None, "array<string>", True, False, False, False),
     ]
+    assert spark.table("t").schema["id"].metadata == {"comment": "the key"}
     spark.sql("CREATE VIEW v (place COMMENT 'where') AS SELECT site FROM t")
     assert spark.catalog.listColumns("v") == [
         ("place", "where", "string", True, False, False, False)
@@ -150,7 +151,26 @@ def test_a_table_is_never_made_over_files(spark, tmp_path):
         spark.catalog.createTable("t", path=f"{tmp_path}/files")
     with pytest.raises(PySparkException, match="USING csv is not supported"):
         spark.catalog.createTable("t", source="csv", schema=schema)
+    with pytest.raises(PySparkException, match="files that are already in"):
+        spark.catalog.createTable("t", path=f"{tmp_path}/files", schema=schema)
+    with pytest.raises(PySparkException, match="files that are already in"):
+        spark.sql(f"CREATE TABLE t (id BIGINT) USING parquet LOCATION '{tmp_path}'")
     assert spark.catalog.listTables() == []
+    for _ in range(2):
+        spark.catalog.createTable("t", path=f"{tmp_path}/table", schema=schema)
+        spark.sql("INSERT INTO t VALUES (1)")
+        spark.sql("DROP TABLE t")
+
+
+def test_ansi_mode_stays_on_if_the_user_allows_that(spark):
+    with pytest.raises(PySparkException, match="first set spark.bergy.keepAnsi=true"):
+        spark.conf.set("spark.sql.ansi.enabled", "false")
+    spark.conf.set("spark.bergy.keepAnsi", "true")
+    spark.conf.set("spark.sql.ansi.enabled", "false")
+    assert spark.conf.get("spark.sql.ansi.enabled") == "true"
+    assert spark.conf.getAll["spark.sql.ansi.enabled"] == "true"
+    with pytest.raises(PySparkException, match="CAST_INVALID_INPUT"):
+        spark.sql("SELECT CAST('a' AS INT)").collect()
 
 
 def test_a_question_about_a_call_does_not_make_the_call(spark):

@@ -159,8 +159,8 @@ SELECT collate('a', 'UTF8_LCASE');
 --> error: collations are not supported
 SELECT * FROM collations();
 --> error: collations are not supported
-SELECT * FROM sql_keywords();
---> error: sql_keywords is not supported
+SELECT keyword FROM sql_keywords() WHERE keyword LIKE 'SEL%' AND NOT reserved;
+--> SELECT
 SELECT * FROM VALUES (2) t(n), LATERAL range(n);
 --> condition: NON_FOLDABLE_ARGUMENT
 

@@ -47,6 +47,9 @@ REFRESH TABLE few;
 CLEAR CACHE;
 SELECT count(*) FROM few;
 --> 2
+DROP TABLE few;
+SELECT count(*) FROM few;
+--> condition: TABLE_OR_VIEW_NOT_FOUND
 UNCACHE TABLE absent;
 --> condition: TABLE_OR_VIEW_NOT_FOUND
 UNCACHE TABLE IF EXISTS absent;

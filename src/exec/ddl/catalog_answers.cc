@@ -148,25 +148,19 @@ Relation ColumnEntries(Statement& statement, const Name& table) {
   const bound::Query query = statement.Read({table}, std::nullopt).query;
   const bool is_table = statement.FindView(table) == nullptr && statement.IsTable(table);
   const auto metadata = is_table ? statement.FindTable(table).metadata : nullptr;
-  const StoredView* view = is_table ? nullptr : statement.FindStoredView(table);
-  const Schema* schema = is_table          ? &metadata->schema()
-                         : view != nullptr ? &view->metadata.schema()
-                                           : nullptr;
   for (const bound::Column& column : query.columns) {
-    const size_t place = result.rows.size();
-    const Field* field =
-        schema != nullptr && place < schema->fields.size() ? &schema->fields[place] : nullptr;
     const auto goes_into = [&](Transform::Kind kind) {
-      return Literal(is_table && field != nullptr &&
-                     std::ranges::any_of(metadata->spec().fields, [&](const PartitionField& part) {
-                       return part.source_id == field->id && part.transform.kind == kind;
-                     }));
+      const auto is_of_it = [&](const PartitionField& part) {
+        const Field* source = FindField(metadata->schema().fields, part.source_id);
+        return source != nullptr && source->name == column.name && part.transform.kind == kind;
+      };
+      return Literal(is_table && std::ranges::any_of(metadata->spec().fields, is_of_it));
     };
-    result.rows.push_back(
-        {column.name, field == nullptr || field->doc.empty() ? Literal() : MaskUrls(field->doc),
-         ToString(column.type), Literal(column.type.nullable),
-         goes_into(Transform::Kind::kIdentity), goes_into(Transform::Kind::kBucket),
-         Literal(false)});
+    const std::string& comment = column.type.comment;
+    result.rows.push_back({column.name, comment.empty() ? Literal() : MaskUrls(comment),
+                           ToString(column.type), Literal(column.type.nullable),
+                           goes_into(Transform::Kind::kIdentity),
+                           goes_into(Transform::Kind::kBucket), Literal(false)});
   }
   return result;
 }

@@ -11,6 +11,7 @@
 #include "iceberg/commit/commit.h"
 #include "iceberg/commit/purge.h"
 #include "iceberg/evolve/definition.h"
+#include "iceberg/io/secrets.h"
 #include "iceberg/spec/properties.h"
 #include "spark/types/table_types.h"
 
@@ -97,6 +98,22 @@ Updates Stage(Table& table, const TableDefinition& definition, bool has_query) {
   }
 }
 
+// To Spark, USING parquet with a LOCATION is a table of the files there. Here it would be empty.
+void RefuseLooseFiles(const Table& table, const TableDefinition& definition) {
+  const std::string& folder = definition.location;
+  if (table.exists() || !table.io || folder.empty() ||
+      !definition.properties.contains(std::string(property::kFileFormat.name)))
+    return;
+  table.io->Walk(folder, [&](const StoredFile& file) {
+    if (file.location.starts_with(JoinPath(folder, "data/")) ||
+        file.location.starts_with(JoinPath(folder, "metadata/")))
+      return;
+    throw Unsupported("a table of the files that are already in {} is not supported",
+                      MaskUrls(folder))
+        .WithHint("create an Iceberg table elsewhere, and CALL system.add_files");
+  });
+}
+
 // As in Spark, the rows must not ask for other partitions than the table has.
 void AppendInstead(Statement& statement, const plan::CreateTable& request) {
   const TableMetadata& table = *statement.FindTable(request.name).metadata;
@@ -151,6 +168,7 @@ void Run(Statement& statement, const plan::CreateTable& request) {
     WriteSource source = request.query ? DefineFromQuery(*query, definition) : WriteSource{};
     source.shares = statement.shares();
     if (!table.exists()) creation = Stage(table, definition, query.has_value());
+    if (statement.session.client_settings) RefuseLooseFiles(table, definition);
     if (!request.query) {
       CommitTo(table, {plan});
     } else {
@@ -189,11 +207,7 @@ void Run(Statement& statement, const plan::CreateTable& request) {
 
 void Run(Statement& statement, const plan::DropTable& command) {
   const auto& [name, if_exists, purge] = command;
-  if (statement.FindView(name) != nullptr) {
-    throw Invalid("{} is a temporary view", name.ToString())
-        .WithHint("use DROP VIEW")
-        .At(name.offset);
-  }
+  if (statement.FindView(name) != nullptr) return Run(statement, plan::DropView{name});
   // A table whose metadata is lost can still be dropped, so this does not load it.
   const Table table = statement.Identify(name);
   RequireWritable(table);

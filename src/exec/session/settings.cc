@@ -13,6 +13,9 @@ namespace bergy::exec {
 namespace {
 
 constexpr const char* kTimeZone = "spark.sql.session.timeZone";
+constexpr const char* kAnsi = "spark.sql.ansi.enabled";
+// For the user of a client, such as dbt, that always turns ANSI mode off.
+constexpr const char* kKeepAnsi = "spark.bergy.keepAnsi";
 
 struct Setting {
   const char* key;
@@ -63,7 +66,7 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 // Settings that change Spark's answers, with the one value that Bergy behaves by.
 constexpr auto kFixedSettings = std::to_array<std::pair<const char*, const char*>>({
-    {"spark.sql.ansi.enabled", "true"},
+    {kAnsi, "true"},
     {"spark.sql.caseSensitive", "false"},
     {"spark.sql.storeAssignmentPolicy", "ANSI"},
     {"spark.sql.timestampType", "TIMESTAMP_LTZ"},
@@ -105,9 +108,13 @@ void ChangeSetting(Statement& statement, const std::string& key, const std::stri
 std::string ChangeOrKeep(SessionState& session, const std::string& key, const std::string& value) {
   for (const auto& [name, only] : kFixedSettings) {
     if (key != name) continue;
-    if (!EqualsIgnoreCase(value, only))
-      throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only);
-    return "";
+    if (EqualsIgnoreCase(value, only)) return "";
+    const bool may_be_kept = key == kAnsi && session.client_settings;
+    if (may_be_kept && EqualsIgnoreCase(ClientSettingOf(session, kKeepAnsi).value_or(""), "true"))
+      return "";
+    throw Unsupported("{}={} is not supported: it is always {}", key, ShownKey(value), only)
+        .WithHint(may_be_kept ? fmt::format("to go on in ANSI mode, first set {}=true", kKeepAnsi)
+                              : "");
   }
   if (session.client_settings && OwnSetting(key) == nullptr) {
     if (const auto warning = ApplyClientSetting(session, key, value)) return *warning;
@@ -151,6 +158,7 @@ std::optional<std::string> SettingOf(SessionState& session, const std::string& k
 
 Properties AllSettings(SessionState& session) {
   Properties all = session.client_settings.value_or(Properties());
+  if (all.contains(kAnsi)) all[kAnsi] = "true";
   for (const Setting& setting : kSettings) all[setting.key] = setting.get(session);
   return all;
 }

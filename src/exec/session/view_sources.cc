@@ -102,7 +102,10 @@ bound::Query AsStored(const bound::Query& query, const StoredView& view) {
     values.push_back(bound::Cast(bound::Ref(source), spark::TypeOf(column.type)));
   }
   bound::Query stored = bound::Select(query.rows, values);
-  for (size_t i = 0; i < columns.size(); ++i) stored.columns[i].name = columns[i].name;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    stored.columns[i].name = columns[i].name;
+    stored.columns[i].type.comment = columns[i].doc;
+  }
   return stored;
 }
 

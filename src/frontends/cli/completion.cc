@@ -6,22 +6,11 @@
 #include "base/text.h"
 #include "iceberg/evolve/layout_change.h"
 #include "spark/parser/token_stream.h"
+#include "spark/plan/keywords.h"
 
 namespace bergy::cli {
 namespace {
 
-constexpr std::string_view kKeywords =
-    "ADD ALL ALTER ANALYZE AND ANTI AS ASC BEGIN BETWEEN BIGINT BOOLEAN BRANCH BY CALL CASE CAST "
-    "CATALOGS COLUMN COLUMNS COMMENT COMMIT COMPUTE CREATE CROSS DATE DECIMAL DEFAULT DELETE DESC "
-    "DESCRIBE "
-    "DIRECTORY DISTINCT DOUBLE DROP ELSE END EXCEPT EXISTS EXPLAIN FALSE FIELD FROM FULL FUNCTIONS "
-    "GROUP "
-    "HAVING IF IN INNER INSERT INT INTERSECT INTERVAL INTO IS JOIN LATERAL LEFT LIKE LIMIT MATCHED "
-    "MERGE NAMESPACE NAMESPACES NOT NULL NULLS OF OFFSET ON OR ORDER ORDERED OVER OVERWRITE "
-    "PARTITION PARTITIONED PURGE QUALIFY RENAME REPLACE RIGHT ROLLBACK SELECT SEMI SET SHOW "
-    "STATISTICS STRING "
-    "TABLE TABLES TAG TBLPROPERTIES TEMPORARY THEN TIMESTAMP TRUE TRUNCATE UNION UPDATE USE USING "
-    "VALUES VERSION VIEW VIEWS WHEN WHERE WINDOW WITH WRITE";
 constexpr std::string_view kBeforeTables =
     "FROM|JOIN|INTO|UPDATE|TABLE|OVERWRITE|USING|DESCRIBE|USE";
 
@@ -111,7 +100,7 @@ Completion Complete(Session& session, std::string_view statement, size_t cursor)
   }
   for (const std::string& table : around.tables) offer_all("DESCRIBE QUERY TABLE " + table, 0, "");
   if (parent.empty() && !typed.empty() && words.empty()) {
-    for (const std::string& keyword : Split(kKeywords, ' '))
+    for (const std::string& keyword : Split(spark::kKeywords, ' '))
       offer(keyword, typed == Lower(typed) ? Lower(keyword) : keyword);
     if (words.empty()) offer_all("SHOW FUNCTIONS", 0, "(");
   }

@@ -10,9 +10,13 @@ using Reply = proto::ExecutePlanResponse;
 
 // A query is only checked, since the client sends it again for its rows.
 std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) {
-  if (!command.has_input()) throw Unsupported("clients before Spark 4.0 are not supported");
+  // Scala's client fills in the command's older fields, whose numbers are those of proto::SQL.
+  proto::Relation older;
+  if (!command.has_input() && !older.mutable_sql()->ParseFromString(command.SerializeAsString()))
+    throw Invalid("the SQL command cannot be read");
+  const proto::Relation& input = command.has_input() ? command.input() : older;
   exec::Statement& statement = decoder.statement;
-  const plan::Statement parsed = decoder.Sql(command.input());
+  const plan::Statement parsed = decoder.Sql(input);
   const auto* query = std::get_if<plan::Relation>(&parsed.command);
   if (query == nullptr) {
     exec::Dispatch(statement, parsed);
@@ -24,7 +28,7 @@ std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) 
   statement.only_describes = true;
   statement.analyzer.Query(*query);
   Reply reply;
-  *reply.mutable_sql_command_result()->mutable_relation() = command.input();
+  *reply.mutable_sql_command_result()->mutable_relation() = input;
   return reply;
 }
 

@@ -44,7 +44,9 @@ class Visit {
 
  private:
   Fault Failure() {
-    const Thrown error = Thrown::Of(std::current_exception(), texts_);
+    Thrown error = Thrown::Of(std::current_exception(), texts_);
+    // Given a condition, it drops the text for one of its own, and fails for want of parameters.
+    if (is_scala_) error.condition.clear();
     return session_ ? session_->FaultOf(error) : error.AsFault("");
   }
 
@@ -72,6 +74,7 @@ class Visit {
   template <typename Request>
   Request Begin(bool creates = true) {
     Request request = First<Request>();
+    is_scala_ = request.client_type().find(" scala/") != std::string::npos;
     session_ = sessions_.Find(request.session_id(),
                               request.client_observed_server_side_session_id(), creates);
     if (!session_)
@@ -213,6 +216,7 @@ class Visit {
   std::shared_ptr<Call> call_;
   std::shared_ptr<ClientSession> session_;
   Texts texts_;
+  bool is_scala_ = false;  // the client is, as that in the JDBC driver
 };
 
 }  // namespace

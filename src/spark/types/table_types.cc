@@ -66,6 +66,7 @@ DataType TypeOf(const Type& type) {
 DataType TypeOf(const Field& field) {
   DataType type = TypeOf(field.type);
   type.nullable = !field.required || (field.type.is_nested() && field.type.fields.empty());
+  type.comment = field.doc;
   return type;
 }
 

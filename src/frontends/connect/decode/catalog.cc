@@ -75,7 +75,9 @@ plan::CreateTable EmptyTable(Decoder& decoder, const Wire& wire) {
   Properties& properties = table.definition.properties;
   properties = {wire.options().begin(), wire.options().end()};
   table.definition.location = TakeOption(properties, "path").value_or(wire.path());
-  if (!wire.source().empty()) spark::ApplyProvider(Lower(wire.source()), properties);
+  // Ibis gives the source as an option.
+  const std::string other = TakeOption(properties, "format").value_or("parquet");
+  spark::ApplyProvider(Lower(wire.source().empty() ? other : wire.source()), properties);
   if constexpr (requires { wire.description(); }) {
     if (!wire.description().empty()) properties["comment"] = wire.description();
   }

@@ -6,6 +6,7 @@
 #include "spark/analyzer/python/python.h"
 #include "spark/analyzer/relations/relations.h"
 #include "spark/analyzer/user_functions.h"
+#include "spark/plan/keywords.h"
 #include "spark/types/stored_view.h"
 
 namespace bergy::spark {
@@ -45,6 +46,15 @@ bound::TableFunction Range(Analyzer& analyzer, const std::vector<Expr>& given) {
     range.arguments.push_back(std::move(number));
   }
   return range;
+}
+
+// Spark reserves none by default.
+bound::Query KeywordRows() {
+  bergy::Relation words{
+      {{{}, "keyword", {Type::Kind::kString}}, {{}, "reserved", {Type::Kind::kBoolean}}}};
+  for (const std::string& word : Split(kKeywords, ' '))
+    words.rows.push_back({word, Literal(false)});
+  return bound::RowsOf(std::move(words));
 }
 
 // FROM 'PATH' has the file's name, up to the first dot.
@@ -89,8 +99,11 @@ Resolved Analyze(Analyzer& analyzer, const plan::TableFunction& node, Inputs /*i
   if (const std::optional<bound::Query> files = analyzer.env.ReadFiles(name, arguments))
     return {files->rows, Scope(files->columns, {NameOf(node)})};
   if (name == "collations") throw Unsupported("collations are not supported");
-  // The parser knows a word only where it expects it, so it has no list of them.
-  if (name == "sql_keywords") throw Unsupported("table function sql_keywords is not supported");
+  if (name == "sql_keywords") {
+    if (!arguments.empty()) throw Mismatch(name, values);
+    const bound::Query words = KeywordRows();
+    return {words.rows, Scope(words.columns, {name})};
+  }
   if (name != "range" && std::ranges::count(kOfEngine, name) == 0 && !name.starts_with("duckdb_")) {
     throw NotFound("table function {} does not exist", name)
         .WithHint("there are range, explode, read_csv, read_json and read_parquet, among others")
