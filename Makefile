@@ -98,6 +98,7 @@ interop: all package
 	@scripts/setup-postgres.sh
 	@scripts/setup-rest-server.sh
 	@scripts/setup-chromium.sh
+	@scripts/setup-clients.sh
 	@$(RUN) "$(BERGY_CACHE)/peers/venv/bin/python" -m pytest -q tests/interop \
 	  --numprocesses $(JOBS) --dist loadfile
 

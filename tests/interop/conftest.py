@@ -13,14 +13,13 @@ from pyspark.sql import SparkSession
 
 pytest.register_assert_rewrite("engines", "stores")
 
-from engines import Bergy, PyIceberg, Spark  # noqa: E402
+from engines import PEERS, Bergy, PyIceberg, Spark, spark_settings  # noqa: E402
 from java_rest import java_server, lakehouse  # noqa: E402, F401 (fixtures)
 from minio import minio  # noqa: E402, F401 (a fixture)
-from postgres import POSTGRES, postgres  # noqa: E402, F401
+from postgres import postgres  # noqa: E402, F401
 from storage_proxy import proxy  # noqa: E402, F401
 from stores import lake  # noqa: E402, F401
 
-PEERS = Path(sys.prefix).parent
 TABLE_NUMBERS = itertools.count()
 
 
@@ -51,23 +50,7 @@ def bergy(warehouse):
 
 @pytest.fixture(scope="session")
 def spark(warehouse, tmp_path_factory):
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraClassPath": f"{PEERS}/jars/*:{POSTGRES}/jars/*",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        "spark.buffer.pageSize": "64k",  # each sort clears one, of up to 64 MB by default
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.catalog.local": "org.apache.iceberg.spark.SparkCatalog",
-        "spark.sql.catalog.local.type": "jdbc",
-        "spark.sql.catalog.local.uri": f"jdbc:sqlite:{warehouse}/catalog.db",
-        "spark.sql.catalog.local.warehouse": f"file://{warehouse}/local",
-        "spark.sql.catalog.local.cache-enabled": "false",
-    }
+    settings = spark_settings(warehouse, tmp_path_factory.mktemp("spark"))
     session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
     yield Spark(session)
     session.stop()

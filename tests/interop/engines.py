@@ -7,14 +7,19 @@ table has a column `id`.
 import json
 import math
 import subprocess
+import sys
 from datetime import date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
 import pyarrow as pa
+from postgres import POSTGRES
 from pyiceberg.expressions import AlwaysTrue, EqualTo, IsNaN, IsNull
 from pyiceberg.io.pyarrow import ArrowScan
 from pyiceberg.types import UUIDType
+
+PEERS = Path(sys.prefix).parent
 
 
 class Map(dict):
@@ -138,6 +143,27 @@ class Bergy(SqlEngine):
 
     def query(self, sql):
         return json.loads(self.run(sql), parse_float=Decimal)
+
+
+def spark_settings(warehouse, folder):
+    """For Spark on the catalog in `warehouse`. It keeps its own tables in `folder`."""
+    return {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.extraClassPath": f"{PEERS}/jars/*:{POSTGRES}/jars/*",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.buffer.pageSize": "64k",  # each sort clears one, of up to 64 MB by default
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.warehouse.dir": str(folder),
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.catalog.local": "org.apache.iceberg.spark.SparkCatalog",
+        "spark.sql.catalog.local.type": "jdbc",
+        "spark.sql.catalog.local.uri": f"jdbc:sqlite:{warehouse}/catalog.db",
+        "spark.sql.catalog.local.warehouse": f"file://{warehouse}/local",
+        "spark.sql.catalog.local.cache-enabled": "false",
+    }
 
 
 class Spark(SqlEngine):
