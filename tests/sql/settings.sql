@@ -40,3 +40,12 @@ SET spark.driver.extraJavaOptions = '-Duser.timezone=Asia/Tokyo';
 
 RESET s3.secret-access-key hunter2;
 --> error: but found *******
+
+SET spark.sql.mapKeyDedupPolicy = LAST_WIN;
+SELECT map_keys(m), map_values(m) FROM (SELECT map(1, 'a', 2, 'b', 1, 'c') AS m);
+--> "[1,2]","[""c"",""b""]"
+SELECT map_concat(map(id, 'a'), map(0L, 'b'))[0], str_to_map('k:1,k:2')['k'] FROM range(1);
+--> b,2
+RESET spark.sql.mapKeyDedupPolicy;
+SELECT map(1, 'a', 1, 'b');
+--! twice

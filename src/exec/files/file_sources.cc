@@ -101,6 +101,7 @@ bound::Query Statement::OpenedFiles(const FileCall& call) {
   return ingest::Worded({.is_query = true}, [&] {
     if (!kept.files.contains(key))
       kept.files.emplace(key, std::make_shared<CalledFiles>(*this, ToRequest(call)));
+    std::ranges::move(kept.files.at(key)->Locations(), std::back_inserter(sources));
     return kept.files.at(key)->Query();
   });
 }
@@ -136,6 +137,7 @@ bound::Query Statement::ReadFiles(const plan::ReadFiles& files) {
   for (const auto& [name, value] : files.options) key += Quote(name, '`') + Quote(value, '"');
   return ingest::Worded({.is_query = true}, [&] {
     if (!kept.files.contains(key)) kept.files.emplace(key, OpenAsSpark(*this, files));
+    std::ranges::move(kept.files.at(key)->Locations(), std::back_inserter(sources));
     return kept.files.at(key)->Query();
   });
 }

@@ -37,6 +37,16 @@ constexpr auto kSettings = std::to_array<Setting>({
        session.engine.SetOptimizer(Lower(value) == "true");
      },
      "true"},
+    {"spark.sql.mapKeyDedupPolicy",
+     [](SessionState& session) -> std::string {
+       return session.last_key_wins ? "LAST_WIN" : "EXCEPTION";
+     },
+     [](SessionState& session, const std::string& value) {
+       if (Upper(value) != "EXCEPTION" && Upper(value) != "LAST_WIN")
+         throw Invalid("mapKeyDedupPolicy must be EXCEPTION or LAST_WIN, not '{}'", value);
+       session.last_key_wins = Upper(value) == "LAST_WIN";
+     },
+     "EXCEPTION"},
     {kTimeZone, [](SessionState& session) { return session.engine.time_zone(); },
      [](SessionState& session, const std::string& value) { session.engine.SetTimeZone(value); },
      ""},

@@ -36,7 +36,9 @@ spark::Source SourceOf(TableScan scan, std::vector<std::string> full_name) {
 }  // namespace
 
 Statement::Statement(SessionState& state, Output& sink, KeptInput& input)
-    : session(state), out(sink), kept(input), analyzer(*this), position_(state.position) {}
+    : session(state), out(sink), kept(input), analyzer(*this), position_(state.position) {
+  last_key_wins = state.last_key_wins;
+}
 
 Statement::~Statement() = default;
 

@@ -96,6 +96,7 @@ struct SessionState {
   std::map<std::string, TemporaryView> views;  // by ViewKey
   size_t view_definitions = 0;
   bool dynamic_overwrite = false;
+  bool last_key_wins = false;
   bool autocommits = true;                   // or else a change of rows begins a transaction
   std::string wap_id;                        // spark.wap.id
   std::string wap_branch;                    // spark.wap.branch

@@ -4,6 +4,7 @@
 
 #include "spark/analyzer/expressions.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/functions/function.h"
 #include "spark/plan/folding.h"
 
 namespace bergy::spark {
@@ -51,6 +52,8 @@ Literal Analyzer::Constant(const Expr& value, std::string_view what) {
 }
 
 Expr Analyzer::Call(std::string_view name, std::vector<Expr> arguments) {
+  const std::string lenient = env.last_key_wins ? "_last_" + std::string(name) : "";
+  if (env.last_key_wins && IsFunction(lenient)) name = lenient;
   return bound::CallOf(name, std::move(arguments), std::bind_front(&Analyzer::Evaluate, this));
 }
 

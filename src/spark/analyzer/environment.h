@@ -39,6 +39,7 @@ class Environment {
   virtual std::optional<bound::Query> ReadFiles(const std::string& function,
                                                 const std::vector<NamedValue>& arguments) = 0;
 
+  // Its last column is _file, the location of each row's file.
   virtual bound::Query ReadFiles(const plan::ReadFiles& files) = 0;
 
   // The value of a session's variable, or null.
@@ -86,6 +87,8 @@ class Environment {
 
   // Called for a literal TIMESTAMP '...' that has more than the microseconds that it keeps.
   virtual void NoteCutTimestamp(size_t offset) = 0;
+
+  bool last_key_wins = false;  // in a map that is given one twice
 
   // What the analysis has come by so far, within views too.
   std::vector<std::string> sources;  // each table, view and file, as it is apart from its name

@@ -1,6 +1,7 @@
 #include "spark/functions/nested/items.h"
 
 #include <algorithm>
+#include <map>
 
 #include "spark/functions/batch.h"
 #include "spark/types/cast.h"
@@ -22,7 +23,22 @@ std::strong_ordering CompareAny(Item a, Item b) {
   return a.parts() <=> b.parts();
 }
 
-void SettleKeys(ListWriter& map, const Call& call) {
+// Each key keeps its first place.
+static void KeepLastValues(ListWriter& map) {
+  const std::span<Item> items = map.items();
+  const auto is_before = [](Item a, Item b) { return IsBefore(a, b); };
+  std::map<Item, size_t, decltype(is_before)> places;
+  for (size_t i = 0; i < items.size(); i += 2) {
+    if (items[i].is_null()) throw Invalid("a map's key cannot be NULL").As("NULL_MAP_KEY");
+    const size_t place = places.try_emplace(items[i], 2 * places.size()).first->second;
+    items[place] = items[i];
+    items[place + 1] = items[i + 1];
+  }
+  map.Truncate(2 * places.size());
+}
+
+void SettleKeys(ListWriter& map, const Call& call, bool last_wins) {
+  if (last_wins) KeepLastValues(map);
   ItemSet keys;
   for (int64_t i = 0; i < map.size(); i += 2) {
     Item& key = map.items()[i];

@@ -94,7 +94,8 @@ class ItemSet {
   std::set<Item, Before> others_;
 };
 
-// Ends a map of the call's result type. Throws kInvalid if a key is NULL or comes twice.
-void SettleKeys(ListWriter& map, const Call& call);
+// Ends a map of the call's result type. Throws kInvalid if a key is NULL, or comes twice, unless
+// its last value wins.
+void SettleKeys(ListWriter& map, const Call& call, bool last_wins);
 
 }  // namespace bergy::spark

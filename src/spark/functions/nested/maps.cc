@@ -18,9 +18,10 @@ void PairTypes(Binding& call) {
   for (size_t i = 0; i < call.types.size(); ++i) call.types[i] = call.result.children[i % 2];
 }
 
+template <bool LastWins>
 void MakeMap(Others sides, Call& call, ListWriter& out) {
   for (size_t i = 0; i < sides.size(); ++i) out.Add(sides[i]);
-  SettleKeys(out, call);
+  SettleKeys(out, call, LastWins);
 }
 
 void AddEntries(const MapView& map, ListWriter& out) {
@@ -30,10 +31,11 @@ void AddEntries(const MapView& map, ListWriter& out) {
   }
 }
 
+template <bool LastWins>
 void FromArrays(const ListView& keys, const ListView& values, Call& call, ListWriter& out) {
   if (keys.size() != values.size()) throw Invalid("a map needs as many values as keys");
   AddEntries({keys, values}, out);
-  SettleKeys(out, call);
+  SettleKeys(out, call, LastWins);
 }
 
 void FromEntriesType(Binding& call) {
@@ -42,6 +44,7 @@ void FromEntriesType(Binding& call) {
   call.result = MapOf(entry.children[0], entry.children[1]);
 }
 
+template <bool LastWins>
 void FromEntries(const ListView& entries, Call& call, ListWriter& out) {
   for (int64_t i = 0; i < entries.size(); ++i) {
     const Item entry = entries[i];
@@ -49,13 +52,14 @@ void FromEntries(const ListView& entries, Call& call, ListWriter& out) {
     out.Add(entry.part(0));
     out.Add(entry.part(1));
   }
-  SettleKeys(out, call);
+  SettleKeys(out, call, LastWins);
 }
 
+template <bool LastWins>
 void Concatenate(Others maps, Call& call, ListWriter& out) {
   for (size_t i = 0; i < maps.size(); ++i)
     AddEntries({maps[i].list(0, 2), maps[i].list(1, 2)}, out);
-  SettleKeys(out, call);
+  SettleKeys(out, call, LastWins);
 }
 
 void EntriesType(Binding& call) {
@@ -100,10 +104,14 @@ void Zipped(const MapView& left, const MapView& right, ListWriter& out) {
 
 // clang-format off
 constexpr auto kMaps = std::to_array<Function>({
-    Typed<MakeMap>("map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
-    Typed<FromArrays>("map_from_arrays", "array<K>, array<V> -> map<K, V>"),
-    Typed<FromEntries>("map_from_entries", "array<T> -> void", {.refine = FromEntriesType}),
-    Typed<Concatenate>("map_concat", "map<K, V>, map<K, V>... -> map<K, V>"),
+    Typed<MakeMap<false>>("map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
+    Typed<MakeMap<true>>("_last_map", "any... -> void", {.refine = PairTypes, .nulls = Nulls::kSeen}),
+    Typed<FromArrays<false>>("map_from_arrays", "array<K>, array<V> -> map<K, V>"),
+    Typed<FromArrays<true>>("_last_map_from_arrays", "array<K>, array<V> -> map<K, V>"),
+    Typed<FromEntries<false>>("map_from_entries", "array<T> -> void", {.refine = FromEntriesType}),
+    Typed<FromEntries<true>>("_last_map_from_entries", "array<T> -> void", {.refine = FromEntriesType}),
+    Typed<Concatenate<false>>("map_concat", "map<K, V>, map<K, V>... -> map<K, V>"),
+    Typed<Concatenate<true>>("_last_map_concat", "map<K, V>, map<K, V>... -> map<K, V>"),
     Typed<Entries>("map_entries", "map<K, V> -> void", {.shortcut = "map_entries", .refine = EntriesType}),
     {"map_keys", "map<K, V> -> array<K>", nullptr, "map_keys"},
     {"map_values", "map<K, V> -> array<V>", nullptr, "map_values"},

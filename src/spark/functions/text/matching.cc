@@ -229,6 +229,7 @@ struct UsualSeparators {
   Regex within{":"};
 };
 
+template <bool LastWins>
 void TextToMap(Text text, Regex* between, Regex* within, UsualSeparators& usual, Call& call,
                ListWriter& map) {
   ForEachPiece(between != nullptr ? *between : usual.between, text, -1, [&](Text pair) {
@@ -236,7 +237,7 @@ void TextToMap(Text text, Regex* between, Regex* within, UsualSeparators& usual,
                  [&](Text side) { map.Add(side); });
     if (map.size() % 2 != 0) map.Add(Item());
   });
-  SettleKeys(map, call);
+  SettleKeys(map, call, LastWins);
 }
 
 // clang-format off
@@ -252,7 +253,8 @@ constexpr auto kMatching = std::to_array<Function>({
     Typed<MatchPosition>("regexp_instr", "string, string, int? -> int"),
     Typed<ReplaceMatches>("regexp_replace", "string, string, string, int? -> string"),
     Typed<SplitText>("split", "string, string, int? -> array<string>"),
-    Typed<TextToMap>("str_to_map", "string, string?, string? -> map<string, string>"),
+    Typed<TextToMap<false>>("str_to_map", "string, string?, string? -> map<string, string>"),
+    Typed<TextToMap<true>>("_last_str_to_map", "string, string?, string? -> map<string, string>"),
 });
 // clang-format on
 
