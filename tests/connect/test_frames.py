@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyspark import StorageLevel, errors
-from pyspark.sql import Observation
+from pyspark.sql import Observation, Window
 from pyspark.sql import functions as sf
 
 
@@ -37,6 +37,53 @@ def test_cached_rows_are_not_taken_for_those_of_another_table_or_view(spark):
         spark.range(count).writeTo("t").create()
         spark.range(count).createOrReplaceTempView("v")
         assert (table.cache().count(), view.cache().count()) == (count, count)
+    spark.sql("BEGIN")
+    spark.sql("INSERT INTO t VALUES (9)")
+    assert table.count() == 3
+    spark.sql("ROLLBACK")
+    assert table.count() == 2
+
+
+def test_cached_rows_outlast_a_change_to_a_table_that_they_are_not_from(spark):
+    spark.sql("CREATE TABLE t (id BIGINT, key STRING)")
+    keys = spark.range(2).withColumn("key", sf.expr("uuid()")).cache()
+    keys.join(spark.table("t"), "id", "anti").writeTo("t").append()
+    assert sorted(keys.collect()) == sorted(spark.table("t").collect())
+
+
+def test_cached_files_are_read_again_when_the_session_writes_there(spark, tmp_path):
+    spark.range(2).write.parquet(f"{tmp_path}/a/p=1")
+    frame = spark.read.parquet(f"{tmp_path}/a").withColumn("key", sf.expr("uuid()")).cache()
+    frame.write.parquet(f"{tmp_path}/ab")
+    assert sorted(frame.collect()) == sorted(spark.read.parquet(f"{tmp_path}/ab").collect())
+    spark.range(3).write.parquet(f"{tmp_path}/a/p=2")
+    assert frame.count() == 5
+
+
+def test_a_cached_join_keeps_the_keys_of_its_sides(spark):
+    right = spark.range(1)
+    joined = spark.range(2).join(right, "id", "left").cache()
+    assert joined.filter(right.id.isNull()).collect() == [(1,)]
+
+
+@pytest.mark.parametrize("then", [lambda f: f, lambda f: f.coalesce(1), lambda f: f.cache()])
+def test_a_sort_decides_which_row_comes_first(spark, then):
+    rows = then(spark.range(400_000).selectExpr("id % 2 AS k", "id AS v").sort(sf.desc("v")))
+    expected = [(0, 399_998), (1, 399_999)]
+    number = sf.row_number().over(Window.partitionBy("k").orderBy(sf.lit(1)))
+    for firsts in (
+        rows.dropDuplicates(["k"]),
+        rows.groupBy("k").agg(sf.first("v")),
+        rows.groupBy("k").agg(sf.collect_list("v")[0]),
+        rows.withColumn("n", number).filter("n = 1").drop("n"),
+    ):
+        assert sorted(firsts.collect()) == expected
+
+
+@pytest.mark.parametrize("key", ["monotonically_increasing_id()", "rand()", "uuid()"])
+def test_rows_can_be_numbered_by_a_key_that_is_drawn(spark, key):
+    number = sf.row_number().over(Window.orderBy(sf.expr(key)))
+    assert sorted(spark.range(3).select(number).collect()) == [(1,), (2,), (3,)]
 
 
 @pytest.mark.parametrize("query", ["SELECT * FROM v", "SELECT * FROM t DISTRIBUTE BY k"])
@@ -145,7 +192,7 @@ def test_a_long_error_comes_whole(spark):
         ("spark.conf.set('spark.sql.legacy.timeParserPolicy', 'LEGACY')", "timeParserPolicy"),
         ("spark.conf.set('spark.sql.ansi.enabled', False)", "ansi.enabled"),
         ("spark.conf._set_all({'spark.sql.caseSensitive': True}, silent=True)", "caseSensitive"),
-        ("spark.udf.registerJavaFunction('f', 'a.B')", "Java|java"),
+        ("spark.udf.registerJavaFunction('f', 'a.B')", "needs a JVM"),
         ("spark.range(1).writeTo('t').using('delta').create()", "delta"),
         ("spark.client.execute_command(proto.Command(ml_command={}))", "ml_command"),
     ],

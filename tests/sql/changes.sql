@@ -87,8 +87,8 @@ SELECT * FROM t WITH ('start-timestamp' = 2, 'end-timestamp' = 1);
 --> error: must be before
 SELECT * FROM t WITH ('start-timestamp' = '2026-01-01');
 --> error: milliseconds since 1970
-SELECT * FROM t WITH ('split-size' = 1);
---> error: read option split-size is not supported
+SELECT * FROM t WITH ('stream-from-timestamp' = 1);
+--> error: read option stream-from-timestamp is not supported
 SELECT * FROM t VERSION AS OF ${first} WITH ('start-timestamp' = 1);
 --> error: cannot be combined
 SELECT * FROM t.files WITH ('start-timestamp' = 1);

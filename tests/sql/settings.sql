@@ -48,4 +48,4 @@ SELECT map_concat(map(id, 'a'), map(0L, 'b'))[0], str_to_map('k:1,k:2')['k'] FRO
 --> b,2
 RESET spark.sql.mapKeyDedupPolicy;
 SELECT map(1, 'a', 1, 'b');
---! twice
+--> error: has the key 1 twice

@@ -1,6 +1,8 @@
 #include "exec/ddl/cache.h"
 
 #include "exec/session/handlers.h"
+#include "iceberg/io/location.h"
+#include "iceberg/io/moved_folder.h"
 #include "spark/plan/frames.h"
 
 namespace bergy::exec {
@@ -25,10 +27,11 @@ plan::KeptRows* RowsKeptFor(const Statement& statement, const Name& name) {
 
 }  // namespace
 
-std::multiset<std::string> SourcesRead(const Statement& statement) {
-  std::multiset<std::string> sources = statement.tables_read();
-  if (!statement.kept.files.empty()) sources.insert(kLooseFiles);
-  return sources;
+std::string FolderSource(const std::string& path) {
+  const size_t glob = path.find_first_of("*?[{");
+  const std::string whole =
+      glob == std::string::npos ? path : path.substr(0, path.rfind('/', glob) + 1);
+  return JoinPath(RealLocation(whole.empty() ? "." : whole), "");
 }
 
 bool IsCached(Statement& statement, const Name& name) {
@@ -58,7 +61,7 @@ void Run(Statement& statement, const plan::Cache& command) {
   } else {
     const spark::Setting describing(statement.only_describes, true);
     Placed(name.offset, [&] { statement.Read({name}, std::nullopt); });
-    statement.changed.merge(SourcesRead(statement));
+    statement.changed.insert(statement.sources.begin(), statement.sources.end());
   }
 }
 

@@ -6,11 +6,12 @@
 // CACHE TABLE only marks a table or a view.
 namespace bergy::exec {
 
-// In Statement::changed, it stands for all the files that belong to no table.
+// In Statement::changed and its sources, it stands for all the files that belong to no table.
 inline constexpr const char* kLooseFiles = "files";
 
-// What the statement has read, as Statement::changed would name it.
-std::multiset<std::string> SourcesRead(const Statement& statement);
+// What stands there for the files that a path or a glob names. It starts with that of any folder
+// around them.
+std::string FolderSource(const std::string& path);
 
 // Throws unless it exists.
 bool IsCached(Statement& statement, const Name& name);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/text.h"
+#include "exec/ddl/cache.h"
 #include "exec/files/file_options.h"
 #include "exec/files/open_files.h"
 #include "exec/files/overwrite_guard.h"
@@ -23,6 +24,11 @@ std::optional<InputFormat> FormatNamed(std::string_view name) {
 void SortByName(std::vector<Field>& fields) {
   std::ranges::sort(fields, {}, &Field::name);
   for (Field& field : fields) SortByName(field.type.fields);
+}
+
+void NotePaths(const std::vector<std::string>& paths, std::vector<std::string>& sources) {
+  sources.emplace_back(kLooseFiles);
+  std::ranges::transform(paths, std::back_inserter(sources), FolderSource);
 }
 
 }  // namespace
@@ -101,7 +107,7 @@ bound::Query Statement::OpenedFiles(const FileCall& call) {
   return ingest::Worded({.is_query = true}, [&] {
     if (!kept.files.contains(key))
       kept.files.emplace(key, std::make_shared<CalledFiles>(*this, ToRequest(call)));
-    std::ranges::move(kept.files.at(key)->Locations(), std::back_inserter(sources));
+    NotePaths(call.paths, sources);
     return kept.files.at(key)->Query();
   });
 }
@@ -137,7 +143,7 @@ bound::Query Statement::ReadFiles(const plan::ReadFiles& files) {
   for (const auto& [name, value] : files.options) key += Quote(name, '`') + Quote(value, '"');
   return ingest::Worded({.is_query = true}, [&] {
     if (!kept.files.contains(key)) kept.files.emplace(key, OpenAsSpark(*this, files));
-    std::ranges::move(kept.files.at(key)->Locations(), std::back_inserter(sources));
+    NotePaths(files.paths, sources);
     return kept.files.at(key)->Query();
   });
 }

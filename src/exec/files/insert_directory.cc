@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "duck/export/result_file.h"
+#include "exec/ddl/cache.h"
 #include "exec/files/overwrite_guard.h"
 #include "exec/files/partitioned_rows.h"
 #include "exec/session/client_settings.h"
@@ -179,6 +180,7 @@ void Run(Statement& statement, const plan::InsertDirectory& command) {
   }
   Properties options = command.options;
   const std::string path = TakeFolder(command, options);
+  statement.changed.insert(FolderSource(path));
   const bool is_dynamic = TakeDynamic(session, options) && !command.partitions.empty();
   const int64_t most_rows = TakeMostRows(session, options);
   const ResultFormat format = FormatOf(session, Lower(command.format), options);

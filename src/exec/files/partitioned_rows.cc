@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spark/analyzer/row_order.h"
 
 namespace bergy::exec {
 namespace {
@@ -18,21 +19,12 @@ std::string HiveEscaped(std::string_view text) {
   return escaped;
 }
 
-// The keys of the sort that gives the rows their order, if one does.
-std::vector<bound::SortKey> OrderOf(const bound::Relation& rows) {
-  if (const auto* sort = rows.If<bound::Sort>()) return sort->keys;
-  const bool keeps_order = rows.If<bound::Project>() != nullptr ||
-                           rows.If<bound::Filter>() != nullptr ||
-                           rows.If<bound::Limit>() != nullptr;
-  return keeps_order ? OrderOf(*rows.inputs[0]) : std::vector<bound::SortKey>();
-}
-
 }  // namespace
 
 PartitionedRows::PartitionedRows(bound::Query rows, const std::vector<std::string>& columns)
     : query(std::move(rows)) {
   if (columns.empty()) return;
-  std::vector<bound::SortKey> order = OrderOf(*query.rows);
+  std::vector<bound::SortKey> order = spark::OrderOf(*query.rows);
   for (const std::string& name : columns) {
     const auto is_named = [&](const bound::Column& each) {
       return EqualsIgnoreCase(each.name, name);

@@ -192,7 +192,7 @@ bound::Query Statement::ViewQuery(const Name& name, const std::string& view,
 spark::Source Statement::ViewSource(const Name& name, const TemporaryView& view) {
   Placed(name.offset, [&] { RequireStorable("temporary view " + name.ToString()); });
   used_views_.insert(&view);
-  sources.push_back(fmt::format("view {}", view.sees));
+  sources.push_back(fmt::format("view({})", view.sees));
   if (view.frame) return {bergy::RowsOf(view.frame), {}, name.parts};
   try {
     const spark::Setting pinned(views_, view.pinned ? view.pinned.get() : views_);

@@ -114,11 +114,12 @@ void Client::Register(const std::string& name, ArrowArrayStream* rows, bool hold
 }
 
 std::shared_ptr<const Rows> Client::Freeze(const bound::Query& query, std::any inputs,
-                                           ArrowDialect dialect) {
-  Engine& engine = state_->engine;
+                                           ArrowDialect dialect, bool is_tiny) {
+  EngineSettings settings = state_->engine.settings();
+  if (is_tiny) settings.threads = 1;
   return FreedByMaker(
       std::make_shared<Rows>(std::shared_ptr<EnginePool>(shared_, &*shared_->engines), query,
-                             engine.settings(), dialect, std::move(inputs)));
+                             std::move(settings), dialect, std::move(inputs)));
 }
 
 }  // namespace api

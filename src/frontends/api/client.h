@@ -59,9 +59,10 @@ class Client {
   Session& session() const;
   exec::SessionState& state() const { return *state_; }
 
-  // The query, with the session's settings as they are now.
+  // The query, with the session's settings as they are now, or else with just one thread.
   std::shared_ptr<const Rows> Freeze(const bound::Query& query, std::any inputs = {},
-                                     ArrowDialect dialect = ArrowDialect::kHost);
+                                     ArrowDialect dialect = ArrowDialect::kHost,
+                                     bool is_tiny = false);
 
  private:
   struct Shared;

@@ -73,16 +73,18 @@ void EnginePool::RequireSameProcess(const char* what) const {
 std::shared_ptr<Engine> EnginePool::Lend(const EngineSettings& settings) {
   RequireSameProcess("a result");
   std::unique_lock lock(mutex_);
-  std::unique_ptr<Engine> engine = std::move(spare_);
+  // Starting and ending threads takes longer than a small query does.
+  std::unique_ptr<Engine>& spare = spares_[settings.threads == 1 ? 1 : 0];
+  std::unique_ptr<Engine> engine = std::move(spare ? spare : spares_[0]);
   lock.unlock();
   if (!engine) engine = std::make_unique<Engine>();
   engine->Resume();
   engine->Use(settings);
   engine->BeginStatement();
-  return {engine.release(), [this](Engine* used) {
+  return {engine.release(), [this, &spare](Engine* used) {
             std::unique_ptr<Engine> back(used);
             const std::scoped_lock guard(mutex_);
-            spare_.swap(back);
+            spare.swap(back);
           }};
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <any>
+#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -21,7 +22,7 @@ class EnginePool {
  public:
   // `waits` is what ends their waits for a store.
   EnginePool(Interruption& waits, std::unique_ptr<Engine> first)
-      : waits_(waits), spare_(std::move(first)) {}
+      : waits_(waits), spares_{std::move(first)} {}
 
   // One that has these settings. It comes back when it is let go, and the pool must be
   // there.
@@ -40,7 +41,7 @@ class EnginePool {
   pid_t maker_ = getpid();
   Interruption& waits_;
   std::mutex mutex_;
-  std::unique_ptr<Engine> spare_;
+  std::array<std::unique_ptr<Engine>, 2> spares_;  // the second is for the queries of one thread
   std::atomic<uint64_t> interruptions_ = 0;
 };
 

@@ -19,6 +19,11 @@ std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) 
   const plan::Statement parsed = decoder.Sql(input);
   const auto* query = std::get_if<plan::Relation>(&parsed.command);
   if (query == nullptr) {
+    const auto* transact = std::get_if<plan::Transact>(&parsed.command);
+    for (const auto& [id, frame] : decoder.holdings.cached) {
+      if (transact != nullptr && transact->step == plan::Transact::Step::kRollback)
+        statement.changed.insert(frame.rows->sources.begin(), frame.rows->sources.end());
+    }
     exec::Dispatch(statement, parsed);
     const auto* cache = std::get_if<plan::Cache>(&parsed.command);
     if (cache != nullptr && cache->kind == plan::Cache::Kind::kReleaseAll)

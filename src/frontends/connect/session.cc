@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "base/random.h"
-#include "exec/ddl/cache.h"
+#include "duck/scan/frame.h"
 #include "exec/session/settings.h"
 #include "frontends/connect/python/pool.h"
 #include "spark/types/table_types.h"
@@ -21,9 +21,31 @@ spark::DataType WithoutUuids(spark::DataType type) {
   return type;
 }
 
+// Whether all its rows are the client's own, and few. One thread then runs it sooner, and gives
+// them in the same order each time, which the tests of PySpark programs often count on.
+bool IsTiny(const bound::Rel& rows) {
+  constexpr int64_t kFewRows = 2'000;
+  const auto is_small = [](const bound::Expr& end) {
+    const auto* number = end->If<bound::Constant>();
+    return number != nullptr && number->value > Literal(-kFewRows) &&
+           number->value < Literal(kFewRows);
+  };
+  if (const auto* call = rows->If<bound::TableFunction>())
+    return call->name == "range" && std::ranges::all_of(call->arguments, is_small);
+  if (const auto* external = rows->If<bound::External>()) {
+    const auto* frame = dynamic_cast<const Frame*>(external->source.get());
+    return frame != nullptr && frame->row_count().value_or(kFewRows) < kFewRows;
+  }
+  if (const auto* both = rows->If<bound::SetOperation>())
+    return std::ranges::all_of(both->terms, IsTiny, &bound::Query::rows);
+  if (rows->inputs.empty()) return rows->If<bound::OneRow>() || rows->If<bound::Literals>();
+  return !rows->If<bound::Unnest>() && std::ranges::all_of(rows->inputs, IsTiny);
+}
+
 class ResultTaker final : public api::Messages {
  public:
-  explicit ResultTaker(api::Client& client) : client_(client) {}
+  ResultTaker(api::Client& client, const Holdings& holdings)
+      : client_(client), holdings_(holdings) {}
 
   // The protocol has no place for one.
   void Warn(const std::string& message) override {
@@ -41,13 +63,17 @@ class ResultTaker final : public api::Messages {
       const bound::Expr text = bound::Cast(bound::Ref(column), WithoutUuids(column.type));
       column = bound::Compute(query.rows, text, column.name);
     }
-    return client_.Freeze(query, statement.kept.files, ArrowDialect::kSpark);
+    // A subquery may read a table, and Python's functions may be slow.
+    const bool is_tiny = statement.tables_read().empty() && statement.kept.files.empty() &&
+                         !holdings_.python && IsTiny(query.rows);
+    return client_.Freeze(query, statement.kept.files, ArrowDialect::kSpark, is_tiny);
   }
 
   Results results;
 
  private:
   api::Client& client_;
+  const Holdings& holdings_;
 };
 
 }  // namespace
@@ -75,12 +101,12 @@ Results ClientSession::Run(const std::shared_ptr<Operation>& operation, Texts& t
   };
   mark(operation.get());
   const std::shared_ptr<void> unmark(nullptr, [&](void*) { mark(nullptr); });
-  ResultTaker out(client_);
+  ResultTaker out(client_, holdings_);
   client_.session().Perform(out, [&](exec::Statement& statement) {
     // The session has just forgotten any interruption.
     if (operation) operation->Check();
-    const std::shared_ptr<void> refresh(
-        nullptr, [&](void*) { holdings_.Refresh(SourcesRead(statement), statement.changed); });
+    const std::shared_ptr<void> refresh(nullptr,
+                                        [&](void*) { holdings_.Refresh(statement.changed); });
     if (holdings_.python) holdings_.python->Follow(statement.session, holdings_.artifacts.folder());
     Decoder decoder(statement, holdings_, texts);
     work(decoder);

@@ -1,8 +1,7 @@
 #include "spark/analyzer/aggregation.h"
 
-#include <algorithm>
-
 #include "base/error.h"
+#include "spark/analyzer/row_order.h"
 #include "spark/functions/function.h"
 #include "spark/plan/build_relations.h"
 #include "spark/types/stored_view.h"
@@ -38,9 +37,10 @@ std::vector<Summary>& Aggregation::calls() {
 }
 
 Expr Aggregation::Add(Summary call) {
-  if (node_) PointAtKeys(call);
   size_t hash = 0;
+  if (node_) PointAtKeys(call);
   call.ForEachOperand([&](const Expr& operand) { hash = hash * 31 + operand->hash; });
+  if (node_) FollowOrder(*node_->inputs[0], call);
   for (auto [place, end] = call_places_.equal_range(hash); place != end; ++place) {
     if (SameCall(calls()[place->second], call)) return bound::Ref(calls()[place->second].result);
   }
@@ -103,7 +103,10 @@ bound::Rel Aggregation::Apply(bound::Rel rows, const Scope& input,
   const bool has_sets = !sets.empty();
   node_ = bound::MakeRelation(
       bound::Aggregate{std::move(keys), std::move(sets), std::move(early_calls_)}, {rows});
-  for (Summary& call : calls()) PointAtKeys(call);
+  for (Summary& call : calls()) {
+    PointAtKeys(call);
+    FollowOrder(*rows, call);
+  }
   if (!has_sets) return node_;
   // Spark gives no grand total of no rows.
   return bound::Where(

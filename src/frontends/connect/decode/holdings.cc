@@ -61,18 +61,15 @@ CachedFrame* Holdings::FindCached(const proto::Relation& relation) {
   return is_it ? &found->second : nullptr;
 }
 
-void Holdings::Refresh(const std::multiset<std::string>& read,
-                       const std::set<std::string>& changed) {
+void Holdings::Refresh(const std::set<std::string>& changed) {
+  if (changed.empty()) return;
+  const auto is_changed = [&](const std::string& source) {
+    return std::ranges::any_of(changed, [&](const std::string& each) {
+      return source.starts_with(each) || each.starts_with(source);
+    });
+  };
   for (auto& [id, frame] : cached) {
-    if (frame.rows->rows && frame.tables.empty()) {
-      frame.tables = {read.begin(), read.end()};
-      frame.tables.insert("");
-    }
-    if (std::ranges::any_of(changed,
-                            [&](const auto& table) { return frame.tables.contains(table); })) {
-      frame.rows->rows.reset();
-      frame.tables.clear();
-    }
+    if (std::ranges::any_of(frame.rows->sources, is_changed)) frame.rows->rows.reset();
   }
 }
 

@@ -39,7 +39,6 @@ struct CachedFrame {
   proto::Relation relation;
   proto::StorageLevel level;
   std::shared_ptr<plan::KeptRows> rows = std::make_shared<plan::KeptRows>();
-  std::set<std::string> tables;  // that the rows may be from, by uuid, once they have been read
 };
 
 // What a session's plans may refer to. But for the artifacts, it is for the running statement.
@@ -49,7 +48,7 @@ struct Holdings {
 
   // After a statement: as in Spark, what is cached of a table that the session has changed is read
   // again.
-  void Refresh(const std::multiset<std::string>& read, const std::set<std::string>& changed);
+  void Refresh(const std::set<std::string>& changed);
 
   void ClearCache();
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/frames/steps.h"
+#include "spark/analyzer/row_order.h"
 #include "spark/types/table_types.h"
 
 namespace bergy::spark::frames {
@@ -33,13 +34,26 @@ Resolved Filtered(Analyzer& analyzer, Resolved input, const Expression& conditio
   return {input.rows, std::move(input.scope)};
 }
 
-// The scope's shown columns, for rows that have no others.
-Scope OnlyShown(const Scope& scope) {
+// The scope's shown columns, for rows that have no others but maybe the keys of joins.
+Scope OnlyShown(const Scope& scope, bool has_keys = false) {
   Scope shown;
   for (const Attribute& each : scope.all()) {
-    if (each.role == Attribute::Role::kShown) shown.Add(each);
+    if (each.role == Attribute::Role::kShown ||
+        (has_keys && each.role == Attribute::Role::kJoinKey))
+      shown.Add(each);
   }
   return shown;
+}
+
+// Of sorted rows, the first with each value of the keys.
+Resolved FirstOfEach(const std::set<bound::ColumnId>& keys, Resolved input) {
+  std::vector<bound::Column> columns = input.scope.Shown();
+  std::erase_if(columns, [&](const bound::Column& column) { return !keys.contains(column.id); });
+  RequireComparable(columns);
+  bound::Summary number = bound::SummaryOf("row_number", {}, {Kind::kLong});
+  number.over = bound::Over{bound::Refs(columns)};
+  const Expr is_first = bound::Equal(bound::Ref(number.result), bound::Long(1));
+  return {bound::Where(WithWindow(input.rows, {{number}}), is_first), std::move(input.scope)};
 }
 
 // The same bound::External with columns of its own, since a query may read it twice.
@@ -112,6 +126,7 @@ Resolved Apply(Analyzer& analyzer, const plan::Deduplicate& step, Resolved input
     if (matches.found.empty()) throw NotFound("column {} does not exist", name);
     for (const Attribute* each : matches.found) keys.insert(each->column.id);
   }
+  if (!keys.empty() && !OrderOf(*input.rows).empty()) return FirstOfEach(keys, std::move(input));
   bound::Aggregate groups;
   Resolved distinct;
   std::set<bound::ColumnId> seen;
@@ -195,7 +210,9 @@ Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Inputs inputs) {
   Resolved input = analyzer.Resolve(inputs[0]);
   std::vector<std::string> sources(all_sources.begin() + earlier, all_sources.end());
   plan::KeptRows& kept = *step.rows;
-  const std::vector<bound::Column> columns = input.scope.Shown();
+  const Scope shown = OnlyShown(input.scope, true);
+  std::vector<bound::Column> columns;
+  for (const Attribute& each : shown.all()) columns.push_back(each.column);
   const auto is_like = [&](const bound::Query& rows) {
     return rows.columns.size() > columns.size() &&
            std::ranges::equal(columns, std::span(rows.columns).first(columns.size()),
@@ -205,13 +222,15 @@ Resolved Apply(Analyzer& analyzer, const plan::Kept& step, Inputs inputs) {
   };
   if (!kept.is_wanted) return input;
   if (!kept.rows || !is_like(*kept.rows) || kept.sources != sources) {
-    kept.rows = analyzer.env.Keep(input.query());
+    kept.rows = analyzer.env.Keep({input.rows, columns});
     kept.sources = std::move(sources);
   }
   if (!kept.rows) return input;
   const bound::Query rows = Again(*kept.rows);
   Resolved result{rows.rows};
-  for (const Scope shown = OnlyShown(input.scope); Attribute each : shown.all()) {
+  if (!OrderOf(*input.rows).empty())
+    result.rows = bound::Sorted(rows.rows, {{bound::Ref(rows.columns.back())}});
+  for (Attribute each : shown.all()) {
     const bound::ColumnId id = rows.columns[result.scope.all().size()].id;
     analyzer.frames.Follow(std::exchange(each.column.id, id), id);
     result.scope.Add(std::move(each));

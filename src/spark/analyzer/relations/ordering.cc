@@ -8,6 +8,7 @@
 #include "spark/analyzer/functions/aggregates.h"
 #include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/analyzer/row_order.h"
 #include "spark/types/stored_view.h"
 
 namespace bergy::spark {
@@ -103,7 +104,7 @@ Expr ValueAbove(Analyzer& analyzer, const plan::Expression& written, Resolved& i
     start.RefuseOuterColumns("ORDER BY");
     RefuseSubqueries(value, selection);
   });
-  if (!window.calls.empty()) input.rows = bound::MakeRelation(std::move(window), {input.rows});
+  input.rows = WithWindow(input.rows, std::move(window));
   return value;
 }
 

@@ -10,6 +10,7 @@
 #include "spark/analyzer/functions/time_windows.h"
 #include "spark/analyzer/placement.h"
 #include "spark/analyzer/relations/relations.h"
+#include "spark/analyzer/row_order.h"
 #include "spark/types/stored_view.h"
 #include "spark/types/table_types.h"
 #include "spark/types/type_json.h"
@@ -299,7 +300,7 @@ class Selector {
       project.items.push_back({output.column, output.value});
     }
     for (auto& [level, steps] : levels) {
-      if (!steps.first.calls.empty()) rows_ = bound::MakeRelation(std::move(steps.first), {rows_});
+      rows_ = WithWindow(rows_, std::move(steps.first));
       rows_ = bound::MakeRelation(std::move(steps.second), {rows_});
     }
   }
