@@ -38,6 +38,8 @@ def start_server(tmp_path):
 def spark(server, request):
     """A new session, in a namespace of its own."""
     session = server.session()
+    # Some calls go to the active session, which may be one whose server a test has stopped.
+    type(session)._default_session = type(session)._active_session.session = session
     space = f"test_{abs(hash(request.node.nodeid))}"
     session.sql(f"CREATE NAMESPACE {space}")
     session.sql(f"USE {space}")

@@ -99,10 +99,11 @@ def test_tls(start_server, tmp_path):
 def test_the_servers_secrets_stay_its_own(start_server):
     server = start_server("--conf", "catalog.lake.token=hunter2", "--conf", "spark.team=data")
     assert b"hunter2" not in Path(f"/proc/{server.process.pid}/cmdline").read_bytes()
-    with server.session() as spark:
-        assert spark.conf.get("spark.team") == "data"
-        assert "hunter2" not in str(spark.conf.getAll)
-        assert spark.conf.get("catalog.lake.token", None) is None
+    spark = server.session()
+    assert spark.conf.get("spark.team") == "data"
+    assert "hunter2" not in str(spark.conf.getAll)
+    assert spark.conf.get("catalog.lake.token", None) is None
+    spark.stop()
 
 
 def test_a_signal_stops_a_write_and_leaves_no_files(start_server, tmp_path):

@@ -45,11 +45,16 @@ Statement::~Statement() = default;
 NamespaceName Statement::ResolveNamespace(const Name& name, bool creating) {
   CatalogRegistry& catalogs = session.catalogs;
   const std::vector<std::string>& parts = name.parts;
+  // Only to Spark's clients is spark_catalog the default one. Elsewhere it may mean another's.
+  const auto find = [&](const std::string& own) {
+    std::shared_ptr<Catalog> found = catalogs.Find(own);
+    return found && found->name() != own && !session.client_settings ? nullptr : found;
+  };
   if (!parts.empty()) {
-    if (auto catalog = catalogs.Find(parts[0]))
+    if (auto catalog = find(parts[0]))
       return {std::move(catalog), {parts.begin() + 1, parts.end()}};
   }
-  const std::shared_ptr<Catalog> current = catalogs.Find(position_.catalog);
+  const std::shared_ptr<Catalog> current = find(position_.catalog);
   // Another engine may have stored a view from anywhere.
   if (!current) {
     throw NotFound("catalog {} does not exist", position_.catalog)
