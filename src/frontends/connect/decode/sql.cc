@@ -21,7 +21,8 @@ std::string SqlOf(const plan::Expression& value) {
   std::string text = ToText(constant->value, type, {});
   if (type.kind == Kind::kString) return spark::StringLiteral(text);
   if (type.kind == Kind::kBoolean || type.kind == Kind::kInt || type.is_interval()) return text;
-  if (type.kind == Kind::kLong) return std::in_range<int32_t>(constant->value.integer()) ? text + 'L' : text;
+  if (type.kind == Kind::kLong)
+    return std::in_range<int32_t>(constant->value.integer()) ? text + 'L' : text;
   return fmt::format("CAST('{}{}' AS {})", text, type.is_zoned() ? "Z" : "", ToSql(type));
 }
 
@@ -71,7 +72,8 @@ plan::Statement Decoder::Sql(const proto::Relation& relation) {
       }
     }
   } catch (Error& error) {
-    throw std::move(error).At(start + error.offset().value_or(0));
+    const size_t place = start + error.offset().value_or(0);
+    throw std::move(error).At(place);
   }
   plan::Statement parsed = Parsed(start, spark::ParseStatement, &arguments);
   if (auto* query = std::get_if<plan::Relation>(&parsed.command); query && !frames.empty()) {
