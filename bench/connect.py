@@ -29,6 +29,9 @@ from pysail.spark import SparkConnectServer
 SparkConnectServer("127.0.0.1", int(sys.argv[1])).start(background=False)
 """
 
+# The client takes longer over each call if it has a token to send.
+WITH_TOKEN = "Sail, with a token"
+
 type Work = Callable[["Server"], Rows]
 
 
@@ -79,7 +82,7 @@ class Server:
             if process.poll() is not None:
                 raise RuntimeError(f"{self.name} did not start")
             time.sleep(0.01)
-        secret = f"/;token={token}" if self.name == "Bergy" else ""
+        secret = f"/;token={token}" if self.name in ("Bergy", WITH_TOKEN) else ""
         session = SparkSession(f"sc://localhost:{port}{secret}")
         self.running.callback(session.stop)
         return session
@@ -199,6 +202,9 @@ def connect_frames(lab: Lab) -> Iterator[Comparison]:
                 Contender(each.name, partial(sample, each, title, works), None if n == 0 else 1)
                 for n, each in enumerate(engines)
             ]
+            if len(works) > 1:
+                guarded = Server(WITH_TOKEN, lab, engines[0].running)
+                contenders.append(Contender(WITH_TOKEN, partial(guarded.sample, works)))
             yield Comparison(f"Spark Connect: {title}, warm", contenders)
     means = [Contender(name, partial(mean, name), 2 if "Sail" in name else None) for name in times]
     yield Comparison("Spark Connect: their geometric mean", means)
