@@ -12,11 +12,14 @@ list(TRANSFORM protocol_names REPLACE ".+" "${protocol_folder}/spark/connect/\\0
 
 # Now, and not while building, since lint needs the headers too.
 file(MAKE_DIRECTORY "${protocol_folder}")
-if(NOT EXISTS "${protocol_folder}/spark/connect/types.pb.cc")
+cmake_path(SET environment "$ENV{BERGY_ENV}")
+cmake_path(GET environment FILENAME environment)
+if(NOT EXISTS "${protocol_folder}/made-in-${environment}")
   execute_process(COMMAND_ERROR_IS_FATAL ANY
     COMMAND "$ENV{BERGY_ENV}/bin/python" -I "${PROJECT_SOURCE_DIR}/scripts/connect_protocol.py"
     COMMAND "$ENV{BERGY_ENV}/bin/protoc" --descriptor_set_in=/dev/stdin
             "--cpp_out=${protocol_folder}" ${protocol_files})
+  file(TOUCH "${protocol_folder}/made-in-${environment}")
 endif()
 
 add_library(spark_connect_protocol STATIC ${protocol_sources})
