@@ -1,11 +1,13 @@
 """What DataFrames keep and say. tests/interop compares their rows with Spark's."""
 
 import datetime as dt
+import json
 import uuid
 from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyspark import StorageLevel, errors
 from pyspark.sql import Observation, Window
@@ -215,3 +217,17 @@ def test_settings(spark):
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
     spark.conf.unset("spark.sql.session.timeZone")
     assert spark.conf.get("spark.sql.session.timeZone") == zone
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [("interval day", [1]), ({"type": "array", "elementType": "interval year"}, [[1]])],
+)
+def test_sparks_intervals_in_parquet_are_not_taken_for_numbers(spark, tmp_path, kind, values):
+    fields = [{"name": "interval day", "type": "long"}, {"name": "span", "type": kind}]
+    notes = {"org.apache.spark.sql.parquet.row.metadata": json.dumps({"fields": fields})}
+    pq.write_table(pa.table({"interval day": [7], "span": values}, metadata=notes), tmp_path / "a")
+    frame = spark.read.parquet(str(tmp_path / "a"))
+    assert frame.select("interval day").collect() == [(7,)]
+    with pytest.raises(errors.PySparkException, match="an interval of Spark's"):
+        frame.collect()

@@ -9,6 +9,7 @@
 
 #include "base/decimal_text.h"
 #include "base/error.h"
+#include "base/json_document.h"
 #include "base/text.h"
 #include "base/utf8_check.h"
 #include "iceberg/io/reading/seal.h"
@@ -122,6 +123,30 @@ bool IsJulian(const StoredColumn& column, const parquet::FileMetaData& metadata)
                                          : "org.apache.spark.legacyDateTime");
 }
 
+// Spark stores an interval as a plain number, and says what it is only in a schema of its own.
+void MarkIntervals(const parquet::FileMetaData& metadata, std::vector<StoredColumn>& columns) {
+  const auto& notes = metadata.key_value_metadata();
+  const std::string schema =
+      notes ? notes->Get("org.apache.spark.sql.parquet.row.metadata").ValueOr("") : "";
+  if (schema.find("\"interval ") == std::string::npos) return;
+  JsonDocument document;
+  if (document.Parse(schema, {.deepest = 400})) return;
+  const auto is_interval = [](const JsonNode& node) {
+    return Lower(node.key).ends_with("type") && node.text.starts_with("interval ");
+  };
+  document.root().ForEach([&](const JsonNode& fields) {
+    size_t place = 0;
+    fields.ForEach([&](const JsonNode& field) {
+      if (place < columns.size() && std::any_of(&field, &field + field.span, is_interval)) {
+        StoredColumn& column = columns[place];
+        column = {column.name, column.id, column.required, Type{kUnknown},
+                  "an interval of Spark's"};
+      }
+      ++place;
+    });
+  });
+}
+
 // Arrow knows the many ways in which lists and maps have been laid out.
 StoredColumn Describe(const parquet::arrow::SchemaField& field,
                       const parquet::FileMetaData& metadata) {
@@ -225,6 +250,7 @@ ParquetFooter Summarize(const parquet::FileMetaData& metadata, int64_t size) {
                                                   parquet::ArrowReaderProperties(), &tree));
   auto columns = std::make_shared<std::vector<StoredColumn>>();
   for (const auto& field : tree.schema_fields) columns->push_back(Describe(field, metadata));
+  MarkIntervals(metadata, *columns);
 
   ParquetFooter footer{columns, std::vector<StoredLeaf>(schema.num_columns()), size};
   std::vector<std::unique_ptr<parquet::RowGroupMetaData>> groups;
