@@ -20,8 +20,8 @@ std::optional<Reply> RunSql(Decoder& decoder, const proto::SqlCommand& command) 
   const auto* query = std::get_if<plan::Relation>(&parsed.command);
   if (query == nullptr) {
     const auto* transact = std::get_if<plan::Transact>(&parsed.command);
-    for (const auto& [id, frame] : decoder.holdings.cached) {
-      if (transact != nullptr && transact->step == plan::Transact::Step::kRollback)
+    if (transact != nullptr && transact->step == plan::Transact::Step::kRollback) {
+      for (const auto& [id, frame] : decoder.holdings.cached)
         statement.changed.insert(frame.rows->sources.begin(), frame.rows->sources.end());
     }
     exec::Dispatch(statement, parsed);
@@ -60,15 +60,6 @@ Reply Checkpoint(Decoder& decoder, const proto::CheckpointCommand& command) {
 }
 
 }  // namespace
-
-spark::DataType RowTypeOf(const std::vector<bound::Column>& columns) {
-  spark::DataType row{spark::Kind::kStruct};
-  for (const bound::Column& column : columns) {
-    row.names.push_back(column.name);
-    row.children.push_back(column.type);
-  }
-  return row;
-}
 
 std::optional<Reply> RunCommand(Decoder& decoder, const proto::Command& command) {
   const auto write = [&](const auto& wire) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontends/connect/session.h"
+#include "spark/plan/row_type.h"
 
 // What each of the larger requests does to a session.
 namespace bergy::connect {
@@ -12,7 +13,6 @@ void Execute(ClientSession& session, const proto::ExecutePlanRequest& request,
 // commands.cc. Returns the reply, unless the statement's result is all that there is to say.
 std::optional<proto::ExecutePlanResponse> RunCommand(Decoder& decoder,
                                                      const proto::Command& command);
-spark::DataType RowTypeOf(const std::vector<bound::Column>& columns);
 
 // analyze.cc
 proto::AnalyzePlanResponse Analyze(ClientSession& session, const proto::AnalyzePlanRequest& request,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "spark/analyzer/frames/steps.h"
+#include "spark/plan/row_type.h"
 #include "spark/types/table_types.h"
 #include "spark/types/type_json.h"
 
@@ -17,15 +18,6 @@ std::optional<size_t> PlaceOf(const DataType& row, const std::string& name) {
     throw Invalid("there are {} columns called {}", count, name).As("COLUMN_ALREADY_EXISTS");
   if (count == 0) return std::nullopt;
   return std::ranges::find_if(row.names, is_named) - row.names.begin();
-}
-
-DataType RowType(const std::vector<bound::Column>& columns) {
-  DataType row{Kind::kStruct};
-  for (const bound::Column& column : columns) {
-    row.names.push_back(column.name);
-    row.children.push_back(column.type);
-  }
-  return row;
 }
 
 std::vector<Expr> FieldsLike(const DataType& row, const std::vector<Expr>& fields,
@@ -86,7 +78,7 @@ DataType Merged(DataType first, const DataType& second, bool fills_missing) {
 
 std::vector<Expr> ColumnsLike(const Scope& scope, const DataType& shape) {
   const std::vector<bound::Column> columns = scope.Shown();
-  return FieldsLike(RowType(columns), bound::Refs(columns), shape, 0);
+  return FieldsLike(RowTypeOf(columns), bound::Refs(columns), shape, 0);
 }
 
 // As in Spark, no string is parsed, and nothing that may be NULL becomes required.
@@ -115,7 +107,7 @@ Resolved Apply(Analyzer& analyzer, const plan::ToSchema& step, Resolved input) {
 
 Resolved Apply(Analyzer& analyzer, const plan::UnionByName& step, Resolved left, Resolved right) {
   const DataType shape =
-      Merged(RowType(left.scope.Shown()), RowType(right.scope.Shown()), step.fills_missing);
+      Merged(RowTypeOf(left.scope.Shown()), RowTypeOf(right.scope.Shown()), step.fills_missing);
   plan::Relation both{plan::SetOperation{.keeps_duplicates = true}};
   for (Resolved* side : {&left, &right}) {
     Expressions items;

@@ -50,11 +50,17 @@ Expr RowNumbers(const Invocation& call) {
   return call.analyzer.Value(plan::Function("monotonically_increasing_id", {}), call.site);
 }
 
+// isin([]). The value is analyzed only for its errors.
+Expr InNothing(const Invocation& call) {
+  call.arguments();
+  return bound::Boolean(false);
+}
+
 // clang-format off
 constexpr auto kFrameForms = std::to_array<CallForm>({
     {"update_fields", 2, 3, UpdateFields},
     {"distributed_sequence_id", 0, 1, RowNumbers},
-    {"in", 1, 1, [](const Invocation& call) { return call[0] ? bound::Boolean(false) : nullptr; }},
+    {"in", 1, 1, InNothing},
 });
 // clang-format on
 
